@@ -1,0 +1,1 @@
+"""ROC analysis: curves, AUC intervals, cutoffs, comparisons and study planning."""

@@ -1,0 +1,216 @@
+"""The neutral description of a result, which every renderer reads.
+
+A Document holds finished numbers and plain text. Renderers round, lay out and escape; they know
+no statistics. Any string may be a user's label, so none is markup.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+from rocwise.arrays import Array
+
+
+@dataclass(frozen=True, slots=True)
+class Interval:
+    """An estimate with its limits, shown as `0.731 (0.619 to 0.820)`; a limit may be infinite."""
+
+    value: float | None
+    low: float | None
+    high: float | None
+    decimals: int = 3
+
+
+@dataclass(frozen=True, slots=True)
+class PValue:
+    """A p-value, which is never shown as 0."""
+
+    value: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Exact:
+    """A number shown with every digit needed to get it back, such as a cutoff."""
+
+    value: int | float
+
+
+# An int is a count. A bare float is shown with three decimals, and None as undefined.
+Cell: TypeAlias = str | int | float | Interval | PValue | Exact | None
+
+
+@dataclass(frozen=True, slots=True)
+class Facts:
+    """Labelled values, one to a line."""
+
+    items: Sequence[tuple[str, Cell]]
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    """Rows under headings; the first column names the row."""
+
+    headings: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+
+
+# A string is a paragraph.
+Block: TypeAlias = Facts | Table | str
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    """Blocks under one heading, which may be empty."""
+
+    heading: str
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """Points joined by straight lines. Layers with one `series` share a colour and a dash.
+
+    With `series=None` it is a grey guide, such as the diagonal. No label, no legend entry.
+    """
+
+    x: Array
+    y: Array
+    label: str = ""
+    series: int | None = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Ribbon:
+    """The area between two lines."""
+
+    x: Array
+    low: Array
+    high: Array
+    label: str = ""
+    series: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Points:
+    """Marked points. `faint` is for many rows of raw data behind a line."""
+
+    x: Array
+    y: Array
+    label: str = ""
+    series: int = 0
+    faint: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Bars:
+    """A histogram: one more edge than heights. Two of them may overlap."""
+
+    edges: Array
+    heights: Array
+    label: str = ""
+    series: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    """A vertical guide, such as a cutoff."""
+
+    x: float
+    label: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Forest:
+    """One named estimate with its whiskers on each row, first at the top."""
+
+    rows: Sequence[tuple[str, Interval]]
+
+
+Layer: TypeAlias = Line | Ribbon | Points | Bars | Rule | Forest
+
+
+@dataclass(frozen=True, slots=True)
+class Axis:
+    """An axis. `ticks` replaces numbers by names, for ordered categories."""
+
+    label: str
+    limits: tuple[float, float] | None = None
+    ticks: Mapping[float, str] | None = None
+    log: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Figure:
+    """A picture, with few enough points to draw at once. `name` is a slug for file names."""
+
+    name: str
+    title: str
+    x: Axis
+    y: Axis
+    layers: Sequence[Layer]
+    caption: str = ""
+    square: bool = False
+    legend: Literal["lower right", "lower left", "upper right", "upper left", "best"] = "best"
+
+
+@dataclass(frozen=True, slots=True)
+class CutoffTable:
+    """The cutoffs of one curve, strictest first, for the slider and the workbook.
+
+    `columns` has "cutoff" (numbers, or strings for named scores), "tp", "fp", "fn", "tn",
+    "sensitivity", "specificity", "ppv", "npv" and further measures; NaN marks an undefined one.
+    A row is called positive when `score <operator> cutoff`. `chosen` is the row of the reported
+    cutoff. `total` counts the distinct cutoffs, and exceeds the rows when they were thinned.
+    `positions` places each cutoff on the x axis of `distribution`, a figure of two `Bars`:
+    negatives, then positives.
+    """
+
+    name: str
+    score: str
+    operator: Literal[">=", "<="]
+    columns: Mapping[str, Array]
+    chosen: int
+    total: int
+    positions: Array
+    distribution: Figure
+
+
+@dataclass(frozen=True, slots=True)
+class Provenance:
+    """What reproduces a result. `inputs` are the files it was read from, never to be replaced."""
+
+    command: str | None = None
+    code: str | None = None
+    seed: int | None = None
+    inputs: Sequence[Path] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Calculator:
+    """Starting values for the workbook's Hanley-McNeil sheet."""
+
+    auc: float
+    n_positive: int
+    n_negative: int
+    level: float
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Document:
+    """All that can be shown of a result.
+
+    The terminal shows the title, sections and notes. Reports add the rest: `methods` are the
+    sentences of the methods paragraph and `references` the papers they cite. Figures and cutoff
+    tables cost time, so they are functions; `cutoff_tables` takes the most rows wanted in each.
+    """
+
+    title: str
+    sections: Sequence[Section]
+    notes: Sequence[str] = ()
+    methods: Sequence[str] = ()
+    references: Sequence[str] = ()
+    figures: Callable[[], Sequence[Figure]] = tuple
+    cutoff_tables: Callable[[int], Sequence[CutoffTable]] = lambda most_rows: ()
+    calculator: Calculator | None = None
+    provenance: Provenance = Provenance()

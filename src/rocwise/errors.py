@@ -1,0 +1,74 @@
+"""The error for bad input, and the checks on arguments that several layers share."""
+
+import math
+import numbers
+from collections.abc import Collection, Iterable
+
+
+class InputError(ValueError):
+    """Bad input. The message names the cause and the fix.
+
+    `option` is the argument that would fix it, by its Python name. The command line shows the
+    matching flag, and the page puts the message next to that field.
+    """
+
+    def __init__(self, message: str, option: str | None = None) -> None:
+        super().__init__(message)
+        self.option = option
+
+
+def listing(items: Iterable[object], limit: int = 10) -> str:
+    """Join items for a message, cut off after `limit`."""
+    texts = [str(item) for item in items]
+    rest = f" and {len(texts) - limit:,} more" if len(texts) > limit else ""
+    return ", ".join(texts[:limit]) + rest
+
+
+def counted(count: float, noun: str) -> str:
+    """Return '1 row' or '2,000 rows'."""
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")
+
+
+def check_choice(option: str, value: object, choices: Collection[str]) -> None:
+    """Refuse a value that is not one of the named choices."""
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(
+            f"{option} is {value!r}. Set it to one of {listing(map(repr, choices))}.", option
+        )
+
+
+def check_number(option: str, value: object) -> float:
+    """Return `value` as a float, refusing text, booleans, NaN and infinities."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not math.isfinite(value):
+        raise InputError(f"{option} is {value!r}. Set it to a finite number.", option)
+    return float(value)
+
+
+def check_share(option: str, value: object, *, ends: bool = False) -> float:
+    """Return a number between 0 and 1; the two ends are allowed only when `ends` is set."""
+    share = check_number(option, value)
+    if 0 < share < 1 or (ends and share in (0, 1)):
+        return share
+    span = "from 0 to 1" if ends else "above 0 and below 1"
+    hint = f" For {share:g}%, write {share / 100:g}." if 1 < share < 100 else ""
+    raise InputError(f"{option} is {share:g}, but it must be {span}.{hint}", option)
+
+
+def check_positive(option: str, value: object) -> float:
+    """Return a number above zero."""
+    number = check_number(option, value)
+    if number <= 0:
+        raise InputError(f"{option} is {number:g}, but it must be above 0.", option)
+    return number
+
+
+def check_whole(option: str, value: object, *, least: int, most: int = 2**53) -> int:
+    """Return a whole number from `least` to `most`."""
+    number = check_number(option, value)
+    if not number.is_integer() or number < least:
+        raise InputError(
+            f"{option} is {value}, but it must be a whole number, at least {least}.", option
+        )
+    if number > most:
+        raise InputError(f"{option} is {value}, but it must be at most {most:,}.", option)
+    return int(number)

@@ -1,0 +1,1 @@
+"""Arrays, frames, files and engines, turned into checked columns and counts."""

@@ -1,0 +1,65 @@
+"""A column of input, whatever it was read from."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+from rocwise.arrays import Array, Mask
+
+# What a column is wanted as:
+#   label      an outcome, group or cluster, or a score that has a `score_order`: text stays text
+#   score      numbers, with detection limits, or categories that carry their own order
+#   number     plain numbers: counts and weights
+#   predictor  numbers if the column is numeric, otherwise categories
+Role: TypeAlias = Literal["label", "score", "number", "predictor"]
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    """Numbers, or text as codes into `labels`.
+
+    `values` is one-dimensional and never written to. A value is missing where `missing` is set or
+    it is NaN; the code of a missing label is still a valid index, or 0. Labels are raw: whoever
+    uses them folds letter case and recognises words such as NA. `ordered` says that they run
+    from lowest to highest. `limits` names the stand-in values of detection limits, such as
+    `{0.07999999999999999: "<0.08"}`.
+    """
+
+    name: str
+    values: Array
+    missing: Mask | None = None
+    labels: Sequence[str] | None = None
+    ordered: bool = False
+    limits: Mapping[float, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Columns:
+    """Columns of equal length, in the order they were asked for.
+
+    `row_numbers` turns positions into the row numbers that the user sees: lines or spreadsheet
+    rows for a file, positions from 0 in memory. `path` is the file they were read from.
+    """
+
+    columns: Sequence[Column]
+    row_numbers: Callable[[Array], Array] = lambda positions: positions
+    notes: Sequence[str] = ()
+    path: Path | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Upload:
+    """A file held in memory, from standard input or the page. `name` is never opened."""
+
+    name: str
+    content: bytes = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class FileOptions:
+    """How to read a file. `missing_code` holds further cell values that mean missing."""
+
+    sheet: str | None = None
+    decimal: str | None = None
+    missing_code: Sequence[str | float] = ()

@@ -1,0 +1,1 @@
+"""Documents as terminal text, HTML, workbooks, Word files and figures."""

@@ -1,0 +1,1 @@
+"""Immutable results; each describes itself once as a Document."""

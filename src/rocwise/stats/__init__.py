@@ -1,0 +1,1 @@
+"""Pure functions on arrays: each formula once, with its paper."""

@@ -1,0 +1,82 @@
+"""The difference of two AUCs: DeLong's interval, or MOVER (Zou and Donner 2008)."""
+
+import math
+from typing import NamedTuple
+
+from rocwise.stats.intervals import Evidence, Limits, wald_limits
+from rocwise.stats.normal import last_true
+
+# No float holds the tail area beyond this z.
+_LARGEST_Z = 40.0
+# A variance this far under the two curves' own is rounding error.
+_ROUNDING = 1e-13
+
+
+class Difference(NamedTuple):
+    """The first AUC minus the second. `covariance` is 0 for independent groups.
+
+    The methods give the default interval: DeLong's when both curves have enough events, and
+    otherwise MOVER on the two default intervals.
+    """
+
+    first: Evidence
+    second: Evidence
+    covariance: float = 0.0
+
+    @property
+    def value(self) -> float:
+        return self.first.auc - self.second.auc
+
+    @property
+    def se(self) -> float:
+        own = self.first.variance + self.second.variance
+        variance = own - 2 * self.covariance
+        return math.sqrt(variance) if variance > _ROUNDING * own else 0.0
+
+    @property
+    def method(self) -> str:
+        thin = self.first.uses_newcombe or self.second.uses_newcombe
+        return "mover" if thin or (self.se == 0 and self.value != 0) else "delong"
+
+    @property
+    def correlation(self) -> float:
+        scale = self.first.se * self.second.se
+        # A gap with no variance says nothing of how the two estimates move together.
+        if scale == 0 or (self.se == 0 and self.value != 0):
+            return 0.0
+        return max(-1.0, min(1.0, self.covariance / scale))
+
+    def delong_limits(self, z: float) -> Limits:
+        return wald_limits(self.value, self.se, z, lowest=-1.0)
+
+    def mover_limits(self, z: float) -> Limits:
+        (low1, high1), (low2, high2) = self.first.limits(z), self.second.limits(z)
+        correlation = self.correlation
+
+        def reach(one: float, other: float) -> float:
+            return math.sqrt(max(0.0, one**2 + other**2 - 2 * correlation * one * other))
+
+        down = reach(self.first.auc - low1, high2 - self.second.auc)
+        up = reach(high1 - self.first.auc, self.second.auc - low2)
+        return max(-1.0, self.value - down), min(1.0, self.value + up)
+
+    def limits(self, z: float) -> Limits:
+        return self.mover_limits(z) if self.method == "mover" else self.delong_limits(z)
+
+    def statistic(self, critical: float) -> float:
+        """Return the signed z at which a limit reaches zero.
+
+        MOVER's limits need not move steadily with z, so the search stays on the side of
+        `critical` that the interval at `critical` shows: test and interval always agree.
+        """
+        if self.value == 0:
+            return 0.0
+        if self.method == "delong":
+            return self.value / self.se
+
+        def excludes_zero(z: float) -> bool:
+            low, high = self.mover_limits(z)
+            return low > 0 or high < 0
+
+        bracket = (critical, _LARGEST_Z) if excludes_zero(critical) else (0.0, critical)
+        return math.copysign(last_true(excludes_zero, *bracket), self.value)

@@ -1,0 +1,130 @@
+"""Intervals and tests for one AUC. Each is a function of z, so the two cannot disagree."""
+
+import math
+from typing import NamedTuple
+
+from rocwise.source import Summary
+from rocwise.stats import auc as areas
+from rocwise.stats.normal import expit, last_true, logit
+
+Limits = tuple[float, float]
+
+# Under these numbers of `events`, a large-sample interval loses its level.
+FEW_EVENTS = 5
+FEW_EVENTS_IN_A_SUMMARY = 20
+
+
+def events(auc: float, n_positive: float, n_negative: float) -> float:
+    """Return roughly how many subjects of the smaller group lie among the other group."""
+    return 2 * min(n_positive, n_negative) * min(auc, 1 - auc)
+
+
+def u_statistic_variance(
+    auc: float, n_positive: float, n_negative: float, q1: float, q2: float
+) -> float:
+    """Return the variance of the empirical AUC (Hanley and McNeil 1982).
+
+    `q1` is the chance that two positives both beat one negative, and `q2` the chance that one
+    positive beats two negatives.
+    """
+    square = auc * auc
+    spread = auc * (1 - auc) + (n_positive - 1) * (q1 - square) + (n_negative - 1) * (q2 - square)
+    return max(spread, 0.0) / (n_positive * n_negative)
+
+
+def hanley_mcneil_variance(auc: float, n_positive: float, n_negative: float) -> float:
+    """Return the variance under Hanley and McNeil's exponential model."""
+    q1, q2 = auc / (2 - auc), 2 * auc * auc / (1 + auc)
+    return u_statistic_variance(auc, n_positive, n_negative, q1, q2)
+
+
+def newcombe_variance(auc: float, n_positive: float, n_negative: float) -> float:
+    """Return Newcombe's (2006) form of that variance, which is symmetric in the groups."""
+    shared = (n_positive + n_negative) / 2 - 1
+    spread = 1 + shared * (1 - auc) / (2 - auc) + shared * auc / (1 + auc)
+    return auc * (1 - auc) * spread / (n_positive * n_negative)
+
+
+def wald_limits(value: float, se: float, z: float, lowest: float = 0.0) -> Limits:
+    """Return value ± z·SE, kept between `lowest` and 1."""
+    return max(lowest, value - z * se), min(1.0, value + z * se)
+
+
+def logit_limits(value: float, se: float, z: float) -> Limits:
+    """Return the Wald limits of a share, taken on the logit scale. Needs 0 < value < 1."""
+    margin = z * se / (value * (1 - value))
+    return min(value, expit(logit(value) - margin)), max(value, expit(logit(value) + margin))
+
+
+def newcombe_limits(auc: float, n_positive: float, n_negative: float, z: float) -> Limits:
+    """Return Newcombe's (2006) score interval, his method 5."""
+
+    def plausible(true: float) -> bool:
+        return (auc - true) ** 2 <= z * z * newcombe_variance(true, n_positive, n_negative)
+
+    return last_true(plausible, auc, 0.0), last_true(plausible, auc, 1.0)
+
+
+def hull(*intervals: Limits) -> Limits:
+    """Return the shortest interval that contains all of them."""
+    return min(low for low, _ in intervals), max(high for _, high in intervals)
+
+
+class Evidence(NamedTuple):
+    """An AUC, its estimated variance and the group sizes (effective ones under a design).
+
+    The methods give the default interval: logit limits, widened to contain Newcombe's when
+    events are few, and Newcombe's alone when the variance is zero.
+    """
+
+    auc: float
+    variance: float
+    n_positive: float
+    n_negative: float
+
+    @classmethod
+    def of(cls, summary: Summary) -> "Evidence":
+        """Return the evidence of independent subjects, two or more in each class."""
+        return cls(areas.auc(summary), areas.delong_variance(summary), *summary[:2])
+
+    @property
+    def se(self) -> float:
+        return math.sqrt(self.variance)
+
+    @property
+    def events(self) -> float:
+        return events(self.auc, self.n_positive, self.n_negative)
+
+    @property
+    def uses_logit(self) -> bool:
+        return self.variance > 0 and 0 < self.auc < 1
+
+    @property
+    def uses_newcombe(self) -> bool:
+        return self.events < FEW_EVENTS or not self.uses_logit
+
+    @property
+    def method(self) -> str:
+        if not self.uses_logit:
+            return "newcombe"
+        return "logit+newcombe" if self.uses_newcombe else "logit"
+
+    def newcombe_limits(self, z: float) -> Limits:
+        return newcombe_limits(self.auc, self.n_positive, self.n_negative, z)
+
+    def limits(self, z: float) -> Limits:
+        parts = [logit_limits(self.auc, self.se, z)] if self.uses_logit else []
+        if self.uses_newcombe:
+            parts.append(self.newcombe_limits(z))
+        return hull(*parts)
+
+    def statistic(self, reference: float) -> float:
+        """Return the signed z at which a limit reaches `reference`, which lies inside 0 to 1."""
+        auc = self.auc
+        parts = []
+        if self.uses_logit:
+            parts.append((logit(auc) - logit(reference)) * auc * (1 - auc) / self.se)
+        if self.uses_newcombe:
+            variance = newcombe_variance(reference, self.n_positive, self.n_negative)
+            parts.append((auc - reference) / math.sqrt(variance))
+        return min(parts, key=abs)

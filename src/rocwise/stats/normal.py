@@ -1,0 +1,51 @@
+"""The normal distribution and the logit, for single numbers, without importing SciPy."""
+
+import math
+import sys
+from collections.abc import Callable
+from statistics import NormalDist
+
+probit = NormalDist().inv_cdf
+
+ALTERNATIVES = ("two-sided", "greater", "less")
+# A p-value too small for a float is reported as this bound, never as 0.
+SMALLEST_P = sys.float_info.min
+
+
+def normal_cdf(x: float) -> float:
+    """Return Phi(x), accurate far into the lower tail."""
+    return 0.5 * math.erfc(-x / math.sqrt(2))
+
+
+def critical_value(level: float) -> float:
+    """Return the z of a two-sided interval."""
+    return -probit((1 - level) / 2)
+
+
+def p_value(z: float, alternative: str = "two-sided") -> float:
+    """Return the p-value of a normal statistic."""
+    if alternative == "two-sided":
+        return max(2 * normal_cdf(-abs(z)), SMALLEST_P)
+    return max(normal_cdf(-z if alternative == "greater" else z), SMALLEST_P)
+
+
+def logit(share: float) -> float:
+    return math.log(share) - math.log1p(-share)
+
+
+def expit(x: float) -> float:
+    small = math.exp(-abs(x))
+    return 1 / (1 + small) if x >= 0 else small / (1 + small)
+
+
+def last_true(holds: Callable[[float], bool], inside: float, outside: float) -> float:
+    """Bisect from `inside`, where `holds` is true, towards `outside`, to the edge of the truth."""
+    for _ in range(64):
+        middle = (inside + outside) / 2
+        if middle in (inside, outside):
+            break
+        if holds(middle):
+            inside = middle
+        else:
+            outside = middle
+    return inside

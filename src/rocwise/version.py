@@ -1,0 +1,3 @@
+"""The version of rocwise."""
+
+VERSION = "0.1.0"
