@@ -1,0 +1,137 @@
+"""A Document as text. A table too wide for the terminal continues below; no number is cut."""
+
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+
+from rich.cells import cell_len
+
+from rocwise.document import Document, Facts, Table
+from rocwise.render.text import cell_text, clean, numeric_columns
+
+_GAP = "  "
+_INDENT = "  "
+_PROSE_WIDTH = 100
+# A line, and its Rich style.
+_Line = tuple[str, str]
+
+
+def to_text(document: Document, width: int = 80) -> str:
+    """Return the title, sections and notes as plain text."""
+    return "\n".join(text for text, _ in _lines(document, width))
+
+
+def show(document: Document) -> None:
+    """Print to standard output, with bold headings if it is a terminal."""
+    if not sys.stdout.isatty():
+        print(_encodable(to_text(document)))
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    lines = _lines(document, max(40, shutil.get_terminal_size().columns))
+    styled = Text("\n").join(Text(_encodable(text), style=style) for text, style in lines)
+    Console().print(styled, soft_wrap=True)
+
+
+def _encodable(text: str) -> str:
+    encoding = sys.stdout.encoding or "utf-8"
+    return text.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def _wrap(text: str, width: int, first: str = "", rest: str | None = None) -> list[str]:
+    return textwrap.wrap(
+        text,
+        min(width, _PROSE_WIDTH),
+        initial_indent=first,
+        subsequent_indent=first if rest is None else rest,
+        break_long_words=False,
+        break_on_hyphens=False,
+    ) or [first.rstrip()]
+
+
+def _lines(document: Document, width: int) -> list[_Line]:
+    parts: list[list[_Line]] = []
+    if document.title:
+        parts.append([(text, "bold") for text in _wrap(clean(document.title), width)])
+    for section in document.sections:
+        indent = _INDENT if section.heading else ""
+        heading = _wrap(clean(section.heading), width) if section.heading else []
+        pending = [(text, "bold") for text in heading]
+        for block in section.blocks:
+            room = width - len(indent)
+            if isinstance(block, Facts):
+                body = [(text, "") for text in _facts(block, room)]
+            elif isinstance(block, Table):
+                body = list(_table(block, room))
+            else:
+                body = [(text, "") for text in _wrap(clean(block), room)]
+            parts.append(pending + [((indent + text).rstrip(), style) for text, style in body])
+            pending = []
+    if document.notes:
+        notes = (_wrap(clean(note), width, _INDENT + "- ", _INDENT * 2) for note in document.notes)
+        parts.append([("Notes", "bold"), *((text, "") for note in notes for text in note)])
+    return [line for part in parts if part for line in [("", ""), *part]][1:]
+
+
+def _pad(text: str, width: int, right: bool = False) -> str:
+    space = " " * (width - cell_len(text))
+    return space + text if right else text + space
+
+
+def _facts(facts: Facts, width: int) -> Iterator[str]:
+    labels = [clean(label) for label, _ in facts.items]
+    left = max((size for size in map(cell_len, labels) if size <= width // 2), default=0)
+    for label, (_, cell) in zip(labels, facts.items, strict=True):
+        text = cell_text(cell)
+        values = _wrap(text, width - left - len(_GAP)) if isinstance(cell, str) else [text]
+        names = [label]
+        if cell_len(label) > left:
+            yield from _wrap(label, width)
+            names = []
+        for name, value in zip_longest(names, values, fillvalue=""):
+            yield _pad(name, left) + _GAP + value
+
+
+def _table(table: Table, width: int) -> Iterator[_Line]:
+    right = numeric_columns(table)
+    columns = [[cell_text(row[index]) for row in table.rows] for index in range(len(right))]
+    headings = [clean(heading) for heading in table.headings]
+    # Words may wrap; numbers may not.
+    cells = [
+        [[text] if numeric else _wrap(text, max(20, width // 2 - 4)) for text in column]
+        for column, numeric in zip(columns, right, strict=True)
+    ]
+    sizes = [max((cell_len(text) for cell in each for text in cell), default=1) for each in cells]
+    heads = [[heading] for heading in headings]
+    if sum(map(max, sizes, map(cell_len, headings))) + len(_GAP) * (len(sizes) - 1) > width:
+        heads = [_wrap(text, max(size, 9)) for text, size in zip(headings, sizes, strict=True)]
+    sizes = [max(size, *map(cell_len, head)) for size, head in zip(sizes, heads, strict=True)]
+
+    def row(shown: Sequence[int], stacks: Sequence[Sequence[str]]) -> Iterator[str]:
+        for texts in zip_longest(*stacks, fillvalue=""):
+            pairs = zip(shown, texts, strict=True)
+            yield _GAP.join(_pad(text, sizes[index], right[index]) for index, text in pairs)
+
+    for number, shown in enumerate(_parts(sizes, width)):
+        if number:
+            yield "", ""
+        depth = max(len(heads[index]) for index in shown)
+        lowered = [[""] * (depth - len(heads[index])) + heads[index] for index in shown]
+        yield from ((text, "") for text in row(shown, lowered))
+        yield _GAP.join("-" * sizes[index] for index in shown), "dim"
+        for at in range(len(table.rows)):
+            yield from ((text, "") for text in row(shown, [cells[index][at] for index in shown]))
+
+
+def _parts(sizes: Sequence[int], width: int) -> list[list[int]]:
+    """Share the columns among tables that fit the width. Each begins with the first column."""
+    parts = [[0]]
+    for index in range(1, len(sizes)):
+        used = sum(sizes[each] + len(_GAP) for each in parts[-1])
+        if len(parts[-1]) > 1 and used + sizes[index] > width:
+            parts.append([0])
+        parts[-1].append(index)
+    return parts
