@@ -23,7 +23,9 @@ class Column:
     it is NaN; the code of a missing label is still a valid index, or 0. Labels are raw: whoever
     uses them folds letter case and recognises words such as NA. `ordered` says that they run
     from lowest to highest. `limits` names the stand-in values of detection limits, such as
-    `{0.07999999999999999: "<0.08"}`.
+    `{0.07999999999999999: "<0.08"}`. `aliases` gives a label a second name: the code behind a value
+    label of SPSS, Stata or SAS, such as `{"Dead": "1"}`. A user may name the class by either, and
+    the codes may settle the positive class where the labels do not; a label always comes first.
     """
 
     name: str
@@ -32,6 +34,7 @@ class Column:
     labels: Sequence[str] | None = None
     ordered: bool = False
     limits: Mapping[float, str] = field(default_factory=dict)
+    aliases: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
