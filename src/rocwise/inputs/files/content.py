@@ -1,0 +1,141 @@
+"""The bytes of a path or an upload, and the format that they are in."""
+
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Literal, TypeAlias, cast
+
+from rocwise.errors import InputError
+from rocwise.inputs.column import Upload
+
+Format: TypeAlias = Literal[
+    "text", "jsonl", "workbook", "parquet", "arrow", "arrow stream", "sav", "dta", "sas7bdat", "xpt"
+]
+
+# The most that is unpacked of a workbook, or of anything packed that must be held in memory.
+MOST_UNPACKED = 2**30
+
+_SIGNATURES: dict[Format, bytes] = {
+    "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
+    "parquet": rb"PAR1[\x00-\x1f]",
+    "arrow": rb"ARROW1\x00",
+    "arrow stream": rb"\xff\xff\xff\xff",
+    "sav": rb"\$FL[23]",
+    "dta": rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01",
+    "sas7bdat": rb"\x00{12}\xc2\xea\x81\x60",
+    "xpt": rb"HEADER RECORD\*{7}LIB",
+}
+_FOREIGN = {
+    "a PDF document": rb"%PDF-",
+    "a web page or XML": rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table)",
+    "a file of R": rb"RD[AX][23]\n|X\n\x00\x00",
+}
+# Instruments often name their text exports .xls, so that suffix promises nothing.
+_BINARY_SUFFIXES = (
+    ".xlsx .xlsm .xlsb .ods .parquet .arrow .feather .ipc .sav .zsav .dta .sas7bdat .xpt"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Content:
+    """A file that can be read more than once."""
+
+    name: str
+    source: Path | bytes
+    gzipped: bool = False
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        """Open the unpacked bytes. A failure to read them becomes an `InputError`."""
+        source = self.source
+        try:
+            with source.open("rb") if isinstance(source, Path) else io.BytesIO(source) as raw:
+                yield cast(IO[bytes], gzip.GzipFile(fileobj=raw)) if self.gzipped else raw
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise self.damaged("gzip file", error) from error
+        except OSError as error:
+            raise _unreadable(self.name, error) from error
+
+    def unpacked(self) -> Path | bytes:
+        """Return what a library that needs the whole file can open."""
+        if not self.gzipped:
+            return self.source
+        size = 0
+        with self.open() as stream:
+            while size <= MOST_UNPACKED and (block := stream.read(2**24)):
+                size += len(block)
+            if size > MOST_UNPACKED:
+                raise self.too_large("Unpack it first.")
+            stream.seek(0)
+            return stream.read()
+
+    def too_large(self, fix: str) -> InputError:
+        """Return the error for a file that unpacks to more than the limit."""
+        return InputError(f"{self.name} unpacks to over {MOST_UNPACKED >> 20:,} MB. {fix}", "data")
+
+    def damaged(self, kind: str, error: BaseException) -> InputError:
+        """Return the error for a file that its library could not read."""
+        reason = str(error).strip().partition("\n")[0][:200]
+        return InputError(
+            f"{self.name} is not a whole {kind}: it is cut short or damaged ({reason}). "
+            "Save or download it again.",
+            "data",
+        )
+
+
+def _unreadable(name: str, error: OSError) -> InputError:
+    if isinstance(error, FileNotFoundError):
+        return InputError(f"There is no file {name}. Check its name and folder.", "data")
+    return InputError(
+        f"{name} cannot be read: {error.strerror or error}. Check that it is yours to read, and "
+        "close it in any program that has it open.",
+        "data",
+    )
+
+
+def _locate(file: Path | Upload) -> Content:
+    if isinstance(file, Upload):
+        return Content(file.name, file.content)
+    try:
+        if file.is_dir():
+            raise InputError(f"{file} is a folder. Name a file in it.", "data")
+        # A pipe can be read only once.
+        return Content(str(file), file if file.is_file() else file.read_bytes())
+    except OSError as error:
+        raise _unreadable(str(file), error) from error
+
+
+def _head(content: Content) -> bytes:
+    with content.open() as stream:
+        return stream.read(4096)
+
+
+def identify(file: Path | Upload) -> tuple[Content, Format]:
+    """Return a file's content and its format, which its first bytes tell better than its name."""
+    content = _locate(file)
+    head = _head(content)
+    if head.startswith(b"\x1f\x8b"):
+        content = Content(content.name, content.source, gzipped=True)
+        head = _head(content)
+    if not head:
+        raise InputError(f"{content.name} is empty. Save or export it again.", "data")
+    for found, signature in _SIGNATURES.items():
+        if re.match(signature, head):
+            return content, found
+    for kind, signature in _FOREIGN.items():
+        if re.match(signature, head):
+            raise InputError(f"{content.name} is {kind}. Save the table as CSV or .xlsx.", "data")
+    suffix = Path(content.name.lower().removesuffix(".gz")).suffix
+    if suffix in _BINARY_SUFFIXES.split():
+        raise InputError(
+            f"{content.name} is not really a {suffix} file, or it is damaged. Save it again or, "
+            "if it is text, rename it to end in .csv.",
+            "data",
+        )
+    is_json = re.match(rb'[\xef\xbb\xbf\xff\xfe\s]*(\[\s*)?\{\s*"', head.replace(b"\x00", b""))
+    return content, "jsonl" if is_json or suffix in (".jsonl", ".ndjson") else "text"

@@ -1,0 +1,153 @@
+"""Open a file of any format, and read the wanted columns from it."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from rocwise.arrays import Array
+from rocwise.errors import InputError, check_choice
+from rocwise.inputs.column import Columns, FileOptions, Role, Upload
+from rocwise.inputs.files.columnar import open_columnar
+from rocwise.inputs.files.content import identify
+from rocwise.inputs.files.delimited import open_delimited
+from rocwise.inputs.files.roles import Reader, TypedReader, reader_for
+from rocwise.inputs.files.table import Batch, Cells, Rows, Table
+from rocwise.inputs.files.totals import TotalsCheck
+from rocwise.inputs.series import find_column
+
+
+def open_table(file: Path | Upload, wanted: Sequence[str], options: FileOptions) -> Table:
+    """Open a file. The `wanted` names, if any, pick its sheet, separator and header row."""
+    if options.decimal is not None:
+        check_choice("decimal", options.decimal, (".", ","))
+    content, kind = identify(file)
+    if kind == "workbook":
+        from rocwise.inputs.files.workbook import open_workbook
+
+        return open_workbook(content, wanted, options.sheet)
+    if options.sheet is not None:
+        raise InputError(
+            f"sheet is {options.sheet!r}, but {content.name} is not a workbook. Leave sheet out.",
+            "sheet",
+        )
+    if kind == "text":
+        return open_delimited(content, wanted)
+    if kind == "jsonl":
+        from rocwise.inputs.files.json_lines import open_json_lines
+
+        return open_json_lines(content, wanted)
+    if kind in ("parquet", "arrow", "arrow stream"):
+        return open_columnar(content, kind)
+    from rocwise.inputs.files.labelled import open_labelled
+
+    return open_labelled(content, kind)
+
+
+def read_columns(
+    file: Path | Upload, wanted: Sequence[tuple[str, Role]], options: FileOptions
+) -> Columns:
+    """Return the wanted columns of a file, in the order asked."""
+    (columns,) = _read(file, wanted, options, in_parts=False)
+    return columns
+
+
+def iter_columns(
+    file: Path | Upload, wanted: Sequence[tuple[str, Role]], options: FileOptions
+) -> Iterator[Columns]:
+    """Yield the wanted columns in parts, by the rules of `read_columns`.
+
+    A part of a text file covers about 4 MB of it; other formats come as one part. Each part has
+    its own labels and `row_numbers`, and whole numbers are integers only in a part that has one
+    beyond 2^53. `limits` and `notes` grow from part to part: the last, which has no rows, has
+    them all. What a part settles stays settled, so a later one that needs another decimal mark or
+    a wider detection limit is refused. Use no result before the last part has come.
+    """
+    return _read(file, wanted, options, in_parts=True)
+
+
+def column_reader(table: Table, at: int, cells: Cells, role: Role, options: FileOptions) -> Reader:
+    """Return the reader for the column at a position, whose first cells are given."""
+    name, value_labels = table.names[at], table.value_labels.get(at, {})
+    if role == "number" and at in table.merged:
+        raise InputError(
+            f"Column {name!r} has a merged cell that reaches into row {table.merged[at]}. "
+            "Unmerge it, and give each row its own number."
+        )
+    if cells.series.dtype == pl.String and not value_labels:
+        return reader_for(name, role, options, table.likely_decimal)
+    return TypedReader(name, role, options, value_labels)
+
+
+def _read(
+    file: Path | Upload, wanted: Sequence[tuple[str, Role]], options: FileOptions, *, in_parts: bool
+) -> Iterator[Columns]:
+    table = open_table(file, [name for name, _ in wanted], options)
+    asked = [(table.names.index(find_column(name, table.names)), role) for name, role in wanted]
+    readers: dict[tuple[int, Role], Reader] = {}
+    totals = TotalsCheck([role for _, role in asked])
+    rows: list[Rows] = []
+
+    def take(last: Batch) -> Columns:
+        taken = {key: reader.take() for key, reader in readers.items()}
+        columns = [taken[key] for key in asked]
+        totals.add(columns, last)
+        notes = [*table.notes, *(note for reader in readers.values() for note in reader.notes())]
+        path = file if isinstance(file, Path) else None
+        return Columns(columns, _RowNumbers(rows), tuple(dict.fromkeys(notes)), path)
+
+    last, part = None, None
+    for batch in _read_ahead(table.batches(sorted({at for at, _ in asked}))):
+        if not len(batch.rows):
+            continue
+        if not readers:
+            readers = {
+                (at, role): column_reader(table, at, batch.cells[at], role, options)
+                for at, role in asked
+            }
+        for (at, _), reader in readers.items():
+            reader.add(batch.cells[at])
+        rows.append(batch.rows)
+        last = batch
+        if in_parts:
+            yield (part := take(last))
+            rows = []
+    if last is None:
+        name = file.name if isinstance(file, Upload) else file
+        raise InputError(f"{name} has a header but no rows. Save or export it again.", "data")
+    if part is None:
+        part = take(last)
+    else:
+        empty = [replace(column, values=column.values[:0], missing=None) for column in part.columns]
+        part = replace(part, columns=empty, notes=tuple(dict.fromkeys([*part.notes, *table.notes])))
+    totals.finish()
+    yield part
+
+
+def _read_ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
+    """Split the next batch on another thread while this one is converted."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, batches, None)
+        while (batch := coming.result()) is not None:
+            coming = pool.submit(next, batches, None)
+            yield batch
+
+
+class _RowNumbers:
+    """Turns positions into row numbers. Unlike a closure, it pickles."""
+
+    def __init__(self, rows: Sequence[Rows]) -> None:
+        self.rows = rows
+
+    def __call__(self, positions: Array) -> Array:
+        positions = np.asarray(positions)
+        numbers, start = np.zeros(positions.shape, np.int64), 0
+        for rows in self.rows:
+            inside = (positions >= start) & (positions < start + len(rows))
+            local = positions[inside] - start
+            numbers[inside] = rows.start + local if isinstance(rows, range) else rows[local]
+            start += len(rows)
+        return numbers

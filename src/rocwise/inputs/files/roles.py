@@ -1,0 +1,165 @@
+"""One reader for each role that a column can be wanted in."""
+
+import re
+from collections.abc import Mapping
+from typing import Protocol
+
+import numpy as np
+import polars as pl
+
+from rocwise.arrays import Array
+from rocwise.errors import InputError
+from rocwise.inputs.column import Column, FileOptions, Role
+from rocwise.inputs.files.missing import MissingCodes
+from rocwise.inputs.files.numbers import DATE, NumberReader, mostly_numbers
+from rocwise.inputs.files.table import Cells, number_text
+from rocwise.inputs.series import from_polars
+
+
+class Reader(Protocol):
+    """Turns batches of cells into a column."""
+
+    def add(self, cells: Cells) -> None:
+        """Read the next batch."""
+
+    def take(self) -> Column:
+        """Return the values read since the last call."""
+
+    def notes(self) -> list[str]:
+        """Return what the user should know of all the batches so far."""
+
+
+def reader_for(name: str, role: Role, options: FileOptions, likely_decimal: str | None) -> Reader:
+    """Return the reader of a column of text."""
+    if role == "label":
+        return LabelReader(name, options)
+    numbers = NumberReader(name, options, likely_decimal, is_score=role == "score")
+    return PredictorReader(numbers, LabelReader(name, options)) if role == "predictor" else numbers
+
+
+class LabelReader:
+    """Text as codes into its distinct values, in the order they first appear."""
+
+    def __init__(self, name: str, options: FileOptions) -> None:
+        self.name = name
+        self.decimal = options.decimal
+        self.codes = MissingCodes(options.missing_code)
+        # Code 0 is a missing cell until `take`.
+        self.known: dict[str, int] = {}
+        self.parts: list[Array] = []
+
+    def add(self, cells: Cells) -> None:
+        texts = cells.series.fill_null("") if cells.series.has_nulls() else cells.series
+        distinct = texts.unique(maintain_order=True)
+        codes = [
+            0 if not text.strip() or text in self.codes
+            else self.known.setdefault(text, len(self.known) + 1)
+            for text in distinct.to_list()
+        ]  # fmt: skip
+        lookup = np.array(codes, np.min_scalar_type(len(self.known)))
+        self.parts.append(lookup[texts.cast(pl.Enum(distinct)).to_physical().to_numpy()])
+
+    def take(self) -> Column:
+        codes = np.concatenate([np.empty(0, np.uint8), *self.parts])
+        labels = self._without_decimal_commas(list(self.known))
+        self.known, self.parts = {}, []
+        missing = codes == 0
+        codes -= ~missing
+        return Column(self.name, codes, missing if missing.any() else None, labels)
+
+    def _without_decimal_commas(self, labels: list[str]) -> list[str]:
+        """Write 1,0 as 1.0, so that it is recognised as 1."""
+        if self.decimal == ".":
+            return labels
+        certain = self.decimal == "," or "0,000" in labels
+        whole = re.compile(r"\s*[+-]?\d+,0+\s*" if certain else r"\s*[+-]?\d+,(00?|0{4,})\s*")
+        return [x.replace(",", ".") if "," in x and whole.fullmatch(x) else x for x in labels]
+
+    def notes(self) -> list[str]:
+        return []
+
+
+class PredictorReader:
+    """Numbers if most cells are numbers, otherwise categories. The first `take` decides."""
+
+    def __init__(self, numbers: NumberReader, labels: LabelReader) -> None:
+        self.numbers = numbers
+        self.labels = labels
+        self.chosen: Reader | None = None
+        self.waiting: list[Cells] = []
+
+    def add(self, cells: Cells) -> None:
+        self.waiting.append(cells)
+
+    def take(self) -> Column:
+        waiting, self.waiting = self.waiting, []
+        if self.chosen is None:
+            self.chosen = self._choose(waiting)
+        for cells in waiting:
+            self.chosen.add(cells)
+        return self.chosen.take()
+
+    def _choose(self, batches: list[Cells]) -> Reader:
+        texts = pl.concat([pl.Series(dtype=pl.String), *(cells.series for cells in batches)])
+        texts = texts.drop_nulls()
+        # Numbers show themselves in a sample; only text needs a look at every cell.
+        for sample in (texts.gather_every(len(texts) // 1000 + 1), texts):
+            if len(sample) < len(texts) and sample.cast(pl.Float64, strict=False).has_nulls():
+                continue
+            if mostly_numbers(Cells(sample, range(len(sample))), self.numbers.codes):
+                return self.numbers
+        return self.numbers if 2 * texts.str.contains(DATE).sum() > len(texts) else self.labels
+
+    def notes(self) -> list[str]:
+        return self.chosen.notes() if self.chosen else []
+
+
+class TypedReader:
+    """A column that the file stores with a type, and perhaps with labels for its values."""
+
+    def __init__(
+        self, name: str, role: Role, options: FileOptions, value_labels: Mapping[float | str, str]
+    ) -> None:
+        self.name = name
+        self.role: Role = role
+        self.codes = MissingCodes(options.missing_code)
+        self.value_labels = value_labels
+        self.parts: list[pl.Series] = []
+
+    def add(self, cells: Cells) -> None:
+        self.parts.append(cells.series)
+
+    def take(self) -> Column:
+        series, self.parts = pl.concat(self.parts).alias(self.name), []
+        if self.value_labels and self.role in ("label", "predictor"):
+            present = (
+                series.drop_nulls().drop_nans() if series.dtype.is_float() else series.drop_nulls()
+            )
+            codes = [x for x in present.unique().sort() if _code_text(x) not in self.codes]
+            codes = [x for x in codes if _code_text(x).strip()]
+            # A measurement with a label for an odd value or two is still a measurement.
+            if self.role == "label" or all(code in self.value_labels for code in codes):
+                return self._labelled(series, codes)
+        return self.codes.mark(from_polars(series, self.role))
+
+    def _labelled(self, series: pl.Series, codes: list[float | str]) -> Column:
+        labels = [self.value_labels.get(code, "").strip() or _code_text(code) for code in codes]
+        aliases = {label: _code_text(code) for label, code in zip(labels, codes, strict=True)}
+        if len(aliases) < len(labels):
+            twice = next(label for label in labels if labels.count(label) > 1)
+            raise InputError(
+                f"Column {self.name!r} has the label {twice!r} for more than one code. "
+                "Give each code its own label, or recode them into one."
+            )
+        places = series.replace_strict(
+            codes, range(len(codes)), default=None, return_dtype=pl.UInt32
+        )
+        values, missing = places.fill_null(0).to_numpy(), places.is_null().to_numpy()
+        return self.codes.mark(Column(self.name, values, missing, labels, aliases=aliases))
+
+    def notes(self) -> list[str]:
+        return []
+
+
+def _code_text(code: float | str) -> str:
+    return code if isinstance(code, str) else number_text(code)

@@ -1,0 +1,104 @@
+"""Typed columns as `Column`s, and the rules for names and missing cells that all tables share."""
+
+from __future__ import annotations
+
+import difflib
+import unicodedata
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from rocwise.errors import InputError, listing
+from rocwise.inputs.column import Column, FileOptions, Role
+
+if TYPE_CHECKING:
+    import polars as pl
+
+# Casefolded. "None" and "-" are left out, because each is often a class or a grade.
+MISSING_WORDS = frozenset({"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "."})
+
+
+def name_key(name: str) -> str:
+    """Return what is left of a name without letter case, spaces and invisible marks."""
+    folded = unicodedata.normalize("NFKC", name).casefold()
+    return "".join(c for c in folded if not c.isspace() and unicodedata.category(c) != "Cf")
+
+
+def find_column(name: str, available: Sequence[str]) -> str:
+    """Return the column that `name` means: itself, or the same but for letter case and spaces."""
+    matches = [each for each in available if each == name]
+    matches = matches or [each for each in available if name_key(each) == name_key(name)]
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        places = [
+            f"{each!r} (column {i})" for i, each in enumerate(available, 1) if each in matches
+        ]
+        raise InputError(
+            f"The name {name!r} fits more than one column: {listing(places)}. "
+            "Give each column its own name."
+        )
+    named = {name_key(each): each for each in available if name_key(each)}
+    nearest = difflib.get_close_matches(name_key(name), named, n=1)
+    hint = f" Did you mean {named[nearest[0]]!r}?" if nearest else ""
+    columns = listing(map(repr, named.values()), 30)
+    raise InputError(f"There is no column {name!r}.{hint} The columns are {columns}.")
+
+
+def from_polars(series: pl.Series, role: Role) -> Column:
+    """Return a typed column in the given role, without a copy where NumPy can share its memory."""
+    import polars as pl
+
+    dtype, name = series.dtype, series.name
+    if isinstance(dtype, pl.Enum) and role != "number":
+        codes = _filled(series.to_physical())
+        return Column(name, codes.values, codes.missing, dtype.categories.to_list(), ordered=True)
+    if dtype == pl.Null:
+        return Column(name, np.full(len(series), np.nan))
+    if dtype.is_float():
+        return Column(name, (series.cast(pl.Float32) if dtype == pl.Float16 else series).to_numpy())
+    if dtype == pl.Boolean:
+        return _filled(series if role == "label" else series.cast(pl.UInt8))
+    if dtype in (pl.Int128, pl.UInt128):
+        for narrow in (pl.Int64, pl.UInt64):
+            if (fitted := series.cast(narrow, strict=False)).null_count() == series.null_count():
+                return _filled(fitted)
+    elif dtype.is_integer():
+        return _filled(series)
+    if dtype.is_temporal() and role != "label":
+        raise InputError(
+            f"Column {name!r} holds dates or times, not numbers. "
+            "Turn them into a number first, such as the days since admission."
+        )
+    if dtype.is_nested() or dtype in (pl.Binary, pl.Object, pl.Duration):
+        raise InputError(
+            f"Column {name!r} has the type {dtype}. Use a column with one number or label a row."
+        )
+    return _from_text(series, role)
+
+
+def _filled(series: pl.Series) -> Column:
+    if not series.has_nulls():
+        return Column(series.name, series.to_numpy())
+    values = series.fill_null(strategy="zero").to_numpy()
+    return Column(series.name, values, series.is_null().to_numpy())
+
+
+def _from_text(series: pl.Series, role: Role) -> Column:
+    import polars as pl
+
+    from rocwise.inputs.files.roles import reader_for
+    from rocwise.inputs.files.table import Cells
+
+    reader = reader_for(series.name, role, FileOptions(), likely_decimal=".")
+    reader.add(Cells(series.cast(pl.String), range(len(series))))
+    column = reader.take()
+    if series.dtype.is_decimal() and column.labels is None:
+        kept = column.values[series.is_not_null().to_numpy()]
+        if len(np.unique(kept)) < series.drop_nulls().n_unique():
+            raise InputError(
+                f"Column {series.name!r} has values that differ only beyond 15 digits, and "
+                "would be merged. Round them, or replace them by their ranks."
+            )
+    return column
