@@ -9,7 +9,7 @@ from itertools import zip_longest
 from rich.cells import cell_len
 
 from rocwise.document import Document, Facts, Table
-from rocwise.render.text import cell_text, clean, numeric_columns
+from rocwise.render.text import cell_text, clean, numeric_columns, split_columns
 
 _GAP = "  "
 _INDENT = "  "
@@ -115,7 +115,7 @@ def _table(table: Table, width: int) -> Iterator[_Line]:
             pairs = zip(shown, texts, strict=True)
             yield _GAP.join(_pad(text, sizes[index], right[index]) for index, text in pairs)
 
-    for number, shown in enumerate(_parts(sizes, width)):
+    for number, shown in enumerate(split_columns(sizes, width, len(_GAP))):
         if number:
             yield "", ""
         depth = max(len(heads[index]) for index in shown)
@@ -124,14 +124,3 @@ def _table(table: Table, width: int) -> Iterator[_Line]:
         yield _GAP.join("-" * sizes[index] for index in shown), "dim"
         for at in range(len(table.rows)):
             yield from ((text, "") for text in row(shown, [cells[index][at] for index in shown]))
-
-
-def _parts(sizes: Sequence[int], width: int) -> list[list[int]]:
-    """Share the columns among tables that fit the width. Each begins with the first column."""
-    parts = [[0]]
-    for index in range(1, len(sizes)):
-        used = sum(sizes[each] + len(_GAP) for each in parts[-1])
-        if len(parts[-1]) > 1 and used + sizes[index] > width:
-            parts.append([0])
-        parts[-1].append(index)
-    return parts

@@ -3,6 +3,7 @@
 import math
 import numbers
 import re
+from collections.abc import Sequence
 
 from rocwise.document import Cell, Exact, Interval, PValue, Table
 
@@ -121,3 +122,14 @@ def numeric_columns(table: Table) -> list[bool]:
         index > 0 and any(not isinstance(row[index], str) for row in table.rows)
         for index in range(len(table.headings))
     ]
+
+
+def split_columns(sizes: Sequence[int], width: int, gap: int) -> list[list[int]]:
+    """Share columns among tables that fit the width. Each begins with the first column."""
+    parts = [[0]]
+    for index in range(1, len(sizes)):
+        used = sum(sizes[each] + gap for each in parts[-1])
+        if len(parts[-1]) > 1 and used + sizes[index] > width:
+            parts.append([0])
+        parts[-1].append(index)
+    return parts

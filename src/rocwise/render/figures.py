@@ -1,0 +1,177 @@
+"""A Figure drawn on Matplotlib axes. Series differ in dash and marker as well as in colour."""
+
+import math
+import textwrap
+from collections.abc import Mapping
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from matplotlib import ticker
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import XAxis, YAxis
+from matplotlib.colors import to_rgba
+
+from rocwise.document import Axis, Bars, Figure, Forest, Layer, Line, Points, Ribbon, Rule
+from rocwise.render.legend import place_legend
+from rocwise.render.palette import COLOURS, GUIDE
+from rocwise.render.text import clean, interval, shorten
+
+_DASHES = ("solid", (0, (4, 1.2)), (0, (1, 1)), (0, (5, 1.2, 1, 1.2)), (0, (8, 1.6)))
+_MARKERS = "osD^vP"
+_HATCHES = (None, "////", "\\\\\\\\", "....")
+_MOST_FOREST_ROWS = 50
+_MOST_NAMED_TICKS = 16
+
+# The series of each artist drawn here, or None for a guide: later drawings on the same axes
+# take the next colours and join the legend.
+_series: WeakKeyDictionary[Artist, int | None] = WeakKeyDictionary()
+
+
+def axes_size(figure: Figure) -> tuple[float, float]:
+    """Return the width and height, in inches, of the area inside the axes."""
+    for layer in figure.layers:
+        if isinstance(layer, Forest):
+            return 2.8, 0.3 * (min(len(layer.rows), _MOST_FOREST_ROWS) + 0.6)
+    return (3.6, 3.6) if figure.square else (4.4, 3.0)
+
+
+def draw(figure: Figure, ax: Axes | None = None) -> Axes:
+    """Draw on `ax`, beside what is already there, or on a new pyplot figure."""
+    own = ax is None
+    if ax is None:
+        from matplotlib import pyplot
+
+        width, height = axes_size(figure)
+        size = (5.6, 5.6) if figure.square else (max(width + 2.4, 7), height + 1.6)
+        ax = pyplot.subplots(figsize=size, layout="constrained")[1]
+    if not ax.get_title():
+        ax.set_title(_label(figure.title, 50), parse_math=False)
+    compose(figure, ax, may_grow=own)
+    return ax
+
+
+def compose(figure: Figure, ax: Axes, *, may_grow: bool) -> None:
+    """Draw all but the title. With `may_grow`, a legend that finds no room goes below the axes."""
+    earlier = (_series.get(artist) for artist in ax.get_children())
+    first = 1 + max((series for series in earlier if series is not None), default=-1)
+    for layer in figure.layers:
+        if isinstance(layer, Forest):
+            _forest(ax, layer)
+            continue
+        series = None if isinstance(layer, Rule) or layer.series is None else first + layer.series
+        artist = _layer(ax, layer, series)
+        if artist is not None:
+            artist.set_label(_label(layer.label, 60))
+            _series[artist] = series
+    _axis(ax, ax.xaxis, figure.x)
+    if not any(isinstance(layer, Forest) for layer in figure.layers):
+        _axis(ax, ax.yaxis, figure.y)
+    if figure.square:
+        ax.set_box_aspect(1)
+    else:
+        ax.spines[["top", "right"]].set_visible(False)
+
+    entries: dict[tuple[str, object], Artist] = {}
+    for artist in ax.get_children():
+        label = str(artist.get_label())
+        if label and (artist in _series or not label.startswith("_")):
+            entries.setdefault((label, _series.get(artist, artist)), artist)
+    data = [artist for artist in ax.get_children() if _series.get(artist) is not None]
+    place_legend(ax, list(entries.values()), data, figure.legend, may_grow=may_grow)
+
+
+def _label(text: str, width: int) -> str:
+    return textwrap.fill(shorten(clean(text), 3 * width - 10), width, break_on_hyphens=False)
+
+
+def _layer(ax: Axes, layer: Layer, series: int | None) -> Artist | None:
+    index = series or 0
+    colour = COLOURS[index % len(COLOURS)]
+    match layer:
+        case Line() if series is None:
+            guides = sum(_series.get(line, 0) is None for line in ax.lines if line.get_label())
+            dash = _DASHES[(1 + guides if layer.label else 1) % len(_DASHES)]
+            return ax.plot(layer.x, layer.y, color=GUIDE, lw=0.9, ls=dash, zorder=1.5)[0]
+        case Line():
+            dash = _DASHES[index % len(_DASHES)]
+            return ax.plot(layer.x, layer.y, color=colour, lw=1.6, ls=dash, zorder=2.6)[0]
+        case Ribbon():
+            return ax.fill_between(layer.x, layer.low, layer.high, color=colour, alpha=0.15, lw=0)
+        case Points():
+            (points,) = ax.plot(layer.x, layer.y, ls="none", color=colour, zorder=3)
+            points.set(marker=_MARKERS[index % len(_MARKERS)], ms=7, mec="white", mew=0.9)
+            if layer.faint:
+                many = len(layer.x) > 500
+                points.set(ms=4.5, mew=0, alpha=0.15 if many else 0.45, zorder=1.8, rasterized=many)
+            return points
+        case Bars():
+            return ax.stairs(
+                layer.heights,
+                layer.edges,
+                fill=True,
+                facecolor=to_rgba(colour, 0.15 if index else 0.35),
+                edgecolor=colour,
+                hatch=_HATCHES[index % len(_HATCHES)],
+                hatch_linewidth=0.5,
+                lw=1.1,
+            )
+        case Rule() if math.isfinite(layer.x):
+            return ax.axvline(layer.x, color="#444444", lw=0.9, ls=_DASHES[1], zorder=2)
+    return None
+
+
+def _forest(ax: Axes, forest: Forest) -> None:
+    rows = forest.rows[:_MOST_FOREST_ROWS]
+    places = np.arange(len(rows))
+    cells = [(cell.value, cell.low, cell.high) for _, cell in rows]
+    value, low, high = np.array(cells, dtype=float).reshape(-1, 3).T
+    ax.hlines(places, low, high, color=COLOURS[0], lw=1.5)
+    ax.plot(value, places, "s", color=COLOURS[0], ms=5.5, clip_on=False, zorder=3)
+    ax.set_ylim(len(rows) - 0.2, -0.8)
+    ax.set_yticks(places, [shorten(clean(name), 40) for name, _ in rows], parse_math=False)
+    ax.tick_params(axis="y", length=0)
+    ax.spines["left"].set_visible(False)
+    for place, (_, cell) in enumerate(rows):
+        ax.text(1.04, place, interval(cell), transform=ax.get_yaxis_transform(), va="center")
+    if len(rows) < len(forest.rows):
+        ax.set_ylabel(f"The first {len(rows)} of {len(forest.rows):,}")
+
+
+def _axis(ax: Axes, target: XAxis | YAxis, axis: Axis) -> None:
+    across = isinstance(target, XAxis)
+    target.set_label_text(_label(axis.label, 55 if across else 42), parse_math=False)
+    if axis.log:
+        (ax.set_xscale if across else ax.set_yscale)("log")
+    if axis.limits is not None and axis.limits[0] != axis.limits[1]:
+        low, high = axis.limits
+        # A margin keeps a curve that runs along the edge clear of the frame. Bars stand on it.
+        margin = 0.0 if axis.log else 0.015 * (high - low)
+        floor = low if ax.patches and not across else low - margin
+        (ax.set_xlim if across else ax.set_ylim)(floor, high + margin)
+    size = max(map(abs, target.get_view_interval()))
+    if axis.ticks is not None:
+        _named_ticks(target, axis.ticks, across)
+    elif axis.log:
+        low, high = sorted(target.get_view_interval())
+        steps = (1.0,) if high > 300 * low else (1.0, 2.0, 5.0) if high > 5 * low else None
+        target.set_major_locator(ticker.LogLocator(subs=steps) if steps else ticker.MaxNLocator(5))
+        target.set_major_formatter("{x:,.7g}")
+        target.set_minor_formatter(ticker.NullFormatter())
+    else:
+        target.set_major_locator(ticker.MaxNLocator(6 if size < 1e5 else 4, steps=[1, 2, 5, 10]))
+        if 1e3 <= size < 1e9:
+            target.set_major_formatter("{x:,.10g}")
+
+
+def _named_ticks(target: XAxis | YAxis, ticks: Mapping[float, str], across: bool) -> None:
+    places = list(ticks)[:: math.ceil(len(ticks) / _MOST_NAMED_TICKS) or 1]
+    names = [shorten(clean(ticks[place]), 30) for place in places]
+    room = 56 // max(len(names), 1)
+    if across and any(len(word) > room for name in names for word in name.split()):
+        target.set_ticks(
+            places, names, parse_math=False, rotation=40, ha="right", rotation_mode="anchor"
+        )
+    else:
+        wrapped = [textwrap.fill(name, room if across else 30) for name in names]
+        target.set_ticks(places, wrapped, parse_math=False)

@@ -1,0 +1,163 @@
+"""Reports, figures and tables as files: whole or not at all, and never over the input."""
+
+import contextlib
+import io
+import json
+import os
+import shutil
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, BinaryIO, Literal, TypeAlias
+
+from rocwise.arrays import Array
+from rocwise.document import Document, Figure
+from rocwise.errors import InputError, check_choice, listing
+
+Kind: TypeAlias = Literal["report", "figure", "table"]
+Target: TypeAlias = str | os.PathLike[str]
+
+# The formats of each kind of file, by suffix.
+FORMATS: Mapping[Kind, Mapping[str, str]] = {
+    "report": {".html": "html", ".htm": "html", ".xlsx": "xlsx", ".docx": "docx", ".json": "json"},
+    "figure": {".png": "png", ".tiff": "tiff", ".tif": "tiff", ".svg": "svg", ".pdf": "pdf"},
+    "table": {".csv": "csv"},
+}
+_OPTIONS: Mapping[Kind, str | None] = {"report": "report", "figure": "plot", "table": None}
+# What a spreadsheet would run. A plain number, or signs alone such as "++", it would not.
+_FORMULA = r"^(\s*[=+\-@]|[\t\r])"
+_HARMLESS = r"^([+-]+|[+-](inf|\d*\.?\d+([eE][+-]?\d+)?))$"
+
+
+def check_target(path: Target, kind: Kind, inputs: Sequence[Path] = ()) -> str:
+    """Return the format that `path` names, refusing a path that cannot or must not be written."""
+    target, option = Path(path).expanduser(), _OPTIONS[kind]
+    try:
+        if target.exists() and any(each.exists() and target.samefile(each) for each in inputs):
+            raise InputError(
+                f"{target} is the input file, and the {kind} would replace it. "
+                "Choose another name.",
+                option,
+            )
+        if target.is_dir():
+            raise InputError(f"{target} is a folder. Name a file for the {kind}.", option)
+        if target.suffix.lower() not in FORMATS[kind]:
+            raise InputError(
+                f"The ending of {target.name!r} is not that of a {kind}. "
+                f"Use one of {listing(FORMATS[kind])}.",
+                option,
+            )
+        if not target.parent.is_dir():
+            raise InputError(
+                f"The folder {target.parent} does not exist. Create it, or choose another.", option
+            )
+    except OSError as error:
+        raise _unwritable(target, kind, error.strerror) from error
+    if not os.access(target if target.exists() else target.parent, os.W_OK):
+        raise _unwritable(target, kind, "Permission denied")
+    return FORMATS[kind][target.suffix.lower()]
+
+
+def _unwritable(path: Target, kind: Kind, reason: str | None) -> InputError:
+    return InputError(
+        f"{path} cannot be written: {reason}. Close it if it is open in another program, "
+        "or choose another place.",
+        _OPTIONS[kind],
+    )
+
+
+@contextlib.contextmanager
+def _replacing(path: Target, kind: Kind) -> Iterator[BinaryIO]:
+    """Open a draft beside `path`, which takes its place once it is complete."""
+    target = Path(path).expanduser().resolve()
+    draft = target.with_name(f".rocwise-{os.urandom(6).hex()}.part")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            yield file
+        draft.replace(target)
+    except OSError as error:
+        raise _unwritable(path, kind, error.strerror or str(error)) from error
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def report_bytes(document: Document, to_dict: Callable[[], dict[str, Any]], kind: str) -> bytes:
+    """Return a report as "html", "xlsx", "docx" or "json"."""
+    if kind == "html":
+        from rocwise.render.html import to_report
+
+        return to_report(document).encode(errors="backslashreplace")
+    if kind == "xlsx":
+        from rocwise.render.workbook import workbook_bytes
+
+        return workbook_bytes(document)
+    if kind == "docx":
+        from rocwise.render.word import word_bytes
+
+        return word_bytes(document)
+    return (json.dumps(to_dict(), indent=2, allow_nan=False) + "\n").encode()
+
+
+def save_report(document: Document, to_dict: Callable[[], dict[str, Any]], path: Target) -> None:
+    """Write a report in the format that the suffix of `path` names."""
+    kind = check_target(path, "report", document.provenance.inputs)
+    content = report_bytes(document, to_dict, kind)
+    with _replacing(path, "report") as file:
+        file.write(content)
+
+
+def pick_figure(document: Document, name: str | None) -> Figure:
+    """Return the figure of that name, or the first."""
+    figures = {figure.name: figure for figure in document.figures()}
+    if not figures:
+        raise InputError("This result has no figure. Leave out plot.", "plot")
+    if name is None:
+        return next(iter(figures.values()))
+    check_choice("figure", name, figures)
+    return figures[name]
+
+
+def save_figure(document: Document, path: Target, name: str | None = None) -> None:
+    """Write one of the document's figures; PNG and TIFF have 300 dots to the inch."""
+    kind = check_target(path, "figure", document.provenance.inputs)
+    figure = pick_figure(document, name)
+    from rocwise.render.images import image_bytes
+
+    content = image_bytes(figure, kind)
+    with _replacing(path, "figure") as file:
+        file.write(content)
+
+
+def save_table(columns: Mapping[str, Array], path: Target, inputs: Sequence[Path] = ()) -> None:
+    """Write columns as CSV. NaN is blank, and text that a spreadsheet would run follows a `'`."""
+    check_target(path, "table", inputs)
+    with _replacing(path, "table") as file:
+        _write_csv(columns, file)
+
+
+def table_bytes(columns: Mapping[str, Array]) -> bytes:
+    """Return what `save_table` writes."""
+    output = io.BytesIO()
+    _write_csv(columns, output)
+    return output.getvalue()
+
+
+def _write_csv(columns: Mapping[str, Array], file: BinaryIO) -> None:
+    import polars as pl
+
+    def inert(texts: pl.Series) -> pl.Series:
+        runs = texts.str.contains(_FORMULA) & ~texts.str.contains(_HARMLESS)
+        return ("'" + texts).zip_with(runs.fill_null(False), texts)
+
+    names = inert(pl.Series(list(columns), dtype=pl.String))
+    accented = names.str.contains(r"[^\x00-\x7f]").any()
+    series = {}
+    for name, values in zip(names, columns.values(), strict=True):
+        column = pl.Series(values.tolist() if values.dtype == object else values, strict=False)
+        if column.dtype == pl.String:
+            column = inert(column)
+            accented = accented or column.str.contains(r"[^\x00-\x7f]").any()
+        series[name] = column.fill_nan(None) if column.dtype.is_float() else column
+    # Excel reads UTF-8 only after a byte order mark.
+    pl.DataFrame(series).write_csv(file, include_bom=accented)

@@ -1,0 +1,183 @@
+"""A Document as a Word file, with tables ruled as journals set them."""
+
+import datetime
+import io
+import itertools
+from collections.abc import Iterator, Sequence
+
+import docx
+from docx.document import Document as WordFile
+from docx.enum.style import WD_STYLE_TYPE
+from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.oxml import OxmlElement
+from docx.oxml.ns import qn
+from docx.shared import Inches, Pt, RGBColor
+from docx.table import _Cell
+
+from rocwise.document import Document, Facts, Figure, Section, Table
+from rocwise.render.abridge import abridge
+from rocwise.render.images import image_bytes
+from rocwise.render.text import cell_text, clean, numeric_columns, shorten, split_columns
+from rocwise.version import VERSION
+
+_FONT = "Times New Roman"
+_TEXT_WIDTH = Inches(6.5)
+# Tables are measured in digits of their 9-point type.
+_DIGIT, _PADDING = Pt(4.4), 3
+_LINE = _TEXT_WIDTH // _DIGIT
+_MOST_FIGURES = 8
+
+
+def word_bytes(document: Document) -> bytes:
+    """Return the methods paragraph, numbered tables, figures and references."""
+    document = abridge(document)
+    file = _blank(clean(document.title))
+    if document.methods:
+        file.add_heading("Statistical methods")
+        file.add_paragraph(clean(" ".join(document.methods)))
+    file.add_heading("Results")
+    numbers = itertools.count(1)
+    for section in document.sections:
+        _section(file, section, numbers)
+    if document.notes:
+        file.add_heading("Notes")
+        for note in document.notes:
+            file.add_paragraph(clean(note), "List Bullet")
+    _figures(file, document.figures())
+    if document.references:
+        file.add_heading("References")
+        for reference in document.references:
+            file.add_paragraph(clean(reference))
+    origin = document.provenance
+    file.add_heading("Reproduce this result")
+    seed = "" if origin.seed is None else f" and seed {origin.seed}"
+    file.add_paragraph(f"Computed with rocwise {VERSION}{seed}.")
+    for call in filter(None, (origin.command, origin.code)):
+        file.add_paragraph("\n".join(map(clean, call.splitlines())), "Code")
+    output = io.BytesIO()
+    file.save(output)
+    return output.getvalue()
+
+
+def _blank(title: str) -> WordFile:
+    file = docx.Document()
+    about = file.core_properties
+    about.title, about.author, about.comments = shorten(title, 200), "", ""
+    about.created = about.modified = datetime.datetime.now(datetime.UTC)
+    page = file.sections[0]
+    page.left_margin = page.right_margin = Inches(1)
+    for name in ("Table Text", "Code"):
+        file.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
+    # Size, space before and space after, in points.
+    for name, (size, before, after) in {
+        "Normal": (11, 0, 6),
+        "Title": (17, 0, 12),
+        "Heading 1": (13, 16, 6),
+        "Heading 2": (11, 12, 4),
+        "Caption": (10, 12, 4),
+        "Table Text": (9, 2, 2),
+        "Code": (9, 0, 6),
+    }.items():
+        style = file.styles[name]
+        style.element.get_or_add_rPr()._remove_rFonts()  # A theme's font would win over ours.
+        style.font.name = "Courier New" if name == "Code" else _FONT
+        style.font.size, style.font.color.rgb = Pt(size), RGBColor(0, 0, 0)
+        spacing = style.paragraph_format
+        spacing.space_before, spacing.space_after = Pt(before), Pt(after)
+        spacing.line_spacing = 1.15 if name == "Normal" else 1
+    file.styles["Caption"].font.bold = False
+    file.add_paragraph(title, "Title")
+    return file
+
+
+def _caption(file: WordFile, label: str, text: str, *, above: bool) -> None:
+    caption = file.add_paragraph(style="Caption")
+    caption.add_run(label).bold = True
+    caption.add_run(" " + clean(text))
+    caption.paragraph_format.keep_with_next = above
+
+
+def _section(file: WordFile, section: Section, numbers: Iterator[int]) -> None:
+    if section.heading and all(isinstance(block, str) for block in section.blocks):
+        file.add_heading(clean(section.heading), 2)
+    for block in section.blocks:
+        if isinstance(block, str):
+            file.add_paragraph(clean(block)).paragraph_format.space_before = Pt(6)
+            continue
+        table = Table(["", ""], block.items) if isinstance(block, Facts) else block
+        headed = isinstance(block, Table)
+        right = numeric_columns(table) if headed else [False, False]
+        body = [[cell_text(cell) for cell in row] for row in table.rows]
+        headings = [clean(heading) for heading in table.headings]
+        sizes = [
+            _PADDING + _column_size(heading, [row[index] for row in body], right[index], headed)
+            for index, heading in enumerate(headings)
+        ]
+        label = f"Table {next(numbers)}."
+        for part, shown in enumerate(split_columns(sizes, _LINE, 0) if headed else [[0, 1]]):
+            _caption(file, label, "Continued" if part else section.heading, above=True)
+            rows = [[row[index] for index in shown] for row in [headings] * headed + body]
+            _table(file, rows, [sizes[i] for i in shown], [right[i] for i in shown], headed)
+
+
+def _column_size(heading: str, texts: Sequence[str], numeric: bool, headed: bool) -> int:
+    # Spaces, points and brackets are about half as wide as digits.
+    longest = max((len(t) - sum(map(t.count, " .,()t")) // 3 for t in texts), default=1)
+    word = max(map(len, heading.split()), default=0) + 1
+    return max(word, longest if numeric else min(longest + 1, 28 if headed else 60))
+
+
+def _table(
+    file: WordFile,
+    rows: Sequence[Sequence[str]],
+    sizes: Sequence[int],
+    right: Sequence[bool],
+    headed: bool,
+) -> None:
+    table = file.add_table(0, len(sizes))
+    table.autofit = False
+    for column, size in zip(table.columns, sizes, strict=True):
+        column.width = Inches(_TEXT_WIDTH.inches * size / sum(sizes))
+    style = file.styles["Table Text"].style_id
+    for index, texts in enumerate(rows):
+        row = table.add_row()
+        is_heading, is_last = headed and index == 0, index == len(rows) - 1
+        row._tr.get_or_add_trPr().append(OxmlElement("w:cantSplit"))
+        if is_heading:
+            row._tr.get_or_add_trPr().append(OxmlElement("w:tblHeader"))
+        for cell, text, numeric in zip(row.cells, texts, right, strict=True):
+            paragraph = cell.paragraphs[0]
+            paragraph._p.style = style  # By its id: a look-up by name costs more than the cell.
+            paragraph.add_run(text).bold = is_heading or None
+            paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT if numeric else None
+            paragraph.paragraph_format.keep_with_next = len(rows) < 30 and not is_last
+            _rule(cell, ["top"] * (index == 0) + ["bottom"] * (is_heading or is_last))
+
+
+def _rule(cell: _Cell, sides: Sequence[str]) -> None:
+    if sides:
+        borders = OxmlElement("w:tcBorders")
+        for side in sides:
+            borders.append(OxmlElement(f"w:{side}", {qn("w:val"): "single", qn("w:sz"): "6"}))
+        cell._tc.get_or_add_tcPr().append(borders)
+
+
+def _figures(file: WordFile, figures: Sequence[Figure]) -> None:
+    if figures:
+        file.add_heading("Figures")
+    for number, figure in enumerate(figures[:_MOST_FIGURES], 1):
+        holder = file.add_paragraph()
+        holder.paragraph_format.keep_with_next = True
+        picture = holder.add_run().add_picture(io.BytesIO(image_bytes(figure, "png")))
+        shrink = min(1, _TEXT_WIDTH / picture.width, Inches(7.5) / picture.height)
+        picture.width, picture.height = (
+            Inches(side.inches * shrink) for side in (picture.width, picture.height)
+        )
+        picture._inline.docPr.set("descr", clean(figure.title))
+        text = f"{figure.title.rstrip('.')}. {figure.caption}"
+        _caption(file, f"Figure {number}.", text, above=False)
+    if len(figures) > _MOST_FIGURES:
+        file.add_paragraph(
+            f"These are the first {_MOST_FIGURES} of {len(figures):,} figures. "
+            "The options --plot and --figure write any of them."
+        )
