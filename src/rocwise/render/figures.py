@@ -73,11 +73,12 @@ def compose(figure: Figure, ax: Axes, *, may_grow: bool) -> None:
         ax.spines[["top", "right"]].set_visible(False)
 
     entries: dict[tuple[str, object], Artist] = {}
-    for artist in ax.get_children():
-        label = str(artist.get_label())
-        if label and (artist in _series or not label.startswith("_")):
+    ours = [artist for artist in ax.get_children() if artist in _series]
+    for artist in [*ours, *ax.get_legend_handles_labels()[0]]:
+        if label := str(artist.get_label()):
             entries.setdefault((label, _series.get(artist, artist)), artist)
-    data = [artist for artist in ax.get_children() if _series.get(artist) is not None]
+    # The legend may cover a guide that has no name, such as the diagonal.
+    data = [artist for artist in ours if _series[artist] is not None or artist.get_label()]
     place_legend(ax, list(entries.values()), data, figure.legend, may_grow=may_grow)
 
 
@@ -167,7 +168,7 @@ def _axis(ax: Axes, target: XAxis | YAxis, axis: Axis) -> None:
 def _named_ticks(target: XAxis | YAxis, ticks: Mapping[float, str], across: bool) -> None:
     places = list(ticks)[:: math.ceil(len(ticks) / _MOST_NAMED_TICKS) or 1]
     names = [shorten(clean(ticks[place]), 30) for place in places]
-    room = 56 // max(len(names), 1)
+    room = 64 // max(len(names), 1)
     if across and any(len(word) > room for name in names for word in name.split()):
         target.set_ticks(
             places, names, parse_math=False, rotation=40, ha="right", rotation_mode="anchor"

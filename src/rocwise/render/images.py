@@ -45,6 +45,7 @@ def _style() -> dict[Any, Any]:
         "pdf.fonttype": 42,  # Publishers refuse the default, Type 3.
         "svg.fonttype": "none",  # Text stays text: small, searchable and editable.
         "svg.hashsalt": "rocwise",
+        "text.hinting": "none",  # So that text has one width at every resolution.
     }
 
 

@@ -61,11 +61,10 @@ def interval_decimals(cell: Interval) -> int:
     width = cell.high - cell.low
     if not _NOISE * max(abs(cell.low), abs(cell.high)) < width < math.inf:
         return cell.decimals
-    needed = math.ceil(-math.log10(width / 2))
-    # Numbers that are tiny themselves read better as powers of ten.
-    if needed > _MOST_DECIMALS or max(abs(cell.low), abs(cell.high)) < 1e-6:
+    # Tiny limits that are far apart read better as powers of ten.
+    if max(abs(cell.low), abs(cell.high)) < min(1e-6, 10 * width):
         return cell.decimals
-    return max(cell.decimals, needed)
+    return max(cell.decimals, math.ceil(-math.log10(width / 2)))
 
 
 def interval(cell: Interval) -> str:

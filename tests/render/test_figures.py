@@ -1,0 +1,116 @@
+import io
+import itertools
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import matplotlib
+import numpy as np
+import pytest
+from matplotlib import pyplot
+from PIL import Image
+from render.samples import distribution, forest, roc_figure
+
+from rocwise.render.figures import draw
+from rocwise.render.images import image_bytes
+
+LONG = "Serum neurofilament light chain at admission, second assay (pg/mL) " * 2
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    pyplot.close("all")
+
+
+def legend_texts(ax):
+    return [text.get_text() for text in ax.get_legend().get_texts()]
+
+
+def test_roc_axes_are_square_and_series_differ_without_colour():
+    ax = draw(roc_figure(["a", "b", "c"]))
+    ax.figure.canvas.draw()
+    assert ax.get_window_extent().width == pytest.approx(ax.get_window_extent().height)
+    lines = [line for line in ax.lines if line.get_label()]
+    assert len({str(line._unscaled_dash_pattern) for line in lines}) == 3
+
+
+def test_drawing_twice_takes_the_next_colour_and_extends_the_legend():
+    _, ax = pyplot.subplots()
+    ax.plot([0, 1], [1, 1], label="mine")
+    assert draw(roc_figure(["first"]), ax) is ax
+    draw(roc_figure(["second"]), ax)
+    assert sorted(legend_texts(ax)) == ["first", "mine", "second"]
+    first, second = (line for line in ax.lines if line.get_label() in ("first", "second"))
+    assert first.get_color() != second.get_color()
+    assert len(pyplot.get_fignums()) == 1
+
+
+def test_dollars_and_underscores_in_names_are_text():
+    name = r"_cost $\bad{$"
+    for figure in (roc_figure([name]), distribution(name, {1: name}), forest([name])):
+        assert name in image_bytes(figure, "svg").decode()
+
+
+@pytest.mark.parametrize("power", [0.2, 1, 4])
+def test_the_legend_covers_no_curve(power):
+    ax = draw(roc_figure([f"marker {i}: AUC 0.750 (0.650 to 0.830)" for i in range(4)], power))
+    ax.figure.canvas.draw()
+    box = ax.get_legend().get_window_extent()
+    for line in ax.lines:
+        if line.get_label():
+            assert box.count_contains(ax.transData.transform(line.get_xydata())) == 0
+
+
+@pytest.mark.parametrize(
+    "figure",
+    [
+        roc_figure([LONG, *map(str, range(30))]),
+        distribution(LONG, dict.fromkeys(range(1, 6), LONG)),
+        forest([f"{LONG}{index}" for index in range(70)]),
+    ],
+    ids=["legend", "ticks", "forest"],
+)
+def test_long_and_many_names_are_not_clipped(figure):
+    pixels = np.asarray(Image.open(io.BytesIO(image_bytes(figure, "png", 130))).convert("L"))
+    border = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
+    assert border.min() == 255
+    assert pixels.min() < 100
+
+
+def test_category_names_do_not_overlap():
+    names = ["definitely normal", "probably normal", "questionable", "probably not", "abnormal"]
+    ax = draw(distribution("rating", dict(enumerate(names, 1))))
+    ax.figure.canvas.draw()
+    boxes = [label.get_window_extent() for label in ax.get_xticklabels()]
+    assert not any(left.overlaps(right) for left, right in itertools.pairwise(boxes))
+
+
+@pytest.mark.parametrize("kind", ["png", "tiff"])
+def test_pictures_have_300_dots_to_the_inch(kind):
+    image = Image.open(io.BytesIO(image_bytes(roc_figure(), kind)))
+    assert image.info["dpi"] == pytest.approx((300, 300), abs=0.01)
+    assert image.width > 1200
+    assert kind == "png" or image.mode == "RGB"
+
+
+def test_a_pdf_embeds_no_type_3_font():
+    content = image_bytes(roc_figure(), "pdf")
+    assert content.startswith(b"%PDF")
+    assert b"/Type3" not in content
+
+
+def test_files_ignore_the_users_settings_and_leave_them_alone_on_any_thread():
+    expected = image_bytes(roc_figure(), "svg")
+    with matplotlib.rc_context({"font.size": 30, "text.usetex": True}):
+        with ThreadPoolExecutor(3) as pool:
+            assert set(pool.map(image_bytes, [roc_figure()] * 3, ["svg"] * 3)) == {expected}
+        assert matplotlib.rcParams["font.size"] == 30
+
+
+def test_files_are_drawn_without_pyplot(pytestconfig):
+    code = (
+        "import sys; from render.samples import forest; from rocwise.render.images import *;"
+        "image_bytes(forest(), 'png'); sys.exit('matplotlib.pyplot' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True, cwd=pytestconfig.rootpath / "tests")

@@ -1,0 +1,62 @@
+import dataclasses
+import html
+import re
+
+import numpy as np
+from render.samples import cutoff_table, roc_figure, study
+
+from rocwise.document import Interval, Line, Provenance, Section, Table
+from rocwise.render.html import to_fragment, to_report
+
+MARKUP = '</script><img src=x onerror="alert(1)">'
+
+
+def test_a_report_holds_the_whole_document_and_names_no_other_file():
+    report = to_report(study())
+    for text in ("12,345", "0.890 (0.868 to 0.911)", "3.0e-12", "A note on crp.", "seed 7"):
+        assert text in report
+    assert "We studied crp. Intervals follow DeLong et al. (1988)." in report
+    assert "rocwise analyze --score crp" in report
+    addresses = re.findall(r'(?:src|href)="([^"]*)"', report)
+    assert [address[:11] for address in addresses] == ["data:image/"] * 2
+
+
+def test_a_label_is_text_in_reports_and_notebooks():
+    for page in (to_report(study(MARKUP)), to_fragment(study(MARKUP))):
+        assert "<img src=x" not in page
+        assert f"ROC analysis of {MARKUP}" in html.unescape(page)
+
+
+def test_a_notebook_fragment_draws_nothing():
+    def refuse(*_):
+        raise AssertionError
+
+    assert "0.890 (0.868" in to_fragment(study(figures=refuse, cutoff_tables=refuse))
+
+
+def test_a_report_of_a_huge_study_stays_under_2_mb_and_says_what_it_left_out():
+    name = '"&標' * 300
+    row = [name, *[Interval(0.7, 0.6, 0.8)] * 100]
+    noise = np.random.default_rng(0).random((2, 3000))
+    busy = dataclasses.replace(roc_figure(), layers=[Line(*noise)])
+    report = to_report(
+        study(
+            sections=[Section(name, [Table([name] * 101, [row] * 1000)])] * 1000,
+            notes=[name] * 1000,
+            methods=[name] * 1000,
+            references=[name] * 1000,
+            figures=lambda: [busy] * 1000,
+            cutoff_tables=lambda most: [cutoff_table(name, most)] * 1000,
+            provenance=Provenance('"' * 8000, name * 1000),
+        )
+    )
+    assert len(report.encode()) < 2_000_000
+    for left_out in ("1,000 rows", "101 columns", "more sections", "more notes", "1,000 figures"):
+        assert left_out in report
+    assert "of 1,000 curves" in report
+
+
+def test_a_table_of_a_thousand_groups_is_shown_whole():
+    rows = [[f"site {index}", 20, 30, Interval(0.7, 0.6, 0.8)] for index in range(1000)]
+    table = Table(["Group", "Positives", "Negatives", "AUC"], rows)
+    assert "site 999" in to_fragment(study(sections=[Section("", [table])]))
