@@ -5,6 +5,8 @@ import sys
 
 import typer
 
+from rocwise.cli import plan
+from rocwise.cli.columns import columns
 from rocwise.errors import InputError
 from rocwise.version import VERSION
 
@@ -16,6 +18,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.add_typer(plan.app, name="plan")
+app.command()(columns)
 
 
 @app.callback(invoke_without_command=True)

@@ -6,10 +6,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from rocwise.errors import InputError
 from rocwise.inputs.files.header import LEADING_ROWS, find_header, is_blank, names_found
 from rocwise.inputs.files.lines import LONGEST_LINE
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 # Of separators that fit equally well, the first is the least likely to be part of a cell.
 SEPARATORS = "\t;|,"
@@ -25,7 +29,7 @@ class Layout:
     header_lines: int
 
 
-def records(lines: Sequence[str], separator: str, *, strict: bool = False) -> "csv._reader":
+def records(lines: Sequence[str], separator: str, *, strict: bool = False) -> "Reader":
     """Split lines as a spreadsheet does: a quote counts only at the start of a field."""
     csv.field_size_limit(max(csv.field_size_limit(), 2 * LONGEST_LINE))
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)

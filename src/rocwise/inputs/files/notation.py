@@ -129,4 +129,5 @@ def _out_of_range(plain: pl.Series, values: Floats) -> Array:
     ends = np.flatnonzero((values == 0) | np.isinf(values))
     if not len(ends):
         return ends
-    return ends[plain.gather(ends).str.contains("^[^eE]*[1-9]").fill_null(False).to_numpy()]
+    has_digits = plain.gather(ends).str.contains("^[^eE]*[1-9]").fill_null(False)
+    return np.compress(has_digits.to_numpy(), ends)

@@ -229,3 +229,8 @@ def mostly_numbers(cells: Cells, codes: MissingCodes) -> bool:
     point, comma = (parse(cells.series, mark, codes, cells.stored) for mark in ".,")
     numbers = ~np.isnan(point.values) | ~np.isnan(comma.values)
     return bool(numbers.sum() >= len(np.intersect1d(point.misfits, comma.misfits)))
+
+
+def mostly_dates(texts: pl.Series) -> bool:
+    """Return whether most of the cells start as a date or time."""
+    return bool(2 * texts.str.contains(DATE).sum() > len(texts))

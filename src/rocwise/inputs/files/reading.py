@@ -60,8 +60,8 @@ def iter_columns(
 ) -> Iterator[Columns]:
     """Yield the wanted columns in parts, by the rules of `read_columns`.
 
-    A part of a text file covers about 4 MB of it; other formats come as one part. Each part has
-    its own labels and `row_numbers`, and whole numbers are integers only in a part that has one
+    A part covers about 4 MB of a text file, or 20 million cells of a Parquet or Arrow file. Each
+    has its own labels and `row_numbers`, and whole numbers are integers only in a part that has one
     beyond 2^53. `limits` and `notes` grow from part to part: the last, which has no rows, has
     them all. What a part settles stays settled, so a later one that needs another decimal mark or
     a wider detection limit is refused. Use no result before the last part has come.
@@ -69,9 +69,20 @@ def iter_columns(
     return _read(file, wanted, options, in_parts=True)
 
 
+def no_rows(file: Path | Upload) -> InputError:
+    """Return the error for a table without data."""
+    name = file.name if isinstance(file, Upload) else file
+    return InputError(f"{name} has a header but no rows. Save or export it again.", "data")
+
+
 def column_reader(table: Table, at: int, cells: Cells, role: Role, options: FileOptions) -> Reader:
     """Return the reader for the column at a position, whose first cells are given."""
     name, value_labels = table.names[at], table.value_labels.get(at, {})
+    if at in table.uncalculated:
+        raise InputError(
+            f"Column {name!r} has a formula in row {table.uncalculated[at]} whose result was never "
+            "saved. Open the workbook in a spreadsheet program and save it again."
+        )
     if role == "number" and at in table.merged:
         raise InputError(
             f"Column {name!r} has a merged cell that reaches into row {table.merged[at]}. "
@@ -116,8 +127,7 @@ def _read(
             yield (part := take(last))
             rows = []
     if last is None:
-        name = file.name if isinstance(file, Upload) else file
-        raise InputError(f"{name} has a header but no rows. Save or export it again.", "data")
+        raise no_rows(file)
     if part is None:
         part = take(last)
     else:

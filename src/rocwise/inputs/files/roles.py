@@ -11,7 +11,7 @@ from rocwise.arrays import Array
 from rocwise.errors import InputError
 from rocwise.inputs.column import Column, FileOptions, Role
 from rocwise.inputs.files.missing import MissingCodes
-from rocwise.inputs.files.numbers import DATE, NumberReader, mostly_numbers
+from rocwise.inputs.files.numbers import NumberReader, mostly_dates, mostly_numbers
 from rocwise.inputs.files.table import Cells, number_text
 from rocwise.inputs.series import from_polars
 
@@ -108,7 +108,7 @@ class PredictorReader:
                 continue
             if mostly_numbers(Cells(sample, range(len(sample))), self.numbers.codes):
                 return self.numbers
-        return self.numbers if 2 * texts.str.contains(DATE).sum() > len(texts) else self.labels
+        return self.numbers if mostly_dates(texts) else self.labels
 
     def notes(self) -> list[str]:
         return self.chosen.notes() if self.chosen else []

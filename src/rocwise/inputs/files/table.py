@@ -53,7 +53,8 @@ class Table:
     """An opened file. `batches` takes column positions in rising order, and may add to `notes`.
 
     `likely_decimal` settles text such as 1.234 where the format leaves no doubt. `value_labels`
-    names the codes of a column, and `merged` gives the first row that a merged cell spills into.
+    names the codes of a column. `merged` gives a row that a merged cell of a column reaches into,
+    and `uncalculated` one whose formula has no saved result.
     """
 
     names: Sequence[str]
@@ -62,6 +63,7 @@ class Table:
     likely_decimal: str | None = None
     value_labels: Mapping[int, Mapping[float | str, str]] = field(default_factory=dict)
     merged: Mapping[int, int] = field(default_factory=dict)
+    uncalculated: Mapping[int, int] = field(default_factory=dict)
     sheet: str | None = None
     sheets: Sequence[str] = ()
 
@@ -82,7 +84,7 @@ def number_text(number: float) -> str:
     return repr(number).removesuffix(".0")
 
 
-def typed_batch(columns: Sequence[pl.Series], positions: Sequence[int]) -> Batch:
-    """Return whole columns of a file that has no header row, so that its rows count from 1."""
-    rows = range(1, len(columns[0]) + 1)
+def typed_batch(columns: Sequence[pl.Series], positions: Sequence[int], skipped: int = 0) -> Batch:
+    """Return columns of a file that has no header row, so that its rows count from 1."""
+    rows = range(skipped + 1, skipped + 1 + len(columns[0]))
     return Batch({at: Cells(s, rows) for at, s in zip(positions, columns, strict=True)}, rows)

@@ -1,0 +1,85 @@
+"""A look inside a zipped workbook before it is loaded, for what the loader would not report."""
+
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import IO
+from xml.etree import ElementTree
+
+from rocwise.errors import InputError
+from rocwise.inputs.files.content import MOST_UNPACKED, Content
+
+# A sheet is loaded as a full rectangle, at 32 bytes a cell.
+MOST_CELLS = 50_000_000
+
+_FILLED_CELL = re.compile(rb' r="([A-Z]{1,3})([0-9]{1,7})"[^<>]*(?<!/)>')
+_EMPTY_FORMULA = re.compile(rb"(?:</f>|<f [^<>]*/>)(?:<v ?/>|<v></v>)?</c>")
+_PLACE = re.compile(rb'<c (?![^<>]*t="str")[^<>]*?r="([A-Z]{1,3})([0-9]{1,7})"')
+
+
+@dataclass(slots=True)
+class SheetSurvey:
+    """How far a sheet's cells reach, and each column's last formula that has no saved result."""
+
+    rows: int = 0
+    columns: int = 0
+    uncalculated: dict[int, int] = field(default_factory=dict)
+
+
+def survey_sheets(content: Content, stream: IO[bytes]) -> dict[str, SheetSurvey]:
+    """Refuse an archive that is no workbook or too large, and survey the sheets of an .xlsx."""
+    try:
+        with zipfile.ZipFile(stream) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED:
+                raise content.too_large("Save the sheet as CSV.")
+            if "xl/workbook.xml" in archive.namelist():
+                return {name: _survey(archive, path) for name, path in _sheet_paths(archive)}
+            if "content.xml" in archive.namelist():
+                return {}
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        KeyError,
+        RuntimeError,
+        ElementTree.ParseError,
+    ) as error:
+        raise content.damaged("workbook", error) from error
+    raise InputError(
+        f"{content.name} is a zip archive, but not an .xlsx or .ods workbook. "
+        "Unpack it, or save the table as CSV or .xlsx.",
+        "data",
+    )
+
+
+def _sheet_paths(archive: zipfile.ZipFile) -> Iterator[tuple[str, str]]:
+    members = {name.lower(): name for name in archive.namelist()}
+    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    targets = {link.get("Id"): link.get("Target", "") for link in links}
+    for sheet in ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet"):
+        link = next((value for key, value in sheet.items() if key.endswith("}id")), None)
+        path = "xl/" + targets.get(link, "").lower().lstrip("/").removeprefix("xl/")
+        if path in members:
+            yield sheet.get("name", ""), members[path]
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+
+
+def _survey(archive: zipfile.ZipFile, path: str) -> SheetSurvey:
+    survey, xml = SheetSurvey(), b""
+    with archive.open(path) as member:
+        while block := member.read(2**22):
+            # The overlap restores a cell that the last block cut in two.
+            xml = xml[-(2**14) :] + block
+            if places := _FILLED_CELL.findall(xml):
+                columns = map(_column_number, {letters for letters, _ in places})
+                survey.columns = max(survey.columns, *columns)
+                survey.rows = max(survey.rows, *map(int, {row for _, row in places}))
+            for formula in _EMPTY_FORMULA.finditer(xml) if b"<f" in xml else ():
+                if place := _PLACE.match(xml, max(0, xml.rfind(b"<c ", 0, formula.start()))):
+                    survey.uncalculated[_column_number(place[1])] = int(place[2])
+    return survey

@@ -1,0 +1,66 @@
+"""SPSS, Stata and SAS files, with their value labels. Declared missing codes arrive as null."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from rocwise.errors import InputError
+from rocwise.inputs.files.content import Content, Format
+from rocwise.inputs.files.table import Batch, Table, typed_batch
+
+_PROGRAMS = {"sav": "SPSS", "dta": "Stata", "sas7bdat": "SAS", "xpt": "SAS"}
+
+
+def open_labelled(content: Content, kind: Format) -> Table:
+    """Read the names and labels; the chosen columns follow as one batch."""
+    program = _PROGRAMS[kind]
+    try:
+        import pyreadstat
+    except ImportError as error:
+        raise InputError(
+            f"{content.name} is from {program}, and reading it needs the pyreadstat extra. "
+            'Run pip install "rocwise[pyreadstat]", or export the data as CSV.',
+            "data",
+        ) from error
+    unpacked = Content(content.name, content.unpacked())
+
+    def read(file: Content, function: str, **options: object) -> Any:
+        with file.open() as stream:
+            try:
+                return getattr(pyreadstat, function)(stream, output_format="dict", **options)
+            except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError) as error:
+                raise file.damaged(f"{program} file", error) from error
+
+    function = "read_xport" if kind == "xpt" else f"read_{kind}"
+    _, about = read(unpacked, function, metadataonly=True)
+    names: list[str] = about.column_names
+    labels: Mapping[str, Mapping[float | str, str]] = about.variable_value_labels
+    if kind == "sas7bdat" and (catalog := _catalog(content)):
+        formats = read(catalog, "read_sas7bcat")[1].value_labels
+        labels = {x: formats[f] for x, f in about.variable_to_label.items() if f in formats}
+
+    def batches(positions: Sequence[int]) -> Iterator[Batch]:
+        chosen = [names[at] for at in positions]
+        data, _ = read(unpacked, function, usecols=chosen)
+        columns = [_series(data[name], about.readstat_variable_types[name]) for name in chosen]
+        yield typed_batch(columns, positions)
+
+    value_labels = {at: labels[name] for at, name in enumerate(names) if name in labels}
+    return Table(names, batches, value_labels=value_labels)
+
+
+def _catalog(content: Content) -> Content | None:
+    """SAS keeps value labels in a file of their own, beside the data."""
+    if isinstance(path := content.source, Path):
+        for catalog in (path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat")):
+            if catalog.is_file():
+                return Content(str(catalog), catalog)
+    return None
+
+
+def _series(values: Sequence[object], stored_as: str) -> pl.Series:
+    series = pl.Series(list(values))
+    # Widened to 64 bits, Stata's float 0.1 would show as 0.10000000149.
+    return series.cast(pl.Float32) if stored_as == "float" and series.dtype.is_float() else series

@@ -1,0 +1,121 @@
+"""Describe each column of a table, as the analyses would read it."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from rocwise.errors import InputError
+from rocwise.inputs.column import Column, FileOptions, Role
+from rocwise.inputs.files.missing import MissingCodes
+from rocwise.inputs.files.numbers import mostly_dates, mostly_numbers
+from rocwise.inputs.files.reading import column_reader
+from rocwise.inputs.files.table import Batch, Cells, Table
+from rocwise.inputs.files.totals import is_missing
+from rocwise.inputs.series import MISSING_WORDS
+from rocwise.results.base import FrozenMapping
+from rocwise.results.overview import ColumnSummary, Kind
+
+MOST_CELLS = 10_000_000
+_MOST_LABELS = 50
+_PREVIEW_ROWS = 10
+
+
+def first_batches(table: Table, positions: Sequence[int]) -> tuple[list[Batch], bool]:
+    """Return the batches that reach `MOST_CELLS`, and whether they are the whole table."""
+    batches: list[Batch] = []
+    for batch in table.batches(positions):
+        if sum(len(each.rows) for each in batches) * len(positions) >= MOST_CELLS:
+            return batches, False
+        if len(batch.rows):
+            batches.append(Batch(batch.cells, batch.rows))
+    return batches, True
+
+
+def preview(batch: Batch) -> list[tuple[str, ...]]:
+    """Return the first rows as text."""
+    columns = (cells.series.head(_PREVIEW_ROWS).to_list() for cells in batch.cells.values())
+    return [tuple("" if x is None else str(x) for x in row) for row in zip(*columns, strict=True)]
+
+
+def summarize(table: Table, at: int, parts: Sequence[Cells], options: FileOptions) -> ColumnSummary:
+    """Describe the column at a position from its cells."""
+
+    def read(role: Role) -> Column:
+        reader = column_reader(table, at, parts[0], role, options)
+        for cells in parts:
+            reader.add(cells)
+        return reader.take()
+
+    series = pl.concat([cells.series for cells in parts])
+    kind = _kind(series, MissingCodes(options.missing_code))
+    problem = None
+    try:
+        if at in table.value_labels and read("predictor").labels is not None:
+            kind = "labels"
+        if kind == "numbers":
+            return _of_numbers(read("score"))
+    except InputError as error:
+        kind, problem = "unclear", str(error)
+    try:
+        return _of_labels(read("label"), kind, problem)
+    except InputError as error:
+        return ColumnSummary(
+            name=table.names[at],
+            kind="unclear",
+            n_missing=series.null_count(),
+            n_distinct=0,
+            labels=FrozenMapping({}),
+            problem=str(error),
+        )
+
+
+def _kind(series: pl.Series, codes: MissingCodes) -> Kind:
+    if series.dtype.is_temporal():
+        return "dates"
+    if series.dtype == pl.String:
+        sample = series.drop_nulls()
+        sample = sample.gather_every(len(sample) // 10_000 + 1)
+        if sample.str.strip_chars().str.to_lowercase().is_in(["true", "false"]).any():
+            return "labels"
+        if mostly_numbers(Cells(sample, range(len(sample))), codes):
+            return "numbers"
+        return "dates" if mostly_dates(sample) else "labels"
+    return "numbers" if series.dtype.is_numeric() else "labels"
+
+
+def _of_numbers(column: Column) -> ColumnSummary:
+    missing = is_missing(column)
+    values, counts = np.unique(column.values[~missing], return_counts=True)
+    texts = (column.limits.get(x, str(x).removesuffix(".0")) for x in values[:_MOST_LABELS])
+    labels = zip(texts, counts.tolist(), strict=True) if len(values) <= _MOST_LABELS else ()
+    ends = [column.limits.get(x, x) for x in values[[0, -1]].tolist()] if len(values) else [None]
+    return ColumnSummary(
+        name=column.name,
+        kind="numbers" if len(values) else "empty",
+        n_missing=int(missing.sum()),
+        n_distinct=len(values),
+        labels=FrozenMapping(dict(labels)),
+        low=ends[0],
+        high=ends[-1],
+    )
+
+
+def _of_labels(column: Column, kind: Kind, problem: str | None) -> ColumnSummary:
+    values, counts = np.unique(column.values[~is_missing(column)], return_counts=True)
+    spellings: dict[str, str] = {}
+    rows: Counter[str] = Counter()
+    for value, count in zip(values.tolist(), counts.tolist(), strict=True):
+        label = (str(value) if column.labels is None else column.labels[value]).strip()
+        if (key := label.casefold()) not in MISSING_WORDS:
+            rows[spellings.setdefault(key, label)] += count
+    shown = list(rows.items())[:_MOST_LABELS] if column.ordered else rows.most_common(_MOST_LABELS)
+    return ColumnSummary(
+        name=column.name,
+        kind="empty" if not rows else "ordered labels" if column.ordered else kind,
+        n_missing=len(column.values) - rows.total(),
+        n_distinct=len(rows),
+        labels=FrozenMapping(dict(shown)),
+        problem=problem,
+    )

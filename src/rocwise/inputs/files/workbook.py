@@ -1,0 +1,188 @@
+"""Workbooks: .xlsx, .xls and .ods."""
+
+import datetime
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import cast
+
+import numpy as np
+import polars as pl
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    CellError,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+
+from rocwise.errors import InputError, listing
+from rocwise.inputs.files.archive import MOST_CELLS, SheetSurvey, survey_sheets
+from rocwise.inputs.files.content import Content
+from rocwise.inputs.files.header import LEADING_ROWS, find_header, names_found
+from rocwise.inputs.files.table import Batch, Cells, Table, number_text
+from rocwise.inputs.series import name_key
+
+_BATCH_CELLS = 1_000_000
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, float):
+        return number_text(cell)
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    if isinstance(cell, datetime.timedelta):
+        return f"{cell // datetime.timedelta(hours=1)}:{cell.seconds // 60 % 60:02}"
+    return cell.value if isinstance(cell, CellError) else str(cell)
+
+
+class _Sheet:
+    """One loaded sheet, with its header found."""
+
+    def __init__(
+        self,
+        book: CalamineWorkbook,
+        name: str,
+        survey: SheetSurvey,
+        wanted: Sequence[str],
+        *,
+        has_merges: bool,
+    ) -> None:
+        if survey.rows * survey.columns > MOST_CELLS:
+            raise InputError(
+                f"Sheet {name!r} spans {survey.rows:,} rows and {survey.columns:,} columns, which "
+                f"is over {MOST_CELLS:,} cells. Delete any stray cell far from the table (Ctrl+End "
+                "goes there), or save the sheet as CSV.",
+                "sheet",
+            )
+        self.name = name
+        self.uncalculated = survey.uncalculated
+        self.sheet = book.get_sheet_by_name(name, load_merged_cells=has_merges)
+        self.left = self.sheet.start[1] if self.sheet.start else 0
+        # A cell merged down a column stands for each of its rows: first row, last row, position.
+        self.merges = [
+            (top + 1, bottom + 1, left - self.left)
+            for (top, left), (bottom, _) in (self.sheet.merged_cell_ranges if has_merges else ())
+            if bottom > top and 0 <= left - self.left < self.sheet.width
+        ]
+        leading = [(n, list(map(_text, row))) for n, row in islice(self._rows(), LEADING_ROWS)]
+        self.header_row, names = (
+            leading[find_header([r for _, r in leading], wanted)] if leading else (0, [])
+        )
+        self.names = [name.strip() for name in names]
+        self.found = names_found(self.names, wanted)
+        self.merit = (self.found, self.sheet.height * self.sheet.width)
+        # The data start under a heading that is merged downwards.
+        for top, bottom, _ in self.merges:
+            if top <= self.header_row < bottom:
+                self.header_row = bottom
+
+    def _rows(self) -> Iterator[tuple[int, list[object]]]:
+        """Yield the rows that are not blank, with their numbers."""
+        if self.sheet.start is None:
+            return
+        starting = defaultdict(list)
+        for top, bottom, at in self.merges:
+            starting[top].append((at, bottom))
+        spilling: dict[int, tuple[object, int]] = {}
+        for number, cells in enumerate(self.sheet.iter_rows(preserve_errors=True), 1):
+            row: list[object] = list(cast(Sequence[object], cells))
+            filled = any(not isinstance(cell, str) or cell.strip() for cell in row)
+            spilling.update({at: (row[at], bottom) for at, bottom in starting.get(number, ())})
+            for at, (value, bottom) in spilling.items():
+                if number <= bottom:
+                    row[at] = value
+            if filled:
+                yield number, row
+
+    def batches(self, positions: Sequence[int]) -> Iterator[Batch]:
+        body = (entry for entry in self._rows() if entry[0] > self.header_row)
+        while entries := list(islice(body, max(1, _BATCH_CELLS // len(self.names)))):
+            yield _batch([row for _, row in entries], [n for n, _ in entries], positions)
+
+    def table(self, sheets: Sequence[str]) -> Table:
+        merged = {at: top + 1 for top, _, at in sorted(self.merges)[::-1] if top > self.header_row}
+        uncalculated = {
+            column - self.left - 1: row
+            for column, row in self.uncalculated.items()
+            if row > self.header_row
+        }
+        return Table(
+            self.names,
+            self.batches,
+            merged=merged,
+            uncalculated=uncalculated,
+            sheet=self.name,
+            sheets=sheets,
+        )
+
+
+def _batch(rows: Sequence[list[object]], numbers: Sequence[int], positions: Sequence[int]) -> Batch:
+    row_numbers = np.array(numbers)
+    cells = {}
+    for at in positions:
+        column = [row[at] for row in rows]
+        texts = pl.Series(list(map(_text, column)), dtype=pl.String)
+        stored = np.array([cell if isinstance(cell, float) else np.nan for cell in column])
+        cells[at] = Cells(texts, row_numbers, stored)
+    return Batch(cells, row_numbers, lambda position: list(map(_text, rows[position])))
+
+
+def open_workbook(content: Content, wanted: Sequence[str], sheet: str | None) -> Table:
+    """Open the named sheet, or else the one that holds the wanted columns."""
+    source = content.unpacked()
+    with Content(content.name, source).open() as stream:
+        zipped = stream.read(2) == b"PK"
+        surveys = survey_sheets(content, stream) if zipped else {}
+        stream.seek(0)
+        try:
+            book = CalamineWorkbook.from_filelike(stream)
+            worksheets = [s for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
+            names = [each.name for each in worksheets]
+            visible = [each.name for each in worksheets if each.visible == SheetVisibleEnum.Visible]
+            candidates = visible if sheet is None else [_find_sheet(sheet, names)]
+            # The loader does not report the merged cells of an .ods.
+            has_merges = bool(surveys) or not zipped
+            sheets = (
+                _Sheet(book, name, surveys.get(name, SheetSurvey()), wanted, has_merges=has_merges)
+                for name in candidates
+            )
+            return _choose(content.name, sheets, wanted).table(names)
+        except PasswordError as error:
+            raise InputError(
+                f"{content.name} is protected by a password. Save a copy without one.", "data"
+            ) from error
+        except CalamineError as error:
+            raise content.damaged("workbook", error) from error
+
+
+def _find_sheet(sheet: str, names: Sequence[str]) -> str:
+    if isinstance(sheet, str):
+        matches = [name for name in names if name == sheet]
+        if len(matches := matches or [x for x in names if name_key(x) == name_key(sheet)]) == 1:
+            return matches[0]
+    raise InputError(
+        f"There is no sheet {sheet!r}. The sheets are {listing(map(repr, names), 30)}.", "sheet"
+    )
+
+
+def _choose(file: str, sheets: Iterator[_Sheet], wanted: Sequence[str]) -> _Sheet:
+    """Return the sheet with the most wanted names or, when none are wanted, the most cells."""
+    best, complete = None, []
+    for sheet in sheets:
+        if wanted and sheet.found == len(wanted):
+            complete.append(sheet.name)
+        if sheet.names and (best is None or sheet.merit > best.merit):
+            best = sheet
+    if best is None:
+        raise InputError(f"{file} is empty: no cell is filled in the sheets read.", "data")
+    if len(complete) > 1:
+        raise InputError(
+            f"More than one sheet has these columns: {listing(map(repr, complete))}. "
+            "Set sheet to the one to read.",
+            "sheet",
+        )
+    return best
