@@ -1,0 +1,159 @@
+"""The size of a study, what it achieves, and the words for its protocol."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from rocwise.document import (
+    Block,
+    Cell,
+    Document,
+    Facts,
+    Figure,
+    Interval,
+    Provenance,
+    Section,
+    Table,
+)
+from rocwise.results.base import Reported
+from rocwise.results.call import provenance
+from rocwise.results.citations import cited_in
+from rocwise.results.plan_figure import Design, Series, size_figure
+from rocwise.results.plan_simulation import Simulation, simulate
+from rocwise.results.plan_wording import TITLES, label
+
+
+def fine(value: float) -> Interval:
+    """Return a width or a power as a cell with four decimals."""
+    return Interval(value, None, None, 4)
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Plan(Reported):
+    """The size of a study and what it achieves, from one of the planners in `rw.plan`.
+
+    Attributes
+    ----------
+    question
+        The planner: "width", "test", "compare" or "accuracy".
+    n_positive, n_negative, n_total
+        The subjects to analyse. In a cohort only the total can be chosen.
+    n_enrolled
+        The total to enrol, allowing for dropout.
+    width
+        The total width of the interval at this size, or of the wider of two: the expected one,
+        or the one reached in the share `assurance` of studies. None for a test.
+    power
+        The power at this size. None for a width.
+    assurance
+        The share of studies whose interval is no wider than `width`, if one was asked for.
+    method
+        The variance model, or for "accuracy" the method.
+    assumptions
+        Every option that the plan rests on, defaults included.
+    statement
+        The text for a protocol.
+    cross_check
+        The same question answered under "continuous" (or "wilson"), where `method` is another.
+    simulation
+        The outcome of `with_simulation`, or None.
+    notes
+        What a reader should know about this plan.
+    """
+
+    question: str
+    n_positive: int
+    n_negative: int
+    n_total: int
+    n_enrolled: int
+    width: float | None
+    power: float | None
+    assurance: float | None
+    method: str
+    assumptions: Mapping[str, Any]
+    statement: str
+    cross_check: Plan | None = None
+    simulation: Simulation | None = None
+    notes: tuple[str, ...] = ()
+    _design: Design = field(compare=False)
+    _inputs: tuple[Path, ...] = ()
+
+    def simulate(self, seed: int = 0, *, studies: int | None = None) -> Simulation:
+        """Run the default analysis on simulated studies of this size.
+
+        The aim is the width that was asked for (or else the plan's own), or a significant result
+        on the side of the assumed effect. Scores are normal; a pilot gives them its SD ratio and
+        correlation. With `prevalence` the number of positives varies from study to study.
+
+        Parameters
+        ----------
+        seed
+            The draws are never the ones that the plan was made from, whatever the seed.
+        studies
+            By default 10,000, falling to 400 for the largest plans.
+
+        Raises
+        ------
+        InputError
+            If a plan for an AUC has more than 250,000 subjects.
+        """
+        width = self.assumptions.get("width", self.width)
+        return simulate(self._design, (self.n_positive, self.n_negative), width, seed, studies)
+
+    def with_simulation(self, seed: int = 0, *, studies: int | None = None) -> Plan:
+        """Return this plan with the outcome of `simulate`, to print or to save together."""
+        return dataclasses.replace(self, simulation=self.simulate(seed, studies=studies))
+
+    def _reached(self) -> tuple[str, float]:
+        name = "width" if self.power is None else "power"
+        return name, getattr(self, name)
+
+    def _series(self) -> Series:
+        return self._design, [((self.n_positive, self.n_negative), self._reached()[1])]
+
+    def _facts(self) -> list[tuple[str, Cell]]:
+        names = ["n_positive", "n_negative", "n_total"]
+        names += ["n_enrolled"] if self.assumptions["dropout"] else []
+        name, value = self._reached()
+        facts: list[tuple[str, Cell]] = [(label(each), getattr(self, each)) for each in names]
+        return [*facts, (label(name), fine(value))]
+
+    def _sizes(self) -> Block:
+        heading = "Method" if self.question == "accuracy" else "Variance"
+        if self.cross_check is None:
+            return Facts([*self._facts(), (heading, self.method)])
+        return Table(
+            [heading, *(name for name, _ in self._facts())],
+            [
+                [plan.method + mark, *(cell for _, cell in plan._facts())]
+                for plan, mark in ((self, " (this plan)"), (self.cross_check, ""))
+            ],
+        )
+
+    def _figures(self) -> list[Figure]:
+        plans = [self] if self.cross_check is None else [self, self.cross_check]
+        return [size_figure({plan.method: plan._series() for plan in plans})]
+
+    def _provenance(self, options: Mapping[str, Any]) -> Provenance:
+        seed = self.assumptions.get("seed")
+        if "pilot" in options:
+            return Provenance(seed=seed, inputs=self._inputs)
+        return provenance(f"plan.{self.question}", options, seed=seed)
+
+    def to_document(self) -> Document:
+        sections = [Section("", [self._sizes()]), Section("For the protocol", [self.statement])]
+        if self.simulation is not None:
+            sections.append(self.simulation.to_section())
+        return Document(
+            title=TITLES[self.question],
+            sections=sections,
+            notes=self.notes,
+            methods=[self.statement],
+            references=cited_in([self.statement]),
+            figures=self._figures,
+            provenance=self._provenance(self.assumptions),
+        )

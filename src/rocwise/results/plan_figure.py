@@ -1,0 +1,56 @@
+"""The figure of study size against width or power."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from rocwise.document import Axis, Figure, Layer, Line, Points
+from rocwise.stats.planning.accuracy import Accuracy
+from rocwise.stats.planning.allocation import Groups
+from rocwise.stats.planning.power import Power
+from rocwise.stats.planning.precision import Precision
+
+Design = Precision | Power | Accuracy
+# A design, and the groups planned under it with the width or power that they reach.
+Series = tuple[Design, Sequence[tuple[Groups, float]]]
+
+MOST_SERIES = 8
+
+
+def _curve(design: Design, planned: Sequence[tuple[Groups, float]]) -> list[tuple[int, float]]:
+    """Return totals and what they reach, from half the smallest plan to twice the largest."""
+    allocation = design.allocation
+    positives = [m for (m, _), _ in planned]
+    first = max(min(positives) // 2, allocation.fewest_positives)
+    last = min(max(positives) * 2, allocation.most_positives)
+    dear = design.repeats(*planned[0][0]) or getattr(design, "assurance", None)
+    sizes = np.geomspace(first, max(first, last), 7 if dear else 40).round().astype(np.int64)
+    groups = [allocation.groups(m) for m in set(sizes.tolist()) - set(positives)]
+    points = [*planned, *((each, design.reached(*each)) for each in groups)]
+    return sorted((sum(each), value) for each, value in points if math.isfinite(value))
+
+
+def size_figure(series: Mapping[str, Series]) -> Figure:
+    """Draw each named design as a line, with its plans marked."""
+    layers: list[Layer] = []
+    totals: list[int] = []
+    for index, (name, (design, planned)) in enumerate(list(series.items())[:MOST_SERIES]):
+        sizes, values = zip(*_curve(design, planned), strict=True)
+        totals += sizes
+        layers.append(Line(np.array(values), np.array(sizes), name, index))
+        marked = np.array([(value, sum(groups)) for groups, value in planned])
+        layers.append(Points(marked[:, 0], marked[:, 1], series=index))
+    is_power = isinstance(design, Power)
+    caption = "Subjects to analyse, before dropout. Each plan is marked."
+    if len(series) > MOST_SERIES:
+        caption += f" The first {MOST_SERIES} of {len(series)} sets of assumptions are drawn."
+    return Figure(
+        "size",
+        f"Study size against {'power' if is_power else 'width'}",
+        Axis("Power" if is_power else "Total width of the confidence interval"),
+        Axis("Subjects", log=max(totals) > 30 * min(totals)),
+        layers,
+        caption,
+        legend="upper left" if is_power else "upper right",
+    )

@@ -1,0 +1,158 @@
+"""The width of the intervals on sensitivity and specificity."""
+
+import math
+from bisect import bisect_left
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from rocwise.arrays import Array, Floats
+from rocwise.stats.normal import last_true
+from rocwise.stats.planning.allocation import Allocation, Groups
+from rocwise.stats.planning.simulation import CHECKING, Study
+from rocwise.stats.proportions import wilson_limits
+
+METHODS = ("buderer", "wilson")
+
+# A cohort's possible splits are summed one by one up to this many, and in bins beyond.
+_MOST_SPLITS = 300
+_LONGEST_SAWTOOTH = 2_000
+
+
+def _wilson_width(share: float, size: float, z: float) -> float:
+    low, high = wilson_limits(share, size, z)
+    return high - low
+
+
+def _binomial_cdf(counts: Array, sizes: Array | int, share: float) -> Floats:
+    """Return the chance of at most `counts` events; a count may be negative."""
+    from scipy.special import betaincc
+
+    inside = betaincc(np.maximum(counts, 0) + 1.0, np.maximum(sizes - counts, 1.0), share)
+    return np.where(counts < 0, 0.0, np.where(counts >= sizes, 1.0, inside))
+
+
+def _narrow_chance(share: float, sizes: Array, z: float, width: float) -> Floats:
+    """Return the exact chance, for each size, that Wilson's interval is no wider than `width`."""
+
+    def narrow_counts(size: int) -> int:
+        # The interval widens from either end towards a share of one half.
+        counts = range(size // 2 + 1 if size else 0)
+        return bisect_left(counts, True, key=lambda k: _wilson_width(k / size, size, z) > width)
+
+    most = np.array([narrow_counts(size) - 1 for size in sizes.tolist()])
+    chance = _binomial_cdf(most, sizes, share) + _binomial_cdf(most, sizes, 1 - share)
+    return np.minimum(chance, 1.0)
+
+
+class Accuracy(NamedTuple):
+    """How wide is the wider interval at `z`? `shares` are sensitivity and specificity, or None.
+
+    Buderer's (1996) method is for Wald intervals. Assurance is always for Wilson's.
+    """
+
+    shares: tuple[float | None, float | None]
+    allocation: Allocation
+    z: float
+    method: str
+    assurance: float | None = None
+
+    def _expected(self, share: float | None, size: float) -> float:
+        if share is None:
+            return 0.0
+        if self.method == "wilson":
+            return _wilson_width(share, size, self.z)
+        return 2 * self.z * math.sqrt(share * (1 - share) / size)
+
+    def _splits(self, m: int, n: int) -> tuple[Array, Floats]:
+        """Return the numbers of positives that the study may have, and their chances."""
+        if not self.allocation.cohort:
+            return np.array([m]), np.ones(1)
+        total, prevalence = m + n, float(self.allocation.prevalence)
+        mean = total * prevalence
+        reach = 6 * math.sqrt(mean * (1 - prevalence)) + 6
+        first, last = max(0, math.floor(mean - reach)), min(total, math.ceil(mean + reach))
+        step = (last - first) // _MOST_SPLITS + 1
+        edges = np.arange(first - 1, last + step, step)
+        middles = np.minimum(edges[1:] - step // 2, total)
+        chances = np.diff(_binomial_cdf(edges, total, prevalence))
+        return middles, chances / chances.sum()
+
+    def chance(self, m: int, n: int, width: float) -> float:
+        """Return the chance that every Wilson interval asked for is no wider than `width`."""
+        positives, chances = self._splits(m, n)
+        for share, sizes in zip(self.shares, (positives, m + n - positives), strict=True):
+            if share is not None:
+                chances = chances * _narrow_chance(share, sizes, self.z, width)
+        return float(chances.sum())
+
+    def repeats(self, m: int, n: int) -> int:
+        """Return 0: assurance on a proportion is a binomial sum, and needs no simulation."""
+        return 0
+
+    def reached(self, m: int, n: int) -> float:
+        """Return the width; infinite if too many cohorts would lack one of the groups."""
+        assurance = self.assurance
+        if assurance is None:
+            return max(map(self._expected, self.shares, (m, n)))
+        if self.chance(m, n, 1.0) < assurance:
+            return math.inf
+        return last_true(lambda width: self.chance(m, n, width) >= assurance, 1.0, 0.0)
+
+    def solve(self, width: float) -> Groups:
+        groups = self.allocation.smallest(
+            lambda m, n: max(map(self._expected, self.shares, (m, n))) <= width
+        )
+        if self.assurance is not None:
+            return self._assured(width, self.assurance, near=groups[0])
+        return self._cohort(width, sum(groups)) if self.allocation.cohort else groups
+
+    def _assured(self, width: float, assurance: float, near: int) -> Groups:
+        def meets(m: int, n: int) -> bool:
+            return self.chance(m, n, width) >= assurance
+
+        allocation = self.allocation
+        best, _ = allocation.smallest(meets, near)
+        if not allocation.cohort:
+            # With fixed groups the chance rises in a sawtooth, so an earlier tooth may do.
+            rarest = min(min(share, 1 - share) for share in self.shares if share is not None)
+            tooth = min(
+                math.ceil(2 / rarest / min(1.0, float(allocation.ratio))), _LONGEST_SAWTOOTH
+            )
+            trial = best - 1
+            while trial >= max(best - tooth, allocation.fewest_positives):
+                best = trial if meets(*allocation.groups(trial)) else best
+                trial -= 1
+        return allocation.groups(best)
+
+    def _cohort(self, width: float, most: int) -> Groups:
+        """Round the total once, as Buderer does, and give each group the subjects it needs."""
+
+        def fewest(share: float | None, fraction: Fraction, least: int) -> int:
+            sizes = range(least, 2 * most)
+            return least + bisect_left(
+                sizes, True, key=lambda size: self._expected(share, float(size * fraction)) <= width
+            )
+
+        prevalence = self.allocation.prevalence
+        m, n = (fewest(share, Fraction(1), 1) for share in self.shares)
+        for_positives = fewest(self.shares[0], prevalence, m + n)
+        for_negatives = fewest(self.shares[1], 1 - prevalence, m + n)
+        if for_positives > for_negatives or self.shares[1] is None:
+            return m, for_positives - m
+        return for_negatives - n, n
+
+    def successes(self, m: int, n: int, width: float, studies: int, seed: int) -> int:
+        """Count the simulated studies whose Wilson intervals are all narrow enough."""
+        random = np.random.default_rng([seed, CHECKING])
+        positives = Study.of(self.allocation, m, n).draw_positives(random, studies)
+        narrow = np.ones(studies, dtype=bool)
+        for share, sizes in zip(self.shares, (positives, m + n - positives), strict=True):
+            if share is not None:
+                tables = zip(random.binomial(sizes, share).tolist(), sizes.tolist(), strict=True)
+                narrow &= [
+                    size > 0 and _wilson_width(right / size, size, self.z) <= width
+                    for right, size in tables
+                ]
+        return int(np.count_nonzero(narrow))

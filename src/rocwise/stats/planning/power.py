@@ -1,0 +1,133 @@
+"""The power to tell an AUC from a reference, or one AUC from another.
+
+Only a finding on the side of the assumed effect counts.
+"""
+
+import math
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from rocwise.stats.normal import expit, logit, normal_cdf, probit
+from rocwise.stats.planning.allocation import Allocation, Groups
+from rocwise.stats.planning.simulation import (
+    CHECKING,
+    LARGEST_STAND_IN,
+    PLANNING,
+    Study,
+    simulate_limits,
+)
+from rocwise.stats.planning.variance import Parts, Scores, model_variance
+
+# From these sizes on, the formula is as close to the truth as a simulation would be.
+_ENOUGH_EVENTS = 60
+_ENOUGH_IN_A_GROUP = 200
+_LARGEST_LOGIT = 36.0
+
+
+@lru_cache(maxsize=256)
+def _successes(
+    scores: Scores, null: float, study: Study, z: float, studies: int, seed: tuple[int, int]
+) -> int:
+    # The default test rejects exactly when the default interval leaves out the null value.
+    low, high = simulate_limits(scores, study, z, studies, seed)
+    return int(np.count_nonzero(low > null if _value(scores) > null else high < null))
+
+
+def _value(scores: Scores) -> float:
+    """Return the one AUC, or the first minus the second."""
+    return scores.aucs[0] - sum(scores.aucs[1:])
+
+
+def _logit_test(auc: float, reference: float, reach: float) -> float:
+    """Return how far `auc` lies past the AUC at which the logit test turns significant.
+
+    `reach` is z times the SE at `auc`. A study's SE moves with the AUC that it finds, much as a
+    proportion's does. So it is taken at that critical AUC, and the distance is rescaled by the SE
+    half way there.
+    """
+
+    def relative_se(found: float) -> float:
+        return math.sqrt(found * (1 - found) / (auc * (1 - auc)))
+
+    side = math.copysign(1, auc - reference)
+    critical = auc
+    for _ in range(2):
+        step = side * reach * relative_se(critical) / (critical * (1 - critical))
+        critical = expit(max(-_LARGEST_LOGIT, min(logit(reference) + step, _LARGEST_LOGIT)))
+    return side * (auc - critical) / relative_se((auc + critical) / 2)
+
+
+class Power(NamedTuple):
+    """How often does the test at `z` tell the AUC, or the difference, from `null`?
+
+    With a `null_variance` the answer is the textbook's, for a Wald test (Obuchowski and McClish
+    1997). Otherwise it is for the default analysis, and a `seed` refines small studies.
+    """
+
+    scores: Scores
+    allocation: Allocation
+    variance: Parts
+    z: float
+    null: float
+    null_variance: Parts | None = None
+    seed: int | None = None
+
+    def _formula(self, m: float, n: float) -> float:
+        """Return the probit of the power, in large samples."""
+        value = _value(self.scores)
+        if self.null_variance is not None:
+            # The published tables use the leading terms, and the ratio before rounding.
+            n = m * float(self.allocation.ratio)
+            true, assumed = (Parts(*v[:2]).at(m, n) for v in (self.variance, self.null_variance))
+        else:
+            true = self.variance.at(m, n)
+            # DeLong's estimate counts the pairs' part twice.
+            assumed = true + self.variance.pairs / (m * n)
+            if len(self.scores.aucs) == 1:
+                return _logit_test(value, self.null, self.z * math.sqrt(assumed)) / math.sqrt(true)
+        return (abs(value - self.null) - self.z * math.sqrt(assumed)) / math.sqrt(true)
+
+    def is_small(self, m: int, n: int) -> bool:
+        """Tell whether a study is too small for a formula to be relied on."""
+        study = Study.of(self.allocation, m, n)
+        return study.events(self.scores) < _ENOUGH_EVENTS or study.smaller < _ENOUGH_IN_A_GROUP
+
+    def repeats(self, m: int, n: int) -> int:
+        """Return how many simulated studies stand behind `reached`; 0 for a formula."""
+        if self.seed is None or not self.is_small(m, n):
+            return 0
+        stand_in = Study.of(self.allocation, m, n).stand_in(self.scores)
+        return stand_in.repeats if stand_in.size <= LARGEST_STAND_IN else 0
+
+    def _refined(self, m: int, n: int) -> float:
+        """Return the probit of the power: the formula's, plus its error in a simulated study."""
+        studies = self.repeats(m, n)
+        if self.seed is None or not studies:
+            return self._formula(m, n)
+        study = Study.of(self.allocation, m, n)
+        stand_in = study.stand_in(self.scores)
+        seed = (self.seed, PLANNING)
+        successes = _successes(self.scores, self.null, stand_in, self.z, studies, seed)
+        normal = self._replace(variance=model_variance("continuous", self.scores))
+        error = probit((successes + 0.5) / (studies + 1)) - normal._formula(*stand_in[:2])
+        # A simulation without one failure gives only a floor for the power.
+        return self._formula(*study[:2]) + (max(error, 0.0) if successes == studies else error)
+
+    def reached(self, m: int, n: int) -> float:
+        return normal_cdf(self._refined(m, n))
+
+    def solve(self, power: float) -> Groups:
+        smallest = self.allocation.smallest
+        groups = smallest(lambda m, n: normal_cdf(self._formula(m, n)) >= power)
+        if self.seed is None:
+            return groups
+        error = max(self._refined(*groups) - self._formula(*groups), -1.0)
+        near, _ = smallest(lambda m, n: normal_cdf(self._formula(m, n) + error) >= power)
+        return smallest(lambda m, n: self.reached(m, n) >= power, near)
+
+    def successes(self, m: int, n: int, studies: int, seed: int) -> int:
+        """Count the simulated studies in which the default analysis finds the effect."""
+        study = Study.of(self.allocation, m, n)
+        return _successes(self.scores, self.null, study, self.z, studies, (seed, CHECKING))
