@@ -71,21 +71,24 @@ class Tally(NamedTuple):
     running: Array | None = None
 
     @classmethod
-    def of_sorted(cls, keys: Array, mass: Array | None = None) -> Self:
-        """Group the ties among sorted keys."""
+    def of_sorted(cls, keys: Array) -> Self:
+        """Group the ties among the sorted keys of single subjects."""
         edges = run_edges(keys)
-        if edges is None:
-            return cls(keys, None if mass is None else running_total(mass))
-        return cls(keys[edges[:-1]], edges if mass is None else running_total(mass)[edges])
+        return cls(keys) if edges is None else cls(keys[edges[:-1]], edges)
 
     @classmethod
-    def of(cls, keys: Array, mass: Array | None = None) -> Self:
+    def of(cls, keys: Array, mass: Array | None = None) -> "Tally":
         """Sort and group keys. Without `mass` the sort is in place, so pass a copy."""
         if mass is None:
             keys.sort()
             return cls.of_sorted(keys)
         order, keys = sort_order(keys)
-        return cls.of_sorted(keys, mass.take(order))
+        return cls.of_sorted(keys).weighed(mass.take(order))
+
+    def weighed(self, mass: Array) -> "Tally":
+        """Give each of the subjects counted, in sorted order, its own mass."""
+        running = running_total(mass)
+        return Tally(self.keys, running if self.running is None else running.take(self.running))
 
     @property
     def total(self) -> Mass:
@@ -93,10 +96,6 @@ class Tally(NamedTuple):
 
     def mass_before(self, positions: Array) -> Array:
         return positions if self.running is None else self.running.take(positions)
-
-    def mass_through(self, keys: Array, *, inclusive: bool = True) -> Array:
-        """Return the mass called positive at each of the cutoffs `keys`."""
-        return self.mass_before(self.keys.searchsorted(keys, "right" if inclusive else "left"))
 
     def between(self, start: int, stop: int) -> "Tally":
         if self.running is None:

@@ -17,6 +17,10 @@ class InputError(ValueError):
         self.option = option
 
 
+class UndefinedError(InputError):
+    """A sound request that these data cannot answer, such as an interval for a group of one."""
+
+
 def listing(items: Iterable[object], limit: int = 10) -> str:
     """Join items for a message, cut off after `limit`."""
     texts = [str(item) for item in items]

@@ -72,6 +72,10 @@ class Source(Protocol):
         """Whether the rows are outside memory, so that every pass is costly."""
 
     @property
+    def totals(self) -> tuple[Mass, Mass]:
+        """The mass of the positives and of the negatives."""
+
+    @property
     def rows(self) -> RankedRows | None:
         """The rows, when sampling weights or clusters make counts too little for uncertainty."""
 

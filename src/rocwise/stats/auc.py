@@ -37,6 +37,12 @@ def area(losses: Mass, n_positive: Mass, n_negative: Mass) -> float:
     return min(1.0, max(0.0, (pairs - losses) / pairs))
 
 
+def area_of_sorted(positives: Array, negatives: Array) -> float:
+    """Return the AUC of a few ascending scores, for which grouping ties would not pay."""
+    wins = negatives.searchsorted(positives) + negatives.searchsorted(positives, "right")
+    return int(wins.sum()) / (2 * len(positives) * len(negatives))
+
+
 def resampled_areas(steps: Steps) -> Floats:
     """Return the AUC of each resample."""
     losses = np.einsum("...i,...i->...", steps.gain, steps.fp_before + steps.fp, dtype=np.float64)

@@ -1,10 +1,11 @@
 """The difference of two AUCs: DeLong's interval, or MOVER (Zou and Donner 2008)."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
-from rocwise.stats.intervals import Evidence, Limits, wald_limits
-from rocwise.stats.normal import last_true
+from rocwise.stats.intervals import Evidence, Limits, sum_margins, wald_limits
+from rocwise.stats.normal import crossing
 
 # No float holds the tail area beyond this z.
 _LARGEST_Z = 40.0
@@ -51,32 +52,36 @@ class Difference(NamedTuple):
 
     def mover_limits(self, z: float) -> Limits:
         (low1, high1), (low2, high2) = self.first.limits(z), self.second.limits(z)
-        correlation = self.correlation
-
-        def reach(one: float, other: float) -> float:
-            return math.sqrt(max(0.0, one**2 + other**2 - 2 * correlation * one * other))
-
-        down = reach(self.first.auc - low1, high2 - self.second.auc)
-        up = reach(high1 - self.first.auc, self.second.auc - low2)
+        first, second = self.first.auc, self.second.auc
+        down, up = sum_margins(
+            (first - low1, high1 - first), (high2 - second, second - low2), -self.correlation
+        )
         return max(-1.0, self.value - down), min(1.0, self.value + up)
 
     def limits(self, z: float) -> Limits:
         return self.mover_limits(z) if self.method == "mover" else self.delong_limits(z)
 
     def statistic(self, critical: float) -> float:
-        """Return the signed z at which a limit reaches zero.
-
-        MOVER's limits need not move steadily with z, so the search stays on the side of
-        `critical` that the interval at `critical` shows: test and interval always agree.
-        """
-        if self.value == 0:
-            return 0.0
-        if self.method == "delong":
+        """Return the signed z at which a limit reaches zero; see `z_at_zero`."""
+        if self.value != 0 and self.method == "delong":
             return self.value / self.se
+        return z_at_zero(self.value, self.mover_limits, critical)
 
-        def excludes_zero(z: float) -> bool:
-            low, high = self.mover_limits(z)
-            return low > 0 or high < 0
 
-        bracket = (critical, _LARGEST_Z) if excludes_zero(critical) else (0.0, critical)
-        return math.copysign(last_true(excludes_zero, *bracket), self.value)
+def z_at_zero(
+    value: float, limits: Callable[[float], Limits], critical: float, largest: float = _LARGEST_Z
+) -> float:
+    """Return the signed z at which the interval `limits(z)` around `value` reaches zero.
+
+    Limits need not move steadily with z, so the search stays on the side of `critical` that the
+    interval at `critical` shows: test and interval always agree.
+    """
+    if value == 0:
+        return 0.0
+
+    def overshoot(z: float) -> float:
+        low, high = limits(z)
+        return -low if value > 0 else high
+
+    bracket = (critical, max(largest, critical)) if overshoot(critical) < 0 else (0.0, critical)
+    return math.copysign(crossing(overshoot, *bracket), value)

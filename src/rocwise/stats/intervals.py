@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 from rocwise.source import Summary
 from rocwise.stats import auc as areas
-from rocwise.stats.normal import expit, last_true, logit
+from rocwise.stats.normal import crossing, expit, logit
 
 Limits = tuple[float, float]
 
 # Under these numbers of `events`, a large-sample interval loses its level.
 FEW_EVENTS = 5
 FEW_EVENTS_IN_A_SUMMARY = 20
+_SHORT_OF_THE_END = 1e-15
 
 
 def events(auc: float, n_positive: float, n_negative: float) -> float:
@@ -59,15 +60,26 @@ def logit_limits(value: float, se: float, z: float) -> Limits:
 def newcombe_limits(auc: float, n_positive: float, n_negative: float, z: float) -> Limits:
     """Return Newcombe's (2006) score interval, his method 5."""
 
-    def plausible(true: float) -> bool:
-        return (auc - true) ** 2 <= z * z * newcombe_variance(true, n_positive, n_negative)
+    def excess(true: float) -> float:
+        return abs(auc - true) - z * math.sqrt(newcombe_variance(true, n_positive, n_negative))
 
-    return last_true(plausible, auc, 0.0), last_true(plausible, auc, 1.0)
+    # At an AUC of 0 or 1 that end is a root too, so the search starts just short of it.
+    start = min(max(auc, _SHORT_OF_THE_END), 1 - _SHORT_OF_THE_END)
+    return min(auc, crossing(excess, start, 0.0)), max(auc, crossing(excess, start, 1.0))
 
 
 def hull(*intervals: Limits) -> Limits:
     """Return the shortest interval that contains all of them."""
     return min(low for low, _ in intervals), max(high for _, high in intervals)
+
+
+def sum_margins(first: Limits, second: Limits, correlation: float) -> Limits:
+    """Return how far a sum reaches down and up, given how far its two terms do (MOVER)."""
+    down, up = (
+        math.sqrt(max(0, one * one + other * other + 2 * correlation * one * other))
+        for one, other in zip(first, second, strict=True)
+    )
+    return down, up
 
 
 class Evidence(NamedTuple):

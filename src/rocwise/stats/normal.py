@@ -49,3 +49,27 @@ def last_true(holds: Callable[[float], bool], inside: float, outside: float) -> 
         else:
             outside = middle
     return inside
+
+
+def crossing(excess: Callable[[float], float], inside: float, outside: float) -> float:
+    """Return where `excess` turns positive on the way from `inside` to `outside`.
+
+    This is the Illinois form of false position: it keeps a bracket, and needs about ten steps.
+    """
+    low, high = excess(inside), excess(outside)
+    if low > 0 or high <= 0:
+        return inside if low > 0 else outside
+    moved_inside = None
+    for _ in range(100):
+        middle = (inside * high - outside * low) / (high - low)
+        if not min(inside, outside) < middle < max(inside, outside):
+            middle = (inside + outside) / 2
+        value = excess(middle)
+        if abs(value) < 1e-15 * abs(middle) or abs(inside - outside) < 1e-14 * abs(middle):
+            return middle
+        if value <= 0:
+            inside, low, high = middle, value, high / 2 if moved_inside else high
+        else:
+            outside, high, low = middle, value, low / 2 if moved_inside is False else low
+        moved_inside = value <= 0
+    return inside

@@ -1,0 +1,196 @@
+"""Variances by linearisation, for independent subjects, sampling weights and clusters.
+
+A row's *influence* is how far one unit of its mass moves a statistic. For the AUC and independent
+subjects this gives DeLong's variance; with clusters it gives Obuchowski's (1997).
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from rocwise.arrays import Array, Floats
+from rocwise.counts import Steps
+from rocwise.source import RankedRows, Stratum
+
+
+class Gradient(NamedTuple):
+    """The derivatives of a statistic of the curve at each step, with the class totals fixed.
+
+    `positive` is with respect to a positive at that step; the others are with respect to the
+    fields of `Steps` that they are named after.
+    """
+
+    positive: Floats
+    fp_before: Floats
+    fp: Floats
+
+
+def totals_from_the_end(values: Floats) -> Floats:
+    return np.cumsum(values[::-1])[::-1]
+
+
+def auc_gradient(steps: Steps) -> Gradient:
+    half_pair = -0.5 / (float(steps.n_positive) * float(steps.n_negative))
+    per_negative = steps.gain * half_pair
+    return Gradient((steps.fp_before + steps.fp) * half_pair, per_negative, per_negative)
+
+
+def negative_cells(steps: Steps) -> Array:
+    """Return the negatives' mass before each step, tied with it if any are, and after the last."""
+    ends = steps.fp
+    if steps.fp is not steps.fp_before:
+        ends = np.column_stack((steps.fp_before, steps.fp)).ravel()
+    return np.diff(ends, prepend=0, append=steps.n_negative)
+
+
+def _cell_influences(steps: Steps, gradient: Gradient) -> tuple[Floats, Floats]:
+    # A negative raises the false positives of every step that it comes before.
+    negative = totals_from_the_end(gradient.fp_before + gradient.fp)
+    if steps.fp is not steps.fp_before:
+        negative = np.column_stack((negative, negative - gradient.fp_before)).ravel()
+    return gradient.positive, np.append(negative, 0.0)
+
+
+def centred(values: Floats, mass: Array | None) -> Floats:
+    """Return deviations from the mean, which are exactly zero when all values are equal."""
+    deviations: Floats = values - values[0 if mass is None else mass.argmax()]
+    deviations -= np.average(deviations, weights=mass)
+    return deviations
+
+
+def clusters_holding(strata: Sequence[Stratum]) -> int:
+    """Return the number of clusters with a row in any of the strata."""
+    codes = [stratum.cluster for stratum in strata if stratum.cluster is not None]
+    held = np.zeros(max(int(part.max()) for part in codes) + 1, dtype=bool)
+    for part in codes:
+        held[part] = True
+    return int(np.count_nonzero(held))
+
+
+def n_units(stratum: Stratum) -> int:
+    """Return the number of independent units: clusters, or else subjects."""
+    return stratum.n_subjects if stratum.cluster is None else clusters_holding([stratum])
+
+
+def effective_size(stratum: Stratum) -> float:
+    """Return the number of units, or Kish's effective size under weights if that is smaller."""
+    units, mass = n_units(stratum), stratum.mass
+    if stratum.weight is None or mass is None:
+        return units
+    relative = stratum.weight / stratum.weight.max()
+    return min(units, float(mass.sum() / stratum.weight.max() / np.average(relative, weights=mass)))
+
+
+class Linearized(NamedTuple):
+    """The centred influence of each row on k statistics: a (k, rows) array for each stratum."""
+
+    strata: Sequence[Stratum]
+    influences: Sequence[Floats]
+
+    @classmethod
+    def of_cells(cls, steps: Steps, gradient: Gradient) -> "Linearized":
+        """Linearise over independent subjects, taking those who share an influence together."""
+        masses = (steps.gain, negative_cells(steps))
+        cells = _cell_influences(steps, gradient)
+        return cls(
+            [Stratum(len(mass), frequency=mass) for mass in masses],
+            [centred(cell, mass)[None] for cell, mass in zip(cells, masses, strict=True)],
+        )
+
+    @classmethod
+    def of_rows(cls, rows: RankedRows, gradient: Gradient) -> "Linearized":
+        """Linearise over rows, in the order of their strata."""
+        rows_per_cell = (rows.positions.gain, negative_cells(rows.positions))
+        cells = _cell_influences(rows.positions, gradient)
+        influences = []
+        for stratum, order, cell, n_rows in zip(
+            rows.strata, rows.orders, cells, rows_per_cell, strict=True
+        ):
+            influence = np.empty(stratum.n_rows)
+            influence[order] = cell.repeat(n_rows)
+            influences.append(centred(influence, stratum.mass)[None])
+        return cls(rows.strata, influences)
+
+    @classmethod
+    def of(cls, steps: Steps, gradient: Gradient, rows: RankedRows | None) -> "Linearized":
+        return cls.of_cells(steps, gradient) if rows is None else cls.of_rows(rows, gradient)
+
+    @property
+    def clustered(self) -> bool:
+        return self.strata[0].cluster is not None
+
+    def _per_subject(self) -> list[Floats]:
+        return [
+            influence if stratum.weight is None else influence * stratum.weight
+            for stratum, influence in zip(self.strata, self.influences, strict=True)
+        ]
+
+    def cluster_totals(self) -> list[Floats]:
+        """Return a (k, clusters) array of summed influence for each stratum."""
+        codes = [stratum.cluster for stratum in self.strata if stratum.cluster is not None]
+        size = max(int(part.max()) for part in codes) + 1
+        totals = []
+        for stratum, cluster, influence in zip(self.strata, codes, self.influences, strict=True):
+            mass = stratum.mass
+            weighted = influence if mass is None else influence * mass
+            totals.append(np.array([np.bincount(cluster, row, size) for row in weighted]))
+        return totals
+
+    def stratum_covariances(self) -> list[Floats]:
+        """Return each stratum's share of the covariance, for rows that are not clustered."""
+        shares = []
+        for stratum, errors in zip(self.strata, self._per_subject(), strict=True):
+            size = stratum.n_rows if stratum.frequency is None else stratum.frequency.sum()
+            repeated = errors if stratum.frequency is None else errors * stratum.frequency
+            shares.append(_products(repeated, errors) * (size / (size - 1)))
+        return shares
+
+    def covariance(self) -> Floats:
+        """Return the (k, k) covariance. Every stratum needs two or more units."""
+        if not self.clustered:
+            return np.asarray(np.sum(self.stratum_covariances(), axis=0))
+        totals = self.cluster_totals()
+        clusters = clusters_holding(self.strata)
+        overall = np.sum(totals, axis=0)
+        # Within a stratum the correction counts its own clusters; across strata, all clusters.
+        across = clusters / (clusters - 1)
+        covariance = across * _products(overall, overall)
+        for stratum, total in zip(self.strata, totals, strict=True):
+            own = n_units(stratum)
+            covariance += (own / (own - 1) - across) * _products(total, total)
+        return covariance
+
+    def variance(self) -> float:
+        return float(self.covariance()[0, 0])
+
+    def acceleration(self) -> float:
+        """Return the acceleration of the BCa interval of the first statistic (Efron 1987)."""
+        if self.clustered:
+            units = [(np.sum(self.cluster_totals(), axis=0)[0], np.ones(1))]
+        else:
+            units = [
+                (errors[0], np.ones(1) if stratum.frequency is None else stratum.frequency)
+                for stratum, errors in zip(self.strata, self._per_subject(), strict=True)
+            ]
+        squares = sum(float(np.sum(count * errors * errors)) for errors, count in units)
+        cubes = sum(float(np.sum(count * errors * errors * errors)) for errors, count in units)
+        return float(cubes / (6 * squares**1.5)) if squares else 0.0
+
+
+def cluster_correlation(groups: Sequence[Linearized], clusters: Sequence[Array]) -> Floats:
+    """Return the correlation of groups' statistics, given the shared code of each one's clusters."""
+    from scipy.sparse import csr_array
+
+    totals = [np.sum(group.cluster_totals(), axis=0)[0] for group in groups]
+    unit = [total / (np.linalg.norm(total) or 1.0) for total in totals]
+    starts = np.cumsum([0, *map(len, unit)])
+    matrix = csr_array((np.concatenate(unit), np.concatenate(clusters), starts))
+    correlation: Floats = (matrix @ matrix.T).toarray()
+    return correlation
+
+
+def _products(left: Floats, right: Floats) -> Floats:
+    # For a few statistics BLAS gains nothing, and its sums would depend on the number of cores.
+    products: Floats = np.einsum("ik,jk->ij", left, right) if len(left) < 5 else left @ right.T
+    return products

@@ -1,0 +1,158 @@
+"""The one resampling engine. It redraws the masses of sorted rows, so it never sorts again."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from rocwise.arrays import Array, Floats
+from rocwise.counts import Steps
+from rocwise.render.progress import track
+from rocwise.source import RankedRows, Stratum
+from rocwise.stats.auc import resampled_areas
+from rocwise.stats.influence import negative_cells
+from rocwise.stats.intervals import Limits
+from rocwise.stats.normal import normal_cdf, probit
+from rocwise.threads import stream_threads
+
+# A batch of resamples has about this many entries, which keeps it in the processor's cache.
+_BATCH_ENTRIES = 2**17
+# Drawing one cell's count costs about as much as drawing this many subjects.
+_SUBJECTS_PER_CELL = 12
+
+
+class Draw(NamedTuple):
+    """How often each row of a stratum was drawn, in each resample of a batch."""
+
+    stratum: Stratum
+    times: Array
+
+    @property
+    def mass(self) -> Array:
+        stratum = self.stratum
+        per_draw = stratum.weight if stratum.cluster is None else stratum.mass
+        return self.times if per_draw is None else self.times * per_draw
+
+    @property
+    def left_out(self) -> Array:
+        """The mass that was not drawn; for a row of several subjects, its expected value."""
+        stratum, mass = self.stratum, self.stratum.mass
+        if stratum.frequency is None or stratum.cluster is not None:
+            share = self.times == 0
+        else:
+            share = (1 - 1 / np.maximum(stratum.frequency, 1)) ** self.times
+        left: Array = share if mass is None else share * mass
+        return left
+
+
+def _draw_units(rng: np.random.Generator, resamples: int, units: int) -> Array:
+    drawn = rng.integers(units, size=(resamples, units))
+    if resamples > 1:
+        drawn += np.arange(0, resamples * units, units)[:, None]
+    return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape)
+
+
+def _draw_subjects(rng: np.random.Generator, resamples: int, stratum: Stratum) -> Array:
+    if stratum.frequency is None:
+        return _draw_units(rng, resamples, stratum.n_rows)
+    total = stratum.n_subjects
+    return rng.multinomial(total, stratum.frequency / total, size=resamples)
+
+
+def resample(
+    strata: Sequence[Stratum], statistic: Callable[[list[Draw]], Array], resamples: int, seed: int
+) -> Array:
+    """Return `statistic` of every resample: subjects within each stratum, or whole clusters.
+
+    `statistic` gives one row for each resample of a batch. Rows with a NaN, such as from drawn
+    clusters that lack a class, are left out. Each batch has its own random stream, so the number
+    of cores does not matter.
+    """
+    width = sum(stratum.n_rows for stratum in strata)
+    batch = max(1, _BATCH_ENTRIES // width)
+    clusters = [stratum.cluster for stratum in strata if stratum.cluster is not None]
+    n_clusters = max((int(codes.max()) + 1 for codes in clusters), default=0)
+
+    def run(start: int) -> Array:
+        rng = np.random.Generator(np.random.SFC64([seed, start]))
+        size = min(batch, resamples - start)
+        if clusters:
+            drawn = _draw_units(rng, size, n_clusters)
+            times = [drawn.take(codes, axis=1) for codes in clusters]
+        else:
+            times = [_draw_subjects(rng, size, stratum) for stratum in strata]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return statistic(list(map(Draw, strata, times)))
+
+    starts = range(0, resamples, batch)
+    batches = stream_threads(run, starts, elements=width * resamples)
+    values = np.concatenate(list(track(batches, len(starts), "Resampling")))
+    kept: Array = values[~np.isnan(values).reshape(resamples, -1).any(axis=1)]
+    return kept
+
+
+class Units(NamedTuple):
+    """What to resample for one curve, in key order, and the steps that count those units."""
+
+    strata: tuple[Stratum, Stratum]
+    positions: Steps
+
+    @classmethod
+    def of(cls, steps: Steps, rows: RankedRows | None) -> "Units":
+        if rows is not None:
+            positives, negatives = map(Stratum.take, rows.strata, rows.orders)
+            return cls((positives, negatives), rows.positions)
+        # Independent subjects are drawn one by one, or as the counts of cells when those are few.
+        n_steps = len(steps.keys)
+        positives, negatives = Stratum(int(steps.n_positive)), Stratum(int(steps.n_negative))
+        cells = negative_cells(steps)
+        if positives.n_rows > _SUBJECTS_PER_CELL * n_steps:
+            positives = Stratum(n_steps, frequency=steps.gain)
+            steps = steps._replace(tp=np.arange(1, n_steps + 1))
+        if negatives.n_rows > _SUBJECTS_PER_CELL * len(cells):
+            negatives = Stratum(len(cells), frequency=cells)
+            ends = np.arange(1, len(cells))
+            fp_before, fp = (ends, ends) if len(ends) == n_steps else (ends[::2], ends[1::2])
+            steps = steps._replace(fp_before=fp_before, fp=fp)
+        return cls((positives, negatives), steps)
+
+    def areas(self, resamples: int, seed: int) -> Floats:
+        def area(draws: list[Draw]) -> Floats:
+            return resampled_areas(self.positions.reweigh(draws[0].mass, draws[1].mass))
+
+        return resample(self.strata, area, resamples, seed)
+
+
+def paired_areas(scores: Sequence[RankedRows], resamples: int, seed: int) -> Floats:
+    """Return a (resamples, scores) array of AUCs, every score on the same resampled rows."""
+
+    def areas(draws: list[Draw]) -> Floats:
+        masses = [draw.mass for draw in draws]
+        columns = []
+        for rows in scores:
+            positives, negatives = (
+                mass.take(order, axis=1) for mass, order in zip(masses, rows.orders, strict=True)
+            )
+            columns.append(resampled_areas(rows.positions.reweigh(positives, negatives)))
+        return np.column_stack(columns)
+
+    return resample(scores[0].strata, areas, resamples, seed)
+
+
+def percentile_limits(replicates: Floats, z: float) -> Limits:
+    low, high = np.quantile(replicates, [normal_cdf(-z), normal_cdf(z)])
+    return float(low), float(high)
+
+
+def bca_limits(replicates: Floats, value: float, acceleration: float, z: float) -> Limits:
+    """Return the bias-corrected and accelerated limits (Efron 1987)."""
+    # Replicates equal to the estimate count half, and the added half keeps the share inside 0..1.
+    equal = np.abs(replicates - value) < 1e-13
+    below = np.count_nonzero((replicates < value) & ~equal) + np.count_nonzero(equal) / 2
+    bias = probit((below + 0.5) / (len(replicates) + 1))
+
+    def share(shifted: float) -> float:
+        return normal_cdf(bias + shifted / max(1 - acceleration * shifted, 1e-9))
+
+    low, high = np.quantile(replicates, [share(bias - z), share(bias + z)])
+    return min(value, float(low)), max(value, float(high))
