@@ -11,11 +11,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
+from rocwise.arrays import Array
 from rocwise.document import Document
 from rocwise.errors import check_choice
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from polars import DataFrame
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
@@ -53,6 +55,22 @@ def plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
     return value
+
+
+def read_only(array: Array) -> Array:
+    array.flags.writeable = False
+    return array
+
+
+def frame(columns: Mapping[str, Any]) -> DataFrame:
+    """Return columns as a Polars frame, with null for whatever is undefined."""
+    import polars as pl
+
+    def typed(column: Any) -> Any:
+        mixed = isinstance(column, np.ndarray) and column.dtype == object
+        return [str(cell) for cell in column] if mixed else column
+
+    return pl.DataFrame({name: typed(column) for name, column in columns.items()}).fill_nan(None)
 
 
 class Result(ABC):

@@ -9,44 +9,63 @@ from rocwise.document import Provenance
 
 # Lists that the command line takes one item at a time, under a singular name.
 _FLAGS = {"scores": "score", "predictors": "predictor", "models": "model"}
-_POSITIONAL = ("truth", "scores", "predictors")
+# Pairs of numbers, which it takes joined by a comma.
+_PAIRS = ("partial_specificity", "partial_sensitivity", "grey_zone")
+_POSITIONAL = ("truth", "score", "scores", "predictors")
+
+
+def _items(value: object) -> list[object]:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def flag_of(name: str) -> str:
+    return "--" + _FLAGS.get(name, name).replace("_", "-")
 
 
 def _words(name: str, value: object) -> list[str]:
-    flag = "--" + _FLAGS.get(name, name).replace("_", "-")
+    flag = flag_of(name)
     if isinstance(value, bool) and name not in ("positive", "negative"):
         return [flag if value else "--no-" + flag[2:]]
     if isinstance(value, Mapping):
-        return [word for key, item in value.items() for word in (flag, f"{key}={item}")]
-    items = value if isinstance(value, list | tuple) else [value]
-    return [word for item in items for word in (flag, str(item))]
+        pairs = [(key, each) for key, item in value.items() for each in _items(item)]
+        return [word for key, each in pairs for word in (flag, f"{key}={each}")]
+    if name in _PAIRS and isinstance(value, list | tuple):
+        return [flag, ",".join(map(str, value))]
+    return [word for item in _items(value) for word in (flag, str(item))]
+
+
+def command_line(words: list[str]) -> str:
+    """Join words, quoted for this system's shell."""
+    if os.name == "nt":
+        import subprocess
+
+        return subprocess.list2cmdline(words)
+    return shlex.join(words)
 
 
 def provenance(
     function: str,
     arguments: Mapping[str, object],
     *,
+    command: str | None = None,
     seed: int | None = None,
     inputs: tuple[Path, ...] = (),
 ) -> Provenance:
     """Write out a call of `rw.<function>` whose arguments are names, numbers and file names.
 
-    Arguments that are None are left out.
+    Arguments that are None are left out. `command` is the name on the command line, if another.
     """
     given = {name: value for name, value in arguments.items() if value is not None}
-    words = ["rocwise", *function.split(".")]
+    words = ["rocwise", *(command or function).split(".")]
     if "data" in given:
         words.append(str(given["data"]))
     for name, value in given.items():
         # The command line always drops missing rows.
         if name not in ("data", "missing"):
             words += _words(name, value)
-    command = shlex.join(words)
-    if os.name == "nt":
-        import subprocess
-
-        command = subprocess.list2cmdline(words)
-    parts = [repr(value) for name, value in given.items() if name in _POSITIONAL]
-    parts += [f"{name}={value!r}" for name, value in given.items() if name not in _POSITIONAL]
+    # A table of counts has no truth, so its scores go by keyword.
+    leading = _POSITIONAL if "truth" in given else ()
+    parts = [repr(given[name]) for name in leading if name in given]
+    parts += [f"{name}={value!r}" for name, value in given.items() if name not in leading]
     code = f"import rocwise as rw\n\nrw.{function}({', '.join(parts)})"
-    return Provenance(command, code, seed, inputs)
+    return Provenance(command_line(words), code, seed, inputs)

@@ -42,9 +42,34 @@ class Estimate(Result):
 
     def to_document(self) -> Document:
         facts = Facts(
-            [(f"Estimate ({percent(self.level)} CI)", self.to_cell(6)), ("Method", self.method)]
+            [(with_interval("Estimate", self.level), self.to_cell(6)), ("Method", self.method)]
         )
         return Document(title="", sections=[Section("", [facts])], notes=self.notes)
+
+
+@dataclass(frozen=True, repr=False)
+class BareEstimate(Result):
+    """A value whose interval cannot exist. It has the attributes of `Estimate`, mostly None."""
+
+    value: float
+    low: None = None
+    high: None = None
+    se: None = None
+    level: None = None
+    method: None = None
+    notes: tuple[str, ...] = ()
+
+    def to_cell(self, decimals: int = 3) -> Interval:
+        return Interval(self.value, None, None, decimals)
+
+    def to_document(self) -> Document:
+        facts = Facts([("Estimate", self.to_cell(6))])
+        return Document(title="", sections=[Section("", [facts])], notes=self.notes)
+
+
+def with_interval(name: str, level: float) -> str:
+    """Return a heading such as 'AUC (95% CI)'."""
+    return f"{name} ({percent(level)} CI)"
 
 
 @dataclass(frozen=True, repr=False)

@@ -1,0 +1,276 @@
+"""Cutoffs of a curve: a given one, the best one, a grey zone, and how a choice holds up."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from rocwise.arrays import Floats
+from rocwise.counts import Cutoffs, Mass, running_total
+from rocwise.document import Block, Document, Facts, Section, Table
+from rocwise.errors import InputError, UndefinedError, check_choice, check_positive, check_share
+from rocwise.results.base import Result
+from rocwise.results.estimate import Estimate, percent, with_interval
+from rocwise.results.marker import Marker, check_resampling, cutoff_text
+from rocwise.results.operating_point import Measuring, OperatingPoint
+from rocwise.scale import Cutoff
+from rocwise.stats.cutoffs import RULES, Criterion, out_of_bag
+from rocwise.stats.intervals import hull
+from rocwise.stats.normal import critical_value
+from rocwise.stats.proportions import wilson_limits
+from rocwise.stats.resampling import Units, percentile_limits
+from rocwise.stats.two_by_two import Cells, Precision
+
+_RULE_WORDS = {
+    "youden": "the largest Youden index",
+    "closest": "the point closest to the top left corner",
+    "cost": "the least expected cost",
+    "f1": "the largest F1",
+    "sensitivity": "the highest sensitivity",
+    "specificity": "the highest specificity",
+}
+
+
+def criterion_of(
+    rule: str | None,
+    min_sensitivity: float | None,
+    min_specificity: float | None,
+    cost_ratio: float | None,
+    prevalence: float | None,
+) -> Criterion:
+    """Check the options of a choice, and name the rule where they imply it."""
+    if min_sensitivity is not None:
+        min_sensitivity = check_share("min_sensitivity", min_sensitivity, ends=True)
+    if min_specificity is not None:
+        min_specificity = check_share("min_specificity", min_specificity, ends=True)
+    if rule is not None:
+        check_choice("rule", rule, RULES)
+    elif cost_ratio is not None:
+        rule = "cost"
+    elif (min_sensitivity is None) == (min_specificity is None):
+        rule = "youden"
+    else:
+        rule = "sensitivity" if min_sensitivity is None else "specificity"
+    if cost_ratio is not None and rule != "cost":
+        raise InputError(
+            f'cost_ratio has no part in the rule {rule!r}. Use the rule "cost", or leave it out.',
+            "cost_ratio",
+        )
+    return Criterion(
+        rule,
+        min_sensitivity,
+        min_specificity,
+        1.0 if cost_ratio is None else check_positive("cost_ratio", cost_ratio),
+        None if prevalence is None else check_share("prevalence", prevalence),
+    )
+
+
+def _minimums(criterion: Criterion) -> str:
+    least = {"sensitivity": criterion.min_sensitivity, "specificity": criterion.min_specificity}
+    return " and ".join(f"{name} at least {at:g}" for name, at in least.items() if at is not None)
+
+
+def _described(criterion: Criterion) -> str:
+    words = _RULE_WORDS[criterion.rule]
+    if criterion.rule == "cost":
+        words += f" (a false negative costs {criterion.cost_ratio:g} times a false positive)"
+    if criterion.rule in ("cost", "f1") and criterion.prevalence is not None:
+        words += f" at prevalence {percent(criterion.prevalence)}"
+    minimums = _minimums(criterion)
+    return f"{words} with {minimums}" if minimums else words
+
+
+def _measured(marker: Marker, tp: Mass, fp: Mass, measuring: Measuring) -> OperatingPoint:
+    rows, (m, n) = marker.source.rows, marker.source.totals
+    if rows is None:
+        return measuring.point(Cells(tp, fp, m - tp, n - fp))
+    called = []
+    for stratum, order, mass in zip(rows.strata, rows.orders, (tp, fp), strict=True):
+        masses = np.ones(len(order)) if stratum.mass is None else stratum.mass[order]
+        # The called rows are the first in key order; the nearest total says how many.
+        first = np.abs(running_total(masses) - mass).argmin()
+        is_called = np.zeros(len(order), dtype=bool)
+        is_called[order[:first]] = True
+        called.append(is_called)
+    fn, tn = (
+        0 * m if each.all() else rest for each, rest in zip(called, (m - tp, n - fp), strict=True)
+    )
+    precision = Precision.of_rows(rows, (called[0], called[1]), measuring.level)
+    return measuring.point(Cells(tp, fp, fn, tn), precision)
+
+
+def point_at(
+    marker: Marker, cutoff: Cutoff, inclusive: bool, measuring: Measuring
+) -> OperatingPoint:
+    threshold = marker.scale.threshold(cutoff, inclusive=inclusive)
+    if marker.scale.order is not None:
+        cutoff = marker.scale.order[int(threshold.position)]
+    elif not isinstance(cutoff, str):
+        cutoff = threshold.position
+    point = _measured(marker, *marker.called(threshold), measuring)
+    return replace(point, cutoff=cutoff, rule=marker.rule(cutoff, inclusive=inclusive))
+
+
+def _best_cutoffs(marker: Marker, criterion: Criterion) -> Cutoffs:
+    best = criterion.best(marker.source.map_ranges(criterion.shortlist), *marker.source.totals)
+    if not len(best.keys):
+        raise UndefinedError(
+            f"No cutoff of {marker.name} has {_minimums(criterion)}. Lower the minimum.",
+            "min_specificity",
+        )
+    return best
+
+
+def best_point(marker: Marker, criterion: Criterion, measuring: Measuring) -> OperatingPoint:
+    best = _best_cutoffs(marker, criterion)
+    tied = marker.name_cutoffs(best.keys)
+    point = _measured(marker, best.tp[0].item(), best.fp[0].item(), measuring)
+    notes = point.notes
+    if criterion.rule == "cost" and criterion.merit(best.tp, best.fp, *marker.source.totals)[0] < 0:
+        notes += ("At these costs, calling nobody positive is cheaper than any cutoff.",)
+    return replace(
+        point,
+        cutoff=tied[0],
+        rule=marker.rule(tied[0]),
+        chosen_by=_described(criterion),
+        tied_cutoffs=tied,
+        notes=notes,
+    )
+
+
+@dataclass(frozen=True, repr=False)
+class GreyZone(Result):
+    """Two cutoffs: one sensitive enough to rule out, and one specific enough to rule in.
+
+    Attributes
+    ----------
+    rule_out
+        A row that this point does not call positive is ruled out.
+    rule_in
+        A row that this point calls positive is ruled in.
+    undecided
+        The share of rows between the two.
+    """
+
+    rule_out: OperatingPoint
+    rule_in: OperatingPoint
+    undecided: float
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(
+        cls, marker: Marker, min_sensitivity: float, min_specificity: float, measuring: Measuring
+    ) -> "GreyZone":
+        out = best_point(marker, criterion_of(None, min_sensitivity, None, None, None), measuring)
+        into = best_point(marker, criterion_of(None, None, min_specificity, None, None), measuring)
+        between = out.tp + out.fp - into.tp - into.fp
+        if between > 0:
+            return cls(out, into, between / sum(marker.source.totals))
+        note = "There is no grey zone: either cutoff alone meets both minimums."
+        return cls(out, into, 0.0, (note,))
+
+    def blocks(self) -> list[Block]:
+        level = self.rule_in.accuracy.level
+        headings = [with_interval(name, level) for name in ("Sensitivity", "Specificity")]
+        rows = [
+            [
+                f"{words} {point.rule}",
+                *(e and e.to_cell() for e in (point.sensitivity, point.specificity)),
+            ]
+            for words, point in (("Rule out unless", self.rule_out), ("Rule in when", self.rule_in))
+        ]
+        return [Table(["Decision", *headings], rows), Facts([("Share undecided", self.undecided)])]
+
+    def to_document(self) -> Document:
+        return Document(title="Grey zone", sections=[Section("", self.blocks())], notes=self.notes)
+
+
+@dataclass(frozen=True, repr=False)
+class CutoffEstimate(Estimate):
+    """An `Estimate` of a cutoff. Its value and limits are observed scores, and so may be names."""
+
+    value: Any
+    low: Any
+    high: Any
+
+    @property
+    def text(self) -> str:
+        value, low, high = map(cutoff_text, (self.value, self.low, self.high))
+        return f"{value} ({low} to {high})"
+
+    def to_document(self) -> Document:
+        facts = Facts([(with_interval("Cutoff", self.level), self.text)])
+        return Document(title="", sections=[Section("", [facts])])
+
+
+@dataclass(frozen=True, repr=False)
+class Validation(Result):
+    """What to expect of a cutoff that was chosen from the data, on new subjects.
+
+    Attributes
+    ----------
+    cutoff
+        The chosen cutoff, and how it varies over resamples.
+    sensitivity, specificity
+        Means over the rows that each resample left out. Their intervals are for the true
+        accuracy of the chosen cutoff.
+    """
+
+    cutoff: CutoffEstimate
+    sensitivity: Estimate
+    specificity: Estimate
+    resamples: int
+    seed: int
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(
+        cls, marker: Marker, criterion: Criterion, level: float, resamples: int, seed: int
+    ) -> "Validation":
+        resamples, seed = check_resampling(resamples, seed)
+        level = check_share("level", level)
+        steps = marker.steps("Validating a cutoff")
+        marker.require_two_per_class()
+        chosen = _best_cutoffs(marker, criterion).keys[:1]
+        trials = out_of_bag(Units.of(steps, marker.source.rows), criterion, resamples, seed)
+        if len(trials) < resamples // 10:
+            raise UndefinedError(
+                "The cutoff cannot be validated: hardly any resample has a cutoff that meets the "
+                "minimums and leaves out rows of both classes."
+            )
+        tails = [(1 - level) / 2, (1 + level) / 2]
+        keys = steps.keys[np.quantile(trials[:, 0], tails, method="nearest").astype(int)]
+        ends = np.r_[min(keys[0], chosen[0]), max(keys[1], chosen[0])]
+        low, high = marker.name_cutoffs(ends[::-1] if marker.scale.direction == "higher" else ends)
+        value = marker.name_cutoffs(chosen)[0]
+        sensitivity, specificity = (
+            _left_out_rate(trials[:, column], size, level)
+            for column, size in zip((1, 2), marker.effective_sizes, strict=True)
+        )
+        notes = ()
+        if len(trials) < 0.95 * resamples:
+            notes = (
+                f"Only {len(trials):,} of {resamples:,} resamples count towards the validation; "
+                "the others had no cutoff that meets the minimums, or left out no row of a class.",
+            )
+        cutoff = CutoffEstimate(value, low, high, None, level, "bootstrap-percentile")
+        return cls(cutoff, sensitivity, specificity, resamples, seed, notes)
+
+    def blocks(self) -> list[Block]:
+        rows: Any = [
+            ["Cutoff", self.cutoff.text],
+            ["Sensitivity", self.sensitivity.to_cell()],
+            ["Specificity", self.specificity.to_cell()],
+        ]
+        return [Table(["On new subjects", with_interval("Expected", self.cutoff.level)], rows)]
+
+    def to_document(self) -> Document:
+        sections = [Section("", self.blocks())]
+        return Document(title="Validation of the cutoff", sections=sections, notes=self.notes)
+
+
+def _left_out_rate(rates: Floats, size: float, level: float) -> Estimate:
+    # Resamples of a separated class all agree, so Wilson's interval sets the least width.
+    mean, z = float(rates.mean()), critical_value(level)
+    low, high = hull(percentile_limits(rates, z), wilson_limits(mean, size, z))
+    return Estimate(mean, low, high, float(rates.std()), level, "out-of-bag")

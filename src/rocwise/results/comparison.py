@@ -1,0 +1,239 @@
+"""Several curves, compared."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rocwise.arrays import Floats
+from rocwise.document import Block, Document, Facts, Figure, Provenance, PValue, Section, Table
+from rocwise.errors import InputError
+from rocwise.results.auc_inference import DESCRIPTIONS, auc_estimate, default_estimate
+from rocwise.results.base import FrozenMapping, Reported, frame, plain
+from rocwise.results.citations import cited_in
+from rocwise.results.contrasts import Contrasts, Pair, pairs_table
+from rocwise.results.curve_figures import Trace, forest_figure, roc_figure
+from rocwise.results.estimate import BareEstimate, Estimate, Test, with_interval
+from rocwise.results.roc import Roc, curve_notes
+from rocwise.results.sample import Sample
+
+if TYPE_CHECKING:
+    from polars import DataFrame
+
+# The pairs grow as the square of the curves, so output lists them only up to these numbers.
+MOST_PAIRS_SHOWN = 300
+MOST_PAIRS_IN_JSON = 10_000
+_MOST_NOTES = 30
+
+_PAIR_METHODS = {
+    "delong": "DeLong's method (DeLong et al. 1988)",
+    "mover": "the method of variance estimates recovery (Zou and Donner 2008), where few "
+    "observations overlap",
+    "bootstrap": "the percentile bootstrap",
+    "bootstrap+mover": "the percentile bootstrap, widened to contain the interval by variance "
+    "estimates recovery (Zou and Donner 2008) where few observations overlap",
+}
+_OVERALL_METHODS = {
+    "delong": "a chi-square test (DeLong et al. 1988)",
+    "homogeneity": "a chi-square test of homogeneity on the logit scale",
+    "bonferroni": "the smallest pairwise p-value with Bonferroni's correction",
+}
+
+
+def capped(notes: list[str]) -> tuple[str, ...]:
+    """Return distinct notes, cut off where there would be too many to read."""
+    notes = list(dict.fromkeys(notes))
+    rest = [f"{len(notes) - _MOST_NOTES:,} more notes are with their curves and pairs."]
+    return (*notes[:_MOST_NOTES], *rest * (len(notes) > _MOST_NOTES))
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Comparison(Reported):
+    """The AUCs of several scores on the same rows, or of one score in several groups.
+
+    Attributes
+    ----------
+    curves
+        The `Roc` of each score or group. A group with one class has none, and gets a note.
+    by
+        The column of the groups, or None for scores on the same rows.
+    """
+
+    curves: Mapping[str, Roc]
+    by: str | None
+    _contrasts: Contrasts
+    _sample: Sample
+    _remarks: tuple[str, ...] = ()
+    _parts: tuple[Floats, Floats] | None = None
+    _provenance: Provenance = Provenance()
+
+    @property
+    def paired(self) -> bool:
+        """Whether the curves are of the same rows."""
+        return self.by is None
+
+    @property
+    def pairs(self) -> tuple[Pair, ...]:
+        """Every pair of curves, in the order given."""
+        return self._contrasts.pairs
+
+    @property
+    def overall(self) -> Test:
+        """The test that all AUCs are equal."""
+        return self._contrasts.overall
+
+    @property
+    def n_dropped(self) -> int:
+        """The number of rows left out."""
+        return self._sample.n_dropped
+
+    @cached_property
+    def aucs(self) -> Mapping[str, Estimate | BareEstimate]:
+        """Each AUC with its interval: DeLong's if that is the method, otherwise the default."""
+        options, evidence = self._contrasts.options, self._contrasts.evidence
+        estimates: dict[str, Estimate | BareEstimate] = {}
+        for name, curve in self.curves.items():
+            if name not in evidence:
+                estimates[name] = BareEstimate(curve.auc)
+            elif options.method == "delong":
+                estimates[name] = auc_estimate(curve._marker, options.level, "delong", 0, 0)
+            else:
+                estimates[name] = default_estimate(evidence[name], options.level)
+        return FrozenMapping(estimates)
+
+    @property
+    def _shown_pairs(self) -> tuple[Pair, ...]:
+        return self.pairs if self._contrasts.n_pairs <= MOST_PAIRS_SHOWN else ()
+
+    @property
+    def _own_notes(self) -> list[str]:
+        notes = [*self._remarks, *self.overall.notes]
+        if (count := self._contrasts.n_pairs) > MOST_PAIRS_SHOWN:
+            notes.append(
+                f"The {count:,} pairs are too many to show. JSON lists up to "
+                f"{MOST_PAIRS_IN_JSON:,}, and `.pairs` in Python has them all."
+            )
+        if self._contrasts.options.alternative != "two-sided":
+            notes.append("The p-values are one-sided; the intervals are two-sided.")
+        return notes + [note for pair in self._shown_pairs for note in pair.notes]
+
+    @cached_property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader of these numbers should know."""
+        about_curves = [
+            note if self.paired else f"{self.by} = {name}: {note}"
+            for name, curve in self.curves.items()
+            for note in curve_notes(curve._marker)
+        ]
+        return capped([*self._sample.notes, *self._own_notes, *about_curves])
+
+    def covariance_parts(self) -> tuple[Floats, Floats]:
+        """Return P and Q in DeLong's covariance P / n_positive + Q / n_negative, for planning."""
+        own = np.array([curve.variance_parts() for curve in self.curves.values()])
+        if not self.paired:
+            return np.diag(own[:, 0]), np.diag(own[:, 1])
+        if self._parts is None:
+            raise InputError("This comparison cannot be a pilot. Give its AUCs instead.", "pilot")
+        first = next(iter(self.curves.values()))
+        return self._parts[0] * first.n_positive, self._parts[1] * first.n_negative
+
+    def to_frame(self) -> "DataFrame":
+        """Return the pairs as a Polars frame."""
+        pairs = self.pairs
+        columns = {name: [getattr(pair, name) for pair in pairs] for name in ("first", "second")}
+        for name, end in (("difference", "value"), ("low", "low"), ("high", "high")):
+            columns[name] = [getattr(pair.difference, end) for pair in pairs]
+        for name in ("p_value", "adjusted_p_value", "verdict"):
+            columns[name] = [getattr(pair, name) for pair in pairs]
+        return frame(columns)
+
+    def to_dict(self) -> dict[str, Any]:
+        options = self._contrasts.options
+        listed = self._contrasts.n_pairs <= MOST_PAIRS_IN_JSON
+        return {
+            "curves": {
+                name: curve._brief_dict() | {"interval": self.aucs[name].to_dict()}
+                for name, curve in self.curves.items()
+            },
+            "pairs": plain(self.pairs) if listed else None,
+            **{name: plain(getattr(self, name)) for name in ("overall", "by", "paired")},
+            **{name: plain(getattr(options, name)) for name in ("adjust", "alternative", "margin")},
+            "n_dropped": self.n_dropped,
+            "dropped": plain(self._sample.exclusions),
+            "notes": list(self.notes),
+        }
+
+    def blocks(self) -> list[Block]:
+        """Return the pairs and the overall test."""
+        blocks: list[Block] = [pairs_table(self._shown_pairs)] if self._shown_pairs else []
+        if (margin := self._contrasts.options.margin) is not None:
+            blocks.append(Facts([("Non-inferiority margin", f"{margin:g}")]))
+        if self._contrasts.n_pairs > 1:
+            blocks.append(
+                Facts([("Test that all AUCs are equal, p", PValue(self.overall.p_value))])
+            )
+        return blocks
+
+    def methods(self) -> list[str]:
+        """Return the sentences on how the curves were compared."""
+        options, contrasts = self._contrasts.options, self._contrasts
+        design = "scores on the same rows" if self.paired else f"the groups of {self.by}"
+        sentences = []
+        if used := sorted({pair.difference.method for pair in self._shown_pairs}):
+            how = ", or ".join(_PAIR_METHODS[method] for method in used)
+            sides = "two-sided" if options.alternative == "two-sided" else "one-sided"
+            sentences.append(f"AUCs were compared between {design} by {how}; tests are {sides}.")
+        if options.method == "bootstrap":
+            sentences.append(f"It used {options.resamples:,} resamples (seed {options.seed}).")
+        if contrasts.n_pairs > 1 and self.overall.p_value is not None:
+            sentences.append(f"Equality of all AUCs had {_OVERALL_METHODS[self.overall.method]}.")
+        if len(self._shown_pairs) > 1 and options.adjust == "holm":
+            sentences.append("Pairwise p-values were adjusted (Holm 1979); the intervals were not.")
+        if options.margin is not None:
+            sentences.append(
+                f"Non-inferiority needed the lower limit to lie above -{options.margin:g}."
+            )
+        return sentences
+
+    def to_document(self) -> Document:
+        sample, curves = self._sample, self.curves
+        counted = list(curves.values())[:1] if self.paired else curves.values()
+        sizes = sum(each.n_positive for each in counted), sum(each.n_negative for each in counted)
+        table = Table(
+            [self.by or "Score", "Direction", "Positives", "Negatives"]
+            + [with_interval("AUC", self._contrasts.options.level)],
+            [
+                [name, each.direction, each.n_positive, each.n_negative, self.aucs[name].to_cell()]
+                for name, each in curves.items()
+            ],
+        )
+        methods = [*sample.methods(*sizes), *auc_methods(self.aucs.values()), *self.methods()]
+
+        def figures() -> list[Figure]:
+            traces = [Trace(name, each._marker, self.aucs[name]) for name, each in curves.items()]
+            return [roc_figure(traces), forest_figure(list(self.aucs.items()))]
+
+        return Document(
+            title="Comparison of ROC curves",
+            sections=[
+                Section("Who was analysed", [Facts(sample.facts(*sizes))]),
+                Section("Area under the curve", [table]),
+                Section("Differences", self.blocks()),
+            ],
+            notes=self.notes,
+            methods=methods,
+            references=cited_in(methods),
+            figures=figures,
+            provenance=self._provenance,
+        )
+
+
+def auc_methods(estimates: Any) -> list[str]:
+    """Return the sentences on how AUCs and their intervals were found."""
+    used = sorted({each.method for each in estimates if each.method})
+    sentences = ["The area under the empirical ROC curve (AUC) counts a tie as one half."]
+    if used:
+        sentences.append(f"Its interval is {'; or '.join(DESCRIPTIONS[each] for each in used)}.")
+    return sentences

@@ -1,0 +1,116 @@
+"""All that a study reports about one curve."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from rocwise.document import Block, Cell, Document, Facts, PValue, Section, Table
+from rocwise.results.areas import PartialAuc, PrecisionRecall
+from rocwise.results.auc_inference import NAMES
+from rocwise.results.base import Result, plain
+from rocwise.results.choice import GreyZone, Validation
+from rocwise.results.estimate import BareEstimate, Estimate, Test, percent, with_interval
+from rocwise.results.operating_point import OperatingPoint
+from rocwise.results.roc import Roc, direction_words
+from rocwise.results.whole_curve import Band, Binormal, NetBenefit
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class CurveReport(Result):
+    """One score in one group. What was not asked for, or cannot exist, is None.
+
+    Attributes
+    ----------
+    roc
+        The curve itself, for further questions.
+    auc, classic
+        The AUC by the chosen method, and by "delong" and "hanley-mcneil".
+    """
+
+    roc: Roc
+    group: str | None
+    label: str
+    auc: Estimate | BareEstimate
+    classic: Mapping[str, Estimate] = field(default_factory=dict)
+    test: Test | None = None
+    operating_point: OperatingPoint | None = None
+    validation: Validation | None = None
+    grey_zone: GreyZone | None = None
+    partial_aucs: tuple[PartialAuc, ...] = ()
+    average_precision: Estimate | BareEstimate | None = None
+    band: Band | None = None
+    binormal: Binormal | None = None
+    net_benefit: NetBenefit | None = None
+    notes: tuple[str, ...] = ()
+    _precision_recall: PrecisionRecall
+
+    @property
+    def score(self) -> str:
+        return self.roc.score
+
+    @property
+    def n_positive(self) -> int:
+        return self.roc.n_positive
+
+    @property
+    def n_negative(self) -> int:
+        return self.roc.n_negative
+
+    @property
+    def n_dropped(self) -> int:
+        return self.roc.n_dropped
+
+    def to_dict(self) -> dict[str, Any]:
+        own = {
+            name: value for name, value in vars(self).items() if name[0] != "_" and name != "roc"
+        }
+        extra = {"tie_bounds": self.roc.tie_bounds}
+        return self.roc._brief_dict() | {
+            name: plain(value) for name, value in (own | extra).items()
+        }
+
+    def _area_blocks(self) -> list[Block]:
+        auc = self.auc
+        facts: list[tuple[str, Cell]] = [
+            ("Direction", direction_words(self.roc._marker, self.roc._sample))
+        ]
+        if isinstance(auc, BareEstimate):
+            return [Facts([*facts, ("AUC", auc.value)])]
+        rows: list[list[Cell]] = [[f"{NAMES[auc.method]} (report this)", auc.to_cell(), auc.se]]
+        rows += [
+            [NAMES[method], each.to_cell(), each.se]
+            for method, each in self.classic.items()
+            if method != auc.method
+        ]
+        if self.test is not None:
+            facts.append((f"p ({self.test.hypothesis})", PValue(self.test.p_value)))
+        return [Table(["Interval", with_interval("AUC", auc.level), "SE"], rows), Facts(facts)]
+
+    def _other_areas(self) -> list[Block]:
+        rows: list[list[Cell]] = [[each.label, each.to_cell(4)] for each in self.partial_aucs]
+        if self.average_precision is not None:
+            share = percent(float(f"{self._precision_recall.prevalence:.3g}"))
+            rows.append(
+                [f"Average precision at prevalence {share}", self.average_precision.to_cell()]
+            )
+        heading = with_interval("Estimate", self.auc.level) if self.auc.level else "Estimate"
+        return [Table(["Measure", heading], rows)] if rows else []
+
+    def sections(self, *, labelled: bool) -> list[Section]:
+        """Return its sections, with the curve's name in the headings if there are several."""
+        parts = {
+            "Area under the curve": self._area_blocks(),
+            "Other areas": self._other_areas(),
+            "Cutoff": self.operating_point and self.operating_point.blocks(),
+            "Cutoff, corrected for optimism": self.validation and self.validation.blocks(),
+            "Grey zone": self.grey_zone and self.grey_zone.blocks(),
+            "Simultaneous band": self.band and self.band.blocks(),
+            "Binormal fit": self.binormal and self.binormal.blocks(),
+            "Net benefit": self.net_benefit and self.net_benefit.blocks(),
+        }
+        suffix = f": {self.label}" if labelled else ""
+        return [Section(heading + suffix, blocks) for heading, blocks in parts.items() if blocks]
+
+    def to_document(self) -> Document:
+        sections = self.sections(labelled=False)
+        return Document(title=f"ROC analysis of {self.label}", sections=sections, notes=self.notes)

@@ -1,0 +1,55 @@
+"""Every cutoff of a curve with its measures."""
+
+import numpy as np
+
+from rocwise.arrays import Array
+from rocwise.counts import Cutoffs
+from rocwise.document import CutoffTable
+from rocwise.results.curve_figures import ScoreAxis, distribution_figure
+from rocwise.results.marker import Marker
+from rocwise.results.operating_point import OperatingPoint
+from rocwise.results.sample import Sample
+from rocwise.stats.two_by_two import measures
+
+
+def cutoff_columns(marker: Marker, cutoffs: Cutoffs, prevalence: float | None) -> dict[str, Array]:
+    _, tp, fp = cutoffs
+    # The last row calls everyone, and so holds the totals as these sums round them.
+    cells = {"tp": tp, "fp": fp, "fn": tp[-1] - tp, "tn": fp[-1] - fp}
+    found = measures(**cells, prevalence=prevalence)
+    return {"cutoff": marker.scale.to_cutoffs(cutoffs.keys), **cells, **found}
+
+
+def _with_point(marker: Marker, cutoffs: Cutoffs, point: OperatingPoint) -> tuple[Cutoffs, int]:
+    """Return the cutoffs with a chosen one put back if thinning lost it, and the point's row."""
+    called, own = cutoffs.tp + cutoffs.fp, point.tp + point.fp
+    row = int(np.abs(called - own).argmin())
+    if point.chosen_by is None or np.isclose(called[row], own, rtol=1e-12, atol=0):
+        return cutoffs, row
+    row = int(called.searchsorted(own))
+    key = marker.scale.to_keys(np.array([marker.scale.position(point.cutoff)], cutoffs.keys.dtype))
+    added = (key[0], point.tp, point.fp)
+    return Cutoffs(
+        *(np.insert(old, row, new) for old, new in zip(cutoffs, added, strict=True))
+    ), row
+
+
+def cutoff_table(
+    marker: Marker, sample: Sample, point: OperatingPoint | None, label: str, most_rows: int
+) -> CutoffTable:
+    total = marker.source.summary().n_distinct
+    cutoffs = marker.thinned(most_rows if total <= most_rows else most_rows - 1)
+    chosen = 0
+    if point is not None:
+        cutoffs, chosen = _with_point(marker, cutoffs, point)
+    axis = ScoreAxis(marker)
+    return CutoffTable(
+        name=label,
+        score=marker.name,
+        operator=marker.scale.operator,
+        columns=cutoff_columns(marker, cutoffs, point and point.prevalence),
+        chosen=chosen,
+        total=total,
+        positions=axis.of_keys(cutoffs.keys),
+        distribution=distribution_figure(axis, sample, None, label),
+    )

@@ -1,0 +1,238 @@
+"""A 2×2 table with its measures."""
+
+import math
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from rocwise.counts import Mass
+from rocwise.document import Block, Cell, Document, Facts, Provenance, Section, Table
+from rocwise.errors import check_choice, check_share, listing
+from rocwise.results.base import Result, frame
+from rocwise.results.citations import cited_in
+from rocwise.results.estimate import Estimate, percent, with_interval
+from rocwise.results.marker import cutoff_text
+from rocwise.scale import Cutoff
+from rocwise.stats import proportions
+from rocwise.stats.intervals import hull, sum_margins
+from rocwise.stats.normal import critical_value
+from rocwise.stats.two_by_two import PROPORTIONS, Cells, Precision, log_ratios, measures
+
+if TYPE_CHECKING:
+    from polars import DataFrame
+
+LABELS = {
+    "sensitivity": "Sensitivity (recall)",
+    "specificity": "Specificity",
+    "ppv": "PPV (precision)",
+    "npv": "NPV",
+    "accuracy": "Accuracy",
+    "lr_positive": "LR+",
+    "lr_negative": "LR-",
+    "odds_ratio": "Odds ratio",
+    "youden": "Youden's J",
+    "f1": "F1",
+    "mcc": "MCC",
+}
+_RATIO_METHODS = {"lr_positive": "simel", "lr_negative": "simel", "odds_ratio": "woolf"}
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class OperatingPoint(Result):
+    """The confusion matrix at one cutoff, and every measure of it.
+
+    A measure that is undefined is None, and `notes` says why.
+
+    Attributes
+    ----------
+    cutoff, rule
+        The cutoff in the score's own units, and the rule in words, such as `crp >= 12.5`.
+        Both are None for a table given as four counts.
+    tp, fp, fn, tn
+        Counts of subjects, or totals of their sampling weights.
+    ppv, npv
+        The predictive values: at `prevalence` if one was stated, otherwise at the sample's own.
+    chosen_by, tied_cutoffs
+        For a cutoff chosen from the data: how, and all that are equally good, strictest first.
+    """
+
+    cutoff: Cutoff | None = None
+    rule: str | None = None
+    tp: Mass
+    fp: Mass
+    fn: Mass
+    tn: Mass
+    sensitivity: Estimate | None
+    specificity: Estimate | None
+    ppv: Estimate | None
+    npv: Estimate | None
+    accuracy: Estimate
+    lr_positive: Estimate | None
+    lr_negative: Estimate | None
+    odds_ratio: Estimate | None
+    youden: Estimate | None
+    f1: float | None
+    mcc: float | None
+    prevalence: float | None
+    chosen_by: str | None = None
+    tied_cutoffs: tuple[Cutoff, ...] = ()
+    notes: tuple[str, ...] = ()
+    _provenance: Provenance = field(default=Provenance(), compare=False)
+
+    def to_frame(self) -> "DataFrame":
+        """Return the measures with their limits, one to a row, as a Polars frame."""
+        found = [getattr(self, name) for name in LABELS]
+        return frame(
+            {
+                "measure": list(LABELS),
+                "value": [getattr(each, "value", each) for each in found],
+                **{end: [getattr(each, end, None) for each in found] for end in ("low", "high")},
+            }
+        )
+
+    def blocks(self) -> list[Block]:
+        facts: list[tuple[str, Cell]] = []
+        if self.rule is not None:
+            facts.append(("Called positive when", self.rule))
+        if self.chosen_by is not None:
+            facts.append(("Chosen by", self.chosen_by))
+        if len(self.tied_cutoffs) > 1:
+            facts.append(("Equally good", listing(map(cutoff_text, self.tied_cutoffs[:1000]))))
+        matrix = Table(
+            ["", "Truly positive", "Truly negative"],
+            [["Called positive", self.tp, self.fp], ["Called negative", self.fn, self.tn]],
+        )
+        rows: list[list[Cell]] = []
+        for name, label in LABELS.items():
+            found = getattr(self, name)
+            if self.prevalence is not None and name in ("ppv", "npv"):
+                label = f"{name.upper()} at prevalence {percent(self.prevalence)}"
+            rows.append([label, found.to_cell() if isinstance(found, Estimate) else found])
+        table = Table(["Measure", with_interval("Estimate", self.accuracy.level)], rows)
+        return [Facts(facts), matrix, table] if facts else [matrix, table]
+
+    def methods(self) -> list[str]:
+        exact = self.accuracy.method == "clopper-pearson"
+        kind = "exact (Clopper and Pearson 1934)" if exact else "score (Wilson 1927)"
+        sentences = [
+            f"Proportions have {kind} intervals, and likelihood ratios have log intervals "
+            "(Simel et al. 1991)."
+        ]
+        if self.prevalence is not None:
+            sentences.append(
+                f"Predictive values are for a prevalence of {percent(self.prevalence)} "
+                "(Mercaldo et al. 2007)."
+            )
+        return sentences
+
+    def to_document(self) -> Document:
+        return Document(
+            title="Confusion matrix",
+            sections=[Section("", self.blocks())],
+            notes=self.notes,
+            methods=self.methods(),
+            references=cited_in(self.methods()),
+            provenance=self._provenance,
+        )
+
+
+@dataclass(frozen=True)
+class Measuring:
+    """How to measure a table: the options of `confusion`, `Roc.at` and `Roc.best`, checked."""
+
+    level: float
+    prevalence: float | None
+    method: str
+
+    def __post_init__(self) -> None:
+        check_share("level", self.level)
+        check_choice("method", self.method, proportions.METHODS)
+        if self.prevalence is not None:
+            check_share("prevalence", self.prevalence)
+
+    def point(self, cells: Cells, precision: Precision | None = None) -> OperatingPoint:
+        """Measure a table. `precision` is that of independent subjects unless given."""
+        precision = precision or Precision.of_counts(cells)
+        values = {name: float(value) for name, value in measures(*cells, None).items()}
+        found: dict[str, Any] = dict.fromkeys(LABELS)
+        found |= {name: values[name] for name in ("f1", "mcc") if not math.isnan(values[name])}
+        for name in PROPORTIONS:
+            if not math.isnan(values[name]):
+                found[name] = self._proportion(values[name], precision.sizes[name])
+        if found["sensitivity"] and found["specificity"]:
+            effective = precision.cells(values["sensitivity"], values["specificity"])
+            found |= self._ratios(values, effective, precision.correlation)
+            found["youden"] = self._youden(
+                values["youden"], found["sensitivity"], found["specificity"], precision.correlation
+            )
+            if self.prevalence is not None:
+                at_prevalence = self._predictive(effective, precision.correlation, self.prevalence)
+                found |= {name: each for name, each in at_prevalence.items() if found[name]}
+        elif self.prevalence is not None:
+            found |= {"ppv": None, "npv": None}
+        notes = self._notes(cells, [LABELS[name] for name in LABELS if found[name] is None])
+        return OperatingPoint(**cells._asdict(), **found, prevalence=self.prevalence, notes=notes)
+
+    def _proportion(self, share: float, size: float) -> Estimate:
+        low, high = proportions.proportion_limits(share, size, self.level, self.method)
+        se = math.sqrt(share * (1 - share) / size)
+        return Estimate(share, low, high, se, self.level, self.method)
+
+    def _ratios(
+        self, values: dict[str, float], cells: Cells, correlation: float
+    ) -> dict[str, Estimate]:
+        has_zero = 0 in cells
+        estimates = {}
+        for name, ratio in log_ratios(cells.plus(0.5 * has_zero), correlation).items():
+            if not math.isnan(value := values[name]):
+                low, high = hull(ratio.limits(critical_value(self.level)), (value, value))
+                se = value * ratio.se if 0 < value < math.inf else None
+                method = _RATIO_METHODS[name] + "-adjusted" * has_zero
+                estimates[name] = Estimate(value, low, high, se, self.level, method)
+        return estimates
+
+    def _youden(
+        self, value: float, first: Estimate, second: Estimate, correlation: float
+    ) -> Estimate:
+        one, other = ((each.value - each.low, each.high - each.value) for each in (first, second))
+        down, up = sum_margins(one, other, correlation)
+        se, _ = sum_margins((first.se or 0, 0), (second.se or 0, 0), correlation)
+        return Estimate(value, max(-1, value - down), min(1, value + up), se, self.level, "mover")
+
+    def _predictive(
+        self, cells: Cells, correlation: float, prevalence: float
+    ) -> dict[str, Estimate]:
+        z, has_zero = critical_value(self.level), 0 in cells
+        ratios = log_ratios(cells.plus(z * z / 2 * has_zero), correlation)
+        positive, negative = ratios["lr_positive"], ratios["lr_negative"]
+        estimates = {}
+        for name, ratio, prior in (
+            ("ppv", positive, prevalence),
+            ("npv", negative._replace(value=-negative.value), 1 - prevalence),
+        ):
+            value, low, high = ratio.posterior(prior, z)
+            se, method = ratio.se * value * (1 - value), "mercaldo" + "-adjusted" * has_zero
+            estimates[name] = Estimate(value, low, high, se, self.level, method)
+        return estimates
+
+    def _notes(self, cells: Cells, undefined: list[str]) -> tuple[str, ...]:
+        notes = []
+        if self.prevalence is None:
+            notes.append(
+                f"Predictive values rest on the sample's own prevalence, "
+                f"{100 * (cells.tp + cells.fn) / sum(cells):.3g}%. If the sample is not a cross-"
+                "section of those who will be tested, set prevalence."
+            )
+        else:
+            notes.append("Accuracy, F1 and MCC are the sample's own, not at the stated prevalence.")
+        if 0 in cells:
+            adjusted = (
+                ", and the predictive values add z^2/2 to each (Mercaldo's adjustment)"
+                if self.prevalence is not None
+                else ""
+            )
+            notes.append(f"A cell is zero, so the ratios' limits add 0.5 to each cell{adjusted}.")
+        if undefined:
+            notes.append(
+                f"Undefined, because a row or column of the table is empty: {listing(undefined)}."
+            )
+        return tuple(notes)

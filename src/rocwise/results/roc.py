@@ -1,0 +1,338 @@
+"""One ROC curve, and all that can be asked of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from rocwise.arrays import Array, Floats
+from rocwise.document import Cell, Document, Facts, Figure, Section
+from rocwise.errors import InputError, check_share
+from rocwise.results.areas import PartialAuc, PrecisionRecall, check_range
+from rocwise.results.auc_inference import auc_estimate, auc_test
+from rocwise.results.base import Pictured, frame, plain, read_only
+from rocwise.results.choice import GreyZone, Validation, best_point, criterion_of, point_at
+from rocwise.results.curve_figures import (
+    ScoreAxis,
+    distribution_figure,
+    roc_figure,
+    tradeoff_figure,
+)
+from rocwise.results.cutoff_table import cutoff_columns
+from rocwise.results.estimate import Estimate, Test, with_interval
+from rocwise.results.marker import LAZY_POINTS, Marker
+from rocwise.results.operating_point import Measuring, OperatingPoint
+from rocwise.results.sample import Exclusion, Sample
+from rocwise.results.whole_curve import Band, Binormal, NetBenefit, default_trace
+from rocwise.scale import Cutoff, Direction
+from rocwise.stats.auc import tie_bounds
+
+if TYPE_CHECKING:
+    from polars import DataFrame
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Roc(Pictured):
+    """The ROC curve of one score. Everything is computed when first asked for."""
+
+    _marker: Marker
+    _sample: Sample
+
+    @property
+    def score(self) -> str:
+        """The name of the score."""
+        return self._marker.name
+
+    @property
+    def positive(self) -> str:
+        """The label of the positive class."""
+        return self._sample.positive
+
+    @property
+    def direction(self) -> Direction:
+        """Whether a "higher" or a "lower" score points to the positive class."""
+        return self._marker.scale.direction
+
+    @property
+    def auc(self) -> float:
+        """The area under the curve; a tie counts one half."""
+        return self._marker.auc
+
+    @property
+    def n_positive(self) -> int:
+        """The number of positive subjects."""
+        return self._marker.sizes[0]
+
+    @property
+    def n_negative(self) -> int:
+        """The number of negative subjects."""
+        return self._marker.sizes[1]
+
+    @property
+    def n_dropped(self) -> int:
+        """The number of rows left out."""
+        return self._sample.n_dropped
+
+    @property
+    def dropped(self) -> tuple[Exclusion, ...]:
+        """The rows left out, by reason."""
+        return self._sample.exclusions
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader of these numbers should know."""
+        return (*self._sample.notes, *curve_notes(self._marker))
+
+    @property
+    def tie_bounds(self) -> tuple[float, float]:
+        """The AUC with all ties lost, and with all ties won."""
+        return tie_bounds(self._marker.source.summary())
+
+    @cached_property
+    def cutoffs(self) -> Array:
+        """The distinct scores, strictest first; at most 10,000 of them for lazy data."""
+        return read_only(self._marker.scale.to_cutoffs(self._marker.cutoffs.keys))
+
+    @cached_property
+    def sensitivity(self) -> Floats:
+        """The sensitivity at each cutoff."""
+        tp = self._marker.cutoffs.tp
+        return read_only(tp / tp[-1])
+
+    @cached_property
+    def specificity(self) -> Floats:
+        """The specificity at each cutoff."""
+        fp = self._marker.cutoffs.fp
+        return read_only((fp[-1] - fp) / fp[-1])
+
+    def interval(
+        self, level: float = 0.95, method: str = "auto", *, resamples: int = 2000, seed: int = 0
+    ) -> Estimate:
+        """Return the AUC with its confidence interval.
+
+        Parameters
+        ----------
+        method
+            "auto" is the logit interval on DeLong's variance, widened to contain Newcombe's when
+            few subjects overlap. The others are "delong", "logit", "hanley-mcneil", "newcombe"
+            and "bootstrap" (BCa, stratified).
+        resamples, seed
+            For the bootstrap.
+        """
+        return auc_estimate(self._marker, level, method, resamples, seed)
+
+    def test(
+        self, reference: float = 0.5, alternative: str = "two-sided", method: str = "auto"
+    ) -> Test:
+        """Test whether the AUC equals `reference`.
+
+        Parameters
+        ----------
+        alternative
+            "two-sided", "greater" or "less".
+        method
+            "auto" never disagrees with `interval()`. The others are "delong" and "mann-whitney".
+        """
+        return auc_test(self._marker, reference, alternative, method)
+
+    def at(
+        self,
+        cutoff: Cutoff,
+        *,
+        inclusive: bool = True,
+        prevalence: float | None = None,
+        level: float = 0.95,
+        method: str = "wilson",
+    ) -> OperatingPoint:
+        """Return the confusion matrix and its measures at a cutoff.
+
+        Parameters
+        ----------
+        inclusive
+            Whether a score equal to the cutoff is called positive.
+        prevalence
+            The prevalence for the predictive values; by default the sample's own.
+        method
+            The interval of proportions: "wilson" or "clopper-pearson".
+        """
+        return point_at(self._marker, cutoff, inclusive, Measuring(level, prevalence, method))
+
+    def best(
+        self,
+        rule: str | None = None,
+        *,
+        min_sensitivity: float | None = None,
+        min_specificity: float | None = None,
+        cost_ratio: float | None = None,
+        prevalence: float | None = None,
+        level: float = 0.95,
+        method: str = "wilson",
+    ) -> OperatingPoint:
+        """Return the best cutoff: the strictest of those equally good.
+
+        Its accuracy is optimistic, because the same rows chose it; see `validate_best`.
+
+        Parameters
+        ----------
+        rule
+            "youden" (the default), "closest" (to the top left corner), "cost" or "f1".
+        min_sensitivity, min_specificity
+            Only cutoffs that reach these count. With one of them and no rule, the best cutoff is
+            the one that is highest on the other measure.
+        cost_ratio
+            The cost of a false negative over that of a false positive, for "cost" (default 1).
+        prevalence
+            For the cost, F1 and the predictive values; by default the sample's own.
+        """
+        criterion = criterion_of(rule, min_sensitivity, min_specificity, cost_ratio, prevalence)
+        return best_point(self._marker, criterion, Measuring(level, prevalence, method))
+
+    def grey_zone(
+        self,
+        *,
+        min_sensitivity: float,
+        min_specificity: float,
+        prevalence: float | None = None,
+        level: float = 0.95,
+    ) -> GreyZone:
+        """Return a cutoff to rule out, a cutoff to rule in, and the share of rows between."""
+        measuring = Measuring(level, prevalence, "wilson")
+        return GreyZone.of(self._marker, min_sensitivity, min_specificity, measuring)
+
+    def validate_best(
+        self,
+        rule: str | None = None,
+        *,
+        min_sensitivity: float | None = None,
+        min_specificity: float | None = None,
+        cost_ratio: float | None = None,
+        prevalence: float | None = None,
+        level: float = 0.95,
+        resamples: int = 2000,
+        seed: int = 0,
+    ) -> Validation:
+        """Repeat the choice of `best` on resamples, and score it on the rows that each left out."""
+        criterion = criterion_of(rule, min_sensitivity, min_specificity, cost_ratio, prevalence)
+        if prevalence is not None and criterion.rule not in ("cost", "f1"):
+            raise InputError(
+                'prevalence changes only the choice by "cost" or "f1". Leave it out.', "prevalence"
+            )
+        return Validation.of(self._marker, criterion, level, resamples, seed)
+
+    def partial_auc(
+        self,
+        *,
+        specificity: tuple[float, float] | None = None,
+        sensitivity: tuple[float, float] | None = None,
+        standardize: bool = False,
+        level: float = 0.95,
+    ) -> PartialAuc:
+        """Return the area over a range of specificity or of sensitivity, such as (0.9, 1).
+
+        With `standardize` it is McClish's form, in which 0.5 is chance and 1 is perfect.
+        """
+        if (specificity is None) == (sensitivity is None):
+            raise InputError("Give a range of either specificity or sensitivity, such as (0.9, 1).")
+        focus = "sensitivity" if specificity is None else "specificity"
+        bounds = check_range(focus, sensitivity if specificity is None else specificity)
+        return PartialAuc.both(self._marker, focus, bounds, level)[bool(standardize)]
+
+    def precision_recall(self, prevalence: float | None = None) -> PrecisionRecall:
+        """Return the precision-recall curve, re-weighted to `prevalence` if it is given."""
+        if prevalence is not None:
+            prevalence = check_share("prevalence", prevalence)
+        return PrecisionRecall(self._marker, prevalence)
+
+    def band(self, level: float = 0.95) -> Band:
+        """Return a confidence band for the whole curve at once."""
+        return Band.of(self._marker, level)
+
+    def binormal(self) -> Binormal:
+        """Return the binormal curve fitted by maximum likelihood."""
+        return Binormal.of(self._marker)
+
+    def net_benefit(
+        self, thresholds: Sequence[float] | None = None, *, prevalence: float | None = None
+    ) -> NetBenefit:
+        """Return the decision curve of a score that is a probability (default 0.01 to 0.99)."""
+        return NetBenefit.of(self._marker, thresholds, prevalence)
+
+    def variance_parts(self) -> tuple[float, float]:
+        """Return p and q in DeLong's variance p / n_positive + q / n_negative, for planning."""
+        self._marker.require_independent("Planning from a pilot", "Give an AUC instead.")
+        self._marker.require_two_per_class()
+        summary = self._marker.source.summary()
+        m, n = summary[:2]
+        return summary.positive_spread / (n * n * (m - 1)), summary.negative_spread / (
+            m * m * (n - 1)
+        )
+
+    def to_frame(self, prevalence: float | None = None) -> "DataFrame":
+        """Return every cutoff with its confusion matrix and measures, as a Polars frame."""
+        if prevalence is not None:
+            prevalence = check_share("prevalence", prevalence)
+        return frame(cutoff_columns(self._marker, self._marker.cutoffs, prevalence))
+
+    def _brief_dict(self) -> dict[str, Any]:
+        names = ("score", "positive", "direction", "auc", "n_positive", "n_negative", "n_dropped")
+        return {name: getattr(self, name) for name in names}
+
+    def to_dict(self) -> dict[str, Any]:
+        names = ("dropped", "tie_bounds", "notes", "cutoffs", "sensitivity", "specificity")
+        return self._brief_dict() | {name: plain(getattr(self, name)) for name in names}
+
+    def to_document(self) -> Document:
+        marker, sample = self._marker, self._sample
+        trace = default_trace(marker)
+        facts: list[tuple[str, Cell]] = [
+            *sample.facts(*marker.sizes),
+            ("Direction", direction_words(marker, sample)),
+            ("AUC" if marker.too_thin else with_interval("AUC", 0.95), trace.auc.to_cell()),
+        ]
+
+        def figures() -> list[Figure]:
+            axis = ScoreAxis(marker)
+            return [
+                roc_figure([trace]),
+                distribution_figure(axis, sample, None, marker.name),
+                tradeoff_figure(axis, None, marker.name),
+            ]
+
+        return Document(
+            title=f"ROC curve of {marker.name}",
+            sections=[Section("", [Facts(facts)])],
+            notes=self.notes,
+            figures=figures,
+        )
+
+
+def direction_words(marker: Marker, sample: Sample) -> str:
+    return f"a {marker.scale.direction} {marker.name} points to {sample.positive}"
+
+
+def curve_notes(marker: Marker) -> list[str]:
+    """Return the notes about one score, as opposed to those about the rows."""
+    name, n_distinct = marker.name, marker.source.summary().n_distinct
+    notes = [marker.too_thin] if marker.too_thin else []
+    if marker.auc < 0.5:
+        other = "lower" if marker.scale.direction == "higher" else "higher"
+        notes.append(
+            f"The AUC of {name} is under 0.5. If a {other} score is known to point to the positive "
+            f'class, set direction to "{other}"; it is never chosen from the data.'
+        )
+    if n_distinct == 1:
+        notes.append(
+            f"{name} has the same value in every row, so it cannot tell the classes apart."
+        )
+    if n_distinct == 2:
+        subject = "The score" if name == "score" else f"{name}: the score"
+        notes.append(
+            f"{subject} has only two values, so its curve is a single point. If these are class "
+            "calls, pass the probabilities or measurements behind them."
+        )
+    if marker.source.lazy and n_distinct > LAZY_POINTS:
+        notes.append(
+            f"The curve of {name} is thinned to at most {LAZY_POINTS:,} exact points of "
+            f"{n_distinct:,}. The AUC and cutoffs use every row."
+        )
+    return notes

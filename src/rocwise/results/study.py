@@ -1,0 +1,235 @@
+"""A whole analysis: all that the command line and the page show."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rocwise.arrays import Array
+from rocwise.document import (
+    Calculator,
+    Cell,
+    CutoffTable,
+    Document,
+    Facts,
+    Provenance,
+    Section,
+    Table,
+)
+from rocwise.results.base import Reported, frame, plain
+from rocwise.results.citations import cited_in
+from rocwise.results.comparison import Comparison, auc_methods, capped
+from rocwise.results.curve_report import CurveReport
+from rocwise.results.cutoff_table import cutoff_columns, cutoff_table
+from rocwise.results.estimate import percent, with_interval
+from rocwise.results.marker import cutoff_text
+from rocwise.results.sample import Sample
+from rocwise.results.study_figures import study_figures
+from rocwise.version import VERSION
+
+if TYPE_CHECKING:
+    from polars import DataFrame
+
+# With more curves than this, each gets a row of the summary but no sections of its own.
+MOST_DETAILED = 12
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class Study(Reported):
+    """The result of `analyze`.
+
+    Attributes
+    ----------
+    curves
+        A report for each score, or with `by` for each score in each group.
+    all_rows
+        With `by`, a report for each score on all rows.
+    comparison
+        Of the scores if there are several, otherwise of the groups, otherwise None.
+    group_comparisons
+        With `by`, the comparison of the groups for each score.
+    """
+
+    curves: tuple[CurveReport, ...]
+    all_rows: tuple[CurveReport, ...]
+    comparison: Comparison | None
+    group_comparisons: Mapping[str, Comparison]
+    _sample: Sample
+    _sizes: tuple[int, int]
+    _level: float
+    _remarks: tuple[str, ...]
+    _resamples: int
+    _provenance: Provenance
+
+    @property
+    def _reports(self) -> tuple[CurveReport, ...]:
+        return (*self.all_rows, *self.curves)
+
+    @property
+    def _comparisons(self) -> dict[str, Comparison]:
+        """The comparisons, by their heading."""
+        named = {
+            f"Differences of {score} by {each.by}": each
+            for score, each in self.group_comparisons.items()
+        }
+        if self.comparison is not None and self.comparison.paired:
+            return {"Differences between scores": self.comparison, **named}
+        return named
+
+    @cached_property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader of these numbers should know."""
+        reports = self._reports
+        shared = set(reports[0].notes).intersection(*(each.notes for each in reports))
+        notes = [*self._sample.notes, *self._remarks]
+        notes += [note for each in self._comparisons.values() for note in each._own_notes]
+        for report in reports:
+            for note in report.notes:
+                named = note in shared or report.label in note
+                notes.append(note if named else f"{report.label}: {note}")
+        return capped(notes)
+
+    def to_dict(self) -> dict[str, Any]:
+        sample = self._sample
+        names = ("curves", "comparison", "notes", "all_rows", "group_comparisons")
+        return {
+            **{name: plain(getattr(self, name)) for name in names},
+            **{name: getattr(sample, name) for name in ("truth", "positive", "negative")},
+            "n_dropped": sample.n_dropped,
+            "dropped": plain(sample.exclusions),
+            "version": VERSION,
+        }
+
+    def _table(self) -> dict[str, Array]:
+        parts = []
+        for report in self.curves:
+            marker, point = report.roc._marker, report.operating_point
+            columns = cutoff_columns(marker, marker.cutoffs, point and point.prevalence)
+            if len(self.curves) == 1:
+                return columns
+            names = {"score": report.score, "group": report.group}
+            size = len(columns["tp"])
+            keys = {key: np.full(size, name, object) for key, name in names.items() if name}
+            parts.append(keys | columns)
+        if len({part["cutoff"].dtype for part in parts}) > 1:
+            parts = [part | {"cutoff": part["cutoff"].astype(object)} for part in parts]
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+    def to_frame(self) -> "DataFrame":
+        """Return every cutoff of every curve with its measures, as a Polars frame."""
+        return frame(self._table())
+
+    def _summaries(self) -> list[Section]:
+        level = self._level
+        areas: list[list[Cell]] = [
+            [each.label, each.n_positive, each.n_negative, each.auc.to_cell()]
+            for each in self._reports
+        ]
+        cutoffs: list[list[Cell]] = [
+            [
+                each.label,
+                f"{each.roc._marker.scale.operator} {cutoff_text(point.cutoff)}",
+                *(rate and rate.to_cell() for rate in (point.sensitivity, point.specificity)),
+            ]
+            for each in self._reports
+            if (point := each.operating_point) and point.cutoff is not None
+        ]
+        rates = [with_interval(name, level) for name in ("Sensitivity", "Specificity")]
+        tables = [Table(["Curve", "Positives", "Negatives", with_interval("AUC", level)], areas)]
+        tables += [Table(["Curve", "Cutoff", *rates], cutoffs)] if cutoffs else []
+        return [Section("Summary", tables)]
+
+    def _methods(self) -> list[str]:
+        reports = self._reports
+        scores = dict.fromkeys((each.score, each.roc.direction) for each in reports)
+        tests = "; ".join(f"{score} ({direction})" for score, direction in list(scores)[:20])
+        sentences = [
+            *self._sample.methods(*self._sizes),
+            f"The index test{'s' * (len(scores) > 1)}, with the direction that was set to point to "
+            f"the positive class: {tests}{'; and others' * (len(scores) > 20)}.",
+            *auc_methods(each.auc for each in reports),
+        ]
+        if any(each.auc.method and "bootstrap" in each.auc.method for each in reports):
+            sentences.append(
+                f"It used {self._resamples:,} resamples (seed {self._provenance.seed})."
+            )
+        for report in reports:
+            sentences += _curve_methods(report)
+        for comparison in self._comparisons.values():
+            sentences += comparison.methods()
+        sentences.append(
+            f"Intervals are two-sided at {percent(self._level)}. The analysis used rocwise {VERSION}."
+        )
+        return list(dict.fromkeys(sentences))
+
+    def _cutoff_tables(self, most_rows: int) -> list[CutoffTable]:
+        return [
+            cutoff_table(
+                each.roc._marker, self._sample, each.operating_point, each.label, most_rows
+            )
+            for each in self._reports[:MOST_DETAILED]
+        ]
+
+    def to_document(self) -> Document:
+        reports, methods = self._reports, self._methods()
+        sections = [Section("Who was analysed", [Facts(self._sample.facts(*self._sizes))])]
+        if len(reports) > 1:
+            sections += self._summaries()
+        sections += [Section(name, each.blocks()) for name, each in self._comparisons.items()]
+        for report in reports if len(reports) <= MOST_DETAILED else ():
+            sections += report.sections(labelled=len(reports) > 1)
+        scores = list(dict.fromkeys(each.score for each in reports))
+        subject = ", ".join(scores) if len(scores) <= 3 else f"{len(scores)} scores"
+        first = reports[0].roc
+        return Document(
+            title=f"ROC analysis of {subject}",
+            sections=[section for section in sections if section.blocks],
+            notes=self.notes,
+            methods=methods,
+            references=cited_in(methods),
+            figures=lambda: study_figures(self.curves, self.all_rows, self._sample),
+            cutoff_tables=self._cutoff_tables,
+            calculator=Calculator(first.auc, first.n_positive, first.n_negative, self._level),
+            provenance=self._provenance,
+        )
+
+
+def _curve_methods(report: CurveReport) -> Sequence[str]:
+    sentences = []
+    if (test := report.test) is not None:
+        how = "by DeLong's z" if test.method == "delong" else "by inverting the default interval"
+        sentences.append(f"The hypothesis {test.hypothesis}, was tested {how}.")
+    if (point := report.operating_point) is not None:
+        if point.chosen_by is None:
+            sentences.append(
+                f"The cutoff, {cutoff_text(point.cutoff or 0)}, was given, not searched for."
+            )
+        else:
+            cited = " (Youden 1950)" * ("Youden" in point.chosen_by)
+            sentences.append(
+                f"The cutoff is exploratory: it is the observed score with {point.chosen_by}{cited}."
+            )
+        sentences += ["A score equal to the cutoff is called positive.", *point.methods()]
+    if (validation := report.validation) is not None:
+        sentences.append(
+            f"To correct for optimism, the choice was repeated on {validation.resamples:,} "
+            f"bootstrap resamples (seed {validation.seed}) and scored on the rows left out."
+        )
+    optional = {
+        "The grey zone lies between a cutoff that meets a minimum sensitivity and one that meets a "
+        "minimum specificity.": report.grey_zone,
+        "Partial areas are given raw and standardised (McClish 1989).": report.partial_aucs,
+        "Average precision is the sum of precision over the gains in recall.": (
+            report.average_precision
+        ),
+        "Intervals of areas other than the AUC are logit intervals on the linearised variance, "
+        "widened by adding half an observation to each class at either extreme.": (
+            report.partial_aucs or (report.average_precision and report.average_precision.method)
+        ),
+        "The confidence band is simultaneous (Campbell 1994).": report.band,
+        "A binormal curve was fitted by maximum likelihood (Dorfman and Alf 1969).": report.binormal,
+        "Net benefit is by decision curve analysis (Vickers and Elkin 2006).": report.net_benefit,
+    }
+    return sentences + [sentence for sentence, used in optional.items() if used]
