@@ -1,0 +1,160 @@
+"""Comparisons of scores on the same rows, and of groups."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, Unpack
+
+import numpy as np
+
+from rocwise.api.reproduce import reproduce
+from rocwise.errors import InputError, UndefinedError
+from rocwise.inputs.dataset import Dataset, Groups
+from rocwise.inputs.labels import one_class_error
+from rocwise.inputs.load import load
+from rocwise.inputs.request import DataOptions, Request, Spec, named_scores, spec_name
+from rocwise.results.base import FrozenMapping
+from rocwise.results.comparison import Comparison
+from rocwise.results.contrasts import Comparing, Contrasts
+from rocwise.results.marker import Marker
+from rocwise.results.roc import Roc
+from rocwise.results.sample import Sample
+from rocwise.stats import resampling
+from rocwise.stats.influence import cluster_correlation
+from rocwise.stats.intervals import Evidence
+
+
+def paired_comparison(dataset: Dataset, options: Comparing) -> Comparison:
+    markers, covariance, parts, rows = dataset.paired(resampled=options.method == "bootstrap")
+    evidence = {
+        marker.name: Evidence(marker.auc, float(variance), *markers[0].effective_sizes)
+        for marker, variance in zip(markers, covariance.diagonal(), strict=True)
+    }
+    replicates = resampling.paired_areas(rows, options.resamples, options.seed) if rows else None
+    sizes = [dataset.sizes[0]] * len(markers)
+    return Comparison(
+        FrozenMapping({marker.name: Roc(marker, dataset.sample) for marker in markers}),
+        None,
+        Contrasts(evidence, sizes, options, covariance, replicates),
+        dataset.sample,
+        _parts=None if parts is None else (parts[0], parts[1]),
+    )
+
+
+def _independent_replicates(markers: Mapping[str, Marker], options: Comparing) -> Any:
+    columns = [
+        resampling.Units.of(marker.steps("The bootstrap"), marker.source.rows).areas(
+            options.resamples, options.seed + (place << 54)
+        )
+        for place, marker in enumerate(markers.values())
+    ]
+    return np.column_stack([column[: min(map(len, columns))] for column in columns])
+
+
+def group_comparison(groups: Groups, score: str, sample: Sample, options: Comparing) -> Comparison:
+    curves, remarks = {}, []
+    for name, dataset in groups.datasets.items():
+        if all(dataset.sizes):
+            curves[name] = Roc(dataset.marker(score), dataset.sample)
+        else:
+            remarks.append(str(one_class_error(f"{groups.column} = {name}", *dataset.sizes)))
+    if not curves:
+        raise UndefinedError(
+            f"No group of {groups.column} has both classes. Group by another column.", "by"
+        )
+    markers = {name: curve._marker for name, curve in curves.items() if not curve._marker.too_thin}
+    evidence = {name: marker.evidence for name, marker in markers.items()}
+    covariance = replicates = None
+    if groups.clusters is not None and markers:
+        if options.method == "bootstrap":
+            raise InputError(
+                "Some clusters have rows in several groups, which the bootstrap of groups cannot "
+                'honour. Use method "auto".',
+                "method",
+            )
+        correlation = cluster_correlation(
+            [marker.linearized_auc("A comparison") for marker in markers.values()],
+            [groups.clusters[name] for name in markers],
+        )
+        errors = np.array([each.se for each in evidence.values()])
+        covariance = correlation * np.outer(errors, errors)
+        remarks.append("Some clusters have rows in several groups; the differences allow for that.")
+    if options.method == "bootstrap" and markers:
+        replicates = _independent_replicates(markers, options)
+    sizes = [marker.sizes[0] for marker in markers.values()]
+    contrasts = Contrasts(evidence, sizes, options, covariance, replicates)
+    return Comparison(FrozenMapping(curves), groups.column, contrasts, sample, tuple(remarks))
+
+
+def compare(
+    truth: Spec,
+    scores: Any,
+    *,
+    level: float = 0.95,
+    method: str = "auto",
+    adjust: str = "holm",
+    alternative: str = "two-sided",
+    margin: float | None = None,
+    resamples: int = 2000,
+    seed: int = 0,
+    **options: Unpack[DataOptions],
+) -> Comparison:
+    """Compare the AUCs of two or more scores on the same rows.
+
+    Parameters
+    ----------
+    scores
+        A list of column names, or a `{name: values}` mapping.
+    method
+        "auto" is DeLong's interval, or MOVER when few subjects overlap. The others are "delong"
+        and "bootstrap" (with `resamples` and `seed`).
+    adjust
+        "holm" or "none", for the p-values of several pairs.
+    alternative
+        "two-sided", or "greater" or "less" for the first score of each pair.
+    margin
+        The loss of AUC that still counts as non-inferior. Each pair then gets a verdict.
+    **options
+        See `DataOptions`. A row that is missing in one score is dropped for all.
+    """
+    arguments = dict(locals())
+    comparing = Comparing(level, method, adjust, alternative, margin, resamples, seed)
+    named = named_scores(scores, options.get("data"))
+    if len(named) < 2:
+        raise InputError(
+            "A comparison needs two or more scores: a list of column names, or a {name: values} "
+            "mapping.",
+            "scores",
+        )
+    dataset = load(Request(truth=truth, scores=named, options=options))
+    comparison = paired_comparison(dataset, comparing)
+    return replace(comparison, _provenance=reproduce(compare, arguments, dataset.sample))
+
+
+def compare_groups(
+    truth: Spec,
+    score: Spec,
+    *,
+    by: Spec,
+    level: float = 0.95,
+    method: str = "auto",
+    adjust: str = "holm",
+    alternative: str = "two-sided",
+    margin: float | None = None,
+    resamples: int = 2000,
+    seed: int = 0,
+    **options: Unpack[DataOptions],
+) -> Comparison:
+    """Compare the AUC of one score between the groups of `by`.
+
+    The other parameters are those of `compare`. A group with fewer than two of either class gets
+    a note, and is left out of the pairs.
+    """
+    arguments = dict(locals())
+    comparing = Comparing(level, method, adjust, alternative, margin, resamples, seed)
+    if by is None:
+        raise InputError("Name the groups with by.", "by")
+    name = spec_name(score, "score")
+    dataset = load(Request(truth=truth, scores={name: score}, by=by, options=options))
+    comparison = group_comparison(dataset.groups(), name, dataset.sample, comparing)
+    call = reproduce(compare_groups, arguments, dataset.sample, command="compare")
+    return replace(comparison, _provenance=call)

@@ -1,0 +1,72 @@
+"""One curve, from rows, from a table of counts, or from a summary."""
+
+from typing import Any, Unpack
+
+from rocwise.errors import InputError
+from rocwise.inputs.load import load, plain_classes
+from rocwise.inputs.request import DataOptions, Request, Spec, spec_name
+from rocwise.results.roc import Roc
+from rocwise.stats.auc import area_of_sorted
+
+
+def _curve(score: Spec, options: DataOptions, **outcome: Spec) -> Roc:
+    name = spec_name(score, "score")
+    dataset = load(Request(scores={name: score}, options=options, **outcome))
+    return Roc(dataset.marker(name), dataset.sample)
+
+
+def auc(
+    truth: Spec,
+    score: Spec,
+    *,
+    pos_label: Any = None,
+    sample_weight: Spec = None,
+    **options: Any,
+) -> float:
+    """Return the area under the ROC curve; a tie counts one half.
+
+    Parameters
+    ----------
+    truth, score
+        Array-likes, or column names when `data` is given.
+    pos_label
+        `positive` for scikit-learn's `make_scorer`, which reads only this name when it picks the
+        column of `predict_proba`.
+    sample_weight, **options
+        See `DataOptions`.
+    """
+    if not options and sample_weight is None and pos_label is None:
+        classes = plain_classes(truth, score)
+        if classes is not None:
+            return area_of_sorted(*classes)
+    if pos_label is not None and options.setdefault("positive", pos_label) is not pos_label:
+        raise InputError("Give either positive or pos_label, not both.", "positive")
+    return roc(truth, score, sample_weight=sample_weight, **options).auc
+
+
+def roc(truth: Spec, score: Spec, **options: Unpack[DataOptions]) -> Roc:
+    """Return the ROC curve of a score.
+
+    Parameters
+    ----------
+    truth, score
+        Array-likes, or column names when `data` is given.
+    **options
+        See `DataOptions`.
+    """
+    return _curve(score, options, truth=truth)
+
+
+def roc_from_counts(
+    score: Spec, *, positive_counts: Spec, negative_counts: Spec, **options: Unpack[DataOptions]
+) -> Roc:
+    """Return the ROC curve of a table with the number of each class at each score.
+
+    Parameters
+    ----------
+    score, positive_counts, negative_counts
+        Array-likes, or column names when `data` is given.
+    **options
+        See `DataOptions`.
+    """
+    return _curve(score, options, positive_counts=positive_counts, negative_counts=negative_counts)

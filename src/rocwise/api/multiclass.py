@@ -1,0 +1,67 @@
+"""The AUC of a model with several classes."""
+
+from typing import Any, Unpack
+
+import numpy as np
+
+from rocwise.api.reproduce import reproduce
+from rocwise.errors import InputError, UndefinedError, check_choice, check_share
+from rocwise.inputs.classes import load_classes
+from rocwise.inputs.request import DataOptions, Request, Spec, named_scores
+from rocwise.results.auc_inference import default_estimate
+from rocwise.results.base import FrozenMapping
+from rocwise.results.multiclass import AVERAGES, Multiclass
+from rocwise.results.roc import Roc
+from rocwise.stats.multiclass import Mixture
+
+
+def multiclass(
+    truth: Spec,
+    scores: Any,
+    *,
+    average: str = "hand-till",
+    level: float = 0.95,
+    **options: Unpack[DataOptions],
+) -> Multiclass:
+    """Return each class's AUC against the rest, and their average, with intervals.
+
+    Parameters
+    ----------
+    scores
+        A mapping from each class to its score (a column name or values), or a frame or list of
+        columns that are named as the classes.
+    average
+        "hand-till" (over pairs of classes), "macro" or "weighted" (each against the rest).
+    **options
+        See `DataOptions`.
+    """
+    arguments = dict(locals())
+    check_choice("average", average, AVERAGES)
+    level = check_share("level", level)
+    if isinstance(scores, np.ndarray):
+        raise InputError(
+            "Scores are matched to classes by name, and an array has no names. Pass "
+            "dict(zip(model.classes_, proba.T)).",
+            "scores",
+        )
+    named = named_scores(scores, options.get("data"))
+    classes = load_classes(Request(truth=truth, scores=named, options=options))
+    design, sample = classes.dataset.design, classes.dataset.sample
+    mixture = Mixture(design, list(classes.masks.values()), average)
+    curves = {}
+    for place, (name, own) in enumerate(classes.masks.items()):
+        rest = classes.dataset.masks[0] & ~own
+        dataset = classes.against(name, rest)
+        marker, ranking = dataset.ranked(name)
+        if marker.too_thin:
+            raise UndefinedError(f"Class {name!r} is too small. {marker.too_thin}")
+        mixture.add(place, rest, ranking.rows)
+        curves[name] = Roc(marker, dataset.sample)
+    return Multiclass(
+        FrozenMapping(curves),
+        FrozenMapping({name: curve.interval(level) for name, curve in curves.items()}),
+        default_estimate(mixture.evidence(), level),
+        average,
+        sample,
+        reproduce(multiclass, arguments, sample),
+    )

@@ -1,0 +1,143 @@
+"""The whole analysis, as the command line and the page run it."""
+
+from contextlib import suppress
+from dataclasses import fields
+from typing import Any, Unpack
+
+from rocwise.api.comparisons import group_comparison, paired_comparison
+from rocwise.api.report import Reporting
+from rocwise.api.reproduce import reproduce
+from rocwise.errors import InputError, UndefinedError
+from rocwise.inputs.load import load
+from rocwise.inputs.request import DataOptions, Request, Spec, named_scores
+from rocwise.render.progress import track
+from rocwise.results.base import FrozenMapping
+from rocwise.results.contrasts import METHODS, Comparing
+from rocwise.results.roc import Roc
+from rocwise.results.study import MOST_DETAILED, Study
+from rocwise.scale import Cutoff
+
+MOST_CURVES = 20_000
+
+
+def analyze(
+    truth: Spec = None,
+    scores: Any = None,
+    *,
+    by: Spec = None,
+    positive_counts: Spec = None,
+    negative_counts: Spec = None,
+    cutoff: Cutoff | None = None,
+    min_sensitivity: float | None = None,
+    min_specificity: float | None = None,
+    cost_ratio: float | None = None,
+    prevalence: float | None = None,
+    level: float = 0.95,
+    method: str = "auto",
+    proportion_method: str = "wilson",
+    adjust: str = "holm",
+    reference: float = 0.5,
+    validate: bool | None = None,
+    grey_zone: tuple[float, float] | None = None,
+    partial_specificity: tuple[float, float] | None = None,
+    partial_sensitivity: tuple[float, float] | None = None,
+    precision_recall: bool | None = None,
+    band: bool = False,
+    binormal: bool = False,
+    net_benefit: bool = False,
+    resamples: int = 2000,
+    seed: int = 0,
+    **options: Unpack[DataOptions],
+) -> Study:
+    """Analyse one or more scores: AUC, test, cutoff, and their comparison.
+
+    Parameters
+    ----------
+    truth, scores
+        The outcome, and one score, a list of column names or a `{name: values}` mapping.
+    by
+        A column of subgroups, each of which gets its own curve.
+    positive_counts, negative_counts
+        In place of `truth`, for a table with the number of each class at each score.
+    cutoff
+        A score, or a rule of `Roc.best`, which also explains `min_sensitivity`,
+        `min_specificity`, `cost_ratio` and `prevalence`. The default is Youden's.
+    method, proportion_method
+        The interval of the AUC (see `Roc.interval`), and of proportions (see `Roc.at`).
+        Differences follow "delong" and "bootstrap", and otherwise use their default.
+    reference
+        The AUC to test against.
+    validate
+        Whether to correct a chosen cutoff for optimism. By default it is done when the smaller
+        class has under 2,000 rows and there are at most 12 curves.
+    grey_zone
+        The least sensitivity to rule out and the least specificity to rule in.
+    partial_specificity, partial_sensitivity
+        A range, such as (0.9, 1), over which to give the partial AUC.
+    precision_recall
+        Whether to give the average precision; by default when positives are under 10%.
+    band, binormal, net_benefit
+        Whether to add the `Roc` result of that name.
+    **options
+        See `DataOptions`.
+    """
+    arguments = dict(locals())
+    reporting = Reporting(**{field.name: arguments[field.name] for field in fields(Reporting)})
+    comparing = Comparing(
+        level, method if method in METHODS else "auto", adjust, resamples=resamples, seed=seed
+    )
+    if scores is None:
+        raise InputError("Name at least one score.", "score")
+    named = named_scores(scores, options.get("data"))
+    counts = {"positive_counts": positive_counts, "negative_counts": negative_counts}
+    dataset = load(Request(truth=truth, scores=named, by=by, options=options, **counts))
+    sample, comparison, remarks = dataset.sample, None, []
+    if len(named) > 1:
+        # Too few subjects to compare still have their AUCs, and a note on each curve says why.
+        with suppress(UndefinedError):
+            comparison = paired_comparison(dataset, comparing)
+    if comparison is None:
+        whole = [Roc(dataset.marker(name), sample) for name in named]
+    else:
+        whole = list(comparison.curves.values())
+    entries: list[tuple[Roc, str | None, str]] = [(curve, None, curve.score) for curve in whole]
+    by_score = {}
+    if by is not None:
+        groups = dataset.groups()
+        if (count := len(groups.datasets) * len(named)) > MOST_CURVES:
+            raise InputError(
+                f"That makes {count:,} curves, and the limit is {MOST_CURVES:,}. Use fewer "
+                "scores or groups.",
+                "by",
+            )
+        entries = [(curve, None, f"{curve.score}, all rows") for curve in whole]
+        for name in named:
+            by_score[name] = group_comparison(groups, name, sample, comparing)
+            entries += [
+                (curve, group, f"{name}, " * (len(named) > 1) + f"{groups.column} = {group}")
+                for group, curve in by_score[name].curves.items()
+            ]
+        if len(named) == 1:
+            (comparison,) = by_score.values()
+    detailed = len(entries) <= MOST_DETAILED
+    if not detailed:
+        remarks.append(
+            f"With over {MOST_DETAILED} curves, the details of each are in the JSON only."
+        )
+    reports = tuple(
+        reporting.report(*entry, detailed=detailed)
+        for entry in track(entries, len(entries), "Curves")
+    )
+    n_whole = 0 if by is None else len(whole)
+    return Study(
+        curves=reports[n_whole:],
+        all_rows=reports[:n_whole],
+        comparison=comparison,
+        group_comparisons=FrozenMapping(by_score),
+        _sample=sample,
+        _sizes=dataset.sizes,
+        _level=level,
+        _remarks=tuple(remarks),
+        _resamples=resamples,
+        _provenance=reproduce(analyze, arguments, sample),
+    )

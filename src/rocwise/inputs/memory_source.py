@@ -1,0 +1,87 @@
+"""The `Source` of a score whose rows are in memory."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from rocwise.arrays import Array, Mask
+from rocwise.counts import Mass, ScoreCounts, ScoreRange, Tally, sort_order
+from rocwise.scale import Scale
+from rocwise.source import Outcome, RankedRows, Stratum, Summary
+from rocwise.stats import auc as areas
+from rocwise.threads import map_threads
+
+# Work goes in pieces of this many entries, whose temporary arrays stay in the processor's cache.
+_PIECE = 2**16
+
+
+def select(values: Array, mask: Mask) -> Array:
+    """Return `values[mask]`, several times faster and with no index array of that length."""
+    if len(values) <= _PIECE:
+        return values.compress(mask)
+    chosen = np.empty(np.count_nonzero(mask), values.dtype)
+    filled = 0
+    for start in range(0, len(values), _PIECE):
+        places = mask[start : start + _PIECE].nonzero()[0]
+        into = chosen[filled : filled + len(places)]
+        values[start : start + _PIECE].take(places, out=into, mode="clip")
+        filled += len(places)
+    return chosen
+
+
+class Ranking:
+    """The rows of both classes in key order."""
+
+    def __init__(
+        self, values: Array, scale: Scale, masks: tuple[Mask, Mask], strata: tuple[Stratum, Stratum]
+    ) -> None:
+        def rank(side: int) -> tuple[Array, Tally, Tally]:
+            order, keys = sort_order(scale.to_keys(select(values, masks[side])))
+            by_row, mass = Tally.of_sorted(keys), strata[side].mass
+            return order, by_row, by_row if mass is None else by_row.weighed(mass.take(order))
+
+        positives, negatives = map_threads(rank, (0, 1), elements=len(values))
+        self._strata, self._orders = strata, (positives[0], negatives[0])
+        self._by_row = ScoreCounts(positives[1], negatives[1])
+        self.counts = ScoreCounts(positives[2], negatives[2])
+
+    @cached_property
+    def rows(self) -> RankedRows:
+        return RankedRows(self._strata, self._orders, self._by_row.steps())
+
+
+class MemorySource:
+    """Sorted counts, with the rows too where sampling weights or clusters need them."""
+
+    lazy = False
+
+    def __init__(self, counts: ScoreCounts, ranking: Ranking | None = None) -> None:
+        self._counts, self._ranking = counts, ranking
+        self._summary: Summary | None = None
+        self.totals: tuple[Mass, Mass] = (counts.positives.total, counts.negatives.total)
+
+    @classmethod
+    def of_subjects(cls, values: Array, scale: Scale, masks: tuple[Mask, Mask]) -> "MemorySource":
+        """Count rows that are each one independent subject, which needs no order of the rows."""
+
+        def tally(mask: Mask) -> Tally:
+            return Tally.of(scale.to_keys(select(values, mask)))
+
+        return cls(ScoreCounts(*map_threads(tally, masks, elements=len(values))))
+
+    @property
+    def rows(self) -> RankedRows | None:
+        return None if self._ranking is None else self._ranking.rows
+
+    def summary(self) -> Summary:
+        if self._summary is None:
+            self._summary = areas.merge(self.map_ranges(areas.summarize_range))
+        return self._summary
+
+    def map_ranges(self, work: Callable[[ScoreRange], Outcome]) -> list[Outcome]:
+        n_keys = sum(len(tally.keys) for tally in self._counts)
+        return map_threads(work, self._counts.ranges(_PIECE), elements=n_keys)
+
+    def counts(self, purpose: str) -> ScoreCounts:
+        return self._counts

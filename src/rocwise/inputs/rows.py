@@ -1,0 +1,336 @@
+"""Columns in memory, checked: who is analysed, who is left out, and how they were sampled."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rocwise.arrays import Array, Mask
+from rocwise.counts import sort_order
+from rocwise.errors import InputError, counted, listing
+from rocwise.inputs import labels as labelling
+from rocwise.inputs.column import Column
+from rocwise.inputs.gather import gather
+from rocwise.inputs.labels import Label, labels_of, rows_with
+from rocwise.inputs.request import Request, several
+from rocwise.inputs.series import MISSING_WORDS
+from rocwise.results.base import read_only
+from rocwise.results.sample import Exclusion, Sample
+from rocwise.scale import Scale
+from rocwise.source import Stratum
+
+MOST_GROUPS = 10_000
+MOST_SUBJECTS = 2**53
+COUNTS = ("positive_counts", "negative_counts")
+# Weights beyond these would overflow when squared and multiplied.
+_WEIGHT_RANGE = (1e-50, 1e50)
+
+
+class Score(NamedTuple):
+    values: Array
+    scale: Scale
+
+
+class Grouping(NamedTuple):
+    """Each row's group as a code into `names`."""
+
+    column: str
+    codes: Array
+    names: list[str]
+
+
+def missing_error(found: Mapping[str, int], where: str = "") -> InputError:
+    counts = listing(f"{name} has {counted(n, 'missing value')}" for name, n in found.items())
+    return InputError(
+        f'{counts}{where}. Fill them in, or set missing="drop" to leave those rows out.', "missing"
+    )
+
+
+def weight_problems(values: Any, option: str) -> dict[str, Any]:
+    """Return the conditions that refuse a weight or a count. They suit arrays and expressions."""
+    problems = {
+        "negative": values < 0,
+        "infinite or too large": values
+        > (_WEIGHT_RANGE[1] if option == "sample_weight" else 2**53),
+    }
+    if option == "sample_weight":
+        return problems | {"too small": (values > 0) & (values < _WEIGHT_RANGE[0])}
+    return problems | {"not a whole number": values % 1 != 0}
+
+
+def weight_error(option: str, name: str, problem: str, where: str) -> InputError:
+    fix = (
+        "Sampling weights must be finite and at least 0."
+        if option == "sample_weight"
+        else "Counts, or frequency weights, must be whole numbers, at least 0. For sampling "
+        "weights use sample_weight."
+    )
+    return InputError(f"{name} has a value that is {problem}{where}. {fix}", option)
+
+
+def _absent(column: Column) -> Mask | None:
+    values = column.values
+    # The minimum is NaN if any value is, and needs no memory.
+    if values.dtype.kind != "f" or not len(values) or not np.isnan(values.min()):
+        return column.missing
+    return np.isnan(values) if column.missing is None else np.isnan(values) | column.missing
+
+
+def _recoded(column: Column, codes: Mapping[str, int], labels: Mapping[str, Label]) -> Array:
+    """Return the code of each row's label, or -1."""
+    pairs = [(raw, code) for key, code in codes.items() for raw in labels[key].raw]
+    kind = np.int16 if max(codes.values(), default=0) < 2**15 else np.int32
+    values = column.values
+    if not pairs:
+        return np.full(len(values), -1, kind)
+    raws, targets = (np.array(each) for each in zip(*sorted(pairs), strict=True))
+    if values.dtype.kind in "iu" and values.min() >= 0 and values.max() <= len(values) + 2**16:
+        lookup = np.full(int(values.max()) + 1, -1, kind)
+        lookup[raws] = targets
+        recoded = lookup.take(values)
+    else:
+        places = raws.astype(values.dtype).searchsorted(values).clip(max=len(raws) - 1)
+        recoded = np.where(raws[places] == values, targets[places], -1).astype(kind)
+    if column.missing is not None:
+        recoded[column.missing] = -1
+    return recoded
+
+
+def dense_codes(values: Array) -> tuple[Array, Array]:
+    """Return the distinct values, and each entry's place among them."""
+    if (
+        values.dtype.kind in "iu"
+        and len(values)
+        and 0 <= values.min() <= values.max() < 4 * len(values)
+    ):
+        present = np.zeros(int(values.max()) + 1, dtype=bool)
+        present[values] = True
+        return present.nonzero()[0], (np.cumsum(present) - 1).take(values)
+    order, ordered = sort_order(values)
+    is_new = np.r_[True, ordered[1:] != ordered[:-1]][: len(values)]
+    codes = np.empty(len(values), dtype=np.intp)
+    codes[order] = np.cumsum(is_new) - 1
+    return ordered[is_new], codes
+
+
+class Rows:
+    """The rows of a request. Read the parts needed, then call `describe` for who remains."""
+
+    def __init__(self, request: Request) -> None:
+        self.request = request = _settled(request)
+        self.columns, self._table = gather(request)
+        self.n_rows = len(next(iter(self.columns.values())).values)
+        self._missing: dict[str, Mask] = {}
+        self._others: dict[str, Mask] = {}
+        self._remarks = list(self._table.notes)
+        # Every row that is not analysed, and then by reason those that are counted as dropped.
+        self.left_out: Mask | None = None
+        self.dropped: dict[str, Array] = {}
+
+    def place(self, mask: Mask) -> str:
+        return f"row {self._table.row_numbers(np.array([mask.argmax()]))[0]}"
+
+    def mark_missing(self, name: str, mask: Mask | None) -> None:
+        if mask is not None and mask.any():
+            self._missing[name] = mask | self._missing.get(name, False)
+
+    def _leave_out(self, mask: Mask) -> None:
+        self.left_out = mask if self.left_out is None else self.left_out | mask
+
+    def classes(self) -> tuple[Mask, Mask, str, str]:
+        """Return the positive and the negative rows, and the names of the two classes."""
+        column, options = self.columns["truth"], self.request.options
+        self._refuse_swapped(column)
+
+        def hint(rarest: Label) -> str:
+            return f"{rarest.text!r} is first in {self.place(rows_with(column, [rarest]))}."
+
+        classes = labelling.choose_classes(
+            column.name,
+            labels_of(column),
+            several(options.get("positive")),
+            several(options.get("negative")),
+            column.aliases,
+            hint,
+        )
+        self.mark_missing(column.name, column.missing)
+        if classes.missing:
+            self.mark_missing(column.name, rows_with(column, classes.missing))
+        if classes.other:
+            texts = listing(repr(label.text) for label in classes.other)
+            reason = f"{column.name} is neither positive nor negative: {texts}"
+            self._others[reason] = rows_with(column, classes.other)
+        return (
+            rows_with(column, classes.positive),
+            rows_with(column, classes.negative),
+            labelling.class_name(classes.positive),
+            labelling.class_name(classes.negative),
+        )
+
+    def _refuse_swapped(self, truth: Column) -> None:
+        """Refuse an outcome that looks like a score, before naming each of its values."""
+        n_values = len(labelling.distinct(truth.values)[0])
+        if n_values <= 2:
+            return
+        score = self.columns["score", next(iter(self.request.scores))]
+        options = self.request.options
+        named = options.get("positive") is not None and options.get("negative") is not None
+        many = n_values > MOST_GROUPS or (
+            not named and len(labels_of(truth).keys() - MISSING_WORDS) > 3
+        )
+        if (
+            many
+            and len(
+                labels_of(replace(score, values=score.values[:100_000], missing=None)).keys()
+                - MISSING_WORDS
+            )
+            == 2
+        ):
+            raise InputError(
+                f"{truth.name} has {n_values:,} distinct values and {score.name} has 2, so they "
+                "may be swapped. Give the outcome as truth, and the measurement as the score.",
+                "truth",
+            )
+        if n_values > MOST_GROUPS:
+            raise InputError(
+                f"{truth.name} has {n_values:,} distinct values, but an outcome has two.", "truth"
+            )
+
+    def score(self, name: str) -> Score:
+        column = self.columns["score", name]
+        direction, order = self.request.direction(name), self.request.order(name)
+        if order is None and column.labels is None:
+            self.mark_missing(column.name, _absent(column))
+            return Score(column.values, Scale(direction, limits=dict(column.limits)))
+        if order is None and not column.ordered:
+            raise InputError(
+                f"{column.name} is text, so its order is needed. Set score_order to its labels, "
+                "lowest first.",
+                "score_order",
+            )
+        if order is None:
+            order = [
+                each for each in column.labels or () if labelling.fold(each) not in MISSING_WORDS
+            ]
+        labels = labels_of(column)
+        ranks = _recoded(column, labelling.ranks_in_order(column.name, labels, order), labels)
+        self.mark_missing(column.name, ranks < 0)
+        names = tuple(each.item() if isinstance(each, np.generic) else each for each in order)
+        return Score(ranks, Scale(direction, names))
+
+    def grouping(self, slot: Hashable) -> Grouping:
+        """Return the groups of a column of labels, in their own order or else a natural one."""
+        column = self.columns[slot]
+        if (n_values := len(labelling.distinct(column.values)[0])) > MOST_GROUPS:
+            raise InputError(
+                f"{column.name} has {n_values:,} distinct values, and the limit is "
+                f"{MOST_GROUPS:,} groups. Use a column of categories.",
+                slot if isinstance(slot, str) else None,
+            )
+        labels = labels_of(column)
+        keys = sorted(
+            labels.keys() - MISSING_WORDS,
+            key=lambda key: labels[key].raw if column.ordered else labelling.natural_order(key),
+        )
+        codes = _recoded(column, {key: code for code, key in enumerate(keys)}, labels)
+        self.mark_missing(column.name, codes < 0)
+        return Grouping(column.name, codes, [labels[key].text for key in keys])
+
+    def weights(self, option: str) -> Array | None:
+        """Return counts as int64 or sampling weights as float64, if that option was given."""
+        if option not in self.columns:
+            return None
+        column = self.columns[option]
+        values = column.values if column.values.dtype.kind in "iu" else column.values.astype(float)
+        with np.errstate(invalid="ignore"):
+            problems = {"missing": _absent(column)} | weight_problems(values, option)
+        for problem, mask in problems.items():
+            if mask is not None and mask.any():
+                value = "" if problem == "missing" else f": {values[mask.argmax()]:g}"
+                raise weight_error(option, column.name, problem, f"{value} in {self.place(mask)}")
+        if option != "sample_weight" and values.sum(dtype=float) > MOST_SUBJECTS:
+            raise weight_error(option, column.name, "too large", ": the total is over 2^53")
+        return values.astype(np.float64 if option == "sample_weight" else np.int64, copy=False)
+
+    def _clusters(self) -> Array | None:
+        if "cluster" not in self.columns:
+            return None
+        column = self.columns["cluster"]
+        self.mark_missing(column.name, _absent(column))
+        if not column.labels:
+            return column.values
+        places: dict[str, int] = {}
+        texts = map(labelling.fold_text, column.labels)
+        lookup = [
+            -1 if text in MISSING_WORDS else places.setdefault(text, len(places)) for text in texts
+        ]
+        codes: Array = np.array(lookup).take(column.values)
+        self.mark_missing(column.name, codes < 0)
+        return codes
+
+    def design(self) -> Stratum:
+        """Return how all rows were sampled. Cluster codes are not yet dense."""
+        design = Stratum(
+            self.n_rows, self.weights("frequency"), self.weights("sample_weight"), self._clusters()
+        )
+        if design.frequency is not None and not design.frequency.all():
+            self._leave_out(design.frequency == 0)
+        if design.weight is not None and not design.weight.all():
+            self._leave_out(design.weight == 0)
+            zeros = counted(int(np.count_nonzero(design.weight == 0)), "row")
+            self._remarks.append(f"A sampling weight of zero leaves {zeros} out of the analysis.")
+        return design
+
+    def describe(self, truth: str, positive: str, negative: str) -> Sample:
+        """Drop or refuse the missing rows, and describe the sample."""
+        for reason, mask in self._others.items():
+            self.dropped[reason] = mask.nonzero()[0]
+        gone = np.logical_or.reduce([*self._others.values(), np.zeros(self.n_rows, dtype=bool)])
+        missing = {name: mask & ~gone for name, mask in self._missing.items()}
+        missing = {name: mask for name, mask in missing.items() if mask.any()}
+        if missing and not self.request.drops_missing:
+            found = {name: int(np.count_nonzero(mask)) for name, mask in missing.items()}
+            raise missing_error(found, f" (first in {self.place(next(iter(missing.values())))})")
+        for name, mask in missing.items():
+            self.dropped[f"{name} is missing"] = (mask & ~gone).nonzero()[0]
+            gone |= mask
+        if self.dropped:
+            self._leave_out(gone)
+        names = {
+            option: self.columns[option].name
+            for option in ("frequency", "sample_weight", "cluster")
+            if option in self.columns
+        }
+        return Sample(
+            truth,
+            positive,
+            negative,
+            self.exclusions(self.dropped),
+            tuple(self._remarks),
+            path=self._table.path,
+            **names,
+        )
+
+    def exclusions(self, dropped: Mapping[str, Array]) -> tuple[Exclusion, ...]:
+        return tuple(
+            Exclusion(reason, len(rows), read_only(np.array(self._table.row_numbers(rows))))
+            for reason, rows in dropped.items()
+            if len(rows)
+        )
+
+
+def _settled(request: Request) -> Request:
+    """Apply one `score_order` for several scores to those that use its labels."""
+    order = request.options.get("score_order")
+    if order is None or isinstance(order, Mapping) or len(request.scores) == 1:
+        return request
+    columns, _ = gather(request)
+    keys = set(map(labelling.fold, order))
+    using = {}
+    for name in request.scores:
+        found = labels_of(columns["score", name]).keys() - MISSING_WORDS
+        if found <= keys or any(key[0].isalpha() for key in found & keys):
+            using[name] = order
+    options = request.options | {"score_order": using} if using else request.options
+    return replace(request, options=options)  # type: ignore[arg-type]
