@@ -6,7 +6,10 @@ import sys
 import typer
 
 from rocwise.cli import plan
+from rocwise.cli.analyze import analyze
 from rocwise.cli.columns import columns
+from rocwise.cli.compare import compare, multiclass
+from rocwise.cli.summaries import confusion, interval
 from rocwise.errors import InputError
 from rocwise.version import VERSION
 
@@ -18,8 +21,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+for command in (analyze, columns, compare, multiclass, interval, confusion):
+    app.command()(command)
 app.add_typer(plan.app, name="plan")
-app.command()(columns)
 
 
 @app.callback(invoke_without_command=True)
@@ -38,6 +42,9 @@ def main() -> None:
     try:
         app(prog_name="rocwise")
     except InputError as error:
-        flag = f"\nOption: --{error.option.replace('_', '-')}" if error.option else ""
+        from rocwise.results.call import flag_of
+
+        option = None if error.option == "data" else error.option
+        flag = f"\nOption: {flag_of(option)}" if option else ""
         print(f"Error: {error}{flag}", file=sys.stderr)
         sys.exit(2)
