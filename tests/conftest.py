@@ -4,6 +4,8 @@ import json
 import os
 import sys
 from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -38,3 +40,29 @@ def cli(monkeypatch, capsys):
         return Run(stopped.value.code or 0, *capsys.readouterr())
 
     return run
+
+
+@dataclass
+class Reference:
+    """A folder of third-party data sets and the answers of other tools on them."""
+
+    folder: Path
+
+    @cached_property
+    def cases(self):
+        files = (self.folder / name for name in ("published.json", "proc.json"))
+        return {case["id"]: case for file in files for case in json.loads(file.read_bytes())}
+
+    def case(self, name):
+        return self.cases[name]
+
+    def data(self, name):
+        return self.folder / "data" / name
+
+
+@pytest.fixture(scope="session")
+def reference():
+    folder = os.environ.get("ROCWISE_REFERENCE")
+    if not folder:
+        pytest.skip("needs third-party data: set ROCWISE_REFERENCE to its folder")
+    return Reference(Path(folder))
