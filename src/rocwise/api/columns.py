@@ -3,23 +3,18 @@
 import os
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
 from rocwise.errors import InputError
 from rocwise.inputs.column import FileOptions, Upload
+from rocwise.inputs.gather import as_file
+from rocwise.inputs.labels import choose_classes, merge_spellings
+from rocwise.inputs.request import several
 from rocwise.results.call import provenance
 from rocwise.results.overview import ColumnSummary, Overview
 
 _TRUTH_NAME = r"outcome|truth|label|class|target|status|diagnos|disease|event|dead|died|^y(_true)?$"
 _SCORE_NAME = r"score|prob|pred|risk|marker"
 _IDENTIFIER = r"(^|[\W_])(id|no|nr|number|index|row|patient|subject|year)$"
-_PLAIN_LABELS = (
-    {"0", "1"},
-    {"-1", "1"},
-    {"true", "false"},
-    {"yes", "no"},
-    {"positive", "negative"},
-)
 
 
 def columns(
@@ -50,11 +45,10 @@ def columns(
     from rocwise.inputs.files.reading import no_rows, open_table
     from rocwise.inputs.files.summary import first_batches, preview, summarize
 
-    if not isinstance(data, str | os.PathLike | Upload):
+    if (file := as_file(data)) is None:
         raise InputError(f"data is a {type(data).__name__}. Set it to the path of a file.", "data")
-    file = data if isinstance(data, Upload) else Path(data).expanduser()
     name = file.name if isinstance(file, Upload) else str(file)
-    codes = [missing_code] if isinstance(missing_code, str | int | float) else missing_code or ()
+    codes = several(missing_code)
     options = FileOptions(sheet=sheet, decimal=decimal, missing_code=codes)
     table = open_table(file, (), options)
     positions = [at for at, heading in enumerate(table.names) if heading]
@@ -74,7 +68,7 @@ def columns(
             "positive": positive,
             "sheet": table.sheet if len(table.sheets) > 1 else None,
             "decimal": decimal,
-            "missing_code": list(codes) or None,
+            "missing_code": codes or None,
         },
     )
     notes = list(table.notes)
@@ -107,7 +101,12 @@ def _suggest(summaries: Sequence[ColumnSummary]) -> tuple[str | None, str | None
         return re.search(pattern, column.name, re.IGNORECASE) is not None
 
     def is_plain(column: ColumnSummary) -> bool:
-        return {label.casefold() for label in column.labels} in _PLAIN_LABELS
+        labels = merge_spellings([(text, text, count) for text, count in column.labels.items()])
+        try:
+            choose_classes(column.name, labels, [], [], {}, str)
+        except InputError:
+            return False
+        return True
 
     truth = max(
         (each for each in summaries if each.n_distinct == 2 and not each.problem),

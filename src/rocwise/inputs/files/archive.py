@@ -5,8 +5,9 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import IO
+from typing import IO, TypeAlias
 from xml.etree import ElementTree
+from xml.parsers import expat
 
 from rocwise.errors import InputError
 from rocwise.inputs.files.content import MOST_UNPACKED, Content
@@ -19,17 +20,36 @@ _EMPTY_FORMULA = re.compile(rb"(?:</f>|<f [^<>]*/>)(?:<v ?/>|<v></v>)?</c>")
 _PLACE = re.compile(rb'<c (?![^<>]*t="str")[^<>]*?r="([A-Z]{1,3})([0-9]{1,7})"')
 
 
+# The first and last cell of a merged area, as (row, column) from 0.
+Area: TypeAlias = tuple[tuple[int, int], tuple[int, int]]
+
+
 @dataclass(slots=True)
 class SheetSurvey:
-    """How far a sheet's cells reach, and each column's last formula that has no saved result."""
+    """How far a sheet's cells reach, and each column's last formula that has no saved result.
+
+    `merged` is set where the loader cannot give the merged areas.
+    """
 
     rows: int = 0
     columns: int = 0
     uncalculated: dict[int, int] = field(default_factory=dict)
+    merged: list[Area] | None = None
+
+    def check_size(self, name: str, cells_loaded: int = 0) -> int:
+        """Refuse a sheet that is too large to load; otherwise return the cells with it loaded."""
+        if (cells := cells_loaded + self.rows * self.columns) > MOST_CELLS:
+            raise InputError(
+                f"Sheet {name!r} spans {self.rows:,} rows and {self.columns:,} columns, which takes "
+                f"the workbook over {MOST_CELLS:,} cells. Delete any stray cell far from the table "
+                "(Ctrl+End goes there), or save the sheet as CSV.",
+                "sheet",
+            )
+        return cells
 
 
 def survey_sheets(content: Content, stream: IO[bytes]) -> dict[str, SheetSurvey]:
-    """Refuse an archive that is no workbook or too large, and survey the sheets of an .xlsx."""
+    """Refuse an archive that is no workbook or too large, and survey its sheets."""
     try:
         with zipfile.ZipFile(stream) as archive:
             if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED:
@@ -37,7 +57,7 @@ def survey_sheets(content: Content, stream: IO[bytes]) -> dict[str, SheetSurvey]
             if "xl/workbook.xml" in archive.namelist():
                 return {name: _survey(archive, path) for name, path in _sheet_paths(archive)}
             if "content.xml" in archive.namelist():
-                return {}
+                return _OdsSurvey().run(archive)
     except (
         zipfile.BadZipFile,
         zlib.error,
@@ -45,6 +65,7 @@ def survey_sheets(content: Content, stream: IO[bytes]) -> dict[str, SheetSurvey]
         KeyError,
         RuntimeError,
         ElementTree.ParseError,
+        expat.ExpatError,
     ) as error:
         raise content.damaged("workbook", error) from error
     raise InputError(
@@ -83,3 +104,44 @@ def _survey(archive: zipfile.ZipFile, path: str) -> SheetSurvey:
                 if place := _PLACE.match(xml, max(0, xml.rfind(b"<c ", 0, formula.start()))):
                     survey.uncalculated[_column_number(place[1])] = int(place[2])
     return survey
+
+
+class _OdsSurvey:
+    """Follows the rows and cells of an .ods, where one element may stand for a million."""
+
+    def __init__(self) -> None:
+        self.sheets: dict[str, SheetSurvey] = {}
+        self.sheet = SheetSurvey()
+        self.row = self.next_row = self.column = 0
+
+    def run(self, archive: zipfile.ZipFile) -> dict[str, SheetSurvey]:
+        parser = expat.ParserCreate()
+        parser.StartElementHandler = self._start
+        with archive.open("content.xml") as member:
+            parser.ParseFile(member)
+        # All sheets of an .ods are loaded at once.
+        cells = 0
+        for name, sheet in self.sheets.items():
+            cells = sheet.check_size(name, cells)
+        return self.sheets
+
+    def _start(self, tag: str, attributes: dict[str, str]) -> None:
+        def number(of: str) -> int:
+            text = attributes.get(f"table:number-{of}", "")
+            return int(text[:18]) if text.isdecimal() else 1
+
+        if tag in ("table:table-cell", "table:covered-table-cell"):
+            if (rows := number("rows-spanned")) > 1 and self.sheet.merged is not None:
+                self.sheet.merged.append(
+                    ((self.row, self.column), (self.row + rows - 1, self.column))
+                )
+            self.column += number("columns-repeated")
+            if "office:value-type" in attributes:
+                self.sheet.rows = self.next_row
+                self.sheet.columns = max(self.sheet.columns, self.column)
+        elif tag == "table:table-row":
+            self.row, self.column = self.next_row, 0
+            self.next_row += number("rows-repeated")
+        elif tag == "table:table":
+            self.sheet = self.sheets[attributes.get("table:name", "")] = SheetSurvey(merged=[])
+            self.next_row = 0

@@ -36,25 +36,28 @@ def open_columnar(content: Content, kind: Format) -> Table:
         schema = frame.collect_schema()
     names = schema.names()
 
-    def column(at: int) -> pl.Expr:
-        order = _order(source, kind, names[at]) if schema[names[at]] == pl.Categorical else ()
-        return pl.nth(at).cast(pl.Enum(order)) if order else pl.nth(at)
-
     def batches(positions: Sequence[int]) -> Iterator[Batch]:
-        chosen = [column(at) for at in positions]
         size = _BATCH_CELLS // len(positions)
         with _refusing_damage(content, kind):
+            categorical = {
+                at: _categorical(source, kind, names[at])
+                for at in positions
+                if schema[names[at]] == pl.Categorical and importlib.util.find_spec("pyarrow")
+            }
+            others = frame.select(pl.nth(at) for at in positions if at not in categorical)
             for start in range(0, frame.select(pl.len()).collect().item(), size):
-                part = frame.slice(start, size).select(chosen).collect()
-                yield typed_batch(part.get_columns(), positions, start)
+                part = others.slice(start, size).cast({pl.Categorical: pl.String}).collect()
+                columns = [
+                    categorical[at].slice(start, size) if at in categorical else part[names[at]]
+                    for at in positions
+                ]
+                yield typed_batch(columns, positions, start)
 
     return Table(names, batches, likely_decimal=".")
 
 
-def _order(source: Path | bytes, kind: Format, name: str) -> Sequence[str]:
-    """Return the order of an ordered categorical from pandas or R, which Polars drops."""
-    if importlib.util.find_spec("pyarrow") is None:
-        return ()
+def _categorical(source: Path | bytes, kind: Format, name: str) -> pl.Series:
+    """Read a categorical from pandas or R with PyArrow, because Polars drops its order."""
     import pyarrow as pa
     from pyarrow import feather, parquet
 
@@ -62,11 +65,13 @@ def _order(source: Path | bytes, kind: Format, name: str) -> Sequence[str]:
         if kind == "arrow stream":
             column = pa.ipc.open_stream(stream).read_all()[name]
         else:
-            column = (parquet if kind == "parquet" else feather).read_table(stream, columns=[name])[
-                0
-            ]
-    if not pa.types.is_dictionary(column.type) or not column.type.ordered:
-        return ()
+            module = parquet if kind == "parquet" else feather
+            column = module.read_table(stream, columns=[name])[0]
+    if not pa.types.is_dictionary(column.type):
+        return pl.Series(column)
     orders = {tuple(chunk.dictionary.to_pylist()) for chunk in column.chunks}
+    texts = [pl.Series(x.dictionary).gather(pl.Series(x.indices)) for x in column.chunks]
+    series = pl.concat([pl.Series(dtype=pl.String), *texts])
     # Row groups with different dictionaries leave the order open.
-    return orders.pop() if len(orders) == 1 else ()
+    is_ordered = column.type.ordered and len(orders) == 1
+    return series.cast(pl.Enum(orders.pop())) if is_ordered else series

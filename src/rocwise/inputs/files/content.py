@@ -65,14 +65,15 @@ class Content:
         """Return what a library that needs the whole file can open."""
         if not self.gzipped:
             return self.source
-        size = 0
+        self.check_unpacked_size()
         with self.open() as stream:
-            while size <= MOST_UNPACKED and (block := stream.read(2**24)):
-                size += len(block)
-            if size > MOST_UNPACKED:
-                raise self.too_large("Unpack it first.")
-            stream.seek(0)
             return stream.read()
+
+    def check_unpacked_size(self) -> None:
+        """Refuse a file that unpacks to more than the limit, without holding it."""
+        with self.open() as stream:
+            if stream.seek(MOST_UNPACKED) == MOST_UNPACKED and stream.read(1):
+                raise self.too_large("Unpack it, and name the file by its path.")
 
     def too_large(self, fix: str) -> InputError:
         """Return the error for a file that unpacks to more than the limit."""
@@ -122,6 +123,8 @@ def identify(file: Path | Upload) -> tuple[Content, Format]:
     if head.startswith(b"\x1f\x8b"):
         content = Content(content.name, content.source, gzipped=True)
         head = _head(content)
+        if isinstance(content.source, bytes):
+            content.check_unpacked_size()
     if not head:
         raise InputError(f"{content.name} is empty. Save or export it again.", "data")
     for found, signature in _SIGNATURES.items():

@@ -164,9 +164,9 @@ class _Splitter:
             stray = True
         else:
             # Ditto marks are valid CSV, but leave lines that are each a whole row.
-            stray = any("\n" in cell and cell[0] in f"\n{separator}" for cell in record) and all(
-                line.count(separator) >= self.width - 1 for line in lines
-            )
+            ends = {"\n", separator}
+            bare = any("\n" in cell and {cell[0], cell[-1]} <= ends for cell in record)
+            stray = bare and all(line.count(separator) >= self.width - 1 for line in lines)
         if stray:
             raise InputError(
                 f'Row {row} opens a quote (") that runs on to row {row + len(lines) - 1} and hides '

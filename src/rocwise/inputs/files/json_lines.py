@@ -1,21 +1,26 @@
 """JSON Lines: one object to a line, whose keys are the columns."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from rocwise.arrays import Array
 from rocwise.errors import InputError
 from rocwise.inputs.files.content import Content
 from rocwise.inputs.files.layout import split_lines
 from rocwise.inputs.files.lines import line_blocks
 from rocwise.inputs.files.table import Batch, Cells, Table
 
-# Numbers stay as they are written, to be converted by the same rules as any other cell.
-_DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
+
+class _Number(str):
+    """A JSON number as it is written, to be converted by the same rules as any other cell."""
+
+
+_DECODER = json.JSONDecoder(parse_float=_Number, parse_int=_Number, parse_constant=_Number)
 
 
 def _objects(block: bytes, first_row: int) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -35,11 +40,33 @@ def _objects(block: bytes, first_row: int) -> Iterator[tuple[int, dict[str, Any]
         yield row, entry
 
 
-def _text(value: object) -> str | None:
-    return value if value is None or isinstance(value, str) else json.dumps(value)
+def _cells(values: Sequence[object], rows: Array) -> Cells:
+    texts = [x if x is None or isinstance(x, str) else json.dumps(x) for x in values]
+    stored = np.array([float(x) if isinstance(x, _Number) else np.nan for x in values])
+    return Cells(pl.Series(texts, dtype=pl.String), rows, stored)
 
 
-def open_json_lines(content: Content, wanted: Sequence[str]) -> Table:
+def _by_line(block: bytes, first_row: int, names: Mapping[int, str]) -> Batch:
+    entries = list(_objects(block, first_row))
+    rows = np.array([row for row, _ in entries], np.int64)
+    cells = {at: _cells([x.get(name) for _, x in entries], rows) for at, name in names.items()}
+    return Batch(cells, rows)
+
+
+def _at_once(block: bytes, first_row: int, names: Mapping[int, str]) -> Batch | None:
+    """Let Polars read a block, unless it has blank lines, NaN or an error to be placed."""
+    rows = range(first_row, first_row + block.count(b"\n") + (not block.endswith(b"\n")))
+    if not block.startswith(b"{") or block.count(b"\n{") != len(rows) - 1:
+        return None
+    try:
+        frame = pl.read_ndjson(block, schema=dict.fromkeys(names.values(), pl.String))
+    except pl.exceptions.PolarsError:
+        return None
+    cells = {at: Cells(frame[name], rows) for at, name in names.items()}
+    return Batch(cells, rows) if frame.height == len(rows) else None
+
+
+def open_json_lines(content: Content, wanted: Sequence[str], decimal: str | None) -> Table:
     """Take the column names from the first block. A line without a key has a blank there."""
     keys: dict[str, Any] = {}
     with closing(line_blocks(content)) as blocks:
@@ -52,18 +79,11 @@ def open_json_lines(content: Content, wanted: Sequence[str]) -> Table:
     names = list(keys)
 
     def batches(positions: Sequence[int]) -> Iterator[Batch]:
-        first_row = 1
+        chosen, first_row = {at: names[at] for at in positions}, 1
         for block in line_blocks(content):
-            rows, texts = [], {at: list[str | None]() for at in positions}
-            for row, entry in _objects(block, first_row):
-                rows.append(row)
-                for at, column in texts.items():
-                    column.append(_text(entry.get(names[at])))
+            # Polars does not tell numbers from strings, and a decimal comma is for strings alone.
+            batch = None if decimal == "," else _at_once(block, first_row, chosen)
+            yield batch or _by_line(block, first_row, chosen)
             first_row += block.count(b"\n")
-            numbers = np.array(rows, np.int64)
-            yield Batch(
-                {at: Cells(pl.Series(x, dtype=pl.String), numbers) for at, x in texts.items()},
-                numbers,
-            )
 
     return Table(names, batches, likely_decimal=".")

@@ -1,5 +1,6 @@
 """SPSS, Stata and SAS files, with their value labels. Declared missing codes arrive as null."""
 
+import io
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,11 @@ def open_labelled(content: Content, kind: Format) -> Table:
             "data",
         ) from error
     unpacked = Content(content.name, content.unpacked())
+    if kind == "xpt":
+        # A transport file does not say how many rows it has, but comes in whole records.
+        with unpacked.open() as stream:
+            if stream.seek(0, io.SEEK_END) % 80:
+                raise content.damaged("SAS file", EOFError("the last record is incomplete"))
 
     def read(file: Content, function: str, **options: object) -> Any:
         with file.open() as stream:

@@ -1,6 +1,7 @@
 """A text file as blocks of whole lines, in UTF-8 and with line feeds alone."""
 
 import codecs
+import math
 import re
 from collections.abc import Generator, Iterator
 
@@ -26,7 +27,9 @@ def _encoding(block: bytes) -> str | None:
             sample = sample[:-2]
     wide = b"\x00" in sample[:256]
     candidates = ["utf_16", "utf_16_le", "utf_16_be"] if wide else ["utf_8", "cp1252"]
-    best = from_bytes(sample, cp_isolation=candidates, threshold=1.0).best()
+    matches = from_bytes(sample, cp_isolation=candidates, threshold=math.inf)
+    # Valid UTF-8 is UTF-8, however odd it looks: by looks alone, a lone ≤ passes for Windows-1252.
+    best = matches["utf_8"] if any(x.encoding == "utf_8" for x in matches) else matches.best()
     return best.encoding if best else None
 
 

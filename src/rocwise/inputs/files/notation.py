@@ -55,14 +55,14 @@ def parse(texts: pl.Series, mark: str, codes: MissingCodes, stored: Floats | Non
         )
         signs = cells.filter("limited")["limit"].to_numpy()
     remainders = _remainders(plain, values)
-    lost = _out_of_range(plain, values)
+    misfits = np.sort(np.concatenate([misfits, _out_of_range(plain, values)]))
     if codes.numbers:
         coded = np.isin(values, codes.numbers)
         coded[limits] = False
         if remainders is not None:
             coded &= (remainders == 0).to_numpy()
         values = np.where(coded, np.nan, values)
-    return Parsed(values, np.union1d(misfits, lost), percents, booleans, limits, signs, remainders)
+    return Parsed(values, misfits, percents, booleans, limits, signs, remainders)
 
 
 def _with_point(texts: pl.Series) -> pl.Series:

@@ -41,7 +41,9 @@ class _Reading:
             side.add(parsed, measured, cells)
         found = {"percent": parsed.percents, "boolean": parsed.booleans, "limit": parsed.limits}
         if "bare" not in self.first:
-            found["bare"] = np.setdiff1d(np.flatnonzero(np.abs(values) > 0), parsed.percents, True)
+            bare = np.abs(values) > 0
+            bare[parsed.percents] = False
+            found["bare"] = np.flatnonzero(bare)
         if "graded" not in self.first:
             found["graded"] = np.flatnonzero((np.abs(values) > 0) & (values != 1))
         if parsed.remainders is not None:

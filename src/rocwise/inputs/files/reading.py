@@ -39,7 +39,7 @@ def open_table(file: Path | Upload, wanted: Sequence[str], options: FileOptions)
     if kind == "jsonl":
         from rocwise.inputs.files.json_lines import open_json_lines
 
-        return open_json_lines(content, wanted)
+        return open_json_lines(content, wanted, options.decimal)
     if kind in ("parquet", "arrow", "arrow stream"):
         return open_columnar(content, kind)
     from rocwise.inputs.files.labelled import open_labelled

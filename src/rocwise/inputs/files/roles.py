@@ -50,14 +50,20 @@ class LabelReader:
 
     def add(self, cells: Cells) -> None:
         texts = cells.series.fill_null("") if cells.series.has_nulls() else cells.series
-        distinct = texts.unique(maintain_order=True)
-        codes = [
-            0 if not text.strip() or text in self.codes
-            else self.known.setdefault(text, len(self.known) + 1)
-            for text in distinct.to_list()
-        ]  # fmt: skip
+        # The first rows nearly always show every label, and a search of all costs far more.
+        distinct = texts.head(1000).unique(maintain_order=True)
+        places = texts.cast(pl.Enum(distinct), strict=False)
+        if places.has_nulls():
+            distinct = distinct.append(texts.filter(places.is_null()).unique(maintain_order=True))
+            places = texts.cast(pl.Enum(distinct))
+        codes = [self._code(text) for text in distinct.to_list()]
         lookup = np.array(codes, np.min_scalar_type(len(self.known)))
-        self.parts.append(lookup[texts.cast(pl.Enum(distinct)).to_physical().to_numpy()])
+        self.parts.append(lookup.take(places.to_physical().to_numpy()))
+
+    def _code(self, text: str) -> int:
+        if not text.strip() or text in self.codes:
+            return 0
+        return self.known.setdefault(text, len(self.known) + 1)
 
     def take(self) -> Column:
         codes = np.concatenate([np.empty(0, np.uint8), *self.parts])

@@ -13,6 +13,7 @@ from rocwise.inputs.files.numbers import mostly_dates, mostly_numbers
 from rocwise.inputs.files.reading import column_reader
 from rocwise.inputs.files.table import Batch, Cells, Table
 from rocwise.inputs.files.totals import is_missing
+from rocwise.inputs.labels import labels_of
 from rocwise.inputs.series import MISSING_WORDS
 from rocwise.results.base import FrozenMapping
 from rocwise.results.overview import ColumnSummary, Kind
@@ -103,14 +104,11 @@ def _of_numbers(column: Column) -> ColumnSummary:
 
 
 def _of_labels(column: Column, kind: Kind, problem: str | None) -> ColumnSummary:
-    values, counts = np.unique(column.values[~is_missing(column)], return_counts=True)
-    spellings: dict[str, str] = {}
-    rows: Counter[str] = Counter()
-    for value, count in zip(values.tolist(), counts.tolist(), strict=True):
-        label = (str(value) if column.labels is None else column.labels[value]).strip()
-        if (key := label.casefold()) not in MISSING_WORDS:
-            rows[spellings.setdefault(key, label)] += count
-    shown = list(rows.items())[:_MOST_LABELS] if column.ordered else rows.most_common(_MOST_LABELS)
+    found = labels_of(column).items()
+    rows = Counter({label.text: label.count for key, label in found if key not in MISSING_WORDS})
+    shown = rows.most_common(_MOST_LABELS)
+    if column.ordered and column.labels:
+        shown = [(label, rows[label]) for label in column.labels if label in rows][:_MOST_LABELS]
     return ColumnSummary(
         name=column.name,
         kind="empty" if not rows else "ordered labels" if column.ordered else kind,

@@ -18,7 +18,7 @@ from python_calamine import (
 )
 
 from rocwise.errors import InputError, listing
-from rocwise.inputs.files.archive import MOST_CELLS, SheetSurvey, survey_sheets
+from rocwise.inputs.files.archive import SheetSurvey, survey_sheets
 from rocwise.inputs.files.content import Content
 from rocwise.inputs.files.header import LEADING_ROWS, find_header, names_found
 from rocwise.inputs.files.table import Batch, Cells, Table, number_text
@@ -43,29 +43,18 @@ class _Sheet:
     """One loaded sheet, with its header found."""
 
     def __init__(
-        self,
-        book: CalamineWorkbook,
-        name: str,
-        survey: SheetSurvey,
-        wanted: Sequence[str],
-        *,
-        has_merges: bool,
+        self, book: CalamineWorkbook, name: str, survey: SheetSurvey, wanted: Sequence[str]
     ) -> None:
-        if survey.rows * survey.columns > MOST_CELLS:
-            raise InputError(
-                f"Sheet {name!r} spans {survey.rows:,} rows and {survey.columns:,} columns, which "
-                f"is over {MOST_CELLS:,} cells. Delete any stray cell far from the table (Ctrl+End "
-                "goes there), or save the sheet as CSV.",
-                "sheet",
-            )
+        survey.check_size(name)
         self.name = name
         self.uncalculated = survey.uncalculated
-        self.sheet = book.get_sheet_by_name(name, load_merged_cells=has_merges)
+        self.sheet = book.get_sheet_by_name(name, load_merged_cells=survey.merged is None)
+        areas = self.sheet.merged_cell_ranges if survey.merged is None else survey.merged
         self.left = self.sheet.start[1] if self.sheet.start else 0
         # A cell merged down a column stands for each of its rows: first row, last row, position.
         self.merges = [
             (top + 1, bottom + 1, left - self.left)
-            for (top, left), (bottom, _) in (self.sheet.merged_cell_ranges if has_merges else ())
+            for (top, left), (bottom, _) in areas
             if bottom > top and 0 <= left - self.left < self.sheet.width
         ]
         leading = [(n, list(map(_text, row))) for n, row in islice(self._rows(), LEADING_ROWS)]
@@ -75,10 +64,12 @@ class _Sheet:
         self.names = [name.strip() for name in names]
         self.found = names_found(self.names, wanted)
         self.merit = (self.found, self.sheet.height * self.sheet.width)
-        # The data start under a heading that is merged downwards.
-        for top, bottom, _ in self.merges:
-            if top <= self.header_row < bottom:
-                self.header_row = bottom
+        # The data start under the headings, if they are all merged downwards.
+        ends = {at: end for top, end, at in self.merges if top <= self.header_row <= end}
+        used = [
+            at for at, x in enumerate(self.names) if x and (not wanted or names_found([x], wanted))
+        ]
+        self.header_row = min((ends.get(at, self.header_row) for at in used), default=0)
 
     def _rows(self) -> Iterator[tuple[int, list[object]]]:
         """Yield the rows that are not blank, with their numbers."""
@@ -144,12 +135,7 @@ def open_workbook(content: Content, wanted: Sequence[str], sheet: str | None) ->
             names = [each.name for each in worksheets]
             visible = [each.name for each in worksheets if each.visible == SheetVisibleEnum.Visible]
             candidates = visible if sheet is None else [_find_sheet(sheet, names)]
-            # The loader does not report the merged cells of an .ods.
-            has_merges = bool(surveys) or not zipped
-            sheets = (
-                _Sheet(book, name, surveys.get(name, SheetSurvey()), wanted, has_merges=has_merges)
-                for name in candidates
-            )
+            sheets = (_Sheet(book, x, surveys.get(x, SheetSurvey()), wanted) for x in candidates)
             return _choose(content.name, sheets, wanted).table(names)
         except PasswordError as error:
             raise InputError(
