@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from rocwise.api.curves import auc as auc
     from rocwise.api.curves import roc as roc
     from rocwise.api.curves import roc_from_counts as roc_from_counts
+    from rocwise.api.examples import EXAMPLES as EXAMPLES
+    from rocwise.api.examples import example as example
     from rocwise.api.multiclass import multiclass as multiclass
     from rocwise.api.study import analyze as analyze
     from rocwise.api.summaries import auc_interval as auc_interval
@@ -40,12 +42,14 @@ _HOMES = {
     "compare": "api.comparisons",
     "compare_groups": "api.comparisons",
     "confusion": "api.summaries",
+    "example": "api.examples",
     "multiclass": "api.multiclass",
     "plan": "api.plan",
     "roc": "api.curves",
     "roc_from_counts": "api.curves",
     "Comparison": "results.comparison",
     "DataOptions": "inputs.request",
+    "EXAMPLES": "api.examples",
     "Estimate": "results.estimate",
     "OperatingPoint": "results.operating_point",
     "Plan": "results.plan",

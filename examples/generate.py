@@ -1,0 +1,85 @@
+"""Write the synthetic example files: `python examples/generate.py [FOLDER]`.
+
+No row describes a real mouse, patient or user.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from scipy.special import expit
+
+
+def mice(rng: np.random.Generator, n: int = 120) -> pl.DataFrame:
+    """Heavy mice tend to be obese, unless they are also long."""
+    length = rng.normal(95, 6, n)
+    high_fat = rng.random(n) < 0.5
+    fat = rng.normal(0, 4, n) + 3 * (high_fat - 0.5)
+    weight = 30 + 0.5 * (length - 95) + fat
+    obese = rng.random(n) < expit(0.7 * fat)
+    return pl.DataFrame(
+        {
+            "weight": weight.round(1),
+            "length": length.round().astype(int),
+            "diet": np.where(high_fat, "high fat", "standard"),
+            "obese": np.where(obese, "yes", "no"),
+        }
+    )
+
+
+def markers(rng: np.random.Generator, n: int = 240) -> pl.DataFrame:
+    """Two markers rise in sepsis and albumin falls. A few were not measured."""
+    septic = rng.random(n) < 0.35
+    shared = rng.normal(size=n)
+
+    def severity(shift: float) -> np.ndarray:
+        return shift * septic + 0.6 * shared + 0.8 * rng.normal(size=n)
+
+    def with_gaps(values: np.ndarray, count: int) -> pl.Series:
+        return pl.Series(values).scatter(np.sort(rng.choice(n, count, replace=False)), None)
+
+    return pl.DataFrame(
+        {
+            "patient": [f"P{number:03}" for number in range(1, n + 1)],
+            "age": rng.normal(62 + 4 * septic, 13).clip(18, 95).astype(int),
+            "sex": rng.choice(["female", "male"], n),
+            "procalcitonin": np.exp(severity(1.6) - 1).round(2),
+            "crp": with_gaps(np.exp(3.8 + 0.6 * severity(1.0)).round(1), 4),
+            "albumin": with_gaps((36 - 4.5 * severity(0.8)).round(1), 3),
+            "outcome": np.where(septic, "sepsis", "no sepsis"),
+        }
+    )
+
+
+def holdout(rng: np.random.Generator, n_users: int = 600) -> pl.DataFrame:
+    """Several events for each user. One negative in four is kept, and so weighs 4."""
+    user = np.repeat(np.arange(1, n_users + 1), rng.integers(4, 25, n_users))
+
+    def signal(spread: float) -> np.ndarray:
+        return spread * (
+            0.6 * rng.normal(size=n_users)[user - 1] + 0.8 * rng.normal(size=len(user))
+        )
+
+    old = signal(1.2) - 2.6
+    new = old + signal(0.6)
+    label = rng.random(len(user)) < expit(new)
+    events = pl.DataFrame(
+        {
+            "user": user,
+            "label": label.astype(int),
+            "old": expit(old).round(4),
+            "new": expit(new).round(4),
+            "weight": np.where(label, 1, 4),
+        }
+    )
+    return events.filter(label | (rng.random(len(user)) < 0.25))
+
+
+def write(folder: Path) -> None:
+    for seed, make in enumerate((mice, markers, holdout), start=1):
+        make(np.random.default_rng(seed)).write_csv(folder / f"{make.__name__}.csv")
+
+
+if __name__ == "__main__":
+    write(Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent)
