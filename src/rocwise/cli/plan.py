@@ -8,7 +8,8 @@ from typing import Annotated, Any
 
 import typer
 
-from rocwise.cli import file_options
+from rocwise.cli import data_options as data
+from rocwise.cli.file_options import Decimal, MissingCode, Sheet
 from rocwise.cli.output import Json, Plot, Report, Seed, announce, emit
 from rocwise.errors import InputError
 
@@ -48,18 +49,11 @@ TestVariance = Annotated[
 ]
 SdRatio = Annotated[Values, _values("SD of the positives' scores over the negatives'; default 1.")]
 Pilot = Annotated[
-    str | None, typer.Option(metavar="FILE", help="Take the variance from a pilot study's data.")
-]
-Truth = Annotated[str | None, typer.Option(metavar="COL", help="The pilot's outcome column.")]
-Score = Annotated[
-    list[str] | None, typer.Option(metavar="COL", help="The pilot's score column; two to compare.")
-]
-Positive = Annotated[
-    list[str] | None, typer.Option(metavar="LABEL", help="The pilot's positive class.")
-]
-Direction = Annotated[
     str | None,
-    typer.Option(metavar="WAY", help="higher (default) or lower: which scores point to positive."),
+    typer.Option(
+        metavar="FILE",
+        help="Take the variance from a pilot study. --truth to --missing-code describe its file.",
+    ),
 ]
 Simulate = Annotated[
     bool, typer.Option("--simulate", help="Check the plan by analysing simulated studies.")
@@ -67,7 +61,18 @@ Simulate = Annotated[
 Csv = Annotated[Path | None, typer.Option(metavar="FILE", help="Write the plans as CSV.")]
 
 _NAMES = ("variance", "method")
-_PILOT_OPTIONS = ("truth", "score", "positive", "direction", "sheet", "decimal", "missing_code")
+_PILOT_OPTIONS = (
+    "truth",
+    "score",
+    "positive",
+    "negative",
+    "direction",
+    "score_order",
+    "frequency",
+    "sheet",
+    "decimal",
+    "missing_code",
+)
 # No list of values starts with a bare 0 and goes on with a whole number, or has one like 050.
 _COMMA_IN_A_NUMBER = re.compile(r"^0,[1-9]\d*$|,0\d")
 
@@ -100,16 +105,14 @@ def _read_pilot(file: str | None, options: dict[str, Any]) -> object:
         for option in options:
             raise InputError(f"{option} describes a pilot study, so name its file too.", "pilot")
         return None
-    for option in ("truth", "score"):
-        if option not in options:
-            raise InputError(f"A pilot study needs {option}. Set it to a column's name.", option)
+    scores = options.get("score", [])
+    data.require_columns(file, truth=options.get("truth"), score=scores)
     import rocwise
 
-    truth, scores = options.pop("truth"), options.pop("score")
-    options |= {"data": file_options.data_argument(file), "missing": "drop"}
+    arguments = data.python_arguments(options | {"file": file, "report": None}, scores)
     if len(scores) == 1:
-        return rocwise.roc(truth, scores[0], **options)
-    return rocwise.compare(truth, scores, **options)
+        return rocwise.roc(score=scores[0], **arguments)
+    return rocwise.compare(scores=scores, **arguments)
 
 
 def _run(question: str, arguments: dict[str, Any]) -> None:
@@ -120,7 +123,7 @@ def _run(question: str, arguments: dict[str, Any]) -> None:
         arguments.pop(name) for name in ("simulate", "seed", "csv", "plot", "report", "as_json")
     )
     file = arguments.pop("pilot", None)
-    given = {name: value for name, value in arguments.items() if value}
+    given = {name: value for name, value in arguments.items() if value not in (None, [])}
     for_pilot = {name: given.pop(name) for name in _PILOT_OPTIONS if name in given}
     options: dict[str, object] = {name: _parse(name, texts) for name, texts in given.items()}
     if question != "accuracy":
@@ -148,13 +151,16 @@ def width(
     variance: WidthVariance = None,
     sd_ratio: SdRatio = None,
     pilot: Pilot = None,
-    truth: Truth = None,
-    score: Score = None,
-    positive: Positive = None,
-    direction: Direction = None,
-    sheet: file_options.Sheet = None,
-    decimal: file_options.Decimal = None,
-    missing_code: file_options.MissingCode = None,
+    truth: data.Truth = None,
+    score: data.Scores = None,
+    positive: data.Positive = None,
+    negative: data.Negative = None,
+    direction: data.Direction = None,
+    score_order: data.ScoreOrder = None,
+    frequency: data.Frequency = None,
+    sheet: Sheet = None,
+    decimal: Decimal = None,
+    missing_code: MissingCode = None,
     simulate: Simulate = False,
     seed: Seed = 0,
     csv: Csv = None,
@@ -190,13 +196,16 @@ def test(
     variance: TestVariance = None,
     sd_ratio: SdRatio = None,
     pilot: Pilot = None,
-    truth: Truth = None,
-    score: Score = None,
-    positive: Positive = None,
-    direction: Direction = None,
-    sheet: file_options.Sheet = None,
-    decimal: file_options.Decimal = None,
-    missing_code: file_options.MissingCode = None,
+    truth: data.Truth = None,
+    score: data.Scores = None,
+    positive: data.Positive = None,
+    negative: data.Negative = None,
+    direction: data.Direction = None,
+    score_order: data.ScoreOrder = None,
+    frequency: data.Frequency = None,
+    sheet: Sheet = None,
+    decimal: Decimal = None,
+    missing_code: MissingCode = None,
     simulate: Simulate = False,
     seed: Seed = 0,
     csv: Csv = None,
@@ -234,13 +243,16 @@ def compare(
     variance: TestVariance = None,
     sd_ratio: SdRatio = None,
     pilot: Pilot = None,
-    truth: Truth = None,
-    score: Score = None,
-    positive: Positive = None,
-    direction: Direction = None,
-    sheet: file_options.Sheet = None,
-    decimal: file_options.Decimal = None,
-    missing_code: file_options.MissingCode = None,
+    truth: data.Truth = None,
+    score: data.Scores = None,
+    positive: data.Positive = None,
+    negative: data.Negative = None,
+    direction: data.Direction = None,
+    score_order: data.ScoreOrder = None,
+    frequency: data.Frequency = None,
+    sheet: Sheet = None,
+    decimal: Decimal = None,
+    missing_code: MissingCode = None,
     simulate: Simulate = False,
     seed: Seed = 0,
     csv: Csv = None,

@@ -70,9 +70,8 @@ def _read_pilot(request: Request, pilot: object, wanted: int) -> Pilot:
     groups = groups[:1] if request.given.get("paired", True) else groups
     sizes = " and of ".join(f"{m:,} positives and {n:,} negatives" for m, n in groups)
     request.given["pilot"] = f"a pilot sample of {sizes}"
-    request.inputs = tuple(pilot.to_document().provenance.inputs)
-    if dropped := max(curve.n_dropped for curve in curves):
-        request.notes.append(f"The pilot left out {counted(dropped, 'row')} with a missing value.")
+    request.inputs = pilot._sample.inputs
+    request.notes += (f"Pilot: {note}" for note in pilot._sample.notes)
     if min(map(min, groups)) < _SMALL_PILOT:
         request.notes.append(
             f"The pilot has fewer than {_SMALL_PILOT} subjects in a group, so its variance is "

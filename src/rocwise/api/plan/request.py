@@ -169,7 +169,7 @@ class Request:
             width=reached if aim == "width" else None,
             power=reached if aim == "power" else None,
             assurance=given.get("assurance"),
-            method=given.get("variance", given.get("method")),
+            method=given["method" if self.question == "accuracy" else "variance"],
             assumptions=FrozenMapping(given),
             statement=statement(self.question, given, (m, n, n_enrolled), reached, repeats),
             notes=tuple(self.notes),

@@ -11,18 +11,13 @@ import numpy as np
 
 from rocwise.stats.normal import expit, logit, normal_cdf, probit
 from rocwise.stats.planning.allocation import Allocation, Groups
-from rocwise.stats.planning.simulation import (
-    CHECKING,
-    LARGEST_STAND_IN,
-    PLANNING,
-    Study,
-    simulate_limits,
-)
+from rocwise.stats.planning.simulation import CHECKING, PLANNING, Study, simulate_limits
 from rocwise.stats.planning.variance import Parts, Scores, model_variance
 
 # From these sizes on, the formula is as close to the truth as a simulation would be.
 _ENOUGH_EVENTS = 60
 _ENOUGH_IN_A_GROUP = 200
+_LARGEST_STAND_IN = 10_000
 _LARGEST_LOGIT = 36.0
 
 
@@ -94,21 +89,26 @@ class Power(NamedTuple):
         study = Study.of(self.allocation, m, n)
         return study.events(self.scores) < _ENOUGH_EVENTS or study.smaller < _ENOUGH_IN_A_GROUP
 
+    def _stand_in(self, m: int, n: int) -> Study | None:
+        """Return the study to simulate, or None where the formula stands alone."""
+        if self.seed is None or not self.is_small(m, n):
+            return None
+        study = Study.of(self.allocation, m, n)
+        choices = (study.stand_in(self.scores, lead=lead) for lead in (20, 4))
+        return next((each for each in choices if each.size <= _LARGEST_STAND_IN), None)
+
     def repeats(self, m: int, n: int) -> int:
         """Return how many simulated studies stand behind `reached`; 0 for a formula."""
-        if self.seed is None or not self.is_small(m, n):
-            return 0
-        stand_in = Study.of(self.allocation, m, n).stand_in(self.scores)
-        return stand_in.repeats if stand_in.size <= LARGEST_STAND_IN else 0
+        stand_in = self._stand_in(m, n)
+        return 0 if stand_in is None else stand_in.repeats
 
     def _refined(self, m: int, n: int) -> float:
         """Return the probit of the power: the formula's, plus its error in a simulated study."""
-        studies = self.repeats(m, n)
-        if self.seed is None or not studies:
+        stand_in = self._stand_in(m, n)
+        if stand_in is None or self.seed is None:
             return self._formula(m, n)
         study = Study.of(self.allocation, m, n)
-        stand_in = study.stand_in(self.scores)
-        seed = (self.seed, PLANNING)
+        studies, seed = stand_in.repeats, (self.seed, PLANNING)
         successes = _successes(self.scores, self.null, stand_in, self.z, studies, seed)
         normal = self._replace(variance=model_variance("continuous", self.scores))
         error = probit((successes + 0.5) / (studies + 1)) - normal._formula(*stand_in[:2])

@@ -9,19 +9,14 @@ import numpy as np
 from rocwise.arrays import Floats
 from rocwise.errors import InputError
 from rocwise.stats.planning.allocation import Allocation, Groups
-from rocwise.stats.planning.simulation import (
-    CHECKING,
-    LARGEST_STAND_IN,
-    PLANNING,
-    Study,
-    simulate_limits,
-)
+from rocwise.stats.planning.simulation import CHECKING, PLANNING, Study, simulate_limits
 from rocwise.stats.planning.variance import Parts, Scores
 
 # With this many events the width is close to normal, and larger studies are scaled from here.
 _ENOUGH_EVENTS = 200
 _FEWEST_EVENTS_TO_SCALE = 30
 _QUICK_SIZE = 4_000
+_LARGEST_STAND_IN = 40_000
 
 
 @lru_cache(maxsize=32)
@@ -54,9 +49,9 @@ class Precision(NamedTuple):
         quick = _QUICK_SIZE / study.stand_in(self.scores).size
         shrink = min(_ENOUGH_EVENTS / events, max(quick, _FEWEST_EVENTS_TO_SCALE / events))
         stand_in = study.stand_in(self.scores, min(1.0, shrink))
-        if stand_in.size > LARGEST_STAND_IN:
+        if stand_in.size > _LARGEST_STAND_IN:
             raise InputError(
-                f"Assurance here needs simulated studies of more than {LARGEST_STAND_IN:,} "
+                f"Assurance here needs simulated studies of more than {_LARGEST_STAND_IN:,} "
                 "subjects, the limit, because the AUC is so close to 0 or 1 for groups this "
                 "unequal. Plan without assurance.",
                 "assurance",

@@ -18,8 +18,6 @@ from rocwise.threads import stream_threads
 
 # Planning and checking draw different numbers from one seed, so a check is independent.
 PLANNING, CHECKING = 0, 1
-# The most subjects in a study that is simulated in order to plan.
-LARGEST_STAND_IN = 50_000
 
 _SCORES_IN_A_BATCH = 2**15
 _newcombe_limits = lru_cache(maxsize=2**14)(intervals.newcombe_limits)
@@ -72,10 +70,10 @@ class Study(NamedTuple):
     def events(self, scores: Scores) -> float:
         return min(intervals.events(auc, self.n_positive, self.n_negative) for auc in scores.aucs)
 
-    def stand_in(self, scores: Scores, shrink: float = 1.0) -> "Study":
+    def stand_in(self, scores: Scores, shrink: float = 1.0, lead: float = 20) -> "Study":
         """Return a study that is quicker to simulate and departs from the formula as this does.
 
-        The larger group stops growing where it holds a twentieth of the variance.
+        The larger group stops growing where the smaller holds `lead` times its variance.
         """
         m, n, cohort = self
         if cohort:
@@ -85,8 +83,8 @@ class Study(NamedTuple):
             m, n = _on_grid(m * shrink), _on_grid(n * shrink)
         variance = model_variance("continuous", scores)
         lean = variance.negatives / variance.positives
-        most_m = _on_grid(max(500, 2 * n, 20 * n / lean))
-        most_n = _on_grid(max(500, 2 * m, 20 * m * lean))
+        most_m = _on_grid(max(500, 2 * n, lead * n / lean))
+        most_n = _on_grid(max(500, 2 * m, lead * m * lean))
         return Study(min(m, most_m), min(n, most_n), cohort)
 
     def draw_positives(self, random: np.random.Generator, studies: int) -> Array:

@@ -1,0 +1,161 @@
+"""Check plans against studies analysed by the public functions, and time the planners.
+
+    python benchmarks/planning.py [--studies 4000] [--only promises|speed]
+
+Prints the tables of docs/planning.md. The exit status is 1 if a promise or a target is missed.
+"""
+
+import argparse
+import itertools
+import math
+import statistics
+import subprocess
+import sys
+import time
+from functools import partial
+
+import numpy as np
+
+import rocwise as rw
+
+PLANS = [
+    ("test", {"auc": 0.9, "power": 0.8}),
+    ("test", {"auc": 0.9, "power": 0.8, "variance": "binormal"}),
+    ("test", {"auc": 0.6, "power": 0.9, "ratio": 0.25}),
+    ("test", {"auc": 0.95, "power": 0.8, "ratio": 10}),
+    ("test", {"auc": 0.95, "reference": 0.9, "power": 0.8, "ratio": 0.25}),
+    ("test", {"auc": 0.85, "reference": 0.8, "power": 0.9, "ratio": 2}),
+    ("test", {"auc": 0.8, "reference": 0.7, "power": 0.8, "sides": 1, "prevalence": 0.1}),
+    ("compare", {"auc1": 0.7, "auc2": 0.6, "power": 0.8, "ratio": 0.25}),
+    ("compare", {"auc1": 0.95, "auc2": 0.75, "power": 0.8}),
+    ("compare", {"auc1": 0.85, "auc2": 0.75, "correlation": 0.5, "power": 0.8}),
+    ("compare", {"auc1": 0.95, "auc2": 0.9, "correlation": 0.9, "power": 0.9, "ratio": 10}),
+    ("compare", {"auc1": 0.9, "auc2": 0.9, "correlation": 0.6, "margin": 0.05, "power": 0.8}),
+    ("width", {"auc": 0.7, "width": 0.05}),
+    ("width", {"auc": 0.7, "width": 0.05, "assurance": 0.9}),
+    ("width", {"auc": 0.95, "width": 0.1, "assurance": 0.8, "ratio": 0.25}),
+    ("width", {"auc": 0.8, "width": 0.1, "assurance": 0.9, "prevalence": 0.1}),
+    ("accuracy", {"sensitivity": 0.9, "width": 0.2, "prevalence": 0.2}),
+    ("accuracy", {"sensitivity": 0.9, "width": 0.2, "prevalence": 0.2, "assurance": 0.9}),
+]
+ALLOWED_SHORTFALL = 0.03
+
+
+def normal_scores(random, truth, aucs, correlation=0.0):
+    shared, own = random.standard_normal((2, len(truth)))
+    noise = shared, correlation * shared + math.sqrt(1 - correlation**2) * own
+    shifts = (math.sqrt(2) * statistics.NormalDist().inv_cdf(auc) for auc in aucs)
+    return [each + shift * truth for each, shift in zip(noise, shifts, strict=False)]
+
+
+def meets_its_aim(plan, random):
+    """Draw one study of a plan, and analyse it as a user would."""
+    given, m = plan.assumptions, plan.n_positive
+    if "prevalence" in given:
+        m = random.binomial(plan.n_total, given["prevalence"])
+    truth = np.arange(plan.n_total) < m
+    if plan.question == "accuracy":
+        found = random.binomial(m, given["sensitivity"])
+        table = rw.confusion(tp=found, fn=m - found, fp=0, tn=plan.n_total - m)
+        return table.sensitivity.high - table.sensitivity.low <= given["width"]
+    if plan.question == "compare":
+        scores = normal_scores(random, truth, (given["auc1"], given["auc2"]), given["correlation"])
+        if given["correlation"]:
+            comparison = rw.compare(truth, dict(zip("ab", scores, strict=True)))
+        else:
+            groups = np.repeat([1, 2], len(truth))
+            comparison = rw.compare_groups(np.tile(truth, 2), np.concatenate(scores), by=groups)
+        return comparison.pairs[0].difference.low > -given.get("margin", 0)
+    curve = rw.roc(truth, *normal_scores(random, truth, [given["auc"]]))
+    if plan.question == "test":
+        return curve.test(given["reference"], "greater").p_value < given["alpha"] / given["sides"]
+    interval = curve.interval()
+    return interval.high - interval.low <= given["width"]
+
+
+def promises(studies):
+    print("| Plan | Positives + negatives | Planned | Simulated |\n|---|---|---|---|")
+    kept = True
+    for seed, (question, options) in enumerate(PLANS):
+        plan, random = getattr(rw.plan, question)(**options), np.random.default_rng(seed)
+        share = statistics.fmean(meets_its_aim(plan, random) for _ in range(studies))
+        planned = plan.power or plan.assurance
+        if planned and "variance" not in options:
+            kept &= share >= options.get("power", planned) - ALLOWED_SHORTFALL
+        call = ", ".join(f"{name}={value!r}" for name, value in options.items())
+        promised = f"{planned:.1%}" if planned else "no assurance"
+        sizes = f"{plan.n_positive:,} + {plan.n_negative:,}"
+        print(f"| `{question}({call})` | {sizes} | {promised} | {share:.1%} |", flush=True)
+    return kept
+
+
+def seconds(*jobs, repeats):
+    """Return the least time of each job, taking them in turn."""
+    times = [[] for _ in jobs]
+    for _, (job, taken) in itertools.product(range(repeats), zip(jobs, times, strict=True)):
+        start = time.perf_counter()
+        job()
+        taken.append(time.perf_counter() - start)
+    return [min(taken) for taken in times]
+
+
+def python(*words):
+    subprocess.run([sys.executable, *words], check=True, capture_output=True)
+
+
+def speed():
+    truth = np.arange(1660) < 830
+    (score,) = normal_scores(np.random.default_rng(0), truth, [0.7])
+    # A new seed each time, since a plan remembers its simulation.
+    seeds = itertools.count(1)
+    formula = partial(rw.plan.width, auc=0.7)
+    rows = [
+        (
+            "Formula plan, 41 billion subjects",
+            "the same for 1,660",
+            1.5,
+            seconds(partial(formula, width=1e-5), partial(formula, width=0.05), repeats=200),
+        ),
+        (
+            "Assurance plan, AUC 0.7, width 0.05",
+            "5,000 analyses of 830 + 830",
+            1,
+            seconds(
+                lambda: formula(width=0.05, assurance=0.9, seed=next(seeds)),
+                lambda: [rw.roc(truth, score).interval() for _ in range(5_000)],
+                repeats=5,
+            ),
+        ),
+        (
+            "`rocwise plan width`",
+            '`python -c "import numpy, typer"`',
+            2,
+            seconds(
+                partial(python, "-m", "rocwise", "plan", "width", "--auc=0.7", "--width=0.05"),
+                partial(python, "-c", "import numpy, typer"),
+                repeats=10,
+            ),
+        ),
+    ]
+    print("| Work | ms | Against | ms | Ratio | Target |\n|---|---|---|---|---|---|")
+    for work, against, target, (own, other) in rows:
+        cells = f"{own * 1e3:,.1f} | {against} | {other * 1e3:,.1f} | {own / other:.2f}"
+        print(f"| {work} | {cells} | at most {target} |")
+    return all(own <= target * other for _, _, target, (own, other) in rows)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--studies", type=int, default=4_000)
+    parser.add_argument("--only", choices=["promises", "speed"])
+    arguments = parser.parse_args()
+    met = True
+    for name, part in (("promises", partial(promises, arguments.studies)), ("speed", speed)):
+        if arguments.only in (None, name):
+            met &= part()
+            print()
+    return 0 if met else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
