@@ -9,6 +9,7 @@ from rocwise.cli import plan
 from rocwise.cli.analyze import analyze
 from rocwise.cli.columns import columns
 from rocwise.cli.compare import compare, multiclass
+from rocwise.cli.serve import serve
 from rocwise.cli.summaries import confusion, interval
 from rocwise.errors import InputError
 from rocwise.version import VERSION
@@ -24,6 +25,7 @@ app = typer.Typer(
 for command in (analyze, columns, compare, multiclass, interval, confusion):
     app.command()(command)
 app.add_typer(plan.app, name="plan")
+app.command()(serve)
 
 
 @app.callback(invoke_without_command=True)

@@ -60,10 +60,10 @@ def to_fragment(document: Document) -> str:
     return _templates().get_template("fragment.html").render(document=abridge(document))
 
 
-def to_article(document: Document, link: Callable[[int, Figure], Picture]) -> str:
+def to_article(document: Document, link: Callable[[Figure], Picture]) -> str:
     """Return the body of a report for the page, which fetches each figure from its `link`."""
     figures = document.figures()
-    pictures = [link(index, figure) for index, figure in enumerate(figures[: 3 * _MOST_FIGURES])]
+    pictures = [link(figure) for figure in figures[: 3 * _MOST_FIGURES]]
     return _render("article.html", document, pictures, len(figures))
 
 

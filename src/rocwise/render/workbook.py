@@ -127,13 +127,13 @@ def _cutoffs(book: Book, tables: Sequence[CutoffTable]) -> None:
     sheet.set_row(0, 32)
     sheet.freeze_panes(1, 0)
     for column, name in enumerate([*headings, "Reported"]):
-        book.text(sheet, 0, column, name, **_HEADING)
+        book.text(sheet, 0, column, name, align="center" if column else "left", **_HEADING)
     row = 1
     for table in tables:
         count = len(table.positions)
         for at in range(row, row + count):
             book.text(sheet, at, 0, table.name)
-            sheet.write_string(at, 1, table.operator)
+            book.text(sheet, at, 1, table.operator, align="center")
         for column, key in enumerate(keys, 2):
             values = table.columns[key]
             whole = key in COUNTS and values.dtype.kind != "f"
@@ -145,7 +145,7 @@ def _cutoffs(book: Book, tables: Sequence[CutoffTable]) -> None:
                     sheet.write_number(at, column, value, style)
                 else:
                     book.cell(sheet, at, column, value)
-        book.text(sheet, row + table.chosen, len(headings), "yes", bold=True)
+        book.text(sheet, row + table.chosen, len(headings), "yes", bold=True, align="center")
         row += count
     sheet.autofilter(0, 0, row - 1, len(headings))
     total = sum(table.total for table in tables)

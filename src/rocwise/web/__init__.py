@@ -1,0 +1,1 @@
+"""The local web page: forms in, rendered results out."""

@@ -1,0 +1,57 @@
+"""Serving the page on this computer alone."""
+
+import contextlib
+import importlib
+import socket
+import threading
+import webbrowser
+
+import uvicorn
+
+from rocwise.errors import InputError
+from rocwise.web.app import create_app
+
+HOST = "127.0.0.1"
+USUAL_PORT = 8765
+# Loaded while the user picks a file, so that the first result does not wait for them.
+_SLOW_IMPORTS = ("polars", "scipy.special", "rocwise.render.images")
+
+
+def listen(port: int | None) -> socket.socket:
+    """Open the port. Without one, the usual port, or any free one if that is taken."""
+    if port is None:
+        with contextlib.suppress(OSError):
+            return socket.create_server((HOST, USUAL_PORT))
+    try:
+        return socket.create_server((HOST, port or 0))
+    except OSError as error:
+        raise InputError(
+            f"Port {port} is in use or not allowed. Choose another, or leave it out.", "port"
+        ) from error
+
+
+def create_server() -> uvicorn.Server:
+    # No access log: addresses hold the tokens of users' data.
+    config = uvicorn.Config(
+        create_app(), log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=2
+    )
+    return uvicorn.Server(config)
+
+
+def serve(port: int | None, *, browser: bool) -> None:
+    """Serve until interrupted."""
+    listener = listen(port)
+    address = f"http://{HOST}:{listener.getsockname()[1]}/"
+    server = create_server()
+    print(f"rocwise is at {address}", flush=True)
+    print("Your data stay on this computer. Press Ctrl+C to stop.", flush=True)
+    threading.Thread(target=_warm_up, daemon=True).start()
+    if browser:
+        threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+    with contextlib.suppress(KeyboardInterrupt):
+        server.run([listener])
+
+
+def _warm_up() -> None:
+    for name in _SLOW_IMPORTS:
+        importlib.import_module(name)
