@@ -75,9 +75,8 @@ def main() -> None:
     options = parser.parse_args()
     shapes = [(rows, 3) for rows in options.rows]
     shapes += [(options.wide_rows, 3), (options.wide_rows, WIDE_COLUMNS)]
-    print(
-        "| Rows × columns | File, MB | rocwise, s | Peers, s | Times faster | rocwise, MB | Peers, MB |"
-    )  # noqa: E501
+    print("| Rows × columns | File, MB | rocwise, s | Peers, s | Times faster ", end="")
+    print("| rocwise, MB | Peers, MB |")
     print("|---|" + "--:|" * 6)
     with tempfile.TemporaryDirectory() as folder:
         for rows, columns in shapes:

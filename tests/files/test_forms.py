@@ -85,6 +85,7 @@ FORMS = {
     "titles.csv": lambda: text(TITLES + ROWS),
     "titles and semicolons.csv": lambda: "Study 12, first wave;;;\n" + text(ROWS, ";"),
     "empty rows and columns.csv": lambda: text(padded(ROWS)),
+    "full-width digits.csv": lambda: CLEAN.replace("0.07", "\uff10\uff0e\uff10\uff17"),
     "blank lines.csv": lambda: CLEAN.replace("\n", "\n\n"),
     "trailing separators.csv": lambda: text([HEADER] + [(*row, None) for row in BODY]),
     "last blanks left out.csv": lambda: CLEAN.replace(",\n", "\n"),

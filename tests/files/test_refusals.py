@@ -28,6 +28,7 @@ TABLE = [("group", "dose", "dies", "lives"), ("a", 1, 3, 9), ("b", 2, 5, 4), ("c
         (["1", "2", "<LOD"], "'<LOD' in row 4", "missing_code"),
         (["1", "2", "1,23,4"], "'1,23,4' in row 4", "missing_code"),
         (["low", "high", "low"], "'low' in row 2, and is text: 'low', 'high'", "score_order"),
+        ([f"{i} mg" for i in range(20)], "'0 mg' in row 2, and most of its cells are not", None),
         (["1", "01.05.2024"], "'01.05.2024' in row 3, which is a date", None),
         (["1", "3-Feb"], "'3-Feb' in row 3, which is a date", None),
         (["1", "1e-400"], "'1e-400' in row 3, which is beyond the range", None),
@@ -123,6 +124,7 @@ def test_dates_are_no_predictor():
         (b"%PDF-1.7\n", "is a PDF document"),
         (b"<html><table>", "is a web page"),
         (b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR" + bytes(range(256)), "is not a table"),
+        (b"truth,score,x\n1,2,a\x00b\n", "such as NUL"),
         (bytes(1000), "is not a table"),
     ],
 )

@@ -284,3 +284,11 @@ def test_the_merged_index_that_pandas_writes(engine):
     stream = io.BytesIO()
     table.set_index(["truth", "id"]).to_excel(stream, engine=engine)
     assert cells(read(stream.getvalue()).columns[0]) == ["a", "a", "b", "b"]
+
+
+@pytest.mark.parametrize("write", [text, xlsx])
+def test_a_footer_is_left_out_but_a_subject_without_data_is_not(write):
+    rows = [("id", "truth", "score"), ("P1", "ill", 2), ("Patient 2", None, None)]
+    columns = read(write([*rows, ("Mean", None, 2), ("Source: synthetic", None, None)]))
+    assert cells(columns.columns[1]) == [2, None]
+    assert columns.notes == ("Left out as a summary or remark under the table: rows 4, 5.",)

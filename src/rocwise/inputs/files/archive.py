@@ -40,9 +40,9 @@ class SheetSurvey:
         """Refuse a sheet that is too large to load; otherwise return the cells with it loaded."""
         if (cells := cells_loaded + self.rows * self.columns) > MOST_CELLS:
             raise InputError(
-                f"Sheet {name!r} spans {self.rows:,} rows and {self.columns:,} columns, which takes "
-                f"the workbook over {MOST_CELLS:,} cells. Delete any stray cell far from the table "
-                "(Ctrl+End goes there), or save the sheet as CSV.",
+                f"Sheet {name!r} spans {self.rows:,} rows and {self.columns:,} columns, which "
+                f"takes the workbook over {MOST_CELLS:,} cells. Delete any stray cell far from the "
+                "table (Ctrl+End goes there), or save the sheet as CSV.",
                 "sheet",
             )
         return cells

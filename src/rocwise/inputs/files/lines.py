@@ -12,6 +12,7 @@ BLOCK = 2**22
 LONGEST_LINE = 2**24
 
 _SAMPLE = 2**16
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 def _encoding(block: bytes) -> str | None:
@@ -25,7 +26,7 @@ def _encoding(block: bytes) -> str | None:
     if len(sample) == _SAMPLE or len(block) == BLOCK:
         while len(sample) > 2 and not sample[-2:].isascii():
             sample = sample[:-2]
-    wide = b"\x00" in sample[:256]
+    wide = sample[:256].count(0) > len(sample[:256]) / 8 or sample[:2] in _UTF16_MARKS
     candidates = ["utf_16", "utf_16_le", "utf_16_be"] if wide else ["utf_8", "cp1252"]
     matches = from_bytes(sample, cp_isolation=candidates, threshold=math.inf)
     # Valid UTF-8 is UTF-8, however odd it looks: by looks alone, a lone ≤ passes for Windows-1252.
@@ -36,8 +37,8 @@ def _encoding(block: bytes) -> str | None:
 def _utf8_blocks(content: Content) -> Iterator[bytes]:
     decoder, encoding = None, None
     not_text = InputError(
-        f"{content.name} is not a table in a format that rocwise reads. "
-        "Save it as CSV (UTF-8), .xlsx or Parquet.",
+        f"{content.name} is not a table in a format that rocwise reads: it has bytes that are not "
+        "text, such as NUL. Save it as CSV (UTF-8), .xlsx or Parquet.",
         "data",
     )
     with content.open() as stream:

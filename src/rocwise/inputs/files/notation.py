@@ -11,7 +11,9 @@ from rocwise.inputs.series import MISSING_WORDS
 
 _PARTS = r"^(?<limit><=|>=|[<>≤≥])?\s*(?<number>.*?)\s*(?<percent>%)?$"
 _THOUSANDS = r"[\s'’]"
-_MINUS = "[\u2212\u2012\u2013\ufe63\uff0d]"
+# Minus signs and dashes, and the full-width characters of East Asian keyboards.
+_LOOKALIKES = dict.fromkeys("\u2212\u2012\u2013\ufe63", "-")
+_LOOKALIKES |= {chr(ord(character) + 0xFEE0): character for character in "0123456789+-.,%<>="}
 _INVISIBLE = r"\p{Cf}"
 
 
@@ -92,7 +94,7 @@ def _dissect(texts: pl.Series, mark: str, codes: MissingCodes) -> pl.DataFrame:
     cleaned = texts.str.replace_all(_INVISIBLE, "").str.strip_chars().str.to_lowercase()
     return (
         pl.LazyFrame({"text": cleaned})
-        .with_columns(parts=text.str.replace_all(_MINUS, "-").str.extract_groups(_PARTS))
+        .with_columns(parts=text.str.replace_many(_LOOKALIKES).str.extract_groups(_PARTS))
         .unnest("parts")
         .with_columns(
             plain=pl.when(missing)

@@ -19,6 +19,7 @@ TOTAL = r"(?i)^\W*((grand|sub|column|col\.?)[ -]?)?(totals?|totale|totaal|sum|su
 _OTHER_MARK = {".": ",", ",": "."}
 # A wrong decimal mark nearly always shows in the first cells, which spares parsing the rest.
 _PROBE = 100
+_MOST_GRADES = 15
 
 
 class _Reading:
@@ -212,13 +213,19 @@ class NumberReader:
                 f"{start}, which is beyond the range of numbers (1e-323 to 1e308). "
                 "Use the logarithm of the column, which ranks the same."
             )
-        if self.is_score and not mostly_numbers(cells, self.codes):
+        if not mostly_numbers(cells, self.codes):
             values = cells.series.drop_nulls().unique(maintain_order=True)
-            return InputError(
-                f"{start}, and is text: {listing(map(repr, values.head(1000)))}. To use it as a "
-                "score, list its values from lowest to highest in score_order.",
-                "score_order",
-            )
+            if len(values) > _MOST_GRADES and re.search(r"\d", cell.text):
+                return InputError(
+                    f"{start}, and most of its cells are not plain numbers. Write them like -12.5, "
+                    "without units, currency signs or brackets."
+                )
+            if self.is_score:
+                return InputError(
+                    f"{start}, and is text: {listing(map(repr, values.head(1000)))}. To use it as "
+                    "a score, list its values from lowest to highest in score_order.",
+                    "score_order",
+                )
         return InputError(
             f"{start}, which is not a number. Correct the cell or, if it means that the value is "
             "missing, set missing_code to it.",

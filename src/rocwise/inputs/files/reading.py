@@ -16,7 +16,7 @@ from rocwise.inputs.files.content import identify
 from rocwise.inputs.files.delimited import open_delimited
 from rocwise.inputs.files.roles import Reader, TypedReader, reader_for
 from rocwise.inputs.files.table import Batch, Cells, Rows, Table
-from rocwise.inputs.files.totals import TotalsCheck
+from rocwise.inputs.files.totals import TotalsCheck, without_footer
 from rocwise.inputs.series import find_column
 
 
@@ -110,10 +110,10 @@ def _read(
         path = file if isinstance(file, Path) else None
         return Columns(columns, _RowNumbers(rows), tuple(dict.fromkeys(notes)), path)
 
+    batches = table.batches(sorted({at for at, _ in asked}))
+    batches = without_footer(batches, table.notes, has_counts=any(totals.is_count))
     last, part = None, None
-    for batch in _read_ahead(table.batches(sorted({at for at, _ in asked}))):
-        if not len(batch.rows):
-            continue
+    for batch in _read_ahead(batches):
         if not readers:
             readers = {
                 (at, role): column_reader(table, at, batch.cells[at], role, options)

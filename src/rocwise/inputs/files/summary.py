@@ -105,7 +105,7 @@ def _of_numbers(column: Column) -> ColumnSummary:
 
 def _of_labels(column: Column, kind: Kind, problem: str | None) -> ColumnSummary:
     found = labels_of(column).items()
-    rows = Counter({label.text: label.count for key, label in found if key not in MISSING_WORDS})
+    rows = Counter({label.text: label.n_rows for key, label in found if key not in MISSING_WORDS})
     shown = rows.most_common(_MOST_LABELS)
     if column.ordered and column.labels:
         shown = [(label, rows[label]) for label in column.labels if label in rows][:_MOST_LABELS]

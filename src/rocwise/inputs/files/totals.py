@@ -1,21 +1,70 @@
-"""The row of totals under a table of counts, which would count every subject twice."""
+"""Rows under a table that are not data: totals, means and remarks."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from rocwise.arrays import Mask
-from rocwise.errors import InputError
+from rocwise.errors import InputError, listing
 from rocwise.inputs.column import Column, Role
 from rocwise.inputs.files.numbers import TOTAL
-from rocwise.inputs.files.table import Batch
+from rocwise.inputs.files.table import Batch, Cells
+
+_SUMMARY = re.compile(r"(?i)\W*((grand )?totals?|sum|mean|average|median|sd|min|max)\W*")
+_LONGEST_FOOTER = 20
 
 
 def is_missing(column: Column) -> Mask:
     """Return where a column has no value."""
     missing = np.zeros(len(column.values), bool) if column.missing is None else column.missing
     return missing | np.isnan(column.values) if column.values.dtype.kind == "f" else missing
+
+
+def without_footer(
+    batches: Iterator[Batch], notes: list[str], *, has_counts: bool
+) -> Iterator[Batch]:
+    """Leave out closing summaries and remarks, which would pass for subjects with missing values.
+
+    Only a row that lacks a wanted cell is left out, so no number changes but that count. Under
+    counts a summary stays, for `TotalsCheck` to refuse.
+    """
+    last = None
+    for batch in batches:
+        if len(batch.rows):
+            if last is not None:
+                yield last
+            last = batch
+    if last is None:
+        return
+    size = end = len(last.rows)
+    while end > max(1, size - _LONGEST_FOOTER) and _is_footer(last, end - 1, has_counts):
+        end -= 1
+    if end < size:
+        notes.append(
+            "Left out as a summary or remark under the table: "
+            f"row{'s' * (size - end > 1)} {listing(last.rows[end:], _LONGEST_FOOTER)}."
+        )
+        cells = {
+            at: Cells(x.series[:end], x.rows[:end], None if x.stored is None else x.stored[:end])
+            for at, x in last.cells.items()
+        }
+        last = Batch(cells, last.rows[:end], last.whole_row)
+    yield last
+
+
+def _is_footer(batch: Batch, position: int, has_counts: bool) -> bool:
+    texts = [cells.series[position] for cells in batch.cells.values()]
+    blank = [text is None or (isinstance(text, str) and not text.strip()) for text in texts]
+    filled = (
+        [cell.strip() for cell in batch.whole_row(position) if cell.strip()] if any(blank) else []
+    )
+    if filled and not has_counts and _SUMMARY.fullmatch(filled[0]):
+        return True
+    # A lone identifier such as P114 is a subject without data; a sentence is not.
+    return (
+        all(blank) and len(filled) == 1 and bool(re.search(r"(\s.*){2}|: |^[*`]", filled[0][:200]))
+    )
 
 
 class TotalsCheck:
