@@ -141,7 +141,14 @@ class Cutoffs(NamedTuple):
 
     @classmethod
     def join(cls, parts: "list[Cutoffs]") -> "Cutoffs":
-        return parts[0] if len(parts) == 1 else cls(*map(np.concatenate, zip(*parts, strict=True)))
+        if len(parts) == 1:
+            return parts[0]
+        joined = cls(*map(np.concatenate, zip(*parts, strict=True)))
+        if joined.tp.dtype.kind == "f":
+            # Each range rounds its own totals of weights, which must still never fall.
+            for total in joined[1:]:
+                np.maximum.accumulate(total, out=total)
+        return joined
 
     def take(self, chosen: Array | slice) -> "Cutoffs":
         return Cutoffs(self.keys[chosen], self.tp[chosen], self.fp[chosen])

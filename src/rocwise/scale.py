@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from rocwise.arrays import Array
-from rocwise.counts import Mass, ScoreRange, flip
+from rocwise.counts import Mass, ScoreCounts, ScoreRange, flip
 from rocwise.errors import InputError, listing
 
 Direction: TypeAlias = Literal["higher", "lower"]
@@ -99,9 +99,12 @@ class Threshold(NamedTuple):
         return bool(score < self.position) == (self.scale.direction == "higher")
 
     def called(self, part: ScoreRange) -> tuple[Mass, Mass]:
-        """Return the mass of the positives and of the negatives that it calls in a range."""
+        return self.called_among(part.counts)
+
+    def called_among(self, counts: ScoreCounts) -> tuple[Mass, Mass]:
+        """Return the mass of the positives and of the negatives that it calls positive."""
         tp, fp = (
             tally.mass_before(np.array(bisect_left(tally.keys, True, key=self._rejects))).item()
-            for tally in part.counts
+            for tally in counts
         )
         return tp, fp

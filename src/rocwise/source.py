@@ -56,11 +56,12 @@ class RankedRows(NamedTuple):
     """The rows behind a curve, for analyses that need more than counts.
 
     `strata` and `orders` hold the positives, then the negatives; an order sorts its stratum's
-    rows by key. `positions` are the curve's steps with every row counted once.
+    rows by key. `by_row` counts every row once, and `positions` are its steps.
     """
 
     strata: tuple[Stratum, Stratum]
     orders: tuple[Array, Array]
+    by_row: ScoreCounts
     positions: Steps
 
 

@@ -132,7 +132,7 @@ class Reporting:
             except ValueError:
                 continue
         raise InputError(
-            f"cutoff is {cutoff!r}. Set it to a number, such as 0.5, or a rule: {', '.join(RULES)}.",
+            f"cutoff is {cutoff!r}. Give a number, such as 0.5, or a rule: {', '.join(RULES)}.",
             "cutoff",
         )
 

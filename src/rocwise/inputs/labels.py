@@ -64,7 +64,7 @@ class Label(NamedTuple):
     """One label: its first spelling, its rows, and the raw values of all its spellings."""
 
     text: str
-    count: int
+    n_rows: int
     raw: tuple[Any, ...]
 
 
@@ -97,7 +97,7 @@ def rows_with(column: Column, labels: Collection[Label]) -> Mask:
 
 def tally_text(labels: Collection[Label]) -> str:
     ordered = sorted(labels, key=lambda label: natural_order(label.text))
-    return listing(f"{label.text!r} ({counted(label.count, 'row')})" for label in ordered)
+    return listing(f"{label.text!r} ({counted(label.n_rows, 'row')})" for label in ordered)
 
 
 class Classes(NamedTuple):
@@ -169,7 +169,7 @@ def choose_classes(
     present = {key: label for key, label in labels.items() if key not in absent}
     if len(present) > 2 and not (positives and negatives):
         texts = listing(sorted((label.text for label in present.values()), key=natural_order))
-        rarest = min(present.values(), key=lambda label: label.count)
+        rarest = min(present.values(), key=lambda label: label.n_rows)
         counts = f" That is {tally_text(present.values())}." if len(present) <= 10 else ""
         raise InputError(
             f"{name} has {len(present):,} distinct values ({texts}), but an outcome has two."

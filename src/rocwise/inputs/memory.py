@@ -120,9 +120,9 @@ class MemoryDataset:
         if everyone is None:
             return Groups(column, datasets)
         clusters = {
-            name: everyone.searchsorted(own)
+            name: everyone.searchsorted(held)
             for name, each in datasets.items()
-            if (own := each._selected[1]) is not None
+            if (held := each._selected[1]) is not None
         }
         shared = sum(map(len, clusters.values())) > len(everyone)
         return Groups(column, datasets, clusters if shared else None)

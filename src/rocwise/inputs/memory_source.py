@@ -48,7 +48,7 @@ class Ranking:
 
     @cached_property
     def rows(self) -> RankedRows:
-        return RankedRows(self._strata, self._orders, self._by_row.steps())
+        return RankedRows(self._strata, self._orders, self._by_row, self._by_row.steps())
 
 
 class MemorySource:

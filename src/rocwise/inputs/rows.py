@@ -176,17 +176,14 @@ class Rows:
         score = self.columns["score", next(iter(self.request.scores))]
         options = self.request.options
         named = options.get("positive") is not None and options.get("negative") is not None
-        many = n_values > MOST_GROUPS or (
-            not named and len(labels_of(truth).keys() - MISSING_WORDS) > 3
-        )
-        if (
-            many
-            and len(
-                labels_of(replace(score, values=score.values[:100_000], missing=None)).keys()
-                - MISSING_WORDS
-            )
-            == 2
-        ):
+
+        def n_labels(column: Column) -> int:
+            head = replace(column, values=column.values[:MOST_GROUPS], missing=None)
+            return len(labels_of(head).keys() - MISSING_WORDS)
+
+        # Three whole numbers are more likely an outcome with a stray code.
+        fractions = truth.values.dtype.kind == "f" and (np.modf(truth.values)[0] > 0).any()
+        if not named and n_labels(truth) > (2 if fractions else 3) and n_labels(score) == 2:
             raise InputError(
                 f"{truth.name} has {n_values:,} distinct values and {score.name} has 2, so they "
                 "may be swapped. Give the outcome as truth, and the measurement as the score.",
@@ -333,4 +330,4 @@ def _settled(request: Request) -> Request:
         if found <= keys or any(key[0].isalpha() for key in found & keys):
             using[name] = order
     options = request.options | {"score_order": using} if using else request.options
-    return replace(request, options=options)  # type: ignore[arg-type]
+    return replace(request, options=options)

@@ -59,13 +59,15 @@ class PartialAuc(Estimate):
     ) -> tuple["PartialAuc", "PartialAuc"]:
         """Return the raw and the standardised area."""
         z = critical_value(check_share("level", level))
-        area, steps = PartialArea(focus, *bounds), marker.steps("The partial AUC")
+        area, steps = PartialArea(focus, bounds[0], bounds[1]), marker.steps("The partial AUC")
         marker.require_two_per_class()
         share = min(1.0, area.value(steps))
         (low, high), se = share_limits(area, steps, marker.source.rows, marker.effective_sizes, z)
         raw, standardized = (
             cls(
-                *map(scaled, (share, low, high)),
+                scaled(share),
+                scaled(low),
+                scaled(high),
                 scaled(se) - scaled(0),
                 level,
                 f"{_METHOD}, {kind}",

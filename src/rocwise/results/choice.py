@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 
 from rocwise.arrays import Floats
-from rocwise.counts import Cutoffs, Mass, running_total
+from rocwise.counts import Cutoffs
 from rocwise.document import Block, Document, Facts, Section, Table
 from rocwise.errors import InputError, UndefinedError, check_choice, check_positive, check_share
 from rocwise.results.base import Result
 from rocwise.results.estimate import Estimate, percent, with_interval
 from rocwise.results.marker import Marker, check_resampling, cutoff_text
 from rocwise.results.operating_point import Measuring, OperatingPoint
-from rocwise.scale import Cutoff
+from rocwise.scale import Cutoff, Threshold
+from rocwise.source import RankedRows
 from rocwise.stats.cutoffs import RULES, Criterion, out_of_bag
 from rocwise.stats.intervals import hull
 from rocwise.stats.normal import critical_value
@@ -80,23 +81,32 @@ def _described(criterion: Criterion) -> str:
     return f"{words} with {minimums}" if minimums else words
 
 
-def _measured(marker: Marker, tp: Mass, fp: Mass, measuring: Measuring) -> OperatingPoint:
-    rows, (m, n) = marker.source.rows, marker.source.totals
-    if rows is None:
-        return measuring.point(Cells(tp, fp, m - tp, n - fp))
-    called = []
-    for stratum, order, mass in zip(rows.strata, rows.orders, (tp, fp), strict=True):
-        masses = np.ones(len(order)) if stratum.mass is None else stratum.mass[order]
-        # The called rows are the first in key order; the nearest total says how many.
-        first = np.abs(running_total(masses) - mass).argmin()
+def _measured_by_rows(
+    rows: RankedRows, threshold: Threshold, measuring: Measuring
+) -> OperatingPoint:
+    called, totals = [], []
+    for stratum, order, first in zip(
+        rows.strata, rows.orders, threshold.called_among(rows.by_row), strict=True
+    ):
         is_called = np.zeros(len(order), dtype=bool)
-        is_called[order[:first]] = True
+        is_called[order[: int(first)]] = True
         called.append(is_called)
-    fn, tn = (
-        0 * m if each.all() else rest for each, rest in zip(called, (m - tp, n - fp), strict=True)
-    )
+        mass = 1 if stratum.mass is None else stratum.mass
+        totals += [(side * mass).sum().item() for side in (is_called, ~is_called)]
+    tp, fn, fp, tn = totals
     precision = Precision.of_rows(rows, (called[0], called[1]), measuring.level)
     return measuring.point(Cells(tp, fp, fn, tn), precision)
+
+
+def _measured(
+    marker: Marker, threshold: Threshold, measuring: Measuring, known: Cutoffs | None = None
+) -> OperatingPoint:
+    """Measure a rule. `known` starts with its counts, which saves a pass."""
+    if (rows := marker.source.rows) is not None:
+        return _measured_by_rows(rows, threshold, measuring)
+    tp, fp = marker.called(threshold) if known is None else (known.tp[0].item(), known.fp[0].item())
+    m, n = marker.source.totals
+    return measuring.point(Cells(tp, fp, m - tp, n - fp))
 
 
 def point_at(
@@ -107,7 +117,7 @@ def point_at(
         cutoff = marker.scale.order[int(threshold.position)]
     elif not isinstance(cutoff, str):
         cutoff = threshold.position
-    point = _measured(marker, *marker.called(threshold), measuring)
+    point = _measured(marker, threshold, measuring)
     return replace(point, cutoff=cutoff, rule=marker.rule(cutoff, inclusive=inclusive))
 
 
@@ -124,7 +134,8 @@ def _best_cutoffs(marker: Marker, criterion: Criterion) -> Cutoffs:
 def best_point(marker: Marker, criterion: Criterion, measuring: Measuring) -> OperatingPoint:
     best = _best_cutoffs(marker, criterion)
     tied = marker.name_cutoffs(best.keys)
-    point = _measured(marker, best.tp[0].item(), best.fp[0].item(), measuring)
+    threshold = Threshold(marker.scale, marker.scale.to_scores(best.keys[:1]).item())
+    point = _measured(marker, threshold, measuring, best)
     notes = point.notes
     if criterion.rule == "cost" and criterion.merit(best.tp, best.fp, *marker.source.totals)[0] < 0:
         notes += ("At these costs, calling nobody positive is cheaper than any cutoff.",)
@@ -172,13 +183,8 @@ class GreyZone(Result):
     def blocks(self) -> list[Block]:
         level = self.rule_in.accuracy.level
         headings = [with_interval(name, level) for name in ("Sensitivity", "Specificity")]
-        rows = [
-            [
-                f"{words} {point.rule}",
-                *(e and e.to_cell() for e in (point.sensitivity, point.specificity)),
-            ]
-            for words, point in (("Rule out unless", self.rule_out), ("Rule in when", self.rule_in))
-        ]
+        points = {"Rule out unless": self.rule_out, "Rule in when": self.rule_in}
+        rows = [[f"{words} {point.rule}", *point.rate_cells()] for words, point in points.items()]
         return [Table(["Decision", *headings], rows), Facts([("Share undecided", self.undecided)])]
 
     def to_document(self) -> Document:
@@ -247,7 +253,7 @@ class Validation(Result):
             _left_out_rate(trials[:, column], size, level)
             for column, size in zip((1, 2), marker.effective_sizes, strict=True)
         )
-        notes = ()
+        notes: tuple[str, ...] = ()
         if len(trials) < 0.95 * resamples:
             notes = (
                 f"Only {len(trials):,} of {resamples:,} resamples count towards the validation; "

@@ -1,7 +1,7 @@
 """Several curves, compared."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -67,7 +67,7 @@ class Comparison(Reported):
     _sample: Sample
     _remarks: tuple[str, ...] = ()
     _parts: tuple[Floats, Floats] | None = None
-    _provenance: Provenance = Provenance()
+    _provenance: Provenance = field(default_factory=Provenance)
 
     @property
     def paired(self) -> bool:
@@ -201,9 +201,9 @@ class Comparison(Reported):
         sample, curves = self._sample, self.curves
         counted = list(curves.values())[:1] if self.paired else curves.values()
         sizes = sum(each.n_positive for each in counted), sum(each.n_negative for each in counted)
+        heading = with_interval("AUC", self._contrasts.options.level)
         table = Table(
-            [self.by or "Score", "Direction", "Positives", "Negatives"]
-            + [with_interval("AUC", self._contrasts.options.level)],
+            [self.by or "Score", "Direction", "Positives", "Negatives", heading],
             [
                 [name, each.direction, each.n_positive, each.n_negative, self.aucs[name].to_cell()]
                 for name, each in curves.items()

@@ -47,7 +47,7 @@ def cutoff_table(
         name=label,
         score=marker.name,
         operator=marker.scale.operator,
-        columns=cutoff_columns(marker, cutoffs, point and point.prevalence),
+        columns=cutoff_columns(marker, cutoffs, point.prevalence if point else None),
         chosen=chosen,
         total=total,
         positions=axis.of_keys(cutoffs.keys),

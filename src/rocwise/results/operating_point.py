@@ -89,6 +89,10 @@ class OperatingPoint(Result):
             }
         )
 
+    def rate_cells(self) -> list[Cell]:
+        rates = (self.sensitivity, self.specificity)
+        return [None if rate is None else rate.to_cell() for rate in rates]
+
     def blocks(self) -> list[Block]:
         facts: list[tuple[str, Cell]] = []
         if self.rule is not None:

@@ -106,7 +106,7 @@ class Study(Reported):
         parts = []
         for report in self.curves:
             marker, point = report.roc._marker, report.operating_point
-            columns = cutoff_columns(marker, marker.cutoffs, point and point.prevalence)
+            columns = cutoff_columns(marker, marker.cutoffs, point.prevalence if point else None)
             if len(self.curves) == 1:
                 return columns
             names = {"score": report.score, "group": report.group}
@@ -131,7 +131,7 @@ class Study(Reported):
             [
                 each.label,
                 f"{each.roc._marker.scale.operator} {cutoff_text(point.cutoff)}",
-                *(rate and rate.to_cell() for rate in (point.sensitivity, point.specificity)),
+                *point.rate_cells(),
             ]
             for each in self._reports
             if (point := each.operating_point) and point.cutoff is not None
@@ -160,7 +160,8 @@ class Study(Reported):
         for comparison in self._comparisons.values():
             sentences += comparison.methods()
         sentences.append(
-            f"Intervals are two-sided at {percent(self._level)}. The analysis used rocwise {VERSION}."
+            f"Intervals are two-sided at {percent(self._level)}; "
+            f"the software was rocwise {VERSION}."
         )
         return list(dict.fromkeys(sentences))
 
@@ -203,13 +204,11 @@ def _curve_methods(report: CurveReport) -> Sequence[str]:
         sentences.append(f"The hypothesis {test.hypothesis}, was tested {how}.")
     if (point := report.operating_point) is not None:
         if point.chosen_by is None:
-            sentences.append(
-                f"The cutoff, {cutoff_text(point.cutoff or 0)}, was given, not searched for."
-            )
+            sentences.append(f"The cutoff ({point.rule}) was given, not searched for.")
         else:
             cited = " (Youden 1950)" * ("Youden" in point.chosen_by)
             sentences.append(
-                f"The cutoff is exploratory: it is the observed score with {point.chosen_by}{cited}."
+                f"The cutoff is exploratory: the observed score with {point.chosen_by}{cited}."
             )
         sentences += ["A score equal to the cutoff is called positive.", *point.methods()]
     if (validation := report.validation) is not None:
@@ -225,7 +224,7 @@ def _curve_methods(report: CurveReport) -> Sequence[str]:
             report.average_precision
         ),
         "Intervals of areas other than the AUC are logit intervals on the linearised variance, "
-        "widened by adding half an observation to each class at either extreme.": (
+        "widened to allow for extreme observations that the sample may lack.": (
             report.partial_aucs or (report.average_precision and report.average_precision.method)
         ),
         "The confidence band is simultaneous (Campbell 1994).": report.band,

@@ -31,7 +31,7 @@ def study_figures(
             each.roc._marker,
             each.auc,
             each.operating_point,
-            each.band and (each.band.fpr, each.band.low, each.band.high),
+            (each.band.fpr, each.band.low, each.band.high) if each.band else None,
         )
         for each in curves
     ]

@@ -1,6 +1,6 @@
 """The interval of an AUC that is known only by its value and the two group sizes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rocwise.document import Calculator, Document, Facts, Section, Table
 from rocwise.results.auc_inference import DESCRIPTIONS, NAMES, summary_estimate
@@ -51,7 +51,7 @@ class SummaryInterval(Estimate):
                 "of data. Analyse the raw data if you have them."
             )
         return cls(
-            **(vars(chosen) | {"notes": tuple(notes)}),
+            **vars(replace(chosen, notes=tuple(notes))),
             n_positive=m,
             n_negative=n,
             hanley_mcneil=classic,

@@ -60,7 +60,7 @@ class Band(Pictured):
         parts = marker.source.map_ranges(partial(curve.band_corners, grid, across))
         fp, tp = np.concatenate(parts, axis=1)
         low, high = curve.band(fp / n, tp / m, grid, across, up)
-        return cls(*map(read_only, (grid, low, high)), level, "campbell", marker)
+        return cls(read_only(grid), read_only(low), read_only(high), level, "campbell", marker)
 
     def to_frame(self) -> "DataFrame":
         """Return the band as a Polars frame."""
@@ -175,10 +175,11 @@ class NetBenefit(Pictured):
                 f"{needs} {marker.name} runs from {lowest:g} to {highest:g}. Fit a model to it "
                 "first, or divide percentages by 100."
             )
-        tp, fp = sum(part[0] for part in parts)
+        tp, fp = np.sum([part[0] for part in parts], axis=0)
         share = m / (m + n) if prevalence is None else check_share("prevalence", prevalence)
-        benefits = (curve.net_benefit(*pair, share, risks) for pair in ((tp / m, fp / n), (1, 1)))
-        return cls(*map(read_only, (risks, *benefits)), share, marker.name)
+        own = read_only(curve.net_benefit(tp / m, fp / n, share, risks))
+        everyone = read_only(curve.net_benefit(1, 1, share, risks))
+        return cls(read_only(risks), own, everyone, share, marker.name)
 
     def to_frame(self) -> "DataFrame":
         """Return the decision curve as a Polars frame."""

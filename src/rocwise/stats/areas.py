@@ -10,10 +10,17 @@ from rocwise.counts import ScoreRange, Steps
 from rocwise.source import RankedRows
 from rocwise.stats.influence import Gradient, Linearized, totals_from_the_end
 from rocwise.stats.intervals import Limits, hull, logit_limits
+from rocwise.threads import map_threads
+
+_ROUNDING = 1e-12
 
 
 class Share(Protocol):
     """A statistic between 0 and 1 that is a sum over the steps of the curve."""
+
+    @property
+    def padding(self) -> float:
+        """The subjects that `share_limits` adds to each class: enough to hold the level."""
 
     def value(self, steps: Steps) -> float: ...
 
@@ -44,6 +51,7 @@ class PartialArea(NamedTuple):
     focus: str
     low: float
     high: float
+    padding: float = 1.0
 
     def _segments(self, steps: Steps) -> tuple[Floats, Floats, Floats, Floats, Floats]:
         """Return each step's first FPR, run and rise, and where it enters and leaves the range."""
@@ -92,6 +100,7 @@ class AveragePrecision(NamedTuple):
     """Precision summed over the gains in recall, where positives have the share `prevalence`."""
 
     prevalence: float
+    padding: float = 0.25
 
     def _negative_weight(self, m: float, n: float) -> float:
         return (1 - self.prevalence) / self.prevalence * m / n
@@ -121,24 +130,26 @@ class AveragePrecision(NamedTuple):
         return float(slope**2 * (1 / sizes[0] + 1 / sizes[1]))
 
 
-def _padded(steps: Steps, sizes: tuple[float, float], *, favourable: bool) -> Steps:
-    """Scale each class to its size, and add a subject to each at the best or the worst end."""
-    gain, tp = (mass * (sizes[0] / steps.n_positive) for mass in (steps.gain, steps.tp))
-    before, fp = (mass * (sizes[1] / steps.n_negative) for mass in (steps.fp_before, steps.fp))
-    m, n = sizes[0] + PADDING, sizes[1] + PADDING
-    if favourable:
-        parts = (np.r_[PADDING, gain], np.r_[0, tp] + PADDING, np.r_[0, before], np.r_[0, fp])
-    else:
-        parts = (
-            np.r_[gain, PADDING],
-            np.r_[tp, m],
-            np.r_[before + PADDING, n],
-            np.r_[fp + PADDING, n],
-        )
-    return Steps(steps.keys, *parts, m, n)
+def _resized(steps: Steps, sizes: tuple[float, float]) -> Steps:
+    """Scale each class's mass to its effective size."""
+    up, across = sizes[0] / steps.n_positive, sizes[1] / steps.n_negative
+    fp_before = steps.fp_before * across
+    fp = fp_before if steps.fp is steps.fp_before else steps.fp * across
+    return Steps(steps.keys, steps.gain * up, steps.tp * up, fp_before, fp, *sizes)
 
 
-PADDING = 0.5
+def _padded(steps: Steps, extra: float, *, favourable: bool) -> Steps:
+    """Add `extra` subjects to each class, at the best end or at the worst."""
+    m, n = steps.n_positive + extra, steps.n_negative + extra
+
+    def moved(fp: Array) -> Array:
+        return np.append(0, fp) if favourable else np.append(fp + extra, n)
+
+    fp_before = moved(steps.fp_before)
+    fp = fp_before if steps.fp is steps.fp_before else moved(steps.fp)
+    gain = np.append(extra, steps.gain) if favourable else np.append(steps.gain, extra)
+    tp = np.append(0, steps.tp) + extra if favourable else np.append(steps.tp, m)
+    return Steps(steps.keys, gain, tp, fp_before, fp, m, n)
 
 
 def share_limits(
@@ -152,31 +163,27 @@ def share_limits(
     """Return the limits and the standard error of a share.
 
     This is the logit interval on the linearised variance. Both statistics hang on the few most
-    extreme subjects, whom a sample may lack, so the interval is widened to contain those that
-    result from adding half a subject to each class at the worst end, and at the best.
+    extreme subjects, whom a sample may lack. So it is widened to the lower limit of the sample
+    with a few subjects added at the worst end, and the upper limit with them at the best.
     """
-    value = min(1.0, share.value(steps))
-    variance = Linearized.of(steps, share.gradient(steps), rows).variance()
-    se = math.sqrt(variance + extra_variance)
-    intervals = [logit_limits(value, se, z) if _INSIDE < value < 1 - _INSIDE else (value, value)]
-    for favourable in (False, True):
-        padded = _padded(steps, sizes, favourable=favourable)
-        moved = share.value(padded)
-        if _INSIDE < moved < 1 - _INSIDE:
-            own = Linearized.of_cells(padded, share.gradient(padded)).variance()
-            spread = math.sqrt(
-                (
-                    own
-                    if rows is None
-                    else variance
-                    if sizes[0] * sizes[1] > 1e4
-                    else max(own, variance)
-                )
-                + extra_variance
-            )
-            limit = logit_limits(moved, spread, z)[favourable]
-            intervals.append((limit, limit))
-    return hull(*intervals), se
 
+    def variance_of(steps: Steps, rows: RankedRows | None = None) -> float:
+        return Linearized.of(steps, share.gradient(steps), rows).variance()
 
-_INSIDE = 1e-12
+    def limits(value: float, variance: float) -> Limits:
+        if not _ROUNDING < value < 1 - _ROUNDING:
+            return min(value, 1.0), min(value, 1.0)
+        return logit_limits(value, math.sqrt(variance + extra_variance), z)
+
+    variance, design_effect = variance_of(steps, rows), 1.0
+    own = limits(share.value(steps), variance)
+    if rows is not None:
+        steps = _resized(steps, (max(sizes[0], 2), max(sizes[1], 2)))
+        design_effect = variance / variance_of(steps) if variance > _ROUNDING**2 else 1.0
+
+    def padded_limit(favourable: bool) -> float:
+        padded = _padded(steps, share.padding, favourable=favourable)
+        return limits(share.value(padded), variance_of(padded) * design_effect)[favourable]
+
+    low, high = map_threads(padded_limit, (False, True), elements=len(steps.keys))
+    return hull(own, (low, high)), math.sqrt(variance + extra_variance)

@@ -90,16 +90,17 @@ def fit(steps: Steps) -> Fit | None:
     """Return the fit, or None when the data are degenerate: no finite a and b fit them best."""
     m, n = float(steps.n_positive), float(steps.n_negative)
     tp, fp = _boundaries(steps)
-    inner = (tp > 0) & (tp < m * (1 - 1e-12)) & (fp > 0) & (fp < n * (1 - 1e-12))
-    # With no point inside the square, or all of them on one upright or level line, a step fits.
-    if len(tp) < 2 or not inner.any():
+    inner_tp, inner_fp = (tp > 0) & (tp < m * (1 - 1e-12)), (fp > 0) & (fp < n * (1 - 1e-12))
+    inner = inner_tp & inner_fp
+    # If the points off the square's edges lie on one level or upright line, that line fits best.
+    if not inner.any() or not np.ptp(tp[inner_fp]) or not np.ptp(fp[inner_tp]):
         return None
+    shift = float(np.mean(ndtri(tp[inner] / m) - ndtri(fp[inner] / n)))
     merged = len(tp) >= MOST_CATEGORIES
     if merged:
         kept = np.linspace(0, len(tp) - 1, MOST_CATEGORIES - 1).round().astype(int)
         tp, fp = tp[kept], fp[kept]
     positives, negatives = np.diff(tp, prepend=0, append=m), np.diff(fp, prepend=0, append=n)
-    shift = float(np.mean(ndtri(tp[inner] / m) - ndtri(fp[inner] / n)))
     grid = np.linspace(-8 - abs(shift), 8 + abs(shift), 4001)
     mixture = (m * ndtr(grid + shift) + n * ndtr(grid)) / (m + n)
     point = np.r_[shift, 1.0, np.interp((tp + fp) / (m + n), mixture, grid)]

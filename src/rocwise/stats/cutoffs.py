@@ -27,12 +27,11 @@ class Criterion(NamedTuple):
     cost_ratio: float = 1.0
     prevalence: float | None = None
 
-    def merit(self, tp: Array, fp: Array, m: Any, n: Any) -> Array:
+    def merit(self, tp: Array, fp: Array, m: Any, n: Any) -> Any:
         """Return a number near -1..1 to maximise. It is exact when given fractions."""
         number = (lambda value: Fraction(repr(value))) if tp.dtype == object else float
         tpr, fpr = tp / m, fp / n
         share = m / (m + n) if self.prevalence is None else number(self.prevalence)
-        merit: Array
         if self.rule == "youden":
             merit = tpr - fpr
         elif self.rule == "closest":
@@ -48,7 +47,7 @@ class Criterion(NamedTuple):
 
     def allowed_merit(self, tp: Array, fp: Array, m: Any, n: Any) -> Floats:
         """Return the merit, or minus infinity where a minimum is not met."""
-        merit = self.merit(tp, fp, m, n)
+        merit: Floats = self.merit(tp, fp, m, n)
         # Counts divide to the float nearest the true rate, so 4 of 5 meets 0.8 with no slack.
         slack = _ROUNDING if tp.dtype.kind == "f" else 0.0
         if self.min_sensitivity is not None:

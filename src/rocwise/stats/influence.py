@@ -130,11 +130,11 @@ class Linearized(NamedTuple):
         """Return a (k, clusters) array of summed influence for each stratum."""
         codes = [stratum.cluster for stratum in self.strata if stratum.cluster is not None]
         size = max(int(part.max()) for part in codes) + 1
-        totals = []
+        totals: list[Floats] = []
         for stratum, cluster, influence in zip(self.strata, codes, self.influences, strict=True):
             mass = stratum.mass
             weighted = influence if mass is None else influence * mass
-            totals.append(np.array([np.bincount(cluster, row, size) for row in weighted]))
+            totals.append(np.array([np.bincount(cluster, row, size) for row in weighted], float))
         return totals
 
     def stratum_covariances(self) -> list[Floats]:
@@ -179,7 +179,7 @@ class Linearized(NamedTuple):
 
 
 def cluster_correlation(groups: Sequence[Linearized], clusters: Sequence[Array]) -> Floats:
-    """Return the correlation of groups' statistics, given the shared code of each one's clusters."""
+    """Return the correlation of groups' statistics, given their clusters' shared codes."""
     from scipy.sparse import csr_array
 
     totals = [np.sum(group.cluster_totals(), axis=0)[0] for group in groups]

@@ -38,12 +38,12 @@ class Mixture:
         own, others = self._members[place], rest.nonzero()[0]
         masses = (self._mass[own].astype(float), self._mass[others] * self._balance[others])
         steps = ranked.positions.reweigh(*map(np.take, masses, ranked.orders))
-        steps = steps._replace(n_positive=float(masses[0].sum()), n_negative=float(masses[1].sum()))
-        self._aucs[place] = area(double_losses(steps), steps.n_positive, steps.n_negative)
-        strata = tuple(Stratum(len(mass), weight=mass) for mass in masses)
-        first, second = Linearized.of_rows(
-            ranked._replace(strata=strata), auc_gradient(steps)
-        ).influences
+        m, n = (float(mass.sum()) for mass in masses)
+        steps = steps._replace(n_positive=m, n_negative=n)
+        self._aucs[place] = area(double_losses(steps), m, n)
+        strata = (Stratum(len(own), weight=masses[0]), Stratum(len(others), weight=masses[1]))
+        linearized = Linearized.of_rows(ranked._replace(strata=strata), auc_gradient(steps))
+        first, second = linearized.influences
         self._influence[own] += self._shares[place] * first[0]
         self._influence[others] += self._shares[place] * second[0] * self._balance[others]
 

@@ -68,7 +68,7 @@ class Precision(NamedTuple):
     def of_rows(cls, rows: RankedRows, called: tuple[Mask, Mask], level: float) -> "Precision":
         """Return the effective sizes under weights or clusters, given each stratum's calls."""
         positives, negatives = rows.strata
-        parts = zip(positives[1:], negatives[1:], strict=True)
+        parts: Any = zip(positives[1:], negatives[1:], strict=True)
         everyone = Stratum(
             positives.n_rows + negatives.n_rows,
             *(None if one is None else np.concatenate((one, other)) for one, other in parts),
