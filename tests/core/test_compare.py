@@ -1,0 +1,216 @@
+import itertools
+import math
+
+import brute
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import chi2, norm
+from sklearn.metrics import roc_auc_score
+
+import rocwise as rw
+
+
+def limits(estimate):
+    return estimate.low, estimate.high
+
+
+def three_scores(m=60, n=90, seed=0):
+    truth, shared = brute.normal_sample(m, n, seed=seed)
+    noise = np.random.default_rng(seed + 1).normal(size=(3, m + n))
+    return truth, {
+        name: shared + k * each for name, k, each in zip("abc", (0.3, 1, 2), noise, strict=True)
+    }
+
+
+def test_pairs_and_overall_test_are_delongs():
+    truth, scores = three_scores()
+    found = rw.compare(truth, scores)
+    aucs = np.array([brute.auc(truth, each) for each in scores.values()])
+    covariance = brute.delong_covariance(truth, scores.values())
+    contrasts = np.array([[1, -1, 0], [1, 0, -1], [0, 1, -1]])
+    gaps, errors = contrasts @ aucs, np.sqrt(np.diag(contrasts @ covariance @ contrasts.T))
+    p = 2 * norm.sf(abs(gaps / errors))
+    assert [(pair.first, pair.second) for pair in found.pairs] == list(
+        itertools.combinations("abc", 2)
+    )
+    assert [pair.difference.low for pair in found.pairs] == pytest.approx(
+        gaps - norm.ppf(0.975) * errors
+    )
+    assert [pair.p_value for pair in found.pairs] == pytest.approx(p)
+    holm = np.maximum.accumulate(np.sort(p) * [3, 2, 1]).clip(max=1)[p.argsort().argsort()]
+    assert [pair.adjusted_p_value for pair in found.pairs] == pytest.approx(holm)
+    unadjusted = rw.compare(truth, scores, adjust="none")
+    assert [pair.adjusted_p_value for pair in unadjusted.pairs] == pytest.approx(p)
+    statistic = gaps[:2] @ np.linalg.solve(contrasts[:2] @ covariance @ contrasts[:2].T, gaps[:2])
+    assert (found.overall.statistic, found.overall.df) == (pytest.approx(statistic), 2)
+    assert found.overall.p_value == pytest.approx(chi2.sf(statistic, 2))
+
+
+def test_holm_never_lets_a_larger_p_value_overtake():
+    from rocwise.stats.several import holm
+
+    assert holm(np.array([0.04, 0.01, 0.011, 0.9])) == pytest.approx([0.08, 0.04, 0.04, 0.9])
+
+
+def test_few_events_get_mover():
+    truth, scores = three_scores(8, 12)
+    found = rw.compare(truth, {name: scores[name] + truth / 4 for name in "ab"})
+    a, b = (curve.interval() for curve in found.curves.values())
+    covariance = brute.delong_covariance(truth, [scores[name] + truth / 4 for name in "ab"])
+    r = covariance[0, 1] / (a.se * b.se)
+    down, up = (
+        math.sqrt(x * x + y * y - 2 * r * x * y)
+        for x, y in ((a.value - a.low, b.high - b.value), (a.high - a.value, b.value - b.low))
+    )
+    gap = found.pairs[0].difference
+    assert gap.method == "mover"
+    assert limits(gap) == pytest.approx((gap.value - down, gap.value + up))
+
+
+@given(brute.samples(scores=2), st.sampled_from(["auto", "bootstrap"]), st.sampled_from([0.5, 0.9]))
+def test_p_value_never_disagrees_with_the_interval(sample, method, level):
+    truth, a, b = sample
+    found = rw.compare(truth, {"a": a, "b": b}, method=method, level=level, resamples=200)
+    pair = found.pairs[0]
+    gap = pair.difference
+    assert -1 <= gap.low <= gap.value <= gap.high <= 1
+    assert 0 < pair.p_value == found.overall.p_value <= 1
+    assert (pair.p_value < 1 - level - 1e-9) == (gap.low > 0 or gap.high < 0)
+    if method == "auto":
+        mirror = rw.compare(truth, {"b": b, "a": a}, level=level).pairs[0]
+        assert (mirror.difference.low, mirror.p_value) == pytest.approx((-gap.high, pair.p_value))
+
+
+def test_paired_bootstrap_keeps_the_pairing():
+    truth, scores = three_scores(200, 300)
+    default, resampled = (
+        rw.compare(truth, scores, method=m).pairs[0] for m in ("auto", "bootstrap")
+    )
+    assert resampled.difference.se == pytest.approx(default.difference.se, rel=0.06)
+    assert limits(resampled.difference) == pytest.approx(limits(default.difference), abs=0.005)
+
+
+def test_each_score_has_its_own_direction_and_rows_drop_for_all():
+    truth, scores = three_scores()
+    flipped = {"a": scores["a"], "b": np.r_[np.nan, -scores["b"][1:]]}
+    found = rw.compare(truth, flipped, direction={"b": "lower"}, missing="drop")
+    assert found.pairs == rw.compare(truth[1:], {name: scores[name][1:] for name in "ab"}).pairs
+    assert found.curves["a"].n_dropped == 1
+
+
+def test_a_repeated_score_takes_no_degree_of_freedom():
+    truth, scores = three_scores()
+    twice = rw.compare(truth, {"a": scores["a"], "again": 2 * scores["a"], "c": scores["c"]})
+    assert twice.overall.df == 1
+    assert twice.overall.p_value == pytest.approx(twice.pairs[1].p_value)
+
+
+def test_tiny_p_values_are_not_zero():
+    truth, scores = three_scores(40_000, 40_000)
+    found = rw.compare(truth, scores)
+    assert 0 < found.pairs[1].p_value < 1e-300
+    assert 0 < found.overall.p_value < 1e-300
+
+
+def test_verdicts():
+    truth, scores = three_scores(300, 300)
+
+    def pair(first, second, margin):
+        return rw.compare(
+            truth, {"new": scores[first], "old": scores[second]}, margin=margin
+        ).pairs[0]
+
+    assert pair("a", "a", 0.005).verdict == pair("a", "c", 0.01).verdict == "non-inferior"
+    assert pair("c", "a", 0.01).verdict == "inferior"
+    gap = pair("b", "a", 0.01).difference
+    assert pair("b", "a", -gap.low + 1e-9).verdict == "non-inferior"
+    unsure = pair("b", "a", -gap.value + gap.se)
+    assert unsure.verdict == "inconclusive"
+    # One standard error clear of the margin must grow to 1.96 + 0.84 of them.
+    assert unsure.positives_needed == pytest.approx(300 * 2.8016**2, rel=0.03)
+    assert "positives" in unsure.notes[0]
+
+
+def test_groups_are_independent_and_thin_ones_get_notes():
+    truth, score = brute.normal_sample(90, 120)
+    by = np.array(["site 10", "Site 2", "site 2"] * 70, dtype=object)
+    by[[0, 100, 101]], by[[1, 2]], by[3] = "thin", "one class", None
+    found = rw.compare_groups(truth, score, by=by, missing="drop")
+    assert [name.lower() for name in found.curves] == ["site 2", "site 10", "thin"]
+    (pair,) = found.pairs
+    parts = [np.isin(by, names) for names in (["Site 2", "site 2"], ["site 10"])]
+    aucs = [brute.auc(truth[rows], score[rows]) for rows in parts]
+    variance = sum(brute.delong_covariance(truth[rows], [score[rows]])[0, 0] for rows in parts)
+    assert pair.p_value == pytest.approx(2 * norm.sf(abs(aucs[0] - aucs[1]) / math.sqrt(variance)))
+    notes = " ".join(found.notes)
+    assert "one class has only one class: 2 positives" in notes
+    assert "thin: There is only 1 positive" in notes
+    assert found.n_dropped == 1
+
+
+def test_overall_test_of_groups_is_cochrans_q():
+    truth, score = brute.normal_sample(3000, 3000)
+    by = np.arange(6000) % 4
+    score += 0.1 * truth * (by == 0)
+    classic, default = (
+        rw.compare_groups(truth, score, by=by, method=m) for m in ("delong", "auto")
+    )
+    aucs, errors = np.transpose([(each.value, each.se) for each in classic.aucs.values()])
+    q = np.sum(((aucs - np.average(aucs, weights=errors**-2)) / errors) ** 2)
+    assert (classic.overall.statistic, classic.overall.df) == (pytest.approx(q), 3)
+    assert (default.overall.statistic, default.overall.df) == (pytest.approx(q, rel=0.05), 3)
+
+
+def class_probabilities(seed=0):
+    rng = np.random.default_rng(seed)
+    truth = np.repeat([0, 1, 2], [10, 25, 15])
+    odds = np.exp(rng.normal(size=(50, 3)) + np.eye(3)[truth])
+    return truth, odds / odds.sum(axis=1, keepdims=True)
+
+
+@pytest.mark.parametrize(
+    ("average", "peer"),
+    [
+        ("hand-till", ("ovo", "macro")),
+        ("macro", ("ovr", "macro")),
+        ("weighted", ("ovr", "weighted")),
+    ],
+)
+def test_multiclass_matches_scikit_learn_and_the_delta_method(average, peer):
+    truth, chances = class_probabilities()
+    scores = {label: chances[:, label] for label in (2, 0, 1)}
+    found = rw.multiclass(truth, scores, average=average)
+    expected = roc_auc_score(truth, chances, multi_class=peer[0], average=peer[1])
+    assert found.auc.value == pytest.approx(expected)
+    assert found.curves["2"].auc == pytest.approx(roc_auc_score(truth == 2, chances[:, 2]))
+
+    def statistic(weight):
+        if average != "hand-till":
+            aucs = [brute.auc(truth == k, chances[:, k], weight) for k in range(3)]
+            return np.average(
+                aucs, weights=np.bincount(truth, weight) if average == "weighted" else None
+            )
+        pairs = [(i, np.isin(truth, [i, j])) for i, j in itertools.permutations(range(3), 2)]
+        return np.mean(
+            [brute.auc(truth[rows] == i, chances[rows, i], weight[rows]) for i, rows in pairs]
+        )
+
+    weight = np.random.default_rng(1).uniform(1, 3, 50)
+    weighted = rw.multiclass(truth, scores, average=average, sample_weight=weight).auc
+    sizes = np.bincount(truth)[truth]
+    variance = np.sum(brute.influences(statistic, weight) ** 2 * sizes / (sizes - 1))
+    assert (weighted.value, weighted.se**2) == pytest.approx(
+        (statistic(weight), variance), rel=1e-6
+    )
+
+
+def test_multiclass_matches_columns_by_name_only():
+    truth, chances = class_probabilities()
+    with pytest.raises(rw.InputError, match="no names"):
+        rw.multiclass(truth, chances)
+    with pytest.raises(
+        rw.InputError, match="classes '0', '1', '2', but the scores are for '0', '1'"
+    ):
+        rw.multiclass(truth, {0: chances[:, 0], 1: chances[:, 1]})

@@ -1,0 +1,170 @@
+import brute
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import minimize
+from scipy.stats import kstwo, norm
+from sklearn.metrics import average_precision_score, roc_auc_score, roc_curve
+
+import rocwise as rw
+
+RANGES = st.lists(st.integers(0, 20), min_size=2, max_size=2, unique=True).map(
+    lambda ends: (min(ends) / 20, max(ends) / 20)
+)
+
+
+def integrated(truth, score, focus, bounds, weight=None):
+    """Return the raw partial area by the trapezoid rule on scikit-learn's curve."""
+    fpr, tpr, _ = roc_curve(truth, score, sample_weight=weight, drop_intermediate=False)
+    x, y = (1 - fpr[::-1], tpr[::-1]) if focus == "specificity" else (tpr, 1 - fpr)
+    total = 0
+    for x0, x1, y0, y1 in zip(x, x[1:], y, y[1:], strict=False):
+        low, high = np.clip([x0, x1], *bounds)
+        if high > low:
+            total += (high - low) * np.interp((low + high) / 2, [x0, x1], [y0, y1])
+    return total
+
+
+@given(brute.samples(), st.sampled_from(["specificity", "sensitivity"]), RANGES)
+def test_partial_auc_is_the_integral(sample, focus, bounds):
+    found = rw.roc(*sample).partial_auc(**{focus: bounds})
+    assert found.value == pytest.approx(integrated(*sample, focus, bounds), abs=1e-12)
+    assert 0 <= found.low <= found.value <= found.high <= bounds[1] - bounds[0] + 1e-15
+    assert found.low < found.high
+    assert "raw" in found.method
+
+
+@given(brute.samples())
+def test_standardised_partial_auc_and_average_precision_match_scikit_learn(sample):
+    curve = rw.roc(*sample)
+    found = curve.partial_auc(specificity=(0.7, 1), standardize=True)
+    assert found.value == pytest.approx(roc_auc_score(*sample, max_fpr=0.3))
+    assert curve.precision_recall().average_precision == pytest.approx(
+        average_precision_score(*sample)
+    )
+    truth = sample[0]
+    weight = np.where(truth, 0.05 / truth.sum(), 0.95 / (1 - truth).sum())
+    rare = curve.precision_recall(0.05)
+    assert rare.average_precision == pytest.approx(
+        average_precision_score(*sample, sample_weight=weight)
+    )
+    assert np.diff(rare.recall, prepend=0) @ rare.precision == pytest.approx(rare.average_precision)
+    interval = rare.interval()
+    assert 0 <= interval.low <= interval.value <= interval.high <= 1
+
+
+def reweighted_precision(truth, score, weight):
+    totals = np.where(truth, weight[truth == 1].sum() / 0.1, weight[truth == 0].sum() / 0.9)
+    return average_precision_score(truth, score, sample_weight=weight / totals)
+
+
+@pytest.mark.parametrize("decimals", [None, 0])
+@pytest.mark.parametrize("design", [False, True])
+@pytest.mark.parametrize("what", ["specificity", "sensitivity", "precision"])
+def test_standard_errors_are_the_delta_methods(what, design, decimals):
+    truth, score = brute.normal_sample(23, 31, decimals=decimals)
+    rng, bounds = np.random.default_rng(0), (0.41, 0.87)
+    weight = rng.uniform(0.5, 3, 54) if design else np.ones(54)
+    cluster = rng.integers(20, size=54) if design else np.arange(54)
+    curve = rw.roc(
+        truth, score, **({"sample_weight": weight, "cluster": cluster} if design else {})
+    )
+    if what == "precision":
+        found = curve.precision_recall(0.1).interval()
+        errors = brute.influences(lambda w: reweighted_precision(truth, score, w), weight)
+    else:
+        found = curve.partial_auc(**{what: bounds})
+        errors = brute.influences(lambda w: integrated(truth, score, what, bounds, w), weight)
+    assert found.se**2 == pytest.approx(brute.design_variance(errors, truth, cluster), rel=1e-5)
+
+
+def test_average_precision_allows_for_an_estimated_prevalence():
+    truth, score = brute.normal_sample(150, 250)
+    errors = brute.influences(
+        lambda w: average_precision_score(truth, score, sample_weight=w), np.ones(400)
+    )
+    found = rw.roc(truth, score).precision_recall().interval()
+    assert found.se == pytest.approx(np.linalg.norm(errors), rel=0.005)
+
+
+def test_band_is_the_curve_moved_by_kolmogorovs_distances():
+    truth, score = brute.normal_sample(300, 500, decimals=1)
+    band = rw.roc(truth, score).band(0.9)
+    up, across = kstwo.ppf(0.9**0.5, [300, 500])
+    fpr, tpr, _ = roc_curve(truth, score)
+    high = np.interp(band.fpr + across, fpr, tpr) + up
+    low = np.interp(band.fpr - across, fpr, tpr, left=0) - up
+    np.testing.assert_allclose(band.high, high.clip(0, 1), atol=0.002)
+    np.testing.assert_allclose(band.low, low.clip(0, 1), atol=0.02)
+    true = norm.cdf(1 + norm.ppf(band.fpr))
+    assert ((band.low <= true) & (true <= band.high)).all()
+
+
+def test_binormal_fit_of_the_hanley_mcneil_ratings():
+    counts = {"positive_counts": [3, 2, 2, 11, 33], "negative_counts": [33, 6, 6, 11, 2]}
+    fit = rw.roc_from_counts(range(5), **counts).binormal()
+    assert (fit.a, fit.b, fit.auc) == pytest.approx((1.656782, 0.713002, 0.911331), abs=1e-5)
+
+
+def test_binormal_fit_of_continuous_scores_maximises_the_likelihood():
+    truth, score = brute.normal_sample(12, 14, seed=3)
+    ordered = truth[np.argsort(-score)]
+    runs = np.r_[0, np.cumsum(np.diff(ordered) != 0)]
+
+    def deviance(point):
+        edges = np.r_[-np.inf, np.cumsum(np.r_[point[2], np.exp(point[3:])]), np.inf]
+        chances = [np.diff(norm.cdf(each)) for each in (edges, point[0] + point[1] * edges)]
+        return -np.log(np.where(ordered, chances[1][runs], chances[0][runs]).clip(1e-300)).sum()
+
+    best = minimize(deviance, np.r_[1, 1, -2, np.full(runs[-1] - 1, -1.2)], tol=1e-9).x
+    fit = rw.roc(truth, score).binormal()
+    assert (fit.a, fit.b) == pytest.approx(best[:2], abs=1e-4)
+
+
+def test_binormal_fit_recovers_a_large_sample():
+    truth, score = brute.normal_sample(100_000, 200_000, 0)
+    fit = rw.roc(truth, np.exp(np.where(truth, 2 * score + 3, score))).binormal()
+    assert (fit.a, fit.b) == pytest.approx((1.5, 0.5), abs=0.015)
+    assert "merged" in fit.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("positives", "negatives"),
+    [
+        ([0, 0, 5], [4, 3, 0]),
+        ([2, 8], [7, 3]),
+        ([0, 4, 5], [4, 3, 0]),
+        ([2, 0, 5], [4, 3, 2]),
+        ([2, 3, 5], [4, 0, 2]),
+        ([2, 3, 5], [4, 3, 0]),
+    ],
+)
+def test_a_degenerate_binormal_fit_says_so(positives, negatives):
+    curve = rw.roc_from_counts(
+        range(len(positives)), positive_counts=positives, negative_counts=negatives
+    )
+    with pytest.raises(rw.InputError, match="degenerate"):
+        curve.binormal()
+
+
+def test_net_benefit():
+    # Vickers and Elkin (2006): 65 true and 225 false positives among 902 men, at a risk of 10%.
+    curve = rw.roc_from_counts([0.05, 0.1], positive_counts=[22, 65], negative_counts=[590, 225])
+    found = curve.net_benefit([0.1])
+    assert found.net_benefit[0] == pytest.approx(0.0443, abs=5e-5)
+    assert found.treat_all[0] == pytest.approx(87 / 902 - 815 / 902 / 9)
+    stated = curve.net_benefit([0.1], prevalence=0.3).net_benefit[0]
+    assert stated == pytest.approx(65 / 87 * 0.3 - 225 / 815 * 0.7 / 9)
+    with pytest.raises(rw.InputError, match=r"probabilities.*from -1 to 2"):
+        rw.roc([0, 1], [-1, 2]).net_benefit()
+
+
+def test_a_drawn_curve_is_thinned_without_visible_change():
+    truth, score = brute.normal_sample(100_000, 200_000)
+    curve = rw.roc(truth, score)
+    line = curve.to_document().figures()[0].layers[1]
+    assert len(line.x) <= 6001
+    assert (line.x[0], line.y[0], line.x[-1], line.y[-1]) == (0, 0, 1, 1)
+    fpr, tpr = 1 - curve.specificity, curve.sensitivity
+    assert np.abs(np.interp(fpr + tpr, line.x + line.y, line.y) - tpr).max() < 0.001

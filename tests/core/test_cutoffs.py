@@ -1,0 +1,202 @@
+import math
+from fractions import Fraction
+
+import brute
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import f1_score, matthews_corrcoef
+
+import rocwise as rw
+
+
+def limits(estimate):
+    return estimate.low, estimate.high
+
+
+def f1(se, sp, share):
+    return 2 * share * se / (share + share * se + (1 - share) * (1 - sp))
+
+
+CHOICES = [
+    ({}, lambda se, sp, share: se + sp),
+    ({"rule": "closest"}, lambda se, sp, share: -((1 - se) ** 2) - (1 - sp) ** 2),
+    ({"rule": "f1"}, f1),
+    ({"rule": "f1", "prevalence": 0.1}, lambda se, sp, share: f1(se, sp, Fraction(1, 10))),
+    ({"rule": "cost"}, lambda se, sp, share: share * se + (1 - share) * sp),
+    ({"cost_ratio": 3, "prevalence": 0.1}, lambda se, sp, share: 3 * se + 9 * sp),
+    ({"min_sensitivity": 0.8}, lambda se, sp, share: (se >= Fraction(4, 5), sp, se)),
+    ({"rule": "youden", "min_sensitivity": 0.8}, lambda se, sp, _: (se >= Fraction(4, 5), se + sp)),
+]
+
+
+@pytest.mark.parametrize(("options", "merit"), CHOICES)
+@given(brute.samples())
+def test_best_lists_exactly_the_best_cutoffs(options, merit, sample):
+    truth, score = sample
+    share = Fraction(int(truth.sum()), len(truth))
+    merits = {cutoff: merit(se, sp, share) for cutoff, se, sp in brute.tables(truth, score)}
+    expected = tuple(cutoff for cutoff, value in merits.items() if value == max(merits.values()))
+    point = rw.roc(truth, score).best(**options)
+    assert point.tied_cutoffs == expected
+    assert point.cutoff == expected[0]
+
+
+@given(brute.samples())
+def test_best_under_a_minimum_specificity(sample):
+    allowed = [(se, sp, c) for c, se, sp in brute.tables(*sample) if sp >= Fraction(3, 4)]
+    if allowed:
+        assert rw.roc(*sample).best(min_specificity=0.75).cutoff == max(allowed)[2]
+    else:
+        with pytest.raises(rw.InputError, match=r"No cutoff .* specificity at least 0\.75"):
+            rw.roc(*sample).best(min_specificity=0.75)
+
+
+def test_near_ties_are_told_apart_exactly():
+    big = 10**15
+    counts = {"positive_counts": [0, big, big], "negative_counts": [big + 1, big, 0]}
+    assert rw.roc_from_counts([1, 2, 3], **counts).best().tied_cutoffs == (2,)
+
+
+@given(
+    brute.samples(),
+    st.sampled_from(["higher", "lower"]),
+    st.sampled_from([np.float32, np.float64]),
+    st.sampled_from([options for options, _ in CHOICES]),
+)
+def test_the_printed_rule_gives_the_printed_table(sample, direction, dtype, options):
+    truth, score = sample[0] == 1, (sample[1] / 7).astype(dtype)
+    curve = rw.roc(truth, score, direction=direction)
+    for point in (curve.best(**options), curve.at(score[0]), curve.at(score[1], inclusive=False)):
+        assert point.rule in str(point)
+        called = np.array([eval(point.rule, {"score": each}) for each in score.tolist()])
+        cells = (called & truth, called & ~truth, ~called & truth, ~called & ~truth)
+        assert (point.tp, point.fp, point.fn, point.tn) == tuple(cell.sum() for cell in cells)
+        assert point.f1 == pytest.approx(f1_score(truth, called))
+        assert (point.mcc or 0) == pytest.approx(matthews_corrcoef(truth, called))
+
+
+@pytest.mark.parametrize(
+    ("hits", "size", "wilson", "exact"),
+    [
+        (81, 263, (0.2553, 0.3662), (0.2527, 0.3676)),
+        (15, 148, (0.0624, 0.1605), (0.0578, 0.1617)),
+        (0, 20, (0, 0.1611), (0, 0.1684)),
+        (1, 29, (0.0061, 0.1718), (0.0009, 0.1776)),
+    ],
+)
+def test_proportions_match_newcombe_1998(hits, size, wilson, exact):
+    for method, expected in (("wilson", wilson), ("clopper-pearson", exact)):
+        point = rw.confusion(tp=hits, fn=size - hits, fp=size - hits, tn=hits, method=method)
+        for measure in (point.sensitivity, point.specificity, point.ppv, point.npv):
+            assert limits(measure) == pytest.approx(expected, abs=5e-5)
+
+
+def test_ratios_match_published_tables():
+    scott = rw.confusion(tp=670, fn=74, fp=202, tn=640).lr_positive
+    assert (scott.value, *limits(scott)) == pytest.approx((3.75, 3.32, 4.24), abs=0.005)
+    simel = rw.confusion(tp=72, fn=8, fp=40, tn=40)
+    assert limits(simel.lr_negative) == pytest.approx((0.1000195, 0.3999219), abs=1e-6)
+    from scipy.stats.contingency import odds_ratio
+
+    woolf = odds_ratio([[72, 40], [8, 40]], kind="sample").confidence_interval()
+    assert limits(simel.odds_ratio) == pytest.approx(woolf)
+
+
+def test_youden_has_newcombes_interval_for_a_difference():
+    # Newcombe (1998), example (a), method 10: 56/70 against 48/80.
+    point = rw.confusion(tp=56, fn=14, fp=48, tn=32)
+    assert limits(point.youden) == pytest.approx((0.0524, 0.3339), abs=5e-5)
+
+
+@pytest.mark.parametrize(
+    ("cells", "prevalence", "ppv", "npv"),
+    [
+        (
+            (240, 178, 87, 288),
+            0.03,
+            (0.0710994, 0.0588710, 0.0856367),
+            (0.9831404, 0.9809488, 0.9850837),
+        ),
+        ((20, 5, 0, 30), 0.1, (0.5980570, 0.2706471, 0.8564477), (0.9725108, 0.9484038, 0.9855263)),
+    ],
+)
+def test_predictive_values_match_bdpv(cells, prevalence, ppv, npv):
+    point = rw.confusion(
+        **dict(zip(("tp", "fn", "fp", "tn"), cells, strict=True)), prevalence=prevalence
+    )
+    for found, expected in ((point.ppv, ppv), (point.npv, npv)):
+        assert (found.value, *limits(found)) == pytest.approx(expected, abs=1e-7)
+    assert not any("own prevalence" in note for note in point.notes)
+
+
+@given(st.lists(st.sampled_from([0, 0, 1, 72]), min_size=4, max_size=4).filter(any), st.booleans())
+def test_zero_cells_give_sound_intervals_or_none(cells, stated):
+    counts = dict(zip(("tp", "fp", "fn", "tn"), cells, strict=True))
+    point = rw.confusion(**counts, prevalence=0.2 if stated else None)
+    for name in ("sensitivity", "ppv", "npv", "lr_positive", "lr_negative", "odds_ratio", "youden"):
+        if (found := getattr(point, name)) is None:
+            assert "Undefined" in point.notes[-1]
+        else:
+            assert found.low <= found.value <= found.high
+            assert found.low < found.high
+    assert "nan" not in str(point)
+
+
+def test_an_infinite_ratio_has_a_finite_lower_limit():
+    ratio = rw.confusion(tp=20, fp=0, fn=5, tn=72).lr_positive
+    assert ratio.value == ratio.high == math.inf
+    assert 1 < ratio.low < 72
+    assert ratio.to_dict()["high"] == "inf"
+
+
+def test_grey_zone():
+    truth, score = brute.normal_sample(80, 120)
+    zone = rw.roc(truth, score).grey_zone(min_sensitivity=0.9, min_specificity=0.95)
+    assert zone.rule_out.sensitivity.value == 0.9
+    assert zone.rule_in.specificity.value >= 0.95
+    between = (score >= zone.rule_out.cutoff) & (score < zone.rule_in.cutoff)
+    assert zone.undecided == between.mean() > 0
+    none = rw.roc(truth, score).grey_zone(min_sensitivity=0.3, min_specificity=0.3)
+    assert none.undecided == 0
+    assert "no grey zone" in none.notes[0]
+
+
+def test_validation_removes_the_optimism_of_a_useless_marker():
+    apparent, validated = [], []
+    for seed in range(60):
+        curve = rw.roc(*brute.normal_sample(30, 30, 0, seed))
+        found = curve.validate_best(resamples=100)
+        apparent.append(curve.best().youden.value)
+        validated.append(found.sensitivity.value + found.specificity.value - 1)
+        assert found.cutoff.low <= found.cutoff.value == curve.best().cutoff <= found.cutoff.high
+    assert np.mean(apparent) > 0.12
+    assert abs(np.mean(validated)) < 0.03
+
+
+@pytest.mark.parametrize("options", [{}, {"min_sensitivity": 0.8}, {"min_specificity": 0.8}])
+def test_validation_matches_a_plain_loop(options):
+    truth, score = brute.normal_sample(25, 35, decimals=1)
+    rng, rates = np.random.default_rng(5), []
+    for _ in range(700):
+        drawn = np.r_[rng.integers(25, size=25), rng.integers(25, 60, size=35)]
+        cutoff = rw.roc(truth[drawn], score[drawn]).best(**options).cutoff
+        positives, negatives = brute.split(np.delete(truth, drawn), np.delete(score, drawn))
+        rates.append([(positives >= cutoff).mean(), (negatives < cutoff).mean()])
+    found = rw.roc(truth, score).validate_best(**options, resamples=5000)
+    means = (found.sensitivity.value, found.specificity.value)
+    assert means == pytest.approx(np.mean(rates, axis=0), abs=0.025)
+
+
+def test_the_table_has_every_cutoff_with_its_measures():
+    truth, score = brute.normal_sample(10, 15, decimals=0)
+    curve = rw.roc(truth, score)
+    rows = curve.to_frame(prevalence=0.2).to_dicts()
+    assert [row["cutoff"] for row in rows] == sorted(set(score), reverse=True)
+    for row in rows:
+        point = curve.at(row["cutoff"])
+        assert (row["tp"], row["tn"], row["mcc"]) == (point.tp, point.tn, point.mcc)
+        se, sp = point.sensitivity.value, point.specificity.value
+        assert row["ppv"] == pytest.approx(0.2 * se / (0.2 * se + 0.8 * (1 - sp)))
+    assert rows[-1]["npv"] is None

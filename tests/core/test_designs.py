@@ -1,0 +1,176 @@
+"""Clusters, sampling weights and frequencies."""
+
+import brute
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import t
+
+import rocwise as rw
+
+
+def numbers(estimate):
+    return estimate.value, estimate.low, estimate.high, estimate.se
+
+
+def clustered_sample(seed=0, clusters=25, size=4):
+    rng = np.random.default_rng(seed)
+    cluster = np.arange(clusters).repeat(size)
+    truth = (rng.random(len(cluster)) < rng.beta(1, 1, clusters)[cluster]).astype(int)
+    score = truth + rng.normal(size=clusters)[cluster] + rng.normal(size=len(cluster))
+    return truth, score.round(1), cluster, rng.uniform(0.2, 5, len(cluster))
+
+
+@pytest.mark.parametrize(("weighted", "clustered"), [(True, False), (False, True), (True, True)])
+def test_variances_are_the_delta_methods(weighted, clustered):
+    truth, score, cluster, weight = clustered_sample()
+    other = score + np.random.default_rng(1).normal(size=100)
+    design = {
+        "sample_weight": weight if weighted else None,
+        "cluster": cluster if clustered else None,
+    }
+    weight, cluster = weight if weighted else np.ones(100), cluster if clustered else np.arange(100)
+    first, second = (
+        brute.influences(lambda w, s=s: brute.auc(truth, s, w), weight) for s in (score, other)
+    )
+    found = rw.roc(truth, score, **design).interval()
+    assert found.value == pytest.approx(brute.auc(truth, score, weight))
+    assert found.se**2 == pytest.approx(brute.design_variance(first, truth, cluster), rel=1e-6)
+    gap = rw.compare(truth, {"a": score, "b": other}, **design).pairs[0].difference
+    assert gap.se**2 == pytest.approx(
+        brute.design_variance(first - second, truth, cluster), rel=1e-6
+    )
+    resampled = rw.roc(truth, score, **design).interval(method="bootstrap")
+    assert resampled.se == pytest.approx(found.se, rel=0.1)
+
+
+@given(brute.samples(), st.sampled_from(["cluster", "sample_weight"]))
+def test_a_trivial_design_reproduces_the_plain_analysis(sample, option):
+    truth, score = sample
+    values = np.arange(len(truth)) * 7 if option == "cluster" else np.full(len(truth), 0.5)
+    plain, designed = rw.roc(truth, score), rw.roc(truth, score, **{option: values})
+    assert numbers(designed.interval()) == pytest.approx(numbers(plain.interval()), abs=1e-9)
+    assert designed.best().tied_cutoffs == plain.best().tied_cutoffs
+    for name in ("sensitivity", "ppv", "accuracy", "youden"):
+        found, expected = (getattr(curve.best(), name) for curve in (designed, plain))
+        assert numbers(found) == pytest.approx(numbers(expected), abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    "options", [(), ("cluster",), ("sample_weight",), ("cluster", "sample_weight")]
+)
+def test_frequency_equals_repeated_rows(options):
+    truth, score, cluster, weight = clustered_sample()
+    times = np.random.default_rng(2).integers(4, size=100)
+    columns = {
+        "y": truth,
+        "a": score,
+        "b": np.sin(score),
+        "cluster": cluster,
+        "sample_weight": weight,
+    }
+    repeated = {name: values.repeat(times) for name, values in columns.items()}
+
+    def answers(**given):
+        given |= {option: option for option in options}
+        curve = rw.roc("y", "a", **given)
+        point = curve.best()
+        estimates = [
+            curve.interval(),
+            point.sensitivity,
+            point.npv,
+            point.lr_positive,
+            curve.partial_auc(specificity=(0.55, 1)),
+            curve.precision_recall().interval(),
+            rw.compare("y", ["a", "b"], **given).pairs[0].difference,
+            rw.multiclass("y", {1: "a", 0: "b"}, **given).auc,
+        ]
+        if options != ("sample_weight",):
+            estimates.append(curve.interval(method="bootstrap", resamples=200))
+        return [
+            curve.n_positive,
+            curve.n_dropped,
+            point.tp,
+            *np.ravel([numbers(e) for e in estimates]),
+        ]
+
+    assert answers(data=columns, frequency=times) == pytest.approx(answers(data=repeated))
+
+
+def test_copies_of_a_row_in_its_cluster_add_no_information():
+    truth, score = brute.normal_sample(40, 60)
+    copied = rw.roc(truth.repeat(5), score.repeat(5), cluster=np.arange(100).repeat(5))
+    plain = rw.roc(truth, score)
+    assert numbers(copied.interval()) == pytest.approx(numbers(plain.interval()))
+    # Korn and Graubard's size: that of the clusters, less a little for their degrees of freedom.
+    found = copied.at(0.5).sensitivity
+    size = 39 * 200 / 199 * (t.ppf(0.975, 199) / t.ppf(0.975, 39)) ** 2
+    assert found.se**2 == pytest.approx(found.value * (1 - found.value) / size)
+    resampled = copied.validate_best().sensitivity
+    assert resampled.value == pytest.approx(plain.validate_best().sensitivity.value, abs=0.02)
+
+
+def test_clusters_correlate_sensitivity_and_specificity():
+    truth, score, cluster, _ = clustered_sample(clusters=300, size=8)
+    called = score >= 0.5
+    hits = np.where(truth, called, ~called)
+    errors = np.zeros(len(truth))
+    for side in (truth == 1, truth == 0):
+        errors[side] = (hits[side] - hits[side].mean()) / side.sum()
+    found = rw.roc(truth, score, cluster=cluster).at(0.5).youden
+    assert found.se**2 == pytest.approx(brute.design_variance(errors, truth, cluster), rel=0.03)
+
+
+def test_clusters_that_span_groups_correlate_them():
+    truth, score, cluster, _ = clustered_sample(clusters=60)
+    noisy = score + np.random.default_rng(3).normal(size=len(score))
+    paired = rw.compare(truth, {"a": score, "b": noisy}, cluster=cluster).pairs[0].difference
+    stacked = rw.compare_groups(
+        np.tile(truth, 2),
+        np.r_[score, noisy],
+        by=np.repeat(["a", "b"], 240),
+        cluster=np.tile(cluster, 2),
+    )
+    assert stacked.pairs[0].difference.se == pytest.approx(paired.se, rel=0.01)
+
+
+def test_weights_ignore_their_scale_and_zero_makes_no_cutoff():
+    truth, score, _, weight = clustered_sample()
+    curve = rw.roc(np.r_[truth, 1], np.r_[score, 99], sample_weight=np.r_[weight, 0])
+    assert 99 not in curve.cutoffs
+    scaled = rw.roc(truth, score, sample_weight=weight * 1e6)
+    assert numbers(scaled.interval()) == pytest.approx(numbers(curve.interval()))
+    assert numbers(scaled.best().ppv) == pytest.approx(numbers(curve.best().ppv))
+    assert curve.n_positive == truth.sum()
+
+
+def test_kish_size_decides_when_events_are_few():
+    truth, score = brute.normal_sample(40, 40)
+    weight = np.where(np.arange(80) < 2, 30.0, 1.0)
+    assert rw.roc(truth, score).interval().method == "logit"
+    assert rw.roc(truth, score, sample_weight=weight).interval().method == "logit+newcombe"
+
+
+@pytest.mark.parametrize("option", ["cluster", "sample_weight"])
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda curve: curve.interval(method="hanley-mcneil"),
+        lambda curve: curve.interval(method="newcombe"),
+        lambda curve: curve.test(method="mann-whitney"),
+        lambda curve: curve.band(),
+        lambda curve: curve.binormal(),
+        lambda curve: curve.variance_parts(),
+    ],
+)
+def test_what_cannot_honour_a_design_refuses_it(option, call):
+    truth, score, cluster, _ = clustered_sample()
+    with pytest.raises(rw.InputError, match=f"cannot honour {option}"):
+        call(rw.roc(truth, score, **{option: cluster + 1}))
+
+
+def test_one_cluster_of_a_class_has_no_interval():
+    curve = rw.roc([1, 1, 0, 0], [4, 2, 3, 1], cluster=["A", " a", "b", "c"])
+    with pytest.raises(rw.InputError, match="1 cluster with positives"):
+        curve.interval()
