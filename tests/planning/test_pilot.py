@@ -48,6 +48,7 @@ def test_a_comparison_uses_the_pilots_covariance_at_the_requested_ratio():
     assert plan.n_positive == pytest.approx(((Z + 0.8416) / gap) ** 2 * (p + q / 3), rel=0.05)
     assert plan.n_negative == 3 * plan.n_positive
     assert "Every subject has both scores" in plan.statement
+    assert "with new first and old second" in plan.statement
 
 
 def test_a_pilot_of_separate_groups_has_no_covariance():

@@ -141,4 +141,4 @@ def test_a_formula_plan_loads_nothing_heavy():
     loaded = {line.split("|")[-1].strip() for line in run.stderr.splitlines()}
     assert "continuous" in run.stdout
     assert "numpy" in loaded
-    assert not loaded & {"scipy", "polars", "matplotlib", "sklearn"}
+    assert not loaded & {"scipy", "polars", "matplotlib", "sklearn", "numpy.random"}

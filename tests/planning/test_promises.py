@@ -88,6 +88,12 @@ def test_a_default_paired_comparison_has_its_power(aucs, correlation, margin, ra
     assert_share(meets, plan.power)
 
 
+def test_a_tiny_plan_is_the_first_size_with_the_power():
+    powers = [rw.plan.test(auc=0.95, n_positive=m).power for m in range(2, 7)]
+    assert [power >= 0.7 for power in powers] == [False, True, False, False, True]
+    assert rw.plan.test(auc=0.95, power=0.7).n_positive == 3
+
+
 def test_no_correlation_also_plans_for_separate_samples():
     plan = rw.plan.compare(auc1=0.9, auc2=0.65, power=0.8)
 

@@ -70,6 +70,8 @@ def _read_pilot(request: Request, pilot: object, wanted: int) -> Pilot:
     groups = groups[:1] if request.given.get("paired", True) else groups
     sizes = " and of ".join(f"{m:,} positives and {n:,} negatives" for m, n in groups)
     request.given["pilot"] = f"a pilot sample of {sizes}"
+    if isinstance(pilot, Comparison):
+        request.given["pilot"] += ", with {} first and {} second".format(*pilot.curves)
     request.inputs = pilot._sample.inputs
     request.notes += (f"Pilot: {note}" for note in pilot._sample.notes)
     if min(map(min, groups)) < _SMALL_PILOT:

@@ -113,18 +113,13 @@ class Accuracy(NamedTuple):
             return self.chance(m, n, width) >= assurance
 
         allocation = self.allocation
-        best, _ = allocation.smallest(meets, near)
-        if not allocation.cohort:
-            # With fixed groups the chance rises in a sawtooth, so an earlier tooth may do.
-            rarest = min(min(share, 1 - share) for share in self.shares if share is not None)
-            tooth = min(
-                math.ceil(2 / rarest / min(1.0, float(allocation.ratio))), _LONGEST_SAWTOOTH
-            )
-            trial = best - 1
-            while trial >= max(best - tooth, allocation.fewest_positives):
-                best = trial if meets(*allocation.groups(trial)) else best
-                trial -= 1
-        return allocation.groups(best)
+        groups = allocation.smallest(meets, near)
+        if allocation.cohort:
+            return groups
+        # With fixed groups the chance falls until the interval can bear one more error.
+        rarest = min(min(share, 1 - share) for share in self.shares if share is not None)
+        tooth = math.ceil(2 / rarest / min(1.0, float(allocation.ratio)))
+        return allocation.earliest(meets, groups, min(tooth, _LONGEST_SAWTOOTH))
 
     def _cohort(self, width: float, most: int) -> Groups:
         """Round the total once, as Buderer does, and give each group the subjects it needs."""

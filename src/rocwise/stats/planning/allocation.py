@@ -70,3 +70,13 @@ class Allocation(NamedTuple):
                 "planned. Ask for a wider interval or a larger difference."
             )
         return self.groups(high)
+
+    def earliest(self, meets: Meets, groups: Groups, patience: int) -> Groups:
+        """Return the smallest groups that meet an aim whose chance rises in a sawtooth.
+
+        Steps down from `groups`, which meet it, until `patience` sizes in a row miss.
+        """
+        best = trial = groups[0]
+        while (trial := trial - 1) >= max(best - patience, self.fewest_positives):
+            best = trial if meets(*self.groups(trial)) else best
+        return self.groups(best)

@@ -11,7 +11,13 @@ import numpy as np
 
 from rocwise.stats.normal import expit, logit, normal_cdf, probit
 from rocwise.stats.planning.allocation import Allocation, Groups
-from rocwise.stats.planning.simulation import CHECKING, PLANNING, Study, simulate_limits
+from rocwise.stats.planning.simulation import (
+    CHECKING,
+    PLANNING,
+    Study,
+    simulate_limits,
+    smallest_simulated,
+)
 from rocwise.stats.planning.variance import Parts, Scores, model_variance
 
 # From these sizes on, the formula is as close to the truth as a simulation would be.
@@ -125,7 +131,7 @@ class Power(NamedTuple):
             return groups
         error = max(self._refined(*groups) - self._formula(*groups), -1.0)
         near, _ = smallest(lambda m, n: normal_cdf(self._formula(m, n) + error) >= power)
-        return smallest(lambda m, n: self.reached(m, n) >= power, near)
+        return smallest_simulated(self.allocation, lambda m, n: self.reached(m, n) >= power, near)
 
     def successes(self, m: int, n: int, studies: int, seed: int) -> int:
         """Count the simulated studies in which the default analysis finds the effect."""

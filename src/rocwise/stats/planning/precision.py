@@ -9,7 +9,13 @@ import numpy as np
 from rocwise.arrays import Floats
 from rocwise.errors import InputError
 from rocwise.stats.planning.allocation import Allocation, Groups
-from rocwise.stats.planning.simulation import CHECKING, PLANNING, Study, simulate_limits
+from rocwise.stats.planning.simulation import (
+    CHECKING,
+    PLANNING,
+    Study,
+    simulate_limits,
+    smallest_simulated,
+)
 from rocwise.stats.planning.variance import Parts, Scores
 
 # With this many events the width is close to normal, and larger studies are scaled from here.
@@ -83,7 +89,7 @@ class Precision(NamedTuple):
             return groups
         excess = min(self.reached(*groups) / self.expected(*groups), 2.0)
         near, _ = smallest(lambda m, n: self.expected(m, n) * excess <= width)
-        return smallest(lambda m, n: self.reached(m, n) <= width, near)
+        return smallest_simulated(self.allocation, lambda m, n: self.reached(m, n) <= width, near)
 
     def successes(self, m: int, n: int, width: float, studies: int, seed: int) -> int:
         """Count the simulated studies whose default interval is narrow enough."""

@@ -1,5 +1,7 @@
 """Simulated studies on normal scores, many at a time, handed to the default analysis."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator
 from functools import lru_cache
@@ -12,7 +14,7 @@ from rocwise.stats import intervals
 from rocwise.stats.difference import Difference
 from rocwise.stats.intervals import Evidence, Limits
 from rocwise.stats.normal import probit
-from rocwise.stats.planning.allocation import SMALLEST_GROUP, Allocation
+from rocwise.stats.planning.allocation import SMALLEST_GROUP, Allocation, Groups, Meets
 from rocwise.stats.planning.variance import Scores, model_variance
 from rocwise.threads import stream_threads
 
@@ -20,6 +22,8 @@ from rocwise.threads import stream_threads
 PLANNING, CHECKING = 0, 1
 
 _SCORES_IN_A_BATCH = 2**15
+# Up to this many in a group an AUC takes so few values that one more subject can do harm.
+_TINY_GROUP = 8
 _newcombe_limits = lru_cache(maxsize=2**14)(intervals.newcombe_limits)
 
 
@@ -70,7 +74,7 @@ class Study(NamedTuple):
     def events(self, scores: Scores) -> float:
         return min(intervals.events(auc, self.n_positive, self.n_negative) for auc in scores.aucs)
 
-    def stand_in(self, scores: Scores, shrink: float = 1.0, lead: float = 20) -> "Study":
+    def stand_in(self, scores: Scores, shrink: float = 1.0, lead: float = 20) -> Study:
         """Return a study that is quicker to simulate and departs from the formula as this does.
 
         The larger group stops growing where the smaller holds `lead` times its variance.
@@ -93,6 +97,14 @@ class Study(NamedTuple):
         drawn = random.binomial(self.cohort, self.smaller / self.cohort, studies)
         drawn = np.minimum(drawn, self.size)
         return drawn if self.n_positive <= self.n_negative else self.size - drawn
+
+
+def smallest_simulated(allocation: Allocation, meets: Meets, near: int) -> Groups:
+    """Return the smallest groups that meet an aim in simulation, starting `near` a guess."""
+    groups = allocation.smallest(meets, near)
+    if min(groups) > _TINY_GROUP:
+        return groups
+    return allocation.earliest(meets, groups, patience=4 if allocation.ratio >= 1 else 8)
 
 
 def batch_statistics(scores: Floats, n_positive: Array) -> tuple[Floats, Floats]:
