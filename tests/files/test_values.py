@@ -125,6 +125,7 @@ def test_stored_numbers_have_no_decimal_convention():
 def test_predictors_are_numbers_or_categories():
     assert predictor("1,5", "", "2") == [1.5, None, 2]
     assert predictor("low", "high", "3") == ["low", "high", "3"]
+    assert predictor("nan", "nan", "low")[-1] == "low"
 
 
 def test_a_column_may_be_asked_for_twice_and_in_any_order():
@@ -292,3 +293,13 @@ def test_a_footer_is_left_out_but_a_subject_without_data_is_not(write):
     columns = read(write([*rows, ("Mean", None, 2), ("Source: synthetic", None, None)]))
     assert cells(columns.columns[1]) == [2, None]
     assert columns.notes == ("Left out as a summary or remark under the table: rows 4, 5.",)
+
+
+@pytest.mark.parametrize("method", ["write_csv", "write_parquet", "write_ndjson"])
+def test_a_name_is_never_a_pattern(method):
+    file = by_polars([("^a$", "b", "c"), (1, "x", 2), (None, "y", 3)], method)
+    assert cells(read(file, [("^a$", "score"), ("b", "label")]).columns[0]) == [1, None]
+
+
+def test_rows_between_blank_lines():
+    assert row_numbers(read("truth,score\n\n1,2\n,\n\n\n0,1\n\n")) == [3, 7]

@@ -50,22 +50,23 @@ def from_polars(series: pl.Series, role: Role) -> Column:
     """Return a typed column in the given role, without a copy where NumPy can share its memory."""
     import polars as pl
 
-    dtype, name = series.dtype, series.name
+    # Polars would take a name such as ^a$ for a pattern.
+    dtype, name, series = series.dtype, series.name, series.alias("")
     if isinstance(dtype, pl.Enum) and role != "number":
-        codes = _filled(series.to_physical())
+        codes = _filled(name, series.to_physical())
         return Column(name, codes.values, codes.missing, dtype.categories.to_list(), ordered=True)
     if dtype == pl.Null:
         return Column(name, np.full(len(series), np.nan))
     if dtype.is_float():
         return Column(name, (series.cast(pl.Float32) if dtype == pl.Float16 else series).to_numpy())
     if dtype == pl.Boolean:
-        return _filled(series if role == "label" else series.cast(pl.UInt8))
+        return _filled(name, series if role == "label" else series.cast(pl.UInt8))
     if dtype in (pl.Int128, pl.UInt128):
         for narrow in (pl.Int64, pl.UInt64):
             if (fitted := series.cast(narrow, strict=False)).null_count() == series.null_count():
-                return _filled(fitted)
+                return _filled(name, fitted)
     elif dtype.is_integer():
-        return _filled(series)
+        return _filled(name, series)
     if dtype.is_temporal() and role != "label":
         raise InputError(
             f"Column {name!r} holds dates or times, not numbers. "
@@ -75,30 +76,30 @@ def from_polars(series: pl.Series, role: Role) -> Column:
         raise InputError(
             f"Column {name!r} has the type {dtype}. Use a column with one number or label a row."
         )
-    return _from_text(series, role)
+    return _from_text(name, series, role)
 
 
-def _filled(series: pl.Series) -> Column:
+def _filled(name: str, series: pl.Series) -> Column:
     if not series.has_nulls():
-        return Column(series.name, series.to_numpy())
+        return Column(name, series.to_numpy())
     values = series.fill_null(strategy="zero").to_numpy()
-    return Column(series.name, values, series.is_null().to_numpy())
+    return Column(name, values, series.is_null().to_numpy())
 
 
-def _from_text(series: pl.Series, role: Role) -> Column:
+def _from_text(name: str, series: pl.Series, role: Role) -> Column:
     import polars as pl
 
     from rocwise.inputs.files.roles import reader_for
     from rocwise.inputs.files.table import Cells
 
-    reader = reader_for(series.name, role, FileOptions(), likely_decimal=".")
+    reader = reader_for(name, role, FileOptions(), likely_decimal=".")
     reader.add(Cells(series.cast(pl.String), range(len(series))))
     column = reader.take()
     if series.dtype.is_decimal() and column.labels is None:
         kept = column.values[series.is_not_null().to_numpy()]
         if len(np.unique(kept)) < series.drop_nulls().n_unique():
             raise InputError(
-                f"Column {series.name!r} has values that differ only beyond 15 digits, and "
+                f"Column {name!r} has values that differ only beyond 15 digits, and "
                 "would be merged. Round them, or replace them by their ranks."
             )
     return column

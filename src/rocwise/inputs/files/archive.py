@@ -58,7 +58,10 @@ def survey_sheets(content: Content, stream: IO[bytes]) -> dict[str, SheetSurvey]
                 return {name: _survey(archive, path) for name, path in _sheet_paths(archive)}
             if "content.xml" in archive.namelist():
                 return _OdsSurvey().run(archive)
+    except InputError:
+        raise
     except (
+        ValueError,
         zipfile.BadZipFile,
         zlib.error,
         EOFError,

@@ -17,7 +17,7 @@ from rocwise.inputs.files.content import Content
 from rocwise.inputs.files.header import is_blank
 from rocwise.inputs.files.layout import Layout, find_layout, records, split_lines
 from rocwise.inputs.files.lines import LONGEST_LINE, line_blocks
-from rocwise.inputs.files.table import Batch, Cells, Table, text_batch
+from rocwise.inputs.files.table import Batch, Cells, Rows, Table, text_batch
 
 _QUOTE, _LINE_FEED = b'"\n'
 
@@ -88,16 +88,22 @@ class _Splitter:
             marks = np.frombuffer(structure, np.uint8)
             is_quote = marks == _QUOTE
             structure = marks[~(is_quote | np.logical_xor.accumulate(is_quote))].tobytes()
-        if len(structure) != lines * self.width:
+        if self.width == 1 or len(structure) != lines * self.width:
             return 0
         return lines if structure == (self.separator * (self.width - 1) + b"\n") * lines else 0
 
     def _split_regular(self, block: bytes) -> Batch | None:
-        # Blank lines at the end are common, and no reason to take the slow way.
-        padding = len(block) - len(block.rstrip(b"\n")) - 1 if block.endswith(b"\n\n") else 0
-        block = block[: len(block) - padding] if block.endswith(b"\n") else block + b"\n"
-        if self.width == 1 or not (lines := self._regular_lines(block)):
-            return None
+        block = block if block.endswith(b"\n") else block + b"\n"
+        lines = self._regular_lines(block)
+        rows: Rows = range(self.next_line, self.next_line + lines)
+        if not lines:
+            raw = np.frombuffer(block, np.uint8)
+            ends = np.flatnonzero(raw == _LINE_FEED)
+            is_empty = np.diff(ends, prepend=-1) == 1
+            block, lines = np.delete(raw, ends[is_empty]).tobytes(), len(ends)
+            rows = self.next_line + np.flatnonzero(~is_empty)
+            if not is_empty.any() or not self._regular_lines(block):
+                return None
         frame = pl.read_csv(
             # The empty line keeps Polars from taking the first bytes for a mark of compression.
             b"\n" + block,
@@ -107,8 +113,7 @@ class _Splitter:
             schema={str(at): pl.String for at in range(self.width)},
             columns=list(self.positions),
         )
-        rows = range(self.next_line, self.next_line + lines)
-        self.next_line += lines + padding
+        self.next_line += lines
         all_lines = cache(lambda: block.split(b"\n"))
 
         def whole_row(position: int) -> Sequence[str]:
@@ -118,8 +123,8 @@ class _Splitter:
         unfilled = self._unfilled(frame)
         if not (blank := [at for at in unfilled if is_blank(whole_row(at))]):
             return Batch({at: Cells(series, rows) for at, series in cells.items()}, rows, whole_row)
-        kept = np.delete(np.arange(lines), blank)
-        numbers = kept + rows.start
+        kept = np.delete(np.arange(len(rows)), blank)
+        numbers = kept + rows.start if isinstance(rows, range) else rows[kept]
         chosen = {at: Cells(series.gather(kept), numbers) for at, series in cells.items()}
         return Batch(chosen, numbers, lambda position: whole_row(kept[position]))
 
@@ -132,7 +137,10 @@ class _Splitter:
             # Blank text sorts before "!", which is far quicker to test than to strip.
             maybe = (series < "!").fill_null(True).arg_true()
             rows = maybe if rows is None else rows.gather(maybe)
-        return [] if rows is None else rows.to_list()
+        if rows is None or rows.is_empty():
+            return []
+        blank = pl.all_horizontal(pl.all().str.strip_chars().fill_null("") == "")
+        return rows.filter(frame[rows].select(blank).to_series()).to_list()
 
     def _split_rows(self, block: bytes) -> Batch:
         lines = split_lines(block)

@@ -42,6 +42,8 @@ def _objects(block: bytes, first_row: int) -> Iterator[tuple[int, dict[str, Any]
 
 def _cells(values: Sequence[object], rows: Array) -> Cells:
     texts = [x if x is None or isinstance(x, str) else json.dumps(x) for x in values]
+    # JSON can spell half of a character, which no text may hold.
+    texts = [x and x.encode(errors="backslashreplace").decode() for x in texts]
     stored = np.array([float(x) if isinstance(x, _Number) else np.nan for x in values])
     return Cells(pl.Series(texts, dtype=pl.String), rows, stored)
 
@@ -62,7 +64,7 @@ def _at_once(block: bytes, first_row: int, names: Mapping[int, str]) -> Batch | 
         frame = pl.read_ndjson(block, schema=dict.fromkeys(names.values(), pl.String))
     except pl.exceptions.PolarsError:
         return None
-    cells = {at: Cells(frame[name], rows) for at, name in names.items()}
+    cells = {at: Cells(frame[name].alias(""), rows) for at, name in names.items()}
     return Batch(cells, rows) if frame.height == len(rows) else None
 
 

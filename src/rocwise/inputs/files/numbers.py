@@ -1,6 +1,7 @@
 """A column of text as numbers, with the decisions that only the whole column can settle."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -19,6 +20,7 @@ TOTAL = r"(?i)^\W*((grand|sub|column|col\.?)[ -]?)?(totals?|totale|totaal|sum|su
 _OTHER_MARK = {".": ",", ",": "."}
 # A wrong decimal mark nearly always shows in the first cells, which spares parsing the rest.
 _PROBE = 100
+_PLAIN_FRACTION = re.compile(r"-?(0\.[0-9]+|[0-9]+\.([0-9]{1,2}|[0-9]{4,}))")
 _MOST_GRADES = 15
 
 
@@ -141,6 +143,10 @@ class NumberReader:
 
     def _parse(self, cells: Cells, mark: str, with_point: Parsed | None) -> Parsed:
         texts, stored = cells.series, cells.stored
+        if with_point is not None and stored is None:
+            for at, text in enumerate(texts.head(_PROBE).to_list()):
+                if text and _PLAIN_FRACTION.fullmatch(text) and text not in self.codes:
+                    return replace(with_point, misfits=np.array([at]))
         if len(self.readings) == 2 and len(texts) > _PROBE and stored is None:
             probe = parse(texts.head(_PROBE), mark, self.codes)
             if len(probe.misfits):
@@ -235,6 +241,9 @@ class NumberReader:
 
 def mostly_numbers(cells: Cells, codes: MissingCodes) -> bool:
     """Return whether at least half of the filled cells are numbers, under either decimal mark."""
+    plain = cells.series.cast(pl.Float64, strict=False).is_not_nan().sum()
+    if not codes.numbers and 2 * plain >= cells.series.count():
+        return True
     point, comma = (parse(cells.series, mark, codes, cells.stored) for mark in ".,")
     numbers = ~np.isnan(point.values) | ~np.isnan(comma.values)
     return bool(numbers.sum() >= len(np.intersect1d(point.misfits, comma.misfits)))

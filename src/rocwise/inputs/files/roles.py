@@ -136,7 +136,7 @@ class TypedReader:
         self.parts.append(cells.series)
 
     def take(self) -> Column:
-        series, self.parts = pl.concat(self.parts).alias(self.name), []
+        series, self.parts = pl.concat(self.parts), []
         if self.value_labels and self.role in ("label", "predictor"):
             present = (
                 series.drop_nulls().drop_nans() if series.dtype.is_float() else series.drop_nulls()
@@ -146,7 +146,7 @@ class TypedReader:
             # A measurement with a label for an odd value or two is still a measurement.
             if self.role == "label" or all(code in self.value_labels for code in codes):
                 return self._labelled(series, codes)
-        return self.codes.mark(from_polars(series, self.role))
+        return self.codes.mark(from_polars(series.alias(self.name), self.role))
 
     def _labelled(self, series: pl.Series, codes: list[float | str]) -> Column:
         labels = [self.value_labels.get(code, "").strip() or _code_text(code) for code in codes]

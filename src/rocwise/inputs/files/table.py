@@ -87,4 +87,6 @@ def number_text(number: float) -> str:
 def typed_batch(columns: Sequence[pl.Series], positions: Sequence[int], skipped: int = 0) -> Batch:
     """Return columns of a file that has no header row, so that its rows count from 1."""
     rows = range(skipped + 1, skipped + 1 + len(columns[0]))
-    return Batch({at: Cells(s, rows) for at, s in zip(positions, columns, strict=True)}, rows)
+    # Polars would take a name such as ^a$ for a pattern.
+    cells = (Cells(series.alias(""), rows) for series in columns)
+    return Batch(dict(zip(positions, cells, strict=True)), rows)
