@@ -43,7 +43,7 @@ def _drawn(values: Array) -> list[float | None]:
 
 def explorer_data(table: CutoffTable) -> dict[str, Any]:
     """Return one curve's rows as finished text, and its places as shares of each axis."""
-    from matplotlib.ticker import MaxNLocator
+    from rocwise.render.ticks import tick_locator
 
     axis = table.distribution.x
     bars = [layer for layer in table.distribution.layers if isinstance(layer, Bars)]
@@ -56,11 +56,14 @@ def explorer_data(table: CutoffTable) -> dict[str, Any]:
         span = scale(high) / 2 - scale(low) / 2  # Halved, so that the widest range stays finite.
         return _drawn((inside - scale(low) / 2) / (span or 1.0))
 
-    ticks = axis.ticks
-    if ticks is None:
-        places = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(scale(low), scale(high))
-        rounded = [float(f"{math.exp(each):.1g}") for each in places] if axis.log else places
-        ticks = {place: f"{place:,.7g}" for place in rounded if low <= place <= high}
+    ticks, positions = axis.ticks, table.positions
+    if ticks is not None:
+        # A category is called as a whole, so its cutoff stands at the edge of its bar.
+        edges = bars[0].edges
+        positions = edges[edges.searchsorted(positions) - (table.operator == ">=")]
+    else:
+        places = tick_locator(low, high, log=axis.log).tick_values(low, high)
+        ticks = {place: f"{place:,.10g}" for place in places if low <= place <= high}
     named = list(ticks)[:: math.ceil(len(ticks) / 10) or 1]
     tallest = max(float(np.max(each.heights)) for each in bars) or 1.0
     columns = table.columns
@@ -81,7 +84,7 @@ def explorer_data(table: CutoffTable) -> dict[str, Any]:
             if key in columns
         ],
         "places": {key: _drawn(columns[key]) for key in ("sensitivity", "specificity", "ppv")},
-        "positions": share(table.positions),
+        "positions": share(positions),
         "axis": _name(axis.label),
         "heightAxis": _name(table.distribution.y.label),
         "ticks": list(zip(share(named), (_name(ticks[each]) for each in named), strict=True)),

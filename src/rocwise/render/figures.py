@@ -15,7 +15,8 @@ from matplotlib.colors import to_rgba
 from rocwise.document import Axis, Bars, Figure, Forest, Layer, Line, Points, Ribbon, Rule
 from rocwise.render.legend import place_legend
 from rocwise.render.palette import COLOURS, GUIDE
-from rocwise.render.text import clean, interval, shorten
+from rocwise.render.text import clean, interval, shorten, typeset
+from rocwise.render.ticks import tick_locator
 
 _DASHES = ("solid", (0, (4, 1.2)), (0, (1, 1)), (0, (5, 1.2, 1, 1.2)), (0, (8, 1.6)))
 _MARKERS = "osD^vP"
@@ -83,7 +84,7 @@ def compose(figure: Figure, ax: Axes, *, may_grow: bool) -> None:
 
 
 def _label(text: str, width: int) -> str:
-    return textwrap.fill(shorten(clean(text), 3 * width - 10), width, break_on_hyphens=False)
+    return textwrap.fill(shorten(typeset(text), 3 * width - 10), width, break_on_hyphens=False)
 
 
 def _layer(ax: Axes, layer: Layer, series: int | None) -> Artist | None:
@@ -150,19 +151,14 @@ def _axis(ax: Axes, target: XAxis | YAxis, axis: Axis) -> None:
         margin = 0.0 if axis.log else 0.015 * (high - low)
         floor = low if ax.patches and not across else low - margin
         (ax.set_xlim if across else ax.set_ylim)(floor, high + margin)
-    size = max(map(abs, target.get_view_interval()))
     if axis.ticks is not None:
         _named_ticks(target, axis.ticks, across)
-    elif axis.log:
-        low, high = sorted(target.get_view_interval())
-        steps = (1.0,) if high > 300 * low else (1.0, 2.0, 5.0) if high > 5 * low else None
-        target.set_major_locator(ticker.LogLocator(subs=steps) if steps else ticker.MaxNLocator(5))
-        target.set_major_formatter("{x:,.7g}")
-        target.set_minor_formatter(ticker.NullFormatter())
-    else:
-        target.set_major_locator(ticker.MaxNLocator(6 if size < 1e5 else 4, steps=[1, 2, 5, 10]))
-        if 1e3 <= size < 1e9:
-            target.set_major_formatter("{x:,.10g}")
+        return
+    low, high = sorted(target.get_view_interval())
+    target.set_major_locator(tick_locator(low, high, log=axis.log))
+    target.set_minor_formatter(ticker.NullFormatter())
+    if axis.log or 1e3 <= max(-low, high) < 1e9:
+        target.set_major_formatter("{x:,.10g}")
 
 
 def _named_ticks(target: XAxis | YAxis, ticks: Mapping[float, str], across: bool) -> None:

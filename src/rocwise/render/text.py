@@ -1,11 +1,11 @@
-"""How a cell reads, the same in every format. All of it is ASCII but the users' own text."""
+"""How a cell reads, the same in every format. Numbers are ASCII, for any console."""
 
 import math
 import numbers
 import re
 from collections.abc import Sequence
 
-from rocwise.document import Cell, Exact, Interval, PValue, Table
+from rocwise.document import Cell, Exact, Figure, Interval, PValue, Table
 
 UNDEFINED = "undefined"
 
@@ -16,6 +16,7 @@ _MOST_DECIMALS = 15
 _CONTROLS = re.compile(
     "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]",
 )
+_OPERATORS = re.compile(r"(?<!\S)[<>]=(?= )")
 
 
 def clean(text: str) -> str:
@@ -23,6 +24,17 @@ def clean(text: str) -> str:
     return _CONTROLS.sub(
         lambda found: " " if found[0] in "\t\n\r" else ascii(found[0]).strip("'"), text
     )
+
+
+def typeset(text: str) -> str:
+    """Return clean text for print, in which a cutoff's `>=` or `<=` is one sign."""
+    return _OPERATORS.sub(lambda found: "≥" if found[0] == ">=" else "≤", clean(text))
+
+
+def caption(figure: Figure) -> tuple[str, str]:
+    """Return a figure's title as a sentence, and what its caption adds to that."""
+    title = shorten(clean(figure.title), 200).rstrip(".") + "."
+    return title, shorten(clean(figure.caption).removeprefix(title).strip(), 800)
 
 
 def shorten(text: str, most: int) -> str:

@@ -4,6 +4,8 @@ import datetime
 import io
 import itertools
 from collections.abc import Iterator, Sequence
+from string import ascii_lowercase
+from typing import NamedTuple
 
 import docx
 from docx.document import Document as WordFile
@@ -17,7 +19,15 @@ from docx.table import _Cell
 from rocwise.document import Document, Facts, Figure, Section, Table
 from rocwise.render.abridge import abridge
 from rocwise.render.images import image_bytes
-from rocwise.render.text import cell_text, clean, numeric_columns, shorten, split_columns
+from rocwise.render.text import (
+    caption,
+    cell_text,
+    clean,
+    numeric_columns,
+    shorten,
+    split_columns,
+    typeset,
+)
 from rocwise.version import VERSION
 
 _FONT = "Times New Roman"
@@ -25,7 +35,16 @@ _TEXT_WIDTH = Inches(6.5)
 # Tables are measured in digits of their 9-point type.
 _DIGIT, _PADDING = Pt(4.4), 3
 _LINE = _TEXT_WIDTH // _DIGIT
-_MOST_FIGURES = 8
+_MOST_FIGURES = 12
+
+
+class _Part(NamedTuple):
+    """A table that fits the page: its text, its columns' widths, and which align right."""
+
+    rows: Sequence[Sequence[str]]
+    sizes: Sequence[int]
+    right: Sequence[bool]
+    headed: bool
 
 
 def word_bytes(document: Document) -> bytes:
@@ -34,7 +53,7 @@ def word_bytes(document: Document) -> bytes:
     file = _blank(clean(document.title))
     if document.methods:
         file.add_heading("Statistical methods")
-        file.add_paragraph(clean(" ".join(document.methods)))
+        file.add_paragraph(typeset(" ".join(document.methods)))
     file.add_heading("Results")
     numbers = itertools.count(1)
     for section in document.sections:
@@ -91,33 +110,52 @@ def _blank(title: str) -> WordFile:
 
 
 def _caption(file: WordFile, label: str, text: str, *, above: bool) -> None:
-    caption = file.add_paragraph(style="Caption")
-    caption.add_run(label).bold = True
-    caption.add_run(" " + clean(text))
-    caption.paragraph_format.keep_with_next = above
+    paragraph = file.add_paragraph(style="Caption")
+    paragraph.add_run(label).bold = True
+    paragraph.add_run(" " + typeset(text))
+    paragraph.paragraph_format.keep_with_next = above
 
 
 def _section(file: WordFile, section: Section, numbers: Iterator[int]) -> None:
-    if section.heading and all(isinstance(block, str) for block in section.blocks):
+    """Write one numbered table, in lettered parts if need be. Facts become its footnote."""
+    tables = [block for block in section.blocks if isinstance(block, Table)]
+    facts = [item for each in section.blocks if isinstance(each, Facts) for item in each.items]
+    if tables:
+        parts = [part for table in tables for part in _parts(table, headed=True)]
+    else:
+        parts = _parts(Table(["", ""], facts), headed=False) if facts else []
+    if not parts and section.heading:
         file.add_heading(clean(section.heading), 2)
-    for block in section.blocks:
-        if isinstance(block, str):
-            file.add_paragraph(clean(block)).paragraph_format.space_before = Pt(6)
-            continue
-        table = Table(["", ""], block.items) if isinstance(block, Facts) else block
-        headed = isinstance(block, Table)
-        right = numeric_columns(table) if headed else [False, False]
-        body = [[cell_text(cell) for cell in row] for row in table.rows]
-        headings = [clean(heading) for heading in table.headings]
-        sizes = [
-            _PADDING + _column_size(heading, [row[index] for row in body], right[index], headed)
-            for index, heading in enumerate(headings)
-        ]
-        label = f"Table {next(numbers)}."
-        for part, shown in enumerate(split_columns(sizes, _LINE, 0) if headed else [[0, 1]]):
-            _caption(file, label, "Continued" if part else section.heading, above=True)
-            rows = [[row[index] for index in shown] for row in [headings] * headed + body]
-            _table(file, rows, [sizes[i] for i in shown], [right[i] for i in shown], headed)
+    number = next(numbers) if parts else 0
+    for index, part in enumerate(parts):
+        letter = ascii_lowercase[index] if index < len(ascii_lowercase) else f"-{index + 1}"
+        label = f"Table {number}{letter * (len(parts) > 1)}."
+        _caption(file, label, section.heading, above=True)
+        _table(file, part)
+    if tables and facts:
+        footnote = " ".join(f"{label}: {cell_text(cell).rstrip('.')}." for label, cell in facts)
+        file.add_paragraph(typeset(footnote), "Table Text")
+    for text in (block for block in section.blocks if isinstance(block, str)):
+        file.add_paragraph(typeset(text)).paragraph_format.space_before = Pt(6)
+
+
+def _parts(table: Table, *, headed: bool) -> list[_Part]:
+    right = numeric_columns(table) if headed else [False, False]
+    body = [[typeset(cell_text(cell)) for cell in row] for row in table.rows]
+    headings = [typeset(heading) for heading in table.headings]
+    sizes = [
+        _PADDING + _column_size(heading, [row[index] for row in body], right[index], headed)
+        for index, heading in enumerate(headings)
+    ]
+    return [
+        _Part(
+            [[row[index] for index in shown] for row in [headings] * headed + body],
+            [sizes[index] for index in shown],
+            [right[index] for index in shown],
+            headed,
+        )
+        for shown in (split_columns(sizes, _LINE, 0) if headed else [[0, 1]])
+    ]
 
 
 def _column_size(heading: str, texts: Sequence[str], numeric: bool, headed: bool) -> int:
@@ -127,17 +165,12 @@ def _column_size(heading: str, texts: Sequence[str], numeric: bool, headed: bool
     return max(word, longest if numeric else min(longest + 1, 28 if headed else 60))
 
 
-def _table(
-    file: WordFile,
-    rows: Sequence[Sequence[str]],
-    sizes: Sequence[int],
-    right: Sequence[bool],
-    headed: bool,
-) -> None:
+def _table(file: WordFile, part: _Part) -> None:
+    rows, sizes, right, headed = part
     table = file.add_table(0, len(sizes))
     table.autofit = False
     for column, size in zip(table.columns, sizes, strict=True):
-        column.width = Inches(_TEXT_WIDTH.inches * size / sum(sizes))
+        column.width = Inches(_TEXT_WIDTH.inches * size * min(1.6 / _LINE, 1 / sum(sizes)))
     style = file.styles["Table Text"].style_id
     for index, texts in enumerate(rows):
         row = table.add_row()
@@ -174,8 +207,7 @@ def _figures(file: WordFile, figures: Sequence[Figure]) -> None:
             Inches(side.inches * shrink) for side in (picture.width, picture.height)
         )
         picture._inline.docPr.set("descr", clean(figure.title))
-        text = f"{figure.title.rstrip('.')}. {figure.caption}"
-        _caption(file, f"Figure {number}.", text, above=False)
+        _caption(file, f"Figure {number}.", " ".join(caption(figure)), above=False)
     if len(figures) > _MOST_FIGURES:
         file.add_paragraph(
             f"These are the first {_MOST_FIGURES} of {len(figures):,} figures. "

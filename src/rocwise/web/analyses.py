@@ -1,12 +1,15 @@
 """The forms that analyse a file. Like the command line, they drop and count incomplete rows."""
 
+import re
 from typing import Any
 
 import rocwise as rw
 from rocwise.errors import InputError
 from rocwise.results.base import Result
-from rocwise.web.fields import LEVEL, Field, Task
+from rocwise.web.fields import LEVEL, Field, Task, read_number
 
+# Other cutoffs stay text: a category, or a detection limit such as <0.08.
+_NUMBER = re.compile(r"\s*[-−]?[.,]?\d[\d.,]*([eE][-+]?\d+)?\s*")
 _RULES = {
     "": "Automatic (Youden index)",
     "closest": "Closest to the top left corner",
@@ -29,6 +32,8 @@ def _study(*, rule: str | None = None, **arguments: Any) -> Result:
         raise InputError("Enter the cutoff, or choose a rule that finds one.", "cutoff")
     if rule not in (None, "given"):
         arguments["cutoff"] = rule
+    elif _NUMBER.fullmatch(arguments.get("cutoff", "")) and "score_order" not in arguments:
+        arguments["cutoff"] = read_number("cutoff", arguments["cutoff"])
     return rw.analyze(missing="drop", **arguments)
 
 

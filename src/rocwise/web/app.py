@@ -22,9 +22,10 @@ from rocwise.document import Document, Figure
 from rocwise.errors import InputError
 from rocwise.inputs.column import Upload
 from rocwise.render.html import Picture, asset, to_article
-from rocwise.render.save import report_bytes
+from rocwise.render.save import report_bytes, table_bytes
 from rocwise.render.text import clean
 from rocwise.results.base import Result
+from rocwise.results.study import Study
 from rocwise.version import VERSION
 from rocwise.web.analyses import ANALYSES, READING
 from rocwise.web.calculators import CALCULATORS
@@ -67,6 +68,7 @@ def create_app() -> Starlette:
             Route("/api/columns", _with_form(_columns), methods=["POST"]),
             Route("/api/run/{task}", _with_form(_run), methods=["POST"]),
             Route("/results/{token}/report.{kind}", _report),
+            Route("/results/{token}/cutoffs.csv", _cutoffs),
             Route("/results/{token}/{index:int}.{kind}", _image),
         ],
         middleware=[Middleware(Guard)],
@@ -194,10 +196,10 @@ def _run(request: Request, entries: dict[str, Any]) -> dict[str, Any]:
         shown.figures.append(figure)
         return Picture(figure, f"{address}.svg", [(k.upper(), f"{address}.{k}") for k in _IMAGES])
 
-    return {
-        "html": to_article(document, link),
-        "reports": [(label, f"{folder}/report.{kind}") for kind, label in _REPORTS.items()],
-    }
+    reports = [(label, f"{folder}/report.{kind}") for kind, label in _REPORTS.items()]
+    if isinstance(result, Study):
+        reports.append(("All cutoffs", f"{folder}/cutoffs.csv"))
+    return {"html": to_article(document, link), "reports": reports}
 
 
 def _download(content: bytes, stem: str, kind: str) -> Response:
@@ -218,6 +220,13 @@ def _report(request: Request) -> Response:
         raise HTTPException(404)
     content = report_bytes(shown.document, shown.result.to_dict, kind)
     return _download(content, f"{shown.name}-report", kind)
+
+
+def _cutoffs(request: Request) -> Response:
+    shown = _store(request).get(request.path_params["token"], _Shown)
+    if not isinstance(shown.result, Study):
+        raise HTTPException(404)
+    return _download(table_bytes(shown.result._table()), f"{shown.name}-cutoffs", "csv")
 
 
 def _image(request: Request) -> Response:

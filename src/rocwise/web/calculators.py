@@ -25,7 +25,7 @@ def _count(name: str, label: str, start: int, hint: str = "") -> Field:
 def _groups(aim: str) -> list[Field]:
     instead = f"Clear the {aim} and enter this to find the {aim} of a given study."
     return [
-        Field("ratio", "Negatives per positive", usual="1"),
+        Field("ratio", "Ratio", hint="Negatives for each positive.", usual="1"),
         Field("dropout", "Dropout", hint="The share who will not be analysed.", usual="0"),
         Field("prevalence", "Prevalence", hint="For a cohort, in place of the ratio.", more=True),
         Field("n_positive", "Positives", "whole", instead, more=True),
@@ -41,7 +41,7 @@ _ASSURANCE = Field(
 )
 _TEST = [
     Field("power", "Power", start="0.80"),
-    Field("alpha", "Significance level", usual="0.05"),
+    Field("alpha", "Alpha", hint="Significance level.", usual="0.05"),
     Field("sides", "Test", "whole", choices={"": "Two-sided", "1": "One-sided"}, more=True),
 ]
 _VARIANCES = {
@@ -110,8 +110,8 @@ CALCULATORS = {
         "How many subjects tell two scores apart, or show that a new one is no worse?",
         _planner("compare"),
         [
-            Field("auc1", "AUC of the new score", start="0.85", required=True),
-            Field("auc2", "AUC of the standard", start="0.75", required=True),
+            Field("auc1", "New AUC", start="0.85", required=True),
+            Field("auc2", "Standard AUC", start="0.75", required=True),
             Field("correlation", "Correlation", hint="Of the scores within a class.", usual="0"),
             Field("margin", "Margin", hint="Only for non-inferiority."),
             *_TEST,
@@ -125,8 +125,8 @@ CALCULATORS = {
         "How many subjects give intervals of a given width on sensitivity and specificity?",
         _planner("accuracy"),
         [
-            Field("sensitivity", "Expected sensitivity", start="0.90"),
-            Field("specificity", "Expected specificity", start="0.85"),
+            Field("sensitivity", "Sensitivity", hint="That you expect.", start="0.90"),
+            Field("specificity", "Specificity", hint="That you expect.", start="0.85"),
             replace(_WIDTH, hint="0.1 is plus or minus 0.05.", start="0.10"),
             _LEVEL,
             *_groups("width"),

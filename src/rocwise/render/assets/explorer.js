@@ -38,7 +38,7 @@ const rocwiseExplorer = (() => {
   // Each view returns its node, and a function that shows a row.
 
   function scoresView(curve, choose) {
-    const [side, middle, reach, foot] = [14, 92, 80, 178];
+    const [side, middle, reach, foot] = [14, 76, 68, 148];
     const node = make("svg", { class: "scores", role: "img", "aria-label": "Scores by class" });
     const clip = `called-${clips++}`;
     const region = make("rect", { y: 0, height: foot });
@@ -196,14 +196,15 @@ const rocwiseExplorer = (() => {
         button("Reset", () => choose(curve.chosen)),
         adopt ? button("Report this cutoff", () => adopt(curve.cutoffs[flip(slider.valueAsNumber)])) : ""),
       make("div", { class: "key" },
-        make("span", { class: "positive" }, `Above the line: ${positive}`),
-        make("span", { class: "negative" }, `Below: ${negative}`)),
+        make("span", { class: "positive" }, positive),
+        make("span", { class: "negative" }, negative)),
       views[0].node,
       make("label", { class: "slider" }, "Cutoff", slider),
-      make("p", { class: "hint" },
-        "Drag the cutoff or use the arrow keys. Those in the dark part are called positive. " +
-        `Each cutoff is one point on the curves.${thinned}`),
       make("div", { class: "panels" }, ...views.slice(1).map((view) => view.node)),
+      make("p", { class: "hint" },
+        "Drag the cutoff or use the arrow keys. Positives stand above the line and negatives hang " +
+        "below it; the dark part is called positive. " +
+        `Each cutoff is one point on the curves.${thinned}`),
     ];
   }
 

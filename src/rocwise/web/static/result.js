@@ -19,7 +19,8 @@ export function outdate(panel) {
 }
 
 function addCopyButton(node) {
-  const button = make("button", { type: "button", class: "copy" }, "Copy");
+  const label = node.matches(".scroll") ? "Copy table" : "Copy";
+  const button = make("button", { type: "button", class: "copy" }, label);
   button.addEventListener("click", async () => {
     const forms = { "text/plain": node.innerText };
     // Tables keep their cells when pasted into Word or Excel.
@@ -27,7 +28,7 @@ function addCopyButton(node) {
     const blobs = Object.entries(forms).map(([type, text]) => [type, new Blob([text], { type })]);
     await navigator.clipboard.write([new ClipboardItem(Object.fromEntries(blobs))]);
     button.textContent = "Copied";
-    setTimeout(() => (button.textContent = "Copy"), 1500);
+    setTimeout(() => (button.textContent = label), 1500);
   });
   node.after(button);
 }
@@ -41,7 +42,13 @@ function makeTabs(parts, panel) {
       tabs[index].setAttribute("aria-current", index === chosen);
     });
   };
-  tabs.forEach((tab, index) => tab.addEventListener("click", () => open(index)));
+  tabs.forEach((tab, index) =>
+    tab.addEventListener("click", () => {
+      open(index);
+      // The slider is of use only with all of its views on the screen.
+      if (parts[index].matches(".explore")) panel.scrollIntoView({ behavior: "smooth" });
+    }),
+  );
   open(Math.max(0, parts.findIndex((part) => part.dataset.part === panel.dataset.tab)));
   return make("nav", { class: "tabs", "aria-label": "Parts of the result" }, ...tabs);
 }
@@ -50,24 +57,16 @@ function makeTabs(parts, panel) {
 export async function showResult(panel, pending, adopt) {
   outdate(panel);
   latest.set(panel, pending);
-  const { html, reports } = await pending;
+  panel.ariaBusy = true;
+  const { html, reports } = await pending.finally(() => (panel.ariaBusy = null));
   if (latest.get(panel) !== pending) return false;
 
   const article = parse(html).firstElementChild;
-  const [results, figures] = ["Results", "Figures"].map((name) =>
-    article.querySelector(`[data-part=${name}]`),
-  );
-  // The main figure stands beside the first numbers.
-  const main = figures?.querySelector("figure");
-  if (main) {
-    results.prepend(main.cloneNode(true));
-    if (!main.nextElementSibling) figures.remove();
-  }
   const links = reports.map(([label, href]) => make("a", { href, download: "" }, label));
-  results.before(
+  article.querySelector(".results").before(
     make("div", { class: "toolbar" },
       makeTabs(all(article, "[data-part]"), panel),
-      make("span", { class: "downloads" }, "Report:", ...links)),
+      make("span", { class: "downloads" }, "Download:", ...links)),
     make("p", { class: "error general", role: "alert" }),
   );
   all(article, ".copyable, .scroll").forEach(addCopyButton);

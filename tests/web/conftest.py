@@ -1,0 +1,57 @@
+"""A server of the tests' own, on a free port, and a browser to use it with."""
+
+import threading
+
+import httpx
+import pytest
+from render.samples import program
+
+from rocwise.web import server
+
+
+@pytest.fixture(scope="session")
+def address():
+    listener, running = server.listen(0), server.create_server()
+    thread = threading.Thread(target=running.run, args=([listener],))
+    thread.start()
+    yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+    running.should_exit = True
+    thread.join()
+
+
+@pytest.fixture
+def client(address):
+    with httpx.Client(base_url=address, trust_env=False, timeout=60) as opened:
+        yield opened
+
+
+# Not for the session: Playwright keeps an event loop running in this thread.
+@pytest.fixture(scope="module")
+def browser():
+    chromium = program("chromium", "chromium-browser", "google-chrome")
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def page(browser, address):
+    """The open page. It must end with no script error, policy violation or outside request."""
+    context = browser.new_context(base_url=address, viewport={"width": 1366, "height": 800})
+    context.grant_permissions(["clipboard-read", "clipboard-write"])
+    faults = []
+
+    def check_request(request):
+        if not request.url.startswith((address, "blob:", "data:", "file:")):
+            faults.append(request.url)
+
+    context.on("request", check_request)
+    context.on("weberror", lambda error: faults.append(error.error))
+    context.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
+    opened = context.new_page()
+    opened.goto("/")
+    yield opened
+    context.close()
+    assert faults == []

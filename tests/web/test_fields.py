@@ -1,0 +1,35 @@
+import pytest
+
+from rocwise.errors import InputError
+from rocwise.web.fields import read_number
+
+
+@pytest.mark.parametrize(
+    ("entry", "whole", "number"),
+    [
+        (" 0.95 ", False, 0.95),
+        ("0,95", False, 0.95),
+        ("0,889", False, 0.889),
+        ("97.3 %", False, 0.973),
+        ("−0.2", False, -0.2),
+        ("1,200", True, 1200),
+        ("1e3", True, 1000),
+    ],
+)
+def test_numbers_are_read_as_people_type_them(entry, whole, number):
+    assert read_number("x", entry, whole=whole) == number
+
+
+@pytest.mark.parametrize(
+    ("entry", "whole", "message"),
+    [
+        ("1,200", False, "could be 1200 or 1.200"),
+        ("1.000", True, "unclear as a count"),
+        ("0.7,0.8", False, "not a number"),
+        ("high", False, "not a number"),
+    ],
+)
+def test_an_unclear_number_is_refused(entry, whole, message):
+    with pytest.raises(InputError, match=message) as caught:
+        read_number("x", entry, whole=whole)
+    assert caught.value.option == "x"

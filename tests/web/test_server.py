@@ -1,0 +1,159 @@
+"""The server, asked directly."""
+
+import dataclasses
+import http.client
+import re
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import pytest
+from starlette.exceptions import HTTPException
+
+from rocwise.web import app, server
+from rocwise.web.calculators import CALCULATORS
+from rocwise.web.store import Store
+
+ROWS = b"ill,crp\n1,5\n1,4\n1,2\n0,3\n0,1\n0,0\n,9\n"
+STUDY = {"truth": "ill", "scores": ["crp"]}
+INTERVAL = {"auc": "0.8", "n_positive": "50", "n_negative": "50"}
+
+
+def upload(client, content=ROWS, name="rows.csv"):
+    return client.post("/api/files", params={"name": name}, content=content).json()["file"]
+
+
+def test_the_command_prints_a_local_address_and_serves_the_page():
+    command = [sys.executable, "-m", "rocwise", "serve", "--port", "0", "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            address = process.stdout.readline().split()[-1]
+            assert re.fullmatch(r"http://127\.0\.0\.1:\d+/", address)
+            assert "<title>rocwise" in httpx.get(address, trust_env=False, timeout=60).text
+        finally:
+            process.terminate()
+
+
+def test_a_busy_port_is_refused_if_asked_for_and_avoided_if_not(cli, monkeypatch):
+    with server.listen(0) as taken:
+        host, port = taken.getsockname()
+        assert host == "127.0.0.1"
+        run = cli("serve", "--port", port, "--no-browser")
+        assert run.status == 2
+        assert f"Port {port} is in use" in run.err
+        monkeypatch.setattr(server, "USUAL_PORT", port)
+        with server.listen(None) as other:
+            assert other.getsockname()[1] != port
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Host": "example.org"},
+        {"Host": "127.0.0.1.example.org"},
+        {"Origin": "https://example.org"},
+        {"Origin": "http://127.0.0.1:1"},
+        {"Origin": "null"},
+        {"Sec-Fetch-Site": "cross-site"},
+    ],
+)
+def test_a_request_from_another_site_is_refused(client, headers):
+    assert client.post("/api/run/interval", json=INTERVAL).status_code == 200
+    assert client.post("/api/run/interval", json=INTERVAL, headers=headers).status_code == 403
+
+
+def test_a_shared_link_opens_the_page_under_a_strict_policy(client):
+    answer = client.get("/", headers={"Sec-Fetch-Site": "cross-site"})
+    assert answer.status_code == 200
+    policy = answer.headers["Content-Security-Policy"]
+    assert policy.startswith("default-src 'none'")
+    assert "unsafe" not in policy
+    assert answer.headers["Cache-Control"] == "no-store"
+
+
+def test_an_upload_past_the_limit_is_refused_before_it_is_sent(address):
+    connection = http.client.HTTPConnection(address.removeprefix("http://"), timeout=30)
+    connection.request("POST", "/api/files", headers={"Content-Length": app.LARGEST_UPLOAD + 1})
+    answer = connection.getresponse()
+    assert answer.status == 413
+    assert "at most 200 MB" in answer.read().decode()
+    connection.close()
+
+
+def test_an_upload_of_unstated_length_is_refused(client):
+    assert client.post("/api/files", content=iter([ROWS])).status_code == 411
+
+
+def test_no_request_opens_a_path(client, tmp_path):
+    path = tmp_path / "private.csv"
+    path.write_bytes(ROWS.replace(b"crp", b"secret"))
+    file = upload(client, name=str(path))
+    assert client.post("/api/columns", json={"file": file}).json()["columns"][1]["name"] == "crp"
+    fit = {"file": file, "truth": "ill", "predictors": ["crp"], "models": ["logistic"]}
+    for address, entries, status in [
+        ("/api/columns", {"file": str(path)}, 410),
+        ("/api/run/study", {"file": file, "data": str(path), **STUDY}, 422),
+        ("/api/run/fit", {**fit, "test": str(path)}, 410),
+        ("/api/run/width", {"auc": "0.7", "pilot": str(path)}, 422),
+        ("/api/examples/private", {}, 404),
+    ]:
+        assert client.post(address, json=entries).status_code == status
+    assert client.get("/static/..%2Fapp.py").status_code == 404
+
+
+@pytest.mark.parametrize("body", [b"", b"[]", b"\xff", b'{"auc": [1]}', b'{"auc": "1e999"}'])
+def test_a_malformed_form_gets_a_message(client, body):
+    answer = client.post("/api/run/interval", content=body)
+    assert answer.status_code in (400, 422)
+    assert answer.json()["error"]
+
+
+def test_incomplete_rows_are_dropped_and_every_download_works(client):
+    answer = client.post("/api/run/study", json={"file": upload(client), **STUDY}).json()
+    reports = dict(answer["reports"])
+    (curve,) = client.get(reports["JSON"]).json()["curves"]
+    assert (curve["n_dropped"], curve["auc"]["value"]) == (1, pytest.approx(8 / 9))
+    starts = {"docx": b"PK", "xlsx": b"PK", "html": b"<!do", "json": b"{", "csv": b"cutoff,tp"}
+    starts |= {"png": b"\x89PNG", "tiff": b"II*", "svg": b"<?xml", "pdf": b"%PDF"}
+    links = [*reports.values(), *re.findall(r'href="([^"]+/0\.\w+)"', answer["html"])]
+    assert len(links) == len(starts)
+    for link in links:
+        assert client.get(link).content.startswith(starts[link.rpartition(".")[2]])
+
+
+@pytest.mark.parametrize("name", CALCULATORS)
+def test_each_calculator_works_with_the_entries_it_starts_with(client, name):
+    entries = {field.name: field.start for field in CALCULATORS[name].fields}
+    answer = client.post(f"/api/run/{name}", json=entries)
+    assert answer.status_code == 200, answer.text
+    assert "<pre" in answer.json()["html"]
+
+
+def test_long_work_does_not_block_other_requests(client, monkeypatch):
+    task, started, release = CALCULATORS["interval"], threading.Event(), threading.Event()
+
+    def slow(**arguments):
+        started.set()
+        assert release.wait(60)
+        return task.run(**arguments)
+
+    monkeypatch.setitem(CALCULATORS, "slow", dataclasses.replace(task, run=slow))
+    with ThreadPoolExecutor(1) as pool:
+        waiting = pool.submit(client.post, "/api/run/slow", json=INTERVAL)
+        assert started.wait(60)
+        assert client.post("/api/run/interval", json=INTERVAL).status_code == 200
+        assert not waiting.done()
+        release.set()
+        assert waiting.result().status_code == 200
+
+
+def test_the_store_forgets_what_was_used_longest_ago():
+    store = Store(25_000_000)
+    first, second = store.put("first", 10_000_000), store.put("second", 10_000_000)
+    store.get(first, str)
+    store.put("third", 10_000_000)
+    assert store.get(first, str) == "first"
+    with pytest.raises(HTTPException, match="no longer holds"):
+        store.get(second, str)
