@@ -8,6 +8,7 @@ from typing import Any
 
 from rocwise.errors import InputError, listing
 from rocwise.inputs.column import Column, Columns, FileOptions, Role, Upload
+from rocwise.inputs.engines.detect import BeyondMemoryError, beyond_memory
 from rocwise.inputs.request import Request, Spec, spec_name
 from rocwise.inputs.series import find_column
 from rocwise.inputs.values import library, to_column
@@ -19,7 +20,7 @@ def as_file(data: Any) -> Path | Upload | None:
     return data if isinstance(data, Upload) else None
 
 
-def _option(slot: Hashable) -> str:
+def option_of(slot: Hashable) -> str:
     return str(slot[0] if isinstance(slot, tuple) else slot)
 
 
@@ -65,26 +66,28 @@ def gather(request: Request) -> tuple[dict[Hashable, Column], Columns]:
     if data is None and named:
         slot, (spec, _) = next(iter(named.items()))
         raise InputError(
-            f"{_option(slot)} is {spec!r}, but there is no data to find that column in. Set data, "
-            "or pass the values.",
+            f"{option_of(slot)} is {spec!r}, but there is no data to find that column in. Set "
+            "data, or pass the values.",
             "data",
         )
     if data is not None and not named:
         raise InputError("data is given, but no column of it is named. Name them.", "data")
     table = Columns(())
     columns: dict[Hashable, Column] = {}
-    if (file := as_file(data)) is not None:
+    if (file := as_file(data)) is None and request.file_options != FileOptions():
+        raise InputError("sheet, decimal and missing_code apply only to a file. Leave them out.")
+    if data is not None and (kind := beyond_memory(file or data, len(named))):
+        raise BeyondMemoryError(kind)
+    if file is not None:
         table = _read_file(file, list(named.values()), request.file_options)
         columns = dict(zip(named, table.columns, strict=True))
-    elif request.file_options != FileOptions():
-        raise InputError("sheet, decimal and missing_code apply only to a file. Leave them out.")
     in_memory = {}
     for slot, (spec, role) in wanted.items():
         if slot not in columns:
             values = _frame_column(data, spec) if slot in named else spec
             name = slot[1] if isinstance(slot, tuple) else spec_name(spec, str(slot))
             columns[slot] = to_column(values, name, role)
-            in_memory[name if name not in in_memory else _option(slot)] = values
+            in_memory[name if name not in in_memory else option_of(slot)] = values
     if len({len(column.values) for column in columns.values()}) > 1:
         lengths = listing(f"{each.name} has {len(each.values):,}" for each in columns.values())
         raise InputError(f"The columns differ in length: {lengths} values. Pass one for each row.")

@@ -6,6 +6,7 @@ import numpy as np
 
 from rocwise.arrays import Array
 from rocwise.inputs.dataset import Dataset
+from rocwise.inputs.engines.detect import BeyondMemoryError
 from rocwise.inputs.memory import in_memory
 from rocwise.inputs.request import Request
 
@@ -13,7 +14,14 @@ _FEW_ROWS = 20_000
 
 
 def load(request: Request) -> Dataset:
-    return in_memory(request)
+    """Load the rows into memory or, if they are lazy or too many, read them in parts."""
+    try:
+        return in_memory(request)
+    except BeyondMemoryError as error:
+        kind = error.kind
+    from rocwise.inputs.engines.dataset import in_parts
+
+    return in_parts(request, kind)
 
 
 def plain_classes(truth: Any, score: Any) -> tuple[Array, Array] | None:

@@ -10,7 +10,7 @@ from rocwise.arrays import Array, Mask
 from rocwise.counts import sort_order
 from rocwise.errors import InputError, counted, listing
 from rocwise.inputs import labels as labelling
-from rocwise.inputs.column import Column
+from rocwise.inputs.column import Column, Columns
 from rocwise.inputs.gather import gather
 from rocwise.inputs.labels import Label, labels_of, rows_with
 from rocwise.inputs.request import Request, several
@@ -38,6 +38,14 @@ class Grouping(NamedTuple):
     column: str
     codes: Array
     names: list[str]
+
+
+def missing_reason(name: str) -> str:
+    return f"{name} is missing"
+
+
+def other_reason(name: str, labels: list[Label]) -> str:
+    return f"{name} is neither positive nor negative: {listing(repr(x.text) for x in labels)}"
 
 
 def missing_error(found: Mapping[str, int], where: str = "") -> InputError:
@@ -77,7 +85,7 @@ def _absent(column: Column) -> Mask | None:
     return np.isnan(values) if column.missing is None else np.isnan(values) | column.missing
 
 
-def _recoded(column: Column, codes: Mapping[str, int], labels: Mapping[str, Label]) -> Array:
+def recoded(column: Column, codes: Mapping[str, int], labels: Mapping[str, Label]) -> Array:
     """Return the code of each row's label, or -1."""
     pairs = [(raw, code) for key, code in codes.items() for raw in labels[key].raw]
     kind = np.int16 if max(codes.values(), default=0) < 2**15 else np.int32
@@ -88,13 +96,13 @@ def _recoded(column: Column, codes: Mapping[str, int], labels: Mapping[str, Labe
     if values.dtype.kind in "iu" and values.min() >= 0 and values.max() <= len(values) + 2**16:
         lookup = np.full(int(values.max()) + 1, -1, kind)
         lookup[raws] = targets
-        recoded = lookup.take(values)
+        found = lookup.take(values)
     else:
         places = raws.astype(values.dtype).searchsorted(values).clip(max=len(raws) - 1)
-        recoded = np.where(raws[places] == values, targets[places], -1).astype(kind)
+        found = np.where(raws[places] == values, targets[places], -1).astype(kind)
     if column.missing is not None:
-        recoded[column.missing] = -1
-    return recoded
+        found[column.missing] = -1
+    return found
 
 
 def dense_codes(values: Array) -> tuple[Array, Array]:
@@ -117,9 +125,11 @@ def dense_codes(values: Array) -> tuple[Array, Array]:
 class Rows:
     """The rows of a request. Read the parts needed, then call `describe` for who remains."""
 
-    def __init__(self, request: Request) -> None:
-        self.request = request = _settled(request)
-        self.columns, self._table = gather(request)
+    def __init__(
+        self, request: Request, gathered: tuple[dict[Hashable, Column], Columns] | None = None
+    ) -> None:
+        self.request = request if gathered else _settled(request)
+        self.columns, self._table = gathered or gather(self.request)
         self.n_rows = len(next(iter(self.columns.values())).values)
         self._missing: dict[str, Mask] = {}
         self._others: dict[str, Mask] = {}
@@ -158,8 +168,7 @@ class Rows:
         if classes.missing:
             self.mark_missing(column.name, rows_with(column, classes.missing))
         if classes.other:
-            texts = listing(repr(label.text) for label in classes.other)
-            reason = f"{column.name} is neither positive nor negative: {texts}"
+            reason = other_reason(column.name, classes.other)
             self._others[reason] = rows_with(column, classes.other)
         return (
             rows_with(column, classes.positive),
@@ -211,7 +220,7 @@ class Rows:
                 each for each in column.labels or () if labelling.fold(each) not in MISSING_WORDS
             ]
         labels = labels_of(column)
-        ranks = _recoded(column, labelling.ranks_in_order(column.name, labels, order), labels)
+        ranks = recoded(column, labelling.ranks_in_order(column.name, labels, order), labels)
         self.mark_missing(column.name, ranks < 0)
         names = tuple(each.item() if isinstance(each, np.generic) else each for each in order)
         return Score(ranks, Scale(direction, names))
@@ -230,7 +239,7 @@ class Rows:
             labels.keys() - MISSING_WORDS,
             key=lambda key: labels[key].raw if column.ordered else labelling.natural_order(key),
         )
-        codes = _recoded(column, {key: code for code, key in enumerate(keys)}, labels)
+        codes = recoded(column, {key: code for code, key in enumerate(keys)}, labels)
         self.mark_missing(column.name, codes < 0)
         return Grouping(column.name, codes, [labels[key].text for key in keys])
 
@@ -290,7 +299,7 @@ class Rows:
             found = {name: int(np.count_nonzero(mask)) for name, mask in missing.items()}
             raise missing_error(found, f" (first in {self.place(next(iter(missing.values())))})")
         for name, mask in missing.items():
-            self.dropped[f"{name} is missing"] = (mask & ~gone).nonzero()[0]
+            self.dropped[missing_reason(name)] = (mask & ~gone).nonzero()[0]
             gone |= mask
         if self.dropped:
             self._leave_out(gone)
@@ -305,7 +314,7 @@ class Rows:
             negative,
             self.exclusions(self.dropped),
             tuple(self._remarks),
-            path=self._table.path,
+            files=() if self._table.path is None else (self._table.path,),
             **names,
         )
 

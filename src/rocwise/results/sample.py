@@ -58,7 +58,7 @@ class Sample:
     frequency: str | None = None
     sample_weight: str | None = None
     cluster: str | None = None
-    path: Path | None = None
+    files: tuple[Path, ...] = ()
 
     @property
     def n_dropped(self) -> int:
@@ -70,7 +70,7 @@ class Sample:
 
     @property
     def inputs(self) -> tuple[Path, ...]:
-        return () if self.path is None else (self.path,)
+        return self.files
 
     def facts(self, n_positive: int, n_negative: int) -> list[tuple[str, Cell]]:
         return [

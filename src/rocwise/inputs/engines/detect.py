@@ -1,0 +1,93 @@
+"""Which data stay outside memory."""
+
+import gzip
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+from rocwise.errors import InputError
+from rocwise.inputs.engines.capacity import free_memory
+
+Kind: TypeAlias = Literal["polars", "duckdb", "spark", "folder", "file"]
+
+# A whole analysis in memory peaks near half of this for each row of each column.
+BYTES_PER_CELL = 48
+_SAMPLED_BYTES = 2**20
+_FRAMES: dict[tuple[str, str], Kind] = {
+    ("polars", "LazyFrame"): "polars",
+    ("duckdb", "DuckDBPyRelation"): "duckdb",
+    ("pyspark", "DataFrame"): "spark",
+}
+_SUBJECTS: dict[Kind, str] = {
+    "polars": "a Polars LazyFrame",
+    "duckdb": "a DuckDB relation",
+    "spark": "a Spark DataFrame",
+    "folder": "a folder",
+    "file": "a file that is too large for the free memory",
+}
+_FIXES: dict[Kind, str] = {
+    "polars": "Pass data.collect(), or a sample of it.",
+    "duckdb": "Pass data.pl(), or a sample of it.",
+    "spark": "Pass data.toArrow(), or a sample of it.",
+    "folder": "Put its rows, or a sample of them, in one file.",
+    "file": "Use a sample of its rows, or more memory.",
+}
+
+
+def needs_memory(kind: Kind, purpose: str, option: str = "data") -> InputError:
+    """Return the refusal of something that cannot be done in parts."""
+    return InputError(
+        f"{purpose} needs all rows in memory, but data is {_SUBJECTS[kind]}, which is read in "
+        f"parts. {_FIXES[kind]}",
+        option,
+    )
+
+
+class BeyondMemoryError(InputError):
+    """Whole columns were asked of data that are read in parts. `load` turns to an engine."""
+
+    def __init__(self, kind: Kind) -> None:
+        super().__init__(str(needs_memory(kind, "Fitting a model, like multiclass,")), "data")
+        self.kind = kind
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.kind,)
+
+
+def estimated_rows(file: Path) -> int:
+    """Return about how many rows a file has, or 0 for a format that cannot be read in parts."""
+    import polars as pl
+
+    from rocwise.inputs.files.content import identify
+
+    content, kind = identify(file)
+    if kind in ("text", "jsonl"):
+        with content.open() as stream:
+            head = stream.read(_SAMPLED_BYTES)
+            raw = stream.fileobj if isinstance(stream, gzip.GzipFile) else stream
+            share = raw.tell() / file.stat().st_size
+        return round(max(head.count(b"\n"), head.count(b"\r")) / share)
+    if kind not in ("parquet", "arrow") or content.gzipped:
+        return 0
+    scan = pl.scan_parquet if kind == "parquet" else pl.scan_ipc
+    try:
+        return int(scan(file.absolute(), glob=False).select(pl.len()).collect().item())
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+        # Reading the file says what is wrong with it.
+        return 0
+
+
+def beyond_memory(data: Any, n_columns: int) -> Kind | None:
+    """Return the kind of data that must be read in parts, or None if they can be loaded."""
+    if isinstance(data, Path):
+        try:
+            if not data.is_file():
+                return "folder" if data.is_dir() else None
+        except OSError:
+            return None
+        needed = estimated_rows(data) * n_columns * BYTES_PER_CELL
+        return "file" if needed > max(free_memory(), 2**26) else None
+    for base in type(data).__mro__:
+        package = base.__module__.partition(".")[0].lstrip("_")
+        if (package, base.__name__) in _FRAMES and not base.__module__.startswith("pyspark.pandas"):
+            return _FRAMES[package, base.__name__]
+    return None

@@ -1,0 +1,69 @@
+"""The `Source` of a score whose ranges are on a shelf."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from rocwise.counts import Mass, ScoreCounts, ScoreRange
+from rocwise.errors import InputError
+from rocwise.inputs.engines.detect import Kind, needs_memory
+from rocwise.inputs.engines.engine import Shelf
+from rocwise.inputs.engines.ranges import Range
+from rocwise.source import Outcome, Summary
+from rocwise.stats import auc as areas
+
+
+class Offsets(NamedTuple):
+    """The mass of each class in stricter ranges, by the number of a range, and in all."""
+
+    before: Mapping[int, tuple[Mass, Mass]]
+    totals: tuple[Mass, Mass]
+
+    def placed(self, number: int, item: Range) -> ScoreRange:
+        return ScoreRange(item.counts, *self.before[number], *self.totals)
+
+
+def _on_range(
+    work: Callable[[ScoreRange], Outcome], offsets: Offsets, number: int, item: Range
+) -> Outcome:
+    return work(offsets.placed(number, item))
+
+
+class LazySource:
+    """One curve's ranges. A pickled copy keeps their summary only."""
+
+    lazy = True
+    rows = None
+
+    def __init__(self, kind: Kind, shelf: Shelf, numbers: Sequence[int]) -> None:
+        self._kind = kind
+        self._shelf: Shelf | None = shelf
+        self._summary = areas.merge([shelf.notes[number] for number in numbers])
+        before, positives, negatives = {}, 0, 0
+        for number in numbers:
+            before[number] = (positives, negatives)
+            positives += shelf.notes[number].n_positive
+            negatives += shelf.notes[number].n_negative
+        self.totals: tuple[Mass, Mass] = (positives, negatives)
+        self.offsets = Offsets(before, self.totals)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_shelf": None, "offsets": Offsets({}, self.totals)}
+
+    def __deepcopy__(self, memo: Any) -> "LazySource":
+        return self
+
+    def summary(self) -> Summary:
+        return self._summary
+
+    def map_ranges(self, work: Callable[[ScoreRange], Outcome]) -> list[Outcome]:
+        if self._shelf is None:
+            raise InputError(
+                "This result was pickled without its rows, so it has the AUC with its intervals "
+                "and tests but no further cutoffs. Run the analysis on the data again.",
+                "data",
+            )
+        return self._shelf.map(partial(_on_range, work, self.offsets), list(self.offsets.before))
+
+    def counts(self, purpose: str) -> ScoreCounts:
+        raise needs_memory(self._kind, purpose)

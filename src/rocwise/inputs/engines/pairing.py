@@ -1,0 +1,94 @@
+"""The covariance of AUCs on the same rows (DeLong, DeLong and Clarke-Pearson 1988).
+
+Each range tells each part the influence of the distinct keys that the part sent it. The part still
+has its rows side by side, so no row needs a key and no join has to meet a common score.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from rocwise.arrays import Array, Floats
+from rocwise.counts import Mass, Tally, sort_order
+from rocwise.inputs.engines.engine import Engine, Scatter, Shelf
+from rocwise.inputs.engines.lazy_source import LazySource, Offsets
+from rocwise.inputs.engines.parts import Part
+from rocwise.inputs.engines.ranges import RANGES_PER_CURVE, Layout, Range
+from rocwise.source import Stratum
+from rocwise.stats.influence import Linearized
+
+
+class _Reply(NamedTuple):
+    """The influence of a subject at each of a block's keys, for the positives and the negatives."""
+
+    range_number: int
+    influences: tuple[Floats, Floats]
+
+
+class _Held(NamedTuple):
+    number: int
+    part: Part
+
+
+def _double_ahead(others: Tally, before: Mass, keys: Array) -> Array:
+    """Count the other class twice where it ranks ahead of each key, and once where it ties."""
+    ahead, reached = (others.keys.searchsorted(keys, side) for side in ("left", "right"))
+    doubled: Array = others.mass_before(ahead) + others.mass_before(reached) + 2 * before
+    return doubled
+
+
+def _replies(
+    curves: Sequence[tuple[Offsets, Mass]], number: int, item: Range
+) -> Iterator[tuple[int, _Reply]]:
+    offsets, losses = curves[number // RANGES_PER_CURVE]
+    (positives, negatives), positives_before, negatives_before, m, n = offsets.placed(number, item)
+    for part, own in item.blocks:
+        lost = _double_ahead(negatives, negatives_before, own.positives.keys)
+        beaten = 2 * m - _double_ahead(positives, positives_before, own.negatives.keys)
+        pairs = float(2 * m * n)
+        yield part, _Reply(number, ((losses / m - lost) / pairs, (losses / n - beaten) / pairs))
+
+
+def _held(number: int, part: Part) -> list[tuple[int, _Held]]:
+    return [(number, _Held(number, part))]
+
+
+def _shares(
+    layout: Layout, sizes: tuple[int, int], blocks: list[_Held | _Reply]
+) -> tuple[None, list[Floats]]:
+    """Return one part's share of the covariance, from the positives and from the negatives."""
+    ((number, part),) = (each for each in blocks if isinstance(each, _Held))
+    replies: list[list[_Reply]] = [[] for _ in part.scores]
+    for reply in sorted(each for each in blocks if isinstance(each, _Reply)):
+        replies[reply.range_number // RANGES_PER_CURVE].append(reply)
+    influences: list[Floats] = []
+    for score, keys, members in layout.curves(number, part):
+        influences = influences or [np.empty((len(replies), len(rows))) for rows in members]
+        for side, rows in enumerate(members):
+            order, ordered = sort_order(keys.take(rows))
+            found = np.concatenate([[], *(reply.influences[side] for reply in replies[score])])
+            edges = Tally.of_sorted(ordered).running
+            influences[side][score, order] = (
+                found if edges is None else found.repeat(np.diff(edges))
+            )
+    # The strata have their whole size, so that the parts' shares add up. A weight is squared.
+    strata = [
+        Stratum(size, weight=None if part.frequency is None else np.sqrt(part.frequency[rows]))
+        for size, rows in zip(sizes, members, strict=True)
+    ]
+    return None, Linearized(strata, influences).stratum_covariances()
+
+
+def covariance_parts(
+    engine: Engine, parts: Shelf, ranges: Shelf, layout: Layout, sources: Sequence[LazySource]
+) -> list[Floats]:
+    """Return the positives' and the negatives' share of the covariance of the sources' AUCs."""
+    curves = [(source.offsets, source.summary().double_losses) for source in sources]
+    m, n = sources[0].totals
+    senders: list[tuple[Shelf, Scatter]] = [(ranges, partial(_replies, curves)), (parts, _held)]
+    shares = engine.exchange(
+        senders, partial(_shares, layout, (int(m), int(n))), tasks=len(parts.notes)
+    )
+    return list(np.sum(list(shares.notes.values()), axis=0))

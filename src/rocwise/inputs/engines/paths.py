@@ -1,0 +1,152 @@
+"""The rows of a large file, or of the files in a folder, in chunks."""
+
+import os
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import repeat
+from pathlib import Path
+from typing import NoReturn
+from urllib.parse import unquote
+
+import numpy as np
+
+from rocwise.errors import InputError, counted, listing
+from rocwise.inputs.column import Column, Columns
+from rocwise.inputs.engines.detect import estimated_rows
+from rocwise.inputs.engines.engine import Chunk
+from rocwise.inputs.files import iter_columns
+from rocwise.inputs.files.missing import MissingCodes
+from rocwise.inputs.files.reading import no_rows
+from rocwise.inputs.gather import as_file
+from rocwise.inputs.request import Request
+from rocwise.inputs.series import name_key
+from rocwise.render.progress import track
+from rocwise.results.sample import Sample
+
+_ENDINGS = {"Parquet": (".parquet", ".pq"), "CSV": (".csv", ".tsv", ".csv.gz", ".tsv.gz")}
+# These tables keep the files of deleted rows beside the current ones.
+_TABLE_LOGS = {"Delta": "_delta_log", "Hudi": ".hoodie", "Iceberg": "metadata/*.metadata.json"}
+_HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
+_PROGRESS_STEPS = 1_000
+_MOST_NOTES = 20
+
+
+def _unlistable(error: OSError) -> NoReturn:
+    raise InputError(f"{error.filename} cannot be listed: {error.strerror}.", "data") from error
+
+
+def _visible_files(folder: Path) -> Iterator[Path]:
+    """Yield the files at any depth, but for names that start with . or _, as Spark does."""
+    for place, folders, names in os.walk(folder, onerror=_unlistable, followlinks=True):
+        for table, log in _TABLE_LOGS.items():
+            if any(Path(place).glob(log)):
+                raise InputError(
+                    f"{place} is a {table} table, whose files may hold deleted rows. Open it with "
+                    "Polars, DuckDB or Spark, and pass that frame.",
+                    "data",
+                )
+        folders[:] = sorted(x for x in folders if x[0] != "." and (x[0] != "_" or "=" in x))
+        yield from (Path(place, name) for name in sorted(names) if name[0] not in "._")
+
+
+def _folder_files(folder: Path) -> tuple[list[Path], list[str]]:
+    """Return the data files of a folder, and what the user should know of the choice."""
+    visible = list(_visible_files(folder))
+    found = {
+        kind: own
+        for kind, endings in _ENDINGS.items()
+        if (own := [file for file in visible if file.name.lower().endswith(endings)])
+    }
+    if len(found) != 1:
+        holding = "both Parquet and CSV files" if found else "no Parquet or CSV file"
+        raise InputError(
+            f"{folder} is a folder with {holding}. Name a file, or a folder of one kind.", "data"
+        )
+    ((kind, files),) = found.items()
+    note = f"Read {counted(len(files), f'{kind} file')} in {folder} as one table"
+    others = [file.relative_to(folder) for file in sorted(set(visible) - set(files))]
+    return files, [note + (f", and left out {listing(others)}." if others else ".")]
+
+
+def _stamp(file: Path) -> tuple[int, int]:
+    try:
+        status = file.stat()
+    except OSError as error:
+        raise InputError(f"{file} cannot be read: {error.strerror}.", "data") from error
+    return status.st_size, status.st_mtime_ns
+
+
+def _row(table: Columns, of: str, position: int) -> str:
+    return f"row {table.row_numbers(np.array([position]))[0]}{of}"
+
+
+class FileStream:
+    """The chunks of a request whose data is a path. Its notes are whole once it has been read."""
+
+    def __init__(self, request: Request) -> None:
+        path = as_file(request.data)
+        assert isinstance(path, Path)
+        self._request, self._path = request, path
+        self._files, self._notes = _folder_files(path) if path.is_dir() else ([path], [])
+
+    def described(self, sample: Sample) -> Sample:
+        notes = self._notes[:_MOST_NOTES]
+        if more := len(self._notes) - len(notes):
+            notes.append(f"{counted(more, 'further note')} on single files are not shown.")
+        return replace(sample, remarks=tuple(notes), files=tuple(self._files))
+
+    def __iter__(self) -> Iterator[Chunk]:
+        stamps = {file: _stamp(file) for file in self._files}
+        # Spark writes an empty file for a partition without rows.
+        filled = [file for file, (size, _) in stamps.items() if size]
+        expected = sum(map(estimated_rows, filled)) or 1
+        bar = track(repeat(None, _PROGRESS_STEPS), _PROGRESS_STEPS, f"Reading {self._path.name}")
+        n_rows = shown = 0
+        next(bar)
+        for file in filled:
+            for chunk in self._chunks(file):
+                yield chunk
+                n_rows += chunk.n_rows
+                while shown < min(_PROGRESS_STEPS * n_rows // expected, _PROGRESS_STEPS - 1):
+                    shown += 1
+                    next(bar)
+            if _stamp(file) != stamps[file]:
+                raise InputError(f"{file} changed while it was read. Run it again.", "data")
+        if not n_rows:
+            raise no_rows(self._path)
+
+    def _partition(self, file: Path) -> dict[Hashable, tuple[str, list[str]]]:
+        """Return the wanted columns that folders such as `site=Oslo` give, with any label."""
+        folders = file.relative_to(self._path).parent.parts
+        pairs = (map(unquote, each.split("=", 1)) for each in folders if "=" in each)
+        given = {name_key(name): (name, value) for name, value in pairs}
+        codes = MissingCodes(self._request.file_options.missing_code)
+        columns = {}
+        for slot, (spec, role) in self._request.wanted().items():
+            if role == "label" and name_key(str(spec)) in given:
+                name, value = given[name_key(str(spec))]
+                columns[slot] = (name, [] if value == _HIVE_NULL or value in codes else [value])
+        return columns
+
+    def _chunks(self, file: Path) -> Iterator[Chunk]:
+        wanted, fixed = self._request.wanted(), self._partition(file)
+        if len(fixed) == len(wanted):
+            fixed = {}
+        stored = {slot: (str(s), role) for slot, (s, role) in wanted.items() if slot not in fixed}
+        of = "" if file == self._path else f" of {file}"
+        try:
+            for table in iter_columns(file, list(stored.values()), self._request.file_options):
+                columns = dict(zip(stored, table.columns, strict=True))
+                n_rows = len(table.columns[0].values)
+                for slot, (name, labels) in fixed.items():
+                    missing = None if labels else np.ones(n_rows, dtype=bool)
+                    columns[slot] = Column(name, np.zeros(n_rows, np.uint8), missing, labels)
+                yield Chunk(columns, partial(_row, table, of))
+        except InputError as error:
+            if error.args == no_rows(file).args:
+                return
+            if not of or str(file) in str(error):
+                raise
+            raise InputError(f"In {file}: {error}", error.option) from None
+        self._notes += [f"In {file}: {note}" if of else note for note in table.notes]
