@@ -95,6 +95,9 @@ def test_libreoffice_recalculates_the_calculator(tmp_path):
         sheet = rows(openpyxl.load_workbook(tmp_path / "out" / name, data_only=True)["Calculator"])
         return sheet["Lower limit"][0], sheet["Upper limit"][0]
 
+    cutoffs = openpyxl.load_workbook(tmp_path / "out" / "written.xlsx")["Cutoffs"]
+    assert [cell.value for cell in cutoffs[4][:5]] == ["crp", ">=", 3, 9, 2]
+    assert cutoffs["H4"].number_format == "0.000"
     # The worked examples of Real Statistics and of PASS.
     assert limits("written.xlsx") == pytest.approx((0.867767, 0.911263), abs=5e-7)
     assert limits("edited.xlsx") == pytest.approx((0.675, 0.725), abs=5e-5)

@@ -10,6 +10,9 @@ import xlsxwriter
 from rocwise.document import Cell, Exact, Interval, PValue
 from rocwise.render.text import clean, decimals_for, exact, interval_decimals, number, shorten
 
+HEADING = {"bold": True, "bottom": 1, "bg_color": "#EEF2F6", "text_wrap": True}
+# Excel keeps 15 digits, and would merge neighbouring cutoffs above this. They are written as text.
+LARGEST_WHOLE = 10**15
 _LONGEST_TEXT = 32_767
 _PROSE_COLUMNS, _PROSE_LETTERS = 5, 100
 
@@ -45,8 +48,7 @@ class Book:
         if value is None or not math.isfinite(value):
             return self.text(sheet, row, column, number(value), align="right")
         if isinstance(cell, Exact):
-            if isinstance(value, numbers.Integral) and abs(value) >= 10**15:
-                # Excel keeps 15 digits, and would merge neighbouring cutoffs.
+            if isinstance(value, numbers.Integral) and abs(value) > LARGEST_WHOLE:
                 return self.text(sheet, row, column, exact(value), align="right")
             pattern = "General"
         elif isinstance(value, numbers.Integral):

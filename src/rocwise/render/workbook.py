@@ -1,25 +1,22 @@
 """A Document as an Excel workbook: summary, cutoffs, chart and calculator."""
 
+import dataclasses
 import io
-import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from rocwise.document import (
     Calculator,
-    CutoffTable,
     Document,
-    Exact,
     Facts,
     Figure,
     Interval,
     Line,
     Table,
 )
-from rocwise.render.cells import Book
-from rocwise.render.explorer import COUNTS, MEASURES
+from rocwise.render.cells import HEADING, Book
+from rocwise.render.cutoff_sheet import CutoffSheet
 from rocwise.render.palette import COLOURS, GUIDE
 from rocwise.render.text import (
     clean,
@@ -28,11 +25,10 @@ from rocwise.render.text import (
 )
 from rocwise.version import VERSION
 
-# A sheet holds ten times as many, but that file takes minutes to write and to open.
+# A sheet holds ten times as many, but that file is over 100 MB and slow to open.
 MOST_CUTOFFS = 100_000
 _MOST_CHART_LINES = 20
 _CHART_DASHES = ("solid", "dash", "round_dot", "dash_dot", "long_dash")
-_HEADING = {"bold": True, "bottom": 1, "bg_color": "#EEF2F6", "text_wrap": True}
 
 
 def workbook_bytes(document: Document) -> bytes:
@@ -40,12 +36,13 @@ def workbook_bytes(document: Document) -> bytes:
     output = io.BytesIO()
     book = Book(output)
     book.book.set_properties({"title": shorten(clean(document.title), 200)})
-    _summary(book, document)
+    summary = book.sheet("Summary")
     tables = document.cutoff_tables(MOST_CUTOFFS)
     if sum(len(table.positions) for table in tables) > MOST_CUTOFFS:
         tables = document.cutoff_tables(max(MOST_CUTOFFS // len(tables), 10))
-    if tables:
-        _cutoffs(book, tables)
+    cutoffs = CutoffSheet(book, tables) if tables else None
+    thinned = [cutoffs.note] if cutoffs and cutoffs.note else []
+    _summary(book, summary, dataclasses.replace(document, notes=[*document.notes, *thinned]))
     for figure in document.figures():
         if any(isinstance(layer, Line) for layer in figure.layers):
             _chart(book, figure)
@@ -53,11 +50,10 @@ def workbook_bytes(document: Document) -> bytes:
     if document.calculator is not None:
         _calculator(book, document.calculator)
     book.book.close()
-    return output.getvalue()
+    return cutoffs.fill(output.getvalue()) if cutoffs else output.getvalue()
 
 
-def _summary(book: Book, document: Document) -> None:
-    sheet = book.sheet("Summary")
+def _summary(book: Book, sheet: Any, document: Document) -> None:
     sheet.hide_gridlines(2)
     sheet.set_column(0, 0, 40)
     sheet.set_column(1, 60, 16)
@@ -91,7 +87,7 @@ def _summary(book: Book, document: Document) -> None:
 def _facts(book: Book, sheet: Any, row: int, facts: Facts) -> int:
     if any(isinstance(cell, Interval) for _, cell in facts.items):
         for column, name in enumerate(("", "Value", "Lower limit", "Upper limit")):
-            book.text(sheet, row, column, name, align="right", **_HEADING)
+            book.text(sheet, row, column, name, align="right", **HEADING)
         row += 1
     for label, cell in facts.items:
         book.text(sheet, row, 0, label, text_wrap=True)
@@ -108,7 +104,7 @@ def _table(book: Book, sheet: Any, row: int, table: Table) -> int:
         names = [table.headings[index], *(("Lower limit", "Upper limit") if limits else ())]
         align = "right" if numeric else "left"
         for offset, name in enumerate(names):
-            book.text(sheet, row, column + offset, name, align=align, **_HEADING)
+            book.text(sheet, row, column + offset, name, align=align, **HEADING)
         for offset, cell in enumerate(cells, 1):
             if isinstance(cell, str):
                 book.text(sheet, row + offset, column, cell, align=align, text_wrap=True)
@@ -116,42 +112,6 @@ def _table(book: Book, sheet: Any, row: int, table: Table) -> int:
                 book.cell(sheet, row + offset, column, cell)
         column += len(names)
     return row + 1 + len(table.rows)
-
-
-def _cutoffs(book: Book, tables: Sequence[CutoffTable]) -> None:
-    sheet = book.sheet("Cutoffs")
-    keys = list(tables[0].columns)
-    headings = ["Curve", "Positive when score", *(MEASURES.get(key, key) for key in keys)]
-    sheet.set_column(0, 0, 24)
-    sheet.set_column(1, len(headings), 13)
-    sheet.set_row(0, 32)
-    sheet.freeze_panes(1, 0)
-    for column, name in enumerate([*headings, "Reported"]):
-        book.text(sheet, 0, column, name, align="center" if column else "left", **_HEADING)
-    row = 1
-    for table in tables:
-        count = len(table.positions)
-        for at in range(row, row + count):
-            book.text(sheet, at, 0, table.name)
-            book.text(sheet, at, 1, table.operator, align="center")
-        for column, key in enumerate(keys, 2):
-            values = table.columns[key]
-            whole = key in COUNTS and values.dtype.kind != "f"
-            style = book.style(num_format="#,##0" if whole else "0.000")
-            for at, value in enumerate(values.tolist(), row):
-                if key == "cutoff":
-                    book.cell(sheet, at, column, value if isinstance(value, str) else Exact(value))
-                elif value is not None and math.isfinite(value):
-                    sheet.write_number(at, column, value, style)
-                else:
-                    book.cell(sheet, at, column, value)
-        book.text(sheet, row + table.chosen, len(headings), "yes", bold=True, align="center")
-        row += count
-    sheet.autofilter(0, 0, row - 1, len(headings))
-    total = sum(table.total for table in tables)
-    if total > row - 1:
-        note = f"Thinned to {row - 1:,} of {total:,} cutoffs. A CSV export holds them all."
-        book.text(sheet, 0, len(headings) + 2, note, bold=True, font_color="#B45309")
 
 
 def _chart(book: Book, figure: Figure) -> None:
@@ -165,7 +125,7 @@ def _chart(book: Book, figure: Figure) -> None:
         book.text(sheet, 0, column, line.label or "Reference", bold=True)
         for at, axis, values in ((column, figure.x, line.x), (column + 1, figure.y, line.y)):
             sheet.set_column(at, at, 20)
-            book.text(sheet, 1, at, axis.label, **_HEADING)
+            book.text(sheet, 1, at, axis.label, **HEADING)
             sheet.write_column(2, at, values[drawn].tolist())
         last = 1 + max(int(drawn.sum()), 1)
         stroke = {"color": GUIDE, "width": 0.75, "dash_type": "dash"}
@@ -209,8 +169,8 @@ def _calculator(book: Book, start: Calculator) -> None:
         sheet,
         1,
         "Change the yellow cells. This is the large-sample interval of Hanley and McNeil (1982). "
-        "It needs only the AUC and the group sizes, so it differs from the interval on the "
-        "Summary sheet, which uses the data. It is too narrow in small groups or near an AUC of 1.",
+        "It needs only the AUC and the group sizes, so it can differ from the interval on the "
+        "Summary sheet. It is too narrow in small groups or near an AUC of 1.",
     )
     share = {"validate": "decimal", "criteria": "between", "minimum": 0, "maximum": 1}
     size = {"validate": "integer", "criteria": ">=", "value": 2}
