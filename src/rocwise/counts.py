@@ -10,8 +10,12 @@ from typing import NamedTuple, Self, TypeAlias
 import numpy as np
 
 from rocwise.arrays import Array
+from rocwise.threads import map_threads
 
 Mass: TypeAlias = int | float
+
+# Long work goes in pieces of this many entries, whose temporary arrays stay in the cache.
+PIECE = 2**16
 
 
 def flip(values: Array, out: Array | None = None) -> Array:
@@ -59,6 +63,20 @@ def sort_order(keys: Array) -> tuple[Array, Array]:
         repair = ordered.argsort(kind="stable")
         return packed.take(repair), ordered.take(repair)
     return packed, ordered
+
+
+def _places(among: Array, keys: Array) -> Array:
+    """Return `among.searchsorted(keys)` for sorted keys, on all cores if they are many."""
+    if len(keys) <= 4 * PIECE:
+        return among.searchsorted(keys)
+
+    def search(start: int) -> Array:
+        piece = keys[start : start + PIECE]
+        first, last = among.searchsorted(piece[[0, -1]])
+        places: Array = among[first:last].searchsorted(piece) + first
+        return places
+
+    return np.concatenate(map_threads(search, range(0, len(keys), PIECE), elements=len(keys)))
 
 
 class Tally(NamedTuple):
@@ -163,7 +181,7 @@ class ScoreCounts(NamedTuple):
     def steps(self) -> Steps:
         positives, negatives = self
         keys = positives.keys
-        before = negatives.keys.searchsorted(keys)
+        before = _places(negatives.keys, keys)
         fp = fp_before = negatives.mass_before(before)
         if len(negatives.keys):
             tied = negatives.keys.take(before, mode="clip") == keys
@@ -240,4 +258,6 @@ class ScoreRange(NamedTuple):
     def cutoffs(self) -> Cutoffs:
         """Return this range's part of the whole curve's cutoffs."""
         keys, tp, fp = self.counts.cutoffs()
-        return Cutoffs(keys, tp + self.positives_before, fp + self.negatives_before)
+        tp += self.positives_before
+        fp += self.negatives_before
+        return Cutoffs(keys, tp, fp)

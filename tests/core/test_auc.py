@@ -148,7 +148,7 @@ def test_mann_whitney_matches_scipy(alternative):
 @pytest.mark.parametrize("kind", ["float64", "float32", "ties", "int"])
 def test_many_ranges_match_scikit_learn(kind, share):
     rng = np.random.default_rng(1)
-    truth = rng.random(300_000) < share
+    truth = rng.random(400_000) < share
     score = rng.normal(size=len(truth)) + truth
     score = {"ties": score.round(5), "int": (score * 1e6).astype(int)}.get(kind, score)
     score = score.astype(np.float32) if kind == "float32" else score
@@ -160,6 +160,8 @@ def test_many_ranges_match_scikit_learn(kind, share):
     assert curve.best().youden.value == pytest.approx((tpr - fpr).max(), abs=1e-12)
     precision = curve.precision_recall().average_precision
     assert precision == pytest.approx(average_precision_score(truth, score), rel=1e-10)
+    partial = curve.partial_auc(specificity=(0.9, 1), standardize=True).value
+    assert partial == pytest.approx(roc_auc_score(truth, score, max_fpr=0.1), rel=1e-10)
     positives, negatives = map(np.sort, brute.split(truth, score))
     variance = sum(
         np.var(
@@ -185,6 +187,18 @@ def test_sort_order_separates_keys_that_differ_in_their_last_bits(keys):
     order, ordered = sort_order(keys)
     np.testing.assert_array_equal(ordered, np.sort(keys))
     np.testing.assert_array_equal(keys[order], ordered)
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_rows_that_are_already_sorted(step):
+    truth, score = brute.normal_sample(10_000, 20_000)
+    order = score.argsort()[::step]
+    truth, score = truth[order], score[order]
+    assert rw.auc(truth, score) == pytest.approx(roc_auc_score(truth, score), rel=1e-14)
+    score[5000:25_000] = score[5000]
+    assert rw.auc(truth, score) == pytest.approx(roc_auc_score(truth, score), rel=1e-14)
+    with pytest.raises(rw.InputError, match="3 distinct"):
+        rw.auc(np.r_[2, truth[1:]], np.arange(30_000))
 
 
 def test_counts_whose_products_pass_64_bits():

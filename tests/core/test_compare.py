@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import chi2, norm
+from scipy.stats import chi2, f, norm
 from sklearn.metrics import roc_auc_score
 
 import rocwise as rw
@@ -45,7 +45,11 @@ def test_pairs_and_overall_test_are_delongs():
     assert [pair.adjusted_p_value for pair in unadjusted.pairs] == pytest.approx(p)
     statistic = gaps[:2] @ np.linalg.solve(contrasts[:2] @ covariance @ contrasts[:2].T, gaps[:2])
     assert (found.overall.statistic, found.overall.df) == (pytest.approx(statistic), 2)
-    assert found.overall.p_value == pytest.approx(chi2.sf(statistic, 2))
+    classic = rw.compare(truth, scores, method="delong").overall
+    assert classic.p_value == pytest.approx(chi2.sf(statistic, 2))
+    welch = (1 / 60 + 1 / 90) ** 2 / (1 / 60**2 / 59 + 1 / 90**2 / 89)
+    hotelling = f.sf(statistic * (welch - 1) / (2 * welch), 2, welch - 1)
+    assert found.overall.p_value == pytest.approx(hotelling)
 
 
 def test_holm_never_lets_a_larger_p_value_overtake():
@@ -102,7 +106,9 @@ def test_each_score_has_its_own_direction_and_rows_drop_for_all():
 
 def test_a_repeated_score_takes_no_degree_of_freedom():
     truth, scores = three_scores()
-    twice = rw.compare(truth, {"a": scores["a"], "again": 2 * scores["a"], "c": scores["c"]})
+    twice = rw.compare(
+        truth, {"a": scores["a"], "again": 2 * scores["a"], "c": scores["c"]}, method="delong"
+    )
     assert twice.overall.df == 1
     assert twice.overall.p_value == pytest.approx(twice.pairs[1].p_value)
 

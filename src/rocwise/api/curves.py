@@ -3,10 +3,10 @@
 from typing import Any, Unpack
 
 from rocwise.errors import InputError
-from rocwise.inputs.load import load, plain_classes
+from rocwise.inputs.load import load
+from rocwise.inputs.plain import plain_auc
 from rocwise.inputs.request import DataOptions, Request, Spec, spec_name
 from rocwise.results.roc import Roc
-from rocwise.stats.auc import area_of_sorted
 
 
 def _curve(score: Spec, options: DataOptions, **outcome: Spec) -> Roc:
@@ -36,9 +36,9 @@ def auc(
         See `DataOptions`.
     """
     if not options and sample_weight is None and pos_label is None:
-        classes = plain_classes(truth, score)
-        if classes is not None:
-            return area_of_sorted(*classes)
+        area = plain_auc(truth, score)
+        if area is not None:
+            return area
     if pos_label is not None and options.setdefault("positive", pos_label) is not pos_label:
         raise InputError("Give either positive or pos_label, not both.", "positive")
     return roc(truth, score, sample_weight=sample_weight, **options).auc

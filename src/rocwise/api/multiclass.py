@@ -5,6 +5,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from rocwise.api.reproduce import reproduce
+from rocwise.arrays import Floats
 from rocwise.errors import InputError, UndefinedError, check_choice, check_share
 from rocwise.inputs.classes import load_classes
 from rocwise.inputs.request import DataOptions, Request, Spec, named_scores
@@ -13,6 +14,7 @@ from rocwise.results.base import FrozenMapping
 from rocwise.results.multiclass import AVERAGES, Multiclass
 from rocwise.results.roc import Roc
 from rocwise.stats.multiclass import Mixture
+from rocwise.threads import stream_threads
 
 
 def multiclass(
@@ -48,15 +50,21 @@ def multiclass(
     classes = load_classes(Request(truth=truth, scores=named, options=options))
     design, sample = classes.dataset.design, classes.dataset.sample
     mixture = Mixture(design, list(classes.masks.values()), average)
-    curves = {}
-    for place, (name, own) in enumerate(classes.masks.items()):
-        rest = classes.dataset.masks[0] & ~own
+    names, curves = list(classes.masks), {}
+
+    def against_rest(place: int) -> tuple[Roc, float, Floats]:
+        name = names[place]
+        rest = classes.dataset.masks[0] & ~classes.masks[name]
         dataset = classes.against(name, rest)
         marker, ranking = dataset.ranked(name)
         if marker.too_thin:
             raise UndefinedError(f"Class {name!r} is too small. {marker.too_thin}")
-        mixture.add(place, rest, ranking.rows)
-        curves[name] = Roc(marker, dataset.sample)
+        return Roc(marker, dataset.sample), *mixture.measure(place, rest, ranking.rows)
+
+    measured = stream_threads(against_rest, range(len(names)), elements=design.n_rows)
+    for place, (curve, auc, influence) in enumerate(measured):
+        curves[names[place]] = curve
+        mixture.add(place, auc, influence)
     return Multiclass(
         FrozenMapping(curves),
         FrozenMapping({name: curve.interval(level) for name, curve in curves.items()}),

@@ -1,31 +1,27 @@
 """The `Source` of a score whose rows are in memory."""
 
 from collections.abc import Callable
-from functools import cached_property
 
 import numpy as np
 
 from rocwise.arrays import Array, Mask
-from rocwise.counts import Mass, ScoreCounts, ScoreRange, Tally, sort_order
+from rocwise.counts import PIECE, Mass, ScoreCounts, ScoreRange, Tally, sort_order
 from rocwise.scale import Scale
 from rocwise.source import Outcome, RankedRows, Stratum, Summary
 from rocwise.stats import auc as areas
 from rocwise.threads import map_threads
 
-# Work goes in pieces of this many entries, whose temporary arrays stay in the processor's cache.
-_PIECE = 2**16
-
 
 def select(values: Array, mask: Mask) -> Array:
     """Return `values[mask]`, several times faster and with no index array of that length."""
-    if len(values) <= _PIECE:
+    if len(values) <= PIECE:
         return values.compress(mask)
     chosen = np.empty(np.count_nonzero(mask), values.dtype)
     filled = 0
-    for start in range(0, len(values), _PIECE):
-        places = mask[start : start + _PIECE].nonzero()[0]
+    for start in range(0, len(values), PIECE):
+        places = mask[start : start + PIECE].nonzero()[0]
         into = chosen[filled : filled + len(places)]
-        values[start : start + _PIECE].take(places, out=into, mode="clip")
+        values[start : start + PIECE].take(places, out=into, mode="clip")
         filled += len(places)
     return chosen
 
@@ -45,10 +41,14 @@ class Ranking:
         self._strata, self._orders = strata, (positives[0], negatives[0])
         self._by_row = ScoreCounts(positives[1], negatives[1])
         self.counts = ScoreCounts(positives[2], negatives[2])
+        self._rows: RankedRows | None = None
 
-    @cached_property
+    @property
     def rows(self) -> RankedRows:
-        return RankedRows(self._strata, self._orders, self._by_row, self._by_row.steps())
+        # Not `cached_property`, whose lock in Python 3.11 would make all threads take turns.
+        if self._rows is None:
+            self._rows = RankedRows(self._strata, self._orders, self._by_row, self._by_row.steps())
+        return self._rows
 
 
 class MemorySource:
@@ -81,7 +81,7 @@ class MemorySource:
 
     def map_ranges(self, work: Callable[[ScoreRange], Outcome]) -> list[Outcome]:
         n_keys = sum(len(tally.keys) for tally in self._counts)
-        return map_threads(work, self._counts.ranges(_PIECE), elements=n_keys)
+        return map_threads(work, self._counts.ranges(PIECE), elements=n_keys)
 
     def counts(self, purpose: str) -> ScoreCounts:
         return self._counts

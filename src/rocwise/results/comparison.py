@@ -37,6 +37,8 @@ _PAIR_METHODS = {
 }
 _OVERALL_METHODS = {
     "delong": "a chi-square test (DeLong et al. 1988)",
+    "hotelling": "DeLong's chi-square statistic (DeLong et al. 1988), referred to Hotelling's "
+    "T-squared distribution",
     "homogeneity": "a chi-square test of homogeneity on the logit scale",
     "bonferroni": "the smallest pairwise p-value with Bonferroni's correction",
 }

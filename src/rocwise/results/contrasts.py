@@ -24,7 +24,7 @@ from rocwise.stats.normal import ALTERNATIVES, critical_value, p_value, probit
 from rocwise.stats.resampling import percentile_limits
 
 METHODS = ("auto", "delong", "bootstrap")
-# The chi-square test holds its level with this many events for each degree of freedom.
+# The overall test of paired curves holds its level with this many events for each degree of freedom.
 _EVENTS_PER_DF = 3
 # The power for which an inconclusive verdict suggests a size.
 SETTLING_POWER = 0.8
@@ -233,8 +233,12 @@ class Contrasts:
         paired = self.covariance is not None
         found = None if paired and thin and method != "delong" else self._chi_square()
         if found is not None:
-            name = "delong" if paired or method == "delong" else "homogeneity"
-            return Test(found[0], several.chi_square_p(*found), name, stated, df=found[1])
+            name = "delong" if method == "delong" else "hotelling" if paired else "homogeneity"
+            p = several.chi_square_p(*found)
+            if name == "hotelling":
+                smallest = min(self.evidence.values(), key=lambda each: min(each[2:]))
+                p = several.hotelling_p(*found, smallest.n_positive, smallest.n_negative)
+            return Test(found[0], p, name, stated, df=found[1])
         if method == "delong":
             note = "A difference has zero estimated variance, so the overall test is undefined."
             return Test(None, None, method, stated, notes=(note,))

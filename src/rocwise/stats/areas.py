@@ -32,17 +32,26 @@ def range_value(share: Share, part: ScoreRange) -> float:
 
 
 def _fraction_before(bound: float, start: Floats, length: Floats) -> Floats:
-    """Return the fraction of each segment that lies before `bound`."""
-    fraction = (start < bound).astype(np.float64)
-    np.divide(bound - start, length, out=fraction, where=length > 0)
-    return fraction.clip(0, 1, out=fraction)
+    """Return the fraction of each of the consecutive segments that lies before `bound`."""
+    fraction = np.zeros(len(start))
+    begun = start.searchsorted(bound)
+    fraction[:begun] = 1.0
+    if begun and length[begun - 1]:
+        fraction[begun - 1] = min(1.0, (bound - start[begun - 1]) / length[begun - 1])
+    return fraction
 
 
 def _mean_clipped(start: Floats, length: Floats, low: float, high: float) -> Floats:
-    """Return the mean along each segment of its position, clipped to `low`..`high`."""
-    enters, leaves = _fraction_before(low, start, length), _fraction_before(high, start, length)
-    inside = (leaves - enters) * (start + length * (enters + leaves) / 2)
-    return low * enters + inside + high * (1 - leaves)
+    """Return the mean along each of the consecutive segments of its position, clipped."""
+    mean = (start + length / 2).clip(low, high)
+    # Only the last segment to begin before a bound can cross it.
+    for begun in start.searchsorted([low, high]):
+        if begun and (run := length[begun - 1]):
+            origin = start[begun - 1]
+            enters, leaves = (min(1.0, max(0.0, (bound - origin) / run)) for bound in (low, high))
+            inside = (leaves - enters) * (origin + run * (enters + leaves) / 2)
+            mean[begun - 1] = low * enters + inside + high * (1 - leaves)
+    return mean
 
 
 class PartialArea(NamedTuple):

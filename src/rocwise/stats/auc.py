@@ -43,6 +43,12 @@ def area_of_sorted(positives: Array, negatives: Array) -> float:
     return int(wins.sum()) / (2 * len(positives) * len(negatives))
 
 
+def area_of_ranks(positive_ranks: Array, n_rows: int) -> float:
+    """Return the AUC of scores without ties, from the positives' ranks counted from 0."""
+    m = len(positive_ranks)
+    return (int(positive_ranks.sum(dtype=np.uint64)) - m * (m - 1) // 2) / (m * (n_rows - m))
+
+
 def resampled_areas(steps: Steps) -> Floats:
     """Return the AUC of each resample."""
     losses = np.einsum("...i,...i->...", steps.gain, steps.fp_before + steps.fp, dtype=np.float64)

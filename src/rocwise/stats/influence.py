@@ -55,7 +55,10 @@ def _cell_influences(steps: Steps, gradient: Gradient) -> tuple[Floats, Floats]:
 def centred(values: Floats, mass: Array | None) -> Floats:
     """Return deviations from the mean, which are exactly zero when all values are equal."""
     deviations: Floats = values - values[0 if mass is None else mass.argmax()]
-    deviations -= np.average(deviations, weights=mass)
+    if mass is None:
+        deviations -= deviations.sum() / len(values)
+    else:
+        deviations -= np.einsum("i,i->", deviations, mass) / mass.sum()
     return deviations
 
 

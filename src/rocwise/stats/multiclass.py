@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rocwise.arrays import Array, Mask
+from rocwise.arrays import Array, Floats, Mask
 from rocwise.source import RankedRows, Stratum
 from rocwise.stats.auc import area, double_losses
 from rocwise.stats.influence import Linearized, auc_gradient, centred, effective_size
@@ -33,19 +33,24 @@ class Mixture:
         self._aucs = np.zeros(len(classes))
         self._influence = np.zeros(design.n_rows)
 
-    def add(self, place: int, rest: Mask, ranked: RankedRows) -> None:
-        """Add the class at `place`, ranked against the rest by its own score."""
+    def measure(self, place: int, rest: Mask, ranked: RankedRows) -> tuple[float, Floats]:
+        """Return the AUC of the class at `place` against the rest, and every row's influence."""
         own, others = self._members[place], rest.nonzero()[0]
-        masses = (self._mass[own].astype(float), self._mass[others] * self._balance[others])
+        balance = self._balance.take(others)
+        masses = (self._mass.take(own).astype(float), self._mass.take(others) * balance)
         steps = ranked.positions.reweigh(*map(np.take, masses, ranked.orders))
         m, n = (float(mass.sum()) for mass in masses)
         steps = steps._replace(n_positive=m, n_negative=n)
-        self._aucs[place] = area(double_losses(steps), m, n)
         strata = (Stratum(len(own), weight=masses[0]), Stratum(len(others), weight=masses[1]))
         linearized = Linearized.of_rows(ranked._replace(strata=strata), auc_gradient(steps))
         first, second = linearized.influences
-        self._influence[own] += self._shares[place] * first[0]
-        self._influence[others] += self._shares[place] * second[0] * self._balance[others]
+        influence = np.zeros(len(rest))
+        influence[own], influence[others] = first[0], second[0] * balance
+        return area(double_losses(steps), m, n), influence
+
+    def add(self, place: int, auc: float, influence: Floats) -> None:
+        self._aucs[place] = auc
+        self._influence += self._shares[place] * influence
 
     def evidence(self) -> Evidence:
         """Return the average, with the two smallest classes as its group sizes."""
