@@ -10,8 +10,18 @@ from rocwise.web import server
 
 
 @pytest.fixture(scope="session")
-def address():
-    listener, running = server.listen(0), server.create_server()
+def running():
+    return server.create_server()
+
+
+@pytest.fixture
+def server_store(running):
+    return running.config.app.state.store
+
+
+@pytest.fixture(scope="session")
+def address(running):
+    listener = server.listen(0)
     thread = threading.Thread(target=running.run, args=([listener],))
     thread.start()
     yield f"http://127.0.0.1:{listener.getsockname()[1]}"

@@ -1,7 +1,7 @@
 import pytest
 
 from rocwise.errors import InputError
-from rocwise.web.fields import read_number
+from rocwise.web.fields import Field, read_fields, read_number
 
 
 @pytest.mark.parametrize(
@@ -33,3 +33,14 @@ def test_an_unclear_number_is_refused(entry, whole, message):
     with pytest.raises(InputError, match=message) as caught:
         read_number("x", entry, whole=whole)
     assert caught.value.option == "x"
+
+
+@pytest.mark.parametrize("entry", ["999; -1;not done", "999,-1, not done", "999 -1; not done;"])
+def test_codes_are_split_however_they_were_listed(entry):
+    codes = read_fields([Field("codes", "Codes", "texts")], {"codes": entry})
+    assert codes == {"codes": ["999", "-1", "not done"]}
+
+
+def test_codes_that_could_be_one_number_are_refused():
+    with pytest.raises(InputError, match="Separate values with ;"):
+        read_fields([Field("codes", "Codes", "texts")], {"codes": "99,999"})

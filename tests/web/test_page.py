@@ -20,7 +20,7 @@ ROWS = list(zip(np.where(ILL, "sepsis", "other").tolist(), CRP, ALBUMIN, strict=
 
 @pytest.fixture
 def semicolon_csv(tmp_path):
-    lines = [";".join(map(str, row)).replace(".", ",") for row in [*ROWS, ("other", "", 41.5)]]
+    lines = [";".join(map(str, row)).replace(".", ",") for row in [*ROWS, ("other", "", 999)]]
     path = tmp_path / "patients.csv"
     path.write_bytes("\r\n".join(["Diagnose;CRP µg;Albumin", *lines]).encode("cp1252"))
     return path
@@ -84,6 +84,12 @@ def test_a_semicolon_csv_gives_the_numbers_of_the_command_it_shows(
     page.get_by_role("button", name="Analyse", exact=True).click()
     expect(field(page, "positive").get_by_role("alert")).to_contain_text("sepsis")
     tick(page, "positive", "sepsis")
+    # Reading the file again leaves them alone too.
+    page.locator("#work").get_by_text("More options").click()
+    page.get_by_label("Grey zone").fill("0,9; 0,9")
+    page.get_by_label("Codes for missing").fill("999; -1")
+    page.keyboard.press("Tab")
+    expect(page.locator("#preview th", has_text="Albumin")).to_contain_text("1 missing")
     shown = analyse(page).inner_text()
 
     result(page).get_by_role("button", name="Methods").click()
@@ -225,3 +231,10 @@ def test_each_view_fits_a_phone_and_labels_its_controls(page):
         assert page.evaluate("document.documentElement.scrollWidth") == 360
     unlabelled = "all => all.filter(each => !each.labels.length && !each.ariaLabel).length"
     assert page.locator("input, select, textarea").evaluate_all(unlabelled) == 0
+
+
+def test_a_file_that_the_server_forgot_is_sent_again(page, server_store):
+    open_cells(page, "ill\tx\n1\t3\n1\t4\n0\t1\n0\t2")
+    expect(page.locator("#file-name")).to_be_visible()
+    server_store.put("enough to push out all else", 10**12)
+    expect(analyse(page)).to_contain_text("1.000 (")

@@ -108,13 +108,15 @@ def _layer(ax: Axes, layer: Layer, series: int | None) -> Artist | None:
                 points.set(ms=4.5, mew=0, alpha=0.15 if many else 0.45, zorder=1.8, rasterized=many)
             return points
         case Bars():
+            hatch = _HATCHES[index % len(_HATCHES)]
             return ax.stairs(
                 layer.heights,
                 layer.edges,
                 fill=True,
-                facecolor=to_rgba(colour, 0.15 if index else 0.35),
+                # Hatched bars are not tinted: in SVG the tint's opacity would fade the hatching.
+                facecolor="none" if hatch else to_rgba(colour, 0.35),
                 edgecolor=colour,
-                hatch=_HATCHES[index % len(_HATCHES)],
+                hatch=hatch,
                 hatch_linewidth=0.5,
                 lw=1.1,
             )

@@ -81,6 +81,16 @@ _SCORES = [
     Field("min_sensitivity", "Least sensitivity", hint="Of the cutoff, such as 0.9.", more=True),
     Field("min_specificity", "Least specificity", more=True),
     Field("cost_ratio", "Cost of a missed case", hint="In false positives.", more=True),
+    Field(
+        "grey_zone",
+        "Grey zone",
+        "pair",
+        "Least sensitivity to rule out and specificity to rule in, such as 0.95; 0.9.",
+        more=True,
+    ),
+    Field(
+        "partial_specificity", "Partial AUC", "pair", "Specificities, such as 0.9; 1.", more=True
+    ),
     LEVEL,
     Field("method", "Interval of the AUC", "text", choices=_METHODS, more=True),
     Field("band", "Confidence band around the curve", "flag", more=True),

@@ -9,11 +9,12 @@ from typing import Any, Literal, TypeAlias
 from rocwise.errors import InputError
 from rocwise.results.base import Result
 
-Typed: TypeAlias = Literal["number", "whole", "text", "texts", "choices", "flag", "file"]
+Typed: TypeAlias = Literal["number", "whole", "pair", "text", "texts", "choices", "flag", "file"]
 # Lists that the page fills from the file that is open.
 Picked: TypeAlias = Literal["sheet", "column", "columns", "labels", "direction", "order"]
 
 _LISTS = ("choices", "columns", "labels", "order")
+_SEPARATOR = re.compile(r"[;,]|(?<=\d)\s+(?=-?\d)")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+")
 
 
@@ -58,8 +59,8 @@ def read_fields(fields: Sequence[Field], entries: Mapping[str, Any]) -> dict[str
         entry = entries.get(field.name, "")
         if entry == [] or (isinstance(entry, str) and not entry.strip()):
             if field.required:
-                action = "Enter a number" if field.kind in ("number", "whole") else "Choose one"
-                raise InputError(f"{field.label} is needed. {action}.", field.name)
+                action = "Enter a number" if field.kind in ("number", "whole") else "Make a choice"
+                raise InputError(f'{action} under "{field.label}".', field.name)
             continue
         per_score = field.kind in ("direction", "order") and isinstance(entry, dict)
         parts = entry.values() if per_score else [entry]
@@ -78,8 +79,15 @@ def _argument(field: Field, entry: Any) -> Any:
     match field.kind:
         case "number" | "whole":
             return read_number(field.name, entry, whole=field.kind == "whole")
+        case "pair":
+            texts = entry.replace(";", " ").replace(", ", " ").split()
+            if len(texts) != 2:
+                raise InputError("Enter two numbers, like 0.9; 0.95.", field.name)
+            return tuple(read_number(field.name, text) for text in texts)
         case "texts":
-            return [text.strip() for text in entry.split(";") if text.strip()]
+            if re.search(r"\d,\d", entry):
+                raise InputError("Separate values with ; and write decimals like 9.9.", field.name)
+            return [text.strip() for text in _SEPARATOR.split(entry) if text.strip()]
         case "flag":
             return True
         case "labels" if len(entry) == 1:

@@ -46,13 +46,16 @@ function enter(values) {
   }
 }
 
-// The outcome and a score are suggested. The positive class is never guessed.
+// The outcome is suggested, and the score if there is only one. The positive class never is.
 function showOverview(overview, suggest) {
   source.overview = overview;
   $("file-name").textContent = overview.file;
   $("file-size").textContent = describe(overview);
   $("preview").lastElementChild.replaceChildren(...preview(overview));
-  enter({ sheet: overview.sheet, ...(suggest && { truth: overview.truth, scores: overview.score }) });
+  const { sheet, truth, score, columns } = overview;
+  const candidates = columns.filter(({ name, kind }) => kind === "numbers" && name !== truth);
+  enter({ sheet });
+  if (suggest) enter({ truth, scores: candidates.length === 1 ? score : null });
 }
 
 async function open(send) {
@@ -103,10 +106,11 @@ function run() {
 }
 
 async function reread(changed) {
+  const { truth } = entries(form);
   const values = Object.entries(entries(form)).filter(([name]) => READING.includes(name));
   const overview = await ask("Reading the file", "/api/columns", Object.fromEntries(values));
-  $("preview").open = true;
-  showOverview(overview, changed === "sheet");
+  $("preview").open ||= changed === "sheet";
+  showOverview(overview, changed === "sheet" && !overview.columns.some(({ name }) => name === truth));
 }
 
 form.addEventListener("submit", (event) => {

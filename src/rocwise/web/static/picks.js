@@ -4,6 +4,8 @@ import { all, field, read, write } from "./forms.js";
 
 const { make } = rocwiseExplorer;
 const count = (number) => number.toLocaleString("en");
+const brief = (end) => (typeof end === "number" ? Number(end.toPrecision(7)) : end);
+const MOST_CATEGORIES = 50;
 const MOST_PREVIEW_COLUMNS = 60;
 
 // Replace a field's options and keep its entry. Options that are the same stay, and keep focus.
@@ -22,9 +24,9 @@ const tick = (attributes, aside) =>
   make("label", {}, make("input", attributes), make("span", {}, attributes.value), make("small", {}, aside));
 
 // One row for each of these columns. The rows of those that stay keep their entries.
-function perScore(box, columns, build) {
+function perScore(box, columns, build, identity) {
   const holder = box.querySelector(".options");
-  const keys = columns.map((column) => JSON.stringify([column.name, column.labels]));
+  const keys = columns.map((column) => JSON.stringify(identity(column)));
   const earlier = new Map([...holder.children].map((row) => [row.dataset.key, row]));
   if (keys.join() === [...earlier.keys()].join()) return;
   holder.replaceChildren(...columns.map((column, at) => earlier.get(keys[at]) ?? build(column)));
@@ -78,10 +80,12 @@ export function refresh(form, { columns, sheets }) {
   }
 
   const scores = read(box("scores")).map(named);
-  perScore(box("direction"), scores, directionRow);
+  perScore(box("direction"), scores, directionRow, ({ name }) => name);
   only("direction", scores.length > 0);
-  const worded = scores.filter((column) => column.kind === "labels");
-  perScore(box("score_order"), worded, orderRow);
+  const worded = scores.filter(
+    ({ kind, n_distinct }) => ["labels", "unclear"].includes(kind) && n_distinct <= MOST_CATEGORIES,
+  );
+  perScore(box("score_order"), worded, orderRow, ({ name, labels }) => [name, Object.keys(labels)]);
   only("score_order", worded.length > 0);
   only("cutoff", read(box("rule")) === "given");
 }
@@ -95,7 +99,9 @@ export function preview({ columns, preview: rows }) {
   const align = (column) => (column.kind === "numbers" ? { class: "n" } : {});
   const heading = (column) =>
     make("th", align(column), column.name,
-      make("small", {}, column.n_missing ? `${count(column.n_missing)} missing` : column.kind));
+      // The range gives away a code such as 999.
+      make("small", {}, column.low === null ? column.kind : `${brief(column.low)} to ${brief(column.high)}`),
+      make("small", {}, `${count(column.n_missing)} missing`));
   const line = (cells) => make("tr", {}, ...shown.map((column, at) => make("td", align(column), cells[at] ?? "")));
   const table = make("table", { class: "grid" },
     make("thead", {}, make("tr", {}, ...shown.map(heading))),
