@@ -9,12 +9,13 @@ from rocwise.errors import InputError, UndefinedError, check_choice, check_share
 from rocwise.results.areas import PartialAuc, check_range
 from rocwise.results.auc_inference import INTERVAL_METHODS
 from rocwise.results.base import FrozenMapping
-from rocwise.results.choice import GreyZone, Validation, best_point, criterion_of, point_at
+from rocwise.results.choice import GreyZone, best_point, criterion_of, point_at
 from rocwise.results.curve_report import CurveReport
 from rocwise.results.estimate import BareEstimate
 from rocwise.results.marker import check_resampling
 from rocwise.results.operating_point import Measuring
 from rocwise.results.roc import Roc, curve_notes
+from rocwise.results.validation import Validation
 from rocwise.scale import Cutoff
 from rocwise.stats.cutoffs import RULES, Criterion
 

@@ -1,25 +1,19 @@
-"""Cutoffs of a curve: a given one, the best one, a grey zone, and how a choice holds up."""
+"""Cutoffs of a curve: a given one, the best one, and a grey zone."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
-from rocwise.arrays import Floats
 from rocwise.counts import Cutoffs
 from rocwise.document import Block, Document, Facts, Section, Table
 from rocwise.errors import InputError, UndefinedError, check_choice, check_positive, check_share
 from rocwise.results.base import Result
-from rocwise.results.estimate import Estimate, percent, with_interval
-from rocwise.results.marker import Marker, check_resampling, cutoff_text
+from rocwise.results.estimate import percent, with_interval
+from rocwise.results.marker import Marker
 from rocwise.results.operating_point import Measuring, OperatingPoint
 from rocwise.scale import Cutoff, Threshold
 from rocwise.source import RankedRows
-from rocwise.stats.cutoffs import RULES, Criterion, out_of_bag
-from rocwise.stats.intervals import hull
-from rocwise.stats.normal import critical_value
-from rocwise.stats.proportions import wilson_limits
-from rocwise.stats.resampling import Units, percentile_limits
+from rocwise.stats.cutoffs import RULES, Criterion
 from rocwise.stats.two_by_two import Cells, Precision
 
 _RULE_WORDS = {
@@ -121,7 +115,7 @@ def point_at(
     return replace(point, cutoff=cutoff, rule=marker.rule(cutoff, inclusive=inclusive))
 
 
-def _best_cutoffs(marker: Marker, criterion: Criterion) -> Cutoffs:
+def best_cutoffs(marker: Marker, criterion: Criterion) -> Cutoffs:
     best = criterion.best(marker.source.map_ranges(criterion.shortlist), *marker.source.totals)
     if not len(best.keys):
         raise UndefinedError(
@@ -132,7 +126,7 @@ def _best_cutoffs(marker: Marker, criterion: Criterion) -> Cutoffs:
 
 
 def best_point(marker: Marker, criterion: Criterion, measuring: Measuring) -> OperatingPoint:
-    best = _best_cutoffs(marker, criterion)
+    best = best_cutoffs(marker, criterion)
     tied = marker.name_cutoffs(best.keys)
     threshold = Threshold(marker.scale, marker.scale.to_scores(best.keys[:1]).item())
     point = _measured(marker, threshold, measuring, best)
@@ -189,94 +183,3 @@ class GreyZone(Result):
 
     def to_document(self) -> Document:
         return Document(title="Grey zone", sections=[Section("", self.blocks())], notes=self.notes)
-
-
-@dataclass(frozen=True, repr=False)
-class CutoffEstimate(Estimate):
-    """An `Estimate` of a cutoff. Its value and limits are observed scores, and so may be names."""
-
-    value: Any
-    low: Any
-    high: Any
-
-    @property
-    def text(self) -> str:
-        value, low, high = map(cutoff_text, (self.value, self.low, self.high))
-        return f"{value} ({low} to {high})"
-
-    def to_document(self) -> Document:
-        facts = Facts([(with_interval("Cutoff", self.level), self.text)])
-        return Document(title="", sections=[Section("", [facts])])
-
-
-@dataclass(frozen=True, repr=False)
-class Validation(Result):
-    """What to expect of a cutoff that was chosen from the data, on new subjects.
-
-    Attributes
-    ----------
-    cutoff
-        The chosen cutoff, and how it varies over resamples.
-    sensitivity, specificity
-        Means over the rows that each resample left out. Their intervals are for the true
-        accuracy of the chosen cutoff.
-    """
-
-    cutoff: CutoffEstimate
-    sensitivity: Estimate
-    specificity: Estimate
-    resamples: int
-    seed: int
-    notes: tuple[str, ...] = ()
-
-    @classmethod
-    def of(
-        cls, marker: Marker, criterion: Criterion, level: float, resamples: int, seed: int
-    ) -> "Validation":
-        resamples, seed = check_resampling(resamples, seed)
-        level = check_share("level", level)
-        steps = marker.steps("Validating a cutoff")
-        marker.require_two_per_class()
-        chosen = _best_cutoffs(marker, criterion).keys[:1]
-        trials = out_of_bag(Units.of(steps, marker.source.rows), criterion, resamples, seed)
-        if len(trials) < resamples // 10:
-            raise UndefinedError(
-                "The cutoff cannot be validated: hardly any resample has a cutoff that meets the "
-                "minimums and leaves out rows of both classes."
-            )
-        tails = [(1 - level) / 2, (1 + level) / 2]
-        keys = steps.keys[np.quantile(trials[:, 0], tails, method="nearest").astype(int)]
-        ends = np.r_[min(keys[0], chosen[0]), max(keys[1], chosen[0])]
-        low, high = marker.name_cutoffs(ends[::-1] if marker.scale.direction == "higher" else ends)
-        value = marker.name_cutoffs(chosen)[0]
-        sensitivity, specificity = (
-            _left_out_rate(trials[:, column], size, level)
-            for column, size in zip((1, 2), marker.effective_sizes, strict=True)
-        )
-        notes: tuple[str, ...] = ()
-        if len(trials) < 0.95 * resamples:
-            notes = (
-                f"Only {len(trials):,} of {resamples:,} resamples count towards the validation; "
-                "the others had no cutoff that meets the minimums, or left out no row of a class.",
-            )
-        cutoff = CutoffEstimate(value, low, high, None, level, "bootstrap-percentile")
-        return cls(cutoff, sensitivity, specificity, resamples, seed, notes)
-
-    def blocks(self) -> list[Block]:
-        rows: Any = [
-            ["Cutoff", self.cutoff.text],
-            ["Sensitivity", self.sensitivity.to_cell()],
-            ["Specificity", self.specificity.to_cell()],
-        ]
-        return [Table(["On new subjects", with_interval("Expected", self.cutoff.level)], rows)]
-
-    def to_document(self) -> Document:
-        sections = [Section("", self.blocks())]
-        return Document(title="Validation of the cutoff", sections=sections, notes=self.notes)
-
-
-def _left_out_rate(rates: Floats, size: float, level: float) -> Estimate:
-    # Resamples of a separated class all agree, so Wilson's interval sets the least width.
-    mean, z = float(rates.mean()), critical_value(level)
-    low, high = hull(percentile_limits(rates, z), wilson_limits(mean, size, z))
-    return Estimate(mean, low, high, float(rates.std()), level, "out-of-bag")

@@ -8,10 +8,11 @@ from rocwise.document import Block, Cell, Document, Facts, PValue, Section, Tabl
 from rocwise.results.areas import PartialAuc, PrecisionRecall
 from rocwise.results.auc_inference import NAMES
 from rocwise.results.base import Result, plain
-from rocwise.results.choice import GreyZone, Validation
+from rocwise.results.choice import GreyZone
 from rocwise.results.estimate import BareEstimate, Estimate, Test, percent, with_interval
 from rocwise.results.operating_point import OperatingPoint
 from rocwise.results.roc import Roc, direction_words
+from rocwise.results.validation import Validation
 from rocwise.results.whole_curve import Band, Binormal, NetBenefit
 
 

@@ -11,7 +11,7 @@ from rocwise.errors import InputError, check_share
 from rocwise.results.areas import PartialAuc, PrecisionRecall, check_range
 from rocwise.results.auc_inference import auc_estimate, auc_test
 from rocwise.results.base import Pictured, frame, plain, read_only
-from rocwise.results.choice import GreyZone, Validation, best_point, criterion_of, point_at
+from rocwise.results.choice import GreyZone, best_point, criterion_of, point_at
 from rocwise.results.curve_figures import (
     ScoreAxis,
     distribution_figure,
@@ -23,6 +23,7 @@ from rocwise.results.estimate import Estimate, Test, with_interval
 from rocwise.results.marker import LAZY_POINTS, Marker
 from rocwise.results.operating_point import Measuring, OperatingPoint
 from rocwise.results.sample import Exclusion, Sample
+from rocwise.results.validation import Validation
 from rocwise.results.whole_curve import Band, Binormal, NetBenefit, default_trace
 from rocwise.scale import Cutoff, Direction
 from rocwise.stats.auc import tie_bounds

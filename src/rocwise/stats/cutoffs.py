@@ -93,8 +93,8 @@ class Criterion(NamedTuple):
 def out_of_bag(units: Units, criterion: Criterion, resamples: int, seed: int) -> Floats:
     """Choose a cutoff on each resample and score it on the rows left out.
 
-    Each row of the result has the chosen step, its sensitivity and its specificity. Resamples in
-    which no cutoff meets the minimums are left out.
+    Each row of the result has the chosen step, its sensitivity and specificity on the rows left
+    out, and the same on the rows drawn. Resamples where no cutoff meets the minimums are skipped.
     """
 
     def choose_and_score(draws: list[Draw]) -> Floats:
@@ -114,6 +114,10 @@ def out_of_bag(units: Units, criterion: Criterion, resamples: int, seed: int) ->
             inside = np.arange(left.shape[1]) < called[step, None]
             rates.append((left * inside).sum(axis=1) / left.sum(axis=1))
         found = np.where(np.isfinite(best[:, 0]), step, np.nan)
-        return np.column_stack((found, rates[0], 1 - rates[1]))
+        tpr, fpr = (
+            np.take_along_axis(called, step[:, None], axis=1) / total
+            for called, total in ((drawn.tp, drawn.n_positive), (drawn.fp, drawn.n_negative))
+        )
+        return np.column_stack((found, rates[0], 1 - rates[1], tpr, 1 - fpr))
 
     return resample(units.strata, choose_and_score, resamples, seed)
