@@ -157,3 +157,12 @@ def test_the_store_forgets_what_was_used_longest_ago():
     assert store.get(first, str) == "first"
     with pytest.raises(HTTPException, match="no longer holds"):
         store.get(second, str)
+
+
+def test_a_model_is_judged_on_an_uploaded_test_table(client):
+    train = b"ill,crp\n" + b"".join(b"%d,%d\n" % (i % 2, i % 7 + i % 2 * 3) for i in range(60))
+    entries = {"truth": "ill", "predictors": ["crp"], "models": ["logistic"]}
+    entries |= {"file": upload(client, train, "train.csv"), "test": upload(client)}
+    answer = client.post("/api/run/fit", json=entries).json()
+    fitted = client.get(dict(answer["reports"])["JSON"]).json()["models"]["logistic"]
+    assert fitted["auc"]["value"] == pytest.approx(8 / 9)

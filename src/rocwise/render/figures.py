@@ -56,12 +56,13 @@ def compose(figure: Figure, ax: Axes, *, may_grow: bool) -> None:
     """Draw all but the title. With `may_grow`, a legend that finds no room goes below the axes."""
     earlier = (_series.get(artist) for artist in ax.get_children())
     first = 1 + max((series for series in earlier if series is not None), default=-1)
+    curves = sum(isinstance(each, Line) and each.series is not None for each in figure.layers)
     for layer in figure.layers:
         if isinstance(layer, Forest):
             _forest(ax, layer)
             continue
         series = None if isinstance(layer, Rule) or layer.series is None else first + layer.series
-        artist = _layer(ax, layer, series)
+        artist = _layer(ax, layer, series, dashed=curves > 1 or first > 0)
         if artist is not None:
             artist.set_label(_label(layer.label, 60))
             _series[artist] = series
@@ -87,7 +88,7 @@ def _label(text: str, width: int) -> str:
     return textwrap.fill(shorten(typeset(text), 3 * width - 10), width, break_on_hyphens=False)
 
 
-def _layer(ax: Axes, layer: Layer, series: int | None) -> Artist | None:
+def _layer(ax: Axes, layer: Layer, series: int | None, *, dashed: bool) -> Artist | None:
     index = series or 0
     colour = COLOURS[index % len(COLOURS)]
     match layer:
@@ -96,7 +97,7 @@ def _layer(ax: Axes, layer: Layer, series: int | None) -> Artist | None:
             dash = _DASHES[(1 + guides if layer.label else 1) % len(_DASHES)]
             return ax.plot(layer.x, layer.y, color=GUIDE, lw=0.9, ls=dash, zorder=1.5)[0]
         case Line():
-            dash = _DASHES[index % len(_DASHES)]
+            dash = _DASHES[index % len(_DASHES) if dashed else 0]
             return ax.plot(layer.x, layer.y, color=colour, lw=1.6, ls=dash, zorder=2.6)[0]
         case Ribbon():
             return ax.fill_between(layer.x, layer.low, layer.high, color=colour, alpha=0.15, lw=0)

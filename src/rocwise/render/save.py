@@ -107,7 +107,7 @@ def save_report(document: Document, to_dict: Callable[[], dict[str, Any]], path:
         file.write(content)
 
 
-def pick_figure(document: Document, name: str | None) -> Figure:
+def _pick_figure(document: Document, name: str | None) -> Figure:
     """Return the figure of that name, or the first."""
     figures = {figure.name: figure for figure in document.figures()}
     if not figures:
@@ -121,7 +121,7 @@ def pick_figure(document: Document, name: str | None) -> Figure:
 def save_figure(document: Document, path: Target, name: str | None = None) -> None:
     """Write one of the document's figures; PNG and TIFF have 300 dots to the inch."""
     kind = check_target(path, "figure", document.provenance.inputs)
-    figure = pick_figure(document, name)
+    figure = _pick_figure(document, name)
     from rocwise.render.images import image_bytes
 
     content = image_bytes(figure, kind)
