@@ -18,7 +18,7 @@ from rocwise.inputs.engines.local import LocalEngine
 from rocwise.inputs.engines.pairing import covariance_parts
 from rocwise.inputs.engines.parts import Key, digest
 from rocwise.inputs.engines.paths import FileStream
-from rocwise.inputs.engines.ranges import RANGES_PER_CURVE, Layout, combine
+from rocwise.inputs.engines.ranges import RANGES_PER_CURVE, Layout, combine, summarize
 from rocwise.inputs.gather import option_of
 from rocwise.inputs.request import Request
 from rocwise.results.contrasts import Paired
@@ -54,7 +54,8 @@ class _Curves:
     def ranges(self) -> Shelf:
         rows, layout = self.rows, self.layout
         merge = partial(combine, len(rows.scores) > 1 and not self.grouped)
-        return rows.engine.exchange([(rows.parts, layout.scatter)], merge, tasks=layout.n_tasks)
+        senders = [(rows.parts, layout.scatter)]
+        return rows.engine.exchange(senders, merge, summarize, tasks=layout.n_tasks)
 
     @cached_property
     def sources(self) -> Mapping[int, LazySource]:
@@ -120,7 +121,7 @@ def in_parts(request: Request, kind: Kind) -> LazyDataset:
                 "parts. Add them to data, and name that column.",
                 option,
             )
-    sizes, files = settings.SIZES, None
+    sizes, files = settings.CLUSTER_SIZES if kind == "spark" else settings.SIZES, None
     engine: Engine
     if kind == "spark":
         from rocwise.inputs.engines.spark import SparkEngine
@@ -132,9 +133,8 @@ def in_parts(request: Request, kind: Kind) -> LazyDataset:
     else:
         engine = LocalEngine(files := FileStream(request))
     # Workers get the request without its data.
-    parts = engine.read(
-        partial(digest, replace(request, options=request.options | {"data": None}), sizes)
-    )
+    bare = replace(request, options=request.options | {"data": None})
+    parts = engine.read(partial(digest, bare, sizes))
     census = Census(request, list(parts.notes.values()))
     rows = _Shelved(kind, engine, sizes, list(request.scores), parts, census, files)
     return LazyDataset(_Curves(rows, grouped=False))

@@ -13,7 +13,7 @@ class Sizes(NamedTuple):
     """How much is handled at once. A cell is one row of one column."""
 
     chunk_cells: int = 2**21
-    part_cells: int = 2**23
+    part_cells: int = 2**22
     # Short ranges keep every core busy; long ones keep the blocks of a large job few.
     range_rows: tuple[int, int] = (2**20, 2**23)
     # The ranges are chosen from one row in this many.
@@ -21,6 +21,8 @@ class Sizes(NamedTuple):
 
 
 SIZES = Sizes()
+# Every part sends a block to every range, so the largest jobs need larger parts.
+CLUSTER_SIZES = Sizes(part_cells=2**24)
 
 
 def _shifted(locate: Callable[[int], str], start: int, position: int) -> str:
@@ -52,13 +54,14 @@ class Chunk(NamedTuple):
             yield Chunk(columns, partial(_shifted, self.locate, start))
 
 
-# An item for a shelf, and a small note about it that goes back to the caller.
-Noted: TypeAlias = tuple[Any, Any]
-Digest: TypeAlias = Callable[[Iterable[Chunk]], Iterable[Noted]]
+# Yields items for a shelf, each with a small note that goes back to the caller.
+Digest: TypeAlias = Callable[[Iterable[Chunk]], Iterable[tuple[Any, Any]]]
 # Given an item and its number, yields at most one block for each number on the next shelf.
 Scatter: TypeAlias = Callable[[int, Any], Iterable[tuple[int, Any]]]
-# Given the blocks that were sent to one number, in no particular order.
-Combine: TypeAlias = Callable[[list[Any]], Noted]
+# Makes an item of the blocks that were sent to its number, in no particular order.
+Combine: TypeAlias = Callable[[list[Any]], Any]
+# Makes the note on an item.
+Describe: TypeAlias = Callable[[Any], Any]
 
 
 class Shelf(Protocol):
@@ -79,7 +82,12 @@ class Engine(Protocol):
         """Go through the rows once, and shelve what `digest` makes of them."""
 
     def exchange(
-        self, senders: Sequence[tuple[Any, Scatter]], combine: Combine, *, tasks: int
+        self,
+        senders: Sequence[tuple[Any, Scatter]],
+        combine: Combine,
+        describe: Describe,
+        *,
+        tasks: int,
     ) -> Shelf:
         """Scatter the items of this engine's shelves, and shelve what their blocks combine into.
 

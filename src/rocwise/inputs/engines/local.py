@@ -7,80 +7,72 @@ import weakref
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from contextlib import suppress
+from operator import itemgetter
+from typing import IO, Any, NamedTuple
 
 from rocwise.errors import InputError
 from rocwise.inputs.engines.capacity import free_memory
-from rocwise.inputs.engines.engine import Chunk, Combine, Digest, Scatter
+from rocwise.inputs.engines.engine import Chunk, Combine, Describe, Digest, Scatter
 from rocwise.render.progress import track
 from rocwise.source import Outcome
-from rocwise.threads import THREADED_FROM, stream_threads
+from rocwise.threads import stream_threads
 
 # Scratch up to this size stays in memory.
 _UNSPILLED_BYTES = 2**24
-# The most that the work on one part or range takes.
-_WORKER_BYTES = 2**29
+# Less work than this is not worth a thread, and the work on one part or range takes no more.
+_THREADED_BYTES = 2**20
+_WORKER_BYTES = 2**28
 
-# Where an object starts in a scratch file, and its length.
-Place: TypeAlias = tuple[int, int]
+
+def _discard(file: IO[bytes]) -> None:
+    # On a full disk, closing fails to write what nobody will read.
+    with suppress(OSError):
+        file.close()
 
 
 class Scratch:
-    """Objects in a file that only its owner can read, and that goes when the process does."""
+    """Numbered lists of objects, in a file that is its owner's alone and goes with the process."""
 
     def __init__(self) -> None:
-        self._file = tempfile.SpooledTemporaryFile(_UNSPILLED_BYTES, buffering=0)  # noqa: SIM115
+        self._file = tempfile.SpooledTemporaryFile(_UNSPILLED_BYTES)  # noqa: SIM115
         self._lock = threading.Lock()
-        self.size = 0
-        weakref.finalize(self, self._file.close)
+        self._end = 0
+        self._starts: defaultdict[int, array[int]] = defaultdict(lambda: array("q"))
+        self.n_bytes: defaultdict[int, int] = defaultdict(int)
+        weakref.finalize(self, _discard, self._file)
 
-    def put(self, item: Any) -> Place:
-        pickled = memoryview(pickle.dumps(item, pickle.HIGHEST_PROTOCOL))
+    def add(self, number: int, content: Any) -> None:
         with self._lock:
-            start = self._file.seek(self.size)
+            start = self._file.seek(self._end)
             try:
-                while (done := self._file.tell() - start) < len(pickled):
-                    self._file.write(pickled[done:])
+                pickle.dump(content, self._file, pickle.HIGHEST_PROTOCOL)
+                self._file.flush()
             except OSError as error:
                 raise InputError(
-                    f"Sorted scores cannot be written to {tempfile.gettempdir()}: "
+                    f"Scores cannot be written to {tempfile.gettempdir()} for sorting: "
                     f"{error.strerror}. Make room there, or set the environment variable TMPDIR "
                     "to another folder."
                 ) from error
-            self.size += len(pickled)
-        return start, len(pickled)
+            self._end = self._file.tell()
+            self._starts[number].append(start)
+            self.n_bytes[number] += self._end - start
 
-    def get(self, start: int, length: int) -> Any:
+    def _load(self, start: int) -> Any:
         with self._lock:
             self._file.seek(start)
-            pickled = self._file.read(length)
-        return pickle.loads(pickled)
+            return pickle.load(self._file)
 
-
-def _run(
-    work: Callable[[int], Outcome], numbers: Sequence[int], size: int, description: str
-) -> list[Outcome]:
-    """Do `size` bytes of work on as many threads as the cores and the memory allow."""
-    if len(numbers) < 2 or size < 8 * THREADED_FROM:
-        return [work(number) for number in numbers]
-    turns = threading.Semaphore(max(1, free_memory() // _WORKER_BYTES))
-
-    def in_turn(number: int) -> Outcome:
-        with turns:
-            return work(number)
-
-    return list(track(stream_threads(in_turn, numbers, elements=size), len(numbers), description))
+    def get(self, number: int) -> list[Any]:
+        return [self._load(start) for start in self._starts[number]]
 
 
 class LocalShelf(NamedTuple):
-    scratch: Scratch
-    places: Mapping[int, Place]
-    notes: Mapping[int, Any]
+    """Items that are combined anew for each use, which costs less than writing them down."""
 
-    @classmethod
-    def of(cls, scratch: Scratch, entries: Mapping[int, tuple[Place, Any]]) -> "LocalShelf":
-        places = {number: place for number, (place, _) in entries.items()}
-        return cls(scratch, places, {number: note for number, (_, note) in entries.items()})
+    scratch: Scratch
+    combine: Combine
+    notes: Mapping[int, Any]
 
     def map(
         self,
@@ -88,43 +80,44 @@ class LocalShelf(NamedTuple):
         numbers: Sequence[int],
         description: str = "Going along the curve",
     ) -> list[Outcome]:
-        def on_item(number: int) -> Outcome:
-            return work(number, self.scratch.get(*self.places[number]))
+        size = sum(self.scratch.n_bytes[number] for number in numbers)
+        workers = 1 if size < _THREADED_BYTES else max(1, free_memory() // _WORKER_BYTES)
+        turns = threading.Semaphore(workers)
 
-        size = sum(self.places[number][1] for number in numbers)
-        return _run(on_item, numbers, size, description)
+        def on_item(number: int) -> Outcome:
+            with turns:
+                return work(number, self.combine(self.scratch.get(number)))
+
+        outcomes = stream_threads(on_item, numbers, elements=size * (workers > 1))
+        return list(track(outcomes, len(numbers), description))
 
 
 class LocalEngine(NamedTuple):
     chunks: Iterable[Chunk]
 
     def read(self, digest: Digest) -> LocalShelf:
-        scratch = Scratch()
-        entries = [(scratch.put(item), note) for item, note in digest(self.chunks)]
-        return LocalShelf.of(scratch, dict(enumerate(entries)))
+        scratch, notes = Scratch(), {}
+        for number, (item, note) in enumerate(digest(self.chunks)):
+            scratch.add(number, item)
+            notes[number] = note
+        return LocalShelf(scratch, itemgetter(0), notes)
 
     def exchange(
-        self, senders: Sequence[tuple[LocalShelf, Scatter]], combine: Combine, *, tasks: int
+        self,
+        senders: Sequence[tuple[LocalShelf, Scatter]],
+        combine: Combine,
+        describe: Describe,
+        *,
+        tasks: int,
     ) -> LocalShelf:
-        blocks, combined = Scratch(), Scratch()
-        # There can be millions of blocks, so their places are packed: start, length, start, ...
-        sent: defaultdict[int, array[int]] = defaultdict(lambda: array("q"))
-        lock = threading.Lock()
+        scratch = Scratch()
         for shelf, scatter in senders:
 
             def send(number: int, item: Any, scatter: Scatter = scatter) -> None:
                 for receiver, block in scatter(number, item):
-                    place = blocks.put(block)
-                    with lock:
-                        sent[receiver].extend(place)
+                    scratch.add(receiver, block)
 
             shelf.map(send, list(shelf.notes), "Sorting")
-
-        def receive(number: int) -> tuple[Place, Any]:
-            places = sent[number]
-            item, note = combine(list(map(blocks.get, places[::2], places[1::2])))
-            return combined.put(item), note
-
-        numbers = sorted(sent)
-        entries = _run(receive, numbers, blocks.size, "Merging")
-        return LocalShelf.of(combined, dict(zip(numbers, entries, strict=True)))
+        received, numbers = LocalShelf(scratch, combine, {}), sorted(scratch.n_bytes)
+        notes = received.map(lambda _, item: describe(item), numbers, "Merging")
+        return received._replace(notes=dict(zip(numbers, notes, strict=True)))

@@ -55,9 +55,7 @@ def _held(number: int, part: Part) -> list[tuple[int, _Held]]:
     return [(number, _Held(number, part))]
 
 
-def _shares(
-    layout: Layout, sizes: tuple[int, int], blocks: list[_Held | _Reply]
-) -> tuple[None, list[Floats]]:
+def _shares(layout: Layout, sizes: tuple[int, int], blocks: list[_Held | _Reply]) -> list[Floats]:
     """Return one part's share of the covariance, from the positives and from the negatives."""
     ((number, part),) = (each for each in blocks if isinstance(each, _Held))
     replies: list[list[_Reply]] = [[] for _ in part.scores]
@@ -78,7 +76,7 @@ def _shares(
         Stratum(size, weight=None if part.frequency is None else np.sqrt(part.frequency[rows]))
         for size, rows in zip(sizes, members, strict=True)
     ]
-    return None, Linearized(strata, influences).stratum_covariances()
+    return Linearized(strata, influences).stratum_covariances()
 
 
 def covariance_parts(
@@ -88,7 +86,6 @@ def covariance_parts(
     curves = [(source.offsets, source.summary().double_losses) for source in sources]
     m, n = sources[0].totals
     senders: list[tuple[Shelf, Scatter]] = [(ranges, partial(_replies, curves)), (parts, _held)]
-    shares = engine.exchange(
-        senders, partial(_shares, layout, (int(m), int(n))), tasks=len(parts.notes)
-    )
+    combine = partial(_shares, layout, (int(m), int(n)))
+    shares = engine.exchange(senders, combine, list, tasks=len(parts.notes))
     return list(np.sum(list(shares.notes.values()), axis=0))

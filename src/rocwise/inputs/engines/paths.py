@@ -98,8 +98,8 @@ class FileStream:
 
     def __iter__(self) -> Iterator[Chunk]:
         stamps = {file: _stamp(file) for file in self._files}
-        # Spark writes an empty file for a partition without rows.
-        filled = [file for file, (size, _) in stamps.items() if size]
+        # Spark writes an empty CSV file for a partition without rows.
+        filled = [f for f, (size, _) in stamps.items() if size or f.suffix in _ENDINGS["Parquet"]]
         expected = sum(map(estimated_rows, filled)) or 1
         bar = track(repeat(None, _PROGRESS_STEPS), _PROGRESS_STEPS, f"Reading {self._path.name}")
         n_rows = shown = 0
@@ -113,6 +113,7 @@ class FileStream:
                     next(bar)
             if _stamp(file) != stamps[file]:
                 raise InputError(f"{file} changed while it was read. Run it again.", "data")
+        list(bar)
         if not n_rows:
             raise no_rows(self._path)
 

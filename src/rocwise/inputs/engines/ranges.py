@@ -136,8 +136,10 @@ def _merged(tallies: Sequence[Tally]) -> Tally:
     return Tally.of(np.concatenate([each.keys for each in tallies]), np.concatenate(mass))
 
 
-def combine(keep_blocks: bool, blocks: list[Block]) -> tuple[Range, Summary]:
-    """Merge the blocks of one range, and summarise it."""
+def combine(keep_blocks: bool, blocks: list[Block]) -> Range:
     counts = ScoreCounts(*map(_merged, zip(*(block.counts for block in blocks), strict=True)))
-    summary = areas.merge([areas.summarize_range(each) for each in counts.ranges(_CACHED_KEYS)])
-    return Range(counts, blocks if keep_blocks else ()), summary
+    return Range(counts, blocks if keep_blocks else ())
+
+
+def summarize(item: Range) -> Summary:
+    return areas.merge([areas.summarize_range(each) for each in item.counts.ranges(_CACHED_KEYS)])

@@ -20,7 +20,7 @@ from pyspark import StorageLevel, TaskContext
 from pyspark.sql import DataFrame
 
 from rocwise.errors import InputError
-from rocwise.inputs.engines.engine import Chunk, Combine, Digest, Noted, Scatter
+from rocwise.inputs.engines.engine import Chunk, Combine, Describe, Digest, Scatter
 from rocwise.inputs.engines.frames import Selection
 from rocwise.inputs.request import Request
 from rocwise.source import Outcome
@@ -94,13 +94,12 @@ def _collected(frame: DataFrame) -> dict[int, Any]:
     return {number: pickle.loads(pickled) for number, _, pickled in sorted(parcels)}
 
 
-def _shelved(entries: Iterable[tuple[int, Noted]]) -> Iterator[_Parcel]:
-    for number, (item, note) in entries:
-        yield (parcel := _Parcel.of(number, _ITEM, item))
-        yield _Parcel.of(number, _NOTE, (zlib.crc32(parcel.pickled), note))
+def _shelved(number: int, item: Any, note: Any) -> Iterator[_Parcel]:
+    yield (parcel := _Parcel.of(number, _ITEM, item))
+    yield _Parcel.of(number, _NOTE, (zlib.crc32(parcel.pickled), note))
 
 
-def changed_error() -> InputError:
+def _changed_error() -> InputError:
     return InputError(
         "Spark had to compute the rows again, and they came out differently. Save the DataFrame "
         "as a table that does not change, and analyse that.",
@@ -133,7 +132,7 @@ class SparkShelf:
             for number, _, pickled in _unpacked(batches):
                 if number in checksums:
                     if zlib.crc32(pickled) != checksums[number]:
-                        raise changed_error()
+                        raise _changed_error()
                     yield from work(number, pickle.loads(pickled))
 
         wanted = f"sender = {_ITEM} AND number BETWEEN {numbers[0]} AND {numbers[-1]}"
@@ -145,7 +144,7 @@ class SparkShelf:
 
         outcomes = _collected(self.stage(outcome, numbers))
         if len(outcomes) < len(numbers):
-            raise changed_error()
+            raise _changed_error()
         return list(outcomes.values())
 
 
@@ -171,11 +170,10 @@ def _sent(scatter: Scatter, origin: int, number: int, item: Any) -> Iterator[_Pa
         yield _Parcel.of(receiver, origin << 60 | number, block)
 
 
-def _received(combine: Combine, batches: Batches) -> Iterator[_Parcel]:
-    return _shelved(
-        (number, combine([pickle.loads(parcel.pickled) for parcel in parcels]))
-        for number, parcels in groupby(_unpacked(batches), key=lambda parcel: parcel.number)
-    )
+def _received(combine: Combine, describe: Describe, batches: Batches) -> Iterator[_Parcel]:
+    for number, parcels in groupby(_unpacked(batches), key=lambda parcel: parcel.number):
+        item = combine([pickle.loads(parcel.pickled) for parcel in parcels])
+        yield from _shelved(number, item, describe(item))
 
 
 class SparkEngine:
@@ -197,12 +195,18 @@ class SparkEngine:
 
         def parts(batches: Batches) -> Iterator[_Parcel]:
             first = _task().partitionId() * _PARTS_PER_PARTITION
-            return _shelved(enumerate(digest(chunks(batches)), first))
+            for number, (item, note) in enumerate(digest(chunks(batches)), first):
+                yield from _shelved(number, item, note)
 
         return SparkShelf(_stage(self._frame, parts))
 
     def exchange(
-        self, senders: Sequence[tuple[SparkShelf, Scatter]], combine: Combine, *, tasks: int
+        self,
+        senders: Sequence[tuple[SparkShelf, Scatter]],
+        combine: Combine,
+        describe: Describe,
+        *,
+        tasks: int,
     ) -> SparkShelf:
         blocks = (
             shelf.stage(partial(_sent, scatter, origin), list(shelf.notes))
@@ -210,4 +214,4 @@ class SparkEngine:
         )
         delivered = reduce(DataFrame.union, blocks).repartition(tasks, "number")
         ordered = delivered.sortWithinPartitions("number", "sender", "fragment")
-        return SparkShelf(_stage(ordered, partial(_received, combine)))
+        return SparkShelf(_stage(ordered, partial(_received, combine, describe)))

@@ -1,0 +1,202 @@
+"""Time exact answers on data that stay outside memory, and print a Markdown table.
+
+    python benchmarks/scale.py [--capped-rows 3e8] [--cap-gib 2] [--rows 1e7 1e8] [--spark-rows 1e7]
+
+A size of 0 skips that target. Each job is a process of its own, and its time leaves out the start
+of Python and of Spark. The data are synthetic, and are written to a temporary folder. Needs Linux.
+"""
+
+import argparse
+import json
+import math
+import os
+import platform
+import re
+import resource
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+# The Parquet file, and the scratch files of an analysis.
+DISK_BYTES_PER_ROW = 36
+WARM_UP_ROWS = 100_000
+
+
+def write(path: str, rows: int) -> dict:
+    """Write distinct scores in random-looking order, whose AUC is known without sorting them.
+
+    The ranks are 0 to rows - 1, shuffled by a multiplier with no factor in common with `rows`. So
+    the ranks of the positives give the AUC by Wilcoxon's rank sum.
+    """
+    import numpy as np
+    import pyarrow as pa
+    from pyarrow import parquet
+
+    multiplier = next(x for x in range(int(rows * 0.618), 2 * rows) if math.gcd(x, rows) == 1)
+    random, m, rank_sum = np.random.default_rng(0), 0, 0
+    schema = pa.schema({"truth": pa.int8(), "score": pa.float64()})
+    with parquet.ParquetWriter(path, schema, use_dictionary=["truth"]) as writer:
+        for start in range(0, rows, 2**20):
+            rank = np.arange(start, min(rows, start + 2**20)) * multiplier % rows
+            score = (rank + random.random(len(rank)) / 2) / rows
+            truth = random.random(len(rank)) < 0.9 * score**2
+            m, rank_sum = m + int(truth.sum()), rank_sum + int(rank @ truth)
+            writer.write_table(pa.table([truth.view(np.int8), score], schema=schema))
+    return {"auc": (rank_sum - m * (m - 1) // 2) / (m * (rows - m))}
+
+
+def timed(work) -> dict:
+    start = time.perf_counter()
+    auc = work()
+    return {"auc": auc, "seconds": time.perf_counter() - start}
+
+
+def with_interval(data) -> float:
+    import rocwise as rw
+
+    return rw.roc("truth", "score", data=data).interval().value
+
+
+def local(path: str, cap: int) -> dict:
+    """Run under a limit on the address space, which is stricter than one on resident memory."""
+    if cap:
+        resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
+    import polars as pl
+
+    with_interval(pl.LazyFrame({"truth": [0, 0, 1, 1], "score": [1, 3, 2, 4]}))
+    result = timed(lambda: with_interval(path))
+    peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
+    return result | {"peak": int(peak[1]) * 1024}
+
+
+def on_spark(path: str, bins: int) -> dict:
+    """Time rocwise if `bins` is negative, and otherwise Spark's evaluator."""
+    os.environ |= {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
+    from pyspark.ml.evaluation import BinaryClassificationEvaluator
+    from pyspark.sql import SparkSession
+
+    settings = {
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.driver.memory": "4g",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+    }
+    spark = SparkSession.builder.master("local[*]").config(map=settings).getOrCreate()
+    frame = spark.read.parquet(path)
+    evaluator = BinaryClassificationEvaluator(
+        rawPredictionCol="score", labelCol="truth", numBins=max(bins, 0)
+    )
+    work = with_interval if bins < 0 else evaluator.evaluate
+    work(frame.sample(min(1.0, WARM_UP_ROWS / frame.count()), seed=0))
+    result = timed(lambda: work(frame))
+    spark.stop()
+    return result
+
+
+JOBS = {job.__name__: job for job in (write, local, on_spark)}
+
+
+def run(job, path: Path, number: int) -> dict:
+    command = [sys.executable, __file__, "--job", job.__name__, str(path), str(number)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=1_800)
+    if done.returncode:
+        sys.exit(f"{job.__name__} failed:\n{done.stderr[-4_000:]}")
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+class Data:
+    """A folder with one Parquet file, and its true AUC. A folder is always read in parts."""
+
+    def __init__(self, parent: str, rows: int) -> None:
+        self.rows = min(rows, shutil.disk_usage(parent).free // DISK_BYTES_PER_ROW)
+        self.folder = Path(tempfile.mkdtemp(dir=parent))
+        self.file = self.folder / "scores.parquet"
+        self.auc = run(write, self.file, self.rows)["auc"]
+
+    def __enter__(self) -> "Data":
+        return self
+
+    def __exit__(self, *_) -> None:
+        shutil.rmtree(self.folder)
+
+    def checked(self, result: dict, tolerance: float = 0.0) -> dict:
+        if abs(result["auc"] - self.auc) > tolerance:
+            sys.exit(f"The AUC of {self.rows:,} rows is {self.auc}, not {result['auc']}.")
+        return result
+
+
+def show(job: str, data: Data, result: dict, target: str = "", outcome: str = "") -> None:
+    seconds, peak = result["seconds"], result.get("peak")
+    cells = [job, f"{data.rows:,}", f"{seconds:.2f}", f"{seconds / data.rows * 1e9:,.0f}"]
+    cells += [f"{peak / 2**20:,.0f}" if peak else "", f"{abs(result['auc'] - data.auc):.2g}"]
+    print(f"| {' | '.join([*cells, target, outcome])} |", flush=True)
+
+
+def verdict(met: bool) -> str:
+    return "met" if met else "missed"
+
+
+def under_a_cap(parent: str, rows: int, gib: float) -> None:
+    with Data(parent, rows) as data:
+        result = data.checked(run(local, data.file, int(gib * 2**30)))
+        show("Parquet file, capped", data, result, f"runs in {gib:g} GiB", "met")
+
+
+def growth(parent: str, fewer: int, more: int) -> None:
+    per_row = []
+    for rows in (fewer, more):
+        with Data(parent, rows) as data:
+            results = [data.checked(run(local, data.folder, 0)) for _ in range(2)]
+            result = min(results, key=lambda each: each["seconds"])
+            per_row.append(result["seconds"] / data.rows)
+            ratio = per_row[-1] / per_row[0]
+            judged = ("time per row within 1.5×", f"{ratio:.2f}×, {verdict(ratio <= 1.5)}")
+            show("Parquet folder", data, result, *judged * (len(per_row) > 1))
+
+
+def against_spark(parent: str, rows: int) -> None:
+    with Data(parent, rows) as data:
+        ours = data.checked(run(on_spark, data.folder, -1))
+        show("Spark, rocwise with interval", data, ours)
+        for bins, tolerance in ((0, 1e-9), (1_000, 1e-3)):
+            theirs = data.checked(run(on_spark, data.folder, bins), tolerance)
+            ratio = theirs["seconds"] / ours["seconds"]
+            outcome = f"rocwise is {ratio:.1f}× as fast" + f", {verdict(ratio >= 2)}" * (not bins)
+            job = f"Spark, `BinaryClassificationEvaluator(numBins={bins})`"
+            show(job, data, theirs, "" if bins else "rocwise 2× as fast", outcome)
+
+
+def main() -> None:
+    def count(text: str) -> int:
+        return int(float(text))
+
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("--capped-rows", type=count, default=300_000_000)
+    parser.add_argument("--cap-gib", type=float, default=2)
+    parser.add_argument("--rows", type=count, nargs=2, default=[10_000_000, 100_000_000])
+    parser.add_argument("--spark-rows", type=count, default=10_000_000)
+    parser.add_argument("--job", nargs=3, help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.job:
+        name, path, number = options.job
+        print(json.dumps(JOBS[name](path, int(number))))
+        return
+    named = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    print(f"{named[1] if named else platform.machine()}, {len(os.sched_getaffinity(0))} cores\n")
+    print("| Job | Rows | Seconds | ns per row | Peak MiB | Error of AUC | Target | Result |")
+    print("|---|--:|--:|--:|--:|--:|---|---|")
+    with tempfile.TemporaryDirectory() as parent:
+        if options.capped_rows:
+            under_a_cap(parent, options.capped_rows, options.cap_gib)
+        if all(options.rows):
+            growth(parent, *options.rows)
+        if options.spark_rows:
+            against_spark(parent, options.spark_rows)
+
+
+if __name__ == "__main__":
+    main()
