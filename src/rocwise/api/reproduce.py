@@ -41,5 +41,5 @@ def reproduce(
     changed = {
         name: value for name, value in given.items() if value not in ([], (), defaults.get(name))
     }
-    changed["data"] = file.name if isinstance(file, Upload) else str(file)
+    changed["data"] = file.argument if isinstance(file, Upload) else str(file)
     return provenance(function.__name__, changed, command=command, seed=seed, inputs=sample.inputs)

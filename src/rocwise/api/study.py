@@ -122,7 +122,8 @@ def analyze(
     detailed = len(entries) <= MOST_DETAILED
     if not detailed:
         remarks.append(
-            f"With over {MOST_DETAILED} curves, the details of each are in the JSON only."
+            f"With over {MOST_DETAILED} curves, the details of each are in the JSON only, and "
+            f"the cutoffs of the first {MOST_DETAILED} in the slider and the workbook."
         )
     reports = tuple(
         reporting.report(*entry, detailed=detailed)

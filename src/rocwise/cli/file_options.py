@@ -34,8 +34,8 @@ MissingCode = Annotated[
 
 def data_argument(file: str) -> Path | Upload:
     """Return what the FILE argument names."""
-    from rocwise.inputs.column import Upload
+    from rocwise.inputs.column import STANDARD_INPUT, Upload
 
     if file == "-":
-        return Upload("standard input", sys.stdin.buffer.read())
+        return Upload(STANDARD_INPUT, sys.stdin.buffer.read())
     return Path(file)

@@ -14,6 +14,8 @@ from rocwise.arrays import Array, Mask
 #   predictor  numbers if the column is numeric, otherwise categories
 Role: TypeAlias = Literal["label", "score", "number", "predictor"]
 
+STANDARD_INPUT = "standard input"
+
 
 @dataclass(frozen=True, slots=True)
 class Column:
@@ -57,6 +59,11 @@ class Upload:
 
     name: str
     content: bytes = field(repr=False)
+
+    @property
+    def argument(self) -> str:
+        """What a command line would call it."""
+        return "-" if self.name == STANDARD_INPUT else self.name
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

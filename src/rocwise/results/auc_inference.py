@@ -2,6 +2,7 @@
 
 import math
 
+from rocwise.document import Calculator
 from rocwise.errors import InputError, UndefinedError, check_choice, check_share
 from rocwise.results.estimate import Estimate, Test
 from rocwise.results.marker import Marker, check_resampling
@@ -60,6 +61,11 @@ def summary_estimate(auc: float, m: float, n: float, level: float, method: str) 
     low, high = intervals.newcombe_limits(auc, m, n, critical_value(level))
     se = math.sqrt(intervals.newcombe_variance(auc, m, n))
     return Estimate(auc, low, high, se, level, method)
+
+
+def calculator(auc: float, m: int, n: int, level: float) -> Calculator:
+    found = summary_estimate(auc, m, n, level, "hanley-mcneil")
+    return Calculator(auc, m, n, level, found.se, found.low, found.high)
 
 
 def _bootstrap_estimate(marker: Marker, level: float, resamples: int, seed: int) -> Estimate:

@@ -8,7 +8,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rocwise.arrays import Floats
-from rocwise.document import Block, Document, Facts, Figure, Provenance, PValue, Section, Table
+from rocwise.document import (
+    Block,
+    Cell,
+    Document,
+    Facts,
+    Figure,
+    Provenance,
+    PValue,
+    Section,
+    Table,
+)
 from rocwise.errors import InputError
 from rocwise.results.auc_inference import DESCRIPTIONS, auc_estimate, default_estimate
 from rocwise.results.base import FrozenMapping, Reported, frame, plain
@@ -169,14 +179,15 @@ class Comparison(Reported):
 
     def blocks(self) -> list[Block]:
         """Return the pairs and the overall test."""
-        blocks: list[Block] = [pairs_table(self._shown_pairs)] if self._shown_pairs else []
-        if (margin := self._contrasts.options.margin) is not None:
-            blocks.append(Facts([("Non-inferiority margin", f"{margin:g}")]))
+        pairs, margin = self._shown_pairs, self._contrasts.options.margin
+        facts: list[tuple[str, Cell]] = []
+        if pairs:
+            facts.append(("Method", ", ".join(sorted({pair.difference.method for pair in pairs}))))
+        if margin is not None:
+            facts.append(("Non-inferiority margin", f"{margin:g}"))
         if self._contrasts.n_pairs > 1:
-            blocks.append(
-                Facts([("Test that all AUCs are equal, p", PValue(self.overall.p_value))])
-            )
-        return blocks
+            facts.append(("p (all AUCs are equal)", PValue(self.overall.p_value)))
+        return [pairs_table(pairs), Facts(facts)] if pairs else [Facts(facts)] if facts else []
 
     def methods(self) -> list[str]:
         """Return the sentences on how the curves were compared."""

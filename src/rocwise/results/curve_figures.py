@@ -40,6 +40,14 @@ def legend_entry(label: str, name: str, estimate: Estimate | BareEstimate) -> st
     return f"{label}: {name} {cell_text(estimate.to_cell())}"
 
 
+def rule_label(point: OperatingPoint) -> str:
+    """Return a rule for a legend, where a cutoff of many digits is cut short and says so."""
+    rule, digits = point.rule or "", cutoff_text(point.cutoff or 0)
+    if isinstance(point.cutoff, float) and len(digits) > 12 and "e" not in digits:
+        return rule.removesuffix(digits) + digits[: max(digits.find(".") + 2, 7)] + "…"
+    return rule
+
+
 def _first(shown: int, total: int) -> str:
     return f" The first {shown} of {total:,} curves are shown." if total > shown else ""
 
@@ -56,7 +64,7 @@ def roc_figure(
         layers.append(Line(np.r_[0, fpr], np.r_[0, tpr], legend_entry(label, "AUC", auc), series))
         if point is not None:
             m, n = marker.source.totals
-            rule = (point.rule or "") if len(shown) == 1 else ""
+            rule = rule_label(point) if len(shown) == 1 else ""
             layers.append(Points(np.array([point.fp / n]), np.array([point.tp / m]), rule, series))
     level = next((trace.auc.level for trace in shown if trace.auc.level), None)
     caption = f"ROC curve{'s' * (len(shown) > 1)}."
@@ -140,7 +148,7 @@ class ScoreAxis:
         if point is None:
             return []
         x = float(self.place(np.array([self.marker.scale.position(point.cutoff)]))[0])
-        return [Rule(x, point.rule or "")]
+        return [Rule(x, rule_label(point))]
 
 
 def _short(cutoff: int | float | str) -> str:

@@ -72,20 +72,18 @@ class CurveReport(Result):
 
     def _area_blocks(self) -> list[Block]:
         auc = self.auc
-        facts: list[tuple[str, Cell]] = [
-            ("Direction", direction_words(self.roc._marker, self.roc._sample))
-        ]
+        direction = ("Direction", direction_words(self.roc._marker, self.roc._sample))
         if isinstance(auc, BareEstimate):
-            return [Facts([*facts, ("AUC", auc.value)])]
-        rows: list[list[Cell]] = [[f"{NAMES[auc.method]} (report this)", auc.to_cell(), auc.se]]
-        rows += [
-            [NAMES[method], each.to_cell(), each.se]
-            for method, each in self.classic.items()
-            if method != auc.method
-        ]
+            return [Facts([direction, ("AUC", auc.value)])]
+        heading = with_interval("AUC", auc.level)
+        facts: list[tuple[str, Cell]] = [direction, (heading, auc.to_cell())]
+        facts.append(("Interval method", NAMES[auc.method]))
         if self.test is not None:
             facts.append((f"p ({self.test.hypothesis})", PValue(self.test.p_value)))
-        return [Table(["Interval", with_interval("AUC", auc.level), "SE"], rows), Facts(facts)]
+        rows: list[list[Cell]] = [
+            [NAMES[method], each.to_cell(), each.se] for method, each in self.classic.items()
+        ]
+        return [Facts(facts), Table(["Classic interval", heading, "SE"], rows)]
 
     def _other_areas(self) -> list[Block]:
         rows: list[list[Cell]] = [[each.label, each.to_cell(4)] for each in self.partial_aucs]

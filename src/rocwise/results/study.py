@@ -9,22 +9,22 @@ import numpy as np
 
 from rocwise.arrays import Array
 from rocwise.document import (
-    Calculator,
     Cell,
     CutoffTable,
     Document,
+    Exact,
     Facts,
     Provenance,
     Section,
     Table,
 )
+from rocwise.results.auc_inference import calculator
 from rocwise.results.base import Reported, frame, plain
 from rocwise.results.citations import cited_in
 from rocwise.results.comparison import Comparison, auc_methods, capped
 from rocwise.results.curve_report import CurveReport
 from rocwise.results.cutoff_table import cutoff_columns, cutoff_table
 from rocwise.results.estimate import percent, with_interval
-from rocwise.results.marker import cutoff_text
 from rocwise.results.sample import Sample
 from rocwise.results.study_figures import study_figures
 from rocwise.version import VERSION
@@ -130,7 +130,8 @@ class Study(Reported):
         cutoffs: list[list[Cell]] = [
             [
                 each.label,
-                f"{each.roc._marker.scale.operator} {cutoff_text(point.cutoff)}",
+                each.roc._marker.scale.operator,
+                point.cutoff if isinstance(point.cutoff, str) else Exact(point.cutoff),
                 *point.rate_cells(),
             ]
             for each in self._reports
@@ -138,7 +139,7 @@ class Study(Reported):
         ]
         rates = [with_interval(name, level) for name in ("Sensitivity", "Specificity")]
         tables = [Table(["Curve", "Positives", "Negatives", with_interval("AUC", level)], areas)]
-        tables += [Table(["Curve", "Cutoff", *rates], cutoffs)] if cutoffs else []
+        tables += [Table(["Curve", "Rule", "Cutoff", *rates], cutoffs)] if cutoffs else []
         return [Section("Summary", tables)]
 
     def _methods(self) -> list[str]:
@@ -192,7 +193,7 @@ class Study(Reported):
             references=cited_in(methods),
             figures=lambda: study_figures(self.curves, self.all_rows, self._sample),
             cutoff_tables=self._cutoff_tables,
-            calculator=Calculator(first.auc, first.n_positive, first.n_negative, self._level),
+            calculator=calculator(first.auc, first.n_positive, first.n_negative, self._level),
             provenance=self._provenance,
         )
 

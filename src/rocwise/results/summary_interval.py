@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from rocwise.document import Calculator, Document, Facts, Section, Table
-from rocwise.results.auc_inference import DESCRIPTIONS, NAMES, summary_estimate
+from rocwise.document import Document, Facts, Section, Table
+from rocwise.results.auc_inference import DESCRIPTIONS, NAMES, calculator, summary_estimate
 from rocwise.results.call import provenance
 from rocwise.results.citations import cited_in
 from rocwise.results.estimate import Estimate, with_interval
@@ -77,6 +77,6 @@ class SummaryInterval(Estimate):
             notes=self.notes,
             methods=methods,
             references=cited_in(methods),
-            calculator=Calculator(self.value, level=self.level, **sizes),
+            calculator=calculator(self.value, self.n_positive, self.n_negative, self.level),
             provenance=provenance("auc_interval", arguments, command="interval"),
         )
