@@ -131,7 +131,8 @@ def in_parts(request: Request, kind: Kind) -> LazyDataset:
         chunks = polars_chunks if kind == "polars" else duckdb_chunks
         engine = LocalEngine(chunks(request, sizes.chunk_cells))
     else:
-        engine = LocalEngine(files := FileStream(request))
+        files = FileStream(request)
+        engine = LocalEngine(files.chunks())
     # Workers get the request without its data.
     bare = replace(request, options=request.options | {"data": None})
     parts = engine.read(partial(digest, bare, sizes))

@@ -1,6 +1,6 @@
 """The rows of a lazy frame, in chunks."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple, Self
 
@@ -75,15 +75,15 @@ def _column(series: pl.Series, role: Role) -> Column:
     return from_polars(series, role)
 
 
-def polars_chunks(request: Request, cells: int) -> Iterator[Chunk]:
+def polars_chunks(request: Request, cells: int) -> Generator[Chunk, None, None]:
     frame: pl.LazyFrame = request.data
     selection = Selection.of(request, frame.collect_schema().names())
     selected = frame.select(pl.nth(selection.positions))
     rows = max(1, cells // len(selection.slots))
-    return selection.numbered(selected.collect_batches(chunk_size=rows, engine="streaming"))
+    yield from selection.numbered(selected.collect_batches(chunk_size=rows, engine="streaming"))
 
 
-def duckdb_chunks(request: Request, cells: int) -> Iterator[Chunk]:
+def duckdb_chunks(request: Request, cells: int) -> Generator[Chunk, None, None]:
     relation = request.data
     selection = Selection.of(request, relation.columns)
     selected = relation.project(", ".join(f"#{at + 1} AS c{at}" for at in selection.positions))

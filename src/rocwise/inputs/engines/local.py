@@ -6,8 +6,8 @@ import threading
 import weakref
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import closing, suppress
 from operator import itemgetter
 from typing import IO, Any, NamedTuple
 
@@ -93,13 +93,14 @@ class LocalShelf(NamedTuple):
 
 
 class LocalEngine(NamedTuple):
-    chunks: Iterable[Chunk]
+    chunks: Generator[Chunk, None, None]
 
     def read(self, digest: Digest) -> LocalShelf:
         scratch, notes = Scratch(), {}
-        for number, (item, note) in enumerate(digest(self.chunks)):
-            scratch.add(number, item)
-            notes[number] = note
+        with closing(self.chunks):
+            for number, (item, note) in enumerate(digest(self.chunks)):
+                scratch.add(number, item)
+                notes[number] = note
         return LocalShelf(scratch, itemgetter(0), notes)
 
     def exchange(

@@ -1,10 +1,10 @@
 """The rows of a large file, or of the files in a folder, in chunks."""
 
 import os
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Generator, Hashable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from itertools import repeat
 from pathlib import Path
 from typing import NoReturn
 from urllib.parse import unquote
@@ -77,6 +77,23 @@ def _stamp(file: Path) -> tuple[int, int]:
     return status.st_size, status.st_mtime_ns
 
 
+@contextmanager
+def _progress(expected: int, description: str) -> Iterator[Callable[[int], None]]:
+    """Yield a function to call with the rows read so far, of about `expected`."""
+    steps = track(range(_PROGRESS_STEPS), _PROGRESS_STEPS, description)
+    shown = next(steps)
+
+    def reach(n_rows: int) -> None:
+        nonlocal shown
+        while shown < min(_PROGRESS_STEPS * n_rows // max(expected, 1), _PROGRESS_STEPS - 1):
+            shown = next(steps)
+
+    try:
+        yield reach
+    finally:
+        list(steps)
+
+
 def _row(table: Columns, of: str, position: int) -> str:
     return f"row {table.row_numbers(np.array([position]))[0]}{of}"
 
@@ -96,24 +113,18 @@ class FileStream:
             notes.append(f"{counted(more, 'further note')} on single files are not shown.")
         return replace(sample, remarks=tuple(notes), files=tuple(self._files))
 
-    def __iter__(self) -> Iterator[Chunk]:
+    def chunks(self) -> Generator[Chunk, None, None]:
         stamps = {file: _stamp(file) for file in self._files}
         # Spark writes an empty CSV file for a partition without rows.
         filled = [f for f, (size, _) in stamps.items() if size or f.suffix in _ENDINGS["Parquet"]]
-        expected = sum(map(estimated_rows, filled)) or 1
-        bar = track(repeat(None, _PROGRESS_STEPS), _PROGRESS_STEPS, f"Reading {self._path.name}")
-        n_rows = shown = 0
-        next(bar)
-        for file in filled:
-            for chunk in self._chunks(file):
-                yield chunk
-                n_rows += chunk.n_rows
-                while shown < min(_PROGRESS_STEPS * n_rows // expected, _PROGRESS_STEPS - 1):
-                    shown += 1
-                    next(bar)
-            if _stamp(file) != stamps[file]:
-                raise InputError(f"{file} changed while it was read. Run it again.", "data")
-        list(bar)
+        n_rows = 0
+        with _progress(sum(map(estimated_rows, filled)), f"Reading {self._path.name}") as reach:
+            for file in filled:
+                for chunk in self._chunks(file):
+                    yield chunk
+                    reach(n_rows := n_rows + chunk.n_rows)
+                if _stamp(file) != stamps[file]:
+                    raise InputError(f"{file} changed while it was read. Run it again.", "data")
         if not n_rows:
             raise no_rows(self._path)
 
