@@ -18,6 +18,10 @@ DIRECTIONS = ("higher", "lower")
 Cutoff: TypeAlias = int | float | str
 
 
+def _category(name: object) -> str:
+    return str(name).strip().casefold().removesuffix(".0")
+
+
 @dataclass(frozen=True)
 class Scale:
     """Which way a score points, and the names of its values.
@@ -56,9 +60,9 @@ class Scale:
     def position(self, cutoff: object) -> int | float:
         """Return the score that a user's cutoff stands for."""
         if self.order is not None:
-            names = [str(name).strip().casefold() for name in self.order]
-            if (wanted := str(cutoff).strip().casefold()) in names:
-                return names.index(wanted)
+            names = [_category(name) for name in self.order]
+            if _category(cutoff) in names:
+                return names.index(_category(cutoff))
             raise InputError(
                 f"cutoff is {cutoff!r}, but the score's categories are {listing(self.order)}. "
                 "Set it to one of them.",
@@ -85,6 +89,11 @@ class Scale:
         return Threshold(self, position, inclusive)
 
 
+def as_stored(cutoff: int | float, dtype: np.dtype[np.generic]) -> int | float:
+    """Round a cutoff for float32 scores as NumPy and pandas do, so that 0.7 meets a stored 0.7."""
+    return float(np.float32(cutoff)) if dtype == np.float32 and abs(cutoff) < 3e38 else cutoff
+
+
 class Threshold(NamedTuple):
     """A rule that calls rows positive. It compares as Python does: exactly, across types."""
 
@@ -94,9 +103,10 @@ class Threshold(NamedTuple):
 
     def _rejects(self, key: np.generic) -> bool:
         score = self.scale.to_scores(np.asarray(key)).item()
-        if score == self.position:
+        position = as_stored(self.position, key.dtype)
+        if score == position:
             return not self.inclusive
-        return bool(score < self.position) == (self.scale.direction == "higher")
+        return bool(score < position) == (self.scale.direction == "higher")
 
     def called(self, part: ScoreRange) -> tuple[Mass, Mass]:
         return self.called_among(part.counts)

@@ -220,3 +220,41 @@ def test_multiclass_matches_columns_by_name_only():
         rw.InputError, match="classes '0', '1', '2', but the scores are for '0', '1'"
     ):
         rw.multiclass(truth, {0: chances[:, 0], 1: chances[:, 1]})
+
+
+def test_a_near_perfect_model_passes_against_itself_but_not_against_a_lookalike():
+    truth, score = brute.normal_sample(100, 100, 3.5)
+    twin = rw.compare(truth, {"a": score, "b": np.exp(score)}, margin=0.005).pairs[0]
+    assert twin.verdict == "non-inferior"
+    lookalike = score.copy()
+    lookalike[score.argsort()[:2]] = score[score.argsort()[1::-1]]
+    unsure = rw.compare(truth, {"a": score, "b": lookalike}, margin=0.005).pairs[0]
+    assert (unsure.difference.value, unsure.verdict) == (0, "inconclusive")
+    times = np.full(200, math.ceil(unsure.positives_needed / 100) + 1)
+    larger = rw.compare(truth, {"a": score, "b": lookalike}, margin=0.005, frequency=times)
+    assert larger.pairs[0].verdict == "non-inferior"
+
+
+@pytest.mark.parametrize("method", ["auto", "delong", "bootstrap"])
+def test_four_separated_rows_pass_no_gate(method):
+    scores = {"a": [1, 2, 3, 4], "b": [1, 2, 3, 4]}
+    assert (
+        rw.compare([0, 0, 1, 1], scores, method=method, margin=0.01).pairs[0].verdict
+        == "inconclusive"
+    )
+
+
+def test_a_bootstrap_p_value_can_be_smaller_than_one_in_the_resamples():
+    truth, scores = three_scores(400, 400)
+    options = {"resamples": 2e2, "seed": np.int32(1), "method": "bootstrap"}
+    default, resampled = (rw.compare(truth, scores, **each).pairs[1] for each in ({}, options))
+    assert resampled.statistic == pytest.approx(default.statistic, rel=0.15)
+    assert resampled.p_value < 1e-6
+
+
+def test_group_names_that_are_the_same_number_stay_apart():
+    truth, score = brute.normal_sample(60, 60)
+    names = ["3.1", "3.10", "07", "7", "2", "2.0"]
+    assert set(rw.compare_groups(truth, score, by=names * 20).curves) == set(names[:5])
+    days = np.array(["2020-01-01", "2020-02-01"] * 60, dtype="datetime64[ns]")
+    assert list(rw.compare_groups(truth, score, by=days).curves) == ["2020-01-01", "2020-02-01"]

@@ -200,3 +200,15 @@ def test_the_table_has_every_cutoff_with_its_measures():
         se, sp = point.sensitivity.value, point.specificity.value
         assert row["ppv"] == pytest.approx(0.2 * se / (0.2 * se + 0.8 * (1 - sp)))
     assert rows[-1]["npv"] is None
+
+
+def test_a_typed_cutoff_meets_the_same_float32_score():
+    truth, score = [1, 1, 1, 0, 0, 0], np.float32([0.7, 0.7, 0.9, 0.1, 0.2, 0.7])
+    curve = rw.roc(truth, score)
+    assert curve.at(0.7).tp + curve.at(0.7).fp == (score >= 0.7).sum() == 4
+    assert curve.net_benefit([0.7]).net_benefit[0] == pytest.approx(3 / 6 - 1 / 6 * 7 / 3)
+
+
+def test_a_test_that_found_nobody_has_no_predictive_value():
+    ppv = rw.confusion(tp=0, fp=5, fn=10, tn=995, prevalence=0.01).ppv
+    assert ppv.value == ppv.low == 0 < ppv.high

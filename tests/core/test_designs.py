@@ -174,3 +174,21 @@ def test_one_cluster_of_a_class_has_no_interval():
     curve = rw.roc([1, 1, 0, 0], [4, 2, 3, 1], cluster=["A", " a", "b", "c"])
     with pytest.raises(rw.InputError, match="1 cluster with positives"):
         curve.interval()
+
+
+def test_clusters_of_independent_rows_do_not_inflate_the_areas_intervals():
+    truth, score = brute.normal_sample(2000, 4000)
+    cluster = np.random.default_rng(0).integers(60, size=6000)
+    widths = []
+    for curve in (rw.roc(truth, score), rw.roc(truth, score, cluster=cluster)):
+        found = (curve.precision_recall().interval(), curve.partial_auc(specificity=(0.9, 1)))
+        widths.append([each.high - each.low for each in found])
+    assert widths[1] == pytest.approx(widths[0], rel=0.25)
+
+
+def test_extreme_weights_give_answers():
+    point = rw.roc([1, 1, 0, 0, 0], [5, 0, 5, 1, 2], sample_weight=[1, 1, 1, 1e6, 1e6]).at(5)
+    assert point.lr_positive.high == np.inf
+    truth, weight = np.arange(30) % 2, np.random.default_rng(0).random(30)
+    reversed_groups = rw.compare_groups(truth, -truth, by=np.arange(30) // 10, sample_weight=weight)
+    assert reversed_groups.overall.p_value == 1

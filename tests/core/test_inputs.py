@@ -130,6 +130,9 @@ ORDER = ["None", "mild", "severe"]
     [
         pd.Series(pd.Categorical(GRADES, ORDER, ordered=True)),
         pd.Categorical(GRADES, ORDER, ordered=True),
+        pd.Series(
+            pd.arrays.ArrowExtensionArray(pa.array(pd.Categorical(GRADES, ORDER, ordered=True)))
+        ),
         pl.Series(GRADES, dtype=pl.Enum(ORDER)),
         pa.array(pd.Categorical(GRADES, ORDER, ordered=True)),
     ],

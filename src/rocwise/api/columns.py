@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from rocwise.errors import InputError
-from rocwise.inputs.column import FileOptions, Upload
+from rocwise.inputs.column import STANDARD_INPUT, FileOptions, Upload
 from rocwise.inputs.gather import as_file
 from rocwise.inputs.labels import choose_classes, merge_spellings
 from rocwise.inputs.request import several
@@ -64,7 +64,7 @@ def columns(
         {
             "truth": truth or "COLUMN",
             "scores": score or "COLUMN",
-            "data": "-" if name == "standard input" else re.sub("^-", "./-", name),
+            "data": "-" if name == STANDARD_INPUT else re.sub("^-", "./-", name),
             "positive": positive,
             "sheet": table.sheet if len(table.sheets) > 1 else None,
             "decimal": decimal,

@@ -24,7 +24,8 @@ from rocwise.stats.intervals import Evidence
 
 
 def paired_comparison(dataset: Dataset, options: Comparing) -> Comparison:
-    markers, covariance, parts, rows = dataset.paired(resampled=options.method == "bootstrap")
+    paired = dataset.paired(resampled=options.method == "bootstrap")
+    markers, covariance, parts, rows, rankings = paired
     evidence = {
         marker.name: Evidence(marker.auc, float(variance), *markers[0].effective_sizes)
         for marker, variance in zip(markers, covariance.diagonal(), strict=True)
@@ -34,7 +35,7 @@ def paired_comparison(dataset: Dataset, options: Comparing) -> Comparison:
     return Comparison(
         FrozenMapping({marker.name: Roc(marker, dataset.sample) for marker in markers}),
         None,
-        Contrasts(evidence, sizes, options, covariance, replicates),
+        Contrasts(evidence, sizes, options, covariance, replicates, rankings),
         dataset.sample,
         _parts=None if parts is None else (parts[0], parts[1]),
     )

@@ -106,6 +106,8 @@ def multiclass(
     given = dict(locals())
     data.require_columns(file, truth=truth, score=score)
     columns = {each.partition("=")[0]: each.split("=", 1)[-1] for each in score or ()}
+    if len(columns) < len(score or ()):
+        raise InputError("A class has more than one score. Give one for each.", "score")
 
     from rocwise.api.multiclass import multiclass as run
 

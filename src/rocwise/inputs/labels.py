@@ -16,6 +16,7 @@ from rocwise.inputs.series import MISSING_WORDS
 # Negative and positive, folded.
 _PLAIN_PAIRS = (("0", "1"), ("-1", "1"), ("no", "yes"), ("negative", "positive"))
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)")
+_WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(\.0*)?")
 _BOOLEANS = {"true": "1", "false": "0"}
 
 
@@ -27,10 +28,9 @@ def fold_text(label: object) -> str:
 def fold(label: object) -> str:
     """Return what is left of a label when 1, 1.0 and TRUE are the same too."""
     text = fold_text(label).replace("−", "-")
-    if _NUMBER.fullmatch(text):
-        whole, _, decimals = text.lstrip("+-").partition(".")
-        digits = (whole.lstrip("0") or "0") + f".{decimals}".rstrip("0").rstrip(".")
-        return "-" + digits if text[0] == "-" and digits != "0" else digits
+    # Other numerals stay as written, since 3.1 and 3.10, or 7 and 007, may be different codes.
+    if whole := _WHOLE_NUMBER.fullmatch(text):
+        return "0" if whole[1] == "-0" else whole[1]
     return _BOOLEANS.get(text, text)
 
 

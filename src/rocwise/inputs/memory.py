@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from hashlib import sha256
 
 import numpy as np
 
@@ -17,7 +18,11 @@ from rocwise.results.marker import Marker
 from rocwise.results.sample import Sample
 from rocwise.source import RankedRows, Stratum
 from rocwise.stats.influence import Linearized, auc_gradient
+from rocwise.stats.intervals import FEW_EVENTS, events
 from rocwise.threads import stream_threads
+
+# With fewer subjects in a class, different scores may order them alike by chance.
+_TELLING_SIZE = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +96,17 @@ class MemoryDataset:
         joint = Linearized(self.strata, influences)
         parts = None if joint.clustered else joint.stratum_covariances()
         covariance = joint.covariance() if parts is None else parts[0] + parts[1]
-        return Paired(markers, covariance, parts, rows if resampled else None)
+        rankings = [self._ranking_key(marker) for marker in markers]
+        return Paired(markers, covariance, parts, rows if resampled else None, rankings)
+
+    def _ranking_key(self, marker: Marker) -> bytes | None:
+        """Return a digest of the order of all rows, where few events make it worth knowing."""
+        sizes = marker.effective_sizes
+        if min(sizes) < _TELLING_SIZE or events(marker.auc, *sizes) >= FEW_EVENTS:
+            return None
+        values, scale = self.scores[marker.name]
+        keys = scale.to_keys(select(values, self.masks[0] | self.masks[1]))
+        return sha256(dense_codes(keys)[1].tobytes()).digest()
 
     def take(self, chosen: Array, sample: Sample) -> "MemoryDataset":
         return MemoryDataset(

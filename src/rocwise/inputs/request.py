@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias, TypedDict, cast
+from typing import Any, Literal, TypeAlias, TypedDict
 
 from rocwise.errors import InputError, check_choice, listing
 from rocwise.inputs.column import FileOptions, Role
@@ -62,10 +62,16 @@ def spec_name(spec: Spec, default: str) -> str:
     return str(name) if isinstance(name, str | int) and name != "" else default
 
 
+def _by_name(mapping: Any) -> dict[str, Any]:
+    return {str(name): value for name, value in mapping.items()}
+
+
 def named_scores(scores: Any, data: Any, option: str = "scores") -> dict[str, Spec]:
     """Return `{name: spec}` for one score, a list of column names, a mapping or a frame."""
+    if data is not None and type(scores).__name__ == "Index":
+        scores = list(scores)
     if isinstance(scores, Mapping):
-        named = {str(name): spec for name, spec in scores.items()}
+        named = _by_name(scores)
     elif hasattr(scores, "columns") and hasattr(scores, "shape"):
         names = getattr(scores, "column_names", scores.columns)
         named = {str(name): scores[name] for name in names}
@@ -110,7 +116,7 @@ class Request:
         check_choice("missing", options.get("missing", "raise"), ("raise", "drop"))
         for option, given in options.items():
             per_score = option in ("direction", "score_order") and isinstance(given, Mapping)
-            if per_score and (strays := set(cast(Any, given)) - self.scores.keys()):
+            if per_score and (strays := _by_name(given).keys() - self.scores.keys()):
                 raise InputError(
                     f"{option} names {listing(map(repr, sorted(strays, key=str)))}, but the scores "
                     f"are {listing(map(repr, self.scores))}.",
@@ -154,11 +160,14 @@ class Request:
 
     def direction(self, name: str) -> Direction:
         given = self.options.get("direction", "higher")
-        return given.get(name, "higher") if isinstance(given, Mapping) else given
+        direction: Direction = (
+            _by_name(given).get(name, "higher") if isinstance(given, Mapping) else given
+        )
+        return direction
 
     def order(self, name: str) -> list[Any] | None:
         given = self.options.get("score_order")
-        order = given.get(name) if isinstance(given, Mapping) else given
+        order = _by_name(given).get(name) if isinstance(given, Mapping) else given
         if isinstance(order, str | set | frozenset):
             raise InputError("Give score_order as a list of labels, lowest first.", "score_order")
         return None if order is None else several(order)

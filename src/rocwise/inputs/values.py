@@ -84,7 +84,13 @@ def _from_array(array: Array, name: str, role: Role) -> Column:
     if kind == "c" or (kind in "mM" and role != "label"):
         what = "complex numbers" if kind == "c" else "dates or times"
         raise InputError(f"{name} holds {what}. Turn them into plain numbers first.")
-    if kind == "U" and len(found := distinct(array, few_only=True)[0]) == 2:
+    if kind in "mM":
+        array = np.where(
+            np.isnat(array),
+            "",
+            array.astype(str) if kind == "m" else np.datetime_as_string(array, "auto"),
+        )
+    if array.dtype.kind == "U" and len(found := distinct(array, few_only=True)[0]) == 2:
         return _from_codes((array == found[1]).view(np.uint8), found.tolist(), name, role)
     items = array.tolist()
     try:
@@ -156,6 +162,8 @@ def _from_pandas(values: Any, name: str, role: Role) -> Column:
         absent = np.asarray(values.isna())
         column = _from_array(values.to_numpy(dtype=plain, na_value=0), name, role)
         return replace(column, missing=absent if absent.any() else None)
+    if getattr(getattr(dtype, "pyarrow_dtype", None), "ordered", False):
+        return to_column(pd.array(values).__arrow_array__(), name, role)
     ordered = False
     if isinstance(dtype, pd.CategoricalDtype):
         codes, items, ordered = (

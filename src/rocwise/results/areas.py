@@ -62,7 +62,7 @@ class PartialAuc(Estimate):
         area, steps = PartialArea(focus, bounds[0], bounds[1]), marker.steps("The partial AUC")
         marker.require_two_per_class()
         share = min(1.0, area.value(steps))
-        (low, high), se = share_limits(area, steps, marker.source.rows, marker.effective_sizes, z)
+        (low, high), se = share_limits(area, steps, marker.source.rows, z)
         raw, standardized = (
             cls(
                 scaled(share),
@@ -139,11 +139,13 @@ class PrecisionRecall(Pictured):
         Unless a prevalence was stated, the interval allows for that being estimated too.
         """
         z = critical_value(check_share("level", level))
-        marker, share = self._marker, AveragePrecision(self.prevalence)
-        steps, sizes = marker.steps("The interval of the average precision"), marker.effective_sizes
+        marker, share = (
+            self._marker,
+            AveragePrecision(self.prevalence, self._stated_prevalence is None),
+        )
+        steps = marker.steps("The interval of the average precision")
         marker.require_two_per_class()
-        extra = share.prevalence_variance(steps, sizes) if self._stated_prevalence is None else 0
-        (low, high), se = share_limits(share, steps, marker.source.rows, sizes, z, extra)
+        (low, high), se = share_limits(share, steps, marker.source.rows, z)
         value = self.average_precision
         return Estimate(value, min(low, value), max(high, value), se, level, _METHOD)
 

@@ -20,7 +20,7 @@ from rocwise.source import RankedRows
 from rocwise.stats import several
 from rocwise.stats.difference import Difference, z_at_zero
 from rocwise.stats.intervals import FEW_EVENTS, Evidence, Limits, hull
-from rocwise.stats.normal import ALTERNATIVES, critical_value, p_value, probit
+from rocwise.stats.normal import ALTERNATIVES, critical_value, last_true, p_value, probit
 from rocwise.stats.resampling import percentile_limits
 
 METHODS = ("auto", "delong", "bootstrap")
@@ -28,18 +28,21 @@ METHODS = ("auto", "delong", "bootstrap")
 _EVENTS_PER_DF = 3
 # The power for which an inconclusive verdict suggests a size.
 SETTLING_POWER = 0.8
+_MOST_DOUBLINGS = 40
 
 
 class Paired(NamedTuple):
     """Scores on the same rows, with the covariance of their AUCs.
 
     `parts` splits it into the positives' and the negatives' share, where that is possible.
+    `rankings` may give each score a key that is equal for those that order all rows alike.
     """
 
     markers: Sequence[Marker]
     covariance: Floats
     parts: Sequence[Floats] | None = None
     rows: Sequence[RankedRows] | None = None
+    rankings: Sequence[bytes | None] = ()
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,8 @@ class Comparing:
         check_choice("method", self.method, METHODS)
         check_choice("adjust", self.adjust, ("holm", "none"))
         check_choice("alternative", self.alternative, ALTERNATIVES)
-        check_resampling(self.resamples, self.seed)
+        resamples, seed = check_resampling(self.resamples, self.seed)
+        vars(self).update(resamples=resamples, seed=seed)
         if self.margin is not None and check_share("margin", self.margin, ends=True) > 0.5:
             raise InputError(
                 f"margin is {self.margin:g}. It is a loss of AUC, such as 0.01.", "margin"
@@ -119,6 +123,7 @@ class Contrasts:
     options: Comparing
     covariance: Floats | None = None
     replicates: Floats | None = None
+    rankings: Sequence[bytes | None] = ()
 
     @property
     def n_pairs(self) -> int:
@@ -137,17 +142,22 @@ class Contrasts:
             own = hull(percentile_limits(gaps, z), (gap.value, gap.value))
             return hull(own, gap.mover_limits(z)) if thin else own
 
-        # The resamples cannot show a p-value below one in their number.
-        z = z_at_zero(gap.value, limits, critical, -probit(0.5 / (len(gaps) + 1)))
+        spread, largest = float(gaps.std(ddof=1)), -probit(0.5 / (len(gaps) + 1))
+        z = z_at_zero(gap.value, limits, critical, largest)
+        if abs(z) >= largest:
+            # Beyond the last resample, only their spread can say how far away zero is.
+            beyond = [abs(gap.value) / spread] if spread else []
+            beyond += [abs(gap.statistic(critical))] if thin or not spread else []
+            z = math.copysign(max(abs(z), min(beyond)), z)
         method = "bootstrap+mover" if thin else "bootstrap"
-        return Estimate(gap.value, *limits(critical), float(gaps.std(ddof=1)), level, method), z
+        return Estimate(gap.value, *limits(critical), spread, level, method), z
 
     def _pair(self, i: int, j: int) -> Pair:
         (first, one), (second, other) = self._entries[i], self._entries[j]
         options, critical = self.options, critical_value(self.options.level)
-        gap = Difference(
-            one, other, 0.0 if self.covariance is None else float(self.covariance[i, j])
-        )
+        covariance = 0.0 if self.covariance is None else float(self.covariance[i, j])
+        twins = bool(self.rankings and self.rankings[i] and self.rankings[i] == self.rankings[j])
+        gap = Difference(one, other, covariance, twins)
         z: float | None
         if options.method == "bootstrap":
             estimate, z = self._bootstrap(i, j, gap)
@@ -172,26 +182,37 @@ class Contrasts:
         pair = Pair(
             first=first, second=second, difference=estimate, statistic=z, p_value=p, notes=(*notes,)
         )
-        return pair if options.margin is None else self._judged(pair, self.n_positive[i])
+        return pair if options.margin is None else self._judged(pair, gap, self.n_positive[i])
 
-    def _judged(self, pair: Pair, n_positive: int) -> Pair:
-        margin, gap = self.options.margin or 0.0, pair.difference
-        clearance = gap.value + margin
-        if pair.statistic is not None and gap.low > -margin:
-            return replace(pair, verdict="non-inferior")
-        if pair.statistic is not None and gap.high < -margin:
-            return replace(pair, verdict="inferior")
-        reach = gap.value - gap.low if clearance > 0 else gap.high - gap.value
+    def _growth_to_settle(self, gap: Difference, margin: float) -> float | None:
+        """Return how many times larger a sample would show the same difference off the margin."""
+        z = critical_value(self.options.level) + probit(SETTLING_POWER)
+
+        def settles(doublings: float) -> bool:
+            grown = gap.grown(2**doublings)
+            low, high = (
+                grown.delong_limits(z) if self.options.method == "delong" else grown.limits(z)
+            )
+            return low > -margin or high < -margin
+
+        return 2 ** last_true(settles, _MOST_DOUBLINGS, 0) if settles(_MOST_DOUBLINGS) else None
+
+    def _judged(self, pair: Pair, gap: Difference, n_positive: int) -> Pair:
+        margin, found = self.options.margin or 0.0, pair.difference
         start = f"{pair.first} against {pair.second} is inconclusive."
-        if abs(clearance) < 1e-12 or not reach:
+        if self.options.method == "delong" and not gap.se and (gap.value or not gap.first.se):
+            note = f'{start} An interval with no variance shows nothing; use method "auto".'
+            return replace(pair, verdict="inconclusive", notes=(*pair.notes, note))
+        if found.low > -margin or found.high < -margin:
+            return replace(pair, verdict="non-inferior" if found.low > -margin else "inferior")
+        if (growth := self._growth_to_settle(gap, margin)) is None:
             note = f"{start} If the difference stays as it is, no number of positives settles it."
             return replace(pair, verdict="inconclusive", notes=(*pair.notes, note))
-        growth = (1 + probit(SETTLING_POWER) / critical_value(gap.level)) * reach / clearance
-        needed = int(float(f"{n_positive * growth**2:.2g}"))
+        needed = max(n_positive + 1, int(float(f"{n_positive * growth:.2g}")))
         note = (
             f"{start} If the difference stays as it is, about {needed:,} positives (now "
             f"{n_positive:,}), with negatives in proportion, have an {SETTLING_POWER:.0%} chance "
-            f"of showing it {'non-inferior' if clearance > 0 else 'inferior'}."
+            f"of showing it {'non-inferior' if gap.value > -margin else 'inferior'}."
         )
         notes = (*pair.notes, note)
         return replace(pair, verdict="inconclusive", positives_needed=needed, notes=notes)

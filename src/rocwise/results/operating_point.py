@@ -208,12 +208,16 @@ class Measuring:
         z, has_zero = critical_value(self.level), 0 in cells
         ratios = log_ratios(cells.plus(z * z / 2 * has_zero), correlation)
         positive, negative = ratios["lr_positive"], ratios["lr_negative"]
-        estimates = {}
+        unadjusted, estimates = measures(*cells, prevalence), {}
         for name, ratio, prior in (
             ("ppv", positive, prevalence),
             ("npv", negative._replace(value=-negative.value), 1 - prevalence),
         ):
             value, low, high = ratio.posterior(prior, z)
+            if has_zero and unadjusted[name] < value:
+                # The adjustment may make a test look worse than its table, but never better.
+                value = float(unadjusted[name])
+                low = min(low, value)
             se, method = ratio.se * value * (1 - value), "mercaldo" + "-adjusted" * has_zero
             estimates[name] = Estimate(value, low, high, se, self.level, method)
         return estimates
@@ -230,7 +234,8 @@ class Measuring:
             notes.append("Accuracy, F1 and MCC are the sample's own, not at the stated prevalence.")
         if 0 in cells:
             adjusted = (
-                ", and the predictive values add z^2/2 to each (Mercaldo's adjustment)"
+                ", and the predictive values and their limits add z^2/2 (Mercaldo's adjustment), "
+                "which errs on the low side"
                 if self.prevalence is not None
                 else ""
             )

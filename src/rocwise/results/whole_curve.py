@@ -16,7 +16,7 @@ from rocwise.results.base import Pictured, frame, read_only
 from rocwise.results.curve_figures import MOST_CURVES, Trace, roc_figure
 from rocwise.results.estimate import BareEstimate, percent
 from rocwise.results.marker import Marker
-from rocwise.scale import Scale
+from rocwise.scale import Scale, as_stored
 from rocwise.stats import curve
 
 if TYPE_CHECKING:
@@ -130,7 +130,8 @@ def _at_risks(scale: Scale, risks: Floats, part: ScoreRange) -> tuple[Array, flo
     called, ends = [], []
     for tally in part.counts:
         scores = scale.to_scores(tally.keys).astype(np.float64)
-        called.append(tally.mass_before((-scores).searchsorted(-risks, "right")))
+        stored = np.array([as_stored(risk, tally.keys.dtype) for risk in risks.tolist()])
+        called.append(tally.mass_before((-scores).searchsorted(-stored, "right")))
         ends += [*scores[:1], *scores[-1:]]
     return np.array(called), min(ends), max(ends)
 

@@ -8,7 +8,7 @@ import numpy as np
 from rocwise.arrays import Array, Floats
 from rocwise.counts import ScoreRange, Steps
 from rocwise.source import RankedRows
-from rocwise.stats.influence import Gradient, Linearized, totals_from_the_end
+from rocwise.stats.influence import Gradient, Linearized, effective_size, totals_from_the_end
 from rocwise.stats.intervals import Limits, hull, logit_limits
 from rocwise.threads import map_threads
 
@@ -106,9 +106,13 @@ class PartialArea(NamedTuple):
 
 
 class AveragePrecision(NamedTuple):
-    """Precision summed over the gains in recall, where positives have the share `prevalence`."""
+    """Precision summed over the gains in recall, where positives have the share `prevalence`.
+
+    If that is `estimated` from the same sample, it adds to the variance.
+    """
 
     prevalence: float
+    estimated: bool = False
     padding: float = 0.25
 
     def _negative_weight(self, m: float, n: float) -> float:
@@ -130,21 +134,16 @@ class AveragePrecision(NamedTuple):
         leverage = steps.gain / m * precision / steps.tp
         positive = precision / m + totals_from_the_end(leverage * (1 - precision))
         per_negative = -self._negative_weight(m, n) * leverage * precision
-        return Gradient(positive, np.zeros_like(precision), per_negative)
-
-    def prevalence_variance(self, steps: Steps, sizes: tuple[float, float]) -> float:
-        """Return the variance that comes of estimating the prevalence from the sample."""
-        precision = self._at_steps(steps)
-        slope = np.sum(steps.gain * precision * (1 - precision)) / steps.n_positive
-        return float(slope**2 * (1 / sizes[0] + 1 / sizes[1]))
+        balance = float(np.sum(leverage * steps.tp * (1 - precision))) if self.estimated else 0.0
+        return Gradient(positive, np.zeros_like(precision), per_negative, balance)
 
 
-def _resized(steps: Steps, sizes: tuple[float, float]) -> Steps:
+def _resized(steps: Steps, sizes: Floats) -> Steps:
     """Scale each class's mass to its effective size."""
     up, across = sizes[0] / steps.n_positive, sizes[1] / steps.n_negative
     fp_before = steps.fp_before * across
     fp = fp_before if steps.fp is steps.fp_before else steps.fp * across
-    return Steps(steps.keys, steps.gain * up, steps.tp * up, fp_before, fp, *sizes)
+    return Steps(steps.keys, steps.gain * up, steps.tp * up, fp_before, fp, sizes[0], sizes[1])
 
 
 def _padded(steps: Steps, extra: float, *, favourable: bool) -> Steps:
@@ -162,12 +161,7 @@ def _padded(steps: Steps, extra: float, *, favourable: bool) -> Steps:
 
 
 def share_limits(
-    share: Share,
-    steps: Steps,
-    rows: RankedRows | None,
-    sizes: tuple[float, float],
-    z: float,
-    extra_variance: float = 0.0,
+    share: Share, steps: Steps, rows: RankedRows | None, z: float
 ) -> tuple[Limits, float]:
     """Return the limits and the standard error of a share.
 
@@ -182,17 +176,22 @@ def share_limits(
     def limits(value: float, variance: float) -> Limits:
         if not _ROUNDING < value < 1 - _ROUNDING:
             return min(value, 1.0), min(value, 1.0)
-        return logit_limits(value, math.sqrt(variance + extra_variance), z)
+        return logit_limits(value, math.sqrt(variance), z)
 
     variance, design_effect = variance_of(steps, rows), 1.0
     own = limits(share.value(steps), variance)
     if rows is not None:
-        steps = _resized(steps, (max(sizes[0], 2), max(sizes[1], 2)))
-        design_effect = variance / variance_of(steps) if variance > _ROUNDING**2 else 1.0
+        # A design is worth between its independent units and its subjects, as its variance says.
+        least = np.maximum([effective_size(each) for each in rows.strata], 2)
+        most = np.maximum([effective_size(each._replace(cluster=None)) for each in rows.strata], 2)
+        varies = variance > _ROUNDING**2
+        worth = variance_of(_resized(steps, most)) / variance if varies else 0.0
+        steps = _resized(steps, np.clip(most * worth, least, most))
+        design_effect = variance / variance_of(steps) if varies else 1.0
 
     def padded_limit(favourable: bool) -> float:
         padded = _padded(steps, share.padding, favourable=favourable)
         return limits(share.value(padded), variance_of(padded) * design_effect)[favourable]
 
     low, high = map_threads(padded_limit, (False, True), elements=len(steps.keys))
-    return hull(own, (low, high)), math.sqrt(variance + extra_variance)
+    return hull(own, (low, high)), math.sqrt(variance)

@@ -17,12 +17,14 @@ class Difference(NamedTuple):
     """The first AUC minus the second. `covariance` is 0 for independent groups.
 
     The methods give the default interval: DeLong's when both curves have enough events, and
-    otherwise MOVER on the two default intervals.
+    otherwise MOVER on the two default intervals. `twins` put every row in the same order, so
+    their AUCs cannot differ, however uncertain each is.
     """
 
     first: Evidence
     second: Evidence
     covariance: float = 0.0
+    twins: bool = False
 
     @property
     def value(self) -> float:
@@ -36,7 +38,7 @@ class Difference(NamedTuple):
 
     @property
     def method(self) -> str:
-        thin = self.first.uses_newcombe or self.second.uses_newcombe
+        thin = (self.first.uses_newcombe or self.second.uses_newcombe) and not self.twins
         return "mover" if thin or (self.se == 0 and self.value != 0) else "delong"
 
     @property
@@ -46,6 +48,14 @@ class Difference(NamedTuple):
         if scale == 0 or (self.se == 0 and self.value != 0):
             return 0.0
         return max(-1.0, min(1.0, self.covariance / scale))
+
+    def grown(self, factor: float) -> "Difference":
+        """Return the same difference in a sample `factor` times as large."""
+        first, second = (
+            Evidence(auc, variance / factor, m * factor, n * factor)
+            for auc, variance, m, n in (self.first, self.second)
+        )
+        return Difference(first, second, self.covariance / factor, self.twins)
 
     def delong_limits(self, z: float) -> Limits:
         return wald_limits(self.value, self.se, z, lowest=-1.0)

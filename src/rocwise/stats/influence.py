@@ -18,12 +18,14 @@ class Gradient(NamedTuple):
     """The derivatives of a statistic of the curve at each step, with the class totals fixed.
 
     `positive` is with respect to a positive at that step; the others are with respect to the
-    fields of `Steps` that they are named after.
+    fields of `Steps` that they are named after. `balance` is with respect to the logarithm of the
+    ratio of the class totals, for a statistic that rests on the sample's own prevalence.
     """
 
     positive: Floats
     fp_before: Floats
     fp: Floats
+    balance: float = 0.0
 
 
 def totals_from_the_end(values: Floats) -> Floats:
@@ -117,7 +119,12 @@ class Linearized(NamedTuple):
 
     @classmethod
     def of(cls, steps: Steps, gradient: Gradient, rows: RankedRows | None) -> "Linearized":
-        return cls.of_cells(steps, gradient) if rows is None else cls.of_rows(rows, gradient)
+        found = cls.of_cells(steps, gradient) if rows is None else cls.of_rows(rows, gradient)
+        if gradient.balance:
+            positives, negatives = found.influences
+            positives += gradient.balance / steps.n_positive
+            negatives -= gradient.balance / steps.n_negative
+        return found
 
     @property
     def clustered(self) -> bool:

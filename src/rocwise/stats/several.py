@@ -68,7 +68,7 @@ def homogeneity(groups: Sequence[Evidence]) -> float:
     In large groups this is Cochran's Q on the logit scale; thin groups get Newcombe's variance.
     """
     low, high = min(group.auc for group in groups), max(group.auc for group in groups)
-    if low == high:
+    if high - low < 1e-12:
         return 0.0
     from scipy.optimize import minimize_scalar
 

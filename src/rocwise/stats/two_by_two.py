@@ -127,7 +127,8 @@ class LogRatio(NamedTuple):
     se: float
 
     def limits(self, z: float) -> Limits:
-        return math.exp(self.value - z * self.se), math.exp(self.value + z * self.se)
+        high = self.value + z * self.se
+        return math.exp(self.value - z * self.se), math.exp(high) if high < 700 else math.inf
 
     def posterior(self, prior: float, z: float) -> tuple[float, float, float]:
         """Return the chance after this likelihood ratio, with limits (Mercaldo et al. 2007)."""
