@@ -164,7 +164,8 @@ def summary(given):
 
 
 ANSWERS = {
-    r"delong\.|sas\.auc|hm1982\.delong|realstats\.dosage|average_precision|weighted\.|clustered\.": area,
+    r"delong\.|sas\.auc|hm1982\.delong|realstats\.dosage": area,
+    r"average_precision|weighted\.|clustered\.": area,
     r"weighted_variance": weighted_variance,
     r"youden|closest_topleft|cutpointr": best,
     r"pauc": partial,

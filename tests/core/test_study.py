@@ -79,8 +79,9 @@ def test_json_has_the_fixed_shape(analyze, table):
     "options",
     [
         f"--score risk {EXTRAS}",
-        "--score risk --score 'albumin g/L' --direction 'albumin g/L=lower' --by site --no-validate",
-        "--score grade --score-order low --score-order 'mid, or so' --score-order high --cutoff high",
+        "--score risk --score 'albumin g/L' --direction 'albumin g/L=lower' --by site",
+        "--score grade --score-order low --score-order 'mid, or so' --score-order high",
+        "--score w --cutoff 2 --no-precision-recall",
         "--score risk --cluster w --sample-weight w --method bootstrap --min-sensitivity 0.9",
     ],
 )
@@ -160,7 +161,8 @@ def test_gate(analyze):
 
     assert [status("risk", "risk"), status("risk", "w"), status("w", "risk")] == [0, 0, 1]
     unsure = analyze(
-        "--score 'albumin g/L' --score risk --direction lower --direction higher --margin 0.06 --gate",
+        "--score 'albumin g/L' --score risk --direction lower --direction higher "
+        "--margin 0.06 --gate",
         "compare",
     )
     assert (unsure.status, "inconclusive" in unsure.err) == (1, True)

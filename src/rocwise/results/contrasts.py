@@ -24,7 +24,7 @@ from rocwise.stats.normal import ALTERNATIVES, critical_value, last_true, p_valu
 from rocwise.stats.resampling import percentile_limits
 
 METHODS = ("auto", "delong", "bootstrap")
-# The overall test of paired curves holds its level with this many events for each degree of freedom.
+# The overall test of paired curves needs this many events for each degree of freedom.
 _EVENTS_PER_DF = 3
 # The power for which an inconclusive verdict suggests a size.
 SETTLING_POWER = 0.8

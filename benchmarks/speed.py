@@ -1,0 +1,209 @@
+"""Time the library against its peers, and the command line, and print Markdown tables.
+
+    python benchmarks/speed.py [--only WORD ...] [--most-rows N] [--tools NAME ...]
+
+Each tool runs in a process of its own with a time limit, and their answers must agree.
+"""
+
+import argparse
+import json
+import platform
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from pathlib import Path
+
+from jobs import JOBS, SIZES, Data
+
+from rocwise.threads import cores
+
+WORKER = Path(__file__).with_name("jobs.py")
+TIME_LIMIT = 600
+# (job, rows): the least speed-up, and the peer if it is not simply the fastest.
+TARGETS = {
+    ("AUC", 10**2): (40, "scikit-learn"),
+    ("AUC", 10**6): (3, None),
+    ("AUC", 10**7): (4, None),
+    ("AUC with interval", 10**6): (15, None),
+    ("Curve", 10**6): (5, None),
+    ("Average precision", 10**6): (2, None),
+    **{("2,000 bootstrap AUCs", rows): (15, None) for rows in (200, 10**4, 10**5)},
+    **{("Band", rows): (2, None) for rows in (10**4, 10**5)},
+    ("Paired comparison", 10**6): (10, None),
+}
+MEMORY = """
+import tracemalloc, rocwise as rw
+from jobs import Data
+data = Data("float64", 10**7)
+rw.auc(data.y[:50_000], data.s[:50_000])
+tracemalloc.start()
+rw.auc(data.y, data.s)
+print(tracemalloc.get_traced_memory()[1] / data.s.nbytes)
+"""
+
+
+def duration(seconds):
+    unit, scale = ("s", 1) if seconds >= 1 else ("ms", 1e3) if seconds >= 1e-4 else ("µs", 1e6)
+    return f"{float(f'{seconds * scale:.2g}'):g} {unit}"
+
+
+def measure(names, most_rows, tools):
+    """Return {(job, shape, rows): {tool: seconds}}."""
+    batches, times, answers = defaultdict(list), defaultdict(dict), {}
+    for name in names:
+        for rows in (rows for rows in JOBS[name].sizes if rows <= most_rows):
+            for tool in JOBS[name].tools:
+                batches[rows, tool].append(name)
+    for (rows, tool), batch in sorted(batches.items()):
+        if (tools and tool not in (*tools, "sort")) or (
+            tool == "pROC" and not shutil.which("Rscript")
+        ):
+            continue
+        command = [sys.executable, WORKER, tool, str(rows), *batch]
+        done = subprocess.run(command, stdout=subprocess.PIPE, text=True, timeout=TIME_LIMIT)
+        if done.returncode:
+            print(f"{tool} failed at {rows:,} rows.", file=sys.stderr)
+        for name, shape, seconds, answer in map(json.loads, done.stdout.splitlines()):
+            times[name, shape, rows][tool] = seconds
+            first = answers.setdefault((name, shape, rows), answer)
+            if abs(answer - first) > JOBS[name].tolerance:
+                sys.exit(f"{name}, {shape}, {rows:,} rows: {tool} gives {answer}, not {first}.")
+    return times
+
+
+def against(found, peer=None):
+    """Return the fastest peer, or the named one, and how many times faster rocwise is."""
+    peers = {tool: seconds for tool, seconds in found.items() if tool != "rocwise"}
+    peer = peer or min(peers, key=peers.get, default=None)
+    return (peer, peers[peer] / found["rocwise"]) if peer in peers else (None, None)
+
+
+def cell(times, name, shape, rows):
+    found = times.get((name, shape, rows), {})
+    if "rocwise" not in found:
+        return ""
+    peer, ratio = against(found)
+    if peer:
+        text = f"{ratio:.1f}× {peer}" if ratio < 10 else f"{ratio:.0f}× {peer}"
+        text = f"**{text}**" if ratio < (2 if rows >= 10**6 else 1) else text
+    else:
+        text = (
+            f"{found['rocwise'] / times['One sort', 'float64', rows]['sort']:.0f} sorts"
+            if rows >= 10**6
+            else ""
+        )
+    size = "" if rows in SIZES else f" at {rows:,} rows"
+    return ", ".join(filter(None, (duration(found["rocwise"]) + size, text)))
+
+
+def print_library(times, names):
+    print("| Target | Rows | rocwise | Peer | Speed-up | Wanted |\n|---|--:|--:|---|--:|--:|")
+    for (name, rows), (least, peer) in TARGETS.items():
+        found = times.get((name, "float64", rows), {})
+        peer, ratio = against(found, peer) if "rocwise" in found else (None, None)
+        if peer:
+            wanted = f"{least}×" if ratio >= least else f"**{least}×, missed**"
+            own, other = duration(found["rocwise"]), duration(found[peer])
+            print(f"| {name} | {rows:,} | {own} | {peer}, {other} | {ratio:.1f}× | {wanted} |")
+    print("\n| Job | 100 rows | 10⁴ | 10⁶ | 10⁷ | 10⁷ over 10⁶ |\n|---|--:|--:|--:|--:|--:|")
+    for name in names[1:]:
+        job = JOBS[name]
+        # A size between the columns goes into the next one that is free.
+        sizes = [
+            size if size in job.sizes else {10**2: 200, 10**6: 10**5}.get(size) for size in SIZES
+        ]
+        for shape in job.shapes:
+            cells = [cell(times, name, shape, rows) for rows in sizes]
+            small, large = (times.get((name, shape, rows), {}).get("rocwise") for rows in SIZES[2:])
+            growth = f"{large / small:.0f}×" if small and large else ""
+            label = name if shape in ("float64", "probabilities") else f"{name}, {shape}"
+            print(f"| {label} | {' | '.join(cells)} | {growth} |")
+
+
+def wall(*arguments, repeats):
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        subprocess.run([sys.executable, *map(str, arguments)], capture_output=True, check=True)
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def print_start_up():
+    floor = wall("-c", "import numpy, typer", repeats=15)
+    print(f"\n| Command | Time | Over `import numpy, typer`, {duration(floor)} (wanted: 2×) |")
+    print("|---|--:|--:|")
+    light = ["--help", "interval --auc 0.8 --n-positive 90 --n-negative 90"]
+    for command in (*light, "plan width --auc 0.7 --width 0.05"):
+        seconds = wall("-m", "rocwise", *command.split(), repeats=15)
+        print(
+            f"| `rocwise {command.split(' --')[0]}` | {duration(seconds)} | {seconds / floor:.2f}× |"
+        )
+
+
+def print_commands(most_rows):
+    import polars as pl
+
+    sizes, rows = [size for size in SIZES if size <= most_rows], defaultdict(list)
+    with tempfile.TemporaryDirectory() as folder:
+        path, report = Path(folder, "rows.csv"), Path(folder, "report.html")
+        commands = {
+            "analyze": ["analyze"],
+            "analyze --by, 5 groups": ["analyze", "--by", "site"],
+            "analyze --report (HTML)": ["analyze", "--report", report],
+            "compare, 2 scores": ["compare", "--score", "other"],
+            "compare --cluster": ["compare", "--score", "other", "--cluster", "subject"],
+        }
+        for size in sizes:
+            data = Data("text labels", size)
+            columns = {"y": data.y, "s": data.s, "other": data.other, "site": data.groups % 5}
+            pl.DataFrame(columns | {"subject": data.rng.integers(size // 4, size=size)}).write_csv(
+                path
+            )
+            for name, (command, *options) in commands.items():
+                arguments = (
+                    "-m",
+                    "rocwise",
+                    command,
+                    path,
+                    "--truth",
+                    "y",
+                    "--score",
+                    "s",
+                    *options,
+                )
+                rows[name].append(duration(wall(*arguments, repeats=2 if size < 10**7 else 1)))
+    print(f"\n| Command on a CSV file | {' | '.join(f'{size:,} rows' for size in sizes)} |")
+    print("|---|" + "--:|" * len(sizes))
+    for name, cells in rows.items():
+        print(f"| {name} | {' | '.join(cells)} |")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", help="words in the names of the jobs to run")
+    parser.add_argument("--most-rows", type=float, default=1e7)
+    parser.add_argument("--tools", nargs="+")
+    arguments = parser.parse_args()
+
+    def wanted(name):
+        return not arguments.only or any(word in name for word in arguments.only)
+
+    print(f"{platform.machine()}, {cores()} cores, Python {platform.python_version()}\n")
+    names = [name for name in JOBS if name == "One sort" or wanted(name)]
+    if len(names) > 1:
+        print_library(measure(names, arguments.most_rows, arguments.tools), names)
+    if wanted("memory"):
+        ratio = float(subprocess.check_output([sys.executable, "-c", MEMORY], cwd=WORKER.parent))
+        print(f"\n`rw.auc` at 10⁷ rows adds {ratio:.2f}× the score array (wanted: 2.5× at most).")
+    if wanted("start-up"):
+        print_start_up()
+    if wanted("commands"):
+        print_commands(arguments.most_rows)
+
+
+if __name__ == "__main__":
+    main()
