@@ -1,0 +1,48 @@
+site_name: rocwise
+use_directory_urls: false
+theme:
+  name: readthedocs
+  highlightjs: false
+markdown_extensions:
+  - attr_list
+  - tables
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            docstring_style: numpy
+            docstring_options:
+              warn_missing_types: false
+              warn_unknown_params: false
+            filters: ["!^_", "!^(of|both|blocks|line|methods|sections|to_cell|to_facts|rate_cells|to_document)$"]
+            heading_level: 3
+            inherited_members: true
+            members_order: source
+            show_root_full_path: false
+            show_root_heading: true
+            show_root_toc_entry: false
+            show_source: false
+nav:
+  - Home: index.md
+  - Guides:
+      - From workbook to submission: guide-page.md
+      - Planning the follow-up study: guide-plan.md
+      - Gating a model release: guide-gate.md
+      - Understanding ROC curves: understanding.md
+      - Coming from other tools: coming-from.md
+  - Topics:
+      - Input: input.md
+      - One curve: analysis.md
+      - Comparing: comparing.md
+      - Fitting models: models.md
+      - Planning: planning.md
+      - Figures, reports and the page: reports.md
+      - Scale: scale.md
+  - Evidence:
+      - Methods: methods.md
+      - Validation: validation.md
+      - Performance: performance.md
+  - Reference: reference.md
