@@ -19,6 +19,7 @@ SMALL = engine.Sizes(chunk_cells=700, part_cells=2_000, range_rows=(400, 400), s
 @pytest.fixture(autouse=True)
 def small_pieces(monkeypatch):
     monkeypatch.setattr(engine, "SIZES", SMALL)
+    monkeypatch.setattr(engine, "CLUSTER_SIZES", SMALL)
 
 
 @pytest.fixture
@@ -42,6 +43,8 @@ def spark(tmp_path_factory):
             "spark.ui.enabled": "false",
             "spark.ui.showConsoleProgress": "false",
             "spark.sql.warehouse.dir": tmp_path_factory.mktemp("warehouse").as_uri(),
+            # A short session never repays Java's optimising compiler.
+            "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
             "spark.sql.execution.arrow.maxRecordsPerBatch": "300",
         }
         session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()

@@ -79,6 +79,20 @@ def from_polars(series: pl.Series, role: Role) -> Column:
     return _from_text(name, series, role)
 
 
+def refuse_long_decimals(series: pl.Series) -> None:
+    """Refuse, in part of a column, decimals that a float could merge with some in other parts."""
+    import polars as pl
+
+    if isinstance(series.dtype, pl.Decimal) and series.dtype.scale and series.dtype.precision > 15:
+        digits = series.cast(pl.String).str.replace(".", "", literal=True).str.strip_chars("-0")
+        if (digits.str.len_bytes() > 15).any():
+            raise InputError(
+                f"Column {series.name!r} has decimals of over 15 digits, which could be merged. "
+                "Round them, or cast the column to a float in a lazy frame.",
+                "data",
+            )
+
+
 def _filled(name: str, series: pl.Series) -> Column:
     if not series.has_nulls():
         return Column(name, series.to_numpy())

@@ -10,10 +10,7 @@ from rocwise.errors import InputError
 from rocwise.inputs.column import Column, Role
 from rocwise.inputs.engines.engine import Chunk
 from rocwise.inputs.request import Request, spec_name
-from rocwise.inputs.series import find_column, from_polars
-
-# Decimals of up to this many digits stay apart as floats.
-_FLOAT_DIGITS = 15
+from rocwise.inputs.series import find_column, from_polars, refuse_long_decimals
 
 
 class Selection(NamedTuple):
@@ -62,16 +59,10 @@ def _column(series: pl.Series, role: Role) -> Column:
             "score_order" if role == "score" else "data",
         )
     if role != "label" and isinstance(series.dtype, pl.Decimal):
-        if not series.dtype.scale:
-            return from_polars(series.cast(pl.Int128), role)
-        if (series.dtype.precision or 38) > _FLOAT_DIGITS:
-            digits = series.cast(pl.String).str.replace_all(r"\D", "").str.strip_chars("0")
-            if (digits.str.len_bytes() > _FLOAT_DIGITS).any():
-                raise InputError(
-                    f"{series.name} has decimals of over {_FLOAT_DIGITS} digits, which could be "
-                    "merged. Round them, or cast the column to a float in the lazy frame.",
-                    "data",
-                )
+        refuse_long_decimals(series)
+        # Text gives the nearest float, where a division by a power of ten may not.
+        whole = not series.dtype.scale
+        series = series.cast(pl.Int128) if whole else series.cast(pl.String).cast(pl.Float64)
     return from_polars(series, role)
 
 

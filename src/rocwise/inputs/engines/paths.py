@@ -17,7 +17,7 @@ from rocwise.inputs.engines.detect import estimated_rows
 from rocwise.inputs.engines.engine import Chunk
 from rocwise.inputs.files import iter_columns
 from rocwise.inputs.files.missing import MissingCodes
-from rocwise.inputs.files.reading import no_rows
+from rocwise.inputs.files.reading import Carried, no_rows
 from rocwise.inputs.gather import as_file
 from rocwise.inputs.request import Request
 from rocwise.inputs.series import name_key
@@ -106,11 +106,15 @@ class FileStream:
         assert isinstance(path, Path)
         self._request, self._path = request, path
         self._files, self._notes = _folder_files(path) if path.is_dir() else ([path], [])
+        self._carried: Carried = {}
+
+    def _column_notes(self) -> list[str]:
+        return [note for reader in self._carried.values() for note in reader.notes()]
 
     def described(self, sample: Sample) -> Sample:
-        notes = self._notes[:_MOST_NOTES]
-        if more := len(self._notes) - len(notes):
-            notes.append(f"{counted(more, 'further note')} on single files are not shown.")
+        notes = [*self._notes[:_MOST_NOTES], *dict.fromkeys(self._column_notes())]
+        if (more := len(self._notes) - _MOST_NOTES) > 0:
+            notes.append(f"{counted(more, 'further note')} on single files left out.")
         return replace(sample, remarks=tuple(notes), files=tuple(self._files))
 
     def chunks(self) -> Generator[Chunk, None, None]:
@@ -147,8 +151,9 @@ class FileStream:
             fixed = {}
         stored = {slot: (str(s), role) for slot, (s, role) in wanted.items() if slot not in fixed}
         of = "" if file == self._path else f" of {file}"
+        options = self._request.file_options
         try:
-            for table in iter_columns(file, list(stored.values()), self._request.file_options):
+            for table in iter_columns(file, list(stored.values()), options, self._carried):
                 columns = dict(zip(stored, table.columns, strict=True))
                 n_rows = len(table.columns[0].values)
                 for slot, (name, labels) in fixed.items():
@@ -161,4 +166,5 @@ class FileStream:
             if not of or str(file) in str(error):
                 raise
             raise InputError(f"In {file}: {error}", error.option) from None
-        self._notes += [f"In {file}: {note}" if of else note for note in table.notes]
+        own = (note for note in table.notes if note not in self._column_notes())
+        self._notes += [f"In {file}: {note}" if of else note for note in own]

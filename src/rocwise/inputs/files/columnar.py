@@ -2,15 +2,19 @@
 
 import importlib.util
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
+from itertools import takewhile
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from rocwise.inputs.files.content import Content, Format
 from rocwise.inputs.files.table import Batch, Table, typed_batch
 
+_BATCH_ROWS = 2**21
 _BATCH_CELLS = 20_000_000
 
 
@@ -37,10 +41,10 @@ def open_columnar(content: Content, kind: Format) -> Table:
     names = schema.names()
 
     def batches(positions: Sequence[int]) -> Iterator[Batch]:
-        size = _BATCH_CELLS // len(positions)
+        size = min(_BATCH_ROWS, _BATCH_CELLS // len(positions))
         with _refusing_damage(content, kind):
             categorical = {
-                at: _categorical(source, kind, names[at])
+                at: _categorical(partial(_arrow_chunks, source, kind, at, names[at]), size)
                 for at in positions
                 if schema[names[at]] == pl.Categorical and importlib.util.find_spec("pyarrow")
             }
@@ -48,7 +52,7 @@ def open_columnar(content: Content, kind: Format) -> Table:
             for start in range(0, frame.select(pl.len()).collect().item(), size):
                 part = others.slice(start, size).cast({pl.Categorical: pl.String}).collect()
                 columns = [
-                    categorical[at].slice(start, size) if at in categorical else part[names[at]]
+                    next(categorical[at]) if at in categorical else part[names[at]]
                     for at in positions
                 ]
                 yield typed_batch(columns, positions, start)
@@ -56,22 +60,36 @@ def open_columnar(content: Content, kind: Format) -> Table:
     return Table(names, batches, likely_decimal=".")
 
 
-def _categorical(source: Path | bytes, kind: Format, name: str) -> pl.Series:
-    """Read a categorical from pandas or R with PyArrow, because Polars drops its order."""
+def _arrow_chunks(source: Path | bytes, kind: Format, at: int, name: str) -> Iterator[Any]:
+    """Yield a column as PyArrow reads it, a row group at a time."""
     import pyarrow as pa
-    from pyarrow import feather, parquet
+    from pyarrow import parquet
 
     with source.open("rb") if isinstance(source, Path) else io.BytesIO(source) as stream:
-        if kind == "arrow stream":
-            column = pa.ipc.open_stream(stream).read_all()[name]
+        if kind == "parquet":
+            file = parquet.ParquetFile(stream)
+            for group in range(file.num_row_groups):
+                yield from file.read_row_group(group, [name])[0].chunks
+        elif kind == "arrow":
+            file = pa.ipc.open_file(stream, options=pa.ipc.IpcReadOptions(included_fields=[at]))
+            yield from (file.get_batch(i)[0] for i in range(file.num_record_batches))
         else:
-            module = parquet if kind == "parquet" else feather
-            column = module.read_table(stream, columns=[name])[0]
-    if not pa.types.is_dictionary(column.type):
-        return pl.Series(column)
-    orders = {tuple(chunk.dictionary.to_pylist()) for chunk in column.chunks}
-    texts = [pl.Series(x.dictionary).gather(pl.Series(x.indices)) for x in column.chunks]
-    series = pl.concat([pl.Series(dtype=pl.String), *texts])
+            yield from (batch[at] for batch in pa.ipc.open_stream(stream))
+
+
+def _categorical(chunks: Callable[[], Iterator[Any]], size: int) -> Iterator[pl.Series]:
+    """Yield a categorical from pandas or R in batches, with the order that Polars would drop."""
+    ordered = takewhile(lambda chunk: getattr(chunk.type, "ordered", False), chunks())
+    orders = {tuple(chunk.dictionary.to_pylist()) for chunk in ordered}
     # Row groups with different dictionaries leave the order open.
-    is_ordered = column.type.ordered and len(orders) == 1
-    return series.cast(pl.Enum(orders.pop())) if is_ordered else series
+    dtype = pl.Enum(orders.pop()) if len(orders) == 1 else pl.String
+    waiting = pl.Series(dtype=dtype)
+    for chunk in chunks():
+        if hasattr(chunk, "dictionary"):
+            waiting.append(pl.Series(chunk.dictionary).cast(dtype).gather(pl.Series(chunk.indices)))
+        else:
+            waiting.append(pl.Series(chunk).cast(dtype))
+        while len(waiting) >= size:
+            yield waiting[:size]
+            waiting = waiting[size:]
+    yield waiting

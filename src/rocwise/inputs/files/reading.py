@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import polars as pl
@@ -14,10 +15,14 @@ from rocwise.inputs.column import Columns, FileOptions, Role, Upload
 from rocwise.inputs.files.columnar import open_columnar
 from rocwise.inputs.files.content import identify
 from rocwise.inputs.files.delimited import open_delimited
+from rocwise.inputs.files.numbers import NumberReader
 from rocwise.inputs.files.roles import Reader, TypedReader, reader_for
 from rocwise.inputs.files.table import Batch, Cells, Rows, Table
 from rocwise.inputs.files.totals import TotalsCheck, without_footer
-from rocwise.inputs.series import find_column
+from rocwise.inputs.series import find_column, refuse_long_decimals
+
+# The readers of numbers written as text, by the name and role of their column.
+Carried: TypeAlias = dict[tuple[str, Role], Reader]
 
 
 def open_table(file: Path | Upload, wanted: Sequence[str], options: FileOptions) -> Table:
@@ -51,22 +56,27 @@ def read_columns(
     file: Path | Upload, wanted: Sequence[tuple[str, Role]], options: FileOptions
 ) -> Columns:
     """Return the wanted columns of a file, in the order asked."""
-    (columns,) = _read(file, wanted, options, in_parts=False)
+    (columns,) = _read(file, wanted, options, {}, in_parts=False)
     return columns
 
 
 def iter_columns(
-    file: Path | Upload, wanted: Sequence[tuple[str, Role]], options: FileOptions
+    file: Path | Upload,
+    wanted: Sequence[tuple[str, Role]],
+    options: FileOptions,
+    carried: Carried | None = None,
 ) -> Iterator[Columns]:
     """Yield the wanted columns in parts, by the rules of `read_columns`.
 
-    A part covers about 4 MB of a text file, or 20 million cells of a Parquet or Arrow file. Each
+    A part covers about 4 MB of a text file, or 2 million rows of a Parquet or Arrow file. Each
     has its own labels and `row_numbers`, and whole numbers are integers only in a part that has one
     beyond 2^53. `limits` and `notes` grow from part to part: the last, which has no rows, has
     them all. What a part settles stays settled, so a later one that needs another decimal mark or
     a wider detection limit is refused. Use no result before the last part has come.
+
+    Files that are given the same `carried` are held to these rules as if they were one.
     """
-    return _read(file, wanted, options, in_parts=True)
+    return _read(file, wanted, options, {} if carried is None else carried, in_parts=True)
 
 
 def no_rows(file: Path | Upload) -> InputError:
@@ -94,7 +104,12 @@ def column_reader(table: Table, at: int, cells: Cells, role: Role, options: File
 
 
 def _read(
-    file: Path | Upload, wanted: Sequence[tuple[str, Role]], options: FileOptions, *, in_parts: bool
+    file: Path | Upload,
+    wanted: Sequence[tuple[str, Role]],
+    options: FileOptions,
+    carried: Carried,
+    *,
+    in_parts: bool,
 ) -> Iterator[Columns]:
     table = open_table(file, [name for name, _ in wanted], options)
     asked = [(table.names.index(find_column(name, table.names)), role) for name, role in wanted]
@@ -119,7 +134,12 @@ def _read(
                 (at, role): column_reader(table, at, batch.cells[at], role, options)
                 for at, role in asked
             }
-        for (at, _), reader in readers.items():
+            for key, column in zip(asked, wanted, strict=True):
+                if isinstance(readers[key], NumberReader):
+                    readers[key] = carried.setdefault(column, readers[key])
+        for (at, role), reader in readers.items():
+            if in_parts and role != "label":
+                refuse_long_decimals(batch.cells[at].series.alias(table.names[at]))
             reader.add(batch.cells[at])
         rows.append(batch.rows)
         last = batch
