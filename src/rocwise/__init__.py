@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from rocwise.api.curves import roc_from_counts as roc_from_counts
     from rocwise.api.examples import EXAMPLES as EXAMPLES
     from rocwise.api.examples import example as example
+    from rocwise.api.fit import fit as fit
     from rocwise.api.multiclass import multiclass as multiclass
     from rocwise.api.study import analyze as analyze
     from rocwise.api.summaries import auc_interval as auc_interval
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from rocwise.results.comparison import Comparison as Comparison
     from rocwise.results.estimate import Estimate as Estimate
     from rocwise.results.estimate import Test as Test
+    from rocwise.results.fit import Fit as Fit
     from rocwise.results.operating_point import OperatingPoint as OperatingPoint
     from rocwise.results.plan import Plan as Plan
     from rocwise.results.roc import Roc as Roc
@@ -43,6 +45,7 @@ _HOMES = {
     "compare_groups": "api.comparisons",
     "confusion": "api.summaries",
     "example": "api.examples",
+    "fit": "api.fit",
     "multiclass": "api.multiclass",
     "plan": "api.plan",
     "roc": "api.curves",
@@ -51,6 +54,7 @@ _HOMES = {
     "DataOptions": "inputs.request",
     "EXAMPLES": "api.examples",
     "Estimate": "results.estimate",
+    "Fit": "results.fit",
     "OperatingPoint": "results.operating_point",
     "Plan": "results.plan",
     "Roc": "results.roc",

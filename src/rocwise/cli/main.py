@@ -9,6 +9,7 @@ from rocwise.cli import plan
 from rocwise.cli.analyze import analyze
 from rocwise.cli.columns import columns
 from rocwise.cli.compare import compare, multiclass
+from rocwise.cli.fit import fit
 from rocwise.cli.serve import serve
 from rocwise.cli.summaries import confusion, interval
 from rocwise.errors import InputError
@@ -22,7 +23,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (analyze, columns, compare, multiclass, interval, confusion):
+for command in (analyze, columns, compare, multiclass, fit, interval, confusion):
     app.command()(command)
 app.add_typer(plan.app, name="plan")
 app.command()(serve)

@@ -138,8 +138,12 @@ class Rows:
         self.left_out: Mask | None = None
         self.dropped: dict[str, Array] = {}
 
+    def numbers(self, positions: Array) -> Array:
+        """Return the row numbers that the user sees."""
+        return np.array(self._table.row_numbers(positions))
+
     def place(self, mask: Mask) -> str:
-        return f"row {self._table.row_numbers(np.array([mask.argmax()]))[0]}"
+        return f"row {self.numbers(np.array([mask.argmax()]))[0]}"
 
     def mark_missing(self, name: str, mask: Mask | None) -> None:
         if mask is not None and mask.any():
@@ -320,7 +324,7 @@ class Rows:
 
     def exclusions(self, dropped: Mapping[str, Array]) -> tuple[Exclusion, ...]:
         return tuple(
-            Exclusion(reason, len(rows), read_only(np.array(self._table.row_numbers(rows))))
+            Exclusion(reason, len(rows), read_only(self.numbers(rows)))
             for reason, rows in dropped.items()
             if len(rows)
         )

@@ -1,0 +1,77 @@
+"""`rocwise fit`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rocwise.cli import data_options as data
+from rocwise.cli.file_options import Decimal, File, MissingCode, Sheet
+from rocwise.cli.output import FigureName, Json, Level, Plot, Report, Seed, announce, emit
+
+
+def fit(
+    file: File,
+    truth: data.Truth = None,
+    predictor: Annotated[
+        list[str] | None, data.column("Column of numbers or categories. Repeatable.")
+    ] = None,
+    model: Annotated[
+        list[str] | None,
+        typer.Option(metavar="logistic|forest", help="The model; default logistic. Repeatable."),
+    ] = None,
+    folds: Annotated[int, typer.Option(help="Folds of cross-validation.")] = 5,
+    test: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Judge the models on this table, in place of folds."),
+    ] = None,
+    test_sheet: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Sheet of the test workbook.")
+    ] = None,
+    categorical: Annotated[
+        list[str] | None, data.column("A predictor whose numbers are categories. Repeatable.")
+    ] = None,
+    score_order: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COL=A,B,C", help="A predictor's categories, the reference first."),
+    ] = None,
+    positive: data.Positive = None,
+    negative: data.Negative = None,
+    frequency: data.Frequency = None,
+    sample_weight: data.SampleWeight = None,
+    cluster: data.Cluster = None,
+    level: Level = 0.95,
+    adjust: data.Adjust = "holm",
+    seed: Seed = 0,
+    sheet: Sheet = None,
+    decimal: Decimal = None,
+    missing_code: MissingCode = None,
+    plot: Plot = None,
+    figure: FigureName = None,
+    report: Report = None,
+    table: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the held-out scores as CSV.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Fit models to predictors, and judge them on unseen rows.
+
+    The figures are roc, logistic, calibration and net-benefit.
+
+    \b
+    Examples:
+      rocwise fit mice.csv --truth obese --predictor weight --model logistic --model forest
+      rocwise fit train.csv --truth y --predictor age --predictor crp --test later.csv
+    """
+    given = dict(locals())
+    data.require_columns(file, truth=truth, predictor=predictor)
+
+    from rocwise.api.fit import fit as run
+    from rocwise.render.save import save_table
+
+    given["predictors"], given["models"] = given.pop("predictor"), given.pop("model")
+    result = run(**data.python_arguments(given, predictor or ()))
+    if table is not None:
+        save_table(result._table(), table, result._provenance.inputs)
+        announce(table)
+    emit(result, as_json=as_json, plot=plot, figure=figure, reports=report)

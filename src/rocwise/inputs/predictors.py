@@ -1,0 +1,270 @@
+"""Rows with an outcome and predictors, for fitting a model or for testing one."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rocwise.arrays import Array, Floats, Mask
+from rocwise.errors import InputError, listing
+from rocwise.inputs.gather import as_file
+from rocwise.inputs.labels import fold, labels_of, one_class_error, shown
+from rocwise.inputs.memory import MemoryDataset
+from rocwise.inputs.request import DataOptions, Request, Spec, named_scores, spec_name
+from rocwise.inputs.rows import Rows, Score, dense_codes
+from rocwise.inputs.series import MISSING_WORDS
+from rocwise.results.sample import Sample
+from rocwise.scale import Scale
+from rocwise.source import Stratum
+
+MOST_TERMS = 2_000
+MOST_SUBJECTS = 50_000_000
+MOST_CELLS = 1_000_000_000
+# Trees work in 32-bit floats, which hold nothing larger.
+_LARGEST_VALUE = 1e38
+_DESIGN = ("frequency", "sample_weight", "cluster")
+
+
+class Predictor(NamedTuple):
+    """Numbers, or codes into `levels`, of which the first is the reference."""
+
+    name: str
+    values: Array
+    levels: Sequence[str] | None = None
+
+    @property
+    def terms(self) -> list[str]:
+        if self.levels is None:
+            return [self.name]
+        return [f"{self.name}: {level} vs {self.levels[0]}" for level in self.levels[1:]]
+
+    def columns(self) -> list[Array]:
+        if self.levels is None:
+            return [self.values]
+        return [self.values == code for code in range(1, len(self.levels))]
+
+    def as_given(self) -> Array:
+        return self.values if self.levels is None else np.array(self.levels)[self.values]
+
+
+@dataclass(frozen=True, eq=False)
+class Cases:
+    """The subjects that are analysed: a row with a frequency is there that many times.
+
+    `rows` are their row numbers as the user sees them. Cluster codes are dense.
+    """
+
+    sample: Sample
+    positive: Mask
+    predictors: Sequence[Predictor]
+    design: Stratum
+    rows: Array
+    source: Rows
+
+    @property
+    def terms(self) -> list[str]:
+        return [term for predictor in self.predictors for term in predictor.terms]
+
+    @cached_property
+    def columns(self) -> list[Array]:
+        """One column for each of `terms`."""
+        return [column for predictor in self.predictors for column in predictor.columns()]
+
+    def scored(self, scores: Mapping[str, Floats]) -> MemoryDataset:
+        named = {name: Score(values, Scale()) for name, values in scores.items()}
+        return MemoryDataset(self.sample, (self.positive, ~self.positive), named, self.design)
+
+    def cluster_labels(self) -> set[str]:
+        column = self.source.columns.get("cluster")
+        return set() if column is None else labels_of(column).keys() - MISSING_WORDS
+
+
+def named_predictors(predictors: Any, data: Any) -> dict[str, Spec]:
+    """Return `{name: spec}`. The columns of a matrix are named x1, x2 and so on."""
+    if predictors is None or (isinstance(predictors, list | tuple) and not predictors):
+        raise InputError("Name at least one predictor.", "predictors")
+    if isinstance(predictors, list | tuple) and isinstance(predictors[0], list | tuple):
+        predictors = np.array(predictors, dtype=object)
+    if isinstance(predictors, np.ndarray) and predictors.ndim == 2:
+        columns = predictors.T.copy()
+        predictors = {f"x{number}": column for number, column in enumerate(columns, 1)}
+    return named_scores(predictors, data, "predictors")
+
+
+def _read(rows: Rows, name: str, categorical: bool) -> Predictor:
+    ordered = rows.request.order(name) is not None
+    if not ordered and (categorical or rows.columns["score", name].labels is not None):
+        _, codes, labels = rows.grouping(("score", name))
+        return Predictor(name, codes, labels)
+    values, scale = rows.score(name)
+    return Predictor(name, values, scale.order and [shown(label) for label in scale.order])
+
+
+def _of_subjects(predictor: Predictor, kept: Array | None, rows: Rows) -> Predictor:
+    name, values, levels = predictor
+    values = values if kept is None else values.take(kept)
+    if levels is not None:
+        present, codes = dense_codes(values)
+        return Predictor(name, codes, [levels[code] for code in present])
+    if max(-float(values.min()), float(values.max())) > _LARGEST_VALUE:
+        first = int((np.abs(values.astype(float)) > _LARGEST_VALUE).argmax())
+        row = rows.numbers(np.array([first if kept is None else kept[first]]))[0]
+        raise InputError(
+            f"{name} is {values[first]:g} in row {row}, but a model needs finite values under "
+            f"{_LARGEST_VALUE:g}. Correct the cell, or rescale the column.",
+            "predictors",
+        )
+    return Predictor(name, values)
+
+
+def _subjects(rows: Rows, frequency: Array | None) -> Array | None:
+    """Return the row of each subject, or None if that is every row once."""
+    kept = None if rows.left_out is None else np.flatnonzero(~rows.left_out)
+    if frequency is None:
+        return kept
+    kept = np.arange(rows.n_rows) if kept is None else kept
+    total = int(frequency[kept].sum())
+    if total > MOST_SUBJECTS or total * len(rows.request.scores) > MOST_CELLS:
+        raise InputError(
+            f"The frequencies add up to {total:,} subjects, and fit takes up to {MOST_SUBJECTS:,}, "
+            f"or {MOST_CELLS:,} values in all. Fit on a sample.",
+            "frequency",
+        )
+    return kept.repeat(frequency[kept])
+
+
+def _load(
+    truth: Spec, named: Mapping[str, Spec], categorical: Collection[str], options: DataOptions
+) -> Cases:
+    rows = Rows(Request(truth=truth, scores=named, score_role="predictor", options=options))
+    positive, _, *names = rows.classes()
+    predictors = [_read(rows, name, name in categorical) for name in named]
+    design = rows.design()
+    sample = rows.describe(rows.columns["truth"].name, *names)
+    kept = _subjects(rows, design.frequency)
+    if kept is not None:
+        positive, design = positive.take(kept), design._replace(frequency=None).take(kept)
+    if positive.all() or not positive.any():
+        after = " after dropping rows" if sample.n_dropped else ""
+        raise one_class_error(sample.truth + after, int(positive.sum()), int((~positive).sum()))
+    if design.cluster is not None:
+        design = design._replace(cluster=dense_codes(design.cluster)[1])
+    predictors = [_of_subjects(predictor, kept, rows) for predictor in predictors]
+    numbers = rows.numbers(np.arange(rows.n_rows) if kept is None else kept)
+    return Cases(sample, positive, predictors, design, numbers, rows)
+
+
+def _check_predictors(cases: Cases) -> None:
+    n_rows, n_terms = len(cases.positive), len(cases.terms)
+    for name, _, levels in cases.predictors:
+        if levels is not None and len(levels) > max(10, n_rows / 2):
+            raise InputError(
+                f"{name} has {len(levels):,} categories in {n_rows:,} rows, so it looks like an "
+                "identifier. Leave it out, or merge its categories.",
+                "predictors",
+            )
+    if not n_terms:
+        raise InputError("Every predictor has only one category. Use others.", "predictors")
+    if n_terms > MOST_TERMS or n_terms * n_rows > MOST_CELLS or n_rows > MOST_SUBJECTS:
+        raise InputError(
+            f"There are {n_rows:,} rows and {n_terms:,} terms, one for each number or category. "
+            f"The limits are {MOST_SUBJECTS:,} rows, {MOST_TERMS:,} terms and {MOST_CELLS:,} "
+            "values. Use fewer predictors, or a sample.",
+            "predictors",
+        )
+
+
+def _for_table(options: DataOptions, data: Any) -> DataOptions:
+    """Return the options without those of a file, unless `data` is one."""
+    of_files = () if as_file(data) else ("decimal", "missing_code")
+    kept: Any = {name: value for name, value in options.items() if name not in of_files}
+    return DataOptions(**kept) | {"data": data}  # type: ignore[typeddict-item]
+
+
+def training_cases(
+    truth: Spec, predictors: Any, categorical: Sequence[str], options: DataOptions, test: Any
+) -> Cases:
+    if options.get("direction", "higher") != "higher":
+        raise InputError(
+            "A model finds each predictor's direction itself. Leave direction out.", "direction"
+        )
+    named = named_predictors(predictors, options.get("data"))
+    if strays := [name for name in categorical if name not in named]:
+        raise InputError(
+            f"categorical names {listing(map(repr, strays))}, but the predictors are "
+            f"{listing(map(repr, named))}.",
+            "categorical",
+        )
+    if as_file(test):
+        options = _for_table(options, options.get("data"))
+    cases = _load(truth, named, categorical, options)
+    if any(cases.source.columns["score", name].name == cases.sample.truth for name in named):
+        raise InputError(
+            f"{cases.sample.truth} is the outcome, so it cannot be a predictor too.", "predictors"
+        )
+    _check_predictors(cases)
+    return cases
+
+
+def _like(predictor: Predictor, trained: Predictor) -> Predictor:
+    """Give a predictor of the test table the categories that it has in training."""
+    name, values, levels = predictor
+    if levels is None:
+        return predictor
+    if trained.levels is None:
+        raise InputError(f"{name} is text, such as {levels[0]!r}, but in training it is numbers.")
+    places = {fold(level): code for code, level in enumerate(trained.levels)}
+    if unseen := [level for level in levels if fold(level) not in places]:
+        raise InputError(
+            f"{name} holds {listing(map(repr, unseen))}, which no training row has. Correct those "
+            "rows or leave them out."
+        )
+    return Predictor(
+        name, np.array([places[fold(each)] for each in levels])[values], trained.levels
+    )
+
+
+def _test_request(test: Any, request: Request) -> tuple[Spec, dict[str, Spec], DataOptions]:
+    """Return the outcome, predictors and options that read `test` as the training rows were."""
+    options = _for_table(request.options, test) | {"sheet": None}
+    design = {option: spec for option in _DESIGN if (spec := options.get(option)) is not None}
+    if not isinstance(test, tuple | list):
+        names: Any = {option: spec_name(spec, option) for option, spec in design.items()}
+        named = {
+            name: spec if isinstance(spec, str) else name for name, spec in request.scores.items()
+        }
+        return spec_name(request.truth, "truth"), named, options | names
+    if design:
+        raise InputError(f"Arrays leave no place for {listing(design)}. Pass a frame or a mapping.")
+    given = named_predictors(test[1], None) if len(test) == 2 else {}
+    if len(given) != len(request.scores):
+        raise InputError(f"Give (truth, predictors), with {len(request.scores)} predictors.")
+    if isinstance(test[1], np.ndarray | list | tuple):
+        given = dict(zip(request.scores, given.values(), strict=True))
+    if given.keys() != request.scores.keys():
+        raise InputError(f"The predictors must be named {listing(map(repr, request.scores))}.")
+    return test[0], {name: given[name] for name in request.scores}, options | {"data": None}
+
+
+def held_out_cases(test: Any, training: Cases, options: DataOptions, sheet: str | None) -> Cases:
+    """Return the rows of a test table, coded as the training rows are."""
+    categorical = [each.name for each in training.predictors if each.levels is not None]
+    request = training.source.request
+    try:
+        truth, named, own = _test_request(test, replace(request, options=options | request.options))
+        cases = _load(truth, named, categorical, own | {"sheet": sheet})
+        predictors = list(map(_like, cases.predictors, training.predictors))
+    except InputError as error:
+        raise type(error)(f"In the test table: {error}", "test") from None
+    pairs = zip(predictors, training.predictors, strict=True)
+    if np.array_equal(cases.positive, training.positive) and all(
+        np.array_equal(one.values, other.values) for one, other in pairs
+    ):
+        raise InputError(
+            "The test table holds the training rows, which would flatter the models. Give other "
+            "rows, or leave test out to cross-validate.",
+            "test",
+        )
+    return replace(cases, predictors=predictors)

@@ -1,0 +1,1 @@
+"""Fitting classifiers, and judging them on rows that they have not seen."""

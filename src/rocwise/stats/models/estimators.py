@@ -1,0 +1,90 @@
+"""Classifiers from scikit-learn: the built-in forest, and the user's own."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from rocwise.arrays import Array, Floats, Mask
+from rocwise.errors import InputError
+from rocwise.threads import cores
+
+TREES = 100
+LEAF_ROWS = 3
+# Under this many rows a tree grows too quickly for threads to help.
+_THREADED_ROWS = 1_000
+
+
+def final_step(estimator: Any) -> tuple[str, Any]:
+    """Return the classifier at the end of a pipeline, after the prefix of its parameters."""
+    if not hasattr(estimator, "steps"):
+        return "", estimator
+    name, last = estimator.steps[-1]
+    prefix, last = final_step(last)
+    return f"{name}__{prefix}", last
+
+
+def check_estimator(estimator: Any, name: str, *, weighted: bool) -> None:
+    from sklearn.utils.validation import has_fit_parameter
+
+    if not any(hasattr(estimator, method) for method in ("predict_proba", "decision_function")):
+        raise InputError(
+            f"{name} has neither predict_proba nor decision_function. Use a classifier.", "models"
+        )
+    if weighted and not has_fit_parameter(final_step(estimator)[1], "sample_weight"):
+        raise InputError(
+            f"{name} cannot be fitted with sample_weight. Use another model.", "sample_weight"
+        )
+
+
+def encodes_columns(estimator: Any) -> bool:
+    """Say whether an estimator picks or encodes columns itself, and so needs them as they are."""
+    from sklearn.compose import ColumnTransformer
+    from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, TargetEncoder
+
+    kinds = (ColumnTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder)
+    return any(isinstance(part, kinds) for part in estimator.get_params().values())
+
+
+def as_frame(columns: Mapping[str, Array]) -> Any:
+    """Return a pandas frame, which every scikit-learn selector takes, or else a Polars one."""
+    try:
+        from pandas import DataFrame
+    except ImportError:
+        from polars import DataFrame
+    return DataFrame(dict(columns))
+
+
+def _fresh(estimator: Any, seed: int) -> Any:
+    from sklearn.base import clone
+
+    copy = clone(estimator)
+    unseeded = [
+        name
+        for name, value in copy.get_params().items()
+        if name.rpartition("__")[2] == "random_state" and value is None
+    ]
+    return copy.set_params(**dict.fromkeys(unseeded, seed))
+
+
+def train(estimator: Any, table: Any, positive: Mask, weight: Floats | None, seed: int) -> Any:
+    """Fit a copy of the estimator, or for "forest" a random forest."""
+    built_in = isinstance(estimator, str)
+    if built_in:
+        from sklearn.ensemble import RandomForestClassifier
+
+        jobs = cores() if len(positive) >= _THREADED_ROWS else 1
+        estimator = RandomForestClassifier(TREES, min_samples_leaf=LEAF_ROWS, n_jobs=jobs)
+    model, name = _fresh(estimator, seed), final_step(estimator)[0] + "sample_weight"
+    model.fit(
+        table, positive.astype(int), **{} if weight is None else {name: weight / weight.mean()}
+    )
+    # Threads would add up the trees' votes in whatever order they finish.
+    return model.set_params(n_jobs=1) if built_in else model
+
+
+def predict(model: Any, table: Any) -> tuple[Floats, bool]:
+    """Return the scores of the positive class, and whether they are probabilities."""
+    if hasattr(model, "predict_proba"):
+        return np.asarray(model.predict_proba(table), dtype=float)[:, 1].clip(0, 1), True
+    return np.asarray(model.decision_function(table), dtype=float), False

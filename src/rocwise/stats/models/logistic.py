@@ -1,0 +1,121 @@
+"""Logistic regression on columns: coefficients in the user's units, and predictions."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rocwise.arrays import Array, Floats, Mask
+from rocwise.source import Stratum
+from rocwise.stats.models import likelihood
+from rocwise.stats.models.likelihood import Block, Maximum
+from rocwise.threads import map_threads
+
+# Blocks of this many cells stay in the processor's cache.
+_BLOCK_CELLS = 2**18
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+def serial_algebra() -> AbstractContextManager[Any]:
+    """Keep BLAS on one thread, so that its sums do not depend on the number of cores."""
+    limit: AbstractContextManager[Any] = _thread_pools().limit(limits=1, user_api="blas")
+    return limit
+
+
+def probabilities(log_odds: Floats) -> Floats:
+    chances: Floats = 1 / (1 + np.exp(-log_odds.clip(min=-700)))
+    return chances
+
+
+class Coefficients(NamedTuple):
+    """The intercept and then each column's coefficient; see `Maximum` for the masks."""
+
+    values: Floats
+    errors: Floats
+    free: Mask
+    unbounded: Mask
+
+
+class Regression:
+    """The rows of a logistic regression, to be fitted whole or on some of their blocks.
+
+    Columns are shifted and scaled for the arithmetic's sake only: no fit depends on it.
+    """
+
+    def __init__(self, columns: Sequence[Array], positive: Mask, design: Stratum) -> None:
+        self._columns, self._positive, self._cluster = columns, positive, design.cluster
+        self._weight = None if design.weight is None else design.weight / design.weight.mean()
+        # A middle value, unlike the mean, is not dragged by an outlier and keeps zeros exact.
+        samples = [np.sort(column[:: len(column) // 1000 + 1]) for column in columns]
+        self._centres = np.array([sample[len(sample) // 2] for sample in samples], dtype=float)
+        ends = np.array([(column.min(), column.max()) for column in columns], dtype=float)
+        self._scales = np.abs(ends - self._centres[:, None]).max(axis=1)
+        self._scales[self._scales == 0] = 1
+
+    def _pieces(self, rows: Array) -> list[Array]:
+        size = int(np.clip(_BLOCK_CELLS // (len(self._columns) + 1), 2**11, 2**15))
+        return np.array_split(rows, -(-len(rows) // size))
+
+    def _scaled(self, columns: Sequence[Array], rows: Array) -> Floats:
+        terms = np.empty((len(columns) + 1, len(rows)))
+        terms[0] = 1
+        for term, column, centre in zip(terms[1:], columns, self._centres, strict=True):
+            np.subtract(column.take(rows), centre, out=term)
+        terms[1:] /= self._scales[:, None]
+        return terms
+
+    def blocks(self, rows: Array) -> list[Block]:
+        def block(piece: Array) -> Block:
+            terms = self._scaled(self._columns, piece)
+            terms *= 2.0 * self._positive.take(piece) - 1
+            return Block(piece, terms, None if self._weight is None else self._weight.take(piece))
+
+        return map_threads(block, self._pieces(rows), elements=len(rows))
+
+    def fit(self, blocks: Sequence[Block], near: Maximum | None = None) -> Maximum:
+        """Return the maximum likelihood fit, or Firth's under separation.
+
+        `near` only saves steps. It is not used unless the maximum is finite and unique, so nothing
+        of the rows behind it can reach this fit.
+        """
+        if near is not None and not near.separated:
+            found = likelihood.maximise(blocks, near.coefficients)
+            if not found.separated and np.array_equal(found.free, near.free):
+                return found
+        found = likelihood.maximise(blocks, np.zeros(len(self._columns) + 1))
+        if found.separated:
+            return found._replace(coefficients=likelihood.maximise_penalised(blocks, found.free))
+        return found
+
+    def refit_intercept(self, blocks: Sequence[Block]) -> Maximum:
+        """Return the fit of the intercept alone, with every other coefficient held at 1."""
+        start = np.r_[self._centres.sum(), self._scales]
+        return likelihood.maximise(blocks, start, np.arange(len(start)) == 0)
+
+    def log_odds(self, fit: Maximum, columns: Sequence[Array], rows: Array) -> Floats:
+        def predict(piece: Array) -> Floats:
+            # Unlike a matrix product, this gives equal rows exactly equal scores.
+            terms = self._scaled(columns, piece)
+            terms *= fit.coefficients[:, None]
+            total: Floats = terms.sum(axis=0)
+            return total
+
+        return np.concatenate(map_threads(predict, self._pieces(rows), elements=len(rows)))
+
+    def coefficients(self, blocks: Sequence[Block], fit: Maximum) -> Coefficients:
+        covariance = likelihood.covariance(blocks, fit, self._cluster)
+        to_zero = np.r_[1, -self._centres / self._scales]
+        values = np.r_[to_zero @ fit.coefficients, fit.coefficients[1:] / self._scales]
+        errors = np.sqrt(np.r_[to_zero @ covariance @ to_zero, covariance.diagonal()[1:]].clip(0))
+        errors[1:] /= self._scales
+        unbounded = fit.unbounded.copy()
+        unbounded[0] = fit.unbounded[to_zero != 0].any()
+        return Coefficients(values, errors, fit.free, unbounded)
