@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from rocwise.inputs.labels import fold, labels_of, one_class_error, shown
 from rocwise.inputs.memory import MemoryDataset
 from rocwise.inputs.request import DataOptions, Request, Spec, named_scores, spec_name
 from rocwise.inputs.rows import Rows, Score, dense_codes
-from rocwise.inputs.series import MISSING_WORDS
+from rocwise.inputs.series import MISSING_WORDS, name_key
 from rocwise.results.sample import Sample
 from rocwise.scale import Scale
 from rocwise.source import Stratum
@@ -99,7 +99,7 @@ def _read(rows: Rows, name: str, categorical: bool) -> Predictor:
         _, codes, labels = rows.grouping(("score", name))
         return Predictor(name, codes, labels)
     values, scale = rows.score(name)
-    return Predictor(name, values, scale.order and [shown(label) for label in scale.order])
+    return Predictor(name, values, list(map(shown, scale.order)) if scale.order else None)
 
 
 def _of_subjects(predictor: Predictor, kept: Array | None, rows: Rows) -> Predictor:
@@ -179,8 +179,8 @@ def _check_predictors(cases: Cases) -> None:
 def _for_table(options: DataOptions, data: Any) -> DataOptions:
     """Return the options without those of a file, unless `data` is one."""
     of_files = () if as_file(data) else ("decimal", "missing_code")
-    kept: Any = {name: value for name, value in options.items() if name not in of_files}
-    return DataOptions(**kept) | {"data": data}  # type: ignore[typeddict-item]
+    kept = {name: value for name, value in options.items() if name not in of_files}
+    return cast(DataOptions, kept | {"data": data})
 
 
 def training_cases(
@@ -200,7 +200,8 @@ def training_cases(
     if as_file(test):
         options = _for_table(options, options.get("data"))
     cases = _load(truth, named, categorical, options)
-    if any(cases.source.columns["score", name].name == cases.sample.truth for name in named):
+    outcome = name_key(truth) if isinstance(truth, str) else None
+    if any(isinstance(spec, str) and name_key(spec) == outcome for spec in named.values()):
         raise InputError(
             f"{cases.sample.truth} is the outcome, so it cannot be a predictor too.", "predictors"
         )

@@ -85,7 +85,7 @@ class ModelComparison(Comparison):
         return Comparison(self.curves, None, self._contrasts, self._sample)
 
     def to_dict(self) -> dict[str, Any]:
-        found = super().to_dict() | {"folds": self.folds}
+        found: dict[str, Any] = super().to_dict() | {"folds": self.folds}
         for name, auc in self.aucs.items():
             found["curves"][name]["auc"] = auc.value
         return found

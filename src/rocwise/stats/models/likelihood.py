@@ -86,7 +86,8 @@ def surface(blocks: Sequence[Block], coefficients: Floats) -> Surface:
         )
 
     heights, gradients, informations, all_right = zip(*over(blocks, part), strict=True)
-    return Surface(sum(heights), sum(gradients), sum(informations), all(all_right))
+    zero = np.zeros(1)
+    return Surface(sum(heights), sum(gradients, zero), sum(informations, zero), all(all_right))
 
 
 def _unit_diagonal(matrix: Floats) -> tuple[Floats, Floats]:

@@ -1,0 +1,72 @@
+"""Values from statsmodels, pROC, dcurves and cvAUC, on third-party data."""
+
+import numpy as np
+import polars as pl
+import pytest
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+
+import rocwise as rw
+from rocwise.stats.models.folds import inflation, mean_over_folds
+
+
+def near(case, name):
+    return pytest.approx(case["expected"][name], **case["tolerance"])
+
+
+def fit_case(reference, case, **options):
+    given = case["inputs"]
+    if "train" in given:
+        options["test"] = reference.data(given["data"])
+    data = reference.data(given.get("train", given["data"]))
+    return rw.fit(
+        given["label"], given["features"], data=data, positive=given["positive"], **options
+    )
+
+
+@pytest.mark.parametrize("name", ["pima_train", "asah", "delong_1988"])
+def test_coefficients_match_statsmodels(reference, name):
+    case = reference.case(f"logistic.{name}")
+    found = fit_case(reference, case).models["logistic"].coefficients.values()
+    assert [each.value for each in found] == near(case, "coefficients")
+    assert [each.se for each in found] == near(case, "standard_errors")
+
+
+def test_the_test_tables_auc_and_comparison_match_proc(reference):
+    case = reference.case("logistic.pima.test_auc")
+    glucose = make_pipeline(make_column_transformer(("passthrough", ["glu"])), LogisticRegression())
+    fit = fit_case(reference, case, models={"all": "logistic", "glucose": glucose})
+    model, pair = fit.models["all"], fit.comparison.pairs[0]
+    assert model.auc.value == near(case, "auc")
+    assert model.auc.se**2 == near(case, "variance")
+    assert pair.statistic == near(case, "z_vs_glu")
+    assert pair.p_value == near(case, "p_vs_glu")
+
+
+def test_net_benefit_matches_dcurves(reference):
+    case = reference.case("net_benefit.pima")
+    curve = fit_case(reference, case).models["logistic"].roc
+    benefit = curve.net_benefit(case["inputs"]["thresholds"])
+    assert benefit.net_benefit.tolist() == near(case, "model")
+    assert benefit.treat_all.tolist() == near(case, "treat_all")
+
+
+@pytest.mark.parametrize("name", ["ledell.admissions", "cvauc.asah.s100b", "cvauc.asah.ndka"])
+def test_the_mean_over_folds_matches_cvauc(reference, name):
+    case = reference.case(name)
+    given = case["inputs"]
+    table = pl.read_csv(reference.data(given["data"]))
+    if "fold" not in table.columns:
+        table = table.with_columns(fold=pl.int_range(pl.len()) % 5)
+    folds = [
+        rw.roc(given["label"], given["score"], data=part, positive=given["positive"]).interval()
+        for part in table.partition_by("fold")
+    ]
+    aucs = np.array([[each.value] for each in folds])
+    (found,), _ = mean_over_folds(aucs, [np.array([[each.se**2]]) for each in folds], (50, 50))
+    assert found.auc == near(case, "cv_auc")
+    if name == "ledell.admissions":
+        # Each fold has about 5 positives, and cvAUC divides their squares by 5 rather than 4.
+        ratio = found.variance / inflation(len(folds)) / case["expected"]["se"] ** 2
+        assert 1 < ratio < 1.3

@@ -1,0 +1,234 @@
+"""Folds, test tables, and the intervals that come from them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import expit
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.feature_selection import SelectKBest
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.svm import LinearSVC
+from sklearn.tree import ExtraTreeClassifier
+
+import rocwise as rw
+from rocwise import threads
+from rocwise.stats.models import estimators
+from rocwise.stats.models.folds import assign_folds
+
+UNPENALISED = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-13)
+
+
+def sample(seed=0, n=200, p=3):
+    rng = np.random.default_rng(seed)
+    table = rng.normal(size=(n, p))
+    return (rng.random(n) < expit(table[:, 0] - 0.5)).astype(int), table
+
+
+def folds_of(fit):
+    return fit.to_frame()["fold"].to_numpy()
+
+
+def test_held_out_scores_equal_cross_val_predict_on_the_same_folds():
+    truth, table = sample()
+    fit = rw.fit(truth, table, models=["logistic", "forest"], folds=3, seed=7)
+    forest = RandomForestClassifier(min_samples_leaf=3, random_state=7)
+    fold = folds_of(fit)
+    for name, peer in (("logistic", UNPENALISED), ("forest", forest)):
+        split = PredefinedSplit(fold)
+        expected = cross_val_predict(peer, table, truth, cv=split, method="predict_proba")[:, 1]
+        model = fit.models[name]
+        areas = [roc_auc_score(truth[fold == k], expected[fold == k]) for k in (1, 2, 3)]
+        assert model.scores == pytest.approx(expected, abs=1e-8)
+        assert model.fold_aucs == pytest.approx(areas)
+        assert model.auc.value == pytest.approx(np.mean(areas))
+        assert model.roc.auc == pytest.approx(roc_auc_score(truth, expected))
+        assert model.operating_point.tp == np.sum((expected > 0.5) & (truth == 1))
+        assert model.operating_point.tn == np.sum((expected <= 0.5) & (truth == 0))
+
+
+def test_variances_are_the_folds_own_times_nadeau_and_bengios_factor():
+    truth, table = sample()
+    fit = rw.fit(truth, table, models={"a": "logistic", "b": GaussianNB()}, folds=4)
+    fold, expected = folds_of(fit), np.zeros((2, 2))
+    for k in range(1, 5):
+        scores = np.array([each.scores[fold == k] for each in fit.models.values()])
+        own = truth[fold == k] == 1
+        wins = scores[:, own, None] > scores[:, None, ~own]
+        expected += np.cov(wins.mean(axis=2)) / own.sum() + np.cov(wins.mean(axis=1)) / (~own).sum()
+    expected *= (1 / 4 + 1 / 3) / 4
+    first, second = (each.auc for each in fit.models.values())
+    difference = fit.comparison.pairs[0].difference
+    assert [first.se**2, second.se**2] == pytest.approx(expected.diagonal())
+    assert difference.value == pytest.approx(first.value - second.value)
+    assert difference.se**2 == pytest.approx(expected.trace() - 2 * expected[0, 1])
+    assert difference.method == "delong+nadeau-bengio"
+    assert fit.comparison.to_dict()["curves"]["a"]["auc"] == first.value
+    assert rw.fit(truth, table, folds=4).models["logistic"].auc.se == pytest.approx(first.se)
+
+
+def test_pure_noise_is_near_a_half_and_covered():
+    rng = np.random.default_rng(0)
+    fits = (rw.fit(np.arange(80) % 2, rng.normal(size=(80, 5))) for _ in range(300))
+    aucs = [each.models["logistic"].auc for each in fits]
+    assert np.mean([each.value for each in aucs]) == pytest.approx(0.5, abs=0.02)
+    assert np.mean([each.low <= 0.5 <= each.high for each in aucs]) >= 0.92
+
+
+def test_a_rows_own_outcome_never_reaches_its_score():
+    truth, table = sample()
+    fold = folds_of(rw.fit(truth, table))
+    # Only rows of one fold have this category, so that fold can have learned nothing of it.
+    rows = np.r_[np.flatnonzero((fold == 1) & (truth == 1))[:4], np.argmax((fold == 1) > truth)]
+    marked = np.column_stack([table, np.isin(np.arange(200), rows)])
+    plain, extra = (rw.fit(truth, each).models["logistic"] for each in (table, marked))
+    assert extra.coefficients["x4"].value > 0.5
+    assert extra.scores[fold == 1] == pytest.approx(plain.scores[fold == 1], abs=1e-9)
+
+
+def test_selection_in_a_pipeline_happens_inside_the_fold():
+    table = np.random.default_rng(0).normal(size=(100, 900))
+    pipeline = make_pipeline(SelectKBest(k=20), GaussianNB())
+    auc = rw.fit(np.arange(100) % 2, table, models=pipeline).models["GaussianNB"].auc
+    assert auc.low < 0.5 < auc.high
+    assert not hasattr(pipeline[0], "scores_")
+
+
+def test_clusters_stay_whole_so_that_recognising_them_gains_nothing():
+    rng = np.random.default_rng(0)
+    cluster = np.repeat(np.arange(60), 5)
+    truth, table = cluster % 2, rng.normal(size=(60, 3))[cluster]
+    models = {"nearest": KNeighborsClassifier(1)}
+    fit = rw.fit(truth, table, models=models, cluster=cluster)
+    assert rw.fit(truth, table, models=models).models["nearest"].auc.value > 0.95
+    assert fit.models["nearest"].auc.low < 0.5 < fit.models["nearest"].auc.high
+    assert not np.ptp(folds_of(fit).reshape(60, 5), axis=1).any()
+
+
+@given(
+    st.lists(st.tuples(st.booleans(), st.integers(0, 25)), min_size=1, max_size=80),
+    st.integers(2, 6),
+    st.booleans(),
+)
+def test_the_units_of_each_class_are_spread_evenly(rows, folds, clustered):
+    positive, labels = map(np.array, zip(*rows, strict=True))
+    unit = np.unique(labels, return_inverse=True)[1] if clustered else np.arange(len(rows))
+    fold = assign_folds(positive, unit if clustered else None, folds, seed=0)
+    for own in (positive, ~positive):
+        assert np.ptp([len(set(unit[own & (fold == k)])) for k in range(folds)]) <= 1
+
+
+def test_frequency_equals_repeated_rows():
+    truth, table = sample(n=60)
+    count, weight = np.arange(60) % 4, 1 + np.arange(60) % 3
+    models = ["logistic", ExtraTreeClassifier()]
+    counted = rw.fit(truth, table, models=models, frequency=count, sample_weight=weight)
+    rows = np.arange(60).repeat(count)
+    repeated = rw.fit(truth[rows], table[rows], models=models, sample_weight=weight[rows])
+    assert counted.to_dict() == repeated.to_dict()
+
+
+def test_equal_weights_and_one_row_for_each_cluster_change_no_auc():
+    truth, table = sample()
+    plain = rw.fit(truth, table).models["logistic"].auc
+    for design in ({"sample_weight": np.full(200, 7.0)}, {"cluster": np.arange(200)}):
+        auc = rw.fit(truth, table, **design).models["logistic"].auc
+        assert (auc.value, auc.low) == pytest.approx((plain.value, plain.low))
+
+
+def test_weights_reach_a_pipeline_and_the_auc():
+    truth, table = sample()
+    weight = np.random.default_rng(1).uniform(1, 9, 200)
+    models = {"own": "logistic", "peer": make_pipeline(StandardScaler(), UNPENALISED)}
+    own, peer = rw.fit(truth, table, models=models, sample_weight=weight).models.values()
+    assert own.scores == pytest.approx(peer.scores, abs=1e-8)
+    assert own.roc.auc == pytest.approx(roc_auc_score(truth, own.scores, sample_weight=weight))
+
+
+def test_a_test_table_in_any_form_gives_the_comparison_of_its_scores(tmp_path):
+    (truth, table), (later, rows) = sample(), sample(1, n=150)
+    train, test = (
+        pd.DataFrame(x, columns=["a", "b", "c"]).assign(y=y)
+        for y, x in [(truth, table), (later, rows)]
+    )
+    test[["y", "c", "b", "a"]].to_csv(tmp_path / "test.csv", sep=";", index=False)
+    peers = {"logistic": UNPENALISED, "GaussianNB": GaussianNB()}
+    scores = {
+        name: each.fit(table, truth).predict_proba(rows)[:, 1] for name, each in peers.items()
+    }
+    expected, models = rw.compare(later, scores), ["logistic", GaussianNB()]
+    for fit in (
+        rw.fit(truth, table, models=models, test=(later, rows)),
+        rw.fit("y", ["a", "b", "c"], data=train, models=models, test=test),
+        rw.fit(train.y, train[["a", "b", "c"]], models=models, test=tmp_path / "test.csv"),
+    ):
+        assert fit.models["logistic"].auc.value == pytest.approx(
+            roc_auc_score(later, scores["logistic"])
+        )
+        assert fit.models["logistic"].auc.low == pytest.approx(expected.aucs["logistic"].low)
+        assert fit.comparison.pairs[0].p_value == pytest.approx(expected.pairs[0].p_value)
+        assert "not for training again" in fit.notes[-1]
+
+
+def test_test_categories_are_matched_by_name():
+    train = {"y": [1, 0] * 3, "site": list("aabbcc"), "n": [10, 30, 20, 20, 30, 10]}
+    test = {"y": [1, 0, 1, 0], "site": ["C", "b", "c ", "b"], "n": [1, 1, 1, 1]}
+    fit = rw.fit("y", ["site"], data=train, frequency="n", test=test)
+    assert fit.models["logistic"].scores == pytest.approx([0.75, 0.5, 0.75, 0.5])
+
+
+def test_clusters_in_both_tables_are_pointed_out():
+    tables = []
+    for seed in (0, 1):
+        truth, table = sample(seed)
+        tables.append({"y": truth, "x": table[:, 0], "id": np.arange(200) // 4 + 47 * seed})
+    fit = rw.fit("y", ["x"], data=tables[0], test=tables[1], cluster="id")
+    assert any("share 3 values of id" in note for note in fit.notes)
+
+
+def test_a_pipeline_that_picks_columns_gets_them_by_name():
+    encoder = make_column_transformer(
+        (OneHotEncoder(drop="first"), ["diet"]), remainder="passthrough"
+    )
+    models = {"own": "logistic", "peer": make_pipeline(encoder, UNPENALISED)}
+    fit = rw.fit("obese", ["weight", "diet"], data=rw.example("mice"), models=models)
+    assert fit.models["own"].scores == pytest.approx(fit.models["peer"].scores, abs=1e-8)
+    assert fit.comparison.pairs[0].p_value == 1
+
+
+def test_a_classifier_without_probabilities_has_an_auc_and_no_calibration():
+    fit = rw.fit(*sample(), models=[LinearSVC(), LinearSVC(C=0.01)])
+    model = fit.models["LinearSVC (2)"]
+    assert model.auc.low > 0.5
+    assert model.calibration is model.operating_point is model.coefficients is None
+    assert [figure.name for figure in fit.to_document().figures()] == ["roc"]
+    assert "no probabilities" in str(fit)
+
+
+@pytest.mark.parametrize(("model", "n"), [("logistic", 150_000), ("forest", 2_000)])
+def test_results_do_not_depend_on_the_cores(monkeypatch, model, n):
+    truth, table = sample(n=n)
+    monkeypatch.setattr(estimators, "TREES", 12)
+    found = []
+    for cores in (1, 3):
+        for module in (threads, estimators):
+            monkeypatch.setattr(module, "cores", lambda cores=cores: cores)
+        fit = rw.fit(truth, table, models=model, folds=2)
+        found.append((fit.to_dict(), fit.models[model].scores.tobytes()))
+    assert found[0] == found[1]
+
+
+def test_the_seed_decides_folds_and_unseeded_estimators():
+    def scores(seed):
+        fit = rw.fit(*sample(), models=ExtraTreeClassifier(), seed=seed)
+        return fit.models["ExtraTreeClassifier"].scores.tolist()
+
+    assert scores(1) == scores(1) != scores(2)
