@@ -13,7 +13,7 @@ _CGROUPS = Path("/sys/fs/cgroup")
 
 def free_memory() -> int:
     """Return the least, in bytes, of what the machine, its container and its limits leave."""
-    return max(0, min(_machine(), *_containers(), *_limits(), sys.maxsize))
+    return max(0, min([_machine(), *_containers(), *_limits()]))
 
 
 def _figure(file: Path, label: str = "") -> int | None:
@@ -60,6 +60,8 @@ def _limits() -> Iterator[int]:
     if sys.platform != "win32":
         import resource
 
-        for kind, used in ((resource.RLIMIT_AS, "VmSize"), (resource.RLIMIT_DATA, "VmData")):
+        # Each new thread reserves address space, so only half of that room is for data.
+        kinds = ((resource.RLIMIT_AS, "VmSize", 2), (resource.RLIMIT_DATA, "VmData", 1))
+        for kind, used, shares in kinds:
             if (limit := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
-                yield limit - (_figure(_PROC / "self/status", used) or 0)
+                yield (limit - (_figure(_PROC / "self/status", used) or 0)) // shares

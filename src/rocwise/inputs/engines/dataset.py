@@ -11,7 +11,7 @@ from rocwise.inputs.dataset import Groups
 from rocwise.inputs.engines import engine as settings
 from rocwise.inputs.engines.census import Census
 from rocwise.inputs.engines.detect import Kind, needs_memory
-from rocwise.inputs.engines.engine import Engine, Shelf, Sizes
+from rocwise.inputs.engines.engine import Engine, Shelf, Sizes, changed_error
 from rocwise.inputs.engines.frames import duckdb_chunks, polars_chunks
 from rocwise.inputs.engines.lazy_source import LazySource
 from rocwise.inputs.engines.local import LocalEngine
@@ -55,7 +55,11 @@ class _Curves:
         rows, layout = self.rows, self.layout
         merge = partial(combine, len(rows.scores) > 1 and not self.grouped)
         senders = [(rows.parts, layout.scatter)]
-        return rows.engine.exchange(senders, merge, summarize, tasks=layout.n_tasks)
+        ranges = rows.engine.exchange(senders, merge, summarize, tasks=layout.n_tasks)
+        arrived = sum(each.n_positive + each.n_negative for each in ranges.notes.values())
+        if arrived != len(rows.scores) * sum(rows.census.sizes(None)):
+            raise changed_error()
+        return ranges
 
     @cached_property
     def sources(self) -> Mapping[int, LazySource]:

@@ -9,7 +9,7 @@ from rocwise.inputs.engines.capacity import free_memory
 
 Kind: TypeAlias = Literal["polars", "duckdb", "spark", "folder", "file"]
 
-# A whole analysis in memory peaks near half of this for each row of each column.
+# For each row of each column, one score in memory peaks near 16 bytes and a comparison near 30.
 BYTES_PER_CELL = 48
 _SAMPLED_BYTES = 2**20
 _FRAMES: dict[tuple[str, str], Kind] = {

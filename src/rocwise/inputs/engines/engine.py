@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
+from rocwise.errors import InputError
 from rocwise.inputs.column import Column
 from rocwise.source import Outcome
 
@@ -23,6 +24,14 @@ class Sizes(NamedTuple):
 SIZES = Sizes()
 # Every part sends a block to every range, so the largest jobs need larger parts.
 CLUSTER_SIZES = Sizes(part_cells=2**24)
+
+
+def changed_error() -> InputError:
+    return InputError(
+        "Spark had to compute the rows again, and they came out differently. Save the DataFrame "
+        "as a table that does not change, and analyse that.",
+        "data",
+    )
 
 
 def _shifted(locate: Callable[[int], str], start: int, position: int) -> str:

@@ -20,7 +20,7 @@ from pyspark import StorageLevel, TaskContext
 from pyspark.sql import DataFrame
 
 from rocwise.errors import InputError
-from rocwise.inputs.engines.engine import Chunk, Combine, Describe, Digest, Scatter
+from rocwise.inputs.engines.engine import Chunk, Combine, Describe, Digest, Scatter, changed_error
 from rocwise.inputs.engines.frames import Selection
 from rocwise.inputs.request import Request
 from rocwise.source import Outcome
@@ -99,14 +99,6 @@ def _shelved(number: int, item: Any, note: Any) -> Iterator[_Parcel]:
     yield _Parcel.of(number, _NOTE, (zlib.crc32(parcel.pickled), note))
 
 
-def _changed_error() -> InputError:
-    return InputError(
-        "Spark had to compute the rows again, and they came out differently. Save the DataFrame "
-        "as a table that does not change, and analyse that.",
-        "data",
-    )
-
-
 def _release(frame: DataFrame) -> None:
     # The session may have stopped, and taken its cache along.
     with suppress(Exception):
@@ -132,7 +124,7 @@ class SparkShelf:
             for number, _, pickled in _unpacked(batches):
                 if number in checksums:
                     if zlib.crc32(pickled) != checksums[number]:
-                        raise _changed_error()
+                        raise changed_error()
                     yield from work(number, pickle.loads(pickled))
 
         wanted = f"sender = {_ITEM} AND number BETWEEN {numbers[0]} AND {numbers[-1]}"
@@ -144,7 +136,7 @@ class SparkShelf:
 
         outcomes = _collected(self.stage(outcome, numbers))
         if len(outcomes) < len(numbers):
-            raise _changed_error()
+            raise changed_error()
         return list(outcomes.values())
 
 
