@@ -303,11 +303,14 @@ def run_design(job):
     return {key: np.mean([study[key] for study in studies]) for key in studies[0]}
 
 
+def least_share(name):
+    return 0.935 if "not called" in name else 0.93 if name.startswith("Band") else 0.92
+
+
 def meets_target(name, shares):
     if name in ("Paired difference", "Unpaired difference"):
         return np.mean(shares >= 0.92) >= 0.98 and shares.min() >= 0.87
-    least = 0.935 if "not called" in name else 0.93 if name.startswith("Band") else 0.92
-    return shares.min() >= least and (name != "AUC, auto" or shares.mean() <= 0.97)
+    return shares.min() >= least_share(name) and (name != "AUC, auto" or shares.mean() <= 0.97)
 
 
 def main():
@@ -316,7 +319,7 @@ def main():
     parser.add_argument("--scale", type=float, default=1, help="share of the usual samples")
     parser.add_argument("--workers", type=int)
     arguments, missed = parser.parse_args(), False
-    print("| Interval | Designs × samples | Mean | Worst | Under 92% | Target | Worst design |")
+    print("| Interval | Designs × samples | Mean | Worst | Designs short | Target | Worst design |")
     print("|---|--:|--:|--:|--:|---|---|")
     with ProcessPoolExecutor(arguments.workers) as pool:
         for part in arguments.parts:
@@ -336,7 +339,7 @@ def main():
                 worst = ", ".join(map(str, min(by_design, key=by_design.get)))
                 print(
                     f"| {name} | {len(shares)} × {samples:,} | {shares.mean():.1%} "
-                    f"| {shares.min():.1%} | {np.sum(shares < 0.92)} | {verdict} | {worst} |",
+                    f"| {shares.min():.1%} | {np.sum(shares < least_share(name))} | {verdict} | {worst} |",
                     flush=True,
                 )
     sys.exit(missed)

@@ -50,6 +50,19 @@ def duration(seconds):
     return f"{float(f'{seconds * scale:.2g}'):g} {unit}"
 
 
+def run_worker(tool, rows, names, tries=8):
+    """Return a tool's results. rapidstats' bootstrap often crashes, so a crash is tried again."""
+    command = [sys.executable, WORKER, tool, str(rows), *names]
+    done = subprocess.run(command, stdout=subprocess.PIPE, text=True, timeout=TIME_LIMIT)
+    results = [json.loads(line) for line in done.stdout.splitlines()]
+    if not done.returncode:
+        return results
+    if tool == "rocwise" or not tries:
+        sys.exit(f"{tool} failed at {rows:,} rows.")
+    finished = {result[0] for result in results[:-1]}
+    return results + run_worker(tool, rows, [n for n in names if n not in finished], tries - 1)
+
+
 def measure(names, most_rows, tools):
     """Return {(job, shape, rows): {tool: seconds}}."""
     batches, times, answers = defaultdict(list), defaultdict(dict), {}
@@ -62,11 +75,7 @@ def measure(names, most_rows, tools):
             tool == "pROC" and not shutil.which("Rscript")
         ):
             continue
-        command = [sys.executable, WORKER, tool, str(rows), *batch]
-        done = subprocess.run(command, stdout=subprocess.PIPE, text=True, timeout=TIME_LIMIT)
-        if done.returncode:
-            print(f"{tool} failed at {rows:,} rows.", file=sys.stderr)
-        for name, shape, seconds, answer in map(json.loads, done.stdout.splitlines()):
+        for name, shape, seconds, answer in run_worker(tool, rows, batch):
             times[name, shape, rows][tool] = seconds
             first = answers.setdefault((name, shape, rows), answer)
             if abs(answer - first) > JOBS[name].tolerance:

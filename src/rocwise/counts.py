@@ -10,12 +10,13 @@ from typing import NamedTuple, Self, TypeAlias
 import numpy as np
 
 from rocwise.arrays import Array
-from rocwise.threads import map_threads
+from rocwise.threads import both, cores, map_threads
 
 Mass: TypeAlias = int | float
 
 # Long work goes in pieces of this many entries, whose temporary arrays stay in the cache.
 PIECE = 2**16
+_LARGEST = np.finfo(np.float64).max
 
 
 def flip(values: Array, out: Array | None = None) -> Array:
@@ -40,6 +41,17 @@ def run_edges(keys: Array) -> Array | None:
     return None if is_edge.all() else is_edge.nonzero()[0]
 
 
+def sort(values: Array, threads: int | None = None) -> None:
+    """Sort in place, on all cores: split at the median, and give each half to a thread."""
+    threads = threads or (cores() if len(values) > 6 * PIECE else 1)
+    if threads < 2 or len(values) < 6 * PIECE:
+        values.sort()
+        return
+    middle = len(values) // 2
+    values.partition(middle)
+    both(lambda: sort(values[:middle], threads // 2), lambda: sort(values[middle:], threads // 2))
+
+
 def sort_order(keys: Array) -> tuple[Array, Array]:
     """Return the order that sorts `keys`, and the sorted keys.
 
@@ -50,13 +62,12 @@ def sort_order(keys: Array) -> tuple[Array, Array]:
     if len(keys) < 2_000 or keys.dtype.itemsize > 8:
         order = keys.argsort(kind="stable")
         return order, keys[order]
-    # Adding zero turns -0.0 into 0.0; the bits of a float then rise with its magnitude.
-    packed = np.add(keys, 0.0, dtype=np.float64).view(np.int64)
-    packed ^= (packed >> 63) & np.int64(2**63 - 1)
+    # An infinity with bits packed under it would be NaN.
+    packed = np.clip(keys, -_LARGEST, _LARGEST, dtype=np.float64).view(np.int64)
     row_mask = (1 << len(keys).bit_length()) - 1
     packed &= ~row_mask
-    packed |= np.arange(len(keys))
-    packed.sort()
+    packed |= np.arange(len(keys), dtype=np.min_scalar_type(-row_mask))
+    sort(packed.view(np.float64))
     packed &= row_mask
     ordered = keys.take(packed)
     if (ordered[1:] < ordered[:-1]).any():
@@ -98,7 +109,7 @@ class Tally(NamedTuple):
     def of(cls, keys: Array, mass: Array | None = None) -> "Tally":
         """Sort and group keys. Without `mass` the sort is in place, so pass a copy."""
         if mass is None:
-            keys.sort()
+            sort(keys)
             return cls.of_sorted(keys)
         order, keys = sort_order(keys)
         return cls.of_sorted(keys).weighed(mass.take(order))

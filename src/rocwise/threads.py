@@ -46,3 +46,13 @@ def map_threads(
 ) -> list[Outcome]:
     """Return `work(item)` for every item; see `stream_threads`."""
     return list(stream_threads(work, items, elements=elements))
+
+
+def both(first: Callable[[], None], second: Callable[[], None]) -> None:
+    """Run one task here and the other on a new thread, even from within a worker."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(1) as pool:
+        elsewhere = pool.submit(second)
+        first()
+        elsewhere.result()

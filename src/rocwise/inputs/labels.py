@@ -46,8 +46,8 @@ def natural_order(label: str) -> tuple[Any, ...]:
     return tuple(int(part) if place % 2 else part for place, part in enumerate(parts))
 
 
-def distinct(values: Array, *, few_only: bool = False) -> tuple[Array, Array]:
-    """Return the distinct values and their counts; with `few_only`, none unless they are two."""
+def distinct(values: Array) -> tuple[Array, Array]:
+    """Return the distinct values and their counts."""
     if len(values):
         # Most outcomes have two values, which two comparisons confirm far faster than a sort.
         is_first = values == values[0]
@@ -57,7 +57,10 @@ def distinct(values: Array, *, few_only: bool = False) -> tuple[Array, Array]:
         )
         if places[1] and counts.sum() == len(values):
             return values[places], counts
-    return np.unique(values[:0] if few_only else values, return_counts=True)
+    if values.dtype == np.uint8:
+        counts = np.bincount(values)
+        return counts.nonzero()[0], counts[counts > 0]
+    return np.unique(values, return_counts=True)
 
 
 class Label(NamedTuple):

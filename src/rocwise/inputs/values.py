@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from rocwise.arrays import Array
+from rocwise.counts import PIECE
 from rocwise.errors import InputError
 from rocwise.inputs.column import Column, Role
-from rocwise.inputs.labels import distinct
 from rocwise.inputs.series import MISSING_WORDS, from_polars
 
 
@@ -90,8 +90,8 @@ def _from_array(array: Array, name: str, role: Role) -> Column:
             "",
             array.astype(str) if kind == "m" else np.datetime_as_string(array, "auto"),
         )
-    if array.dtype.kind == "U" and len(found := distinct(array, few_only=True)[0]) == 2:
-        return _from_codes((array == found[1]).view(np.uint8), found.tolist(), name, role)
+    if array.dtype.kind == "U" and (two := _two_texts(array)):
+        return _from_codes(*two, name, role)
     items = array.tolist()
     try:
         places = {item: place for place, item in enumerate(dict.fromkeys(items))}
@@ -99,6 +99,22 @@ def _from_array(array: Array, name: str, role: Role) -> Column:
         raise InputError(f"{name} holds lists or arrays. Pass one value a row.") from None
     codes = np.fromiter(map(places.__getitem__, items), np.int32, len(items))
     return _from_codes(codes, list(places), name, role)
+
+
+def _two_texts(array: Array) -> tuple[Array, list[Any]] | None:
+    """Return codes and labels if there are just two, comparing numbers instead of strings."""
+    found = np.unique(array[:: max(1, len(array) // 1000)])
+    if len(found) != 2:
+        return None
+    letters = np.ascontiguousarray(array).view(np.uint32).reshape(len(array), -1)
+    labels = found.view(np.uint32).reshape(2, -1)
+    telling = (labels[0] != labels[1]).argmax()
+    codes = (letters[:, telling] == labels[1, telling]).view(np.uint8)
+    for start in range(0, len(array), PIECE):
+        rows = slice(start, start + PIECE)
+        if not np.array_equal(letters[rows], labels.take(codes[rows], axis=0)):
+            return None
+    return codes, found.tolist()
 
 
 def _is_missing(item: object) -> bool:

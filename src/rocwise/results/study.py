@@ -229,7 +229,7 @@ def _curve_methods(report: CurveReport) -> Sequence[str]:
             report.partial_aucs or (report.average_precision and report.average_precision.method)
         ),
         "The confidence band is simultaneous (Campbell 1994).": report.band,
-        "A binormal curve was fitted by maximum likelihood (Dorfman and Alf 1969).": report.binormal,
+        "The binormal curve is by maximum likelihood (Dorfman and Alf 1969).": report.binormal,
         "Net benefit is by decision curve analysis (Vickers and Elkin 2006).": report.net_benefit,
     }
     return sentences + [sentence for sentence, used in optional.items() if used]

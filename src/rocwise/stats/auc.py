@@ -51,8 +51,13 @@ def area_of_ranks(positive_ranks: Array, n_rows: int) -> float:
 
 def resampled_areas(steps: Steps) -> Floats:
     """Return the AUC of each resample."""
-    losses = np.einsum("...i,...i->...", steps.gain, steps.fp_before + steps.fp, dtype=np.float64)
     pairs = np.multiply(steps.n_positive, steps.n_negative, dtype=np.float64)[..., 0]
+    gain = steps.gain if pairs.max() < 2**61 else steps.gain.astype(np.float64)
+    losses = np.einsum("...i,...i->...", gain, steps.fp)
+    if steps.fp_before is steps.fp:
+        losses *= 2
+    else:
+        losses += np.einsum("...i,...i->...", gain, steps.fp_before)
     areas: Floats = 1 - losses / (2 * pairs)
     return areas
 
