@@ -135,7 +135,7 @@ def test_a_workbook_is_explored_and_reported(page, tmp_path):
         assert point.get_attribute("cx") != old
 
     page.get_by_role("button", name="Report this cutoff").click()
-    expect(result(page).locator("[data-part=Results]")).to_contain_text(f"crp >= {dragged:g}")
+    expect(result(page).locator("[data-part=Results]")).to_contain_text(f"crp ≥ {dragged:g}")
     word = download(page, "Word", tmp_path)
     assert word.name == "study-report.docx"
     assert docx.Document(word).tables
@@ -229,6 +229,9 @@ def test_each_view_fits_a_phone_and_labels_its_controls(page):
         page.goto(f"/#{view}")
         expect(page.locator(f"{ready}:visible").first).to_be_visible()
         assert page.evaluate("document.documentElement.scrollWidth") == 360
+        if view == "analyse":
+            aucs = result(page).locator(".scroll").first
+            assert aucs.evaluate("table => table.scrollWidth <= table.clientWidth")
     unlabelled = "all => all.filter(each => !each.labels.length && !each.ariaLabel).length"
     assert page.locator("input, select, textarea").evaluate_all(unlabelled) == 0
 
@@ -238,3 +241,14 @@ def test_a_file_that_the_server_forgot_is_sent_again(page, server_store):
     expect(page.locator("#file-name")).to_be_visible()
     server_store.put("enough to push out all else", 10**12)
     expect(analyse(page)).to_contain_text("1.000 (")
+
+
+def test_an_impatient_click_starts_no_second_run(page):
+    open_cells(page, "ill\tx\n1\t3\n1\t4\n0\t1\n0\t2")
+    expect(page.locator("#file-name")).to_be_visible()
+    runs = []
+    page.on("request", lambda request: "/api/run/" in request.url and runs.append(request))
+    button = page.get_by_role("button", name="Analyse", exact=True)
+    button.evaluate("button => { button.click(); button.click(); button.click() }")
+    expect(result(page)).to_contain_text("1.000 (")
+    assert len(runs) == 1

@@ -3,6 +3,8 @@
 import dataclasses
 import http.client
 import re
+import signal
+import socket
 import subprocess
 import sys
 import threading
@@ -25,15 +27,30 @@ def upload(client, content=ROWS, name="rows.csv"):
     return client.post("/api/files", params={"name": name}, content=content).json()["file"]
 
 
-def test_the_command_prints_a_local_address_and_serves_the_page():
-    command = [sys.executable, "-m", "rocwise", "serve", "--port", "0", "--no-browser"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+# The command, beside work that never ends.
+BUSY_SERVER = """
+import runpy, threading
+threading.Thread(target=threading.Event().wait).start()
+runpy.run_module("rocwise", run_name="__main__")
+"""
+
+
+def test_the_command_serves_the_page_quietly_and_stops_at_once():
+    command = [sys.executable, "-c", BUSY_SERVER, "serve", "--port", "0", "--no-browser"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, text=True, **pipes) as process:
         try:
             address = process.stdout.readline().split()[-1]
             assert re.fullmatch(r"http://127\.0\.0\.1:\d+/", address)
+            # A tab is closed half way through an upload.
+            with socket.create_connection(("127.0.0.1", httpx.URL(address).port)) as tab:
+                tab.sendall(b"POST /api/files HTTP/1.1\r\nHost: localhost\r\n")
+                tab.sendall(b"Content-Length: 99\r\n\r\nill,crp")
             assert "<title>rocwise" in httpx.get(address, trust_env=False, timeout=60).text
+            process.send_signal(signal.SIGTERM if sys.platform == "win32" else signal.SIGINT)
+            assert "Traceback" not in process.communicate(timeout=30)[1]
         finally:
-            process.terminate()
+            process.kill()
 
 
 def test_a_busy_port_is_refused_if_asked_for_and_avoided_if_not(cli, monkeypatch):
@@ -103,7 +120,9 @@ def test_no_request_opens_a_path(client, tmp_path):
     assert client.get("/static/..%2Fapp.py").status_code == 404
 
 
-@pytest.mark.parametrize("body", [b"", b"[]", b"\xff", b'{"auc": [1]}', b'{"auc": "1e999"}'])
+@pytest.mark.parametrize(
+    "body", [b"", b"[]", b"\xff", b"[" * 5000, b'{"auc": [1]}', b'{"auc": "1e999"}'], ids=range(6)
+)
 def test_a_malformed_form_gets_a_message(client, body):
     answer = client.post("/api/run/interval", content=body)
     assert answer.status_code in (400, 422)
@@ -166,3 +185,37 @@ def test_a_model_is_judged_on_an_uploaded_test_table(client):
     answer = client.post("/api/run/fit", json=entries).json()
     fitted = client.get(dict(answer["reports"])["JSON"]).json()["models"]["logistic"]
     assert fitted["auc"]["value"] == pytest.approx(8 / 9)
+
+
+def test_a_fault_gets_a_message_under_the_policy_and_the_next_request_works(client, monkeypatch):
+    broken = dataclasses.replace(CALCULATORS["interval"], run=lambda **arguments: 1 / 0)
+    monkeypatch.setitem(CALCULATORS, "broken", broken)
+    answer = client.post("/api/run/broken", json=INTERVAL)
+    assert answer.status_code == 500
+    assert "rocwise failed" in answer.json()["error"]
+    assert answer.headers["Content-Security-Policy"].startswith("default-src 'none'")
+    assert client.post("/api/run/interval", json=INTERVAL).status_code == 200
+
+
+def test_the_token_of_a_file_is_not_that_of_a_result(client):
+    assert client.get(f"/results/{upload(client)}/report.json").status_code == 410
+
+
+def test_a_result_counts_towards_the_memory_limit_by_the_size_of_its_file(
+    client, server_store, monkeypatch
+):
+    monkeypatch.setattr("rocwise.web.store._LEAST_SIZE", 1)
+    monkeypatch.setattr(server_store, "_capacity", 2 * len(ROWS))
+    entries = {"file": upload(client), **STUDY}
+    answers = [client.post("/api/run/study", json=entries).json() for _ in range(2)]
+    links = [dict(answer["reports"])["JSON"] for answer in answers]
+    assert [client.get(link).status_code for link in links] == [410, 200]
+
+
+def test_a_message_calls_an_option_by_its_label_and_leaves_column_names_alone(client):
+    file = upload(client, b"ill,score_order\n1,high\n1,low\n0,low\n0,high\n")
+    entries = {"file": file, "truth": "ill", "scores": ["score_order"]}
+    answer = client.post("/api/run/study", json=entries).json()
+    assert answer["field"] == "score_order"
+    assert "'score_order'" in answer["error"]
+    assert '"Order of the categories"' in answer["error"]

@@ -13,7 +13,7 @@ from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Route
 
@@ -29,8 +29,8 @@ from rocwise.results.study import Study
 from rocwise.version import VERSION
 from rocwise.web.analyses import ANALYSES, READING
 from rocwise.web.calculators import CALCULATORS
-from rocwise.web.fields import Field, read_fields
-from rocwise.web.guard import Guard
+from rocwise.web.fields import Field, read_fields, with_labels
+from rocwise.web.guard import SECURITY_HEADERS, Guard
 from rocwise.web.store import Store
 
 LARGEST_UPLOAD = 200_000_000
@@ -72,7 +72,7 @@ def create_app() -> Starlette:
             Route("/results/{token}/{index:int}.{kind}", _image),
         ],
         middleware=[Middleware(Guard)],
-        exception_handlers={InputError: _refusal, HTTPException: _refusal},
+        exception_handlers={InputError: _refusal, HTTPException: _refusal, Exception: _failure},
     )
     app.state.store = Store(_CAPACITY)
     app.state.uploading = asyncio.Semaphore(2)
@@ -84,6 +84,12 @@ def _refusal(request: Request, error: Exception) -> Response:
         return JSONResponse({"error": error.detail}, error.status_code)
     assert isinstance(error, InputError)
     return JSONResponse({"error": clean(str(error)), "field": error.option}, 422)
+
+
+def _failure(request: Request, error: Exception) -> Response:
+    # Starlette sends this from outside the guard. Uvicorn then logs the cause and hangs up.
+    message = "rocwise failed on this. The window that it was started from shows the cause."
+    return JSONResponse({"error": message}, 500, SECURITY_HEADERS | {"Connection": "close"})
 
 
 def _page(request: Request) -> Response:
@@ -124,7 +130,10 @@ async def _body(request: Request, most: int) -> bytes:
         raise HTTPException(411, "The request must state its length.")
     if int(length) > most:
         raise HTTPException(413, f"The page takes at most {most / 1e6:g} MB. Use the command line.")
-    return await request.body()
+    try:
+        return await request.body()
+    except ClientDisconnect:  # The tab was closed.
+        raise HTTPException(400, "The request was cut short.") from None
 
 
 def _with_form(
@@ -133,7 +142,7 @@ def _with_form(
     async def endpoint(request: Request) -> Response:
         try:
             entries = json.loads(await _body(request, _LARGEST_FORM))
-        except ValueError:
+        except (ValueError, RecursionError):
             entries = None
         if not isinstance(entries, dict):
             raise HTTPException(400, "The form must be a JSON object.")
@@ -185,7 +194,10 @@ def _run(request: Request, entries: dict[str, Any]) -> dict[str, Any]:
     for field in task.fields:
         if field.kind == "file" and field.name in arguments:
             arguments[field.name] = store.get(arguments[field.name], Upload)
-    result = task.run(**arguments)
+    try:
+        result = task.run(**arguments)
+    except InputError as error:
+        raise InputError(with_labels(str(error), task.fields), error.option) from None
     document = result.to_document()
     shown = _Shown(name, result, document, [])
     size = sum(len(each.content) for each in arguments.values() if isinstance(each, Upload))

@@ -15,6 +15,7 @@ Picked: TypeAlias = Literal["sheet", "column", "columns", "labels", "direction",
 
 _LISTS = ("choices", "columns", "labels", "order")
 _SEPARATOR = re.compile(r"[;,]|(?<=\d)\s+(?=-?\d)")
+_QUOTED_OR_WORD = re.compile(r"""(?<!\w)(['"]).*?\1(?!\w)|\w+""")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+")
 
 
@@ -68,6 +69,12 @@ def read_fields(fields: Sequence[Field], entries: Mapping[str, Any]) -> dict[str
             raise InputError(f"{field.label} was not sent as text. Reload the page.", field.name)
         arguments[field.name] = _argument(field, entry)
     return arguments
+
+
+def with_labels(message: str, fields: Sequence[Field]) -> str:
+    """Call arguments such as `score_order` by their labels. Quoted text is the user's own."""
+    labels = {field.name: f'"{field.label}"' for field in fields if not field.name.isalpha()}
+    return _QUOTED_OR_WORD.sub(lambda found: labels.get(found[0], found[0]), message)
 
 
 def _is_text(entry: object, *, listed: bool) -> bool:

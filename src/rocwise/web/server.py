@@ -2,9 +2,11 @@
 
 import contextlib
 import importlib
+import os
 import socket
 import threading
 import webbrowser
+from types import FrameType
 
 import uvicorn
 
@@ -30,12 +32,15 @@ def listen(port: int | None) -> socket.socket:
         ) from error
 
 
+class _Server(uvicorn.Server):
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        # There is nothing to save, and a gentler exit would wait for every analysis to finish.
+        os._exit(0)
+
+
 def create_server() -> uvicorn.Server:
     # No access log: addresses hold the tokens of users' data.
-    config = uvicorn.Config(
-        create_app(), log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=2
-    )
-    return uvicorn.Server(config)
+    return _Server(uvicorn.Config(create_app(), log_level="warning", access_log=False, ws="none"))
 
 
 def serve(port: int | None, *, browser: bool) -> None:

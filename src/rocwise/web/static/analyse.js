@@ -3,7 +3,7 @@
 import { all, attempt, entries, field, write } from "./forms.js";
 import { describe, preview, refresh, toggleRank } from "./picks.js";
 import { post, upload } from "./requests.js";
-import { outdate, reveal, showResult } from "./result.js";
+import { isBusy, outdate, reveal, showResult } from "./result.js";
 
 const $ = (id) => document.getElementById(id);
 const form = $("work").querySelector("form");
@@ -115,7 +115,7 @@ async function reread(changed) {
 
 form.addEventListener("submit", (event) => {
   event.preventDefault();
-  run();
+  if (!isBusy(panel)) run();
 });
 form.addEventListener("input", () => outdate(panel));
 form.addEventListener("change", ({ target }) => {

@@ -3,7 +3,7 @@
 import "./analyse.js";
 import { all, attempt, entries, write } from "./forms.js";
 import { post } from "./requests.js";
-import { outdate, parse, reveal, showResult } from "./result.js";
+import { isBusy, outdate, parse, reveal, showResult } from "./result.js";
 
 const calculators = new Map(all(document, "[data-calculator]").map((each) => [each.dataset.calculator, each]));
 
@@ -50,6 +50,7 @@ for (const [name, { children: [form, panel] }] of calculators) {
   form.addEventListener("input", () => outdate(panel));
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
+    if (isBusy(panel)) return;
     await calculate(name);
     if (!panel.inert) reveal(panel);
   });

@@ -28,9 +28,7 @@ async function request(label, address, options, read) {
       throw new Refusal("rocwise does not answer. Start it again with: rocwise serve");
     });
     if (response.ok) return await read(response);
-    const { error, field } = await response.json().catch(() => ({
-      error: "rocwise failed on this. The window that it was started from shows the cause.",
-    }));
+    const { error, field } = await response.json().catch(() => ({ error: response.statusText }));
     throw new Refusal(error, field, response.status);
   } finally {
     clearInterval(timer);

@@ -14,9 +14,13 @@ export function parse(html) {
 /** Grey out a result whose form has changed, and drop any answer that is still on its way. */
 export function outdate(panel) {
   latest.delete(panel);
+  panel.ariaBusy = null;
   panel.classList.add("stale");
   panel.inert = true;
 }
+
+/** Say whether the entries, as they stand, are being worked on. The server cannot stop a second run. */
+export const isBusy = (panel) => Boolean(panel.ariaBusy);
 
 function addCopyButton(node) {
   const label = node.matches(".scroll") ? "Copy table" : "Copy";
@@ -58,8 +62,10 @@ export async function showResult(panel, pending, adopt) {
   outdate(panel);
   latest.set(panel, pending);
   panel.ariaBusy = true;
-  const { html, reports } = await pending.finally(() => (panel.ariaBusy = null));
+  await Promise.allSettled([pending]);
   if (latest.get(panel) !== pending) return false;
+  panel.ariaBusy = null;
+  const { html, reports } = await pending;
 
   const article = parse(html).firstElementChild;
   const links = reports.map(([label, href]) => make("a", { href, download: "" }, label));
