@@ -191,16 +191,16 @@ class Calculator:
     """Starting values for the workbook's Hanley-McNeil sheet.
 
     `se`, `low` and `high` are what its formulas give for them. Viewers that do not calculate,
-    such as a mail preview or Excel's Protected View, show these; without them, blank cells.
+    such as a mail preview or Excel's Protected View, show these.
     """
 
     auc: float
     n_positive: int
     n_negative: int
     level: float
-    se: float | None = None
-    low: float | None = None
-    high: float | None = None
+    se: float
+    low: float
+    high: float
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

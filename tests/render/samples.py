@@ -93,7 +93,7 @@ def study(name="crp", inputs=(), **changes):
         "references": ["DeLong ER, et al. Biometrics 1988;44:837-845."],
         "figures": lambda: [roc_figure([name]), distribution(name)],
         "cutoff_tables": lambda most: [cutoff_table(name)],
-        "calculator": Calculator(0.889515, 527, 279, 0.95),
+        "calculator": Calculator(0.889515, 527, 279, 0.95, 0.011096, 0.867767, 0.911263),
         "provenance": Provenance(f"rocwise analyze --score {name}", "rw.analyze()", 7, inputs),
     }
     return Document(**parts | changes)

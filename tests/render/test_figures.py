@@ -11,6 +11,8 @@ from matplotlib import pyplot
 from PIL import Image
 from render.samples import distribution, forest, roc_figure
 
+import rocwise as rw
+from rocwise.document import Axis, Figure, Line, Rule
 from rocwise.render.figures import draw
 from rocwise.render.images import image_bytes
 
@@ -114,3 +116,31 @@ def test_files_are_drawn_without_pyplot(pytestconfig):
         "image_bytes(forest(), 'png'); sys.exit('matplotlib.pyplot' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True, cwd=pytestconfig.rootpath / "tests")
+
+
+@pytest.mark.parametrize("height", [0.97, 0.985, 1])
+def test_the_legend_covers_no_curve_along_the_edge(height):
+    x = np.linspace(0, 1, 200)
+    line = Line(x, np.full(200, height), "Specificity")
+    ax = draw(Figure("a", "", Axis("x", (0, 1)), Axis("y", (0, 1)), [line]))
+    ax.figure.canvas.draw()
+    box = ax.get_legend().get_window_extent()
+    assert box.count_contains(ax.transData.transform(ax.lines[0].get_xydata())) == 0
+
+
+@pytest.mark.parametrize(("direction", "edge"), [("higher", 0.5), ("lower", 1.5)])
+def test_the_cutoff_of_a_graded_score_stands_between_its_bars(direction, edge):
+    grades, order = ["neg", "trace", "high"] * 4, ["neg", "trace", "high"]
+    study = rw.analyze(
+        [0, 1] * 6, {"dipstick": grades}, score_order=order, direction=direction, cutoff="trace"
+    )
+    figures = {figure.name: figure for figure in study.to_document().figures()}
+    assert figures["distribution"].x.ticks[1] == "trace"
+    assert figures["distribution"].layers[-1] == Rule(edge, study.curves[0].operating_point.rule)
+    assert figures["cutoffs"].layers[-1].x == 1
+
+
+def test_the_caption_of_a_forest_plot_gives_the_level():
+    scores = {"a": [1, 3, 2, 4, 6, 5], "b": [2, 1, 3, 6, 4, 5]}
+    _, figure = rw.compare([0, 0, 1, 1, 0, 1], scores, level=0.9).to_document().figures()
+    assert "90% confidence interval" in figure.caption

@@ -10,7 +10,7 @@ import openpyxl
 import pytest
 from render.samples import cutoff_table, program, study
 
-from rocwise.document import Interval, Section, Table
+from rocwise.document import Facts, Interval, Section, Table
 from rocwise.render import workbook
 from rocwise.render.word import word_bytes
 
@@ -30,7 +30,7 @@ def test_the_summary_holds_unrounded_numbers():
     assert summary["Rows"][0] == 12345
     assert summary["AUC"][:3] == (0.889515, 0.867767, 0.911263)
     assert summary["Cutoff"][0] == 0.1234567
-    assert summary["other"][:8] == (279, 0.5, *["undefined"] * 3, None, None, 0.25)
+    assert summary["other"][:8] == (279, 0.5, None, None, "undefined", None, None, 0.25)
 
 
 def test_the_cutoffs_are_listed_and_the_chart_is_native():
@@ -82,13 +82,19 @@ def test_too_many_cutoffs_are_thinned_and_the_sheet_says_so(monkeypatch):
 def test_libreoffice_recalculates_the_calculator(tmp_path):
     office = program("soffice", "libreoffice")
     (tmp_path / "written.xlsx").write_bytes(workbook.workbook_bytes(study()))
-    edited = read(study())
+    # openpyxl drops the stored values, so only the formulas can give the limits.
+    edited = read(study(figures=tuple))
+    edited.save(tmp_path / "start.xlsx")
     edited["Calculator"]["B4"], edited["Calculator"]["B7"] = 0.7, 0.05
     edited["Calculator"]["B5"] = edited["Calculator"]["B6"] = 830
     edited.save(tmp_path / "edited.xlsx")
+    for name, auc in (("high.xlsx", 0.95), ("low.xlsx", 0.05)):
+        edited["Calculator"]["B4"] = auc
+        edited["Calculator"]["B5"] = edited["Calculator"]["B6"] = 5
+        edited.save(tmp_path / name)
     profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
     convert = ["--headless", "--convert-to", "xlsx", "--outdir", "out"]
-    command = [office, profile, *convert, "written.xlsx", "edited.xlsx"]
+    command = [office, profile, *convert, *(path.name for path in tmp_path.glob("*.xlsx"))]
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, timeout=120)
 
     def limits(name):
@@ -99,8 +105,9 @@ def test_libreoffice_recalculates_the_calculator(tmp_path):
     assert [cell.value for cell in cutoffs[4][:5]] == ["crp", ">=", 3, 9, 2]
     assert cutoffs["H4"].number_format == "0.000"
     # The worked examples of Real Statistics and of PASS.
-    assert limits("written.xlsx") == pytest.approx((0.867767, 0.911263), abs=5e-7)
+    assert limits("start.xlsx") == pytest.approx((0.867767, 0.911263), abs=5e-7)
     assert limits("edited.xlsx") == pytest.approx((0.675, 0.725), abs=5e-5)
+    assert (limits("low.xlsx")[0], limits("high.xlsx")[1]) == (0, 1)
 
 
 def test_a_word_file_holds_tables_figures_and_methods():
@@ -120,3 +127,26 @@ def test_a_table_wider_than_the_page_continues_in_another():
         [c.text for c in t.rows[0].cells] for t in docx.Document(io.BytesIO(content)).tables
     ]
     assert headings == [["Score", *"ABCD"], ["Score", *"EFGH"]]
+
+
+def test_a_viewer_that_does_not_calculate_shows_the_limits():
+    content = io.BytesIO(workbook.workbook_bytes(study()))
+    sheet = rows(openpyxl.load_workbook(content, data_only=True)["Calculator"])
+    assert (sheet["Lower limit"][0], sheet["Upper limit"][0]) == (0.867767, 0.911263)
+
+
+def test_a_number_without_limits_gets_no_columns_for_them():
+    power = Interval(0.8012, None, None, 4)
+    blocks = [Facts([("Power", power)]), Table(["Plan", "Width", "Total"], [["a", power, 12]])]
+    summary = rows(read(study(sections=[Section("", blocks)]))["Summary"])
+    assert summary["Power"][:2] == (0.8012, None)
+    assert summary["Plan"][:3] == ("Width", "Total", None)
+    assert summary["a"][:3] == (0.8012, 12, None)
+
+
+def test_a_word_table_always_has_a_caption_and_typeset_rules():
+    table = Table(["Score", "Rule"], [["crp", ">="], ["albumin", "<="]])
+    content = word_bytes(study(sections=[Section("", [table])], figures=tuple))
+    file = docx.Document(io.BytesIO(content))
+    assert "Table 1. ROC analysis of crp" in [paragraph.text for paragraph in file.paragraphs]
+    assert [cell.text for cell in file.tables[0].columns[1].cells] == ["Rule", "≥", "≤"]

@@ -17,6 +17,10 @@ _LONGEST_TEXT = 32_767
 _PROSE_COLUMNS, _PROSE_LETTERS = 5, 100
 
 
+def has_limits(cell: Cell) -> bool:
+    return isinstance(cell, Interval) and (cell.low, cell.high) != (None, None)
+
+
 class Book:
     """A workbook whose cells are written by their type, with formats made once."""
 
@@ -37,19 +41,22 @@ class Book:
             safe += " "  # XlsxWriter would take it for its own rich-text XML.
         sheet.write_string(row, column, safe, self.style(**style) if style else None)
 
-    def cell(self, sheet: Any, row: int, column: int, cell: Cell, decimals: int = 3) -> None:
+    def cell(
+        self, sheet: Any, row: int, column: int, cell: Cell, decimals: int = 3, align: str = "right"
+    ) -> None:
         if isinstance(cell, str):
             return self.text(sheet, row, column, cell)
         if isinstance(cell, Interval):
-            for offset, part in enumerate((cell.value, cell.low, cell.high)):
-                self.cell(sheet, row, column + offset, part, interval_decimals(cell))
+            parts = (cell.value, cell.low, cell.high) if has_limits(cell) else (cell.value,)
+            for offset, part in enumerate(parts):
+                self.cell(sheet, row, column + offset, part, interval_decimals(cell), align)
             return None
         value = cell.value if isinstance(cell, PValue | Exact) else cell
         if value is None or not math.isfinite(value):
-            return self.text(sheet, row, column, number(value), align="right")
+            return self.text(sheet, row, column, number(value), align=align)
         if isinstance(cell, Exact):
             if isinstance(value, numbers.Integral) and abs(value) > LARGEST_WHOLE:
-                return self.text(sheet, row, column, exact(value), align="right")
+                return self.text(sheet, row, column, exact(value), align=align)
             pattern = "General"
         elif isinstance(value, numbers.Integral):
             pattern = "#,##0"
@@ -58,7 +65,7 @@ class Book:
         else:
             places = decimals_for(value, 4 if isinstance(cell, PValue) else decimals)
             pattern = "0." + "0" * places if places else "0"
-        sheet.write_number(row, column, value, self.style(num_format=pattern))
+        sheet.write_number(row, column, value, self.style(num_format=pattern, align=align))
         return None
 
     def paragraph(self, sheet: Any, row: int, text: str) -> None:

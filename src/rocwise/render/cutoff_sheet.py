@@ -31,15 +31,14 @@ class CutoffSheet:
         sheet = book.sheet("Cutoffs")
         self._member = f"xl/worksheets/sheet{sheet.index + 1}.xml"
         self._extent = xl_range(0, 0, rows, len(headings) + 1)
-        self._styles = {
+        styles = {
             "count": book.style(num_format="#,##0"),
             "share": book.style(num_format="0.000"),
             "right": book.style(align="right"),
             "centre": book.style(align="center"),
         }
-        # A style reaches the file only if something uses it, so these empty columns do.
-        for column, style in enumerate(self._styles.values(), len(headings)):
-            sheet.set_column(column, column, None, style)
+        # Asking for its index puts a style in the file. `xf_index` is None if it has a twin.
+        self._styles = {name: style._get_xf_index() for name, style in styles.items()}
         sheet.set_column(0, 0, 24)
         sheet.set_column(1, len(headings) - 1, 13)
         sheet.set_row(0, 32)
@@ -69,7 +68,7 @@ class CutoffSheet:
         return output.getvalue()
 
     def _text(self, text: str, style: str | None = None) -> str:
-        index = self._styles[style].xf_index if style else 0
+        index = self._styles[style] if style else 0
         # To Excel, _x0041_ is an escape for a letter.
         safe = re.sub("_(?=x[0-9A-Fa-f]{4}_)", "_x005F_", html.escape(shorten(clean(text), 400)))
         return f'<c s="{index}" t="inlineStr"><is><t xml:space="preserve">{safe}</t></is></c>'
@@ -82,9 +81,7 @@ class CutoffSheet:
         return f"<c><v>{cutoff!r}</v></c>"
 
     def _rows(self) -> Iterator[str]:
-        count, share = (
-            f'<c s="{self._styles[name].xf_index}"><v>%r</v></c>' for name in ("count", "share")
-        )
+        count, share = (f'<c s="{self._styles[name]}"><v>%r</v></c>' for name in ("count", "share"))
         undefined = {
             share % value: self._text(number(value), "right")
             for value in (math.nan, math.inf, -math.inf)

@@ -15,7 +15,7 @@ from markupsafe import Markup
 from rocwise.document import Document, Facts, Figure, Table
 from rocwise.render.abridge import abridge
 from rocwise.render.explorer import explorer_data
-from rocwise.render.text import caption, cell_text, numeric_columns
+from rocwise.render.text import caption, cell_text, numeric_columns, typeset
 from rocwise.version import VERSION
 
 # With the 700 kB of `abridge`, these keep a report under 2 MB.
@@ -43,7 +43,9 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    environment.filters.update(cell=cell_text, numeric_columns=numeric_columns, caption=caption)
+    environment.filters.update(
+        cell=lambda cell: typeset(cell_text(cell)), numeric_columns=numeric_columns, caption=caption
+    )
     environment.tests["facts"] = lambda block: isinstance(block, Facts)
     environment.tests["table"] = lambda block: isinstance(block, Table)
     environment.globals.update(version=VERSION, longest_call=_LONGEST_CALL)

@@ -29,16 +29,15 @@ def place_legend(
 
     ax.apply_aspect()
     frame, box = ax.get_window_extent(), legend.get_window_extent()
-    margin = 0.02 * frame.width
-    inside = frame.padded(-margin)
+    inside = frame.padded(-0.02 * frame.width)
     if box.width <= inside.width and box.height <= inside.height:
         for place in places:
-            row, column = place.split()
-            up, along = {"lower": 0.0, "center": 0.5, "upper": 1.0}[row], float(column == "right")
-            spot = box.anchored((along, up), container=inside)
+            legend.set_loc(place)  # type: ignore[arg-type, unused-ignore]
+            # Padded, since lines have a thickness.
+            spot = legend.get_window_extent().padded(0.005 * frame.width)
             if not any(_crosses(artist, spot) for artist in data):
-                legend.set_loc(place)  # type: ignore[arg-type, unused-ignore]
                 return
+        legend.set_loc(places[0])  # type: ignore[arg-type, unused-ignore]
     if may_grow:
         # In points from the axes, so that it clears their labels at any size.
         depth = frame.y0 - (ax.xaxis.get_tightbbox() or frame).y0

@@ -16,7 +16,7 @@ _MOST_DECIMALS = 15
 _CONTROLS = re.compile(
     "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]",
 )
-_OPERATORS = re.compile(r"(?<!\S)[<>]=(?= )")
+_OPERATORS = re.compile(r"(?<!\S)[<>]=(?!\S)")
 
 
 def clean(text: str) -> str:

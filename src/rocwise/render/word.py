@@ -57,7 +57,7 @@ def word_bytes(document: Document) -> bytes:
     file.add_heading("Results")
     numbers = itertools.count(1)
     for section in document.sections:
-        _section(file, section, numbers)
+        _section(file, section, numbers, document.title)
     if document.notes:
         file.add_heading("Notes")
         for note in document.notes:
@@ -116,7 +116,7 @@ def _caption(file: WordFile, label: str, text: str, *, above: bool) -> None:
     paragraph.paragraph_format.keep_with_next = above
 
 
-def _section(file: WordFile, section: Section, numbers: Iterator[int]) -> None:
+def _section(file: WordFile, section: Section, numbers: Iterator[int], title: str) -> None:
     """Write one numbered table, in lettered parts if need be. Facts become its footnote."""
     tables = [block for block in section.blocks if isinstance(block, Table)]
     facts = [item for each in section.blocks if isinstance(each, Facts) for item in each.items]
@@ -130,7 +130,7 @@ def _section(file: WordFile, section: Section, numbers: Iterator[int]) -> None:
     for index, part in enumerate(parts):
         letter = ascii_lowercase[index] if index < len(ascii_lowercase) else f"-{index + 1}"
         label = f"Table {number}{letter * (len(parts) > 1)}."
-        _caption(file, label, section.heading, above=True)
+        _caption(file, label, section.heading or title, above=True)
         _table(file, part)
     if tables and facts:
         footnote = " ".join(f"{label}: {cell_text(cell).rstrip('.')}." for label, cell in facts)
@@ -197,7 +197,7 @@ def _rule(cell: _Cell, sides: Sequence[str]) -> None:
 
 def _figures(file: WordFile, figures: Sequence[Figure]) -> None:
     if figures:
-        file.add_heading("Figures")
+        file.add_heading("Figures").paragraph_format.page_break_before = True
     for number, figure in enumerate(figures[:_MOST_FIGURES], 1):
         holder = file.add_paragraph()
         holder.paragraph_format.keep_with_next = True

@@ -11,11 +11,10 @@ from rocwise.document import (
     Document,
     Facts,
     Figure,
-    Interval,
     Line,
     Table,
 )
-from rocwise.render.cells import HEADING, Book
+from rocwise.render.cells import HEADING, Book, has_limits
 from rocwise.render.cutoff_sheet import CutoffSheet
 from rocwise.render.palette import COLOURS, GUIDE
 from rocwise.render.text import (
@@ -85,13 +84,14 @@ def _summary(book: Book, sheet: Any, document: Document) -> None:
 
 
 def _facts(book: Book, sheet: Any, row: int, facts: Facts) -> int:
-    if any(isinstance(cell, Interval) for _, cell in facts.items):
+    limits = any(has_limits(cell) for _, cell in facts.items)
+    if limits:
         for column, name in enumerate(("", "Value", "Lower limit", "Upper limit")):
             book.text(sheet, row, column, name, align="right", **HEADING)
         row += 1
     for label, cell in facts.items:
         book.text(sheet, row, 0, label, text_wrap=True)
-        book.cell(sheet, row, 1, cell)
+        book.cell(sheet, row, 1, cell, align="right" if limits else "left")
         row += 1
     return row
 
@@ -100,14 +100,15 @@ def _table(book: Book, sheet: Any, row: int, table: Table) -> int:
     column = 0
     for index, numeric in enumerate(numeric_columns(table)):
         cells = [each[index] for each in table.rows]
-        limits = any(isinstance(cell, Interval) for cell in cells)
+        limits = any(map(has_limits, cells))
         names = [table.headings[index], *(("Lower limit", "Upper limit") if limits else ())]
-        align = "right" if numeric else "left"
+        # The indent keeps words clear of the numbers to their left.
+        place: dict[str, Any] = {"align": "right"} if numeric else {"indent": min(index, 1)}
         for offset, name in enumerate(names):
-            book.text(sheet, row, column + offset, name, align=align, **HEADING)
+            book.text(sheet, row, column + offset, name, **place, **HEADING)
         for offset, cell in enumerate(cells, 1):
             if isinstance(cell, str):
-                book.text(sheet, row + offset, column, cell, align=align, text_wrap=True)
+                book.text(sheet, row + offset, column, cell, **place, text_wrap=True)
             else:
                 book.cell(sheet, row + offset, column, cell)
         column += len(names)
@@ -193,4 +194,4 @@ def _calculator(book: Book, start: Calculator) -> None:
     style = book.style(num_format="0.000000", bold=True)
     for row, (label, formula, result) in enumerate(outputs, 8):
         book.text(sheet, row, 0, label, bold=True)
-        sheet.write_formula(row, 1, formula, style, "" if result is None else result)
+        sheet.write_formula(row, 1, formula, style, result)

@@ -88,13 +88,15 @@ def roc_figure(
 
 def forest_figure(rows: Sequence[tuple[str, Estimate | BareEstimate]]) -> Figure:
     shown = rows[:MOST_FOREST_ROWS]
+    level = next((f"{percent(each.level)} " for _, each in shown if each.level), "")
     return Figure(
         "forest",
-        "AUC with confidence interval",
+        "Areas under the curves",
         Axis("AUC"),
         Axis(""),
         [Rule(0.5), Forest([(label, estimate.to_cell()) for label, estimate in shown])],
-        "Each AUC with its confidence interval; 0.5 is chance." + _first(len(shown), len(rows)),
+        f"Each AUC with its {level}confidence interval. The dashed line is chance."
+        + _first(len(shown), len(rows)),
     )
 
 
@@ -144,10 +146,15 @@ class ScoreAxis:
     def of_keys(self, keys: Array) -> Floats:
         return self.place(self.marker.scale.to_scores(keys))
 
-    def rule(self, point: OperatingPoint | None) -> list[Layer]:
+    def rule(self, point: OperatingPoint | None, *, between_bars: bool = False) -> list[Layer]:
         if point is None:
             return []
         x = float(self.place(np.array([self.marker.scale.position(point.cutoff)]))[0])
+        if between_bars and self.categorical and x.is_integer():
+            # A category is called as a whole, so the line stands at the edge of its bar.
+            from_here_up = self.marker.scale.operator == ">="
+            inclusive = point.rule == self.marker.rule(point.cutoff or 0)
+            x += -0.5 if from_here_up == inclusive else 0.5
         return [Rule(x, rule_label(point))]
 
 
@@ -173,7 +180,7 @@ def distribution_figure(
         f"Scores by class: {label}",
         axis.axis,
         Axis("Share of the class"),
-        [*layers, *axis.rule(point)],
+        [*layers, *axis.rule(point, between_bars=True)],
         f"The distribution of {label} in each class." + " The line is the cutoff." * bool(point),
     )
 
