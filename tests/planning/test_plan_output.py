@@ -10,6 +10,7 @@ import sys
 
 import matplotlib.pyplot as plt
 import numpy as np
+import openpyxl
 import pytest
 
 import rocwise as rw
@@ -142,3 +143,40 @@ def test_a_formula_plan_loads_nothing_heavy():
     assert "continuous" in run.stdout
     assert "numpy" in loaded
     assert not loaded & {"scipy", "polars", "matplotlib", "sklearn", "numpy.random"}
+
+
+def test_a_one_sided_margin_states_its_own_alpha_and_interval():
+    plan = rw.plan.compare(auc1=0.8, auc2=0.8, margin=0.02, power=0.8, sides=1)
+    assert "one-sided test at alpha 0.05" in plan.statement
+    assert "two-sided 90% confidence interval" in plan.statement
+
+
+def test_a_report_gives_the_statement_once_and_names_its_lines(tmp_path):
+    plan = rw.plan.width(auc=0.7, width=0.05)
+    plan.save(tmp_path / "plan.html")
+    assert (tmp_path / "plan.html").read_text(encoding="utf-8").count("A sample of 830") == 1
+    (figure,) = plan.to_document().figures()
+    names = [layer.label for layer in figure.layers if layer.label]
+    assert names == ["Variance: Hanley-McNeil", "Variance: continuous"]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "width --score albumin --direction lower --auc 0.75 --width 0.1,0.2",
+        "compare --score crp --score procalcitonin --auc1 0.7 --auc2 0.72 --power 0.8",
+    ],
+)
+def test_the_report_of_a_plan_from_a_pilot_holds_the_command(words, cli, tmp_path):
+    pilot = ["--pilot", rw.example("markers"), "--truth", "outcome", "--positive", "sepsis"]
+    first = cli("plan", *words.split(), *pilot, "--json", "--report", tmp_path / "plan.xlsx")
+    lines = (str(cell.value) for cell in openpyxl.load_workbook(tmp_path / "plan.xlsx").active["A"])
+    (command,) = (line for line in lines if line.startswith("rocwise plan"))
+    assert cli(*shlex.split(command)[1:], "--json").json == first.json
+
+
+def test_a_simulation_says_that_it_does_not_draw_from_the_pilot():
+    pilot = rw.roc("obese", "weight", data=rw.example("mice"))
+    plan = rw.plan.width(pilot=pilot, width=0.2).with_simulation(studies=10)
+    notes = plan.with_simulation(studies=10).notes
+    assert sum("simulated scores are normal" in note for note in notes) == 1

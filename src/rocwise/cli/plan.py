@@ -129,6 +129,8 @@ def _run(question: str, arguments: dict[str, Any]) -> None:
     if question != "accuracy":
         options |= {"seed": seed, "pilot": _read_pilot(file, for_pilot)}
     table = plan.what_if(getattr(plan, question), **options)
+    if file is not None:
+        table = table._with_pilot_options({"pilot": file, **for_pilot})
     if simulate:
         table = table.with_simulation(seed)
     if csv is not None:

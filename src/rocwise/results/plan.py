@@ -24,7 +24,7 @@ from rocwise.results.call import provenance
 from rocwise.results.citations import cited_in
 from rocwise.results.plan_figure import Design, Series, size_figure
 from rocwise.results.plan_simulation import Simulation, simulate
-from rocwise.results.plan_wording import TITLES, label
+from rocwise.results.plan_wording import TITLES, label, method_name
 
 
 def fine(value: float) -> Interval:
@@ -81,6 +81,8 @@ class Plan(Reported):
     notes: tuple[str, ...] = ()
     _design: Design = field(compare=False)
     _inputs: tuple[Path, ...] = ()
+    # The options with which the command line read the pilot.
+    _pilot_options: Mapping[str, Any] | None = field(default=None, compare=False)
 
     def simulate(self, seed: int = 0, *, studies: int | None = None) -> Simulation:
         """Run the default analysis on simulated studies of this size.
@@ -106,7 +108,15 @@ class Plan(Reported):
 
     def with_simulation(self, seed: int = 0, *, studies: int | None = None) -> Plan:
         """Return this plan with the outcome of `simulate`, to print or to save together."""
-        return dataclasses.replace(self, simulation=self.simulate(seed, studies=studies))
+        notes = self.notes
+        if self.method == "pilot" and self.simulation is None:
+            notes += (
+                "The plan uses the pilot's own variance, but the simulated scores are normal. "
+                "The two answers differ as far as the pilot departs from normal scores.",
+            )
+        return dataclasses.replace(
+            self, simulation=self.simulate(seed, studies=studies), notes=notes
+        )
 
     def _reached(self) -> tuple[str, float]:
         name = "width" if self.power is None else "power"
@@ -122,27 +132,37 @@ class Plan(Reported):
         facts: list[tuple[str, Cell]] = [(label(each), getattr(self, each)) for each in names]
         return [*facts, (label(name), fine(value))]
 
+    def _method_heading(self) -> str:
+        return "Method" if self.question == "accuracy" else "Variance"
+
     def _sizes(self) -> Block:
-        heading = "Method" if self.question == "accuracy" else "Variance"
+        heading = self._method_heading()
         if self.cross_check is None:
-            return Facts([*self._facts(), (heading, self.method)])
+            return Facts([*self._facts(), (heading, method_name(self.method))])
         return Table(
             [heading, *(name for name, _ in self._facts())],
             [
-                [plan.method + mark, *(cell for _, cell in plan._facts())]
+                [method_name(plan.method) + mark, *(cell for _, cell in plan._facts())]
                 for plan, mark in ((self, " (this plan)"), (self.cross_check, ""))
             ],
         )
 
     def _figures(self) -> list[Figure]:
-        plans = [self] if self.cross_check is None else [self, self.cross_check]
-        return [size_figure({plan.method: plan._series() for plan in plans})]
+        if self.cross_check is None:
+            return [size_figure({"": self._series()})]
+        plans = (self, self.cross_check)
+        names = (f"{self._method_heading()}: {method_name(plan.method)}" for plan in plans)
+        return [size_figure(dict(zip(names, (plan._series() for plan in plans), strict=True)))]
 
     def _provenance(self, options: Mapping[str, Any]) -> Provenance:
         seed = self.assumptions.get("seed")
-        if "pilot" in options:
+        if "pilot" not in options:
+            return provenance(f"plan.{self.question}", options, seed=seed)
+        if self._pilot_options is None:
             return Provenance(seed=seed, inputs=self._inputs)
-        return provenance(f"plan.{self.question}", options, seed=seed)
+        asked = {name: each for name, each in options.items() if name not in ("variance", "paired")}
+        call = provenance(f"plan.{self.question}", {**asked, **self._pilot_options})
+        return Provenance(call.command, None, seed, self._inputs)
 
     def to_document(self) -> Document:
         sections = [Section("", [self._sizes()]), Section("For the protocol", [self.statement])]
@@ -152,7 +172,6 @@ class Plan(Reported):
             title=TITLES[self.question],
             sections=sections,
             notes=self.notes,
-            methods=[self.statement],
             references=cited_in([self.statement]),
             figures=self._figures,
             provenance=self._provenance(self.assumptions),

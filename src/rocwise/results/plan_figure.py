@@ -49,7 +49,7 @@ def size_figure(series: Mapping[str, Series]) -> Figure:
         "size",
         f"Study size against {'power' if is_power else 'width'}",
         Axis("Power" if is_power else "Total width of the confidence interval"),
-        Axis("Subjects", log=max(totals) > 30 * min(totals)),
+        Axis("Subjects in all", log=max(totals) > 30 * min(totals)),
         layers,
         caption,
         legend="upper left" if is_power else "upper right",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -65,6 +66,10 @@ class PlanTable(Reported):
     def with_simulation(self, seed: int = 0, *, studies: int | None = None) -> PlanTable:
         """Return this table with the outcome of `Plan.simulate` for every plan."""
         plans = tuple(plan.with_simulation(seed, studies=studies) for plan in self.plans)
+        return dataclasses.replace(self, plans=plans)
+
+    def _with_pilot_options(self, options: Mapping[str, Any]) -> PlanTable:
+        plans = tuple(dataclasses.replace(plan, _pilot_options=options) for plan in self.plans)
         return dataclasses.replace(self, plans=plans)
 
     def _columns(self) -> dict[str, list[Any]]:
@@ -139,7 +144,7 @@ class PlanTable(Reported):
             title=TITLES[first.question],
             sections=[Section("", [table]), Section("In every row", [Facts(common)])],
             notes=self._notes(),
-            methods=statements,
+            methods=[f"Row {row}: {text}" for row, text in enumerate(statements, 1)],
             references=cited_in(statements),
             figures=self._figures,
             provenance=self._provenance(),

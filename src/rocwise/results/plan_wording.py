@@ -31,6 +31,7 @@ LABELS = {
     "wilson_n_total": "Total (Wilson)",
     "wilson_width": "Width (Wilson)",
 }
+_METHODS = {"hanley-mcneil": "Hanley-McNeil", "buderer": "Buderer", "wilson": "Wilson"}
 
 
 def label(name: str) -> str:
@@ -40,6 +41,10 @@ def label(name: str) -> str:
 def typed(value: object) -> str:
     """Return an assumption as it would be typed."""
     return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+def method_name(method: str) -> str:
+    return _METHODS.get(method, method)
 
 
 def _joined(items: list[str]) -> str:
