@@ -187,7 +187,7 @@ def test_decimal_is_a_point_or_a_comma():
 def test_the_missing_extra_is_named(tmp_path, monkeypatch):
     content = by_readstat(ROWS, "write_sav", tmp_path)
     monkeypatch.setitem(sys.modules, "pyreadstat", None)
-    assert 'pip install "rocwise[pyreadstat]"' in str(refusal(content))
+    assert "the pyreadstat extra. Run pip install pyreadstat" in str(refusal(content))
 
 
 @pytest.mark.parametrize("write", [text, xlsx])
@@ -215,3 +215,8 @@ def test_a_last_row_that_only_resembles_totals(last):
 def test_a_merged_count_is_not_counted_twice():
     book = xlsx(TABLE, lambda book: book["Data"].merge_cells("C2:C3"))
     assert "'dies' has a merged cell that reaches into row 3" in str(refusal(book, COUNTS))
+
+
+def test_a_stata_file_that_lost_a_name(tmp_path):
+    content = by_readstat(ROWS, "write_dta", tmp_path).replace(b"score", bytes(5))
+    assert "cut short or damaged" in str(refusal(content))

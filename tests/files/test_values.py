@@ -303,3 +303,28 @@ def test_a_name_is_never_a_pattern(method):
 
 def test_rows_between_blank_lines():
     assert row_numbers(read("truth,score\n\n1,2\n,\n\n\n0,1\n\n")) == [3, 7]
+
+
+def test_the_missing_value_that_spss_exports_to_excel():
+    assert cells(read(xlsx([("truth", "score"), (1, "#NULL!"), (0, 2)])).columns[1]) == [None, 2]
+
+
+def test_marks_of_no_width_make_no_new_label():
+    assert read("truth,score\na,1\n\ufeffa,2\na\u200b,3\n").columns[0].labels == ["a"]
+
+
+def test_a_labelled_code_among_measurements_is_noted_and_missing_by_its_label(tmp_path):
+    rows = [("truth", "score"), (1, 2.5), (0, 999.0)]
+    labels = {"score": {999: "Not done"}}
+    file = by_readstat(rows, "write_sav", tmp_path, variable_value_labels=labels)
+    assert "999 ('Not done'), read as measured" in read(file).notes[0]
+    columns = read(file, missing_code=["not done"])
+    assert (cells(columns.columns[1]), columns.notes) == ([2.5, None], ())
+
+
+def test_options_reach_text_that_has_value_labels(tmp_path):
+    rows = [("truth", "score"), (1, "1,234"), (0, "x"), (0, "2")]
+    file = by_readstat(rows, "write_sav", tmp_path, variable_value_labels={"score": {"x": "none"}})
+    assert cells(read(file, decimal=",", missing_code=["x"]).columns[1]) == [1.234, None, 2]
+    with pytest.raises(InputError, match="'x' in row 2"):
+        read(file)

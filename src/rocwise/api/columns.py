@@ -42,6 +42,7 @@ def columns(
     Overview
         Each column's kind, labels or range and missing count, and the first rows.
     """
+    from rocwise.inputs.files.header import is_word
     from rocwise.inputs.files.reading import no_rows, open_table
     from rocwise.inputs.files.summary import first_batches, preview, summarize
 
@@ -58,7 +59,7 @@ def columns(
     summaries = tuple(
         summarize(table, at, [batch.cells[at] for batch in batches], options) for at in positions
     )
-    truth, score, positive = _suggest(summaries)
+    truth, score, positive = _suggest([x for x in summaries if table.names.count(x.name) == 1])
     call = provenance(
         "analyze",
         {
@@ -72,6 +73,8 @@ def columns(
         },
     )
     notes = list(table.notes)
+    if not any(map(is_word, table.names)):
+        notes.append("The headings are all numbers. If they are data, add a header row above them.")
     if positive is not None:
         notes.append(
             f"The suggestion takes {positive!r}, the rarer label of {truth!r}, as the class to "

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     import polars as pl
 
 # Casefolded. "None" and "-" are left out, because each is often a class or a grade.
-MISSING_WORDS = frozenset({"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "."})
+# SPSS exports a missing value to Excel as #NULL!.
+MISSING_WORDS = frozenset({"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "#null!", "."})
 
 
 def name_key(name: str) -> str:
@@ -46,8 +47,13 @@ def find_column(name: str, available: Sequence[str]) -> str:
     raise InputError(f"There is no column {name!r}.{hint} The columns are {columns}.")
 
 
-def from_polars(series: pl.Series, role: Role) -> Column:
-    """Return a typed column in the given role, without a copy where NumPy can share its memory."""
+def from_polars(
+    series: pl.Series, role: Role, options: FileOptions | None = None, first_row: int = 0
+) -> Column:
+    """Return a typed column in the given role, without a copy where NumPy can share its memory.
+
+    `options` apply to text, and messages number its rows from `first_row`.
+    """
     import polars as pl
 
     # Polars would take a name such as ^a$ for a pattern.
@@ -76,7 +82,7 @@ def from_polars(series: pl.Series, role: Role) -> Column:
         raise InputError(
             f"Column {name!r} has the type {dtype}. Use a column with one number or label a row."
         )
-    return _from_text(name, series, role)
+    return _from_text(name, series, role, options or FileOptions(), first_row)
 
 
 def refuse_long_decimals(series: pl.Series) -> None:
@@ -100,14 +106,16 @@ def _filled(name: str, series: pl.Series) -> Column:
     return Column(name, values, series.is_null().to_numpy())
 
 
-def _from_text(name: str, series: pl.Series, role: Role) -> Column:
+def _from_text(
+    name: str, series: pl.Series, role: Role, options: FileOptions, first_row: int
+) -> Column:
     import polars as pl
 
     from rocwise.inputs.files.roles import reader_for
     from rocwise.inputs.files.table import Cells
 
-    reader = reader_for(name, role, FileOptions(), likely_decimal=".")
-    reader.add(Cells(series.cast(pl.String), range(len(series))))
+    reader = reader_for(name, role, options, likely_decimal=".")
+    reader.add(Cells(series.cast(pl.String), range(first_row, first_row + len(series))))
     column = reader.take()
     if series.dtype.is_decimal() and column.labels is None:
         kept = column.values[series.is_not_null().to_numpy()]

@@ -33,6 +33,7 @@ _SIGNATURES: dict[Format, bytes] = {
 _FOREIGN = {
     "a PDF document": rb"%PDF-",
     "a web page or XML": rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table)",
+    "packed with bzip2, xz, Zstandard or 7-Zip": rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf",
     "a file of R": rb"RD[AX][23]\n|X\n\x00\x00",
 }
 # Instruments often name their text exports .xls, so that suffix promises nothing.
@@ -78,6 +79,10 @@ class Content:
     def too_large(self, fix: str) -> InputError:
         """Return the error for a file that unpacks to more than the limit."""
         return InputError(f"{self.name} unpacks to over {MOST_UNPACKED >> 20:,} MB. {fix}", "data")
+
+    def empty(self) -> InputError:
+        """Return the error for a file with nothing in it."""
+        return InputError(f"{self.name} is empty. Save or export it again.", "data")
 
     def damaged(self, kind: str, error: BaseException) -> InputError:
         """Return the error for a file that its library could not read."""
@@ -126,7 +131,7 @@ def identify(file: Path | Upload) -> tuple[Content, Format]:
         if isinstance(content.source, bytes):
             content.check_unpacked_size()
     if not head:
-        raise InputError(f"{content.name} is empty. Save or export it again.", "data")
+        raise content.empty()
     for found, signature in _SIGNATURES.items():
         if re.match(signature, head):
             return content, found

@@ -14,10 +14,11 @@ import polars as pl
 
 from rocwise.errors import InputError, counted
 from rocwise.inputs.files.content import Content
-from rocwise.inputs.files.header import is_blank
-from rocwise.inputs.files.layout import Layout, find_layout, records, split_lines
+from rocwise.inputs.files.header import is_blank, is_word
+from rocwise.inputs.files.layout import ROW_NAMES_FIX, Layout, find_layout, records, split_lines
 from rocwise.inputs.files.lines import LONGEST_LINE, line_blocks
 from rocwise.inputs.files.table import Batch, Cells, Rows, Table, text_batch
+from rocwise.inputs.series import MISSING_WORDS
 
 _QUOTE, _LINE_FEED = b'"\n'
 
@@ -25,7 +26,7 @@ _QUOTE, _LINE_FEED = b'"\n'
 def open_delimited(content: Content, wanted: Sequence[str]) -> Table:
     """Find the layout from the first block; the rest is read as batches are asked for."""
     with closing(line_blocks(content)) as blocks:
-        layout = find_layout(content.name, next(blocks, b""), wanted)
+        layout = find_layout(content, next(blocks, b""), wanted)
     notes: list[str] = []
     return Table(
         layout.names,
@@ -33,6 +34,10 @@ def open_delimited(content: Content, wanted: Sequence[str]) -> Table:
         notes,
         likely_decimal="." if layout.separator == "," else None,
     )
+
+
+def _is_number(cell: str) -> bool:
+    return not is_word(cell) and any(map(str.isdecimal, cell))
 
 
 class _Splitter:
@@ -89,6 +94,9 @@ class _Splitter:
             is_quote = marks == _QUOTE
             structure = marks[~(is_quote | np.logical_xor.accumulate(is_quote))].tobytes()
         if self.width == 1 or len(structure) != lines * self.width:
+            return 0
+        spare = self.separator * (self.width - self.layout.headed)
+        if spare and block.count(spare + b"\n") != lines:
             return 0
         return lines if structure == (self.separator * (self.width - 1) + b"\n") * lines else 0
 
@@ -155,7 +163,7 @@ class _Splitter:
             if end - start > 1:
                 self._check_quotes(lines[start:end], record, row)
             if not is_blank(record):
-                if len(record) != self.width:
+                if not len(record) == self.width <= self.layout.headed:
                     self._check_width(record, row, lines[end - 1])
                 kept.append(record)
                 numbers.append(row)
@@ -175,22 +183,41 @@ class _Splitter:
             ends = {"\n", separator}
             bare = any("\n" in cell and {cell[0], cell[-1]} <= ends for cell in record)
             stray = bare and all(line.count(separator) >= self.width - 1 for line in lines)
-        if stray:
+        if stray or self._are_whole_rows(lines):
             raise InputError(
                 f'Row {row} opens a quote (") that runs on to row {row + len(lines) - 1} and hides '
                 "the rows between. Remove the quote.",
                 "data",
             )
 
+    def _are_whole_rows(self, lines: Sequence[str]) -> bool:
+        """Return whether each line alone is as wide as the table, and a column has numbers."""
+        rows = [line.replace('"', "").split(self.layout.separator) for line in lines]
+        rows = [row for row in rows if not is_blank(row)]
+        if len(rows) < 2 or any(len(row) != self.width for row in rows):
+            return False
+        # Prose between two commas is neither a number nor missing.
+        return any(
+            all(map(str.strip, (cells[0], cells[-1])))
+            and any(map(_is_number, cells))
+            and all(_is_number(x) or x.strip().casefold() in MISSING_WORDS for x in cells)
+            for cells in zip(*rows, strict=True)
+        )
+
     def _check_width(self, record: Sequence[str], row: int, line: str) -> None:
-        shown = line.strip()[:200]
-        found = f"Row {row} has {counted(len(record), 'field')}, but the header has {self.width}"
-        if len(record) > self.width:
+        shown, separator, headed = line.strip()[:200], self.layout.separator, self.layout.headed
+        # Cells under empty headings are remarks, unless a stray comma has put them there.
+        most = min(headed, self.width) if separator == "," else headed
+        found = f"Row {row} has {counted(len(record), 'field')}, but the header has {most}"
+        if len(record) > max(most, self.width) or not is_blank(record[most:]):
+            is_first = row == self.layout.header_lines + 1 and len(record) == most + 1
             raise InputError(
-                f"{found}: {shown!r}. Put quotes around any cell that holds a "
-                f"{self.layout.separator!r}, or give every column a heading.",
+                f"{found}: {shown!r}. Put quotes around any cell that holds a {separator!r}, or "
+                f"give every column a heading.{f' {ROW_NAMES_FIX}' * is_first}",
                 "data",
             )
+        if len(record) >= min(headed, self.width):
+            return
         if not line.endswith("\n") and not self.short_rows:
             raise InputError(
                 f"{found}, and the file ends there: {shown!r}. If the file is cut short, save or "

@@ -15,6 +15,10 @@ def is_blank(row: Sequence[str]) -> bool:
     return not any(map(str.strip, row))
 
 
+def is_word(cell: str) -> bool:
+    return not _NUMBER.fullmatch(cell)
+
+
 def names_found(row: Sequence[str], wanted: Sequence[str]) -> int:
     """Count the wanted names that a row holds."""
     keys = {name_key(cell) for cell in set(row) if len(cell) < 1000}
@@ -35,7 +39,7 @@ def find_header(rows: Sequence[Sequence[str]], wanted: Sequence[str]) -> int:
     widest = max(map(len, filled))
     likeness = []
     for row, cells in zip(rows, filled, strict=True):
-        words = sum(not _NUMBER.fullmatch(cell) for cell in cells)
+        words = sum(map(is_word, cells))
         # A column of row names has no heading.
         likeness.append(words + (words == len(cells) > 1 and not row[0].strip()))
         if words < len(cells) == widest and max(likeness) > widest / 2:

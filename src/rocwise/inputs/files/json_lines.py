@@ -77,7 +77,7 @@ def open_json_lines(content: Content, wanted: Sequence[str], decimal: str | None
             if wanted and all(name in keys for name in wanted):
                 break
     if not keys:
-        raise InputError(f"{content.name} is empty. Save or export it again.", "data")
+        raise content.empty()
     names = list(keys)
 
     def batches(positions: Sequence[int]) -> Iterator[Batch]:

@@ -22,7 +22,7 @@ def open_labelled(content: Content, kind: Format) -> Table:
     except ImportError as error:
         raise InputError(
             f"{content.name} is from {program}, and reading it needs the pyreadstat extra. "
-            'Run pip install "rocwise[pyreadstat]", or export the data as CSV.',
+            "Run pip install pyreadstat, or export the data as CSV.",
             "data",
         ) from error
     unpacked = Content(content.name, content.unpacked())
@@ -42,6 +42,8 @@ def open_labelled(content: Content, kind: Format) -> Table:
     function = "read_xport" if kind == "xpt" else f"read_{kind}"
     _, about = read(unpacked, function, metadataonly=True)
     names: list[str] = about.column_names
+    if not all(names):
+        raise content.damaged(f"{program} file", ValueError("a variable has no name"))
     labels: Mapping[str, Mapping[float | str, str]] = about.variable_value_labels
     if kind == "sas7bdat" and (catalog := _catalog(content)):
         formats = read(catalog, "read_sas7bcat")[1].value_labels

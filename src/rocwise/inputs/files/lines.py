@@ -38,7 +38,7 @@ def _utf8_blocks(content: Content) -> Iterator[bytes]:
     decoder, encoding = None, None
     not_text = InputError(
         f"{content.name} is not a table in a format that rocwise reads: it has bytes that are not "
-        "text, such as NUL. Save it as CSV (UTF-8), .xlsx or Parquet.",
+        "UTF-8, UTF-16 or Windows-1252 text, such as NUL. Save it as CSV (UTF-8) or .xlsx.",
         "data",
     )
     with content.open() as stream:

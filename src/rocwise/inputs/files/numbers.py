@@ -13,6 +13,7 @@ from rocwise.inputs.files.limits import Side
 from rocwise.inputs.files.missing import MissingCodes
 from rocwise.inputs.files.notation import Parsed, parse
 from rocwise.inputs.files.table import Cell, Cells, number_text
+from rocwise.inputs.series import name_key
 
 DATE = r"(?i)^\s*(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}:\d\d|\d{1,2}-(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))"  # noqa: E501
 TOTAL = r"(?i)^\W*((grand|sub|column|col\.?)[ -]?)?(totals?|totale|totaal|sum|summe|gesamt)\b"
@@ -119,9 +120,12 @@ class NumberReader:
         # The cell that ruled out each mark, and one that the two marks read differently.
         self.misfits: dict[str, Cell] = {}
         self.doubt: tuple[Cell, float, float] | None = None
+        self.first_row: int | None = None
 
     def add(self, cells: Cells) -> None:
         """Read the next batch."""
+        if self.first_row is None and len(cells.rows):
+            self.first_row = int(cells.rows[0])
         batch: dict[str, Parsed] = {}
         for mark in list(self.readings):
             parsed = self._parse(cells, mark, batch.get("."))
@@ -214,6 +218,8 @@ class NumberReader:
             )
         if re.match(TOTAL, cell.text):
             return InputError(f"{start}. Delete this row of totals, which is not data.")
+        if name_key(cell.text) == name_key(self.name):
+            return InputError(f"{start}. Delete this row, which repeats the header.")
         if re.fullmatch(r"\s*[-+]?[\d.,]+[eE][-+]?\d{3,}\s*", cell.text):
             return InputError(
                 f"{start}, which is beyond the range of numbers (1e-323 to 1e308). "
@@ -232,9 +238,10 @@ class NumberReader:
                     "a score, list its values from lowest to highest in score_order.",
                     "score_order",
                 )
+        units = " If the row holds units, delete it." * (cell.row == self.first_row)
         return InputError(
             f"{start}, which is not a number. Correct the cell or, if it means that the value is "
-            "missing, set missing_code to it.",
+            f"missing, set missing_code to it.{units}",
             "missing_code",
         )
 

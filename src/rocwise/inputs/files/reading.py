@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from rocwise.arrays import Array
-from rocwise.errors import InputError, check_choice
+from rocwise.errors import InputError, check_choice, listing
 from rocwise.inputs.column import Columns, FileOptions, Role, Upload
 from rocwise.inputs.files.columnar import open_columnar
 from rocwise.inputs.files.content import identify
@@ -103,6 +103,18 @@ def column_reader(table: Table, at: int, cells: Cells, role: Role, options: File
     return TypedReader(name, role, options, value_labels)
 
 
+def _position(table: Table, name: str) -> int:
+    try:
+        return table.names.index(find_column(name, table.names))
+    except InputError as error:
+        if len(table.sheets) < 2:
+            raise
+        raise InputError(
+            f"{error} That is sheet {table.sheet!r}; the sheets are "
+            f"{listing(map(repr, table.sheets), 30)}."
+        ) from None
+
+
 def _read(
     file: Path | Upload,
     wanted: Sequence[tuple[str, Role]],
@@ -112,7 +124,7 @@ def _read(
     in_parts: bool,
 ) -> Iterator[Columns]:
     table = open_table(file, [name for name, _ in wanted], options)
-    asked = [(table.names.index(find_column(name, table.names)), role) for name, role in wanted]
+    asked = [(_position(table, name), role) for name, role in wanted]
     readers: dict[tuple[int, Role], Reader] = {}
     totals = TotalsCheck([role for _, role in asked])
     rows: list[Rows] = []

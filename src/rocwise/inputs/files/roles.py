@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
 import polars as pl
 
 from rocwise.arrays import Array
-from rocwise.errors import InputError
+from rocwise.errors import InputError, listing
 from rocwise.inputs.column import Column, FileOptions, Role
 from rocwise.inputs.files.missing import MissingCodes
 from rocwise.inputs.files.numbers import NumberReader, mostly_dates, mostly_numbers
@@ -61,6 +62,8 @@ class LabelReader:
         self.parts.append(lookup.take(places.to_physical().to_numpy()))
 
     def _code(self, text: str) -> int:
+        # Joined files and pasted text leave a byte-order mark or a space of no width.
+        text = text.strip("\ufeff\u200b")
         if not text.strip() or text in self.codes:
             return 0
         return self.known.setdefault(text, len(self.known) + 1)
@@ -128,25 +131,33 @@ class TypedReader:
     ) -> None:
         self.name = name
         self.role: Role = role
-        self.codes = MissingCodes(options.missing_code)
+        # A missing code may be named by its label.
+        named = MissingCodes(options.missing_code)
+        by_label = [code for code, label in value_labels.items() if label in named]
+        self.options = replace(options, missing_code=(*options.missing_code, *by_label))
+        self.codes = MissingCodes(self.options.missing_code)
         self.value_labels = value_labels
-        self.parts: list[pl.Series] = []
+        self.parts: list[Cells] = []
+        self.odd_values: list[str] = []
 
     def add(self, cells: Cells) -> None:
-        self.parts.append(cells.series)
+        self.parts.append(cells)
 
     def take(self) -> Column:
-        series, self.parts = pl.concat(self.parts), []
-        if self.value_labels and self.role in ("label", "predictor"):
-            present = (
-                series.drop_nulls().drop_nans() if series.dtype.is_float() else series.drop_nulls()
-            )
-            codes = [x for x in present.unique().sort() if _code_text(x) not in self.codes]
-            codes = [x for x in codes if _code_text(x).strip()]
+        series, first_row = pl.concat(x.series for x in self.parts), int(self.parts[0].rows[0])
+        self.parts = []
+        if self.value_labels:
+            present = series.drop_nulls().unique().sort()
+            codes = list(present.drop_nans() if series.dtype.is_float() else present)
+            codes = [x for x in codes if _code_text(x).strip() and _code_text(x) not in self.codes]
+            labelled = [code for code in codes if code in self.value_labels]
             # A measurement with a label for an odd value or two is still a measurement.
-            if self.role == "label" or all(code in self.value_labels for code in codes):
+            if self.role == "label" or (self.role == "predictor" and labelled == codes):
                 return self._labelled(series, codes)
-        return self.codes.mark(from_polars(series.alias(self.name), self.role))
+            if labelled != codes:
+                self.odd_values = [f"{_code_text(x)} ({self.value_labels[x]!r})" for x in labelled]
+        column = from_polars(series.alias(self.name), self.role, self.options, first_row)
+        return self.codes.mark(column)
 
     def _labelled(self, series: pl.Series, codes: list[float | str]) -> Column:
         labels = [self.value_labels.get(code, "").strip() or _code_text(code) for code in codes]
@@ -164,7 +175,12 @@ class TypedReader:
         return self.codes.mark(Column(self.name, values, missing, labels, aliases=aliases))
 
     def notes(self) -> list[str]:
-        return []
+        if not self.odd_values:
+            return []
+        return [
+            f"Column {self.name!r} has {listing(self.odd_values)}, read as measured. If such a "
+            "value means missing, set missing_code to it."
+        ]
 
 
 def _code_text(code: float | str) -> str:

@@ -12,7 +12,7 @@ from rocwise.inputs.files.missing import MissingCodes
 from rocwise.inputs.files.numbers import mostly_dates, mostly_numbers
 from rocwise.inputs.files.reading import column_reader
 from rocwise.inputs.files.table import Batch, Cells, Table
-from rocwise.inputs.files.totals import is_missing
+from rocwise.inputs.files.totals import is_missing, without_footer
 from rocwise.inputs.labels import labels_of
 from rocwise.inputs.series import MISSING_WORDS
 from rocwise.results.base import FrozenMapping
@@ -26,11 +26,10 @@ _PREVIEW_ROWS = 10
 def first_batches(table: Table, positions: Sequence[int]) -> tuple[list[Batch], bool]:
     """Return the batches that reach `MOST_CELLS`, and whether they are the whole table."""
     batches: list[Batch] = []
-    for batch in table.batches(positions):
+    for batch in without_footer(table.batches(positions), table.notes, has_counts=False):
         if sum(len(each.rows) for each in batches) * len(positions) >= MOST_CELLS:
             return batches, False
-        if len(batch.rows):
-            batches.append(Batch(batch.cells, batch.rows))
+        batches.append(Batch(batch.cells, batch.rows))
     return batches, True
 
 

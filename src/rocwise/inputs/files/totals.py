@@ -1,5 +1,6 @@
 """Rows under a table that are not data: totals, means and remarks."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 
@@ -13,6 +14,7 @@ from rocwise.inputs.files.table import Batch, Cells
 
 _SUMMARY = re.compile(r"(?i)\W*((grand )?totals?|sum|mean|average|median|sd|min|max)\W*")
 _LONGEST_FOOTER = 20
+_ROWS_COMPARED = 1000
 
 
 def is_missing(column: Column) -> Mask:
@@ -56,27 +58,32 @@ def without_footer(
 def _is_footer(batch: Batch, position: int, has_counts: bool) -> bool:
     texts = [cells.series[position] for cells in batch.cells.values()]
     blank = [text is None or (isinstance(text, str) and not text.strip()) for text in texts]
-    filled = (
-        [cell.strip() for cell in batch.whole_row(position) if cell.strip()] if any(blank) else []
-    )
-    if filled and not has_counts and _SUMMARY.fullmatch(filled[0]):
-        return True
+    row = [cell.strip() for cell in batch.whole_row(position)] if any(blank) else []
+    if not (filled := [cell for cell in row if cell]):
+        return False
+    is_summary = not has_counts and _SUMMARY.fullmatch(filled[0])
     # A lone identifier such as P114 is a subject without data; a sentence is not.
-    return (
-        all(blank) and len(filled) == 1 and bool(re.search(r"(\s.*){2}|: |^[*`]", filled[0][:200]))
-    )
+    is_remark = len(filled) == 1 and re.search(r"(\s.*){2}|: |^[*`]", filled[0][:200])
+    if not (is_summary or is_remark):
+        return False
+    # What other rows have too is a label, such as SD for stable disease.
+    at = row.index(filled[0])
+    above = map(batch.whole_row, range(position)[-_ROWS_COMPARED:])
+    return not any(cell.strip() == filled[0] for cells in above for cell in cells[at : at + 1])
 
 
 class TotalsCheck:
-    """Refuses the last row with counts if it shows two of three signs.
+    """Refuses the last row with counts if it shows two of four signs.
 
-    The signs are a word such as Total, a blank score or label, and counts that are the sums of
-    those above. Any one alone is also found in real data.
+    The signs are a word such as Total, a blank score or label, counts that are the sums of those
+    above, and a score that is such a sum too. Any one alone is also found in real data.
     """
 
     def __init__(self, roles: Sequence[Role]) -> None:
         self.is_count = [role == "number" for role in roles]
         self.sums = np.zeros(sum(self.is_count))
+        self.score_sum = 0.0
+        self.n_rows = 0
         self.total_row: int | None = None
 
     def add(self, columns: Sequence[Column], last_batch: Batch) -> None:
@@ -85,19 +92,29 @@ class TotalsCheck:
             return
         pairs = list(zip(columns, self.is_count, strict=True))
         counts = np.array([np.where(is_missing(c), 0.0, c.values) for c, count in pairs if count])
+        others = [column for column, count in pairs if not count]
+        score = others[0] if len(counts) > 1 and others and others[0].labels is None else None
+        self.n_rows += counts.shape[1]
         with np.errstate(all="ignore"):
             self.sums += counts.sum(axis=1)
+            if score is not None:
+                self.score_sum += float(score.values[~is_missing(score)].sum(dtype=float))
         filled = np.flatnonzero(counts.any(axis=0))
         if not len(filled) or (position := filled[-1] - counts.shape[1] + len(last_batch.rows)) < 0:
             return
         last = filled[-1]
-        others = [column for column, count in pairs if not count]
         words = [*last_batch.whole_row(position)]
         words += [c.labels[c.values[last]] for c in others if c.labels and not is_missing(c)[last]]
+        adds_up = np.allclose(self.sums / 2, counts[:, last], rtol=1e-9, atol=0)
         signs = (
             any(re.match(TOTAL, word) for word in words),
             any(is_missing(column)[last] for column in others),
-            np.allclose(self.sums / 2, counts[:, last], rtol=1e-9, atol=0),
+            adds_up,
+            # Of ratings 0, 1, 2 and 3, the last is the sum of the others.
+            adds_up
+            and score is not None
+            and self.n_rows > 4
+            and math.isclose(self.score_sum / 2, score.values[last]),
         )
         self.total_row = int(last_batch.rows[position]) if sum(signs) >= 2 else None
 
