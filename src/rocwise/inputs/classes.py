@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from rocwise.arrays import Mask
 from rocwise.errors import InputError, UndefinedError, listing
+from rocwise.inputs.codes import dense_codes
 from rocwise.inputs.labels import fold
 from rocwise.inputs.memory import MemoryDataset
 from rocwise.inputs.request import Request
-from rocwise.inputs.rows import Rows, dense_codes
+from rocwise.inputs.rows import Rows
 
 
 class ClassRows(NamedTuple):

@@ -81,10 +81,16 @@ def merge_spellings(tally: Sequence[tuple[Any, object, int]]) -> dict[str, Label
     return merged
 
 
-def labels_of(column: Column) -> dict[str, Label]:
-    """Return the labels in a column's rows, including words such as NA."""
-    values = column.values if column.missing is None else column.values[~column.missing]
-    raws, counts = (each.tolist() for each in distinct(values))
+def distinct_in(column: Column) -> tuple[Array, Array]:
+    return distinct(column.values if column.missing is None else column.values[~column.missing])
+
+
+def labels_of(column: Column, found: tuple[Array, Array] | None = None) -> dict[str, Label]:
+    """Return the labels in a column's rows, including words such as NA.
+
+    `found` is the column's `distinct_in`, if that is at hand.
+    """
+    raws, counts = (each.tolist() for each in found or distinct_in(column))
     labels = raws if column.labels is None else [column.labels[raw] for raw in raws]
     return merge_spellings(list(zip(raws, labels, counts, strict=True)))
 

@@ -8,18 +8,19 @@ from hashlib import sha256
 import numpy as np
 
 from rocwise.arrays import Array, Mask
+from rocwise.inputs.codes import dense_codes
 from rocwise.inputs.dataset import Groups
 from rocwise.inputs.labels import one_class_error
 from rocwise.inputs.memory_source import MemorySource, Ranking, select
 from rocwise.inputs.request import Request
-from rocwise.inputs.rows import COUNTS, Grouping, Rows, Score, dense_codes
+from rocwise.inputs.rows import COUNTS, Grouping, Rows, Score
 from rocwise.results.contrasts import Paired
 from rocwise.results.marker import Marker
 from rocwise.results.sample import Sample
 from rocwise.source import RankedRows, Stratum
 from rocwise.stats.influence import Linearized, auc_gradient
 from rocwise.stats.intervals import FEW_EVENTS, events
-from rocwise.threads import stream_threads
+from rocwise.threads import map_threads, stream_threads
 
 # With fewer subjects in a class, different scores may order them alike by chance.
 _TELLING_SIZE = 20
@@ -36,16 +37,20 @@ class MemoryDataset:
     by: Grouping | None = None
     rows: Rows | None = None
 
+    @property
+    def _is_plain(self) -> bool:
+        return all(part is None for part in self.design[1:])
+
     @cached_property
     def _selected(self) -> tuple[tuple[Stratum, Stratum], Array | None]:
         """The strata, and the cluster that each of their dense codes stands for."""
-        positives, negatives = (
-            Stratum(
-                int(np.count_nonzero(mask)),
-                *(None if part is None else select(part, mask) for part in self.design[1:]),
-            )
-            for mask in self.masks
-        )
+
+        def stratum(mask: Mask) -> Stratum:
+            parts = (None if part is None else select(part, mask) for part in self.design[1:])
+            return Stratum(int(np.count_nonzero(mask)), *parts)
+
+        size = 0 if self._is_plain else self.design.n_rows
+        positives, negatives = map_threads(stratum, self.masks, elements=size)
         if positives.cluster is None or negatives.cluster is None:
             return (positives, negatives), None
         clusters, codes = dense_codes(np.concatenate((positives.cluster, negatives.cluster)))
@@ -68,7 +73,7 @@ class MemoryDataset:
         return Marker(name, source, scale), ranking
 
     def marker(self, name: str) -> Marker:
-        if any(part is not None for part in self.design[1:]):
+        if not self._is_plain:
             return self.ranked(name)[0]
         values, scale = self.scores[name]
         return Marker(name, MemorySource.of_subjects(values, scale, self.masks), scale)

@@ -9,11 +9,12 @@ import numpy as np
 
 from rocwise.arrays import Array, Floats, Mask
 from rocwise.errors import InputError, listing
+from rocwise.inputs.codes import dense_codes
 from rocwise.inputs.gather import as_file
 from rocwise.inputs.labels import fold, labels_of, one_class_error, shown
 from rocwise.inputs.memory import MemoryDataset
 from rocwise.inputs.request import DataOptions, Request, Spec, named_scores, spec_name
-from rocwise.inputs.rows import Rows, Score, dense_codes
+from rocwise.inputs.rows import Rows, Score
 from rocwise.inputs.series import MISSING_WORDS, name_key
 from rocwise.results.sample import Sample
 from rocwise.scale import Scale

@@ -2,29 +2,27 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from rocwise.arrays import Array, Mask
-from rocwise.counts import sort_order
 from rocwise.errors import InputError, counted, listing
 from rocwise.inputs import labels as labelling
+from rocwise.inputs.codes import absent, recoded
 from rocwise.inputs.column import Column, Columns
 from rocwise.inputs.gather import gather
 from rocwise.inputs.labels import Label, labels_of, rows_with
 from rocwise.inputs.request import Request, several
 from rocwise.inputs.series import MISSING_WORDS
+from rocwise.inputs.weights import checked_weights
 from rocwise.results.base import read_only
 from rocwise.results.sample import Exclusion, Sample
 from rocwise.scale import Scale
 from rocwise.source import Stratum
 
 MOST_GROUPS = 10_000
-MOST_SUBJECTS = 2**53
 COUNTS = ("positive_counts", "negative_counts")
-# Weights beyond these would overflow when squared and multiplied.
-_WEIGHT_RANGE = (1e-50, 1e50)
 
 
 class Score(NamedTuple):
@@ -53,73 +51,6 @@ def missing_error(found: Mapping[str, int], where: str = "") -> InputError:
     return InputError(
         f'{counts}{where}. Fill them in, or set missing="drop" to leave those rows out.', "missing"
     )
-
-
-def weight_problems(values: Any, option: str) -> dict[str, Any]:
-    """Return the conditions that refuse a weight or a count. They suit arrays and expressions."""
-    problems = {
-        "negative": values < 0,
-        "infinite or too large": values
-        > (_WEIGHT_RANGE[1] if option == "sample_weight" else 2**53),
-    }
-    if option == "sample_weight":
-        return problems | {"too small": (values > 0) & (values < _WEIGHT_RANGE[0])}
-    return problems | {"not a whole number": values % 1 != 0}
-
-
-def weight_error(option: str, name: str, problem: str, where: str) -> InputError:
-    fix = (
-        "Sampling weights must be finite and at least 0."
-        if option == "sample_weight"
-        else "Counts, or frequency weights, must be whole numbers, at least 0. For sampling "
-        "weights use sample_weight."
-    )
-    return InputError(f"{name} has a value that is {problem}{where}. {fix}", option)
-
-
-def _absent(column: Column) -> Mask | None:
-    values = column.values
-    # The minimum is NaN if any value is, and needs no memory.
-    if values.dtype.kind != "f" or not len(values) or not np.isnan(values.min()):
-        return column.missing
-    return np.isnan(values) if column.missing is None else np.isnan(values) | column.missing
-
-
-def recoded(column: Column, codes: Mapping[str, int], labels: Mapping[str, Label]) -> Array:
-    """Return the code of each row's label, or -1."""
-    pairs = [(raw, code) for key, code in codes.items() for raw in labels[key].raw]
-    kind = np.int16 if max(codes.values(), default=0) < 2**15 else np.int32
-    values = column.values
-    if not pairs:
-        return np.full(len(values), -1, kind)
-    raws, targets = (np.array(each) for each in zip(*sorted(pairs), strict=True))
-    if values.dtype.kind in "iu" and values.min() >= 0 and values.max() <= len(values) + 2**16:
-        lookup = np.full(int(values.max()) + 1, -1, kind)
-        lookup[raws] = targets
-        found = lookup.take(values)
-    else:
-        places = raws.astype(values.dtype).searchsorted(values).clip(max=len(raws) - 1)
-        found = np.where(raws[places] == values, targets[places], -1).astype(kind)
-    if column.missing is not None:
-        found[column.missing] = -1
-    return found
-
-
-def dense_codes(values: Array) -> tuple[Array, Array]:
-    """Return the distinct values, and each entry's place among them."""
-    if (
-        values.dtype.kind in "iu"
-        and len(values)
-        and 0 <= values.min() <= values.max() < 4 * len(values)
-    ):
-        present = np.zeros(int(values.max()) + 1, dtype=bool)
-        present[values] = True
-        return present.nonzero()[0], (np.cumsum(present) - 1).take(values)
-    order, ordered = sort_order(values)
-    is_new = np.r_[True, ordered[1:] != ordered[:-1]][: len(values)]
-    codes = np.empty(len(values), dtype=np.intp)
-    codes[order] = np.cumsum(is_new) - 1
-    return ordered[is_new], codes
 
 
 class Rows:
@@ -155,14 +86,15 @@ class Rows:
     def classes(self) -> tuple[Mask, Mask, str, str]:
         """Return the positive and the negative rows, and the names of the two classes."""
         column, options = self.columns["truth"], self.request.options
-        self._refuse_swapped(column)
+        found = labelling.distinct_in(column)
+        self._refuse_swapped(column, len(found[0]))
 
         def hint(rarest: Label) -> str:
             return f"{rarest.text!r} is first in {self.place(rows_with(column, [rarest]))}."
 
         classes = labelling.choose_classes(
             column.name,
-            labels_of(column),
+            labels_of(column, found),
             several(options.get("positive")),
             several(options.get("negative")),
             column.aliases,
@@ -181,9 +113,8 @@ class Rows:
             labelling.class_name(classes.negative),
         )
 
-    def _refuse_swapped(self, truth: Column) -> None:
+    def _refuse_swapped(self, truth: Column, n_values: int) -> None:
         """Refuse an outcome that looks like a score, before naming each of its values."""
-        n_values = len(labelling.distinct(truth.values)[0])
         if n_values <= 2:
             return
         score = self.columns["score", next(iter(self.request.scores))]
@@ -211,7 +142,7 @@ class Rows:
         column = self.columns["score", name]
         direction, order = self.request.direction(name), self.request.order(name)
         if order is None and column.labels is None:
-            self.mark_missing(column.name, _absent(column))
+            self.mark_missing(column.name, absent(column))
             return Score(column.values, Scale(direction, limits=dict(column.limits)))
         if order is None and not column.ordered:
             raise InputError(
@@ -232,13 +163,14 @@ class Rows:
     def grouping(self, slot: Hashable) -> Grouping:
         """Return the groups of a column of labels, in their own order or else a natural one."""
         column = self.columns[slot]
-        if (n_values := len(labelling.distinct(column.values)[0])) > MOST_GROUPS:
+        found = labelling.distinct_in(column)
+        if (n_values := len(found[0])) > MOST_GROUPS:
             raise InputError(
                 f"{column.name} has {n_values:,} distinct values, and the limit is "
                 f"{MOST_GROUPS:,} groups. Use a column of categories.",
                 slot if isinstance(slot, str) else None,
             )
-        labels = labels_of(column)
+        labels = labels_of(column, found)
         keys = sorted(
             labels.keys() - MISSING_WORDS,
             key=lambda key: labels[key].raw if column.ordered else labelling.natural_order(key),
@@ -251,23 +183,13 @@ class Rows:
         """Return counts as int64 or sampling weights as float64, if that option was given."""
         if option not in self.columns:
             return None
-        column = self.columns[option]
-        values = column.values if column.values.dtype.kind in "iu" else column.values.astype(float)
-        with np.errstate(invalid="ignore"):
-            problems = {"missing": _absent(column)} | weight_problems(values, option)
-        for problem, mask in problems.items():
-            if mask is not None and mask.any():
-                value = "" if problem == "missing" else f": {values[mask.argmax()]:g}"
-                raise weight_error(option, column.name, problem, f"{value} in {self.place(mask)}")
-        if option != "sample_weight" and values.sum(dtype=float) > MOST_SUBJECTS:
-            raise weight_error(option, column.name, "too large", ": the total is over 2^53")
-        return values.astype(np.float64 if option == "sample_weight" else np.int64, copy=False)
+        return checked_weights(self.columns[option], option, self.place)
 
     def _clusters(self) -> Array | None:
         if "cluster" not in self.columns:
             return None
         column = self.columns["cluster"]
-        self.mark_missing(column.name, _absent(column))
+        self.mark_missing(column.name, absent(column))
         if not column.labels:
             return column.values
         places: dict[str, int] = {}

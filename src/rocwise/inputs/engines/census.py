@@ -14,12 +14,11 @@ from rocwise.inputs.request import Request, several
 from rocwise.inputs.rows import (
     COUNTS,
     MOST_GROUPS,
-    MOST_SUBJECTS,
     missing_error,
     missing_reason,
     other_reason,
-    weight_error,
 )
+from rocwise.inputs.weights import MOST_SUBJECTS, weight_error
 from rocwise.results.base import read_only
 from rocwise.results.sample import Exclusion, Sample
 

@@ -9,12 +9,13 @@ import numpy as np
 
 from rocwise.arrays import Array, Mask
 from rocwise.errors import InputError
+from rocwise.inputs.codes import recoded
 from rocwise.inputs.column import Columns
 from rocwise.inputs.engines.engine import Chunk, Sizes
 from rocwise.inputs.engines.scores import ScoreSurvey
-from rocwise.inputs.labels import Label, fold, labels_of, rows_with
+from rocwise.inputs.labels import Label, distinct_in, fold, labels_of, rows_with
 from rocwise.inputs.request import Request
-from rocwise.inputs.rows import COUNTS, MOST_GROUPS, Rows, recoded
+from rocwise.inputs.rows import COUNTS, MOST_GROUPS, Rows
 from rocwise.inputs.series import MISSING_WORDS
 
 # The outcomes that the two columns of a table of counts stand for.
@@ -101,8 +102,9 @@ class _ChunkRows(Rows):
         if self.request.truth is None:
             return np.zeros(self.n_rows, np.uint8)
         column, survey = self.columns["truth"], self._survey
-        self._refuse_swapped(column)
-        labels = labels_of(column)
+        found = distinct_in(column)
+        self._refuse_swapped(column, len(found[0]))
+        labels = labels_of(column, found)
         add_labels(survey.labels, labels, column.name)
         lookup = _coded(survey.outcomes, labels)
         codes = np.zeros(self.n_rows, lookup.dtype)
