@@ -99,6 +99,7 @@ def test_dates_are_no_predictor():
     [
         ("truth,score,x\n1,2,a\n0,1,644.77,b\n1,3,c\n", "Row 3 has 4 fields, but the header has 3"),
         ("truth,score,x\n1,2,\n0,1,644.77,\n1,3,\n", "Row 3 has 4 fields"),
+        ("truth,score,x\n1,2,5,\n0,3,5,\n1,4,\n", "Row 2 has 4 fields"),
         ("truth,score,\n1,2\n0,1,644.77\n1,3\n", "Row 3 has 3 fields"),
         ("truth,score,x\n1,2\n0,1,644.77,b\n1,3,c\n", "Row 3 has 4 fields"),
         ("id,truth,score\n1,1,0,5\n2,0,0,25\n", "Row 2 has 4 fields"),
@@ -220,3 +221,19 @@ def test_a_merged_count_is_not_counted_twice():
 def test_a_stata_file_that_lost_a_name(tmp_path):
     content = by_readstat(ROWS, "write_dta", tmp_path).replace(b"score", bytes(5))
     assert "cut short or damaged" in str(refusal(content))
+
+
+def test_one_value_label_for_two_codes(tmp_path):
+    labels = {"truth": {0: "Ill", 1: "Ill"}}
+    content = by_readstat(ROWS, "write_sav", tmp_path, variable_value_labels=labels)
+    assert "the label 'Ill' for more than one code" in str(refusal(content))
+
+
+def test_text_cut_inside_a_character():
+    content = ("score,truth\n" + "1,é\n" * 20_000).encode()
+    assert "is cut short" in str(refusal(content[:-2]))
+
+
+def test_an_unsaved_formula_in_a_table_that_starts_further_right():
+    rows = [(None, None, *row) for row in (HEADER, (1, 2), (0, "=D2*2"))]
+    assert "'score' has a formula in row 3" in str(refusal(xlsx(rows)))

@@ -102,7 +102,9 @@ def _candidate(
             names.insert(0, "")
             in_doubt = not is_filled
     headed = len(names)
-    if width > headed and all(is_blank(row[headed:]) for row in body):
+    # Bare decimal commas and a blank last column look the same, but leave whole numbers shorter.
+    is_mixed = separator == "," and headed in widths
+    if width > headed and not is_mixed and all(is_blank(row[headed:]) for row in body):
         names += [""] * (width - headed)
     elif is_blank(names[width:]):
         names = names[:width]
