@@ -71,7 +71,7 @@ def roc_figure(
     if level:
         caption += f" The legend gives the AUC with its {percent(level)} confidence interval."
     if any(trace.point for trace in shown):
-        caption += " A dot marks the cutoff."
+        caption += " A symbol marks each cutoff." if shown[1:] else " A dot marks the cutoff."
     if any(trace.band for trace in shown):
         caption += " Shading is a confidence band for the whole curve at once."
     return Figure(
