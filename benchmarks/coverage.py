@@ -14,7 +14,8 @@ from concurrent.futures import ProcessPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.optimize import brentq
+from scipy.special import expit, ndtr, ndtri
 
 import rocwise as rw
 
@@ -269,6 +270,28 @@ def several_classes(rng, sizes, auc):
         }
 
 
+def model(rng, size, auc, n_predictors):
+    """The truth is that of the logistic model fitted to all rows, on new normal predictors."""
+    truth, mean = outcome((size, size)), np.full(n_predictors, shift(auc) / math.sqrt(n_predictors))
+    normal = ndtri(QUANTILES[50::100])
+    while True:
+        found = rw.fit(truth, rng.normal(truth[:, None] * mean)).models["logistic"]
+        estimates = list(found.coefficients.values())
+        intercept, *slopes = (each.value for each in estimates)
+        gap, spread = mean @ slopes, np.linalg.norm(slopes)
+        log_odds = intercept + np.r_[gap + spread * normal, spread * normal]
+        offset = brentq(lambda at, log_odds=log_odds: expit(log_odds + at).mean() - 0.5, -99, 99)
+        yield {
+            "Fit: AUC over folds": holds(found.auc, ndtr(gap / spread / math.sqrt(2))),
+            "Fit: coefficient": estimates[1].low is None or holds(estimates[1], mean[0]),
+            "Fit: sensitivity at 0.5": holds(
+                found.operating_point.sensitivity, ndtr((intercept + gap) / spread)
+            ),
+            "Fit: calibration slope": holds(found.calibration.slope, gap / spread**2),
+            "Fit: calibration intercept": holds(found.calibration.intercept, offset),
+        }
+
+
 class Part(NamedTuple):
     simulate: object
     factors: list
@@ -291,6 +314,7 @@ PARTS = {
     "multiclass": Part(
         several_classes, [[(20, 20, 20), (20, 50, 200), (30,) * 5], [0.75, 0.9, 0.98]], 1000
     ),
+    "model": Part(model, [[30, 150], [0.65, 0.85], [1, 5]], 1000),
 }
 # These are shown beside the default, and have no target.
 CLASSIC = ("AUC, delong", "AUC, hanley-mcneil", "AUC, newcombe")

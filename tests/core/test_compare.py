@@ -47,8 +47,7 @@ def test_pairs_and_overall_test_are_delongs():
     assert (found.overall.statistic, found.overall.df) == (pytest.approx(statistic), 2)
     classic = rw.compare(truth, scores, method="delong").overall
     assert classic.p_value == pytest.approx(chi2.sf(statistic, 2))
-    welch = (1 / 60 + 1 / 90) ** 2 / (1 / 60**2 / 59 + 1 / 90**2 / 89)
-    hotelling = f.sf(statistic * (welch - 1) / (2 * welch), 2, welch - 1)
+    hotelling = f.sf(statistic * 58 / (59 * 2), 2, 58)
     assert found.overall.p_value == pytest.approx(hotelling)
 
 
@@ -258,3 +257,11 @@ def test_group_names_that_are_the_same_number_stay_apart():
     assert set(rw.compare_groups(truth, score, by=names * 20).curves) == set(names[:5])
     days = np.array(["2020-01-01", "2020-02-01"] * 60, dtype="datetime64[ns]")
     assert list(rw.compare_groups(truth, score, by=days).curves) == ["2020-01-01", "2020-02-01"]
+
+
+def test_few_events_make_the_overall_test_bonferronis():
+    truth, scores = three_scores(12, 12)
+    found = rw.compare(truth, scores | {"a": scores["a"] + 3 * truth})
+    smallest = min(pair.p_value for pair in found.pairs)
+    assert (found.overall.method, smallest < 1 / 3) == ("bonferroni", True)
+    assert found.overall.p_value == pytest.approx(3 * smallest)

@@ -168,3 +168,17 @@ def test_a_drawn_curve_is_thinned_without_visible_change():
     assert (line.x[0], line.y[0], line.x[-1], line.y[-1]) == (0, 0, 1, 1)
     fpr, tpr = 1 - curve.specificity, curve.sensitivity
     assert np.abs(np.interp(fpr + tpr, line.x + line.y, line.y) - tpr).max() < 0.001
+
+
+def test_area_intervals_hold_with_twenty_of_each_class():
+    # With the positives' SD at 0.5, the plain logit intervals cover these under half the time.
+    tpr = (np.arange(20_000) + 0.5) / 20_000
+    fpr = norm.cdf(0.5 * norm.ppf(tpr) - 0.3)
+    true = [np.mean(0.1 - fpr.clip(0, 0.1)), np.mean(0.02 * tpr / (0.02 * tpr + 0.98 * fpr))]
+    held = []
+    for seed in range(300):
+        truth, noise = brute.normal_sample(20, 20, 0, seed)
+        curve = rw.roc(truth, np.where(truth, 0.3 + noise / 2, noise))
+        found = (curve.partial_auc(specificity=(0.9, 1)), curve.precision_recall(0.02).interval())
+        held.append([e.low <= value <= e.high for e, value in zip(found, true, strict=True)])
+    assert np.mean(held, axis=0).min() >= 0.92

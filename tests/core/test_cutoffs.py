@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import binomtest
 from sklearn.metrics import f1_score, matthews_corrcoef
 
 import rocwise as rw
@@ -147,7 +148,9 @@ def test_zero_cells_give_sound_intervals_or_none(cells, stated):
 def test_an_infinite_ratio_has_a_finite_lower_limit():
     ratio = rw.confusion(tp=20, fp=0, fn=5, tn=72).lr_positive
     assert ratio.value == ratio.high == math.inf
-    assert 1 < ratio.low < 72
+    # Simel's limit on the table with a half added to each cell.
+    log_se = math.sqrt(1 / 20.5 - 1 / 26 + 1 / 0.5 - 1 / 73)
+    assert ratio.low == pytest.approx(20.5 / 26 / (0.5 / 73) * math.exp(-1.959964 * log_se))
     assert ratio.to_dict()["high"] == "inf"
 
 
@@ -178,15 +181,44 @@ def test_validation_removes_the_optimism_of_a_useless_marker():
 @pytest.mark.parametrize("options", [{}, {"min_sensitivity": 0.8}, {"min_specificity": 0.8}])
 def test_validation_matches_a_plain_loop(options):
     truth, score = brute.normal_sample(25, 35, decimals=1)
-    rng, rates = np.random.default_rng(5), []
+    rng, rates, drawn_rates = np.random.default_rng(5), [], []
     for _ in range(700):
         drawn = np.r_[rng.integers(25, size=25), rng.integers(25, 60, size=35)]
         cutoff = rw.roc(truth[drawn], score[drawn]).best(**options).cutoff
         positives, negatives = brute.split(np.delete(truth, drawn), np.delete(score, drawn))
         rates.append([(positives >= cutoff).mean(), (negatives < cutoff).mean()])
+        drawn_rates.append((score[drawn[:25]] >= cutoff).mean())
     found = rw.roc(truth, score).validate_best(**options, resamples=5000)
     means = (found.sensitivity.value, found.specificity.value)
     assert means == pytest.approx(np.mean(rates, axis=0), abs=0.025)
+    apparent = rw.roc(truth, score).best(**options).sensitivity.value
+    corrected = apparent - (np.mean(drawn_rates) - means[0])
+    lowest = binomtest(round(min(corrected, means[0]) * 25), 25).proportion_ci(method="wilson").low
+    assert found.sensitivity.low == pytest.approx(lowest, abs=0.025)
+
+
+def test_a_validated_cutoff_allows_for_the_optimism_of_a_sensitive_choice():
+    # Both positives are drawn or the lower one is left out; then it is missed by a cutoff that
+    # called all that were drawn. Choosing among scores that were not drawn would hide that.
+    found = rw.roc([1, 1, 0, 0], [3, 4, 1, 2]).validate_best(min_sensitivity=1, resamples=4000)
+    assert found.sensitivity.value == pytest.approx(0.5, abs=0.05)
+
+
+def test_validated_limits_reach_below_the_left_out_mean_when_optimism_is_large():
+    truth, score = brute.normal_sample(100, 100, 0, seed=2)
+    curve = rw.roc(truth, score)
+    found, apparent = curve.validate_best().sensitivity, curve.best().sensitivity
+    assert apparent.value < found.value - 0.05
+    assert found.low < apparent.low - 0.02
+
+
+def test_a_cutoff_beyond_a_detection_limit_is_refused(tmp_path):
+    (tmp_path / "a.csv").write_text("y,s\n0,<0.08\n0,0.2\n1,0.1\n1,>5\n")
+    curve = rw.roc("y", "s", data=tmp_path / "a.csv")
+    assert (curve.at(0.08).fp, curve.at("<0.08").fp, curve.at(5).tp) == (1, 2, 1)
+    for cutoff in (0.05, 6):
+        with pytest.raises(rw.InputError, match="beyond the detection limit"):
+            curve.at(cutoff)
 
 
 def test_the_table_has_every_cutoff_with_its_measures():

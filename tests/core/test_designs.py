@@ -118,8 +118,12 @@ def test_clusters_correlate_sensitivity_and_specificity():
     errors = np.zeros(len(truth))
     for side in (truth == 1, truth == 0):
         errors[side] = (hits[side] - hits[side].mean()) / side.sum()
-    found = rw.roc(truth, score, cluster=cluster).at(0.5).youden
-    assert found.se**2 == pytest.approx(brute.design_variance(errors, truth, cluster), rel=0.03)
+    point = rw.roc(truth, score, cluster=cluster).at(0.5)
+    variance = brute.design_variance(errors, truth, cluster)
+    assert point.youden.se**2 == pytest.approx(variance, rel=0.03)
+    errors /= np.where(truth, point.sensitivity.value, 1 - point.specificity.value)
+    log_se = point.lr_positive.se / point.lr_positive.value
+    assert log_se**2 == pytest.approx(brute.design_variance(errors, truth, cluster), rel=0.03)
 
 
 def test_clusters_that_span_groups_correlate_them():

@@ -163,3 +163,14 @@ def test_calibration_matches_a_regression_on_the_held_out_log_odds():
     assert found.slope.value == pytest.approx(peer(log_odds[:, None], truth).coef_[0, 0])
     assert expit(log_odds + found.intercept.value).sum() == pytest.approx(truth.sum())
     assert found.brier == pytest.approx(np.mean((model.scores - truth) ** 2))
+
+
+def test_intervals_over_folds_are_wider_than_those_of_given_scores():
+    rng = np.random.default_rng(0)
+    truth = np.repeat([1, 0], 100)
+    model = rw.fit(truth, rng.normal(truth[:, None] * np.ones(2))).models["logistic"]
+    given = model.roc.at(0.5, inclusive=False).sensitivity
+    assert model.operating_point.sensitivity.se == pytest.approx(given.se * (1 + 5 / 4) ** 0.5)
+    log_odds = np.log(model.scores / (1 - model.scores))
+    plain = rw.fit(truth, {"x": log_odds}).models["logistic"].coefficients["x"]
+    assert model.calibration.slope.se == pytest.approx(2 * plain.se, rel=1e-5)

@@ -224,6 +224,10 @@ class Rows:
         if missing and not self.request.drops_missing:
             found = {name: int(np.count_nonzero(mask)) for name, mask in missing.items()}
             raise missing_error(found, f" (first in {self.place(next(iter(missing.values())))})")
+        if empty := [name for name, mask in missing.items() if mask.all()]:
+            raise InputError(
+                f"{empty[0]} is missing in every row. Check that it is the right column."
+            )
         for name, mask in missing.items():
             self.dropped[missing_reason(name)] = (mask & ~gone).nonzero()[0]
             gone |= mask

@@ -14,14 +14,13 @@ from rocwise.stats.normal import ALTERNATIVES, critical_value, p_value
 INTERVAL_METHODS = ("auto", "delong", "logit", "hanley-mcneil", "newcombe", "bootstrap")
 TEST_METHODS = ("auto", "delong", "mann-whitney")
 
-NAMES = {
-    "logit": "logit",
-    "logit+newcombe": "logit and Newcombe",
-    "newcombe": "Newcombe",
+_NAMES = {
     "delong": "DeLong",
+    "hand-till": "Hand-Till",
     "hanley-mcneil": "Hanley-McNeil",
-    "bootstrap": "BCa bootstrap",
-    "bootstrap+newcombe": "BCa bootstrap and Newcombe",
+    "mover": "MOVER",
+    "nadeau-bengio": "Nadeau-Bengio",
+    "newcombe": "Newcombe",
 }
 _LOGIT = "the logit interval on DeLong's variance (DeLong et al. 1988)"
 _BOOTSTRAP = "the bias-corrected and accelerated bootstrap interval (Efron 1987)"
@@ -42,6 +41,11 @@ _NO_VARIANCE = "The estimated variance is zero"
 _USE_AUTO = 'Use method "auto".'
 
 
+def method_name(method: str) -> str:
+    """Return a method such as "logit+newcombe" as it is printed."""
+    return " and ".join(_NAMES.get(part, part) for part in method.split("+"))
+
+
 def default_estimate(evidence: Evidence, level: float) -> Estimate:
     low, high = evidence.limits(critical_value(level))
     return Estimate(evidence.auc, low, high, evidence.se, level, evidence.method)
@@ -50,7 +54,7 @@ def default_estimate(evidence: Evidence, level: float) -> Estimate:
 def _wald_estimate(auc: float, variance: float, level: float, method: str) -> Estimate:
     se = math.sqrt(variance)
     low, high = intervals.wald_limits(auc, se, critical_value(level))
-    note = f"{_NO_VARIANCE}, so the {NAMES[method]} interval has no width and means nothing."
+    note = f"{_NO_VARIANCE}, so the {method_name(method)} interval has no width and means nothing."
     return Estimate(auc, low, high, se, level, method, () if se else (note,))
 
 
@@ -97,7 +101,7 @@ def auc_estimate(marker: Marker, level: float, method: str, resamples: int, seed
             )
         low, high = intervals.logit_limits(evidence.auc, evidence.se, critical_value(level))
         return Estimate(evidence.auc, low, high, evidence.se, level, method)
-    marker.require_independent(f"The {NAMES[method]} interval", _USE_AUTO)
+    marker.require_independent(f"The {method_name(method)} interval", _USE_AUTO)
     return summary_estimate(evidence.auc, *marker.sizes, level, method)
 
 

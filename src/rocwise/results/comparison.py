@@ -20,7 +20,7 @@ from rocwise.document import (
     Table,
 )
 from rocwise.errors import InputError
-from rocwise.results.auc_inference import DESCRIPTIONS, auc_estimate, default_estimate
+from rocwise.results.auc_inference import auc_estimate, default_estimate, method_name
 from rocwise.results.base import FrozenMapping, Reported, frame, plain
 from rocwise.results.citations import cited_in
 from rocwise.results.contrasts import Contrasts, Pair, pairs_table
@@ -28,6 +28,7 @@ from rocwise.results.curve_figures import Trace, forest_figure, roc_figure
 from rocwise.results.estimate import BareEstimate, Estimate, Test, with_interval
 from rocwise.results.roc import Roc, curve_notes
 from rocwise.results.sample import Sample
+from rocwise.results.wording import auc_methods, closing, index_tests
 
 if TYPE_CHECKING:
     from polars import DataFrame
@@ -182,7 +183,8 @@ class Comparison(Reported):
         pairs, margin = self._shown_pairs, self._contrasts.options.margin
         facts: list[tuple[str, Cell]] = []
         if pairs:
-            facts.append(("Method", ", ".join(sorted({pair.difference.method for pair in pairs}))))
+            used = sorted({pair.difference.method for pair in pairs})
+            facts.append(("Method", "; ".join(map(method_name, used))))
         if margin is not None:
             facts.append(("Non-inferiority margin", f"{margin:g}"))
         if self._contrasts.n_pairs > 1:
@@ -222,7 +224,9 @@ class Comparison(Reported):
                 for name, each in curves.items()
             ],
         )
-        methods = [*sample.methods(*sizes), *auc_methods(self.aucs.values()), *self.methods()]
+        methods = [*sample.methods(*sizes), index_tests(curves.values())]
+        methods += [*auc_methods(self.aucs.values()), *self.methods()]
+        methods.append(closing(self._contrasts.options.level))
 
         def figures() -> list[Figure]:
             traces = [Trace(name, each._marker, self.aucs[name]) for name, each in curves.items()]
@@ -241,12 +245,3 @@ class Comparison(Reported):
             figures=figures,
             provenance=self._provenance,
         )
-
-
-def auc_methods(estimates: Any) -> list[str]:
-    """Return the sentences on how AUCs and their intervals were found."""
-    used = sorted({each.method for each in estimates if each.method})
-    sentences = ["The area under the empirical ROC curve (AUC) counts a tie as one half."]
-    if used:
-        sentences.append(f"Its interval is {'; or '.join(DESCRIPTIONS[each] for each in used)}.")
-    return sentences

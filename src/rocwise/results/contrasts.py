@@ -257,8 +257,8 @@ class Contrasts:
             name = "delong" if method == "delong" else "hotelling" if paired else "homogeneity"
             p = several.chi_square_p(*found)
             if name == "hotelling":
-                smallest = min(self.evidence.values(), key=lambda each: min(each[2:]))
-                p = several.hotelling_p(*found, smallest.n_positive, smallest.n_negative)
+                smallest = min(min(each[2:]) for each in self.evidence.values())
+                p = several.hotelling_p(*found, smallest)
             return Test(found[0], p, name, stated, df=found[1])
         if method == "delong":
             note = "A difference has zero estimated variance, so the overall test is undefined."

@@ -6,7 +6,7 @@ from typing import Any
 
 from rocwise.document import Block, Cell, Document, Facts, PValue, Section, Table
 from rocwise.results.areas import PartialAuc, PrecisionRecall
-from rocwise.results.auc_inference import NAMES
+from rocwise.results.auc_inference import method_name
 from rocwise.results.base import Result, plain
 from rocwise.results.choice import GreyZone
 from rocwise.results.estimate import BareEstimate, Estimate, Test, percent, with_interval
@@ -77,11 +77,11 @@ class CurveReport(Result):
             return [Facts([direction, ("AUC", auc.value)])]
         heading = with_interval("AUC", auc.level)
         facts: list[tuple[str, Cell]] = [direction, (heading, auc.to_cell())]
-        facts.append(("Interval method", NAMES[auc.method]))
+        facts.append(("Interval method", method_name(auc.method)))
         if self.test is not None:
             facts.append((f"p ({self.test.hypothesis})", PValue(self.test.p_value)))
         rows: list[list[Cell]] = [
-            [NAMES[method], each.to_cell(), each.se] for method, each in self.classic.items()
+            [method_name(method), each.to_cell(), each.se] for method, each in self.classic.items()
         ]
         return [Facts(facts), Table(["Classic interval", heading, "SE"], rows)]
 

@@ -152,14 +152,15 @@ class Fit(Reported):
     def _methods(self) -> list[str]:
         sample = self._sample
         sentences = sample.methods(self.n_positive, self.n_negative)
-        sentences.append(f"The predictors were {listing(self.predictors, 30)}.")
+        sentences.append(f"Predictors: {listing(self.predictors, 30)}.")
         sentences += [sentence for each in self.models.values() for sentence in each._methods]
         if self.folds:
             whole = f", keeping the rows of each {sample.cluster} together" * bool(sample.cluster)
             sentences.append(
                 f"Models were judged by stratified {self.folds}-fold cross-validation (seed "
                 f"{self._provenance.seed}){whole}; curves, confusion matrices and calibration pool "
-                "the held-out scores."
+                "the held-out scores. To allow for the training, the confusion matrices' variances "
+                "have the same factor as the AUCs', and the slopes' standard errors are doubled."
             )
         else:
             roc = self._first.roc

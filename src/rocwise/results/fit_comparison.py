@@ -9,11 +9,12 @@ from rocwise.document import Document
 from rocwise.results.auc_inference import default_estimate
 from rocwise.results.base import FrozenMapping
 from rocwise.results.citations import cited_in
-from rocwise.results.comparison import Comparison, auc_methods, capped
+from rocwise.results.comparison import Comparison, capped
 from rocwise.results.contrasts import Pair
 from rocwise.results.estimate import Estimate, Test
 from rocwise.results.fit_figures import roc_curves
 from rocwise.results.roc import Roc
+from rocwise.results.wording import auc_methods
 from rocwise.stats.models.folds import inflation
 
 _FOLD_SCOPE = (

@@ -11,16 +11,21 @@ from rocwise.arrays import Floats, Mask
 from rocwise.document import Block, Cell, Document, Facts, PValue, Section, Table
 from rocwise.errors import listing
 from rocwise.results.base import FrozenMapping, Pictured, Result, plain
+from rocwise.results.choice import point_at
 from rocwise.results.estimate import BareEstimate, Estimate, with_interval
 from rocwise.results.fit_figures import Drawn, FittedCurve, model_figures
-from rocwise.results.operating_point import OperatingPoint
+from rocwise.results.operating_point import Measuring, OperatingPoint
 from rocwise.results.roc import Roc
 from rocwise.source import Stratum
 from rocwise.stats.models import calibration
+from rocwise.stats.models.folds import inflation
 from rocwise.stats.models.logistic import Coefficients
 from rocwise.stats.normal import critical_value, p_value
 
 INTERCEPT = "(intercept)"
+# Over folds the plain interval of the calibration slope covers as little as 72%, because the
+# folds' models share training rows and each has fewer than the final one. This holds the level.
+_SLOPE_WIDENING = 2
 
 
 def _wald(value: float, se: float, level: float, method: str) -> Estimate:
@@ -48,7 +53,7 @@ def _wald_method(design: Stratum) -> str:
 
 @dataclass(frozen=True, repr=False)
 class Calibration(Result):
-    """How well held-out probabilities match the outcomes. Intervals take them as given.
+    """How well held-out probabilities match the outcomes.
 
     Attributes
     ----------
@@ -67,8 +72,12 @@ class Calibration(Result):
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, risk: Floats, positive: Mask, design: Stratum, level: float) -> "Calibration":
+    def of(
+        cls, risk: Floats, positive: Mask, design: Stratum, level: float, folds: int
+    ) -> "Calibration":
         intercept, slope = calibration.recalibrate(risk, positive, design)
+        if slope and folds:
+            slope = slope[0], slope[1] * _SLOPE_WIDENING
         notes, method = [], _wald_method(design)
         if slope is None:
             notes.append(
@@ -175,14 +184,18 @@ class Model(Pictured):
         """The confusion matrix at probability > 0.5; None without probabilities."""
         if not self._probabilities:
             return None
-        return self.roc.at(0.5, inclusive=False, level=self.auc.level)
+        factor = inflation(len(self.fold_aucs)) if self.fold_aucs else 1.0
+        measuring = Measuring(self.auc.level, None, "wilson", factor)
+        return point_at(self.roc._marker, 0.5, False, measuring)
 
     @cached_property
     def calibration(self) -> Calibration | None:
         """The calibration slope, intercept and Brier score; None without probabilities."""
         if not self._probabilities:
             return None
-        return Calibration.of(self.scores, self._positive, self._design, self.auc.level)
+        return Calibration.of(
+            self.scores, self._positive, self._design, self.auc.level, len(self.fold_aucs)
+        )
 
     @property
     def coefficients(self) -> Mapping[str, Estimate | BareEstimate | None] | None:

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from rocwise.document import Document, Facts, Figure, Provenance, Section, Table
+from rocwise.results.auc_inference import method_name
 from rocwise.results.base import Reported, frame, plain
 from rocwise.results.citations import cited_in
-from rocwise.results.comparison import auc_methods
 from rocwise.results.curve_figures import Trace, forest_figure, roc_figure
 from rocwise.results.estimate import Estimate, with_interval
 from rocwise.results.roc import Roc, curve_notes
 from rocwise.results.sample import Sample
+from rocwise.results.wording import auc_methods, closing, index_tests
 
 if TYPE_CHECKING:
     from polars import DataFrame
@@ -79,8 +80,10 @@ class Multiclass(Reported):
         methods = [
             f"The reference standard was {sample.truth}, with {len(rows)} classes.",
             *sample.design_methods(),
+            index_tests(self.curves.values()),
             *auc_methods([*self.aucs.values(), self.auc]),
-            f"The overall AUC is {AVERAGES[self.average]}.",
+            f"The overall AUC is {AVERAGES[self.average]}, with its variance by the delta method.",
+            closing(self.auc.level),
         ]
 
         def figures() -> list[Figure]:
@@ -89,7 +92,7 @@ class Multiclass(Reported):
             ]
             return [
                 roc_figure(traces),
-                forest_figure([*self.aucs.items(), (self.average, self.auc)]),
+                forest_figure([*self.aucs.items(), (method_name(self.average), self.auc)]),
             ]
 
         return Document(
@@ -99,7 +102,10 @@ class Multiclass(Reported):
                     "Who was analysed", [Facts([("Outcome", sample.truth), *sample.design_facts()])]
                 ),
                 Section("Each class against the rest", [Table(["Class", "n", heading], rows)]),
-                Section("Average", [Facts([(f"{heading}, {self.average}", self.auc.to_cell())])]),
+                Section(
+                    "Average",
+                    [Facts([(f"{heading}, {method_name(self.average)}", self.auc.to_cell())])],
+                ),
             ],
             notes=self.notes,
             methods=methods,

@@ -141,11 +141,15 @@ class OperatingPoint(Result):
 
 @dataclass(frozen=True)
 class Measuring:
-    """How to measure a table: the options of `confusion`, `Roc.at` and `Roc.best`, checked."""
+    """How to measure a table: the options of `confusion`, `Roc.at` and `Roc.best`, checked.
+
+    `inflation` multiplies every variance, for scores that come from cross-validation.
+    """
 
     level: float
     prevalence: float | None
     method: str
+    inflation: float = 1.0
 
     def __post_init__(self) -> None:
         check_share("level", self.level)
@@ -155,7 +159,10 @@ class Measuring:
 
     def point(self, cells: Cells, precision: Precision | None = None) -> OperatingPoint:
         """Measure a table. `precision` is that of independent subjects unless given."""
-        precision = precision or Precision.of_counts(cells)
+        sizes, correlation = precision or Precision.of_counts(cells)
+        precision = Precision(
+            {name: size / self.inflation for name, size in sizes.items()}, correlation
+        )
         values = {name: float(value) for name, value in measures(*cells, None).items()}
         found: dict[str, Any] = dict.fromkeys(LABELS)
         found |= {name: values[name] for name in ("f1", "mcc") if not math.isnan(values[name])}

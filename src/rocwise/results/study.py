@@ -21,12 +21,13 @@ from rocwise.document import (
 from rocwise.results.auc_inference import calculator
 from rocwise.results.base import Reported, frame, plain
 from rocwise.results.citations import cited_in
-from rocwise.results.comparison import Comparison, auc_methods, capped
+from rocwise.results.comparison import Comparison, capped
 from rocwise.results.curve_report import CurveReport
 from rocwise.results.cutoff_table import cutoff_columns, cutoff_table
-from rocwise.results.estimate import percent, with_interval
+from rocwise.results.estimate import with_interval
 from rocwise.results.sample import Sample
 from rocwise.results.study_figures import study_figures
+from rocwise.results.wording import auc_methods, closing, index_tests
 from rocwise.version import VERSION
 
 if TYPE_CHECKING:
@@ -34,6 +35,12 @@ if TYPE_CHECKING:
 
 # With more curves than this, each gets a row of the summary but no sections of its own.
 MOST_DETAILED = 12
+_TESTS = {
+    "delong": "DeLong's z-test",
+    "logit": "a z-test on the logit scale",
+    "newcombe": "Newcombe's score test",
+    "logit+newcombe": "the larger p-value of a z-test on the logit scale and Newcombe's score test",
+}
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -144,12 +151,9 @@ class Study(Reported):
 
     def _methods(self) -> list[str]:
         reports = self._reports
-        scores = dict.fromkeys((each.score, each.roc.direction) for each in reports)
-        tests = "; ".join(f"{score} ({direction})" for score, direction in list(scores)[:20])
         sentences = [
             *self._sample.methods(*self._sizes),
-            f"The index test{'s' * (len(scores) > 1)}, with the direction that was set to point to "
-            f"the positive class: {tests}{'; and others' * (len(scores) > 20)}.",
+            index_tests(each.roc for each in reports),
             *auc_methods(each.auc for each in reports),
         ]
         if any(each.auc.method and "bootstrap" in each.auc.method for each in reports):
@@ -160,10 +164,7 @@ class Study(Reported):
             sentences += _curve_methods(report)
         for comparison in self._comparisons.values():
             sentences += comparison.methods()
-        sentences.append(
-            f"Intervals are two-sided at {percent(self._level)}; "
-            f"the software was rocwise {VERSION}."
-        )
+        sentences.append(closing(self._level))
         return list(dict.fromkeys(sentences))
 
     def _cutoff_tables(self, most_rows: int) -> list[CutoffTable]:
@@ -201,8 +202,7 @@ class Study(Reported):
 def _curve_methods(report: CurveReport) -> Sequence[str]:
     sentences = []
     if (test := report.test) is not None:
-        how = "by DeLong's z" if test.method == "delong" else "by inverting the default interval"
-        sentences.append(f"The hypothesis {test.hypothesis}, was tested {how}.")
+        sentences.append(f"The hypothesis {test.hypothesis}, had {_TESTS[test.method]}.")
     if (point := report.operating_point) is not None:
         if point.chosen_by is None:
             sentences.append(f"The cutoff ({point.rule}) was given, not searched for.")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from rocwise.document import Document, Facts, Section, Table
-from rocwise.results.auc_inference import DESCRIPTIONS, NAMES, calculator, summary_estimate
+from rocwise.results.auc_inference import DESCRIPTIONS, calculator, method_name, summary_estimate
 from rocwise.results.call import provenance
 from rocwise.results.citations import cited_in
 from rocwise.results.estimate import Estimate, with_interval
@@ -64,7 +64,7 @@ class SummaryInterval(Estimate):
         table = Table(
             ["Method", with_interval("AUC", self.level), "SE"],
             [
-                [NAMES[each.method], each.to_cell(6), f"{each.se:.6f}"]
+                [method_name(each.method), each.to_cell(6), f"{each.se:.6f}"]
                 for each in (self.hanley_mcneil, self.newcombe)
                 if each is not None
             ],

@@ -24,17 +24,16 @@ def chi_square_p(statistic: float, df: int) -> float:
     return max(float(chdtrc(df, statistic)), SMALLEST_P) if df else 1.0
 
 
-def hotelling_p(statistic: float, df: int, n_positive: float, n_negative: float) -> float:
-    """Return the p-value of that chi-square as Hotelling's T², with Welch's degrees of freedom.
+def hotelling_p(statistic: float, df: int, size: float) -> float:
+    """Return the p-value of a chi-square as Hotelling's T² in a sample of `size`, above `df`.
 
-    This allows for the covariance being estimated. Each class must outnumber `df`.
+    This allows for the covariance being estimated, at worst from the smaller class alone.
     """
     from scipy.special import fdtrc
 
-    m, n = n_positive, n_negative
-    welch = (1 / m + 1 / n) ** 2 / (1 / (m * m * (m - 1)) + 1 / (n * n * (n - 1)))
-    left = welch - df + 1
-    return max(float(fdtrc(df, left, statistic * left / (welch * df))), SMALLEST_P) if df else 1.0
+    if not df:
+        return 1.0
+    return max(float(fdtrc(df, size - df, statistic * (size - df) / ((size - 1) * df))), SMALLEST_P)
 
 
 def delong_chi_square(aucs: Floats, covariance: Floats) -> tuple[float, int] | None:

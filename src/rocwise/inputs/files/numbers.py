@@ -227,6 +227,7 @@ class NumberReader:
             )
         if not mostly_numbers(cells, self.codes):
             values = cells.series.drop_nulls().unique(maintain_order=True)
+            values = values.filter(values.str.strip_chars() != "")
             if len(values) > _MOST_GRADES and re.search(r"\d", cell.text):
                 return InputError(
                     f"{start}, and most of its cells are not plain numbers. Write them like -12.5, "
