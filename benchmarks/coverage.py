@@ -363,7 +363,8 @@ def main():
                 worst = ", ".join(map(str, min(by_design, key=by_design.get)))
                 print(
                     f"| {name} | {len(shares)} × {samples:,} | {shares.mean():.1%} "
-                    f"| {shares.min():.1%} | {np.sum(shares < least_share(name))} | {verdict} | {worst} |",
+                    f"| {shares.min():.1%} | {np.sum(shares < least_share(name))} | "
+                    f"{verdict} | {worst} |",
                     flush=True,
                 )
     sys.exit(missed)

@@ -94,16 +94,12 @@ def cell(times, name, shape, rows):
     found = times.get((name, shape, rows), {})
     if "rocwise" not in found:
         return ""
-    peer, ratio = against(found)
+    (peer, ratio), one_sort = against(found), times.get(("One sort", "float64", rows))
     if peer:
         text = f"{ratio:.1f}× {peer}" if ratio < 10 else f"{ratio:.0f}× {peer}"
         text = f"**{text}**" if ratio < (2 if rows >= 10**6 else 1) else text
     else:
-        text = (
-            f"{found['rocwise'] / times['One sort', 'float64', rows]['sort']:.0f} sorts"
-            if rows >= 10**6
-            else ""
-        )
+        text = f"{found['rocwise'] / one_sort['sort']:.0f} sorts" if rows >= 10**6 else ""
     size = "" if rows in SIZES else f" at {rows:,} rows"
     return ", ".join(filter(None, (duration(found["rocwise"]) + size, text)))
 
@@ -120,7 +116,7 @@ def print_library(times, names):
     print("\n| Job | 100 rows | 10⁴ | 10⁶ | 10⁷ | 10⁷ over 10⁶ |\n|---|--:|--:|--:|--:|--:|")
     for name in names[1:]:
         job = JOBS[name]
-        # A size between the columns goes into the next one that is free.
+        # A size between the columns takes a free one.
         sizes = [
             size if size in job.sizes else {10**2: 200, 10**6: 10**5}.get(size) for size in SIZES
         ]

@@ -10,13 +10,9 @@ from typing import NamedTuple, Self, TypeAlias
 import numpy as np
 
 from rocwise.arrays import Array
-from rocwise.threads import both, cores, map_threads
+from rocwise.sorting import gather, places_among, sort, sort_order
 
 Mass: TypeAlias = int | float
-
-# Long work goes in pieces of this many entries, whose temporary arrays stay in the cache.
-PIECE = 2**16
-_LARGEST = np.finfo(np.float64).max
 
 
 def flip(values: Array, out: Array | None = None) -> Array:
@@ -41,55 +37,6 @@ def run_edges(keys: Array) -> Array | None:
     return None if is_edge.all() else is_edge.nonzero()[0]
 
 
-def sort(values: Array, threads: int | None = None) -> None:
-    """Sort in place, on all cores: split at the median, and give each half to a thread."""
-    threads = threads or (cores() if len(values) > 6 * PIECE else 1)
-    if threads < 2 or len(values) < 6 * PIECE:
-        values.sort()
-        return
-    middle = len(values) // 2
-    values.partition(middle)
-    both(lambda: sort(values[:middle], threads // 2), lambda: sort(values[middle:], threads // 2))
-
-
-def sort_order(keys: Array) -> tuple[Array, Array]:
-    """Return the order that sorts `keys`, and the sorted keys.
-
-    Sorting values is several times faster than `argsort`, so each row's number is packed under
-    the leading bits of its key. The rare keys that differ only in the lost bits are put right
-    by a merge sort, which is linear on nearly sorted data.
-    """
-    if len(keys) < 2_000 or keys.dtype.itemsize > 8:
-        order = keys.argsort(kind="stable")
-        return order, keys[order]
-    # An infinity with bits packed under it would be NaN.
-    packed = np.clip(keys, -_LARGEST, _LARGEST, dtype=np.float64).view(np.int64)
-    row_mask = (1 << len(keys).bit_length()) - 1
-    packed &= ~row_mask
-    packed |= np.arange(len(keys), dtype=np.min_scalar_type(-row_mask))
-    sort(packed.view(np.float64))
-    packed &= row_mask
-    ordered = keys.take(packed)
-    if (ordered[1:] < ordered[:-1]).any():
-        repair = ordered.argsort(kind="stable")
-        return packed.take(repair), ordered.take(repair)
-    return packed, ordered
-
-
-def _places(among: Array, keys: Array) -> Array:
-    """Return `among.searchsorted(keys)` for sorted keys, on all cores if they are many."""
-    if len(keys) <= 4 * PIECE:
-        return among.searchsorted(keys)
-
-    def search(start: int) -> Array:
-        piece = keys[start : start + PIECE]
-        first, last = among.searchsorted(piece[[0, -1]])
-        places: Array = among[first:last].searchsorted(piece) + first
-        return places
-
-    return np.concatenate(map_threads(search, range(0, len(keys), PIECE), elements=len(keys)))
-
-
 class Tally(NamedTuple):
     """The distinct keys of one class in ascending order, with their mass.
 
@@ -112,7 +59,7 @@ class Tally(NamedTuple):
             sort(keys)
             return cls.of_sorted(keys)
         order, keys = sort_order(keys)
-        return cls.of_sorted(keys).weighed(mass.take(order))
+        return cls.of_sorted(keys).weighed(gather(mass, order))
 
     def weighed(self, mass: Array) -> "Tally":
         """Give each of the subjects counted, in sorted order, its own mass."""
@@ -192,7 +139,7 @@ class ScoreCounts(NamedTuple):
     def steps(self) -> Steps:
         positives, negatives = self
         keys = positives.keys
-        before = _places(negatives.keys, keys)
+        before = places_among(negatives.keys, keys)
         fp = fp_before = negatives.mass_before(before)
         if len(negatives.keys):
             tied = negatives.keys.take(before, mode="clip") == keys
@@ -224,15 +171,13 @@ class ScoreCounts(NamedTuple):
         )
 
     def ranges(self, size: int) -> "list[ScoreRange]":
-        """Cut into consecutive ranges, each with about `size` keys of the larger class."""
+        """Cut into consecutive ranges, each with at most `size` keys of either class."""
         positives, negatives = self
         totals = (positives.total, negatives.total)
         if max(len(positives.keys), len(negatives.keys)) <= size:
             return [ScoreRange(self, 0, 0, *totals)]
-        larger = max(positives.keys, negatives.keys, key=len)
-        smaller = negatives.keys if larger is positives.keys else positives.keys
-        # Cutting along the smaller class as well bounds the ranges of a separated sample.
-        bounds = np.union1d(larger[size::size], smaller[4 * size :: 4 * size])
+        # Most of the work is for each positive, so ranges hold fewer of them.
+        bounds = np.union1d(positives.keys[size // 2 :: size // 2], negatives.keys[size::size])
         starts = [np.r_[0, tally.keys.searchsorted(bounds), len(tally.keys)] for tally in self]
         offsets = [tally.mass_before(at).tolist() for tally, at in zip(self, starts, strict=True)]
         return [

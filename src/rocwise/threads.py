@@ -1,17 +1,23 @@
 """Run NumPy work on the machine's cores, with results in a fixed order."""
 
+from __future__ import annotations
+
 import os
-import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from functools import cache, partial
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from concurrent.futures import ThreadPoolExecutor
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
-# Under this many array elements, starting threads costs more than it saves.
+# Under this many array elements, threads cost more than they save.
 THREADED_FROM = 100_000
-
-_thread = threading.local()
 
 
 def cores() -> int:
@@ -21,38 +27,66 @@ def cores() -> int:
     return os.cpu_count() or 1
 
 
-def _mark_worker() -> None:
-    _thread.is_worker = True
-
-
-def stream_threads(
-    work: Callable[[Item], Outcome], items: Sequence[Item], *, elements: float
-) -> Iterator[Outcome]:
-    """Yield `work(item)` in order. `elements` is the size of the whole job.
-
-    Work that is already on a worker thread stays there, so nested calls do not multiply threads.
-    """
-    if elements < THREADED_FROM or len(items) < 2 or hasattr(_thread, "is_worker"):
-        yield from map(work, items)
-        return
+def _new_pool(workers: int) -> ThreadPoolExecutor:
     from concurrent.futures import ThreadPoolExecutor
 
-    with ThreadPoolExecutor(min(cores(), len(items)), initializer=_mark_worker) as pool:
-        yield from pool.map(work, items)
+    # glibc hands freed memory back at once until it has seen a larger block freed, and the page
+    # faults on every temporary array can double a worker's time. This block is never touched.
+    np.empty(2**24, np.uint8)
+    return ThreadPoolExecutor(workers)
+
+
+@cache
+def _helpers() -> ThreadPoolExecutor:
+    return _new_pool(cores())
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_helpers.cache_clear)
 
 
 def map_threads(
     work: Callable[[Item], Outcome], items: Sequence[Item], *, elements: float
 ) -> list[Outcome]:
-    """Return `work(item)` for every item; see `stream_threads`."""
-    return list(stream_threads(work, items, elements=elements))
+    """Return `work(item)` for every item. `elements` is the size of the whole job.
+
+    The caller works through the items, and idle threads of a shared pool join in. So calls may
+    nest, and a large item takes over the cores that small ones leave.
+    """
+    if elements < THREADED_FROM or len(items) < 2:
+        return list(map(work, items))
+    outcomes: dict[int, Outcome] = {}
+    waiting = deque(range(len(items)))
+
+    def drain() -> None:
+        try:
+            for place in iter(partial(_next, waiting), None):
+                outcomes[place] = work(items[place])
+        finally:
+            # After an error or an interrupt, nobody starts another item.
+            waiting.clear()
+
+    helpers = [_helpers().submit(drain) for _ in range(min(cores(), len(items)) - 1)]
+    drain()
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()
+    return [outcomes[place] for place in range(len(items))]
 
 
-def both(first: Callable[[], None], second: Callable[[], None]) -> None:
-    """Run one task here and the other on a new thread, even from within a worker."""
-    from concurrent.futures import ThreadPoolExecutor
+def _next(waiting: deque[int]) -> int | None:
+    try:
+        return waiting.popleft()
+    except IndexError:
+        return None
 
-    with ThreadPoolExecutor(1) as pool:
-        elsewhere = pool.submit(second)
-        first()
-        elsewhere.result()
+
+def stream_threads(
+    work: Callable[[Item], Outcome], items: Sequence[Item], *, elements: float
+) -> Iterator[Outcome]:
+    """Yield the outcomes of `map_threads` as they come, for long work that shows its progress."""
+    if elements < THREADED_FROM or len(items) < 2:
+        yield from map(work, items)
+        return
+    with _new_pool(min(cores(), len(items))) as pool:
+        yield from pool.map(work, items)

@@ -12,7 +12,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score, roc_curve
 
 import rocwise as rw
 from rocwise import threads
-from rocwise.counts import sort_order
+from rocwise.sorting import sort_order
 
 RATINGS = {"positive_counts": [3, 2, 2, 11, 33], "negative_counts": [33, 6, 6, 11, 2]}
 DOSAGE = {
@@ -178,6 +178,8 @@ def test_many_ranges_match_scikit_learn(kind, share):
     [
         1 + np.arange(5000) * 2.0**-52,
         2**62 + np.arange(5000),
+        np.r_[np.linspace(-9, 9, 5000), np.outer([-2, 0, 3], 1 + np.arange(9) * 2.0**-50).ravel()],
+        np.r_[np.linspace(-9, 9, 5000), np.arange(-9, 9) * 5e-324, 1.7976931348623157e308, np.inf],
         np.r_[np.linspace(-9, 9, 5000), np.inf, -np.inf, 0.0, -0.0],
         np.arange(5000, dtype=np.uint16),
     ],

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from rocwise.arrays import Array, Mask
-from rocwise.counts import sort_order
 from rocwise.inputs.column import Column
 from rocwise.inputs.labels import Label
+from rocwise.sorting import sort_order
 
 
 def absent(column: Column) -> Mask | None:

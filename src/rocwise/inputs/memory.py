@@ -11,12 +11,13 @@ from rocwise.arrays import Array, Mask
 from rocwise.inputs.codes import dense_codes
 from rocwise.inputs.dataset import Groups
 from rocwise.inputs.labels import one_class_error
-from rocwise.inputs.memory_source import MemorySource, Ranking, select
+from rocwise.inputs.memory_source import MemorySource, Ranking
 from rocwise.inputs.request import Request
 from rocwise.inputs.rows import COUNTS, Grouping, Rows, Score
 from rocwise.results.contrasts import Paired
 from rocwise.results.marker import Marker
 from rocwise.results.sample import Sample
+from rocwise.sorting import select
 from rocwise.source import RankedRows, Stratum
 from rocwise.stats.influence import Linearized, auc_gradient
 from rocwise.stats.intervals import FEW_EVENTS, events

@@ -2,28 +2,13 @@
 
 from collections.abc import Callable
 
-import numpy as np
-
 from rocwise.arrays import Array, Mask
-from rocwise.counts import PIECE, Mass, ScoreCounts, ScoreRange, Tally, sort_order
+from rocwise.counts import Mass, ScoreCounts, ScoreRange, Tally
 from rocwise.scale import Scale
+from rocwise.sorting import PIECE, gather, select, sort_order
 from rocwise.source import Outcome, RankedRows, Stratum, Summary
 from rocwise.stats import auc as areas
 from rocwise.threads import map_threads
-
-
-def select(values: Array, mask: Mask) -> Array:
-    """Return `values[mask]`, several times faster and with no index array of that length."""
-    if len(values) <= PIECE:
-        return values.compress(mask)
-    chosen = np.empty(np.count_nonzero(mask), values.dtype)
-    filled = 0
-    for start in range(0, len(values), PIECE):
-        places = mask[start : start + PIECE].nonzero()[0]
-        into = chosen[filled : filled + len(places)]
-        values[start : start + PIECE].take(places, out=into, mode="clip")
-        filled += len(places)
-    return chosen
 
 
 class Ranking:
@@ -35,7 +20,7 @@ class Ranking:
         def rank(side: int) -> tuple[Array, Tally, Tally]:
             order, keys = sort_order(scale.to_keys(select(values, masks[side])))
             by_row, mass = Tally.of_sorted(keys), strata[side].mass
-            return order, by_row, by_row if mass is None else by_row.weighed(mass.take(order))
+            return order, by_row, by_row if mass is None else by_row.weighed(gather(mass, order))
 
         positives, negatives = map_threads(rank, (0, 1), elements=len(values))
         self._strata, self._orders = strata, (positives[0], negatives[0])

@@ -106,9 +106,11 @@ class Rows:
         if classes.other:
             reason = other_reason(column.name, classes.other)
             self._others[reason] = rows_with(column, classes.other)
+        positive = rows_with(column, classes.positive)
+        rest_is_negative = column.missing is None and not classes.missing and not classes.other
         return (
-            rows_with(column, classes.positive),
-            rows_with(column, classes.negative),
+            positive,
+            ~positive if rest_is_negative else rows_with(column, classes.negative),
             labelling.class_name(classes.positive),
             labelling.class_name(classes.negative),
         )

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from rocwise.arrays import Array
-from rocwise.counts import PIECE
 from rocwise.errors import InputError
 from rocwise.inputs.column import Column, Role
 from rocwise.inputs.series import MISSING_WORDS, from_polars
+from rocwise.sorting import PIECE
 
 
 def library(value: Any) -> str:

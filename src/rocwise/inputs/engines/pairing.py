@@ -11,11 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from rocwise.arrays import Array, Floats
-from rocwise.counts import Mass, Tally, sort_order
+from rocwise.counts import Mass, Tally
 from rocwise.inputs.engines.engine import Engine, Scatter, Shelf
 from rocwise.inputs.engines.lazy_source import LazySource, Offsets
 from rocwise.inputs.engines.parts import Part
 from rocwise.inputs.engines.ranges import RANGES_PER_CURVE, Layout, Range
+from rocwise.sorting import sort_order
 from rocwise.source import Stratum
 from rocwise.stats.influence import Linearized
 

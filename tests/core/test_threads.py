@@ -1,0 +1,44 @@
+import multiprocessing
+
+import brute
+import numpy as np
+import pytest
+
+import rocwise as rw
+from rocwise import sorting, threads
+
+
+def test_nested_work_keeps_its_order_and_raises_its_errors():
+    def inner(start):
+        return threads.map_threads(lambda each: start + 10 // each, [1, 2, 5], elements=1e9)
+
+    assert threads.map_threads(inner, range(50), elements=1e9) == [
+        [k + 10, k + 5, k + 2] for k in range(50)
+    ]
+    with pytest.raises(ZeroDivisionError):
+        threads.map_threads(lambda each: 1 // each, [3, 2, 1, 0, 1], elements=1e9)
+
+
+def large_interval():
+    truth, score = brute.normal_sample(200_000, 900_000, decimals=6)
+    return rw.roc(truth, score, sample_weight=1 + np.abs(score)).interval()
+
+
+def test_answers_do_not_depend_on_the_cores(monkeypatch):
+    found = []
+    for count in (1, 8):
+        for module in (threads, sorting):
+            monkeypatch.setattr(module, "cores", lambda count=count: count)
+        found.append(large_interval())
+    assert found[0] == found[1]
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="no fork here")
+def test_a_forked_child_has_threads_of_its_own():
+    expected, context = large_interval(), multiprocessing.get_context("fork")
+    answers = context.Queue()
+    child = context.Process(target=lambda: answers.put(large_interval()))
+    child.start()
+    assert answers.get(timeout=60) == expected
+    child.join()
