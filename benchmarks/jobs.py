@@ -144,6 +144,7 @@ JOBS = {
             "pROC": PROC + "ci.auc(curve)[2]",
         },
         ("float64", "heavy ties"),
+        tolerance=1e-6,  # confidenceinterval works in float32.
     ),
     "AUC with a design's interval": Job(
         {"rocwise": lambda rw, d: curve(rw, d).interval().value}, ("weights", "clusters")

@@ -144,9 +144,8 @@ def print_start_up():
     light = ["--help", "interval --auc 0.8 --n-positive 90 --n-negative 90"]
     for command in (*light, "plan width --auc 0.7 --width 0.05"):
         seconds = wall("-m", "rocwise", *command.split(), repeats=15)
-        print(
-            f"| `rocwise {command.split(' --')[0]}` | {duration(seconds)} | {seconds / floor:.2f}× |"
-        )
+        name = command.split(" --")[0]
+        print(f"| `rocwise {name}` | {duration(seconds)} | {seconds / floor:.2f}× |")
 
 
 def print_commands(most_rows):

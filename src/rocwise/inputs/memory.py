@@ -19,6 +19,7 @@ from rocwise.results.marker import Marker
 from rocwise.results.sample import Sample
 from rocwise.sorting import select
 from rocwise.source import RankedRows, Stratum
+from rocwise.stats.auc import area, double_losses
 from rocwise.stats.influence import Linearized, auc_gradient
 from rocwise.stats.intervals import FEW_EVENTS, events
 from rocwise.threads import map_threads, stream_threads
@@ -84,6 +85,7 @@ class MemoryDataset:
         marker, ranking = self.ranked(name)
         rows = ranking.rows
         steps = rows.positions if self.design.mass is None else ranking.counts.steps()
+        marker = replace(marker, known_auc=area(double_losses(steps), *marker.source.totals))
         return marker, rows, Linearized.of_rows(rows, auc_gradient(steps))
 
     def paired(self, *, resampled: bool) -> Paired:

@@ -31,9 +31,12 @@ class Marker:
     name: str
     source: Source
     scale: Scale
+    known_auc: float | None = None
 
     @cached_property
     def auc(self) -> float:
+        if self.known_auc is not None:
+            return self.known_auc
         if self.source.lazy:
             return areas.auc(self.source.summary())
         return areas.area(sum(self.source.map_ranges(areas.range_losses)), *self.source.totals)

@@ -16,7 +16,7 @@ from rocwise.stats.normal import normal_cdf, probit
 from rocwise.threads import stream_threads
 
 # A batch of resamples has about this many entries, which keeps it in the processor's cache.
-_BATCH_ENTRIES = 2**17
+_BATCH_ENTRIES = 2**18
 # Drawing one cell's count costs about as much as drawing this many subjects.
 _SUBJECTS_PER_CELL = 12
 
@@ -49,7 +49,10 @@ def _draw_units(rng: np.random.Generator, resamples: int, units: int) -> Array:
     drawn = rng.integers(units, size=(resamples, units))
     if resamples > 1:
         drawn += np.arange(0, resamples * units, units)[:, None]
-    return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape)
+    # Unlike `bincount`, this lets the other threads run throughout.
+    times = np.zeros(drawn.size, np.int64)
+    np.add.at(times, drawn.ravel(), 1)
+    return times.reshape(drawn.shape)
 
 
 def _draw_subjects(rng: np.random.Generator, resamples: int, stratum: Stratum) -> Array:
