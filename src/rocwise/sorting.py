@@ -29,7 +29,7 @@ def gather(values: Array, places: Array) -> Array:
     return found
 
 
-def sort(values: Array, threads: int | None = None) -> None:
+def sort(values: Array, threads: int = 0) -> None:
     """Sort in place, on all cores: split at the median, and give each half to a thread."""
     if len(values) < 4 * PIECE or (threads := threads or cores()) < 2:
         values.sort()
@@ -103,7 +103,7 @@ def select(values: Array, mask: Mask) -> Array:
     """Return `values[mask]`, several times faster and with no index array of that length."""
     if len(values) <= PIECE:
         return values.compress(mask)
-    counts = (np.count_nonzero(mask[start : start + PIECE]) for start in range(0, len(mask), PIECE))
+    counts = (int(np.count_nonzero(mask[at : at + PIECE])) for at in range(0, len(mask), PIECE))
     starts = [0, *accumulate(counts)]
     chosen = np.empty(starts[-1], values.dtype)
 

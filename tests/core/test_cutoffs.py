@@ -168,7 +168,7 @@ def test_grey_zone():
 
 def test_validation_removes_the_optimism_of_a_useless_marker():
     apparent, validated = [], []
-    for seed in range(60):
+    for seed in range(400):
         curve = rw.roc(*brute.normal_sample(30, 30, 0, seed))
         found = curve.validate_best(resamples=100)
         apparent.append(curve.best().youden.value)

@@ -196,3 +196,16 @@ def test_extreme_weights_give_answers():
     truth, weight = np.arange(30) % 2, np.random.default_rng(0).random(30)
     reversed_groups = rw.compare_groups(truth, -truth, by=np.arange(30) // 10, sample_weight=weight)
     assert reversed_groups.overall.p_value == 1
+
+
+@pytest.mark.parametrize("spelling", ["{}", "0{}", "P{}"])
+def test_many_cluster_names_in_a_file(tmp_path, spelling):
+    truth, score = brute.normal_sample(1500, 1500)
+    names = [spelling.format(row % 1400) for row in range(2997)] + ["7", "999999", ""]
+    rows = (f"{y},{s},{name}" for y, s, name in zip(truth, score, names, strict=True))
+    (tmp_path / "a.csv").write_text("y,s,id\n" + "\n".join(rows) + "\n")
+    options = {"missing": "drop", "missing_code": 999999}
+    found = rw.roc("y", "s", cluster="id", data=tmp_path / "a.csv", **options)
+    expected = rw.roc(truth[:-2], score[:-2], cluster=names[:-2])
+    assert found.n_dropped == 2
+    assert numbers(found.interval()) == pytest.approx(numbers(expected.interval()), rel=1e-12)

@@ -221,3 +221,22 @@ def test_progress_shows_on_a_terminal(monkeypatch, tmp_path):
     rw.auc("truth", "score", data=folder_of(tmp_path, {"a.parquet": ROWS, "b.parquet": ROWS}))
 
     assert "Reading rows" in terminal.getvalue()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on the address space")
+def test_a_parquet_file_may_be_larger_than_the_address_space(tmp_path):
+    buffer = io.BytesIO()
+    pl.DataFrame({"y": [0, 1, 0, 1], "s": [1, 2, 3, 4]}).write_parquet(buffer)
+    content = buffer.getvalue()
+    footer = len(content) - 8 - int.from_bytes(content[-8:-4], "little")
+    with (tmp_path / "a.parquet").open("wb") as file:
+        file.write(content[:footer])
+        file.seek(2**37)  # A hole, which takes no disk.
+        file.write(content[footer:])
+    program = (
+        "import resource, sys, rocwise as rw;"
+        "resource.setrlimit(resource.RLIMIT_AS, (2**36, 2**36));"
+        "print(rw.auc('y', 's', data=sys.argv[1]))"
+    )
+    command = [sys.executable, "-c", program, tmp_path / "a.parquet"]
+    assert subprocess.check_output(command, text=True) == "0.75\n"

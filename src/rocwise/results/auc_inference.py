@@ -69,7 +69,7 @@ def summary_estimate(auc: float, m: float, n: float, level: float, method: str) 
 
 def calculator(auc: float, m: int, n: int, level: float) -> Calculator:
     found = summary_estimate(auc, m, n, level, "hanley-mcneil")
-    return Calculator(auc, m, n, level, found.se, found.low, found.high)
+    return Calculator(auc, m, n, level, found.se or 0.0, found.low, found.high)
 
 
 def _bootstrap_estimate(marker: Marker, level: float, resamples: int, seed: int) -> Estimate:

@@ -9,6 +9,7 @@ from rocwise.results.curve_figures import ScoreAxis, distribution_figure
 from rocwise.results.marker import Marker
 from rocwise.results.operating_point import OperatingPoint
 from rocwise.results.sample import Sample
+from rocwise.sorting import in_pieces
 from rocwise.stats.two_by_two import measures
 
 
@@ -16,7 +17,15 @@ def cutoff_columns(marker: Marker, cutoffs: Cutoffs, prevalence: float | None) -
     _, tp, fp = cutoffs
     # The last row calls everyone, and so holds the totals as these sums round them.
     cells = {"tp": tp, "fp": fp, "fn": tp[-1] - tp, "tn": fp[-1] - fp}
-    found = measures(**cells, prevalence=prevalence)
+    found = {name: np.empty(len(tp)) for name in measures(0, 0, 0, 0, None)}
+
+    def fill(rows: slice) -> None:
+        for name, values in measures(
+            **{name: each[rows] for name, each in cells.items()}, prevalence=prevalence
+        ).items():
+            found[name][rows] = values
+
+    in_pieces(fill, len(tp))
     return {"cutoff": marker.scale.to_cutoffs(cutoffs.keys), **cells, **found}
 
 

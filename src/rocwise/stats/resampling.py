@@ -72,7 +72,8 @@ def resample(
     of cores does not matter.
     """
     width = sum(stratum.n_rows for stratum in strata)
-    batch = max(1, _BATCH_ENTRIES // width)
+    # Four batches or more, so that even a small sample keeps several cores busy.
+    batch = max(1, min(_BATCH_ENTRIES // width, resamples // 4))
     clusters = [stratum.cluster for stratum in strata if stratum.cluster is not None]
     n_clusters = max((int(codes.max()) + 1 for codes in clusters), default=0)
 

@@ -7,10 +7,12 @@ import numpy as np
 
 from rocwise.arrays import Floats, Mask
 from rocwise.counts import Mass
+from rocwise.sorting import select
 from rocwise.source import RankedRows, Stratum
 from rocwise.stats.influence import Linearized, centred, effective_size, n_units
 from rocwise.stats.intervals import Limits
 from rocwise.stats.normal import expit, logit
+from rocwise.threads import map_threads
 
 PROPORTIONS = ("sensitivity", "specificity", "ppv", "npv", "accuracy")
 
@@ -77,10 +79,13 @@ class Precision(NamedTuple):
         is_called = np.concatenate(called)
         right = is_called == is_positive
         domains = (is_positive, ~is_positive, is_called, ~is_called, np.ones_like(right))
-        sizes = {
-            name: _korn_graubard_size(everyone.take(domain.nonzero()[0]), right[domain], level)
-            for name, domain in zip(PROPORTIONS, domains, strict=True)
-        }
+
+        def size(domain: Mask) -> float:
+            parts = (None if part is None else select(part, domain) for part in everyone[1:])
+            hits = select(right, domain)
+            return _korn_graubard_size(Stratum(len(hits), *parts), hits, level)
+
+        sizes = dict(zip(PROPORTIONS, map_threads(size, domains, elements=len(right)), strict=True))
         if everyone.cluster is None:
             return cls(sizes)
         hits = (called[0], ~called[1])

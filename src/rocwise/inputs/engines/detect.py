@@ -57,6 +57,7 @@ def estimated_rows(file: Path) -> int:
     """Return about how many rows a file has, or 0 for a format that cannot be read in parts."""
     import polars as pl
 
+    from rocwise.inputs.files.columnar import scan
     from rocwise.inputs.files.content import identify
 
     content, kind = identify(file)
@@ -68,9 +69,8 @@ def estimated_rows(file: Path) -> int:
         return round(max(head.count(b"\n"), head.count(b"\r")) / share)
     if kind not in ("parquet", "arrow") or content.gzipped:
         return 0
-    scan = pl.scan_parquet if kind == "parquet" else pl.scan_ipc
     try:
-        return int(scan(file.absolute(), glob=False).select(pl.len()).collect().item())
+        return int(scan(file, kind).select(pl.len()).collect().item())
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
         # Reading the file says what is wrong with it.
         return 0

@@ -2,6 +2,7 @@
 
 import importlib.util
 import io
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -26,17 +27,24 @@ def _refusing_damage(content: Content, kind: Format) -> Iterator[None]:
         raise content.damaged(f"{kind.title()} file", error) from error
 
 
+def scan(source: Path | bytes, kind: Format) -> pl.LazyFrame:
+    if kind == "arrow stream":
+        return pl.read_ipc_stream(source if isinstance(source, bytes) else source.absolute()).lazy()
+    readable: io.BytesIO | Path | str
+    if isinstance(source, bytes):
+        readable = io.BytesIO(source)
+    else:
+        # Polars maps a path whole, which `ulimit` may refuse. It reads a URI in parts.
+        readable = source.resolve().as_uri() if os.name == "posix" else source.absolute()
+    scanner = pl.scan_parquet if kind == "parquet" else pl.scan_ipc
+    return scanner(readable, glob=False, hive_partitioning=False)
+
+
 def open_columnar(content: Content, kind: Format) -> Table:
     """Read the schema; the rows follow as batches are asked for."""
     source = content.unpacked()
-    readable = io.BytesIO(source) if isinstance(source, bytes) else source.absolute()
     with _refusing_damage(content, kind):
-        if kind == "parquet":
-            frame = pl.scan_parquet(readable, glob=False, hive_partitioning=False)
-        elif kind == "arrow":
-            frame = pl.scan_ipc(readable, glob=False, hive_partitioning=False)
-        else:
-            frame = pl.read_ipc_stream(readable).lazy()
+        frame = scan(source, kind)
         schema = frame.collect_schema()
     names = schema.names()
 

@@ -45,36 +45,59 @@ class LabelReader:
         self.name = name
         self.decimal = options.decimal
         self.codes = MissingCodes(options.missing_code)
-        # Code 0 is a missing cell until `take`.
-        self.known: dict[str, int] = {}
-        self.parts: list[Array] = []
+        # For each batch: its texts, and each row's place among them, or None if they are the rows.
+        self.parts: list[tuple[pl.Series, Array | None]] = []
 
     def add(self, cells: Cells) -> None:
         texts = cells.series.fill_null("") if cells.series.has_nulls() else cells.series
         # The first rows nearly always show every label, and a search of all costs far more.
         distinct = texts.head(1000).unique(maintain_order=True)
+        if len(distinct) > 900:
+            self.parts.append((texts.rechunk(), None))
+            return
         places = texts.cast(pl.Enum(distinct), strict=False)
         if places.has_nulls():
             distinct = distinct.append(texts.filter(places.is_null()).unique(maintain_order=True))
             places = texts.cast(pl.Enum(distinct))
-        codes = [self._code(text) for text in distinct.to_list()]
-        lookup = np.array(codes, np.min_scalar_type(len(self.known)))
-        self.parts.append(lookup.take(places.to_physical().to_numpy()))
-
-    def _code(self, text: str) -> int:
-        # Joined files and pasted text leave a byte-order mark or a space of no width.
-        text = text.strip("\ufeff\u200b")
-        if not text.strip() or text in self.codes:
-            return 0
-        return self.known.setdefault(text, len(self.known) + 1)
+        self.parts.append((distinct, places.to_physical().to_numpy()))
 
     def take(self) -> Column:
-        codes = np.concatenate([np.empty(0, np.uint8), *self.parts])
-        labels = self._without_decimal_commas(list(self.known))
-        self.known, self.parts = {}, []
-        missing = codes == 0
-        codes -= ~missing
+        parts, self.parts = self.parts, []
+        # Joined files and pasted text leave a byte-order mark or a space of no width.
+        texts = pl.concat([pl.Series(dtype=pl.String), *(each for each, _ in parts)])
+        texts = texts.str.strip_chars("\ufeff\u200b")
+        if parts and all(at is None for _, at in parts) and (ids := self._whole_numbers(texts)):
+            return ids
+        distinct = texts.unique(maintain_order=True)
+        distinct = distinct.filter(distinct.str.strip_chars() != "")
+        labels = distinct.to_list()
+        if self.codes.texts:
+            labels = [label for label in labels if label not in self.codes]
+            distinct = pl.Series(labels, dtype=pl.String)
+        # A missing cell has the code after the last label's, for now.
+        found = texts.cast(pl.Enum(distinct), strict=False).to_physical().cast(pl.UInt32)
+        lookup = found.fill_null(len(labels)).to_numpy().astype(np.min_scalar_type(len(labels)))
+        lookups = np.split(lookup, np.cumsum([len(each) for each, _ in parts]))
+        codes = np.concatenate(
+            [
+                lookup[:0],
+                *(
+                    own if at is None else own.take(at)
+                    for own, (_, at) in zip(lookups, parts, strict=False)
+                ),
+            ]
+        )
+        missing = codes == len(labels)
+        codes[missing] = 0
+        labels = self._without_decimal_commas(labels)
         return Column(self.name, codes, missing if missing.any() else None, labels)
+
+    def _whole_numbers(self, texts: pl.Series) -> Column | None:
+        """Return identifiers such as 1 to 1,000,000 as numbers, if that keeps every spelling."""
+        numbers = texts.cast(pl.Int64, strict=False)
+        if (numbers.cast(pl.String).fill_null("") != texts).any():
+            return None
+        return self.codes.mark(from_polars(numbers.alias(self.name), "label"))
 
     def _without_decimal_commas(self, labels: list[str]) -> list[str]:
         """Write 1,0 as 1.0, so that it is recognised as 1."""
