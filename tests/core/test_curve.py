@@ -35,6 +35,17 @@ def test_partial_auc_is_the_integral(sample, focus, bounds):
     assert "raw" in found.method
 
 
+@given(st.integers(0, 99), st.sampled_from(["specificity", "sensitivity"]), RANGES)
+def test_merging_the_steps_outside_the_range_changes_no_limit(seed, focus, bounds):
+    sample = brute.normal_sample(60, 80, seed=seed, decimals=seed % 3)
+    # With weights, every step is kept.
+    merged, whole = (
+        rw.roc(*sample, sample_weight=weight).partial_auc(**{focus: bounds})
+        for weight in (None, np.ones(140))
+    )
+    assert (merged.low, merged.high, merged.se) == pytest.approx((whole.low, whole.high, whole.se))
+
+
 @given(brute.samples())
 def test_standardised_partial_auc_and_average_precision_match_scikit_learn(sample):
     curve = rw.roc(*sample)

@@ -61,6 +61,8 @@ class PartialAuc(Estimate):
         z = critical_value(check_share("level", level))
         area, steps = PartialArea(focus, bounds[0], bounds[1]), marker.steps("The partial AUC")
         marker.require_two_per_class()
+        if marker.source.rows is None:
+            steps = area.focused(steps)
         share = min(1.0, area.value(steps))
         (low, high), se = share_limits(area, steps, marker.source.rows, z)
         raw, standardized = (

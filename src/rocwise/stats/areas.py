@@ -62,6 +62,20 @@ class PartialArea(NamedTuple):
     high: float
     padding: float = 1.0
 
+    def focused(self, steps: Steps) -> Steps:
+        """Merge the steps before the range, and those after it, for independent subjects."""
+        if self.focus == "specificity":
+            called, ends = steps.fp, np.array([1 - self.high, 1 - self.low]) * steps.n_negative
+        else:
+            called, ends = steps.tp, np.array([self.low, self.high]) * steps.n_positive
+        # Padding moves the range by less than this.
+        margin = int(self.padding) + 2
+        first, last = called.searchsorted(ends.astype(called.dtype) + np.array([-margin, margin]))
+        kept = np.append(np.arange(max(first - 1, 0), min(last + 1, len(called) - 1)), -1)
+        tp, fp_before = steps.tp[kept], steps.fp_before[kept]
+        fp = fp_before if steps.fp is steps.fp_before else steps.fp[kept]
+        return Steps(steps.keys[kept], np.diff(tp, prepend=0), tp, fp_before, fp, *steps[-2:])
+
     def _segments(self, steps: Steps) -> tuple[Floats, Floats, Floats, Floats, Floats]:
         """Return each step's first FPR, run and rise, and where it enters and leaves the range."""
         start = steps.fp_before / steps.n_negative
