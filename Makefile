@@ -29,14 +29,16 @@ validate: $(VENV)/with-test
 	ROCWISE_PEER_ANSWERS=build/peer-answers.jsonl $(BIN)/python -m pytest -q tests/peers
 
 coverage: $(VENV)/with-base
-	$(BIN)/python benchmarks/coverage.py
 	$(BIN)/python benchmarks/coverage_fit.py
+	$(BIN)/python benchmarks/coverage.py
 
+# Takes about 20 minutes. Also uses R with pROC if present, and needs Chromium and Java 17.
 bench: $(VENV)/with-bench
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/reading.py
 	$(BIN)/python benchmarks/planning.py --only speed
 	$(BIN)/python benchmarks/page.py
+	$(BIN)/python benchmarks/scale.py
 
 wheel: $(VENV)/with-lint
 	$(BIN)/python .ci/check_install.py
