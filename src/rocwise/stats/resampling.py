@@ -13,10 +13,12 @@ from rocwise.stats.auc import resampled_areas
 from rocwise.stats.influence import negative_cells
 from rocwise.stats.intervals import Limits
 from rocwise.stats.normal import normal_cdf, probit
-from rocwise.threads import stream_threads
+from rocwise.threads import map_threads, stream_threads
 
 # A batch of resamples has about this many entries, which keeps it in the processor's cache.
 _BATCH_ENTRIES = 2**18
+# A job with fewer entries in all is over long before a progress bar would show.
+_QUICK_ENTRIES = 10**7
 # Drawing one cell's count costs about as much as drawing this many subjects.
 _SUBJECTS_PER_CELL = 12
 
@@ -89,8 +91,12 @@ def resample(
             return statistic(list(map(Draw, strata, times)))
 
     starts = range(0, resamples, batch)
-    batches = stream_threads(run, starts, elements=width * resamples)
-    values = np.concatenate(list(track(batches, len(starts), "Resampling")))
+    if (entries := width * resamples) < _QUICK_ENTRIES:
+        batches = map_threads(run, starts, elements=entries)
+    else:
+        streamed = stream_threads(run, starts, elements=entries)
+        batches = list(track(streamed, len(starts), "Resampling"))
+    values = np.concatenate(batches)
     kept: Array = values[~np.isnan(values).reshape(resamples, -1).any(axis=1)]
     return kept
 
