@@ -85,7 +85,7 @@ def test_a_masked_value_is_missing():
 
 
 def test_spellings_of_one_label_merge():
-    truth = ["Poor", " poor", "POOR ", "poor", "Good", "good", "Good", "GOOD"]
+    truth = ["Poor", " poor", "POOR ", "\uff50oor", "Good", "good", "Good", "GOOD"]
     assert rw.auc(truth, SCORE, positive="poor") == AUC
     assert rw.auc(truth, SCORE, negative="good") == AUC
     assert rw.auc([1, "1.0", True, "TRUE", 0, "0", 0.0, "false"], SCORE) == AUC

@@ -22,7 +22,7 @@ _BOOLEANS = {"true": "1", "false": "0"}
 
 def fold_text(label: object) -> str:
     """Return a label without letter case or surrounding spaces."""
-    return unicodedata.normalize("NFC", str(label).strip()).casefold()
+    return unicodedata.normalize("NFKC", str(label).strip()).casefold()
 
 
 def fold(label: object) -> str:
