@@ -75,15 +75,16 @@ class CurveReport(Result):
         direction = ("Direction", direction_words(self.roc._marker, self.roc._sample))
         if isinstance(auc, BareEstimate):
             return [Facts([direction, ("AUC", auc.value)])]
-        heading = with_interval("AUC", auc.level)
-        facts: list[tuple[str, Cell]] = [direction, (heading, auc.to_cell())]
-        facts.append(("Interval method", method_name(auc.method)))
+        facts: list[tuple[str, Cell]] = [direction]
         if self.test is not None:
             facts.append((f"p ({self.test.hypothesis})", PValue(self.test.p_value)))
-        rows: list[list[Cell]] = [
-            [method_name(method), each.to_cell(), each.se] for method, each in self.classic.items()
+        rows: list[list[Cell]] = [[method_name(auc.method), auc.to_cell(), auc.se]]
+        rows += [
+            [f"{method_name(method)}, for comparison", each.to_cell(), each.se]
+            for method, each in self.classic.items()
+            if method != auc.method
         ]
-        return [Facts(facts), Table(["Classic interval", heading, "SE"], rows)]
+        return [Table(["Interval", with_interval("AUC", auc.level), "SE"], rows), Facts(facts)]
 
     def _other_areas(self) -> list[Block]:
         rows: list[list[Cell]] = [[each.label, each.to_cell(4)] for each in self.partial_aucs]
