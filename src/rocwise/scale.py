@@ -95,7 +95,7 @@ def as_stored(cutoff: int | float, dtype: np.dtype[np.generic]) -> int | float:
 
 
 class Threshold(NamedTuple):
-    """A rule that calls rows positive. It compares as Python does: exactly, across types."""
+    """A rule that calls rows positive. Apart from `as_stored`, it compares exactly across types."""
 
     scale: Scale
     position: int | float

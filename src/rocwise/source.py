@@ -3,8 +3,11 @@
 from collections.abc import Callable
 from typing import NamedTuple, Protocol, TypeVar
 
-from rocwise.arrays import Array
+import numpy as np
+
+from rocwise.arrays import Array, Mask
 from rocwise.counts import Mass, ScoreCounts, ScoreRange, Steps
+from rocwise.sorting import select
 
 Outcome = TypeVar("Outcome")
 
@@ -47,6 +50,10 @@ class Stratum(NamedTuple):
     @property
     def n_subjects(self) -> int:
         return self.n_rows if self.frequency is None else int(self.frequency.sum())
+
+    def select(self, mask: Mask) -> "Stratum":
+        parts = (None if part is None else select(part, mask) for part in self[1:])
+        return Stratum(int(np.count_nonzero(mask)), *parts)
 
     def take(self, rows: Array) -> "Stratum":
         return Stratum(len(rows), *(None if part is None else part[rows] for part in self[1:]))

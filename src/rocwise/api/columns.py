@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from rocwise.errors import InputError
-from rocwise.inputs.column import STANDARD_INPUT, FileOptions, Upload
+from rocwise.inputs.column import FileOptions, Upload, file_argument
 from rocwise.inputs.gather import as_file
 from rocwise.inputs.labels import choose_classes, merge_spellings
 from rocwise.inputs.request import several
@@ -65,7 +65,7 @@ def columns(
         {
             "truth": truth or "COLUMN",
             "scores": score or "COLUMN",
-            "data": "-" if name == STANDARD_INPUT else re.sub("^-", "./-", name),
+            "data": re.sub("^-(?=.)", "./-", file_argument(file)),
             "positive": positive,
             "sheet": table.sheet if len(table.sheets) > 1 else None,
             "decimal": decimal,

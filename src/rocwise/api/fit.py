@@ -11,7 +11,7 @@ from rocwise.api.training import Split, named_models, train
 from rocwise.arrays import Array, Floats
 from rocwise.document import Provenance
 from rocwise.errors import InputError, UndefinedError, check_whole, counted
-from rocwise.inputs.column import Upload
+from rocwise.inputs.column import file_argument
 from rocwise.inputs.gather import as_file
 from rocwise.inputs.memory import MemoryDataset
 from rocwise.inputs.predictors import Cases, held_out_cases, training_cases
@@ -112,7 +112,7 @@ def _provenance(arguments: dict[str, Any], split: Split) -> Provenance:
     if isinstance(arguments["models"], Mapping) or isinstance(arguments["predictors"], Mapping):
         return Provenance(seed=arguments["seed"], inputs=inputs)
     if (file := as_file(arguments["test"])) is not None:
-        arguments["test"] = file.name if isinstance(file, Upload) else str(file)
+        arguments["test"] = file_argument(file)
     return replace(reproduce(fit, arguments, split.training.sample), inputs=inputs)
 
 

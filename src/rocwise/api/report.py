@@ -17,6 +17,7 @@ from rocwise.results.operating_point import Measuring
 from rocwise.results.roc import Roc, curve_notes
 from rocwise.results.validation import Validation
 from rocwise.scale import Cutoff
+from rocwise.stats import proportions
 from rocwise.stats.cutoffs import RULES, Criterion
 
 Part = TypeVar("Part")
@@ -76,7 +77,7 @@ class Reporting:
     def __post_init__(self) -> None:
         """Check every option now, before a large file is read."""
         check_choice("method", self.method, INTERVAL_METHODS)
-        check_choice("proportion_method", self.proportion_method, ("wilson", "clopper-pearson"))
+        check_choice("proportion_method", self.proportion_method, proportions.METHODS)
         check_share("reference", self.reference)
         check_resampling(self.resamples, self.seed)
         self._measuring()

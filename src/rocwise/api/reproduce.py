@@ -5,7 +5,7 @@ from inspect import signature
 from typing import Any
 
 from rocwise.document import Provenance
-from rocwise.inputs.column import Upload
+from rocwise.inputs.column import file_argument
 from rocwise.inputs.gather import as_file
 from rocwise.results.call import provenance
 from rocwise.results.sample import Sample
@@ -41,5 +41,5 @@ def reproduce(
     changed = {
         name: value for name, value in given.items() if value not in ([], (), defaults.get(name))
     }
-    changed["data"] = file.argument if isinstance(file, Upload) else str(file)
+    changed["data"] = file_argument(file)
     return provenance(function.__name__, changed, command=command, seed=seed, inputs=sample.inputs)

@@ -60,10 +60,12 @@ class Upload:
     name: str
     content: bytes = field(repr=False)
 
-    @property
-    def argument(self) -> str:
-        """What a command line would call it."""
-        return "-" if self.name == STANDARD_INPUT else self.name
+
+def file_argument(file: Path | Upload) -> str:
+    """Return what a command line would call a file."""
+    if isinstance(file, Path):
+        return str(file)
+    return "-" if file.name == STANDARD_INPUT else file.name
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -149,7 +149,10 @@ def _plain_positive(keys: Collection[str], aliases: Mapping[str, str]) -> list[s
     return None
 
 
-def one_class_error(subject: str, n_positive: int, n_negative: int) -> UndefinedError:
+def one_class_error(
+    subject: str, n_positive: int, n_negative: int, *, dropped: bool = False
+) -> UndefinedError:
+    subject += " after dropping rows" * dropped
     if not n_positive and not n_negative:
         return UndefinedError(f"{subject} has no rows to analyse.")
     found = (

@@ -46,13 +46,8 @@ class MemoryDataset:
     @cached_property
     def _selected(self) -> tuple[tuple[Stratum, Stratum], Array | None]:
         """The strata, and the cluster that each of their dense codes stands for."""
-
-        def stratum(mask: Mask) -> Stratum:
-            parts = (None if part is None else select(part, mask) for part in self.design[1:])
-            return Stratum(int(np.count_nonzero(mask)), *parts)
-
         size = 0 if self._is_plain else self.design.n_rows
-        positives, negatives = map_threads(stratum, self.masks, elements=size)
+        positives, negatives = map_threads(self.design.select, self.masks, elements=size)
         if positives.cluster is None or negatives.cluster is None:
             return (positives, negatives), None
         clusters, codes = dense_codes(np.concatenate((positives.cluster, negatives.cluster)))
@@ -104,12 +99,11 @@ class MemoryDataset:
         joint = Linearized(self.strata, influences)
         parts = None if joint.clustered else joint.stratum_covariances()
         covariance = joint.covariance() if parts is None else parts[0] + parts[1]
-        rankings = [self._ranking_key(marker) for marker in markers]
+        rankings = [self._ranking_key(each, markers[0].effective_sizes) for each in markers]
         return Paired(markers, covariance, parts, rows if resampled else None, rankings)
 
-    def _ranking_key(self, marker: Marker) -> bytes | None:
+    def _ranking_key(self, marker: Marker, sizes: tuple[float, float]) -> bytes | None:
         """Return a digest of the order of all rows, where few events make it worth knowing."""
-        sizes = marker.effective_sizes
         if min(sizes) < _TELLING_SIZE or events(marker.auc, *sizes) >= FEW_EVENTS:
             return None
         values, scale = self.scores[marker.name]
@@ -189,6 +183,5 @@ def in_memory(request: Request) -> MemoryDataset:
     dataset = _from_counts(rows) if request.truth is None else _from_rows(rows)
     if not all(mask.any() for mask in dataset.masks):
         sample = dataset.sample
-        after = " after dropping rows" if sample.n_dropped else ""
-        raise one_class_error(sample.truth + after, *dataset.sizes)
+        raise one_class_error(sample.truth, *dataset.sizes, dropped=bool(sample.n_dropped))
     return dataset

@@ -148,8 +148,8 @@ def _load(
     if kept is not None:
         positive, design = positive.take(kept), design._replace(frequency=None).take(kept)
     if positive.all() or not positive.any():
-        after = " after dropping rows" if sample.n_dropped else ""
-        raise one_class_error(sample.truth + after, int(positive.sum()), int((~positive).sum()))
+        sizes = int(positive.sum()), int((~positive).sum())
+        raise one_class_error(sample.truth, *sizes, dropped=bool(sample.n_dropped))
     if design.cluster is not None:
         design = design._replace(cluster=dense_codes(design.cluster)[1])
     predictors = [_of_subjects(predictor, kept, rows) for predictor in predictors]

@@ -81,9 +81,7 @@ class Precision(NamedTuple):
         domains = (is_positive, ~is_positive, is_called, ~is_called, np.ones_like(right))
 
         def size(domain: Mask) -> float:
-            parts = (None if part is None else select(part, domain) for part in everyone[1:])
-            hits = select(right, domain)
-            return _korn_graubard_size(Stratum(len(hits), *parts), hits, level)
+            return _korn_graubard_size(everyone.select(domain), select(right, domain), level)
 
         sizes = dict(zip(PROPORTIONS, map_threads(size, domains, elements=len(right)), strict=True))
         if everyone.cluster is None:

@@ -130,8 +130,7 @@ class Census:
                 where = ": the total is over 2^53"
                 raise weight_error(option, self.names[option], "too large", where)
         if not all(sizes):
-            after = " after dropping rows" if self._dropped[None] else ""
-            raise one_class_error(self._described.truth + after, *sizes)
+            raise one_class_error(self._described.truth, *sizes, dropped=bool(self._dropped[None]))
 
     def sizes(self, group: Key) -> tuple[int, int]:
         return self._subjects[group, POSITIVE], self._subjects[group, NEGATIVE]
