@@ -23,6 +23,8 @@ def columns(
     sheet: str | None = None,
     decimal: str | None = None,
     missing_code: str | float | Sequence[str | float] | None = None,
+    header: int | str | None = None,
+    encoding: str | None = None,
 ) -> Overview:
     """Describe the columns of a file, and suggest a first analysis.
 
@@ -36,6 +38,10 @@ def columns(
         `"."` or `","`, for numbers such as 1,234 that could be either.
     missing_code
         One or more further values that mean missing, such as 999.
+    header
+        The number of the row with the column names, from 1, or `"none"`.
+    encoding
+        The code page of a file that is not UTF-8, such as `"cp1250"` or `"gbk"`.
 
     Returns
     -------
@@ -50,7 +56,9 @@ def columns(
         raise InputError(f"data is a {type(data).__name__}. Set it to the path of a file.", "data")
     name = file.name if isinstance(file, Upload) else str(file)
     codes = several(missing_code)
-    options = FileOptions(sheet=sheet, decimal=decimal, missing_code=codes)
+    options = FileOptions(
+        sheet=sheet, decimal=decimal, missing_code=codes, header=header, encoding=encoding
+    )
     table = open_table(file, (), options)
     positions = [at for at, heading in enumerate(table.names) if heading]
     batches, complete = first_batches(table, positions)
@@ -70,6 +78,8 @@ def columns(
             "sheet": table.sheet if len(table.sheets) > 1 else None,
             "decimal": decimal,
             "missing_code": codes or None,
+            "header": header,
+            "encoding": encoding,
         },
     )
     notes = list(table.notes)

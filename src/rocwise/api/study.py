@@ -8,8 +8,10 @@ from rocwise.api.comparisons import group_comparison, paired_comparison
 from rocwise.api.report import Reporting
 from rocwise.api.reproduce import reproduce
 from rocwise.errors import InputError, UndefinedError
+from rocwise.inputs.column import STACKED
+from rocwise.inputs.gather import as_file
 from rocwise.inputs.load import load
-from rocwise.inputs.request import DataOptions, Request, Spec, named_scores
+from rocwise.inputs.request import DataOptions, Request, Spec, named_scores, several
 from rocwise.render.progress import track
 from rocwise.results.base import FrozenMapping
 from rocwise.results.contrasts import METHODS, Comparing
@@ -55,6 +57,8 @@ def analyze(
     ----------
     truth, scores
         The outcome, and one score, a list of column names or a `{name: values}` mapping.
+        Leave both out for a file with one column of values for each class: `positive` and
+        `negative` then name the columns.
     by
         A column of subgroups, each of which gets its own curve.
     positive_counts, negative_counts
@@ -86,11 +90,17 @@ def analyze(
     comparing = Comparing(
         level, method if method in METHODS else "auto", adjust, resamples=resamples, seed=seed
     )
+    stacked: list[str] = []
+    classes = several(options.get("positive")), several(options.get("negative"))
+    if truth is None and scores is None and all(classes) and as_file(options.get("data")):
+        (truth, scores), stacked = STACKED, [str(name) for names in classes for name in names]
     if scores is None:
         raise InputError("Name at least one score.", "score")
     named = named_scores(scores, options.get("data"))
     counts = {"positive_counts": positive_counts, "negative_counts": negative_counts}
-    dataset = load(Request(truth=truth, scores=named, by=by, options=options, **counts))
+    dataset = load(
+        Request(truth=truth, scores=named, by=by, stacked=stacked, options=options, **counts)
+    )
     sample, comparison, remarks = dataset.sample, None, []
     if len(named) > 1:
         # Too few subjects to compare still have their AUCs, and a note on each curve says why.

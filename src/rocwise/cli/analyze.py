@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from rocwise.cli import data_options as data
-from rocwise.cli.file_options import Decimal, File, MissingCode, Sheet
+from rocwise.cli.file_options import Decimal, Encoding, File, Header, MissingCode, Sheet
 from rocwise.cli.output import FigureName, Json, Level, Plot, Report, Seed, announce, emit
 
 Prevalence = Annotated[
@@ -80,6 +80,8 @@ def analyze(
     seed: Seed = 0,
     sheet: Sheet = None,
     decimal: Decimal = None,
+    header: Header = None,
+    encoding: Encoding = None,
     missing_code: MissingCode = None,
     plot: Plot = None,
     figure: FigureName = None,
@@ -97,9 +99,11 @@ def analyze(
     Examples:
       rocwise analyze study.xlsx --truth outcome --score crp --positive died --plot roc.png
       rocwise analyze dosage.csv --score dose --positive-counts dies --negative-counts lives
+      rocwise analyze one_column_for_each_class.csv --positive Patients --negative Controls
     """
     given = dict(locals())
-    data.require_columns(file, truth=truth or positive_counts or negative_counts, score=score)
+    if truth or score or not (positive and negative):
+        data.require_columns(file, truth=truth or positive_counts or negative_counts, score=score)
     for option in ("grey_zone", "partial_specificity", "partial_sensitivity"):
         given[option] = data.pair(option, given[option])
 

@@ -1,6 +1,14 @@
 """`rocwise columns`: what a file holds."""
 
-from rocwise.cli.file_options import Decimal, File, MissingCode, Sheet, data_argument
+from rocwise.cli.file_options import (
+    Decimal,
+    Encoding,
+    File,
+    Header,
+    MissingCode,
+    Sheet,
+    data_argument,
+)
 from rocwise.cli.output import Json, emit
 
 
@@ -8,6 +16,8 @@ def columns(
     file: File,
     sheet: Sheet = None,
     decimal: Decimal = None,
+    header: Header = None,
+    encoding: Encoding = None,
     missing_code: MissingCode = None,
     as_json: Json = False,
 ) -> None:
@@ -21,7 +31,12 @@ def columns(
     from rocwise.render.text import clean
 
     overview = describe(
-        data_argument(file), sheet=sheet, decimal=decimal, missing_code=missing_code
+        data_argument(file),
+        sheet=sheet,
+        decimal=decimal,
+        missing_code=missing_code,
+        header=header,
+        encoding=encoding,
     )
     emit(overview, as_json=as_json)
     if not as_json:

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from rocwise.cli import data_options as data
-from rocwise.cli.file_options import Decimal, File, MissingCode, Sheet
+from rocwise.cli.file_options import Decimal, Encoding, File, Header, MissingCode, Sheet
 from rocwise.cli.output import FigureName, Json, Level, Plot, Report, Seed, emit
 from rocwise.errors import InputError
 
@@ -37,6 +37,8 @@ def compare(
     seed: Seed = 0,
     sheet: Sheet = None,
     decimal: Decimal = None,
+    header: Header = None,
+    encoding: Encoding = None,
     missing_code: MissingCode = None,
     plot: Plot = None,
     figure: FigureName = None,
@@ -91,6 +93,8 @@ def multiclass(
     level: Level = 0.95,
     sheet: Sheet = None,
     decimal: Decimal = None,
+    header: Header = None,
+    encoding: Encoding = None,
     missing_code: MissingCode = None,
     plot: Plot = None,
     figure: FigureName = None,

@@ -30,6 +30,14 @@ MissingCode = Annotated[
     list[str] | None,
     typer.Option(metavar="VALUE", help="A value that means missing, such as 999. Repeatable."),
 ]
+Header = Annotated[
+    str | None,
+    typer.Option(metavar="ROW|none", help="Number of the row with the column names, or none."),
+]
+Encoding = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="Code page of a file that is not UTF-8, such as cp1250."),
+]
 
 
 def data_argument(file: str) -> Path | Upload:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from rocwise.cli import data_options as data
-from rocwise.cli.file_options import Decimal, File, MissingCode, Sheet
+from rocwise.cli.file_options import Decimal, Encoding, File, Header, MissingCode, Sheet
 from rocwise.cli.output import FigureName, Json, Level, Plot, Report, Seed, announce, emit
 
 
@@ -45,6 +45,8 @@ def fit(
     seed: Seed = 0,
     sheet: Sheet = None,
     decimal: Decimal = None,
+    header: Header = None,
+    encoding: Encoding = None,
     missing_code: MissingCode = None,
     plot: Plot = None,
     figure: FigureName = None,

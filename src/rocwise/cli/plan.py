@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from rocwise.cli import data_options as data
-from rocwise.cli.file_options import Decimal, MissingCode, Sheet
+from rocwise.cli.file_options import Decimal, Encoding, Header, MissingCode, Sheet
 from rocwise.cli.output import Json, Plot, Report, Seed, announce, emit
 from rocwise.errors import InputError
 
@@ -71,6 +71,8 @@ _PILOT_OPTIONS = (
     "frequency",
     "sheet",
     "decimal",
+    "header",
+    "encoding",
     "missing_code",
 )
 # No list of values starts with a bare 0 and goes on with a whole number, or has one like 050.
@@ -162,6 +164,8 @@ def width(
     frequency: data.Frequency = None,
     sheet: Sheet = None,
     decimal: Decimal = None,
+    header: Header = None,
+    encoding: Encoding = None,
     missing_code: MissingCode = None,
     simulate: Simulate = False,
     seed: Seed = 0,
@@ -207,6 +211,8 @@ def test(
     frequency: data.Frequency = None,
     sheet: Sheet = None,
     decimal: Decimal = None,
+    header: Header = None,
+    encoding: Encoding = None,
     missing_code: MissingCode = None,
     simulate: Simulate = False,
     seed: Seed = 0,
@@ -254,6 +260,8 @@ def compare(
     frequency: data.Frequency = None,
     sheet: Sheet = None,
     decimal: Decimal = None,
+    header: Header = None,
+    encoding: Encoding = None,
     missing_code: MissingCode = None,
     simulate: Simulate = False,
     seed: Seed = 0,

@@ -1,11 +1,13 @@
 """A column of input, whatever it was read from."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, TypeAlias
 
 from rocwise.arrays import Array, Mask
+from rocwise.errors import InputError
 
 # What a column is wanted as:
 #   label      an outcome, group or cluster, or a score that has a `score_order`: text stays text
@@ -15,6 +17,8 @@ from rocwise.arrays import Array, Mask
 Role: TypeAlias = Literal["label", "score", "number", "predictor"]
 
 STANDARD_INPUT = "standard input"
+# The outcome and the score of a file that has one column of values for each class.
+STACKED = ("class", "value")
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,12 +49,24 @@ class Columns:
 
     `row_numbers` turns positions into the row numbers that the user sees: lines or spreadsheet
     rows for a file, positions from 0 in memory. `path` is the file they were read from.
+    `assumed` holds those of the notes that may explain an error: see `explaining`.
     """
 
     columns: Sequence[Column]
     row_numbers: Callable[[Array], Array] = lambda positions: positions
     notes: Sequence[str] = ()
     path: Path | None = None
+    assumed: Sequence[str] = ()
+
+
+@contextmanager
+def explaining(assumed: Sequence[str]) -> Iterator[None]:
+    """Add what was assumed of a file, such as its code page, to an error about its contents."""
+    try:
+        yield
+    except InputError as error:
+        error.args = (" ".join([str(error), *assumed]),)
+        raise
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,8 +86,14 @@ def file_argument(file: Path | Upload) -> str:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class FileOptions:
-    """How to read a file. `missing_code` holds further cell values that mean missing."""
+    """How to read a file. `missing_code` holds further cell values that mean missing.
+
+    `stacked` names columns that each hold the values of one class, to be read as `STACKED`.
+    """
 
     sheet: str | None = None
     decimal: str | None = None
     missing_code: Sequence[str | float] = ()
+    header: int | str | None = None
+    encoding: str | None = None
+    stacked: Sequence[str] = ()

@@ -75,7 +75,9 @@ def gather(request: Request) -> tuple[dict[Hashable, Column], Columns]:
     table = Columns(())
     columns: dict[Hashable, Column] = {}
     if (file := as_file(data)) is None and request.file_options != FileOptions():
-        raise InputError("sheet, decimal and missing_code apply only to a file. Leave them out.")
+        raise InputError(
+            "sheet, header, encoding, decimal and missing_code apply only to a file. Omit them."
+        )
     if data is not None and (kind := beyond_memory(file or data, len(named))):
         raise BeyondMemoryError(kind)
     if file is not None:

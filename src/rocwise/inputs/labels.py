@@ -183,11 +183,16 @@ def choose_classes(
         texts = listing(sorted((label.text for label in present.values()), key=natural_order))
         rarest = min(present.values(), key=lambda label: label.n_rows)
         counts = f" That is {tally_text(present.values())}." if len(present) <= 10 else ""
+        wanting = "negative" if positives else "positive"
+        fix = "Set both positive and negative, each to one label or several"
+        if named := positives or negatives:
+            rest = (repr(label.text) for key, label in present.items() if key not in named)
+            fix = f"Set {wanting} as well, to one or several of {listing(rest, 30)}"
         raise InputError(
             f"{name} has {len(present):,} distinct values ({texts}), but an outcome has two."
-            f"{counts} {hint(rarest)} Correct the stray labels, or set both positive and negative "
-            "to leave the other rows out.",
-            "negative" if positives else "positive",
+            f"{counts} {hint(rarest)} {fix}; rows in neither class are left out. Or correct any "
+            "mistyped label.",
+            wanting,
         )
     if not positives and negatives:
         positives = [key for key in present if key not in negatives]

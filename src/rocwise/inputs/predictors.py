@@ -179,7 +179,7 @@ def _check_predictors(cases: Cases) -> None:
 
 def _for_table(options: DataOptions, data: Any) -> DataOptions:
     """Return the options without those of a file, unless `data` is one."""
-    of_files = () if as_file(data) else ("decimal", "missing_code")
+    of_files = () if as_file(data) else ("decimal", "missing_code", "header", "encoding")
     kept = {name: value for name, value in options.items() if name not in of_files}
     return cast(DataOptions, kept | {"data": data})
 

@@ -34,6 +34,8 @@ class DataOptions(TypedDict, total=False):
         How many subjects a row stands for; its sampling weight; the subject or site it is from.
     sheet, decimal, missing_code
         For a file: the workbook's sheet, the decimal mark, and further values that mean missing.
+    header, encoding
+        For a file: the number of the header row, from 1, or "none"; a code page such as "cp1250".
     """
 
     data: Any
@@ -48,6 +50,8 @@ class DataOptions(TypedDict, total=False):
     sheet: str | None
     decimal: str | None
     missing_code: str | float | Sequence[str | float] | None
+    header: int | str | None
+    encoding: str | None
 
 
 def several(value: Any) -> list[Any]:
@@ -98,7 +102,10 @@ def _all_names(specs: Sequence[Any]) -> bool:
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
-    """The columns and options of one analysis. A table of counts has no `truth`."""
+    """The columns and options of one analysis. A table of counts has no `truth`.
+
+    `stacked` is that of `FileOptions`.
+    """
 
     truth: Spec = None
     scores: Mapping[str, Spec]
@@ -106,6 +113,7 @@ class Request:
     positive_counts: Spec = None
     negative_counts: Spec = None
     score_role: Role = "score"
+    stacked: Sequence[str] = ()
     options: DataOptions = field(default_factory=DataOptions)
 
     def __post_init__(self) -> None:
@@ -156,6 +164,9 @@ class Request:
             sheet=self.options.get("sheet"),
             decimal=self.options.get("decimal"),
             missing_code=tuple(several(self.options.get("missing_code"))),
+            header=self.options.get("header"),
+            encoding=self.options.get("encoding"),
+            stacked=tuple(self.stacked),
         )
 
     def direction(self, name: str) -> Direction:

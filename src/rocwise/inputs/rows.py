@@ -10,7 +10,7 @@ from rocwise.arrays import Array, Mask
 from rocwise.errors import InputError, counted, listing
 from rocwise.inputs import labels as labelling
 from rocwise.inputs.codes import absent, recoded
-from rocwise.inputs.column import Column, Columns
+from rocwise.inputs.column import Column, Columns, explaining
 from rocwise.inputs.gather import gather
 from rocwise.inputs.labels import Label, labels_of, rows_with
 from rocwise.inputs.request import Request, several
@@ -92,14 +92,15 @@ class Rows:
         def hint(rarest: Label) -> str:
             return f"{rarest.text!r} is first in {self.place(rows_with(column, [rarest]))}."
 
-        classes = labelling.choose_classes(
-            column.name,
-            labels_of(column, found),
-            several(options.get("positive")),
-            several(options.get("negative")),
-            column.aliases,
-            hint,
-        )
+        with explaining(self._table.assumed):
+            classes = labelling.choose_classes(
+                column.name,
+                labels_of(column, found),
+                several(options.get("positive")),
+                several(options.get("negative")),
+                column.aliases,
+                hint,
+            )
         self.mark_missing(column.name, column.missing)
         if classes.missing:
             self.mark_missing(column.name, rows_with(column, classes.missing))
@@ -157,7 +158,8 @@ class Rows:
                 each for each in column.labels or () if labelling.fold(each) not in MISSING_WORDS
             ]
         labels = labels_of(column)
-        ranks = recoded(column, labelling.ranks_in_order(column.name, labels, order), labels)
+        with explaining(self._table.assumed):
+            ranks = recoded(column, labelling.ranks_in_order(column.name, labels, order), labels)
         self.mark_missing(column.name, ranks < 0)
         names = tuple(each.item() if isinstance(each, np.generic) else each for each in order)
         return Score(ranks, Scale(direction, names))
