@@ -6,6 +6,7 @@ Each name is imported when it is first used, so that importing rocwise costs alm
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from rocwise import forks as forks  # It must see every fork.
 from rocwise.errors import InputError as InputError
 from rocwise.version import VERSION
 

@@ -240,3 +240,72 @@ def test_a_parquet_file_may_be_larger_than_the_address_space(tmp_path):
     )
     command = [sys.executable, "-c", program, tmp_path / "a.parquet"]
     assert subprocess.check_output(command, text=True) == "0.75\n"
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "message"),
+    [
+        ("truth;score\n0;1,5\n1;2,5", "truth,score\n0,2.250\n1,3.125", "mixes decimal marks"),
+        ("truth;score\n0;1,5\n1;2,5", "truth;score\n0;2.250\n1;3", "Set decimal"),
+        ("truth,score\n0,1.5\n1,2.5", "truth;score\n0;2,250\n1;3", "Set decimal"),
+    ],
+)
+def test_one_file_does_not_settle_the_decimal_mark_of_another(tmp_path, first, second, message):
+    data = folder_of(tmp_path, {"a.csv": first + "\n", "b.csv": second + "\n"})
+    with pytest.raises(rw.InputError, match=rf"b\.csv.*{message}"):
+        rw.roc("truth", "score", data=data)
+
+
+def test_files_that_agree_on_the_decimal_mark(tmp_path):
+    files = {"a.csv": "0;1,5\n1;2", "b.csv": "0;3\n1;4", "c.csv": "0;2.250\n1;0,5"}
+    data = folder_of(tmp_path, {name: f"truth;score\n{rows}\n" for name, rows in files.items()})
+    assert rw.roc("truth", "score", data=data).cutoffs.tolist() == [2250, 4, 3, 2, 1.5, 0.5]
+
+
+@pytest.mark.parametrize("first", ["truth,score\n0,1\n1,2\n", "truth,score\n0,1\n1,2\n1,\n"])
+def test_files_that_spell_a_column_differently(tmp_path, first):
+    data = folder_of(tmp_path, {"a.csv": first, "b.csv": "Truth,SCORE\n0,3\n1,\n,4\n"})
+    curve = rw.roc("truth", "score", data=data, missing="drop")
+    assert curve.n_dropped == 2 + first.count(",\n")
+    with pytest.raises(rw.InputError, match="truth has 1 missing value, score has"):
+        rw.roc("truth", "score", data=data)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege")
+@pytest.mark.parametrize(
+    "links",
+    [
+        {"latest": "site=b"},
+        {"a.parquet": "site=b/part.parquet"},
+        {"site=a/up": "..", "site=b/up": ".."},
+    ],
+)
+def test_a_link_does_not_count_rows_twice(tmp_path, links):
+    data = folder_of(tmp_path, {f"site={x}/part.parquet": ROWS.drop("site") for x in "ab"})
+    for name, target in links.items():
+        (data / name).symlink_to(target)
+    found = rw.compare_groups("truth", "score", by="site", data=data)
+    assert {name: curve.n_positive for name, curve in found.curves.items()} == {"a": 3, "b": 3}
+    assert any(next(iter(links)) in note for note in found.notes)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege")
+def test_links_that_leave_the_folder_are_followed(tmp_path):
+    root = folder_of(tmp_path, dict.fromkeys(["in/a.parquet", "b.parquet", "out/c.parquet"], ROWS))
+    for name in ("b.parquet", "out"):
+        (root / "in" / name).symlink_to(root / name)
+    assert rw.roc("truth", "score", data=root / "in").n_positive == 9
+
+
+@pytest.mark.parametrize("texts", [["<0.5", "2"], ["5%", "7%"], ["true", "false"]])
+@pytest.mark.parametrize("name", ["a.parquet", "c.parquet"])
+def test_a_file_of_text_beside_one_of_numbers(tmp_path, texts, name):
+    files = {"b.parquet": ROWS, name: pl.DataFrame({"truth": [0, 1], "score": texts})}
+    with pytest.raises(rw.InputError, match="text in some files and numbers in others"):
+        rw.auc("truth", "score", data=folder_of(tmp_path, files))
+
+
+def test_a_file_whose_scores_are_all_missing_may_have_any_type(tmp_path):
+    empty = ROWS.with_columns(score=pl.lit(None, pl.String))
+    data = folder_of(tmp_path, {"a.parquet": empty, "b.parquet": ROWS})
+    assert rw.auc("truth", "score", data=data, missing="drop") == 8 / 9

@@ -5,11 +5,12 @@ from __future__ import annotations
 import difflib
 import unicodedata
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from rocwise.errors import InputError, listing
+from rocwise.forks import require_polars
 from rocwise.inputs.column import Column, FileOptions, Role
 
 if TYPE_CHECKING:
@@ -47,6 +48,23 @@ def find_column(name: str, available: Sequence[str]) -> str:
     raise InputError(f"There is no column {name!r}.{hint} The columns are {columns}.")
 
 
+def _type_error(name: str, dtype: object) -> InputError:
+    return InputError(
+        f"Column {name!r} has the type {dtype}. Use a column with one number or label a row, such "
+        "as a length of time in days."
+    )
+
+
+def arrow_series(values: Any, name: str) -> pl.Series:
+    """Return an Arrow array as a Polars series, if Polars has its type."""
+    import polars as pl
+
+    try:
+        return pl.Series(name, values)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        raise _type_error(name, values.type) from None
+
+
 def from_polars(
     series: pl.Series, role: Role, options: FileOptions | None = None, first_row: int = 0
 ) -> Column:
@@ -78,10 +96,9 @@ def from_polars(
             f"Column {name!r} holds dates or times, not numbers. "
             "Turn them into a number first, such as the days since admission."
         )
-    if dtype.is_nested() or dtype in (pl.Binary, pl.Object, pl.Duration):
-        raise InputError(
-            f"Column {name!r} has the type {dtype}. Use a column with one number or label a row."
-        )
+    is_text = dtype in (pl.String, pl.Categorical, pl.Enum)
+    if dtype == pl.Duration or not (is_text or dtype.is_numeric() or dtype.is_temporal()):
+        raise _type_error(name, dtype)
     return _from_text(name, series, role, options or FileOptions(), first_row)
 
 
@@ -114,6 +131,7 @@ def _from_text(
     from rocwise.inputs.files.roles import reader_for
     from rocwise.inputs.files.table import Cells
 
+    require_polars()
     reader = reader_for(name, role, options, likely_decimal=".")
     reader.add(Cells(series.cast(pl.String), range(first_row, first_row + len(series))))
     column = reader.take()

@@ -12,7 +12,7 @@ import numpy as np
 from rocwise.arrays import Array
 from rocwise.errors import InputError
 from rocwise.inputs.column import Column, Role
-from rocwise.inputs.series import MISSING_WORDS, from_polars
+from rocwise.inputs.series import MISSING_WORDS, arrow_series, from_polars
 from rocwise.sorting import PIECE
 
 
@@ -33,7 +33,7 @@ def to_column(values: Any, name: str, role: Role) -> Column:
     if package:
         import polars as pl
 
-        series = values.alias(name) if package == "polars" else pl.Series(name, values)
+        series = values.alias(name) if package == "polars" else arrow_series(values, name)
         if package == "pyarrow" and getattr(values.type, "ordered", False):
             whole = values.combine_chunks() if hasattr(values, "chunks") else values
             order = pl.Enum([str(label) for label in whole.dictionary.to_pylist()])
@@ -55,6 +55,13 @@ def _shape_error(name: str, shape: tuple[int, ...]) -> InputError:
     elif len(shape) == 2:
         hint = "Pass one column, a {name: values} mapping to compare, or use multiclass."
     return InputError(f"{name} has the shape {shape}, but it must be one column. {hint}")
+
+
+def _nested_error(name: str) -> InputError:
+    return InputError(
+        f"{name} holds lists, arrays or mappings. Pass one value a row: of a model's "
+        "probabilities, that of the positive class."
+    )
 
 
 def _to_array(values: Any, name: str) -> Array:
@@ -96,7 +103,7 @@ def _from_array(array: Array, name: str, role: Role) -> Column:
     try:
         places = {item: place for place, item in enumerate(dict.fromkeys(items))}
     except TypeError:
-        raise InputError(f"{name} holds lists or arrays. Pass one value a row.") from None
+        raise _nested_error(name) from None
     codes = np.fromiter(map(places.__getitem__, items), np.int32, len(items))
     return _from_codes(codes, list(places), name, role)
 
@@ -125,7 +132,10 @@ def _is_missing(item: object) -> bool:
 
 def _from_codes(codes: Array, items: list[Any], name: str, role: Role) -> Column:
     """Return a column of Python objects, given as codes into the distinct ones."""
-    items = [item.decode() if isinstance(item, bytes) else item for item in items]
+    try:
+        items = [item.decode() if isinstance(item, bytes) else item for item in items]
+    except UnicodeDecodeError:
+        raise InputError(f"{name} holds bytes that are not UTF-8. Decode them first.") from None
     items = [item.item() if isinstance(item, np.generic) else item for item in items]
     present = [item for item in items if not _is_missing(item)]
     is_number = [isinstance(item, numbers.Real | Decimal) for item in present]
@@ -188,7 +198,10 @@ def _from_pandas(values: Any, name: str, role: Role) -> Column:
             dtype.ordered,
         )
     else:
-        codes, items = pd.factorize(values)
+        try:
+            codes, items = pd.factorize(values)
+        except (TypeError, NotImplementedError):
+            raise _nested_error(name) from None
     items = items.tolist()
     if ordered and role != "number":
         absent = codes < 0

@@ -12,6 +12,7 @@ from typing import Any, BinaryIO, Literal, TypeAlias
 from rocwise.arrays import Array
 from rocwise.document import Document, Figure
 from rocwise.errors import InputError, check_choice, listing
+from rocwise.forks import require_polars
 
 Kind: TypeAlias = Literal["report", "figure", "table"]
 Target: TypeAlias = str | os.PathLike[str]
@@ -145,6 +146,8 @@ def table_bytes(columns: Mapping[str, Array]) -> bytes:
 
 def _write_csv(columns: Mapping[str, Array], file: BinaryIO) -> None:
     import polars as pl
+
+    require_polars()
 
     def inert(texts: pl.Series) -> pl.Series:
         runs = texts.str.contains(_FORMULA) & ~texts.str.contains(_HARMLESS)

@@ -14,6 +14,7 @@ import numpy as np
 from rocwise.arrays import Array
 from rocwise.document import Document
 from rocwise.errors import check_choice
+from rocwise.forks import require_polars
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -65,6 +66,8 @@ def read_only(array: Array) -> Array:
 def frame(columns: Mapping[str, Any]) -> DataFrame:
     """Return columns as a Polars frame, with null for whatever is undefined."""
     import polars as pl
+
+    require_polars()
 
     def typed(column: Any) -> Any:
         mixed = isinstance(column, np.ndarray) and column.dtype == object

@@ -12,6 +12,7 @@ import numpy as np
 
 from rocwise.document import Cell, Document, Facts, Figure, Provenance, Section, Table
 from rocwise.errors import listing
+from rocwise.forks import require_polars
 from rocwise.results.base import Reported
 from rocwise.results.citations import cited_in
 from rocwise.results.plan import Plan, fine
@@ -81,6 +82,7 @@ class PlanTable(Reported):
         """Return a Polars frame with a row for each plan: assumptions, answers and statement."""
         import polars
 
+        require_polars()
         return polars.DataFrame(self._columns())
 
     def to_csv(self, path: str | os.PathLike[str]) -> None:

@@ -1,5 +1,6 @@
 """The engine of one machine: threads, and scratch files."""
 
+import mmap
 import pickle
 import tempfile
 import threading
@@ -38,7 +39,8 @@ class Scratch:
         self._file = tempfile.SpooledTemporaryFile(_UNSPILLED_BYTES)  # noqa: SIM115
         self._lock = threading.Lock()
         self._end = 0
-        self._starts: defaultdict[int, array[int]] = defaultdict(lambda: array("q"))
+        # Where each object of a list starts, and where it ends.
+        self._bounds: defaultdict[int, array[int]] = defaultdict(lambda: array("q"))
         self.n_bytes: defaultdict[int, int] = defaultdict(int)
         weakref.finalize(self, _discard, self._file)
 
@@ -55,16 +57,23 @@ class Scratch:
                     "to another folder."
                 ) from error
             self._end = self._file.tell()
-            self._starts[number].append(start)
+            self._bounds[number].extend((start, self._end))
             self.n_bytes[number] += self._end - start
 
-    def _load(self, start: int) -> Any:
-        with self._lock:
-            self._file.seek(start)
-            return pickle.load(self._file)
+    def _load(self, start: int, end: int) -> Any:
+        if self._end <= _UNSPILLED_BYTES:
+            with self._lock:
+                self._file.seek(start)
+                return pickle.load(self._file)
+        # Forked processes share a file's position, so it is read through a map.
+        skipped = start % mmap.ALLOCATIONGRANULARITY
+        size, offset = end - start + skipped, start - skipped
+        with mmap.mmap(self._file.fileno(), size, access=mmap.ACCESS_READ, offset=offset) as mapped:
+            return pickle.loads(memoryview(mapped)[skipped:])
 
     def get(self, number: int) -> list[Any]:
-        return [self._load(start) for start in self._starts[number]]
+        bounds = self._bounds[number]
+        return list(map(self._load, bounds[::2], bounds[1::2]))
 
 
 class LocalShelf(NamedTuple):

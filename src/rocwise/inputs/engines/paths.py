@@ -10,17 +10,21 @@ from typing import NoReturn
 from urllib.parse import unquote
 
 import numpy as np
+import polars as pl
 
 from rocwise.errors import InputError, counted, listing
+from rocwise.inputs.codes import absent
 from rocwise.inputs.column import Column, Columns
 from rocwise.inputs.engines.detect import estimated_rows
 from rocwise.inputs.engines.engine import Chunk
 from rocwise.inputs.files import iter_columns
+from rocwise.inputs.files.columnar import scan
+from rocwise.inputs.files.content import identify
 from rocwise.inputs.files.missing import MissingCodes
 from rocwise.inputs.files.reading import Carried, no_rows
 from rocwise.inputs.gather import as_file
 from rocwise.inputs.request import Request
-from rocwise.inputs.series import name_key
+from rocwise.inputs.series import find_column, name_key
 from rocwise.render.progress import track
 from rocwise.results.sample import Sample
 
@@ -36,23 +40,44 @@ def _unlistable(error: OSError) -> NoReturn:
     raise InputError(f"{error.filename} cannot be listed: {error.strerror}.", "data") from error
 
 
-def _visible_files(folder: Path) -> Iterator[Path]:
-    """Yield the files at any depth, but for names that start with . or _, as Spark does."""
-    for place, folders, names in os.walk(folder, onerror=_unlistable, followlinks=True):
-        for table, log in _TABLE_LOGS.items():
-            if any(Path(place).glob(log)):
-                raise InputError(
-                    f"{place} is a {table} table, whose files may hold deleted rows. Open it with "
-                    "Polars, DuckDB or Spark, and pass that frame.",
-                    "data",
-                )
-        folders[:] = sorted(x for x in folders if x[0] != "." and (x[0] != "_" or "=" in x))
-        yield from (Path(place, name) for name in sorted(names) if name[0] not in "._")
+def _visible_files(folder: Path, repeats: list[Path]) -> Iterator[Path]:
+    """Yield the files at any depth, but for names that start with . or _, as Spark does.
+
+    Links come last, and one to a folder that has been gone through is added to `repeats`.
+    """
+    seen, waiting, linked_files = set(), [folder], []
+    for root in waiting:
+        for text, folders, names in os.walk(root, onerror=_unlistable):
+            if (real := (place := Path(text)).resolve()) in seen:
+                repeats.append(place)
+                folders.clear()
+                continue
+            seen.add(real)
+            _refuse_table(place)
+            folders[:] = sorted(x for x in folders if x[0] != "." and (x[0] != "_" or "=" in x))
+            waiting += filter(Path.is_symlink, map(place.joinpath, folders))
+            for file in (place / name for name in sorted(names) if name[0] not in "._"):
+                if file.is_symlink():
+                    linked_files.append(file)
+                else:
+                    yield file
+    yield from linked_files
+
+
+def _refuse_table(folder: Path) -> None:
+    for table, log in _TABLE_LOGS.items():
+        if any(folder.glob(log)):
+            raise InputError(
+                f"{folder} is a {table} table, whose files may hold deleted rows. Open it with "
+                "Polars, DuckDB or Spark, and pass that frame.",
+                "data",
+            )
 
 
 def _folder_files(folder: Path) -> tuple[list[Path], list[str]]:
-    """Return the data files of a folder, and what the user should know of the choice."""
-    visible = list(_visible_files(folder))
+    """Return the data files of a folder, each once, and what the user should know of the choice."""
+    repeats: list[Path] = []
+    visible = list(_visible_files(folder, repeats))
     found = {
         kind: own
         for kind, endings in _ENDINGS.items()
@@ -63,10 +88,19 @@ def _folder_files(folder: Path) -> tuple[list[Path], list[str]]:
         raise InputError(
             f"{folder} is a folder with {holding}. Name a file, or a folder of one kind.", "data"
         )
-    ((kind, files),) = found.items()
+    ((kind, candidates),) = found.items()
+    by_target: dict[str, Path] = {}
+    for file in candidates:
+        if by_target.setdefault(os.path.realpath(file), file) != file:
+            repeats.append(file)
+    files = list(by_target.values())
     note = f"Read {counted(len(files), f'{kind} file')} in {folder} as one table"
-    others = [file.relative_to(folder) for file in sorted(set(visible) - set(files))]
-    return files, [note + (f", and left out {listing(others)}." if others else ".")]
+    others = [file.relative_to(folder) for file in sorted(set(visible) - set(candidates))]
+    notes = [note + (f", and left out {listing(others)}." if others else ".")]
+    if repeats:
+        links = listing(each.relative_to(folder) for each in repeats)
+        notes.append(f"Left out links to rows that are read already: {links}.")
+    return files, notes
 
 
 def _stamp(file: Path) -> tuple[int, int]:
@@ -107,6 +141,10 @@ class FileStream:
         self._request, self._path = request, path
         self._files, self._notes = _folder_files(path) if path.is_dir() else ([path], [])
         self._carried: Carried = {}
+        # Files may differ in the letter case of a name, and the first one's is kept.
+        self._names: dict[Hashable, str] = {}
+        # For each column of numbers, a Parquet file that has it as text, and one that does not.
+        self._stored_as: dict[tuple[str, bool], Path] = {}
 
     def _column_notes(self) -> list[str]:
         return [note for reader in self._carried.values() for note in reader.notes()]
@@ -145,6 +183,20 @@ class FileStream:
                 columns[slot] = (name, [] if value == _HIVE_NULL or value in codes else [value])
         return columns
 
+    def _refuse_mixed_types(self, file: Path, column: Column) -> None:
+        """Refuse text beside numbers, on which no rule for percentages or limits could be held."""
+        if (gaps := absent(column)) is not None and gaps.all():
+            return
+        schema = scan(file, "parquet").collect_schema()
+        is_text = schema[find_column(column.name, schema.names())] in (pl.String, pl.Categorical)
+        self._stored_as[name_key(column.name), is_text] = file
+        if other := self._stored_as.get((name_key(column.name), not is_text)):
+            raise InputError(
+                f"Column {column.name!r} is text in some files and numbers in others: see {file} "
+                f"and {other}. Give it one type in all of them.",
+                "data",
+            )
+
     def _chunks(self, file: Path) -> Iterator[Chunk]:
         wanted, fixed = self._request.wanted(), self._partition(file)
         if len(fixed) == len(wanted):
@@ -152,13 +204,19 @@ class FileStream:
         stored = {slot: (str(s), role) for slot, (s, role) in wanted.items() if slot not in fixed}
         of = "" if file == self._path else f" of {file}"
         options = self._request.file_options
+        is_part = bool(of) and identify(file)[1] == "parquet"
         try:
             for table in iter_columns(file, list(stored.values()), options, self._carried):
                 columns = dict(zip(stored, table.columns, strict=True))
                 n_rows = len(table.columns[0].values)
+                for slot, (_, role) in stored.items():
+                    if role != "label" and n_rows and is_part:
+                        self._refuse_mixed_types(file, columns[slot])
                 for slot, (name, labels) in fixed.items():
                     missing = None if labels else np.ones(n_rows, dtype=bool)
                     columns[slot] = Column(name, np.zeros(n_rows, np.uint8), missing, labels)
+                for slot, column in columns.items():
+                    columns[slot] = replace(column, name=self._names.setdefault(slot, column.name))
                 yield Chunk(columns, partial(_row, table, of))
         except InputError as error:
             if error.args == no_rows(file).args:

@@ -4,6 +4,7 @@ Objects travel as rows of a DataFrame, pickled and cut into fragments, so that n
 batch is large whatever the size of a part.
 """
 
+import os
 import pickle
 import uuid
 import weakref
@@ -14,12 +15,12 @@ from functools import partial, reduce
 from itertools import groupby
 from typing import Any, NamedTuple, TypeAlias
 
-import polars as pl
 import pyarrow as pa
 from pyspark import StorageLevel, TaskContext
 from pyspark.sql import DataFrame
 
 from rocwise.errors import InputError
+from rocwise.forks import fork_error
 from rocwise.inputs.engines.engine import Chunk, Combine, Describe, Digest, Scatter, changed_error
 from rocwise.inputs.engines.frames import Selection
 from rocwise.inputs.request import Request
@@ -99,10 +100,11 @@ def _shelved(number: int, item: Any, note: Any) -> Iterator[_Parcel]:
     yield _Parcel.of(number, _NOTE, (zlib.crc32(parcel.pickled), note))
 
 
-def _release(frame: DataFrame) -> None:
+def _release(frame: DataFrame, owner: int) -> None:
     # The session may have stopped, and taken its cache along.
     with suppress(Exception):
-        frame.unpersist()
+        if os.getpid() == owner:
+            frame.unpersist()
 
 
 class SparkShelf:
@@ -110,7 +112,8 @@ class SparkShelf:
 
     def __init__(self, frame: DataFrame) -> None:
         self._frame = frame = frame.persist(StorageLevel.DISK_ONLY)
-        weakref.finalize(self, _release, frame).atexit = False
+        self._owner = os.getpid()
+        weakref.finalize(self, _release, frame, self._owner).atexit = False
         entries = _collected(frame.where(f"sender = {_NOTE} OR number = {_REFUSAL}"))
         self._checksums = {number: checksum for number, (checksum, _) in entries.items()}
         self.notes: Mapping[int, Any] = {number: note for number, (_, note) in entries.items()}
@@ -118,6 +121,8 @@ class SparkShelf:
     def stage(
         self, work: Callable[[int, Any], Iterable[_Parcel]], numbers: Sequence[int]
     ) -> DataFrame:
+        if os.getpid() != self._owner:
+            raise fork_error("a Spark session")
         checksums = {number: self._checksums[number] for number in numbers}
 
         def on_items(batches: Batches) -> Iterator[_Parcel]:
@@ -144,7 +149,8 @@ def _chunks(selection: Selection, cells: int, batches: Batches) -> Iterator[Chun
     """Join Spark's short batches, on each of which the checks would cost more than the work."""
 
     def joined(waiting: list[pa.RecordBatch]) -> Chunk:
-        return selection.chunk(pl.DataFrame(pa.Table.from_batches(waiting)), lambda _: "a row")
+        series = selection.from_arrow(pa.Table.from_batches(waiting))
+        return selection.chunk(series, lambda _: "a row")
 
     waiting, n_cells = [], 0
     for batch in batches:

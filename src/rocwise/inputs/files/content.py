@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO, Literal, TypeAlias, cast
 
 from rocwise.errors import InputError
+from rocwise.forks import require_polars
 from rocwise.inputs.column import Upload
 
 Format: TypeAlias = Literal[
@@ -123,6 +124,7 @@ def _head(content: Content) -> bytes:
 
 def identify(file: Path | Upload) -> tuple[Content, Format]:
     """Return a file's content and its format, which its first bytes tell better than its name."""
+    require_polars()
     content = _locate(file)
     head = _head(content)
     if head.startswith(b"\x1f\x8b"):

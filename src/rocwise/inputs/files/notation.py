@@ -123,7 +123,10 @@ def _remainders(plain: pl.Series, values: Floats) -> pl.Series | None:
     if not (np.abs(values) >= 2**53).any():
         return None
     exact = plain.str.replace(r"\.0*$", "").cast(pl.Int128, strict=False)
-    return (exact - pl.Series(values).cast(pl.Int128, strict=False)).fill_null(0)
+    remainders = exact - pl.Series(values).cast(pl.Int128, strict=False)
+    # A whole number beyond 128 bits counts as inexact.
+    too_long = plain.str.contains(r"^[+-]?\d{39,}(\.0*)?$").cast(pl.Int128)
+    return remainders.fill_null(too_long).fill_null(0)
 
 
 def _out_of_range(plain: pl.Series, values: Floats) -> Array:

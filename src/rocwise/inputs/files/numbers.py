@@ -122,6 +122,11 @@ class NumberReader:
         self.doubt: tuple[Cell, float, float] | None = None
         self.first_row: int | None = None
 
+    def next_file(self, likely_decimal: str | None) -> None:
+        """Go on in another file, which must itself rule out any mark that was ruled out before."""
+        self.likely_decimal, self.doubt = likely_decimal, None
+        self.readings |= {mark: _Reading(self.name) for mark in self.misfits}
+
     def add(self, cells: Cells) -> None:
         """Read the next batch."""
         if self.first_row is None and len(cells.rows):
@@ -135,7 +140,7 @@ class NumberReader:
             else:
                 batch[mark] = parsed
                 self.readings[mark].add(parsed, cells)
-        if not self.readings:
+        if self.readings.keys() <= self.misfits.keys():
             raise self._refusal(cells)
         if len(batch) == 2 and batch["."] is not batch[","]:
             point, comma = batch["."].values, batch[","].values
@@ -172,6 +177,8 @@ class NumberReader:
                 )
             self.misfits[","] = cell
             del self.readings[","]
+            if "." in self.misfits:
+                raise self._mixed_marks()
         reading, *others = self.readings.values()
         if "limit" in reading.first and not self.is_score:
             raise InputError(
@@ -204,6 +211,9 @@ class NumberReader:
                 f"{mark!r}. Correct the cell, or set decimal to {_OTHER_MARK[mark]!r}.",
                 "decimal",
             )
+        return self._mixed_marks()
+
+    def _mixed_marks(self) -> InputError:
         return InputError(
             f"Column {self.name!r} mixes decimal marks: it has {self.misfits[',']} but "
             f"{self.misfits['.']}. Write all its numbers with the same mark."

@@ -22,7 +22,7 @@ from rocwise.inputs.files.totals import TotalsCheck, without_footer
 from rocwise.inputs.series import find_column, refuse_long_decimals
 
 # The readers of numbers written as text, by the name and role of their column.
-Carried: TypeAlias = dict[tuple[str, Role], Reader]
+Carried: TypeAlias = dict[tuple[str, Role], NumberReader]
 
 
 def open_table(file: Path | Upload, wanted: Sequence[str], options: FileOptions) -> Table:
@@ -147,8 +147,7 @@ def _read(
                 for at, role in asked
             }
             for key, column in zip(asked, wanted, strict=True):
-                if isinstance(readers[key], NumberReader):
-                    readers[key] = carried.setdefault(column, readers[key])
+                readers[key] = _carry(carried, column, readers[key])
         for (at, role), reader in readers.items():
             if in_parts and role != "label":
                 refuse_long_decimals(batch.cells[at].series.alias(table.names[at]))
@@ -167,6 +166,15 @@ def _read(
         part = replace(part, columns=empty, notes=tuple(dict.fromkeys([*part.notes, *table.notes])))
     totals.finish()
     yield part
+
+
+def _carry(carried: Carried, column: tuple[str, Role], reader: Reader) -> Reader:
+    """Return the reader that has read this column as text in earlier files, or the new one."""
+    if not isinstance(reader, NumberReader):
+        return reader
+    earlier = carried.setdefault(column, reader)
+    earlier.next_file(reader.likely_decimal)
+    return earlier
 
 
 def _read_ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
