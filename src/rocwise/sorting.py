@@ -11,7 +11,7 @@ from rocwise.threads import cores, map_threads
 
 # Long work goes in pieces of this many entries, whose temporary arrays stay in the cache.
 PIECE = 2**16
-_LARGEST = np.finfo(np.float64).max
+_BELOW_THE_SIGN = 2**63 - 1
 
 
 def in_pieces(work: Callable[[slice], object], length: int) -> None:
@@ -40,6 +40,21 @@ def sort(values: Array, threads: int = 0) -> None:
     map_threads(partial(sort, threads=threads // 2), halves, elements=len(values))
 
 
+def pack_places(keys: Array, places: Array, mask: int, out: Array) -> None:
+    """Write integers that sort as `keys` do, with their last bits, `mask`, replaced by `places`.
+
+    They must be sorted as integers. As floats, zeros would turn into denormals, which compare
+    equal in a process that has loaded any library built with fast math.
+    """
+    bits = keys.astype(np.float64, copy=False).view(np.int64)
+    # Negative floats run backwards, so all their bits but the sign are inverted.
+    np.right_shift(bits, 63, out=out)
+    out &= _BELOW_THE_SIGN
+    out ^= bits
+    out &= ~mask
+    out |= places
+
+
 def sort_order(keys: Array) -> tuple[Array, Array]:
     """Return the order that sorts `keys`, and the sorted keys.
 
@@ -53,14 +68,11 @@ def sort_order(keys: Array) -> tuple[Array, Array]:
     packed, row_mask = np.empty(len(keys), np.int64), (1 << len(keys).bit_length()) - 1
 
     def pack(rows: slice) -> None:
-        bits = packed[rows]
-        # An infinity with bits packed under it would be NaN.
-        np.clip(keys[rows], -_LARGEST, _LARGEST, out=bits.view(np.float64))
-        bits &= ~row_mask
-        bits |= np.arange(rows.start, rows.start + len(bits))
+        part = packed[rows]
+        pack_places(keys[rows], np.arange(rows.start, rows.start + len(part)), row_mask, part)
 
     in_pieces(pack, len(keys))
-    sort(packed.view(np.float64))
+    sort(packed)
     order, ordered = np.empty_like(packed), np.empty_like(keys)
 
     def unpack(rows: slice) -> None:
@@ -74,11 +86,8 @@ def sort_order(keys: Array) -> tuple[Array, Array]:
         places: Array | slice = slice(None)
         if len(inverted) < 1_000:
             leading = np.unique(packed[inverted] & ~row_mask)
-            ends = np.sort(
-                [leading.view(np.float64), (leading | row_mask).view(np.float64)], axis=0
-            )
-            starts = packed.view(np.float64).searchsorted(ends[0])
-            stops = packed.view(np.float64).searchsorted(ends[1], "right")
+            starts = packed.searchsorted(leading)
+            stops = packed.searchsorted(leading | row_mask, "right")
             places = np.unique(np.concatenate(list(map(np.arange, starts, stops))))
         repair = ordered[places].argsort(kind="stable")
         order[places], ordered[places] = order[places][repair], ordered[places][repair]

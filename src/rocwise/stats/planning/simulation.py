@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from rocwise.arrays import Array, Floats
+from rocwise.sorting import pack_places
 from rocwise.stats import intervals
 from rocwise.stats.difference import Difference
 from rocwise.stats.intervals import Evidence, Limits
@@ -110,7 +111,7 @@ def smallest_simulated(allocation: Allocation, meets: Meets, near: int) -> Group
 def batch_statistics(scores: Floats, n_positive: Array) -> tuple[Floats, Floats]:
     """Return the AUCs (curve, study) and DeLong's covariances (curve, curve, study).
 
-    `scores` is (curve, study, subject), has no ties, and is overwritten. In each study the first
+    `scores` is (curve, study, subject) and has no ties. In each study the first
     `n_positive` subjects are the positives, and each group has two or more.
     """
     curves, studies, size = scores.shape
@@ -119,10 +120,9 @@ def batch_statistics(scores: Floats, n_positive: Array) -> tuple[Floats, Floats]
     n = size - m
     # Each subject's number rides in the last bits of its score: far faster than `argsort`.
     mask = (1 << size.bit_length()) - 1
-    order = scores.view(np.int64)
-    order &= ~mask
-    order |= subjects
-    scores.sort()
+    order = np.empty(scores.shape, np.int64)
+    pack_places(scores, subjects, mask, order)
+    order.sort()
     order &= mask
     is_positive = order < m
     others_below = np.cumsum(is_positive, axis=-1)
