@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from rocwise.api.examples import example as example
     from rocwise.api.fit import fit as fit
     from rocwise.api.multiclass import multiclass as multiclass
+    from rocwise.api.scorer import scorer as scorer
     from rocwise.api.study import analyze as analyze
     from rocwise.api.summaries import auc_interval as auc_interval
     from rocwise.api.summaries import confusion as confusion
@@ -51,6 +52,7 @@ _HOMES = {
     "plan": "api.plan",
     "roc": "api.curves",
     "roc_from_counts": "api.curves",
+    "scorer": "api.scorer",
     "Comparison": "results.comparison",
     "DataOptions": "inputs.request",
     "EXAMPLES": "api.examples",

@@ -2,6 +2,7 @@
 
 from typing import Any, Unpack
 
+from rocwise.api.scorer import refuse_other_column
 from rocwise.errors import InputError
 from rocwise.inputs.load import load
 from rocwise.inputs.plain import plain_auc
@@ -31,7 +32,7 @@ def auc(
         Array-likes, or column names when `data` is given.
     pos_label
         `positive` for scikit-learn's `make_scorer`, which reads only this name when it picks the
-        column of `predict_proba`.
+        column of `predict_proba`. `rw.scorer` is the simpler way.
     sample_weight, **options
         See `DataOptions`.
     """
@@ -41,7 +42,14 @@ def auc(
             return area
     if pos_label is not None and options.setdefault("positive", pos_label) is not pos_label:
         raise InputError("Give either positive or pos_label, not both.", "positive")
-    return roc(truth, score, sample_weight=sample_weight, **options).auc
+    try:
+        curve = roc(truth, score, sample_weight=sample_weight, **options)
+    except InputError as error:
+        if error.option == "positive" and "positive" not in options:
+            error.args = (f"{error} In make_scorer, set pos_label instead, or use rw.scorer.",)
+        raise
+    refuse_other_column(curve, score)
+    return curve.auc
 
 
 def roc(truth: Spec, score: Spec, **options: Unpack[DataOptions]) -> Roc:

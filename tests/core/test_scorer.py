@@ -1,0 +1,117 @@
+"""Scorers against scikit-learn's own metrics on the column that belongs to the class."""
+
+import pickle
+
+import numpy as np
+import pytest
+import sklearn
+from sklearn import metrics
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.naive_bayes import GaussianNB
+from sklearn.svm import LinearSVC
+
+import rocwise as rw
+
+RANDOM = np.random.default_rng(0)
+ILL = RANDOM.random(150) < 0.4
+X = RANDOM.normal(size=(150, 2)) + ILL[:, None]
+WEIGHTS = RANDOM.random(150) + 0.1
+
+
+def made(function=rw.auc, **options):
+    return metrics.make_scorer(function, response_method="predict_proba", **options)
+
+
+@pytest.mark.parametrize("model", [LogisticRegression(), GaussianNB(), LinearSVC()])
+@pytest.mark.parametrize(
+    ("ill", "well", "positive"),
+    [
+        ("cancer", "healthy", "cancer"),
+        ("sick", "healthy", "SICK"),
+        ("Yes", "no", None),
+        (1, -1, None),
+        (True, False, None),
+        (0, 1, 0),
+    ],
+)
+def test_the_scorer_finds_the_class_wherever_it_sorts(model, ill, well, positive):
+    y, folds = np.where(ILL, ill, well), [(np.arange(90), np.arange(90, 150))]
+    for measure, theirs in (("auc", "roc_auc"), ("average-precision", "average_precision")):
+        scorer = pickle.loads(pickle.dumps(rw.scorer(positive, measure)))
+        found = cross_val_score(model, X, y, scoring=scorer, cv=folds, error_score="raise")
+        assert found == pytest.approx(cross_val_score(model, X, ILL, scoring=theirs, cv=folds))
+
+
+def test_partial_area_sensitivity_and_one_class_against_the_rest():
+    y = np.where(ILL, "cancer", RANDOM.choice(["benign", "healthy"], 150))
+    model = LogisticRegression().fit(X, y)
+    risks = model.predict_proba(X)[:, 1]
+    assert rw.scorer("cancer")(model, X, y) == pytest.approx(metrics.roc_auc_score(ILL, risks))
+    raw = rw.scorer("cancer", "partial-auc", partial_specificity=(0.8, 1))(model, X, y)
+    mcclish = metrics.roc_auc_score(ILL, risks, max_fpr=0.2)
+    assert raw == pytest.approx(0.02 + (2 * mcclish - 1) * 0.18)
+    fpr, tpr, _ = metrics.roc_curve(ILL, risks, drop_intermediate=False)
+    found = rw.scorer("cancer", "sensitivity", specificity=0.87)(model, X, y)
+    assert found == pytest.approx(tpr[fpr <= 0.13].max())
+    with pytest.raises(rw.InputError, match="3 classes"):
+        rw.scorer()(model, X, y)
+
+
+@pytest.mark.parametrize("routing", [False, True])
+def test_a_search_passes_its_weights_to_the_scorer(routing):
+    with sklearn.config_context(enable_metadata_routing=routing):
+        model, theirs = LogisticRegression(), metrics.get_scorer("roc_auc")
+        if routing:
+            model.set_fit_request(sample_weight=True)
+            theirs.set_score_request(sample_weight=True)
+        scoring = {"ours": rw.scorer(), "theirs": theirs}
+        search = GridSearchCV(model, {"C": [1]}, scoring=scoring, refit=False, error_score="raise")
+        found = search.fit(X, ILL, sample_weight=WEIGHTS).cv_results_
+    assert found["mean_test_ours"] == pytest.approx(found["mean_test_theirs"])
+
+
+def test_the_scorer_refuses_what_it_cannot_honour():
+    y = np.where(ILL, "cancer", "healthy")
+    model = LogisticRegression().fit(X, y)
+    for call, message in [
+        (lambda: rw.scorer()(model, X, y), "never guessed"),
+        (lambda: rw.scorer("tumour")(model, X, y), "holds only"),
+        (lambda: rw.scorer("cancer")(model, X, ILL), "the model's classes are"),
+        (lambda: rw.scorer()(LinearRegression().fit(X, ILL), X, ILL), "classes_"),
+        (lambda: rw.scorer(specificity=0.9), "does not use specificity"),
+        (lambda: rw.scorer(measure="partial-auc"), "needs partial_specificity"),
+    ]:
+        with pytest.raises(rw.InputError, match=message):
+            call()
+
+
+@pytest.mark.parametrize(
+    ("ill", "well", "scorer"),
+    [
+        ("cancer", "healthy", made(positive="cancer")),
+        ("cancer", "healthy", made(negative="healthy")),
+        ("cancer", "healthy", made(lambda y, s: rw.auc(y, s, positive="cancer"))),
+        ("cancer", "healthy", made()),
+        ("Yes", "no", made()),
+        (0, 1, made(positive=0)),
+    ],
+)
+def test_make_scorer_never_gives_one_minus_the_auc(ill, well, scorer):
+    y = np.where(ILL, ill, well)
+    with pytest.raises(rw.InputError, match="pos_label"):
+        scorer(LogisticRegression().fit(X, y), X, y)
+
+
+def test_calls_that_pair_the_class_with_its_scores_are_left_alone():
+    y = np.where(ILL, "Yes", "no")
+    model = LogisticRegression().fit(X, y)
+    risks = model.predict_proba(X)[:, 0]
+    found = [
+        rw.auc(y, risks),
+        made(pos_label="Yes")(model, X, y),
+        made(positive="no")(model, X, y),
+        made(direction="lower")(model, X, y),
+        made(lambda y, s: rw.auc(y, 1 - s))(model, X, y),
+    ]
+    assert found == pytest.approx([metrics.roc_auc_score(ILL, risks)] * 5)
