@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -117,7 +118,7 @@ def python_arguments(given: Mapping[str, Any], scores: Sequence[str]) -> dict[st
     from rocwise.render.save import check_target
 
     data = data_argument(given["file"])
-    inputs = () if given["file"] == "-" else (data,)
+    inputs = (data,) if isinstance(data, Path) else (Path("/dev/stdin"), data.content)
     targets = {
         "figure": [given.get("plot")],
         "table": [given.get("table")],

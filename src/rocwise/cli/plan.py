@@ -102,7 +102,7 @@ def _parse(option: str, texts: list[str]) -> list[float] | list[str]:
     return items if option in _NAMES else [_number(option, item) for item in items]
 
 
-def _read_pilot(file: str | None, options: dict[str, Any]) -> object:
+def _read_pilot(file: str | None, options: dict[str, Any], outputs: dict[str, Any]) -> object:
     if file is None:
         for option in options:
             raise InputError(f"{option} describes a pilot study, so name its file too.", "pilot")
@@ -111,7 +111,7 @@ def _read_pilot(file: str | None, options: dict[str, Any]) -> object:
     data.require_columns(file, truth=options.get("truth"), score=scores)
     import rocwise
 
-    arguments = data.python_arguments(options | {"file": file, "report": None}, scores)
+    arguments = data.python_arguments(options | outputs | {"file": file}, scores)
     if len(scores) == 1:
         return rocwise.roc(score=scores[0], **arguments)
     return rocwise.compare(scores=scores, **arguments)
@@ -129,7 +129,8 @@ def _run(question: str, arguments: dict[str, Any]) -> None:
     for_pilot = {name: given.pop(name) for name in _PILOT_OPTIONS if name in given}
     options: dict[str, object] = {name: _parse(name, texts) for name, texts in given.items()}
     if question != "accuracy":
-        options |= {"seed": seed, "pilot": _read_pilot(file, for_pilot)}
+        outputs = {"table": csv, "plot": plot, "report": reports}
+        options |= {"seed": seed, "pilot": _read_pilot(file, for_pilot, outputs)}
     table = plan.what_if(getattr(plan, question), **options)
     if file is not None:
         table = table._with_pilot_options({"pilot": file, **for_pilot})

@@ -29,11 +29,22 @@ _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 _HARMLESS = r"^([+-]+|[+-](inf|\d*\.?\d+([eE][+-]?\d+)?))$"
 
 
-def check_target(path: Target, kind: Kind, inputs: Sequence[Path] = ()) -> str:
-    """Return the format that `path` names, refusing a path that cannot or must not be written."""
+def _is_input(target: Path, source: Path | bytes) -> bool:
+    if isinstance(source, Path):
+        return source.exists() and target.samefile(source)
+    return (
+        target.is_file() and target.stat().st_size == len(source) and target.read_bytes() == source
+    )
+
+
+def check_target(path: Target, kind: Kind, inputs: Sequence[Path | bytes] = ()) -> str:
+    """Return the format that `path` names, refusing a path that cannot or must not be written.
+
+    An input that came through a pipe has no path, and is known by its bytes.
+    """
     target, option = Path(path).expanduser(), _OPTIONS[kind]
     try:
-        if target.exists() and any(each.exists() and target.samefile(each) for each in inputs):
+        if target.exists() and any(_is_input(target, each) for each in inputs):
             raise InputError(
                 f"{target} is the input file, and the {kind} would replace it. "
                 "Choose another name.",

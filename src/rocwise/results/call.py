@@ -1,6 +1,7 @@
 """The call that made a result, written out as a command and as Python."""
 
 import os
+import re
 import shlex
 from collections.abc import Mapping
 from pathlib import Path
@@ -34,13 +35,20 @@ def _words(name: str, value: object) -> list[str]:
     return [word for item in _items(value) for word in (flag, str(item))]
 
 
-def command_line(words: list[str]) -> str:
-    """Join words, quoted for this system's shell."""
-    if os.name == "nt":
-        import subprocess
+def _for_windows(word: str) -> str:
+    """Quote a word for the Command Prompt, where `>`, `&`, `|` and `^` act unless quoted."""
+    if re.fullmatch(r"[\w+=:./\\-]+", word):
+        return word
+    # A variable's name is expanded even between quotes, so its first % goes outside them.
+    parts = re.split(r"%(?=\w+%)", word)
+    # Backslashes before a quote are doubled. So is a quote, which keeps the rest quoted.
+    escaped = (re.sub(r'(\\+)(?="|\Z)', r"\1\1", part).replace('"', '""') for part in parts)
+    return "^%".join(f'"{part}"' if part or len(parts) == 1 else "" for part in escaped)
 
-        return subprocess.list2cmdline(words)
-    return shlex.join(words)
+
+def command_line(words: list[str], system: str = os.name) -> str:
+    """Join words, quoted for this system's shell."""
+    return " ".join(map(_for_windows, words)) if system == "nt" else shlex.join(words)
 
 
 def provenance(
