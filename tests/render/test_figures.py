@@ -2,6 +2,7 @@ import io
 import itertools
 import subprocess
 import sys
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import matplotlib
@@ -144,3 +145,49 @@ def test_the_caption_of_a_forest_plot_gives_the_level():
     scores = {"a": [1, 3, 2, 4, 6, 5], "b": [2, 1, 3, 6, 4, 5]}
     _, figure = rw.compare([0, 0, 1, 1, 0, 1], scores, level=0.9).to_document().figures()
     assert "90% confidence interval" in figure.caption
+
+
+def weekly(weeks):
+    week = np.repeat(np.arange(weeks), 20)
+    truth = np.tile([0, 1], 10 * weeks)
+    score = np.random.default_rng(0).normal(truth * np.where(week < 8, 2, 0))
+    study = rw.analyze(truth, 1 / (1 + np.exp(-score)), by=week, net_benefit=True)
+    return {figure.name: figure for figure in study.to_document().figures()}
+
+
+def test_twelve_weeks_are_twelve_named_curves():
+    figures = weekly(12)
+    for name in ("roc", "precision-recall", "net-benefit"):
+        names = legend_texts(draw(figures[name]))
+        assert sum(not text.startswith("Treat") for text in names) == 12
+
+
+def test_a_crowd_of_curves_is_drawn_whole():
+    figures = weekly(70)
+    ax = draw(figures["roc"])
+    assert len(ax.collections[0].get_segments()) == 70
+    assert legend_texts(ax) == ["Each of 70 curves"]
+    assert len(draw(figures["forest"]).collections[0].get_segments()) == 71
+
+
+def test_a_font_that_matplotlib_has_not_listed_supplies_missing_letters(tmp_path, monkeypatch):
+    from fontTools.ttLib import TTFont
+    from matplotlib import font_manager
+
+    from rocwise.render import fonts
+
+    # A font of our own, which alone has these code points, stands for one installed lately.
+    name = "\U0010ff00\U0010ff01"
+    font = TTFont(font_manager.findfont("DejaVu Serif"))
+    for table in font["cmap"].tables:
+        if table.format == 12:
+            table.cmap.update(dict.fromkeys(map(ord, name), "A"))
+    for record in font["name"].names:
+        record.string = "Latecomer"
+    font.save(tmp_path / "late.ttf")
+    monkeypatch.setattr(fonts, "_font_files", lambda: [str(tmp_path / "late.ttf")])
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", "Glyph")
+        for figure in (roc_figure([name]), distribution(name, {1: name}), forest([name])):
+            draw(figure).figure.canvas.draw()
+            assert b"Latecomer" in image_bytes(figure, "pdf")

@@ -2,7 +2,8 @@
 
 import math
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -10,18 +11,20 @@ from matplotlib import ticker
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import XAxis, YAxis
+from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba
 
 from rocwise.document import Axis, Bars, Figure, Forest, Layer, Line, Points, Ribbon, Rule
+from rocwise.render.fonts import as_written
 from rocwise.render.legend import place_legend
-from rocwise.render.palette import COLOURS, GUIDE
+from rocwise.render.palette import COLOURS, GUIDE, MOST_NAMED_CURVES
 from rocwise.render.text import clean, interval, shorten, typeset
 from rocwise.render.ticks import tick_locator
 
 _DASHES = ("solid", (0, (4, 1.2)), (0, (1, 1)), (0, (5, 1.2, 1, 1.2)), (0, (8, 1.6)))
 _MARKERS = "osD^vP"
 _HATCHES = (None, "////", "\\\\\\\\", "....")
-_MOST_FOREST_ROWS = 50
+_MOST_NAMED_ROWS = 60
 _MOST_NAMED_TICKS = 16
 
 # The series of each artist drawn here, or None for a guide: later drawings on the same axes
@@ -33,7 +36,8 @@ def axes_size(figure: Figure) -> tuple[float, float]:
     """Return the width and height, in inches, of the area inside the axes."""
     for layer in figure.layers:
         if isinstance(layer, Forest):
-            return 2.8, 0.3 * (min(len(layer.rows), _MOST_FOREST_ROWS) + 0.6)
+            named = len(layer.rows) <= _MOST_NAMED_ROWS
+            return (2.8, 0.3 * (len(layer.rows) + 0.6)) if named else (4.4, 6.0)
     return (3.6, 3.6) if figure.square else (4.4, 3.0)
 
 
@@ -47,7 +51,7 @@ def draw(figure: Figure, ax: Axes | None = None) -> Axes:
         size = (5.6, 5.6) if figure.square else (max(width + 2.4, 7), height + 1.6)
         ax = pyplot.subplots(figsize=size, layout="constrained")[1]
     if not ax.get_title():
-        ax.set_title(_label(figure.title, 50), parse_math=False)
+        ax.set_title(_label(figure.title, 50), **as_written(figure.title))
     compose(figure, ax, may_grow=own)
     return ax
 
@@ -57,7 +61,8 @@ def compose(figure: Figure, ax: Axes, *, may_grow: bool) -> None:
     earlier = (_series.get(artist) for artist in ax.get_children())
     first = 1 + max((series for series in earlier if series is not None), default=-1)
     curves = sum(isinstance(each, Line) and each.series is not None for each in figure.layers)
-    for layer in figure.layers:
+    layers = figure.layers if curves <= MOST_NAMED_CURVES else _crowd(ax, figure.layers, first)
+    for layer in layers:
         if isinstance(layer, Forest):
             _forest(ax, layer)
             continue
@@ -82,6 +87,28 @@ def compose(figure: Figure, ax: Axes, *, may_grow: bool) -> None:
     # The legend may cover a guide that has no name, such as the diagonal.
     data = [artist for artist in ours if _series[artist] is not None or artist.get_label()]
     place_legend(ax, list(entries.values()), data, figure.legend, may_grow=may_grow)
+
+
+def _crowd(ax: Axes, layers: Sequence[Layer], series: int) -> list[Layer]:
+    """Draw all the curves alike, and return the layers that are left, with their points joined."""
+    lines, points = [], []
+    rest: list[Layer] = []
+    for layer in layers:
+        if isinstance(layer, Line) and layer.series is not None:
+            lines.append(np.column_stack((layer.x, layer.y)))
+        elif isinstance(layer, Points):
+            points.append(np.column_stack((layer.x, layer.y)))
+        else:
+            rest.append(replace(layer, series=0) if isinstance(layer, Ribbon) else layer)
+    colour, alpha = COLOURS[series % len(COLOURS)], max(0.1, 2.5 / math.sqrt(len(lines)))
+    crowd = LineCollection(lines, colors=colour, alpha=alpha, linewidths=0.8, zorder=2.6)
+    crowd.set(label=f"Each of {len(lines):,} curves", rasterized=len(lines) > 500)
+    _series[ax.add_collection(crowd)] = series
+    ax.autoscale_view()
+    if points:
+        x, y = np.concatenate(points).T
+        rest.append(Points(x, y, faint=True))
+    return rest
 
 
 def _label(text: str, width: int) -> str:
@@ -127,25 +154,29 @@ def _layer(ax: Axes, layer: Layer, series: int | None, *, dashed: bool) -> Artis
 
 
 def _forest(ax: Axes, forest: Forest) -> None:
-    rows = forest.rows[:_MOST_FOREST_ROWS]
+    rows = forest.rows
+    named = len(rows) <= _MOST_NAMED_ROWS
     places = np.arange(len(rows))
     cells = [(cell.value, cell.low, cell.high) for _, cell in rows]
     value, low, high = np.array(cells, dtype=float).reshape(-1, 3).T
-    ax.hlines(places, low, high, color=COLOURS[0], lw=1.5)
-    ax.plot(value, places, "s", color=COLOURS[0], ms=5.5, clip_on=False, zorder=3)
+    ax.hlines(places, low, high, color=COLOURS[0], lw=1.5 if named else 0.4)
+    ax.plot(value, places, "s", color=COLOURS[0], ms=5.5 if named else 2, clip_on=False, zorder=3)
     ax.set_ylim(len(rows) - 0.2, -0.8)
-    ax.set_yticks(places, [shorten(clean(name), 40) for name, _ in rows], parse_math=False)
-    ax.tick_params(axis="y", length=0)
+    step = 1 if named else math.ceil(len(rows) / 30)
+    names = [shorten(clean(name), 40) for name, _ in rows[::step]]
+    ax.set_yticks(places[::step], names, **as_written(*names))
+    ax.tick_params(axis="y", length=0 if named else 3)
     ax.spines["left"].set_visible(False)
+    if not named:
+        ax.set_ylabel(f"All {len(rows):,}, of which one in {step:,} is named")
+        return
     for place, (_, cell) in enumerate(rows):
         ax.text(1.04, place, interval(cell), transform=ax.get_yaxis_transform(), va="center")
-    if len(rows) < len(forest.rows):
-        ax.set_ylabel(f"The first {len(rows)} of {len(forest.rows):,}")
 
 
 def _axis(ax: Axes, target: XAxis | YAxis, axis: Axis) -> None:
     across = isinstance(target, XAxis)
-    target.set_label_text(_label(axis.label, 55 if across else 42), parse_math=False)
+    target.set_label_text(_label(axis.label, 55 if across else 42), **as_written(axis.label))
     if axis.log:
         (ax.set_xscale if across else ax.set_yscale)("log")
     if axis.limits is not None and axis.limits[0] != axis.limits[1]:
@@ -170,8 +201,8 @@ def _named_ticks(target: XAxis | YAxis, ticks: Mapping[float, str], across: bool
     room = 64 // max(len(names), 1)
     if across and any(len(word) > room for name in names for word in name.split()):
         target.set_ticks(
-            places, names, parse_math=False, rotation=40, ha="right", rotation_mode="anchor"
+            places, names, rotation=40, ha="right", rotation_mode="anchor", **as_written(*names)
         )
     else:
         wrapped = [textwrap.fill(name, room if across else 30) for name in names]
-        target.set_ticks(places, wrapped, parse_math=False)
+        target.set_ticks(places, wrapped, **as_written(*names))

@@ -19,13 +19,6 @@ PRINT_DPI = 300
 
 # Journals ask for Arial or its like. The others supply letters that it lacks.
 _TEXT_FONTS = ("Arial", "Liberation Sans", "DejaVu Sans")
-_OTHER_SCRIPTS = (
-    "Noto Sans CJK JP",
-    "Microsoft YaHei",
-    "Malgun Gothic",
-    "Nirmala UI",
-    "Arial Unicode MS",
-)
 # Matplotlib's settings are global, and the page draws from several threads.
 _drawing = threading.Lock()
 
@@ -35,8 +28,7 @@ def _style() -> dict[Any, Any]:
     installed = {font.name for font in fontManager.ttflist}
     defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
     return defaults | {
-        "font.family": [name for name in _TEXT_FONTS + _OTHER_SCRIPTS if name in installed]
-        + ["sans-serif"],
+        "font.family": [name for name in _TEXT_FONTS if name in installed] + ["sans-serif"],
         "font.sans-serif": ["Arial", "Helvetica", "DejaVu Sans"],
         "font.size": 9.5,
         "axes.labelsize": 10.5,

@@ -10,9 +10,12 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.transforms import Bbox, offset_copy
 
+from rocwise.render.fonts import as_written
+from rocwise.render.palette import MOST_NAMED_CURVES
+
 _CORNERS = ("upper right", "upper left", "lower right", "lower left")
 _SIDES = ("center right", "center left")
-_MOST_ENTRIES = 16
+_MOST_ENTRIES = MOST_NAMED_CURVES + 4
 
 
 def place_legend(
@@ -53,7 +56,7 @@ def _legend(ax: Axes, handles: Sequence[Artist], **placing: Any) -> Legend:
     labels = [str(handle.get_label()) for handle in handles]
     legend = ax.legend(handles, labels, fontsize="small", handlelength=2.4, **placing)
     for text in legend.get_texts():
-        text.set_parse_math(False)
+        text.set(**as_written(text.get_text()))
     return legend
 
 

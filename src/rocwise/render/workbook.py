@@ -26,7 +26,7 @@ from rocwise.version import VERSION
 
 # A sheet holds ten times as many, but that file is over 100 MB and slow to open.
 MOST_CUTOFFS = 100_000
-_MOST_CHART_LINES = 20
+_MOST_CHART_LINES = 255  # All that Excel allows.
 _CHART_DASHES = ("solid", "dash", "round_dot", "dash_dot", "long_dash")
 
 

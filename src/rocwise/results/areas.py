@@ -13,7 +13,7 @@ from rocwise.counts import Cutoffs
 from rocwise.document import Axis, Document, Facts, Figure, Layer, Line, Section
 from rocwise.errors import InputError, check_share
 from rocwise.results.base import Pictured, frame, plain, read_only
-from rocwise.results.curve_figures import MOST_CURVES, UNIT, legend_entry
+from rocwise.results.curve_figures import UNIT, legend_entry
 from rocwise.results.estimate import BareEstimate, Estimate, percent, with_interval
 from rocwise.results.marker import Marker
 from rocwise.stats.areas import AveragePrecision, PartialArea, range_value, share_limits
@@ -196,19 +196,18 @@ class PrecisionRecall(Pictured):
 def precision_recall_figure(
     curves: Sequence[tuple[str, PrecisionRecall, Estimate | BareEstimate]],
 ) -> Figure:
-    shown = curves[:MOST_CURVES]
     layers: list[Layer] = [
         curve.line(legend_entry(label, "AP", estimate), series)
-        for series, (label, curve, estimate) in enumerate(shown)
+        for series, (label, curve, estimate) in enumerate(curves)
     ]
-    prevalences = {curve.prevalence for _, curve, _ in shown}
+    prevalences = {curve.prevalence for _, curve, _ in curves}
     caption = "Precision against recall; AP is the average precision."
     if len(prevalences) == 1:
         layers.insert(0, Line(np.array(UNIT), np.full(2, prevalences.pop()), series=None))
         caption += " The level line is the prevalence, which a useless score reaches."
     return Figure(
         "precision-recall",
-        "Precision-recall curve" + "s" * (len(shown) > 1),
+        "Precision-recall curve" + "s" * (len(curves) > 1),
         Axis("Recall (sensitivity)", UNIT),
         Axis("Precision (PPV)", UNIT),
         layers,

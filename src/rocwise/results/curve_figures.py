@@ -8,6 +8,7 @@ import numpy as np
 from rocwise.arrays import Array, Floats
 from rocwise.counts import Cutoffs
 from rocwise.document import Axis, Bars, Figure, Forest, Layer, Line, Points, Ribbon, Rule
+from rocwise.render.palette import MOST_NAMED_CURVES
 from rocwise.render.text import cell_text
 from rocwise.results.estimate import BareEstimate, Estimate, percent
 from rocwise.results.marker import Marker, cutoff_text
@@ -15,8 +16,6 @@ from rocwise.results.operating_point import OperatingPoint
 from rocwise.results.sample import Sample
 
 UNIT = (0.0, 1.0)
-MOST_CURVES = 8
-MOST_FOREST_ROWS = 40
 _MOST_CATEGORIES = 12
 
 
@@ -48,55 +47,48 @@ def rule_label(point: OperatingPoint) -> str:
     return rule
 
 
-def _first(shown: int, total: int) -> str:
-    return f" The first {shown} of {total:,} curves are shown." if total > shown else ""
-
-
 def roc_figure(
     traces: Sequence[Trace], *, extra: Sequence[Layer] = (), name: str = "roc"
 ) -> Figure:
     layers: list[Layer] = [Line(np.array(UNIT), np.array(UNIT), series=None)]
-    shown = traces[:MOST_CURVES]
-    for series, (label, marker, auc, point, band) in enumerate(shown):
+    for series, (label, marker, auc, point, band) in enumerate(traces):
         if band is not None:
             layers.append(Ribbon(*band, series=series))
         fpr, tpr = rates(marker, marker.drawn)
         layers.append(Line(np.r_[0, fpr], np.r_[0, tpr], legend_entry(label, "AUC", auc), series))
         if point is not None:
             m, n = marker.source.totals
-            rule = rule_label(point) if len(shown) == 1 else ""
+            rule = rule_label(point) if len(traces) == 1 else ""
             layers.append(Points(np.array([point.fp / n]), np.array([point.tp / m]), rule, series))
-    level = next((trace.auc.level for trace in shown if trace.auc.level), None)
-    caption = f"ROC curve{'s' * (len(shown) > 1)}."
-    if level:
+    level = next((trace.auc.level for trace in traces if trace.auc.level), None)
+    caption = f"ROC curve{'s' * (len(traces) > 1)}."
+    if level and len(traces) <= MOST_NAMED_CURVES:
         caption += f" The legend gives the AUC with its {percent(level)} confidence interval."
-    if any(trace.point for trace in shown):
-        caption += " A symbol marks each cutoff." if shown[1:] else " A dot marks the cutoff."
-    if any(trace.band for trace in shown):
+    if any(trace.point for trace in traces):
+        caption += " A symbol marks each cutoff." if traces[1:] else " A dot marks the cutoff."
+    if any(trace.band for trace in traces):
         caption += " Shading is a confidence band for the whole curve at once."
     return Figure(
         name,
-        "ROC curve" + "s" * (len(shown) > 1),
+        "ROC curve" + "s" * (len(traces) > 1),
         Axis("1 − specificity (false positive rate)", UNIT),
         Axis("Sensitivity (true positive rate)", UNIT),
         [*layers, *extra],
-        caption + _first(len(shown), len(traces)),
+        caption,
         square=True,
         legend="lower right",
     )
 
 
 def forest_figure(rows: Sequence[tuple[str, Estimate | BareEstimate]]) -> Figure:
-    shown = rows[:MOST_FOREST_ROWS]
-    level = next((f"{percent(each.level)} " for _, each in shown if each.level), "")
+    level = next((f"{percent(each.level)} " for _, each in rows if each.level), "")
     return Figure(
         "forest",
         "Areas under the curves",
         Axis("AUC"),
         Axis(""),
-        [Rule(0.5), Forest([(label, estimate.to_cell()) for label, estimate in shown])],
-        f"Each AUC with its {level}confidence interval. The dashed line is chance."
-        + _first(len(shown), len(rows)),
+        [Rule(0.5), Forest([(label, estimate.to_cell()) for label, estimate in rows])],
+        f"Each AUC with its {level}confidence interval. The dashed line is chance.",
     )
 
 

@@ -13,7 +13,6 @@ from rocwise.errors import listing
 from rocwise.results.base import Reported, frame, plain
 from rocwise.results.citations import cited_in
 from rocwise.results.comparison import capped
-from rocwise.results.curve_figures import MOST_CURVES
 from rocwise.results.cutoff_table import cutoff_table
 from rocwise.results.estimate import percent, with_interval
 from rocwise.results.fit_comparison import ModelComparison
@@ -185,7 +184,7 @@ class Fit(Reported):
     def _cutoff_tables(self, most_rows: int) -> list[CutoffTable]:
         return [
             cutoff_table(each.roc._marker, each.roc._sample, each.operating_point, name, most_rows)
-            for name, each in list(self.models.items())[:MOST_CURVES]
+            for name, each in self.models.items()
         ]
 
     def to_document(self) -> Document:

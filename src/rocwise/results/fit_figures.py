@@ -8,7 +8,7 @@ import numpy as np
 
 from rocwise.arrays import Floats, Mask
 from rocwise.document import Axis, Figure, Layer, Line, Points
-from rocwise.results.curve_figures import MOST_CURVES, UNIT, Trace, roc_figure
+from rocwise.results.curve_figures import UNIT, Trace, roc_figure
 from rocwise.results.estimate import Estimate
 from rocwise.results.roc import Roc
 from rocwise.results.whole_curve import net_benefit_figure
@@ -100,7 +100,6 @@ def model_figures(models: Sequence[Drawn]) -> list[Figure]:
     folded = "+nadeau-bengio" in models[0].auc.method
     figures = [roc_curves([(each.roc, each.auc) for each in models], folded=folded)]
     figures += [_logistic_figure(each.curve, each.roc) for each in models if each.curve][:1]
-    shown = models[:MOST_CURVES]
-    if benefits := [(each.roc.score, each.roc.net_benefit()) for each in shown if each.held_out]:
-        figures += [_calibration_figure(shown), net_benefit_figure(benefits)]
+    if benefits := [(each.roc.score, each.roc.net_benefit()) for each in models if each.held_out]:
+        figures += [_calibration_figure(models), net_benefit_figure(benefits)]
     return figures

@@ -15,8 +15,6 @@ Design = Precision | Power | Accuracy
 # A design, and the groups planned under it with the width or power that they reach.
 Series = tuple[Design, Sequence[tuple[Groups, float]]]
 
-MOST_SERIES = 8
-
 
 def _curve(design: Design, planned: Sequence[tuple[Groups, float]]) -> list[tuple[int, float]]:
     """Return totals and what they reach, from half the smallest plan to twice the largest."""
@@ -35,7 +33,7 @@ def size_figure(series: Mapping[str, Series]) -> Figure:
     """Draw each named design as a line, with its plans marked."""
     layers: list[Layer] = []
     totals: list[int] = []
-    for index, (name, (design, planned)) in enumerate(list(series.items())[:MOST_SERIES]):
+    for index, (name, (design, planned)) in enumerate(series.items()):
         sizes, values = zip(*_curve(design, planned), strict=True)
         totals += sizes
         layers.append(Line(np.array(values), np.array(sizes), name, index))
@@ -43,8 +41,6 @@ def size_figure(series: Mapping[str, Series]) -> Figure:
         layers.append(Points(marked[:, 0], marked[:, 1], series=index))
     is_power = isinstance(design, Power)
     caption = "Subjects to analyse, before dropout. Each plan is marked."
-    if len(series) > MOST_SERIES:
-        caption += f" The first {MOST_SERIES} of {len(series)} sets of assumptions are drawn."
     return Figure(
         "size",
         f"Study size against {'power' if is_power else 'width'}",

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from rocwise.document import Figure
 from rocwise.results.areas import precision_recall_figure
 from rocwise.results.curve_figures import (
-    MOST_CURVES,
     ScoreAxis,
     Trace,
     distribution_figure,
@@ -51,7 +50,7 @@ def study_figures(
             each._precision_recall,
             each.average_precision or BareEstimate(each._precision_recall.average_precision),
         )
-        for each in curves[:MOST_CURVES]
+        for each in curves
     ]
     figures.append(precision_recall_figure(precisions))
     if benefits := [(each.label, each.net_benefit) for each in curves if each.net_benefit]:

@@ -13,7 +13,7 @@ from rocwise.document import Axis, Block, Document, Facts, Figure, Layer, Line, 
 from rocwise.errors import InputError, UndefinedError, check_share
 from rocwise.results.auc_inference import default_estimate
 from rocwise.results.base import Pictured, frame, read_only
-from rocwise.results.curve_figures import MOST_CURVES, Trace, roc_figure
+from rocwise.results.curve_figures import Trace, roc_figure
 from rocwise.results.estimate import BareEstimate, percent
 from rocwise.results.marker import Marker
 from rocwise.scale import Scale, as_stored
@@ -202,16 +202,15 @@ class NetBenefit(Pictured):
 
 
 def net_benefit_figure(curves: Sequence[tuple[str, NetBenefit]]) -> Figure:
-    shown = curves[:MOST_CURVES]
-    first = shown[0][1]
+    first = curves[0][1]
     layers: list[Layer] = [
         Line(each.thresholds, each.net_benefit, label, series)
-        for series, (label, each) in enumerate(shown)
+        for series, (label, each) in enumerate(curves)
     ]
-    if len({each.prevalence for _, each in shown}) == 1:
-        layers.append(Line(first.thresholds, first.treat_all, "Treat all", len(shown)))
+    if len({each.prevalence for _, each in curves}) == 1:
+        layers.append(Line(first.thresholds, first.treat_all, "Treat all", len(curves)))
     layers.append(Line(first.thresholds, 0 * first.thresholds, "Treat none", None))
-    top = max(each.prevalence for _, each in shown)
+    top = max(each.prevalence for _, each in curves)
     return Figure(
         "net-benefit",
         "Decision curve",
