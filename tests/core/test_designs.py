@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import t
+from scipy.stats import norm, t
 
 import rocwise as rw
 
@@ -102,10 +102,13 @@ def test_copies_of_a_row_in_its_cluster_add_no_information():
     truth, score = brute.normal_sample(40, 60)
     copied = rw.roc(truth.repeat(5), score.repeat(5), cluster=np.arange(100).repeat(5))
     plain = rw.roc(truth, score)
-    assert numbers(copied.interval()) == pytest.approx(numbers(plain.interval()))
-    # Korn and Graubard's size: that of the clusters, less a little for their degrees of freedom.
+    # The variance is that of the clusters, with two fifths of a degree of freedom for each.
+    found, expected = copied.interval(), plain.interval()
+    assert (found.value, found.se) == pytest.approx((expected.value, expected.se))
+    assert 1 < (found.high - found.low) / (expected.high - expected.low) < 1.04
     found = copied.at(0.5).sensitivity
-    size = 39 * 200 / 199 * (t.ppf(0.975, 199) / t.ppf(0.975, 39)) ** 2
+    df = 0.4 / (1 / 39 - 1 / 199)
+    size = 39 * 200 / 199 * (norm.ppf(0.975) / t.ppf(0.975, df)) ** 2
     assert found.se**2 == pytest.approx(found.value * (1 - found.value) / size)
     resampled = copied.validate_best().sensitivity
     assert resampled.value == pytest.approx(plain.validate_best().sensitivity.value, abs=0.02)

@@ -78,9 +78,11 @@ def _bootstrap_estimate(marker: Marker, level: float, resamples: int, seed: int)
     units = resampling.Units.of(marker.steps(purpose), marker.source.rows)
     replicates = units.areas(*check_resampling(resamples, seed))
     acceleration = marker.linearized_auc(purpose).acceleration()
-    limits, method = resampling.bca_limits(replicates, evidence.auc, acceleration, z), "bootstrap"
+    critical, method = evidence.allowance.critical(z), "bootstrap"
+    limits = resampling.bca_limits(replicates, evidence.auc, acceleration, critical)
     if evidence.uses_newcombe:
         limits, method = intervals.hull(limits, evidence.newcombe_limits(z)), "bootstrap+newcombe"
+    limits = evidence.allowance.widened(limits, evidence.auc, z)
     return Estimate(evidence.auc, *limits, float(replicates.std(ddof=1)), level, method)
 
 

@@ -257,7 +257,7 @@ class Contrasts:
             name = "delong" if method == "delong" else "hotelling" if paired else "homogeneity"
             p = several.chi_square_p(*found)
             if name == "hotelling":
-                smallest = min(min(each[2:]) for each in self.evidence.values())
+                smallest = min(min(each[2:4]) for each in self.evidence.values())
                 p = several.hotelling_p(*found, smallest)
             return Test(found[0], p, name, stated, df=found[1])
         if method == "delong":

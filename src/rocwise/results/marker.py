@@ -9,8 +9,15 @@ from rocwise.errors import InputError, UndefinedError, check_whole, counted
 from rocwise.scale import Cutoff, Scale, Threshold
 from rocwise.source import Source
 from rocwise.stats import auc as areas
+from rocwise.stats.allowance import Allowance, swapped, weights_vary
 from rocwise.stats.curve import thin
-from rocwise.stats.influence import Linearized, auc_gradient, effective_size, n_units
+from rocwise.stats.influence import (
+    Linearized,
+    auc_gradient,
+    crossed_auc_influences,
+    effective_size,
+    n_units,
+)
 from rocwise.stats.intervals import Evidence
 
 # The most points of a curve whose rows are outside memory, and of one that is drawn.
@@ -50,7 +57,10 @@ class Marker:
 
     @cached_property
     def effective_sizes(self) -> tuple[float, float]:
+        """The independent subjects that each class is worth."""
         rows = self.source.rows
+        if rows is not None and not self.too_thin:
+            return self.evidence.n_positive, self.evidence.n_negative
         m, n = self.source.totals if rows is None else map(effective_size, rows.strata)
         return m, n
 
@@ -95,8 +105,24 @@ class Marker:
         self.require_two_per_class()
         if self.source.rows is None:
             return Evidence.of(self.source.summary())
-        variance = self.linearized_auc("An interval").variance()
-        return Evidence(self.auc, variance, *self.effective_sizes)
+        return Evidence.of_design(self.auc, *self.influences)
+
+    @cached_property
+    def influences(self) -> tuple[Linearized, Linearized | None]:
+        """The arguments of `Allowance.of` for the AUC, under clusters or sampling weights."""
+        found, rows = self.linearized_auc("An interval"), self.source.rows
+        if rows is None or not weights_vary(rows.strata):
+            return found, None
+        return found, Linearized(swapped(rows.strata), crossed_auc_influences(rows, self.auc))
+
+    def allowance_against(self, other: "Marker") -> Allowance:
+        """Return the allowance of this AUC minus that of another score of the same rows."""
+        if self.source.rows is None:
+            return Allowance()
+        (found, crossed), (other_found, other_crossed) = self.influences, other.influences
+        if crossed is not None and other_crossed is not None:
+            crossed = crossed.minus(other_crossed)
+        return Allowance.of(found.minus(other_found), crossed)
 
     @cached_property
     def cutoffs(self) -> Cutoffs:

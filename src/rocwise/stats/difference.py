@@ -51,10 +51,7 @@ class Difference(NamedTuple):
 
     def grown(self, factor: float) -> "Difference":
         """Return the same difference in a sample `factor` times as large."""
-        first, second = (
-            Evidence(auc, variance / factor, m * factor, n * factor)
-            for auc, variance, m, n in (self.first, self.second)
-        )
+        first, second = self.first.grown(factor), self.second.grown(factor)
         return Difference(first, second, self.covariance / factor, self.twins)
 
     def delong_limits(self, z: float) -> Limits:

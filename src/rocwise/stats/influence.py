@@ -10,8 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from rocwise.arrays import Array, Floats
-from rocwise.counts import Steps
+from rocwise.counts import Steps, running_total
 from rocwise.source import RankedRows, Stratum
+
+_TINY = 1e-12
 
 
 class Gradient(NamedTuple):
@@ -78,13 +80,48 @@ def n_units(stratum: Stratum) -> int:
     return stratum.n_subjects if stratum.cluster is None else clusters_holding([stratum])
 
 
-def effective_size(stratum: Stratum) -> float:
-    """Return the number of units, or Kish's effective size under weights if that is smaller."""
-    units, mass = n_units(stratum), stratum.mass
+def kish_size(stratum: Stratum) -> float:
+    """Return Kish's effective number of subjects under weights, whatever their clusters."""
+    mass = stratum.mass
     if stratum.weight is None or mass is None:
-        return units
+        return stratum.n_subjects
     relative = stratum.weight / stratum.weight.max()
-    return min(units, float(mass.sum() / stratum.weight.max() / np.average(relative, weights=mass)))
+    size = mass.sum() / stratum.weight.max() / np.average(relative, weights=mass)
+    return min(stratum.n_subjects, float(size))
+
+
+def cluster_shares(strata: Sequence[Stratum]) -> Floats:
+    """Return a (strata, clusters) array of the share of each stratum's mass in each cluster."""
+    codes = [stratum.cluster for stratum in strata if stratum.cluster is not None]
+    size = max(int(part.max()) for part in codes) + 1
+    masses = [np.bincount(part, each.mass, size) for part, each in zip(codes, strata, strict=True)]
+    return np.array([mass / mass.sum() for mass in masses])
+
+
+def effective_size(stratum: Stratum) -> float:
+    """Return Kish's effective number of independent units: clusters, or else subjects."""
+    if stratum.cluster is None:
+        return kish_size(stratum)
+    return 1 / float(np.sum(cluster_shares([stratum]) ** 2))
+
+
+def crossed_auc_influences(rows: RankedRows, auc: float) -> list[Floats]:
+    """Return the influence on the AUC of each negative as a positive, then of each positive."""
+    tallies = (rows.by_row.positives, rows.by_row.negatives)
+    crossed = []
+    for place, sign in ((1, -1), (0, 1)):
+        stratum, order, ties = rows.strata[place], rows.orders[place], tallies[place].running
+        mass, others = stratum.mass, rows.strata[1 - place].mass
+        assert mass is not None
+        assert others is not None
+        running = running_total(mass.take(order))
+        if ties is not None:
+            running = running.take(ties)
+        ahead = (running[:-1] + running[1:]) / (2 * running[-1])
+        influence = np.empty(stratum.n_rows)
+        influence[order] = ahead if ties is None else ahead.repeat(np.diff(ties))
+        crossed.append((0.5 + sign * (influence[None] - 0.5) - auc) / others.sum())
+    return crossed
 
 
 class Linearized(NamedTuple):
@@ -156,11 +193,18 @@ class Linearized(NamedTuple):
             shares.append(_products(repeated, errors) * (size / (size - 1)))
         return shares
 
-    def covariance(self) -> Floats:
-        """Return the (k, k) covariance. Every stratum needs two or more units."""
+    def covariance(self, *, jackknife: bool = False) -> Floats:
+        """Return the (k, k) covariance. Every stratum needs two or more units.
+
+        A large cluster pulls the estimate towards itself, which hides its own error. `jackknife`
+        divides that leverage out (Mancl and DeRouen 2001), and changes nothing for equal clusters.
+        """
         if not self.clustered:
             return np.asarray(np.sum(self.stratum_covariances(), axis=0))
         totals = self.cluster_totals()
+        if jackknife:
+            for total, shares in zip(totals, cluster_shares(self.strata), strict=True):
+                total *= (1 - 1 / np.count_nonzero(shares)) / np.maximum(1 - shares, _TINY)
         clusters = clusters_holding(self.strata)
         overall = np.sum(totals, axis=0)
         # Within a stratum the correction counts its own clusters; across strata, all clusters.
@@ -171,8 +215,12 @@ class Linearized(NamedTuple):
             covariance += (own / (own - 1) - across) * _products(total, total)
         return covariance
 
-    def variance(self) -> float:
-        return float(self.covariance()[0, 0])
+    def minus(self, other: "Linearized") -> "Linearized":
+        """Return the influences on the differences from other statistics of the same rows."""
+        return Linearized(self.strata, list(map(np.subtract, self.influences, other.influences)))
+
+    def variance(self, *, jackknife: bool = False) -> float:
+        return float(self.covariance(jackknife=jackknife)[0, 0])
 
     def acceleration(self) -> float:
         """Return the acceleration of the BCa interval of the first statistic (Efron 1987)."""

@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 from rocwise.source import Summary
 from rocwise.stats import auc as areas
+from rocwise.stats.allowance import Allowance, effective_rows
+from rocwise.stats.allowance import Limits as Limits
+from rocwise.stats.influence import Linearized
 from rocwise.stats.normal import crossing, expit, logit
-
-Limits = tuple[float, float]
+from rocwise.stats.student import z_from_t
 
 # Under these numbers of `events`, a large-sample interval loses its level.
 FEW_EVENTS = 5
@@ -83,21 +85,40 @@ def sum_margins(first: Limits, second: Limits, correlation: float) -> Limits:
 
 
 class Evidence(NamedTuple):
-    """An AUC, its estimated variance and the group sizes (effective ones under a design).
+    """An AUC, its estimated variance and the group sizes (effective rows under a design).
 
     The methods give the default interval: logit limits, widened to contain Newcombe's when
-    events are few, and Newcombe's alone when the variance is zero.
+    events are few, and Newcombe's alone when the variance is zero. `allowance` adds what
+    clusters or sampling weights call for.
     """
 
     auc: float
     variance: float
     n_positive: float
     n_negative: float
+    allowance: Allowance = Allowance()
 
     @classmethod
     def of(cls, summary: Summary) -> "Evidence":
         """Return the evidence of independent subjects, two or more in each class."""
         return cls(areas.auc(summary), areas.delong_variance(summary), *summary[:2])
+
+    @classmethod
+    def of_design(
+        cls, auc: float, found: Linearized, crossed: Linearized | None = None
+    ) -> "Evidence":
+        """Return the evidence of the positives' and negatives' influences; see `Allowance.of`."""
+        m, n = effective_rows(found)
+        return cls(auc, found.variance(), m, n, Allowance.of(found, crossed))
+
+    def grown(self, factor: float) -> "Evidence":
+        """Return the same AUC in a sample `factor` times as large."""
+        m, n = self.n_positive * factor, self.n_negative * factor
+        return Evidence(self.auc, self.variance / factor, m, n, self.allowance.grown(factor))
+
+    @property
+    def df(self) -> float:
+        return self.allowance.df
 
     @property
     def se(self) -> float:
@@ -125,18 +146,27 @@ class Evidence(NamedTuple):
         return newcombe_limits(self.auc, self.n_positive, self.n_negative, z)
 
     def limits(self, z: float) -> Limits:
-        parts = [logit_limits(self.auc, self.se, z)] if self.uses_logit else []
+        critical = self.allowance.critical(z)
+        parts = [logit_limits(self.auc, self.se, critical)] if self.uses_logit else []
         if self.uses_newcombe:
             parts.append(self.newcombe_limits(z))
-        return hull(*parts)
+        return self.allowance.widened(hull(*parts), self.auc, z)
 
     def statistic(self, reference: float) -> float:
         """Return the signed z at which a limit reaches `reference`, which lies inside 0 to 1."""
-        auc = self.auc
+        auc, (inflation, df, unseen) = self.auc, self.allowance
         parts = []
         if self.uses_logit:
-            parts.append((logit(auc) - logit(reference)) * auc * (1 - auc) / self.se)
+            t = (logit(auc) - logit(reference)) * auc * (1 - auc) / self.se
+            parts.append(z_from_t(t / math.sqrt(inflation), df))
         if self.uses_newcombe:
             variance = newcombe_variance(reference, self.n_positive, self.n_negative)
             parts.append((auc - reference) / math.sqrt(variance))
-        return min(parts, key=abs)
+        plain, above = min(parts, key=abs), bool(reference > auc)
+        if not unseen[above]:
+            return plain
+
+        def overshoot(z: float) -> float:
+            return abs(self.limits(z)[above] - auc) - abs(reference - auc)
+
+        return math.copysign(crossing(overshoot, 0.0, abs(plain)), plain)

@@ -65,5 +65,5 @@ class Mixture:
                 influence += (auc - value) / self._totals.sum()
             influences.append(influence[None])
         strata = [self._design.take(rows) for rows in self._members]
-        smallest = sorted(map(effective_size, strata))
-        return Evidence(value, Linearized(strata, influences).variance(), *smallest[:2])
+        m, n, *_ = sorted(map(effective_size, strata))
+        return Evidence(value, Linearized(strata, influences).variance(), m, n)

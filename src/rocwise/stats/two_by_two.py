@@ -1,6 +1,7 @@
 """The measures of a 2×2 table, with their intervals."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,9 +10,11 @@ from rocwise.arrays import Floats, Mask
 from rocwise.counts import Mass
 from rocwise.sorting import select
 from rocwise.source import RankedRows, Stratum
-from rocwise.stats.influence import Linearized, centred, effective_size, n_units
+from rocwise.stats.allowance import swapped, weights_vary
+from rocwise.stats.influence import Linearized, centred
 from rocwise.stats.intervals import Limits
 from rocwise.stats.normal import expit, logit
+from rocwise.stats.share_size import share_size
 from rocwise.threads import map_threads
 
 PROPORTIONS = ("sensitivity", "specificity", "ppv", "npv", "accuracy")
@@ -69,21 +72,25 @@ class Precision(NamedTuple):
     @classmethod
     def of_rows(cls, rows: RankedRows, called: tuple[Mask, Mask], level: float) -> "Precision":
         """Return the effective sizes under weights or clusters, given each stratum's calls."""
-        positives, negatives = rows.strata
-        parts: Any = zip(positives[1:], negatives[1:], strict=True)
-        everyone = Stratum(
-            positives.n_rows + negatives.n_rows,
-            *(None if one is None else np.concatenate((one, other)) for one, other in parts),
-        )
-        is_positive = np.arange(everyone.n_rows) < positives.n_rows
+        everyone, crossed = _joined(rows.strata), _joined(swapped(rows.strata)[::-1])
+        is_positive = np.arange(everyone.n_rows) < rows.strata[0].n_rows
         is_called = np.concatenate(called)
-        right = is_called == is_positive
-        domains = (is_positive, ~is_positive, is_called, ~is_called, np.ones_like(right))
+        right, varied = is_called == is_positive, weights_vary(rows.strata)
+        every = np.ones_like(right)
+        domains = (is_positive, ~is_positive, is_called, ~is_called, every)
+        # Who would be in each domain, had they been of the other class.
+        others = (~is_positive, is_positive, is_called, ~is_called, every)
 
-        def size(domain: Mask) -> float:
-            return _korn_graubard_size(everyone.select(domain), select(right, domain), level)
+        def size(place: int) -> float:
+            domain, other = domains[place], others[place]
+            hits = select(right, domain)
+            unseen = None
+            if varied or (everyone.weight is not None and (hits.all() or not hits.any())):
+                unseen = crossed.select(other), ~select(right, other)
+            return share_size(everyone.select(domain), hits, level, unseen)
 
-        sizes = dict(zip(PROPORTIONS, map_threads(size, domains, elements=len(right)), strict=True))
+        found = map_threads(size, range(len(domains)), elements=len(right))
+        sizes = dict(zip(PROPORTIONS, found, strict=True))
         if everyone.cluster is None:
             return cls(sizes)
         hits = (called[0], ~called[1])
@@ -101,26 +108,13 @@ class Precision(NamedTuple):
         return Cells(sensitivity * m, (1 - specificity) * n, (1 - sensitivity) * m, specificity * n)
 
 
-def _korn_graubard_size(stratum: Stratum, hits: Mask, level: float) -> float:
-    """Return Korn and Graubard's (1998) effective size, at most the number of subjects."""
-    if not stratum.n_rows:
-        return 0.0
-    mass = stratum.mass
-    share = float(np.average(hits, weights=mass))
-    units, subjects = n_units(stratum), stratum.n_subjects
-    if units < 2 or hits.all() or not hits.any():
-        return effective_size(stratum)
-    total = stratum.n_rows if mass is None else mass.sum()
-    variance = Linearized([stratum], [(hits - share)[None] / total]).variance()
-    # Over n - 1, as the variance is, so that independent subjects of equal weight give back n.
-    spread = share * (1 - share) * subjects / (subjects - 1)
-    size = subjects if variance * subjects <= spread else spread / variance
-    if units == subjects:
-        return size
-    from scipy.special import stdtrit
-
-    tail = (1 - level) / 2
-    return size * float(stdtrit(subjects - 1, tail) / stdtrit(units - 1, tail)) ** 2
+def _joined(strata: Sequence[Stratum]) -> Stratum:
+    first, second = strata
+    parts: Any = zip(first[1:], second[1:], strict=True)
+    return Stratum(
+        first.n_rows + second.n_rows,
+        *(None if one is None else np.concatenate((one, other)) for one, other in parts),
+    )
 
 
 class LogRatio(NamedTuple):

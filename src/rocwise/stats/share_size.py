@@ -1,0 +1,46 @@
+"""The number of independent subjects that a proportion of clustered or weighted rows is worth."""
+
+import numpy as np
+
+from rocwise.arrays import Mask
+from rocwise.source import Stratum
+from rocwise.stats.allowance import Allowance
+from rocwise.stats.influence import Linearized, effective_size, n_units
+from rocwise.stats.normal import critical_value
+from rocwise.stats.proportions import wilson_limits
+from rocwise.stats.student import t_from_z
+
+
+def share_size(
+    stratum: Stratum, hits: Mask, level: float, crossed: tuple[Stratum, Mask] | None = None
+) -> float:
+    """Return Korn and Graubard's (1998) effective size, less what the `Allowance` takes.
+
+    `crossed` are rows, with their hits, like those that the stratum may lack; see `Allowance.of`.
+    """
+    if not stratum.n_rows:
+        return 0.0
+    mass, subjects, z = stratum.mass, stratum.n_subjects, critical_value(level)
+    share = float(np.average(hits, weights=mass))
+    total = stratum.n_rows if mass is None else mass.sum()
+
+    def linearized(rows: Stratum, hits: Mask) -> Linearized:
+        return Linearized([rows], [(hits - share)[None] / total])
+
+    varies = n_units(stratum) > 1 and hits.any() and not hits.all()
+    found = linearized(stratum if varies else stratum._replace(cluster=None), hits)
+    allowance = Allowance.of(found, crossed and linearized(*crossed))
+    size = effective_size(stratum)
+    if varies:
+        variance = found.variance() * allowance.inflation
+        # Over n - 1, as the variance is, so that independent subjects of equal weight give back n.
+        spread = share * (1 - share) * subjects / (subjects - 1)
+        size = subjects if variance * subjects <= spread else spread / variance
+        size *= (z / t_from_z(z, allowance.df)) ** 2
+    if any(allowance.unseen):
+        # The size at which Wilson's interval reaches each widened limit.
+        for limit in allowance.widened(wilson_limits(share, size, z), share, z):
+            reached = min(max(limit, share / 20), 1 - (1 - share) / 20)
+            if reached != share:
+                size = min(size, z * z * reached * (1 - reached) / (reached - share) ** 2)
+    return size
