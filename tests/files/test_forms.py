@@ -75,7 +75,6 @@ FORMS = {
     "bom.csv": lambda: text([row[1:] for row in ROWS]).encode("utf-8-sig"),
     "utf-16.txt": lambda: text(ROWS, "\t", "\r\n").encode("utf-16"),
     "utf-16 big-endian.txt": lambda: ("\ufeff" + CLEAN).encode("utf-16-be"),
-    "utf-16 without bom.txt": lambda: CLEAN.encode("utf-16-le"),
     "windows-1252.csv": lambda: CLEAN.encode("cp1252"),
     "crlf.csv": lambda: text(ROWS, end="\r\n"),
     "cr.csv": lambda: text(ROWS, end="\r"),

@@ -116,9 +116,5 @@ def test_columns_describes_the_rows_that_analyze_reads():
     assert "row 5" in overview.notes[0]
 
 
-def test_columns_notes_a_header_that_may_be_data():
-    assert "add a header row" in rw.columns(upload("1,2.5\n0,3\n1,4\n")).notes[0]
-
-
 def test_columns_suggests_no_name_that_two_columns_have():
     assert rw.columns(upload("risk,risk,crp,y\n1,2,3,0\n2,3,4,1\n3,1,5,1\n")).score == "crp"

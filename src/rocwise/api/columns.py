@@ -2,19 +2,33 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
+from rocwise.document import Provenance
 from rocwise.errors import InputError
-from rocwise.inputs.column import FileOptions, Upload, file_argument
+from rocwise.inputs.column import FileOptions, Upload, explaining, file_argument
 from rocwise.inputs.gather import as_file
 from rocwise.inputs.labels import choose_classes, merge_spellings
-from rocwise.inputs.request import several
+from rocwise.inputs.load import load
+from rocwise.inputs.request import DataOptions, Request, several
 from rocwise.results.call import provenance
 from rocwise.results.overview import ColumnSummary, Overview
 
 _TRUTH_NAME = r"outcome|truth|label|class|target|status|diagnos|disease|event|dead|died|^y(_true)?$"
 _SCORE_NAME = r"score|prob|pred|risk|marker"
-_IDENTIFIER = r"(^|[\W_])(id|no|nr|number|index|row|patient|subject|year)$"
+_IDENTIFIER = (
+    r"(^|[\W_])(id|no\.?|nr\.?|number|row|patient|subject|case|sample|record|year)$"
+    r"|(^|[\W_])id[\W_]|^(index|idx|obs|seqn|mrn|#|row.?names?|unnamed: 0|\.\.\.1)$"
+    r"|(pat|patient|subj|subject|case|sample|record|study|user|row)id$|^[pse]id$|^__index"
+)
+_MOST_ATTEMPTS = 3
+_NO_SUGGESTION = (
+    "No analysis is suggested, since that takes an outcome with two values and a score that is "
+    "numbers. For more labels, set positive and negative; for a score in words, score_order; for "
+    "a table of counts, positive_counts and negative_counts. With one column of values for each "
+    "class, give only positive and negative, as the names of those columns."
+)
 
 
 def columns(
@@ -48,7 +62,6 @@ def columns(
     Overview
         Each column's kind, labels or range and missing count, and the first rows.
     """
-    from rocwise.inputs.files.header import is_word
     from rocwise.inputs.files.reading import no_rows, open_table
     from rocwise.inputs.files.summary import first_batches, preview, summarize
 
@@ -61,30 +74,43 @@ def columns(
     )
     table = open_table(file, (), options)
     positions = [at for at, heading in enumerate(table.names) if heading]
-    batches, complete = first_batches(table, positions)
+    with explaining(table.assumed):
+        batches, complete = first_batches(table, positions)
     if not batches:
         raise no_rows(file)
+    notes = [*table.assumed, *table.notes]
     summaries = tuple(
-        summarize(table, at, [batch.cells[at] for batch in batches], options) for at in positions
+        summarize(table, at, [batch.cells[at] for batch in batches], options, notes)
+        for at in positions
     )
-    truth, score, positive = _suggest([x for x in summaries if table.names.count(x.name) == 1])
-    call = provenance(
-        "analyze",
-        {
-            "truth": truth or "COLUMN",
-            "scores": score or "COLUMN",
-            "data": re.sub("^-(?=.)", "./-", file_argument(file)),
-            "positive": positive,
-            "sheet": table.sheet if len(table.sheets) > 1 else None,
-            "decimal": decimal,
-            "missing_code": codes or None,
-            "header": header,
-            "encoding": encoding,
-        },
-    )
-    notes = list(table.notes)
-    if not any(map(is_word, table.names)):
-        notes.append("The headings are all numbers. If they are data, add a header row above them.")
+    given: DataOptions = {
+        "sheet": table.sheet if len(table.sheets) > 1 else None,
+        "decimal": decimal,
+        "missing_code": codes or None,
+        "header": header,
+        "encoding": encoding,
+    }
+    n_rows = sum(len(batch.rows) for batch in batches)
+    usable = [each for each in summaries if table.names.count(each.name) == 1 and not each.problem]
+    truth = score = positive = None
+    call, obstacle = Provenance(), _NO_SUGGESTION
+    for attempt in islice(_suggestions(usable, n_rows), _MOST_ATTEMPTS):
+        try:
+            if complete:
+                own = given | {"data": file, "positive": attempt[2], "missing": "drop"}
+                load(Request(truth=attempt[0], scores={attempt[1]: attempt[1]}, options=own))
+        except InputError as error:
+            obstacle = f"No analysis is suggested. {error}"
+            continue
+        truth, score, positive = attempt
+        path = re.sub("^-(?=.)", "./-", file_argument(file))
+        arguments = {"truth": truth, "scores": score, "data": path, "positive": positive, **given}
+        if any(each.n_missing for each in usable if each.name in (truth, score)):
+            arguments["missing"] = "drop"
+        call = provenance("analyze", arguments)
+        break
+    else:
+        notes.append(obstacle)
     if positive is not None:
         notes.append(
             f"The suggestion takes {positive!r}, the rarer label of {truth!r}, as the class to "
@@ -94,7 +120,7 @@ def columns(
         file=name,
         sheet=table.sheet,
         sheets=tuple(table.sheets),
-        n_rows=sum(len(batch.rows) for batch in batches),
+        n_rows=n_rows,
         complete=complete,
         columns=summaries,
         preview=tuple(preview(batches[0])),
@@ -107,11 +133,15 @@ def columns(
     )
 
 
-def _suggest(summaries: Sequence[ColumnSummary]) -> tuple[str | None, str | None, str | None]:
-    """Return a likely truth, score and, if its labels need one, positive class."""
+def _suggestions(
+    summaries: Sequence[ColumnSummary], n_rows: int
+) -> Iterator[tuple[str, str, str | None]]:
+    """Yield a truth, a score and, if its labels need one, a positive class, the likeliest first."""
+    from rocwise.inputs.files.header import is_numbered
 
     def named(column: ColumnSummary, pattern: str) -> bool:
-        return re.search(pattern, column.name, re.IGNORECASE) is not None
+        words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.name)
+        return re.search(pattern, words, re.IGNORECASE) is not None
 
     def is_plain(column: ColumnSummary) -> bool:
         labels = merge_spellings([(text, text, count) for text, count in column.labels.items()])
@@ -121,17 +151,34 @@ def _suggest(summaries: Sequence[ColumnSummary]) -> tuple[str | None, str | None
             return False
         return True
 
-    truth = max(
-        (each for each in summaries if each.n_distinct == 2 and not each.problem),
-        key=lambda each: (named(each, _TRUTH_NAME), not named(each, "sex|gender"), is_plain(each)),
-        default=None,
+    def span(column: ColumnSummary) -> float:
+        """Return how many whole numbers a column spans, if no two rows share one; otherwise 0."""
+        low, high = column.low, column.high
+        if isinstance(low, str | None) or isinstance(high, str | None) or low % 1 or high % 1:
+            return 0
+        return (high - low + 1) * (column.n_distinct == n_rows - column.n_missing)
+
+    def is_identifier(column: ColumnSummary) -> bool:
+        is_row_name = is_numbered(column.name) and not all(is_numbered(x.name) for x in summaries)
+        counts_rows = span(column) == n_rows > 3 or (span(column) > 0 and is_row_name)
+        return named(column, _IDENTIFIER) or (counts_rows and not named(column, _SCORE_NAME))
+
+    truths = sorted(
+        (each for each in summaries if each.n_distinct == 2 and not named(each, _IDENTIFIER)),
+        key=lambda each: (
+            not named(each, _TRUTH_NAME),
+            named(each, "sex|gender"),
+            not is_plain(each),
+        ),
     )
-    score = max(
-        (x for x in summaries if x.kind in ("numbers", "ordered labels") and x is not truth),
-        key=lambda x: (not named(x, _IDENTIFIER), named(x, _SCORE_NAME), x.n_distinct),
-        default=None,
+    scores = sorted(
+        (
+            x
+            for x in summaries
+            if x.kind in ("numbers", "ordered labels") and x.n_distinct > 1 and not is_identifier(x)
+        ),
+        key=lambda x: (not named(x, _SCORE_NAME), n_rows > 30 and span(x) > 0, -x.n_distinct),
     )
-    if truth is None:
-        return None, score.name if score else None, None
-    positive = None if is_plain(truth) else min(truth.labels, key=truth.labels.__getitem__)
-    return truth.name, score.name if score else None, positive
+    for truth in truths[:1]:
+        positive = None if is_plain(truth) else min(truth.labels, key=truth.labels.__getitem__)
+        yield from ((truth.name, each.name, positive) for each in scores if each is not truth)

@@ -39,6 +39,6 @@ def columns(
         encoding=encoding,
     )
     emit(overview, as_json=as_json)
-    if not as_json:
+    if overview.command and not as_json:
         # Printed apart from the document, which would wrap it.
         print(f"\nTo start from:\n  {clean(overview.command)}")

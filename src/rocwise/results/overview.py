@@ -76,14 +76,14 @@ class Overview(Result):
     n_rows, complete
         The rows described, and whether they are all. Of a very large file they are the first.
     columns
-        A `ColumnSummary` for each column that has a heading.
+        A `ColumnSummary` for each column that has a heading or is filled.
     preview
         The first ten rows as text, with one cell for each of `columns`.
     truth, score, positive
         A suggestion for `analyze`, or `None`. `positive` is set only when the labels need it, and
         is then merely the rarer one.
     command
-        That suggestion as a command to paste.
+        That suggestion as a command to paste, or empty if there is none.
     """
 
     file: str
@@ -115,4 +115,5 @@ class Overview(Result):
         )
 
     def __repr__(self) -> str:
-        return f"{super().__repr__()}\n\nTo start from:\n  {self._code.splitlines()[-1]}"
+        start = f"\n\nTo start from:\n  {self._code.splitlines()[-1]}" if self._code else ""
+        return super().__repr__() + start

@@ -1,12 +1,13 @@
 """The bytes of a path or an upload, and the format that they are in."""
 
+import codecs
 import gzip
 import io
 import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, Literal, TypeAlias, cast
 
@@ -36,7 +37,16 @@ _FOREIGN = {
     "a web page or XML": rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table)",
     "packed with bzip2, xz, Zstandard or 7-Zip": rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf",
     "a file of R": rb"RD[AX][23]\n|X\n\x00\x00",
+    "an ARFF file of Weka": rb"(?i)(\xef\xbb\xbf)?(\s|%[^\r\n]*+)*+@relation\s",
+    "an SPSS portable file (.por)": rb"(?s).{40}ASCII SPSS PORT FILE|.{456,480}SPSSPORT",
 }
+# A licence may fill the first pages of an ARFF file.
+_FOREIGN_SUFFIXES = {".arff": "an ARFF file of Weka", ".por": "an SPSS portable file (.por)"}
+_CODE_PAGE_NOTE = (
+    "The file is not UTF-8, so it was read as Windows-1252. If letters look wrong, set encoding to "
+    "its code page, such as cp1250, cp1251 or gbk."
+)
+_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 # Instruments often name their text exports .xls, so that suffix promises nothing.
 _BINARY_SUFFIXES = (
     ".xlsx .xlsm .xlsb .ods .parquet .arrow .feather .ipc .sav .zsav .dta .sas7bdat .xpt"
@@ -45,11 +55,33 @@ _BINARY_SUFFIXES = (
 
 @dataclass(frozen=True, slots=True)
 class Content:
-    """A file that can be read more than once."""
+    """A file that can be read more than once.
+
+    `encoding` is what the user or a byte-order mark says. `assumed` gains a note if neither does,
+    and the text turns out not to be UTF-8.
+    """
 
     name: str
     source: Path | bytes
     gzipped: bool = False
+    encoding: str | None = None
+    assumed: list[str] = field(default_factory=list)
+
+    def assume_code_page(self) -> str:
+        """Return the code page of Western Windows, and note that it is assumed."""
+        if _CODE_PAGE_NOTE not in self.assumed:
+            self.assumed.append(_CODE_PAGE_NOTE)
+        return "cp1252"
+
+    def not_text(self, encoding: str) -> InputError:
+        """Return the error for bytes that an encoding does not have."""
+        self.assumed.clear()
+        return InputError(
+            f"{self.name} is not a table in {encoding} text: it is cut short or in another "
+            "encoding. Save it as CSV (UTF-8), or set encoding to its code page, such as cp1250, "
+            "cp1251 or gbk.",
+            "encoding",
+        )
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
@@ -122,7 +154,19 @@ def _head(content: Content) -> bytes:
         return stream.read(4096)
 
 
-def identify(file: Path | Upload) -> tuple[Content, Format]:
+def _codec(encoding: str) -> str:
+    try:
+        "".encode(encoding)
+    except (LookupError, TypeError, ValueError):
+        raise InputError(
+            f"encoding is {encoding!r}. Set it to the name of a code page, such as utf-8, cp1250, "
+            "cp1251, gbk or shift-jis.",
+            "encoding",
+        ) from None
+    return codecs.lookup(encoding).name
+
+
+def identify(file: Path | Upload, encoding: str | None = None) -> tuple[Content, Format]:
     """Return a file's content and its format, which its first bytes tell better than its name."""
     require_polars()
     content = _locate(file)
@@ -134,13 +178,15 @@ def identify(file: Path | Upload) -> tuple[Content, Format]:
             content.check_unpacked_size()
     if not head:
         raise content.empty()
+    marked = next((name for mark, name in _MARKS.items() if head.startswith(mark)), None)
+    content = replace(content, encoding=marked if encoding is None else _codec(encoding))
     for found, signature in _SIGNATURES.items():
         if re.match(signature, head):
             return content, found
-    for kind, signature in _FOREIGN.items():
-        if re.match(signature, head):
-            raise InputError(f"{content.name} is {kind}. Save the table as CSV or .xlsx.", "data")
     suffix = Path(content.name.lower().removesuffix(".gz")).suffix
+    for kind, signature in _FOREIGN.items():
+        if re.match(signature, head) or _FOREIGN_SUFFIXES.get(suffix) == kind:
+            raise InputError(f"{content.name} is {kind}. Save the table as CSV or .xlsx.", "data")
     if suffix in _BINARY_SUFFIXES.split():
         raise InputError(
             f"{content.name} is not really a {suffix} file, or it is damaged. Save it again or, "

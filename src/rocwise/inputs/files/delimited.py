@@ -4,7 +4,6 @@ Polars splits a block whose every line has the right number of fields and regula
 other block goes through the csv module, which can tell the row that is wrong.
 """
 
-import csv
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from functools import cache
@@ -14,8 +13,16 @@ import polars as pl
 
 from rocwise.errors import InputError, counted
 from rocwise.inputs.files.content import Content
-from rocwise.inputs.files.header import is_blank, is_word
-from rocwise.inputs.files.layout import ROW_NAMES_FIX, Layout, find_layout, records, split_lines
+from rocwise.inputs.files.header import is_blank, is_number
+from rocwise.inputs.files.layout import (
+    ROW_NAMES_FIX,
+    Layout,
+    QuoteError,
+    find_layout,
+    records,
+    single_spaced,
+    split_lines,
+)
 from rocwise.inputs.files.lines import LONGEST_LINE, line_blocks
 from rocwise.inputs.files.table import Batch, Cells, Rows, Table, text_batch
 from rocwise.inputs.series import MISSING_WORDS
@@ -23,21 +30,19 @@ from rocwise.inputs.series import MISSING_WORDS
 _QUOTE, _LINE_FEED = b'"\n'
 
 
-def open_delimited(content: Content, wanted: Sequence[str]) -> Table:
+def open_delimited(content: Content, wanted: Sequence[str], header: int | None) -> Table:
     """Find the layout from the first block; the rest is read as batches are asked for."""
     with closing(line_blocks(content)) as blocks:
-        layout = find_layout(content, next(blocks, b""), wanted)
+        layout = find_layout(content, next(blocks, b""), wanted, header)
+    content.assumed.extend(layout.assumed)
     notes: list[str] = []
     return Table(
         layout.names,
         lambda positions: _Splitter(layout, positions, notes).batches(content),
         notes,
+        content.assumed,
         likely_decimal="." if layout.separator == "," else None,
     )
-
-
-def _is_number(cell: str) -> bool:
-    return not is_word(cell) and any(map(str.isdecimal, cell))
 
 
 class _Splitter:
@@ -61,6 +66,8 @@ class _Splitter:
         for block in line_blocks(content):
             if skip:
                 block, skip = b"".join(block.split(b"\n", skip)[skip:]), 0
+            if self.layout.aligned:
+                block = single_spaced(block)
             block, self.open_row = self.open_row + block, b""
             if block.strip(b"\n"):
                 yield self._split_regular(block) or self._split_rows(block)
@@ -176,7 +183,7 @@ class _Splitter:
         separator = self.layout.separator
         try:
             next(records(lines, separator, strict=True))
-        except csv.Error:
+        except QuoteError:
             stray = True
         else:
             # Ditto marks are valid CSV, but leave lines that are each a whole row.
@@ -199,8 +206,8 @@ class _Splitter:
         # Prose between two commas is neither a number nor missing.
         return any(
             all(map(str.strip, (cells[0], cells[-1])))
-            and any(map(_is_number, cells))
-            and all(_is_number(x) or x.strip().casefold() in MISSING_WORDS for x in cells)
+            and any(map(is_number, cells))
+            and all(is_number(x) or x.strip().casefold() in MISSING_WORDS for x in cells)
             for cells in zip(*rows, strict=True)
         )
 
@@ -218,6 +225,12 @@ class _Splitter:
             )
         if len(record) >= min(headed, self.width):
             return
+        if self.layout.aligned:
+            raise InputError(
+                f"{found}: {shown!r}. Where spaces separate the columns, write NA in a blank cell "
+                "and put quotes around a name that holds a space.",
+                "data",
+            )
         if not line.endswith("\n") and not self.short_rows:
             raise InputError(
                 f"{found}, and the file ends there: {shown!r}. If the file is cut short, save or "

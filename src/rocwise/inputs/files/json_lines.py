@@ -88,4 +88,4 @@ def open_json_lines(content: Content, wanted: Sequence[str], decimal: str | None
             yield batch or _by_line(block, first_row, chosen)
             first_row += block.count(b"\n")
 
-    return Table(names, batches, likely_decimal=".")
+    return Table(names, batches, assumed=content.assumed, likely_decimal=".")

@@ -1,6 +1,7 @@
 """SPSS, Stata and SAS files, with their value labels. Declared missing codes arrive as null."""
 
 import io
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from rocwise.inputs.files.content import Content, Format
 from rocwise.inputs.files.table import Batch, Table, typed_batch
 
 _PROGRAMS = {"sav": "SPSS", "dta": "Stata", "sas7bdat": "SAS", "xpt": "SAS"}
+_NOT_TEXT = re.compile("encoding|character set")
 
 
 def open_labelled(content: Content, kind: Format) -> Table:
@@ -32,12 +34,24 @@ def open_labelled(content: Content, kind: Format) -> Table:
             if stream.seek(0, io.SEEK_END) % 80:
                 raise content.damaged("SAS file", EOFError("the last record is incomplete"))
 
+    # Without one, the library goes by what the file declares. It spells names as iconv does.
+    encoding = content.encoding and content.encoding.replace("_", "-")
+
     def read(file: Content, function: str, **options: object) -> Any:
-        with file.open() as stream:
-            try:
-                return getattr(pyreadstat, function)(stream, output_format="dict", **options)
-            except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError) as error:
+        nonlocal encoding
+        try:
+            with file.open() as stream:
+                reader = getattr(pyreadstat, function)
+                return reader(stream, output_format="dict", encoding=encoding, **options)
+        except InputError:
+            raise
+        except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError) as error:
+            if not isinstance(error, UnicodeError) and not _NOT_TEXT.search(str(error)):
                 raise file.damaged(f"{program} file", error) from error
+            if encoding is not None:
+                raise content.not_text(encoding) from error
+        encoding = content.assume_code_page()
+        return read(file, function, **options)
 
     function = "read_xport" if kind == "xpt" else f"read_{kind}"
     _, about = read(unpacked, function, metadataonly=True)
@@ -56,7 +70,7 @@ def open_labelled(content: Content, kind: Format) -> Table:
         yield typed_batch(columns, positions)
 
     value_labels = {at: labels[name] for at, name in enumerate(names) if name in labels}
-    return Table(names, batches, value_labels=value_labels)
+    return Table(names, batches, assumed=content.assumed, value_labels=value_labels)
 
 
 def _catalog(content: Content) -> Content | None:

@@ -1,8 +1,6 @@
 """A text file as blocks of whole lines, in UTF-8 and with line feeds alone."""
 
 import codecs
-import math
-import re
 from collections.abc import Generator, Iterator
 
 from rocwise.errors import InputError
@@ -11,62 +9,43 @@ from rocwise.inputs.files.content import Content
 BLOCK = 2**22
 LONGEST_LINE = 2**24
 
-_SAMPLE = 2**16
-_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
-
-def _encoding(block: bytes) -> str | None:
-    """Name the encoding of the first block that is not plain ASCII."""
-    from charset_normalizer import from_bytes
-
-    # The sample starts near the first telling byte and ends between two characters.
-    telling = re.search(rb"[\x00\x80-\xff]", block)
-    start = max(0, telling.start() - 64) // 2 * 2 if telling else 0
-    sample = block[start : start + _SAMPLE]
-    if len(sample) == _SAMPLE or len(block) == BLOCK:
-        while len(sample) > 2 and not sample[-2:].isascii():
-            sample = sample[:-2]
-    wide = sample[:256].count(0) > len(sample[:256]) / 8 or sample[:2] in _UTF16_MARKS
-    candidates = ["utf_16", "utf_16_le", "utf_16_be"] if wide else ["utf_8", "cp1252"]
-    matches = from_bytes(sample, cp_isolation=candidates, threshold=math.inf)
-    # Valid UTF-8 is UTF-8, however odd it looks: by looks alone, a lone ≤ passes for Windows-1252.
-    best = matches["utf_8"] if any(x.encoding == "utf_8" for x in matches) else matches.best()
-    return best.encoding if best else None
+def _decoded(content: Content, encoding: str, done: int = 0) -> Iterator[bytes]:
+    with content.open() as stream:
+        stream.seek(done)
+        blocks = iter(lambda: stream.read(BLOCK), b"")
+        yield from map(str.encode, codecs.iterdecode(blocks, encoding))
 
 
 def _utf8_blocks(content: Content) -> Iterator[bytes]:
-    decoder, encoding = None, None
-    not_text = InputError(
-        f"{content.name} is not a table in a format that rocwise reads: it has bytes that are not "
-        "UTF-8, UTF-16 or Windows-1252 text, such as NUL. Save it as CSV (UTF-8) or .xlsx.",
-        "data",
-    )
-    with content.open() as stream:
+    encoding = content.encoding or "utf-8"
+    # The bytes so far, for as long as they are ASCII and so the same in any code page.
+    plain: int | None = None if content.encoding else 0
+    try:
         try:
-            while block := stream.read(BLOCK):
-                if decoder is None and (not block.isascii() or b"\x00" in block):
-                    if (encoding := _encoding(block)) is None:
-                        raise not_text
-                    decoder = codecs.getincrementaldecoder(encoding)()
-                if decoder is not None:
-                    block = decoder.decode(block).encode()
-                    if b"\x00" in block:
-                        raise not_text
+            for block in _decoded(content, encoding):
+                plain = plain + len(block) if plain is not None and block.isascii() else None
                 yield block
-            if decoder is not None:
-                decoder.decode(b"", final=True)
-        except UnicodeError as error:
-            raise InputError(
-                f"{content.name} starts as {encoding} text, but is cut short or goes on in another "
-                "encoding. Save it again as CSV (UTF-8).",
-                "data",
-            ) from error
+        except UnicodeError:
+            if plain is None:
+                raise
+            encoding = content.assume_code_page()
+            yield from _decoded(content, encoding, plain)
+    except UnicodeError as error:
+        raise content.not_text(encoding) from error
 
 
 def line_blocks(content: Content) -> Generator[bytes, None, None]:
     """Yield the file in blocks that end with a line feed, but for an unfinished last line."""
     rest, first = b"", True
     for block in _utf8_blocks(content):
+        if b"\x00" in block:
+            raise InputError(
+                f"{content.name} is not a table in a format that rocwise reads: it has bytes such "
+                "as NUL. Save it as CSV (UTF-8) or .xlsx or, if it is UTF-16 text, set encoding "
+                "to 'utf-16-le' or 'utf-16-be'.",
+                "encoding",
+            )
         if first:
             block, first = block.removeprefix(codecs.BOM_UTF8), False
         block = rest + block

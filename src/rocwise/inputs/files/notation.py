@@ -88,7 +88,7 @@ def _dissect(texts: pl.Series, mark: str, codes: MissingCodes) -> pl.DataFrame:
         .then(number)
         .str.replace(",", ".", literal=True)
     )
-    missing = text.is_in([*MISSING_WORDS, *(code.lower() for code in codes.texts)])
+    missing = text.str.replace_all(r"\s+", " ").is_in([*MISSING_WORDS, *codes.texts])
     boolean = text.is_in(["true", "false"]) & ~missing
     value = pl.col("plain").cast(pl.Float64, strict=False).fill_nan(None)
     cleaned = texts.str.replace_all(_INVISIBLE, "").str.strip_chars().str.to_lowercase()

@@ -11,12 +11,15 @@ import polars as pl
 
 from rocwise.arrays import Array
 from rocwise.errors import InputError, check_choice, listing
-from rocwise.inputs.column import Columns, FileOptions, Role, Upload
+from rocwise.inputs.column import Columns, FileOptions, Role, Upload, explaining
 from rocwise.inputs.files.columnar import open_columnar
 from rocwise.inputs.files.content import identify
 from rocwise.inputs.files.delimited import open_delimited
+from rocwise.inputs.files.header import header_row
+from rocwise.inputs.files.missing import likely_codes
 from rocwise.inputs.files.numbers import NumberReader
 from rocwise.inputs.files.roles import Reader, TypedReader, reader_for
+from rocwise.inputs.files.stacked import stacked
 from rocwise.inputs.files.table import Batch, Cells, Rows, Table
 from rocwise.inputs.files.totals import TotalsCheck, without_footer
 from rocwise.inputs.series import find_column, refuse_long_decimals
@@ -24,23 +27,34 @@ from rocwise.inputs.series import find_column, refuse_long_decimals
 # The readers of numbers written as text, by the name and role of their column.
 Carried: TypeAlias = dict[tuple[str, Role], NumberReader]
 
+_APPLIES_TO = {
+    "sheet": (("workbook",), "a workbook"),
+    "header": (("workbook", "text"), "a workbook or delimited text"),
+    "encoding": (
+        ("text", "jsonl", "sav", "dta", "sas7bdat", "xpt"),
+        "text or from SPSS, Stata or SAS",
+    ),
+}
+
 
 def open_table(file: Path | Upload, wanted: Sequence[str], options: FileOptions) -> Table:
     """Open a file. The `wanted` names, if any, pick its sheet, separator and header row."""
     if options.decimal is not None:
         check_choice("decimal", options.decimal, (".", ","))
-    content, kind = identify(file)
+    header = header_row(options.header)
+    content, kind = identify(file, options.encoding)
+    for option, (kinds, needed) in _APPLIES_TO.items():
+        if (given := getattr(options, option)) is not None and kind not in kinds:
+            raise InputError(
+                f"{option} is {given!r}, but {content.name} is not {needed}. Leave {option} out.",
+                option,
+            )
     if kind == "workbook":
         from rocwise.inputs.files.workbook import open_workbook
 
-        return open_workbook(content, wanted, options.sheet)
-    if options.sheet is not None:
-        raise InputError(
-            f"sheet is {options.sheet!r}, but {content.name} is not a workbook. Leave sheet out.",
-            "sheet",
-        )
+        return open_workbook(content, wanted, options.sheet, header)
     if kind == "text":
-        return open_delimited(content, wanted)
+        return open_delimited(content, wanted, header)
     if kind == "jsonl":
         from rocwise.inputs.files.json_lines import open_json_lines
 
@@ -91,7 +105,8 @@ def column_reader(table: Table, at: int, cells: Cells, role: Role, options: File
     if at in table.uncalculated:
         raise InputError(
             f"Column {name!r} has a formula in row {table.uncalculated[at]} whose result was never "
-            "saved. Open the workbook in a spreadsheet program and save it again."
+            "saved. Open the workbook in Excel, or recalculate it in LibreOffice (Ctrl+Shift+F9), "
+            "and save it again."
         )
     if role == "number" and at in table.merged:
         raise InputError(
@@ -123,7 +138,30 @@ def _read(
     *,
     in_parts: bool,
 ) -> Iterator[Columns]:
-    table = open_table(file, [name for name, _ in wanted], options)
+    table = open_table(file, options.stacked or [name for name, _ in wanted], options)
+    is_empty = True
+    with explaining(table.assumed):
+        if options.stacked:
+            table = stacked(
+                table, [(name, _position(table, name)) for name in options.stacked], wanted
+            )
+        path = file if isinstance(file, Path) else None
+        for part in _parts(table, wanted, options, carried, in_parts=in_parts):
+            is_empty = False
+            notes = tuple(dict.fromkeys([*table.assumed, *part.notes]))
+            yield replace(part, notes=notes, path=path, assumed=tuple(table.assumed))
+    if is_empty:
+        raise no_rows(file)
+
+
+def _parts(
+    table: Table,
+    wanted: Sequence[tuple[str, Role]],
+    options: FileOptions,
+    carried: Carried,
+    *,
+    in_parts: bool,
+) -> Iterator[Columns]:
     asked = [(_position(table, name), role) for name, role in wanted]
     readers: dict[tuple[int, Role], Reader] = {}
     totals = TotalsCheck([role for _, role in asked])
@@ -133,9 +171,12 @@ def _read(
         taken = {key: reader.take() for key, reader in readers.items()}
         columns = [taken[key] for key in asked]
         totals.add(columns, last)
+        measured = (column for (_, role), column in taken.items() if role in ("score", "predictor"))
+        table.notes.extend(
+            x for each in measured for x in likely_codes(each) if x not in table.notes
+        )
         notes = [*table.notes, *(note for reader in readers.values() for note in reader.notes())]
-        path = file if isinstance(file, Path) else None
-        return Columns(columns, _RowNumbers(rows), tuple(dict.fromkeys(notes)), path)
+        return Columns(columns, _RowNumbers(rows), notes)
 
     batches = table.batches(sorted({at for at, _ in asked}))
     batches = without_footer(batches, table.notes, has_counts=any(totals.is_count))
@@ -158,12 +199,12 @@ def _read(
             yield (part := take(last))
             rows = []
     if last is None:
-        raise no_rows(file)
+        return
     if part is None:
         part = take(last)
     else:
         empty = [replace(column, values=column.values[:0], missing=None) for column in part.columns]
-        part = replace(part, columns=empty, notes=tuple(dict.fromkeys([*part.notes, *table.notes])))
+        part = replace(part, columns=empty, notes=[*part.notes, *table.notes])
     totals.finish()
     yield part
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from rocwise.errors import InputError
 from rocwise.inputs.column import Column, FileOptions, Role
-from rocwise.inputs.files.missing import MissingCodes
+from rocwise.inputs.files.missing import MissingCodes, likely_codes
 from rocwise.inputs.files.numbers import mostly_dates, mostly_numbers
 from rocwise.inputs.files.reading import column_reader
 from rocwise.inputs.files.table import Batch, Cells, Table
@@ -39,8 +39,10 @@ def preview(batch: Batch) -> list[tuple[str, ...]]:
     return [tuple("" if x is None else str(x) for x in row) for row in zip(*columns, strict=True)]
 
 
-def summarize(table: Table, at: int, parts: Sequence[Cells], options: FileOptions) -> ColumnSummary:
-    """Describe the column at a position from its cells."""
+def summarize(
+    table: Table, at: int, parts: Sequence[Cells], options: FileOptions, notes: list[str]
+) -> ColumnSummary:
+    """Describe the column at a position from its cells, and add to the notes."""
 
     def read(role: Role) -> Column:
         reader = column_reader(table, at, parts[0], role, options)
@@ -55,7 +57,8 @@ def summarize(table: Table, at: int, parts: Sequence[Cells], options: FileOption
         if at in table.value_labels and read("predictor").labels is not None:
             kind = "labels"
         if kind == "numbers":
-            return _of_numbers(read("score"))
+            notes += likely_codes(column := read("score"))
+            return _of_numbers(column)
     except InputError as error:
         kind, problem = "unclear", str(error)
     try:

@@ -1,5 +1,6 @@
 """What every format is opened as: named columns whose cells arrive in batches."""
 
+import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
@@ -12,6 +13,13 @@ from rocwise.arrays import Array, Floats
 Rows: TypeAlias = Array | range
 
 
+def visible(text: str) -> str:
+    """Return text as a user would type it: with single plain spaces, and no invisible marks."""
+    if not text.isprintable():
+        text = "".join(c for c in text if unicodedata.category(c) != "Cf")
+    return " ".join(text.split())
+
+
 class Cell(NamedTuple):
     """One cell, kept to be named in a message."""
 
@@ -19,7 +27,8 @@ class Cell(NamedTuple):
     text: str
 
     def __str__(self) -> str:
-        text = self.text if len(self.text) <= 60 else self.text[:57] + "..."
+        text = visible(self.text)
+        text = text if len(text) <= 60 else text[:57] + "..."
         return f"{text!r} in row {self.row}"
 
 
@@ -54,12 +63,14 @@ class Table:
 
     `likely_decimal` settles text such as 1.234 where the format leaves no doubt. `value_labels`
     names the codes of a column. `merged` gives a row that a merged cell of a column reaches into,
-    and `uncalculated` one whose formula has no saved result.
+    and `uncalculated` one whose formula has no saved result. `assumed` holds the notes that may
+    explain an error, and may grow too.
     """
 
     names: Sequence[str]
     batches: Callable[[Sequence[int]], Iterator[Batch]]
     notes: list[str] = field(default_factory=list)
+    assumed: list[str] = field(default_factory=list)
     likely_decimal: str | None = None
     value_labels: Mapping[int, Mapping[float | str, str]] = field(default_factory=dict)
     merged: Mapping[int, int] = field(default_factory=dict)

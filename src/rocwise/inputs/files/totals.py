@@ -12,7 +12,10 @@ from rocwise.inputs.column import Column, Role
 from rocwise.inputs.files.numbers import TOTAL
 from rocwise.inputs.files.table import Batch, Cells
 
-_SUMMARY = re.compile(r"(?i)\W*((grand )?totals?|sum|mean|average|median|sd|min|max)\W*")
+_SUMMARY = re.compile(
+    r"(?i)\W*((grand )?totals?|sum|mean|average|median|min|max|n|count"
+    r"|sd|sem?|std\.? ?(dev(iation)?|error))\W*"
+)
 _LONGEST_FOOTER = 20
 _ROWS_COMPARED = 1000
 
@@ -24,12 +27,13 @@ def is_missing(column: Column) -> Mask:
 
 
 def without_footer(
-    batches: Iterator[Batch], notes: list[str], *, has_counts: bool
+    batches: Iterator[Batch], notes: list[str], *, has_counts: bool, has_outcome: bool = True
 ) -> Iterator[Batch]:
     """Leave out closing summaries and remarks, which would pass for subjects with missing values.
 
     Only a row that lacks a wanted cell is left out, so no number changes but that count. Under
-    counts a summary stays, for `TotalsCheck` to refuse.
+    counts a summary stays, for `TotalsCheck` to refuse. Without a column of outcomes, every row
+    lacks one.
     """
     last = None
     for batch in batches:
@@ -40,7 +44,9 @@ def without_footer(
     if last is None:
         return
     size = end = len(last.rows)
-    while end > max(1, size - _LONGEST_FOOTER) and _is_footer(last, end - 1, has_counts):
+    while end > max(1, size - _LONGEST_FOOTER) and _is_footer(
+        last, end - 1, has_counts, has_outcome
+    ):
         end -= 1
     if end < size:
         notes.append(
@@ -55,10 +61,14 @@ def without_footer(
     yield last
 
 
-def _is_footer(batch: Batch, position: int, has_counts: bool) -> bool:
+def _is_footer(batch: Batch, position: int, has_counts: bool, has_outcome: bool) -> bool:
     texts = [cells.series[position] for cells in batch.cells.values()]
     blank = [text is None or (isinstance(text, str) and not text.strip()) for text in texts]
-    row = [cell.strip() for cell in batch.whole_row(position)] if any(blank) else []
+    row = (
+        [cell.strip() for cell in batch.whole_row(position)]
+        if any(blank) or not has_outcome
+        else []
+    )
     if not (filled := [cell for cell in row if cell]):
         return False
     is_summary = not has_counts and _SUMMARY.fullmatch(filled[0])

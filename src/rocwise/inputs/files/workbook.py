@@ -20,7 +20,15 @@ from python_calamine import (
 from rocwise.errors import InputError, listing
 from rocwise.inputs.files.archive import SheetSurvey, survey_sheets
 from rocwise.inputs.files.content import Content
-from rocwise.inputs.files.header import LEADING_ROWS, find_header, names_found
+from rocwise.inputs.files.header import (
+    LEADING_ROWS,
+    column_names,
+    doubt_error,
+    find_header,
+    header_notes,
+    named_header,
+    names_found,
+)
 from rocwise.inputs.files.table import Batch, Cells, Table, number_text
 from rocwise.inputs.series import name_key
 
@@ -43,7 +51,12 @@ class _Sheet:
     """One loaded sheet, with its header found."""
 
     def __init__(
-        self, book: CalamineWorkbook, name: str, survey: SheetSurvey, wanted: Sequence[str]
+        self,
+        book: CalamineWorkbook,
+        name: str,
+        survey: SheetSurvey,
+        wanted: Sequence[str],
+        named_row: int | None,
     ) -> None:
         survey.check_size(name)
         self.name = name
@@ -57,11 +70,17 @@ class _Sheet:
             for (top, left), (bottom, _) in areas
             if bottom > top and 0 <= left - self.left < self.sheet.width
         ]
-        leading = [(n, list(map(_text, row))) for n, row in islice(self._rows(), LEADING_ROWS)]
-        self.header_row, names = (
-            leading[find_header([r for _, r in leading], wanted)] if leading else (0, [])
-        )
-        self.names = [name.strip() for name in names]
+        self.errors = survey.errors
+        self.names: list[str] = []
+        self.assumed: list[str] = []
+        self.header_row = 0
+        self.doubt: InputError | None = None
+        if leading := list(islice(self._rows(), LEADING_ROWS + (named_row or 0))):
+            try:
+                self._find_names(leading, wanted, named_row)
+            except InputError as error:
+                # It matters only if this sheet is chosen.
+                self.doubt = error
         self.found = names_found(self.names, wanted)
         self.merit = (self.found, self.sheet.height * self.sheet.width)
         # The data start under the headings, if they are all merged downwards.
@@ -69,25 +88,58 @@ class _Sheet:
         used = [
             at for at, x in enumerate(self.names) if x and (not wanted or names_found([x], wanted))
         ]
-        self.header_row = min((ends.get(at, self.header_row) for at in used), default=0)
+        self.header_row = min(
+            (ends.get(at, self.header_row) for at in used), default=self.header_row
+        )
+
+    def _find_names(
+        self, leading: list[tuple[int, list[object]]], wanted: Sequence[str], named_row: int | None
+    ) -> None:
+        numbers, rows = [n for n, _ in leading], [list(map(_text, row)) for _, row in leading]
+        at, in_doubt = (
+            find_header(rows, wanted) if named_row is None else named_header(numbers, named_row)
+        )
+        header = [""] * len(rows[0]) if at is None else rows[at]
+        self.header_row = 0 if at is None else numbers[at]
+        self.names = column_names(header, rows if at is None else rows[at + 1 :], self.left + 1)
+        if in_doubt:
+            raise doubt_error(self.header_row)
+        if named_row is None:
+            self.assumed = header_notes(header, self.header_row, wanted, numbers[0])
 
     def _rows(self) -> Iterator[tuple[int, list[object]]]:
         """Yield the rows that are not blank, with their numbers."""
         if self.sheet.start is None:
             return
-        starting = defaultdict(list)
+        # By its first row, what stands for a cell down to a last row: an error, or the cell itself.
+        starting: dict[int, list[tuple[int, int, str | None]]] = defaultdict(list)
         for top, bottom, at in self.merges:
-            starting[top].append((at, bottom))
+            starting[top].append((at, bottom, None))
+        for ((top, left), (bottom, right)), text in self.errors:
+            places = range(self.sheet.width)[
+                max(0, left - self.left) : max(0, right + 1 - self.left)
+            ]
+            starting[top + 1] += [(at, bottom + 1, text) for at in places]
         spilling: dict[int, tuple[object, int]] = {}
-        for number, cells in enumerate(self.sheet.iter_rows(preserve_errors=True), 1):
-            row: list[object] = list(cast(Sequence[object], cells))
-            filled = any(not isinstance(cell, str) or cell.strip() for cell in row)
-            spilling.update({at: (row[at], bottom) for at, bottom in starting.get(number, ())})
-            for at, (value, bottom) in spilling.items():
-                if number <= bottom:
-                    row[at] = value
-            if filled:
-                yield number, row
+        number = 0
+        try:
+            for number, cells in enumerate(self.sheet.iter_rows(preserve_errors=True), 1):
+                row: list[object] = list(cast(Sequence[object], cells))
+                filled = any(not isinstance(cell, str) or cell.strip() for cell in row)
+                for at, bottom, error_text in starting.get(number, ()):
+                    spilling[at] = (error_text or row[at], bottom)
+                for at, (value, bottom) in spilling.items():
+                    if number <= bottom:
+                        row[at] = value
+                if filled:
+                    yield number, row
+        except (OverflowError, ValueError) as error:
+            raise InputError(
+                f"Row {number + 1} of sheet {self.name!r} has a number that is formatted as a date "
+                "or time, and is out of range for one. Format that column as numbers, or clear "
+                "the cell.",
+                "data",
+            ) from error
 
     def batches(self, positions: Sequence[int]) -> Iterator[Batch]:
         body = (entry for entry in self._rows() if entry[0] > self.header_row)
@@ -95,6 +147,8 @@ class _Sheet:
             yield _batch([row for _, row in entries], [n for n, _ in entries], positions)
 
     def table(self, sheets: Sequence[str]) -> Table:
+        if self.doubt:
+            raise self.doubt
         merged = {at: top + 1 for top, _, at in sorted(self.merges)[::-1] if top > self.header_row}
         uncalculated = {
             column - self.left - 1: row
@@ -104,6 +158,7 @@ class _Sheet:
         return Table(
             self.names,
             self.batches,
+            assumed=self.assumed,
             merged=merged,
             uncalculated=uncalculated,
             sheet=self.name,
@@ -122,7 +177,9 @@ def _batch(rows: Sequence[list[object]], numbers: Sequence[int], positions: Sequ
     return Batch(cells, row_numbers, lambda position: list(map(_text, rows[position])))
 
 
-def open_workbook(content: Content, wanted: Sequence[str], sheet: str | None) -> Table:
+def open_workbook(
+    content: Content, wanted: Sequence[str], sheet: str | None, header: int | None
+) -> Table:
     """Open the named sheet, or else the one that holds the wanted columns."""
     source = content.unpacked()
     with Content(content.name, source).open() as stream:
@@ -135,7 +192,9 @@ def open_workbook(content: Content, wanted: Sequence[str], sheet: str | None) ->
             names = [each.name for each in worksheets]
             visible = [each.name for each in worksheets if each.visible == SheetVisibleEnum.Visible]
             candidates = visible if sheet is None else [_find_sheet(sheet, names)]
-            sheets = (_Sheet(book, x, surveys.get(x, SheetSurvey()), wanted) for x in candidates)
+            sheets = (
+                _Sheet(book, x, surveys.get(x, SheetSurvey()), wanted, header) for x in candidates
+            )
             return _choose(content.name, sheets, wanted).table(names)
         except PasswordError as error:
             raise InputError(
@@ -161,7 +220,7 @@ def _choose(file: str, sheets: Iterator[_Sheet], wanted: Sequence[str]) -> _Shee
     for sheet in sheets:
         if wanted and sheet.found == len(wanted):
             complete.append(sheet.name)
-        if sheet.names and (best is None or sheet.merit > best.merit):
+        if (sheet.names or sheet.doubt) and (best is None or sheet.merit > best.merit):
             best = sheet
     if best is None:
         raise InputError(f"{file} is empty: no cell is filled in the sheets read.", "data")
