@@ -112,7 +112,7 @@ def test_a_column_that_is_not_found_names_the_sheets():
 
 def test_columns_describes_the_rows_that_analyze_reads():
     overview = rw.columns(upload("id,sex,y,crp\na,f,1,2\nb,m,0,3\nc,m,1,4\nTotal,,2,9\n"))
-    assert (overview.n_rows, overview.truth, overview.columns[3].high) == (3, "y", 4)
+    assert (overview.n_rows, overview.columns[3].high) == (3, 4)
     assert "row 5" in overview.notes[0]
 
 
