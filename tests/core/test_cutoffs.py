@@ -4,9 +4,10 @@ from fractions import Fraction
 import brute
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
-from scipy.stats import binomtest
+from scipy.optimize import brentq
+from scipy.stats import binomtest, gamma
 from sklearn.metrics import f1_score, matthews_corrcoef
 
 import rocwise as rw
@@ -96,9 +97,8 @@ def test_proportions_match_newcombe_1998(hits, size, wilson, exact):
 
 def test_ratios_match_published_tables():
     scott = rw.confusion(tp=670, fn=74, fp=202, tn=640).lr_positive
-    assert (scott.value, *limits(scott)) == pytest.approx((3.75, 3.32, 4.24), abs=0.005)
+    assert scott.value == pytest.approx(3.75, abs=0.005)
     simel = rw.confusion(tp=72, fn=8, fp=40, tn=40)
-    assert limits(simel.lr_negative) == pytest.approx((0.1000195, 0.3999219), abs=1e-6)
     from scipy.stats.contingency import odds_ratio
 
     woolf = odds_ratio([[72, 40], [8, 40]], kind="sample").confidence_interval()
@@ -111,25 +111,55 @@ def test_youden_has_newcombes_interval_for_a_difference():
     assert limits(point.youden) == pytest.approx((0.0524, 0.3339), abs=5e-5)
 
 
-@pytest.mark.parametrize(
-    ("cells", "prevalence", "ppv", "npv"),
-    [
-        (
-            (240, 178, 87, 288),
-            0.03,
-            (0.0710994, 0.0588710, 0.0856367),
-            (0.9831404, 0.9809488, 0.9850837),
-        ),
-        ((20, 5, 0, 30), 0.1, (0.5980570, 0.2706471, 0.8564477), (0.9725108, 0.9484038, 0.9855263)),
-    ],
-)
-def test_predictive_values_match_bdpv(cells, prevalence, ppv, npv):
-    point = rw.confusion(
-        **dict(zip(("tp", "fn", "fp", "tn"), cells, strict=True)), prevalence=prevalence
-    )
-    for found, expected in ((point.ppv, ppv), (point.npv, npv)):
-        assert (found.value, *limits(found)) == pytest.approx(expected, abs=1e-7)
+def test_predictive_values_match_bdpv():
+    point = rw.confusion(tp=240, fn=178, fp=87, tn=288, prevalence=0.03)
+    assert (point.ppv.value, point.npv.value) == pytest.approx((0.0710994, 0.9831404), abs=1e-7)
+    # Its limits are by the log method, which a table this large should all but match.
+    assert limits(point.ppv) == pytest.approx((0.0588710, 0.0856367), abs=5e-4)
+    assert limits(point.npv) == pytest.approx((0.9809488, 0.9850837), abs=5e-5)
     assert not any("own prevalence" in note for note in point.notes)
+
+
+@given(st.lists(st.sampled_from([0, 1, 5, 45]), min_size=4, max_size=4), st.floats(0.001, 0.999))
+def test_predictive_values_are_bayes_rule_inside_their_interval(cells, share):
+    tp, fp, fn, tn = cells
+    assume(tp + fn and fp + tn and tp + fp and tn + fn)
+    point = rw.confusion(tp=tp, fp=fp, fn=fn, tn=tn, prevalence=share)
+    se, sp = tp / (tp + fn), tn / (tn + fp)
+    row = rw.roc_from_counts([1, 0], positive_counts=[tp, fn], negative_counts=[fp, tn])
+    row = row.to_frame(prevalence=share).row(0, named=True)
+    for name, right, wrong in (
+        ("ppv", share * se, (1 - share) * (1 - sp)),
+        ("npv", (1 - share) * sp, share * (1 - se)),
+    ):
+        found = getattr(point, name)
+        assert found.low <= found.value == row[name] <= found.high
+        assert found.value == pytest.approx(right / (right + wrong))
+
+
+def recovered_limit(top, bottom):
+    """Return the ratio R at which the lower MOVER limit of top - R * bottom is 0."""
+    (p, low), (q, high) = top, bottom
+    return brentq(lambda r: p - r * q - math.hypot(p - low, r * (high - q)), 1e-9, 1e9)
+
+
+@pytest.mark.parametrize(("tp", "fp"), [(20, 9), (20, 2), (24, 1), (3, 40)])
+def test_likelihood_ratios_solve_the_mover_equation(tp, fp):
+    def rate(hits, size):
+        low, high = binomtest(hits, size).proportion_ci(method="wilson")
+        if hits <= 2:
+            low = gamma.ppf(0.05, hits) / size
+        if size - hits <= 2:
+            high = 1 - gamma.ppf(0.05, size - hits) / size
+        return hits / size, low, high
+
+    point = rw.confusion(tp=tp, fn=25 - tp, fp=fp, tn=72 - fp)
+    for found, top, bottom in (
+        (point.lr_positive, rate(tp, 25), rate(fp, 72)),
+        (point.lr_negative, rate(25 - tp, 25), rate(72 - fp, 72)),
+    ):
+        assert found.low == pytest.approx(recovered_limit(top[:2], bottom[::2]))
+        assert 1 / found.high == pytest.approx(recovered_limit(bottom[:2], top[::2]))
 
 
 @given(st.lists(st.sampled_from([0, 0, 1, 72]), min_size=4, max_size=4).filter(any), st.booleans())
@@ -148,9 +178,9 @@ def test_zero_cells_give_sound_intervals_or_none(cells, stated):
 def test_an_infinite_ratio_has_a_finite_lower_limit():
     ratio = rw.confusion(tp=20, fp=0, fn=5, tn=72).lr_positive
     assert ratio.value == ratio.high == math.inf
-    # Simel's limit on the table with a half added to each cell.
-    log_se = math.sqrt(1 / 20.5 - 1 / 26 + 1 / 0.5 - 1 / 73)
-    assert ratio.low == pytest.approx(20.5 / 26 / (0.5 / 73) * math.exp(-1.959964 * log_se))
+    low = binomtest(20, 25).proportion_ci(method="wilson").low
+    high = binomtest(0, 72).proportion_ci(method="wilson").high
+    assert ratio.low == pytest.approx(recovered_limit((0.8, low), (0, high)))
     assert ratio.to_dict()["high"] == "inf"
 
 
@@ -244,3 +274,13 @@ def test_a_typed_cutoff_meets_the_same_float32_score():
 def test_a_test_that_found_nobody_has_no_predictive_value():
     ppv = rw.confusion(tp=0, fp=5, fn=10, tn=995, prevalence=0.01).ppv
     assert ppv.value == ppv.low == 0 < ppv.high
+
+
+@pytest.mark.parametrize(("cutoff", "whole"), [(0.5, False), (5000.5, True)])
+def test_a_thinned_table_opens_at_the_given_cutoff(cutoff, whole):
+    truth, score = brute.normal_sample(500, 500)
+    score = (score * 10_000).astype(int) if whole else score
+    study = rw.analyze(truth, score, cutoff=cutoff)
+    (table,) = study.to_document().cutoff_tables(20)
+    row = {name: column[table.chosen] for name, column in table.columns.items()}
+    assert row["tp"] + row["fp"] == (score >= cutoff).sum() == (score >= row["cutoff"]).sum()

@@ -1,5 +1,7 @@
 """Every cutoff of a curve with its measures."""
 
+import math
+
 import numpy as np
 
 from rocwise.arrays import Array
@@ -30,13 +32,16 @@ def cutoff_columns(marker: Marker, cutoffs: Cutoffs, prevalence: float | None) -
 
 
 def _with_point(marker: Marker, cutoffs: Cutoffs, point: OperatingPoint) -> tuple[Cutoffs, int]:
-    """Return the cutoffs with a chosen one put back if thinning lost it, and the point's row."""
+    """Return the cutoffs with the point's own added if no row has its table, and that row."""
     called, own = cutoffs.tp + cutoffs.fp, point.tp + point.fp
     row = int(np.abs(called - own).argmin())
-    if point.chosen_by is None or np.isclose(called[row], own, rtol=1e-12, atol=0):
+    if not own or np.isclose(called[row], own, rtol=1e-12, atol=0):
         return cutoffs, row
     row = int(called.searchsorted(own))
-    key = marker.scale.to_keys(np.array([marker.scale.position(point.cutoff)], cutoffs.keys.dtype))
+    position = marker.scale.position(point.cutoff)
+    if cutoffs.keys.dtype.kind != "f":
+        position = (math.ceil if marker.scale.direction == "higher" else math.floor)(position)
+    key = marker.scale.to_keys(np.array([position], cutoffs.keys.dtype))
     added = (key[0], point.tp, point.fp)
     return Cutoffs(
         *(np.insert(old, row, new) for old, new in zip(cutoffs, added, strict=True))

@@ -13,9 +13,7 @@ from rocwise.results.estimate import Estimate, percent, with_interval
 from rocwise.results.marker import cutoff_text
 from rocwise.scale import Cutoff
 from rocwise.stats import proportions
-from rocwise.stats.intervals import hull, sum_margins
-from rocwise.stats.normal import critical_value
-from rocwise.stats.two_by_two import PROPORTIONS, Cells, Precision, log_ratios, measures
+from rocwise.stats.two_by_two import PROPORTIONS, Cells, Precision, bounded_measures, measures
 
 if TYPE_CHECKING:
     from polars import DataFrame
@@ -33,7 +31,7 @@ LABELS = {
     "f1": "F1",
     "mcc": "MCC",
 }
-_RATIO_METHODS = {"lr_positive": "simel", "lr_negative": "simel", "odds_ratio": "woolf"}
+
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -118,13 +116,16 @@ class OperatingPoint(Result):
         exact = self.accuracy.method == "clopper-pearson"
         kind = "exact (Clopper and Pearson 1934)" if exact else "score (Wilson 1927)"
         sentences = [
-            f"Proportions have {kind} intervals, and likelihood ratios have log intervals "
-            "(Simel et al. 1991)."
+            f"Proportions at a cutoff have {kind} intervals.",
+            "The intervals of likelihood ratios (Donner and Zou 2012) and of Youden's J (Zou and "
+            "Donner 2008) are recovered from those of sensitivity and specificity, with Poisson "
+            "limits for a count of one or two (Brown et al. 2001); the odds ratio has the log "
+            "interval (Woolf 1955).",
         ]
         if self.prevalence is not None:
             sentences.append(
-                f"Predictive values are for a prevalence of {percent(self.prevalence)} "
-                "(Mercaldo et al. 2007)."
+                f"Predictive values and their limits are for a prevalence of "
+                f"{percent(self.prevalence)}, by Bayes' rule on the likelihood ratios."
             )
         return sentences
 
@@ -159,75 +160,25 @@ class Measuring:
 
     def point(self, cells: Cells, precision: Precision | None = None) -> OperatingPoint:
         """Measure a table. `precision` is that of independent subjects unless given."""
-        sizes, correlation = precision or Precision.of_counts(cells)
-        precision = Precision(
-            {name: size / self.inflation for name, size in sizes.items()}, correlation
+        precision = precision or Precision.of_counts(cells)
+        sizes = {name: size / self.inflation for name, size in precision.sizes.items()}
+        bounded = bounded_measures(
+            cells, precision._replace(sizes=sizes), self.prevalence, self.level, self.method
         )
-        values = {name: float(value) for name, value in measures(*cells, None).items()}
         found: dict[str, Any] = dict.fromkeys(LABELS)
-        found |= {name: values[name] for name in ("f1", "mcc") if not math.isnan(values[name])}
-        for name in PROPORTIONS:
-            if not math.isnan(values[name]):
-                found[name] = self._proportion(values[name], precision.sizes[name])
-        if found["sensitivity"] and found["specificity"]:
-            effective = precision.cells(values["sensitivity"], values["specificity"])
-            found |= self._ratios(values, effective, precision.correlation)
-            found["youden"] = self._youden(
-                values["youden"], found["sensitivity"], found["specificity"], precision.correlation
-            )
-            if self.prevalence is not None:
-                at_prevalence = self._predictive(effective, precision.correlation, self.prevalence)
-                found |= {name: each for name, each in at_prevalence.items() if found[name]}
-        elif self.prevalence is not None:
-            found |= {"ppv": None, "npv": None}
+        for name, each in bounded.items():
+            found[name] = Estimate(*each, self.level, self._method_of(name, cells))
+        for name, value in measures(*cells, None).items():
+            if name in ("f1", "mcc") and not math.isnan(value):
+                found[name] = float(value)
         notes = self._notes(cells, [LABELS[name] for name in LABELS if found[name] is None])
         return OperatingPoint(**cells._asdict(), **found, prevalence=self.prevalence, notes=notes)
 
-    def _proportion(self, share: float, size: float) -> Estimate:
-        low, high = proportions.proportion_limits(share, size, self.level, self.method)
-        se = math.sqrt(share * (1 - share) / size)
-        return Estimate(share, low, high, se, self.level, self.method)
-
-    def _ratios(
-        self, values: dict[str, float], cells: Cells, correlation: float
-    ) -> dict[str, Estimate]:
-        has_zero = 0 in cells
-        estimates = {}
-        for name, ratio in log_ratios(cells.plus(0.5 * has_zero), correlation).items():
-            if not math.isnan(value := values[name]):
-                low, high = hull(ratio.limits(critical_value(self.level)), (value, value))
-                se = value * ratio.se if 0 < value < math.inf else None
-                method = _RATIO_METHODS[name] + "-adjusted" * has_zero
-                estimates[name] = Estimate(value, low, high, se, self.level, method)
-        return estimates
-
-    def _youden(
-        self, value: float, first: Estimate, second: Estimate, correlation: float
-    ) -> Estimate:
-        one, other = ((each.value - each.low, each.high - each.value) for each in (first, second))
-        down, up = sum_margins(one, other, correlation)
-        se, _ = sum_margins((first.se or 0, 0), (second.se or 0, 0), correlation)
-        return Estimate(value, max(-1, value - down), min(1, value + up), se, self.level, "mover")
-
-    def _predictive(
-        self, cells: Cells, correlation: float, prevalence: float
-    ) -> dict[str, Estimate]:
-        z, has_zero = critical_value(self.level), 0 in cells
-        ratios = log_ratios(cells.plus(z * z / 2 * has_zero), correlation)
-        positive, negative = ratios["lr_positive"], ratios["lr_negative"]
-        unadjusted, estimates = measures(*cells, prevalence), {}
-        for name, ratio, prior in (
-            ("ppv", positive, prevalence),
-            ("npv", negative._replace(value=-negative.value), 1 - prevalence),
-        ):
-            value, low, high = ratio.posterior(prior, z)
-            if has_zero and unadjusted[name] < value:
-                # The adjustment may make a test look worse than its table, but never better.
-                value = float(unadjusted[name])
-                low = min(low, value)
-            se, method = ratio.se * value * (1 - value), "mercaldo" + "-adjusted" * has_zero
-            estimates[name] = Estimate(value, low, high, se, self.level, method)
-        return estimates
+    def _method_of(self, name: str, cells: Cells) -> str:
+        if name == "odds_ratio":
+            return "woolf" + "-adjusted" * (0 in cells)
+        by_bayes = self.prevalence is not None and name in ("ppv", "npv")
+        return self.method if name in PROPORTIONS and not by_bayes else "mover"
 
     def _notes(self, cells: Cells, undefined: list[str]) -> tuple[str, ...]:
         notes = []
@@ -240,13 +191,7 @@ class Measuring:
         else:
             notes.append("Accuracy, F1 and MCC are the sample's own, not at the stated prevalence.")
         if 0 in cells:
-            adjusted = (
-                ", and the predictive values and their limits add z^2/2 (Mercaldo's adjustment), "
-                "which errs on the low side"
-                if self.prevalence is not None
-                else ""
-            )
-            notes.append(f"A cell is zero, so the ratios' limits add 0.5 to each cell{adjusted}.")
+            notes.append("A cell is zero, so the odds ratio's limits add 0.5 to each cell.")
         if undefined:
             notes.append(
                 f"Undefined, because a row or column of the table is empty: {listing(undefined)}."

@@ -12,9 +12,10 @@ from rocwise.sorting import select
 from rocwise.source import RankedRows, Stratum
 from rocwise.stats.allowance import swapped, weights_vary
 from rocwise.stats.influence import Linearized, centred
-from rocwise.stats.intervals import Limits
-from rocwise.stats.normal import expit, logit
 from rocwise.stats.share_size import share_size
+from rocwise.stats.intervals import hull, sum_margins
+from rocwise.stats.normal import critical_value
+from rocwise.stats.proportions import Bounded, proportion, ratio_limits, with_poisson_ends
 from rocwise.threads import map_threads
 
 PROPORTIONS = ("sensitivity", "specificity", "ppv", "npv", "accuracy")
@@ -117,33 +118,70 @@ def _joined(strata: Sequence[Stratum]) -> Stratum:
     )
 
 
-class LogRatio(NamedTuple):
-    """The logarithm of a ratio, and its standard error."""
-
-    value: float
-    se: float
-
-    def limits(self, z: float) -> Limits:
-        high = self.value + z * self.se
-        return math.exp(self.value - z * self.se), math.exp(high) if high < 700 else math.inf
-
-    def posterior(self, prior: float, z: float) -> tuple[float, float, float]:
-        """Return the chance after this likelihood ratio, with limits (Mercaldo et al. 2007)."""
-        centre = logit(prior) + self.value
-        return expit(centre), expit(centre - z * self.se), expit(centre + z * self.se)
+def _likelihood_ratio(value: float, top: Bounded, bottom: Bounded, correlation: float) -> Bounded:
+    low, high = hull(ratio_limits(top, bottom, correlation), (value, value))
+    if not 0 < value < math.inf or not top.value * bottom.value:
+        return Bounded(value, low, high)
+    first, second = (((each.se or 0) / each.value, 0) for each in (top, bottom))
+    return Bounded(value, low, high, value * sum_margins(first, second, -correlation)[0])
 
 
-def log_ratios(cells: Cells, correlation: float) -> dict[str, LogRatio]:
-    """Return the likelihood ratios (Simel et al. 1991) and Woolf's odds ratio. No cell is 0."""
-    tp, fp, fn, tn = cells
-    m, n = tp + fn, fp + tn
+def _odds_ratio(value: float, cells: Cells, correlation: float, level: float) -> Bounded:
+    """Return Woolf's interval, with a half added to each cell if one is 0."""
+    tp, fp, fn, tn = cells.plus(0.5 * (0 in cells))
+    first, second = ((math.sqrt(1 / one + 1 / other), 0) for one, other in ((tp, fn), (fp, tn)))
+    se = sum_margins(first, second, correlation)[0]
+    centre, reach = tp * tn / (fp * fn), math.exp(-critical_value(level) * se)
+    low, high = hull((centre * reach, centre / reach if reach else math.inf), (value, value))
+    return Bounded(value, low, high, value * se if 0 < value < math.inf else None)
 
-    def ratio(value: float, of_positives: float, of_negatives: float) -> LogRatio:
-        shared = 2 * correlation * math.sqrt(of_positives * of_negatives)
-        return LogRatio(math.log(value), math.sqrt(max(0, of_positives + of_negatives + shared)))
 
-    return {
-        "lr_positive": ratio(tp * n / (fp * m), fn / (tp * m), tn / (fp * n)),
-        "lr_negative": ratio(fn * n / (tn * m), tp / (fn * m), fp / (tn * n)),
-        "odds_ratio": ratio(tp * tn / (fp * fn), 1 / tp + 1 / fn, 1 / fp + 1 / tn),
-    }
+def _youden(value: float, first: Bounded, second: Bounded, correlation: float) -> Bounded:
+    down, up = sum_margins(first.margins, second.margins, correlation)
+    se, _ = sum_margins((first.se or 0, 0), (second.se or 0, 0), correlation)
+    return Bounded(value, max(-1, value - down), min(1, value + up), se)
+
+
+def _predictive(value: float, ratio: Bounded, prevalence: float, *, of_negative: bool) -> Bounded:
+    """Carry the limits of a likelihood ratio through Bayes' rule."""
+
+    def chance(limit: float) -> float:
+        odds = limit * prevalence / (1 - prevalence)
+        if of_negative:
+            return 1 / (1 + odds)
+        return odds / (1 + odds) if odds < math.inf else 1.0
+
+    ends = (value, chance(ratio.low), chance(ratio.high))
+    se = None if ratio.se is None else ratio.se / ratio.value * value * (1 - value)
+    return Bounded(value, min(ends), max(ends), se)
+
+
+def bounded_measures(
+    cells: Cells, precision: Precision, prevalence: float | None, level: float, method: str
+) -> dict[str, Bounded]:
+    """Return those of `measures` that are defined and have an interval, with their limits."""
+    values = {name: float(value) for name, value in measures(*cells, prevalence).items()}
+    defined = {name for name, value in values.items() if not math.isnan(value)}
+    shares = defined.intersection(PROPORTIONS) - (set() if prevalence is None else {"ppv", "npv"})
+    found = {name: proportion(values[name], precision.sizes[name], level, method) for name in shares}
+    if "youden" not in defined:
+        return found
+    sensitivity, specificity = (
+        with_poisson_ends(found[name], precision.sizes[name], level) for name in PROPORTIONS[:2]
+    )
+    correlation = precision.correlation
+    found["youden"] = _youden(values["youden"], sensitivity, specificity, correlation)
+    if "odds_ratio" in defined:
+        effective = precision.cells(sensitivity.value, specificity.value)
+        found["odds_ratio"] = _odds_ratio(values["odds_ratio"], effective, correlation, level)
+    for ratio, predictive, top, bottom in (
+        ("lr_positive", "ppv", sensitivity, specificity.complement()),
+        ("lr_negative", "npv", sensitivity.complement(), specificity),
+    ):
+        if ratio in defined:
+            found[ratio] = _likelihood_ratio(values[ratio], top, bottom, -correlation)
+        if prevalence is not None and predictive in defined:
+            found[predictive] = _predictive(
+                values[predictive], found[ratio], prevalence, of_negative=predictive == "npv"
+            )
+    return found
