@@ -163,7 +163,7 @@ class CutoffTable:
     A row is called positive when `score <operator> cutoff`. `chosen` is the row of the reported
     cutoff. `total` counts the distinct cutoffs, and exceeds the rows when they were thinned.
     `positions` places each cutoff on the x axis of `distribution`, a figure of two `Bars`:
-    negatives, then positives.
+    negatives, then positives. `prevalence` is that of the predictive values, if one was stated.
     """
 
     name: str
@@ -174,6 +174,7 @@ class CutoffTable:
     total: int
     positions: Array
     distribution: Figure
+    prevalence: float | None = None
 
 
 @dataclass(frozen=True, slots=True)

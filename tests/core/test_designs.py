@@ -195,7 +195,7 @@ def test_clusters_of_independent_rows_do_not_inflate_the_areas_intervals():
 
 def test_extreme_weights_give_answers():
     point = rw.roc([1, 1, 0, 0, 0], [5, 0, 5, 1, 2], sample_weight=[1, 1, 1, 1e6, 1e6]).at(5)
-    assert point.lr_positive.high == np.inf
+    assert point.lr_positive.low < 1 < point.lr_positive.value < point.lr_positive.high
     truth, weight = np.arange(30) % 2, np.random.default_rng(0).random(30)
     reversed_groups = rw.compare_groups(truth, -truth, by=np.arange(30) // 10, sample_weight=weight)
     assert reversed_groups.overall.p_value == 1

@@ -109,7 +109,13 @@ def test_every_extra_is_shown_and_described(analyze, tmp_path):
     ):
         assert text in run.out
     report = (tmp_path / "a.html").read_text(encoding="utf-8")
-    for text in ("Campbell", "Dorfman", "Vickers", "Mercaldo", "100 bootstrap resamples (seed 3)"):
+    for text in (
+        "Campbell",
+        "Dorfman",
+        "Vickers",
+        "Donner and Zou",
+        "100 bootstrap resamples (seed 3)",
+    ):
         assert text in report
 
 

@@ -56,14 +56,15 @@ def cutoff_table(
     chosen = 0
     if point is not None:
         cutoffs, chosen = _with_point(marker, cutoffs, point)
-    axis = ScoreAxis(marker)
+    axis, prevalence = ScoreAxis(marker), point.prevalence if point else None
     return CutoffTable(
         name=label,
         score=marker.name,
         operator=marker.scale.operator,
-        columns=cutoff_columns(marker, cutoffs, point.prevalence if point else None),
+        columns=cutoff_columns(marker, cutoffs, prevalence),
         chosen=chosen,
         total=total,
         positions=axis.of_keys(cutoffs.keys),
         distribution=distribution_figure(axis, sample, None, label),
+        prevalence=prevalence,
     )

@@ -33,7 +33,6 @@ LABELS = {
 }
 
 
-
 @dataclass(frozen=True, repr=False, kw_only=True)
 class OperatingPoint(Result):
     """The confusion matrix at one cutoff, and every measure of it.

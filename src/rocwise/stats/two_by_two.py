@@ -163,7 +163,9 @@ def bounded_measures(
     values = {name: float(value) for name, value in measures(*cells, prevalence).items()}
     defined = {name for name, value in values.items() if not math.isnan(value)}
     shares = defined.intersection(PROPORTIONS) - (set() if prevalence is None else {"ppv", "npv"})
-    found = {name: proportion(values[name], precision.sizes[name], level, method) for name in shares}
+    found = {
+        name: proportion(values[name], precision.sizes[name], level, method) for name in shares
+    }
     if "youden" not in defined:
         return found
     sensitivity, specificity = (
