@@ -12,10 +12,10 @@ from rocwise.sorting import select
 from rocwise.source import RankedRows, Stratum
 from rocwise.stats.allowance import swapped, weights_vary
 from rocwise.stats.influence import Linearized, centred
-from rocwise.stats.share_size import share_size
 from rocwise.stats.intervals import hull, sum_margins
 from rocwise.stats.normal import critical_value
 from rocwise.stats.proportions import Bounded, proportion, ratio_limits, with_poisson_ends
+from rocwise.stats.share_size import share_size
 from rocwise.threads import map_threads
 
 PROPORTIONS = ("sensitivity", "specificity", "ppv", "npv", "accuracy")
