@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import chi2, f, norm
+from scipy.stats import chi2, f, norm, t
 from sklearn.metrics import roc_auc_score
 
 import rocwise as rw
@@ -26,7 +26,7 @@ def three_scores(m=60, n=90, seed=0):
 
 def test_pairs_and_overall_test_are_delongs():
     truth, scores = three_scores()
-    found = rw.compare(truth, scores)
+    found = rw.compare(truth, scores, method="delong")
     aucs = np.array([brute.auc(truth, each) for each in scores.values()])
     covariance = brute.delong_covariance(truth, scores.values())
     contrasts = np.array([[1, -1, 0], [1, 0, -1], [0, 1, -1]])
@@ -41,14 +41,13 @@ def test_pairs_and_overall_test_are_delongs():
     assert [pair.p_value for pair in found.pairs] == pytest.approx(p)
     holm = np.maximum.accumulate(np.sort(p) * [3, 2, 1]).clip(max=1)[p.argsort().argsort()]
     assert [pair.adjusted_p_value for pair in found.pairs] == pytest.approx(holm)
-    unadjusted = rw.compare(truth, scores, adjust="none")
+    unadjusted = rw.compare(truth, scores, adjust="none", method="delong")
     assert [pair.adjusted_p_value for pair in unadjusted.pairs] == pytest.approx(p)
     statistic = gaps[:2] @ np.linalg.solve(contrasts[:2] @ covariance @ contrasts[:2].T, gaps[:2])
     assert (found.overall.statistic, found.overall.df) == (pytest.approx(statistic), 2)
-    classic = rw.compare(truth, scores, method="delong").overall
-    assert classic.p_value == pytest.approx(chi2.sf(statistic, 2))
+    assert found.overall.p_value == pytest.approx(chi2.sf(statistic, 2))
     hotelling = f.sf(statistic * 58 / (59 * 2), 2, 58)
-    assert found.overall.p_value == pytest.approx(hotelling)
+    assert rw.compare(truth, scores).overall.p_value == pytest.approx(hotelling)
 
 
 def test_holm_never_lets_a_larger_p_value_overtake():
@@ -57,25 +56,52 @@ def test_holm_never_lets_a_larger_p_value_overtake():
     assert holm(np.array([0.04, 0.01, 0.011, 0.9])) == pytest.approx([0.08, 0.04, 0.04, 0.9])
 
 
-def test_few_events_get_mover():
-    truth, scores = three_scores(8, 12)
-    found = rw.compare(truth, {name: scores[name] + truth / 4 for name in "ab"})
-    a, b = (curve.interval() for curve in found.curves.values())
-    covariance = brute.delong_covariance(truth, [scores[name] + truth / 4 for name in "ab"])
-    r = covariance[0, 1] / (a.se * b.se)
-    down, up = (
-        math.sqrt(x * x + y * y - 2 * r * x * y)
-        for x, y in ((a.value - a.low, b.high - b.value), (a.high - a.value, b.value - b.low))
+def mover_reaches(a, b, r=0):
+    return np.array(
+        [
+            math.sqrt(x * x + y * y - 2 * r * x * y)
+            for x, y in ((a.value - a.low, b.high - b.value), (a.high - a.value, b.value - b.low))
+        ]
     )
+
+
+@pytest.mark.parametrize(("m", "n", "lift", "share"), [(8, 12, 0.25, 1), (150, 90, 1.5, 0.5)])
+def test_paired_difference_is_students_widened_towards_mover(m, n, lift, share):
+    truth, scores = three_scores(m, n)
+    scores = {"a": scores["a"] + lift * truth, "b": scores["b"] + lift * truth}
+    found = rw.compare(truth, scores)
+    a, b = (curve.interval() for curve in found.curves.values())
+    covariance = brute.delong_covariance(truth, scores.values())
+    student = t.ppf(0.975, min(m, n) - 1) * math.sqrt(np.sum(covariance * [[1, -1], [-1, 1]]))
+    excess = mover_reaches(a, b, covariance[0, 1] / (a.se * b.se)) - student
+    assert excess.max() > 0 > excess.min()
     gap = found.pairs[0].difference
-    assert gap.method == "mover"
-    assert limits(gap) == pytest.approx((gap.value - down, gap.value + up))
+    assert gap.method == "delong-t+mover"
+    reaches = gap.value - gap.low, gap.high - gap.value
+    assert reaches == pytest.approx(student + share * excess.clip(min=0), rel=1e-5)
+
+
+@pytest.mark.parametrize("size", [6, 200])
+@pytest.mark.parametrize("design", [None, "cluster", "sample_weight"])
+def test_against_a_constant_score_is_the_test_against_a_half(size, design):
+    truth, score = brute.normal_sample(size, size, 0.4)
+    options = {design: 1 + np.arange(2 * size) % 37} if design else {}
+    curve, scores = rw.roc(truth, score, **options), {"a": score, "none": np.ones(2 * size)}
+    (pair,) = rw.compare(truth, scores, **options).pairs
+    assert pair.p_value == pytest.approx(curve.test().p_value)
+    assert limits(pair.difference) == pytest.approx(np.array(limits(curve.interval())) - 0.5)
+    (mirror,) = rw.compare(truth, dict(reversed(scores.items())), **options).pairs
+    assert (mirror.statistic, mirror.difference.method) == (
+        pytest.approx(-pair.statistic),
+        "one-sample",
+    )
 
 
 @given(brute.samples(scores=2), st.sampled_from(["auto", "bootstrap"]), st.sampled_from([0.5, 0.9]))
 def test_p_value_never_disagrees_with_the_interval(sample, method, level):
     truth, a, b = sample
-    found = rw.compare(truth, {"a": a, "b": b}, method=method, level=level, resamples=200)
+    options = {"resamples": 200} if method == "bootstrap" else {}
+    found = rw.compare(truth, {"a": a, "b": b}, method=method, level=level, **options)
     pair = found.pairs[0]
     gap = pair.difference
     assert -1 <= gap.low <= gap.value <= gap.high <= 1
@@ -148,7 +174,14 @@ def test_groups_are_independent_and_thin_ones_get_notes():
     parts = [np.isin(by, names) for names in (["Site 2", "site 2"], ["site 10"])]
     aucs = [brute.auc(truth[rows], score[rows]) for rows in parts]
     variance = sum(brute.delong_covariance(truth[rows], [score[rows]])[0, 0] for rows in parts)
-    assert pair.p_value == pytest.approx(2 * norm.sf(abs(aucs[0] - aucs[1]) / math.sqrt(variance)))
+    (classic,) = rw.compare_groups(truth, score, by=by, missing="drop", method="delong").pairs
+    assert classic.p_value == pytest.approx(2 * norm.sf(abs(aucs[0] - aucs[1]) / variance**0.5))
+    reaches = mover_reaches(*(rw.roc(truth[rows], score[rows]).interval() for rows in parts))
+    assert limits(pair.difference) == pytest.approx(aucs[0] - aucs[1] + reaches * [-1, 1])
+    summary = found.summary()
+    assert summary.columns == ["name", "n_positive", "n_negative", "auc", "low", "high"]
+    assert summary["auc"][:2].to_list() == pytest.approx(aucs)
+    assert summary.row(2)[:3] + summary.row(2)[4:] == ("thin", 1, 2, None, None)
     notes = " ".join(found.notes)
     assert "one class has only one class: 2 positives" in notes
     assert "thin: There is only 1 positive" in notes
@@ -166,6 +199,56 @@ def test_overall_test_of_groups_is_cochrans_q():
     q = np.sum(((aucs - np.average(aucs, weights=errors**-2)) / errors) ** 2)
     assert (classic.overall.statistic, classic.overall.df) == (pytest.approx(q), 3)
     assert (default.overall.statistic, default.overall.df) == (pytest.approx(q, rel=0.05), 3)
+    assert "tested by Cochran's Q (Cochran 1954)" in " ".join(classic.methods())
+    assert any(each.startswith("Cochran WG") for each in classic.to_document().references)
+
+
+@pytest.mark.parametrize("method", ["auto", "delong"])
+@pytest.mark.parametrize("option", [{"seed": 0}, {"resamples": 2000}])
+def test_resamples_and_seed_are_refused_without_the_bootstrap(method, option):
+    truth, scores = three_scores()
+    with pytest.raises(rw.InputError, match=f"{next(iter(option))} is for the bootstrap"):
+        rw.compare(truth, scores, method=method, **option)
+    with pytest.raises(rw.InputError, match="is for the bootstrap"):
+        rw.compare_groups(truth, scores["a"], by=np.arange(150) % 2, method=method, **option)
+
+
+def many_groups(count, size, shared):
+    rng = np.random.default_rng(count)
+    by, truth = np.arange(count).repeat(size), np.arange(count * size) % 2
+    cluster = rng.integers(40, size=len(by))
+    score = rng.normal(truth * (3 * by / count + rng.normal(size=40)[cluster] / 2))
+    return {"truth": truth, "score": score, "by": by} | ({"cluster": cluster} if shared else {})
+
+
+@pytest.mark.parametrize("shared", [False, True])
+@pytest.mark.parametrize("options", [{"margin": 0.05, "level": 0.9}, {"alternative": "less"}])
+def test_many_pairs_at_once_are_the_pairs_in_turn(monkeypatch, shared, options):
+    arguments = many_groups(12, 60, shared) | options
+    in_turn = rw.compare_groups(**arguments).to_frame()
+    monkeypatch.setattr("rocwise.results.contrasts.MANY_PAIRS", 10)
+    found = rw.compare_groups(**arguments)
+    at_once = found.to_frame()
+    assert at_once.schema == in_turn.schema
+    for name in ("first", "second", "difference", "low", "high", "verdict"):
+        assert at_once[name].to_list() == pytest.approx(in_turn[name].to_list())
+    assert norm.isf(at_once["p_value"] / 2) == pytest.approx(
+        norm.isf(in_turn["p_value"] / 2), abs=0.01
+    )
+    adjusted = [pair.adjusted_p_value for pair in found.pairs]
+    assert at_once["adjusted_p_value"].to_list() == pytest.approx(adjusted)
+
+
+def test_many_groups_that_share_clusters_need_no_square_matrix(monkeypatch):
+    monkeypatch.delattr("rocwise.api.comparisons.cluster_correlation")
+    found = rw.compare_groups(**many_groups(150, 100, shared=True))
+    assert found.to_dict()["overall"]["method"] == "overlap"
+    assert found.summary().height == 150
+    # At the test's own z, the groups' intervals just share a point.
+    level = 1 - 2 * norm.sf(found.overall.statistic)
+    lows, highs = np.transpose([limits(each.interval(level)) for each in found.curves.values()])
+    assert lows.max() == pytest.approx(highs.min(), abs=1e-4)
+    assert found.overall.p_value == pytest.approx(min(1, 150 * (1 - level)))
 
 
 def class_probabilities(seed=0):

@@ -70,7 +70,7 @@ def test_variances_are_the_folds_own_times_nadeau_and_bengios_factor():
     assert [first.se**2, second.se**2] == pytest.approx(expected.diagonal())
     assert difference.value == pytest.approx(first.value - second.value)
     assert difference.se**2 == pytest.approx(expected.trace() - 2 * expected[0, 1])
-    assert difference.method == "delong+nadeau-bengio"
+    assert difference.method == "delong-t+mover+nadeau-bengio"
     assert fit.comparison.to_dict()["curves"]["a"]["auc"] == first.value
     assert rw.fit(truth, table, folds=4).models["logistic"].auc.se == pytest.approx(first.se)
 

@@ -45,7 +45,9 @@ def test_a_comparison_uses_the_pilots_covariance_at_the_requested_ratio():
     gap = new[0].mean() - old[0].mean()
     plan = rw.plan.compare(pilot=rw.compare(TRUTH, SCORES), power=0.8, ratio=3)
     # A study this small is refined by simulation, so it only lies near the formula.
-    assert plan.n_positive == pytest.approx(((Z + 0.8416) / gap) ** 2 * (p + q / 3), rel=0.05)
+    # A t test needs Z²/2 more subjects than a z test (Guenther 1981).
+    formula = ((Z + 0.8416) / gap) ** 2 * (p + q / 3) + Z**2 / 2
+    assert plan.n_positive == pytest.approx(formula, rel=0.05)
     assert plan.n_negative == 3 * plan.n_positive
     assert "Every subject has both scores" in plan.statement
     assert "with new first and old second" in plan.statement

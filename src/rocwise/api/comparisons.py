@@ -1,12 +1,14 @@
 """Comparisons of scores on the same rows, and of groups."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
+from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
 
 from rocwise.api.reproduce import reproduce
+from rocwise.arrays import Array, Floats
 from rocwise.errors import InputError, UndefinedError
 from rocwise.inputs.dataset import Dataset, Groups
 from rocwise.inputs.labels import one_class_error
@@ -26,8 +28,11 @@ from rocwise.stats.intervals import Evidence
 def paired_comparison(dataset: Dataset, options: Comparing) -> Comparison:
     paired = dataset.paired(resampled=options.method == "bootstrap")
     markers, covariance, parts, rows, rankings = paired
+    designed = markers if markers[0].source.rows is not None else ()
     evidence = {
-        marker.name: Evidence(marker.auc, float(variance), *markers[0].effective_sizes)
+        marker.name: marker.evidence
+        if designed
+        else Evidence(marker.auc, float(variance), *markers[0].effective_sizes)
         for marker, variance in zip(markers, covariance.diagonal(), strict=True)
     }
     replicates = resampling.paired_areas(rows, options.resamples, options.seed) if rows else None
@@ -35,7 +40,7 @@ def paired_comparison(dataset: Dataset, options: Comparing) -> Comparison:
     return Comparison(
         FrozenMapping({marker.name: Roc(marker, dataset.sample) for marker in markers}),
         None,
-        Contrasts(evidence, sizes, options, covariance, replicates, rankings),
+        Contrasts(evidence, sizes, options, covariance, replicates, rankings, designed=designed),
         dataset.sample,
         _parts=None if parts is None else (parts[0], parts[1]),
     )
@@ -51,6 +56,15 @@ def _independent_replicates(markers: Mapping[str, Marker], options: Comparing) -
     return np.column_stack([column[: min(map(len, columns))] for column in columns])
 
 
+def _shared_covariance(markers: Sequence[Marker], clusters: Sequence[Array]) -> Floats:
+    linearized = [marker.linearized_auc("A comparison") for marker in markers]
+    errors = np.array([marker.evidence.se for marker in markers])
+    covariance = cluster_correlation(linearized, clusters)
+    covariance *= errors
+    covariance *= errors[:, None]
+    return covariance
+
+
 def group_comparison(groups: Groups, score: str, sample: Sample, options: Comparing) -> Comparison:
     curves, remarks = {}, []
     for name, dataset in groups.datasets.items():
@@ -64,7 +78,7 @@ def group_comparison(groups: Groups, score: str, sample: Sample, options: Compar
         )
     markers = {name: curve._marker for name, curve in curves.items() if not curve._marker.too_thin}
     evidence = {name: marker.evidence for name, marker in markers.items()}
-    covariance = replicates = None
+    shared = replicates = None
     if groups.clusters is not None and markers:
         if options.method == "bootstrap":
             raise InputError(
@@ -72,18 +86,32 @@ def group_comparison(groups: Groups, score: str, sample: Sample, options: Compar
                 'honour. Use method "auto".',
                 "method",
             )
-        correlation = cluster_correlation(
-            [marker.linearized_auc("A comparison") for marker in markers.values()],
-            [groups.clusters[name] for name in markers],
-        )
-        errors = np.array([each.se for each in evidence.values()])
-        covariance = correlation * np.outer(errors, errors)
+        clusters = [groups.clusters[name] for name in markers]
+        shared = partial(_shared_covariance, list(markers.values()), clusters)
         remarks.append("Some clusters have rows in several groups; the differences allow for that.")
     if options.method == "bootstrap" and markers:
         replicates = _independent_replicates(markers, options)
     sizes = [marker.sizes[0] for marker in markers.values()]
-    contrasts = Contrasts(evidence, sizes, options, covariance, replicates)
+    contrasts = Contrasts(evidence, sizes, options, replicates=replicates, shared=shared)
     return Comparison(FrozenMapping(curves), groups.column, contrasts, sample, tuple(remarks))
+
+
+def _comparing(arguments: dict[str, Any]) -> Comparing:
+    """Check the options among a call's arguments, and record there the seed that it uses."""
+    given = {field.name: arguments[field.name] for field in fields(Comparing)}
+    drawn = [name for name in ("resamples", "seed") if given[name] is not None]
+    comparing = Comparing(
+        **{name: given[name] for name in given.keys() - {"resamples", "seed"} | {*drawn}}
+    )
+    if comparing.method == "bootstrap":
+        arguments["seed"] = comparing.seed
+    elif drawn:
+        raise InputError(
+            f'{drawn[0]} is for the bootstrap, and method "{comparing.method}" draws nothing at '
+            f'random. Leave {drawn[0]} out, or use method "bootstrap".',
+            drawn[0],
+        )
+    return comparing
 
 
 def compare(
@@ -95,8 +123,8 @@ def compare(
     adjust: str = "holm",
     alternative: str = "two-sided",
     margin: float | None = None,
-    resamples: int = 2000,
-    seed: int = 0,
+    resamples: int | None = None,
+    seed: int | None = None,
     **options: Unpack[DataOptions],
 ) -> Comparison:
     """Compare the AUCs of two or more scores on the same rows.
@@ -106,8 +134,10 @@ def compare(
     scores
         A list of column names, or a `{name: values}` mapping.
     method
-        "auto" is DeLong's interval, or MOVER when few subjects overlap. The others are "delong"
-        and "bootstrap" (with `resamples` and `seed`).
+        "auto" is Student's t on DeLong's variance, widened towards MOVER; between independent
+        groups it is MOVER. The others are "delong" and "bootstrap".
+    resamples, seed
+        For the bootstrap only, which takes 2,000 and 0 by default.
     adjust
         "holm" or "none", for the p-values of several pairs.
     alternative
@@ -118,7 +148,7 @@ def compare(
         See `DataOptions`. A row that is missing in one score is dropped for all.
     """
     arguments = dict(locals())
-    comparing = Comparing(level, method, adjust, alternative, margin, resamples, seed)
+    comparing = _comparing(arguments)
     named = named_scores(scores, options.get("data"))
     if len(named) < 2:
         raise InputError(
@@ -141,8 +171,8 @@ def compare_groups(
     adjust: str = "holm",
     alternative: str = "two-sided",
     margin: float | None = None,
-    resamples: int = 2000,
-    seed: int = 0,
+    resamples: int | None = None,
+    seed: int | None = None,
     **options: Unpack[DataOptions],
 ) -> Comparison:
     """Compare the AUC of one score between the groups of `by`.
@@ -151,7 +181,7 @@ def compare_groups(
     a note, and is left out of the pairs.
     """
     arguments = dict(locals())
-    comparing = Comparing(level, method, adjust, alternative, margin, resamples, seed)
+    comparing = _comparing(arguments)
     if by is None:
         raise InputError("Name the groups with by.", "by")
     name = spec_name(score, "score")

@@ -6,7 +6,7 @@ import typer
 
 from rocwise.cli import data_options as data
 from rocwise.cli.file_options import Decimal, Encoding, File, Header, MissingCode, Sheet
-from rocwise.cli.output import FigureName, Json, Level, Plot, Report, Seed, emit
+from rocwise.cli.output import FigureName, Json, Level, Plot, Report, emit
 from rocwise.errors import InputError
 
 
@@ -33,8 +33,10 @@ def compare(
     method: Annotated[str, typer.Option(help="auto, delong or bootstrap.")] = "auto",
     adjust: data.Adjust = "holm",
     alternative: Annotated[str, typer.Option(help="two-sided, greater or less.")] = "two-sided",
-    resamples: data.Resamples = 2000,
-    seed: Seed = 0,
+    resamples: Annotated[
+        int | None, typer.Option(help="Number of resamples for the bootstrap; 2000 by default.")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(help="Seed of the bootstrap; 0 by default.")] = None,
     sheet: Sheet = None,
     decimal: Decimal = None,
     header: Header = None,

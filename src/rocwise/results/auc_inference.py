@@ -16,6 +16,7 @@ TEST_METHODS = ("auto", "delong", "mann-whitney")
 
 _NAMES = {
     "delong": "DeLong",
+    "delong-t": "DeLong with Student's t",
     "hand-till": "Hand-Till",
     "hanley-mcneil": "Hanley-McNeil",
     "mover": "MOVER",

@@ -1,6 +1,6 @@
 """Several curves, compared."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -23,7 +23,7 @@ from rocwise.errors import InputError
 from rocwise.results.auc_inference import auc_estimate, default_estimate, method_name
 from rocwise.results.base import FrozenMapping, Reported, frame, plain
 from rocwise.results.citations import cited_in
-from rocwise.results.contrasts import Contrasts, Pair, pairs_table
+from rocwise.results.contrasts import MANY_PAIRS, Contrasts, Pair, pairs_table
 from rocwise.results.curve_figures import Trace, forest_figure, roc_figure
 from rocwise.results.estimate import BareEstimate, Estimate, Test, with_interval
 from rocwise.results.roc import Roc, curve_notes
@@ -35,24 +35,50 @@ if TYPE_CHECKING:
 
 # The pairs grow as the square of the curves, so output lists them only up to these numbers.
 MOST_PAIRS_SHOWN = 300
-MOST_PAIRS_IN_JSON = 10_000
+MOST_PAIRS_IN_JSON = MANY_PAIRS
 _MOST_NOTES = 30
 
+_MOVER = "the method of variance estimates recovery (MOVER; Zou and Donner 2008)"
+_WIDENED = (
+    f". Where {_MOVER} reached further, a limit was moved halfway to it, or all the way if few "
+    "observations of the two classes overlapped"
+)
 _PAIR_METHODS = {
     "delong": "DeLong's method (DeLong et al. 1988)",
-    "mover": "the method of variance estimates recovery (Zou and Donner 2008), where few "
-    "observations overlap",
+    "one-sample": "the other score's own interval and test against 0.5, where one was constant",
+    "mover": f"{_MOVER} on the intervals of the two AUCs",
+    "delong-t+mover": "Student's t on DeLong's variance (DeLong et al. 1988), with the degrees of "
+    f"freedom of the smaller class{_WIDENED}",
     "bootstrap": "the percentile bootstrap",
-    "bootstrap+mover": "the percentile bootstrap, widened to contain the interval by variance "
-    "estimates recovery (Zou and Donner 2008) where few observations overlap",
+    "bootstrap+mover": f"the percentile bootstrap, expanded by Student's t{_WIDENED}",
 }
 _OVERALL_METHODS = {
     "delong": "a chi-square test (DeLong et al. 1988)",
+    "cochran": "Cochran's Q (Cochran 1954)",
     "hotelling": "DeLong's chi-square statistic (DeLong et al. 1988), referred to Hotelling's "
     "T-squared distribution",
-    "homogeneity": "a chi-square test of homogeneity on the logit scale",
+    "homogeneity": "a chi-square test of homogeneity, which is Cochran's Q (Cochran 1954) on the "
+    "statistics behind the groups' intervals",
     "bonferroni": "the smallest pairwise p-value with Bonferroni's correction",
+    "overlap": "the overlap of the groups' intervals, with Bonferroni's correction",
 }
+
+
+def summary_frame(
+    names: Mapping[str, Sequence[str | None]],
+    curves: Collection[Roc],
+    aucs: Collection[Estimate | BareEstimate],
+) -> "DataFrame":
+    """Return a row for each curve: the columns that name it, its sizes, and its AUC with limits."""
+    import polars as pl
+
+    labels = {key: pl.Series(column, dtype=pl.String) for key, column in names.items()}
+    sizes = {key: [getattr(each, key) for each in curves] for key in ("n_positive", "n_negative")}
+    ends = {
+        key: np.array([getattr(each, end) for each in aucs], float)
+        for key, end in (("auc", "value"), ("low", "low"), ("high", "high"))
+    }
+    return frame(labels | sizes | ends)
 
 
 def capped(notes: list[str]) -> tuple[str, ...]:
@@ -152,15 +178,13 @@ class Comparison(Reported):
         first = next(iter(self.curves.values()))
         return self._parts[0] * first.n_positive, self._parts[1] * first.n_negative
 
+    def summary(self) -> "DataFrame":
+        """Return each curve's name, sizes, AUC and limits as a Polars frame."""
+        return summary_frame({"name": list(self.curves)}, self.curves.values(), self.aucs.values())
+
     def to_frame(self) -> "DataFrame":
-        """Return the pairs as a Polars frame."""
-        pairs = self.pairs
-        columns = {name: [getattr(pair, name) for pair in pairs] for name in ("first", "second")}
-        for name, end in (("difference", "value"), ("low", "low"), ("high", "high")):
-            columns[name] = [getattr(pair.difference, end) for pair in pairs]
-        for name in ("p_value", "adjusted_p_value", "verdict"):
-            columns[name] = [getattr(pair, name) for pair in pairs]
-        return frame(columns)
+        """Return the pairs as a Polars frame. For a row for each curve, see `summary`."""
+        return self._contrasts.to_frame()
 
     def to_dict(self) -> dict[str, Any]:
         options = self._contrasts.options
@@ -196,14 +220,15 @@ class Comparison(Reported):
         options, contrasts = self._contrasts.options, self._contrasts
         design = "scores on the same rows" if self.paired else f"the groups of {self.by}"
         sentences = []
-        if used := sorted({pair.difference.method for pair in self._shown_pairs}):
-            how = ", or ".join(_PAIR_METHODS[method] for method in used)
+        if used := {pair.difference.method for pair in self._shown_pairs}:
+            how = ", or by ".join(words for name, words in _PAIR_METHODS.items() if name in used)
             sides = "two-sided" if options.alternative == "two-sided" else "one-sided"
-            sentences.append(f"AUCs were compared between {design} by {how}; tests are {sides}.")
+            sentences.append(f"AUCs were compared between {design} by {how}. Tests are {sides}.")
         if options.method == "bootstrap":
-            sentences.append(f"It used {options.resamples:,} resamples (seed {options.seed}).")
+            sentences.append(f"There were {options.resamples:,} resamples (seed {options.seed}).")
         if contrasts.n_pairs > 1 and self.overall.p_value is not None:
-            sentences.append(f"Equality of all AUCs had {_OVERALL_METHODS[self.overall.method]}.")
+            how = _OVERALL_METHODS[self.overall.method]
+            sentences.append(f"Equality of all AUCs was tested by {how}.")
         if len(self._shown_pairs) > 1 and options.adjust == "holm":
             sentences.append("Pairwise p-values were adjusted (Holm 1979); the intervals were not.")
         if options.margin is not None:

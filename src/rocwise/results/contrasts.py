@@ -1,11 +1,11 @@
 """The differences among several AUCs: each pair, and one overall test."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -13,22 +13,26 @@ from rocwise.arrays import Floats
 from rocwise.document import Cell, Document, PValue, Section, Table
 from rocwise.errors import InputError, check_choice, check_share
 from rocwise.results.auc_inference import hypothesis
-from rocwise.results.base import Result
+from rocwise.results.base import Result, frame
 from rocwise.results.estimate import Estimate, Test, with_interval
 from rocwise.results.marker import Marker, check_resampling
 from rocwise.source import RankedRows
 from rocwise.stats import several
-from rocwise.stats.difference import Difference, z_at_zero
-from rocwise.stats.intervals import FEW_EVENTS, Evidence, Limits, hull
-from rocwise.stats.normal import ALTERNATIVES, critical_value, last_true, p_value, probit
-from rocwise.stats.resampling import percentile_limits
+from rocwise.stats.difference import Difference, Known, Term
+from rocwise.stats.intervals import Evidence
+from rocwise.stats.many_pairs import Differences, all_differences
+from rocwise.stats.normal import ALTERNATIVES, critical_value, p_value, probit
+
+if TYPE_CHECKING:
+    from polars import DataFrame
 
 METHODS = ("auto", "delong", "bootstrap")
-# The overall test of paired curves needs this many events for each degree of freedom.
-_EVENTS_PER_DF = 3
 # The power for which an inconclusive verdict suggests a size.
 SETTLING_POWER = 0.8
-_MOST_DOUBLINGS = 40
+# Over this many pairs, nothing takes them one by one unless they are asked for.
+MANY_PAIRS = 10_000
+_MOST_CORRELATED = 1_000
+_VERDICTS = ("inconclusive", "non-inferior", "inferior")
 
 
 class Paired(NamedTuple):
@@ -99,6 +103,11 @@ class Pair(Result):
         return Document(title="", sections=[Section("", [pairs_table([self])])], notes=self.notes)
 
 
+def _verdict(low: Any, high: Any, margin: float) -> Any:
+    """Return the place in `_VERDICTS` for the limits of one pair, or of many."""
+    return (low > -margin) + 2 * (high < -margin)
+
+
 def pairs_table(pairs: Sequence[Pair]) -> Table:
     headings = ["Pair", with_interval("Difference in AUC", pairs[0].difference.level), "p"]
     adjusted = any(pair.adjusted_p_value != pair.p_value for pair in pairs)
@@ -113,9 +122,12 @@ def pairs_table(pairs: Sequence[Pair]) -> Table:
 
 @dataclass(frozen=True, eq=False)
 class Contrasts:
-    """Named AUCs and how they move together. Without `covariance` they are independent.
+    """Named AUCs and how they move together.
 
-    `replicates` holds a column of resampled AUCs for each, for the bootstrap method.
+    Scores on the same rows have a `covariance`. Groups that share clusters have `shared`, which
+    computes theirs, since it grows as the square of the groups. Other groups are independent.
+    `replicates` holds a column of resampled AUCs for each, for the bootstrap method. `designed`
+    holds the scores if their rows are clustered or weighted.
     """
 
     evidence: Mapping[str, Evidence]
@@ -124,6 +136,16 @@ class Contrasts:
     covariance: Floats | None = None
     replicates: Floats | None = None
     rankings: Sequence[bytes | None] = ()
+    shared: Callable[[], Floats] | None = None
+    designed: Sequence[Marker] = ()
+
+    @property
+    def independent(self) -> bool:
+        return self.covariance is None and self.shared is None
+
+    @cached_property
+    def _covariance(self) -> Floats | None:
+        return self.shared() if self.shared else self.covariance
 
     @property
     def n_pairs(self) -> int:
@@ -133,41 +155,53 @@ class Contrasts:
     def _entries(self) -> list[tuple[str, Evidence]]:
         return list(self.evidence.items())
 
-    def _bootstrap(self, i: int, j: int, gap: Difference) -> tuple[Estimate, float]:
-        assert self.replicates is not None
-        level, gaps = self.options.level, self.replicates[:, i] - self.replicates[:, j]
-        thin, critical = gap.method == "mover", critical_value(level)
+    def _is_constant(self, evidence: Evidence) -> bool:
+        """Return whether a score ties all rows. In one group of several, that may be chance."""
+        return (
+            self.covariance is not None
+            and evidence.variance == 0
+            and abs(evidence.auc - 0.5) < 1e-12
+        )
 
-        def limits(z: float) -> Limits:
-            own = hull(percentile_limits(gaps, z), (gap.value, gap.value))
-            return hull(own, gap.mover_limits(z)) if thin else own
-
-        spread, largest = float(gaps.std(ddof=1)), -probit(0.5 / (len(gaps) + 1))
-        z = z_at_zero(gap.value, limits, critical, largest)
-        if abs(z) >= largest:
-            # Beyond the last resample, only their spread can say how far away zero is.
-            beyond = [abs(gap.value) / spread] if spread else []
-            beyond += [abs(gap.statistic(critical))] if thin or not spread else []
-            z = math.copysign(max(abs(z), min(beyond)), z)
-        method = "bootstrap+mover" if thin else "bootstrap"
-        return Estimate(gap.value, *limits(critical), spread, level, method), z
-
-    def _pair(self, i: int, j: int) -> Pair:
-        (first, one), (second, other) = self._entries[i], self._entries[j]
-        options, critical = self.options, critical_value(self.options.level)
-        covariance = 0.0 if self.covariance is None else float(self.covariance[i, j])
+    def _gap(self, i: int, j: int) -> Difference:
+        curves = self._entries[i][1], self._entries[j][1]
+        terms: list[Term] = [*curves]
+        constant = [self._is_constant(each) for each in curves]
+        if sum(constant) == 1:
+            terms[constant.index(True)] = Known(0.5)
+        covariance = None if self._covariance is None else float(self._covariance[i, j])
         twins = bool(self.rankings and self.rankings[i] and self.rankings[i] == self.rankings[j])
-        gap = Difference(one, other, covariance, twins)
+        gap = Difference(terms[0], terms[1], covariance, twins)
+        if self.designed and self.options.method != "delong":
+            return gap._replace(allowance=self.designed[i].allowance_against(self.designed[j]))
+        return gap
+
+    @cached_property
+    def _at_once(self) -> Differences | None:
+        """The default differences, if there are many and none is a special case."""
+        curves, keys = list(self.evidence.values()), [key for key in self.rankings if key]
+        special = self.designed or len(set(keys)) < len(keys) or any(map(self._is_constant, curves))
+        if special or self.options.method != "auto" or self.n_pairs <= MANY_PAIRS:
+            return None
+        return all_differences(curves, self._covariance, critical_value(self.options.level))
+
+    def _pair(self, place: int, i: int, j: int) -> Pair:
+        first, second, gap = self._entries[i][0], self._entries[j][0], self._gap(i, j)
+        options, critical = self.options, critical_value(self.options.level)
+        se, method = gap.se, gap.method
         z: float | None
-        if options.method == "bootstrap":
-            estimate, z = self._bootstrap(i, j, gap)
+        if self.replicates is not None:
+            limits, se, z = gap.bootstrap(self.replicates[:, i] - self.replicates[:, j], critical)
+            method = "bootstrap" if gap.exact else "bootstrap+mover"
         elif options.method == "delong":
-            limits = gap.delong_limits(critical)
-            estimate = Estimate(gap.value, *limits, gap.se, options.level, "delong")
-            z = gap.value / gap.se if gap.se else None if gap.value else 0.0
+            limits, method = gap.wald_limits(critical), "delong"
+            z = gap.value / se if se else None if gap.value else 0.0
+        elif (found := self._at_once) is not None:
+            limits = float(found.low[place]), float(found.high[place])
+            z = float(found.statistic[place])
         else:
-            estimate = Estimate(gap.value, *gap.limits(critical), gap.se, options.level, gap.method)
-            z = gap.statistic(critical)
+            limits, z = gap.limits(critical), gap.statistic(critical)
+        estimate = Estimate(gap.value, *limits, se, options.level, method)
         p, notes = None if z is None else p_value(z, options.alternative), []
         if not gap.se and gap.value:
             notes.append(
@@ -184,28 +218,22 @@ class Contrasts:
         )
         return pair if options.margin is None else self._judged(pair, gap, self.n_positive[i])
 
-    def _growth_to_settle(self, gap: Difference, margin: float) -> float | None:
-        """Return how many times larger a sample would show the same difference off the margin."""
-        z = critical_value(self.options.level) + probit(SETTLING_POWER)
-
-        def settles(doublings: float) -> bool:
-            grown = gap.grown(2**doublings)
-            low, high = (
-                grown.delong_limits(z) if self.options.method == "delong" else grown.limits(z)
-            )
-            return low > -margin or high < -margin
-
-        return 2 ** last_true(settles, _MOST_DOUBLINGS, 0) if settles(_MOST_DOUBLINGS) else None
-
     def _judged(self, pair: Pair, gap: Difference, n_positive: int) -> Pair:
         margin, found = self.options.margin or 0.0, pair.difference
         start = f"{pair.first} against {pair.second} is inconclusive."
-        if self.options.method == "delong" and not gap.se and (gap.value or not gap.first.se):
+        if (
+            self.options.method == "delong"
+            and not gap.se
+            and (gap.value or not gap.first.variance + gap.second.variance)
+        ):
             note = f'{start} An interval with no variance shows nothing; use method "auto".'
             return replace(pair, verdict="inconclusive", notes=(*pair.notes, note))
-        if found.low > -margin or found.high < -margin:
-            return replace(pair, verdict="non-inferior" if found.low > -margin else "inferior")
-        if (growth := self._growth_to_settle(gap, margin)) is None:
+        if code := _verdict(found.low, found.high, margin):
+            return replace(pair, verdict=_VERDICTS[code])
+        z = critical_value(self.options.level) + probit(SETTLING_POWER)
+        if (
+            growth := gap.growth_to_settle(margin, z, wald=self.options.method == "delong")
+        ) is None:
             note = f"{start} If the difference stays as it is, no number of positives settles it."
             return replace(pair, verdict="inconclusive", notes=(*pair.notes, note))
         needed = max(n_positive + 1, int(float(f"{n_positive * growth:.2g}")))
@@ -217,51 +245,86 @@ class Contrasts:
         notes = (*pair.notes, note)
         return replace(pair, verdict="inconclusive", positives_needed=needed, notes=notes)
 
+    def _adjusted(self, p_values: Floats) -> Floats:
+        return several.holm(p_values) if self.options.adjust == "holm" else p_values
+
     @cached_property
     def pairs(self) -> tuple[Pair, ...]:
-        pairs = [self._pair(i, j) for i, j in combinations(range(len(self.evidence)), 2)]
-        adjusted = np.array([1.0 if pair.p_value is None else pair.p_value for pair in pairs])
-        if self.options.adjust == "holm":
-            adjusted = several.holm(adjusted)
+        places = enumerate(combinations(range(len(self.evidence)), 2))
+        pairs = [self._pair(place, i, j) for place, (i, j) in places]
+        p_values = np.array([1.0 if pair.p_value is None else pair.p_value for pair in pairs])
         return tuple(
             replace(pair, adjusted_p_value=pair.p_value and p)
-            for pair, p in zip(pairs, adjusted.tolist(), strict=True)
+            for pair, p in zip(pairs, self._adjusted(p_values).tolist(), strict=True)
         )
 
-    def _chi_square(self) -> tuple[float, int] | None:
-        evidence = list(self.evidence.values())
-        aucs = np.array([each.auc for each in evidence])
-        if self.covariance is not None:
-            return several.delong_chi_square(aucs, self.covariance)
-        if self.options.method == "delong":
-            return several.cochran_q(aucs, np.array([each.variance for each in evidence]))
-        return several.homogeneity(evidence), len(evidence) - 1
+    def to_frame(self) -> "DataFrame":
+        columns: dict[str, Any]
+        if (found := self._at_once) is None:
+            pairs = self.pairs
+            columns = {key: [getattr(pair, key) for pair in pairs] for key in ("first", "second")}
+            for name, end in (("difference", "value"), ("low", "low"), ("high", "high")):
+                columns[name] = [getattr(pair.difference, end) for pair in pairs]
+            for name in ("p_value", "adjusted_p_value", "verdict"):
+                columns[name] = [getattr(pair, name) for pair in pairs]
+            return frame(columns)
+        import polars as pl
+
+        names, margin = pl.Series(list(self.evidence)), self.options.margin
+        p_values = several.normal_p(found.statistic, self.options.alternative)
+        columns = {"first": names.gather(found.first), "second": names.gather(found.second)}
+        columns |= {"difference": found.value, "low": found.low, "high": found.high}
+        columns |= {"p_value": p_values, "adjusted_p_value": self._adjusted(p_values)}
+        if margin is None:
+            return frame(columns).with_columns(verdict=None)
+        codes = _verdict(found.low, found.high, margin)
+        return frame(columns | {"verdict": pl.Series(_VERDICTS).gather(codes)})
+
+    def _classic_overall(self, stated: str) -> Test:
+        curves = list(self.evidence.values())
+        aucs = np.array([each.auc for each in curves])
+        if self.shared and len(curves) > _MOST_CORRELATED:
+            note = (
+                f"DeLong's overall test takes at most {_MOST_CORRELATED:,} groups that share "
+                'clusters. Use method "auto".'
+            )
+            return Test(None, None, "delong", stated, notes=(note,))
+        if self._covariance is None:
+            name, found = "cochran", several.cochran_q(aucs, np.array([c.variance for c in curves]))
+        else:
+            name, found = "delong", several.delong_chi_square(aucs, self._covariance)
+        if found is None:
+            note = "A difference has zero estimated variance, so the overall test is undefined."
+            return Test(None, None, name, stated, notes=(note,))
+        return Test(found[0], several.chi_square_p(*found), name, stated, df=found[1])
 
     @cached_property
     def overall(self) -> Test:
-        count, method = len(self.evidence), self.options.method
-        if count < 2:
+        curves, method = list(self.evidence.values()), self.options.method
+        if len(curves) < 2:
             note = "Fewer than two groups have an interval, so there is nothing to compare."
             return Test(None, None, method, "all AUCs are equal", notes=(note,))
-        if count == 2:
+        if len(curves) == 2 and (method != "delong" or self.options.alternative != "two-sided"):
             pair = self.pairs[0]
             stated = hypothesis("difference in AUC", "0", self.options.alternative)
-            if method != "delong" or self.options.alternative != "two-sided":
-                return Test(pair.statistic, pair.p_value, pair.difference.method, stated)
+            return Test(pair.statistic, pair.p_value, pair.difference.method, stated)
         stated = "all AUCs are equal, two-sided"
-        fewest = min(each.events * each.uses_logit for each in self.evidence.values())
-        thin = fewest < max(FEW_EVENTS, _EVENTS_PER_DF * (count - 1))
-        paired = self.covariance is not None
-        found = None if paired and thin and method != "delong" else self._chi_square()
-        if found is not None:
-            name = "delong" if method == "delong" else "hotelling" if paired else "homogeneity"
-            p = several.chi_square_p(*found)
-            if name == "hotelling":
-                smallest = min(min(each[2:4]) for each in self.evidence.values())
-                p = several.hotelling_p(*found, smallest)
-            return Test(found[0], p, name, stated, df=found[1])
         if method == "delong":
-            note = "A difference has zero estimated variance, so the overall test is undefined."
-            return Test(None, None, method, stated, notes=(note,))
-        z = max(abs(pair.statistic or 0.0) for pair in self.pairs)
+            return self._classic_overall(stated)
+        if self.independent:
+            q, df = several.homogeneity(curves), len(curves) - 1
+            return Test(q, several.chi_square_p(q, df), "homogeneity", stated, df=df)
+        if several.supports_covariance(curves) and self._covariance is not None:
+            aucs = np.array([each.auc for each in curves])
+            if found := several.delong_chi_square(aucs, self._covariance):
+                smallest = min(min(each.n_positive, each.n_negative) for each in curves)
+                p = several.hotelling_p(*found, smallest)
+                return Test(found[0], p, "hotelling", stated, df=found[1])
+        if self.shared and self.n_pairs > MANY_PAIRS:
+            z = several.last_z_apart(curves)
+            return Test(z, min(1.0, p_value(z) * len(curves)), "overlap", stated)
+        if self._at_once is not None:
+            z = float(abs(self._at_once.statistic).max())
+        else:
+            z = max(abs(pair.statistic or 0.0) for pair in self.pairs)
         return Test(z, min(1.0, p_value(z) * self.n_pairs), "bonferroni", stated)

@@ -9,7 +9,7 @@ from rocwise.stats.allowance import Allowance, effective_rows
 from rocwise.stats.allowance import Limits as Limits
 from rocwise.stats.influence import Linearized
 from rocwise.stats.normal import crossing, expit, logit
-from rocwise.stats.student import z_from_t
+from rocwise.stats.student import t_from_z, z_from_t
 
 # Under these numbers of `events`, a large-sample interval loses its level.
 FEW_EVENTS = 5
@@ -127,6 +127,19 @@ class Evidence(NamedTuple):
     @property
     def events(self) -> float:
         return events(self.auc, self.n_positive, self.n_negative)
+
+    @property
+    def value(self) -> float:
+        return self.auc
+
+    @property
+    def few_events(self) -> bool:
+        return self.uses_newcombe
+
+    def critical(self, z: float) -> float:
+        """Return Student's t for a difference, whose variance may rest on the smaller class."""
+        df = max(1, min(self.n_positive, self.n_negative) - 1)
+        return max(t_from_z(z, df), self.allowance.critical(z))
 
     @property
     def uses_logit(self) -> bool:

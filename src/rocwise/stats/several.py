@@ -6,8 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from rocwise.arrays import Floats
-from rocwise.stats.intervals import Evidence
-from rocwise.stats.normal import SMALLEST_P
+from rocwise.stats.intervals import FEW_EVENTS, Evidence
+from rocwise.stats.normal import SMALLEST_P, crossing
+
+# The overall test of correlated curves needs this many events for each degree of freedom.
+_EVENTS_PER_DF = 3
 
 
 def holm(p_values: Floats) -> Floats:
@@ -22,6 +25,24 @@ def chi_square_p(statistic: float, df: int) -> float:
     from scipy.special import chdtrc
 
     return max(float(chdtrc(df, statistic)), SMALLEST_P) if df else 1.0
+
+
+def normal_p(z: Floats, alternative: str) -> Floats:
+    """Return `p_value` of many statistics."""
+    from scipy.special import ndtr
+
+    tails = (
+        2 * ndtr(-abs(z))
+        if alternative == "two-sided"
+        else ndtr(-z if alternative == "greater" else z)
+    )
+    return np.maximum(tails, SMALLEST_P)
+
+
+def supports_covariance(curves: Sequence[Evidence]) -> bool:
+    """Return whether every curve has enough events for the covariance of all to be inverted."""
+    fewest = min(each.events * each.uses_logit for each in curves)
+    return fewest >= max(FEW_EVENTS, _EVENTS_PER_DF * (len(curves) - 1))
 
 
 def hotelling_p(statistic: float, df: int, size: float) -> float:
@@ -77,3 +98,23 @@ def homogeneity(groups: Sequence[Evidence]) -> float:
     bounds = (max(low, 1e-15), min(high, 1 - 1e-15))
     options = {"xatol": (high - low) * 1e-7}
     return float(minimize_scalar(squares, bounds=bounds, method="bounded", options=options).fun)  # type: ignore[call-overload]
+
+
+def last_z_apart(groups: Sequence[Evidence]) -> float:
+    """Return the z from which the groups' default intervals all share a point.
+
+    With Bonferroni's correction over the groups, this tests equality under any correlation, in
+    linear time.
+    """
+    low, high = min(group.auc for group in groups), max(group.auc for group in groups)
+    if high - low < 1e-12:
+        return 0.0
+
+    def statistics(common: float) -> list[float]:
+        return [group.statistic(common) for group in groups]
+
+    def imbalance(common: float) -> float:
+        found = statistics(common)
+        return -min(found) - max(found)
+
+    return max(map(abs, statistics(crossing(imbalance, max(low, 1e-15), min(high, 1 - 1e-15)))))

@@ -1,6 +1,7 @@
 """Student's t as a change of scale from the normal z, without importing SciPy."""
 
 import math
+from functools import lru_cache
 
 from rocwise.stats.normal import SMALLEST_P, crossing, probit
 
@@ -47,6 +48,7 @@ def z_from_t(t: float, df: float) -> float:
     return math.copysign(_z_of_spread(math.sqrt(math.log1p(t * t / df)), df), t)
 
 
+@lru_cache(maxsize=1024)
 def t_from_z(z: float, df: float) -> float:
     """Return the t with the tail area of the normal deviate `z`."""
     if math.isinf(df) or z == 0:
