@@ -4,30 +4,38 @@ import numpy as np
 
 import rocwise as rw
 from simulations.populations import shift
-from simulations.standard import (
-    Part,
-    covers,
-    from_100,
-    grid,
-)
+from simulations.standard import Part, covers, from_100, grid
+
+AVERAGES = ("hand-till", "macro", "weighted")
 
 
-def several_classes(rng, sizes, auc):
+def several_classes(rng, sizes, auc, sd=1.0, shared=0.0):
+    """Each class's AUC is 0.05 under the last one's. Rows share `shared` of their noise."""
     truth = np.arange(len(sizes)).repeat(sizes)
     aucs = auc - 0.05 * np.arange(len(sizes))
     while True:
-        scores = {k: rng.normal(shift(each) * (truth == k)) for k, each in enumerate(aucs)}
+        noise = rng.normal(size=(len(sizes) + 1, len(truth)))
+        noise = np.sqrt(1 - shared) * noise[1:] + np.sqrt(shared) * noise[0]
+        scores = {
+            k: np.where(truth == k, shift(each, sd) + sd * noise[k], noise[k])
+            for k, each in enumerate(aucs)
+        }
         yield {
             f"Multiclass, {average}": covers(
                 rw.multiclass(truth, scores, average=average).auc,
                 np.average(aucs, weights=sizes if average == "weighted" else None),
             )
-            for average in ("hand-till", "macro", "weighted")
+            for average in AVERAGES
         }
 
 
+DESIGNS = [
+    *grid([(20, 20, 20), (20, 50, 200), (30,) * 5, (100, 150, 300)], [0.75, 0.98]),
+    *grid([(1, 100, 100), (3, 200, 200), (200, 200, 5), (2, 4, 8, 50, 200)], [0.9], [1, 2], [0.5]),
+    ((100, 100, 100), 0.9, 2),
+]
 PARTS = {
     "multiclass": Part(
-        several_classes, grid([(20, 20, 20), (20, 50, 200), (30,) * 5], [0.75, 0.9, 0.98]), from_100
+        several_classes, DESIGNS, from_100, quick={((3, 200, 200), 0.9, 1, 0.5): 1.5}, most=2000
     )
 }

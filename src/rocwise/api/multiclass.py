@@ -6,11 +6,9 @@ import numpy as np
 
 from rocwise.api.reproduce import reproduce
 from rocwise.arrays import Floats
-from rocwise.errors import InputError, UndefinedError, check_choice, check_share
+from rocwise.errors import InputError, check_choice, check_share
 from rocwise.inputs.classes import load_classes
 from rocwise.inputs.request import DataOptions, Request, Spec, named_scores
-from rocwise.results.auc_inference import default_estimate
-from rocwise.results.base import FrozenMapping
 from rocwise.results.multiclass import AVERAGES, Multiclass
 from rocwise.results.roc import Roc
 from rocwise.stats.multiclass import Mixture
@@ -31,7 +29,7 @@ def multiclass(
     ----------
     scores
         A mapping from each class to its score (a column name or values), or a frame or list of
-        columns that are named as the classes.
+        columns that are named as the classes. A class with no rows is left out, with a note.
     average
         "hand-till" (over pairs of classes), "macro" or "weighted" (each against the rest).
     **options
@@ -57,19 +55,11 @@ def multiclass(
         rest = classes.dataset.masks[0] & ~classes.masks[name]
         dataset = classes.against(name, rest)
         marker, ranking = dataset.ranked(name)
-        if marker.too_thin:
-            raise UndefinedError(f"Class {name!r} is too small. {marker.too_thin}")
         return Roc(marker, dataset.sample), *mixture.measure(place, rest, ranking.rows)
 
     measured = stream_threads(against_rest, range(len(names)), elements=design.n_rows)
     for place, (curve, auc, influence) in enumerate(measured):
         curves[names[place]] = curve
         mixture.add(place, auc, influence)
-    return Multiclass(
-        FrozenMapping(curves),
-        FrozenMapping({name: curve.interval(level) for name, curve in curves.items()}),
-        default_estimate(mixture.evidence(), level),
-        average,
-        sample,
-        reproduce(multiclass, arguments, sample),
-    )
+    provenance = reproduce(multiclass, arguments, sample)
+    return Multiclass.of(curves, mixture, average, level, classes.absent, sample, provenance)

@@ -1,18 +1,23 @@
 """The AUCs of a model with several classes."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from rocwise.document import Document, Facts, Figure, Provenance, Section, Table
+from rocwise.errors import listing
 from rocwise.results.auc_inference import method_name
-from rocwise.results.base import Reported, frame, plain
+from rocwise.results.base import FrozenMapping, Reported, frame, plain
 from rocwise.results.citations import cited_in
 from rocwise.results.curve_figures import Trace, forest_figure, roc_figure
-from rocwise.results.estimate import Estimate, with_interval
+from rocwise.results.estimate import BareEstimate, Estimate, with_interval
 from rocwise.results.roc import Roc, curve_notes
 from rocwise.results.sample import Sample
+from rocwise.results.whole_curve import default_trace
 from rocwise.results.wording import auc_methods, closing, index_tests
+from rocwise.stats.multiclass import Mixture
+from rocwise.stats.normal import critical_value
 
 if TYPE_CHECKING:
     from polars import DataFrame
@@ -21,6 +26,13 @@ AVERAGES = {
     "hand-till": "the mean over all pairs of classes (Hand and Till 2001)",
     "macro": "the mean of each class against the rest",
     "weighted": "the mean of each class against the rest, weighted by class size",
+}
+_LOGIT = "It has the logit interval on its delta-method variance"
+_INTERVALS = {
+    "logit": f"{_LOGIT}.",
+    "logit+classes": f"{_LOGIT}, widened for each class with few overlapping observations by its "
+    "share of Newcombe's score interval (Newcombe 2006), or Wilson's (Wilson 1927) for a class of "
+    "one row or cluster, with margins added in squares.",
 }
 
 
@@ -31,17 +43,41 @@ class Multiclass(Reported):
     Attributes
     ----------
     curves, aucs
-        The `Roc` and the AUC of each class against the rest.
+        The `Roc` and the AUC of each class against the rest. A class of one row, or in one
+        cluster, has a `BareEstimate`.
     auc, average
         The average AUC, and which average it is.
+    absent
+        The classes that have a score but no rows, and so no part in the average.
     """
 
     curves: Mapping[str, Roc]
-    aucs: Mapping[str, Estimate]
-    auc: Estimate
+    aucs: Mapping[str, Estimate | BareEstimate]
+    auc: Estimate | BareEstimate
     average: str
+    absent: tuple[str, ...]
     _sample: Sample
     _provenance: Provenance
+
+    @classmethod
+    def of(
+        cls,
+        curves: Mapping[str, Roc],
+        mixture: Mixture,
+        average: str,
+        level: float,
+        absent: tuple[str, ...],
+        sample: Sample,
+        provenance: Provenance,
+    ) -> "Multiclass":
+        markers = [curve._marker for curve in curves.values()]
+        classes = [None if each.too_thin else each.evidence for each in markers]
+        aucs = FrozenMapping({each.name: default_trace(each, level).auc for each in markers})
+        auc: Estimate | BareEstimate = BareEstimate(mixture.auc)
+        if found := mixture.average(classes):
+            low, high = found.limits(critical_value(level))
+            auc = Estimate(found.auc, low, high, math.sqrt(found.variance), level, found.method)
+        return cls(FrozenMapping(curves), aucs, auc, average, absent, sample, provenance)
 
     @property
     def n_dropped(self) -> int:
@@ -51,15 +87,28 @@ class Multiclass(Reported):
     @property
     def notes(self) -> tuple[str, ...]:
         """What a reader of these numbers should know."""
-        own = (note for curve in self.curves.values() for note in curve_notes(curve._marker))
-        return (*self._sample.notes, *own)
+        notes = list(self._sample.notes)
+        if self.absent:
+            notes.append(
+                f"No row is of class {listing(map(repr, self.absent))}, so the average is over "
+                f"the other {len(self.curves)} classes."
+            )
+        for name, curve in self.curves.items():
+            thin = curve._marker.too_thin
+            notes += [
+                f"Class {name!r} counts in the average, but has no interval of its own. {note}"
+                if note == thin
+                else note
+                for note in curve_notes(curve._marker)
+            ]
+        return tuple(notes)
 
     def to_dict(self) -> dict[str, Any]:
         curves = {
             name: curve._brief_dict() | {"interval": self.aucs[name].to_dict()}
             for name, curve in self.curves.items()
         }
-        names = ("auc", "average", "n_dropped", "notes")
+        names = ("auc", "average", "absent", "n_dropped", "notes")
         return {"curves": curves} | {name: plain(getattr(self, name)) for name in names}
 
     def to_frame(self) -> "DataFrame":
@@ -72,7 +121,8 @@ class Multiclass(Reported):
         return frame({"class": list(self.curves), "n": sizes, **columns})
 
     def to_document(self) -> Document:
-        heading, sample = with_interval("AUC", self.auc.level), self._sample
+        level, sample = self.auc.level, self._sample
+        heading = with_interval("AUC", level) if level else "AUC"
         rows: Any = [
             [name, curve.n_positive, self.aucs[name].to_cell()]
             for name, curve in self.curves.items()
@@ -81,10 +131,11 @@ class Multiclass(Reported):
             f"The reference standard was {sample.truth}, with {len(rows)} classes.",
             *sample.design_methods(),
             index_tests(self.curves.values()),
-            *auc_methods([*self.aucs.values(), self.auc]),
-            f"The overall AUC is {AVERAGES[self.average]}, with its variance by the delta method.",
-            closing(self.auc.level),
+            *auc_methods(self.aucs.values()),
+            f"The overall AUC is {AVERAGES[self.average]}.",
         ]
+        if self.auc.method and level:
+            methods += [_INTERVALS[self.auc.method], closing(level)]
 
         def figures() -> list[Figure]:
             traces = [

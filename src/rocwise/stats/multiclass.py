@@ -4,15 +4,60 @@ Hand and Till's (2001) mean over pairs is the macro mean with the rest re-weight
 other class counts equally. So all three averages need one sort for each class, not for each pair.
 """
 
+import math
 from collections.abc import Sequence
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
 from rocwise.arrays import Array, Floats, Mask
 from rocwise.source import RankedRows, Stratum
+from rocwise.stats.allowance import Allowance
 from rocwise.stats.auc import area, double_losses
-from rocwise.stats.influence import Linearized, auc_gradient, centred, effective_size
-from rocwise.stats.intervals import Evidence
+from rocwise.stats.influence import Linearized, auc_gradient, centred, n_units
+from rocwise.stats.intervals import Evidence, Limits, logit_limits
+from rocwise.stats.proportions import wilson_limits
+
+
+class Average(NamedTuple):
+    """An average of AUCs, with its variance.
+
+    `thin` holds each class with few events, and the factor on its squared margins. `lone`
+    holds the placements, with their shares, of the classes of a single row or cluster.
+    """
+
+    auc: float
+    variance: float
+    allowance: Allowance
+    thin: Sequence[tuple[Evidence, float]]
+    lone: Sequence[tuple[float, float]]
+
+    @property
+    def uses_logit(self) -> bool:
+        return self.variance > 0 and 0 < self.auc < 1
+
+    @property
+    def method(self) -> str:
+        return "logit+classes" if self.thin or self.lone else "logit"
+
+    def limits(self, z: float) -> Limits:
+        """Return logit limits, widened by what thin classes' own intervals add to their variance.
+
+        Margins add in squares, as in MOVER, so a rare class widens it only as far as it counts.
+        """
+        auc, own = self.auc, (self.auc, self.auc)
+        if self.uses_logit:
+            own = logit_limits(auc, math.sqrt(self.variance), self.allowance.critical(z))
+        squares = (np.array(self.allowance.widened(own, auc, z)) - auc) ** 2
+        for each, factor in self.thin:
+            counted = each.allowance.critical(z) ** 2 * each.variance
+            squares += factor * np.maximum((np.array(each.limits(z)) - each.auc) ** 2 - counted, 0)
+        for placement, share in self.lone:
+            # Nothing between 0 and 1 varies more than a single yes or no.
+            squares += (share * (np.array(wilson_limits(placement, 1, z)) - placement)) ** 2
+        down, up = np.sqrt(squares).tolist()
+        return max(0.0, auc - down), min(1.0, auc + up)
 
 
 class Mixture:
@@ -52,9 +97,22 @@ class Mixture:
         self._aucs[place] = auc
         self._influence += self._shares[place] * influence
 
-    def evidence(self) -> Evidence:
-        """Return the average, with the two smallest classes as its group sizes."""
-        value = min(1.0, float(self._shares @ self._aucs))
+    @property
+    def auc(self) -> float:
+        return min(1.0, float(self._shares @ self._aucs))
+
+    def _among_the_rest(self, place: int) -> float:
+        """Return the mean AUC of the other classes against one class, in a mean over pairs."""
+        rows, count = self._members[place], len(self._members)
+        pull = count * (self._influence[rows] @ self._mass[rows])
+        return float(np.clip(np.delete(self._aucs, place).mean() + pull, 0, 1))
+
+    def average(self, classes: Sequence[Evidence | None]) -> Average | None:
+        """Return the average, given the evidence of each class against the rest where it has any.
+
+        There is none if no class has two independent units.
+        """
+        value = self.auc
         influences = []
         for rows, auc in zip(self._members, self._aucs, strict=True):
             influence = self._influence[rows]
@@ -65,5 +123,22 @@ class Mixture:
                 influence += (auc - value) / self._totals.sum()
             influences.append(influence[None])
         strata = [self._design.take(rows) for rows in self._members]
-        m, n, *_ = sorted(map(effective_size, strata))
-        return Evidence(value, Linearized(strata, influences).variance(), m, n)
+        varies = [n_units(stratum) > 1 for stratum in strata]
+        if not any(varies):
+            return None
+        found = Linearized(list(compress(strata, varies)), list(compress(influences, varies)))
+        allowance, thin, lone = Allowance.of(found), [], []
+        unseen = np.array(allowance.unseen)
+        for place, (each, share) in enumerate(zip(classes, self._shares.tolist(), strict=True)):
+            if each is None:
+                lone.append((float(self._aucs[place]), share))
+                if self._average == "hand-till" and not varies[place]:
+                    lone.append((self._among_the_rest(place), share))
+                continue
+            # Only the rest shows a class which heavy rows it may lack.
+            unseen = np.maximum(unseen, share * np.array(each.allowance.unseen))
+            if each.uses_newcombe:
+                # The scores of just two classes mirror each other, so their errors add up.
+                thin.append((each, share**2 * (2 if len(classes) == 2 else 1)))
+        down, up = unseen.tolist()
+        return Average(value, found.variance(), allowance._replace(unseen=(down, up)), thin, lone)

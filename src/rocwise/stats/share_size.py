@@ -12,11 +12,18 @@ from rocwise.stats.student import t_from_z
 
 
 def share_size(
-    stratum: Stratum, hits: Mask, level: float, crossed: tuple[Stratum, Mask] | None = None
+    stratum: Stratum,
+    hits: Mask,
+    level: float,
+    crossed: tuple[Stratum, Mask] | None = None,
+    *,
+    weight_follows_hit: bool = False,
 ) -> float:
     """Return Korn and Graubard's (1998) effective size, less what the `Allowance` takes.
 
     `crossed` are rows, with their hits, like those that the stratum may lack; see `Allowance.of`.
+    The size is at most the subjects, since a heavy row might have gone the other way, unless
+    `weight_follows_hit`: a predictive value's hits are one class, which may have one weight.
     """
     if not stratum.n_rows:
         return 0.0
@@ -35,7 +42,10 @@ def share_size(
         variance = found.variance() * allowance.inflation
         # Over n - 1, as the variance is, so that independent subjects of equal weight give back n.
         spread = share * (1 - share) * subjects / (subjects - 1)
-        size = subjects if variance * subjects <= spread else spread / variance
+        most: float = subjects
+        if weight_follows_hit and stratum.weight is not None:
+            most = float(total / stratum.weight.min())
+        size = most if variance * most <= spread else spread / variance
         size *= (z / t_from_z(z, allowance.df)) ** 2
     if any(allowance.unseen):
         # The size at which Wilson's interval reaches each widened limit.

@@ -88,7 +88,10 @@ class Precision(NamedTuple):
             unseen = None
             if varied or (everyone.weight is not None and (hits.all() or not hits.any())):
                 unseen = crossed.select(other), ~select(right, other)
-            return share_size(everyone.select(domain), hits, level, unseen)
+            one_each = not varied and PROPORTIONS[place] in ("ppv", "npv")
+            return share_size(
+                everyone.select(domain), hits, level, unseen, weight_follows_hit=one_each
+            )
 
         found = map_threads(size, range(len(domains)), elements=len(right))
         sizes = dict(zip(PROPORTIONS, found, strict=True))
