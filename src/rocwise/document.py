@@ -5,11 +5,14 @@ no statistics. Any string may be a user's label, so none is markup.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, TypeAlias
 
 from rocwise.arrays import Array
+
+# Of the dropped rows, the page and the workbook list this many.
+MOST_DROPPED = 100_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -179,12 +182,16 @@ class CutoffTable:
 
 @dataclass(frozen=True, slots=True)
 class Provenance:
-    """What reproduces a result. `inputs` are the files it was read from, never to be replaced."""
+    """What reproduces a result. `inputs` are the files it was read from, never to be replaced.
+
+    `dropped` has each reason for leaving rows out, with the numbers of all those rows.
+    """
 
     command: str | None = None
     code: str | None = None
     seed: int | None = None
     inputs: Sequence[Path] = ()
+    dropped: Sequence[tuple[str, Array]] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True, slots=True)

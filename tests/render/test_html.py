@@ -3,8 +3,10 @@ import html
 import re
 
 import numpy as np
+import openpyxl
 from render.samples import cutoff_table, roc_figure, study
 
+import rocwise as rw
 from rocwise.document import Interval, Line, Provenance, Section, Table
 from rocwise.render.html import to_fragment, to_report
 
@@ -60,3 +62,25 @@ def test_a_table_of_a_thousand_groups_is_shown_whole():
     rows = [[f"site {index}", 20, 30, Interval(0.7, 0.6, 0.8)] for index in range(1000)]
     table = Table(["Group", "Positives", "Negatives", "AUC"], rows)
     assert "site 999" in to_fragment(study(sections=[Section("", [table])]))
+
+
+def test_every_dropped_row_is_listed_in_the_report_and_the_workbook(tmp_path):
+    cells = [f"{row % 2},{'' if row % 3 == 0 else row}" for row in range(2, 62)]
+    (tmp_path / "rows.csv").write_text("\n".join(["ill,crp", *cells]))
+    result = rw.analyze("ill", "crp", data=tmp_path / "rows.csv", missing="drop")
+    assert ", ".join(map(str, range(3, 62, 3))) in to_report(result.to_document())
+    result.save(tmp_path / "report.xlsx")
+    listed = list(openpyxl.load_workbook(tmp_path / "report.xlsx")["Dropped rows"].values)
+    assert listed[1:] == [(row, "crp is missing") for row in range(3, 62, 3)]
+
+
+def test_past_twelve_curves_what_was_asked_for_is_still_shown():
+    rows = np.arange(13 * 20)
+    given = {"truth": rows % 2, "scores": {"x": rows % 7 + rows % 2}, "by": rows // 20}
+    plain, asked = (
+        to_fragment(rw.analyze(**given, **options).to_document())
+        for options in ({}, {"partial_specificity": (0.8, 1), "prevalence": 0.05})
+    )
+    assert asked.count("Other areas") == asked.count("PPV at prevalence 5%") == 14
+    assert "Other areas" not in plain
+    assert "Cutoff: " not in plain

@@ -1,9 +1,11 @@
 """What reproduces a call that reads rows."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from inspect import signature
 from typing import Any
 
+from rocwise.arrays import Array
 from rocwise.document import Provenance
 from rocwise.inputs.column import file_argument
 from rocwise.inputs.gather import as_file
@@ -21,6 +23,11 @@ def _is_literal(value: Any) -> bool:
     return type(value) in (str, int, float, bool, type(None))
 
 
+def dropped_rows(sample: Sample, table: str = "") -> list[tuple[str, Array]]:
+    """Return each reason with its rows, where they are known."""
+    return [(each.reason + table, each.rows) for each in sample.exclusions if len(each.rows)]
+
+
 def reproduce(
     function: Callable[..., Any],
     arguments: Mapping[str, Any],
@@ -35,11 +42,12 @@ def reproduce(
     given |= arguments["options"]
     file, seed = as_file(given.pop("data", None)), given.get("seed")
     if file is None or isinstance(given.get("scores"), Mapping) or not _is_literal(given):
-        return Provenance(seed=seed, inputs=sample.inputs)
+        return Provenance(seed=seed, inputs=sample.inputs, dropped=dropped_rows(sample))
     defaults = {name: each.default for name, each in signature(function).parameters.items()}
     defaults |= _DATA_DEFAULTS
     changed = {
         name: value for name, value in given.items() if value not in ([], (), defaults.get(name))
     }
     changed["data"] = file_argument(file)
-    return provenance(function.__name__, changed, command=command, seed=seed, inputs=sample.inputs)
+    call = provenance(function.__name__, changed, command=command, seed=seed, inputs=sample.inputs)
+    return replace(call, dropped=dropped_rows(sample))

@@ -132,8 +132,8 @@ def analyze(
     detailed = len(entries) <= MOST_DETAILED
     if not detailed:
         remarks.append(
-            f"With over {MOST_DETAILED} curves, the details of each are in the JSON only, and "
-            f"the cutoffs of the first {MOST_DETAILED} in the slider and the workbook."
+            f"With over {MOST_DETAILED} curves, each has its summary and what was asked for. The "
+            f"JSON has the rest, and the slider and the workbook the first {MOST_DETAILED}."
         )
     reports = tuple(
         reporting.report(*entry, detailed=detailed)

@@ -15,7 +15,7 @@ from xlsxwriter.utility import xl_range
 
 from rocwise.document import CutoffTable
 from rocwise.render.cells import HEADING, LARGEST_WHOLE, Book
-from rocwise.render.explorer import COUNTS, MEASURES
+from rocwise.render.explorer import COUNTS, measure_labels
 from rocwise.render.text import clean, exact, number, shorten
 
 
@@ -25,10 +25,7 @@ class CutoffSheet:
     def __init__(self, book: Book, tables: Sequence[CutoffTable]) -> None:
         self._tables = tables
         self._keys = [key for key in tables[0].columns if key != "cutoff"]
-        labels = dict(MEASURES)
-        if (prevalence := tables[0].prevalence) is not None:
-            for key in ("ppv", "npv"):
-                labels[key] += f" at prevalence {prevalence * 100:.10g}%"
+        labels = measure_labels(tables[0])
         names = (labels.get(key, key) for key in self._keys)
         headings = ["Curve", "Positive when score", "Cutoff", *names, "Reported"]
         rows = sum(len(table.positions) for table in tables)
@@ -45,7 +42,7 @@ class CutoffSheet:
         self._styles = {name: style._get_xf_index() for name, style in styles.items()}
         sheet.set_column(0, 0, 24)
         sheet.set_column(1, len(headings) - 1, 13)
-        sheet.set_row(0, 32 if prevalence is None else 48)
+        sheet.set_row(0, 32 if tables[0].prevalence is None else 48)
         sheet.freeze_panes(1, 0)
         sheet.autofilter(0, 0, rows, len(headings) - 1)
         for column, name in enumerate(headings):

@@ -33,6 +33,14 @@ COUNTS = ("tp", "fp", "fn", "tn")
 _SHOWN = ("sensitivity", "specificity", "ppv", "npv", "accuracy", "youden")
 
 
+def measure_labels(table: CutoffTable) -> dict[str, str]:
+    """Name the columns of a table. Predictive values say at which prevalence, if one was stated."""
+    if table.prevalence is None:
+        return MEASURES
+    stated = f" at prevalence {table.prevalence * 100:.10g}%"
+    return MEASURES | {key: MEASURES[key] + stated for key in ("ppv", "npv")}
+
+
 def _name(text: str) -> str:
     return shorten(clean(text), 80)
 
@@ -66,7 +74,7 @@ def explorer_data(table: CutoffTable) -> dict[str, Any]:
         ticks = {place: f"{place:,.10g}" for place in places if low <= place <= high}
     named = list(ticks)[:: math.ceil(len(ticks) / 10) or 1]
     tallest = max(float(np.max(each.heights)) for each in bars) or 1.0
-    columns = table.columns
+    columns, labels = table.columns, measure_labels(table)
     cutoffs = columns["cutoff"]
     # As Python floats, 32-bit scores would gain digits that the user never wrote.
     cutoffs = cutoffs if cutoffs.dtype == np.float32 else cutoffs.tolist()
@@ -79,12 +87,13 @@ def explorer_data(table: CutoffTable) -> dict[str, Any]:
         "cutoffs": [_name(each) if isinstance(each, str) else exact(each) for each in cutoffs],
         "counts": {key: [cell_text(each) for each in columns[key].tolist()] for key in COUNTS},
         "measures": [
-            [MEASURES[key], [number(each) for each in columns[key].tolist()]]
+            [labels[key], [number(each) for each in columns[key].tolist()]]
             for key in _SHOWN
             if key in columns
         ],
         "places": {key: _drawn(columns[key]) for key in ("sensitivity", "specificity", "ppv")},
         "positions": share(positions),
+        "precision": labels["ppv"],
         "axis": _name(axis.label),
         "heightAxis": _name(table.distribution.y.label),
         "ticks": list(zip(share(named), (_name(ticks[each]) for each in named), strict=True)),

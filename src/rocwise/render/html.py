@@ -12,7 +12,7 @@ import jinja2
 from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup
 
-from rocwise.document import Document, Facts, Figure, Table
+from rocwise.document import MOST_DROPPED, Document, Facts, Figure, Table
 from rocwise.render.abridge import abridge
 from rocwise.render.explorer import explorer_data
 from rocwise.render.text import caption, cell_text, numeric_columns, typeset
@@ -24,6 +24,7 @@ _LARGEST_SVG = 150_000
 _MOST_FIGURES = 16
 _SLIDER_ROWS = 500
 _LONGEST_CALL = 8_000
+_DROPPED_IN_REPORT = 2_000
 
 
 class Picture(NamedTuple):
@@ -66,7 +67,7 @@ def to_article(document: Document, link: Callable[[Figure], Picture]) -> str:
     """Return the body of a report for the page, which fetches each figure from its `link`."""
     figures = document.figures()
     pictures = [link(figure) for figure in figures[: 3 * _MOST_FIGURES]]
-    return _render("article.html", document, pictures, len(figures))
+    return _render("article.html", document, pictures, len(figures), most_dropped=MOST_DROPPED)
 
 
 def to_report(document: Document) -> str:
@@ -83,7 +84,9 @@ def to_report(document: Document) -> str:
     script = asset("explorer.js")
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     assets = {"style": Markup(asset("report.css")), "script": Markup(script), "digest": digest}
-    return _render("report.html", document, pictures, len(figures), **assets)
+    return _render(
+        "report.html", document, pictures, len(figures), most_dropped=_DROPPED_IN_REPORT, **assets
+    )
 
 
 def _render(

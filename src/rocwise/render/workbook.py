@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from rocwise.document import (
+    MOST_DROPPED,
     Calculator,
     Document,
     Facts,
@@ -48,6 +49,8 @@ def workbook_bytes(document: Document) -> bytes:
             break
     if document.calculator is not None:
         _calculator(book, document.calculator)
+    if document.provenance.dropped:
+        _dropped(book, document)
     book.book.close()
     return cutoffs.fill(output.getvalue()) if cutoffs else output.getvalue()
 
@@ -113,6 +116,23 @@ def _table(book: Book, sheet: Any, row: int, table: Table) -> int:
                 book.cell(sheet, row + offset, column, cell)
         column += len(names)
     return row + 1 + len(table.rows)
+
+
+def _dropped(book: Book, document: Document) -> None:
+    sheet = book.sheet("Dropped rows")
+    sheet.set_column(1, 1, 60)
+    sheet.freeze_panes(1, 0)
+    for column, name in enumerate(("Row", "Dropped where")):
+        book.text(sheet, 0, column, name, **HEADING)
+    line = 1
+    for reason, rows in document.provenance.dropped:
+        for number in rows[:MOST_DROPPED].tolist():
+            sheet.write_number(line, 0, number)
+            book.text(sheet, line, 1, reason)
+            line += 1
+        if len(rows) > MOST_DROPPED:
+            book.text(sheet, line, 1, f"And {len(rows) - MOST_DROPPED:,} more where {reason}")
+            line += 1
 
 
 def _chart(book: Book, figure: Figure) -> None:

@@ -96,12 +96,18 @@ class CurveReport(Result):
         heading = with_interval("Estimate", self.auc.level) if self.auc.level else "Estimate"
         return [Table(["Measure", heading], rows)] if rows else []
 
-    def sections(self, *, labelled: bool) -> list[Section]:
-        """Return its sections, with the curve's name in the headings if there are several."""
+    def sections(self, *, labelled: bool, brief: bool = False) -> list[Section]:
+        """Return its sections, with the curve's name in the headings if there are several.
+
+        `brief` leaves out those that a study's summary stands for, and keeps what was asked for.
+        """
+        point = self.operating_point
+        if brief and point and point.prevalence is None:
+            point = None
         parts = {
-            "Area under the curve": self._area_blocks(),
+            "Area under the curve": None if brief else self._area_blocks(),
             "Other areas": self._other_areas(),
-            "Cutoff": self.operating_point and self.operating_point.blocks(),
+            "Cutoff": point and point.blocks(),
             "Cutoff, corrected for optimism": self.validation and self.validation.blocks(),
             "Grey zone": self.grey_zone and self.grey_zone.blocks(),
             "Simultaneous band": self.band and self.band.blocks(),

@@ -181,8 +181,10 @@ class Study(Reported):
         if len(reports) > 1:
             sections += self._summaries()
         sections += [Section(name, each.blocks()) for name, each in self._comparisons.items()]
-        for report in reports if len(reports) <= MOST_DETAILED else ():
-            sections += report.sections(labelled=len(reports) > 1)
+        for report in reports:
+            sections += report.sections(
+                labelled=len(reports) > 1, brief=len(reports) > MOST_DETAILED
+            )
         scores = list(dict.fromkeys(each.score for each in reports))
         subject = ", ".join(scores) if len(scores) <= 3 else f"{len(scores)} scores"
         first = reports[0].roc

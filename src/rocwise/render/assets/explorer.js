@@ -3,6 +3,7 @@
 
 const rocwiseExplorer = (() => {
   const SHAPES = new Set(["svg", "g", "path", "line", "rect", "circle", "text", "clipPath"]);
+  const FINGER = 28; // Pixels.
   let clips = 0;
 
   function set(node, attributes) {
@@ -25,15 +26,39 @@ const rocwiseExplorer = (() => {
     return best;
   }
 
-  function onDrag(node, move) {
+  // A mouse drags from anywhere. A finger drags only the handle, so that elsewhere it can scroll.
+  function onDrag(node, handle, move) {
+    const isNear = ({ clientX, clientY }) => {
+      const { x, y, width, height } = handle.getBoundingClientRect();
+      return Math.hypot(x + width / 2 - clientX, y + height / 2 - clientY) < FINGER;
+    };
+    let held;
     node.addEventListener("pointerdown", (event) => {
-      node.setPointerCapture(event.pointerId);
+      if (event.pointerType === "touch" && !isNear(event)) return;
+      held = event.pointerId;
+      node.setPointerCapture(held);
       move(event);
     });
-    node.addEventListener("pointermove", (event) => {
-      if (node.hasPointerCapture(event.pointerId)) move(event);
-    });
+    node.addEventListener("pointermove", (event) => event.pointerId === held && move(event));
+    node.addEventListener("lostpointercapture", () => (held = undefined));
+    node.addEventListener("touchstart", (event) => held === undefined || event.preventDefault(), { passive: false });
+    node.addEventListener("click", move);
   }
+
+  // The left and right arrows move the slider that is on the screen, unless a control needs them.
+  addEventListener("keydown", (event) => {
+    const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+    const modified = event.altKey || event.ctrlKey || event.metaKey || event.shiftKey;
+    if (!step || modified || event.target.closest?.("input, select, textarea, .scroll")) return;
+    const slider = [...document.querySelectorAll(".explorer")].find((root) => {
+      const { top, bottom } = root.getBoundingClientRect();
+      return bottom > 0 && top < innerHeight && !root.closest("[inert]");
+    })?.querySelector("input");
+    if (!slider) return;
+    event.preventDefault();
+    slider.valueAsNumber += step;
+    slider.dispatchEvent(new Event("input"));
+  });
 
   // Each view returns its node, and a function that shows a row.
 
@@ -90,7 +115,7 @@ const rocwiseExplorer = (() => {
       show(row);
     }).observe(node);
 
-    onDrag(node, (event) => {
+    onDrag(node, handle, (event) => {
       const at = event.clientX - node.getBoundingClientRect().left;
       choose(nearest(curve.positions.length, (each) => Math.abs(x(curve.positions[each]) - at)));
     });
@@ -123,7 +148,7 @@ const rocwiseExplorer = (() => {
       make("path", { class: "curve", d: start + moves.join("") }),
       point,
     );
-    onDrag(picture, (event) => {
+    onDrag(picture, point, (event) => {
       const screen = new DOMPoint(event.clientX, event.clientY);
       const at = screen.matrixTransform(picture.getScreenCTM().inverse());
       choose(nearest(xs.length, (row) => Math.hypot(x(xs[row]) - at.x, y(ys[row]) - at.y)));
@@ -172,7 +197,7 @@ const rocwiseExplorer = (() => {
       curveView({ title: "ROC curve", across: "1 − specificity", up: "Sensitivity",
         xs: specificity, ys: sensitivity, roc: true }, choose),
       curveView({ title: "Precision-recall curve", across: "Recall (sensitivity)",
-        up: "Precision (PPV)", xs: sensitivity, ys: ppv }, choose),
+        up: `Precision (${curve.precision})`, xs: sensitivity, ys: ppv }, choose),
     ];
 
     function choose(row) {
