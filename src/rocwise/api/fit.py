@@ -6,34 +6,39 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from rocwise.api.judging import on_test_table, over_folds
 from rocwise.api.reproduce import reproduce
-from rocwise.api.training import Split, named_models, train
+from rocwise.api.training import Split, Trained, named_models, train
 from rocwise.arrays import Array, Floats
 from rocwise.document import Provenance
 from rocwise.errors import InputError, UndefinedError, check_whole, counted
 from rocwise.inputs.column import file_argument
 from rocwise.inputs.gather import as_file
-from rocwise.inputs.memory import MemoryDataset
+from rocwise.inputs.overlap import check_held_out
 from rocwise.inputs.predictors import Cases, held_out_cases, training_cases
 from rocwise.inputs.request import DataOptions, Spec, several
 from rocwise.results.base import FrozenMapping, read_only
-from rocwise.results.contrasts import Comparing, Contrasts
+from rocwise.results.contrasts import Comparing
 from rocwise.results.fit import Fit
-from rocwise.results.fit_comparison import HeldOutRoc, ModelComparison
+from rocwise.results.fit_comparison import ModelComparison
 from rocwise.results.fit_model import Model
+from rocwise.results.fit_roc import HeldOutRoc, PooledRoc
 from rocwise.stats.influence import n_units
-from rocwise.stats.intervals import Evidence
-from rocwise.stats.models.folds import MOST_FOLDS, assign_folds, mean_over_folds
-from rocwise.threads import map_threads
-
-_USUAL_FOLDS = 5
-_POOLED = (
-    "This curve pools the held-out scores of all folds, and its own intervals take those scores as "
-    "given, so they are too narrow. Quote the model's auc."
+from rocwise.stats.models.folds import (
+    MOST_FOLDS,
+    MOST_REPEATS,
+    assign_folds,
+    probe_rows,
+    usual_repeats,
 )
 
+_USUAL_FOLDS = 5
 
-def _folds_of(cases: Cases, folds: int, seed: int) -> Array:
+
+def _cross_validation(
+    cases: Cases, folds: int, repeats: int | None, seed: int
+) -> tuple[Split, Array]:
+    """Return the turns, and each row's fold in the first repeat."""
     strata = cases.scored({}).strata
     fewest, noun = min(zip(map(n_units, strata), ("positive", "negative"), strict=True))
     if fewest < 2 * folds:
@@ -48,62 +53,35 @@ def _folds_of(cases: Cases, folds: int, seed: int) -> Array:
             "give a test table.",
             "folds",
         )
-    return assign_folds(cases.positive, cases.design.cluster, folds, seed)
-
-
-def _areas(dataset: MemoryDataset) -> tuple[list[float], Floats]:
-    """Return the AUC of each score, and their covariance."""
-    if len(dataset.scores) == 1:
-        auc, variance, *_ = dataset.marker(*dataset.scores).evidence
-        return [auc], np.array([[variance]])
-    markers, covariance, *_ = dataset.paired(resampled=False)
-    return [marker.auc for marker in markers], covariance
+    rng = np.random.default_rng(seed)
+    dealt = [
+        assign_folds(cases.positive, cases.design.cluster, folds, rng)
+        for _ in range(repeats or usual_repeats(fewest, len(cases.rows), folds))
+    ]
+    turns = [np.flatnonzero(fold == each) for fold in dealt for each in range(folds)]
+    return Split(cases, cases, turns, folds, probe_rows(cases.positive, rng)), dealt[0]
 
 
 def _compare(
-    split: Split, scores: Mapping[str, Floats], options: Comparing
+    split: Split, trained: Mapping[str, Trained], options: Comparing
 ) -> tuple[ModelComparison, Floats]:
     """Return the comparison of held-out scores, and each model's AUC in each fold."""
-    dataset = split.judged.scored(scores)
-    sample, markers = dataset.sample, [dataset.marker(name) for name in scores]
+    dataset = split.judged.scored({name: each.scores[0] for name, each in trained.items()})
+    sample, markers = dataset.sample, [dataset.marker(name) for name in trained]
+    if not split.folded:
+        contrasts, fold_aucs, _ = on_test_table(dataset, options)
+        curves = {marker.name: HeldOutRoc(marker, sample) for marker in markers}
+        return ModelComparison(FrozenMapping(curves), None, contrasts, sample), fold_aucs
     sizes = markers[0].effective_sizes
-    if split.folded:
-        aucs, covariances = zip(
-            *map_threads(
-                lambda rows: _areas(dataset.take(rows, sample)),
-                split.turns,
-                elements=dataset.design.n_rows,
-            ),
-            strict=True,
-        )
-        by_fold = np.array(aucs)
-        evidence, covariance = mean_over_folds(by_fold, covariances, sizes)
-        of_curves = replace(sample, remarks=(*sample.remarks, _POOLED))
-    else:
-        areas, covariance = _areas(dataset)
-        pairs = zip(areas, covariance.diagonal().tolist(), strict=True)
-        evidence = [Evidence(auc, variance, *sizes) for auc, variance in pairs]
-        by_fold, of_curves = np.empty((0, len(scores))), sample
-    named = dict(zip(scores, evidence, strict=True))
+    contrasts, fold_aucs, factors = over_folds(split, trained, dataset, sizes, options)
+    curves = {
+        marker.name: PooledRoc(marker, sample, contrasts.evidence[marker.name], factor)
+        for marker, factor in zip(markers, factors.diagonal().tolist(), strict=True)
+    }
     comparison = ModelComparison(
-        FrozenMapping({marker.name: HeldOutRoc(marker, of_curves) for marker in markers}),
-        None,
-        Contrasts(named, [dataset.sizes[0]] * len(named), options, covariance),
-        sample,
-        folds=len(by_fold) or None,
+        FrozenMapping(curves), None, contrasts, sample, folds=split.folds, repeats=split.repeats
     )
-    return comparison, by_fold.T
-
-
-def _shared_clusters(split: Split) -> tuple[str, ...]:
-    shared = () if split.folded else split.training.cluster_labels() & split.judged.cluster_labels()
-    if not shared:
-        return ()
-    return (
-        f"The training and test rows share {counted(len(shared), 'value')} of "
-        f"{split.training.sample.cluster}. If those are the same clusters, the AUCs flatter the "
-        "models on new ones.",
-    )
+    return comparison, fold_aucs
 
 
 def _provenance(arguments: dict[str, Any], split: Split) -> Provenance:
@@ -122,9 +100,11 @@ def fit(
     *,
     models: Any = ("logistic",),
     folds: int = _USUAL_FOLDS,
+    repeats: int | None = None,
     test: Any = None,
     test_sheet: str | None = None,
     categorical: str | Sequence[str] | None = None,
+    reference: Mapping[str, Any] | None = None,
     level: float = 0.95,
     adjust: str = "holm",
     seed: int = 0,
@@ -141,48 +121,56 @@ def fit(
         `{name: model}` mapping. A classifier is copied for each fold, and never changed.
     folds
         The folds of stratified cross-validation, which keep each `cluster` whole.
+    repeats
+        How often the folds are drawn. By default small data gets 50 folds in all, so that the
+        result hardly depends on `seed`, and large data one repeat.
     test, test_sheet
         In place of cross-validation: a path or a frame with the same columns, or a pair
         `(truth, predictors)`; and for a workbook, its sheet.
     categorical
-        Numeric predictors that are codes of categories.
+        Predictors whose numbers are codes of categories.
+    reference
+        A `{predictor: category}` mapping: the category that the others are compared with.
     adjust
         "holm" or "none", for the p-values of several pairs of models.
     seed
         For the folds, the forest, and every `random_state` that a classifier leaves unset.
     **options
-        See `DataOptions`. `score_order` lists a predictor's categories, the reference first.
+        See `DataOptions`. `score_order` lists a predictor's categories in order.
         `direction` is refused.
     """
     arguments = dict(locals())
     seed = check_whole("seed", seed, least=0, most=2**32 - 1)
     folds = check_whole("folds", folds, least=2, most=MOST_FOLDS)
     comparing = Comparing(level, adjust=adjust)
-    if test is not None and folds != _USUAL_FOLDS:
-        raise InputError("A test table takes the place of the folds. Leave one out.", "folds")
+    if repeats is not None:
+        repeats = check_whole("repeats", repeats, least=1, most=MOST_REPEATS)
+    if test is not None and (folds != _USUAL_FOLDS or repeats is not None):
+        option = "repeats" if folds == _USUAL_FOLDS else "folds"
+        raise InputError(f"A test table takes the place of the {option}. Leave one out.", option)
     if test_sheet is not None and as_file(test) is None:
         raise InputError("test_sheet needs a workbook as test. Leave it out.", "test_sheet")
     named = named_models(models, weighted=options.get("sample_weight") is not None)
-    cases = training_cases(truth, predictors, several(categorical), options, test)
+    cases = training_cases(truth, predictors, several(categorical), reference, options, test)
+    remarks: tuple[str, ...] = ()
     if test is None:
-        fold = _folds_of(cases, folds, seed)
-        split = Split(cases, cases, [np.flatnonzero(fold == each) for each in range(folds)])
+        split, fold = _cross_validation(cases, folds, repeats, seed)
     else:
         fold, judged = None, held_out_cases(test, cases, options, test_sheet)
+        remarks = check_held_out(cases, judged)
         split = Split(cases, judged, [np.arange(len(judged.rows))])
 
     trained = {name: train(name, model, split, level, seed) for name, model in named.items()}
-    scores = {name: read_only(each.scores) for name, each in trained.items()}
-    comparison, fold_aucs = _compare(split, scores, comparing)
+    comparison, fold_aucs = _compare(split, trained, comparing)
     fitted = {
         name: Model(
             name=name,
             auc=comparison.aucs[name],
             fold_aucs=tuple(aucs.tolist()),
             roc=comparison.curves[name],
-            scores=each.scores,
+            scores=read_only(each.scores[0]),
             _positive=split.judged.positive.copy(),
-            _design=split.judged.design.take(np.arange(len(each.scores))),
+            _design=split.judged.design.take(np.arange(len(split.judged.rows))),
             _probabilities=each.probabilities,
             _equation=each.equation,
             _remarks=each.remarks,
@@ -200,6 +188,6 @@ def fit(
         _sample=cases.sample,
         _rows=split.judged.rows,
         _fold=fold,
-        _remarks=_shared_clusters(split),
+        _remarks=remarks,
         _provenance=call,
     )

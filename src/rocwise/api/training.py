@@ -1,6 +1,6 @@
 """Train each model, and score the rows that it was not trained on."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,8 +12,9 @@ from rocwise.render.progress import track
 from rocwise.results.fit_figures import MOST_POINTS, FittedCurve
 from rocwise.results.fit_model import Equation
 from rocwise.stats.models import estimators
-from rocwise.stats.models.likelihood import Maximum
-from rocwise.stats.models.logistic import Coefficients, Regression, probabilities, serial_algebra
+from rocwise.stats.models.algebra import serial_algebra
+from rocwise.stats.models.likelihood import Block, Maximum
+from rocwise.stats.models.logistic import Coefficients, Regression, probabilities
 
 BUILT_IN = ("logistic", "forest")
 MOST_MODELS = 50
@@ -24,22 +25,45 @@ _EVENTS_PER_TERM = 10
 class Split(NamedTuple):
     """The training cases, and the rows of `judged` that are held out in each turn.
 
-    In cross-validation `judged` is `training` itself, and a turn trains on the other rows.
+    In cross-validation `judged` is `training` itself, every `folds` turns make one repeat, and a
+    turn trains on the other rows. Every turn's model also scores the rows of `probe`.
     """
 
     training: Cases
     judged: Cases
     turns: Sequence[Array]
+    folds: int = 1
+    probe: Array = np.empty(0, int)
 
     @property
     def folded(self) -> bool:
         return self.judged is self.training
 
+    @property
+    def repeats(self) -> int:
+        return len(self.turns) // self.folds
+
+    def trained_on(self, turn: int) -> Array:
+        return np.delete(
+            np.arange(len(self.training.rows)), self.turns[turn] if self.folded else []
+        )
+
+    def scores(self, name: str, predict: Callable[[int, Array], Floats]) -> tuple[Floats, Floats]:
+        """Return the held-out scores of each repeat, and the probe's scores in each turn."""
+        held_out = np.empty((self.repeats, len(self.judged.rows)))
+        probed = np.empty((len(self.turns), len(self.probe)))
+        for turn, rows in enumerate(track(self.turns, len(self.turns), name)):
+            found = predict(turn, np.concatenate((rows, self.probe)))
+            held_out[turn // self.folds, rows] = found[: len(rows)]
+            probed[turn] = found[len(rows) :]
+        return held_out, probed
+
 
 class Trained(NamedTuple):
-    """A model's held-out scores, with what is to be said of it."""
+    """A model's scores, as `Split.scores` gives them, with what is to be said of it."""
 
     scores: Floats
+    probed: Floats
     methods: tuple[str, ...]
     probabilities: bool = True
     equation: Equation | None = None
@@ -81,15 +105,24 @@ def _fitted_curve(
 
 
 def _logistic(name: str, split: Split, level: float) -> Trained:
-    cases, judged, turns = split
+    cases, judged, turns, *_ = split
     regression = Regression(cases.columns, cases.positive, cases.design)
-    parts = list(map(regression.blocks, turns if split.folded else [np.arange(len(cases.rows))]))
+    # Large folds are prepared once, and shared among the turns that train on them.
+    shared = split.folded and split.repeats == 1
+    parts = list(map(regression.blocks, turns if shared else [np.arange(len(cases.rows))]))
     every = [block for part in parts for block in part]
-    whole, scores, fits = regression.fit(every), np.empty(len(judged.rows)), []
-    for turn, rows in enumerate(track(turns, len(turns), name)):
-        others = [block for part in parts[:turn] + parts[turn + 1 :] for block in part]
-        fits.append(regression.fit(others, whole) if split.folded else whole)
-        scores[rows] = probabilities(regression.log_odds(fits[-1], judged.columns, rows))
+    whole, fits = regression.fit(every), []
+
+    def training_blocks(turn: int) -> list[Block]:
+        if shared:
+            return [block for part in parts[:turn] + parts[turn + 1 :] for block in part]
+        return regression.blocks(split.trained_on(turn))
+
+    def predict(turn: int, rows: Array) -> Floats:
+        fits.append(regression.fit(training_blocks(turn), whole) if split.folded else whole)
+        return probabilities(regression.log_odds(fits[-1], judged.columns, rows))
+
+    scores = split.scores(name, predict)
     found = regression.coefficients(every, whole)
     curve = _fitted_curve(cases, regression, whole, found)
 
@@ -120,7 +153,7 @@ def _logistic(name: str, split: Split, level: float) -> Trained:
     if n_separated or whole.separated:
         methods.append("Under separation, a penalised likelihood took its place (Firth 1993).")
     equation = Equation.of(cases.terms, found, cases.design, level, curve)
-    return Trained(scores, tuple(methods), equation=equation, remarks=tuple(remarks))
+    return Trained(*scores, tuple(methods), equation=equation, remarks=tuple(remarks))
 
 
 def _table(model: Any, cases: Cases, rows: Array) -> Any:
@@ -133,20 +166,23 @@ def _table(model: Any, cases: Cases, rows: Array) -> Any:
 
 
 def _estimator(name: str, model: Any, split: Split, seed: int) -> Trained:
-    cases, judged, turns = split
-    scores, weight = np.empty(len(judged.rows)), cases.design.weight
-    for rows in track(turns, len(turns), name):
-        own = np.delete(np.arange(len(cases.rows)), rows if split.folded else [])
+    cases, weight = split.training, split.training.design.weight
+    are_probabilities = True
+
+    def predict(turn: int, rows: Array) -> Floats:
+        nonlocal are_probabilities
+        own = split.trained_on(turn)
         weights = None if weight is None else weight[own]
-        try:
-            table = _table(model, cases, own)
-            fitted = estimators.train(model, table, cases.positive[own], weights, seed)
-            scores[rows], are_probabilities = estimators.predict(
-                fitted, _table(model, judged, rows)
-            )
-        except ValueError as error:
-            raise InputError(f"{name} could not be fitted: {error}", "models") from error
-    if np.isnan(scores).any():
+        table = _table(model, cases, own)
+        fitted = estimators.train(model, table, cases.positive[own], weights, seed)
+        found, are_probabilities = estimators.predict(fitted, _table(model, split.judged, rows))
+        return found
+
+    try:
+        scores = split.scores(name, predict)
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{name} could not be fitted: {error}", "models") from error
+    if any(np.isnan(each).any() for each in scores):
         raise InputError(f"{name} predicted NaN for some rows. Use another model.", "models")
     if isinstance(model, str):
         method = (
@@ -155,7 +191,7 @@ def _estimator(name: str, model: Any, split: Split, seed: int) -> Trained:
         )
     else:
         method = f"The model {name} was scikit-learn's {' '.join(repr(model).split())}."
-    return Trained(scores, (method,), are_probabilities)
+    return Trained(*scores, (method,), are_probabilities)
 
 
 def train(name: str, model: Any, split: Split, level: float, seed: int) -> Trained:

@@ -46,6 +46,20 @@ class Predictor(NamedTuple):
             return [self.values]
         return [self.values == code for code in range(1, len(self.levels))]
 
+    def against(self, reference: Any) -> "Predictor":
+        """Return the same categories, with `reference` first."""
+        keys = [fold(level) for level in self.levels or ()]
+        if self.levels is None or fold(reference) not in keys:
+            raise InputError(
+                f"The reference of {self.name} is {reference!r}, but its categories are "
+                f"{listing(map(repr, self.levels or ()))}. Choose one of them.",
+                "reference",
+            )
+        first = keys.index(fold(reference))
+        order = [first, *(code for code in range(len(keys)) if code != first)]
+        levels = [self.levels[code] for code in order]
+        return Predictor(self.name, np.argsort(order)[self.values], levels)
+
     def as_given(self) -> Array:
         return self.values if self.levels is None else np.array(self.levels)[self.values]
 
@@ -78,8 +92,13 @@ class Cases:
         return MemoryDataset(self.sample, (self.positive, ~self.positive), named, self.design)
 
     def cluster_labels(self) -> set[str]:
-        column = self.source.columns.get("cluster")
-        return set() if column is None else labels_of(column).keys() - MISSING_WORDS
+        """Return the clusters of the rows that are analysed, by name."""
+        column, left_out = self.source.columns.get("cluster"), self.source.left_out
+        if column is None:
+            return set()
+        if left_out is not None:
+            column = replace(column, values=column.values[~left_out], missing=None)
+        return labels_of(column).keys() - MISSING_WORDS
 
 
 def named_predictors(predictors: Any, data: Any) -> dict[str, Spec]:
@@ -139,7 +158,8 @@ def _subjects(rows: Rows, frequency: Array | None) -> Array | None:
 def _load(
     truth: Spec, named: Mapping[str, Spec], categorical: Collection[str], options: DataOptions
 ) -> Cases:
-    rows = Rows(Request(truth=truth, scores=named, score_role="predictor", options=options))
+    request = Request(truth=truth, scores=named, score_role="predictor", options=options)
+    rows = Rows(replace(request, categorical=tuple(categorical)))
     positive, _, *names = rows.classes()
     predictors = [_read(rows, name, name in categorical) for name in named]
     design = rows.design()
@@ -185,27 +205,41 @@ def _for_table(options: DataOptions, data: Any) -> DataOptions:
 
 
 def training_cases(
-    truth: Spec, predictors: Any, categorical: Sequence[str], options: DataOptions, test: Any
+    truth: Spec,
+    predictors: Any,
+    categorical: Sequence[str],
+    reference: Mapping[str, Any] | None,
+    options: DataOptions,
+    test: Any,
 ) -> Cases:
     if options.get("direction", "higher") != "higher":
         raise InputError(
             "A model finds each predictor's direction itself. Leave direction out.", "direction"
         )
     named = named_predictors(predictors, options.get("data"))
-    if strays := [name for name in categorical if name not in named]:
-        raise InputError(
-            f"categorical names {listing(map(repr, strays))}, but the predictors are "
-            f"{listing(map(repr, named))}.",
-            "categorical",
-        )
+    if not isinstance(reference, Mapping | None):
+        raise InputError("Give reference as a {predictor: category} mapping.", "reference")
+    reference = reference or {}
+    for option, names in (("categorical", categorical), ("reference", reference)):
+        if strays := [name for name in names if name not in named]:
+            raise InputError(
+                f"{option} names {listing(map(repr, strays))}, but the predictors are "
+                f"{listing(map(repr, named))}.",
+                option,
+            )
     if as_file(test):
         options = _for_table(options, options.get("data"))
-    cases = _load(truth, named, categorical, options)
+    cases = _load(truth, named, [*categorical, *reference], options)
     outcome = name_key(truth) if isinstance(truth, str) else None
     if any(isinstance(spec, str) and name_key(spec) == outcome for spec in named.values()):
         raise InputError(
             f"{cases.sample.truth} is the outcome, so it cannot be a predictor too.", "predictors"
         )
+    predictors = [
+        each.against(reference[each.name]) if each.name in reference else each
+        for each in cases.predictors
+    ]
+    cases = replace(cases, predictors=predictors)
     _check_predictors(cases)
     return cases
 
@@ -260,13 +294,4 @@ def held_out_cases(test: Any, training: Cases, options: DataOptions, sheet: str 
         predictors = list(map(_like, cases.predictors, training.predictors))
     except InputError as error:
         raise type(error)(f"In the test table: {error}", "test") from None
-    pairs = zip(predictors, training.predictors, strict=True)
-    if np.array_equal(cases.positive, training.positive) and all(
-        np.array_equal(one.values, other.values) for one, other in pairs
-    ):
-        raise InputError(
-            "The test table holds the training rows, which would flatter the models. Give other "
-            "rows, or leave test out to cross-validate.",
-            "test",
-        )
     return replace(cases, predictors=predictors)

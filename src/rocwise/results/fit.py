@@ -32,6 +32,10 @@ _CELLS = {
     "tn": "True negatives",
 }
 _MEASURES = ("sensitivity", "specificity", "ppv", "npv", "accuracy")
+_NO_CALIBRATION_INTERVAL = (
+    "The calibration slope and intercept have no interval, because over folds none holds its level. "
+    "A test table gives them one."
+)
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -70,6 +74,16 @@ class Fit(Reported):
         return self._comparison.folds
 
     @property
+    def repeats(self) -> int | None:
+        """How often the folds were drawn; None with a test table."""
+        return self._comparison.repeats
+
+    @property
+    def _scheme(self) -> str:
+        repeated = f", repeated {self.repeats} times" * (self.repeats != 1)
+        return f"{self.folds}-fold cross-validation{repeated}"
+
+    @property
     def n_dropped(self) -> int:
         """The number of rows of `data` left out."""
         return self._sample.n_dropped
@@ -85,12 +99,15 @@ class Fit(Reported):
         if not self.folds:
             notes += [f"Test table: {note}" for note in self._comparison._sample.notes]
         notes += [f"{name}: {note}" for name, each in self.models.items() for note in each.notes]
+        if self.folds and any(each.calibration for each in self.models.values()):
+            notes.append(_NO_CALIBRATION_INTERVAL)
         notes.append(self._comparison.scope)
         return capped(notes + (self.comparison._own_notes if self.comparison else []))
 
     def to_dict(self) -> dict[str, Any]:
         sample = self._sample
-        names = ("models", "comparison", "predictors", "folds", "n_positive", "n_negative")
+        names: tuple[str, ...] = ("models", "comparison", "predictors", "folds", "repeats")
+        names += ("n_positive", "n_negative")
         return {
             **{name: plain(getattr(self, name)) for name in (*names, "n_dropped", "notes")},
             **{name: getattr(sample, name) for name in ("truth", "positive", "negative")},
@@ -112,7 +129,7 @@ class Fit(Reported):
         facts = self._sample.facts(self.n_positive, self.n_negative)
         facts.append(("Predictors", listing(self.predictors, 30)))
         if self.folds:
-            facts.append(("Judged by", f"{self.folds}-fold cross-validation"))
+            facts.append(("Judged by", self._scheme))
             return [Section("Who was analysed", [Facts(facts)])]
         tested = self._comparison._sample.facts(*self._first.roc._marker.sizes)
         return [Section("Training rows", [Facts(facts)]), Section("Test rows", [Facts(tested)])]
@@ -156,10 +173,10 @@ class Fit(Reported):
         if self.folds:
             whole = f", keeping the rows of each {sample.cluster} together" * bool(sample.cluster)
             sentences.append(
-                f"Models were judged by stratified {self.folds}-fold cross-validation (seed "
-                f"{self._provenance.seed}){whole}; curves, confusion matrices and calibration pool "
-                "the held-out scores. To allow for the training, the confusion matrices' variances "
-                "have the same factor as the AUCs', and the slopes' standard errors are doubled."
+                f"Models were judged by stratified {self._scheme} (seed {self._provenance.seed})"
+                f"{whole}; curves, confusion matrices and calibration pool the held-out scores"
+                f"{' of the first repeat' * (self.repeats != 1)}. The confusion matrices' "
+                "variances have the same factor for training as the AUCs'."
             )
         else:
             roc = self._first.roc

@@ -13,9 +13,9 @@ from rocwise.results.comparison import Comparison, capped
 from rocwise.results.contrasts import Pair
 from rocwise.results.estimate import Estimate, Test
 from rocwise.results.fit_figures import roc_curves
-from rocwise.results.roc import Roc
+from rocwise.results.fit_roc import over_folds
 from rocwise.results.wording import auc_methods
-from rocwise.stats.models.folds import inflation
+from rocwise.stats.models.folds import ceiling
 
 _FOLD_SCOPE = (
     "The intervals of the AUCs and of their differences are for models trained as these were, on "
@@ -30,22 +30,15 @@ _TEST_SCOPE = (
 )
 
 
-class HeldOutRoc(Roc):
-    """The curve of a model's held-out scores, whose direction is not the user's to set."""
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        return self._sample.notes
-
-
 @dataclass(frozen=True, repr=False, eq=False)
 class ModelComparison(Comparison):
     """A `Comparison` of fitted models. With `folds`, every AUC is a mean over them."""
 
     folds: int | None = None
+    repeats: int | None = None
 
     def _named(self, method: str) -> str:
-        return f"{method}+nadeau-bengio" if self.folds else method
+        return over_folds(method) if self.folds else method
 
     def _renamed(self, estimate: Estimate) -> Estimate:
         return replace(estimate, method=self._named(estimate.method))
@@ -86,7 +79,7 @@ class ModelComparison(Comparison):
         return Comparison(self.curves, None, self._contrasts, self._sample)
 
     def to_dict(self) -> dict[str, Any]:
-        found: dict[str, Any] = super().to_dict() | {"folds": self.folds}
+        found: dict[str, Any] = super().to_dict() | {"folds": self.folds, "repeats": self.repeats}
         for name, auc in self.aucs.items():
             found["curves"][name]["auc"] = auc.value
         return found
@@ -97,10 +90,11 @@ class ModelComparison(Comparison):
         sentences = auc_methods(plain.aucs.values())
         if self.folds:
             sentences.append(
-                "Each AUC is the mean over the folds. Variances and covariances were found within "
-                "each fold and combined (LeDell et al. 2015), then multiplied by "
-                f"{inflation(self.folds):.3g} for the overlap of the training sets (Nadeau and "
-                "Bengio 2003)."
+                "Each AUC is the mean over the folds, with variances and covariances from each "
+                "observation's mean held-out placement (LeDell et al. 2015). To allow for "
+                "training, each variance was multiplied by rocwise's stability factor: 1 plus "
+                f"{self.folds} times the share of the placements' variance that lies between the "
+                f"folds' models, and at most {ceiling(self.folds):.3g} (Nadeau and Bengio 2003)."
             )
         return sentences + (plain.methods() if len(self.curves) > 1 else [])
 

@@ -10,6 +10,7 @@ from rocwise.arrays import Floats, Mask
 from rocwise.document import Axis, Figure, Layer, Line, Points
 from rocwise.results.curve_figures import UNIT, Trace, roc_figure
 from rocwise.results.estimate import Estimate
+from rocwise.results.fit_roc import PooledRoc
 from rocwise.results.roc import Roc
 from rocwise.results.whole_curve import net_benefit_figure
 from rocwise.stats.models.calibration import grouped
@@ -89,7 +90,7 @@ def _calibration_figure(models: Sequence[Drawn]) -> Figure:
 def roc_curves(curves: Sequence[tuple[Roc, Estimate]], *, folded: bool) -> Figure:
     figure = roc_figure([Trace(roc.score, roc._marker, auc) for roc, auc in curves])
     source = (
-        " Curves pool the held-out scores of all folds; each AUC is the mean over the folds."
+        " Curves pool the held-out scores of one set of folds; each AUC is the mean over all folds."
         if folded
         else " All are from the test table."
     )
@@ -97,7 +98,7 @@ def roc_curves(curves: Sequence[tuple[Roc, Estimate]], *, folded: bool) -> Figur
 
 
 def model_figures(models: Sequence[Drawn]) -> list[Figure]:
-    folded = "+nadeau-bengio" in models[0].auc.method
+    folded = isinstance(models[0].roc, PooledRoc)
     figures = [roc_curves([(each.roc, each.auc) for each in models], folded=folded)]
     figures += [_logistic_figure(each.curve, each.roc) for each in models if each.curve][:1]
     if benefits := [(each.roc.score, each.roc.net_benefit()) for each in models if each.held_out]:

@@ -11,21 +11,17 @@ from rocwise.arrays import Floats, Mask
 from rocwise.document import Block, Cell, Document, Facts, PValue, Section, Table
 from rocwise.errors import listing
 from rocwise.results.base import FrozenMapping, Pictured, Result, plain
-from rocwise.results.choice import point_at
 from rocwise.results.estimate import BareEstimate, Estimate, with_interval
 from rocwise.results.fit_figures import Drawn, FittedCurve, model_figures
-from rocwise.results.operating_point import Measuring, OperatingPoint
+from rocwise.results.fit_roc import PooledRoc
+from rocwise.results.operating_point import OperatingPoint
 from rocwise.results.roc import Roc
 from rocwise.source import Stratum
 from rocwise.stats.models import calibration
-from rocwise.stats.models.folds import inflation
 from rocwise.stats.models.logistic import Coefficients
 from rocwise.stats.normal import critical_value, p_value
 
 INTERCEPT = "(intercept)"
-# Over folds the plain interval of the calibration slope covers as little as 72%, because the
-# folds' models share training rows and each has fewer than the final one. This holds the level.
-_SLOPE_WIDENING = 2
 
 
 def _wald(value: float, se: float, level: float, method: str) -> Estimate:
@@ -55,6 +51,8 @@ def _wald_method(design: Stratum) -> str:
 class Calibration(Result):
     """How well held-out probabilities match the outcomes.
 
+    The slope and the intercept have intervals only on a test table.
+
     Attributes
     ----------
     slope
@@ -66,19 +64,24 @@ class Calibration(Result):
         The mean squared error of the probabilities.
     """
 
-    slope: Estimate | None
-    intercept: Estimate
+    slope: Estimate | BareEstimate | None
+    intercept: Estimate | BareEstimate
     brier: float
     notes: tuple[str, ...] = ()
 
     @classmethod
     def of(
-        cls, risk: Floats, positive: Mask, design: Stratum, level: float, folds: int
+        cls, risk: Floats, positive: Mask, design: Stratum, level: float | None
     ) -> "Calibration":
+        """Measure the calibration, with intervals if there is a `level`."""
         intercept, slope = calibration.recalibrate(risk, positive, design)
-        if slope and folds:
-            slope = slope[0], slope[1] * _SLOPE_WIDENING
-        notes, method = [], _wald_method(design)
+        notes = []
+
+        def estimate(value: float, se: float) -> Estimate | BareEstimate:
+            if level is None:
+                return BareEstimate(value)
+            return _wald(value, se, level, _wald_method(design))
+
         if slope is None:
             notes.append(
                 "The calibration slope is undefined, because the held-out predictions are all "
@@ -90,17 +93,20 @@ class Calibration(Result):
                 f"moved inwards, by {calibration.NEAR_THE_END:g} at most."
             )
         return cls(
-            slope and _wald(*slope, level, method),
-            _wald(*intercept, level, method),
+            slope and estimate(*slope),
+            estimate(*intercept),
             calibration.brier_score(risk, positive, design.weight),
             tuple(notes),
         )
 
     def cells(self) -> dict[str, Cell]:
         level = self.intercept.level
+        slope, intercept = (
+            name if level is None else with_interval(name, level) for name in ("Slope", "Intercept")
+        )
         return {
-            with_interval("Slope", level): _cell(self.slope),
-            with_interval("Intercept", level): self.intercept.to_cell(),
+            slope: _cell(self.slope),
+            intercept: self.intercept.to_cell(),
             "Brier score": self.brier,
         }
 
@@ -159,9 +165,9 @@ class Model(Pictured):
     auc
         The mean of `fold_aucs`, or the AUC on the test table.
     fold_aucs
-        The AUC in each fold; empty with a test table.
+        The AUC in each fold of each repeat; empty with a test table.
     roc
-        The curve of the held-out scores, pooled over the folds.
+        The curve of the held-out scores, pooled over the folds of the first repeat.
     scores
         The held-out score of each subject, in the order of the rows: a probability, or the
         decision function of an estimator that gives none.
@@ -184,18 +190,15 @@ class Model(Pictured):
         """The confusion matrix at probability > 0.5; None without probabilities."""
         if not self._probabilities:
             return None
-        factor = inflation(len(self.fold_aucs)) if self.fold_aucs else 1.0
-        measuring = Measuring(self.auc.level, None, "wilson", factor)
-        return point_at(self.roc._marker, 0.5, False, measuring)
+        return self.roc.at(0.5, inclusive=False, level=self.auc.level)
 
     @cached_property
     def calibration(self) -> Calibration | None:
         """The calibration slope, intercept and Brier score; None without probabilities."""
         if not self._probabilities:
             return None
-        return Calibration.of(
-            self.scores, self._positive, self._design, self.auc.level, len(self.fold_aucs)
-        )
+        level = None if isinstance(self.roc, PooledRoc) else self.auc.level
+        return Calibration.of(self.scores, self._positive, self._design, level)
 
     @property
     def coefficients(self) -> Mapping[str, Estimate | BareEstimate | None] | None:
@@ -204,7 +207,7 @@ class Model(Pictured):
 
     @property
     def odds_ratios(self) -> Mapping[str, Estimate | BareEstimate | None] | None:
-        """For "logistic", the odds ratio of one unit, or of a category against the first."""
+        """For "logistic", the odds ratio of one unit, or of a category against the reference."""
         if self.coefficients is None:
             return None
         terms = list(self.coefficients.items())[1:]

@@ -7,7 +7,8 @@ import numpy as np
 from rocwise.arrays import Floats, Mask
 from rocwise.source import Stratum
 from rocwise.stats.models import likelihood
-from rocwise.stats.models.logistic import Regression, serial_algebra
+from rocwise.stats.models.algebra import serial_algebra
+from rocwise.stats.models.logistic import Regression
 
 # A probability of exactly 0 or 1 has no log odds, and is moved this far from the end at most.
 NEAR_THE_END = 1e-3

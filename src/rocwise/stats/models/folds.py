@@ -1,55 +1,97 @@
-"""Stratified folds, and the uncertainty of a mean over them."""
-
-from collections.abc import Sequence
+"""Stratified folds, repeated in small data, and the chance that training adds to their AUC."""
 
 import numpy as np
 
 from rocwise.arrays import Array, Floats, Mask
-from rocwise.stats.intervals import Evidence
 
 MOST_FOLDS = 100
+MOST_REPEATS = 100
+# The usual repeats hold out this many units of the smaller class, unless that costs too many rows.
+_ENOUGH_UNITS = 2_500
+_AFFORDABLE_ROWS = 100_000
+_USUAL_FITS = 50
+# The most rows of each class that every fold's model scores.
+_PROBE_ROWS = 500
 
 
-def assign_folds(positive: Mask, cluster: Array | None, folds: int, seed: int) -> Array:
+def usual_repeats(fewest_units: int, n_rows: int, folds: int) -> int:
+    """Return how often to repeat the folds: 10 times 5 in small data, and once in large data."""
+    return max(
+        1, min(-(-_USUAL_FITS // folds), _ENOUGH_UNITS // fewest_units, _AFFORDABLE_ROWS // n_rows)
+    )
+
+
+def assign_folds(
+    positive: Mask, cluster: Array | None, folds: int, rng: np.random.Generator
+) -> Array:
     """Return each row's fold. A cluster, given by dense codes, stays whole.
 
     Units are shuffled, lined up as all positive, mixed and all negative, and dealt out in turn.
     So the units that hold a class are spread evenly, for both classes at once.
     """
-    rng = np.random.default_rng(seed)
     if cluster is None:
         shuffled = rng.permutation(len(positive))
         order = (~positive).take(shuffled).argsort(kind="stable")
     else:
         sizes, positives = np.bincount(cluster), np.bincount(cluster, positive)
-        kind = (positives == 0).astype(int) + (positives < sizes)
         shuffled = rng.permutation(len(sizes))
-        order = np.lexsort((-sizes[shuffled], -positives[shuffled], kind[shuffled]))
+        kind = ((positives == 0).astype(int) + (positives < sizes))[shuffled]
+        order = np.lexsort((-sizes[shuffled], -positives[shuffled], kind))
+        # Each round of the deal has clusters of like size, and gives them out at random.
+        order = order[np.lexsort((order, np.arange(len(order)) // folds, kind[order]))]
     dealt, fold = shuffled.take(order), np.empty(len(order), np.int8)
     for number in range(folds):
         fold[dealt[number::folds]] = number
     return fold if cluster is None else fold.take(cluster)
 
 
-def inflation(folds: int) -> float:
-    """Return Nadeau and Bengio's (2003) factor for training sets that overlap.
+def probe_rows(positive: Mask, rng: np.random.Generator) -> Array:
+    """Return a sample of each class, on which the folds' models are set side by side."""
+    classes = map(np.flatnonzero, (positive, ~positive))
+    return np.concatenate(
+        [rng.choice(rows, min(len(rows), _PROBE_ROWS), replace=False) for rows in classes]
+    )
 
-    They replace 1/k, in the variance of a mean over k folds, by 1/k + n_test/n_train.
-    """
+
+def ceiling(folds: int) -> float:
+    """Return Nadeau and Bengio's (2003) factor, which replaces 1/k by 1/k + n_test/n_train."""
     return 1 + folds / (folds - 1)
 
 
-def mean_over_folds(
-    aucs: Floats, covariances: Sequence[Floats], sizes: tuple[float, float]
-) -> tuple[list[Evidence], Floats]:
-    """Return the evidence of each model's mean AUC, and the covariance of those means.
+def inflation(placements: list[Floats], sizes: tuple[float, float], folds: int) -> float:
+    """Return the factor by which training raises the variance of a cross-validated AUC.
 
-    `aucs` is (folds, models). Adding up the folds' own covariances (LeDell et al. 2015) takes the
-    folds as independent, which they are not, so the sum is inflated and the sizes shrunk.
+    `placements` has a (models of the folds, rows) array for each class, all on the same rows; for
+    a difference of AUCs, their differences. DeLong's variance takes the rows as independent, but
+    each row also moves the models that score the others. That covariance is at most the variance
+    of a row's placement from one training sample to another, which the jackknife puts at `folds`
+    times its variance among these models.
     """
-    folds = len(aucs)
-    factor = inflation(folds)
-    covariance: Floats = np.sum(covariances, axis=0) * (factor / folds**2)
-    m, n = (max(1.0, size / factor) for size in sizes)
-    pairs = zip(aucs.mean(axis=0).tolist(), covariance.diagonal().tolist(), strict=True)
-    return [Evidence(auc, variance, m, n) for auc, variance in pairs], covariance
+    among = total = 0.0
+    for each, size in zip(placements, sizes, strict=True):
+        deviations = each - each.mean(axis=1, keepdims=True)
+        among += deviations.var(axis=0).mean() / size
+        total += np.square(deviations).mean() / size
+    return min(ceiling(folds), float(1 + folds * among / total)) if total else ceiling(folds)
+
+
+def placements(scores: Floats, positive: Mask) -> list[Floats]:
+    """Return, for each class and row of `scores`, the share of the other class ranked rightly."""
+
+    def beaten(own: Floats, others: Floats) -> Floats:
+        below = [
+            ranked.searchsorted(row) + ranked.searchsorted(row, "right")
+            for row, ranked in zip(own, np.sort(others), strict=True)
+        ]
+        return np.array(below) / (2 * others.shape[1])
+
+    positives, negatives = scores[:, positive], scores[:, ~positive]
+    return [beaten(positives, negatives), 1 - beaten(negatives, positives)]
+
+
+def inflated(covariance: Floats, factors: Floats) -> Floats:
+    """Inflate each variance by the diagonal of `factors`, and each difference's by the rest."""
+    own = covariance.diagonal()
+    gaps = (own + own[:, None] - 2 * covariance) * factors
+    own = own * factors.diagonal()
+    return (own + own[:, None] - gaps) / 2

@@ -1,9 +1,7 @@
 """Logistic regression on columns: coefficients in the user's units, and predictions."""
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
-from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,19 +13,6 @@ from rocwise.threads import map_threads
 
 # Blocks of this many cells stay in the processor's cache.
 _BLOCK_CELLS = 2**18
-
-
-@cache
-def _thread_pools() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
-
-
-def serial_algebra() -> AbstractContextManager[Any]:
-    """Keep BLAS on one thread, so that its sums do not depend on the number of cores."""
-    limit: AbstractContextManager[Any] = _thread_pools().limit(limits=1, user_api="blas")
-    return limit
 
 
 def probabilities(log_odds: Floats) -> Floats:

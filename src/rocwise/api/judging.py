@@ -1,0 +1,95 @@
+"""The AUCs of held-out scores, with their covariance: on a test table, or over folds."""
+
+from collections.abc import Mapping
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from rocwise.api.training import Split, Trained
+from rocwise.arrays import Array, Floats
+from rocwise.inputs.memory import MemoryDataset
+from rocwise.results.contrasts import Comparing, Contrasts
+from rocwise.stats.influence import Linearized, centred
+from rocwise.stats.intervals import Evidence
+from rocwise.stats.models import folds
+from rocwise.threads import map_threads
+
+
+class Judged(NamedTuple):
+    """The models' AUCs; each one's AUC in every fold; and the factors for training."""
+
+    contrasts: Contrasts
+    fold_aucs: Floats
+    factors: Floats
+
+
+def on_test_table(dataset: MemoryDataset, options: Comparing) -> Judged:
+    names = list(dataset.scores)
+    if len(names) == 1:
+        evidence, covariance = [dataset.marker(*names).evidence], None
+    else:
+        markers, covariance, *_ = dataset.paired(resampled=False)
+        evidence = [marker.evidence for marker in markers]
+    named = dict(zip(names, evidence, strict=True))
+    contrasts = Contrasts(named, [dataset.sizes[0]] * len(names), options, covariance)
+    return Judged(contrasts, np.empty((len(names), 0)), np.ones((len(names), len(names))))
+
+
+def _over_turns(split: Split, name: str, scores: Floats) -> tuple[list[float], Floats]:
+    """Return a model's AUC in each fold, and each row's influence on their mean."""
+    cases = split.training
+    repeats = [cases.scored({name: each}) for each in scores]
+
+    def judge(turn: int) -> tuple[float, list[tuple[Array, Floats]], list[float]]:
+        rows = split.turns[turn]
+        fold = repeats[turn // split.folds].take(rows, cases.sample)
+        marker, _, found = fold.linearized(name)
+        parts = [
+            (rows[mask], each[0]) for mask, each in zip(fold.masks, found.influences, strict=True)
+        ]
+        return marker.auc, parts, list(marker.source.totals)
+
+    found = map_threads(judge, range(len(split.turns)), elements=scores.size)
+    aucs = [auc for auc, *_ in found]
+    mean, influence = np.mean(aucs), np.zeros(len(cases.rows))
+    for auc, parts, totals in found:
+        # Placements are measured from the overall mean: a small fold's own would absorb them.
+        for (rows, part), total in zip(parts, totals, strict=True):
+            influence[rows] += part + (auc - mean) / total
+    return aucs, influence / len(found)
+
+
+def _factors(split: Split, probed: list[Floats], sizes: tuple[float, float]) -> Floats:
+    placed = [folds.placements(each, split.training.positive[split.probe]) for each in probed]
+    factors = np.diag([folds.inflation(each, sizes, split.folds) for each in placed])
+    for i, j in combinations(range(len(placed)), 2):
+        gaps = list(map(np.subtract, placed[i], placed[j]))
+        factors[i, j] = factors[j, i] = folds.inflation(gaps, sizes, split.folds)
+    return factors
+
+
+def over_folds(
+    split: Split,
+    trained: Mapping[str, Trained],
+    dataset: MemoryDataset,
+    sizes: tuple[float, float],
+    options: Comparing,
+) -> Judged:
+    found = [_over_turns(split, name, each.scores) for name, each in trained.items()]
+    fold_aucs = np.array([aucs for aucs, _ in found])
+    influences = [
+        np.array([centred(influence[mask], stratum.mass) for _, influence in found])
+        for mask, stratum in zip(dataset.masks, dataset.strata, strict=True)
+    ]
+    joint = Linearized(dataset.strata, influences)
+    factors = _factors(split, [each.probed for each in trained.values()], sizes)
+    covariance = folds.inflated(joint.covariance(), factors)
+    named = {}
+    for place, name in enumerate(trained):
+        m, n = (max(1.0, size / factors[place, place]) for size in sizes)
+        named[name] = Evidence(
+            float(fold_aucs[place].mean()), float(covariance[place, place]), m, n
+        )
+    contrasts = Contrasts(named, [dataset.sizes[0]] * len(named), options, covariance)
+    return Judged(contrasts, fold_aucs, factors)
