@@ -59,7 +59,7 @@ def check_held_out(training: Cases, test: Cases) -> tuple[str, ...]:
         f"A training row has the same outcome and predictors as {np.count_nonzero(seen):,} of the "
         f"{len(seen):,} test rows (first row {test.rows[seen.argmax()]})"
     )
-    if np.array_equal(*counts) or _beyond_chance(*counts):
+    if np.array_equal(counts[0], counts[1]) or _beyond_chance(*counts):
         raise InputError(
             f"{found}, which is more than chance explains. Judging on training rows would flatter "
             f"the models. Take those rows out of one table, {_FIX}",

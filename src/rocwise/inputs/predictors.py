@@ -9,6 +9,7 @@ import numpy as np
 
 from rocwise.arrays import Array, Floats, Mask
 from rocwise.errors import InputError, listing
+from rocwise.inputs.bands import are_bands, band_order
 from rocwise.inputs.codes import dense_codes
 from rocwise.inputs.gather import as_file
 from rocwise.inputs.labels import fold, labels_of, one_class_error, shown
@@ -46,19 +47,21 @@ class Predictor(NamedTuple):
             return [self.values]
         return [self.values == code for code in range(1, len(self.levels))]
 
+    def in_order(self, levels: Sequence[str]) -> "Predictor":
+        """Return the same categories in another order. A missing code stays missing."""
+        codes = np.array([*map(levels.index, self.levels or ()), -1])
+        return Predictor(self.name, codes[self.values], levels)
+
     def against(self, reference: Any) -> "Predictor":
         """Return the same categories, with `reference` first."""
-        keys = [fold(level) for level in self.levels or ()]
-        if self.levels is None or fold(reference) not in keys:
+        levels, key = self.levels or (), fold(reference)
+        if key not in map(fold, levels):
             raise InputError(
                 f"The reference of {self.name} is {reference!r}, but its categories are "
-                f"{listing(map(repr, self.levels or ()))}. Choose one of them.",
+                f"{listing(map(repr, levels))}. Choose one of them.",
                 "reference",
             )
-        first = keys.index(fold(reference))
-        order = [first, *(code for code in range(len(keys)) if code != first)]
-        levels = [self.levels[code] for code in order]
-        return Predictor(self.name, np.argsort(order)[self.values], levels)
+        return self.in_order(sorted(levels, key=lambda level: fold(level) != key))
 
     def as_given(self) -> Array:
         return self.values if self.levels is None else np.array(self.levels)[self.values]
@@ -117,7 +120,10 @@ def _read(rows: Rows, name: str, categorical: bool) -> Predictor:
     ordered = rows.request.order(name) is not None
     if not ordered and (categorical or rows.columns["score", name].labels is not None):
         _, codes, labels = rows.grouping(("score", name))
-        return Predictor(name, codes, labels)
+        found = Predictor(name, codes, labels)
+        if rows.columns["score", name].ordered or not are_bands(labels):
+            return found
+        return found.in_order(sorted(labels, key=band_order))
     values, scale = rows.score(name)
     return Predictor(name, values, list(map(shown, scale.order)) if scale.order else None)
 

@@ -113,6 +113,7 @@ class Request:
     positive_counts: Spec = None
     negative_counts: Spec = None
     score_role: Role = "score"
+    categorical: tuple[str, ...] = ()
     stacked: Sequence[str] = ()
     options: DataOptions = field(default_factory=DataOptions)
 
@@ -183,14 +184,18 @@ class Request:
             raise InputError("Give score_order as a list of labels, lowest first.", "score_order")
         return None if order is None else several(order)
 
+    def _role(self, name: str) -> Role:
+        return (
+            self.score_role
+            if self.order(name) is None and name not in self.categorical
+            else "label"
+        )
+
     def wanted(self) -> dict[Hashable, tuple[Spec, Role]]:
         """Return every column to read, keyed by its option, or by ("score", name)."""
         wanted: dict[Hashable, tuple[Spec, Role]] = {
             "truth": (self.truth, "label"),
-            **{
-                ("score", name): (spec, self.score_role if self.order(name) is None else "label")
-                for name, spec in self.scores.items()
-            },
+            **{("score", name): (spec, self._role(name)) for name, spec in self.scores.items()},
             "positive_counts": (self.positive_counts, "number"),
             "negative_counts": (self.negative_counts, "number"),
             "frequency": (self.options.get("frequency"), "number"),

@@ -11,6 +11,7 @@ import numpy as np
 
 from rocwise.arrays import Array
 from rocwise.errors import InputError
+from rocwise.inputs.bands import are_bands
 from rocwise.inputs.column import Column, Role
 from rocwise.inputs.series import MISSING_WORDS, arrow_series, from_polars
 from rocwise.sorting import PIECE
@@ -139,7 +140,8 @@ def _from_codes(codes: Array, items: list[Any], name: str, role: Role) -> Column
     items = [item.item() if isinstance(item, np.generic) else item for item in items]
     present = [item for item in items if not _is_missing(item)]
     is_number = [isinstance(item, numbers.Real | Decimal) for item in present]
-    if role == "label" or (role == "predictor" and not any(is_number)):
+    texts = role == "predictor" and (not any(is_number) or are_bands(set(map(str, present))))
+    if role == "label" or texts:
         labels = [item if isinstance(item, str) or not _is_missing(item) else "" for item in items]
         return Column(name, codes, labels=[str(label) for label in labels])
     if not all(is_number):

@@ -33,8 +33,8 @@ _CELLS = {
 }
 _MEASURES = ("sensitivity", "specificity", "ppv", "npv", "accuracy")
 _NO_CALIBRATION_INTERVAL = (
-    "The calibration slope and intercept have no interval, because over folds none holds its level. "
-    "A test table gives them one."
+    "The calibration slope and intercept have no interval, because over folds none holds its "
+    "level. A test table gives them one."
 )
 
 

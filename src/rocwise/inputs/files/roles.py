@@ -10,6 +10,7 @@ import polars as pl
 
 from rocwise.arrays import Array
 from rocwise.errors import InputError, listing
+from rocwise.inputs.bands import are_bands
 from rocwise.inputs.column import Column, FileOptions, Role
 from rocwise.inputs.files.missing import MissingCodes
 from rocwise.inputs.files.numbers import NumberReader, mostly_dates, mostly_numbers
@@ -139,8 +140,12 @@ class PredictorReader:
             if len(sample) < len(texts) and sample.cast(pl.Float64, strict=False).has_nulls():
                 continue
             if mostly_numbers(Cells(sample, range(len(sample))), self.numbers.codes):
-                return self.numbers
+                return self.labels if self._are_bands(sample) else self.numbers
         return self.numbers if mostly_dates(texts) else self.labels
+
+    def _are_bands(self, texts: pl.Series) -> bool:
+        distinct = texts.unique().head(1000)
+        return are_bands([text for text in distinct if text not in self.numbers.codes])
 
     def notes(self) -> list[str]:
         return self.chosen.notes() if self.chosen else []

@@ -24,17 +24,58 @@ def final_step(estimator: Any) -> tuple[str, Any]:
     return f"{name}__{prefix}", last
 
 
+def _parts(estimator: Any) -> list[Any]:
+    return [estimator, *estimator.get_params().values()]
+
+
+def _routes_metadata() -> bool:
+    from sklearn import get_config
+
+    return bool(get_config().get("enable_metadata_routing"))
+
+
 def check_estimator(estimator: Any, name: str, *, weighted: bool) -> None:
     from sklearn.utils.validation import has_fit_parameter
 
+    if any(type(part).__name__ == "FrozenEstimator" for part in _parts(estimator)):
+        raise InputError(
+            f"{name} holds a FrozenEstimator, which cannot be trained again, so it may have seen "
+            "the held-out rows. Pass the estimator itself, or judge its predictions for new rows "
+            "with roc or compare.",
+            "models",
+        )
     if not any(hasattr(estimator, method) for method in ("predict_proba", "decision_function")):
         raise InputError(
             f"{name} has neither predict_proba nor decision_function. Use a classifier.", "models"
         )
-    if weighted and not has_fit_parameter(final_step(estimator)[1], "sample_weight"):
+    if not weighted or (_routes_metadata() and _asks_for_weights(estimator)):
+        return
+    if not has_fit_parameter(final_step(estimator)[1], "sample_weight"):
         raise InputError(
             f"{name} cannot be fitted with sample_weight. Use another model.", "sample_weight"
         )
+
+
+def _asks_for_weights(estimator: Any) -> bool:
+    from sklearn.utils.metadata_routing import get_routing_for_object
+
+    return bool(get_routing_for_object(estimator).consumes("fit", ["sample_weight"]))
+
+
+def _weights_keyword(model: Any) -> str:
+    """Return the keyword that takes the weights to a pipeline's classifier.
+
+    Under metadata routing, steps must ask for them. Those that have not said either way are set to
+    do as they would without it: the classifier takes the weights, and no other step.
+    """
+    prefix, last = final_step(model)
+    if not prefix or not _routes_metadata():
+        return prefix + "sample_weight"
+    for part in filter(lambda part: hasattr(part, "set_fit_request"), _parts(model)):
+        requests = getattr(getattr(part.get_metadata_routing(), "fit", None), "requests", {})
+        if requests.get("sample_weight", False) is None:
+            part.set_fit_request(sample_weight=part is last)
+    return "sample_weight"
 
 
 def encodes_columns(estimator: Any) -> bool:
@@ -64,6 +105,10 @@ def _fresh(estimator: Any, seed: int) -> Any:
         for name, value in copy.get_params().items()
         if name.rpartition("__")[2] == "random_state" and value is None
     ]
+    # A splitter, such as a shuffled KFold, is a parameter that has no parameters of its own.
+    for part in _parts(copy):
+        if hasattr(part, "get_n_splits") and getattr(part, "random_state", seed) is None:
+            part.random_state = seed
     return copy.set_params(**dict.fromkeys(unseeded, seed))
 
 
@@ -75,10 +120,9 @@ def train(estimator: Any, table: Any, positive: Mask, weight: Floats | None, see
 
         jobs = cores() if len(positive) >= _THREADED_ROWS else 1
         estimator = RandomForestClassifier(TREES, min_samples_leaf=LEAF_ROWS, n_jobs=jobs)
-    model, name = _fresh(estimator, seed), final_step(estimator)[0] + "sample_weight"
-    model.fit(
-        table, positive.astype(int), **{} if weight is None else {name: weight / weight.mean()}
-    )
+    model = _fresh(estimator, seed)
+    weights = {} if weight is None else {_weights_keyword(model): weight / weight.mean()}
+    model.fit(table, positive.astype(int), **weights)
     # Threads would add up the trees' votes in whatever order they finish.
     return model.set_params(n_jobs=1) if built_in else model
 

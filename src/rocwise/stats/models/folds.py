@@ -94,4 +94,5 @@ def inflated(covariance: Floats, factors: Floats) -> Floats:
     own = covariance.diagonal()
     gaps = (own + own[:, None] - 2 * covariance) * factors
     own = own * factors.diagonal()
-    return (own + own[:, None] - gaps) / 2
+    found: Floats = (own + own[:, None] - gaps) / 2
+    return found

@@ -1,0 +1,33 @@
+"""Categories that are written with digits: bands such as <40 or 40-60, grades such as 3+ or 3a."""
+
+import math
+import re
+from collections.abc import Collection
+
+MOST_BANDS = 20
+
+_NUMBER = r"-?\d+(?:[.,]\d+)?"
+_BAND = re.compile(
+    rf"[<>≤≥]=?\s*{_NUMBER}.*|{_NUMBER}\s*(?:\+|(?:-|–|to)\s*<?\s*{_NUMBER})\D*|\d[a-e]\d?",
+    re.IGNORECASE,
+)
+_MEASURED = re.compile(r"[-+]?[\d.,]*\d[\d.,]*(?:e[-+]?\d+)?\s*%?", re.IGNORECASE)
+_GRADE = re.compile(r"(?:\d|10)(?:[.,]0)?")
+
+
+def are_bands(texts: Collection[str]) -> bool:
+    """Say whether distinct texts are categories, and not measurements with a limit or a slip."""
+    texts = [text.strip() for text in texts]
+    return (
+        len(texts) <= MOST_BANDS
+        and any(map(_BAND.fullmatch, texts))
+        and all(map(_GRADE.fullmatch, filter(_MEASURED.fullmatch, texts)))
+    )
+
+
+def band_order(text: str) -> tuple[float, int]:
+    """Return a key that puts <40 before 40-60, and that before >60 and any word."""
+    number, sign = re.search(_NUMBER, text), text.strip()[:1]
+    if number is None:
+        return math.inf, 0
+    return float(number[0].replace(",", ".")), (sign in ">≥") - (sign in "<≤")
