@@ -165,12 +165,13 @@ def test_calibration_matches_a_regression_on_the_held_out_log_odds():
     assert found.brier == pytest.approx(np.mean((model.scores - truth) ** 2))
 
 
-def test_intervals_over_folds_are_wider_than_those_of_given_scores():
-    rng = np.random.default_rng(0)
-    truth = np.repeat([1, 0], 100)
-    model = rw.fit(truth, rng.normal(truth[:, None] * np.ones(2))).models["logistic"]
-    given = model.roc.at(0.5, inclusive=False).sensitivity
-    assert model.operating_point.sensitivity.se == pytest.approx(given.se * (1 + 5 / 4) ** 0.5)
+def test_calibration_has_intervals_only_on_a_test_table():
+    truth, table = sample()
+    folded = rw.fit(truth, table)
+    assert folded.models["logistic"].calibration.slope.low is None
+    assert folded.models["logistic"].calibration.intercept.low is None
+    assert "have no interval" in str(folded)
+    model = rw.fit(truth[::2], table[::2], test=(truth[1::2], table[1::2])).models["logistic"]
     log_odds = np.log(model.scores / (1 - model.scores))
-    plain = rw.fit(truth, {"x": log_odds}).models["logistic"].coefficients["x"]
-    assert model.calibration.slope.se == pytest.approx(2 * plain.se, rel=1e-5)
+    plain = rw.fit(truth[1::2], {"x": log_odds}).models["logistic"].coefficients["x"]
+    assert model.calibration.slope.low == pytest.approx(plain.low, rel=1e-5)

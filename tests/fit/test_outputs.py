@@ -27,16 +27,15 @@ def test_a_fit_pickles_prints_and_is_strict_json(fit):
     assert pickle.loads(pickle.dumps(fit)).to_dict() == fit.to_dict()
     json.dumps(fit.to_dict(), allow_nan=False)
     model = fit.models["logistic"]
-    for shown in (fit, fit.comparison, model):
+    for shown in (fit, fit.comparison, model, model.roc):
         assert f"{model.auc.value:.3f} ({model.auc.low:.3f} to" in str(shown)
         assert f"{model.auc.value:.3f}" in shown._repr_html_()
-    assert "too narrow" in str(model.roc)
     assert "Brier" in str(model.calibration)
 
 
 def test_methods_cite_what_was_run(fit):
     for document in (fit.to_document(), fit.comparison.to_document()):
-        assert "multiplied by 2.25" in " ".join(document.methods)
+        assert "stability factor" in " ".join(document.methods)
         assert any(paper.startswith("Nadeau") for paper in document.references)
     assert "Firth" not in " ".join(fit.to_document().methods)
 
@@ -75,7 +74,7 @@ def test_the_printed_command_reproduces_a_fit_on_a_test_table(cli, tmp_path):
         ["weight", "diet"],
         data=tmp_path / "train.csv",
         test=tmp_path / "test.csv",
-        score_order={"diet": ["standard", "high fat"]},
+        reference={"diet": "standard"},
     )
     words = shlex.split(fit.to_document().provenance.command)
     assert cli(*words[1:], "--json").json == fit.to_dict()
@@ -83,7 +82,7 @@ def test_the_printed_command_reproduces_a_fit_on_a_test_table(cli, tmp_path):
 
 def test_the_command_never_writes_over_the_test_table(cli, tmp_path):
     test = tmp_path / "test.csv"
-    MICE[:50].write_csv(test)
+    MICE[:50].with_columns(pl.col("weight") + 0.01).write_csv(test)
     before = test.read_bytes()
     assert cli("fit", rw.example("mice"), *COMMAND, "--test", test, "--table", test).status == 2
     assert test.read_bytes() == before
@@ -98,7 +97,7 @@ def test_the_training_file_is_refused_as_the_test_table(cli, tmp_path):
     copy = shutil.copy(rw.example("mice"), tmp_path)
     run = cli("fit", rw.example("mice"), *COMMAND, "--test", copy)
     assert run.status == 2
-    assert "holds the training rows" in run.err
+    assert "more than chance explains" in run.err
 
 
 def changed(**columns):
@@ -121,6 +120,11 @@ ROW = pl.int_range(pl.len())
         ({"folds": 30}, "folds", "at most 26"),
         ({"cluster": "diet"}, "folds", "2 clusters with"),
         ({"folds": 3, "test": MICE[:50]}, "folds", "takes the place"),
+        ({"repeats": 2, "test": MICE[:50]}, "repeats", "takes the place"),
+        ({"repeats": 0}, "repeats", "at least 1"),
+        ({"reference": {"diet": "keto"}}, "reference", "its categories are 'high fat'"),
+        ({"reference": {"site": "a"}}, "reference", "the predictors are"),
+        ({"reference": "standard"}, "reference", "mapping"),
         ({"test_sheet": "later"}, "test_sheet", "needs a workbook"),
         ({"test": MICE[:50].drop("diet")}, "test", "test table: There is no column 'diet'"),
         ({"test": changed(diet=pl.lit("keto"))}, "test", "'keto', which no training row"),

@@ -3,12 +3,13 @@
 import numpy as np
 import polars as pl
 import pytest
+from sklearn.base import BaseEstimator
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 import rocwise as rw
-from rocwise.stats.models.folds import inflation, mean_over_folds
+from rocwise.api import fit as fitting
 
 
 def near(case, name):
@@ -52,21 +53,26 @@ def test_net_benefit_matches_dcurves(reference):
     assert benefit.treat_all.tolist() == near(case, "treat_all")
 
 
+class AsGiven(BaseEstimator):
+    def fit(self, table, truth):
+        return self
+
+    def decision_function(self, table):
+        return table[:, 0]
+
+
 @pytest.mark.parametrize("name", ["ledell.admissions", "cvauc.asah.s100b", "cvauc.asah.ndka"])
-def test_the_mean_over_folds_matches_cvauc(reference, name):
+def test_the_mean_over_folds_matches_cvauc(reference, monkeypatch, name):
     case = reference.case(name)
     given = case["inputs"]
     table = pl.read_csv(reference.data(given["data"]))
     if "fold" not in table.columns:
         table = table.with_columns(fold=pl.int_range(pl.len()) % 5)
-    folds = [
-        rw.roc(given["label"], given["score"], data=part, positive=given["positive"]).interval()
-        for part in table.partition_by("fold")
-    ]
-    aucs = np.array([[each.value] for each in folds])
-    (found,), _ = mean_over_folds(aucs, [np.array([[each.se**2]]) for each in folds], (50, 50))
-    assert found.auc == near(case, "cv_auc")
+    labels, fold = np.unique(table["fold"], return_inverse=True)
+    monkeypatch.setattr(fitting, "assign_folds", lambda *_: fold)
+    options = {"data": table, "positive": given["positive"], "folds": len(labels), "repeats": 1}
+    found = rw.fit(given["label"], [given["score"]], models=AsGiven(), **options).models["AsGiven"]
+    assert found.auc.value == near(case, "cv_auc")
     if name == "ledell.admissions":
-        # Each fold has about 5 positives, and cvAUC divides their squares by 5 rather than 4.
-        ratio = found.variance / inflation(len(folds)) / case["expected"]["se"] ** 2
-        assert 1 < ratio < 1.3
+        # Each fold has about 5 positives, and cvAUC measures them from their own mean.
+        assert 1 < found.auc.se**2 / case["expected"]["se"] ** 2 < 1.3

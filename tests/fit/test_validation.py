@@ -39,7 +39,7 @@ def folds_of(fit):
 
 def test_held_out_scores_equal_cross_val_predict_on_the_same_folds():
     truth, table = sample()
-    fit = rw.fit(truth, table, models=["logistic", "forest"], folds=3, seed=7)
+    fit = rw.fit(truth, table, models=["logistic", "forest"], folds=3, repeats=1, seed=7)
     forest = RandomForestClassifier(min_samples_leaf=3, random_state=7)
     fold = folds_of(fit)
     for name, peer in (("logistic", UNPENALISED), ("forest", forest)):
@@ -55,29 +55,71 @@ def test_held_out_scores_equal_cross_val_predict_on_the_same_folds():
         assert model.operating_point.tn == np.sum((expected <= 0.5) & (truth == 0))
 
 
-def test_variances_are_the_folds_own_times_nadeau_and_bengios_factor():
+def wins(scores, truth):
+    """Return (models, positives, negatives) of 1, 0.5 or 0."""
+    return (1 + np.sign(scores[:, truth == 1, None] - scores[:, None, truth == 0])) / 2
+
+
+def test_variances_are_those_of_mean_placements_times_the_stability_factor():
     truth, table = sample()
-    fit = rw.fit(truth, table, models={"a": "logistic", "b": GaussianNB()}, folds=4)
-    fold, expected = folds_of(fit), np.zeros((2, 2))
-    for k in range(1, 5):
-        scores = np.array([each.scores[fold == k] for each in fit.models.values()])
-        own = truth[fold == k] == 1
-        wins = scores[:, own, None] > scores[:, None, ~own]
-        expected += np.cov(wins.mean(axis=2)) / own.sum() + np.cov(wins.mean(axis=1)) / (~own).sum()
-    expected *= (1 / 4 + 1 / 3) / 4
-    first, second = (each.auc for each in fit.models.values())
-    difference = fit.comparison.pairs[0].difference
-    assert [first.se**2, second.se**2] == pytest.approx(expected.diagonal())
-    assert difference.value == pytest.approx(first.value - second.value)
-    assert difference.se**2 == pytest.approx(expected.trace() - 2 * expected[0, 1])
-    assert difference.method == "delong-t+mover+nadeau-bengio"
-    assert fit.comparison.to_dict()["curves"]["a"]["auc"] == first.value
-    assert rw.fit(truth, table, folds=4).models["logistic"].auc.se == pytest.approx(first.se)
+    peers, rng = [UNPENALISED, GaussianNB()], np.random.default_rng(0)
+    fit = rw.fit(truth, table, models={"a": "logistic", "b": GaussianNB()}, folds=4, repeats=3)
+    contrasts = np.array([[1, 0], [0, 1], [1, -1]])
+    held_out, shares, areas, everyone = np.zeros((3, 200)), np.zeros(200), [], []
+    for fold in [assign_folds(truth == 1, None, 4, rng) for _ in range(3)]:
+        for out in (fold == k for k in range(4)):
+            models = [each.fit(table[~out], truth[~out]) for each in peers]
+            scores = np.array([each.predict_proba(table)[:, 1] for each in models])
+            everyone.append(np.tensordot(contrasts, wins(scores, truth), 1))
+            own = np.tensordot(contrasts, wins(scores[:, out], truth[out]), 1)
+            areas.append(own.mean(axis=(1, 2)))
+            for label, axis in ((1, 2), (0, 1)):
+                rows = out & (truth == label)
+                held_out[:, rows] += own.mean(axis=axis) / rows.sum() / 12
+                shares[rows] += 1 / rows.sum() / 12
+    influence = held_out - np.outer(np.mean(areas, axis=0), shares)
+    variance = among = total = 0
+    for label, axis in ((1, 3), (0, 2)):
+        size, placed = np.sum(truth == label), np.mean(everyone, axis=axis)
+        variance += influence[:, truth == label].var(axis=1, ddof=1) * size
+        placed -= placed.mean(axis=2, keepdims=True)
+        among += placed.var(axis=0).mean(axis=1) / size
+        total += placed.var(axis=2).mean(axis=0) / size
+    factors = 1 + np.minimum(4 * among / total, 4 / 3) / (1 - among / total * 2 / 3)
+    found = [*(each.auc for each in fit.models.values()), fit.comparison.pairs[0].difference]
+    assert [each.value for each in found] == pytest.approx(np.mean(areas, axis=0))
+    assert [each.se**2 for each in found] == pytest.approx(variance * factors)
+    assert found[2].method.endswith("+stability")
+    assert fit.comparison.to_dict()["curves"]["a"]["auc"] == found[0].value
+    alone = rw.fit(truth, table, folds=4, repeats=3).models["logistic"]
+    assert alone.auc.se == pytest.approx(found[0].se)
+    given = rw.roc(truth, alone.scores).at(0.5).sensitivity
+    assert alone.operating_point.sensitivity.se == pytest.approx(given.se * factors[0] ** 0.5)
+
+
+def test_the_pooled_curve_shows_the_models_interval_and_no_other():
+    model = rw.fit(*sample(n=60), level=0.9).models["logistic"]
+    assert model.roc.interval(0.9) == model.auc
+    assert model.roc.test(model.auc.low).p_value == pytest.approx(0.1)
+    with pytest.raises(rw.InputError, match="as independent"):
+        model.roc.interval(method="delong")
+
+
+def test_in_small_data_the_seed_moves_the_auc_far_less_than_its_error():
+    truth, table = sample(n=100, p=5)
+    aucs = [rw.fit(truth, table, seed=seed).models["logistic"].auc for seed in range(12)]
+    assert np.std([each.value for each in aucs]) < aucs[0].se / 5
+
+
+def test_repeats_deal_clusters_of_different_sizes_anew():
+    cluster, rng = np.arange(20).repeat(np.arange(1, 21)), np.random.default_rng(0)
+    first, second = (assign_folds(cluster % 2 == 1, cluster, 5, rng) for _ in range(2))
+    assert len(set(zip(first, second, strict=True))) > 5
 
 
 def test_pure_noise_is_near_a_half_and_covered():
     rng = np.random.default_rng(0)
-    fits = (rw.fit(np.arange(80) % 2, rng.normal(size=(80, 5))) for _ in range(300))
+    fits = (rw.fit(np.arange(80) % 2, rng.normal(size=(80, 5)), repeats=2) for _ in range(300))
     aucs = [each.models["logistic"].auc for each in fits]
     assert np.mean([each.value for each in aucs]) == pytest.approx(0.5, abs=0.02)
     assert np.mean([each.low <= 0.5 <= each.high for each in aucs]) >= 0.92
@@ -121,7 +163,7 @@ def test_clusters_stay_whole_so_that_recognising_them_gains_nothing():
 def test_the_units_of_each_class_are_spread_evenly(rows, folds, clustered):
     positive, labels = map(np.array, zip(*rows, strict=True))
     unit = np.unique(labels, return_inverse=True)[1] if clustered else np.arange(len(rows))
-    fold = assign_folds(positive, unit if clustered else None, folds, seed=0)
+    fold = assign_folds(positive, unit if clustered else None, folds, np.random.default_rng(0))
     for own in (positive, ~positive):
         assert np.ptp([len(set(unit[own & (fold == k)])) for k in range(folds)]) <= 1
 
@@ -185,15 +227,6 @@ def test_test_categories_are_matched_by_name():
     assert fit.models["logistic"].scores == pytest.approx([0.75, 0.5, 0.75, 0.5])
 
 
-def test_clusters_in_both_tables_are_pointed_out():
-    tables = []
-    for seed in (0, 1):
-        truth, table = sample(seed)
-        tables.append({"y": truth, "x": table[:, 0], "id": np.arange(200) // 4 + 47 * seed})
-    fit = rw.fit("y", ["x"], data=tables[0], test=tables[1], cluster="id")
-    assert any("share 3 values of id" in note for note in fit.notes)
-
-
 def test_a_pipeline_that_picks_columns_gets_them_by_name():
     encoder = make_column_transformer(
         (OneHotEncoder(drop="first"), ["diet"]), remainder="passthrough"
@@ -221,7 +254,7 @@ def test_results_do_not_depend_on_the_cores(monkeypatch, model, n):
     for cores in (1, 3):
         for module in (threads, estimators):
             monkeypatch.setattr(module, "cores", lambda cores=cores: cores)
-        fit = rw.fit(truth, table, models=model, folds=2)
+        fit = rw.fit(truth, table, models=model, folds=2, repeats=1)
         found.append((fit.to_dict(), fit.models[model].scores.tobytes()))
     assert found[0] == found[1]
 

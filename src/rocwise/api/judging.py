@@ -62,10 +62,10 @@ def _over_turns(split: Split, name: str, scores: Floats) -> tuple[list[float], F
 
 def _factors(split: Split, probed: list[Floats], sizes: tuple[float, float]) -> Floats:
     placed = [folds.placements(each, split.training.positive[split.probe]) for each in probed]
-    factors = np.diag([folds.inflation(each, sizes, split.folds) for each in placed])
+    factors = np.diag([folds.inflation(each, sizes, split.folds, split.repeats) for each in placed])
     for i, j in combinations(range(len(placed)), 2):
         gaps = list(map(np.subtract, placed[i], placed[j]))
-        factors[i, j] = factors[j, i] = folds.inflation(gaps, sizes, split.folds)
+        factors[i, j] = factors[j, i] = folds.inflation(gaps, sizes, split.folds, split.repeats)
     return factors
 
 

@@ -20,8 +20,8 @@ _NAMES = {
     "hand-till": "Hand-Till",
     "hanley-mcneil": "Hanley-McNeil",
     "mover": "MOVER",
-    "nadeau-bengio": "Nadeau-Bengio",
     "newcombe": "Newcombe",
+    "stability": "the stability factor",
 }
 _LOGIT = "the logit interval on DeLong's variance (DeLong et al. 1988)"
 _BOOTSTRAP = "the bias-corrected and accelerated bootstrap interval (Efron 1987)"

@@ -15,7 +15,6 @@ from rocwise.results.estimate import Estimate, Test
 from rocwise.results.fit_figures import roc_curves
 from rocwise.results.fit_roc import over_folds
 from rocwise.results.wording import auc_methods
-from rocwise.stats.models.folds import ceiling
 
 _FOLD_SCOPE = (
     "The intervals of the AUCs and of their differences are for models trained as these were, on "
@@ -92,9 +91,9 @@ class ModelComparison(Comparison):
             sentences.append(
                 "Each AUC is the mean over the folds, with variances and covariances from each "
                 "observation's mean held-out placement (LeDell et al. 2015). To allow for "
-                "training, each variance was multiplied by rocwise's stability factor: 1 plus "
-                f"{self.folds} times the share of the placements' variance that lies between the "
-                f"folds' models, and at most {ceiling(self.folds):.3g} (Nadeau and Bengio 2003)."
+                "training, each was multiplied by rocwise's stability factor, which grows with "
+                "the disagreement among the folds' models, up to a correction for the overlap of "
+                "their training sets (Nadeau and Bengio 2003)."
             )
         return sentences + (plain.methods() if len(self.curves) > 1 else [])
 

@@ -14,6 +14,7 @@ from rocwise.results.base import Pictured, frame, plain, read_only
 from rocwise.results.choice import GreyZone, best_point, criterion_of, point_at
 from rocwise.results.curve_figures import (
     ScoreAxis,
+    Trace,
     distribution_figure,
     roc_figure,
     tradeoff_figure,
@@ -282,9 +283,12 @@ class Roc(Pictured):
         names = ("dropped", "tie_bounds", "notes", "cutoffs", "sensitivity", "specificity")
         return self._brief_dict() | {name: plain(getattr(self, name)) for name in names}
 
+    def _trace(self) -> Trace:
+        return default_trace(self._marker)
+
     def to_document(self) -> Document:
         marker, sample = self._marker, self._sample
-        trace = default_trace(marker)
+        trace = self._trace()
         facts: list[tuple[str, Cell]] = [
             *sample.facts(*marker.sizes),
             ("Direction", direction_words(marker, sample)),

@@ -53,26 +53,26 @@ def probe_rows(positive: Mask, rng: np.random.Generator) -> Array:
     )
 
 
-def ceiling(folds: int) -> float:
-    """Return Nadeau and Bengio's (2003) factor, which replaces 1/k by 1/k + n_test/n_train."""
-    return 1 + folds / (folds - 1)
-
-
-def inflation(placements: list[Floats], sizes: tuple[float, float], folds: int) -> float:
+def inflation(
+    placements: list[Floats], sizes: tuple[float, float], folds: int, repeats: int
+) -> float:
     """Return the factor by which training raises the variance of a cross-validated AUC.
 
     `placements` has a (models of the folds, rows) array for each class, all on the same rows; for
     a difference of AUCs, their differences. DeLong's variance takes the rows as independent, but
     each row also moves the models that score the others. That covariance is at most the variance
     of a row's placement from one training sample to another, which the jackknife puts at `folds`
-    times its variance among these models.
+    times its variance among these models. Nadeau and Bengio's (2003) term is the ceiling.
     """
     among = total = 0.0
     for each, size in zip(placements, sizes, strict=True):
         deviations = each - each.mean(axis=1, keepdims=True)
         among += deviations.var(axis=0).mean() / size
         total += np.square(deviations).mean() / size
-    return min(ceiling(folds), float(1 + folds * among / total)) if total else ceiling(folds)
+    unstable = float(among / total) if total else 0.0
+    added = min(folds * unstable, folds / (folds - 1))
+    # That is a share of one model's variance, part of which a mean over repeats has lost.
+    return 1 + added / (1 - unstable * (1 - 1 / repeats))
 
 
 def placements(scores: Floats, positive: Mask) -> list[Floats]:
@@ -83,7 +83,8 @@ def placements(scores: Floats, positive: Mask) -> list[Floats]:
             ranked.searchsorted(row) + ranked.searchsorted(row, "right")
             for row, ranked in zip(own, np.sort(others), strict=True)
         ]
-        return np.array(below) / (2 * others.shape[1])
+        shares: Floats = np.array(below) / (2 * others.shape[1])
+        return shares
 
     positives, negatives = scores[:, positive], scores[:, ~positive]
     return [beaten(positives, negatives), 1 - beaten(negatives, positives)]
