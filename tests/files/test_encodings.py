@@ -52,3 +52,10 @@ def test_a_windows_byte_in_a_labelled_file(method, place, tmp_path):
     assert "Windows-1252" in assumed.notes[0]
     firsts = [cells(each.columns[0])[0] for each in (assumed, named)]
     assert firsts == (["léèn", "léčn"] if place == "cell" else ["a", "a"])
+
+
+def test_an_assumed_code_page_is_named_for_a_folder(tmp_path):
+    (tmp_path / "a.csv").write_bytes(TABLE.format("léčen").encode("cp1250"))
+    with pytest.raises(rw.InputError, match=r"Windows-1252.*set encoding"):
+        rw.roc("truth", "score", data=tmp_path, positive="léčen")
+    assert rw.auc("truth", "score", data=tmp_path, positive="léčen", encoding="cp1250") == 1

@@ -81,14 +81,15 @@ def test_numbers_among_the_headings(write):
 
 @pytest.mark.parametrize("header", [("x", "y"), ("x", "y", "a"), ("x", "y", "a", "b")])
 @pytest.mark.parametrize("write", [text, xlsx])
-def test_a_title_of_several_cells_is_no_header(write, header):
+@pytest.mark.parametrize("last", [("Site:", "North"), ("Site", "North"), ("Year", 2024)])
+def test_a_title_of_several_cells_is_no_header(write, header, last):
     body = [(x, WORDS[y], "f", 40)[: len(header)] for x, y in BARE]
-    content = write([("Study:", "Sepsis", "Site:", "North"), header, *body])
+    content = write([("Study", "Sepsis", *last), header, *body])
     assert names(content) == list(header)
 
 
 def test_a_first_subject_with_words_alone_is_no_header(write):
-    rows = [("id", "y", "x"), ("P1", "ill", "clotted"), ("P2", "ill", 2), ("P3", "well", 3)]
+    rows = [("id", "y", "x"), ("P1", "ill", "clotted"), ("P2", "well", 2), ("P3", "well", 3)]
     assert names(write(rows)) == ["id", "y", "x"]
 
 
@@ -145,3 +146,19 @@ def test_header_and_encoding_are_reproduced(cli, tmp_path):
     command = shlex.split(study.to_document().provenance.command)
     assert cli(*command[1:], "--json").json["curves"][0]["auc"]["value"] == 0.75
     assert row_numbers(read(path, [("column 1", "score")], **options)) == list(range(1, 9))
+
+
+def test_a_first_subject_of_a_rare_class_is_no_header(write):
+    rows = [("ill", 0.9), *(("well", i / 8) for i in range(8))]
+    assert rw.columns(upload(write(rows))).n_rows == 9
+
+
+def test_labels_alone_are_no_header(write):
+    content = write([("low", "ill"), ("low", "well"), ("high", "ill"), ("high", "well")])
+    assert names(content) == ["column 1", "column 2"]
+    assert "looks like data" in str(refusal(content, [("low", "label"), ("ill", "label")]))
+
+
+def test_a_title_over_a_table_of_words():
+    assert names("Study:,Sepsis\ngrade,y\nlow,ill\nhigh,well\nlow,well\n") == ["grade", "y"]
+    assert names("Age:,Died:\n40,1\n50,0\n") == ["Age:", "Died:"]

@@ -16,9 +16,9 @@ from rocwise.results.call import provenance
 from rocwise.results.overview import ColumnSummary, Overview
 
 _TRUTH_NAME = r"outcome|truth|label|class|target|status|diagnos|disease|event|dead|died|^y(_true)?$"
-_SCORE_NAME = r"score|prob|pred|risk|marker"
+_SCORE_NAME = r"score|prob|pred|risk|marker|rating"
 _IDENTIFIER = (
-    r"(^|[\W_])(id|no\.?|nr\.?|number|row|patient|subject|case|sample|record|year)$"
+    r"(^|[\W_])(id|no\.?|nr\.?|number|row|patient|subject|case|sample|record|reader|fold|year)$"
     r"|(^|[\W_])id[\W_]|^(index|idx|obs|seqn|mrn|#|row.?names?|unnamed: 0|\.\.\.1)$"
     r"|(pat|patient|subj|subject|case|sample|record|study|user|row)id$|^[pse]id$|^__index"
 )

@@ -11,6 +11,7 @@ from rocwise.inputs.series import MISSING_WORDS, name_key
 LEADING_ROWS = 50
 
 _NUMBER = re.compile(r"[\W\d]*(\d[eE][-+]?\d+)?|\W*(?i:inf)")
+_CODE = re.compile(r"[^\W\d]+[-_ ]?\d+")
 _NUMBERED = re.compile(r"column\d+")
 _COLUMNS_JUDGED = 200
 
@@ -88,7 +89,7 @@ class _Row:
         row = rows[at]
         self.numbers: list[str] = []
         self.words: list[str] = []
-        # Words over numbers, words over labels that repeat, and words that are such a label.
+        # Words over numbers, words over labels that repeat, and words that are a label or an ID.
         self.over_numbers = self.over_labels = self.labels = 0
         others = [other for other in rows[at + 1 :] if other != row] or [["0"] * len(row)]
         for place, cell in enumerate(row):
@@ -98,13 +99,15 @@ class _Row:
             elif below and is_word(cell) and 2 * sum(map(is_word, below)) <= len(below):
                 self.words.append(cell)
                 self.over_numbers += 1
-            elif cell in below:
+            elif cell in below or (below and all(map(_CODE.fullmatch, [cell, *below]))):
                 self.labels += 1
             elif below and is_word(cell):
                 self.words.append(cell)
-                self.over_labels += 2 * len(set(below)) <= len(below)
+                self.over_labels += 1 < len(set(below)) <= len(below) / 2
         # A column of row names has no heading.
-        self.likeness = len(self.words) + (len(self.words) > 1 and not row[0] and not self.numbers)
+        self.likeness: float = len(self.words) + (len(self.words) > 1 and not row[0] and not self.numbers)
+        # "Site:" more likely starts a title.
+        self.likeness -= sum(word.endswith(":") for word in self.words) / 2
         self.counts = len(self.numbers) > 1 and self.numbers == [
             str(number) for number in range(len(self.numbers))
         ]
@@ -130,24 +133,24 @@ def find_header(rows: Sequence[Sequence[str]], wanted: Sequence[str]) -> Header:
         if found[-1] == len(wanted):
             break
     if any(found):
-        at = found.index(max(found))
-        if all(map(is_word, wanted)):
+        judged = _Row(cells, at := found.index(max(found)))
+        if all(map(is_word, wanted)) and not judged.labels:
             return Header(at)
-        if (header := _Row(cells, at).header(at, wanted)).at is not None:
+        if (header := judged.header(at, wanted)).at is not None:
             return header
     filled = [sum(map(bool, row)) for row in cells]
     usual = sorted(filled)[(len(filled) - 1) // 2]
-    best, likeness = Header(None), -1
+    best, likeness = Header(None), -1.0
     for at in range(min(len(rows), LEADING_ROWS)):
         judged = _Row(cells, at)
         header = judged.header(at, ())
         if header.at is None or header.in_doubt:
             if filled[at] >= usual:
-                return header if likeness < 1 else best
+                return header if likeness <= 0 else best
         # A title as wide as the table is as like a header as the header under it.
-        elif judged.likeness + bool(judged.over_numbers) > likeness:
+        elif judged.likeness + bool(judged.over_numbers) / 4 > likeness:
             best, likeness = header, judged.likeness
-        if judged.numbers and filled[at] >= usual and likeness > usual / 2:
+        elif judged.numbers and filled[at] >= usual:
             break
     return best
 
