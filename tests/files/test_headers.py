@@ -1,5 +1,6 @@
 """Files without a header, with titles or blank headings, or with a column for each class."""
 
+import random
 import shlex
 
 import pytest
@@ -162,3 +163,22 @@ def test_labels_alone_are_no_header(write):
 def test_a_title_over_a_table_of_words():
     assert names("Study:,Sepsis\ngrade,y\nlow,ill\nhigh,well\nlow,well\n") == ["grade", "y"]
     assert names("Age:,Died:\n40,1\n50,0\n") == ["Age:", "Died:"]
+
+
+def test_no_subject_of_a_random_table_is_taken_for_its_header():
+    draw = random.Random(0)
+    kinds = [
+        lambda i: f"P{i}",
+        lambda i: draw.choice(["low", "mid", "high", "NA"]),
+        lambda i: draw.choice(["", 2.5, i, "<1"]),
+        lambda i: f"2024-01-{i + 1:02}",
+        lambda i: "".join(draw.choices("abcdefgh", k=6)),
+    ]
+    for _ in range(150):
+        makers = [lambda i: WORDS[i % 2], *draw.choices(kinds, k=draw.randint(1, 4))]
+        body = [[make(i) for make in makers] for i in range(draw.randint(4, 25))]
+        header = ["y", "a", "b", "c", "d"][: len(makers)]
+        assert names(text([header, *body])) == header
+        assert rw.columns(upload(text([*row, i / 7] for i, row in enumerate(body)))).n_rows == len(
+            body
+        )

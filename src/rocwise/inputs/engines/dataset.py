@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 from rocwise.errors import InputError
+from rocwise.inputs.column import explaining
 from rocwise.inputs.dataset import Groups
 from rocwise.inputs.engines import engine as settings
 from rocwise.inputs.engines.census import Census
@@ -140,6 +141,7 @@ def in_parts(request: Request, kind: Kind) -> LazyDataset:
     # Workers get the request without its data.
     bare = replace(request, options=request.options | {"data": None})
     parts = engine.read(partial(digest, bare, sizes))
-    census = Census(request, list(parts.notes.values()))
+    with explaining(list(files.assumed) if files else ()):
+        census = Census(request, list(parts.notes.values()))
     rows = _Shelved(kind, engine, sizes, list(request.scores), parts, census, files)
     return LazyDataset(_Curves(rows, grouped=False))

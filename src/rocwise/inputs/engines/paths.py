@@ -141,6 +141,7 @@ class FileStream:
         self._request, self._path = request, path
         self._files, self._notes = _folder_files(path) if path.is_dir() else ([path], [])
         self._carried: Carried = {}
+        self.assumed: dict[str, None] = {}
         # Files may differ in the letter case of a name, and the first one's is kept.
         self._names: dict[Hashable, str] = {}
         # For each column of numbers, a Parquet file that has it as text, and one that does not.
@@ -224,5 +225,6 @@ class FileStream:
             if not of or str(file) in str(error):
                 raise
             raise InputError(f"In {file}: {error}", error.option) from None
+        self.assumed |= dict.fromkeys(table.assumed)
         own = (note for note in table.notes if note not in self._column_notes())
         self._notes += [f"In {file}: {note}" if of else note for note in own]

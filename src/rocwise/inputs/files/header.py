@@ -91,7 +91,7 @@ class _Row:
         self.words: list[str] = []
         # Words over numbers, words over labels that repeat, and words that are a label or an ID.
         self.over_numbers = self.over_labels = self.labels = 0
-        others = [other for other in rows[at + 1 :] if other != row] or [["0"] * len(row)]
+        others = [other for other in rows[at + 1 :] if other != row]
         for place, cell in enumerate(row):
             below = [x for other in others for x in other[place : place + 1] if x]
             if is_number(cell):
@@ -105,7 +105,9 @@ class _Row:
                 self.words.append(cell)
                 self.over_labels += 1 < len(set(below)) <= len(below) / 2
         # A column of row names has no heading.
-        self.likeness: float = len(self.words) + (len(self.words) > 1 and not row[0] and not self.numbers)
+        self.likeness: float = len(self.words) + (
+            len(self.words) > 1 and not row[0] and not self.numbers
+        )
         # "Site:" more likely starts a title.
         self.likeness -= sum(word.endswith(":") for word in self.words) / 2
         self.counts = len(self.numbers) > 1 and self.numbers == [
@@ -150,7 +152,7 @@ def find_header(rows: Sequence[Sequence[str]], wanted: Sequence[str]) -> Header:
         # A title as wide as the table is as like a header as the header under it.
         elif judged.likeness + bool(judged.over_numbers) / 4 > likeness:
             best, likeness = header, judged.likeness
-        elif judged.numbers and filled[at] >= usual:
+        elif (judged.numbers or judged.labels) and filled[at] >= usual:
             break
     return best
 
