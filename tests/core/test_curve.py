@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.optimize import minimize
-from scipy.stats import kstwo, norm
+from scipy.optimize import brentq, minimize
+from scipy.stats import beta, binom, norm
 from sklearn.metrics import average_precision_score, roc_auc_score, roc_curve
 
 import rocwise as rw
@@ -99,17 +99,101 @@ def test_average_precision_allows_for_an_estimated_prevalence():
     assert found.se == pytest.approx(np.linalg.norm(errors), rel=0.005)
 
 
-def test_band_is_the_curve_moved_by_kolmogorovs_distances():
-    truth, score = brute.normal_sample(300, 500, decimals=1)
+def test_band_matches_exact_quantiles_of_the_order_statistics():
+    truth, score = brute.normal_sample(300, 500)
     band = rw.roc(truth, score).band(0.9)
-    up, across = kstwo.ppf(0.9**0.5, [300, 500])
-    fpr, tpr, _ = roc_curve(truth, score)
-    high = np.interp(band.fpr + across, fpr, tpr) + up
-    low = np.interp(band.fpr - across, fpr, tpr, left=0) - up
-    np.testing.assert_allclose(band.high, high.clip(0, 1), atol=0.002)
-    np.testing.assert_allclose(band.low, low.clip(0, 1), atol=0.02)
-    true = norm.cdf(1 + norm.ppf(band.fpr))
-    assert ((band.low <= true) & (true <= band.high)).all()
+    positives, negatives = brute.split(truth, score)
+    ahead = np.r_[0, (positives > np.sort(negatives)[::-1, None]).sum(axis=1), 300]
+    root = (300 * 500) ** 0.25
+    length = 4 * root / (root + 45)
+    z = brentq(lambda z: 2 * norm.sf(z) + 2 * z * norm.pdf(z) * length - 0.1, 1, 5)
+    angles, fpr = np.radians([0, 22.5, 45, 67.5, 90])[:, None], band.fpr[20:-20]
+    across, up = norm.sf(z * np.cos(angles)), norm.sf(z * np.sin(angles))
+    fewest = ahead[binom.ppf(across, 500, fpr).astype(int)]
+    most = ahead[binom.isf(across, 500, fpr).astype(int) + 1]
+    low = np.nan_to_num(beta.ppf(up, fewest, 301 - fewest)).min(axis=0)
+    high = np.nan_to_num(beta.isf(up, most + 1, 300 - most), nan=1).max(axis=0)
+    # An approximate quantile now and then lands on the next negative.
+    assert np.abs(band.low[20:-20] - low).mean() < 2e-4
+    assert np.abs(band.high[20:-20] - high).mean() < 2e-4
+
+
+@given(brute.samples(), st.sampled_from([0.8, 0.95, 0.999999]))
+def test_band_rises_and_holds_the_samples_own_curve(sample, level):
+    band = rw.roc(*sample).band(level)
+    fpr, tpr, _ = roc_curve(*sample)
+    assert (band.low <= np.interp(band.fpr + 1e-9, fpr, tpr) + 1e-6).all()
+    assert (band.high >= np.interp(band.fpr - 1e-9, fpr, tpr) - 1e-6).all()
+    assert min(np.diff(band.low).min(), np.diff(band.high).min()) >= -1e-12
+
+
+@pytest.mark.parametrize(("size", "rocci_area"), [(100, 0.33), (1000, 0.09)])
+def test_band_is_no_larger_than_roccis(size, rocci_area):
+    bands = [rw.roc(*brute.normal_sample(size, size, 1.19, seed)).band() for seed in range(20)]
+    assert np.mean([band.high - band.low for band in bands]) <= rocci_area
+
+
+@pytest.mark.parametrize("specificity", [0.5, 0.9, 0.96])
+def test_sensitivity_at_has_the_quantiles_of_two_beta_mixtures(specificity):
+    truth, score = brute.normal_sample(70, 150)
+    positives, negatives = brute.split(truth, score)
+    ahead = np.r_[0, (positives > np.sort(negatives)[::-1, None]).sum(axis=1), 70]
+    chances = binom.pmf(np.arange(151), 150, 1 - specificity)
+    found = rw.roc(truth, score).sensitivity_at(specificity, level=0.9)
+    below = np.nan_to_num(beta.cdf(found.low, ahead[:-1], 71 - ahead[:-1]), nan=1)
+    above = np.nan_to_num(beta.sf(found.high, ahead[1:] + 1, 70 - ahead[1:]), nan=1)
+    assert (chances @ below, chances @ above) == pytest.approx((0.05, 0.05))
+
+
+@given(brute.samples(), st.integers(0, 10))
+def test_a_rate_at_a_minimum_is_the_best_that_a_cutoff_reaches(sample, tenths):
+    curve, tables = rw.roc(*sample), [each[1:] for each in brute.tables(*sample)]
+    for side, method in enumerate((curve.sensitivity_at, curve.specificity_at)):
+        found = method(tenths / 10)
+        reached = [rates[side] for rates in tables if rates[1 - side] * 10 >= tenths]
+        assert found.value == pytest.approx(float(max(reached, default=0)))
+        assert 0 <= found.low <= found.value <= found.high <= 1
+
+
+@given(st.integers(0, 99), st.sampled_from([0.5, 0.8, 0.95]))
+def test_rates_at_a_minimum_honour_direction_and_frequency(seed, fixed):
+    truth, score = brute.normal_sample(40, 60, seed=seed, decimals=seed % 3)
+    times = np.random.default_rng(seed).integers(1, 4, 100)
+    expected = rw.roc(truth.repeat(times), score.repeat(times)).sensitivity_at(fixed)
+    for found in (
+        rw.roc(truth, -score, direction="lower", frequency=times).sensitivity_at(fixed),
+        rw.roc(1 - truth, -score, frequency=times).specificity_at(fixed),
+    ):
+        assert (found.value, found.low, found.high) == pytest.approx(
+            (expected.value, expected.low, expected.high)
+        )
+
+
+def test_rates_at_a_minimum_honour_weights_and_clusters():
+    truth, score = brute.normal_sample(200, 300)
+    plain = rw.roc(truth, score).sensitivity_at(0.9)
+    thinned = rw.roc(truth, score, sample_weight=np.where(truth, 1, 70.1)).sensitivity_at(0.9)
+    assert (thinned.low, thinned.high) == pytest.approx((plain.low, plain.high))
+    copies = rw.roc(truth.repeat(9), score.repeat(9), cluster=np.arange(500).repeat(9))
+    found = copies.sensitivity_at(0.9)
+    assert (found.low, found.high) == pytest.approx((plain.low, plain.high), abs=0.02)
+
+
+def test_a_large_sample_has_the_delta_methods_interval():
+    size, z = 400_000, norm.ppf(0.9)
+    found = rw.roc(*brute.normal_sample(size, size)).sensitivity_at(0.9)
+    rate, slope = norm.cdf(1 - z), norm.pdf(1 - z) / norm.pdf(z)
+    se = np.sqrt((rate * (1 - rate) + slope**2 * 0.09) / size)
+    assert found.high - found.low == pytest.approx(3.92 * se, rel=0.05)
+    assert found.value == pytest.approx(rate, abs=4 * se)
+
+
+def test_too_few_negatives_cannot_vouch_for_a_high_specificity():
+    curve = rw.roc(*brute.normal_sample(2000, 500, 3.5))
+    found = curve.sensitivity_at(0.9999)
+    assert found.low == 0 < norm.cdf(3.5 - norm.ppf(0.9999)) < found.value < found.high
+    assert "too few negatives" in found.notes[0]
+    assert curve.best(min_specificity=0.9999).sensitivity_at == found
 
 
 def test_binormal_fit_of_the_hanley_mcneil_ratings():

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy.optimize import brentq
-from scipy.stats import binomtest, gamma
+from scipy.stats import binomtest, gamma, norm
 from sklearn.metrics import f1_score, matthews_corrcoef
 
 import rocwise as rw
@@ -200,7 +200,7 @@ def test_validation_removes_the_optimism_of_a_useless_marker():
     apparent, validated = [], []
     for seed in range(400):
         curve = rw.roc(*brute.normal_sample(30, 30, 0, seed))
-        found = curve.validate_best(resamples=100)
+        found = curve.validate_best(resamples=100, seed=seed)
         apparent.append(curve.best().youden.value)
         validated.append(found.sensitivity.value + found.specificity.value - 1)
         assert found.cutoff.low <= found.cutoff.value == curve.best().cutoff <= found.cutoff.high
@@ -211,35 +211,58 @@ def test_validation_removes_the_optimism_of_a_useless_marker():
 @pytest.mark.parametrize("options", [{}, {"min_sensitivity": 0.8}, {"min_specificity": 0.8}])
 def test_validation_matches_a_plain_loop(options):
     truth, score = brute.normal_sample(25, 35, decimals=1)
-    rng, rates, drawn_rates = np.random.default_rng(5), [], []
+    rng, gaps = np.random.default_rng(5), []
+
+    def rates(truth, score, cutoff):
+        positives, negatives = brute.split(truth, score)
+        return np.array([(positives >= cutoff).mean(), (negatives < cutoff).mean()])
+
     for _ in range(700):
         drawn = np.r_[rng.integers(25, size=25), rng.integers(25, 60, size=35)]
-        cutoff = rw.roc(truth[drawn], score[drawn]).best(**options).cutoff
-        positives, negatives = brute.split(np.delete(truth, drawn), np.delete(score, drawn))
-        rates.append([(positives >= cutoff).mean(), (negatives < cutoff).mean()])
-        drawn_rates.append((score[drawn[:25]] >= cutoff).mean())
+        rows, left = (
+            (truth[drawn], score[drawn]),
+            (np.delete(truth, drawn), np.delete(score, drawn)),
+        )
+        cutoff = rw.roc(*rows).best(**options).cutoff
+        gaps.append(rates(*rows, cutoff) - rates(*left, cutoff))
+    point = rw.roc(truth, score).best(**options)
     found = rw.roc(truth, score).validate_best(**options, resamples=5000)
-    means = (found.sensitivity.value, found.specificity.value)
-    assert means == pytest.approx(np.mean(rates, axis=0), abs=0.025)
-    apparent = rw.roc(truth, score).best(**options).sensitivity.value
-    corrected = apparent - (np.mean(drawn_rates) - means[0])
-    lowest = binomtest(round(min(corrected, means[0]) * 25), 25).proportion_ci(method="wilson").low
-    assert found.sensitivity.low == pytest.approx(lowest, abs=0.025)
+    expected = rates(truth, score, point.cutoff) - 0.7 * np.mean(gaps, axis=0).clip(0)
+    assert (found.sensitivity.value, found.specificity.value) == pytest.approx(expected, abs=0.015)
+    rate, low = found.sensitivity.value, found.sensitivity.low
+    assert (rate - low) / math.sqrt(low * (1 - low) / 25) == pytest.approx(1.959964)
+    assert found.sensitivity.high == point.sensitivity.high
 
 
 def test_a_validated_cutoff_allows_for_the_optimism_of_a_sensitive_choice():
-    # Both positives are drawn or the lower one is left out; then it is missed by a cutoff that
-    # called all that were drawn. Choosing among scores that were not drawn would hide that.
+    # One positive is drawn and one left out. If the lower is left out, the cutoff misses it.
     found = rw.roc([1, 1, 0, 0], [3, 4, 1, 2]).validate_best(min_sensitivity=1, resamples=4000)
-    assert found.sensitivity.value == pytest.approx(0.5, abs=0.05)
+    assert found.sensitivity.value == pytest.approx(1 - 0.7 * 0.5, abs=0.02)
 
 
-def test_validated_limits_reach_below_the_left_out_mean_when_optimism_is_large():
-    truth, score = brute.normal_sample(100, 100, 0, seed=2)
-    curve = rw.roc(truth, score)
-    found, apparent = curve.validate_best().sensitivity, curve.best().sensitivity
-    assert apparent.value < found.value - 0.05
-    assert found.low < apparent.low - 0.02
+def test_validated_rates_are_nearer_the_truth_than_the_apparent_ones():
+    errors = []
+    for seed in range(200):
+        curve = rw.roc(*brute.normal_sample(40, 40, 0.7, seed))
+        point, found = curve.best(), curve.validate_best(resamples=100, seed=seed)
+        true = norm.sf(point.cutoff - 0.7), norm.cdf(point.cutoff)
+        rates = [(each.sensitivity.value, each.specificity.value) for each in (found, point)]
+        assert np.less_equal(*rates).all()
+        errors.append(np.subtract(rates, true))
+    validated, apparent = np.sqrt(np.mean(np.square(errors), axis=0))
+    assert (validated < 0.95 * apparent).all()
+
+
+def test_a_rating_is_validated_at_its_printed_cutoff(reference):
+    curve = rw.roc("outcome", "wfns", data=reference.data("asah.csv"), positive="Poor")
+    assert 0.55 < curve.validate_best().sensitivity.value <= 26 / 41
+
+
+def test_a_two_valued_score_has_no_optimism():
+    counts = {"positive_counts": [40, 10], "negative_counts": [12, 38]}
+    assert rw.analyze(scores=[1, 0], **counts).curves[0].validation is None
+    assert "no optimism" in rw.analyze(scores=[1, 0], **counts, validate=True).notes[-1]
+    assert rw.roc_from_counts([1, 0], **counts).validate_best().sensitivity.value == 0.8
 
 
 def test_a_cutoff_beyond_a_detection_limit_is_refused(tmp_path):

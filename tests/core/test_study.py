@@ -3,6 +3,7 @@
 import csv
 import json
 import pickle
+import re
 import shlex
 import subprocess
 import sys
@@ -110,7 +111,7 @@ def test_every_extra_is_shown_and_described(analyze, tmp_path):
         assert text in run.out
     report = (tmp_path / "a.html").read_text(encoding="utf-8")
     for text in (
-        "Campbell",
+        "band is simultaneous",
         "Dorfman",
         "Vickers",
         "Donner and Zou",
@@ -280,3 +281,50 @@ def test_any_small_table_gives_a_study_with_figures(rows, option):
     ):
         assert len(table.positions) <= 8
         assert table.columns["cutoff"][table.chosen] == report.operating_point.cutoff
+
+
+def test_a_minimum_shows_the_curve_there():
+    truth, score = brute.normal_sample(80, 120)
+    curve = rw.roc(truth, score)
+    study = rw.analyze(truth, score, min_specificity=0.9, grey_zone=(0.85, 0.95))
+    (report,) = study.curves
+    assert report.operating_point.sensitivity_at == curve.sensitivity_at(0.9)
+    assert report.grey_zone.rule_out.specificity_at == curve.specificity_at(0.85)
+    for text in ("Sensitivity at 90% spec", "Specificity at 85% sens", "Sensitivity at 95% spec"):
+        assert text in str(study)
+    methods = " ".join(study.to_document().methods)
+    for text in ("order statistics", "sensitivity at least 0.85", "specificity at least 0.95"):
+        assert text in methods
+    many = rw.analyze(truth, {f"s{each}": score + each for each in range(13)}, min_sensitivity=0.8)
+    assert str(many).count("Specificity at 80%") == 13
+
+
+def test_methods_name_detection_limits_and_the_order_of_categories(tmp_path):
+    (tmp_path / "a.csv").write_text("y,s,g\n0,<0.08,lo\n0,0.2,hi\n1,0.1,mid\n1,>5,hi\n")
+    order = {"g": ["lo", "mid", "hi"]}
+    study = rw.analyze("y", ["s", "g"], data=tmp_path / "a.csv", score_order=order)
+    methods = " ".join(study.to_document().methods)
+    assert re.search(r"\(<0.08\)[^.]* below .*\(>5\)[^.]* above", methods)
+    assert re.search("lowest first: .?lo.*mid.*hi", methods)
+
+
+@pytest.mark.parametrize("option", ["cluster", "sample_weight"])
+def test_the_calculator_is_only_for_independent_rows(option):
+    sample = brute.normal_sample(20, 20)
+    assert rw.analyze(*sample).to_document().calculator is not None
+    assert rw.analyze(*sample, **{option: 1 + np.arange(40) % 9}).to_document().calculator is None
+
+
+@pytest.mark.parametrize("given", [{"seed": 0}, {"resamples": 100}])
+def test_options_of_resampling_are_refused_where_nothing_is_resampled(given):
+    small, large = brute.normal_sample(20, 20), brute.normal_sample(2000, 2000)
+    for call in (
+        lambda: rw.roc(*small).interval(**given),
+        lambda: rw.analyze(*small, cutoff=0.5, **given),
+        lambda: rw.analyze(*small, validate=False, **given),
+    ):
+        with pytest.raises(rw.InputError, match=f"{next(iter(given))} has no effect"):
+            call()
+    assert rw.analyze(*small, **given).to_document().provenance.seed == 0
+    assert "had no use" in rw.analyze(*large, **given).notes[0]
+    assert rw.analyze(*large).to_document().provenance.seed is None

@@ -7,15 +7,15 @@ from typing import Any, TypeVar
 
 from rocwise.errors import InputError, UndefinedError, check_choice, check_share
 from rocwise.results.areas import PartialAuc, check_range
-from rocwise.results.auc_inference import INTERVAL_METHODS
+from rocwise.results.auc_inference import INTERVAL_METHODS, auc_estimate
 from rocwise.results.base import FrozenMapping
 from rocwise.results.choice import GreyZone, best_point, criterion_of, point_at
 from rocwise.results.curve_report import CurveReport
 from rocwise.results.estimate import BareEstimate
-from rocwise.results.marker import check_resampling
 from rocwise.results.operating_point import Measuring
+from rocwise.results.resampling import Resampling
 from rocwise.results.roc import Roc, curve_notes
-from rocwise.results.validation import Validation
+from rocwise.results.validation import Validation, has_choice, no_choice_note
 from rocwise.scale import Cutoff
 from rocwise.stats import proportions
 from rocwise.stats.cutoffs import RULES, Criterion
@@ -71,19 +71,21 @@ class Reporting:
     band: bool
     binormal: bool
     net_benefit: bool
-    resamples: int
-    seed: int
+    resamples: int | None
+    seed: int | None
 
     def __post_init__(self) -> None:
         """Check every option now, before a large file is read."""
         check_choice("method", self.method, INTERVAL_METHODS)
         check_choice("proportion_method", self.proportion_method, proportions.METHODS)
         check_share("reference", self.reference)
-        check_resampling(self.resamples, self.seed)
+        self.resampling.settled()
         self._measuring()
         self._ranges()
         if self._criterion() is None and self.validate:
             raise InputError("A cutoff that was given has no optimism to validate.", "validate")
+        if self.method != "bootstrap" and (self.validate is False or self._criterion() is None):
+            self.resampling.refuse('Set method to "bootstrap" or validate a chosen cutoff')
         if self.grey_zone is not None:
             if not isinstance(self.grey_zone, list | tuple) or len(self.grey_zone) != 2:
                 raise InputError(
@@ -93,6 +95,10 @@ class Reporting:
                 )
             for share in self.grey_zone:
                 check_share("grey_zone", share, ends=True)
+
+    @property
+    def resampling(self) -> Resampling:
+        return Resampling(self.resamples, self.seed)
 
     def _measuring(self) -> Measuring:
         return Measuring(self.level, self.prevalence, self.proportion_method)
@@ -143,7 +149,7 @@ class Reporting:
             return {"auc": BareEstimate(curve.auc)}
         level, method = self.level, self.method
         auc = attempt(
-            lambda: curve.interval(level, method, resamples=self.resamples, seed=self.seed)
+            lambda: auc_estimate(curve._marker, level, method, *self.resampling.settled())
         )
         classic = ("delong", "hanley-mcneil") if curve._marker.source.rows is None else ("delong",)
         test_method = "delong" if method == "delong" else "auto"
@@ -160,9 +166,11 @@ class Reporting:
             return {"operating_point": attempt(lambda: point_at(marker, cutoff, True, measuring))}
         point, validation = attempt(lambda: best_point(marker, criterion, measuring)), None
         due = self.validate is None and not marker.too_thin and min(marker.sizes) < VALIDATED_BELOW
-        if point and (self.validate or (due and detailed and not marker.source.lazy)):
+        if not has_choice(marker):
+            attempt.notes += [no_choice_note(marker)] * bool(self.validate)
+        elif point and (self.validate or (due and detailed and not marker.source.lazy)):
             validation = attempt(
-                lambda: Validation.of(marker, criterion, self.level, self.resamples, self.seed),
+                lambda: Validation.of(marker, criterion, measuring, *self.resampling.settled()),
                 asked=bool(self.validate),
             )
         elif point and due:

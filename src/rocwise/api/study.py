@@ -1,7 +1,7 @@
 """The whole analysis, as the command line and the page run it."""
 
 from contextlib import suppress
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any, Unpack
 
 from rocwise.api.comparisons import group_comparison, paired_comparison
@@ -47,8 +47,8 @@ def analyze(
     band: bool = False,
     binormal: bool = False,
     net_benefit: bool = False,
-    resamples: int = 2000,
-    seed: int = 0,
+    resamples: int | None = None,
+    seed: int | None = None,
     **options: Unpack[DataOptions],
 ) -> Study:
     """Analyse one or more scores: AUC, test, cutoff, and their comparison.
@@ -82,11 +82,14 @@ def analyze(
         Whether to give the average precision; by default when positives are under 10%.
     band, binormal, net_benefit
         Whether to add the `Roc` result of that name.
+    resamples, seed
+        For the bootstrap and `validate`; by default 2,000 and 0. Refused if neither can run.
     **options
         See `DataOptions`.
     """
     arguments = dict(locals())
     reporting = Reporting(**{field.name: arguments[field.name] for field in fields(Reporting)})
+    resamples, seed = reporting.resampling.settled()
     comparing = Comparing(
         level, method if method in METHODS else "auto", adjust, resamples=resamples, seed=seed
     )
@@ -139,6 +142,12 @@ def analyze(
         reporting.report(*entry, detailed=detailed)
         for entry in track(entries, len(entries), "Curves")
     )
+    resampled = method == "bootstrap" or any(each.validation for each in reports)
+    if not resampled and (unused := reporting.resampling.given):
+        # Other data would have used them, so the call itself is sound.
+        remarks.append(
+            f"No cutoff of these data was validated, so {' and '.join(unused)} had no use."
+        )
     n_whole = 0 if by is None else len(whole)
     return Study(
         curves=reports[n_whole:],
@@ -150,5 +159,7 @@ def analyze(
         _level=level,
         _remarks=tuple(remarks),
         _resamples=resamples,
-        _provenance=reproduce(analyze, arguments, sample),
+        _provenance=replace(
+            reproduce(analyze, arguments, sample), seed=seed if resampled else None
+        ),
     )

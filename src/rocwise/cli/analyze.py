@@ -7,7 +7,7 @@ import typer
 
 from rocwise.cli import data_options as data
 from rocwise.cli.file_options import Decimal, Encoding, File, Header, MissingCode, Sheet
-from rocwise.cli.output import FigureName, Json, Level, Plot, Report, Seed, announce, emit
+from rocwise.cli.output import FigureName, Json, Level, Plot, Report, announce, emit
 
 Prevalence = Annotated[
     float | None, typer.Option(help="Prevalence for predictive values; default the sample's own.")
@@ -76,8 +76,10 @@ def analyze(
     proportion_method: Annotated[str, typer.Option(help="wilson or clopper-pearson.")] = "wilson",
     reference: Annotated[float, typer.Option(help="The AUC to test against.")] = 0.5,
     adjust: data.Adjust = "holm",
-    resamples: data.Resamples = 2000,
-    seed: Seed = 0,
+    resamples: Annotated[
+        int | None, typer.Option(help="For the bootstrap and --validate; 2000 by default.")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(help="Of those resamples; 0 by default.")] = None,
     sheet: Sheet = None,
     decimal: Decimal = None,
     header: Header = None,

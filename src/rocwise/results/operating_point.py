@@ -31,6 +31,10 @@ LABELS = {
     "f1": "F1",
     "mcc": "MCC",
 }
+AT_MINIMUM = (
+    "The interval of a sensitivity at a fixed specificity, or the reverse, is from the order "
+    "statistics of both classes and allows for the cutoff being estimated (rocwise's own method)."
+)
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -50,6 +54,8 @@ class OperatingPoint(Result):
         The predictive values: at `prevalence` if one was stated, otherwise at the sample's own.
     chosen_by, tied_cutoffs
         For a cutoff chosen from the data: how, and all that are equally good, strictest first.
+    sensitivity_at, specificity_at
+        With `min_specificity` or `min_sensitivity`: the curve at that minimum, as `Roc` gives it.
     """
 
     cutoff: Cutoff | None = None
@@ -72,6 +78,10 @@ class OperatingPoint(Result):
     prevalence: float | None
     chosen_by: str | None = None
     tied_cutoffs: tuple[Cutoff, ...] = ()
+    min_sensitivity: float | None = None
+    min_specificity: float | None = None
+    sensitivity_at: Estimate | None = None
+    specificity_at: Estimate | None = None
     notes: tuple[str, ...] = ()
     _provenance: Provenance = field(default=Provenance(), compare=False)
 
@@ -90,6 +100,18 @@ class OperatingPoint(Result):
         rates = (self.sensitivity, self.specificity)
         return [None if rate is None else rate.to_cell() for rate in rates]
 
+    def minimum_facts(self) -> list[tuple[str, Cell]]:
+        """Return the curve at each minimum, which is what to quote for it."""
+        rates = (
+            ("Sensitivity at {} specificity", self.min_specificity, self.sensitivity_at),
+            ("Specificity at {} sensitivity", self.min_sensitivity, self.specificity_at),
+        )
+        return [
+            (with_interval(label.format(percent(least)), rate.level), rate.to_cell())
+            for label, least, rate in rates
+            if least is not None and rate is not None
+        ]
+
     def blocks(self) -> list[Block]:
         facts: list[tuple[str, Cell]] = []
         if self.rule is not None:
@@ -98,6 +120,7 @@ class OperatingPoint(Result):
             facts.append(("Chosen by", self.chosen_by))
         if len(self.tied_cutoffs) > 1:
             facts.append(("Equally good", listing(map(cutoff_text, self.tied_cutoffs[:1000]))))
+        facts += self.minimum_facts()
         matrix = Table(
             ["", "Truly positive", "Truly negative"],
             [["Called positive", self.tp, self.fp], ["Called negative", self.fn, self.tn]],
@@ -121,6 +144,8 @@ class OperatingPoint(Result):
             "limits for a count of one or two (Brown et al. 2001); the odds ratio has the log "
             "interval (Woolf 1955).",
         ]
+        if self.minimum_facts():
+            sentences.append(AT_MINIMUM)
         if self.prevalence is not None:
             sentences.append(
                 f"Predictive values and their limits are for a prevalence of "

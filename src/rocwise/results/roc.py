@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from rocwise.arrays import Array, Floats
 from rocwise.document import Cell, Document, Facts, Figure, Section
-from rocwise.errors import InputError, check_share
+from rocwise.errors import InputError, check_choice, check_share
 from rocwise.results.areas import PartialAuc, PrecisionRecall, check_range
-from rocwise.results.auc_inference import auc_estimate, auc_test
+from rocwise.results.auc_inference import INTERVAL_METHODS, auc_estimate, auc_test
 from rocwise.results.base import Pictured, frame, plain, read_only
-from rocwise.results.choice import GreyZone, best_point, criterion_of, point_at
+from rocwise.results.choice import GreyZone, best_point, criterion_of, point_at, rate_at
 from rocwise.results.curve_figures import (
     ScoreAxis,
     Trace,
@@ -23,6 +23,7 @@ from rocwise.results.cutoff_table import cutoff_columns
 from rocwise.results.estimate import Estimate, Test, with_interval
 from rocwise.results.marker import LAZY_POINTS, Marker
 from rocwise.results.operating_point import Measuring, OperatingPoint
+from rocwise.results.resampling import Resampling
 from rocwise.results.sample import Exclusion, Sample
 from rocwise.results.validation import Validation
 from rocwise.results.whole_curve import Band, Binormal, NetBenefit, default_trace
@@ -108,7 +109,12 @@ class Roc(Pictured):
         return read_only((fp[-1] - fp) / fp[-1])
 
     def interval(
-        self, level: float = 0.95, method: str = "auto", *, resamples: int = 2000, seed: int = 0
+        self,
+        level: float = 0.95,
+        method: str = "auto",
+        *,
+        resamples: int | None = None,
+        seed: int | None = None,
     ) -> Estimate:
         """Return the AUC with its confidence interval.
 
@@ -119,9 +125,13 @@ class Roc(Pictured):
             few subjects overlap. The others are "delong", "logit", "hanley-mcneil", "newcombe"
             and "bootstrap" (BCa, stratified).
         resamples, seed
-            For the bootstrap.
+            For the bootstrap alone; by default 2,000 and 0.
         """
-        return auc_estimate(self._marker, level, method, resamples, seed)
+        check_choice("method", method, INTERVAL_METHODS)
+        resampling = Resampling(resamples, seed)
+        if method != "bootstrap":
+            resampling.refuse('Set method to "bootstrap"')
+        return auc_estimate(self._marker, level, method, *resampling.settled())
 
     def test(
         self, reference: float = 0.5, alternative: str = "two-sided", method: str = "auto"
@@ -172,7 +182,8 @@ class Roc(Pictured):
     ) -> OperatingPoint:
         """Return the best cutoff: the strictest of those equally good.
 
-        Its accuracy is optimistic, because the same rows chose it; see `validate_best`.
+        Its accuracy is optimistic, because the same rows chose it; see `validate_best`. For
+        the curve itself at a minimum, see `sensitivity_at` and `specificity_at`.
 
         Parameters
         ----------
@@ -188,6 +199,21 @@ class Roc(Pictured):
         """
         criterion = criterion_of(rule, min_sensitivity, min_specificity, cost_ratio, prevalence)
         return best_point(self._marker, criterion, Measuring(level, prevalence, method))
+
+    def sensitivity_at(self, specificity: float, *, level: float = 0.95) -> Estimate:
+        """Return the best sensitivity of a cutoff that reaches `specificity`; 0 if none does.
+
+        The interval is for the population's curve at that specificity, so unlike that of `best`
+        it allows for the cutoff being estimated.
+        """
+        return rate_at(self._marker, "sensitivity", specificity, level)
+
+    def specificity_at(self, sensitivity: float, *, level: float = 0.95) -> Estimate:
+        """Return the best specificity of a cutoff that reaches `sensitivity`.
+
+        The interval is like that of `sensitivity_at`.
+        """
+        return rate_at(self._marker, "specificity", sensitivity, level)
 
     def grey_zone(
         self,
@@ -213,13 +239,15 @@ class Roc(Pictured):
         resamples: int = 2000,
         seed: int = 0,
     ) -> Validation:
-        """Repeat the choice of `best` on resamples, and score it on the rows that each left out."""
+        """Return the accuracy to expect of the cutoff of `best`, corrected for optimism."""
         criterion = criterion_of(rule, min_sensitivity, min_specificity, cost_ratio, prevalence)
         if prevalence is not None and criterion.rule not in ("cost", "f1"):
             raise InputError(
                 'prevalence changes only the choice by "cost" or "f1". Leave it out.', "prevalence"
             )
-        return Validation.of(self._marker, criterion, level, resamples, seed)
+        return Validation.of(
+            self._marker, criterion, Measuring(level, None, "wilson"), resamples, seed
+        )
 
     def partial_auc(
         self,

@@ -147,6 +147,13 @@ class Study(Reported):
         rates = [with_interval(name, level) for name in ("Sensitivity", "Specificity")]
         tables = [Table(["Curve", "Positives", "Negatives", with_interval("AUC", level)], areas)]
         tables += [Table(["Curve", "Rule", "Cutoff", *rates], cutoffs)] if cutoffs else []
+        minimums: list[list[Cell]] = [
+            [each.label, *fact]
+            for each in self._reports
+            if each.operating_point
+            for fact in each.operating_point.minimum_facts()
+        ]
+        tables += [Table(["Curve", "At the minimum", "Estimate"], minimums)] if minimums else []
         return [Section("Summary", tables)]
 
     def _methods(self) -> list[str]:
@@ -187,7 +194,11 @@ class Study(Reported):
             )
         scores = list(dict.fromkeys(each.score for each in reports))
         subject = ", ".join(scores) if len(scores) <= 3 else f"{len(scores)} scores"
-        first = reports[0].roc
+        # Hanley and McNeil's formula takes every row for an independent subject.
+        first, independent = (
+            reports[0].roc,
+            not (self._sample.cluster or self._sample.sample_weight),
+        )
         return Document(
             title=f"ROC analysis of {subject}",
             sections=[section for section in sections if section.blocks],
@@ -196,7 +207,9 @@ class Study(Reported):
             references=cited_in(methods),
             figures=lambda: study_figures(self.curves, self.all_rows, self._sample),
             cutoff_tables=self._cutoff_tables,
-            calculator=calculator(first.auc, first.n_positive, first.n_negative, self._level),
+            calculator=calculator(first.auc, first.n_positive, first.n_negative, self._level)
+            if independent
+            else None,
             provenance=self._provenance,
         )
 
@@ -214,14 +227,9 @@ def _curve_methods(report: CurveReport) -> Sequence[str]:
                 f"The cutoff is exploratory: the observed score with {point.chosen_by}{cited}."
             )
         sentences += ["A score equal to the cutoff is called positive.", *point.methods()]
-    if (validation := report.validation) is not None:
-        sentences.append(
-            f"To correct for optimism, the choice was repeated on {validation.resamples:,} "
-            f"bootstrap resamples (seed {validation.seed}) and scored on the rows left out."
-        )
+    for part in (report.validation, report.grey_zone):
+        sentences += part.methods() if part else []
     optional = {
-        "The grey zone lies between a cutoff that meets a minimum sensitivity and one that meets a "
-        "minimum specificity.": report.grey_zone,
         "Partial areas are given raw and standardised (McClish 1989).": report.partial_aucs,
         "Average precision is the sum of precision over the gains in recall.": (
             report.average_precision
@@ -230,7 +238,8 @@ def _curve_methods(report: CurveReport) -> Sequence[str]:
         "widened to allow for extreme observations that the sample may lack.": (
             report.partial_aucs or (report.average_precision and report.average_precision.method)
         ),
-        "The confidence band is simultaneous (Campbell 1994).": report.band,
+        "The confidence band is simultaneous, from the order statistics of both classes at a "
+        "critical value set by simulation (rocwise's own method).": report.band,
         "The binormal curve is by maximum likelihood (Dorfman and Alf 1969).": report.binormal,
         "Net benefit is by decision curve analysis (Vickers and Elkin 2006).": report.net_benefit,
     }

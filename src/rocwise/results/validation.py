@@ -5,18 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from rocwise.arrays import Floats
 from rocwise.document import Block, Document, Facts, Section, Table
-from rocwise.errors import UndefinedError, check_share
+from rocwise.errors import UndefinedError
 from rocwise.results.base import Result
-from rocwise.results.choice import best_cutoffs
+from rocwise.results.choice import best_cutoffs, table_at, threshold_of
 from rocwise.results.estimate import Estimate, with_interval
 from rocwise.results.marker import Marker, check_resampling, cutoff_text
-from rocwise.stats.cutoffs import Criterion, out_of_bag
-from rocwise.stats.intervals import hull
-from rocwise.stats.normal import critical_value
-from rocwise.stats.proportions import wilson_limits
+from rocwise.results.operating_point import Measuring
+from rocwise.stats.cutoffs import OPTIMISM_SHARE, Criterion, corrected, out_of_bag
 from rocwise.stats.resampling import Units
+from rocwise.stats.two_by_two import bounded_measures
 
 
 @dataclass(frozen=True, repr=False)
@@ -46,8 +44,7 @@ class Validation(Result):
     cutoff
         The chosen cutoff, and how it varies over resamples.
     sensitivity, specificity
-        Means over the rows that each resample left out. Their intervals are for the true
-        accuracy of the chosen cutoff.
+        The chosen cutoff's own rates less their optimism, with intervals for its true accuracy.
     """
 
     cutoff: CutoffEstimate
@@ -59,35 +56,46 @@ class Validation(Result):
 
     @classmethod
     def of(
-        cls, marker: Marker, criterion: Criterion, level: float, resamples: int, seed: int
+        cls, marker: Marker, criterion: Criterion, measuring: Measuring, resamples: int, seed: int
     ) -> "Validation":
         resamples, seed = check_resampling(resamples, seed)
-        level = check_share("level", level)
+        level = measuring.level
         steps = marker.steps("Validating a cutoff")
         marker.require_two_per_class()
-        chosen, tp, fp = best_cutoffs(marker, criterion).take(slice(1))
+        best = best_cutoffs(marker, criterion)
         trials = out_of_bag(Units.of(steps, marker.source.rows), criterion, resamples, seed)
-        if len(trials) < resamples // 10:
+        if (counted := len(trials.steps)) < resamples // 10:
             raise UndefinedError(
                 "The cutoff cannot be validated: hardly any resample has a cutoff that meets the "
                 "minimums and leaves out rows of both classes."
             )
-        tails = [(1 - level) / 2, (1 + level) / 2]
-        keys = steps.keys[np.quantile(trials[:, 0], tails, method="nearest").astype(int)]
+        chosen, keys = best.keys[:1], steps.keys[trials.step_limits(level)]
         ends = np.r_[min(keys[0], chosen[0]), max(keys[1], chosen[0])]
         low, high = marker.name_cutoffs(ends[::-1] if marker.scale.direction == "higher" else ends)
         value = marker.name_cutoffs(chosen)[0]
-        (m, n), sizes = marker.source.totals, marker.effective_sizes
-        sensitivity = _left_out_rate(tp[0] / m, sizes[0], trials[:, 1], trials[:, 3], level)
-        specificity = _left_out_rate(1 - fp[0] / n, sizes[1], trials[:, 2], trials[:, 4], level)
-        notes: tuple[str, ...] = ()
-        if len(trials) < 0.95 * resamples:
-            notes = (
-                f"Only {len(trials):,} of {resamples:,} resamples count towards the validation; "
+        cells, precision = table_at(marker, threshold_of(marker, best), level, best)
+        apparent, rates = bounded_measures(cells, precision, None, level, measuring.method), []
+        optimism = trials.optimism() if has_choice(marker) else [0.0, 0.0]
+        for name, excess in zip(("sensitivity", "specificity"), optimism, strict=True):
+            rate = corrected(apparent[name], excess, precision.sizes[name], level, measuring.method)
+            rates.append(Estimate(*rate, level, "optimism-corrected"))
+        notes: tuple[str, ...] = () if has_choice(marker) else (no_choice_note(marker),)
+        if counted < 0.95 * resamples:
+            notes += (
+                f"Only {counted:,} of {resamples:,} resamples count towards the validation; "
                 "the others had no cutoff that meets the minimums, or left out no row of a class.",
             )
         cutoff = CutoffEstimate(value, low, high, None, level, "bootstrap-percentile")
-        return cls(cutoff, sensitivity, specificity, resamples, seed, notes)
+        return cls(cutoff, rates[0], rates[1], resamples, seed, notes)
+
+    def methods(self) -> list[str]:
+        return [
+            f"To correct for optimism, the choice was repeated on {self.resamples:,} bootstrap "
+            f"resamples (seed {self.seed}), and each rate was lowered by {OPTIMISM_SHARE:g} times "
+            "its mean excess on the rows drawn over the rows left out. A corrected interval spans "
+            "the intervals around the apparent and the corrected rate. "
+            "Both rules are rocwise's own."
+        ]
 
     def blocks(self) -> list[Block]:
         rows: Any = [
@@ -102,15 +110,10 @@ class Validation(Result):
         return Document(title="Validation of the cutoff", sections=sections, notes=self.notes)
 
 
-def _left_out_rate(
-    apparent: float, size: float, left_out: Floats, drawn: Floats, level: float
-) -> Estimate:
-    """Return the mean rate on the rows left out, with limits for the chosen cutoff's own rate.
+def has_choice(marker: Marker) -> bool:
+    """Whether the score has more than one cutoff that divides the rows."""
+    return marker.source.summary().n_distinct > 2
 
-    They span Wilson's intervals around that mean, around the apparent rate, and around the
-    apparent rate less the optimism seen in the resamples.
-    """
-    mean, z = float(left_out.mean()), critical_value(level)
-    rates = np.clip([mean, apparent, apparent - (drawn.mean() - mean)], 0, 1).tolist()
-    low, high = hull(*(wilson_limits(rate, size, z) for rate in rates))
-    return Estimate(mean, low, high, None, level, "out-of-bag")
+
+def no_choice_note(marker: Marker) -> str:
+    return f"{marker.name} offers no choice of cutoffs, so there is no optimism to correct."

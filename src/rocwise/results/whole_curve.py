@@ -18,6 +18,7 @@ from rocwise.results.estimate import BareEstimate, percent
 from rocwise.results.marker import Marker
 from rocwise.scale import Scale, as_stored
 from rocwise.stats import curve
+from rocwise.stats.order_statistics import band_limits
 
 if TYPE_CHECKING:
     from polars import DataFrame
@@ -33,7 +34,7 @@ def default_trace(marker: Marker, level: float = 0.95) -> Trace:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Band(Pictured):
-    """A band that holds the whole true curve with probability at least `level`.
+    """A band that holds the whole true curve with probability `level`.
 
     Attributes
     ----------
@@ -53,14 +54,10 @@ class Band(Pictured):
         level = check_share("level", level)
         marker.require_independent("The band", "Use the intervals at a cutoff instead.")
         marker.require_two_per_class()
-        # The two classes are independent, so each needs only the root of the level.
-        up, across = (curve.kolmogorov_distance(size, level**0.5) for size in marker.sizes)
         grid = np.linspace(0, 1, _BAND_POINTS)
-        m, n = marker.source.totals
-        parts = marker.source.map_ranges(partial(curve.band_corners, grid, across))
-        fp, tp = np.concatenate(parts, axis=1)
-        low, high = curve.band(fp / n, tp / m, grid, across, up)
-        return cls(read_only(grid), read_only(low), read_only(high), level, "campbell", marker)
+        limits = band_limits(marker.source, grid, level)
+        fpr, low, high = map(read_only, (grid, *limits))
+        return cls(fpr, low, high, level, "order-statistics", marker)
 
     def to_frame(self) -> "DataFrame":
         """Return the band as a Polars frame."""

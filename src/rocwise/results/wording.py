@@ -6,6 +6,7 @@ from rocwise.errors import listing
 from rocwise.results.auc_inference import DESCRIPTIONS
 from rocwise.results.estimate import BareEstimate, Estimate, percent
 from rocwise.results.roc import Roc
+from rocwise.scale import Scale
 from rocwise.version import VERSION
 
 
@@ -19,12 +20,29 @@ def auc_methods(estimates: Iterable[Estimate | BareEstimate]) -> list[str]:
 
 
 def index_tests(curves: Iterable[Roc]) -> str:
-    scores = list(dict.fromkeys(f"{each.score} ({each.direction})" for each in curves))
+    scales = {each.score: each._marker.scale for each in curves}
+    scores = [f"{score} ({scale.direction})" for score, scale in scales.items()]
     subject = "index tests were" if len(scores) > 1 else "index test was"
-    return (
+    sentence = (
         f"The {subject} {listing(scores, 20)}; the direction that points to the positive class "
         "was set, not chosen from the data."
     )
+    return " ".join([sentence, *(part for each in scales.items() for part in _ranking(*each))])
+
+
+def _ranking(score: str, scale: Scale) -> list[str]:
+    """Return the sentences on values of a score that are not plain numbers."""
+    sentences = []
+    if scale.order is not None:
+        order = listing(scale.order, 50)
+        sentences.append(f"The categories of {score} were ranked, lowest first: {order}.")
+    for limit in scale.limits.values():
+        side = "below" if limit[0] in "<≤" else "above"
+        sentences.append(
+            f"Values of {score} beyond the detection limit ({limit}) were tied with each other "
+            f"and ranked {side} all measured values."
+        )
+    return sentences
 
 
 def closing(level: float) -> str:

@@ -7,11 +7,16 @@ import numpy as np
 
 from rocwise.arrays import Array, Floats, Mask
 from rocwise.counts import Cutoffs, Mass, ScoreRange
+from rocwise.stats.intervals import hull
+from rocwise.stats.proportions import Bounded, proportion
 from rocwise.stats.resampling import Draw, Units, resample
 
 RULES = ("youden", "closest", "cost", "f1")
 # Merits and rates this close may differ by rounding alone.
 _ROUNDING = 1e-13
+# The share of the gap between rows drawn and rows left out that is the sample's own optimism.
+# With Efron's 0.632 pure noise keeps a Youden index of 0.03, and 0.8 undersells a real marker.
+OPTIMISM_SHARE = 0.7
 
 
 class Criterion(NamedTuple):
@@ -90,11 +95,38 @@ class Criterion(NamedTuple):
         return best.take(undominated)
 
 
-def out_of_bag(units: Units, criterion: Criterion, resamples: int, seed: int) -> Floats:
-    """Choose a cutoff on each resample and score it on the rows left out.
+class Trials(NamedTuple):
+    """The choice of a cutoff, repeated on resamples.
 
-    Each row of the result has the chosen step, its sensitivity and specificity on the rows left
-    out, and the same on the rows drawn. Resamples where no cutoff meets the minimums are skipped.
+    `steps` has each resample's chosen step. `gaps` has its sensitivity and specificity on the rows
+    drawn, less those on the rows left out.
+    """
+
+    steps: Array
+    gaps: Floats
+
+    def step_limits(self, level: float) -> Array:
+        tails = [(1 - level) / 2, (1 + level) / 2]
+        limits: Array = np.quantile(self.steps, tails, method="nearest")
+        return limits
+
+    def optimism(self) -> list[float]:
+        """Return how far the sample flatters its own cutoff's sensitivity and specificity."""
+        return [max(0.0, OPTIMISM_SHARE * gap) for gap in self.gaps.mean(axis=0).tolist()]
+
+
+def corrected(
+    apparent: Bounded, optimism: float, size: float, level: float, method: str
+) -> Bounded:
+    """Return a rate less its optimism, with limits that span the intervals around both."""
+    lowered = proportion(max(0.0, apparent.value - optimism), size, level, method)
+    return Bounded(lowered.value, *hull((lowered.low, lowered.high), (apparent.low, apparent.high)))
+
+
+def out_of_bag(units: Units, criterion: Criterion, resamples: int, seed: int) -> Trials:
+    """Choose a cutoff on each resample, and score it on the rows drawn and on those left out.
+
+    Resamples where no cutoff meets the minimums are skipped.
     """
 
     def choose_and_score(draws: list[Draw]) -> Floats:
@@ -118,6 +150,7 @@ def out_of_bag(units: Units, criterion: Criterion, resamples: int, seed: int) ->
             np.take_along_axis(called, step[:, None], axis=1) / total
             for called, total in ((drawn.tp, drawn.n_positive), (drawn.fp, drawn.n_negative))
         )
-        return np.column_stack((found, rates[0], 1 - rates[1], tpr, 1 - fpr))
+        return np.column_stack((found, tpr[:, 0] - rates[0], rates[1] - fpr[:, 0]))
 
-    return resample(units.strata, choose_and_score, resamples, seed)
+    trials = resample(units.strata, choose_and_score, resamples, seed)
+    return Trials(trials[:, 0].astype(int), trials[:, 1:])
