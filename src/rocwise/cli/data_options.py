@@ -44,7 +44,6 @@ SampleWeight = Annotated[str | None, column("Column of sampling weights.")]
 Cluster = Annotated[str | None, column("Column of the subject or site, for related rows.")]
 By = Annotated[str | None, column("Column of subgroups.")]
 Adjust = Annotated[str, typer.Option(metavar="holm|none", help="Adjustment of several p-values.")]
-Resamples = Annotated[int, typer.Option(help="Number of bootstrap resamples.")]
 
 _OUTPUT = ("as_json", "plot", "figure", "report", "table", "gate")
 
