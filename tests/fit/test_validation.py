@@ -66,7 +66,8 @@ def test_variances_are_those_of_mean_placements_times_the_stability_factor():
     fit = rw.fit(truth, table, models={"a": "logistic", "b": GaussianNB()}, folds=4, repeats=3)
     contrasts = np.array([[1, 0], [0, 1], [1, -1]])
     held_out, shares, areas, everyone = np.zeros((3, 200)), np.zeros(200), [], []
-    for fold in [assign_folds(truth == 1, None, 4, rng) for _ in range(3)]:
+    dealt = np.array([assign_folds(truth == 1, None, 4, rng) for _ in range(3)])
+    for fold in dealt:
         for out in (fold == k for k in range(4)):
             models = [each.fit(table[~out], truth[~out]) for each in peers]
             scores = np.array([each.predict_proba(table)[:, 1] for each in models])
@@ -83,7 +84,10 @@ def test_variances_are_those_of_mean_placements_times_the_stability_factor():
         size, placed = np.sum(truth == label), np.mean(everyone, axis=axis)
         variance += influence[:, truth == label].var(axis=1, ddof=1) * size
         placed -= placed.mean(axis=2, keepdims=True)
-        among += placed.var(axis=0).mean(axis=1) / size
+        turns = dealt[:, None, truth == label] + np.array([0, 4, 8])[:, None, None]
+        placed = np.take_along_axis(placed, turns, 0)
+        placed -= placed.mean(axis=2, keepdims=True)
+        among += placed.var(axis=0, ddof=1).mean(axis=1) / size
         total += placed.var(axis=2).mean(axis=0) / size
     factors = 1 + np.minimum(4 * among / total, 4 / 3) / (1 - among / total * 2 / 3)
     found = [*(each.auc for each in fit.models.values()), fit.comparison.pairs[0].difference]

@@ -59,7 +59,9 @@ def _cross_validation(
         for _ in range(repeats or usual_repeats(fewest, len(cases.rows), folds))
     ]
     turns = [np.flatnonzero(fold == each) for fold in dealt for each in range(folds)]
-    return Split(cases, cases, turns, folds, probe_rows(cases.positive, rng)), dealt[0]
+    probe = probe_rows(cases.positive, rng)
+    probe_turns = np.array([fold[probe] for fold in dealt]) + folds * np.arange(len(dealt))[:, None]
+    return Split(cases, cases, turns, folds, probe, probe_turns), dealt[0]
 
 
 def _compare(
@@ -69,11 +71,10 @@ def _compare(
     dataset = split.judged.scored({name: each.scores[0] for name, each in trained.items()})
     sample, markers = dataset.sample, [dataset.marker(name) for name in trained]
     if not split.folded:
-        contrasts, fold_aucs, _ = on_test_table(dataset, options)
+        contrasts, fold_aucs, _ = on_test_table(dataset, markers, options)
         curves = {marker.name: HeldOutRoc(marker, sample) for marker in markers}
         return ModelComparison(FrozenMapping(curves), None, contrasts, sample), fold_aucs
-    sizes = markers[0].effective_sizes
-    contrasts, fold_aucs, factors = over_folds(split, trained, dataset, sizes, options)
+    contrasts, fold_aucs, factors = over_folds(split, trained, dataset, markers, options)
     curves = {
         marker.name: PooledRoc(marker, sample, contrasts.evidence[marker.name], factor)
         for marker, factor in zip(markers, factors.diagonal().tolist(), strict=True)

@@ -1,6 +1,7 @@
 """The AUCs of held-out scores, with their covariance: on a test table, or over folds."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
@@ -10,6 +11,8 @@ from rocwise.api.training import Split, Trained
 from rocwise.arrays import Array, Floats
 from rocwise.inputs.memory import MemoryDataset
 from rocwise.results.contrasts import Comparing, Contrasts
+from rocwise.results.marker import Marker
+from rocwise.stats.allowance import Allowance
 from rocwise.stats.influence import Linearized, centred
 from rocwise.stats.intervals import Evidence
 from rocwise.stats.models import folds
@@ -24,16 +27,17 @@ class Judged(NamedTuple):
     factors: Floats
 
 
-def on_test_table(dataset: MemoryDataset, options: Comparing) -> Judged:
-    names = list(dataset.scores)
-    if len(names) == 1:
-        evidence, covariance = [dataset.marker(*names).evidence], None
-    else:
-        markers, covariance, *_ = dataset.paired(resampled=False)
-        evidence = [marker.evidence for marker in markers]
-    named = dict(zip(names, evidence, strict=True))
-    contrasts = Contrasts(named, [dataset.sizes[0]] * len(names), options, covariance)
-    return Judged(contrasts, np.empty((len(names), 0)), np.ones((len(names), len(names))))
+def _designed(markers: Sequence[Marker]) -> Sequence[Marker]:
+    return () if markers[0].source.rows is None else markers
+
+
+def on_test_table(dataset: MemoryDataset, markers: Sequence[Marker], options: Comparing) -> Judged:
+    count, named = len(markers), {marker.name: marker.evidence for marker in markers}
+    contrasts = Contrasts(named, [dataset.sizes[0]] * count, options, designed=_designed(markers))
+    if count > 1:
+        paired = dataset.paired(resampled=False)
+        contrasts = replace(contrasts, covariance=paired.covariance, rankings=paired.rankings)
+    return Judged(contrasts, np.empty((count, 0)), np.ones((count, count)))
 
 
 def _over_turns(split: Split, name: str, scores: Floats) -> tuple[list[float], Floats]:
@@ -61,7 +65,8 @@ def _over_turns(split: Split, name: str, scores: Floats) -> tuple[list[float], F
 
 
 def _factors(split: Split, probed: list[Floats], sizes: tuple[float, float]) -> Floats:
-    placed = [folds.placements(each, split.training.positive[split.probe]) for each in probed]
+    positive = split.training.positive[split.probe]
+    placed = [folds.placements(each, positive, split.probe_turns) for each in probed]
     factors = np.diag([folds.inflation(each, sizes, split.folds, split.repeats) for each in placed])
     for i, j in combinations(range(len(placed)), 2):
         gaps = list(map(np.subtract, placed[i], placed[j]))
@@ -73,7 +78,7 @@ def over_folds(
     split: Split,
     trained: Mapping[str, Trained],
     dataset: MemoryDataset,
-    sizes: tuple[float, float],
+    markers: Sequence[Marker],
     options: Comparing,
 ) -> Judged:
     found = [_over_turns(split, name, each.scores) for name, each in trained.items()]
@@ -83,13 +88,16 @@ def over_folds(
         for mask, stratum in zip(dataset.masks, dataset.strata, strict=True)
     ]
     joint = Linearized(dataset.strata, influences)
-    factors = _factors(split, [each.probed for each in trained.values()], sizes)
+    factors = _factors(
+        split, [each.probed for each in trained.values()], markers[0].effective_sizes
+    )
     covariance = folds.inflated(joint.covariance(), factors)
-    named = {}
-    for place, name in enumerate(trained):
-        m, n = (max(1.0, size / factors[place, place]) for size in sizes)
-        named[name] = Evidence(
-            float(fold_aucs[place].mean()), float(covariance[place, place]), m, n
-        )
-    contrasts = Contrasts(named, [dataset.sizes[0]] * len(named), options, covariance)
+    named, designed = {}, _designed(markers)
+    for place, marker in enumerate(markers):
+        m, n = (max(min(size, 2), size / factors[place, place]) for size in marker.effective_sizes)
+        auc, variance = float(fold_aucs[place].mean()), float(covariance[place, place])
+        allowance = marker.evidence.allowance if designed else Allowance()
+        named[marker.name] = Evidence(auc, variance, float(m), float(n), allowance)
+    sizes = [dataset.sizes[0]] * len(named)
+    contrasts = Contrasts(named, sizes, options, covariance, designed=designed)
     return Judged(contrasts, fold_aucs, factors)

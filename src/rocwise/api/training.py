@@ -26,7 +26,8 @@ class Split(NamedTuple):
     """The training cases, and the rows of `judged` that are held out in each turn.
 
     In cross-validation `judged` is `training` itself, every `folds` turns make one repeat, and a
-    turn trains on the other rows. Every turn's model also scores the rows of `probe`.
+    turn trains on the other rows. Every turn's model also scores the rows of `probe`, and
+    `probe_turns` has the turn that holds each of those out in each repeat.
     """
 
     training: Cases
@@ -34,6 +35,7 @@ class Split(NamedTuple):
     turns: Sequence[Array]
     folds: int = 1
     probe: Array = np.empty(0, int)
+    probe_turns: Array = np.empty((1, 0), int)
 
     @property
     def folded(self) -> bool:

@@ -58,36 +58,40 @@ def inflation(
 ) -> float:
     """Return the factor by which training raises the variance of a cross-validated AUC.
 
-    `placements` has a (models of the folds, rows) array for each class, all on the same rows; for
-    a difference of AUCs, their differences. DeLong's variance takes the rows as independent, but
-    each row also moves the models that score the others. That covariance is at most the variance
-    of a row's placement from one training sample to another, which the jackknife puts at `folds`
-    times its variance among these models. Nadeau and Bengio's (2003) term is the ceiling.
+    DeLong's variance takes the rows as independent, but each row also moves the models that score
+    the others. That covariance is at most the variance of a row's placement from one training
+    sample to another, which the jackknife puts at `folds` times its variance among the folds'
+    models. Nadeau and Bengio's (2003) term is the ceiling.
+
+    `placements` has a (models, rows) array for each class; for a difference of AUCs, differences.
+    With repeats, a row's models are those that held it out. Otherwise they are all the folds',
+    which errs on the wide side for a model that remembers its training rows.
     """
     among = total = 0.0
     for each, size in zip(placements, sizes, strict=True):
         deviations = each - each.mean(axis=1, keepdims=True)
-        among += deviations.var(axis=0).mean() / size
+        among += deviations.var(axis=0, ddof=int(repeats > 1)).mean() / size
         total += np.square(deviations).mean() / size
-    unstable = float(among / total) if total else 0.0
+    unstable = min(1.0, float(among / total)) if total else 0.0
     added = min(folds * unstable, folds / (folds - 1))
     # That is a share of one model's variance, part of which a mean over repeats has lost.
     return 1 + added / (1 - unstable * (1 - 1 / repeats))
 
 
-def placements(scores: Floats, positive: Mask) -> list[Floats]:
-    """Return, for each class and row of `scores`, the share of the other class ranked rightly."""
+def placements(scores: Floats, positive: Mask, held_out: Array) -> list[Floats]:
+    """Return what `inflation` takes, from the (models, rows) scores that every model gives.
 
-    def beaten(own: Floats, others: Floats) -> Floats:
-        below = [
-            ranked.searchsorted(row) + ranked.searchsorted(row, "right")
-            for row, ranked in zip(own, np.sort(others), strict=True)
-        ]
-        shares: Floats = np.array(below) / (2 * others.shape[1])
-        return shares
+    `held_out` is (repeats, rows): the model that was not trained on that row.
+    """
 
-    positives, negatives = scores[:, positive], scores[:, ~positive]
-    return [beaten(positives, negatives), 1 - beaten(negatives, positives)]
+    def beaten(own: Mask, sign: int) -> Floats:
+        pairs = zip(sign * scores[:, own], np.sort(sign * scores[:, ~own]), strict=True)
+        below = [rest.searchsorted(row) + rest.searchsorted(row, "right") for row, rest in pairs]
+        shares: Floats = np.array(below) / (2 * np.count_nonzero(~own))
+        shares -= shares.mean(axis=1, keepdims=True)
+        return np.take_along_axis(shares, held_out[:, own], 0) if len(held_out) > 1 else shares
+
+    return [beaten(positive, 1), beaten(~positive, -1)]
 
 
 def inflated(covariance: Floats, factors: Floats) -> Floats:
