@@ -14,6 +14,7 @@ from rocwise.inputs.dataset import Dataset, Groups
 from rocwise.inputs.labels import one_class_error
 from rocwise.inputs.load import load
 from rocwise.inputs.request import DataOptions, Request, Spec, named_scores, spec_name
+from rocwise.render.progress import track
 from rocwise.results.base import FrozenMapping
 from rocwise.results.comparison import Comparison
 from rocwise.results.contrasts import Comparing, Contrasts
@@ -35,7 +36,9 @@ def paired_comparison(dataset: Dataset, options: Comparing) -> Comparison:
         else Evidence(marker.auc, float(variance), *markers[0].effective_sizes)
         for marker, variance in zip(markers, covariance.diagonal(), strict=True)
     }
-    replicates = resampling.paired_areas(rows, options.resamples, options.seed) if rows else None
+    replicates = (
+        resampling.paired_areas(rows, options.resamples, options.seed, track) if rows else None
+    )
     sizes = [dataset.sizes[0]] * len(markers)
     return Comparison(
         FrozenMapping({marker.name: Roc(marker, dataset.sample) for marker in markers}),
@@ -49,7 +52,7 @@ def paired_comparison(dataset: Dataset, options: Comparing) -> Comparison:
 def _independent_replicates(markers: Mapping[str, Marker], options: Comparing) -> Any:
     columns = [
         resampling.Units.of(marker.steps("The bootstrap"), marker.source.rows).areas(
-            options.resamples, options.seed + (place << 54)
+            options.resamples, options.seed + (place << 54), track
         )
         for place, marker in enumerate(markers.values())
     ]

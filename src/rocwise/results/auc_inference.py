@@ -4,6 +4,7 @@ import math
 
 from rocwise.document import Calculator
 from rocwise.errors import InputError, UndefinedError, check_choice, check_share
+from rocwise.render.progress import track
 from rocwise.results.estimate import Estimate, Test
 from rocwise.results.marker import Marker, check_resampling
 from rocwise.stats import auc as areas
@@ -77,7 +78,7 @@ def _bootstrap_estimate(marker: Marker, level: float, resamples: int, seed: int)
     purpose = "The bootstrap"
     evidence, z = marker.evidence, critical_value(level)
     units = resampling.Units.of(marker.steps(purpose), marker.source.rows)
-    replicates = units.areas(*check_resampling(resamples, seed))
+    replicates = units.areas(*check_resampling(resamples, seed), track)
     acceleration = marker.linearized_auc(purpose).acceleration()
     critical, method = evidence.allowance.critical(z), "bootstrap"
     limits = resampling.bca_limits(replicates, evidence.auc, acceleration, critical)

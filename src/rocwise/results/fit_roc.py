@@ -8,6 +8,7 @@ from rocwise.results.choice import point_at
 from rocwise.results.curve_figures import Trace
 from rocwise.results.estimate import Estimate, Test
 from rocwise.results.operating_point import Measuring, OperatingPoint
+from rocwise.results.resampling import Resampling
 from rocwise.results.roc import Roc
 from rocwise.scale import Cutoff
 from rocwise.stats.intervals import Evidence
@@ -57,9 +58,15 @@ class PooledRoc(HeldOutRoc):
         return Trace(self.score, self._marker, self.interval())
 
     def interval(
-        self, level: float = 0.95, method: str = "auto", *, resamples: int = 2000, seed: int = 0
+        self,
+        level: float = 0.95,
+        method: str = "auto",
+        *,
+        resamples: int | None = None,
+        seed: int | None = None,
     ) -> Estimate:
         _check_default(method)
+        Resampling(resamples, seed).refuse("Judge the model on a test table")
         found = default_estimate(self._evidence, check_share("level", level))
         return replace(found, method=over_folds(found.method))
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from rocwise.document import Block, Document, Facts, Section, Table
 from rocwise.errors import UndefinedError
+from rocwise.render.progress import track
 from rocwise.results.base import Result
 from rocwise.results.choice import best_cutoffs, table_at, threshold_of
 from rocwise.results.estimate import Estimate, with_interval
@@ -63,7 +64,7 @@ class Validation(Result):
         steps = marker.steps("Validating a cutoff")
         marker.require_two_per_class()
         best = best_cutoffs(marker, criterion)
-        trials = out_of_bag(Units.of(steps, marker.source.rows), criterion, resamples, seed)
+        trials = out_of_bag(Units.of(steps, marker.source.rows), criterion, resamples, seed, track)
         if (counted := len(trials.steps)) < resamples // 10:
             raise UndefinedError(
                 "The cutoff cannot be validated: hardly any resample has a cutoff that meets the "

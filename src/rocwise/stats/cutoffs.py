@@ -9,7 +9,7 @@ from rocwise.arrays import Array, Floats, Mask
 from rocwise.counts import Cutoffs, Mass, ScoreRange
 from rocwise.stats.intervals import hull
 from rocwise.stats.proportions import Bounded, proportion
-from rocwise.stats.resampling import Draw, Units, resample
+from rocwise.stats.resampling import Draw, Track, Units, resample
 
 RULES = ("youden", "closest", "cost", "f1")
 # Merits and rates this close may differ by rounding alone.
@@ -123,7 +123,9 @@ def corrected(
     return Bounded(lowered.value, *hull((lowered.low, lowered.high), (apparent.low, apparent.high)))
 
 
-def out_of_bag(units: Units, criterion: Criterion, resamples: int, seed: int) -> Trials:
+def out_of_bag(
+    units: Units, criterion: Criterion, resamples: int, seed: int, track: Track
+) -> Trials:
     """Choose a cutoff on each resample, and score it on the rows drawn and on those left out.
 
     Resamples where no cutoff meets the minimums are skipped.
@@ -152,5 +154,5 @@ def out_of_bag(units: Units, criterion: Criterion, resamples: int, seed: int) ->
         )
         return np.column_stack((found, tpr[:, 0] - rates[0], rates[1] - fpr[:, 0]))
 
-    trials = resample(units.strata, choose_and_score, resamples, seed)
+    trials = resample(units.strata, choose_and_score, resamples, seed, track)
     return Trials(trials[:, 0].astype(int), trials[:, 1:])

@@ -1,13 +1,12 @@
 """The one resampling engine. It redraws the masses of sorted rows, so it never sorts again."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from rocwise.arrays import Array, Floats
 from rocwise.counts import Steps
-from rocwise.render.progress import track
 from rocwise.source import RankedRows, Stratum
 from rocwise.stats.auc import resampled_areas
 from rocwise.stats.influence import negative_cells
@@ -21,6 +20,9 @@ _BATCH_ENTRIES = 2**18
 _QUICK_ENTRIES = 10**7
 # Drawing one cell's count costs about as much as drawing this many subjects.
 _SUBJECTS_PER_CELL = 12
+
+# Passes on the batches of a long job, given their number and a title, and may show its progress.
+Track = Callable[[Iterator[Array], int, str], Iterator[Array]]
 
 
 class Draw(NamedTuple):
@@ -65,7 +67,11 @@ def _draw_subjects(rng: np.random.Generator, resamples: int, stratum: Stratum) -
 
 
 def resample(
-    strata: Sequence[Stratum], statistic: Callable[[list[Draw]], Array], resamples: int, seed: int
+    strata: Sequence[Stratum],
+    statistic: Callable[[list[Draw]], Array],
+    resamples: int,
+    seed: int,
+    track: Track,
 ) -> Array:
     """Return `statistic` of every resample: subjects within each stratum, or whole clusters.
 
@@ -126,14 +132,14 @@ class Units(NamedTuple):
             steps = steps._replace(fp_before=fp_before, fp=fp)
         return cls((positives, negatives), steps)
 
-    def areas(self, resamples: int, seed: int) -> Floats:
+    def areas(self, resamples: int, seed: int, track: Track) -> Floats:
         def area(draws: list[Draw]) -> Floats:
             return resampled_areas(self.positions.reweigh(draws[0].mass, draws[1].mass))
 
-        return resample(self.strata, area, resamples, seed)
+        return resample(self.strata, area, resamples, seed, track)
 
 
-def paired_areas(scores: Sequence[RankedRows], resamples: int, seed: int) -> Floats:
+def paired_areas(scores: Sequence[RankedRows], resamples: int, seed: int, track: Track) -> Floats:
     """Return a (resamples, scores) array of AUCs, every score on the same resampled rows."""
 
     def areas(draws: list[Draw]) -> Floats:
@@ -146,7 +152,7 @@ def paired_areas(scores: Sequence[RankedRows], resamples: int, seed: int) -> Flo
             columns.append(resampled_areas(rows.positions.reweigh(positives, negatives)))
         return np.column_stack(columns)
 
-    return resample(scores[0].strata, areas, resamples, seed)
+    return resample(scores[0].strata, areas, resamples, seed, track)
 
 
 def percentile_limits(replicates: Floats, z: float) -> Limits:
