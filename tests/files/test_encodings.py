@@ -39,6 +39,8 @@ def test_an_assumed_code_page_is_named():
     ]:
         with pytest.raises(rw.InputError, match=r"Windows-1252.*set encoding"):
             rw.roc(truth, score, data=file, **options)
+    with pytest.raises(rw.InputError, match="Windows-1252"):
+        rw.multiclass("truth", {"léčen": "score", "b": "score"}, data=file)
 
 
 @pytest.mark.parametrize("method", ["write_sav", "write_dta", "write_xport"])

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from rocwise.arrays import Mask
 from rocwise.errors import InputError, UndefinedError, listing
 from rocwise.inputs.codes import dense_codes
+from rocwise.inputs.column import explaining
 from rocwise.inputs.labels import fold
 from rocwise.inputs.memory import MemoryDataset
 from rocwise.inputs.request import Request
@@ -37,12 +38,13 @@ def load_classes(request: Request) -> ClassRows:
     places = {fold(label): code for code, label in enumerate(labels)}
     wanted = {fold(name): name for name in request.scores}
     if places.keys() - wanted.keys() or len(wanted) != len(request.scores) or len(wanted) < 2:
-        raise InputError(
-            f"{truth} has the classes {listing(map(repr, labels))}, but the scores are for "
-            f"{listing(map(repr, request.scores))}. Give one score for each of two or more "
-            "classes, named as the class or as a {class: column} mapping.",
-            "score",
-        )
+        with explaining(rows.assumed):
+            raise InputError(
+                f"{truth} has the classes {listing(map(repr, labels))}, but the scores are for "
+                f"{listing(map(repr, request.scores))}. Give one score for each of two or more "
+                "classes, named as the class or as a {class: column} mapping.",
+                "score",
+            )
     scores = {name: rows.score(name) for key, name in wanted.items() if key in places}
     design = rows.design()
     sample = rows.describe(truth, "", "")

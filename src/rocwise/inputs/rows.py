@@ -64,6 +64,7 @@ class Rows:
         self.n_rows = len(next(iter(self.columns.values())).values)
         self._missing: dict[str, Mask] = {}
         self._others: dict[str, Mask] = {}
+        self.assumed = self._table.assumed
         self._remarks = list(self._table.notes)
         # Every row that is not analysed, and then by reason those that are counted as dropped.
         self.left_out: Mask | None = None
@@ -92,7 +93,7 @@ class Rows:
         def hint(rarest: Label) -> str:
             return f"{rarest.text!r} is first in {self.place(rows_with(column, [rarest]))}."
 
-        with explaining(self._table.assumed):
+        with explaining(self.assumed):
             classes = labelling.choose_classes(
                 column.name,
                 labels_of(column, found),
@@ -158,7 +159,7 @@ class Rows:
                 each for each in column.labels or () if labelling.fold(each) not in MISSING_WORDS
             ]
         labels = labels_of(column)
-        with explaining(self._table.assumed):
+        with explaining(self.assumed):
             ranks = recoded(column, labelling.ranks_in_order(column.name, labels, order), labels)
         self.mark_missing(column.name, ranks < 0)
         names = tuple(each.item() if isinstance(each, np.generic) else each for each in order)
