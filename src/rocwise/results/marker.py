@@ -9,12 +9,11 @@ from rocwise.errors import InputError, UndefinedError, check_whole, counted
 from rocwise.scale import Cutoff, Scale, Threshold
 from rocwise.source import Source
 from rocwise.stats import auc as areas
-from rocwise.stats.allowance import Allowance, swapped, weights_vary
+from rocwise.stats.allowance import Allowance, crossed_rows
 from rocwise.stats.curve import thin
 from rocwise.stats.influence import (
     Linearized,
     auc_gradient,
-    crossed_auc_influences,
     effective_size,
     n_units,
 )
@@ -111,9 +110,7 @@ class Marker:
     def influences(self) -> tuple[Linearized, Linearized | None]:
         """The arguments of `Allowance.of` for the AUC, under clusters or sampling weights."""
         found, rows = self.linearized_auc("An interval"), self.source.rows
-        if rows is None or not weights_vary(rows.strata):
-            return found, None
-        return found, Linearized(swapped(rows.strata), crossed_auc_influences(rows, self.auc))
+        return found, rows and crossed_rows(rows, auc_gradient)
 
     def allowance_against(self, other: "Marker") -> Allowance:
         """Return the allowance of this AUC minus that of another score of the same rows."""

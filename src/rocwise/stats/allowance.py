@@ -12,9 +12,17 @@ from typing import NamedTuple
 import numpy as np
 
 from rocwise.arrays import Floats
+from rocwise.counts import Steps
 from rocwise.sorting import select
-from rocwise.source import Stratum
-from rocwise.stats.influence import Linearized, cluster_shares, kish_size, n_units
+from rocwise.source import RankedRows, Stratum
+from rocwise.stats.influence import (
+    Gradient,
+    Linearized,
+    cluster_shares,
+    crossed_influences,
+    kish_size,
+    n_units,
+)
 from rocwise.stats.student import t_from_z
 
 Limits = tuple[float, float]
@@ -52,7 +60,7 @@ class Allowance(NamedTuple):
         """Return the allowance of the first statistic. Every stratum needs two or more units.
 
         A stratum may lack heavy rows that only another shows to exist. `crossed` holds such rows
-        for each stratum, with the influence that they would have there; see `swapped`.
+        for each stratum, with the influence that they would have there; see `crossed_rows`.
         """
         unseen = _unseen(found, crossed)
         if not found.clustered:
@@ -142,6 +150,13 @@ def swapped(strata: Sequence[Stratum]) -> tuple[Stratum, Stratum]:
 
     positives, negatives = strata
     return moved(negatives, positives), moved(positives, negatives)
+
+
+def crossed_rows(rows: RankedRows, gradient_of: Callable[[Steps], Gradient]) -> Linearized | None:
+    """Return `crossed` of `Allowance.of` for a statistic of the curve, if weights call for it."""
+    if not weights_vary(rows.strata):
+        return None
+    return Linearized(swapped(rows.strata), crossed_influences(rows, gradient_of))
 
 
 def _unseen(found: Linearized, crossed: Linearized | None) -> Limits:

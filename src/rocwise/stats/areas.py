@@ -8,6 +8,7 @@ import numpy as np
 from rocwise.arrays import Array, Floats
 from rocwise.counts import ScoreRange, Steps
 from rocwise.source import RankedRows
+from rocwise.stats.allowance import Allowance, crossed_rows
 from rocwise.stats.influence import Gradient, Linearized, effective_size, totals_from_the_end
 from rocwise.stats.intervals import Limits, hull, logit_limits
 from rocwise.threads import map_threads
@@ -184,16 +185,18 @@ def share_limits(
     with a few subjects added at the worst end, and the upper limit with them at the best.
     """
 
-    def variance_of(steps: Steps, rows: RankedRows | None = None) -> float:
-        return Linearized.of(steps, share.gradient(steps), rows).variance()
+    def variance_of(steps: Steps) -> float:
+        return Linearized.of(steps, share.gradient(steps), None).variance()
 
-    def limits(value: float, variance: float) -> Limits:
+    def limits(value: float, variance: float, z: float) -> Limits:
         if not _ROUNDING < value < 1 - _ROUNDING:
             return min(value, 1.0), min(value, 1.0)
         return logit_limits(value, math.sqrt(variance), z)
 
-    variance, design_effect = variance_of(steps, rows), 1.0
-    own = limits(share.value(steps), variance)
+    found, value = Linearized.of(steps, share.gradient(steps), rows), share.value(steps)
+    allowance = Allowance.of(found, crossed_rows(rows, share.gradient)) if rows else Allowance()
+    variance, design_effect = found.variance(), 1.0
+    own = allowance.limits(lambda critical: limits(value, variance, critical), value, z)
     if rows is not None:
         # A design is worth between its independent units and its subjects, as its variance says.
         least = np.maximum([effective_size(each) for each in rows.strata], 2)
@@ -205,7 +208,7 @@ def share_limits(
 
     def padded_limit(favourable: bool) -> float:
         padded = _padded(steps, share.padding, favourable=favourable)
-        return limits(share.value(padded), variance_of(padded) * design_effect)[favourable]
+        return limits(share.value(padded), variance_of(padded) * design_effect, z)[favourable]
 
     low, high = map_threads(padded_limit, (False, True), elements=len(steps.keys))
     return hull(own, (low, high)), math.sqrt(variance)

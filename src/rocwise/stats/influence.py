@@ -4,7 +4,7 @@ A row's *influence* is how far one unit of its mass moves a statistic. For the A
 subjects this gives DeLong's variance; with clusters it gives Obuchowski's (1997).
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -105,22 +105,24 @@ def effective_size(stratum: Stratum) -> float:
     return 1 / float(np.sum(cluster_shares([stratum]) ** 2))
 
 
-def crossed_auc_influences(rows: RankedRows, auc: float) -> list[Floats]:
-    """Return the influence on the AUC of each negative as a positive, then of each positive."""
-    tallies = (rows.by_row.positives, rows.by_row.negatives)
+def crossed_influences(rows: RankedRows, gradient_of: Callable[[Steps], Gradient]) -> list[Floats]:
+    """Return the influence of each negative were it a positive, then the reverse."""
+    keys, *ends = rows.by_row.cutoffs()
+    edges = [np.append(0, end) for end in ends]
+    tp, fp = (
+        running_total(np.ones(len(order)) if each.mass is None else each.mass.take(order)).take(at)
+        for each, order, at in zip(rows.strata, rows.orders, edges, strict=True)
+    )
+    # A trace of a positive at every score gives the curve a step, and so a derivative, there.
+    tp = tp + np.linspace(0, _TINY * tp[-1], len(tp))
+    gradient = gradient_of(Steps(keys, np.diff(tp), tp[1:], fp[:-1], fp[1:], tp[-1], fp[-1]))
+    negative = totals_from_the_end(gradient.fp_before + gradient.fp) - gradient.fp_before
     crossed = []
-    for place, sign in ((1, -1), (0, 1)):
-        stratum, order, ties = rows.strata[place], rows.orders[place], tallies[place].running
-        mass, others = stratum.mass, rows.strata[1 - place].mass
-        assert mass is not None
-        assert others is not None
-        running = running_total(mass.take(order))
-        if ties is not None:
-            running = running.take(ties)
-        ahead = (running[:-1] + running[1:]) / (2 * running[-1])
-        influence = np.empty(stratum.n_rows)
-        influence[order] = ahead if ties is None else ahead.repeat(np.diff(ties))
-        crossed.append((0.5 + sign * (influence[None] - 0.5) - auc) / others.sum())
+    for other, sign, at_keys, running in ((1, 1, gradient.positive, tp), (0, -1, negative, fp)):
+        deviations = centred(at_keys, np.diff(running)) + sign * gradient.balance / running[-1]
+        influence = np.empty(rows.strata[other].n_rows)
+        influence[rows.orders[other]] = deviations.repeat(np.diff(edges[other]))
+        crossed.append(influence[None])
     return crossed
 
 
