@@ -58,6 +58,18 @@ def check_share(option: str, value: object, *, ends: bool = False) -> float:
     raise InputError(f"{option} is {share:g}, but it must be {span}.{hint}", option)
 
 
+def check_level(option: str, value: object) -> float:
+    """Return a confidence level, refusing what is surely an alpha."""
+    level = check_share(option, value)
+    if level < 0.5:
+        raise InputError(
+            f"{option} is {level:g}, but it must be at least 0.5. For alpha {level:g}, write "
+            f"{1 - level:g}.",
+            option,
+        )
+    return level
+
+
 def check_positive(option: str, value: object) -> float:
     """Return a number above zero."""
     number = check_number(option, value)

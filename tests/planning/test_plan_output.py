@@ -20,6 +20,9 @@ CALLS = [
     ("width", {"auc": 0.8, "n_positive": 30, "n_negative": 45, "assurance": 0.8, "seed": 3}),
     ("test", {"auc": 0.8, "reference": 0.78, "power": 0.9, "sides": 1, "sd_ratio": 2}),
     ("compare", {"auc1": 0.8, "auc2": 0.8, "margin": 0.02, "correlation": 0.6, "power": 0.8}),
+    ("width", {"auc": 0.98, "width": 0.1}),
+    ("accuracy", {"sensitivity": 0.99, "specificity": 0.98, "width": 0.1}),
+    ("compare", {"auc1": 0.8, "auc2": 0.78, "paired": False, "power": 0.8, "ratio": "1:3"}),
     ("accuracy", {"specificity": 0.9, "width": 0.1, "prevalence": 0.3, "level": 0.9}),
 ]
 

@@ -205,7 +205,7 @@ def test_accuracy_with_assurance_holds_in_a_huge_cohort():
 
 
 def test_buderers_shortfall_under_wilson_is_shown():
-    plan = rw.plan.accuracy(sensitivity=0.95, width=0.2)
+    plan = rw.plan.accuracy(sensitivity=0.95, width=0.2, method="buderer")
     interval = binomtest(19, 20).proportion_ci(method="wilson")
     at_twenty = rw.plan.accuracy(sensitivity=0.95, n_positive=20, method="wilson")
     assert at_twenty.width == pytest.approx(interval.high - interval.low)

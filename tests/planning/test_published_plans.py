@@ -76,7 +76,10 @@ def test_hanley_and_mcneil_table_3(auc1, auc2, printed):
     ],
 )
 def test_buderer_totals(options, total):
-    plan = rw.plan.accuracy(**options)
+    plan, default = rw.plan.accuracy(method="buderer", **options), rw.plan.accuracy(**options)
+    assert (default.textbook or default).n_total == total
+    # Only 31% of cohorts of 8,295 would reach the width.
+    assert (default.n_total == total) == (total != 8295)
     assert plan.n_total == plan.n_positive + plan.n_negative == total
     assert "Buderer 1996" in plan.statement
     assert "rounded up once" in plan.statement

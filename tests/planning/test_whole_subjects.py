@@ -56,7 +56,11 @@ def test_one_positive_fewer_misses_the_accuracy(sensitivity, specificity, width,
 @given(aucs, aucs, widths, st.sampled_from([0.001, 0.07, 0.2, 0.5, 0.93]))
 def test_a_cohort_has_buderers_total_and_enough_of_each_group(sensitivity, specificity, width, p):
     plan = rw.plan.accuracy(
-        sensitivity=sensitivity, specificity=specificity, width=width, prevalence=p
+        sensitivity=sensitivity,
+        specificity=specificity,
+        width=width,
+        prevalence=p,
+        method="buderer",
     )
     m, n = (
         share * (1 - share) * (2 * 1.959963984540054 / width) ** 2
@@ -96,20 +100,20 @@ def test_dropout_is_rounded_exactly_and_stated():
 
 
 def test_no_group_is_planned_too_small_for_an_interval():
-    plan = rw.plan.width(auc=0.999, width=0.9, ratio=0.1)
+    plan = rw.plan.width(auc=0.999, width=0.9, ratio=0.1, variance="hanley-mcneil")
     assert (plan.n_positive, plan.n_negative) == (11, 2)
 
 
 def test_width_at_a_size_is_that_of_the_summary_interval():
-    plan = rw.plan.width(auc=0.889515, n_positive=527, n_negative=279)
+    plan = rw.plan.width(auc=0.889515, n_positive=527, n_negative=279, variance="hanley-mcneil")
     assert plan.width == pytest.approx(0.911263 - 0.867767, abs=1e-6)
 
 
 def test_the_continuous_answer_stands_beside_hanley_mcneil():
-    plan = rw.plan.width(auc=0.7, width=0.05, ratio=0.25)
+    plan = rw.plan.width(auc=0.7, width=0.05, ratio=0.25, variance="hanley-mcneil")
     normal = {"auc": 0.7, "ratio": 0.25, "variance": "continuous"}
     assert (plan.n_positive, plan.n_negative) == (1724, 431)
     assert rw.plan.width(n_positive=1724, **normal).width == pytest.approx(0.0545, abs=1e-4)
-    assert plan.cross_check == rw.plan.width(width=0.05, **normal)
+    assert plan.cross_check.statement == rw.plan.width(width=0.05, **normal).statement
     assert f"{plan.cross_check.n_total:,}" in repr(plan)
     assert "set variance to 'continuous'" in plan.notes[0]

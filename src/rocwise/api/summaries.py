@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from rocwise.errors import InputError, check_choice, check_share, check_whole
+from rocwise.errors import InputError, check_choice, check_level, check_share, check_whole
 from rocwise.results.call import provenance
 from rocwise.results.operating_point import Measuring, OperatingPoint
 from rocwise.results.summary_interval import METHODS, SummaryInterval
@@ -24,7 +24,7 @@ def auc_interval(
         check_share("auc", auc, ends=True),
         check_whole("n_positive", n_positive, least=2),
         check_whole("n_negative", n_negative, least=2),
-        check_share("level", level),
+        check_level("level", level),
         method,
     )
 
@@ -53,5 +53,5 @@ def confusion(
     if not any(cells):
         raise InputError("All four counts are 0. Enter the table's counts.", "tp")
     arguments = {**cells._asdict(), "level": level, "prevalence": prevalence, "method": method}
-    point = Measuring(level, prevalence, method).point(cells)
+    point = Measuring(check_level("level", level), prevalence, method).point(cells)
     return replace(point, _provenance=provenance("confusion", arguments))

@@ -37,12 +37,15 @@ Level = Annotated[Values, _values("Confidence level; default 0.95.")]
 Assurance = Annotated[Values, _values("Share of studies that must reach the width, such as 0.9.")]
 Alpha = Annotated[Values, _values("Significance level; default 0.05.")]
 Sides = Annotated[Values, _values("One-sided or two-sided test; default 2.", "1|2")]
-Ratio = Annotated[Values, _values("Negatives per positive; default 1.")]
+Ratio = Annotated[Values, _values("Negatives per positive, as 4 or 1:4; default 1.")]
 Prevalence = Annotated[Values, _values("Share of positives in a cohort, in place of --ratio.")]
 Negatives = Annotated[Values, _values("Negatives, in place of --ratio, with --n-positive.")]
 Dropout = Annotated[Values, _values("Share of enrolled subjects who will not be analysed.")]
 WidthVariance = Annotated[
-    Values, _values("hanley-mcneil (default), continuous (with --assurance) or binormal.", "MODEL")
+    Values,
+    _values(
+        "hanley-mcneil, continuous or binormal; default the first, where it is enough.", "MODEL"
+    ),
 ]
 TestVariance = Annotated[
     Values, _values("continuous (default), or the textbook binormal or hanley-mcneil.", "MODEL")
@@ -79,7 +82,9 @@ _PILOT_OPTIONS = (
 _COMMA_IN_A_NUMBER = re.compile(r"^0,[1-9]\d*$|,0\d")
 
 
-def _number(option: str, text: str) -> float:
+def _number(option: str, text: str) -> float | str:
+    if option == "ratio" and ":" in text:
+        return text
     try:
         return float(text)
     except ValueError:
@@ -90,7 +95,7 @@ def _number(option: str, text: str) -> float:
         ) from None
 
 
-def _parse(option: str, texts: list[str]) -> list[float] | list[str]:
+def _parse(option: str, texts: list[str]) -> list[float | str]:
     for text in texts:
         if _COMMA_IN_A_NUMBER.search(text):
             raise InputError(
@@ -99,7 +104,7 @@ def _parse(option: str, texts: list[str]) -> list[float] | list[str]:
                 option,
             )
     items = [item.strip() for text in texts for item in text.split(",")]
-    return items if option in _NAMES else [_number(option, item) for item in items]
+    return [item if option in _NAMES else _number(option, item) for item in items]
 
 
 def _read_pilot(file: str | None, options: dict[str, Any], outputs: dict[str, Any]) -> object:
@@ -127,7 +132,10 @@ def _run(question: str, arguments: dict[str, Any]) -> None:
     file = arguments.pop("pilot", None)
     given = {name: value for name, value in arguments.items() if value not in (None, [])}
     for_pilot = {name: given.pop(name) for name in _PILOT_OPTIONS if name in given}
-    options: dict[str, object] = {name: _parse(name, texts) for name, texts in given.items()}
+    options: dict[str, object] = {
+        name: value if isinstance(value, bool) else _parse(name, value)
+        for name, value in given.items()
+    }
     if question != "accuracy":
         outputs = {"table": csv, "plot": plot, "report": reports}
         options |= {"seed": seed, "pilot": _read_pilot(file, for_pilot, outputs)}
@@ -241,9 +249,15 @@ def compare(
     n_positive: Positives = None,
     alpha: Alpha = None,
     sides: Sides = None,
-    correlation: Annotated[
-        Values, _values("Of the two scores within a class; default 0, as for separate samples.")
+    paired: Annotated[
+        bool | None,
+        typer.Option(
+            "--paired/--no-paired",
+            help="Every subject has both scores, or two samples.",
+            show_default=False,
+        ),
     ] = None,
+    correlation: Annotated[Values, _values("Of the two scores within a class; default 0.")] = None,
     margin: Annotated[Values, _values("Plan for non-inferiority, with this margin.")] = None,
     ratio: Ratio = None,
     prevalence: Prevalence = None,
@@ -294,7 +308,7 @@ def accuracy(
     n_negative: Negatives = None,
     dropout: Dropout = None,
     method: Annotated[
-        Values, _values("buderer (default) or wilson (with --assurance).", "NAME")
+        Values, _values("buderer or wilson; default the first, where it is enough.", "NAME")
     ] = None,
     simulate: Simulate = False,
     seed: Seed = 0,

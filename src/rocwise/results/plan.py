@@ -41,16 +41,22 @@ class Plan(Reported):
     question
         The planner: "width", "test", "compare" or "accuracy".
     n_positive, n_negative, n_total
-        The subjects to analyse. In a cohort only the total can be chosen.
+        The subjects to analyse. In a cohort only the total can be chosen. For two AUCs from
+        separate samples, these are the sizes of each sample.
     n_enrolled
-        The total to enrol, allowing for dropout.
+        The total to enrol, allowing for dropout; both samples, where `paired` is False.
+    enrolled_by_group
+        The positives and the negatives to enrol in a sample, each rounded up. None for a cohort.
     width
         The total width of the interval at this size, or of the wider of two: the expected one,
         or the one reached in the share `assurance` of studies. None for a test.
+    widths
+        The width for "sensitivity" and for "specificity", each taken alone, if both are planned.
     power
         The power at this size. None for a width.
     assurance
-        The share of studies whose interval is no wider than `width`, if one was asked for.
+        The share of studies whose interval is no wider than `width`: the one asked for, or 0.5
+        where the textbook's size would too seldom reach its width. Otherwise None.
     method
         The variance model, or for "accuracy" the method.
     assumptions
@@ -59,6 +65,8 @@ class Plan(Reported):
         The text for a protocol.
     cross_check
         The same question answered under "continuous" (or "wilson"), where `method` is another.
+    textbook
+        The answer of "hanley-mcneil" (or "buderer") for a width, where `method` is another.
     simulation
         The outcome of `with_simulation`, or None.
     notes
@@ -70,16 +78,20 @@ class Plan(Reported):
     n_negative: int
     n_total: int
     n_enrolled: int
+    enrolled_by_group: tuple[int, int] | None
     width: float | None
+    widths: Mapping[str, float]
     power: float | None
     assurance: float | None
     method: str
     assumptions: Mapping[str, Any]
     statement: str
     cross_check: Plan | None = None
+    textbook: Plan | None = None
     simulation: Simulation | None = None
     notes: tuple[str, ...] = ()
     _design: Design = field(compare=False)
+    _chosen: tuple[str, ...] = field(default=(), compare=False)
     _inputs: tuple[Path, ...] = ()
     # The options with which the command line read the pilot.
     _pilot_options: Mapping[str, Any] | None = field(default=None, compare=False)
@@ -125,32 +137,57 @@ class Plan(Reported):
     def _series(self) -> Series:
         return self._design, [((self.n_positive, self.n_negative), self._reached()[1])]
 
+    def _options(self) -> dict[str, Any]:
+        """Return the options that give this plan again."""
+        return {name: each for name, each in self.assumptions.items() if name not in self._chosen}
+
+    def _others(self) -> list[Plan]:
+        return [other for other in (self.cross_check, self.textbook) if other is not None]
+
     def _facts(self) -> list[tuple[str, Cell]]:
-        names = ["n_positive", "n_negative", "n_total"]
-        names += ["n_enrolled"] if self.assumptions["dropout"] else []
+        separate = self.assumptions.get("paired") is False
+        facts: list[tuple[str, Cell]] = [
+            (label(each) + " in each sample" * separate, getattr(self, each))
+            for each in ("n_positive", "n_negative", "n_total")
+        ]
+        if separate or self.assumptions["dropout"]:
+            facts.append((label("n_enrolled") + " in both samples" * separate, self.n_enrolled))
         name, value = self._reached()
-        facts: list[tuple[str, Cell]] = [(label(each), getattr(self, each)) for each in names]
         return [*facts, (label(name), fine(value))]
+
+    def _details(self) -> list[tuple[str, Cell]]:
+        facts: list[tuple[str, Cell]] = [
+            (f"Width for {name}", fine(width)) for name, width in self.widths.items()
+        ]
+        if self.assumptions["dropout"] and self.enrolled_by_group:
+            each = " in each sample" * (self.assumptions.get("paired") is False)
+            names = (f"{group} to enrol{each}" for group in ("Positives", "Negatives"))
+            facts += zip(names, self.enrolled_by_group, strict=True)
+        return facts
 
     def _method_heading(self) -> str:
         return "Method" if self.question == "accuracy" else "Variance"
 
-    def _sizes(self) -> Block:
-        heading = self._method_heading()
-        if self.cross_check is None:
-            return Facts([*self._facts(), (heading, method_name(self.method))])
-        return Table(
+    def _sizes(self) -> list[Block]:
+        heading, details = self._method_heading(), self._details()
+        if not self._others():
+            return [Facts([*self._facts(), *details, (heading, method_name(self.method))])]
+        table = Table(
             [heading, *(name for name, _ in self._facts())],
             [
-                [method_name(plan.method) + mark, *(cell for _, cell in plan._facts())]
-                for plan, mark in ((self, " (this plan)"), (self.cross_check, ""))
+                [
+                    method_name(plan.method) + " (this plan)" * (plan is self),
+                    *(cell for _, cell in plan._facts()),
+                ]
+                for plan in (self, *self._others())
             ],
         )
+        return [table, Facts(details)] if details else [table]
 
     def _figures(self) -> list[Figure]:
-        if self.cross_check is None:
+        if not self._others():
             return [size_figure({"": self._series()})]
-        plans = (self, self.cross_check)
+        plans = (self, *self._others())
         names = (f"{self._method_heading()}: {method_name(plan.method)}" for plan in plans)
         return [size_figure(dict(zip(names, (plan._series() for plan in plans), strict=True)))]
 
@@ -160,12 +197,12 @@ class Plan(Reported):
             return provenance(f"plan.{self.question}", options, seed=seed)
         if self._pilot_options is None:
             return Provenance(seed=seed, inputs=self._inputs)
-        asked = {name: each for name, each in options.items() if name not in ("variance", "paired")}
+        asked = {name: each for name, each in options.items() if name != "variance"}
         call = provenance(f"plan.{self.question}", {**asked, **self._pilot_options})
         return Provenance(call.command, None, seed, self._inputs)
 
     def to_document(self) -> Document:
-        sections = [Section("", [self._sizes()]), Section("For the protocol", [self.statement])]
+        sections = [Section("", self._sizes()), Section("For the protocol", [self.statement])]
         if self.simulation is not None:
             sections.append(self.simulation.to_section())
         return Document(
@@ -174,5 +211,5 @@ class Plan(Reported):
             notes=self.notes,
             references=cited_in([self.statement]),
             figures=self._figures,
-            provenance=self._provenance(self.assumptions),
+            provenance=self._provenance(self._options()),
         )

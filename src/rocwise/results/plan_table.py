@@ -31,9 +31,10 @@ _ALONG_A_LINE = ("width", "power", "n_positive", "dropout")
 def _answers(plan: Plan) -> dict[str, Any]:
     name, value = plan._reached()
     answers = {size: getattr(plan, size) for size in _SIZES} | {name: value}
-    if other := plan.cross_check:
+    answers |= {f"{rate}_width": width for rate, width in plan.widths.items()}
+    for other in plan._others():
         solved = "n_total" if name in plan.assumptions else name
-        answers[f"{other.method}_{solved}"] = getattr(other, solved)
+        answers[f"{other.method.replace('-', '_')}_{solved}"] = getattr(other, solved)
     if plan.simulation is not None:
         answers["simulated_chance"] = plan.simulation.chance
     return answers
@@ -100,6 +101,10 @@ class PlanTable(Reported):
         for plan in self.plans:
             given = plan.assumptions
             names = [name for name in self.varied if name not in _ALONG_A_LINE and name in given]
+            if len({each.method for each in self.plans}) > 1:
+                names = list(
+                    dict.fromkeys([*names, "variance" if "variance" in given else "method"])
+                )
             title = ", ".join(f"{label(name)} {typed(given[name])}" for name in names)
             design, planned = plan._series()
             # With the negatives fixed, each number of positives is an allocation of its own.
@@ -112,11 +117,15 @@ class PlanTable(Reported):
         first = self.plans[0]
         values = {
             name: list(dict.fromkeys(each))
-            for name, each in _columns([dict(plan.assumptions) for plan in self.plans]).items()
+            for name, each in _columns([plan._options() for plan in self.plans]).items()
         }
         # An option that only some of the plans take was a default in those.
         options = {name: each for name, each in values.items() if None not in each}
-        made = first._provenance(options)
+        made = first._provenance(
+            {name: each if each[1:] else each[0] for name, each in options.items()}
+        )
+        if "paired" in self.varied:  # A flag has only one value.
+            made = dataclasses.replace(made, command=None)
         if made.code is None:
             return made
         words = (f"{name}={each if each[1:] else each[0]!r}" for name, each in options.items())
@@ -137,7 +146,7 @@ class PlanTable(Reported):
             if len(set(values)) == 1
         ]
         for name, values in _columns([_answers(plan) for plan in self.plans]).items():
-            if name != "n_enrolled" or any(asked["dropout"]):
+            if name != "n_enrolled" or any(plan.n_enrolled > plan.n_total for plan in self.plans):
                 cells = (fine(value) if isinstance(value, float) else value for value in values)
                 shown[name] = ["" if cell is None else cell for cell in cells]
         table = Table([label(name) for name in shown], list(zip(*shown.values(), strict=True)))

@@ -1,12 +1,24 @@
 """A plan in words: the protocol sentence, and the names of its assumptions."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from rocwise.results.estimate import percent
 
 # The options of a planner, checked and with their defaults filled in.
 Assumptions = Mapping[str, Any]
+
+
+class Found(NamedTuple):
+    """What a planner found. `repeats` counts the simulated studies behind `reached`."""
+
+    groups: tuple[int, int]
+    n_enrolled: int
+    enrolled_by_group: tuple[int, int] | None
+    reached: float
+    widths: Mapping[str, float]
+    repeats: int
+
 
 TITLES = {
     "width": "Study size for the precision of one AUC",
@@ -28,6 +40,10 @@ LABELS = {
     "target_power": "Power asked",
     "continuous_n_total": "Total (continuous)",
     "continuous_width": "Width (continuous)",
+    "hanley_mcneil_n_total": "Total (Hanley-McNeil)",
+    "hanley_mcneil_width": "Width (Hanley-McNeil)",
+    "buderer_n_total": "Total (Buderer)",
+    "buderer_width": "Width (Buderer)",
     "wilson_n_total": "Total (Wilson)",
     "wilson_width": "Width (Wilson)",
 }
@@ -61,6 +77,8 @@ def _precision(question: str, given: Assumptions, reached: float) -> str:
         what = f"{kind} confidence intervals" if len(names) > 1 else f"a {kind} confidence interval"
         what += f" for {_joined(names)}"
     width = f"at most {typed(given['width'])}" if "width" in given else f"{reached:.4g}"
+    if "width" not in given and {"sensitivity", "specificity"} <= given.keys():
+        width = f"at most {width}"
     if "assurance" in given:
         return f"{what} with a total width of {width} in {percent(given['assurance'])} of studies"
     return f"{what} with an expected total width of {width}"
@@ -104,7 +122,7 @@ def _assumed(given: Assumptions) -> list[str]:
     if "ratio" in given:
         ratio = given["ratio"]
         items.append(f"{typed(ratio)} negative{'' if ratio == 1 else 's'} per positive")
-    if "correlation" in given:
+    if "correlation" in given and given.get("paired") is not False:
         r = given["correlation"]
         items.append(f"a correlation of {typed(r)} between the two scores within each class")
     if "sd_ratio" in given:
@@ -163,29 +181,52 @@ def _auc_method(question: str, given: Assumptions, repeats: int) -> str:
     return text + "."
 
 
-def statement(
-    question: str, given: Assumptions, sizes: tuple[int, int, int], reached: float, repeats: int
-) -> str:
-    """Return the text for a protocol. `sizes` are the positives, negatives and those to enrol."""
-    m, n, n_enrolled = sizes
-    aim = (_power if "alpha" in given else _precision)(question, given, reached)
+def _pairing(given: Assumptions) -> bool | None:
+    """Return whether every subject has both scores, or None if that was left open."""
+    paired: bool | None = given.get("paired", True if given.get("correlation") != 0 else None)
+    return paired
+
+
+def _samples(given: Assumptions, size: int) -> str:
+    return {
+        True: "Every subject has both scores.",
+        False: "The two AUCs come from separate samples, each of this size: "
+        f"{2 * size:,} subjects in both.",
+        None: "If the two AUCs come from separate samples, each must be of this size: "
+        f"{2 * size:,} subjects in both.",
+    }[_pairing(given)]
+
+
+def _enrolment(given: Assumptions, found: Found) -> str:
+    paired, total = _pairing(given), found.n_enrolled
+    text = f"To allow for {percent(given['dropout'])} dropout, {total:,} subjects will be enrolled"
+    if paired is None:
+        text += f" if each has both scores, or {2 * total:,} in two separate samples"
+    if found.enrolled_by_group is None:
+        return text + (f", {total // 2:,} in each sample." if paired is False else ".")
+    return text + "; by group, each rounded up, {:,} positive and {:,} negative{}.".format(
+        *found.enrolled_by_group, "" if paired else " in each sample"
+    )
+
+
+def statement(question: str, given: Assumptions, found: Found) -> str:
+    """Return the text for a protocol."""
+    m, n = found.groups
+    aim = (_power if "alpha" in given else _precision)(question, given, found.reached)
     sentences = [
         f"A sample of {m:,} positive and {n:,} negative subjects ({m + n:,} in all) gives {aim}, "
         f"assuming {_joined(_assumed(given))}."
     ]
     if question == "compare":
-        paired = given.get("paired", given.get("correlation") != 0)
-        sentences.append(
-            "Every subject has both scores."
-            if paired
-            else "If the two AUCs come from separate samples, each must be of this size."
-        )
+        sentences.append(_samples(given, m + n))
+    if found.widths:
+        each = [f"{width:.3g} for {name}" for name, width in found.widths.items()]
+        sentences.append(f"Taken one at a time, the widths are {_joined(each)}.")
     sentences.append(
-        _accuracy_method(given) if question == "accuracy" else _auc_method(question, given, repeats)
+        _accuracy_method(given)
+        if question == "accuracy"
+        else _auc_method(question, given, found.repeats)
     )
     if given["dropout"]:
-        sentences.append(
-            f"To allow for {percent(given['dropout'])} dropout, {n_enrolled:,} subjects will be "
-            "enrolled."
-        )
+        sentences.append(_enrolment(given, found))
     return " ".join(sentences)

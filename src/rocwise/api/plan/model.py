@@ -53,6 +53,7 @@ def _read_pilot(request: Request, pilot: object, wanted: int) -> Pilot:
         shared = Parts(positives[0][1], negatives[0][1])
         read = Pilot(tuple(curve.auc for curve in curves), own, shared)
         request.given["paired"] = pilot.paired
+        request.chosen += ("paired",)
     else:
         found = f"a {type(pilot).__name__}"
         if isinstance(pilot, Comparison):

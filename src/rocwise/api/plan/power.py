@@ -95,7 +95,7 @@ def test(
     n_positive: int | None = None,
     alpha: float = 0.05,
     sides: int = 2,
-    ratio: float | None = None,
+    ratio: float | str | None = None,
     prevalence: float | None = None,
     n_negative: int | None = None,
     dropout: float = 0.0,
@@ -178,6 +178,23 @@ def _take_margin(request: Request, margin: float, first: float, second: float) -
     return margin
 
 
+def _take_paired(request: Request, paired: object) -> None:
+    if not isinstance(paired, bool):
+        raise InputError(f"paired is {paired!r}. Set it to True or False.", "paired")
+    if request.given.setdefault("paired", paired) != paired:
+        raise InputError(
+            f"paired is {paired}, but the pilot's curves are {'not ' * paired}paired. Leave out "
+            "paired, or take one of its curves as the pilot.",
+            "paired",
+        )
+    if not paired and request.given.get("correlation"):
+        raise InputError(
+            "correlation is set, but scores from separate samples have none. Leave it out, or "
+            "set paired if every subject has both scores.",
+            "correlation",
+        )
+
+
 def compare(
     *,
     auc1: float | None = None,
@@ -186,9 +203,10 @@ def compare(
     n_positive: int | None = None,
     alpha: float = 0.05,
     sides: int = 2,
+    paired: bool | None = None,
     correlation: float | None = None,
     margin: float | None = None,
-    ratio: float | None = None,
+    ratio: float | str | None = None,
     prevalence: float | None = None,
     n_negative: int | None = None,
     dropout: float = 0.0,
@@ -205,9 +223,12 @@ def compare(
         The AUCs that you expect; by default the pilot's. With `margin`, the first is the new
         score and the second the standard. The textbook formulas give both curves `auc1` under
         the null hypothesis, so for them the order matters.
+    paired
+        True if every subject has both scores. False if each AUC has its own sample: the sizes are
+        then those of each, and `n_enrolled` covers both. If neither this nor `correlation` is
+        set, the statement gives both totals.
     correlation
-        Between the two scores within a class, when every subject has both. The default, 0, is
-        also the design with separate samples; each of them then needs the planned size.
+        Between the two scores within a class, when every subject has both. The default is 0.
     margin
         Plan to show that `auc1` minus `auc2` is above minus `margin`. The default `alpha` and
         `sides` stand for the lower limit of a two-sided 95% interval.
@@ -241,6 +262,8 @@ def compare(
         pilot=pilot,
         correlation=correlation,
     )
+    if paired is not None:
+        _take_paired(request, paired)
     first, second = model.scores.aucs
     if margin is not None:
         margin = _take_margin(request, margin, first, second)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from rocwise.api.plan.model import take_model
 from rocwise.api.plan.request import Request, check_assumed, check_within
-from rocwise.errors import InputError, check_share
+from rocwise.errors import InputError, check_level, check_share
 from rocwise.results.plan import Plan
 from rocwise.stats.normal import critical_value
 from rocwise.stats.planning.accuracy import METHODS, Accuracy
@@ -23,17 +23,20 @@ _EXPECTED = (
 )
 # A width this much over the planned one is worth a note.
 _NOTABLY_WIDER = 1.02
+# By default the textbook's size stands if this share of studies would reach its width under the
+# default analysis. Otherwise the plan is for the median width.
+_LEAST_CHANCE = 0.4
+_MEDIAN = 0.5
+_WHY_FEWER = {
+    "width": "Hanley and McNeil's formula assumes exponential scores, and for a high AUC or few "
+    "positives it overstates the variance of the normal scores that assurance simulates.",
+    "accuracy": "Buderer's formula is for the Wald interval at the assumed value. Wilson's can be "
+    "narrower, above all in the studies that happen to have few errors.",
+}
 
 
 def _take_level(request: Request, level: float) -> float:
-    level = request.take("level", level, check_share)
-    if level < 0.5:
-        raise InputError(
-            f"level is {level:g}, but a plan needs at least 0.5. For alpha {level:g}, write "
-            f"{1 - level:g}.",
-            "level",
-        )
-    return critical_value(level)
+    return critical_value(request.take("level", level, check_level))
 
 
 def _take_assurance(request: Request, assurance: float | None) -> float | None:
@@ -58,6 +61,42 @@ def _with_cross_check(plan: Plan, other: Plan, subject: str) -> Plan:
     return dataclasses.replace(plan, cross_check=other, notes=notes)
 
 
+def _beside_textbook(plan: Plan, textbook: Plan) -> Plan:
+    """Put the textbook's answer beside a plan, and say why if assurance needs fewer subjects."""
+    notes = plan.notes
+    if plan.assurance is not None and plan.n_total < textbook.n_total:
+        why = _WHY_FEWER[plan.question]
+        if plan.assurance < _MEDIAN:
+            why = "An assurance under 0.5 asks for less than the expected width does."
+        notes += (f"This is fewer than the textbook's {textbook.n_total:,} subjects. {why}",)
+    return dataclasses.replace(plan, textbook=dataclasses.replace(textbook, notes=()), notes=notes)
+
+
+def _median_plan(
+    request: Request, textbook: Plan, analysed: Precision | Accuracy, **changed: object
+) -> Plan | None:
+    """Return the plan for the median width, or None if the textbook's reaches its width enough."""
+    aim = textbook.assumptions.get("width", textbook.width)
+    try:
+        if analysed.meets(textbook.n_positive, textbook.n_negative, aim, _LEAST_CHANCE):
+            return None
+        plan = request.answer(analysed._replace(assurance=_MEDIAN), assurance=_MEDIAN, **changed)
+    except InputError:
+        note = (
+            "The default interval is likely to be wider than this formula says, and a design this "
+            "extreme is past what can be simulated to correct it."
+        )
+        return dataclasses.replace(textbook, notes=(note, *textbook.notes))
+    author = "Buderer" if plan.question == "accuracy" else "Hanley and McNeil"
+    note = (
+        f"By {author}'s formula, {textbook.n_positive:,} + {textbook.n_negative:,} subjects give "
+        f"a width of {aim:.3g}, but the default analysis reaches that too seldom (in about "
+        f"{_LEAST_CHANCE:.0%} of studies, or fewer). This plan's width is reached in half of them. "
+        "Set assurance, such as 0.9, for a larger share."
+    )
+    return _beside_textbook(dataclasses.replace(plan, notes=(note,)), textbook)
+
+
 def width(
     *,
     auc: float | None = None,
@@ -65,7 +104,7 @@ def width(
     n_positive: int | None = None,
     level: float = 0.95,
     assurance: float | None = None,
-    ratio: float | None = None,
+    ratio: float | str | None = None,
     prevalence: float | None = None,
     n_negative: int | None = None,
     dropout: float = 0.0,
@@ -90,7 +129,7 @@ def width(
         The share of studies in which the default interval, on normal scores, must be narrow
         enough. Without it the width is the expected one, which about half of studies miss.
     ratio
-        Negatives per positive, rounded up to whole subjects. The default is 1.
+        Negatives per positive, as 4 or "1:4", rounded up to whole subjects. The default is 1.
     prevalence
         The share of positives in a cohort, in place of `ratio`. Assurance then allows for the
         number of positives being random.
@@ -99,8 +138,9 @@ def width(
     dropout
         The share of enrolled subjects who will not be analysed.
     variance
-        "hanley-mcneil" (the default, as in PASS), "continuous" (exact for normal scores; the
-        default with `assurance`) or "binormal" (for ratings).
+        "hanley-mcneil" (as in PASS), "continuous" (exact for normal scores; the default with
+        `assurance`) or "binormal" (for ratings). By default Hanley and McNeil's size is taken if
+        40% of studies would reach the width with it, and otherwise the size at which half do.
     sd_ratio
         The SD of the positives' scores over that of the negatives'. The default is 1.
     pilot
@@ -111,7 +151,8 @@ def width(
     Returns
     -------
     Plan
-        Under another model, its `cross_check` is the answer under "continuous".
+        Under another model, its `cross_check` is the answer under "continuous", and its
+        `textbook` Hanley and McNeil's.
 
     Examples
     --------
@@ -140,14 +181,27 @@ def width(
     allocation = request.take_allocation(ratio, prevalence, n_negative, dropout)
     seed = request.take_seed(seed)
     design = Precision(model.scores, allocation, model.variance, z, assurance, seed)
+    by_default = variance is None and pilot is None and assurance is None
+    request.chosen = ("variance", "assurance", "sd_ratio") if by_default else ()
     plan = request.answer(design)
+    request.given.pop("pilot", None)
+    request.notes = [_EXPECTED]
+    if model.name != "hanley-mcneil":
+        formula = model_variance("hanley-mcneil", model.scores)
+        textbook = request.answer(
+            design._replace(variance=formula, assurance=None),
+            variance="hanley-mcneil",
+            sd_ratio=None,
+            assurance=None,
+        )
+        plan = _beside_textbook(plan, textbook)
     if model.name == "continuous":
         return plan
-    for option in ("pilot", "sd_ratio"):
-        request.given.pop(option, None)
-    request.notes = [_EXPECTED]
     normal = design._replace(variance=model_variance("continuous", model.scores))
-    other = request.answer(normal, variance="continuous", sd_ratio=model.scores.sd_ratio)
+    changed = {"variance": "continuous", "sd_ratio": model.scores.sd_ratio}
+    if by_default and (median := _median_plan(request, plan, normal, **changed)):
+        return median
+    other = request.answer(normal, **changed)
     return _with_cross_check(plan, other, "On normal scores, the interval")
 
 
@@ -159,7 +213,7 @@ def accuracy(
     n_positive: int | None = None,
     level: float = 0.95,
     assurance: float | None = None,
-    ratio: float | None = None,
+    ratio: float | str | None = None,
     prevalence: float | None = None,
     n_negative: int | None = None,
     dropout: float = 0.0,
@@ -167,7 +221,7 @@ def accuracy(
 ) -> Plan:
     """Find the subjects for intervals of a given width on sensitivity and specificity.
 
-    Given `n_positive` in place of `width`, find the width of the wider interval.
+    Given `n_positive` in place of `width`, find the width of the wider interval; `widths` has both.
 
     Parameters
     ----------
@@ -179,15 +233,17 @@ def accuracy(
         The share of studies in which Wilson's intervals, the default analysis, must all be
         narrow enough. It is an exact binomial sum.
     method
-        "buderer" (the default: the usual formula, for Wald intervals) or "wilson" (the default
-        with `assurance`). Near 0 or 1, Buderer's size is too small for Wilson's interval.
+        "buderer" (the usual formula, for Wald intervals) or "wilson" (the default with
+        `assurance`). By default Buderer's size is taken if 40% of studies would reach the width
+        with it, and otherwise the size at which half do.
     n_positive, level, ratio, prevalence, n_negative, dropout
         As for `width`. With `prevalence` and no `assurance`, the total is rounded up once.
 
     Returns
     -------
     Plan
-        Under "buderer", its `cross_check` is the answer under "wilson".
+        Under "buderer", its `cross_check` is the answer under "wilson"; under "wilson", its
+        `textbook` is Buderer's.
 
     Examples
     --------
@@ -206,6 +262,8 @@ def accuracy(
         None if value is None else request.take(name, value, check_assumed)
         for name, value in (("sensitivity", sensitivity), ("specificity", specificity))
     )
+    by_default = method is None and assurance is None
+    request.chosen = ("method", "assurance") if by_default else ()
     if method is None:
         method = "buderer" if assurance is None else "wilson"
     request.take_choice("method", method, METHODS)
@@ -222,6 +280,10 @@ def accuracy(
     design = Accuracy((first, second), allocation, z, method, assurance)
     plan = request.answer(design)
     if method == "wilson":
-        return plan
-    other = request.answer(design._replace(method="wilson"), method="wilson")
+        formula = design._replace(method="buderer", assurance=None)
+        return _beside_textbook(plan, request.answer(formula, method="buderer", assurance=None))
+    wilson = design._replace(method="wilson")
+    if by_default and (median := _median_plan(request, plan, wilson, method="wilson")):
+        return median
+    other = request.answer(wilson, method="wilson")
     return _with_cross_check(plan, other, "By Wilson's method, the default analysis, an interval")

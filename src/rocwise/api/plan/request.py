@@ -18,7 +18,8 @@ from rocwise.errors import (
 from rocwise.results.base import FrozenMapping
 from rocwise.results.plan import Plan
 from rocwise.results.plan_figure import Design
-from rocwise.results.plan_wording import statement
+from rocwise.results.plan_wording import Found, statement
+from rocwise.stats.planning.accuracy import Accuracy
 from rocwise.stats.planning.allocation import (
     LARGEST_STUDY,
     SMALLEST_GROUP,
@@ -53,6 +54,23 @@ def _check_dropout(option: str, value: object) -> float:
     return check_number(option, value)
 
 
+def _check_ratio(option: str, value: object) -> float:
+    """Return the negatives per positive, from a number or from text such as "1:4"."""
+    if not isinstance(value, str):
+        return check_positive(option, value)
+    try:
+        positives, negatives = (Fraction(str(float(part))) for part in value.split(":"))
+    except ValueError:
+        positives = negatives = Fraction(0)
+    if min(positives, negatives) <= 0:
+        raise InputError(
+            f"ratio is {value!r}. Give the negatives per positive, such as 4, or positives to "
+            "negatives, such as 1:4.",
+            option,
+        )
+    return float(min(negatives / positives, Fraction(10**300)))
+
+
 def _check_group(option: str, value: object) -> int:
     return check_whole(option, value, least=SMALLEST_GROUP, most=LARGEST_STUDY)
 
@@ -63,6 +81,8 @@ class Request:
     def __init__(self, question: str) -> None:
         self.question = question
         self.given: dict[str, Any] = {}
+        # Options that the planner chose, and would choose again, from the others.
+        self.chosen: tuple[str, ...] = ()
         self.notes: list[str] = []
         self.inputs: tuple[Path, ...] = ()
         self.n_positive: int | None = None
@@ -97,7 +117,11 @@ class Request:
             self.take(option, aim, check_share)
 
     def take_allocation(
-        self, ratio: float | None, prevalence: float | None, n_negative: int | None, dropout: float
+        self,
+        ratio: float | str | None,
+        prevalence: float | None,
+        n_negative: int | None,
+        dropout: float,
     ) -> Allocation:
         ways = {"ratio": ratio, "prevalence": prevalence, "n_negative": n_negative}
         chosen = [name for name, value in ways.items() if value is not None]
@@ -122,7 +146,7 @@ class Request:
             check_within("prevalence", share, 1 / _MOST_UNEQUAL, 1 - 1 / _MOST_UNEQUAL)
             allocation = Allocation(1 / exact(share) - 1, cohort=True)
         else:
-            ratio = self.take("ratio", 1 if ratio is None else ratio, check_positive)
+            ratio = self.take("ratio", 1 if ratio is None else ratio, _check_ratio)
             allocation = Allocation(
                 exact(check_within("ratio", ratio, 1 / _MOST_UNEQUAL, _MOST_UNEQUAL))
             )
@@ -142,8 +166,11 @@ class Request:
         return self.take("seed", seed, partial(check_whole, least=0))
 
     def answer(self, design: Design, **changed: Any) -> Plan:
-        """Solve the design. `changed` are the options in which it differs from those taken."""
-        given = self.given | changed
+        """Solve the design. `changed` are the options in which it differs from those taken.
+
+        One that is changed to None is left out.
+        """
+        given = {name: each for name, each in (self.given | changed).items() if each is not None}
         aim = "power" if "alpha" in given else "width"
         if self.n_positive is None:
             m, n = design.solve(given[aim])
@@ -159,20 +186,33 @@ class Request:
         repeats = design.repeats(m, n)
         if not repeats:
             given.pop("seed", None)
-        n_enrolled = enrolled(m + n, given["dropout"])
+        samples = 2 if given.get("paired") is False else 1
+        n_enrolled = samples * enrolled(m + n, given["dropout"])
+        by_group = None
+        if not design.allocation.cohort:
+            by_group = enrolled(m, given["dropout"]), enrolled(n, given["dropout"])
+        widths = {}
+        if isinstance(design, Accuracy) and None not in design.shares:
+            widths = dict(
+                zip(("sensitivity", "specificity"), design.each_reached(m, n), strict=True)
+            )
+        found = Found((m, n), n_enrolled, by_group, reached, widths, repeats)
         return Plan(
             question=self.question,
             n_positive=m,
             n_negative=n,
             n_total=m + n,
             n_enrolled=n_enrolled,
+            enrolled_by_group=by_group,
+            widths=FrozenMapping(widths),
             width=reached if aim == "width" else None,
             power=reached if aim == "power" else None,
             assurance=given.get("assurance"),
             method=given["method" if self.question == "accuracy" else "variance"],
             assumptions=FrozenMapping(given),
-            statement=statement(self.question, given, (m, n, n_enrolled), reached, repeats),
+            statement=statement(self.question, given, found),
             notes=tuple(self.notes),
             _design=design,
+            _chosen=self.chosen,
             _inputs=self.inputs,
         )

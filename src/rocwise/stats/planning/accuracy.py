@@ -18,6 +18,8 @@ METHODS = ("buderer", "wilson")
 # A cohort's possible splits are summed one by one up to this many, and in bins beyond.
 _MOST_SPLITS = 300
 _LONGEST_SAWTOOTH = 2_000
+# From this variance the exact sum is slow, and the normal curve is within 0.0001 of it.
+_NORMAL_FROM = 1e6
 
 
 def _wilson_width(share: float, size: float, z: float) -> float:
@@ -27,9 +29,13 @@ def _wilson_width(share: float, size: float, z: float) -> float:
 
 def _binomial_cdf(counts: Array, sizes: Array | int, share: float) -> Floats:
     """Return the chance of at most `counts` events; a count may be negative."""
-    from scipy.special import betaincc
+    from scipy.special import betaincc, ndtr
 
-    inside = betaincc(np.maximum(counts, 0) + 1.0, np.maximum(sizes - counts, 1.0), share)
+    variance = sizes * (share * (1 - share))
+    if np.min(variance) > _NORMAL_FROM:
+        inside = ndtr((counts + 0.5 - sizes * share) / np.sqrt(variance))
+    else:
+        inside = betaincc(np.maximum(counts, 0) + 1.0, np.maximum(sizes - counts, 1.0), share)
     return np.where(counts < 0, 0.0, np.where(counts >= sizes, 1.0, inside))
 
 
@@ -86,6 +92,17 @@ class Accuracy(NamedTuple):
             if share is not None:
                 chances = chances * _narrow_chance(share, sizes, self.z, width)
         return float(chances.sum())
+
+    def meets(self, m: int, n: int, width: float, share: float) -> bool:
+        return self.chance(m, n, width) >= share
+
+    def each_reached(self, m: int, n: int) -> tuple[float, float]:
+        """Return the width for sensitivity and for specificity, each taken alone."""
+        first, second = self.shares
+        return (
+            self._replace(shares=(first, None)).reached(m, n),
+            self._replace(shares=(None, second)).reached(m, n),
+        )
 
     def repeats(self, m: int, n: int) -> int:
         """Return 0: assurance on a proportion is a binomial sum, and needs no simulation."""

@@ -21,6 +21,10 @@ from rocwise.stats.planning.variance import Parts, Scores
 # With this many events the width is close to normal, and larger studies are scaled from here.
 _ENOUGH_EVENTS = 200
 _FEWEST_EVENTS_TO_SCALE = 30
+# From this many events for each unit of z², the median width is the formula's, near enough.
+_EVENTS_TO_TRUST_THE_FORMULA = 15
+# Three standard errors of a simulated share.
+_SIMULATION_ERROR = 0.025
 _QUICK_SIZE = 4_000
 _LARGEST_STAND_IN = 40_000
 
@@ -81,6 +85,13 @@ class Precision(NamedTuple):
         centre = math.log(median / self.expected(*stand_in[:2]))
         spread = math.log(assured / median)
         return self.expected(*study[:2]) * math.exp(centre * scale + spread * math.sqrt(scale))
+
+    def meets(self, m: int, n: int, width: float, share: float) -> bool:
+        """Return whether `share` of studies, which is under a half, are sure to reach `width`."""
+        events = Study.of(self.allocation, m, n).events(self.scores)
+        if events >= _EVENTS_TO_TRUST_THE_FORMULA * self.z**2 and self.expected(m, n) <= width:
+            return True
+        return self._replace(assurance=share + _SIMULATION_ERROR).reached(m, n) <= width
 
     def solve(self, width: float) -> Groups:
         smallest = self.allocation.smallest

@@ -1,0 +1,72 @@
+"""A default plan for a width must reach it in 40% of studies, analysed as a user would."""
+
+import math
+from statistics import NormalDist
+
+import numpy as np
+
+import rocwise as rw
+from simulations.standard import Part, Standard, grid, happened
+
+PLANNED_WIDTH = Standard(0.40)
+
+
+def _narrow(estimate, plan):
+    aim = plan.assumptions.get("width", plan.width)
+    return estimate is not None and estimate.high - estimate.low <= aim
+
+
+def _positives(rng, plan):
+    prevalence = plan.assumptions.get("prevalence")
+    return plan.n_positive if prevalence is None else int(rng.binomial(plan.n_total, prevalence))
+
+
+def one_auc(rng, auc, aim, allocation):
+    plan = rw.plan.width(auc=auc, **dict([aim, allocation]))
+    shift = math.sqrt(2) * NormalDist().inv_cdf(auc)
+    while True:
+        m = _positives(rng, plan)
+        truth = np.arange(plan.n_total) < m
+        enough = min(m, plan.n_total - m) >= 2
+        interval = rw.roc(truth, rng.normal(shift * truth)).interval() if enough else None
+        yield {"planned width reached": happened(_narrow(interval, plan), PLANNED_WIDTH)}
+
+
+def accuracy(rng, shares, aim, allocation):
+    assumed = dict(zip(("sensitivity", "specificity"), shares, strict=True))
+    plan = rw.plan.accuracy(**assumed, **dict([aim, allocation]))
+    while True:
+        m = _positives(rng, plan)
+        n = plan.n_total - m
+        tp, tn = rng.binomial((m, n), [share or 0.5 for share in shares]).tolist()
+        table = rw.confusion(tp=tp, fn=m - tp, fp=n - tn, tn=tn)
+        met = all(_narrow(getattr(table, name), plan) for name in assumed if assumed[name])
+        yield {"planned width reached": happened(met, PLANNED_WIDTH)}
+
+
+def _never(*_):
+    return False
+
+
+EQUAL, FEW_NEGATIVES, COHORT = ("ratio", 1), ("ratio", 0.1), ("prevalence", 0.1)
+TENTH = ("width", 0.1)
+AIMS = [TENTH, ("width", 0.2), ("n_positive", 40)]
+RATES = [(0.99, None), (0.95, None), (0.8, None), (0.9, 0.9), (0.85, 0.98)]
+
+PARTS = {
+    "plan-width": Part(
+        one_auc,
+        [
+            *grid([0.6, 0.8, 0.9, 0.95, 0.98], AIMS, [EQUAL, FEW_NEGATIVES, COHORT]),
+            *grid([0.7, 0.9, 0.99], [("width", 0.05)], [EQUAL, ("ratio", 0.5)]),
+        ],
+        _never,
+        quick={(0.98, TENTH, EQUAL): math.inf, (0.9, TENTH, FEW_NEGATIVES): math.inf},
+    ),
+    "plan-accuracy": Part(
+        accuracy,
+        grid(RATES, AIMS, [EQUAL, COHORT]),
+        _never,
+        quick={((0.99, None), TENTH, EQUAL): math.inf, ((0.9, 0.9), TENTH, EQUAL): math.inf},
+    ),
+}
