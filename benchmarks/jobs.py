@@ -89,6 +89,13 @@ class Job(NamedTuple):
     shapes: tuple = ("float64",)
     sizes: tuple = SIZES
     tolerance: float = 1e-9
+    # Whether rocwise's answer may be any amount below the peer's, as the area of a band may.
+    at_most_peer: bool = False
+
+
+def band_area(band, low, high):
+    widths = getattr(band, high) - getattr(band, low)
+    return np.diff(band.fpr) @ (widths[1:] + widths[:-1]) / 2
 
 
 def curve(rw, d):
@@ -193,9 +200,10 @@ JOBS = {
     ),
     "Band": Job(
         {
-            "rocwise": lambda rw, d: curve(rw, d).band().high[-1],
-            "rocci": lambda m, d: m.roc_band(d.y, d.s, random_state=0).upper[-1],
+            "rocwise": lambda rw, d: band_area(curve(rw, d).band(), "low", "high"),
+            "rocci": lambda m, d: band_area(m.roc_band(d.y, d.s, random_state=0), "lower", "upper"),
         },
+        at_most_peer=True,
         sizes=(10**2, 10**4, 10**5, 10**6),
     ),
     "Binormal fit": Job({"rocwise": lambda rw, d: curve(rw, d).binormal().auc}),

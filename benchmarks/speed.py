@@ -78,7 +78,8 @@ def measure(names, most_rows, tools):
         for name, shape, seconds, answer in run_worker(tool, rows, batch):
             times[name, shape, rows][tool] = seconds
             first = answers.setdefault((name, shape, rows), answer)
-            if abs(answer - first) > JOBS[name].tolerance:
+            excess = answer - first if tool == "rocwise" else first - answer
+            if (excess if JOBS[name].at_most_peer else abs(excess)) > JOBS[name].tolerance:
                 sys.exit(f"{name}, {shape}, {rows:,} rows: {tool} gives {answer}, not {first}.")
     return times
 

@@ -105,7 +105,7 @@ def test_band_matches_exact_quantiles_of_the_order_statistics():
     positives, negatives = brute.split(truth, score)
     ahead = np.r_[0, (positives > np.sort(negatives)[::-1, None]).sum(axis=1), 300]
     root = (300 * 500) ** 0.25
-    length = 4 * root / (root + 45)
+    length = 4.2 * root / (root + 45)
     z = brentq(lambda z: 2 * norm.sf(z) + 2 * z * norm.pdf(z) * length - 0.1, 1, 5)
     angles, fpr = np.radians([0, 22.5, 45, 67.5, 90])[:, None], band.fpr[20:-20]
     across, up = norm.sf(z * np.cos(angles)), norm.sf(z * np.sin(angles))
