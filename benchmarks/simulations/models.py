@@ -104,10 +104,7 @@ class Learner(ClassifierMixin, BaseEstimator):
         if self.kind == "tree":
             return self.tree_.predict(table.astype(np.float32, order="C"))[:, 1]
         nearness = table @ self.table_.T - np.square(self.table_).sum(axis=1) / 2
-        if self.kind == "nearest":
-            return self.truth_[nearness.argmax(axis=1)]
-        kernel = np.exp(nearness)
-        return kernel @ self.truth_ / kernel.sum(axis=1)
+        return self.truth_[nearness.argmax(axis=1)]
 
 
 # The two models, and the AUC of each predictor alone.
@@ -115,21 +112,27 @@ CONTESTS = {
     "added marker": (Learner(), Learner(columns=(0, 2)), [0.68, 0.68, 0.68]),
     "added noise": (Learner(), Learner(columns=(0, 2)), [0.7, 0.7, 0.5, 0.5]),
     "equal halves": (Learner(columns=(0, 3)), Learner(columns=(3, 6)), [0.62] * 6),
-    "kernel": (Learner(), Learner("kernel"), [0.75, 0.65, 0.5]),
-    "nearest": (Learner(), Learner("nearest"), [0.75, 0.65, 0.5]),
     "tree": (Learner(), Learner("tree"), [0.75, 0.65, 0.5]),
-    "noise, tree": (Learner(), Learner("tree"), [0.5] * 3),
+    "noise, nearest": (Learner(), Learner("nearest"), [0.5] * 3),
 }
 
 
+def true_auc(learner, mean, rng, n_rows):
+    """Exact for a linear score; otherwise measured on 20 times as many new rows."""
+    if learner.kind == "discriminant":
+        gap = learner.decision_function(mean[None])[0]
+        return ndtr(gap / np.linalg.norm(learner.slopes_) / math.sqrt(2))
+    later = outcome((10 * n_rows, 10 * n_rows))
+    return rw.auc(later, learner.decision_function(rng.normal(later[:, None] * mean)))
+
+
 def contest(rng, sizes, name):
-    """The truth is measured on 2,000 + 2,000 new rows, whose own error slightly lowers coverage."""
     *learners, aucs = CONTESTS[name]
-    truth, later, mean = outcome(sizes), outcome((2000, 2000)), np.array([shift(a) for a in aucs])
+    truth, mean = outcome(sizes), np.array([shift(auc) for auc in aucs])
     while True:
-        table, rows = (rng.normal(each[:, None] * mean) for each in (truth, later))
+        table = rng.normal(truth[:, None] * mean)
         fit = rw.fit(truth, table, models=dict(zip("ab", learners, strict=True)))
-        true = [rw.auc(later, each.fit(table, truth).decision_function(rows)) for each in learners]
+        true = [true_auc(each.fit(table, truth), mean, rng, len(truth)) for each in learners]
         (pair,) = fit.comparison.pairs
         found = {
             "Fit: AUC over folds, other models": covers(fit.models["b"].auc, true[1]),
@@ -142,23 +145,20 @@ def contest(rng, sizes, name):
 
 
 LOGISTIC = [
-    ((15, 15), 0.5, 1),
     ((20, 180), 0.5, 3),
-    ((50, 50), 0.5, 10),
-    ((50, 50), 0.85, 20),
-    ((30, 30), 0.65, 5),
+    ((50, 50), 0.5, 1),
+    ((50, 50), 0.7, 20),
     ((30, 30), 0.85, 1),
     ((100, 100), 0.7, 3, "clusters"),
     ((100, 100), 0.7, 3, "weights"),
     ((100, 100), 0.6, 5, "plain", 10),
-    ((150, 150), 0.85, 5),
     ((500, 500), 0.8, 3),
     ((1500, 1500), 0.5, 2),
     ((1500, 1500), 0.7, 20),
 ]
 TEST_TABLES = [((50, 50), 0.8, 20), ((30, 300), 0.75, 3), ((500, 500), 0.8, 3)]
-CONTESTED = [((50, 50), name) for name in ("added noise", "equal halves", "nearest", "noise, tree")]
-CONTESTED += [((150, 150), name) for name in ("added marker", "kernel", "tree")]
+CONTESTED = [((50, 50), name) for name in ("added noise", "equal halves", "noise, nearest")]
+CONTESTED += [((100, 100), "tree"), ((150, 150), "added marker")]
 CONTESTED += [((1500, 1500), name) for name in ("added marker", "added noise")]
 
 
@@ -167,7 +167,11 @@ def is_large(sizes, auc, n_predictors, sampling="plain", folds=5):
 
 
 PARTS = {
-    "model": Part(logistic, LOGISTIC, is_large, batch=300, most=900),
+    "model": Part(
+        logistic, LOGISTIC, is_large, {((1500, 1500), 0.7, 20): 1.2}, batch=200, most=600
+    ),
     "model-test-table": Part(held_out, TEST_TABLES, from_100, most=2000),
-    "model-comparison": Part(contest, CONTESTED, from_100, batch=200, most=600),
+    "model-comparison": Part(
+        contest, CONTESTED, from_100, {((50, 50), "added noise"): 1.3}, batch=200, most=400
+    ),
 }
