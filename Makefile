@@ -29,7 +29,6 @@ validate: $(VENV)/with-test
 	ROCWISE_PEER_ANSWERS=build/peer-answers.jsonl $(BIN)/python -m pytest -q tests/peers
 
 coverage: $(VENV)/with-base
-	$(BIN)/python benchmarks/coverage_fit.py
 	$(BIN)/python benchmarks/coverage.py
 
 # Takes about 20 minutes. Also uses R with pROC if present, and needs Chromium and Java 17.
