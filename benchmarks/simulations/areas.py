@@ -4,24 +4,52 @@ import rocwise as rw
 from simulations.populations import SHAPES, SIZES_FROM_20, Population, outcome
 from simulations.standard import Part, covers, from_100, grid
 
-
-def area_estimates(curve):
-    return {
-        "Partial AUC, specificity 0.9 to 1": curve.partial_auc(specificity=(0.9, 1)),
-        "Partial AUC, specificity 0.7 to 0.9": curve.partial_auc(specificity=(0.7, 0.9)),
-        "Partial AUC, sensitivity 0.8 to 1": curve.partial_auc(sensitivity=(0.8, 1)),
-        "Average precision": curve.precision_recall().interval(),
-        "Average precision at prevalence 2%": curve.precision_recall(0.02).interval(),
-    }
+RANGES = [("specificity", (0.9, 1)), ("specificity", (0.7, 0.9)), ("sensitivity", (0.8, 1))]
 
 
-def areas(rng, sizes, auc, shape):
+def partial_areas(rng, sizes, auc, shape):
     population, truth = Population(shape, auc), outcome(sizes)
-    true = population.areas(truth.mean())
+    true = population.areas(truth.mean())[:3]
     while True:
         curve = rw.roc(truth, population.draw(rng, truth))
-        found = zip(area_estimates(curve).items(), true, strict=True)
-        yield {name: covers(estimate, value) for (name, estimate), value in found}
+        yield {
+            f"Partial AUC, {focus} {low} to {high}": covers(
+                curve.partial_auc(**{focus: (low, high)}), value
+            )
+            for (focus, (low, high)), value in zip(RANGES, true, strict=True)
+        }
 
 
-PARTS = {"areas": Part(areas, grid(SIZES_FROM_20, [0.6, 0.8, 0.95], SHAPES[:4]), from_100)}
+def average_precision(rng, sizes, auc, shape):
+    """The classes' sizes vary by chance, as they do wherever the sample's prevalence is used."""
+    population, prevalence = Population(shape, auc), sizes[0] / sum(sizes)
+    own, stated = population.areas(prevalence)[3:]
+    while True:
+        truth = rng.random(sum(sizes)) < prevalence
+        curve = rw.roc(truth, population.draw(rng, truth))
+        yield {
+            "Average precision": covers(curve.precision_recall().interval(), own),
+            "Average precision at prevalence 2%": covers(
+                curve.precision_recall(0.02).interval(), stated
+            ),
+        }
+
+
+DESIGNS = grid([*SIZES_FROM_20, (100, 1000), (500, 500)], [0.6, 0.8, 0.95], SHAPES[:4])
+PARTS = {
+    "partial-auc": Part(
+        partial_areas,
+        DESIGNS,
+        from_100,
+        # The first turns red with more padding, and the second with less.
+        quick={((100, 100), 0.95, "normal"): 1.3, ((200, 20), 0.6, "narrow"): 9},
+        most=2400,
+    ),
+    "average-precision": Part(
+        average_precision,
+        DESIGNS,
+        from_100,
+        quick={((100, 1000), 0.8, "normal"): 1.3, ((200, 20), 0.8, "normal"): 9},
+        most=2400,
+    ),
+}

@@ -22,8 +22,6 @@ from rocwise.stats.normal import critical_value
 if TYPE_CHECKING:
     from polars import DataFrame
 
-_METHOD = "padded-logit"
-
 
 def check_range(option: str, given: object) -> tuple[float, float]:
     """Return a pair of shares, the lower first."""
@@ -72,7 +70,7 @@ class PartialAuc(Estimate):
                 scaled(high),
                 scaled(se) - scaled(0),
                 level,
-                f"{_METHOD}, {kind}",
+                f"padded-arcsine, {kind}",
                 (_UNDER_CHANCE,) if area.standardized(share) < 0.5 else (),
                 focus=focus,
                 bounds=bounds,
@@ -149,7 +147,7 @@ class PrecisionRecall(Pictured):
         marker.require_two_per_class()
         (low, high), se = share_limits(share, steps, marker.source.rows, z)
         value = self.average_precision
-        return Estimate(value, min(low, value), max(high, value), se, level, _METHOD)
+        return Estimate(value, min(low, value), max(high, value), se, level, "padded-logit")
 
     def estimate(self, level: float = 0.95) -> Estimate | BareEstimate:
         """Return `interval()`, or the bare value where there is none."""

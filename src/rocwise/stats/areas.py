@@ -23,6 +23,9 @@ class Share(Protocol):
     def padding(self) -> float:
         """The subjects that `share_limits` adds to each class: enough to hold the level."""
 
+    def limits(self, value: float, se: float, z: float) -> Limits:
+        """Return the large-sample limits of a value inside 0 to 1."""
+
     def value(self, steps: Steps) -> float: ...
 
     def gradient(self, steps: Steps) -> Gradient: ...
@@ -61,7 +64,13 @@ class PartialArea(NamedTuple):
     focus: str
     low: float
     high: float
-    padding: float = 1.0
+    padding: float = 0.6
+
+    def limits(self, value: float, se: float, z: float) -> Limits:
+        """Return the limits on the arcsine scale. The logit's are far too wide near 0 and 1."""
+        angle, margin = math.asin(math.sqrt(value)), z * se / math.sqrt(4 * value * (1 - value))
+        low, high = max(angle - margin, 0), min(angle + margin, math.pi / 2)
+        return min(value, math.sin(low) ** 2), max(value, math.sin(high) ** 2)
 
     def focused(self, steps: Steps) -> Steps:
         """Merge the steps before the range, and those after it, for independent subjects."""
@@ -128,7 +137,14 @@ class AveragePrecision(NamedTuple):
 
     prevalence: float
     estimated: bool = False
-    padding: float = 0.25
+
+    @property
+    def padding(self) -> float:
+        # A stated prevalence is mostly low, so that each negative counts for many.
+        return 0.1 if self.estimated else 0.05
+
+    def limits(self, value: float, se: float, z: float) -> Limits:
+        return logit_limits(value, se, z)
 
     def _negative_weight(self, m: float, n: float) -> float:
         return (1 - self.prevalence) / self.prevalence * m / n
@@ -180,9 +196,9 @@ def share_limits(
 ) -> tuple[Limits, float]:
     """Return the limits and the standard error of a share.
 
-    This is the logit interval on the linearised variance. Both statistics hang on the few most
-    extreme subjects, whom a sample may lack. So it is widened to the lower limit of the sample
-    with a few subjects added at the worst end, and the upper limit with them at the best.
+    This is the share's own interval on the linearised variance. Both statistics hang on the few
+    most extreme subjects, whom a sample may lack. So it is widened to the lower limit of the sample
+    with part of a subject added at the worst end, and the upper limit with it at the best.
     """
 
     def variance_of(steps: Steps) -> float:
@@ -191,7 +207,7 @@ def share_limits(
     def limits(value: float, variance: float, z: float) -> Limits:
         if not _ROUNDING < value < 1 - _ROUNDING:
             return min(value, 1.0), min(value, 1.0)
-        return logit_limits(value, math.sqrt(variance), z)
+        return share.limits(value, math.sqrt(variance), z)
 
     found, value = Linearized.of(steps, share.gradient(steps), rows), share.value(steps)
     allowance = Allowance.of(found, crossed_rows(rows, share.gradient)) if rows else Allowance()

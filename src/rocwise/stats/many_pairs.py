@@ -26,7 +26,7 @@ class Differences(NamedTuple):
 
 
 def all_differences(terms: Sequence[Term], covariance: Floats | None, z: float) -> Differences:
-    """Return the limits at `z` exactly, and statistics that agree with them, to about 0.01 up to 5."""
+    """Return the exact limits at `z`, and statistics that agree with them and err by about 0.01."""
     nodes = np.union1d(_Z, [z])
     size, at_z = len(nodes), int(nodes.searchsorted(z))
     values, variances, few = np.array([(t.value, t.variance, t.few_events) for t in terms]).T
