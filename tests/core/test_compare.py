@@ -348,3 +348,26 @@ def test_few_events_make_the_overall_test_bonferronis():
     smallest = min(pair.p_value for pair in found.pairs)
     assert (found.overall.method, smallest < 1 / 3) == ("bonferroni", True)
     assert found.overall.p_value == pytest.approx(3 * smallest)
+
+
+def test_every_result_with_several_curves_has_a_summary():
+    truth, scores = three_scores()
+    classes, chances = class_probabilities()
+    by = np.arange(150) % 2
+    fitted = rw.fit(truth, scores)
+    for found, expected in [
+        (rw.compare(truth, scores), [roc_auc_score(truth, each) for each in scores.values()]),
+        (
+            rw.analyze(truth, scores["a"], by=by),
+            [roc_auc_score(truth[by == k], scores["a"][by == k]) for k in range(2)],
+        ),
+        (
+            rw.multiclass(classes, dict(enumerate(chances.T))),
+            [roc_auc_score(classes == k, chances[:, k]) for k in range(3)],
+        ),
+        (fitted, [fitted.models["logistic"].auc.value]),
+    ]:
+        summary = found.summary()
+        assert {"name", "n_positive", "n_negative"} < set(summary.columns)
+        assert summary["auc"].to_list() == pytest.approx(expected)
+        assert ((summary["low"] < summary["auc"]) & (summary["auc"] < summary["high"])).all()

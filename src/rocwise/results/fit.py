@@ -121,6 +121,10 @@ class Fit(Reported):
             columns["fold"] = self._fold + 1
         return columns | {f"score_{name}": each.scores for name, each in self.models.items()}
 
+    def summary(self) -> "DataFrame":
+        """Return each model's name, held-out sizes, AUC and limits as a Polars frame."""
+        return self._comparison.summary()
+
     def to_frame(self) -> "DataFrame":
         """Return each held-out subject's row, outcome, fold and scores, as a Polars frame."""
         return frame(self._table())

@@ -10,6 +10,7 @@ from rocwise.errors import listing
 from rocwise.results.auc_inference import method_name
 from rocwise.results.base import FrozenMapping, Reported, frame, plain
 from rocwise.results.citations import cited_in
+from rocwise.results.comparison import summary_frame
 from rocwise.results.curve_figures import Trace, forest_figure, roc_figure
 from rocwise.results.estimate import BareEstimate, Estimate, with_interval
 from rocwise.results.roc import Roc, curve_notes
@@ -110,6 +111,10 @@ class Multiclass(Reported):
         }
         names = ("auc", "average", "absent", "n_dropped", "notes")
         return {"curves": curves} | {name: plain(getattr(self, name)) for name in names}
+
+    def summary(self) -> "DataFrame":
+        """Return each class's name, sizes, AUC against the rest and limits, as a Polars frame."""
+        return summary_frame({"name": list(self.curves)}, self.curves.values(), self.aucs.values())
 
     def to_frame(self) -> "DataFrame":
         """Return each class's AUC against the rest as a Polars frame."""

@@ -21,7 +21,7 @@ from rocwise.document import (
 from rocwise.results.auc_inference import calculator
 from rocwise.results.base import Reported, frame, plain
 from rocwise.results.citations import cited_in
-from rocwise.results.comparison import Comparison, capped
+from rocwise.results.comparison import Comparison, capped, summary_frame
 from rocwise.results.curve_report import CurveReport
 from rocwise.results.cutoff_table import cutoff_columns, cutoff_table
 from rocwise.results.estimate import with_interval
@@ -123,6 +123,13 @@ class Study(Reported):
         if len({part["cutoff"].dtype for part in parts}) > 1:
             parts = [part | {"cutoff": part["cutoff"].astype(object)} for part in parts]
         return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+    def summary(self) -> "DataFrame":
+        """Return the name, score, group, sizes, AUC and limits of each of `curves`, as a frame."""
+        reports = self.curves
+        keys = {"name": "label", "score": "score", "group": "group"}
+        names = {key: [getattr(each, name) for each in reports] for key, name in keys.items()}
+        return summary_frame(names, [each.roc for each in reports], [each.auc for each in reports])
 
     def to_frame(self) -> "DataFrame":
         """Return every cutoff of every curve with its measures, as a Polars frame."""
@@ -234,8 +241,9 @@ def _curve_methods(report: CurveReport) -> Sequence[str]:
         "Average precision is the sum of precision over the gains in recall.": (
             report.average_precision
         ),
-        "Intervals of areas other than the AUC are logit intervals on the linearised variance, "
-        "widened to allow for extreme observations that the sample may lack.": (
+        "Intervals of areas other than the AUC use the linearised variance, on the arcsine scale "
+        "for a partial area and the logit scale for the average precision, and are widened to "
+        "allow for extreme observations that the sample may lack.": (
             report.partial_aucs or (report.average_precision and report.average_precision.method)
         ),
         "The confidence band is simultaneous, from the order statistics of both classes at a "
