@@ -61,12 +61,16 @@ PARTS = {
             *grid([0.7, 0.9, 0.99], [("width", 0.05)], [EQUAL, ("ratio", 0.5)]),
         ],
         _never,
-        quick={(0.98, TENTH, EQUAL): math.inf, (0.9, TENTH, FEW_NEGATIVES): math.inf},
+        quick=dict.fromkeys([(0.98, TENTH, EQUAL), (0.9, TENTH, FEW_NEGATIVES)], math.inf),
     ),
     "plan-accuracy": Part(
         accuracy,
         grid(RATES, AIMS, [EQUAL, COHORT]),
         _never,
-        quick={((0.99, None), TENTH, EQUAL): math.inf, ((0.9, 0.9), TENTH, EQUAL): math.inf},
+        # Buderer's size is kept at an exact chance of as little as 40%, which takes many to show.
+        most=40_000,
+        quick=dict.fromkeys(
+            [((0.99, None), TENTH, EQUAL), ((0.95, None), AIMS[2], EQUAL)], math.inf
+        ),
     ),
 }

@@ -30,7 +30,7 @@ def _measured(curve: Roc, measure: str, **given: Any) -> float:
         bounds = {name.removeprefix("partial_"): each for name, each in given.items()}
         return curve.partial_auc(**bounds).value
     if measure == "sensitivity":
-        return float(curve.sensitivity[curve.specificity >= given["specificity"]].max(initial=0))
+        return curve.sensitivity_at(given["specificity"]).value
     return curve.auc if measure == "auc" else curve.precision_recall().average_precision
 
 

@@ -159,19 +159,25 @@ def _auc_method(question: str, given: Assumptions, repeats: int) -> str:
         "continuous": "the exact variance of the empirical AUC (Hanley and McNeil 1982)",
         "pilot": f"the variance (DeLong et al. 1988) of {given.get('pilot')}",
     }[model]
-    analysis = (
-        "DeLong's method (DeLong et al. 1988), or MOVER (Zou and Donner 2008)"
-        if question == "compare"
-        else "the logit interval on DeLong's variance (DeLong et al. 1988), widened to a score "
-        "interval (Newcombe 2006)"
-    )
+    if question != "compare":
+        analysis = (
+            "the logit interval on DeLong's variance (DeLong et al. 1988), widened to a score "
+            "interval (Newcombe 2006) in small samples"
+        )
+    elif given.get("paired") is False:
+        analysis = "MOVER (Zou and Donner 2008) on DeLong's variances (DeLong et al. 1988)"
+    else:
+        analysis = (
+            "Student's t on DeLong's variance (DeLong et al. 1988), widened towards MOVER (Zou "
+            "and Donner 2008)"
+        )
     text = f"The calculation uses {variance}"
     if question != "width" and model in ("hanley-mcneil", "binormal"):
         text += " in a Wald test"
         if question == "compare" and "margin" not in given:
             text += ", with the first AUC as the reference that both have under the null hypothesis"
     elif question != "width" or repeats:
-        text += f", for an analysis by {analysis} in small samples"
+        text += f", for an analysis by {analysis}"
     if repeats:
         split = ", a random number of positives" if "prevalence" in given else ""
         text += (

@@ -264,6 +264,8 @@ def compare(
     )
     if paired is not None:
         _take_paired(request, paired)
+    if request.given.get("paired") is False:
+        model = model._replace(scores=model.scores._replace(separate=True))
     first, second = model.scores.aucs
     if margin is not None:
         margin = _take_margin(request, margin, first, second)

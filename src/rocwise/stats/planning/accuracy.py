@@ -115,7 +115,9 @@ class Accuracy(NamedTuple):
             return max(map(self._expected, self.shares, (m, n)))
         if self.chance(m, n, 1.0) < assurance:
             return math.inf
-        return last_true(lambda width: self.chance(m, n, width) >= assurance, 1.0, 0.0)
+        edge = last_true(lambda width: self.chance(m, n, width) >= assurance, 1.0, 0.0)
+        # That is the very width of some table, which must not miss it by rounding.
+        return edge * (1 + 1e-12)
 
     def solve(self, width: float) -> Groups:
         groups = self.allocation.smallest(

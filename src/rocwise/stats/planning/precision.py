@@ -8,6 +8,7 @@ import numpy as np
 
 from rocwise.arrays import Floats
 from rocwise.errors import InputError
+from rocwise.stats.intervals import FEW_EVENTS
 from rocwise.stats.planning.allocation import Allocation, Groups
 from rocwise.stats.planning.simulation import (
     CHECKING,
@@ -25,6 +26,7 @@ _FEWEST_EVENTS_TO_SCALE = 30
 _EVENTS_TO_TRUST_THE_FORMULA = 15
 # Three standard errors of a simulated share.
 _SIMULATION_ERROR = 0.025
+_EXACT_SIZE = 1_000
 _QUICK_SIZE = 4_000
 _LARGEST_STAND_IN = 40_000
 
@@ -56,6 +58,9 @@ class Precision(NamedTuple):
 
     def _stand_in(self, study: Study) -> Study:
         events = study.events(self.scores)
+        if events < FEW_EVENTS and study.size <= _EXACT_SIZE:
+            # The width takes a few values very often, and those of a nearby size are others.
+            return study
         quick = _QUICK_SIZE / study.stand_in(self.scores).size
         shrink = min(_ENOUGH_EVENTS / events, max(quick, _FEWEST_EVENTS_TO_SCALE / events))
         stand_in = study.stand_in(self.scores, min(1.0, shrink))

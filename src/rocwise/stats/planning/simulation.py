@@ -172,6 +172,8 @@ def _findings(
         ]
         if len(curves) == 1:
             yield from curves[0]
+        elif scores.separate:
+            yield from map(Difference, *curves)
         else:
             yield from map(Difference, *curves, covariances[0, 1].tolist())
 

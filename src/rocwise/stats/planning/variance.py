@@ -28,12 +28,13 @@ class Scores(NamedTuple):
     """One score or two, normal within each class.
 
     `sd_ratio` is the SD of the positives over that of the negatives, and `correlation` is between
-    the two scores within a class.
+    the two scores within a class. `separate` scores are analysed as two samples.
     """
 
     aucs: tuple[float, ...]
     sd_ratio: float = 1.0
     correlation: float = 0.0
+    separate: bool = False
 
 
 @cache
