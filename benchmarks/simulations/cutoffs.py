@@ -21,6 +21,8 @@ from simulations.standard import (
     happened,
 )
 
+# The weight of the rows that a kind of sample mostly leaves out.
+THINNING = {"thinned": 5, "two-phase": 5, "sparse two-phase": 40}
 RATIOS = ("lr_positive", "lr_negative", "odds_ratio")
 # Where the data cannot tell the value, an honest interval is wide.
 LEVEL_ONLY = Standard(STANDARD.least)
@@ -60,13 +62,16 @@ def table(rng, sizes, rates):
 
 def designed_rows(rng, kind, size, mean):
     """Return rows whose scores are N(0, 1) and N(mean, 1), half of them positive, with options."""
-    if kind in ("two-phase", "thinned"):
-        truth = rng.integers(2, size=10 * size)
+    if kind in THINNING:
+        most = THINNING[kind]
+        truth = rng.integers(2, size=2 * most * size)
         score = rng.normal(mean * truth)
-        weight = np.where(score > mean if kind == "two-phase" else truth, 1, 5)
+        weight = np.where(truth if kind == "thinned" else score > mean, 1, most)
         kept = rng.random(len(truth)) < 1 / weight
         return truth[kept], score[kept], {"sample_weight": weight[kept]}
     rows = np.ceil(rng.lognormal(1.5, 1, size)).astype(int) if kind == "unequal" else 6
+    if kind == "one large":
+        rows = [10 * size] + [10] * (size - 1)
     cluster = np.arange(size).repeat(rows)
     truth = cluster % 2 if kind == "pure" else rng.integers(2, size=len(cluster))
     # A site shifts both classes alike; a reader moves them apart or together.
@@ -99,6 +104,19 @@ def validated(rng, sizes, auc, shape, minimum=None):
         yield {
             "validate_best, sensitivity": covers(validation.sensitivity, sensitivity),
             "validate_best, specificity": covers(validation.specificity, specificity),
+        }
+
+
+def validated_design(rng, kind, size, auc):
+    mean = shift(auc)
+    while True:
+        truth, score, options = designed_rows(rng, kind, size, mean)
+        seed = int(rng.integers(2**32))
+        found = rw.roc(truth, score, **options).validate_best(resamples=100, seed=seed)
+        cutoff, title = found.cutoff.value, "Clusters or weights, validate_best"
+        yield {
+            f"{title}, sensitivity": covers(found.sensitivity, ndtr(mean - cutoff)),
+            f"{title}, specificity": covers(found.specificity, ndtr(cutoff)),
         }
 
 
@@ -154,7 +172,7 @@ PARTS = {
     ),
     "table-designs": Part(
         designed,
-        grid(KINDS, [30, 150], [0.8]),
+        [*grid(KINDS, [30, 150], [0.8]), ("one large", 50, 0.8), ("sparse two-phase", 20, 0.9)],
         lambda kind, size, auc: size >= 100,
         most=1200,
     ),
@@ -167,6 +185,15 @@ PARTS = {
         from_100,
         quick={((100, 100), 0.8, "normal"): 1.25},
         most=2400,
+    ),
+    "validate-designs": Part(
+        validated_design,
+        [
+            *grid(["pure", "unequal", "two-phase"], [30], [0.75]),
+            *grid(["sites", "thinned"], [120], [0.75]),
+        ],
+        lambda kind, size, auc: size >= 100,
+        most=1200,
     ),
     "fixed-rate": Part(
         fixed_rate,

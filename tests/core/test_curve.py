@@ -179,6 +179,27 @@ def test_rates_at_a_minimum_honour_weights_and_clusters():
     assert (found.low, found.high) == pytest.approx((plain.low, plain.high), abs=0.02)
 
 
+@pytest.mark.parametrize(("flip", "factor"), [(-1, 2), (1, 0.7)])
+def test_sensitivity_at_allows_for_clusters_that_hold_both_classes(flip, factor):
+    # A cluster's two rows share their noise. At equal error rates that doubles the variance if it
+    # moves them apart; if it moves them alike, the variance is only cut as far as its floor.
+    noise = np.random.default_rng(0).normal(size=100_000)
+    truth, score = np.repeat([1, 0], len(noise)), np.r_[0.1 + flip * noise, noise]
+    plain, paired = (
+        rw.roc(truth, score, cluster=cluster).sensitivity_at(norm.cdf(0.05))
+        for cluster in (None, np.tile(np.arange(len(noise)), 2))
+    )
+    ratio = (paired.high - paired.low) / (plain.high - plain.low)
+    assert ratio == pytest.approx(factor**0.5, rel=0.06)
+
+
+def test_the_band_of_a_huge_sample_is_a_fixed_multiple_of_the_standard_error():
+    counts = {"positive_counts": [10**9], "negative_counts": [10**9]}
+    band = rw.roc_from_counts([1], **counts).band()
+    z = (band.high[500] - 0.5) / np.sqrt(0.5 / 10**9)
+    assert 2 * norm.sf(z) + 2 * 2.75 * z * norm.pdf(z) == pytest.approx(0.05, rel=0.01)
+
+
 def test_a_large_sample_has_the_delta_methods_interval():
     size, z = 400_000, norm.ppf(0.9)
     found = rw.roc(*brute.normal_sample(size, size)).sensitivity_at(0.9)
