@@ -15,7 +15,7 @@ from rocwise.results.marker import Marker, check_resampling, cutoff_text
 from rocwise.results.operating_point import Measuring
 from rocwise.stats.cutoffs import OPTIMISM_SHARE, Criterion, corrected, out_of_bag
 from rocwise.stats.resampling import Units
-from rocwise.stats.two_by_two import bounded_measures
+from rocwise.stats.two_by_two import measures
 
 
 @dataclass(frozen=True, repr=False)
@@ -75,10 +75,12 @@ class Validation(Result):
         low, high = marker.name_cutoffs(ends[::-1] if marker.scale.direction == "higher" else ends)
         value = marker.name_cutoffs(chosen)[0]
         cells, precision = table_at(marker, threshold_of(marker, best), level, best)
-        apparent, rates = bounded_measures(cells, precision, None, level, measuring.method), []
+        apparent, rates = measures(*cells, None), []
         optimism = trials.optimism() if has_choice(marker) else [0.0, 0.0]
         for name, excess in zip(("sensitivity", "specificity"), optimism, strict=True):
-            rate = corrected(apparent[name], excess, precision.sizes[name], level, measuring.method)
+            rate = corrected(
+                float(apparent[name]), excess, precision.sizes[name], level, measuring.method
+            )
             rates.append(Estimate(*rate, level, "optimism-corrected"))
         notes: tuple[str, ...] = () if has_choice(marker) else (no_choice_note(marker),)
         if counted < 0.95 * resamples:
@@ -93,8 +95,8 @@ class Validation(Result):
         return [
             f"To correct for optimism, the choice was repeated on {self.resamples:,} bootstrap "
             f"resamples (seed {self.seed}), and each rate was lowered by {OPTIMISM_SHARE:g} times "
-            "its mean excess on the rows drawn over the rows left out. A corrected interval spans "
-            "the intervals around the apparent and the corrected rate. "
+            "its mean excess on the rows drawn over the rows left out. Its lower limit is that of "
+            "the corrected rate, and its upper limit that of the rate corrected by half as much. "
             "Both rules are rocwise's own."
         ]
 
