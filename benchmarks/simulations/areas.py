@@ -41,15 +41,15 @@ PARTS = {
         partial_areas,
         DESIGNS,
         from_100,
-        # The first turns red with more padding, and the second with less.
-        quick={((100, 100), 0.95, "normal"): 1.3, ((200, 20), 0.6, "narrow"): 9},
+        # In each part, one design turns red with more padding and the other with less.
+        quick={((100, 100), 0.95, "normal"): 1.5, ((200, 20), 0.6, "narrow"): 1.3},
         most=2400,
     ),
     "average-precision": Part(
         average_precision,
         DESIGNS,
         from_100,
-        quick={((100, 1000), 0.8, "normal"): 1.3, ((200, 20), 0.8, "normal"): 9},
+        quick={((100, 1000), 0.8, "normal"): 1.1, ((200, 20), 0.8, "normal"): 1.55},
         most=2400,
     ),
 }

@@ -101,7 +101,7 @@ UNPAIRED = [
     *grid([(15, 60), (150, 150)], [(400, 400)], AUCS[:4], [1]),
 ]
 PARTS = {
-    "paired": Part(paired, PAIRED, from_100, quick={RARE_POSITIVES: 1.3, CLOSE_SCORES: 2}),
+    "paired": Part(paired, PAIRED, from_100, quick={RARE_POSITIVES: 1.3, CLOSE_SCORES: 1.6}),
     "paired-shapes": Part(
         paired_shapes,
         grid([(35, 70), (120, 240)], [0.72, 0.93], ["exponential", "rating"], ["narrow"]),
