@@ -231,8 +231,8 @@ def test_validation_matches_a_plain_loop(options):
     assert (found.sensitivity.value, found.specificity.value) == pytest.approx(expected, abs=0.015)
     rate, low = found.sensitivity.value, found.sensitivity.low
     assert (rate - low) / math.sqrt(low * (1 - low) / 25) == pytest.approx(1.959964)
-    halfway, high = (rate + point.sensitivity.value) / 2, found.sensitivity.high
-    assert (high - halfway) / math.sqrt(high * (1 - high) / 25) == pytest.approx(1.959964)
+    upper, high = (rate + 2 * point.sensitivity.value) / 3, found.sensitivity.high
+    assert (high - upper) / math.sqrt(high * (1 - high) / 25) == pytest.approx(1.959964)
 
 
 def test_a_validated_cutoff_allows_for_the_optimism_of_a_sensitive_choice():

@@ -96,7 +96,7 @@ class Validation(Result):
             f"To correct for optimism, the choice was repeated on {self.resamples:,} bootstrap "
             f"resamples (seed {self.seed}), and each rate was lowered by {OPTIMISM_SHARE:g} times "
             "its mean excess on the rows drawn over the rows left out. Its lower limit is that of "
-            "the corrected rate, and its upper limit that of the rate corrected by half as much. "
+            "the corrected rate, and its upper limit that of the rate corrected by a third as much. "
             "Both rules are rocwise's own."
         ]
 

@@ -117,13 +117,13 @@ class Trials(NamedTuple):
 def corrected(apparent: float, optimism: float, size: float, level: float, method: str) -> Bounded:
     """Return a rate less its optimism, with limits.
 
-    The optimism is itself uncertain, so the upper limit takes off only half. With all of it
-    coverage falls to 90%, and with none it averages 97.5%.
+    The optimism is itself uncertain, so the upper limit takes off only a third. With half, a
+    specificity near 1 is covered 92% of the time; with none, large samples average 97.7%.
     """
-    lowered, halfway = (
-        proportion(max(0.0, apparent - part * optimism), size, level, method) for part in (1, 0.5)
+    lowered, upper = (
+        proportion(max(0.0, apparent - part * optimism), size, level, method) for part in (1, 1 / 3)
     )
-    return Bounded(lowered.value, lowered.low, halfway.high)
+    return Bounded(lowered.value, lowered.low, upper.high)
 
 
 def out_of_bag(
