@@ -175,3 +175,6 @@ def test_calibration_has_intervals_only_on_a_test_table():
     log_odds = np.log(model.scores / (1 - model.scores))
     plain = rw.fit(truth[1::2], {"x": log_odds}).models["logistic"].coefficients["x"]
     assert model.calibration.slope.low == pytest.approx(plain.low, rel=1e-5)
+    risk = expit(log_odds + model.calibration.intercept.value)
+    sandwich = (truth[1::2] - risk).std(ddof=1) * len(risk) ** 0.5 / np.sum(risk * (1 - risk))
+    assert model.calibration.intercept.se == pytest.approx(sandwich, rel=1e-6)

@@ -36,7 +36,7 @@ _USUAL_FOLDS = 5
 
 
 def _cross_validation(
-    cases: Cases, folds: int, repeats: int | None, seed: int
+    cases: Cases, folds: int, repeats: int | None, seed: int, *, flexible: bool
 ) -> tuple[Split, Array]:
     """Return the turns, and each row's fold in the first repeat."""
     strata = cases.scored({}).strata
@@ -56,7 +56,7 @@ def _cross_validation(
     rng = np.random.default_rng(seed)
     dealt = [
         assign_folds(cases.positive, cases.design.cluster, folds, rng)
-        for _ in range(repeats or usual_repeats(fewest, len(cases.rows), folds))
+        for _ in range(repeats or usual_repeats(fewest, len(cases.rows), folds, flexible=flexible))
     ]
     turns = [np.flatnonzero(fold == each) for fold in dealt for each in range(folds)]
     probe = probe_rows(cases.positive, rng)
@@ -155,7 +155,8 @@ def fit(
     cases = training_cases(truth, predictors, several(categorical), reference, options, test)
     remarks: tuple[str, ...] = ()
     if test is None:
-        split, fold = _cross_validation(cases, folds, repeats, seed)
+        flexible = any(model != "logistic" for model in named.values())
+        split, fold = _cross_validation(cases, folds, repeats, seed, flexible=flexible)
     else:
         fold, judged = None, held_out_cases(test, cases, options, test_sheet)
         remarks = check_held_out(cases, judged)

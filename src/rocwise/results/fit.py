@@ -196,6 +196,7 @@ class Fit(Reported):
                 "Calibration is given by the slope and, with the slope held at 1, the intercept of "
                 "the outcome's regression on the predicted log odds (Cox 1958), and by the Brier "
                 "score (Brier 1950).",
+                *["The intercept's interval is on the sandwich variance."] * (not self.folds),
                 "Net benefit is by decision curve analysis (Vickers and Elkin 2006).",
             ]
         level = percent(self._first.auc.level)

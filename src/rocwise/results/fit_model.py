@@ -77,10 +77,8 @@ class Calibration(Result):
         intercept, slope = calibration.recalibrate(risk, positive, design)
         notes = []
 
-        def estimate(value: float, se: float) -> Estimate | BareEstimate:
-            if level is None:
-                return BareEstimate(value)
-            return _wald(value, se, level, _wald_method(design))
+        def estimate(value: float, se: float, method: str) -> Estimate | BareEstimate:
+            return BareEstimate(value) if level is None else _wald(value, se, level, method)
 
         if slope is None:
             notes.append(
@@ -93,8 +91,8 @@ class Calibration(Result):
                 f"moved inwards, by {calibration.NEAR_THE_END:g} at most."
             )
         return cls(
-            slope and estimate(*slope),
-            estimate(*intercept),
+            slope and estimate(*slope, _wald_method(design)),
+            estimate(*intercept, "sandwich"),
             calibration.brier_score(risk, positive, design.weight),
             tuple(notes),
         )

@@ -36,13 +36,13 @@ def _log_odds(risk: Floats) -> Floats:
 def recalibrate(risk: Floats, positive: Mask, design: Stratum) -> Recalibration:
     """Regress the outcome on the predicted log odds (Cox 1958).
 
-    The intercept is fitted with the slope held at 1. There is no slope if the predictions are all
-    equal, or separate the classes.
+    The intercept is fitted with the slope held at 1, which may be far from true, so its variance
+    is the sandwich. There is no slope if the predictions are all equal, or separate the classes.
     """
     regression = Regression([_log_odds(risk)], positive, design)
     with serial_algebra():
         blocks = regression.blocks(np.arange(len(risk)))
-        level = regression.coefficients(blocks, regression.refit_intercept(blocks))
+        level = regression.coefficients(blocks, regression.refit_intercept(blocks), robust=True)
         fit, slope = likelihood.maximise(blocks, np.zeros(2)), None
         if fit.free.all() and not fit.separated:
             line = regression.coefficients(blocks, fit)

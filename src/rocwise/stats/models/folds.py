@@ -12,13 +12,17 @@ _AFFORDABLE_ROWS = 100_000
 _USUAL_FITS = 50
 # The most rows of each class that every fold's model scores.
 _PROBE_ROWS = 500
+# Without repeats, Nadeau and Bengio's ceiling covers 91% where a weak slope changes sign by fold.
+_SINGLE_DRAW = 1.6
 
 
-def usual_repeats(fewest_units: int, n_rows: int, folds: int) -> int:
-    """Return how often to repeat the folds: 10 times 5 in small data, and once in large data."""
-    return max(
-        1, min(-(-_USUAL_FITS // folds), _ENOUGH_UNITS // fewest_units, _AFFORDABLE_ROWS // n_rows)
-    )
+def usual_repeats(fewest_units: int, n_rows: int, folds: int, *, flexible: bool) -> int:
+    """Return how often to repeat the folds: 10 times 5 in small data, and once in large data.
+
+    A `flexible` model may remember its training rows, so its stability shows only in a repeat.
+    """
+    wanted = max(_ENOUGH_UNITS // fewest_units, 2 if flexible else 1)
+    return max(1, min(-(-_USUAL_FITS // folds), wanted, _AFFORDABLE_ROWS // n_rows))
 
 
 def assign_folds(
@@ -73,7 +77,7 @@ def inflation(
         among += deviations.var(axis=0, ddof=int(repeats > 1)).mean() / size
         total += np.square(deviations).mean() / size
     unstable = min(1.0, float(among / total)) if total else 0.0
-    added = min(folds * unstable, folds / (folds - 1))
+    added = min(folds * unstable, folds / (folds - 1) * (_SINGLE_DRAW if repeats == 1 else 1))
     # That is a share of one model's variance, part of which a mean over repeats has lost.
     return 1 + added / (1 - unstable * (1 - 1 / repeats))
 

@@ -196,11 +196,13 @@ def maximise_penalised(blocks: Sequence[Block], free: Mask) -> Floats:
     return coefficients
 
 
-def covariance(blocks: Sequence[Block], maximum: Maximum, cluster: Array | None) -> Floats:
-    """Return the inverse information, or with weights or clusters the sandwich estimate."""
+def covariance(
+    blocks: Sequence[Block], maximum: Maximum, cluster: Array | None, *, robust: bool
+) -> Floats:
+    """Return the inverse information; the sandwich if `robust`, or with weights or clusters."""
     coefficients, free, _ = maximum
     bread = solve(surface(blocks, coefficients).information, free, np.eye(len(free)))
-    if cluster is None and blocks[0].weight is None:
+    if not robust and cluster is None and blocks[0].weight is None:
         return bread
 
     def residuals(block: Block) -> Floats:

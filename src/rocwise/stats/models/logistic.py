@@ -95,8 +95,10 @@ class Regression:
 
         return np.concatenate(map_threads(predict, self._pieces(rows), elements=len(rows)))
 
-    def coefficients(self, blocks: Sequence[Block], fit: Maximum) -> Coefficients:
-        covariance = likelihood.covariance(blocks, fit, self._cluster)
+    def coefficients(
+        self, blocks: Sequence[Block], fit: Maximum, *, robust: bool = False
+    ) -> Coefficients:
+        covariance = likelihood.covariance(blocks, fit, self._cluster, robust=robust)
         to_zero = np.r_[1, -self._centres / self._scales]
         values = np.r_[to_zero @ fit.coefficients, fit.coefficients[1:] / self._scales]
         errors = np.sqrt(np.r_[to_zero @ covariance @ to_zero, covariance.diagonal()[1:]].clip(0))
