@@ -4,9 +4,12 @@ import threading
 
 import httpx
 import pytest
+from playwright.sync_api import expect
 from render.samples import program
 
 from rocwise.web import server
+
+expect.set_options(timeout=12_000)
 
 
 @pytest.fixture(scope="session")
@@ -15,8 +18,8 @@ def running():
 
 
 @pytest.fixture
-def server_store(running):
-    return running.config.app.state.store
+def services(running):
+    return running.config.app.state.services
 
 
 @pytest.fixture(scope="session")
@@ -39,9 +42,8 @@ def client(address):
 @pytest.fixture(scope="module")
 def browser():
     chromium = program("chromium", "chromium-browser", "google-chrome")
-    from playwright.sync_api import expect, sync_playwright
+    from playwright.sync_api import sync_playwright
 
-    expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
 
@@ -54,12 +56,13 @@ def page(browser, address):
     faults = []
 
     def check_request(request):
-        if not request.url.startswith((address, "blob:", "data:", "file:")):
+        if not request.url.startswith((address, "blob:", "data:", "file:", "about:")):
             faults.append(request.url)
 
     context.on("request", check_request)
     context.on("weberror", lambda error: faults.append(error.error))
     context.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
+    context.set_default_timeout(12_000)
     opened = context.new_page()
     opened.goto("/")
     yield opened

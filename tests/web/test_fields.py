@@ -37,10 +37,10 @@ def test_an_unclear_number_is_refused(entry, whole, message):
 
 @pytest.mark.parametrize("entry", ["999; -1;not done", "999,-1, not done", "999 -1; not done;"])
 def test_codes_are_split_however_they_were_listed(entry):
-    codes = read_fields([Field("codes", "Codes", "texts")], {"codes": entry})
+    codes = read_fields([Field("codes", "Codes", "texts")], {"codes": entry}, None)
     assert codes == {"codes": ["999", "-1", "not done"]}
 
 
 def test_codes_that_could_be_one_number_are_refused():
     with pytest.raises(InputError, match="Separate values with ;"):
-        read_fields([Field("codes", "Codes", "texts")], {"codes": "99,999"})
+        read_fields([Field("codes", "Codes", "texts")], {"codes": "99,999"}, None)

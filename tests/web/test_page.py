@@ -1,21 +1,33 @@
 """The page and the HTML report in a browser, used as people use them. The data are synthetic."""
 
 import json
+import re
 import shlex
 
 import docx
-import numpy as np
 import openpyxl
 import pytest
 from playwright.sync_api import expect
+from web.using import (
+    CRP,
+    ILL,
+    ROWS,
+    analyse,
+    check_slider,
+    choose,
+    download,
+    field,
+    interval_text,
+    more_options,
+    open_cells,
+    paste,
+    result,
+    tick,
+    write_csv,
+    write_workbook,
+)
 
 import rocwise as rw
-
-_random = np.random.default_rng(1)
-ILL = np.arange(60) < 25
-CRP = np.round(_random.normal(20 + 5 * ILL, 4), 1)
-ALBUMIN = np.round(_random.normal(40 - 4 * ILL, 4), 1)
-ROWS = list(zip(np.where(ILL, "sepsis", "other").tolist(), CRP, ALBUMIN, strict=True))
 
 
 @pytest.fixture
@@ -24,51 +36,6 @@ def semicolon_csv(tmp_path):
     path = tmp_path / "patients.csv"
     path.write_bytes("\r\n".join(["Diagnose;CRP µg;Albumin", *lines]).encode("cp1252"))
     return path
-
-
-def field(page, name):
-    return page.locator(f"form:visible [data-name={name}]")
-
-
-def result(page):
-    return page.locator(".result:visible:not(.stale)")
-
-
-def tick(page, name, value):
-    field(page, name).locator(f"input[value={json.dumps(value, ensure_ascii=False)}]").check()
-
-
-def analyse(page):
-    page.get_by_role("button", name="Analyse", exact=True).click()
-    expect(result(page)).to_be_visible()
-    return result(page)
-
-
-def open_cells(page, text):
-    page.get_by_label("Or paste cells").fill(text)
-    page.get_by_role("button", name="Use these cells").click()
-
-
-def download(page, label, folder):
-    with page.expect_download() as started:
-        result(page).get_by_role("link", name=label, exact=True).click()
-    path = folder / started.value.suggested_filename
-    started.value.save_as(path)
-    return path
-
-
-def interval_text(estimate):
-    return "{value:.3f} ({low:.3f} to {high:.3f})".format(**estimate)
-
-
-def check_slider(page):
-    """The counts on show are those of the rule on show, counted here from the rows."""
-    cutoff = float(page.locator(".rule b:visible").inner_text().split("≥")[1])
-    called = cutoff <= CRP
-    cells = {"tp": called & ILL, "fp": called & ~ILL, "fn": ~called & ILL, "tn": ~called & ~ILL}
-    for name, rows in cells.items():
-        assert page.locator(f"[data-count={name}]").inner_text() == str(rows.sum())
-    return cutoff
 
 
 def test_a_semicolon_csv_gives_the_numbers_of_the_command_it_shows(
@@ -85,7 +52,7 @@ def test_a_semicolon_csv_gives_the_numbers_of_the_command_it_shows(
     expect(field(page, "positive").get_by_role("alert")).to_contain_text("sepsis")
     tick(page, "positive", "sepsis")
     # Reading the file again leaves them alone too.
-    page.locator("#work").get_by_text("More options").click()
+    more_options(page)
     page.get_by_label("Grey zone").fill("0,9; 0,9")
     page.get_by_label("Codes for missing").fill("999; -1")
     page.keyboard.press("Tab")
@@ -190,8 +157,8 @@ def test_labels_are_text_and_categories_are_ranked_by_the_user(page):
 def test_two_tabs_keep_their_own_data(page):
     other = page.context.new_page()
     other.goto("/")
-    open_cells(page, "ill\tx\n1\t3\n1\t4\n0\t1\n0\t2")
-    open_cells(other, "ill\tx\n1\t1\n1\t4\n0\t3\n0\t2")
+    open_cells(page, "ill\tx\n1\t3\n1\t5\n0\t1\n0\t2")
+    open_cells(other, "ill\tx\n1\t1\n1\t5\n0\t3\n0\t2")
     expect(other.locator("#file-name")).to_be_visible()
     expect(analyse(page)).to_contain_text("1.000 (")
     expect(analyse(other)).to_contain_text("0.500 (")
@@ -216,7 +183,7 @@ def test_every_example_gives_the_librarys_auc(page):
 def test_a_model_is_fitted(page):
     page.get_by_role("button", name=rw.EXAMPLES["mice"].title).click()
     expect(result(page)).to_be_visible()
-    page.get_by_text("Fit a model").click()
+    page.get_by_label("Analysis", exact=True).select_option("fit")
     tick(page, "predictors", "weight")
     fitted = rw.fit("obese", ["weight"], data=rw.example("mice")).models["logistic"]
     expect(analyse(page)).to_contain_text(interval_text(fitted.auc.to_dict()))
@@ -236,15 +203,15 @@ def test_each_view_fits_a_phone_and_labels_its_controls(page):
     assert page.locator("input, select, textarea").evaluate_all(unlabelled) == 0
 
 
-def test_a_file_that_the_server_forgot_is_sent_again(page, server_store):
-    open_cells(page, "ill\tx\n1\t3\n1\t4\n0\t1\n0\t2")
+def test_a_file_that_the_server_forgot_is_sent_again(page, services):
+    open_cells(page, "ill\tx\n1\t3\n1\t5\n0\t1\n0\t2")
     expect(page.locator("#file-name")).to_be_visible()
-    server_store.put("enough to push out all else", 10**12)
+    services.store.put("token", "enough to push out all else", 10**12)
     expect(analyse(page)).to_contain_text("1.000 (")
 
 
 def test_an_impatient_click_starts_no_second_run(page):
-    open_cells(page, "ill\tx\n1\t3\n1\t4\n0\t1\n0\t2")
+    open_cells(page, "ill\tx\n1\t3\n1\t5\n0\t1\n0\t2")
     expect(page.locator("#file-name")).to_be_visible()
     runs = []
     page.on("request", lambda request: "/api/run/" in request.url and runs.append(request))
@@ -252,3 +219,118 @@ def test_an_impatient_click_starts_no_second_run(page):
     button.evaluate("button => { button.click(); button.click(); button.click() }")
     expect(result(page)).to_contain_text("1.000 (")
     assert len(runs) == 1
+
+
+def test_counts_are_typed_down_or_across_and_their_command_has_its_file(
+    page, cli, tmp_path, monkeypatch
+):
+    # Hanley and McNeil (1982), whose AUC is 0.893.
+    page.get_by_text("Or type a table of counts").click()
+    for line, (ill, well) in enumerate(zip((3, 2, 2, 11, 33), (33, 6, 6, 11, 2), strict=True), 1):
+        page.get_by_label(f"Positives {line}").fill(str(ill))
+        page.get_by_label(f"Negatives {line}").fill(str(well))
+    page.get_by_role("button", name="Analyse these counts").click()
+    expect(result(page)).to_contain_text("0.893 (")
+    offered = field(page, "negative_counts").locator("option").all_inner_texts()
+    assert "Positives" not in offered
+
+    page.get_by_role("button", name="Change").click()
+    page.get_by_label("Ratings across").check()
+    words = "no\tunlikely\tmaybe\tlikely\tyes\n2\t3\t2\t11\t33\n33\t6\t6\t11\t2\n"
+    paste(page, page.get_by_label("Rating 1"), words)
+    page.get_by_role("button", name="Analyse these counts").click()
+    # One positive rises from the lowest rating to the next, and so gains half of 33 + 6 pairs.
+    auc = (2642 + 19.5) / (51 * 58)
+    expect(result(page)).to_contain_text(f"{auc:.3f} (")
+
+    result(page).get_by_role("button", name="Methods").click()
+    download(page, "counts.tsv", tmp_path)
+    monkeypatch.chdir(tmp_path)
+    command = shlex.split(result(page).locator("pre").first.inner_text())
+    assert cli(*command[1:], "--json").json["curves"][0]["auc"]["value"] == pytest.approx(auc)
+
+
+def test_a_test_table_is_a_sheet_or_a_file_and_can_be_removed(page, tmp_path):
+    heading = ("ill", "crp")
+    rows = list(zip(ILL.astype(int).tolist(), CRP, strict=True))
+    later = [heading, (1, 9.5), (1, 7.5), (1, 2.5), (0, 3.5), (0, 1.5), (0, 0.5)]
+    choose(page, write_workbook(tmp_path / "book.xlsx", {"Early": [heading, *rows], "Late": later}))
+    page.get_by_label("Analysis", exact=True).select_option("fit")
+    tick(page, "predictors", "crp")
+    more_options(page)
+    page.get_by_label("Test table").select_option(label="Sheet Late")
+    expect(analyse(page)).to_contain_text("0.889 (")
+    expect(page.locator(".origin")).to_have_text(
+        "book.xlsx, sheet Early; with book.xlsx, sheet Late"
+    )
+
+    other = write_csv(tmp_path / "other.csv", [*later, (0, 8.5)])
+    page.get_by_label("Use another file").set_input_files(other)
+    expect(field(page, "test").locator("option:checked")).to_have_text("other.csv")
+    expect(analyse(page)).to_contain_text("0.750 (")
+
+    page.get_by_label("Test table").select_option("")
+    analyse(page)
+    expect(page.locator(".origin")).to_have_text("book.xlsx, sheet Early")
+
+
+def test_a_reference_category_is_chosen(page, tmp_path):
+    rows = [
+        (int(ill), crp, "abc"[at % 3]) for at, (ill, crp) in enumerate(zip(ILL, CRP, strict=True))
+    ]
+    choose(page, write_csv(tmp_path / "wards.csv", [("ill", "crp", "ward"), *rows]))
+    page.get_by_label("Analysis", exact=True).select_option("fit")
+    for name in ("crp", "ward"):
+        tick(page, "predictors", name)
+    more_options(page)
+    field(page, "reference").get_by_role("combobox").select_option("c")
+    analyse(page)
+    terms = result(page).locator("section", has_text="Coefficients").locator("tbody th")
+    wards = [term for term in terms.all_inner_texts() if term.startswith("ward")]
+    assert [re.findall(r"\b[abc]\b", term)[0] for term in wards] == ["a", "b"]
+
+
+def test_an_identifier_is_not_ticked_as_a_score(page):
+    open_cells(page, "id\till\tgrade\n1\t1\thigh\n2\t1\tmid\n3\t0\tlow\n4\t0\tmid")
+    expect(field(page, "scores").get_by_label("id")).to_be_visible()
+    expect(field(page, "scores").locator("input:checked")).to_have_count(0)
+
+
+def test_a_rule_out_cutoff_is_in_the_list_and_gives_way_to_the_sliders(page, tmp_path):
+    choose(page, write_csv(tmp_path / "a.csv", [("ill", "crp"), *zip(ILL + 0, CRP, strict=True)]))
+    page.get_by_label("Cutoff", exact=True).select_option(
+        label="Rule out: keep a least sensitivity"
+    )
+    page.get_by_label("Least sensitivity").fill("100%")
+    expect(analyse(page)).to_contain_text(f"crp ≥ {CRP[ILL].min():g}")
+    result(page).get_by_role("button", name="Explore").click()
+    page.keyboard.press("ArrowRight")
+    moved = check_slider(page)
+    assert moved > CRP[ILL].min()
+    page.get_by_role("button", name="Report this cutoff").click()
+    expect(result(page).locator("[data-part=Results]")).to_contain_text(f"crp ≥ {moved:g}")
+
+
+def test_all_dropped_rows_and_the_readers_notes_are_shown(page, tmp_path):
+    rows = [(row % 2, "" if row % 3 == 0 else row) for row in range(3, 63)]
+    path = write_csv(tmp_path / "gaps.csv", [("Sepsis study",), ("ill", "crp µg"), *rows])
+    path.write_bytes(path.read_text(encoding="utf-8").encode("cp1252"))
+    choose(page, path)
+    expect(page.locator("#preview .notes")).to_contain_text(["1252"])
+    analyse(page).get_by_text("The rows that were dropped").click()
+    expect(page.locator(".dropped p")).to_have_text(", ".join(map(str, range(3, 63, 3))))
+
+
+def test_a_file_without_headings_is_read_whole_and_a_row_of_headings_can_be_named(page, tmp_path):
+    rows = [(0.15, 1), (0.9, 1), (0.8, 1), (0.7, 1), (0.2, 0), (0.3, 0), (0.4, 0), (0.5, 0)]
+    choose(page, write_csv(tmp_path / "bare.csv", rows))
+    expect(analyse(page)).to_contain_text("0.750 (")
+
+    page.get_by_role("button", name="Change").click()
+    titled = [("Study:", "Sepsis", "Site:", "North"), ("crp", "ill", "age", "sex")]
+    choose(page, write_csv(tmp_path / "titled.csv", [*titled, *((*row, 50, "f") for row in rows)]))
+    page.get_by_role("button", name="Say how to read the file").click()
+    for row, first in (("1", "Study:"), ("2", "crp")):
+        field(page, "header").get_by_role("textbox").fill(row)
+        page.keyboard.press("Tab")
+        expect(page.locator("#preview th").first).to_contain_text(first)

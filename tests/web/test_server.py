@@ -1,22 +1,30 @@
 """The server, asked directly."""
 
+import asyncio
+import contextlib
 import dataclasses
+import gzip
 import http.client
+import io
+import os
 import re
 import signal
 import socket
 import subprocess
 import sys
-import threading
-from concurrent.futures import ThreadPoolExecutor
+import time
+from functools import partial
 
 import httpx
+import polars as pl
 import pytest
 from starlette.exceptions import HTTPException
 
+from rocwise.render.progress import report_to, track
 from rocwise.web import app, server
-from rocwise.web.calculators import CALCULATORS
+from rocwise.web.forms import FORMS
 from rocwise.web.store import Store
+from rocwise.web.workers import Workers
 
 ROWS = b"ill,crp\n1,5\n1,4\n1,2\n0,3\n0,1\n0,0\n,9\n"
 STUDY = {"truth": "ill", "scores": ["crp"]}
@@ -24,7 +32,7 @@ INTERVAL = {"auc": "0.8", "n_positive": "50", "n_negative": "50"}
 
 
 def upload(client, content=ROWS, name="rows.csv"):
-    return client.post("/api/files", params={"name": name}, content=content).json()["file"]
+    return client.post("/api/files", params={"name": name}, content=content).json()["token"]
 
 
 # The command, beside work that never ends.
@@ -111,12 +119,13 @@ def test_no_request_opens_a_path(client, tmp_path):
     fit = {"file": file, "truth": "ill", "predictors": ["crp"], "models": ["logistic"]}
     for address, entries, status in [
         ("/api/columns", {"file": str(path)}, 410),
-        ("/api/run/study", {"file": file, "data": str(path), **STUDY}, 422),
-        ("/api/run/fit", {**fit, "test": str(path)}, 410),
+        ("/api/run/analyze", {"file": file, "data": str(path), **STUDY}, 422),
+        ("/api/run/fit", {**fit, "test": {"file": str(path)}}, 410),
+        ("/api/run/fit", {**fit, "test": str(path)}, 422),
         ("/api/run/width", {"auc": "0.7", "pilot": str(path)}, 422),
-        ("/api/examples/private", {}, 404),
     ]:
         assert client.post(address, json=entries).status_code == status
+    assert client.get("/examples/private.csv").status_code == 404
     assert client.get("/static/..%2Fapp.py").status_code == 404
 
 
@@ -130,7 +139,7 @@ def test_a_malformed_form_gets_a_message(client, body):
 
 
 def test_incomplete_rows_are_dropped_and_every_download_works(client):
-    answer = client.post("/api/run/study", json={"file": upload(client), **STUDY}).json()
+    answer = client.post("/api/run/analyze", json={"file": upload(client), **STUDY}).json()
     reports = dict(answer["reports"])
     (curve,) = client.get(reports["JSON"]).json()["curves"]
     assert (curve["n_dropped"], curve["auc"]["value"]) == (1, pytest.approx(8 / 9))
@@ -142,54 +151,75 @@ def test_incomplete_rows_are_dropped_and_every_download_works(client):
         assert client.get(link).content.startswith(starts[link.rpartition(".")[2]])
 
 
-@pytest.mark.parametrize("name", CALCULATORS)
+@pytest.mark.parametrize("name", [name for name, form in FORMS.items() if not form.reads_file])
 def test_each_calculator_works_with_the_entries_it_starts_with(client, name):
-    entries = {field.name: field.start for field in CALCULATORS[name].fields}
+    entries = {field.name: field.start for field in FORMS[name].fields}
     answer = client.post(f"/api/run/{name}", json=entries)
     assert answer.status_code == 200, answer.text
     assert "<pre" in answer.json()["html"]
 
 
-def test_long_work_does_not_block_other_requests(client, monkeypatch):
-    task, started, release = CALCULATORS["interval"], threading.Event(), threading.Event()
+def test_long_work_blocks_no_other_and_ends_with_its_process():
+    async def check():
+        workers = Workers()
+        workers.prepare()
+        process = await workers.run(os.getpid, print)
+        endless = asyncio.create_task(workers.run(partial(time.sleep, 600), print))
+        assert await workers.run(os.getpid, print) not in (process, os.getpid())
+        endless.cancel()
+        await asyncio.wait([endless])
+        with pytest.raises(ProcessLookupError):
+            os.kill(process, 0)
+        with pytest.raises(HTTPException, match="ended early"):
+            await workers.run(partial(os._exit, 1), print)
+        with pytest.raises(RuntimeError, match="ZeroDivisionError"):
+            await workers.run(partial(divmod, 1, 0), print)
+        assert await workers.run(partial(print, "a library's chatter", flush=True), print) is None
+        workers.close()
 
-    def slow(**arguments):
-        started.set()
-        assert release.wait(60)
-        return task.run(**arguments)
+    asyncio.run(check())
 
-    monkeypatch.setitem(CALCULATORS, "slow", dataclasses.replace(task, run=slow))
-    with ThreadPoolExecutor(1) as pool:
-        waiting = pool.submit(client.post, "/api/run/slow", json=INTERVAL)
-        assert started.wait(60)
-        assert client.post("/api/run/interval", json=INTERVAL).status_code == 200
-        assert not waiting.done()
-        release.set()
-        assert waiting.result().status_code == 200
+
+def test_work_within_a_step_fills_only_its_part_of_the_whole():
+    shares = []
+    with report_to(lambda *share: shares.append(share)):
+        for _ in track(range(2), 2, "outer"):
+            list(track(range(2), 2, "inner"))
+    assert list(dict.fromkeys(shares)) == [("outer", step / 4) for step in range(5)]
+
+
+def test_stalled_uploads_do_not_block_another(client):
+    with contextlib.ExitStack() as tabs:
+        for _ in range(4):
+            tab = tabs.enter_context(socket.create_connection(("127.0.0.1", client.base_url.port)))
+            tab.sendall(b"POST /api/files HTTP/1.1\r\nHost: localhost\r\n")
+            tab.sendall(b"Content-Length: 199000000\r\n\r\nill,crp")
+        assert client.post("/api/files", content=ROWS, timeout=20).status_code == 200
 
 
 def test_the_store_forgets_what_was_used_longest_ago():
     store = Store(25_000_000)
-    first, second = store.put("first", 10_000_000), store.put("second", 10_000_000)
-    store.get(first, str)
-    store.put("third", 10_000_000)
-    assert store.get(first, str) == "first"
+    for name in ("first", "second"):
+        store.put(name, name, 10_000_000)
+    store.get("first", str)
+    store.put("third", "third", 10_000_000)
+    assert store.get("first", str) == "first"
     with pytest.raises(HTTPException, match="no longer holds"):
-        store.get(second, str)
+        store.get("second", str)
 
 
 def test_a_model_is_judged_on_an_uploaded_test_table(client):
     train = b"ill,crp\n" + b"".join(b"%d,%d\n" % (i % 2, i % 7 + i % 2 * 3) for i in range(60))
     entries = {"truth": "ill", "predictors": ["crp"], "models": ["logistic"]}
-    entries |= {"file": upload(client, train, "train.csv"), "test": upload(client)}
+    entries |= {"file": upload(client, train, "train.csv"), "test": {"file": upload(client)}}
     answer = client.post("/api/run/fit", json=entries).json()
     fitted = client.get(dict(answer["reports"])["JSON"]).json()["models"]["logistic"]
     assert fitted["auc"]["value"] == pytest.approx(8 / 9)
 
 
 def test_a_fault_gets_a_message_under_the_policy_and_the_next_request_works(client, monkeypatch):
-    broken = dataclasses.replace(CALCULATORS["interval"], run=lambda **arguments: 1 / 0)
-    monkeypatch.setitem(CALCULATORS, "broken", broken)
+    # The worker knows no such form.
+    monkeypatch.setitem(FORMS, "broken", dataclasses.replace(FORMS["interval"], name="broken"))
     answer = client.post("/api/run/broken", json=INTERVAL)
     assert answer.status_code == 500
     assert "rocwise failed" in answer.json()["error"]
@@ -201,21 +231,24 @@ def test_the_token_of_a_file_is_not_that_of_a_result(client):
     assert client.get(f"/results/{upload(client)}/report.json").status_code == 410
 
 
-def test_a_result_counts_towards_the_memory_limit_by_the_size_of_its_file(
-    client, server_store, monkeypatch
-):
-    monkeypatch.setattr("rocwise.web.store._LEAST_SIZE", 1)
-    monkeypatch.setattr(server_store, "_capacity", 2 * len(ROWS))
-    entries = {"file": upload(client), **STUDY}
-    answers = [client.post("/api/run/study", json=entries).json() for _ in range(2)]
-    links = [dict(answer["reports"])["JSON"] for answer in answers]
-    assert [client.get(link).status_code for link in links] == [410, 200]
+def test_a_result_is_charged_for_what_it_holds_not_for_its_file(client, services):
+    rows, content = pl.int_range(10**6, eager=True), io.BytesIO()
+    table = pl.DataFrame({"ill": rows % 2, "crp": rows})
+    table.write_csv(content)
+    packed = gzip.compress(content.getvalue(), 1)
+    entries = {"file": upload(client, packed, "rows.csv.gz"), **STUDY}
+    token = client.post("/api/run/analyze", json=entries).json()["token"]
+    before = services.store.size
+    client.delete(f"/api/held/{token}")
+    # A million distinct scores take eight bytes each.
+    assert before - services.store.size >= 8_000_000 > 2 * len(packed)
+    assert client.get(f"/results/{token}").status_code == 410
 
 
 def test_a_message_calls_an_option_by_its_label_and_leaves_column_names_alone(client):
     file = upload(client, b"ill,score_order\n1,high\n1,low\n0,low\n0,high\n")
     entries = {"file": file, "truth": "ill", "scores": ["score_order"]}
-    answer = client.post("/api/run/study", json=entries).json()
+    answer = client.post("/api/run/analyze", json=entries).json()
     assert answer["field"] == "score_order"
     assert "'score_order'" in answer["error"]
     assert '"Order of the categories"' in answer["error"]

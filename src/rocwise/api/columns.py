@@ -93,6 +93,7 @@ def columns(
     n_rows = sum(len(batch.rows) for batch in batches)
     usable = [each for each in summaries if table.names.count(each.name) == 1 and not each.problem]
     truth = score = positive = None
+    reader_notes = tuple(dict.fromkeys(notes))
     call, obstacle = Provenance(), _NO_SUGGESTION
     for attempt in islice(_suggestions(usable, n_rows), _MOST_ATTEMPTS):
         try:
@@ -121,6 +122,7 @@ def columns(
         sheet=table.sheet,
         sheets=tuple(table.sheets),
         n_rows=n_rows,
+        reader_notes=reader_notes,
         complete=complete,
         columns=summaries,
         preview=tuple(preview(batches[0])),

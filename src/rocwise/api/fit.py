@@ -7,7 +7,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from rocwise.api.judging import on_test_table, over_folds
-from rocwise.api.reproduce import reproduce
+from rocwise.api.reproduce import dropped_rows, reproduce
 from rocwise.api.training import Split, Trained, named_models, train
 from rocwise.arrays import Array, Floats
 from rocwise.document import Provenance
@@ -92,7 +92,9 @@ def _provenance(arguments: dict[str, Any], split: Split) -> Provenance:
         return Provenance(seed=arguments["seed"], inputs=inputs)
     if (file := as_file(arguments["test"])) is not None:
         arguments["test"] = file_argument(file)
-    return replace(reproduce(fit, arguments, split.training.sample), inputs=inputs)
+    call = reproduce(fit, arguments, split.training.sample)
+    judged = () if split.folded else dropped_rows(split.judged.sample, " in the test table")
+    return replace(call, inputs=inputs, dropped=(*call.dropped, *judged))
 
 
 def fit(

@@ -1,9 +1,12 @@
-"""A progress bar for work that turns out to be long."""
+"""The progress of long work: a bar in the terminal, or a share for the page."""
 
+import contextlib
 import sys
 import time
-from collections.abc import Iterable, Iterator
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import TypeAlias, TypeVar
 
 from rocwise.render.text import clean
 
@@ -12,11 +15,55 @@ T = TypeVar("T")
 _PATIENCE = 1.0  # Seconds.
 
 
+# Takes the name of a stage of the work, and the share of it that is done.
+Listener: TypeAlias = Callable[[str, float], None]
+
+
+@dataclass
+class _Span:
+    """The part of its stage that the present step covers."""
+
+    report: Listener
+    stage: str | None = None
+    start: float = 0.0
+    width: float = 1.0
+
+
+_span: ContextVar[_Span | None] = ContextVar("span", default=None)
+
+
+@contextlib.contextmanager
+def report_to(report: Listener) -> Iterator[None]:
+    """Have this thread's tracked work `report` its share done, in place of a bar."""
+    token = _span.set(_Span(report))
+    try:
+        yield
+    finally:
+        _span.reset(token)
+
+
 def track(items: Iterable[T], total: int, description: str) -> Iterator[T]:
     """Yield `items`. After a second, show a bar on standard error if that is a terminal."""
+    if (span := _span.get()) is not None:
+        return _reported(items, total, description, span)
     if sys.stderr is None or not sys.stderr.isatty():
         return iter(items)
     return _tracked(iter(items), total, description)
+
+
+def _reported(items: Iterable[T], total: int, description: str, span: _Span) -> Iterator[T]:
+    """Share the span among the items, so that work tracked within one fills only its part."""
+    outer, start, width = span.stage, span.start, span.width
+    span.stage = stage = outer or clean(description)
+    span.width = width / max(total, 1)
+    try:
+        span.report(stage, start)
+        for done, item in enumerate(items, 1):
+            yield item
+            span.start = start + width * min(done / total, 1)
+            span.report(stage, span.start)
+    finally:
+        span.stage, span.start, span.width = outer, start, width
 
 
 def _tracked(items: Iterator[T], total: int, description: str) -> Iterator[T]:

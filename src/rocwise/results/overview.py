@@ -84,6 +84,8 @@ class Overview(Result):
         is then merely the rarer one.
     command
         That suggestion as a command to paste, or empty if there is none.
+    notes, reader_notes
+        What to know of the file and of the suggestion; and of the file alone.
     """
 
     file: str
@@ -98,6 +100,7 @@ class Overview(Result):
     positive: str | None
     command: str
     notes: Sequence[str]
+    reader_notes: Sequence[str]
     _code: str = field(default="")
 
     def to_document(self) -> Document:

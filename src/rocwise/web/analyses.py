@@ -1,20 +1,18 @@
 """The forms that analyse a file. Like the command line, they drop and count incomplete rows."""
 
-import re
 from typing import Any
 
 import rocwise as rw
-from rocwise.errors import InputError
 from rocwise.results.base import Result
-from rocwise.web.fields import LEVEL, Field, Task, read_number
+from rocwise.web.fields import Field, Form
 
-# Other cutoffs stay text: a category, or a detection limit such as <0.08.
-_NUMBER = re.compile(r"\s*[-−]?[.,]?\d[\d.,]*([eE][-+]?\d+)?\s*")
+# No heading or rule starts with a tab.
+_COUNTS, _GIVEN = "\tcounts", "\tgiven"
 _RULES = {
-    "": "Automatic (Youden index)",
+    "": "Largest Youden index",
     "closest": "Closest to the top left corner",
+    "cost": "Least cost",
     "f1": "Largest F1",
-    "given": "A value that I enter",
 }
 _METHODS = {
     "": "Automatic",
@@ -25,15 +23,10 @@ _METHODS = {
     "newcombe": "Newcombe",
 }
 _MODELS = {"logistic": "Logistic regression", "forest": "Random forest"}
+_MARKS = {"": "Automatic", ".": "Point (1.5)", ",": "Comma (1,5)"}
 
 
-def _study(*, rule: str | None = None, **arguments: Any) -> Result:
-    if rule == "given" and "cutoff" not in arguments:
-        raise InputError("Enter the cutoff, or choose a rule that finds one.", "cutoff")
-    if rule not in (None, "given"):
-        arguments["cutoff"] = rule
-    elif _NUMBER.fullmatch(arguments.get("cutoff", "")) and "score_order" not in arguments:
-        arguments["cutoff"] = read_number("cutoff", arguments["cutoff"])
+def _study(**arguments: Any) -> Result:
     return rw.analyze(missing="drop", **arguments)
 
 
@@ -41,102 +34,139 @@ def _fit(**arguments: Any) -> Result:
     return rw.fit(missing="drop", **arguments)
 
 
-def _column(name: str, label: str, hint: str) -> Field:
-    return Field(name, label, "column", hint, more=True)
-
-
-# How the file is read.
+LEVEL = Field("level", "Confidence level", usual="0.95", group="Further")
 READING = [
-    Field("sheet", "Sheet", "sheet"),
-    Field(
-        "missing_code",
-        "Codes for missing",
-        "texts",
-        "Such as 999; -1. Blanks and NA always count.",
-        more=True,
-    ),
-    Field(
-        "decimal",
-        "Decimal mark",
-        "text",
-        choices={"": "Automatic", ".": "Point (1.5)", ",": "Comma (1,5)"},
-        more=True,
-    ),
+    Field("sheet", "Sheet", "sheet", suggested="sheet"),
+    Field("missing_code", "Codes for missing", "texts", "Such as 999; -1.", group="File"),
+    Field("header", "Row of headings", "text", "Its number, or none.", group="File"),
+    Field("encoding", "Encoding", "text", "Such as cp1250 or gbk.", group="File"),
+    Field("decimal", "Decimal mark", "choice", choices=_MARKS, group="File"),
 ]
-_OUTCOME = [
-    Field("truth", "Outcome", "column", required=True),
-    Field("positive", "Positive class", "labels", "The one to detect."),
-    Field("negative", "Negative class", "labels", "Rows in neither class are left out."),
+_CLASSES = [
+    Field("positive", "Positive class", "labels", "The one to detect.", of="truth"),
+    Field("negative", "Negative class", "labels", "Others are left out.", of="truth", fewest=3),
 ]
+_CLUSTER = Field("cluster", "Clusters", "column", "Rows of one subject.", group="Design")
 _SCORES = [
-    Field("scores", "Scores", "columns", "Pick several to compare them.", required=True),
-    Field("direction", "Positives tend to score", "direction"),
-    Field("score_order", "Order of the categories", "order", "Click them from lowest to highest."),
-    Field("rule", "Cutoff", "text", choices=_RULES),
-    Field("cutoff", "Cutoff value", "text", "In the units of the score."),
-    Field("by", "Subgroups", "column"),
     Field(
-        "prevalence", "Prevalence", hint="For predictive values, if not the sample's.", more=True
-    ),
-    Field("min_sensitivity", "Least sensitivity", hint="Of the cutoff, such as 0.9.", more=True),
-    Field("min_specificity", "Least specificity", more=True),
-    Field("cost_ratio", "Cost of a missed case", hint="In false positives.", more=True),
-    Field(
-        "grey_zone",
-        "Grey zone",
-        "pair",
-        "Least sensitivity to rule out and specificity to rule in, such as 0.95; 0.9.",
-        more=True,
+        "truth",
+        "Outcome",
+        "column",
+        required=True,
+        suggested="truth",
+        switches={_COUNTS: "Counts of each class, in two columns"},
     ),
     Field(
-        "partial_specificity", "Partial AUC", "pair", "Specificities, such as 0.9; 1.", more=True
+        "positive_counts", "Counts of positives", "column", required=True, when=("truth", [_COUNTS])
     ),
-    LEVEL,
-    Field("method", "Interval of the AUC", "text", choices=_METHODS, more=True),
-    Field("band", "Confidence band around the curve", "flag", more=True),
-    Field("binormal", "Smooth (binormal) curve", "flag", more=True),
-    Field("net_benefit", "Decision curve, for predicted risks", "flag", more=True),
-]
-_DESIGN = [
-    _column("cluster", "Clusters", "Rows of one subject or site share a value."),
-    _column("sample_weight", "Sampling weights", "For a survey or a two-phase design."),
-    _column("frequency", "Frequencies", "A row stands for this many subjects."),
-]
-
-ANALYSES = {
-    "study": Task(
+    Field(
+        "negative_counts", "Counts of negatives", "column", required=True, when=("truth", [_COUNTS])
+    ),
+    *_CLASSES,
+    Field(
+        "scores",
         "Scores",
-        "One row for each subject, with an outcome and one or more scores.",
+        "columns",
+        "Pick several to compare them.",
+        required=True,
+        suggested="score",
+    ),
+    Field(
+        "direction",
+        "Positives tend to score",
+        "choice",
+        choices={"higher": "higher", "lower": "lower"},
+        start="higher",
+        of="scores",
+        each=True,
+    ),
+    Field(
+        "score_order",
+        "Order of the categories",
+        "order",
+        "Click them from lowest to highest.",
+        of="scores",
+        each=True,
+    ),
+    Field(
+        "cutoff",
+        "Cutoff",
+        "choice",
+        choices=_RULES,
+        switches={
+            "\tout": "Rule out: keep a least sensitivity",
+            "\tin": "Rule in: keep a least specificity",
+            _GIVEN: "A value that I enter",
+        },
+    ),
+    Field(
+        "cutoff_value",
+        "Cutoff value",
+        "cutoff",
+        "In the units of the score.",
+        required=True,
+        when=("cutoff", [_GIVEN]),
+        argument="cutoff",
+    ),
+    Field(
+        "min_sensitivity",
+        "Least sensitivity",
+        when=("cutoff", ["\tout", "closest", "cost", "f1"]),
+    ),
+    Field(
+        "min_specificity",
+        "Least specificity",
+        when=("cutoff", ["\tin", "closest", "cost", "f1"]),
+    ),
+    Field(
+        "cost_ratio", "Cost of a missed case", hint="In false positives.", when=("cutoff", ["cost"])
+    ),
+    Field("by", "Subgroups", "column"),
+    Field("prevalence", "Prevalence", hint="If not the sample's.", group="Further"),
+    Field("grey_zone", "Grey zone", "pair", "Such as 0.95; 0.9.", group="Further"),
+    Field("partial_specificity", "Partial AUC", "pair", "Such as 0.9; 1.", group="Further"),
+    LEVEL,
+    Field("method", "Interval of the AUC", "choice", choices=_METHODS, group="Further"),
+    Field("band", "Confidence band around the curve", "flag", group="Further"),
+    Field("binormal", "Smooth (binormal) curve", "flag", group="Further"),
+    Field("net_benefit", "Decision curve, for predicted risks", "flag", group="Further"),
+    _CLUSTER,
+    Field("sample_weight", "Sampling weights", "column", group="Design"),
+    Field("frequency", "Frequencies", "column", group="Design"),
+]
+_FIT = [
+    Field("truth", "Outcome", "column", required=True, suggested="truth"),
+    *_CLASSES,
+    Field("predictors", "Predictors", "columns", required=True),
+    Field("models", "Models", "choices", start="logistic", choices=_MODELS, required=True),
+    Field(
+        "categorical", "Numbers that are categories", "columns", of="predictors", group="Further"
+    ),
+    Field(
+        "reference",
+        "Reference category",
+        "label",
+        of="predictors",
+        each=True,
+        usual="Automatic",
+        group="Further",
+    ),
+    Field("folds", "Folds of cross-validation", "whole", usual="5", group="Further"),
+    Field("test", "Test table", "table", "In place of cross-validation.", group="Further"),
+    LEVEL,
+    _CLUSTER,
+    Field("seed", "Seed", "whole", usual="0", group="Further"),
+]
+ANALYSES = [
+    Form(
+        "analyze",
+        "ROC curves and cutoffs",
+        "One or more scores against an outcome.",
         _study,
-        [*READING, *_OUTCOME, *_SCORES, *_DESIGN],
+        [*READING, *_SCORES],
+        READING,
     ),
-    "counts": Task(
-        "Counts",
-        "One row for each score, with how many positives and negatives had it.",
-        _study,
-        [
-            *READING,
-            Field("positive_counts", "Counts of positives", "column", required=True),
-            Field("negative_counts", "Counts of negatives", "column", required=True),
-            *_SCORES,
-        ],
+    Form(
+        "fit", "Fit a model", "Combine predictors into one score.", _fit, [*READING, *_FIT], READING
     ),
-    "fit": Task(
-        "Fit a model",
-        "Combine predictors into one score, judged on rows that the model has not seen.",
-        _fit,
-        [
-            *READING,
-            *_OUTCOME,
-            Field("predictors", "Predictors", "columns", required=True),
-            Field("models", "Models", "choices", start="logistic", choices=_MODELS, required=True),
-            Field("categorical", "Numbers that are categories", "columns", more=True),
-            Field("folds", "Folds of cross-validation", "whole", usual="5", more=True),
-            Field("test", "Test table", "file", "In place of cross-validation.", more=True),
-            Field("test_sheet", "Sheet of the test table", "text", more=True),
-            LEVEL,
-            _DESIGN[0],
-            Field("seed", "Seed", "whole", usual="0", more=True),
-        ],
-    ),
-}
+]

@@ -1,43 +1,39 @@
-"""The page's routes. Requests name things by token, never by path; work runs on other threads."""
+"""The page's routes. Requests name things by token, never by path; workers do the computing."""
 
 import asyncio
-import json
+import contextlib
 import re
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass, field
+from functools import partial
 from importlib import resources
-from typing import Any
+from typing import Any, TypeVar
 
 import jinja2
 from starlette.applications import Starlette
-from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Route
 
 import rocwise as rw
-from rocwise.document import Document, Figure
 from rocwise.errors import InputError
 from rocwise.inputs.column import Upload
-from rocwise.render.html import Picture, asset, to_article
-from rocwise.render.save import report_bytes, table_bytes
+from rocwise.render.html import asset
 from rocwise.render.text import clean
-from rocwise.results.base import Result
-from rocwise.results.study import Study
 from rocwise.version import VERSION
-from rocwise.web.analyses import ANALYSES, READING
-from rocwise.web.calculators import CALCULATORS
-from rocwise.web.fields import Field, read_fields, with_labels
+from rocwise.web import jobs
+from rocwise.web.bodies import LARGEST_UPLOAD, Bodies
+from rocwise.web.fields import read_fields
+from rocwise.web.forms import FORMS, READING
 from rocwise.web.guard import SECURITY_HEADERS, Guard
-from rocwise.web.store import Store
+from rocwise.web.store import Store, new_token
+from rocwise.web.workers import Workers
 
-LARGEST_UPLOAD = 200_000_000
-_LARGEST_FORM = 1_000_000
+Answer = TypeVar("Answer")
+
 _CAPACITY = 4 * LARGEST_UPLOAD
-_REPORTS = {"docx": "Word", "xlsx": "Excel", "html": "HTML", "json": "JSON"}
-_IMAGES = ("png", "tiff", "svg", "pdf")
 # Spelled out, since Windows takes the types of suffixes from a registry that may be wrong.
 _MEDIA_TYPES = {
     "css": "text/css",
@@ -48,35 +44,62 @@ _MEDIA_TYPES = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class _Shown:
-    """A result on the page, kept for its figures and downloads."""
+@dataclass(frozen=True)
+class Services:
+    """What the routes share. `shares` has the progress of each job, by the name its page chose."""
 
-    name: str
-    result: Result
-    document: Document
-    figures: list[Figure]
+    store: Store = field(default_factory=lambda: Store(_CAPACITY))
+    workers: Workers = field(default_factory=Workers)
+    bodies: Bodies = field(default_factory=Bodies)
+    shares: dict[str, dict[str, Any]] = field(default_factory=dict)
+    # A page asks for many figures at once, and each would start a process.
+    drawing: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+
+@dataclass(frozen=True, slots=True)
+class _Held:
+    """A result, and the start of its downloads' names."""
+
+    stem: str
+    shown: jobs.Shown
 
 
 def create_app() -> Starlette:
+    services = Services()
+
+    @contextlib.asynccontextmanager
+    async def lifespan(app: Starlette) -> AsyncIterator[None]:
+        services.workers.prepare()
+        yield
+        services.workers.close()
+
     app = Starlette(
         routes=[
             Route("/", _page),
             Route("/static/{name}", _static),
+            Route("/examples/{name}.csv", _example),
             Route("/api/files", _upload, methods=["POST"]),
-            Route("/api/examples/{name}", _example, methods=["POST"]),
-            Route("/api/columns", _with_form(_columns), methods=["POST"]),
-            Route("/api/run/{task}", _with_form(_run), methods=["POST"]),
+            Route("/api/columns", _columns, methods=["POST"]),
+            Route("/api/run/{form}", _run, methods=["POST"]),
+            Route("/api/progress/{job}", _progress),
+            Route("/api/held/{token}", _release, methods=["DELETE"]),
+            Route("/files/{token}", _file),
+            Route("/results/{token}", _result),
             Route("/results/{token}/report.{kind}", _report),
             Route("/results/{token}/cutoffs.csv", _cutoffs),
             Route("/results/{token}/{index:int}.{kind}", _image),
         ],
         middleware=[Middleware(Guard)],
         exception_handlers={InputError: _refusal, HTTPException: _refusal, Exception: _failure},
+        lifespan=lifespan,
     )
-    app.state.store = Store(_CAPACITY)
-    app.state.uploading = asyncio.Semaphore(2)
+    app.state.services = services
     return app
+
+
+def _services(request: Request) -> Services:
+    services: Services = request.app.state.services
+    return services
 
 
 def _refusal(request: Request, error: Exception) -> Response:
@@ -96,22 +119,14 @@ def _page(request: Request) -> Response:
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader("rocwise.web"), autoescape=True, trim_blocks=True
     )
-    # The analyses share one form, so that a choice survives a change of analysis.
-    fields: dict[str, tuple[Field, list[str]]] = {}
-    for key in ("study", "fit", "counts"):
-        for field in ANALYSES[key].fields:
-            fields.setdefault(field.name, (field, []))[1].append(key)
-    first = ("sheet", "positive_counts", "negative_counts")
-    return HTMLResponse(
-        pages.get_template("index.html").render(
-            analyses=ANALYSES,
-            fields=sorted(fields.values(), key=lambda each: each[0].name not in first),
-            calculators=CALCULATORS,
-            examples=rw.EXAMPLES,
-            largest=LARGEST_UPLOAD,
-            version=VERSION,
-        )
-    )
+    setup = {
+        "forms": [form.to_dict() for form in FORMS.values()],
+        "examples": {name: dict(each.arguments) for name, each in rw.EXAMPLES.items()},
+        "largest": LARGEST_UPLOAD,
+    }
+    pages.policies["json.dumps_kwargs"] = {}  # Choices keep their order.
+    template = pages.get_template("index.html")
+    return HTMLResponse(template.render(setup=setup, examples=rw.EXAMPLES, version=VERSION))
 
 
 def _static(request: Request) -> Response:
@@ -123,95 +138,88 @@ def _static(request: Request) -> Response:
     return Response(text, media_type=_MEDIA_TYPES.get(name.rpartition(".")[2]))
 
 
-async def _body(request: Request, most: int) -> bytes:
-    """Read a body whose declared length, which the server holds it to, is within the limit."""
-    length = request.headers.get("content-length", "")
-    if not length.isdecimal() or "transfer-encoding" in request.headers:
-        raise HTTPException(411, "The request must state its length.")
-    if int(length) > most:
-        raise HTTPException(413, f"The page takes at most {most / 1e6:g} MB. Use the command line.")
-    try:
-        return await request.body()
-    except ClientDisconnect:  # The tab was closed.
-        raise HTTPException(400, "The request was cut short.") from None
-
-
-def _with_form(
-    work: Callable[[Request, dict[str, Any]], dict[str, Any]],
-) -> Callable[[Request], Awaitable[Response]]:
-    async def endpoint(request: Request) -> Response:
-        try:
-            entries = json.loads(await _body(request, _LARGEST_FORM))
-        except (ValueError, RecursionError):
-            entries = None
-        if not isinstance(entries, dict):
-            raise HTTPException(400, "The form must be a JSON object.")
-        answer = await run_in_threadpool(work, request, entries)
-        return Response(json.dumps(answer, allow_nan=False), media_type="application/json")
-
-    return endpoint
-
-
-def _store(request: Request) -> Store:
-    store: Store = request.app.state.store
-    return store
-
-
-def _keep(request: Request, name: str, content: bytes) -> dict[str, Any]:
-    return {"file": _store(request).put(Upload(name, content), len(content)), "name": name}
-
-
-async def _upload(request: Request) -> Response:
-    name = re.split(r"[/\\]", request.query_params.get("name", ""))[-1]
-    async with request.app.state.uploading:
-        content = await _body(request, LARGEST_UPLOAD)
-    return JSONResponse(_keep(request, clean(name)[-200:] or "data.csv", content))
-
-
 def _example(request: Request) -> Response:
     name = request.path_params["name"]
     if name not in rw.EXAMPLES:
         raise HTTPException(404)
-    path = rw.example(name)
-    arguments = dict(rw.EXAMPLES[name].arguments)
-    return JSONResponse(_keep(request, path.name, path.read_bytes()) | {"arguments": arguments})
+    return _download(rw.example(name).read_bytes(), name, "csv")
 
 
-def _columns(request: Request, entries: dict[str, Any]) -> dict[str, Any]:
-    data = _store(request).get(entries.pop("file", None), Upload)
-    return rw.columns(data, **read_fields(READING, entries)).to_dict()
+async def _work(request: Request, job: Callable[[], Answer]) -> Answer:
+    """Have a worker do a job, and end it if the page stops waiting."""
+    services, name = _services(request), request.query_params.get("job", "")
+
+    def report(stage: str, share: float) -> None:
+        services.shares[name] = {"stage": stage, "share": share}
+
+    async def hang_up() -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+
+    working = asyncio.create_task(services.workers.run(job, report))
+    leaving = asyncio.create_task(hang_up())
+    await asyncio.wait([working, leaving], return_when=asyncio.FIRST_COMPLETED)
+    leaving.cancel()
+    working.cancel()
+    await asyncio.wait([working])
+    services.shares.pop(name, None)
+    if working.cancelled():
+        raise HTTPException(400, "The request was withdrawn.")
+    return working.result()
 
 
-def _run(request: Request, entries: dict[str, Any]) -> dict[str, Any]:
-    store, name = _store(request), request.path_params["task"]
-    task = ANALYSES.get(name) or CALCULATORS.get(name)
-    if task is None:
+async def _progress(request: Request) -> Response:
+    return JSONResponse(_services(request).shares.get(request.path_params["job"], {}))
+
+
+async def _upload(request: Request) -> Response:
+    services, token = _services(request), new_token()
+    name = clean(re.split(r"[/\\]", request.query_params.get("name", ""))[-1])[-200:] or "data.csv"
+    content = await services.bodies.content(request)
+    services.store.put(token, Upload(name, content), len(content))
+    return JSONResponse({"token": token, "name": name})
+
+
+async def _release(request: Request) -> Response:
+    _services(request).store.drop(request.path_params["token"])
+    return Response(status_code=204)
+
+
+async def _columns(request: Request) -> Response:
+    services = _services(request)
+    entries = await services.bodies.entries(request)
+    find = partial(services.store.get, kind=Upload)
+    data = find(entries.pop("file", None))
+    job = partial(jobs.describe, data, read_fields(READING, entries, find))
+    return JSONResponse(await _work(request, job))
+
+
+async def _run(request: Request) -> Response:
+    services, form, token = _services(request), FORMS.get(request.path_params["form"]), new_token()
+    if form is None:
         raise HTTPException(404)
-    data = store.get(entries.pop("file", None), Upload) if name in ANALYSES else None
-    arguments = read_fields(task.fields, entries)
-    if data is not None:
-        arguments["data"], name = data, data.name.rpartition(".")[0] or data.name
-    for field in task.fields:
-        if field.kind == "file" and field.name in arguments:
-            arguments[field.name] = store.get(arguments[field.name], Upload)
-    try:
-        result = task.run(**arguments)
-    except InputError as error:
-        raise InputError(with_labels(str(error), task.fields), error.option) from None
-    document = result.to_document()
-    shown = _Shown(name, result, document, [])
-    size = sum(len(each.content) for each in arguments.values() if isinstance(each, Upload))
-    folder = f"/results/{store.put(shown, size)}"
+    entries = await services.bodies.entries(request)
+    find = partial(services.store.get, kind=Upload)
+    stem, arguments = form.name, dict[str, Any]()
+    if form.reads_file:
+        arguments["data"] = data = find(entries.pop("file", None))
+        stem = data.name.rpartition(".")[0] or data.name
+    arguments |= read_fields(form.fields, entries, find)
+    shown = await _work(request, partial(jobs.show, form.name, arguments, f"/results/{token}"))
+    services.store.put(token, _Held(stem, shown), shown.size)
+    return _answer(token, shown)
 
-    def link(figure: Figure) -> Picture:
-        address = f"{folder}/{len(shown.figures)}"
-        shown.figures.append(figure)
-        return Picture(figure, f"{address}.svg", [(k.upper(), f"{address}.{k}") for k in _IMAGES])
 
-    reports = [(label, f"{folder}/report.{kind}") for kind, label in _REPORTS.items()]
-    if isinstance(result, Study):
-        reports.append(("All cutoffs", f"{folder}/cutoffs.csv"))
-    return {"html": to_article(document, link), "reports": reports}
+def _answer(token: str, shown: jobs.Shown) -> Response:
+    return JSONResponse({"token": token, "html": shown.html, "reports": shown.reports})
+
+
+def _held(request: Request) -> _Held:
+    return _services(request).store.get(request.path_params["token"], _Held)
+
+
+async def _result(request: Request) -> Response:
+    return _answer(request.path_params["token"], _held(request).shown)
 
 
 def _download(content: bytes, stem: str, kind: str) -> Response:
@@ -223,30 +231,32 @@ def _download(content: bytes, stem: str, kind: str) -> Response:
     )
 
 
-def _report(request: Request) -> Response:
-    shown, kind = (
-        _store(request).get(request.path_params["token"], _Shown),
-        request.path_params["kind"],
-    )
-    if kind not in _REPORTS:
+async def _file(request: Request) -> Response:
+    data = _services(request).store.get(request.path_params["token"], Upload)
+    return _download(data.content, "data", "bin")
+
+
+async def _report(request: Request) -> Response:
+    held, kind = _held(request), request.path_params["kind"]
+    if kind not in jobs.REPORTS:
         raise HTTPException(404)
-    content = report_bytes(shown.document, shown.result.to_dict, kind)
-    return _download(content, f"{shown.name}-report", kind)
+    content = await _work(request, partial(jobs.report, held.shown.result, kind))
+    return _download(content, f"{held.stem}-report", kind)
 
 
-def _cutoffs(request: Request) -> Response:
-    shown = _store(request).get(request.path_params["token"], _Shown)
-    if not isinstance(shown.result, Study):
+async def _cutoffs(request: Request) -> Response:
+    held = _held(request)
+    if request.url.path not in dict(held.shown.reports).values():
         raise HTTPException(404)
-    return _download(table_bytes(shown.result._table()), f"{shown.name}-cutoffs", "csv")
+    content = await _work(request, partial(jobs.cutoffs, held.shown.result))
+    return _download(content, f"{held.stem}-cutoffs", "csv")
 
 
-def _image(request: Request) -> Response:
-    from rocwise.render.images import image_bytes
-
-    token, index, kind = (request.path_params[key] for key in ("token", "index", "kind"))
-    shown = _store(request).get(token, _Shown)
-    if kind not in _IMAGES or index >= len(shown.figures):
+async def _image(request: Request) -> Response:
+    held, index, kind = _held(request), request.path_params["index"], request.path_params["kind"]
+    if kind not in jobs.IMAGES or index >= len(held.shown.figures):
         raise HTTPException(404)
-    figure = shown.figures[index]
-    return _download(image_bytes(figure, kind), f"{shown.name}-{figure.name}", kind)
+    name, figure = held.shown.figures[index]
+    async with _services(request).drawing:
+        content = await _work(request, partial(jobs.image, figure, kind))
+    return _download(content, f"{held.stem}-{name}", kind)

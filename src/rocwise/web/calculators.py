@@ -6,7 +6,8 @@ from typing import Any
 
 import rocwise as rw
 from rocwise.results.base import Result
-from rocwise.web.fields import LEVEL, Field, Task
+from rocwise.web.analyses import LEVEL
+from rocwise.web.fields import Field, Form
 
 
 def _planner(name: str) -> Callable[..., Result]:
@@ -25,24 +26,31 @@ def _count(name: str, label: str, start: int, hint: str = "") -> Field:
 def _groups(aim: str) -> list[Field]:
     instead = f"Clear the {aim} and enter this to find the {aim} of a given study."
     return [
-        Field("ratio", "Ratio", hint="Negatives for each positive.", usual="1"),
+        Field(
+            "ratio", "Ratio", "ratio", "Negatives for each positive, such as 4 or 1:4.", usual="1"
+        ),
         Field("dropout", "Dropout", hint="The share who will not be analysed.", usual="0"),
-        Field("prevalence", "Prevalence", hint="For a cohort, in place of the ratio.", more=True),
-        Field("n_positive", "Positives", "whole", instead, more=True),
-        Field("n_negative", "Negatives", "whole", "In place of the ratio.", more=True),
+        Field(
+            "prevalence", "Prevalence", hint="For a cohort, in place of the ratio.", group="Further"
+        ),
+        Field("n_positive", "Positives", "whole", instead, group="Further"),
+        Field("n_negative", "Negatives", "whole", "In place of the ratio.", group="Further"),
     ]
 
 
-_LEVEL = replace(LEVEL, more=False)
+_LEVEL = replace(LEVEL, group="")
 _AUC = Field("auc", "Expected AUC", start="0.70", required=True)
 _WIDTH = Field("width", "Total width", hint="0.05 is plus or minus 0.025.", start="0.05")
 _ASSURANCE = Field(
-    "assurance", "Assurance", hint="The share of studies that must reach the width.", more=True
+    "assurance",
+    "Assurance",
+    hint="The share of studies that must reach the width.",
+    group="Further",
 )
 _TEST = [
     Field("power", "Power", start="0.80"),
     Field("alpha", "Alpha", hint="Significance level.", usual="0.05"),
-    Field("sides", "Test", "whole", choices={"": "Two-sided", "1": "One-sided"}, more=True),
+    Field("sides", "Test", "whole", choices={"": "Two-sided", "1": "One-sided"}, group="Further"),
 ]
 _VARIANCES = {
     "": "Automatic",
@@ -51,16 +59,17 @@ _VARIANCES = {
     "binormal": "Obuchowski and McClish",
 }
 _SCORES = [
-    Field("variance", "Variance of the AUC", "text", choices=_VARIANCES, more=True),
-    Field("sd_ratio", "SD of positives over SD of negatives", usual="1", more=True),
+    Field("variance", "Variance of the AUC", "choice", choices=_VARIANCES, group="Further"),
+    Field("sd_ratio", "SD of positives over SD of negatives", usual="1", group="Further"),
 ]
-_SIMULATE = Field("simulate", "Check by simulating studies", "flag", more=True)
+_SIMULATE = Field("simulate", "Check by simulating studies", "flag", group="Further")
 _INTERVALS = {"": "Automatic", "hanley-mcneil": "Hanley and McNeil", "newcombe": "Newcombe"}
 _PROPORTIONS = {"": "Wilson", "clopper-pearson": "Clopper and Pearson (exact)"}
 _FORMULAS = {"": "Automatic", "buderer": "Buderer", "wilson": "Wilson"}
 
-CALCULATORS = {
-    "interval": Task(
+CALCULATORS = [
+    Form(
+        "interval",
         "AUC interval",
         "A confidence interval from a published AUC and its two group sizes.",
         lambda **arguments: rw.auc_interval(**arguments),
@@ -69,10 +78,11 @@ CALCULATORS = {
             _LEVEL,
             _count("n_positive", "Positives", 100, "With the condition."),
             _count("n_negative", "Negatives", 100, "Without it."),
-            Field("method", "Method", "text", choices=_INTERVALS, more=True),
+            Field("method", "Method", "choice", choices=_INTERVALS, group="Further"),
         ],
     ),
-    "confusion": Task(
+    Form(
+        "confusion",
         "2×2 table",
         "Sensitivity, specificity, predictive values and likelihood ratios from four counts.",
         lambda **arguments: rw.confusion(**arguments),
@@ -83,16 +93,18 @@ CALCULATORS = {
             _count("tn", "True negatives", 80),
             Field("prevalence", "Prevalence", hint="If not that of the table."),
             _LEVEL,
-            Field("method", "Intervals", "text", choices=_PROPORTIONS, more=True),
+            Field("method", "Intervals", "choice", choices=_PROPORTIONS, group="Further"),
         ],
     ),
-    "width": Task(
+    Form(
+        "width",
         "Size: AUC precision",
         "How many subjects give a confidence interval of a given width on one AUC?",
         _planner("width"),
         [_AUC, _WIDTH, *_groups("width"), LEVEL, _ASSURANCE, *_SCORES, _SIMULATE],
     ),
-    "test": Task(
+    Form(
+        "test",
         "Size: test of one AUC",
         "How many subjects show that an AUC differs from a reference value?",
         _planner("test"),
@@ -105,14 +117,27 @@ CALCULATORS = {
             _SIMULATE,
         ],
     ),
-    "compare": Task(
+    Form(
+        "compare",
         "Size: two AUCs",
         "How many subjects tell two scores apart, or show that a new one is no worse?",
         _planner("compare"),
         [
             Field("auc1", "New AUC", start="0.85", required=True),
             Field("auc2", "Standard AUC", start="0.75", required=True),
-            Field("correlation", "Correlation", hint="Of the scores within a class.", usual="0"),
+            Field(
+                "paired",
+                "Does every subject have both scores?",
+                "switch",
+                choices={"": "Not decided", "yes": "Yes", "no": "No, two samples"},
+            ),
+            Field(
+                "correlation",
+                "Correlation",
+                hint="Of the scores within a class.",
+                usual="0",
+                when=("paired", ["", "yes"]),
+            ),
             Field("margin", "Margin", hint="Only for non-inferiority."),
             *_TEST,
             *_groups("power"),
@@ -120,7 +145,8 @@ CALCULATORS = {
             _SIMULATE,
         ],
     ),
-    "accuracy": Task(
+    Form(
+        "accuracy",
         "Size: sensitivity and specificity",
         "How many subjects give intervals of a given width on sensitivity and specificity?",
         _planner("accuracy"),
@@ -131,8 +157,8 @@ CALCULATORS = {
             _LEVEL,
             *_groups("width"),
             _ASSURANCE,
-            Field("method", "Formula", "text", choices=_FORMULAS, more=True),
+            Field("method", "Formula", "choice", choices=_FORMULAS, group="Further"),
             _SIMULATE,
         ],
     ),
-}
+]

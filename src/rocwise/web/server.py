@@ -1,7 +1,6 @@
 """Serving the page on this computer alone."""
 
 import contextlib
-import importlib
 import os
 import socket
 import threading
@@ -15,8 +14,6 @@ from rocwise.web.app import create_app
 
 HOST = "127.0.0.1"
 USUAL_PORT = 8765
-# Loaded while the user picks a file, so that the first result does not wait for them.
-_SLOW_IMPORTS = ("polars", "scipy.special", "rocwise.render.images")
 
 
 def listen(port: int | None) -> socket.socket:
@@ -35,6 +32,7 @@ def listen(port: int | None) -> socket.socket:
 class _Server(uvicorn.Server):
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         # There is nothing to save, and a gentler exit would wait for every analysis to finish.
+        # The workers end when their input closes.
         os._exit(0)
 
 
@@ -50,13 +48,7 @@ def serve(port: int | None, *, browser: bool) -> None:
     server = create_server()
     print(f"rocwise is at {address}", flush=True)
     print("Your data stay on this computer. Press Ctrl+C to stop.", flush=True)
-    threading.Thread(target=_warm_up, daemon=True).start()
     if browser:
         threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
     with contextlib.suppress(KeyboardInterrupt):
         server.run([listener])
-
-
-def _warm_up() -> None:
-    for name in _SLOW_IMPORTS:
-        importlib.import_module(name)

@@ -13,6 +13,11 @@ Item = TypeVar("Item")
 _LEAST_SIZE = 1_000_000
 
 
+def new_token() -> str:
+    """Return a name that only its receiver will know."""
+    return secrets.token_urlsafe(24)
+
+
 class Store:
     """Holds up to `capacity` bytes, and forgets what was used longest ago."""
 
@@ -21,14 +26,19 @@ class Store:
         self._items: OrderedDict[str, tuple[object, int]] = OrderedDict()
         self._lock = threading.Lock()
 
-    def put(self, item: object, size: int) -> str:
-        """Keep an item, and return the token that only its sender will know."""
-        token = secrets.token_urlsafe(24)
+    @property
+    def size(self) -> int:
+        return sum(size for _, size in self._items.values())
+
+    def put(self, token: str, item: object, size: int) -> None:
         with self._lock:
             self._items[token] = item, max(size, _LEAST_SIZE)
-            while len(self._items) > 1 and sum(n for _, n in self._items.values()) > self._capacity:
+            while len(self._items) > 1 and self.size > self._capacity:
                 self._items.popitem(last=False)
-        return token
+
+    def drop(self, token: str) -> None:
+        with self._lock:
+            self._items.pop(token, None)
 
     def get(self, token: object, kind: type[Item]) -> Item:
         with self._lock:

@@ -1,157 +1,244 @@
-// The Analyse view: open a file, pick its columns, run.
+// The Analyse view. Everything on it is drawn from `state`; events change that, and `render` it.
 
-import { all, attempt, entries, field, write } from "./forms.js";
-import { describe, preview, refresh, toggleRank } from "./picks.js";
-import { post, upload } from "./requests.js";
-import { isBusy, outdate, reveal, showResult } from "./result.js";
+import { $, make, same, setup } from "./basics.js";
+import { columnsUsed, entriesFor, keyOf, resolve, tables, toSend } from "./entries.js";
+import { about, hasChanged, upload } from "./files.js";
+import { attempt, boxOf, build, clearErrors, visit } from "./form.js";
+import { describe, preview } from "./preview.js";
+import { Purpose, release } from "./requests.js";
+import { markResult, reveal, showResult } from "./result.js";
 
-const $ = (id) => document.getElementById(id);
-const form = $("work").querySelector("form");
+const analyses = setup.forms.filter(({ reading }) => reading.length);
+const form = $("analysis");
 const panel = $("work").querySelector(".result");
-const READING = ["sheet", "decimal", "missing_code"];
+const UNREAD = { columns: [], sheets: [] };
 
-// The open file: its token and overview, and `send`, which gives it to the server (again).
-let source;
+// This much outlives a reload. It names columns and labels, but holds no rows.
+const state = {
+  file: undefined,
+  analysis: analyses[0].name,
+  entries: {},
+  used: [], // The columns that were in use when the file was last read.
+  result: undefined, // Its token, and the `request` that it answers.
+  ...JSON.parse(sessionStorage.getItem("analyse")),
+};
+let overview = UNREAD; // What the file holds, when read with the options `overview.asked`.
+let atStart = true;
+let drawn = {};
 
-function showStart(shown) {
-  $("start").hidden = !shown;
-  $("work").hidden = shown;
-  $("back").hidden = !source;
+const opening = new Purpose();
+const reading = new Purpose(render);
+const running = new Purpose(render);
+
+const chosen = () => analyses.find(({ name }) => name === state.analysis) ?? analyses[0];
+const applying = () => resolve(chosen().fields, state.entries, state.file, overview);
+/** The entries as they stand. A file that is sent again has a new token, but is the same file. */
+const request = () => JSON.stringify([state.analysis, toSend(applying())], (key, value) => (key === "file" ? undefined : value));
+
+function readingOptions(entries = state.entries) {
+  const { fields, reading: names } = chosen();
+  const pairs = fields.filter(({ name }) => names.includes(name)).map((field) => [field.name, entries[keyOf(field)]]);
+  return Object.fromEntries(pairs.filter(([, value]) => value));
 }
 
-// The server forgets old files to bound its memory, and all of them when it restarts.
-async function ask(label, address, values) {
-  const asked = source;
-  const once = () => post(label, address, { ...values, file: asked.file });
-  return once().catch(async (error) => {
-    if (error.status !== 410) throw error;
-    asked.file = (await asked.send()).file;
-    return once();
-  });
-}
+const isRead = () => same(overview.asked, readingOptions());
 
-/** Enter values in turn, since one choice fills the list of the next. */
-function enter(values) {
-  refresh(form, source.overview);
-  for (const box of all(form, ".field")) {
-    const value = values[box.dataset.name];
-    if (value === undefined || value === null) continue;
-    write(box, value);
-    for (const row of all(box, "[role=group]")) {
-      for (const label of Array.isArray(value) ? value : (value[row.dataset.score] ?? [])) {
-        all(row, "button").filter((button) => button.value === label).forEach(toggleRank);
-      }
-    }
-    refresh(form, source.overview);
+function render() {
+  $("start").hidden = !atStart;
+  $("work").hidden = atStart;
+  $("back").hidden = !state.file;
+  if (!state.file) return;
+  const shown = applying();
+  if (drawn.analysis !== state.analysis) {
+    drawn.show = build(form, chosen().fields, { enter, choose: chooseTable });
   }
+  drawn.show(shown);
+  if (drawn.overview !== overview) $("rows").replaceChildren(...(overview.asked ? preview(overview) : []));
+  drawn = { ...drawn, analysis: state.analysis, overview };
+  $("kind").value = state.analysis;
+  $("purpose").textContent = chosen().purpose;
+  $("file-name").textContent = state.file.name;
+  $("file-size").textContent = isRead() ? describe(overview) : reading.busy ? "Reading…" : "Not yet read";
+  $("rows").classList.toggle("faded", !isRead());
+  const current = isRead() && state.result?.request === request();
+  markResult(panel, { current, busy: running.busy });
+  if (overview.asked) state.used = columnsUsed(shown);
+  sessionStorage.setItem("analyse", JSON.stringify(state));
 }
 
-// The outcome is suggested, and the score if there is only one. The positive class never is.
-function showOverview(overview, suggest) {
-  source.overview = overview;
-  $("file-name").textContent = overview.file;
-  $("file-size").textContent = describe(overview);
-  $("preview").lastElementChild.replaceChildren(...preview(overview));
-  const { sheet, truth, score, columns } = overview;
-  const candidates = columns.filter(({ name, kind }) => kind === "numbers" && name !== truth);
-  enter({ sheet });
-  if (suggest) enter({ truth, scores: candidates.length === 1 ? score : null });
+/** Change the state. Work on the earlier entries ends, and so do complaints about them. */
+function edit(change) {
+  running.stop();
+  change();
+  clearErrors(form);
+  render();
 }
 
-async function open(send) {
-  const { file, arguments: ready } = await send();
-  const overview = await post("Reading the file", "/api/columns", { file });
-  source = { file, send };
-  outdate(panel);
-  panel.hidden = true;
-  delete panel.dataset.tab;
-  form.reset();
-  for (const row of all(form, "[data-key]")) row.remove();
-  for (const each of all(form, ".error")) each.textContent = "";
-  $("preview").open = true;
-  showOverview(overview, !ready);
-  showStart(false);
-  scrollTo(0, 0);
-  if (!ready) return;
-  form.elements.task.value = ready.positive_counts ? "counts" : ready.predictors ? "fit" : "study";
-  enter(ready);
-  await run();
+function enter(field, value, item) {
+  const earlier = state.entries[keyOf(field)];
+  const entry = field.kind === "table" ? { ...earlier, chosen: value }
+    : item === undefined ? value : { ...earlier, [item]: value };
+  edit(() => (state.entries[keyOf(field)] = entry));
 }
 
-function openFile(file) {
-  location.hash = "analyse";
-  showStart(true);
-  attempt($("start"), () => open(() => upload(file)));
+async function look(job, file, asked) {
+  const found = await about(job, [file], () => job.post("/api/columns", { ...asked, file: file.token }));
+  return { ...found, asked };
 }
 
-function run() {
-  const answer = async () => {
-    const values = entries(form);
-    for (const [name, value] of Object.entries(values)) {
-      if (value instanceof File) values[name] = (await upload(value)).file;
-    }
-    return ask("Analysing", `/api/run/${form.elements.task.value}`, values);
+let pending = {};
+
+/** Bring the overview in line with the entries, and say whether it now is. */
+async function read() {
+  const asked = readingOptions();
+  if (reading.busy && same(asked, pending.asked)) return pending.done;
+  reading.stop();
+  if (isRead()) return true;
+  const done = reading.start("Reading the file", async (job) => {
+    const found = await look(job, state.file, asked);
+    $("preview").open ||= found.sheet !== overview.sheet;
+    overview = found;
+  });
+  pending = { asked, done };
+  return done;
+}
+
+function chooseTable(field, chosenFile) {
+  const take = async (job) => {
+    const other = await upload(job, chosenFile);
+    const { sheet, sheets } = await look(job, other, {});
+    other.sheets = sheets;
+    release(state.entries[keyOf(field)]?.other);
+    const value = JSON.stringify([false, sheets.length > 1 ? sheet : ""]);
+    // Another file of the same name is other data.
+    edit(() => {
+      state.entries[keyOf(field)] = { other, chosen: value };
+      if (state.result) state.result.request = undefined;
+    });
   };
-  const adopt = (cutoff) => {
-    enter({ rule: "given", cutoff });
+  attempt(form, () => opening.start("Reading the file", take));
+}
+
+function present(answer) {
+  const { fields } = chosen();
+  const cutoff = fields.find(({ kind }) => kind === "cutoff");
+  const adopt = (value) => {
+    const given = cutoff.each ? { [applying().get(cutoff.of).rows[0].value]: value } : value;
+    edit(() => Object.assign(state.entries, entriesFor(fields, { [cutoff.name]: given })));
     panel.dataset.tab = "Results";
     run();
   };
-  const adopts = !field(form, "rule").hidden;
-  return attempt(form, async () => {
-    if (!(await showResult(panel, answer(), adopts && adopt))) return;
-    $("preview").open = false;
-    reveal(panel);
+  const source = { origin: state.result.origin, unsaved: state.file.unsaved && state.file };
+  showResult(panel, answer, { adopt: cutoff && adopt, source });
+  $("preview").open = false;
+}
+
+async function run() {
+  const named = ({ source, sheet }) => source.name + (sheet ? `, sheet ${sheet}` : "");
+  const analyse = async (job) => {
+    if (!(await read())) return job.end();
+    const others = tables(applying());
+    const ask = () => job.post(`/api/run/${state.analysis}`, { ...toSend(applying()), file: state.file.token });
+    const answer = await about(job, [state.file, ...others.map(({ source }) => source)], ask);
+    const origin = [{ source: state.file, sheet: overview.sheet }, ...others].map(named).join("; with ");
+    release(state.result);
+    state.result = { token: answer.token, request: request(), origin };
+    present(answer);
+  };
+  noteChange();
+  if (await attempt(form, () => running.start("Analysing", analyse))) reveal(panel);
+}
+
+async function noteChange() {
+  const { file } = state;
+  const changed = await hasChanged(file);
+  if (file === state.file) $("changed").hidden = !changed;
+}
+
+/** Read a new file. If it has most of the columns in use, as a corrected copy does, choices stay. */
+async function firstLook(job, file, used) {
+  const fits = ({ columns }) => 2 * used.filter((name) => columns.some((each) => each.name === name)).length > used.length;
+  const kept = used.length ? await look(job, file, readingOptions()).catch(() => UNREAD) : UNREAD;
+  if (fits(kept)) return { found: kept, entries: state.entries };
+  if (same(kept.asked, {})) return { found: kept };
+  // A file that needs a reading option still opens, so that the option can be given.
+  const found = await look(job, file, {}).catch((error) => {
+    if (!chosen().reading.includes(error.field)) throw error;
+    return UNREAD;
   });
+  const unread = Object.entries(state.entries).filter(([key]) => !chosen().reading.includes(key));
+  return { found, entries: fits(found) ? Object.fromEntries(unread) : undefined };
 }
 
-async function reread(changed) {
-  const { truth } = entries(form);
-  const values = Object.entries(entries(form)).filter(([name]) => READING.includes(name));
-  const overview = await ask("Reading the file", "/api/columns", Object.fromEntries(values));
-  $("preview").open ||= changed === "sheet";
-  showOverview(overview, changed === "sheet" && !overview.columns.some(({ name }) => name === truth));
+/**
+ * Open the file that `fetch(job)` gives. With `ready`, arguments of the first analysis, run that.
+ * A file that is `unsaved` is on no disk of the user's.
+ */
+export async function open(fetch, { ready, unsaved } = {}) {
+  running.stop();
+  reading.stop();
+  showStart(true);
+  const take = async (job) => {
+    const file = Object.assign(await upload(job, await fetch(job)), { unsaved });
+    const { found, entries } = await firstLook(job, file, ready ? [] : state.used);
+    running.stop();
+    reading.stop();
+    [state.file, state.result].forEach(release);
+    Object.assign(state, { file, result: undefined, entries: entries ?? {} });
+    if (ready) Object.assign(state, { analysis: analyses[0].name, entries: entriesFor(analyses[0].fields, ready) });
+    overview = found;
+  };
+  if (!(await attempt($("start"), () => opening.start("Reading the file", take)))) return;
+  panel.replaceChildren();
+  delete panel.dataset.tab;
+  $("preview").open = $("changed").hidden = true;
+  showStart(false);
+  scrollTo(0, 0);
+  await (ready ? run() : attempt(form, read));
 }
 
+function showStart(shown) {
+  atStart = shown;
+  render();
+}
+
+/** After a reload, take up the file and the result, as far as the server still holds them. */
+async function resume() {
+  const take = async (job) => {
+    const { file } = state;
+    state.file = undefined;
+    overview = await look(job, file, readingOptions()).catch((error) => {
+      if (error.status !== 422) throw error;
+      return UNREAD;
+    });
+    state.file = file;
+    if (state.result?.request !== request()) return;
+    const answer = await job.get(`/results/${state.result.token}`).catch(() => job.signal.throwIfAborted());
+    if (answer) present(answer);
+  };
+  if (!(await attempt($("start"), () => opening.start("Reading the file", take)))) return render();
+  showStart(false);
+  attempt(form, read);
+}
+
+$("kind").append(...analyses.map(({ name, title }) => make("option", { value: name }, title)));
+$("kind").addEventListener("input", ({ target }) => edit(() => (state.analysis = target.value)));
 form.addEventListener("submit", (event) => {
   event.preventDefault();
-  if (!isBusy(panel)) run();
+  if (!running.busy) run();
 });
-form.addEventListener("input", () => outdate(panel));
+// Not on every key: a file is read again once its option has been entered.
 form.addEventListener("change", ({ target }) => {
-  const box = target.closest(".field");
-  if (box) box.querySelector(".error").textContent = "";
-  refresh(form, source.overview);
-  if (READING.includes(box?.dataset.name)) attempt(form, () => reread(box.dataset.name));
+  if (chosen().reading.includes(target.closest(".field")?.dataset.name)) attempt(form, read);
 });
-field(form, "score_order").addEventListener("click", ({ target }) => {
-  if (!target.matches("button")) return;
-  toggleRank(target);
-  target.focus();
-  outdate(panel);
+$("reading").addEventListener("click", () => {
+  const { fields, reading: names } = chosen();
+  visit(boxOf(form, fields.find(({ name, group }) => group && names.includes(name)).name));
 });
-
 $("change").addEventListener("click", () => showStart(true));
-$("back").addEventListener("click", () => showStart(false));
-$("file").addEventListener("change", ({ target }) => {
-  if (target.files.length) openFile(target.files[0]);
-  target.value = ""; // So that the same file, once corrected, can be chosen again.
+$("back").addEventListener("click", () => {
+  opening.stop();
+  showStart(false);
 });
-const useCells = () => openFile(new File([$("cells").value], "pasted.tsv"));
-$("use-cells").addEventListener("click", useCells);
-$("cells").addEventListener("input", ({ inputType }) => {
-  $("use-cells").hidden = !$("cells").value.trim();
-  if (inputType === "insertFromPaste") useCells();
-});
-for (const button of all(document, "[data-example]")) {
-  const send = () => post("Opening the example", `/api/examples/${button.dataset.example}`);
-  button.addEventListener("click", () => attempt($("start"), () => open(send)));
-}
-for (const name of ["dragover", "dragleave", "drop"]) {
-  addEventListener(name, (event) => {
-    if (!event.dataTransfer.types.includes("Files")) return;
-    event.preventDefault();
-    $("drop").classList.toggle("over", name === "dragover");
-    if (name === "drop") openFile(event.dataTransfer.files[0]);
-  });
-}
+addEventListener("focus", noteChange);
+if (state.file) resume();

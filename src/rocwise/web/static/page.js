@@ -1,59 +1,23 @@
-// The views, the lesson and the calculators. What follows # in the address says what is shown.
+// The views. What follows # in the address says which is shown.
 
-import "./analyse.js";
-import { all, attempt, entries, write } from "./forms.js";
-import { post } from "./requests.js";
-import { isBusy, outdate, parse, reveal, showResult } from "./result.js";
-
-const calculators = new Map(all(document, "[data-calculator]").map((each) => [each.dataset.calculator, each]));
-
-function calculate(name) {
-  const [form, panel] = calculators.get(name).children;
-  const values = entries(form);
-  const address = `#${name}?${new URLSearchParams(values)}`;
-  history.replaceState(null, "", address);
-  for (const link of all(document, `[data-tool=${name}], [data-view=calculators]`)) link.href = address;
-  return attempt(form, () => showResult(panel, post("Calculating", `/api/run/${name}`, values)));
-}
-
-async function teach() {
-  const lesson = document.getElementById("lesson");
-  if (lesson.children.length) return;
-  const { file, arguments: ready } = await post("Opening the example", "/api/examples/mice");
-  const { html } = await post("Opening the example", "/api/run/study", { file, ...ready });
-  lesson.replaceChildren(parse(html).querySelector(".explorer"));
-  rocwiseExplorer.mount(lesson.firstElementChild);
-}
+import { $, all } from "./basics.js";
+import { calculators, leaveCalculator, openCalculator } from "./calculators.js";
+import { teach } from "./lesson.js";
+import "./start.js";
 
 function route() {
-  const [name, query] = location.hash.slice(1).split("?");
+  const [, name, query] = location.hash.match(/^#?([^?]*)(?:\?(.*))?$/);
   const view = calculators.has(name) ? "calculators" : name === "explore" ? name : "analyse";
   for (const link of all(document, "[data-view]")) {
     link.setAttribute("aria-current", link.dataset.view === view);
-    document.getElementById(`${link.dataset.view}-view`).hidden = link.dataset.view !== view;
+    $(`${link.dataset.view}-view`).hidden = link.dataset.view !== view;
   }
-  for (const link of all(document, "[data-tool]")) link.setAttribute("aria-current", link.dataset.tool === name);
-  for (const [key, calculator] of calculators) calculator.hidden = key !== name;
-  if (view === "explore") attempt(document.getElementById("explore-view"), teach);
-  if (view !== "calculators") return;
-  if (query !== undefined) {
-    const given = new URLSearchParams(query);
-    for (const box of all(calculators.get(name), ".field")) {
-      write(box, given.get(box.dataset.name) ?? "");
-      if (given.has(box.dataset.name)) box.closest("details")?.setAttribute("open", "");
-    }
-  }
-  calculate(name);
+  const known = calculators.has(name) || ["", "analyse", "explore"].includes(name);
+  $("lost").textContent = known ? "" : `There is no calculator "${name}". Choose one under Calculators.`;
+  leaveCalculator();
+  if (view === "explore") teach();
+  if (view === "calculators") openCalculator(name, query);
 }
 
-for (const [name, { children: [form, panel] }] of calculators) {
-  form.addEventListener("input", () => outdate(panel));
-  form.addEventListener("submit", async (event) => {
-    event.preventDefault();
-    if (isBusy(panel)) return;
-    await calculate(name);
-    if (!panel.inert) reveal(panel);
-  });
-}
 addEventListener("hashchange", route);
 route();

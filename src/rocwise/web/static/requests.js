@@ -1,7 +1,10 @@
-// Requests to the local server, with a progress bar while they take long.
+// Requests to the local server. Each belongs to a purpose, which has at most one piece of work.
 
-const bar = document.getElementById("progress");
-const running = new Set();
+import { $ } from "./basics.js";
+
+const bar = $("progress");
+const [meter, caption, cancel] = bar.children;
+const working = new Set();
 
 /** A message for the user. `field` names the control that it belongs next to. */
 export class Refusal extends Error {
@@ -11,54 +14,117 @@ export class Refusal extends Error {
   }
 }
 
+/** One piece of work. Ending it closes its request, upon which the server stops computing. */
+class Job {
+  #ending = new AbortController();
+  id = crypto.randomUUID();
+  progress = {};
+  start = performance.now();
+  signal = this.#ending.signal;
+
+  constructor(label) {
+    this.label = label;
+  }
+
+  end() {
+    this.#ending.abort();
+    working.delete(this);
+    showProgress();
+  }
+
+  async #ask(address, options, read) {
+    const silence = () => {
+      throw new Refusal("rocwise does not answer. Start it again with: rocwise serve");
+    };
+    const url = new URL(address, location.href);
+    url.searchParams.set("job", this.id);
+    const response = await fetch(url, { ...options, signal: this.signal }).catch(silence);
+    if (!response.ok) {
+      const { error, field } = await response.json().catch(() => ({ error: response.statusText }));
+      throw new Refusal(error, field, response.status);
+    }
+    const answer = await read(response).catch(silence);
+    this.signal.throwIfAborted();
+    return answer;
+  }
+
+  get = (address) => this.#ask(address, {}, (response) => response.json());
+
+  post(address, content) {
+    const body = content instanceof Blob ? content : JSON.stringify(content);
+    return this.#ask(address, { method: "POST", body }, (response) => response.json());
+  }
+
+  file = (address) =>
+    this.#ask(address, {}, async (response) => {
+      const name = response.headers.get("Content-Disposition").split('"')[1];
+      return new File([await response.blob()], name);
+    });
+}
+
+export class Purpose {
+  #job;
+
+  /** `changed` is called whenever work starts or stops. */
+  constructor(changed = () => {}) {
+    this.changed = changed;
+  }
+
+  get busy() {
+    return working.has(this.#job);
+  }
+
+  stop() {
+    this.#job?.end();
+  }
+
+  /** Run `work(job)` in place of any earlier work, and say whether it came to its end. */
+  async start(label, work) {
+    this.stop();
+    const job = (this.#job = new Job(label));
+    working.add(job);
+    this.changed();
+    try {
+      await work(job);
+      return !job.signal.aborted;
+    } catch (error) {
+      if (job.signal.aborted) return false;
+      throw error;
+    } finally {
+      job.end();
+      this.changed();
+    }
+  }
+}
+
+/** Let the server forget a file or a result. */
+export function release(held) {
+  if (held) fetch(`/api/held/${held.token}`, { method: "DELETE" }).catch(() => {});
+}
+
 function showProgress() {
-  const [job] = running;
+  const [job] = working;
   const seconds = job ? (performance.now() - job.start) / 1000 : 0;
   bar.hidden = seconds < 0.25;
   if (bar.hidden) return;
-  bar.lastElementChild.textContent = job.label + (seconds < 2 ? "…" : `… ${Math.floor(seconds)} s`);
+  const { stage, share } = job.progress;
+  // Once a stage is over, nothing is known of what follows.
+  if (share < 1) meter.value = share;
+  else meter.removeAttribute("value");
+  const done = share < 1 ? ` ${stage} ${Math.floor(100 * share)}%,` : "";
+  caption.textContent = `${job.label}…${seconds < 2 ? "" : `${done} ${Math.floor(seconds)} s`}`;
 }
 
-async function request(label, address, options, read) {
-  const job = { label, start: performance.now() };
-  const timer = setInterval(showProgress, 250);
-  running.add(job);
-  try {
-    const response = await fetch(address, options).catch(() => {
-      throw new Refusal("rocwise does not answer. Start it again with: rocwise serve");
-    });
-    if (response.ok) return await read(response);
-    const { error, field } = await response.json().catch(() => ({ error: response.statusText }));
-    throw new Refusal(error, field, response.status);
-  } finally {
-    clearInterval(timer);
-    running.delete(job);
-    showProgress();
+async function followProgress() {
+  const [job] = working;
+  if (job && !bar.hidden) {
+    job.progress = await job.get(`/api/progress/${job.id}`).catch(() => ({}));
   }
+  showProgress();
+  setTimeout(followProgress, 250);
 }
 
-export function post(label, address, content = {}) {
-  const body = content instanceof Blob ? content : JSON.stringify(content);
-  return request(label, address, { method: "POST", body }, (response) => response.json());
-}
-
-export async function upload(file) {
-  const largest = Number(document.body.dataset.largest);
-  if (file.size > largest) {
-    throw new Refusal(
-      `${file.name} is larger than the page's limit of ${largest / 1e6} MB. ` +
-        "The command rocwise analyze reads files of any size.",
-    );
-  }
-  return post("Reading the file", `/api/files?name=${encodeURIComponent(file.name)}`, file);
-}
-
-export function download(address) {
-  return request("Writing the file", address, {}, async (response) => {
-    const link = document.createElement("a");
-    link.download = response.headers.get("Content-Disposition").split('"')[1];
-    link.href = URL.createObjectURL(await response.blob());
-    link.click();
-    setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
-  });
-}
+const endAll = () => working.forEach((job) => job.end());
+cancel.addEventListener("click", endAll);
+addEventListener("pagehide", endAll);
+followProgress();

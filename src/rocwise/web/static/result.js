@@ -1,26 +1,22 @@
 // A result on the page: the server's report, with tabs, downloads and buttons that copy.
 
-import { all, attempt } from "./forms.js";
-import { download } from "./requests.js";
-
-const { make, mount } = rocwiseExplorer;
-const latest = new WeakMap();
+import { all, make } from "./basics.js";
+import { save } from "./files.js";
+import { attempt } from "./form.js";
+import { Purpose } from "./requests.js";
 
 /** The server's templates escape every label, so their HTML can be used as it is. */
 export function parse(html) {
   return Object.assign(document.createElement("template"), { innerHTML: html }).content;
 }
 
-/** Grey out a result whose form has changed, and drop any answer that is still on its way. */
-export function outdate(panel) {
-  latest.delete(panel);
-  panel.ariaBusy = null;
-  panel.classList.add("stale");
-  panel.inert = true;
+/** Grey out a result unless it is that of the entries as they stand. */
+export function markResult(panel, { current, busy }) {
+  panel.hidden = !panel.children.length;
+  panel.inert = !current;
+  panel.classList.toggle("stale", !current);
+  panel.ariaBusy = busy || null;
 }
-
-/** Say whether the entries, as they stand, are being worked on. The server cannot stop a second run. */
-export const isBusy = (panel) => Boolean(panel.ariaBusy);
 
 function addCopyButton(node) {
   const label = node.matches(".scroll") ? "Copy table" : "Copy";
@@ -57,18 +53,19 @@ function makeTabs(parts, panel) {
   return make("nav", { class: "tabs", "aria-label": "Parts of the result" }, ...tabs);
 }
 
-/** Show the answer once it arrives, and say whether it was still wanted. */
-export async function showResult(panel, pending, adopt) {
-  outdate(panel);
-  latest.set(panel, pending);
-  panel.ariaBusy = true;
-  await Promise.allSettled([pending]);
-  if (latest.get(panel) !== pending) return false;
-  panel.ariaBusy = null;
-  const { html, reports } = await pending;
+/** Say which files the result is of, and offer those that the command needs and no disk has. */
+function nameOrigin(article, { origin, unsaved }) {
+  article.querySelector("h1").after(make("p", { class: "origin" }, origin));
+  if (!unsaved) return;
+  const link = make("a", { href: `/files/${unsaved.token}`, download: unsaved.name }, unsaved.name);
+  article.querySelector(".reproduce > p").append(" To repeat it, first save these rows as ", link, ".");
+}
 
+/** Show an answer. `adopt` takes a cutoff from the slider; `source` describes the data, if any. */
+export function showResult(panel, { html, reports }, { adopt, source } = {}) {
   const article = parse(html).firstElementChild;
   const links = reports.map(([label, href]) => make("a", { href, download: "" }, label));
+  if (source) nameOrigin(article, source);
   article.querySelector(".results").before(
     make("div", { class: "toolbar" },
       makeTabs(all(article, "[data-part]"), panel),
@@ -76,17 +73,19 @@ export async function showResult(panel, pending, adopt) {
     make("p", { class: "error general", role: "alert" }),
   );
   all(article, ".copyable, .scroll").forEach(addCopyButton);
-  all(article, ".explorer").forEach((root) => mount(root, adopt));
+  all(article, ".explorer").forEach((root) => rocwiseExplorer.mount(root, adopt));
   for (const link of all(article, "a[download]")) {
+    const writing = new Purpose();
+    const write = async (job) => {
+      const file = await job.file(link.href);
+      save(file, link.download || file.name);
+    };
     link.addEventListener("click", (event) => {
       event.preventDefault();
-      attempt(panel, () => download(link.href));
+      if (!writing.busy) attempt(panel, () => writing.start("Writing the file", write));
     });
   }
   panel.replaceChildren(article);
-  panel.classList.remove("stale");
-  panel.hidden = panel.inert = false;
-  return true;
 }
 
 /** Bring a result into view, if it is not. */

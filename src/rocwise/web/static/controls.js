@@ -1,0 +1,66 @@
+// A control for each kind of field. It holds no state: it calls `enter`, and is told what to `show`.
+
+import { all, button, make, same } from "./basics.js";
+import { isList } from "./entries.js";
+
+const NUMERIC = ["number", "whole"];
+const option = ({ value, text }) => make("option", { value }, text);
+
+function typed(field, row, enter) {
+  const node = make("input", { type: "text", placeholder: field.usual });
+  if (NUMERIC.includes(field.kind)) node.inputMode = "decimal";
+  node.addEventListener("input", () => enter(node.value));
+  return { node, show: (value) => node.value === value || (node.value = value) };
+}
+
+function flag(field, row, enter) {
+  const node = make("input", { type: "checkbox" });
+  node.addEventListener("input", () => enter(node.checked ? "yes" : ""));
+  return { node, show: (value) => (node.checked = value === "yes") };
+}
+
+function list(field, { options }, enter) {
+  const full = field.kind === "sheet" || field.start || options.some(({ value }) => value === "");
+  const blank = full ? [] : [{ value: "", text: field.required ? "Choose…" : field.usual || "None" }];
+  const switches = Object.entries(field.switches).map(([value, text]) => ({ value, text }));
+  const node = make("select", {}, ...[...blank, ...options, ...switches].map(option));
+  node.addEventListener("input", () => enter(node.value));
+  return { node, show: (value) => (node.value = value) };
+}
+
+function ticks(field, { item = "", options }, enter) {
+  const type = field.kind === "labels" && options.length <= 2 ? "radio" : "checkbox";
+  const tick = ({ value, text, aside }) =>
+    make("label", {}, make("input", { type, value, name: field.name + item }), make("span", {}, text), make("small", {}, aside));
+  const node = make("div", {}, ...options.map(tick));
+  const inputs = all(node, "input");
+  node.addEventListener("input", () => enter(inputs.filter((each) => each.checked).map((each) => each.value)));
+  return { node, show: (values) => inputs.forEach((each) => (each.checked = values.includes(each.value))) };
+}
+
+/** A click puts a category after those already ranked, or takes it out of the ranking. */
+function ranking(field, { options }, enter) {
+  let ranked;
+  const toggle = (value) => (ranked.includes(value) ? ranked.filter((each) => each !== value) : [...ranked, value]);
+  const buttons = new Map(options.map(({ value }) => [value, button(value, () => {
+    enter(toggle(value));
+    buttons.get(value).focus();
+  })]));
+  const node = make("div", { class: "ranking" });
+  function show(values) {
+    if (same(values, ranked)) return;
+    ranked = values;
+    node.replaceChildren(...[...new Set([...ranked, ...buttons.keys()])].map((value) => buttons.get(value)));
+    buttons.forEach((each, value) => each.setAttribute("aria-pressed", ranked.includes(value)));
+  }
+  return { node, show };
+}
+
+/** The control for one row of a field. */
+export function control(field, row, enter) {
+  const build = field.kind === "flag" ? flag
+    : field.kind === "order" ? ranking
+    : isList(field) ? ticks
+    : row.options ? list : typed;
+  return build(field, row, enter);
+}

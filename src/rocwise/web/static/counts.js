@@ -1,0 +1,75 @@
+// A grid to type a table of counts into, with the ratings down or across.
+
+import { $, make } from "./basics.js";
+import { attempt } from "./form.js";
+import { Refusal } from "./requests.js";
+
+const HEADINGS = ["Rating", "Positives", "Negatives"];
+const MOST_RATINGS = 200;
+const form = $("counts");
+const blank = (at) => [String(at + 1), "", ""];
+// One line for each rating, whichever way they are shown.
+const lines = JSON.parse(sessionStorage.getItem("counts")) ?? [0, 1, 2, 3, 4].map(blank);
+const isAcross = () => form.elements.way.value === "across";
+
+function put(line, place, text) {
+  while (lines.length <= line) lines.push(blank(lines.length));
+  lines[line][place] = text;
+  sessionStorage.setItem("counts", JSON.stringify(lines));
+}
+
+/** Spread cells from a spreadsheet over the grid, from the one that they were pasted into. */
+function spread(text, line, place) {
+  const cells = text.trimEnd().split(/\r?\n/).flatMap((row, down) =>
+    row.split("\t").map((entry, right) =>
+      isAcross() ? [line + right, place + down, entry] : [line + down, place + right, entry]));
+  if (cells.some(([at, part]) => at >= MOST_RATINGS || part >= HEADINGS.length)) {
+    throw new Refusal("Those cells do not fit from here. Check whether their ratings run down or across.");
+  }
+  for (const each of cells) put(...each);
+  draw();
+}
+
+function cell(line, place) {
+  const input = make("input", { type: "text", value: lines[line][place], "aria-label": `${HEADINGS[place]} ${line + 1}` });
+  if (place) input.inputMode = "numeric";
+  input.addEventListener("input", () => put(line, place, input.value));
+  input.addEventListener("paste", (event) => {
+    const text = event.clipboardData.getData("text/plain");
+    if (!/[\t\n]/.test(text.trim())) return;
+    event.preventDefault();
+    attempt(form, () => spread(text, line, place));
+  });
+  return make("td", {}, input);
+}
+
+function draw() {
+  const heading = (text) => make("th", { scope: isAcross() ? "row" : "col" }, text);
+  const rows = isAcross()
+    ? HEADINGS.map((text, place) => [heading(text), ...lines.map((_, line) => cell(line, place))])
+    : [HEADINGS.map(heading), ...lines.map((_, line) => HEADINGS.map((_, place) => cell(line, place)))];
+  form.querySelector("table").replaceChildren(...rows.map((cells) => make("tr", {}, ...cells)));
+}
+
+/** The grid as a file's text, and the arguments that analyse it. A blank count is 0. */
+export function typedCounts() {
+  const filled = lines.map((line) => line.map((text) => text.trim())).filter(([, ...counts]) => counts.some(Boolean));
+  if (!filled.length) throw new Refusal("Enter how many positives and negatives had each rating.");
+  const ratings = filled.map(([rating]) => rating);
+  if (ratings.includes("") || new Set(ratings).size < ratings.length) {
+    throw new Refusal("Give each line of counts a rating of its own.");
+  }
+  const quoted = (text) => (/["\t]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text || "0");
+  const [score, positive_counts, negative_counts] = HEADINGS;
+  return {
+    text: [HEADINGS, ...filled].map((line) => `${line.map(quoted).join("\t")}\n`).join(""),
+    ready: { scores: [score], positive_counts, negative_counts, score_order: { [score]: ratings } },
+  };
+}
+
+form.querySelector("fieldset").addEventListener("input", draw);
+$("add-rating").addEventListener("click", () => {
+  put(lines.length, 1, "");
+  draw();
+});
+draw();

@@ -1,0 +1,144 @@
+// What a form shows and sends: a function of its fields, all that was ever entered, and the file.
+// Entries that do not apply for now are left alone, so they are back when they apply again.
+
+import { count } from "./basics.js";
+
+const MOST_CATEGORIES = 50;
+const LISTS = ["choices", "columns", "labels", "order"];
+
+export const isList = (field) => LISTS.includes(field.kind);
+export const hasRows = (field) => field.each || field.kind === "classes";
+export const isEmpty = (value) => Object.keys(value).length === 0;
+/** Forms share an entry if their fields have one name and one shape. */
+export const keyOf = (field) => field.name + (hasRows(field) ? "{}" : "") + (isList(field) ? "[]" : "");
+
+const choice = (value, text = value, aside = "") => ({ value, text, aside });
+const choices = (labels) =>
+  Object.entries(labels).map((pair) => choice(...pair)).sort((a, b) => Boolean(a.value) - Boolean(b.value));
+const labelsOf = (column) => Object.entries(column?.labels ?? {}).map(([text, n]) => choice(text, text, count(n)));
+const isWorded = ({ kind }) => ["labels", "unclear"].includes(kind);
+
+/** The values to pick from; none for a field that is typed. `column` is the one that it is about. */
+function offered(field, column, { overview, taken, about, categorical }) {
+  switch (field.kind) {
+    case "sheet":
+      return overview.sheets.length > 1 ? overview.sheets.map((name) => choice(name)) : [];
+    case "column":
+    case "columns":
+    case "classes":
+      return (field.kind === "columns" && field.of ? about : overview.columns)
+        .filter(({ name, kind }) => kind !== "empty" && !(field.required && taken.includes(name)))
+        .map(({ name, kind }) => choice(name, name, kind));
+    case "label":
+    case "labels":
+      // A category of a predictor is of use only where the predictor has categories.
+      if (field.each && column.kind === "numbers" && !categorical.includes(column.name)) return [];
+      return labelsOf(column).length < field.fewest ? [] : labelsOf(column);
+    case "order":
+      return isWorded(column) && column.n_distinct <= MOST_CATEGORIES ? labelsOf(column) : [];
+    default:
+      return isEmpty(field.choices) ? undefined : choices(field.choices);
+  }
+}
+
+/** The part of an entry that is on offer. Where nothing of it is, the fallback stands in. */
+function valueOf(field, entry, options, fallback) {
+  if (!options) return entry ?? fallback;
+  const known = [...options.map(({ value }) => value), ...Object.keys(field.switches)];
+  const kept = (value) => [value ?? []].flat().filter((each) => known.includes(each));
+  const cleared = entry !== undefined && isEmpty(entry);
+  const values = cleared || kept(entry).length ? kept(entry) : kept(fallback);
+  return isList(field) ? values : (values[0] ?? "");
+}
+
+/** A second table is a sheet of the open workbook, or of a file that was chosen for the purpose. */
+function tableRow({ other, chosen } = {}, { file, overview }) {
+  const table = (source, sheet, text) => ({ ...choice(JSON.stringify([source === file, sheet]), text), source, sheet });
+  const own = overview.sheets.filter((sheet) => sheet !== overview.sheet).map((sheet) => table(file, sheet, `Sheet ${sheet}`));
+  const others = other?.sheets.length > 1
+    ? other.sheets.map((sheet) => table(other, sheet, `${other.name}, sheet ${sheet}`))
+    : other ? [table(other, "", other.name)] : [];
+  const options = [...own, ...others];
+  return { options, value: options.some(({ value }) => value === chosen) ? chosen : "" };
+}
+
+// Of several columns only a lone candidate is ticked, so that no tick has to be undone.
+function suggestion(field, options, overview) {
+  const unsure = isList(field) && options?.filter(({ aside }) => aside === "numbers").length > 1;
+  return (field.suggested && !unsure && overview[field.suggested]) || field.start;
+}
+
+function rowsOf(field, entry, context) {
+  const row = (item, column, given, fallback = field.start) => {
+    const options = offered(field, column, context);
+    return { item, options, value: valueOf(field, given, options, fallback) };
+  };
+  const [column] = context.about;
+  const given = (item) => (Object.hasOwn(entry ?? {}, item) ? entry[item] : undefined);
+  if (field.kind === "table") return [tableRow(entry, context)];
+  if (field.kind === "classes") return labelsOf(column).map(({ value }) => row(value, column, given(value), value));
+  if (field.each) return context.about.map((each) => row(each.name, each, given(each.name)));
+  if (field.of && field.kind === "order" && !column) return [];
+  return [row(undefined, column, entry, suggestion(field, offered(field, column, context), context.overview))];
+}
+
+/** The fields that apply, by name, each with its rows of { item, options, value }. */
+export function resolve(fields, entries, file, overview) {
+  const shown = new Map();
+  const taken = [];
+  const values = (name) => shown.get(name)?.rows.flatMap(({ value }) => value) ?? [];
+  for (const field of fields) {
+    if (field.when && !field.when[1].includes(values(field.when[0])[0] ?? "")) continue;
+    const about = values(field.of).flatMap((name) => overview.columns.filter((column) => column.name === name));
+    // The columns that a further list picks out of the same ones.
+    const categorical = [...shown.values()]
+      .filter((each) => each.field.kind === "columns" && each.field.of === field.of)
+      .flatMap((each) => values(each.field.name));
+    const rows = rowsOf(field, entries[keyOf(field)], { file, overview, taken, about, categorical })
+      .filter(({ options }) => field.kind === "table" || options?.length !== 0);
+    if (!rows.length) continue;
+    shown.set(field.name, { field, rows });
+    if (field.required && field.kind === "column") taken.push(rows[0].value);
+  }
+  return shown;
+}
+
+const tableOf = ({ options, value }) => options.find((each) => each.value === value);
+
+function sent({ field, rows }) {
+  const [first] = rows;
+  if (field.kind === "table") return first.value && { file: tableOf(first).source.token, sheet: tableOf(first).sheet };
+  if (!hasRows(field)) return first.value;
+  // One value serves for all scores where they agree.
+  const agreed = ["choice", "cutoff"].includes(field.kind) && rows.every(({ value }) => value === first.value);
+  if (agreed) return first.value === field.start ? "" : first.value;
+  const given = rows.filter(({ value }) => !isEmpty(value) && value !== field.start);
+  return Object.fromEntries(given.map(({ item, value }) => [item, value]));
+}
+
+/** What the server is sent for the fields that apply and are not empty. */
+export function toSend(shown) {
+  const pairs = [...shown].map(([name, each]) => [name, sent(each)]);
+  return Object.fromEntries(pairs.filter(([, value]) => !isEmpty(value)));
+}
+
+const ofKinds = (shown, ...kinds) => [...shown.values()].filter(({ field }) => kinds.includes(field.kind));
+
+/** The second tables that are in use, each with its `source` and `sheet`. */
+export const tables = (shown) => ofKinds(shown, "table").flatMap(({ rows }) => tableOf(rows[0]) ?? []);
+
+/** The names of the columns that are in use. */
+export const columnsUsed = (shown) =>
+  ofKinds(shown, "column", "columns", "classes").flatMap(({ field, rows }) =>
+    rows.flatMap(({ value }) => value).filter((name) => name && !Object.hasOwn(field.switches, name)));
+
+/** The entries that give these values, which are by the name of their field, and show them. */
+export function entriesFor(fields, values) {
+  const entries = {};
+  for (const field of fields.filter(({ name }) => name in values)) {
+    const value = values[field.name];
+    entries[keyOf(field)] = isList(field) && !hasRows(field) ? [value].flat() : value;
+    if (field.when && !(field.when[0] in values)) entries[field.when[0]] = field.when[1][0];
+  }
+  return entries;
+}

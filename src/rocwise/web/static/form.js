@@ -1,0 +1,109 @@
+// A form on the page, drawn from the fields that apply, with errors beside them.
+
+import { all, make, same } from "./basics.js";
+import { control } from "./controls.js";
+import { hasRows, isEmpty, isList } from "./entries.js";
+import { Refusal } from "./requests.js";
+
+const NARROW = ["number", "whole", "ratio"];
+
+/** One field. Its controls are made anew only when what they offer changes, so focus stays. */
+class Box {
+  constructor(prefix, field, actions) {
+    const id = `${prefix}-${field.name}`;
+    const grouped = hasRows(field) || isList(field);
+    const title = grouped ? make("legend", {}, field.label) : make("label", { for: id }, field.label);
+    const holder = make("div", { class: grouped ? "options" : "single" });
+    const narrow = NARROW.includes(field.kind) && !field.group && !grouped;
+    const node = make(grouped ? "fieldset" : "div",
+      { class: `field ${field.kind}${narrow ? " narrow" : ""}`, "data-name": field.name },
+      title,
+      holder,
+      field.kind === "table" ? chooser(field, actions) : "",
+      make("small", { id: `${id}-hint` }, field.hint),
+      make("p", { class: "error", id: `${id}-error`, role: "alert" }));
+    Object.assign(this, { id, field, actions, grouped, holder, node });
+  }
+
+  show(rows) {
+    this.node.hidden = !rows;
+    if (!rows) return;
+    const offer = rows.map(({ item, options }) => [item, options]);
+    if (!same(offer, this.offer)) this.#build(rows);
+    this.offer = offer;
+    rows.forEach(({ value }, at) => this.controls[at].show(value));
+  }
+
+  #build(rows) {
+    const { id, field, actions } = this;
+    this.controls = rows.map((row) => control(field, row, (value) => actions.enter(field, value, row.item)));
+    this.holder.replaceChildren(...rows.map(({ item }, at) => {
+      const { node } = this.controls[at];
+      if (item === undefined) return node;
+      if (!isList(field)) return make("label", {}, make("span", {}, item), node);
+      return make("div", { role: "group", "aria-label": item }, make("small", {}, item), node);
+    }));
+    const described = this.grouped ? this.node : Object.assign(this.controls[0].node, { id });
+    described.setAttribute("aria-describedby", `${id}-error ${id}-hint`);
+  }
+}
+
+function chooser(field, actions) {
+  const input = make("input", { type: "file" });
+  input.addEventListener("change", () => {
+    if (input.files.length) actions.choose(field, input.files[0]);
+    input.value = "";
+  });
+  return make("label", { class: "chooser" }, "Use another file…", input);
+}
+
+/** Fill `form` with these fields, and return the function that shows those that apply. */
+export function build(form, fields, actions) {
+  const boxes = fields.map((field) => new Box(form.id, field, actions));
+  const grid = (group) => make("div", { class: "fields" }, ...boxes.filter(({ field }) => field.group === group).map(({ node }) => node));
+  const groups = [...new Set(fields.map(({ group }) => group))].filter(Boolean);
+  const sections = groups.map((group) => make("section", {}, make("h2", {}, group), grid(group)));
+  const summary = make("summary");
+  const more = make("details", {}, summary, ...sections);
+  more.hidden = !groups.length;
+  form.querySelector(".entries").replaceChildren(grid(""), more);
+  clearErrors(form);
+  return (shown) => {
+    for (const box of boxes) box.show(shown.get(box.field.name)?.rows);
+    for (const section of sections) section.hidden = !section.querySelector(".field:not([hidden])");
+    const isSet = ({ field, rows }) => field.group && rows.some(({ value }) => !isEmpty(value) && value !== field.start);
+    const set = [...shown.values()].filter(isSet).length;
+    summary.textContent = set ? `More options (${set} set)` : "More options";
+  };
+}
+
+export function clearErrors(root) {
+  for (const each of all(root, ".error")) each.textContent = "";
+  for (const each of all(root, "[aria-invalid]")) each.removeAttribute("aria-invalid");
+}
+
+/** Bring a field into view, and return its first control. */
+export function visit(box) {
+  box.closest("details")?.setAttribute("open", "");
+  const first = box.querySelector("input, select, button");
+  first?.focus({ preventScroll: true });
+  box.scrollIntoView({ block: "nearest" });
+  return first;
+}
+
+export const boxOf = (root, name) => all(root, ".field:not([hidden])").find(({ dataset }) => dataset.name === name);
+
+/** Return what `work` returns. If it is refused, say why next to the field concerned. */
+export async function attempt(root, work) {
+  clearErrors(root);
+  try {
+    return await work();
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    // The library speaks of one score where the form has several, and of a cutoff's rule or value.
+    const box = [`${error.field}_value`, error.field, `${error.field}s`].map((name) => boxOf(root, name)).find(Boolean);
+    const place = box?.querySelector(".error") ?? root.querySelector(".error.general");
+    place.textContent = error.message;
+    visit(box ?? place)?.setAttribute("aria-invalid", "true");
+  }
+}

@@ -1,0 +1,65 @@
+"""Work can be ended, and what the server holds is bounded. The data are synthetic."""
+
+import re
+
+import numpy as np
+import polars as pl
+import pytest
+from playwright.sync_api import expect
+from web.using import analyse, choose, field, more_options, press_analyse, result, tick, wait_until
+
+import rocwise as rw
+
+
+@pytest.fixture
+def working(page, services, tmp_path):
+    """A page whose analysis would take minutes."""
+    random = np.random.default_rng(0)
+    ill = random.integers(2, size=50_000)
+    pl.DataFrame({"ill": ill, "x": random.normal(ill)}).write_parquet(tmp_path / "many.parquet")
+    choose(page, tmp_path / "many.parquet")
+    page.get_by_label("Analysis", exact=True).select_option("fit")
+    tick(page, "predictors", "x")
+    tick(page, "models", "forest")
+    more_options(page)
+    field(page, "folds").get_by_role("textbox").fill("20")
+    press_analyse(page)
+    wait_until(page, lambda: services.workers.busy)
+    return page
+
+
+@pytest.mark.parametrize(
+    "end",
+    [
+        lambda page: page.get_by_role("button", name="Cancel").click(),
+        lambda page: field(page, "folds").get_by_role("textbox").fill("19"),
+        lambda page: page.goto("about:blank"),
+    ],
+    ids=["cancel", "edit", "leave"],
+)
+def test_work_ends_when_it_is_no_longer_wanted(working, services, end):
+    end(working)
+    expect(working.locator("#progress")).to_be_hidden()
+    # A worker counts as busy until its process has answered or is dead.
+    wait_until(working, lambda: not services.workers.busy, seconds=5)
+
+
+def test_progress_is_shown_and_abandoned_runs_do_not_block_a_newer_one(working, services):
+    expect(working.locator("#progress")).to_contain_text(re.compile(r"forest [1-9]\d?%"))
+    assert 0 < working.locator("progress").evaluate("bar => bar.value") < 1
+    for folds in range(12, 19):
+        field(working, "folds").get_by_role("textbox").fill(str(folds))
+        press_analyse(working)
+    field(working, "models").get_by_label("forest").uncheck()
+    expect(analyse(working)).to_contain_text("logistic")
+    wait_until(working, lambda: not services.workers.busy)
+
+
+def test_a_page_holds_one_result_however_often_it_runs(page, services):
+    page.get_by_role("button", name=rw.EXAMPLES["mice"].title).click()
+    expect(result(page)).to_be_visible()
+    before = services.store.size
+    for rule in ("closest", "f1", ""):
+        field(page, "cutoff").get_by_role("combobox").select_option(rule)
+        analyse(page)
+    wait_until(page, lambda: services.store.size <= before)
