@@ -96,8 +96,8 @@ class Validation(Result):
             f"To correct for optimism, the choice was repeated on {self.resamples:,} bootstrap "
             f"resamples (seed {self.seed}), and each rate was lowered by {OPTIMISM_SHARE:g} times "
             "its mean excess on the rows drawn over the rows left out. Its lower limit is that of "
-            "the corrected rate, and its upper limit that of the rate corrected by a third as much. "
-            "Both rules are rocwise's own."
+            "the corrected rate, and its upper limit that of the rate corrected by a third as "
+            "much. Both rules are rocwise's own."
         ]
 
     def blocks(self) -> list[Block]:
