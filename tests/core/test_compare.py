@@ -70,11 +70,17 @@ def test_paired_difference_is_students_widened_towards_mover(m, n, lift, share):
     truth, scores = three_scores(m, n)
     scores = {"a": scores["a"] + lift * truth, "b": scores["b"] + lift * truth}
     found = rw.compare(truth, scores)
-    a, b = (curve.interval() for curve in found.curves.values())
+    critical = t.ppf(0.975, min(m, n) - 1)
+    a, b = (
+        curve.interval(1 - 2 * norm.sf(critical))
+        if "newcombe" in curve.interval().method
+        else curve.interval()
+        for curve in found.curves.values()
+    )
     covariance = brute.delong_covariance(truth, scores.values())
-    student = t.ppf(0.975, min(m, n) - 1) * math.sqrt(np.sum(covariance * [[1, -1], [-1, 1]]))
+    student = critical * math.sqrt(np.sum(covariance * [[1, -1], [-1, 1]]))
     excess = mover_reaches(a, b, covariance[0, 1] / (a.se * b.se)) - student
-    assert excess.max() > 0 > excess.min()
+    assert np.count_nonzero(excess > 0) == (2 if share == 1 else 1)
     gap = found.pairs[0].difference
     assert gap.method == "delong-t+mover"
     reaches = gap.value - gap.low, gap.high - gap.value

@@ -42,6 +42,9 @@ class Term(Protocol):
     def limits(self, z: float) -> Limits:
         """Return the estimate's own interval."""
 
+    def mover_limits(self, z: float) -> Limits:
+        """Return that interval, or a wider one if either of its limits alone misses too often."""
+
     def critical(self, z: float) -> float:
         """Return what replaces z, and is at least z, as the variance is only estimated."""
 
@@ -58,6 +61,9 @@ class Known(NamedTuple):
 
     def limits(self, z: float) -> Limits:
         return self.value, self.value
+
+    def mover_limits(self, z: float) -> Limits:
+        return self.limits(z)
 
     def critical(self, z: float) -> float:
         return z
@@ -145,7 +151,11 @@ class Difference(NamedTuple):
     def _widened(self, down: float, up: float, z: float) -> Limits:
         """Return the limits that lie `down` and `up` from the value, widened towards MOVER's."""
         if not self.exact:
-            (low1, high1), (low2, high2) = self.first.limits(z), self.second.limits(z)
+            alone = self.method == "one-sample"
+            (low1, high1), (low2, high2) = (
+                term.limits(z) if alone else term.mover_limits(z)
+                for term in (self.first, self.second)
+            )
             first, second, correlation = self.first.value, self.second.value, self.correlation
             share = 1.0 if self.few_events or self.se == 0 or self._mover_suffices else WIDENING
             down = widened(down, mover_reach(first - low1, high2 - second, correlation), share)

@@ -136,10 +136,16 @@ class Evidence(NamedTuple):
     def few_events(self) -> bool:
         return self.uses_newcombe
 
+    def mover_limits(self, z: float) -> Limits:
+        """Return the limits for MOVER. With few events they take t, or a gate passes over 4%."""
+        return self.limits(self._student(z) if self.few_events and math.isinf(self.df) else z)
+
+    def _student(self, z: float) -> float:
+        return t_from_z(z, max(1, min(self.n_positive, self.n_negative) - 1))
+
     def critical(self, z: float) -> float:
         """Return Student's t for a difference, whose variance may rest on the smaller class."""
-        df = max(1, min(self.n_positive, self.n_negative) - 1)
-        return max(t_from_z(z, df), self.allowance.critical(z))
+        return max(self._student(z), self.allowance.critical(z))
 
     @property
     def uses_logit(self) -> bool:

@@ -31,7 +31,7 @@ def all_differences(terms: Sequence[Term], covariance: Floats | None, z: float) 
     size, at_z = len(nodes), int(nodes.searchsorted(z))
     values, variances, few = np.array([(t.value, t.variance, t.few_events) for t in terms]).T
     # Small groups often repeat one another.
-    own = {term: [term.limits(node) for node in nodes.tolist()] for term in set(terms)}
+    own = {term: [term.mover_limits(node) for node in nodes.tolist()] for term in set(terms)}
     lows, highs = np.array([own[term] for term in terms]).transpose(2, 0, 1)
     downs, ups = (values[:, None] - lows).ravel(), (highs - values[:, None]).ravel()
     if covariance is not None:
