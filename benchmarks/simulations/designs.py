@@ -19,6 +19,11 @@ CLUSTER_SIZES = {
     "12 of 100": lambda rng: [100] * 12,
     "500 and 49 of 10": lambda rng: [500] + [10] * 49,
     "40 lognormal": lambda rng: np.ceil(rng.lognormal(1.5, 1.5, 40)).astype(int),
+    "2 of 300 and 30 of 5": lambda rng: [300] * 2 + [5] * 30,
+    "25 Pareto": lambda rng: np.minimum(5 * (1 + rng.pareto(1.1, 25)), 1000).astype(int),
+    "7 of 150": lambda rng: [150] * 7,
+    "30 pairs": lambda rng: [2] * 30,
+    "20 of 5 to 100": lambda rng: np.arange(5, 101, 5),
 }
 MARGIN = 0.05
 
@@ -43,8 +48,14 @@ def weighted_rows(rng, kind, cohort, prevalence, share, auc):
     truth, noise = (rng.random(cohort) < prevalence).astype(int), rng.normal(size=(2, cohort))
     if kind == "lognormal":
         return truth, noise, {"sample_weight": rng.lognormal(0, share, cohort)}
-    whole = noise[0] + shift(auc) * truth > ndtri(0.9) if kind == "two-phase" else truth == 1
-    weight = np.where(whole, 1, 1 / share)
+    score = noise[0] + shift(auc) * truth
+    if kind == "screened":
+        score = 0.6 * score + 0.8 * rng.normal(size=cohort)
+    weight = np.where(truth if kind == "down-sampled" else score > ndtri(0.9), 1, 1 / share)
+    if kind == "three tiers":
+        weight[(weight > 1) & (score > 0)] = share**-0.5
+    if kind == "two-phase, thinned":
+        weight[truth == 0] *= 4
     kept = rng.random(cohort) * weight < 1
     return truth[kept], noise[:, kept], {"sample_weight": weight[kept]}
 
@@ -89,13 +100,35 @@ def weights(rng, kind, cohort, prevalence, share, auc):
     return studies("Weights", sample, auc, prevalence)
 
 
+def one_curve(rng, *design):
+    """Only the AUC and sensitivity of a design of either kind, which is quick."""
+    auc = design[-1]
+    population = Population("normal", auc)
+    cutoff = population.mean / 2
+    while True:
+        if design[0] in CLUSTER_SIZES:
+            truth, noise, options = clustered_rows(rng, *design[:-1])
+        else:
+            truth, noise, options = weighted_rows(rng, *design)
+        curve = rw.roc(truth, noise[0] + shift(auc) * truth, **options)
+        sensitivity = curve.at(cutoff).sensitivity
+        yield {
+            "Hardest designs: AUC": covers(curve.interval(), auc),
+            "Hardest designs: sensitivity": covers(sensitivity, population.rates(cutoff)[0]),
+        }
+
+
+HARDEST = {("500 and 49 of 10", "mixed", 0.3, 0.75): 1.6, ("two-phase", 5000, 0.02, 0.02, 0.7): 1.2}
 UNEQUAL = ["12 of 100", "500 and 49 of 10", "40 lognormal"]
 CLUSTERS = [
     *grid(["30 small"], ["pure", "weighted"], [0.5], [0.7, 0.9]),
     *grid(["300 small"], ["pure", "mixed"], [0.5], [0.8]),
-    *grid(UNEQUAL, ["mixed", "shared"], [0.3], [0.75, 0.9]),
+    *grid(UNEQUAL, ["mixed"], [0.3], [0.75]),
+    *grid(UNEQUAL, ["shared"], [0.3], [0.9]),
     ("12 of 100", "mixed", 0.02, 0.9),
     ("40 lognormal", "pure", 0.3, 0.8),
+    ("2 of 300 and 30 of 5", "mixed", 0.15, 0.85),
+    ("7 of 150", "shared", 0.2, 0.8),
 ]
 WEIGHTS = [
     *grid(["two-phase"], [5000], [0.02], [0.02], [0.7, 0.9]),
@@ -105,9 +138,22 @@ WEIGHTS = [
     ("lognormal", 200, 0.5, 1.5, 0.8),
     ("lognormal", 600, 0.5, 0.5, 0.8),
 ]
+# No constant was chosen on these.
+FRESH_CLUSTERS = [
+    ("25 Pareto", "weighted", 0.5, 0.7),
+    ("30 pairs", "pure", 0.7, 0.85),
+    ("20 of 5 to 100", "shared", 0.4, 0.92),
+]
+FRESH_WEIGHTS = [
+    ("screened", 3000, 0.08, 0.04, 0.88),
+    ("three tiers", 3000, 0.04, 0.03, 0.75),
+    ("two-phase, thinned", 8000, 0.03, 0.04, 0.85),
+    ("two-phase", 1000, 0.15, 0.1, 0.92),
+]
 PARTS = {
-    "clusters": Part(clusters, CLUSTERS, lambda sizes, *_: sizes == "300 small", most=2000),
+    "hardest-designs": Part(one_curve, list(HARDEST), lambda *_: False, quick=HARDEST),
+    "clusters": Part(clusters, CLUSTERS + FRESH_CLUSTERS, lambda sizes, *_: sizes == "300 small", most=2000),
     "weights": Part(
-        weights, WEIGHTS, lambda kind, cohort, *_: cohort in (600, 2000, 10_000), most=2000
+        weights, WEIGHTS + FRESH_WEIGHTS, lambda kind, cohort, *_: cohort in (600, 2000, 10_000), most=2000
     ),
 }

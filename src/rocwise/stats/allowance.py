@@ -30,8 +30,9 @@ Limits = tuple[float, float]
 # Clusters' totals have long tails: at a kurtosis of 6, each is worth 2 / (6 - 1) of a degree of
 # freedom. With whole degrees, a dozen sites that shift both classes' scores cover 88%.
 _DF_PER_CLUSTER = 0.4
-# Dividing out the leverage already pays for one dominant cluster.
-_LEAST_DF = 4
+# Dividing out the leverage already pays for dominant clusters, so the fewest degrees of freedom
+# are Kish's number of clusters less one, kept within these.
+_FLOOR_DF = (2, 4)
 # No sample sees a kind of row that it expects three of, one time in twenty; and 3 / 1.96² = 0.78.
 # A little less suffices, since the variance of the rows that were seen also counts.
 _UNSEEN_SHARE = 0.7
@@ -127,7 +128,8 @@ def _degrees_of_freedom(found: Linearized) -> float:
     df = _DF_PER_CLUSTER * (clusters - 1) * (rows - 1) / (rows - clusters)
     # The floor cannot give more than the clusters' plain count does.
     counted = 1 / np.sum(parts**2 / (np.count_nonzero(shares, axis=1) - 1))
-    return float(max(df, min(_LEAST_DF, counted, np.count_nonzero(shares.any(axis=0)) - 1)))
+    floor = np.clip(clusters - 1, *_FLOOR_DF)
+    return float(max(df, min(floor, counted, np.count_nonzero(shares.any(axis=0)) - 1)))
 
 
 def weights_vary(strata: Sequence[Stratum]) -> bool:
