@@ -152,8 +152,13 @@ FRESH_WEIGHTS = [
 ]
 PARTS = {
     "hardest-designs": Part(one_curve, list(HARDEST), lambda *_: False, quick=HARDEST),
-    "clusters": Part(clusters, CLUSTERS + FRESH_CLUSTERS, lambda sizes, *_: sizes == "300 small", most=2000),
+    "clusters": Part(
+        clusters, CLUSTERS + FRESH_CLUSTERS, lambda sizes, *_: sizes == "300 small", most=2000
+    ),
     "weights": Part(
-        weights, WEIGHTS + FRESH_WEIGHTS, lambda kind, cohort, *_: cohort in (600, 2000, 10_000), most=2000
+        weights,
+        WEIGHTS + FRESH_WEIGHTS,
+        lambda kind, cohort, *_: cohort in (600, 2000, 10_000),
+        most=2000,
     ),
 }
