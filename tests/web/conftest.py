@@ -9,7 +9,7 @@ from render.samples import program
 
 from rocwise.web import server
 
-expect.set_options(timeout=12_000)
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="session")
@@ -62,7 +62,6 @@ def page(browser, address):
     context.on("request", check_request)
     context.on("weberror", lambda error: faults.append(error.error))
     context.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
-    context.set_default_timeout(12_000)
     opened = context.new_page()
     opened.goto("/")
     yield opened

@@ -15,14 +15,14 @@ import rocwise as rw
 def working(page, services, tmp_path):
     """A page whose analysis would take minutes."""
     random = np.random.default_rng(0)
-    ill = random.integers(2, size=50_000)
+    ill = random.integers(2, size=5_000)
     pl.DataFrame({"ill": ill, "x": random.normal(ill)}).write_parquet(tmp_path / "many.parquet")
     choose(page, tmp_path / "many.parquet")
     page.get_by_label("Analysis", exact=True).select_option("fit")
     tick(page, "predictors", "x")
     tick(page, "models", "forest")
     more_options(page)
-    field(page, "folds").get_by_role("textbox").fill("20")
+    field(page, "folds").get_by_role("textbox").fill("100")
     press_analyse(page)
     wait_until(page, lambda: services.workers.busy)
     return page
