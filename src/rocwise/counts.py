@@ -95,6 +95,12 @@ class Steps(NamedTuple):
     n_positive: Mass | Array
     n_negative: Mass | Array
 
+    @property
+    def double_ahead(self) -> Array:
+        """DeLong's placements: the negatives ahead of each step twice, and those tied once."""
+        doubled: Array = self.fp_before + self.fp
+        return doubled
+
     def reweigh(self, positive_mass: Array, negative_mass: Array) -> "Steps":
         """Give new masses to what these steps count: whole subjects, in sorted order."""
         positives, negatives = running_total(positive_mass), running_total(negative_mass)
@@ -210,6 +216,13 @@ class ScoreRange(NamedTuple):
         fp = fp_before if own.fp is own.fp_before else own.fp + self.negatives_before
         tp = own.tp + self.positives_before
         return Steps(own.keys, own.gain, tp, fp_before, fp, self.n_positive, self.n_negative)
+
+    def swapped(self) -> "ScoreRange":
+        """Return this range with the roles of the classes exchanged."""
+        (positives, negatives), positives_before, negatives_before, m, n = self
+        return ScoreRange(
+            ScoreCounts(negatives, positives), negatives_before, positives_before, n, m
+        )
 
     def cutoffs(self) -> Cutoffs:
         """Return this range's part of the whole curve's cutoffs."""

@@ -12,14 +12,11 @@ import numpy as np
 from rocwise.arrays import Array
 from rocwise.counts import Mass, ScoreCounts, ScoreRange, flip
 from rocwise.errors import InputError, listing
+from rocwise.folding import fold
 
 Direction: TypeAlias = Literal["higher", "lower"]
 DIRECTIONS = ("higher", "lower")
 Cutoff: TypeAlias = int | float | str
-
-
-def _category(name: object) -> str:
-    return str(name).strip().casefold().removesuffix(".0")
 
 
 @dataclass(frozen=True)
@@ -60,9 +57,9 @@ class Scale:
     def position(self, cutoff: object) -> int | float:
         """Return the score that a user's cutoff stands for."""
         if self.order is not None:
-            names = [_category(name) for name in self.order]
-            if _category(cutoff) in names:
-                return names.index(_category(cutoff))
+            names = [fold(name) for name in self.order]
+            if fold(cutoff) in names:
+                return names.index(fold(cutoff))
             raise InputError(
                 f"cutoff is {cutoff!r}, but the score's categories are {listing(self.order)}. "
                 "Set it to one of them.",

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 import rocwise as rw
+from rocwise.api.datasets.load import load_dataset
 from rocwise.inputs.engines import engine
 
 
@@ -203,7 +204,7 @@ def test_no_range_swells_when_one_score_holds_half_the_rows(arrange):
     def received(_, item):
         return sum(len(tally.keys) for block in item.blocks for tally in block.counts)
 
-    sizes = source._shelf.map(received, list(source.offsets.before))
+    sizes = source._store.map(received, list(source.offsets.before))
     assert 0 < max(sizes) < 3 * engine.SIZES.range_rows[1]
 
 
@@ -224,3 +225,36 @@ def test_any_rows_in_tiny_pieces_match_brute_force(monkeypatch, drawn):
     assert [curve.auc for curve in found.curves.values()] == pytest.approx(wins.mean(axis=(0, 1)))
     for part, axis in zip(found.covariance_parts(), (1, 0), strict=True):
         np.testing.assert_allclose(part, np.cov(wins.mean(axis=axis).T), rtol=1e-10, atol=1e-15)
+
+
+UNTIDY = st.tuples(
+    st.sampled_from(["yes", "Yes ", "no", "NA", None, *"abcdefgh"]),
+    *[st.sampled_from([0.0, 1.0, None])] * 2,
+    st.sampled_from(["x", "X", "y", "n/a", None]),
+    st.integers(0, 2),
+)
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(UNTIDY, max_size=40), st.sampled_from(["drop", "raise"]), st.sampled_from([9, 999]))
+def test_any_gaps_are_counted_as_in_memory(monkeypatch, drawn, missing, cells):
+    monkeypatch.setattr(engine, "SIZES", engine.Sizes(cells, 2 * cells, (3, 3), 1))
+    drawn = [("yes", 0.0, 1.0, "x", 2), ("no", 1.0, 0.0, "x", 2), *drawn]
+    rows = pl.DataFrame(drawn, schema=["truth", "a", "b", "site", "times"], orient="row")
+    options = {"positive": "yes", "negative": "no", "missing": missing, "frequency": "times"}
+
+    def described(data):
+        try:
+            whole = load_dataset("truth", {"a": "a", "b": "b"}, options | {"data": data}, by="site")
+        except rw.InputError as error:
+            return str(error)
+        return {
+            name: (
+                each.sizes,
+                [(x.reason, x.count) for x in each.sample.exclusions],
+                all(each.sizes) and each.marker("b").auc,
+            )
+            for name, each in {"": whole, **whole.groups().datasets}.items()
+        }
+
+    assert described(rows.lazy()) == described(rows)

@@ -76,14 +76,14 @@ def test_bad_rows_late_in_the_data(lazy):
     ("rows", "options", "message"),
     [
         (late("truth", 2), {}, "'2' is first in row 1100"),
-        (late("score", None), {}, r"score has 1 missing value \(one is in row 1100\)"),
-        (late("truth", None), {}, r"truth has 1 missing value \(one is in row 1100\)"),
+        (late("score", None), {}, r"score has 1 missing value \(first in row 1100\)"),
+        (late("truth", None), {}, r"truth has 1 missing value \(first in row 1100\)"),
         (late("ones", 0.5), {"frequency": "ones"}, "not a whole number: 0.5 in row 1100"),
         (late("ones", None), {"frequency": "ones"}, "missing in row 1100"),
         (ROWS.with_columns(ones=2**43), {"frequency": "ones"}, "the total is over 2"),
         (ROWS.with_columns(truth=pl.col("truth") + 1), {}, "never guessed"),
         (ROWS.with_columns(truth=1), {}, "1,200 positives and no negatives"),
-        (ROWS.with_columns(score=None), {"missing": "drop"}, "after dropping rows has no rows"),
+        (ROWS.with_columns(score=None), {"missing": "drop"}, "score is missing in every row"),
         (ROWS.with_columns(truth="score", score="truth"), {}, "may be swapped"),
         (ROWS.cast({"score": pl.String}), {}, "score is text"),
         (ROWS, {"score_order": [1, 2]}, "which score_order .* lacks"),
@@ -172,7 +172,7 @@ def test_scratch_is_private_holds_no_labels_and_goes_away(monkeypatch, tmp_path)
 
 def test_scratch_is_closed_with_the_result():
     curve = rw.roc("truth", "score", data=ROWS.lazy())
-    file = curve._marker.source._shelf.scratch._file
+    file = curve._marker.source._store.scratch._file
     assert not file.closed
     del curve
     gc.collect()

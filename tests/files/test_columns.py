@@ -7,9 +7,10 @@ import shlex
 import pytest
 from files.writers import by_polars, by_readstat, text, upload, xlsx
 
+from rocwise.api import column_summary as summary
 from rocwise.api.columns import columns
 from rocwise.errors import InputError
-from rocwise.inputs.files import lines, summary
+from rocwise.inputs.files import lines
 
 ROWS = [
     ("Patient ID", "Sex", "Day 30's outcome", "CRP (mg/L)", "Seen", "Lactate", "Unused"),

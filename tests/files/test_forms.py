@@ -141,7 +141,7 @@ def counts(columns):
 def test_every_form_gives_the_same_counts(path):
     columns = read(path)
     assert counts(columns) == COUNTS
-    assert columns.path == path
+    assert columns.files == (path,)
 
 
 def test_content_alone_tells_the_format(path):

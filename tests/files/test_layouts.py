@@ -10,7 +10,7 @@ from files.writers import cells, read, refusal, row_numbers, text, upload, xlsx
 import rocwise as rw
 from rocwise.inputs.files import lines
 
-COUNTS = [("dose", "score"), ("dies", "number"), ("lives", "number")]
+COUNTS = [("dose", "score"), ("dies", "count"), ("lives", "count")]
 
 
 @pytest.mark.parametrize(

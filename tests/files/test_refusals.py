@@ -13,7 +13,7 @@ from rocwise.inputs.column import Upload
 
 HEADER = ("truth", "score")
 ROWS = [HEADER, *((i % 2, i / 7) for i in range(300))]
-COUNTS = [("dose", "score"), ("dies", "number"), ("lives", "number")]
+COUNTS = [("dose", "score"), ("dies", "count"), ("lives", "count")]
 TABLE = [("group", "dose", "dies", "lives"), ("a", 1, 3, 9), ("b", 2, 5, 4), ("c", 3, 7, 1)]
 
 
@@ -84,7 +84,7 @@ def test_workbook_cells_that_are_no_score(cell, message):
     assert message in str(refusal(xlsx([HEADER, (1, 0.5), (0, 2), (1, cell)])))
 
 
-@pytest.mark.parametrize("role", ["number", "predictor"])
+@pytest.mark.parametrize("role", ["number", "count", "predictor"])
 @pytest.mark.parametrize("cell", ["<1", "unknown"])
 def test_counts_and_predictors_take_no_limit_or_word(role, cell):
     assert f"{cell!r} in row 4" in str(refusal(scores(2, 3, cell), [("score", role)]))

@@ -89,7 +89,7 @@ def test_a_later_part_may_not_contradict_an_earlier_one(first, last, message):
 
 def test_totals_are_found_across_parts():
     with pytest.raises(InputError, match="Row 52 is a Total row"):
-        parts("score,n\n" + "1,2\n" * 50 + ",100\n", [("score", "score"), ("n", "number")])
+        parts("score,n\n" + "1,2\n" * 50 + ",100\n", [("score", "score"), ("n", "count")])
 
 
 def test_a_whole_read_lets_the_last_cell_settle_the_decimal_mark():

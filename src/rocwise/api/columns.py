@@ -5,13 +5,12 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from rocwise.api.datasets.load import load_dataset
 from rocwise.document import Provenance
 from rocwise.errors import InputError
-from rocwise.inputs.column import FileOptions, Upload, explaining, file_argument
-from rocwise.inputs.gather import as_file
+from rocwise.inputs.column import FileOptions, Upload, as_file, explaining, file_argument
 from rocwise.inputs.labels import choose_classes, merge_spellings
-from rocwise.inputs.load import load
-from rocwise.inputs.request import DataOptions, Request, several
+from rocwise.inputs.request import DataOptions, several
 from rocwise.results.call import provenance
 from rocwise.results.overview import ColumnSummary, Overview
 
@@ -62,8 +61,8 @@ def columns(
     Overview
         Each column's kind, labels or range and missing count, and the first rows.
     """
+    from rocwise.api.column_summary import first_batches, preview, summarize
     from rocwise.inputs.files.reading import no_rows, open_table
-    from rocwise.inputs.files.summary import first_batches, preview, summarize
 
     if (file := as_file(data)) is None:
         raise InputError(f"data is a {type(data).__name__}. Set it to the path of a file.", "data")
@@ -99,7 +98,7 @@ def columns(
         try:
             if complete:
                 own = given | {"data": file, "positive": attempt[2], "missing": "drop"}
-                load(Request(truth=attempt[0], scores={attempt[1]: attempt[1]}, options=own))
+                load_dataset(attempt[0], {attempt[1]: attempt[1]}, own)
         except InputError as error:
             obstacle = f"No analysis is suggested. {error}"
             continue

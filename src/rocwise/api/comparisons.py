@@ -7,13 +7,13 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from rocwise.api.datasets.dataset import Dataset, Groups
+from rocwise.api.datasets.load import load_dataset
 from rocwise.api.reproduce import reproduce
 from rocwise.arrays import Array, Floats
 from rocwise.errors import InputError, UndefinedError
-from rocwise.inputs.dataset import Dataset, Groups
 from rocwise.inputs.labels import one_class_error
-from rocwise.inputs.load import load
-from rocwise.inputs.request import DataOptions, Request, Spec, named_scores, spec_name
+from rocwise.inputs.request import DataOptions, Spec, named_scores, spec_name
 from rocwise.render.progress import track
 from rocwise.results.base import FrozenMapping
 from rocwise.results.comparison import Comparison
@@ -159,7 +159,7 @@ def compare(
             "mapping.",
             "scores",
         )
-    dataset = load(Request(truth=truth, scores=named, options=options))
+    dataset = load_dataset(truth, named, options)
     comparison = paired_comparison(dataset, comparing)
     return replace(comparison, _provenance=reproduce(compare, arguments, dataset.sample))
 
@@ -188,7 +188,7 @@ def compare_groups(
     if by is None:
         raise InputError("Name the groups with by.", "by")
     name = spec_name(score, "score")
-    dataset = load(Request(truth=truth, scores={name: score}, by=by, options=options))
+    dataset = load_dataset(truth, {name: score}, options, by=by)
     comparison = group_comparison(dataset.groups(), name, dataset.sample, comparing)
     call = reproduce(compare_groups, arguments, dataset.sample, command="compare")
     return replace(comparison, _provenance=call)

@@ -2,17 +2,19 @@
 
 from typing import Any, Unpack
 
+from rocwise.api.datasets.load import load_dataset
+from rocwise.api.datasets.plain import plain_auc
 from rocwise.api.scorer import refuse_other_column
 from rocwise.errors import InputError
-from rocwise.inputs.load import load
-from rocwise.inputs.plain import plain_auc
-from rocwise.inputs.request import DataOptions, Request, Spec, spec_name
+from rocwise.inputs.request import DataOptions, Spec, spec_name
 from rocwise.results.roc import Roc
 
 
-def _curve(score: Spec, options: DataOptions, **outcome: Spec) -> Roc:
+def _curve(
+    truth: Spec, score: Spec, options: DataOptions, counts: tuple[Spec, Spec] = (None, None)
+) -> Roc:
     name = spec_name(score, "score")
-    dataset = load(Request(scores={name: score}, options=options, **outcome))
+    dataset = load_dataset(truth, {name: score}, options, counts=counts)
     return Roc(dataset.marker(name), dataset.sample)
 
 
@@ -62,7 +64,7 @@ def roc(truth: Spec, score: Spec, **options: Unpack[DataOptions]) -> Roc:
     **options
         See `DataOptions`.
     """
-    return _curve(score, options, truth=truth)
+    return _curve(truth, score, options)
 
 
 def roc_from_counts(
@@ -77,4 +79,4 @@ def roc_from_counts(
     **options
         See `DataOptions`.
     """
-    return _curve(score, options, positive_counts=positive_counts, negative_counts=negative_counts)
+    return _curve(None, score, options, (positive_counts, negative_counts))

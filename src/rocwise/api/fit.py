@@ -7,15 +7,14 @@ from typing import Any, Unpack
 import numpy as np
 
 from rocwise.api.judging import on_test_table, over_folds
+from rocwise.api.overlap import check_held_out
+from rocwise.api.predictors import Cases, held_out_cases, training_cases
 from rocwise.api.reproduce import dropped_rows, reproduce
 from rocwise.api.training import Split, Trained, named_models, train
 from rocwise.arrays import Array, Floats
 from rocwise.document import Provenance
 from rocwise.errors import InputError, UndefinedError, check_whole, counted
-from rocwise.inputs.column import file_argument
-from rocwise.inputs.gather import as_file
-from rocwise.inputs.overlap import check_held_out
-from rocwise.inputs.predictors import Cases, held_out_cases, training_cases
+from rocwise.inputs.column import as_file, file_argument
 from rocwise.inputs.request import DataOptions, Spec, several
 from rocwise.results.base import FrozenMapping, read_only
 from rocwise.results.contrasts import Comparing

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rocwise.api.datasets.memory import MemoryDataset
 from rocwise.api.training import Split, Trained
 from rocwise.arrays import Array, Floats
-from rocwise.inputs.memory import MemoryDataset
 from rocwise.results.contrasts import Comparing, Contrasts
 from rocwise.results.marker import Marker
 from rocwise.stats.allowance import Allowance

@@ -4,11 +4,11 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from rocwise.api.classes import load_classes
 from rocwise.api.reproduce import reproduce
 from rocwise.arrays import Floats
 from rocwise.errors import InputError, check_choice, check_share
-from rocwise.inputs.classes import load_classes
-from rocwise.inputs.request import DataOptions, Request, Spec, named_scores
+from rocwise.inputs.request import DataOptions, Spec, named_scores
 from rocwise.results.multiclass import AVERAGES, Multiclass
 from rocwise.results.roc import Roc
 from rocwise.stats.multiclass import Mixture
@@ -45,7 +45,7 @@ def multiclass(
             "scores",
         )
     named = named_scores(scores, options.get("data"))
-    classes = load_classes(Request(truth=truth, scores=named, options=options))
+    classes = load_classes(truth, named, options)
     design, sample = classes.dataset.design, classes.dataset.sample
     mixture = Mixture(design, list(classes.masks.values()), average)
     names, curves = list(classes.masks), {}

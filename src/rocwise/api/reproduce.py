@@ -7,8 +7,7 @@ from typing import Any
 
 from rocwise.arrays import Array
 from rocwise.document import Provenance
-from rocwise.inputs.column import file_argument
-from rocwise.inputs.gather import as_file
+from rocwise.inputs.column import as_file, file_argument
 from rocwise.results.call import provenance
 from rocwise.results.sample import Sample
 

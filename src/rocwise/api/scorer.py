@@ -11,7 +11,8 @@ import numpy as np
 
 from rocwise.arrays import Array
 from rocwise.errors import InputError, check_choice, check_share, listing
-from rocwise.inputs.labels import choose_classes, fold, merge_spellings
+from rocwise.folding import fold
+from rocwise.inputs.labels import choose_classes, merge_spellings
 from rocwise.inputs.request import several
 from rocwise.results.areas import check_range
 from rocwise.results.roc import Roc

@@ -5,13 +5,12 @@ from dataclasses import fields, replace
 from typing import Any, Unpack
 
 from rocwise.api.comparisons import group_comparison, paired_comparison
+from rocwise.api.datasets.load import load_dataset
 from rocwise.api.report import Reporting
 from rocwise.api.reproduce import reproduce
 from rocwise.errors import InputError, UndefinedError
-from rocwise.inputs.column import STACKED
-from rocwise.inputs.gather import as_file
-from rocwise.inputs.load import load
-from rocwise.inputs.request import DataOptions, Request, Spec, named_scores, several
+from rocwise.inputs.column import STACKED, as_file
+from rocwise.inputs.request import DataOptions, Spec, named_scores, several
 from rocwise.render.progress import track
 from rocwise.results.base import FrozenMapping
 from rocwise.results.contrasts import METHODS, Comparing
@@ -100,10 +99,8 @@ def analyze(
     if scores is None:
         raise InputError("Name at least one score.", "score")
     named = named_scores(scores, options.get("data"))
-    counts = {"positive_counts": positive_counts, "negative_counts": negative_counts}
-    dataset = load(
-        Request(truth=truth, scores=named, by=by, stacked=stacked, options=options, **counts)
-    )
+    counts = (positive_counts, negative_counts)
+    dataset = load_dataset(truth, named, options, by=by, counts=counts, stacked=stacked)
     sample, comparison, remarks = dataset.sample, None, []
     if len(named) > 1:
         # Too few subjects to compare still have their AUCs, and a note on each curve says why.

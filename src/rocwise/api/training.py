@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rocwise.api.predictors import Cases
 from rocwise.arrays import Array, Floats
 from rocwise.errors import InputError, check_choice, counted
-from rocwise.inputs.predictors import Cases
 from rocwise.render.progress import track
 from rocwise.results.fit_figures import MOST_POINTS, FittedCurve
 from rocwise.results.fit_model import Equation

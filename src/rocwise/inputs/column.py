@@ -1,10 +1,13 @@
 """A column of input, whatever it was read from."""
 
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
 
 from rocwise.arrays import Array, Mask
 from rocwise.errors import InputError
@@ -12,9 +15,10 @@ from rocwise.errors import InputError
 # What a column is wanted as:
 #   label      an outcome, group or cluster, or a score that has a `score_order`: text stays text
 #   score      numbers, with detection limits, or categories that carry their own order
-#   number     plain numbers: counts and weights
+#   number     plain numbers
+#   count      counts and weights: plain numbers, which a row of totals would add up
 #   predictor  numbers if the column is numeric, otherwise categories
-Role: TypeAlias = Literal["label", "score", "number", "predictor"]
+Role: TypeAlias = Literal["label", "score", "number", "count", "predictor"]
 
 STANDARD_INPUT = "standard input"
 # The outcome and the score of a file that has one column of values for each class.
@@ -48,15 +52,31 @@ class Columns:
     """Columns of equal length, in the order they were asked for.
 
     `row_numbers` turns positions into the row numbers that the user sees: lines or spreadsheet
-    rows for a file, positions from 0 in memory. `path` is the file they were read from.
+    rows for a file, positions from 0 in memory. `locate` words the place of a row otherwise.
     `assumed` holds those of the notes that may explain an error: see `explaining`.
+    `repeats` is set if each row stands for that many rows of the input, which are not at hand.
     """
 
     columns: Sequence[Column]
     row_numbers: Callable[[Array], Array] = lambda positions: positions
     notes: Sequence[str] = ()
-    path: Path | None = None
+    files: tuple[Path, ...] = ()
     assumed: Sequence[str] = ()
+    locate: Callable[[int], str] | None = None
+    repeats: Array | None = None
+
+    def where(self, position: int) -> str:
+        if self.locate is not None:
+            return self.locate(position)
+        return f"row {self.row_numbers(np.array([position]))[0]}"
+
+    def place(self, mask: Mask) -> str:
+        """Word where the first of some rows is."""
+        return self.where(int(mask.argmax()))
+
+    def count(self, rows: Array) -> int:
+        """Return how many rows of the input are at some positions."""
+        return len(rows) if self.repeats is None else int(self.repeats[rows].sum())
 
 
 @contextmanager
@@ -75,6 +95,12 @@ class Upload:
 
     name: str
     content: bytes = field(repr=False)
+
+
+def as_file(data: Any) -> Path | Upload | None:
+    if isinstance(data, str | os.PathLike):
+        return Path(data).expanduser()
+    return data if isinstance(data, Upload) else None
 
 
 def file_argument(file: Path | Upload) -> str:

@@ -1,7 +1,6 @@
 """Labels: which are the same, which are missing, and which class each belongs to."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Collection, Mapping, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -10,28 +9,13 @@ import numpy as np
 
 from rocwise.arrays import Array, Mask
 from rocwise.errors import InputError, UndefinedError, counted, listing
+from rocwise.folding import fold
 from rocwise.inputs.column import Column
 from rocwise.inputs.series import MISSING_WORDS
 
 # Negative and positive, folded.
 _PLAIN_PAIRS = (("0", "1"), ("-1", "1"), ("no", "yes"), ("negative", "positive"))
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)")
-_WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(\.0*)?")
-_BOOLEANS = {"true": "1", "false": "0"}
-
-
-def fold_text(label: object) -> str:
-    """Return a label without letter case or surrounding spaces."""
-    return unicodedata.normalize("NFKC", str(label).strip()).casefold()
-
-
-def fold(label: object) -> str:
-    """Return what is left of a label when 1, 1.0 and TRUE are the same too."""
-    text = fold_text(label).replace("−", "-")
-    # Other numerals stay as written, since 3.1 and 3.10, or 7 and 007, may be different codes.
-    if whole := _WHOLE_NUMBER.fullmatch(text):
-        return "0" if whole[1] == "-0" else whole[1]
-    return _BOOLEANS.get(text, text)
 
 
 def shown(label: object) -> str:
@@ -81,8 +65,13 @@ def merge_spellings(tally: Sequence[tuple[Any, object, int]]) -> dict[str, Label
     return merged
 
 
-def distinct_in(column: Column) -> tuple[Array, Array]:
-    return distinct(column.values if column.missing is None else column.values[~column.missing])
+def distinct_in(column: Column, repeats: Array | None = None) -> tuple[Array, Array]:
+    """Return the distinct values of a column, and their rows. See `Columns` for `repeats`."""
+    filled = slice(None) if column.missing is None else ~column.missing
+    if repeats is None:
+        return distinct(column.values[filled])
+    values, codes = np.unique(column.values[filled], return_inverse=True)
+    return values, np.bincount(codes, repeats[filled]).astype(np.int64)
 
 
 def labels_of(column: Column, found: tuple[Array, Array] | None = None) -> dict[str, Label]:
@@ -170,13 +159,16 @@ def choose_classes(
     negative: list[Any],
     aliases: Mapping[str, str],
     hint: Callable[[Label], str],
+    negative_option: str = "negative",
 ) -> Classes:
     """Sort an outcome's labels into classes. `hint` words the place of the rarest of too many."""
     positives = _named("positive", positive, labels, aliases, name)
-    negatives = _named("negative", negative, labels, aliases, name)
+    negatives = _named(negative_option, negative, labels, aliases, name)
     if both := set(positives) & set(negatives):
         texts = listing(repr(labels[key].text) for key in both)
-        raise InputError(f"{texts} is named as both positive and negative. Choose.", "negative")
+        raise InputError(
+            f"{texts} is named as both positive and {negative_option}. Choose.", negative_option
+        )
     absent = [key for key in labels if key in MISSING_WORDS and key not in positives + negatives]
     present = {key: label for key, label in labels.items() if key not in absent}
     if len(present) > 2 and not (positives and negatives):

@@ -1,16 +1,49 @@
 """What a call asks to be read, with its data options checked."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias, TypedDict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict, cast
+
+import numpy as np
 
 from rocwise.errors import InputError, check_choice, listing
-from rocwise.inputs.column import FileOptions, Role
+from rocwise.inputs.column import FileOptions, Role, as_file
 from rocwise.scale import DIRECTIONS, Cutoff, Direction
 
 # A column's name in `data`, or the values themselves.
 Spec: TypeAlias = Any
 MOST_SCORES = 1_000
+
+# What a column is needed as, and the values that it then has.
+NeedRole: TypeAlias = Literal[
+    "outcome",  # True for the positive class; the labels name the negative and the positive
+    "status",  # checks.CENSORED, EVENT or COMPETING, which the labels name
+    "score",  # numbers, or ranks in an order; the scale says which, and the direction
+    "predictor",  # numbers or, if the column is text, as a category
+    "category",  # codes into labels, in the order of any `score_order`
+    "number",  # finite numbers
+    "time",  # finite numbers from 0
+    "label",  # codes into at most 10,000 labels, in their own order or else a natural one
+    "identifier",  # codes of any number of subjects, cases or users
+    "count",  # whole numbers from 0, never missing
+    "weight",  # numbers from 0, never missing
+]
+DESIGN: dict[str, NeedRole] = {
+    "frequency": "count",
+    "sample_weight": "weight",
+    "cluster": "identifier",
+}
+_ORDERED = ("score", "predictor", "category")
+_READ_AS: dict[NeedRole, Role] = {
+    "score": "score",
+    "predictor": "predictor",
+    "number": "number",
+    "time": "number",
+    "count": "count",
+    "weight": "count",
+}
+_NO_FILE = FileOptions()
+_OF_DATA = {"data", *(each.name for each in fields(FileOptions))}
 
 
 class DataOptions(TypedDict, total=False):
@@ -96,60 +129,94 @@ def named_scores(scores: Any, data: Any, option: str = "scores") -> dict[str, Sp
     return named
 
 
+def named_columns(table: Any, data: Any, option: str) -> dict[str, Spec]:
+    """Return `named_scores` of a table that may be a matrix, whose columns are x1, x2 and so on."""
+    if isinstance(table, list | tuple) and table and isinstance(table[0], list | tuple):
+        table = np.array(table, dtype=object)
+    if isinstance(table, np.ndarray) and table.ndim == 2:
+        table = {f"x{number}": column for number, column in enumerate(table.T.copy(), 1)}
+    return named_scores(table, data, option)
+
+
 def _all_names(specs: Sequence[Any]) -> bool:
     return all(isinstance(spec, str) for spec in specs)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Request:
-    """The columns and options of one analysis. A table of counts has no `truth`.
+class Need(NamedTuple):
+    """A column that an analysis needs, and the option that gives it.
 
-    `stacked` is that of `FileOptions`.
+    `name` tells apart the columns of one option. `censored` names the labels of a status that mean
+    no event. If `sparse` is set, `missing="drop"` keeps a row that lacks this value.
     """
 
-    truth: Spec = None
-    scores: Mapping[str, Spec]
-    by: Spec = None
-    positive_counts: Spec = None
-    negative_counts: Spec = None
-    score_role: Role = "score"
-    categorical: tuple[str, ...] = ()
+    option: str
+    role: NeedRole
+    spec: Spec
+    name: str | None = None
+    censored: Any = None
+    sparse: bool = False
+
+    @property
+    def title(self) -> str:
+        return spec_name(self.spec, self.option) if self.name is None else self.name
+
+    @property
+    def is_named(self) -> bool:
+        """Whether this is a column of `data`, and not the values themselves."""
+        return isinstance(self.spec, str | int)
+
+
+def needs_of(
+    option: str, role: NeedRole, named: Mapping[str, Spec], *, sparse: bool = False
+) -> list[Need]:
+    """Return a need for each of the columns of one option."""
+    return [Need(option, role, spec, name, sparse=sparse) for name, spec in named.items()]
+
+
+@dataclass
+class DataRequest:
+    """The needs and the options of one analysis. `stacked` is that of `FileOptions`.
+
+    `all_needs` adds those of the sampling design. `scores` has the names of the columns that
+    `direction` and `score_order` apply to, by their position in it.
+    """
+
+    needs: Sequence[Need]
+    options: DataOptions
     stacked: Sequence[str] = ()
-    options: DataOptions = field(default_factory=DataOptions)
 
     def __post_init__(self) -> None:
-        options = self.options
+        options: Mapping[str, Any] = self.options
         if unknown := options.keys() - DataOptions.__optional_keys__:
             known = listing(sorted(DataOptions.__optional_keys__), 20)
             raise TypeError(f"Unknown option {listing(sorted(unknown))}. Data options: {known}.")
         check_choice("missing", options.get("missing", "raise"), ("raise", "drop"))
-        for option, given in options.items():
-            per_score = option in ("direction", "score_order") and isinstance(given, Mapping)
-            if per_score and (strays := _by_name(given).keys() - self.scores.keys()):
+        design = (Need(option, role, options.get(option)) for option, role in DESIGN.items())
+        self.all_needs = [*self.needs, *(need for need in design if need.spec is not None)]
+        self.scores = {at: x.title for at, x in enumerate(self.needs) if x.role in _ORDERED}
+        for option in ("direction", "score_order"):
+            given, names = options.get(option), self.scores.values()
+            if isinstance(given, Mapping) and (strays := _by_name(given).keys() - set(names)):
                 raise InputError(
                     f"{option} names {listing(map(repr, sorted(strays, key=str)))}, but the scores "
-                    f"are {listing(map(repr, self.scores))}.",
+                    f"are {listing(map(repr, names))}.",
                     option,
                 )
-        for name in self.scores:
+        for name in self.scores.values():
             check_choice("direction", self.direction(name), DIRECTIONS)
-        self._check_outcome()
+        for need in self.needs:
+            if need.spec is None and need.name is None:
+                what = "the outcome" if need.option == "truth" else "a column"
+                raise InputError(f"Name {what} with {need.option}.", need.option)
+        if as_file(self.data) is None and self.file_options != _NO_FILE:
+            raise InputError(
+                "sheet, header, encoding, decimal and missing_code apply only to a file. Omit them."
+            )
 
-    def _check_outcome(self) -> None:
-        counts = (self.positive_counts, self.negative_counts)
-        if all(each is None for each in counts):
-            if self.truth is None:
-                raise InputError("Name the outcome with truth.", "truth")
-            return
-        if any(each is None for each in counts):
-            absent = "positive_counts" if counts[0] is None else "negative_counts"
-            raise InputError(f"A table of counts needs {absent} as well.", absent)
-        given = {**self.options, "truth": self.truth}
-        for option in ("truth", "positive", "negative", "frequency"):
-            if given.get(option) is not None:
-                raise InputError(
-                    f"A table of counts has no use for {option}. Leave it out.", option
-                )
+    def without_data(self) -> "DataRequest":
+        """Return what workers are sent, and what is kept once the rows have been read."""
+        options = {name: value for name, value in self.options.items() if name not in _OF_DATA}
+        return DataRequest(self.needs, cast(DataOptions, options))
 
     @property
     def data(self) -> Any:
@@ -184,27 +251,8 @@ class Request:
             raise InputError("Give score_order as a list of labels, lowest first.", "score_order")
         return None if order is None else several(order)
 
-    def _role(self, name: str) -> Role:
-        return (
-            self.score_role
-            if self.order(name) is None and name not in self.categorical
-            else "label"
-        )
-
-    def wanted(self) -> dict[Hashable, tuple[Spec, Role]]:
-        """Return every column to read, keyed by its option, or by ("score", name)."""
-        wanted: dict[Hashable, tuple[Spec, Role]] = {
-            "truth": (self.truth, "label"),
-            **{("score", name): (spec, self._role(name)) for name, spec in self.scores.items()},
-            "positive_counts": (self.positive_counts, "number"),
-            "negative_counts": (self.negative_counts, "number"),
-            "frequency": (self.options.get("frequency"), "number"),
-            "sample_weight": (self.options.get("sample_weight"), "number"),
-            "cluster": (self.options.get("cluster"), "label"),
-            "by": (self.by, "label"),
-        }
-        return {
-            slot: each
-            for slot, each in wanted.items()
-            if each[0] is not None or type(slot) is tuple
-        }
+    def read_as(self, need: Need) -> Role:
+        """Return how the cells of a need are read."""
+        if need.role in _ORDERED and self.order(need.title) is not None:
+            return "label"
+        return _READ_AS.get(need.role, "label")

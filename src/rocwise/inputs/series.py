@@ -76,7 +76,7 @@ def from_polars(
 
     # Polars would take a name such as ^a$ for a pattern.
     dtype, name, series = series.dtype, series.name, series.alias("")
-    if isinstance(dtype, pl.Enum) and role != "number":
+    if isinstance(dtype, pl.Enum) and role not in ("number", "count"):
         codes = _filled(name, series.to_physical())
         return Column(name, codes.values, codes.missing, dtype.categories.to_list(), ordered=True)
     if dtype == pl.Null:

@@ -205,7 +205,7 @@ def _from_pandas(values: Any, name: str, role: Role) -> Column:
         except (TypeError, NotImplementedError):
             raise _nested_error(name) from None
     items = items.tolist()
-    if ordered and role != "number":
+    if ordered and role not in ("number", "count"):
         absent = codes < 0
         return Column(name, codes.clip(0), absent, [str(item) for item in items], ordered=True)
     if len(codes) and codes.min() < 0:

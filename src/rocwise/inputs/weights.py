@@ -13,7 +13,7 @@ MOST_SUBJECTS = 2**53
 _LIGHTEST, _HEAVIEST = 1e-50, 1e50
 
 
-def weight_error(option: str, name: str, problem: str, where: str) -> InputError:
+def _error(option: str, name: str, problem: str, where: str) -> InputError:
     fix = (
         "Sampling weights must be finite and at least 0."
         if option == "sample_weight"
@@ -36,14 +36,16 @@ def _problems(values: Array, *, counts: bool) -> Iterator[tuple[str, Mask]]:
         yield "not a whole number", values != np.floor(values)
 
 
-def checked_weights(column: Column, option: str, place: Callable[[Mask], str]) -> Array:
+def checked_weights(
+    column: Column, option: str, place: Callable[[Mask], str], *, counts: bool
+) -> Array:
     """Return counts as int64, or sampling weights as float64."""
-    values, counts = column.values, option != "sample_weight"
+    values = column.values
     absent = [] if column.missing is None else [("missing", column.missing)]
     for problem, mask in (*absent, *_problems(values, counts=counts)):
         if mask.any():
             value = "" if problem == "missing" else f": {values[mask.argmax()]:g}"
-            raise weight_error(option, column.name, problem, f"{value} in {place(mask)}")
+            raise _error(option, column.name, problem, f"{value} in {place(mask)}")
     if counts and values.sum(dtype=float) > MOST_SUBJECTS:
-        raise weight_error(option, column.name, "too large", ": the total is over 2^53")
+        raise _error(option, column.name, "too large", ": the total is over 2^53")
     return values.astype(np.int64 if counts else np.float64, copy=False)

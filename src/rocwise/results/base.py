@@ -15,6 +15,7 @@ from rocwise.arrays import Array
 from rocwise.document import Document
 from rocwise.errors import check_choice
 from rocwise.forks import require_polars
+from rocwise.inputs.account import Exclusion
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -45,7 +46,7 @@ class FrozenMapping(Mapping[Key, Value]):
 
 def plain(value: Any) -> Any:
     """Return `value` in the types of strict JSON, with infinities as text."""
-    if isinstance(value, Result):
+    if isinstance(value, Result | Exclusion):
         return value.to_dict()
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()

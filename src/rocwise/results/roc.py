@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from rocwise.arrays import Array, Floats
 from rocwise.document import Cell, Document, Facts, Figure, Section
 from rocwise.errors import InputError, check_choice, check_share
+from rocwise.inputs.account import Exclusion
 from rocwise.results.areas import PartialAuc, PrecisionRecall, check_range
 from rocwise.results.auc_inference import INTERVAL_METHODS, auc_estimate, auc_test
 from rocwise.results.base import Pictured, frame, plain, read_only
@@ -24,7 +25,7 @@ from rocwise.results.estimate import Estimate, Test, with_interval
 from rocwise.results.marker import LAZY_POINTS, Marker
 from rocwise.results.operating_point import Measuring, OperatingPoint
 from rocwise.results.resampling import Resampling
-from rocwise.results.sample import Exclusion, Sample
+from rocwise.results.sample import Sample
 from rocwise.results.validation import Validation
 from rocwise.results.whole_curve import Band, Binormal, NetBenefit, default_trace
 from rocwise.scale import Cutoff, Direction

@@ -1,76 +1,22 @@
 """Who was analysed and who was left out."""
 
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
 
-from rocwise.arrays import Array
-from rocwise.document import Cell, Document, Section
-from rocwise.errors import counted, listing
-from rocwise.results.base import Result
-
-_ROWS_IN_JSON = 10_000
-_ROWS_IN_TEXT = 8
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Exclusion(Result):
-    """Rows that were left out for one reason.
-
-    Attributes
-    ----------
-    reason, count
-        Why, and how many rows.
-    rows
-        Their numbers as the file shows them, or positions from 0 for data in memory. Empty for
-        lazy data. `to_dict` lists the first 10,000.
-    """
-
-    reason: str
-    count: int
-    rows: Array
-
-    @property
-    def note(self) -> str:
-        where = ""
-        if len(self.rows):
-            more = ", ..." if self.count > _ROWS_IN_TEXT else ""
-            where = f" (row{'s' * (self.count > 1)} {listing(self.rows[:_ROWS_IN_TEXT])}{more})"
-        return f"Dropped {counted(self.count, 'row')} where {self.reason}{where}."
-
-    def to_dict(self) -> dict[str, Any]:
-        rows = self.rows[:_ROWS_IN_JSON].tolist()
-        return {"reason": self.reason, "count": self.count, "rows": rows}
-
-    def to_document(self) -> Document:
-        return Document(title="", sections=[Section("", [self.note])])
+from rocwise.document import Cell
+from rocwise.inputs.account import RowAccount
 
 
 @dataclass(frozen=True)
-class Sample:
-    """The rows of an analysis, described. Apart from the classes, the strings name columns."""
+class Sample(RowAccount):
+    """The rows of an analysis, described, with the name of the outcome and of its classes."""
 
     truth: str
     positive: str
     negative: str
-    exclusions: tuple[Exclusion, ...] = ()
-    remarks: tuple[str, ...] = ()
-    frequency: str | None = None
-    sample_weight: str | None = None
-    cluster: str | None = None
-    files: tuple[Path, ...] = ()
 
-    @property
-    def n_dropped(self) -> int:
-        return sum(exclusion.count for exclusion in self.exclusions)
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        return (*(exclusion.note for exclusion in self.exclusions), *self.remarks)
-
-    @property
-    def inputs(self) -> tuple[Path, ...]:
-        return self.files
+    @classmethod
+    def of(cls, account: RowAccount, truth: str, positive: str, negative: str) -> "Sample":
+        return cls(truth, positive, negative, **vars(account))
 
     def facts(self, n_positive: int, n_negative: int) -> list[tuple[str, Cell]]:
         return [

@@ -23,7 +23,7 @@ def _pairs(steps: Steps, negatives: Array) -> Mass:
 
 def double_losses(steps: Steps) -> Mass:
     """Count each pair twice if its negative ranks ahead, and once if the two tie."""
-    return _pairs(steps, steps.fp_before + steps.fp)
+    return _pairs(steps, steps.double_ahead)
 
 
 def range_losses(part: ScoreRange) -> Mass:
@@ -75,7 +75,7 @@ def summarize(counts: ScoreCounts) -> Summary:
         return Summary(m, n, 0, 0, 0.0, 0.0, n_keys)
     steps = counts.steps()
     losses = double_losses(steps)
-    positive_spread = _spread(steps.gain, (steps.fp_before + steps.fp) / 2, losses / (2 * m))
+    positive_spread = _spread(steps.gain, steps.double_ahead / 2, losses / (2 * m))
     # A negative's placement is the mass of the positives that it ranks ahead of. The negatives
     # between two steps share theirs, and those after the last step have none.
     mean = losses / (2 * n)

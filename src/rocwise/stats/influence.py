@@ -37,7 +37,7 @@ def totals_from_the_end(values: Floats) -> Floats:
 def auc_gradient(steps: Steps) -> Gradient:
     half_pair = -0.5 / (float(steps.n_positive) * float(steps.n_negative))
     per_negative = steps.gain * half_pair
-    return Gradient((steps.fp_before + steps.fp) * half_pair, per_negative, per_negative)
+    return Gradient(steps.double_ahead * half_pair, per_negative, per_negative)
 
 
 def negative_cells(steps: Steps) -> Array:

@@ -1,21 +1,24 @@
 """Which data stay outside memory."""
 
 import gzip
+import sys
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 from rocwise.errors import InputError
+from rocwise.inputs.column import as_file
 from rocwise.inputs.engines.capacity import free_memory
+from rocwise.inputs.request import DataRequest
 
 Kind: TypeAlias = Literal["polars", "duckdb", "spark", "folder", "file"]
 
 # For each row of each column, one score in memory peaks near 16 bytes and a comparison near 30.
 BYTES_PER_CELL = 48
 _SAMPLED_BYTES = 2**20
-_FRAMES: dict[tuple[str, str], Kind] = {
-    ("polars", "LazyFrame"): "polars",
-    ("duckdb", "DuckDBPyRelation"): "duckdb",
-    ("pyspark", "DataFrame"): "spark",
+_FRAMES: dict[Kind, tuple[str, str]] = {
+    "polars": ("polars", "LazyFrame"),
+    "duckdb": ("duckdb", "DuckDBPyRelation"),
+    "spark": ("pyspark.sql", "DataFrame"),
 }
 _SUBJECTS: dict[Kind, str] = {
     "polars": "a Polars LazyFrame",
@@ -42,17 +45,6 @@ def needs_memory(kind: Kind, purpose: str, option: str = "data") -> InputError:
     )
 
 
-class BeyondMemoryError(InputError):
-    """Whole columns were asked of data that are read in parts. `load` turns to an engine."""
-
-    def __init__(self, kind: Kind) -> None:
-        super().__init__(str(needs_memory(kind, "Fitting a model, like multiclass,")), "data")
-        self.kind = kind
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.kind,)
-
-
 def estimated_rows(file: Path) -> int:
     """Return about how many rows a file has, or 0 for a format that cannot be read in parts."""
     import polars as pl
@@ -76,18 +68,20 @@ def estimated_rows(file: Path) -> int:
         return 0
 
 
-def beyond_memory(data: Any, n_columns: int) -> Kind | None:
+def beyond_memory(request: DataRequest) -> Kind | None:
     """Return the kind of data that must be read in parts, or None if they can be loaded."""
-    if isinstance(data, Path):
+    if request.data is None:
+        return None
+    if isinstance(file := as_file(request.data), Path):
         try:
-            if not data.is_file():
-                return "folder" if data.is_dir() else None
+            if not file.is_file():
+                return "folder" if file.is_dir() else None
         except OSError:
             return None
-        needed = estimated_rows(data) * n_columns * BYTES_PER_CELL
+        n_columns = sum(need.is_named for need in request.all_needs)
+        needed = estimated_rows(file) * n_columns * BYTES_PER_CELL
         return "file" if needed > max(free_memory(), 2**26) else None
-    for base in type(data).__mro__:
-        package = base.__module__.partition(".")[0].lstrip("_")
-        if (package, base.__name__) in _FRAMES and not base.__module__.startswith("pyspark.pandas"):
-            return _FRAMES[package, base.__name__]
+    for kind, (module, name) in _FRAMES.items():
+        if isinstance(request.data, getattr(sys.modules.get(module), name, ())):
+            return kind
     return None

@@ -1,12 +1,12 @@
 """What an engine does: keep numbered items outside memory, and move blocks between them."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from rocwise.errors import InputError
-from rocwise.inputs.column import Column
+from rocwise.inputs.column import Columns
 from rocwise.source import Outcome
 
 
@@ -34,38 +34,27 @@ def changed_error() -> InputError:
     )
 
 
-def _shifted(locate: Callable[[int], str], start: int, position: int) -> str:
-    return locate(start + position)
+def _shifted(chunk: Columns, start: int, position: int) -> str:
+    return chunk.where(start + position)
 
 
-class Chunk(NamedTuple):
-    """Consecutive rows, by their slot in `Request.wanted`. `locate` words the place of one."""
-
-    columns: Mapping[Hashable, Column]
-    locate: Callable[[int], str]
-
-    @property
-    def n_rows(self) -> int:
-        return len(next(iter(self.columns.values())).values)
-
-    def split(self, most_cells: int) -> "Iterator[Chunk]":
-        size = max(1, most_cells // len(self.columns))
-        for start in range(0, self.n_rows, size):
-            rows = slice(start, start + size)
-            columns = {
-                slot: replace(
-                    each,
-                    values=each.values[rows],
-                    missing=None if each.missing is None else each.missing[rows],
-                )
-                for slot, each in self.columns.items()
-            }
-            yield Chunk(columns, partial(_shifted, self.locate, start))
+def split(chunk: Columns, most_cells: int) -> Iterator[Columns]:
+    """Cut a chunk of consecutive rows into shorter ones."""
+    size = max(1, most_cells // len(chunk.columns))
+    for start in range(0, len(chunk.columns[0].values), size):
+        rows = slice(start, start + size)
+        columns = [
+            replace(
+                x, values=x.values[rows], missing=None if x.missing is None else x.missing[rows]
+            )
+            for x in chunk.columns
+        ]
+        yield replace(chunk, columns=columns, locate=partial(_shifted, chunk, start))
 
 
-# Yields items for a shelf, each with a small note that goes back to the caller.
-Digest: TypeAlias = Callable[[Iterable[Chunk]], Iterable[tuple[Any, Any]]]
-# Given an item and its number, yields at most one block for each number on the next shelf.
+# Yields items for a store, each with a small note that goes back to the caller.
+Digest: TypeAlias = Callable[[Iterable[Columns]], Iterable[tuple[Any, Any]]]
+# Given an item and its number, yields at most one block for each number in the next store.
 Scatter: TypeAlias = Callable[[int, Any], Iterable[tuple[int, Any]]]
 # Makes an item of the blocks that were sent to its number, in no particular order.
 Combine: TypeAlias = Callable[[list[Any]], Any]
@@ -73,7 +62,7 @@ Combine: TypeAlias = Callable[[list[Any]], Any]
 Describe: TypeAlias = Callable[[Any], Any]
 
 
-class Shelf(Protocol):
+class Store(Protocol):
     """Numbered items that never change. Their space is freed with the last reference."""
 
     @property
@@ -87,8 +76,8 @@ class Shelf(Protocol):
 class Engine(Protocol):
     """A place where work runs. The functions that it is given must pickle."""
 
-    def read(self, digest: Digest) -> Shelf:
-        """Go through the rows once, and shelve what `digest` makes of them."""
+    def read(self, digest: Digest) -> Store:
+        """Go through the rows once, and store what `digest` makes of them."""
 
     def exchange(
         self,
@@ -97,8 +86,8 @@ class Engine(Protocol):
         describe: Describe,
         *,
         tasks: int,
-    ) -> Shelf:
-        """Scatter the items of this engine's shelves, and shelve what their blocks combine into.
+    ) -> Store:
+        """Scatter the items of this engine's stores, and store what their blocks combine into.
 
         `tasks` is how many pieces the combining is worth cutting into.
         """

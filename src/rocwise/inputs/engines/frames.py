@@ -1,6 +1,6 @@
 """The rows of a lazy frame, in chunks."""
 
-from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple, Self
 
@@ -8,9 +8,8 @@ import polars as pl
 
 from rocwise.errors import InputError
 from rocwise.forks import require_polars
-from rocwise.inputs.column import Column, Role
-from rocwise.inputs.engines.engine import Chunk
-from rocwise.inputs.request import Request, spec_name
+from rocwise.inputs.column import Column, Columns, Role
+from rocwise.inputs.request import DataRequest
 from rocwise.inputs.series import (
     arrow_series,
     find_column,
@@ -23,35 +22,31 @@ _LONG_INTEGERS = ("hugeint", "uhugeint", "bignum", "varint")
 
 
 class Selection(NamedTuple):
-    """The columns of a frame that a request wants: their positions, and each slot's use of them."""
+    """The positions of the columns that a request wants, and each need's place among them."""
 
     positions: Sequence[int]
-    slots: Mapping[Hashable, tuple[int, str, Role]]
+    uses: Sequence[tuple[int, str, Role]]
 
     @classmethod
-    def of(cls, request: Request, names: Sequence[str]) -> Self:
+    def of(cls, request: DataRequest, names: Sequence[str]) -> Self:
         require_polars()
         places: dict[int, int] = {}
-        slots = {}
-        for slot, (spec, role) in request.wanted().items():
-            at = places.setdefault(names.index(find_column(str(spec), names)), len(places))
-            name = slot[1] if isinstance(slot, tuple) else spec_name(spec, str(slot))
-            slots[slot] = (at, name, role)
-        return cls(list(places), slots)
+        uses = []
+        for need in request.all_needs:
+            at = places.setdefault(names.index(find_column(str(need.spec), names)), len(places))
+            uses.append((at, need.title, request.read_as(need)))
+        return cls(list(places), uses)
 
     def from_arrow(self, batch: Any) -> list[pl.Series]:
-        names = {at: name for at, name, _ in self.slots.values()}
+        names = {at: name for at, name, _ in self.uses}
         return [arrow_series(values, names[at]) for at, values in enumerate(batch.columns)]
 
-    def chunk(self, series: Sequence[pl.Series], locate: Callable[[int], str]) -> Chunk:
+    def chunk(self, series: Sequence[pl.Series], locate: Callable[[int], str]) -> Columns:
         """Return rows of the selected columns."""
-        columns = {
-            slot: _column(series[at].alias(name), role)
-            for slot, (at, name, role) in self.slots.items()
-        }
-        return Chunk(columns, locate)
+        columns = [_column(series[at].alias(name), role) for at, name, role in self.uses]
+        return Columns(columns, locate=locate)
 
-    def numbered(self, batches: Iterable[Sequence[pl.Series]]) -> Iterator[Chunk]:
+    def numbered(self, batches: Iterable[Sequence[pl.Series]]) -> Iterator[Columns]:
         start = 0
         for series in batches:
             yield self.chunk(series, partial(_row, start))
@@ -80,11 +75,11 @@ def _column(series: pl.Series, role: Role) -> Column:
     return from_polars(series, role)
 
 
-def polars_chunks(request: Request, cells: int) -> Generator[Chunk, None, None]:
+def polars_chunks(request: DataRequest, cells: int) -> Generator[Columns, None, None]:
     frame: pl.LazyFrame = request.data
     selection = Selection.of(request, frame.collect_schema().names())
     selected = frame.select(pl.nth(selection.positions))
-    rows = max(1, cells // len(selection.slots))
+    rows = max(1, cells // len(selection.uses))
     batches = selected.collect_batches(chunk_size=rows, engine="streaming")
     yield from selection.numbered(batch.get_columns() for batch in batches)
 
@@ -104,7 +99,7 @@ def _as_in_duckdb(series: pl.Series, kind: Any) -> pl.Series:
     )
 
 
-def duckdb_chunks(request: Request, cells: int) -> Generator[Chunk, None, None]:
+def duckdb_chunks(request: DataRequest, cells: int) -> Generator[Columns, None, None]:
     relation = request.data
     selection = Selection.of(request, relation.columns)
     kinds = [relation.types[at] for at in selection.positions]
@@ -114,7 +109,7 @@ def duckdb_chunks(request: Request, cells: int) -> Generator[Chunk, None, None]:
             for at, kind in zip(selection.positions, kinds, strict=True)
         )
     )
-    with selected.to_arrow_reader(max(1, cells // len(selection.slots))) as batches:
+    with selected.to_arrow_reader(max(1, cells // len(selection.uses))) as batches:
         yield from selection.numbered(
             list(map(_as_in_duckdb, selection.from_arrow(batch), kinds)) for batch in batches
         )

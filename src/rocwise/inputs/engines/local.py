@@ -13,8 +13,9 @@ from operator import itemgetter
 from typing import IO, Any, NamedTuple
 
 from rocwise.errors import InputError
+from rocwise.inputs.column import Columns
 from rocwise.inputs.engines.capacity import free_memory
-from rocwise.inputs.engines.engine import Chunk, Combine, Describe, Digest, Scatter
+from rocwise.inputs.engines.engine import Combine, Describe, Digest, Scatter
 from rocwise.render.progress import track
 from rocwise.source import Outcome
 from rocwise.threads import stream_threads
@@ -76,7 +77,7 @@ class Scratch:
         return list(map(self._load, bounds[::2], bounds[1::2]))
 
 
-class LocalShelf(NamedTuple):
+class LocalStore(NamedTuple):
     """Items that are combined anew for each use, which costs less than writing them down."""
 
     scratch: Scratch
@@ -102,32 +103,32 @@ class LocalShelf(NamedTuple):
 
 
 class LocalEngine(NamedTuple):
-    chunks: Generator[Chunk, None, None]
+    chunks: Generator[Columns, None, None]
 
-    def read(self, digest: Digest) -> LocalShelf:
+    def read(self, digest: Digest) -> LocalStore:
         scratch, notes = Scratch(), {}
         with closing(self.chunks):
             for number, (item, note) in enumerate(digest(self.chunks)):
                 scratch.add(number, item)
                 notes[number] = note
-        return LocalShelf(scratch, itemgetter(0), notes)
+        return LocalStore(scratch, itemgetter(0), notes)
 
     def exchange(
         self,
-        senders: Sequence[tuple[LocalShelf, Scatter]],
+        senders: Sequence[tuple[LocalStore, Scatter]],
         combine: Combine,
         describe: Describe,
         *,
         tasks: int,
-    ) -> LocalShelf:
+    ) -> LocalStore:
         scratch = Scratch()
-        for shelf, scatter in senders:
+        for store, scatter in senders:
 
             def send(number: int, item: Any, scatter: Scatter = scatter) -> None:
                 for receiver, block in scatter(number, item):
                     scratch.add(receiver, block)
 
-            shelf.map(send, list(shelf.notes), "Sorting")
-        received, numbers = LocalShelf(scratch, combine, {}), sorted(scratch.n_bytes)
+            store.map(send, list(store.notes), "Sorting")
+        received, numbers = LocalStore(scratch, combine, {}), sorted(scratch.n_bytes)
         notes = received.map(lambda _, item: describe(item), numbers, "Merging")
         return received._replace(notes=dict(zip(numbers, notes, strict=True)))

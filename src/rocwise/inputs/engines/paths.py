@@ -1,7 +1,7 @@
 """The rows of a large file, or of the files in a folder, in chunks."""
 
 import os
-from collections.abc import Callable, Generator, Hashable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -14,19 +14,15 @@ import polars as pl
 
 from rocwise.errors import InputError, counted, listing
 from rocwise.inputs.codes import absent
-from rocwise.inputs.column import Column, Columns
+from rocwise.inputs.column import Column, Columns, as_file
 from rocwise.inputs.engines.detect import estimated_rows
-from rocwise.inputs.engines.engine import Chunk
-from rocwise.inputs.files import iter_columns
 from rocwise.inputs.files.columnar import scan
 from rocwise.inputs.files.content import identify
 from rocwise.inputs.files.missing import MissingCodes
-from rocwise.inputs.files.reading import Carried, no_rows
-from rocwise.inputs.gather import as_file
-from rocwise.inputs.request import Request
+from rocwise.inputs.files.reading import Carried, iter_columns, no_rows
+from rocwise.inputs.request import DataRequest
 from rocwise.inputs.series import find_column, name_key
 from rocwise.render.progress import track
-from rocwise.results.sample import Sample
 
 _ENDINGS = {"Parquet": (".parquet", ".pq"), "CSV": (".csv", ".tsv", ".csv.gz", ".tsv.gz")}
 # These tables keep the files of deleted rows beside the current ones.
@@ -129,34 +125,36 @@ def _progress(expected: int, description: str) -> Iterator[Callable[[int], None]
 
 
 def _row(table: Columns, of: str, position: int) -> str:
-    return f"row {table.row_numbers(np.array([position]))[0]}{of}"
+    return table.where(position) + of
 
 
 class FileStream:
     """The chunks of a request whose data is a path. Its notes are whole once it has been read."""
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: DataRequest) -> None:
         path = as_file(request.data)
         assert isinstance(path, Path)
         self._request, self._path = request, path
         self._files, self._notes = _folder_files(path) if path.is_dir() else ([path], [])
+        self._wanted = [(str(need.spec), request.read_as(need)) for need in request.all_needs]
         self._carried: Carried = {}
-        self.assumed: dict[str, None] = {}
+        self._assumed: dict[str, None] = {}
         # Files may differ in the letter case of a name, and the first one's is kept.
-        self._names: dict[Hashable, str] = {}
+        self._names: dict[int, str] = {}
         # For each column of numbers, a Parquet file that has it as text, and one that does not.
         self._stored_as: dict[tuple[str, bool], Path] = {}
 
     def _column_notes(self) -> list[str]:
         return [note for reader in self._carried.values() for note in reader.notes()]
 
-    def described(self, sample: Sample) -> Sample:
+    def origin(self) -> Columns:
+        """Return the files and the notes on them, without columns."""
         notes = [*self._notes[:_MOST_NOTES], *dict.fromkeys(self._column_notes())]
         if (more := len(self._notes) - _MOST_NOTES) > 0:
             notes.append(f"{counted(more, 'further note')} on single files left out.")
-        return replace(sample, remarks=tuple(notes), files=tuple(self._files))
+        return Columns((), notes=notes, files=tuple(self._files), assumed=list(self._assumed))
 
-    def chunks(self) -> Generator[Chunk, None, None]:
+    def chunks(self) -> Generator[Columns, None, None]:
         stamps = {file: _stamp(file) for file in self._files}
         # Spark writes an empty CSV file for a partition without rows.
         filled = [f for f, (size, _) in stamps.items() if size or f.suffix in _ENDINGS["Parquet"]]
@@ -165,23 +163,23 @@ class FileStream:
             for file in filled:
                 for chunk in self._chunks(file):
                     yield chunk
-                    reach(n_rows := n_rows + chunk.n_rows)
+                    reach(n_rows := n_rows + len(chunk.columns[0].values))
                 if _stamp(file) != stamps[file]:
                     raise InputError(f"{file} changed while it was read. Run it again.", "data")
         if not n_rows:
             raise no_rows(self._path)
 
-    def _partition(self, file: Path) -> dict[Hashable, tuple[str, list[str]]]:
+    def _partition(self, file: Path) -> dict[int, tuple[str, list[str]]]:
         """Return the wanted columns that folders such as `site=Oslo` give, with any label."""
         folders = file.relative_to(self._path).parent.parts
         pairs = (map(unquote, each.split("=", 1)) for each in folders if "=" in each)
         given = {name_key(name): (name, value) for name, value in pairs}
         codes = MissingCodes(self._request.file_options.missing_code)
         columns = {}
-        for slot, (spec, role) in self._request.wanted().items():
-            if role == "label" and name_key(str(spec)) in given:
-                name, value = given[name_key(str(spec))]
-                columns[slot] = (name, [] if value == _HIVE_NULL or value in codes else [value])
+        for at, (spec, role) in enumerate(self._wanted):
+            if role == "label" and name_key(spec) in given:
+                name, value = given[name_key(spec)]
+                columns[at] = (name, [] if value == _HIVE_NULL or value in codes else [value])
         return columns
 
     def _refuse_mixed_types(self, file: Path, column: Column) -> None:
@@ -198,11 +196,11 @@ class FileStream:
                 "data",
             )
 
-    def _chunks(self, file: Path) -> Iterator[Chunk]:
-        wanted, fixed = self._request.wanted(), self._partition(file)
+    def _chunks(self, file: Path) -> Iterator[Columns]:
+        wanted, fixed = self._wanted, self._partition(file)
         if len(fixed) == len(wanted):
             fixed = {}
-        stored = {slot: (str(s), role) for slot, (s, role) in wanted.items() if slot not in fixed}
+        stored = {at: each for at, each in enumerate(wanted) if at not in fixed}
         of = "" if file == self._path else f" of {file}"
         options = self._request.file_options
         is_part = bool(of) and identify(file)[1] == "parquet"
@@ -210,21 +208,23 @@ class FileStream:
             for table in iter_columns(file, list(stored.values()), options, self._carried):
                 columns = dict(zip(stored, table.columns, strict=True))
                 n_rows = len(table.columns[0].values)
-                for slot, (_, role) in stored.items():
+                for at, (_, role) in stored.items():
                     if role != "label" and n_rows and is_part:
-                        self._refuse_mixed_types(file, columns[slot])
-                for slot, (name, labels) in fixed.items():
+                        self._refuse_mixed_types(file, columns[at])
+                for at, (name, labels) in fixed.items():
                     missing = None if labels else np.ones(n_rows, dtype=bool)
-                    columns[slot] = Column(name, np.zeros(n_rows, np.uint8), missing, labels)
-                for slot, column in columns.items():
-                    columns[slot] = replace(column, name=self._names.setdefault(slot, column.name))
-                yield Chunk(columns, partial(_row, table, of))
+                    columns[at] = Column(name, np.zeros(n_rows, np.uint8), missing, labels)
+                named = [
+                    replace(column, name=self._names.setdefault(at, column.name))
+                    for at, column in sorted(columns.items())
+                ]
+                yield replace(table, columns=named, locate=partial(_row, table, of))
         except InputError as error:
             if error.args == no_rows(file).args:
                 return
             if not of or str(file) in str(error):
                 raise
             raise InputError(f"In {file}: {error}", error.option) from None
-        self.assumed |= dict.fromkeys(table.assumed)
+        self._assumed |= dict.fromkeys(table.assumed)
         own = (note for note in table.notes if note not in self._column_notes())
         self._notes += [f"In {file}: {note}" if of else note for note in own]

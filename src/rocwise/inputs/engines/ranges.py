@@ -9,21 +9,17 @@ import numpy as np
 
 from rocwise.arrays import Array
 from rocwise.counts import ScoreCounts, Tally
-from rocwise.inputs.engines.census import NEGATIVE, POSITIVE, Census
-from rocwise.inputs.engines.engine import Sizes
-from rocwise.inputs.engines.parts import Part, Survey
+from rocwise.inputs.engines.parts import Part, PartSurvey
 from rocwise.inputs.engines.scores import Keying
-from rocwise.source import Summary
-from rocwise.stats import auc as areas
+from rocwise.inputs.engines.stored import StoredRows
 
 # A range's number is that of its curve, and then its place along the curve.
 RANGES_PER_CURVE = 2**28
 # Ranges grow with the data once there would be more than this many.
 _AMPLE_RANGES = 2**10
-_CACHED_KEYS = 2**16
 
 
-class Block(NamedTuple):
+class RangeBlock(NamedTuple):
     """What one part has in one range. Ties are merged, so no score, however common, swells it."""
 
     part: int
@@ -34,42 +30,47 @@ class Range(NamedTuple):
     """The counts in a range and, if scores are to be paired, the blocks that they came from."""
 
     counts: ScoreCounts
-    blocks: Sequence[Block]
+    blocks: Sequence[RangeBlock]
 
 
-class Layout(NamedTuple):
+class RangePlan(NamedTuple):
     """Which range each row belongs to. There is a curve for each score in each group.
 
-    `fates` and `groups` translate the codes of each part. `bounds` has the keys at which the
-    later ranges of a curve start.
+    `cells` turns the kinds of each part's rows into four times their group plus their class: 0 for
+    positive, 1 for negative and 2 for neither. `bounds` has the keys at which the later ranges of
+    a curve start.
     """
 
     keyings: Sequence[Keying]
-    fates: Mapping[int, Array]
-    groups: Mapping[int, Array]
+    cells: Mapping[int, Array]
     n_groups: int
     bounds: Mapping[int, Array]
     n_tasks: int
 
     @classmethod
-    def of(
-        cls, surveys: Mapping[int, Survey], census: Census, sizes: Sizes, *, grouped: bool
-    ) -> "Layout":
-        places = {key: place for place, key in enumerate(census.groups)}
-        fates, groups = {}, {}
-        for number, survey in surveys.items():
-            fates[number] = np.array([census.fates[key] for key in survey.outcomes], np.uint8)
-            groups[number] = np.array(
-                [places.get(key or "", 0) for key in survey.groups], np.uint16
-            )
+    def of(cls, stored: StoredRows, *, grouped: bool) -> "RangePlan":
+        surveys, rows, sizes = stored.parts.notes, stored.condensed, stored.sizes
+        table, n_groups = np.tile(np.array([0, 1], np.uint16), (rows.n_rows, 1)), 1
+        for truth in rows.several("truth").values():
+            table[:, 0] = ~truth.values
+        if grouped:
+            by = rows["by"].values
+            table += 4 * by.clip(0).astype(np.uint16)[:, None]
+            n_groups = int(by.max()) + 1
+        if rows.kept is not None:
+            table[~rows.kept] = 2
+        cells = {
+            number: table[[stored.positions[kind] for kind in survey.kinds]].ravel()
+            for number, survey in surveys.items()
+        }
         keyings = list(map(Keying.of, zip(*(s.scores for s in surveys.values()), strict=True)))
-        layout = cls(keyings, fates, groups, len(places) if grouped else 1, {}, 0)
+        plan = cls(keyings, cells, n_groups, {}, 0)
         n_keys = sum(survey.n_rows for survey in surveys.values()) * len(keyings)
         length = int(np.clip(n_keys // _AMPLE_RANGES, *sizes.range_rows))
-        bounds = layout._quantiles(surveys, max(1, length // sizes.sampled_one_in))
-        return layout._replace(bounds=bounds, n_tasks=n_keys // length + 1)
+        bounds = plan._quantiles(surveys, max(1, length // sizes.sampled_one_in))
+        return plan._replace(bounds=bounds, n_tasks=n_keys // length + 1)
 
-    def _quantiles(self, surveys: Mapping[int, Survey], step: int) -> dict[int, Array]:
+    def _quantiles(self, surveys: Mapping[int, PartSurvey], step: int) -> dict[int, Array]:
         """Return every `step`-th sampled key of the curves that have so many."""
         sampled = defaultdict(list)
         for number, survey in surveys.items():
@@ -84,10 +85,9 @@ class Layout(NamedTuple):
 
     def _members(self, number: int, part: Part) -> dict[int, tuple[Array, Array]]:
         """Return the positive and the negative rows of each group in a part."""
-        fates = self.fates[number].take(part.truth)
-        if self.n_groups == 1 or part.group is None:
-            return {0: ((fates == POSITIVE).nonzero()[0], (fates == NEGATIVE).nonzero()[0])}
-        cells = self.groups[number].take(part.group) * 4 + fates
+        cells = self.cells[number].take(part.kind)
+        if self.n_groups == 1:
+            return {0: ((cells == 0).nonzero()[0], (cells == 1).nonzero()[0])}
         order = cells.argsort(kind="stable")
         starts = np.r_[0, np.bincount(cells, minlength=4 * self.n_groups).cumsum()]
         return {
@@ -104,7 +104,7 @@ class Layout(NamedTuple):
             for group, rows in members.items():
                 yield self.curve(score, group), keys, rows
 
-    def scatter(self, number: int, part: Part) -> Iterator[tuple[int, Block]]:
+    def scatter(self, number: int, part: Part) -> Iterator[tuple[int, RangeBlock]]:
         """Sort a part, and yield its block for each range."""
         mass = part.frequency
         for curve, keys, rows in self.curves(number, part):
@@ -117,7 +117,7 @@ class Layout(NamedTuple):
             for place, own in enumerate(zip(*spans, strict=True), curve * RANGES_PER_CURVE):
                 if any(start < stop for start, stop in own):
                     cut = (_cut(tally, *span) for tally, span in zip(tallies, own, strict=True))
-                    yield place, Block(number, ScoreCounts(*cut))
+                    yield place, RangeBlock(number, ScoreCounts(*cut))
 
 
 def _cut(tally: Tally, start: int, stop: int) -> Tally:
@@ -136,10 +136,6 @@ def _merged(tallies: Sequence[Tally]) -> Tally:
     return Tally.of(np.concatenate([each.keys for each in tallies]), np.concatenate(mass))
 
 
-def combine(keep_blocks: bool, blocks: list[Block]) -> Range:
+def combine(keep_blocks: bool, blocks: list[RangeBlock]) -> Range:
     counts = ScoreCounts(*map(_merged, zip(*(block.counts for block in blocks), strict=True)))
     return Range(counts, blocks if keep_blocks else ())
-
-
-def summarize(item: Range) -> Summary:
-    return areas.merge([areas.summarize_range(each) for each in item.counts.ranges(_CACHED_KEYS)])

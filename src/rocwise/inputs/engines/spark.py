@@ -21,9 +21,10 @@ from pyspark.sql import DataFrame
 
 from rocwise.errors import InputError
 from rocwise.forks import fork_error
-from rocwise.inputs.engines.engine import Chunk, Combine, Describe, Digest, Scatter, changed_error
+from rocwise.inputs.column import Columns
+from rocwise.inputs.engines.engine import Combine, Describe, Digest, Scatter, changed_error
 from rocwise.inputs.engines.frames import Selection
-from rocwise.inputs.request import Request
+from rocwise.inputs.request import DataRequest
 from rocwise.source import Outcome
 
 _SCHEMA = "number long, sender long, fragment long, bytes binary"
@@ -32,7 +33,7 @@ _ARROW_SCHEMA = pa.schema(
 )
 _FRAGMENT_BYTES = 2**12
 _BATCH_FRAGMENTS = 2**10
-# The senders on a shelf, and the number under which an `InputError` makes its way to the driver.
+# The senders in a store, and the number under which an `InputError` makes its way to the driver.
 _ITEM, _NOTE, _REFUSAL = 0, 1, -1
 _PARTS_PER_PARTITION = 2**24
 
@@ -95,7 +96,7 @@ def _collected(frame: DataFrame) -> dict[int, Any]:
     return {number: pickle.loads(pickled) for number, _, pickled in sorted(parcels)}
 
 
-def _shelved(number: int, item: Any, note: Any) -> Iterator[_Parcel]:
+def _stored(number: int, item: Any, note: Any) -> Iterator[_Parcel]:
     yield (parcel := _Parcel.of(number, _ITEM, item))
     yield _Parcel.of(number, _NOTE, (zlib.crc32(parcel.pickled), note))
 
@@ -107,7 +108,7 @@ def _release(frame: DataFrame, owner: int) -> None:
             frame.unpersist()
 
 
-class SparkShelf:
+class SparkStore:
     """Items on the workers' disks. If Spark has to rebuild one, it must come out the same."""
 
     def __init__(self, frame: DataFrame) -> None:
@@ -145,17 +146,17 @@ class SparkShelf:
         return list(outcomes.values())
 
 
-def _chunks(selection: Selection, cells: int, batches: Batches) -> Iterator[Chunk]:
+def _chunks(selection: Selection, cells: int, batches: Batches) -> Iterator[Columns]:
     """Join Spark's short batches, on each of which the checks would cost more than the work."""
 
-    def joined(waiting: list[pa.RecordBatch]) -> Chunk:
+    def joined(waiting: list[pa.RecordBatch]) -> Columns:
         series = selection.from_arrow(pa.Table.from_batches(waiting))
         return selection.chunk(series, lambda _: "a row")
 
     waiting, n_cells = [], 0
     for batch in batches:
         waiting.append(batch)
-        n_cells += len(batch) * len(selection.slots)
+        n_cells += len(batch) * len(selection.uses)
         if n_cells >= cells:
             yield joined(waiting)
             waiting, n_cells = [], 0
@@ -171,11 +172,11 @@ def _sent(scatter: Scatter, origin: int, number: int, item: Any) -> Iterator[_Pa
 def _received(combine: Combine, describe: Describe, batches: Batches) -> Iterator[_Parcel]:
     for number, parcels in groupby(_unpacked(batches), key=lambda parcel: parcel.number):
         item = combine([pickle.loads(parcel.pickled) for parcel in parcels])
-        yield from _shelved(number, item, describe(item))
+        yield from _stored(number, item, describe(item))
 
 
 class SparkEngine:
-    def __init__(self, request: Request, chunk_cells: int) -> None:
+    def __init__(self, request: DataRequest, chunk_cells: int) -> None:
         frame: DataFrame = request.data
         if frame.isStreaming:
             raise InputError(
@@ -188,28 +189,28 @@ class SparkEngine:
         self._frame = renamed.select(*(f"c{at}" for at in selection.positions))
         self._chunks = partial(_chunks, selection, chunk_cells)
 
-    def read(self, digest: Digest) -> SparkShelf:
+    def read(self, digest: Digest) -> SparkStore:
         chunks = self._chunks
 
         def parts(batches: Batches) -> Iterator[_Parcel]:
             first = _task().partitionId() * _PARTS_PER_PARTITION
             for number, (item, note) in enumerate(digest(chunks(batches)), first):
-                yield from _shelved(number, item, note)
+                yield from _stored(number, item, note)
 
-        return SparkShelf(_stage(self._frame, parts))
+        return SparkStore(_stage(self._frame, parts))
 
     def exchange(
         self,
-        senders: Sequence[tuple[SparkShelf, Scatter]],
+        senders: Sequence[tuple[SparkStore, Scatter]],
         combine: Combine,
         describe: Describe,
         *,
         tasks: int,
-    ) -> SparkShelf:
+    ) -> SparkStore:
         blocks = (
-            shelf.stage(partial(_sent, scatter, origin), list(shelf.notes))
-            for origin, (shelf, scatter) in enumerate(senders)
+            store.stage(partial(_sent, scatter, origin), list(store.notes))
+            for origin, (store, scatter) in enumerate(senders)
         )
         delivered = reduce(DataFrame.union, blocks).repartition(tasks, "number")
         ordered = delivered.sortWithinPartitions("number", "sender", "fragment")
-        return SparkShelf(_stage(ordered, partial(_received, combine, describe)))
+        return SparkStore(_stage(ordered, partial(_received, combine, describe)))

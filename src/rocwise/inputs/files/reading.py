@@ -108,7 +108,7 @@ def column_reader(table: Table, at: int, cells: Cells, role: Role, options: File
             "saved. Open the workbook in Excel, or recalculate it in LibreOffice (Ctrl+Shift+F9), "
             "and save it again."
         )
-    if role == "number" and at in table.merged:
+    if role == "count" and at in table.merged:
         raise InputError(
             f"Column {name!r} has a merged cell that reaches into row {table.merged[at]}. "
             "Unmerge it, and give each row its own number."
@@ -145,11 +145,11 @@ def _read(
             table = stacked(
                 table, [(name, _position(table, name)) for name in options.stacked], wanted
             )
-        path = file if isinstance(file, Path) else None
+        files = (file,) if isinstance(file, Path) else ()
         for part in _parts(table, wanted, options, carried, in_parts=in_parts):
             is_empty = False
             notes = tuple(dict.fromkeys([*table.assumed, *part.notes]))
-            yield replace(part, notes=notes, path=path, assumed=tuple(table.assumed))
+            yield replace(part, notes=notes, files=files, assumed=tuple(table.assumed))
     if is_empty:
         raise no_rows(file)
 

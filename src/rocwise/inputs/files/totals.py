@@ -90,7 +90,7 @@ class TotalsCheck:
     """
 
     def __init__(self, roles: Sequence[Role]) -> None:
-        self.is_count = [role == "number" for role in roles]
+        self.is_count = [role == "count" for role in roles]
         self.sums = np.zeros(sum(self.is_count))
         self.score_sum = 0.0
         self.n_rows = 0

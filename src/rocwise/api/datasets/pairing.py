@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocwise.arrays import Array, Floats
-from rocwise.counts import Mass, Tally
-from rocwise.inputs.engines.engine import Engine, Scatter, Shelf
-from rocwise.inputs.engines.lazy_source import LazySource, Offsets
+from rocwise.api.datasets.lazy_source import LazySource, Offsets
+from rocwise.arrays import Floats
+from rocwise.counts import Mass, ScoreRange, Tally
+from rocwise.inputs.engines.engine import Engine, Scatter, Store
 from rocwise.inputs.engines.parts import Part
-from rocwise.inputs.engines.ranges import RANGES_PER_CURVE, Layout, Range
+from rocwise.inputs.engines.ranges import RANGES_PER_CURVE, Range, RangePlan
 from rocwise.sorting import sort_order
 from rocwise.source import Stratum
 from rocwise.stats.influence import Linearized
@@ -33,37 +33,38 @@ class _Held(NamedTuple):
     part: Part
 
 
-def _double_ahead(others: Tally, before: Mass, keys: Array) -> Array:
-    """Count the other class twice where it ranks ahead of each key, and once where it ties."""
-    ahead, reached = (others.keys.searchsorted(keys, side) for side in ("left", "right"))
-    doubled: Array = others.mass_before(ahead) + others.mass_before(reached) + 2 * before
-    return doubled
+def _influences(part: ScoreRange, own: Tally, losses: Mass) -> Floats:
+    """Return the influence on the AUC of a range's positives that have the keys of `own`."""
+    steps = part._replace(counts=part.counts._replace(positives=own)).steps()
+    return (losses / part.n_positive - steps.double_ahead) / float(
+        2 * part.n_positive * part.n_negative
+    )
 
 
 def _replies(
     curves: Sequence[tuple[Offsets, Mass]], number: int, item: Range
 ) -> Iterator[tuple[int, _Reply]]:
     offsets, losses = curves[number // RANGES_PER_CURVE]
-    (positives, negatives), positives_before, negatives_before, m, n = offsets.placed(number, item)
+    placed = offsets.placed(number, item)
+    # With the classes exchanged, wins are losses and the AUC is one minus itself.
+    wins = 2 * placed.n_positive * placed.n_negative - losses
     for part, own in item.blocks:
-        lost = _double_ahead(negatives, negatives_before, own.positives.keys)
-        beaten = 2 * m - _double_ahead(positives, positives_before, own.negatives.keys)
-        pairs = float(2 * m * n)
-        yield part, _Reply(number, ((losses / m - lost) / pairs, (losses / n - beaten) / pairs))
+        positives = _influences(placed, own.positives, losses)
+        yield part, _Reply(number, (positives, -_influences(placed.swapped(), own.negatives, wins)))
 
 
 def _held(number: int, part: Part) -> list[tuple[int, _Held]]:
     return [(number, _Held(number, part))]
 
 
-def _shares(layout: Layout, sizes: tuple[int, int], blocks: list[_Held | _Reply]) -> list[Floats]:
+def _shares(plan: RangePlan, sizes: tuple[int, int], blocks: list[_Held | _Reply]) -> list[Floats]:
     """Return one part's share of the covariance, from the positives and from the negatives."""
     ((number, part),) = (each for each in blocks if isinstance(each, _Held))
     replies: list[list[_Reply]] = [[] for _ in part.scores]
     for reply in sorted(each for each in blocks if isinstance(each, _Reply)):
         replies[reply.range_number // RANGES_PER_CURVE].append(reply)
     influences: list[Floats] = []
-    for score, keys, members in layout.curves(number, part):
+    for score, keys, members in plan.curves(number, part):
         influences = influences or [np.empty((len(replies), len(rows))) for rows in members]
         for side, rows in enumerate(members):
             order, ordered = sort_order(keys.take(rows))
@@ -81,12 +82,12 @@ def _shares(layout: Layout, sizes: tuple[int, int], blocks: list[_Held | _Reply]
 
 
 def covariance_parts(
-    engine: Engine, parts: Shelf, ranges: Shelf, layout: Layout, sources: Sequence[LazySource]
+    engine: Engine, parts: Store, ranges: Store, plan: RangePlan, sources: Sequence[LazySource]
 ) -> list[Floats]:
     """Return the positives' and the negatives' share of the covariance of the sources' AUCs."""
     curves = [(source.offsets, source.summary().double_losses) for source in sources]
     m, n = sources[0].totals
-    senders: list[tuple[Shelf, Scatter]] = [(ranges, partial(_replies, curves)), (parts, _held)]
-    combine = partial(_shares, layout, (int(m), int(n)))
+    senders: list[tuple[Store, Scatter]] = [(ranges, partial(_replies, curves)), (parts, _held)]
+    combine = partial(_shares, plan, (int(m), int(n)))
     shares = engine.exchange(senders, combine, list, tasks=len(parts.notes))
     return list(np.sum(list(shares.notes.values()), axis=0))

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from rocwise.api.predictors import Cases
 from rocwise.arrays import Array
 from rocwise.errors import InputError, counted, listing
-from rocwise.inputs.predictors import Cases
 
 # Tables that share no subject are refused at most this often.
 _FALSE_REFUSALS = 1e-4

@@ -4,19 +4,21 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
+from rocwise.api.datasets.dataset import Groups
+from rocwise.api.datasets.memory_source import MemorySource, Ranking
 from rocwise.arrays import Array, Mask
 from rocwise.inputs.codes import dense_codes
-from rocwise.inputs.dataset import Groups
 from rocwise.inputs.labels import one_class_error
-from rocwise.inputs.memory_source import MemorySource, Ranking
-from rocwise.inputs.request import Request
-from rocwise.inputs.rows import COUNTS, Grouping, Rows, Score
+from rocwise.inputs.rows import CheckedRows
 from rocwise.results.contrasts import Paired
 from rocwise.results.marker import Marker
 from rocwise.results.sample import Sample
+from rocwise.scale import Scale
 from rocwise.sorting import select
 from rocwise.source import RankedRows, Stratum
 from rocwise.stats.auc import area, double_losses
@@ -26,6 +28,12 @@ from rocwise.threads import map_threads, stream_threads
 
 # With fewer subjects in a class, different scores may order them alike by chance.
 _TELLING_SIZE = 20
+COUNTS = ("positive_counts", "negative_counts")
+
+
+class Score(NamedTuple):
+    values: Array
+    scale: Scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,15 +44,14 @@ class MemoryDataset:
     masks: tuple[Mask, Mask]
     scores: Mapping[str, Score]
     design: Stratum
-    by: Grouping | None = None
-    rows: Rows | None = None
+    rows: CheckedRows | None = None
 
     @property
     def _is_plain(self) -> bool:
         return all(part is None for part in self.design[1:])
 
     @cached_property
-    def _selected(self) -> tuple[tuple[Stratum, Stratum], Array | None]:
+    def selected(self) -> tuple[tuple[Stratum, Stratum], Array | None]:
         """The strata, and the cluster that each of their dense codes stands for."""
         size = 0 if self._is_plain else self.design.n_rows
         positives, negatives = map_threads(self.design.select, self.masks, elements=size)
@@ -56,7 +63,7 @@ class MemoryDataset:
 
     @property
     def strata(self) -> tuple[Stratum, Stratum]:
-        return self._selected[0]
+        return self.selected[0]
 
     @property
     def sizes(self) -> tuple[int, int]:
@@ -122,65 +129,68 @@ class MemoryDataset:
         )
 
     def groups(self) -> Groups:
-        assert self.by is not None
         assert self.rows is not None
-        column, codes, names = self.by
+        by = self.rows["by"]
+        assert by.labels is not None
+        # A table of counts has each of its rows twice.
+        column, codes = by.name, np.resize(by.values, self.design.n_rows)
         order = codes.argsort(kind="stable")
-        starts = codes.take(order).searchsorted(np.arange(len(names) + 1))
-        dropped = {why: (rows, codes[rows]) for why, rows in self.rows.dropped.items()}
-        datasets = {}
-        for code, name in enumerate(names):
-            own = {why: rows[groups == code] for why, (rows, groups) in dropped.items()}
-            sample = replace(self.sample, exclusions=self.rows.exclusions(own))
-            datasets[name] = self.take(order[starts[code] : starts[code + 1]], sample)
-        everyone = self._selected[1]
+        starts = codes.take(order).searchsorted(np.arange(len(by.labels) + 1))
+        datasets = {
+            name: self.take(order[start:stop], replace(self.sample, exclusions=exclusions))
+            for name, (start, stop), exclusions in zip(
+                by.labels, pairwise(starts), self.rows.exclusions_by(by), strict=True
+            )
+        }
+        everyone = self.selected[1]
         if everyone is None:
             return Groups(column, datasets)
         clusters = {
             name: everyone.searchsorted(held)
             for name, each in datasets.items()
-            if (held := each._selected[1]) is not None
+            if (held := each.selected[1]) is not None
         }
         shared = sum(map(len, clusters.values())) > len(everyone)
         return Groups(column, datasets, clusters if shared else None)
 
 
-def _from_rows(rows: Rows) -> MemoryDataset:
-    positive, negative, *names = rows.classes()
-    scores = {name: rows.score(name) for name in rows.request.scores}
-    by = rows.grouping("by") if "by" in rows.columns else None
-    design = rows.design()
-    sample = rows.describe(rows.columns["truth"].name, *names)
-    if rows.left_out is not None:
-        positive, negative = positive & ~rows.left_out, negative & ~rows.left_out
-    return MemoryDataset(sample, (positive, negative), scores, design, by, rows)
+def _from_rows(rows: CheckedRows, scores: dict[str, Score]) -> MemoryDataset:
+    truth = rows["truth"]
+    masks = truth.values, ~truth.values
+    if rows.kept is not None:
+        masks = masks[0] & rows.kept, masks[1] & rows.kept
+    return MemoryDataset(sample_of(rows), masks, scores, rows.design, rows)
 
 
-def _from_counts(rows: Rows) -> MemoryDataset:
+def sample_of(rows: CheckedRows) -> Sample:
+    """Describe rows whose `truth` is an outcome."""
+    truth = rows["truth"]
+    assert truth.labels is not None
+    return Sample.of(rows.account, truth.name, truth.labels[1], truth.labels[0])
+
+
+def _from_counts(rows: CheckedRows, scores: dict[str, Score]) -> MemoryDataset:
     """Stack a table's rows twice: once for its positives, and once for its negatives."""
-    frequency = np.concatenate([np.asarray(rows.weights(option)) for option in COUNTS])
-    scores = {name: rows.score(name) for name in rows.request.scores}
-    by = rows.grouping("by") if "by" in rows.columns else None
-    design = rows.design()
-    sample = rows.describe("a table of counts", *(rows.columns[option].name for option in COUNTS))
+    positives, negatives = (rows[option] for option in COUNTS)
+    frequency = np.concatenate((positives.values, negatives.values))
     twice = np.tile(np.arange(rows.n_rows), 2)
-    kept = frequency > 0
-    if rows.left_out is not None:
-        kept &= ~rows.left_out[twice]
+    kept = frequency > 0 if rows.kept is None else (frequency > 0) & rows.kept[twice]
     is_positive = np.arange(len(twice)) < rows.n_rows
     return MemoryDataset(
-        sample,
+        Sample.of(rows.account, "a table of counts", positives.name, negatives.name),
         (kept & is_positive, kept & ~is_positive),
         {name: Score(values[twice], scale) for name, (values, scale) in scores.items()},
-        design.take(twice)._replace(frequency=frequency),
-        by and by._replace(codes=by.codes[twice]),
+        rows.design.take(twice)._replace(frequency=frequency),
         rows,
     )
 
 
-def in_memory(request: Request) -> MemoryDataset:
-    rows = Rows(request)
-    dataset = _from_counts(rows) if request.truth is None else _from_rows(rows)
+def scores_of(rows: CheckedRows) -> dict[str, Score]:
+    return {name: Score(each.values, each.scale) for name, each in rows.several("score").items()}
+
+
+def in_memory(rows: CheckedRows) -> MemoryDataset:
+    dataset = (_from_rows if rows.several("truth") else _from_counts)(rows, scores_of(rows))
     if not all(mask.any() for mask in dataset.masks):
         sample = dataset.sample
         raise one_class_error(sample.truth, *dataset.sizes, dropped=bool(sample.n_dropped))

@@ -7,16 +7,25 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
+from rocwise.api.datasets.memory import MemoryDataset, Score, sample_of
 from rocwise.arrays import Array, Floats, Mask
 from rocwise.errors import InputError, listing
-from rocwise.inputs.bands import are_bands, band_order
-from rocwise.inputs.codes import dense_codes
-from rocwise.inputs.gather import as_file
-from rocwise.inputs.labels import fold, labels_of, one_class_error, shown
-from rocwise.inputs.memory import MemoryDataset
-from rocwise.inputs.request import DataOptions, Request, Spec, named_scores, spec_name
-from rocwise.inputs.rows import Rows, Score
-from rocwise.inputs.series import MISSING_WORDS, name_key
+from rocwise.folding import fold
+from rocwise.inputs.checks import CheckedColumn
+from rocwise.inputs.column import as_file
+from rocwise.inputs.labels import one_class_error
+from rocwise.inputs.load import load_rows
+from rocwise.inputs.request import (
+    DESIGN,
+    DataOptions,
+    DataRequest,
+    Need,
+    Spec,
+    named_columns,
+    spec_name,
+)
+from rocwise.inputs.rows import CheckedRows
+from rocwise.inputs.series import name_key
 from rocwise.results.sample import Sample
 from rocwise.scale import Scale
 from rocwise.source import Stratum
@@ -26,7 +35,6 @@ MOST_SUBJECTS = 50_000_000
 MOST_CELLS = 1_000_000_000
 # Trees work in 32-bit floats, which hold nothing larger.
 _LARGEST_VALUE = 1e38
-_DESIGN = ("frequency", "sample_weight", "cluster")
 
 
 class Predictor(NamedTuple):
@@ -47,11 +55,6 @@ class Predictor(NamedTuple):
             return [self.values]
         return [self.values == code for code in range(1, len(self.levels))]
 
-    def in_order(self, levels: Sequence[str]) -> "Predictor":
-        """Return the same categories in another order. A missing code stays missing."""
-        codes = np.array([*map(levels.index, self.levels or ()), -1])
-        return Predictor(self.name, codes[self.values], levels)
-
     def against(self, reference: Any) -> "Predictor":
         """Return the same categories, with `reference` first."""
         levels, key = self.levels or (), fold(reference)
@@ -61,7 +64,10 @@ class Predictor(NamedTuple):
                 f"{listing(map(repr, levels))}. Choose one of them.",
                 "reference",
             )
-        return self.in_order(sorted(levels, key=lambda level: fold(level) != key))
+        ordered = sorted(levels, key=lambda level: fold(level) != key)
+        return Predictor(
+            self.name, np.array(list(map(ordered.index, levels)))[self.values], ordered
+        )
 
     def as_given(self) -> Array:
         return self.values if self.levels is None else np.array(self.levels)[self.values]
@@ -79,7 +85,7 @@ class Cases:
     predictors: Sequence[Predictor]
     design: Stratum
     rows: Array
-    source: Rows
+    source: CheckedRows
 
     @property
     def terms(self) -> list[str]:
@@ -96,61 +102,35 @@ class Cases:
 
     def cluster_labels(self) -> set[str]:
         """Return the clusters of the rows that are analysed, by name."""
-        column, left_out = self.source.columns.get("cluster"), self.source.left_out
-        if column is None:
-            return set()
-        if left_out is not None:
-            column = replace(column, values=column.values[~left_out], missing=None)
-        return labels_of(column).keys() - MISSING_WORDS
+        clusters = self.source.several("cluster").values()
+        return {fold(label) for column in clusters for label in column.labels or ()}
 
 
 def named_predictors(predictors: Any, data: Any) -> dict[str, Spec]:
     """Return `{name: spec}`. The columns of a matrix are named x1, x2 and so on."""
     if predictors is None or (isinstance(predictors, list | tuple) and not predictors):
         raise InputError("Name at least one predictor.", "predictors")
-    if isinstance(predictors, list | tuple) and isinstance(predictors[0], list | tuple):
-        predictors = np.array(predictors, dtype=object)
-    if isinstance(predictors, np.ndarray) and predictors.ndim == 2:
-        columns = predictors.T.copy()
-        predictors = {f"x{number}": column for number, column in enumerate(columns, 1)}
-    return named_scores(predictors, data, "predictors")
+    return named_columns(predictors, data, "predictors")
 
 
-def _read(rows: Rows, name: str, categorical: bool) -> Predictor:
-    ordered = rows.request.order(name) is not None
-    if not ordered and (categorical or rows.columns["score", name].labels is not None):
-        _, codes, labels = rows.grouping(("score", name))
-        found = Predictor(name, codes, labels)
-        if rows.columns["score", name].ordered or not are_bands(labels):
-            return found
-        return found.in_order(sorted(labels, key=band_order))
-    values, scale = rows.score(name)
-    return Predictor(name, values, list(map(shown, scale.order)) if scale.order else None)
-
-
-def _of_subjects(predictor: Predictor, kept: Array | None, rows: Rows) -> Predictor:
-    name, values, levels = predictor
-    values = values if kept is None else values.take(kept)
-    if levels is not None:
-        present, codes = dense_codes(values)
-        return Predictor(name, codes, [levels[code] for code in present])
+def _predictor(name: str, column: CheckedColumn, rows: CheckedRows) -> Predictor:
+    values = column.values
     if max(-float(values.min()), float(values.max())) > _LARGEST_VALUE:
-        first = int((np.abs(values.astype(float)) > _LARGEST_VALUE).argmax())
-        row = rows.numbers(np.array([first if kept is None else kept[first]]))[0]
+        first = (np.abs(values.astype(float)) > _LARGEST_VALUE).argmax()
         raise InputError(
-            f"{name} is {values[first]:g} in row {row}, but a model needs finite values under "
-            f"{_LARGEST_VALUE:g}. Correct the cell, or rescale the column.",
+            f"{name} is {values[first]:g} in row {rows.numbers(np.array([first]))[0]}, but a model "
+            f"needs finite values under {_LARGEST_VALUE:g}. Correct the cell, or rescale the "
+            "column.",
             "predictors",
         )
-    return Predictor(name, values)
+    return Predictor(name, values, column.labels)
 
 
-def _subjects(rows: Rows, frequency: Array | None) -> Array | None:
-    """Return the row of each subject, or None if that is every row once."""
-    kept = None if rows.left_out is None else np.flatnonzero(~rows.left_out)
-    if frequency is None:
-        return kept
-    kept = np.arange(rows.n_rows) if kept is None else kept
+def _subjects(rows: CheckedRows) -> Array | None:
+    """Return the row of each subject, or None if that is every kept row once."""
+    if (frequency := rows.design.frequency) is None:
+        return None
+    kept = np.arange(rows.n_rows) if rows.kept is None else np.flatnonzero(rows.kept)
     total = int(frequency[kept].sum())
     if total > MOST_SUBJECTS or total * len(rows.request.scores) > MOST_CELLS:
         raise InputError(
@@ -164,22 +144,18 @@ def _subjects(rows: Rows, frequency: Array | None) -> Array | None:
 def _load(
     truth: Spec, named: Mapping[str, Spec], categorical: Collection[str], options: DataOptions
 ) -> Cases:
-    request = Request(truth=truth, scores=named, score_role="predictor", options=options)
-    rows = Rows(replace(request, categorical=tuple(categorical)))
-    positive, _, *names = rows.classes()
-    predictors = [_read(rows, name, name in categorical) for name in named]
-    design = rows.design()
-    sample = rows.describe(rows.columns["truth"].name, *names)
-    kept = _subjects(rows, design.frequency)
-    if kept is not None:
-        positive, design = positive.take(kept), design._replace(frequency=None).take(kept)
+    needs = [Need("truth", "outcome", truth)] + [
+        Need("predictors", "category" if name in categorical else "predictor", spec, name)
+        for name, spec in named.items()
+    ]
+    rows = load_rows(DataRequest(needs, options), "Fitting a model")
+    rows = rows.analysed(_subjects(rows))
+    sample, positive = sample_of(rows), rows["truth"].values
     if positive.all() or not positive.any():
         sizes = int(positive.sum()), int((~positive).sum())
         raise one_class_error(sample.truth, *sizes, dropped=bool(sample.n_dropped))
-    if design.cluster is not None:
-        design = design._replace(cluster=dense_codes(design.cluster)[1])
-    predictors = [_of_subjects(predictor, kept, rows) for predictor in predictors]
-    numbers = rows.numbers(np.arange(rows.n_rows) if kept is None else kept)
+    predictors = [_predictor(*each, rows) for each in rows.several("predictors").items()]
+    design, numbers = rows.design._replace(frequency=None), rows.numbers(np.arange(rows.n_rows))
     return Cases(sample, positive, predictors, design, numbers, rows)
 
 
@@ -268,26 +244,26 @@ def _like(predictor: Predictor, trained: Predictor) -> Predictor:
     )
 
 
-def _test_request(test: Any, request: Request) -> tuple[Spec, dict[str, Spec], DataOptions]:
+def _test_request(test: Any, request: DataRequest) -> tuple[Spec, dict[str, Spec], DataOptions]:
     """Return the outcome, predictors and options that read `test` as the training rows were."""
+    outcome, *predictors = request.needs
+    trained = {need.title: need.spec for need in predictors}
     options = _for_table(request.options, test) | {"sheet": None}
-    design = {option: spec for option in _DESIGN if (spec := options.get(option)) is not None}
+    design = {option: spec for option in DESIGN if (spec := options.get(option)) is not None}
     if not isinstance(test, tuple | list):
         names: Any = {option: spec_name(spec, option) for option, spec in design.items()}
-        named = {
-            name: spec if isinstance(spec, str) else name for name, spec in request.scores.items()
-        }
-        return spec_name(request.truth, "truth"), named, options | names
+        named = {name: spec if isinstance(spec, str) else name for name, spec in trained.items()}
+        return outcome.title, named, options | names
     if design:
         raise InputError(f"Arrays leave no place for {listing(design)}. Pass a frame or a mapping.")
     given = named_predictors(test[1], None) if len(test) == 2 else {}
-    if len(given) != len(request.scores):
-        raise InputError(f"Give (truth, predictors), with {len(request.scores)} predictors.")
+    if len(given) != len(trained):
+        raise InputError(f"Give (truth, predictors), with {len(trained)} predictors.")
     if isinstance(test[1], np.ndarray | list | tuple):
-        given = dict(zip(request.scores, given.values(), strict=True))
-    if given.keys() != request.scores.keys():
-        raise InputError(f"The predictors must be named {listing(map(repr, request.scores))}.")
-    return test[0], {name: given[name] for name in request.scores}, options | {"data": None}
+        given = dict(zip(trained, given.values(), strict=True))
+    if given.keys() != trained.keys():
+        raise InputError(f"The predictors must be named {listing(map(repr, trained))}.")
+    return test[0], {name: given[name] for name in trained}, options | {"data": None}
 
 
 def held_out_cases(test: Any, training: Cases, options: DataOptions, sheet: str | None) -> Cases:

@@ -1,16 +1,18 @@
 """Rows with several classes, each matched by name to its own score."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
+from rocwise.api.datasets.memory import MemoryDataset, scores_of
 from rocwise.arrays import Mask
 from rocwise.errors import InputError, UndefinedError, listing
+from rocwise.folding import fold
 from rocwise.inputs.codes import dense_codes
 from rocwise.inputs.column import explaining
-from rocwise.inputs.labels import fold
-from rocwise.inputs.memory import MemoryDataset
-from rocwise.inputs.request import Request
-from rocwise.inputs.rows import Rows
+from rocwise.inputs.load import load_rows
+from rocwise.inputs.request import DataOptions, DataRequest, Need, Spec, needs_of
+from rocwise.results.sample import Sample
 
 
 class ClassRows(NamedTuple):
@@ -29,33 +31,34 @@ class ClassRows(NamedTuple):
         return replace(self.dataset, sample=sample, masks=(self.masks[name], others))
 
 
-def load_classes(request: Request) -> ClassRows:
+def load_classes(truth: Spec, named: Mapping[str, Spec], options: DataOptions) -> ClassRows:
     for option in ("positive", "negative"):
-        if request.options.get(option) is not None:
+        if options.get(option) is not None:
             raise InputError(f"With several classes there is no {option}. Leave it out.", option)
-    rows = Rows(request)
-    truth, codes, labels = rows.grouping("truth")
+    needs = [Need("truth", "label", truth), *needs_of("score", "score", named)]
+    rows = load_rows(DataRequest(needs, options), "A multiclass analysis")
+    outcome, design = rows["truth"], rows.design
+    codes, labels = outcome.values, outcome.labels or ()
     places = {fold(label): code for code, label in enumerate(labels)}
-    wanted = {fold(name): name for name in request.scores}
-    if places.keys() - wanted.keys() or len(wanted) != len(request.scores) or len(wanted) < 2:
-        with explaining(rows.assumed):
+    wanted = {fold(name): name for name in named}
+    if places.keys() - wanted.keys() or len(wanted) != len(named) or len(wanted) < 2:
+        with explaining(rows.table.assumed):
             raise InputError(
-                f"{truth} has the classes {listing(map(repr, labels))}, but the scores are for "
-                f"{listing(map(repr, request.scores))}. Give one score for each of two or more "
+                f"{outcome.name} has the classes {listing(map(repr, labels))}, but the scores "
+                f"are for {listing(map(repr, named))}. Give one score for each of two or more "
                 "classes, named as the class or as a {class: column} mapping.",
                 "score",
             )
-    scores = {name: rows.score(name) for key, name in wanted.items() if key in places}
-    design = rows.design()
-    sample = rows.describe(truth, "", "")
-    kept = codes >= 0 if rows.left_out is None else ~rows.left_out
+    scores = {name: score for name, score in scores_of(rows).items() if fold(name) in places}
+    sample = Sample.of(rows.account, outcome.name, "", "")
+    kept = codes >= 0 if rows.kept is None else rows.kept
     masks = {name: kept & (codes == places[fold(name)]) for name in scores}
     masks = {name: mask for name, mask in masks.items() if mask.any()}
-    absent = tuple(name for name in request.scores if name not in masks)
+    absent = tuple(name for name in named if name not in masks)
     if len(masks) < 2:
         raise UndefinedError(
-            f"No row of {truth} is of class {listing(map(repr, absent))}, which leaves nothing to "
-            "tell apart. An AUC needs rows of two or more classes."
+            f"No row of {outcome.name} is of class {listing(map(repr, absent))}, which leaves "
+            "nothing to tell apart. An AUC needs rows of two or more classes."
         )
     if design.cluster is not None:
         design = design._replace(cluster=dense_codes(design.cluster)[1])

@@ -1,4 +1,4 @@
-"""The `Source` of a score whose ranges are on a shelf."""
+"""The `Source` of a score whose ranges are in a store."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 from rocwise.counts import Mass, ScoreCounts, ScoreRange
 from rocwise.errors import InputError
 from rocwise.inputs.engines.detect import Kind, needs_memory
-from rocwise.inputs.engines.engine import Shelf
+from rocwise.inputs.engines.engine import Store
 from rocwise.inputs.engines.ranges import Range
 from rocwise.source import Outcome, Summary
 from rocwise.stats import auc as areas
+
+_CACHED_KEYS = 2**16
 
 
 class Offsets(NamedTuple):
@@ -35,20 +37,20 @@ class LazySource:
     lazy = True
     rows = None
 
-    def __init__(self, kind: Kind, shelf: Shelf, numbers: Sequence[int]) -> None:
+    def __init__(self, kind: Kind, store: Store, numbers: Sequence[int]) -> None:
         self._kind = kind
-        self._shelf: Shelf | None = shelf
-        self._summary = areas.merge([shelf.notes[number] for number in numbers])
+        self._store: Store | None = store
+        self._summary = areas.merge([store.notes[number] for number in numbers])
         before, positives, negatives = {}, 0, 0
         for number in numbers:
             before[number] = (positives, negatives)
-            positives += shelf.notes[number].n_positive
-            negatives += shelf.notes[number].n_negative
+            positives += store.notes[number].n_positive
+            negatives += store.notes[number].n_negative
         self.totals: tuple[Mass, Mass] = (positives, negatives)
         self.offsets = Offsets(before, self.totals)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_shelf": None, "offsets": Offsets({}, self.totals)}
+        return vars(self) | {"_store": None, "offsets": Offsets({}, self.totals)}
 
     def __deepcopy__(self, memo: Any) -> "LazySource":
         return self
@@ -57,13 +59,17 @@ class LazySource:
         return self._summary
 
     def map_ranges(self, work: Callable[[ScoreRange], Outcome]) -> list[Outcome]:
-        if self._shelf is None:
+        if self._store is None:
             raise InputError(
                 "This result was pickled without its rows, so it has the AUC with its intervals "
                 "and tests but no further cutoffs. Run the analysis on the data again.",
                 "data",
             )
-        return self._shelf.map(partial(_on_range, work, self.offsets), list(self.offsets.before))
+        return self._store.map(partial(_on_range, work, self.offsets), list(self.offsets.before))
 
     def counts(self, purpose: str) -> ScoreCounts:
         raise needs_memory(self._kind, purpose)
+
+
+def summarize(item: Range) -> Summary:
+    return areas.merge([areas.summarize_range(each) for each in item.counts.ranges(_CACHED_KEYS)])
