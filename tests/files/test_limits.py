@@ -17,7 +17,7 @@ import re, resource, sys
 from pathlib import Path
 from rocwise.errors import InputError
 from rocwise.inputs.column import FileOptions, Upload
-from rocwise.inputs.files import read_columns
+from rocwise.inputs.files.reading import read_columns
 
 def megabytes(key):
     return int(re.search(key + r":\\s*(\\d+)", Path("/proc/self/status").read_text())[1]) >> 10

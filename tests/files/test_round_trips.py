@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from rocwise.errors import InputError
 from rocwise.inputs.column import FileOptions
-from rocwise.inputs.files import iter_columns, lines
+from rocwise.inputs.files import lines
+from rocwise.inputs.files.reading import iter_columns
 
 WORDS = st.text("abcXYZ éüñß€°µ,;|\t\"'#", min_size=1, max_size=8).map(str.strip).filter(bool)
 REMARKS = st.tuples(WORDS, st.sampled_from(["", "\nmore"])).map("".join)

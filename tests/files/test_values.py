@@ -23,7 +23,8 @@ from files.writers import (
 )
 
 from rocwise.errors import InputError
-from rocwise.inputs.series import find_column, from_polars
+from rocwise.inputs.files.typed import from_polars
+from rocwise.inputs.names import find_column
 
 
 def values(*written, separator=";", **options):

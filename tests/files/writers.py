@@ -8,7 +8,7 @@ import pytest
 
 from rocwise.errors import InputError
 from rocwise.inputs.column import FileOptions, Upload
-from rocwise.inputs.files import read_columns
+from rocwise.inputs.files.reading import read_columns
 
 WANTED = (("truth", "label"), ("score", "score"))
 

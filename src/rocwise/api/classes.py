@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from rocwise.api.datasets.memory import MemoryDataset, scores_of
+from rocwise.api.datasets.memory import MemoryDataset
 from rocwise.arrays import Mask
 from rocwise.errors import InputError, UndefinedError, listing
 from rocwise.folding import fold
@@ -49,7 +49,7 @@ def load_classes(truth: Spec, named: Mapping[str, Spec], options: DataOptions) -
                 "classes, named as the class or as a {class: column} mapping.",
                 "score",
             )
-    scores = {name: score for name, score in scores_of(rows).items() if fold(name) in places}
+    scores = {name: score for name, score in rows.several("score").items() if fold(name) in places}
     sample = Sample.of(rows.account, outcome.name, "", "")
     kept = codes >= 0 if rows.kept is None else rows.kept
     masks = {name: kept & (codes == places[fold(name)]) for name in scores}

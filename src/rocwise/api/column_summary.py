@@ -7,14 +7,14 @@ import numpy as np
 import polars as pl
 
 from rocwise.errors import InputError
-from rocwise.inputs.column import Column, FileOptions, Role
+from rocwise.inputs.column import Column, FileOptions, ReadAs
 from rocwise.inputs.files.missing import MissingCodes, likely_codes
 from rocwise.inputs.files.numbers import mostly_dates, mostly_numbers
 from rocwise.inputs.files.reading import column_reader
-from rocwise.inputs.files.table import Batch, Cells, Table
+from rocwise.inputs.files.table import Batch, RawCells, RawTable
 from rocwise.inputs.files.totals import is_missing, without_footer
 from rocwise.inputs.labels import labels_of
-from rocwise.inputs.series import MISSING_WORDS
+from rocwise.inputs.names import MISSING_WORDS
 from rocwise.results.base import FrozenMapping
 from rocwise.results.overview import ColumnSummary, Kind
 
@@ -23,7 +23,7 @@ _MOST_LABELS = 50
 _PREVIEW_ROWS = 10
 
 
-def first_batches(table: Table, positions: Sequence[int]) -> tuple[list[Batch], bool]:
+def first_batches(table: RawTable, positions: Sequence[int]) -> tuple[list[Batch], bool]:
     """Return the batches that reach `MOST_CELLS`, and whether they are the whole table."""
     batches: list[Batch] = []
     for batch in without_footer(table.batches(positions), table.notes, has_counts=False):
@@ -40,11 +40,11 @@ def preview(batch: Batch) -> list[tuple[str, ...]]:
 
 
 def summarize(
-    table: Table, at: int, parts: Sequence[Cells], options: FileOptions, notes: list[str]
+    table: RawTable, at: int, parts: Sequence[RawCells], options: FileOptions, notes: list[str]
 ) -> ColumnSummary:
     """Describe the column at a position from its cells, and add to the notes."""
 
-    def read(role: Role) -> Column:
+    def read(role: ReadAs) -> Column:
         reader = column_reader(table, at, parts[0], role, options)
         for cells in parts:
             reader.add(cells)
@@ -82,7 +82,7 @@ def _kind(series: pl.Series, codes: MissingCodes) -> Kind:
         sample = sample.gather_every(len(sample) // 10_000 + 1)
         if sample.str.strip_chars().str.to_lowercase().is_in(["true", "false"]).any():
             return "labels"
-        if mostly_numbers(Cells(sample, range(len(sample))), codes):
+        if mostly_numbers(RawCells(sample, range(len(sample))), codes):
             return "numbers"
         return "dates" if mostly_dates(sample) else "labels"
     return "numbers" if series.dtype.is_numeric() else "labels"

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from rocwise.api.datasets.memory import MemoryDataset, Score, sample_of
+from rocwise.api.datasets.memory import MemoryDataset, sample_of
 from rocwise.arrays import Array, Floats, Mask
 from rocwise.errors import InputError, listing
 from rocwise.folding import fold
@@ -15,6 +15,7 @@ from rocwise.inputs.checks import CheckedColumn
 from rocwise.inputs.column import as_file
 from rocwise.inputs.labels import one_class_error
 from rocwise.inputs.load import load_rows
+from rocwise.inputs.names import name_key
 from rocwise.inputs.request import (
     DESIGN,
     DataOptions,
@@ -25,9 +26,7 @@ from rocwise.inputs.request import (
     spec_name,
 )
 from rocwise.inputs.rows import CheckedRows
-from rocwise.inputs.series import name_key
 from rocwise.results.sample import Sample
-from rocwise.scale import Scale
 from rocwise.source import Stratum
 
 MOST_TERMS = 2_000
@@ -97,7 +96,7 @@ class Cases:
         return [column for predictor in self.predictors for column in predictor.columns()]
 
     def scored(self, scores: Mapping[str, Floats]) -> MemoryDataset:
-        named = {name: Score(values, Scale()) for name, values in scores.items()}
+        named = {name: CheckedColumn(name, values) for name, values in scores.items()}
         return MemoryDataset(self.sample, (self.positive, ~self.positive), named, self.design)
 
     def cluster_labels(self) -> set[str]:

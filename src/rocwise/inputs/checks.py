@@ -14,8 +14,8 @@ from rocwise.inputs.bands import are_bands, band_order
 from rocwise.inputs.codes import absent, dense_codes, recoded
 from rocwise.inputs.column import Column, Columns
 from rocwise.inputs.labels import Classes, Label, distinct_in, labels_of, rows_with
+from rocwise.inputs.names import MISSING_WORDS
 from rocwise.inputs.request import DataRequest, Need, several
-from rocwise.inputs.series import MISSING_WORDS
 from rocwise.inputs.weights import checked_weights
 from rocwise.scale import Scale
 

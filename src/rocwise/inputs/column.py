@@ -12,13 +12,13 @@ import numpy as np
 from rocwise.arrays import Array, Mask
 from rocwise.errors import InputError
 
-# What a column is wanted as:
+# How the cells of a column are read:
 #   label      an outcome, group or cluster, or a score that has a `score_order`: text stays text
 #   score      numbers, with detection limits, or categories that carry their own order
 #   number     plain numbers
 #   count      counts and weights: plain numbers, which a row of totals would add up
 #   predictor  numbers if the column is numeric, otherwise categories
-Role: TypeAlias = Literal["label", "score", "number", "count", "predictor"]
+ReadAs: TypeAlias = Literal["label", "score", "number", "count", "predictor"]
 
 STANDARD_INPUT = "standard input"
 # The outcome and the score of a file that has one column of values for each class.

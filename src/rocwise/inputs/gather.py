@@ -7,8 +7,8 @@ from typing import Any
 
 from rocwise.errors import InputError, listing
 from rocwise.inputs.column import Columns, Upload, as_file
+from rocwise.inputs.names import find_column
 from rocwise.inputs.request import DataRequest, Need
-from rocwise.inputs.series import find_column
 from rocwise.inputs.values import library, to_column
 
 
@@ -58,7 +58,7 @@ def gather(request: DataRequest) -> Columns:
         )
     if data is not None and not named:
         raise InputError("data is given, but no column of it is named. Name them.", "data")
-    file = as_file(data)
+    file = None if data is None else as_file(data)
     table = None if file is None else _from_file(file, request, named)
     read = iter(table.columns if table else ())
     columns, in_memory = [], {}

@@ -11,7 +11,7 @@ from rocwise.arrays import Array, Mask
 from rocwise.errors import InputError, UndefinedError, counted, listing
 from rocwise.folding import fold
 from rocwise.inputs.column import Column
-from rocwise.inputs.series import MISSING_WORDS
+from rocwise.inputs.names import MISSING_WORDS
 
 # Negative and positive, folded.
 _PLAIN_PAIRS = (("0", "1"), ("-1", "1"), ("no", "yes"), ("negative", "positive"))

@@ -7,9 +7,9 @@ from rocwise.folding import fold
 from rocwise.inputs.engines.detect import beyond_memory, needs_memory
 from rocwise.inputs.gather import gather
 from rocwise.inputs.labels import labels_of
+from rocwise.inputs.names import MISSING_WORDS
 from rocwise.inputs.request import DataRequest
 from rocwise.inputs.rows import CheckedRows, check_rows
-from rocwise.inputs.series import MISSING_WORDS
 
 
 def load_rows(request: DataRequest, purpose: str) -> CheckedRows:

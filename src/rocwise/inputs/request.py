@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict, cast
 import numpy as np
 
 from rocwise.errors import InputError, check_choice, listing
-from rocwise.inputs.column import FileOptions, Role, as_file
+from rocwise.inputs.column import FileOptions, ReadAs, as_file
 from rocwise.scale import DIRECTIONS, Cutoff, Direction
 
 # A column's name in `data`, or the values themselves.
@@ -15,7 +15,7 @@ Spec: TypeAlias = Any
 MOST_SCORES = 1_000
 
 # What a column is needed as, and the values that it then has.
-NeedRole: TypeAlias = Literal[
+Role: TypeAlias = Literal[
     "outcome",  # True for the positive class; the labels name the negative and the positive
     "status",  # checks.CENSORED, EVENT or COMPETING, which the labels name
     "score",  # numbers, or ranks in an order; the scale says which, and the direction
@@ -28,13 +28,13 @@ NeedRole: TypeAlias = Literal[
     "count",  # whole numbers from 0, never missing
     "weight",  # numbers from 0, never missing
 ]
-DESIGN: dict[str, NeedRole] = {
+DESIGN: dict[str, Role] = {
     "frequency": "count",
     "sample_weight": "weight",
     "cluster": "identifier",
 }
 _ORDERED = ("score", "predictor", "category")
-_READ_AS: dict[NeedRole, Role] = {
+_READ_AS: dict[Role, ReadAs] = {
     "score": "score",
     "predictor": "predictor",
     "number": "number",
@@ -42,8 +42,7 @@ _READ_AS: dict[NeedRole, Role] = {
     "count": "count",
     "weight": "count",
 }
-_NO_FILE = FileOptions()
-_OF_DATA = {"data", *(each.name for each in fields(FileOptions))}
+_OF_FILES = {each.name for each in fields(FileOptions)}
 
 
 class DataOptions(TypedDict, total=False):
@@ -150,7 +149,7 @@ class Need(NamedTuple):
     """
 
     option: str
-    role: NeedRole
+    role: Role
     spec: Spec
     name: str | None = None
     censored: Any = None
@@ -167,7 +166,7 @@ class Need(NamedTuple):
 
 
 def needs_of(
-    option: str, role: NeedRole, named: Mapping[str, Spec], *, sparse: bool = False
+    option: str, role: Role, named: Mapping[str, Spec], *, sparse: bool = False
 ) -> list[Need]:
     """Return a need for each of the columns of one option."""
     return [Need(option, role, spec, name, sparse=sparse) for name, spec in named.items()]
@@ -208,15 +207,16 @@ class DataRequest:
             if need.spec is None and need.name is None:
                 what = "the outcome" if need.option == "truth" else "a column"
                 raise InputError(f"Name {what} with {need.option}.", need.option)
-        if as_file(self.data) is None and self.file_options != _NO_FILE:
+        for_file = not _OF_FILES.isdisjoint(options) and self.file_options != FileOptions()
+        if for_file and as_file(self.data) is None:
             raise InputError(
                 "sheet, header, encoding, decimal and missing_code apply only to a file. Omit them."
             )
 
     def without_data(self) -> "DataRequest":
-        """Return what workers are sent, and what is kept once the rows have been read."""
-        options = {name: value for name, value in self.options.items() if name not in _OF_DATA}
-        return DataRequest(self.needs, cast(DataOptions, options))
+        """Return what workers are sent."""
+        options = {name: value for name, value in self.options.items() if name not in _OF_FILES}
+        return DataRequest(self.needs, cast(DataOptions, options | {"data": None}))
 
     @property
     def data(self) -> Any:
@@ -251,7 +251,7 @@ class DataRequest:
             raise InputError("Give score_order as a list of labels, lowest first.", "score_order")
         return None if order is None else several(order)
 
-    def read_as(self, need: Need) -> Role:
+    def read_as(self, need: Need) -> ReadAs:
         """Return how the cells of a need are read."""
         if need.role in _ORDERED and self.order(need.title) is not None:
             return "label"

@@ -34,8 +34,7 @@ class CheckedRows:
     positions: Array | None = None
 
     def __getitem__(self, option: str) -> CheckedColumn:
-        (column,) = self.several(option).values()
-        return column
+        return self.columns[[need.option for need in self.request.all_needs].index(option)]
 
     def several(self, option: str) -> dict[str, CheckedColumn]:
         """Return the columns of an option by name: none if it was not given."""
@@ -50,8 +49,7 @@ class CheckedRows:
     def design(self) -> Stratum:
         """How the rows were sampled. Cluster codes are dense once rows have been taken."""
         pairs = zip(self.request.all_needs, self.columns, strict=True)
-        given = {need.option: column.values for need, column in pairs}
-        given.setdefault("frequency", self.table.repeats)  # type: ignore[arg-type]
+        given = {"frequency": self.table.repeats} | {need.option: x.values for need, x in pairs}
         return Stratum(self.n_rows, *map(given.get, DESIGN))
 
     def numbers(self, rows: Array) -> Array:

@@ -5,6 +5,7 @@ import numbers
 from collections.abc import Mapping, Set
 from dataclasses import replace
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,27 +13,35 @@ import numpy as np
 from rocwise.arrays import Array
 from rocwise.errors import InputError
 from rocwise.inputs.bands import are_bands
-from rocwise.inputs.column import Column, Role
-from rocwise.inputs.series import MISSING_WORDS, arrow_series, from_polars
+from rocwise.inputs.column import Column, ReadAs
+from rocwise.inputs.names import MISSING_WORDS
 from rocwise.sorting import PIECE
 
 
 def library(value: Any) -> str:
     """Return the package that a value's type, or the nearest of its bases, comes from."""
-    packages = (base.__module__.partition(".")[0] for base in type(value).__mro__)
+    kind: type = type(value)
+    return _library_of(kind)
+
+
+@lru_cache(64)
+def _library_of(kind: type) -> str:
+    packages = (base.__module__.partition(".")[0] for base in kind.__mro__)
     return next((name for name in packages if name in ("pandas", "polars", "pyarrow")), "")
 
 
-def to_column(values: Any, name: str, role: Role) -> Column:
+def to_column(values: Any, name: str, role: ReadAs) -> Column:
     package = library(values)
-    if package and hasattr(values, "columns") and values.shape[1] == 1:
+    if package and hasattr(type(values), "columns"):
+        if values.shape[1] != 1:
+            raise _shape_error(name, tuple(values.shape))
         values = values[next(iter(getattr(values, "column_names", values.columns)))]
-    elif package and hasattr(values, "columns"):
-        raise _shape_error(name, tuple(values.shape))
     if package == "pandas":
         return _from_pandas(values, name, role)
     if package:
         import polars as pl
+
+        from rocwise.inputs.files.typed import arrow_series, from_polars
 
         series = values.alias(name) if package == "polars" else arrow_series(values, name)
         if package == "pyarrow" and getattr(values.type, "ordered", False):
@@ -82,7 +91,7 @@ def _to_array(values: Any, name: str) -> Array:
     return array.reshape(-1)
 
 
-def _from_array(array: Array, name: str, role: Role) -> Column:
+def _from_array(array: Array, name: str, role: ReadAs) -> Column:
     kind = array.dtype.kind
     if kind == "b":
         return Column(name, array if role == "label" else array.view(np.uint8))
@@ -131,7 +140,7 @@ def _is_missing(item: object) -> bool:
     return item is None or type(item).__name__ in ("NAType", "NaTType") or item != item
 
 
-def _from_codes(codes: Array, items: list[Any], name: str, role: Role) -> Column:
+def _from_codes(codes: Array, items: list[Any], name: str, role: ReadAs) -> Column:
     """Return a column of Python objects, given as codes into the distinct ones."""
     try:
         items = [item.decode() if isinstance(item, bytes) else item for item in items]
@@ -179,7 +188,7 @@ def _exact_numbers(distinct_numbers: list[Any], name: str) -> Array:
     return np.array(floats)
 
 
-def _from_pandas(values: Any, name: str, role: Role) -> Column:
+def _from_pandas(values: Any, name: str, role: ReadAs) -> Column:
     import pandas as pd
 
     dtype = values.dtype

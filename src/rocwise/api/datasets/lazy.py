@@ -10,7 +10,7 @@ from rocwise.api.datasets.lazy_source import LazySource, summarize
 from rocwise.api.datasets.memory import in_memory
 from rocwise.api.datasets.pairing import covariance_parts
 from rocwise.inputs.engines.detect import Kind, needs_memory
-from rocwise.inputs.engines.engine import Store, changed_error
+from rocwise.inputs.engines.engine import ItemStore, changed_error
 from rocwise.inputs.engines.ranges import RANGES_PER_CURVE, RangePlan, combine
 from rocwise.inputs.engines.stored import StoredRows, store_rows
 from rocwise.inputs.request import DataRequest
@@ -36,7 +36,7 @@ class _Curves:
         return RangePlan.of(self.rows, grouped=self.grouped)
 
     @cached_property
-    def ranges(self) -> Store:
+    def ranges(self) -> ItemStore:
         rows, plan = self.rows, self.plan
         merge = partial(combine, len(self.scores) > 1 and not self.grouped)
         senders = [(rows.parts, plan.scatter)]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from rocwise.counts import Mass, ScoreCounts, ScoreRange
 from rocwise.errors import InputError
 from rocwise.inputs.engines.detect import Kind, needs_memory
-from rocwise.inputs.engines.engine import Store
+from rocwise.inputs.engines.engine import ItemStore
 from rocwise.inputs.engines.ranges import Range
 from rocwise.source import Outcome, Summary
 from rocwise.stats import auc as areas
@@ -37,9 +37,9 @@ class LazySource:
     lazy = True
     rows = None
 
-    def __init__(self, kind: Kind, store: Store, numbers: Sequence[int]) -> None:
+    def __init__(self, kind: Kind, store: ItemStore, numbers: Sequence[int]) -> None:
         self._kind = kind
-        self._store: Store | None = store
+        self._store: ItemStore | None = store
         self._summary = areas.merge([store.notes[number] for number in numbers])
         before, positives, negatives = {}, 0, 0
         for number in numbers:

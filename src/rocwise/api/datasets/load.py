@@ -7,8 +7,8 @@ from rocwise.api.datasets.memory import COUNTS, in_memory
 from rocwise.errors import InputError
 from rocwise.inputs.engines.detect import beyond_memory
 from rocwise.inputs.load import read_rows
+from rocwise.inputs.names import name_key
 from rocwise.inputs.request import DataOptions, DataRequest, Need, Spec, needs_of
-from rocwise.inputs.series import name_key
 
 
 def _count_needs(counts: tuple[Spec, Spec], truth: Spec, options: DataOptions) -> list[Need]:

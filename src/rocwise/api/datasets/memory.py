@@ -5,20 +5,19 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
 from rocwise.api.datasets.dataset import Groups
 from rocwise.api.datasets.memory_source import MemorySource, Ranking
 from rocwise.arrays import Array, Mask
+from rocwise.inputs.checks import CheckedColumn
 from rocwise.inputs.codes import dense_codes
 from rocwise.inputs.labels import one_class_error
 from rocwise.inputs.rows import CheckedRows
 from rocwise.results.contrasts import Paired
 from rocwise.results.marker import Marker
 from rocwise.results.sample import Sample
-from rocwise.scale import Scale
 from rocwise.sorting import select
 from rocwise.source import RankedRows, Stratum
 from rocwise.stats.auc import area, double_losses
@@ -31,18 +30,13 @@ _TELLING_SIZE = 20
 COUNTS = ("positive_counts", "negative_counts")
 
 
-class Score(NamedTuple):
-    values: Array
-    scale: Scale
-
-
 @dataclass(frozen=True, eq=False)
 class MemoryDataset:
     """Whole columns, with masks of the positive and the negative rows that are analysed."""
 
     sample: Sample
     masks: tuple[Mask, Mask]
-    scores: Mapping[str, Score]
+    scores: Mapping[str, CheckedColumn]
     design: Stratum
     rows: CheckedRows | None = None
 
@@ -70,17 +64,19 @@ class MemoryDataset:
         return self.strata[0].n_subjects, self.strata[1].n_subjects
 
     def ranked(self, name: str) -> tuple[Marker, Ranking]:
-        values, scale = self.scores[name]
-        ranking = Ranking(values, scale, self.masks, self.strata)
+        score = self.scores[name]
+        ranking = Ranking(score.values, score.scale, self.masks, self.strata)
         needs_rows = self.design.weight is not None or self.design.cluster is not None
         source = MemorySource(ranking.counts, ranking if needs_rows else None)
-        return Marker(name, source, scale), ranking
+        return Marker(name, source, score.scale), ranking
 
     def marker(self, name: str) -> Marker:
         if not self._is_plain:
             return self.ranked(name)[0]
-        values, scale = self.scores[name]
-        return Marker(name, MemorySource.of_subjects(values, scale, self.masks), scale)
+        score = self.scores[name]
+        return Marker(
+            name, MemorySource.of_subjects(score.values, score.scale, self.masks), score.scale
+        )
 
     def linearized(self, name: str) -> tuple[Marker, RankedRows, Linearized]:
         """Return a score with the influence of each row on its AUC."""
@@ -113,20 +109,14 @@ class MemoryDataset:
         """Return a digest of the order of all rows, where few events make it worth knowing."""
         if min(sizes) < _TELLING_SIZE or events(marker.auc, *sizes) >= FEW_EVENTS:
             return None
-        values, scale = self.scores[marker.name]
-        keys = scale.to_keys(select(values, self.masks[0] | self.masks[1]))
+        score = self.scores[marker.name]
+        keys = score.scale.to_keys(select(score.values, self.masks[0] | self.masks[1]))
         return sha256(dense_codes(keys)[1].tobytes()).digest()
 
     def take(self, chosen: Array, sample: Sample) -> "MemoryDataset":
-        return MemoryDataset(
-            sample,
-            (self.masks[0].take(chosen), self.masks[1].take(chosen)),
-            {
-                name: Score(each.values.take(chosen), each.scale)
-                for name, each in self.scores.items()
-            },
-            self.design.take(chosen),
-        )
+        masks = self.masks[0].take(chosen), self.masks[1].take(chosen)
+        scores = {name: each.take(chosen) for name, each in self.scores.items()}
+        return MemoryDataset(sample, masks, scores, self.design.take(chosen))
 
     def groups(self) -> Groups:
         assert self.rows is not None
@@ -154,12 +144,12 @@ class MemoryDataset:
         return Groups(column, datasets, clusters if shared else None)
 
 
-def _from_rows(rows: CheckedRows, scores: dict[str, Score]) -> MemoryDataset:
+def _from_rows(rows: CheckedRows) -> MemoryDataset:
     truth = rows["truth"]
     masks = truth.values, ~truth.values
     if rows.kept is not None:
         masks = masks[0] & rows.kept, masks[1] & rows.kept
-    return MemoryDataset(sample_of(rows), masks, scores, rows.design, rows)
+    return MemoryDataset(sample_of(rows), masks, rows.several("score"), rows.design, rows)
 
 
 def sample_of(rows: CheckedRows) -> Sample:
@@ -169,7 +159,7 @@ def sample_of(rows: CheckedRows) -> Sample:
     return Sample.of(rows.account, truth.name, truth.labels[1], truth.labels[0])
 
 
-def _from_counts(rows: CheckedRows, scores: dict[str, Score]) -> MemoryDataset:
+def _from_counts(rows: CheckedRows) -> MemoryDataset:
     """Stack a table's rows twice: once for its positives, and once for its negatives."""
     positives, negatives = (rows[option] for option in COUNTS)
     frequency = np.concatenate((positives.values, negatives.values))
@@ -179,18 +169,14 @@ def _from_counts(rows: CheckedRows, scores: dict[str, Score]) -> MemoryDataset:
     return MemoryDataset(
         Sample.of(rows.account, "a table of counts", positives.name, negatives.name),
         (kept & is_positive, kept & ~is_positive),
-        {name: Score(values[twice], scale) for name, (values, scale) in scores.items()},
+        {name: each.take(twice) for name, each in rows.several("score").items()},
         rows.design.take(twice)._replace(frequency=frequency),
         rows,
     )
 
 
-def scores_of(rows: CheckedRows) -> dict[str, Score]:
-    return {name: Score(each.values, each.scale) for name, each in rows.several("score").items()}
-
-
 def in_memory(rows: CheckedRows) -> MemoryDataset:
-    dataset = (_from_rows if rows.several("truth") else _from_counts)(rows, scores_of(rows))
+    dataset = (_from_rows if rows.several("truth") else _from_counts)(rows)
     if not all(mask.any() for mask in dataset.masks):
         sample = dataset.sample
         raise one_class_error(sample.truth, *dataset.sizes, dropped=bool(sample.n_dropped))

@@ -13,7 +13,7 @@ import numpy as np
 from rocwise.api.datasets.lazy_source import LazySource, Offsets
 from rocwise.arrays import Floats
 from rocwise.counts import Mass, ScoreRange, Tally
-from rocwise.inputs.engines.engine import Engine, Scatter, Store
+from rocwise.inputs.engines.engine import Engine, ItemStore, Scatter
 from rocwise.inputs.engines.parts import Part
 from rocwise.inputs.engines.ranges import RANGES_PER_CURVE, Range, RangePlan
 from rocwise.sorting import sort_order
@@ -82,12 +82,16 @@ def _shares(plan: RangePlan, sizes: tuple[int, int], blocks: list[_Held | _Reply
 
 
 def covariance_parts(
-    engine: Engine, parts: Store, ranges: Store, plan: RangePlan, sources: Sequence[LazySource]
+    engine: Engine,
+    parts: ItemStore,
+    ranges: ItemStore,
+    plan: RangePlan,
+    sources: Sequence[LazySource],
 ) -> list[Floats]:
     """Return the positives' and the negatives' share of the covariance of the sources' AUCs."""
     curves = [(source.offsets, source.summary().double_losses) for source in sources]
     m, n = sources[0].totals
-    senders: list[tuple[Store, Scatter]] = [(ranges, partial(_replies, curves)), (parts, _held)]
+    senders: list[tuple[ItemStore, Scatter]] = [(ranges, partial(_replies, curves)), (parts, _held)]
     combine = partial(_shares, plan, (int(m), int(n)))
     shares = engine.exchange(senders, combine, list, tasks=len(parts.notes))
     return list(np.sum(list(shares.notes.values()), axis=0))

@@ -62,7 +62,7 @@ Combine: TypeAlias = Callable[[list[Any]], Any]
 Describe: TypeAlias = Callable[[Any], Any]
 
 
-class Store(Protocol):
+class ItemStore(Protocol):
     """Numbered items that never change. Their space is freed with the last reference."""
 
     @property
@@ -76,7 +76,7 @@ class Store(Protocol):
 class Engine(Protocol):
     """A place where work runs. The functions that it is given must pickle."""
 
-    def read(self, digest: Digest) -> Store:
+    def read(self, digest: Digest) -> ItemStore:
         """Go through the rows once, and store what `digest` makes of them."""
 
     def exchange(
@@ -86,7 +86,7 @@ class Engine(Protocol):
         describe: Describe,
         *,
         tasks: int,
-    ) -> Store:
+    ) -> ItemStore:
         """Scatter the items of this engine's stores, and store what their blocks combine into.
 
         `tasks` is how many pieces the combining is worth cutting into.

@@ -8,14 +8,10 @@ import polars as pl
 
 from rocwise.errors import InputError
 from rocwise.forks import require_polars
-from rocwise.inputs.column import Column, Columns, Role
+from rocwise.inputs.column import Column, Columns, ReadAs
+from rocwise.inputs.files.typed import arrow_series, from_polars, refuse_long_decimals
+from rocwise.inputs.names import find_column
 from rocwise.inputs.request import DataRequest
-from rocwise.inputs.series import (
-    arrow_series,
-    find_column,
-    from_polars,
-    refuse_long_decimals,
-)
 
 # DuckDB's Arrow form of these wraps around, or is opaque, so they travel as text.
 _LONG_INTEGERS = ("hugeint", "uhugeint", "bignum", "varint")
@@ -25,7 +21,7 @@ class Selection(NamedTuple):
     """The positions of the columns that a request wants, and each need's place among them."""
 
     positions: Sequence[int]
-    uses: Sequence[tuple[int, str, Role]]
+    uses: Sequence[tuple[int, str, ReadAs]]
 
     @classmethod
     def of(cls, request: DataRequest, names: Sequence[str]) -> Self:
@@ -57,7 +53,7 @@ def _row(start: int, position: int) -> str:
     return f"row {start + position}"
 
 
-def _column(series: pl.Series, role: Role) -> Column:
+def _column(series: pl.Series, role: ReadAs) -> Column:
     """Convert a chunk, refusing what only the whole column could settle."""
     if role != "label" and series.dtype in (pl.String, pl.Categorical):
         order = (

@@ -20,8 +20,8 @@ from rocwise.inputs.files.columnar import scan
 from rocwise.inputs.files.content import identify
 from rocwise.inputs.files.missing import MissingCodes
 from rocwise.inputs.files.reading import Carried, iter_columns, no_rows
+from rocwise.inputs.names import find_column, name_key
 from rocwise.inputs.request import DataRequest
-from rocwise.inputs.series import find_column, name_key
 from rocwise.render.progress import track
 
 _ENDINGS = {"Parquet": (".parquet", ".pq"), "CSV": (".csv", ".tsv", ".csv.gz", ".tsv.gz")}

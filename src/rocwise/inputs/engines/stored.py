@@ -9,7 +9,7 @@ from rocwise.inputs.column import Columns
 from rocwise.inputs.engines import engine as settings
 from rocwise.inputs.engines.condensed import condensed_rows
 from rocwise.inputs.engines.detect import Kind, needs_memory
-from rocwise.inputs.engines.engine import Engine, Sizes, Store
+from rocwise.inputs.engines.engine import Engine, ItemStore, Sizes
 from rocwise.inputs.engines.frames import duckdb_chunks, polars_chunks
 from rocwise.inputs.engines.local import LocalEngine
 from rocwise.inputs.engines.parts import RowKind, digest
@@ -24,7 +24,7 @@ class StoredRows(NamedTuple):
     kind: Kind
     engine: Engine
     sizes: Sizes
-    parts: Store
+    parts: ItemStore
     condensed: CheckedRows
     positions: Mapping[RowKind, int]
 

@@ -13,7 +13,7 @@ from typing import Any
 import polars as pl
 
 from rocwise.inputs.files.content import Content, Format
-from rocwise.inputs.files.table import Batch, Table, typed_batch
+from rocwise.inputs.files.table import Batch, RawTable, typed_batch
 
 _BATCH_ROWS = 2**21
 _BATCH_CELLS = 20_000_000
@@ -40,7 +40,7 @@ def scan(source: Path | bytes, kind: Format) -> pl.LazyFrame:
     return scanner(readable, glob=False, hive_partitioning=False)
 
 
-def open_columnar(content: Content, kind: Format) -> Table:
+def open_columnar(content: Content, kind: Format) -> RawTable:
     """Read the schema; the rows follow as batches are asked for."""
     source = content.unpacked()
     with _refusing_damage(content, kind):
@@ -65,7 +65,7 @@ def open_columnar(content: Content, kind: Format) -> Table:
                 ]
                 yield typed_batch(columns, positions, start)
 
-    return Table(names, batches, likely_decimal=".")
+    return RawTable(names, batches, likely_decimal=".")
 
 
 def _arrow_chunks(source: Path | bytes, kind: Format, at: int, name: str) -> Iterator[Any]:

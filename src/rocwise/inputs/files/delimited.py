@@ -24,19 +24,19 @@ from rocwise.inputs.files.layout import (
     split_lines,
 )
 from rocwise.inputs.files.lines import LONGEST_LINE, line_blocks
-from rocwise.inputs.files.table import Batch, Cells, Rows, Table, text_batch
-from rocwise.inputs.series import MISSING_WORDS
+from rocwise.inputs.files.table import Batch, RawCells, RawTable, Rows, text_batch
+from rocwise.inputs.names import MISSING_WORDS
 
 _QUOTE, _LINE_FEED = b'"\n'
 
 
-def open_delimited(content: Content, wanted: Sequence[str], header: int | None) -> Table:
+def open_delimited(content: Content, wanted: Sequence[str], header: int | None) -> RawTable:
     """Find the layout from the first block; the rest is read as batches are asked for."""
     with closing(line_blocks(content)) as blocks:
         layout = find_layout(content, next(blocks, b""), wanted, header)
     content.assumed.extend(layout.assumed)
     notes: list[str] = []
-    return Table(
+    return RawTable(
         layout.names,
         lambda positions: _Splitter(layout, positions, notes).batches(content),
         notes,
@@ -137,10 +137,12 @@ class _Splitter:
         cells = dict(zip(self.positions, frame, strict=True))
         unfilled = self._unfilled(frame)
         if not (blank := [at for at in unfilled if is_blank(whole_row(at))]):
-            return Batch({at: Cells(series, rows) for at, series in cells.items()}, rows, whole_row)
+            return Batch(
+                {at: RawCells(series, rows) for at, series in cells.items()}, rows, whole_row
+            )
         kept = np.delete(np.arange(len(rows)), blank)
         numbers = kept + rows.start if isinstance(rows, range) else rows[kept]
-        chosen = {at: Cells(series.gather(kept), numbers) for at, series in cells.items()}
+        chosen = {at: RawCells(series.gather(kept), numbers) for at, series in cells.items()}
         return Batch(chosen, numbers, lambda position: whole_row(kept[position]))
 
     @staticmethod

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from rocwise.errors import InputError
-from rocwise.inputs.series import MISSING_WORDS, name_key
+from rocwise.inputs.names import MISSING_WORDS, name_key
 
 # The header must be among this many rows that are not blank, unless the user names it.
 LEADING_ROWS = 50

@@ -13,7 +13,7 @@ from rocwise.errors import InputError
 from rocwise.inputs.files.content import Content
 from rocwise.inputs.files.layout import split_lines
 from rocwise.inputs.files.lines import line_blocks
-from rocwise.inputs.files.table import Batch, Cells, Table
+from rocwise.inputs.files.table import Batch, RawCells, RawTable
 
 
 class _Number(str):
@@ -40,12 +40,12 @@ def _objects(block: bytes, first_row: int) -> Iterator[tuple[int, dict[str, Any]
         yield row, entry
 
 
-def _cells(values: Sequence[object], rows: Array) -> Cells:
+def _cells(values: Sequence[object], rows: Array) -> RawCells:
     texts = [x if x is None or isinstance(x, str) else json.dumps(x) for x in values]
     # JSON can spell half of a character, which no text may hold.
     texts = [x and x.encode(errors="backslashreplace").decode() for x in texts]
     stored = np.array([float(x) if isinstance(x, _Number) else np.nan for x in values])
-    return Cells(pl.Series(texts, dtype=pl.String), rows, stored)
+    return RawCells(pl.Series(texts, dtype=pl.String), rows, stored)
 
 
 def _by_line(block: bytes, first_row: int, names: Mapping[int, str]) -> Batch:
@@ -64,11 +64,11 @@ def _at_once(block: bytes, first_row: int, names: Mapping[int, str]) -> Batch | 
         frame = pl.read_ndjson(block, schema=dict.fromkeys(names.values(), pl.String))
     except pl.exceptions.PolarsError:
         return None
-    cells = {at: Cells(frame[name].alias(""), rows) for at, name in names.items()}
+    cells = {at: RawCells(frame[name].alias(""), rows) for at, name in names.items()}
     return Batch(cells, rows) if frame.height == len(rows) else None
 
 
-def open_json_lines(content: Content, wanted: Sequence[str], decimal: str | None) -> Table:
+def open_json_lines(content: Content, wanted: Sequence[str], decimal: str | None) -> RawTable:
     """Take the column names from the first block. A line without a key has a blank there."""
     keys: dict[str, Any] = {}
     with closing(line_blocks(content)) as blocks:
@@ -88,4 +88,4 @@ def open_json_lines(content: Content, wanted: Sequence[str], decimal: str | None
             yield batch or _by_line(block, first_row, chosen)
             first_row += block.count(b"\n")
 
-    return Table(names, batches, assumed=content.assumed, likely_decimal=".")
+    return RawTable(names, batches, assumed=content.assumed, likely_decimal=".")

@@ -10,13 +10,13 @@ import polars as pl
 
 from rocwise.errors import InputError
 from rocwise.inputs.files.content import Content, Format
-from rocwise.inputs.files.table import Batch, Table, typed_batch
+from rocwise.inputs.files.table import Batch, RawTable, typed_batch
 
 _PROGRAMS = {"sav": "SPSS", "dta": "Stata", "sas7bdat": "SAS", "xpt": "SAS"}
 _NOT_TEXT = re.compile("encoding|character set")
 
 
-def open_labelled(content: Content, kind: Format) -> Table:
+def open_labelled(content: Content, kind: Format) -> RawTable:
     """Read the names and labels; the chosen columns follow as one batch."""
     program = _PROGRAMS[kind]
     try:
@@ -70,7 +70,7 @@ def open_labelled(content: Content, kind: Format) -> Table:
         yield typed_batch(columns, positions)
 
     value_labels = {at: labels[name] for at, name in enumerate(names) if name in labels}
-    return Table(names, batches, assumed=content.assumed, value_labels=value_labels)
+    return RawTable(names, batches, assumed=content.assumed, value_labels=value_labels)
 
 
 def _catalog(content: Content) -> Content | None:

@@ -8,7 +8,7 @@ import numpy as np
 from rocwise.arrays import Floats
 from rocwise.errors import InputError, counted, listing
 from rocwise.inputs.files.notation import Parsed
-from rocwise.inputs.files.table import Cell, Cells, number_text
+from rocwise.inputs.files.table import RawCell, RawCells, number_text
 
 
 class _Bound(NamedTuple):
@@ -16,7 +16,7 @@ class _Bound(NamedTuple):
 
     value: float
     inclusive: bool
-    cell: Cell
+    cell: RawCell
 
 
 class Side:
@@ -32,7 +32,7 @@ class Side:
         self.count = 0
         self.settled: _Bound | None = None
 
-    def add(self, parsed: Parsed, measured: Floats, cells: Cells) -> None:
+    def add(self, parsed: Parsed, measured: Floats, cells: RawCells) -> None:
         """Take note of a batch. `measured` is its values, with NaN in place of the limits."""
         extreme = (np.fmin if self.sign > 0 else np.fmax).reduce(measured, initial=np.nan)
         value = self.sign * float(extreme)

@@ -7,7 +7,7 @@ import polars as pl
 
 from rocwise.arrays import Array, Floats
 from rocwise.inputs.files.missing import MissingCodes
-from rocwise.inputs.series import MISSING_WORDS
+from rocwise.inputs.names import MISSING_WORDS
 
 _PARTS = r"^(?<limit><=|>=|[<>≤≥])?\s*(?<number>.*?)\s*(?<percent>%)?$"
 _THOUSANDS = r"[\s'’]"

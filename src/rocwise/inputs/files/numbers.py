@@ -12,8 +12,8 @@ from rocwise.inputs.column import Column, FileOptions
 from rocwise.inputs.files.limits import Side
 from rocwise.inputs.files.missing import MissingCodes
 from rocwise.inputs.files.notation import Parsed, parse
-from rocwise.inputs.files.table import Cell, Cells, number_text
-from rocwise.inputs.series import name_key
+from rocwise.inputs.files.table import RawCell, RawCells, number_text
+from rocwise.inputs.names import name_key
 
 DATE = r"(?i)^\s*(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}:\d\d|\d{1,2}-(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))"  # noqa: E501
 TOTAL = r"(?i)^\W*((grand|sub|column|col\.?)[ -]?)?(totals?|totale|totaal|sum|summe|gesamt)\b"
@@ -33,9 +33,9 @@ class _Reading:
         self.parts: list[Parsed] = []
         self.sides = (Side(name, upper=False), Side(name, upper=True))
         # The first cell of each sort.
-        self.first: dict[str, Cell] = {}
+        self.first: dict[str, RawCell] = {}
 
-    def add(self, parsed: Parsed, cells: Cells) -> None:
+    def add(self, parsed: Parsed, cells: RawCells) -> None:
         self.parts.append(parsed)
         values = measured = parsed.values
         if len(parsed.limits):
@@ -118,8 +118,8 @@ class NumberReader:
         marks = options.decimal or ".,"
         self.readings = {mark: _Reading(name) for mark in marks}
         # The cell that ruled out each mark, and one that the two marks read differently.
-        self.misfits: dict[str, Cell] = {}
-        self.doubt: tuple[Cell, float, float] | None = None
+        self.misfits: dict[str, RawCell] = {}
+        self.doubt: tuple[RawCell, float, float] | None = None
         self.first_row: int | None = None
 
     def next_file(self, likely_decimal: str | None) -> None:
@@ -127,7 +127,7 @@ class NumberReader:
         self.likely_decimal, self.doubt = likely_decimal, None
         self.readings |= {mark: _Reading(self.name) for mark in self.misfits}
 
-    def add(self, cells: Cells) -> None:
+    def add(self, cells: RawCells) -> None:
         """Read the next batch."""
         if self.first_row is None and len(cells.rows):
             self.first_row = int(cells.rows[0])
@@ -150,7 +150,7 @@ class NumberReader:
                 at = differ[with_comma.arg_max() or 0]
                 self.doubt = (cells[at], float(point[at]), float(comma[at]))
 
-    def _parse(self, cells: Cells, mark: str, with_point: Parsed | None) -> Parsed:
+    def _parse(self, cells: RawCells, mark: str, with_point: Parsed | None) -> Parsed:
         texts, stored = cells.series, cells.stored
         if with_point is not None and stored is None:
             for at, text in enumerate(texts.head(_PROBE).to_list()):
@@ -197,10 +197,10 @@ class NumberReader:
             notes.append(f"Percentages in column {self.name!r} are read as fractions: 5% is 0.05.")
         return notes
 
-    def _fits(self, cell: Cell, mark: str) -> bool:
+    def _fits(self, cell: RawCell, mark: str) -> bool:
         return not len(parse(pl.Series([cell.text]), mark, self.codes).misfits)
 
-    def _refusal(self, cells: Cells) -> InputError:
+    def _refusal(self, cells: RawCells) -> InputError:
         for mark, cell in sorted(self.misfits.items(), key=lambda item: item[1].row):
             if not self._fits(cell, _OTHER_MARK[mark]):
                 return self._word_refusal(cell, cells)
@@ -219,7 +219,7 @@ class NumberReader:
             f"{self.misfits['.']}. Write all its numbers with the same mark."
         )
 
-    def _word_refusal(self, cell: Cell, cells: Cells) -> InputError:
+    def _word_refusal(self, cell: RawCell, cells: RawCells) -> InputError:
         start = f"Column {self.name!r} has {cell}"
         if re.match(DATE, cell.text):
             return InputError(
@@ -257,7 +257,7 @@ class NumberReader:
         )
 
 
-def mostly_numbers(cells: Cells, codes: MissingCodes) -> bool:
+def mostly_numbers(cells: RawCells, codes: MissingCodes) -> bool:
     """Return whether at least half of the filled cells are numbers, under either decimal mark."""
     plain = cells.series.cast(pl.Float64, strict=False).is_not_nan().sum()
     if not codes.numbers and 2 * plain >= cells.series.count():

@@ -11,21 +11,22 @@ import polars as pl
 
 from rocwise.arrays import Array
 from rocwise.errors import InputError, check_choice, listing
-from rocwise.inputs.column import Columns, FileOptions, Role, Upload, explaining
+from rocwise.inputs.column import Columns, FileOptions, ReadAs, Upload, explaining
 from rocwise.inputs.files.columnar import open_columnar
 from rocwise.inputs.files.content import identify
 from rocwise.inputs.files.delimited import open_delimited
 from rocwise.inputs.files.header import header_row
 from rocwise.inputs.files.missing import likely_codes
 from rocwise.inputs.files.numbers import NumberReader
-from rocwise.inputs.files.roles import Reader, TypedReader, reader_for
+from rocwise.inputs.files.readers import Reader, reader_for
 from rocwise.inputs.files.stacked import stacked
-from rocwise.inputs.files.table import Batch, Cells, Rows, Table
+from rocwise.inputs.files.table import Batch, RawCells, RawTable, Rows
 from rocwise.inputs.files.totals import TotalsCheck, without_footer
-from rocwise.inputs.series import find_column, refuse_long_decimals
+from rocwise.inputs.files.typed import TypedReader, refuse_long_decimals
+from rocwise.inputs.names import find_column
 
 # The readers of numbers written as text, by the name and role of their column.
-Carried: TypeAlias = dict[tuple[str, Role], NumberReader]
+Carried: TypeAlias = dict[tuple[str, ReadAs], NumberReader]
 
 _APPLIES_TO = {
     "sheet": (("workbook",), "a workbook"),
@@ -37,7 +38,7 @@ _APPLIES_TO = {
 }
 
 
-def open_table(file: Path | Upload, wanted: Sequence[str], options: FileOptions) -> Table:
+def open_table(file: Path | Upload, wanted: Sequence[str], options: FileOptions) -> RawTable:
     """Open a file. The `wanted` names, if any, pick its sheet, separator and header row."""
     if options.decimal is not None:
         check_choice("decimal", options.decimal, (".", ","))
@@ -67,7 +68,7 @@ def open_table(file: Path | Upload, wanted: Sequence[str], options: FileOptions)
 
 
 def read_columns(
-    file: Path | Upload, wanted: Sequence[tuple[str, Role]], options: FileOptions
+    file: Path | Upload, wanted: Sequence[tuple[str, ReadAs]], options: FileOptions
 ) -> Columns:
     """Return the wanted columns of a file, in the order asked."""
     (columns,) = _read(file, wanted, options, {}, in_parts=False)
@@ -76,7 +77,7 @@ def read_columns(
 
 def iter_columns(
     file: Path | Upload,
-    wanted: Sequence[tuple[str, Role]],
+    wanted: Sequence[tuple[str, ReadAs]],
     options: FileOptions,
     carried: Carried | None = None,
 ) -> Iterator[Columns]:
@@ -99,7 +100,9 @@ def no_rows(file: Path | Upload) -> InputError:
     return InputError(f"{name} has a header but no rows. Save or export it again.", "data")
 
 
-def column_reader(table: Table, at: int, cells: Cells, role: Role, options: FileOptions) -> Reader:
+def column_reader(
+    table: RawTable, at: int, cells: RawCells, role: ReadAs, options: FileOptions
+) -> Reader:
     """Return the reader for the column at a position, whose first cells are given."""
     name, value_labels = table.names[at], table.value_labels.get(at, {})
     if at in table.uncalculated:
@@ -118,7 +121,7 @@ def column_reader(table: Table, at: int, cells: Cells, role: Role, options: File
     return TypedReader(name, role, options, value_labels)
 
 
-def _position(table: Table, name: str) -> int:
+def _position(table: RawTable, name: str) -> int:
     try:
         return table.names.index(find_column(name, table.names))
     except InputError as error:
@@ -132,7 +135,7 @@ def _position(table: Table, name: str) -> int:
 
 def _read(
     file: Path | Upload,
-    wanted: Sequence[tuple[str, Role]],
+    wanted: Sequence[tuple[str, ReadAs]],
     options: FileOptions,
     carried: Carried,
     *,
@@ -155,15 +158,15 @@ def _read(
 
 
 def _parts(
-    table: Table,
-    wanted: Sequence[tuple[str, Role]],
+    table: RawTable,
+    wanted: Sequence[tuple[str, ReadAs]],
     options: FileOptions,
     carried: Carried,
     *,
     in_parts: bool,
 ) -> Iterator[Columns]:
     asked = [(_position(table, name), role) for name, role in wanted]
-    readers: dict[tuple[int, Role], Reader] = {}
+    readers: dict[tuple[int, ReadAs], Reader] = {}
     totals = TotalsCheck([role for _, role in asked])
     rows: list[Rows] = []
 
@@ -209,7 +212,7 @@ def _parts(
     yield part
 
 
-def _carry(carried: Carried, column: tuple[str, Role], reader: Reader) -> Reader:
+def _carry(carried: Carried, column: tuple[str, ReadAs], reader: Reader) -> Reader:
     """Return the reader that has read this column as text in earlier files, or the new one."""
     if not isinstance(reader, NumberReader):
         return reader

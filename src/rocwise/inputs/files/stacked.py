@@ -7,14 +7,14 @@ import numpy as np
 import polars as pl
 
 from rocwise.errors import InputError
-from rocwise.inputs.column import STACKED, Role
-from rocwise.inputs.files.table import Batch, Cells, Table
+from rocwise.inputs.column import STACKED, ReadAs
+from rocwise.inputs.files.table import Batch, RawCells, RawTable
 from rocwise.inputs.files.totals import without_footer
 
 
 def stacked(
-    table: Table, classes: Sequence[tuple[str, int]], wanted: Sequence[tuple[str, Role]]
-) -> Table:
+    table: RawTable, classes: Sequence[tuple[str, int]], wanted: Sequence[tuple[str, ReadAs]]
+) -> RawTable:
     """Stack the columns, each given by name and position. Blank cells only pad the shorter."""
     if len(wanted) > len(STACKED):
         raise InputError(
@@ -35,8 +35,8 @@ def stacked(
                 kept = (texts.str.strip_chars() != "").fill_null(False).arg_true().to_numpy()
                 rows = np.asarray(batch.rows)[kept]
                 stored = None if cells.stored is None else cells.stored[kept]
-                labels = Cells(pl.repeat(name, len(kept), eager=True), rows)
-                yield Batch({0: labels, 1: Cells(texts.gather(kept), rows, stored)}, rows)
+                labels = RawCells(pl.repeat(name, len(kept), eager=True), rows)
+                yield Batch({0: labels, 1: RawCells(texts.gather(kept), rows, stored)}, rows)
 
     unsaved = [table.uncalculated[at] for at in positions if at in table.uncalculated]
     uncalculated = {1: unsaved[0]} if unsaved else {}

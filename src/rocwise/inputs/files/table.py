@@ -20,7 +20,7 @@ def visible(text: str) -> str:
     return " ".join(text.split())
 
 
-class Cell(NamedTuple):
+class RawCell(NamedTuple):
     """One cell, kept to be named in a message."""
 
     row: int
@@ -33,7 +33,7 @@ class Cell(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Cells:
+class RawCells:
     """Part of one column, as text or typed.
 
     A workbook mixes the two, so its cells come as text and `stored` repeats those that it holds
@@ -44,21 +44,21 @@ class Cells:
     rows: Rows
     stored: Floats | None = None
 
-    def __getitem__(self, position: int) -> Cell:
-        return Cell(int(self.rows[position]), self.series[int(position)] or "")
+    def __getitem__(self, position: int) -> RawCell:
+        return RawCell(int(self.rows[position]), self.series[int(position)] or "")
 
 
 @dataclass(frozen=True, slots=True)
 class Batch:
     """Some rows of the chosen columns, by column position. `whole_row` gives all of one row."""
 
-    cells: Mapping[int, Cells]
+    cells: Mapping[int, RawCells]
     rows: Rows
     whole_row: Callable[[int], Sequence[str]] = lambda position: ()
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
+class RawTable:
     """An opened file. `batches` takes column positions in rising order, and may add to `notes`.
 
     `likely_decimal` settles text such as 1.234 where the format leaves no doubt. `value_labels`
@@ -82,7 +82,7 @@ class Table:
 def text_batch(records: Sequence[Sequence[str]], rows: Rows, positions: Sequence[int]) -> Batch:
     """Return the chosen columns of rows of text. Cells that a short row lacks are blank."""
     cells = {
-        at: Cells(
+        at: RawCells(
             pl.Series([r[at] if at < len(r) else None for r in records], dtype=pl.String), rows
         )
         for at in positions
@@ -99,5 +99,5 @@ def typed_batch(columns: Sequence[pl.Series], positions: Sequence[int], skipped:
     """Return columns of a file that has no header row, so that its rows count from 1."""
     rows = range(skipped + 1, skipped + 1 + len(columns[0]))
     # Polars would take a name such as ^a$ for a pattern.
-    cells = (Cells(series.alias(""), rows) for series in columns)
+    cells = (RawCells(series.alias(""), rows) for series in columns)
     return Batch(dict(zip(positions, cells, strict=True)), rows)

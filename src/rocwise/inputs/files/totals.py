@@ -8,9 +8,9 @@ import numpy as np
 
 from rocwise.arrays import Mask
 from rocwise.errors import InputError, listing
-from rocwise.inputs.column import Column, Role
+from rocwise.inputs.column import Column, ReadAs
 from rocwise.inputs.files.numbers import TOTAL
-from rocwise.inputs.files.table import Batch, Cells
+from rocwise.inputs.files.table import Batch, RawCells
 
 _SUMMARY = re.compile(
     r"(?i)\W*((grand )?totals?|sum|mean|average|median|min|max|n|count"
@@ -54,7 +54,7 @@ def without_footer(
             f"row{'s' * (size - end > 1)} {listing(last.rows[end:], _LONGEST_FOOTER)}."
         )
         cells = {
-            at: Cells(x.series[:end], x.rows[:end], None if x.stored is None else x.stored[:end])
+            at: RawCells(x.series[:end], x.rows[:end], None if x.stored is None else x.stored[:end])
             for at, x in last.cells.items()
         }
         last = Batch(cells, last.rows[:end], last.whole_row)
@@ -89,7 +89,7 @@ class TotalsCheck:
     above, and a score that is such a sum too. Any one alone is also found in real data.
     """
 
-    def __init__(self, roles: Sequence[Role]) -> None:
+    def __init__(self, roles: Sequence[ReadAs]) -> None:
         self.is_count = [role == "count" for role in roles]
         self.sums = np.zeros(sum(self.is_count))
         self.score_sum = 0.0

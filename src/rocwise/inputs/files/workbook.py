@@ -29,8 +29,8 @@ from rocwise.inputs.files.header import (
     named_header,
     names_found,
 )
-from rocwise.inputs.files.table import Batch, Cells, Table, number_text
-from rocwise.inputs.series import name_key
+from rocwise.inputs.files.table import Batch, RawCells, RawTable, number_text
+from rocwise.inputs.names import name_key
 
 _BATCH_CELLS = 1_000_000
 
@@ -146,7 +146,7 @@ class _Sheet:
         while entries := list(islice(body, max(1, _BATCH_CELLS // len(self.names)))):
             yield _batch([row for _, row in entries], [n for n, _ in entries], positions)
 
-    def table(self, sheets: Sequence[str]) -> Table:
+    def table(self, sheets: Sequence[str]) -> RawTable:
         if self.doubt:
             raise self.doubt
         merged = {at: top + 1 for top, _, at in sorted(self.merges)[::-1] if top > self.header_row}
@@ -155,7 +155,7 @@ class _Sheet:
             for column, row in self.uncalculated.items()
             if row > self.header_row
         }
-        return Table(
+        return RawTable(
             self.names,
             self.batches,
             assumed=self.assumed,
@@ -173,13 +173,13 @@ def _batch(rows: Sequence[list[object]], numbers: Sequence[int], positions: Sequ
         column = [row[at] for row in rows]
         texts = pl.Series(list(map(_text, column)), dtype=pl.String)
         stored = np.array([cell if isinstance(cell, float) else np.nan for cell in column])
-        cells[at] = Cells(texts, row_numbers, stored)
+        cells[at] = RawCells(texts, row_numbers, stored)
     return Batch(cells, row_numbers, lambda position: list(map(_text, rows[position])))
 
 
 def open_workbook(
     content: Content, wanted: Sequence[str], sheet: str | None, header: int | None
-) -> Table:
+) -> RawTable:
     """Open the named sheet, or else the one that holds the wanted columns."""
     source = content.unpacked()
     with Content(content.name, source).open() as stream:

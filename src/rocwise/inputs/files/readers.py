@@ -1,27 +1,23 @@
-"""One reader for each role that a column can be wanted in."""
+"""One reader for each way in which a column of text can be read."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
 import polars as pl
 
 from rocwise.arrays import Array
-from rocwise.errors import InputError, listing
 from rocwise.inputs.bands import are_bands
-from rocwise.inputs.column import Column, FileOptions, Role
+from rocwise.inputs.column import Column, FileOptions, ReadAs
 from rocwise.inputs.files.missing import MissingCodes
 from rocwise.inputs.files.numbers import NumberReader, mostly_dates, mostly_numbers
-from rocwise.inputs.files.table import Cells, number_text
-from rocwise.inputs.series import from_polars
+from rocwise.inputs.files.table import RawCells
 
 
 class Reader(Protocol):
     """Turns batches of cells into a column."""
 
-    def add(self, cells: Cells) -> None:
+    def add(self, cells: RawCells) -> None:
         """Read the next batch."""
 
     def take(self) -> Column:
@@ -31,7 +27,7 @@ class Reader(Protocol):
         """Return what the user should know of all the batches so far."""
 
 
-def reader_for(name: str, role: Role, options: FileOptions, likely_decimal: str | None) -> Reader:
+def reader_for(name: str, role: ReadAs, options: FileOptions, likely_decimal: str | None) -> Reader:
     """Return the reader of a column of text."""
     if role == "label":
         return LabelReader(name, options)
@@ -49,7 +45,7 @@ class LabelReader:
         # For each batch: its texts, and each row's place among them, or None if they are the rows.
         self.parts: list[tuple[pl.Series, Array | None]] = []
 
-    def add(self, cells: Cells) -> None:
+    def add(self, cells: RawCells) -> None:
         texts = cells.series.fill_null("") if cells.series.has_nulls() else cells.series
         # The first rows nearly always show every label, and a search of all costs far more.
         distinct = texts.head(1000).unique(maintain_order=True)
@@ -98,7 +94,8 @@ class LabelReader:
         numbers = texts.cast(pl.Int64, strict=False)
         if (numbers.cast(pl.String).fill_null("") != texts).any():
             return None
-        return self.codes.mark(from_polars(numbers.alias(self.name), "label"))
+        missing = numbers.is_null().to_numpy() if numbers.has_nulls() else None
+        return self.codes.mark(Column(self.name, numbers.fill_null(0).to_numpy(), missing))
 
     def _without_decimal_commas(self, labels: list[str]) -> list[str]:
         """Write 1,0 as 1.0, so that it is recognised as 1."""
@@ -119,9 +116,9 @@ class PredictorReader:
         self.numbers = numbers
         self.labels = labels
         self.chosen: Reader | None = None
-        self.waiting: list[Cells] = []
+        self.waiting: list[RawCells] = []
 
-    def add(self, cells: Cells) -> None:
+    def add(self, cells: RawCells) -> None:
         self.waiting.append(cells)
 
     def take(self) -> Column:
@@ -132,14 +129,14 @@ class PredictorReader:
             self.chosen.add(cells)
         return self.chosen.take()
 
-    def _choose(self, batches: list[Cells]) -> Reader:
+    def _choose(self, batches: list[RawCells]) -> Reader:
         texts = pl.concat([pl.Series(dtype=pl.String), *(cells.series for cells in batches)])
         texts = texts.drop_nulls()
         # Numbers show themselves in a sample; only text needs a look at every cell.
         for sample in (texts.gather_every(len(texts) // 1000 + 1), texts):
             if len(sample) < len(texts) and sample.cast(pl.Float64, strict=False).has_nulls():
                 continue
-            if mostly_numbers(Cells(sample, range(len(sample))), self.numbers.codes):
+            if mostly_numbers(RawCells(sample, range(len(sample))), self.numbers.codes):
                 return self.labels if self._are_bands(sample) else self.numbers
         return self.numbers if mostly_dates(texts) else self.labels
 
@@ -149,67 +146,3 @@ class PredictorReader:
 
     def notes(self) -> list[str]:
         return self.chosen.notes() if self.chosen else []
-
-
-class TypedReader:
-    """A column that the file stores with a type, and perhaps with labels for its values."""
-
-    def __init__(
-        self, name: str, role: Role, options: FileOptions, value_labels: Mapping[float | str, str]
-    ) -> None:
-        self.name = name
-        self.role: Role = role
-        # A missing code may be named by its label.
-        named = MissingCodes(options.missing_code)
-        by_label = [code for code, label in value_labels.items() if label in named]
-        self.options = replace(options, missing_code=(*options.missing_code, *by_label))
-        self.codes = MissingCodes(self.options.missing_code)
-        self.value_labels = value_labels
-        self.parts: list[Cells] = []
-        self.odd_values: list[str] = []
-
-    def add(self, cells: Cells) -> None:
-        self.parts.append(cells)
-
-    def take(self) -> Column:
-        series, first_row = pl.concat(x.series for x in self.parts), int(self.parts[0].rows[0])
-        self.parts = []
-        if self.value_labels:
-            present = series.drop_nulls().unique().sort()
-            codes = list(present.drop_nans() if series.dtype.is_float() else present)
-            codes = [x for x in codes if _code_text(x).strip() and _code_text(x) not in self.codes]
-            labelled = [code for code in codes if code in self.value_labels]
-            # A measurement with a label for an odd value or two is still a measurement.
-            if self.role == "label" or (self.role == "predictor" and labelled == codes):
-                return self._labelled(series, codes)
-            if labelled != codes:
-                self.odd_values = [f"{_code_text(x)} ({self.value_labels[x]!r})" for x in labelled]
-        column = from_polars(series.alias(self.name), self.role, self.options, first_row)
-        return self.codes.mark(column)
-
-    def _labelled(self, series: pl.Series, codes: list[float | str]) -> Column:
-        labels = [self.value_labels.get(code, "").strip() or _code_text(code) for code in codes]
-        aliases = {label: _code_text(code) for label, code in zip(labels, codes, strict=True)}
-        if len(aliases) < len(labels):
-            twice = next(label for label in labels if labels.count(label) > 1)
-            raise InputError(
-                f"Column {self.name!r} has the label {twice!r} for more than one code. "
-                "Give each code its own label, or recode them into one."
-            )
-        places = series.replace_strict(
-            codes, range(len(codes)), default=None, return_dtype=pl.UInt32
-        )
-        values, missing = places.fill_null(0).to_numpy(), places.is_null().to_numpy()
-        return self.codes.mark(Column(self.name, values, missing, labels, aliases=aliases))
-
-    def notes(self) -> list[str]:
-        if not self.odd_values:
-            return []
-        return [
-            f"Column {self.name!r} has {listing(self.odd_values)}, read as measured. If such a "
-            "value means missing, set missing_code to it."
-        ]
-
-
-def _code_text(code: float | str) -> str:
-    return code if isinstance(code, str) else number_text(code)
