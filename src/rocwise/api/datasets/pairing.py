@@ -28,7 +28,7 @@ class _Reply(NamedTuple):
     influences: tuple[Floats, Floats]
 
 
-class _Held(NamedTuple):
+class _OwnPart(NamedTuple):
     number: int
     part: Part
 
@@ -53,13 +53,15 @@ def _replies(
         yield part, _Reply(number, (positives, -_influences(placed.swapped(), own.negatives, wins)))
 
 
-def _held(number: int, part: Part) -> list[tuple[int, _Held]]:
-    return [(number, _Held(number, part))]
+def _held(number: int, part: Part) -> list[tuple[int, _OwnPart]]:
+    return [(number, _OwnPart(number, part))]
 
 
-def _shares(plan: RangePlan, sizes: tuple[int, int], blocks: list[_Held | _Reply]) -> list[Floats]:
+def _shares(
+    plan: RangePlan, sizes: tuple[int, int], blocks: list[_OwnPart | _Reply]
+) -> list[Floats]:
     """Return one part's share of the covariance, from the positives and from the negatives."""
-    ((number, part),) = (each for each in blocks if isinstance(each, _Held))
+    ((number, part),) = (each for each in blocks if isinstance(each, _OwnPart))
     replies: list[list[_Reply]] = [[] for _ in part.scores]
     for reply in sorted(each for each in blocks if isinstance(each, _Reply)):
         replies[reply.range_number // RANGES_PER_CURVE].append(reply)
