@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
+from scipy.stats import norm
 from sklearn.base import BaseEstimator
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
@@ -41,8 +42,10 @@ def test_the_test_tables_auc_and_comparison_match_proc(reference):
     model, pair = fit.models["all"], fit.comparison.pairs[0]
     assert model.auc.value == near(case, "auc")
     assert model.auc.se**2 == near(case, "variance")
-    assert pair.statistic == near(case, "z_vs_glu")
-    assert pair.p_value == near(case, "p_vs_glu")
+    # pROC gives DeLong's plain test; the default interval is wider on the same variance.
+    z = pair.difference.value / pair.difference.se
+    assert z == near(case, "z_vs_glu")
+    assert 2 * norm.sf(z) == near(case, "p_vs_glu")
 
 
 def test_net_benefit_matches_dcurves(reference):
