@@ -89,7 +89,7 @@ def test_variances_are_those_of_mean_placements_times_the_stability_factor():
         placed -= placed.mean(axis=2, keepdims=True)
         among += placed.var(axis=0, ddof=1).mean(axis=1) / size
         total += placed.var(axis=2).mean(axis=0) / size
-    factors = 1 + np.minimum(4 * among / total, 7 / 3) / (1 - among / total * 2 / 3)
+    factors = 1 + np.minimum(4 * among / total, 4 / 3 + 2 / 3) / (1 - among / total * 2 / 3)
     found = [*(each.auc for each in fit.models.values()), fit.comparison.pairs[0].difference]
     assert [each.value for each in found] == pytest.approx(np.mean(areas, axis=0))
     assert [each.se**2 for each in found] == pytest.approx(variance * factors)

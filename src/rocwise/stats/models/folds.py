@@ -63,7 +63,7 @@ def inflation(
     DeLong's variance takes the rows as independent, but each row also moves the models that score
     the others. That covariance is at most the variance of a row's placement from one training
     sample to another, which the jackknife puts at `folds` times its variance among the folds'
-    models. Nadeau and Bengio's (2003) factor is the ceiling.
+    models. Nadeau and Bengio's (2003) term sets the ceiling.
 
     `placements` has a (models, rows) array for each class; for a difference of AUCs, differences.
     With repeats, a row's models are those that held it out. Otherwise they are all the folds',
@@ -75,8 +75,8 @@ def inflation(
         among += deviations.var(axis=0, ddof=int(repeats > 1)).mean() / size
         total += np.square(deviations).mean() / size
     unstable = min(1.0, float(among / total)) if total else 0.0
-    # A ceiling lower by 1 covers 88 to 92% where a weak slope changes sign from fold to fold.
-    added = min(folds * unstable, 1 + folds / (folds - 1))
+    # With few repeats their term alone covers 88% where a weak slope changes sign by fold.
+    added = min(folds * unstable, folds / (folds - 1) + min(1, 2 / repeats))
     # That is a share of one model's variance, part of which a mean over repeats has lost.
     return 1 + added / (1 - unstable * (1 - 1 / repeats))
 
