@@ -12,7 +12,7 @@ BANDS = [
     ["1", "2", "3a", "3b", "4"],
     ["<65", ">=65"],
     ["≤5", "6–10", "11 to 20", "21+"],
-    ["<1", "1", "2", ">2"],
+    ["0", "1", "2", ">2"],
 ]
 
 
@@ -41,7 +41,9 @@ def test_bands_and_grades_are_categories_in_their_order(tmp_path, labels, catego
     assert ratios(data, categorical=categorical) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("labels", [["<0.5", "1.2", "3.4"], ["12", "30", "45", "4a"]])
+@pytest.mark.parametrize(
+    "labels", [["<0.5", "1.2", "3.4"], ["<1", "2", "3"], ["12", "30", "45", "4a"]]
+)
 def test_measurements_with_a_limit_or_a_slip_are_categories_only_if_named(tmp_path, labels):
     counted(labels).write_csv(path := tmp_path / "measured.csv")
     with pytest.raises(rw.InputError, match="'x' has"):

@@ -18,10 +18,14 @@ _GRADE = re.compile(r"(?:\d|10)(?:[.,]0)?")
 def are_bands(texts: Collection[str]) -> bool:
     """Say whether distinct texts are categories, and not measurements with a limit or a slip."""
     texts = [text.strip() for text in texts]
+    numbers = list(filter(_MEASURED.fullmatch, texts))
+    # Beside plain numbers, <1 may well be a detection limit.
+    if numbers and any(text.startswith(("<", "≤")) for text in texts):
+        return False
     return (
         len(texts) <= MOST_BANDS
         and any(map(_BAND.fullmatch, texts))
-        and all(map(_GRADE.fullmatch, filter(_MEASURED.fullmatch, texts)))
+        and all(map(_GRADE.fullmatch, numbers))
     )
 
 
