@@ -165,6 +165,7 @@ def test_long_work_blocks_no_other_and_ends_with_its_process():
         workers.prepare()
         process = await workers.run(os.getpid, print)
         endless = asyncio.create_task(workers.run(partial(time.sleep, 600), print))
+        await asyncio.sleep(0)
         assert await workers.run(os.getpid, print) not in (process, os.getpid())
         endless.cancel()
         await asyncio.wait([endless])

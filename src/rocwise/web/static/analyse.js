@@ -33,7 +33,7 @@ const running = new Purpose(render);
 const chosen = () => analyses.find(({ name }) => name === state.analysis) ?? analyses[0];
 const applying = () => resolve(chosen().fields, state.entries, state.file, overview);
 /** The entries as they stand. A file that is sent again has a new token, but is the same file. */
-const request = () => JSON.stringify([state.analysis, toSend(applying())], (key, value) => (key === "file" ? undefined : value));
+const request = () => JSON.stringify([state.analysis, toSend(applying(), "name")]);
 
 function readingOptions(entries = state.entries) {
   const { fields, reading: names } = chosen();

@@ -105,9 +105,9 @@ export function resolve(fields, entries, file, overview) {
 
 const tableOf = ({ options, value }) => options.find((each) => each.value === value);
 
-function sent({ field, rows }) {
+function sent({ field, rows }, by) {
   const [first] = rows;
-  if (field.kind === "table") return first.value && { file: tableOf(first).source.token, sheet: tableOf(first).sheet };
+  if (field.kind === "table") return first.value && { file: tableOf(first).source[by], sheet: tableOf(first).sheet };
   if (!hasRows(field)) return first.value;
   // One value serves for all scores where they agree.
   const agreed = ["choice", "cutoff"].includes(field.kind) && rows.every(({ value }) => value === first.value);
@@ -116,9 +116,9 @@ function sent({ field, rows }) {
   return Object.fromEntries(given.map(({ item, value }) => [item, value]));
 }
 
-/** What the server is sent for the fields that apply and are not empty. */
-export function toSend(shown) {
-  const pairs = [...shown].map(([name, each]) => [name, sent(each)]);
+/** What the server is sent for the fields that apply and are not empty. Files go `by` their token. */
+export function toSend(shown, by = "token") {
+  const pairs = [...shown].map(([name, each]) => [name, sent(each, by)]);
   return Object.fromEntries(pairs.filter(([, value]) => !isEmpty(value)));
 }
 
