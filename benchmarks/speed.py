@@ -18,7 +18,7 @@ from pathlib import Path
 
 from jobs import JOBS, SIZES, Data
 
-from rocwise.threads import cores
+from rocwise.core.threads import cores
 
 WORKER = Path(__file__).with_name("jobs.py")
 TIME_LIMIT = 600

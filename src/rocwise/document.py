@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, TypeAlias
 
-from rocwise.arrays import Array
+from rocwise.core.arrays import Array
 
 # Of the dropped rows, the page and the workbook list this many.
 MOST_DROPPED = 100_000

@@ -10,7 +10,7 @@ PROGRAM = """
 import ctypes, struct
 import numpy as np
 import rocwise as rw
-from rocwise.sorting import sort_order
+from rocwise.core.sorting import sort_order
 
 random = np.random.default_rng(0)
 truth = random.random(300_000) < 0.4

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import rocwise as rw
-from rocwise import sorting, threads
+from rocwise.core import sorting, threads
 
 
 def test_nested_work_keeps_its_order_and_raises_its_errors():

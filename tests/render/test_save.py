@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from render.samples import study
 
-from rocwise.errors import InputError
+from rocwise.core.errors import InputError
 from rocwise.render import save
 
 

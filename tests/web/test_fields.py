@@ -1,6 +1,6 @@
 import pytest
 
-from rocwise.errors import InputError
+from rocwise.core.errors import InputError
 from rocwise.web.fields import Field, read_fields, read_number
 
 

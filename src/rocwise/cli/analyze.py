@@ -109,11 +109,11 @@ def analyze(
     for option in ("grey_zone", "partial_specificity", "partial_sensitivity"):
         given[option] = data.pair(option, given[option])
 
-    from rocwise.api.study import analyze as run
+    from rocwise.analyses.study.function import analyze as run
     from rocwise.render.save import save_table
 
     study = run(scores=score, **data.python_arguments(given, score or ()))
     if table is not None:
-        save_table(study._table(), table, study._sample.inputs)
+        save_table(study._table(), table, study.sample.inputs)
         announce(table)
     emit(study, as_json=as_json, plot=plot, figure=figure, reports=report)

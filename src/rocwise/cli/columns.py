@@ -27,7 +27,7 @@ def columns(
     Example:
       rocwise columns patients.xlsx
     """
-    from rocwise.api.columns import columns as describe
+    from rocwise.analyses.columns.function import columns as describe
     from rocwise.render.text import clean
 
     overview = describe(

@@ -7,7 +7,7 @@ import typer
 from rocwise.cli import data_options as data
 from rocwise.cli.file_options import Decimal, Encoding, File, Header, MissingCode, Sheet
 from rocwise.cli.output import FigureName, Json, Level, Plot, Report, emit
-from rocwise.errors import InputError
+from rocwise.core.errors import InputError
 
 
 def compare(
@@ -115,7 +115,7 @@ def multiclass(
     if len(columns) < len(score or ()):
         raise InputError("A class has more than one score. Give one for each.", "score")
 
-    from rocwise.api.multiclass import multiclass as run
+    from rocwise.analyses.multiclass.function import multiclass as run
 
     result = run(scores=columns, **data.python_arguments(given, list(columns)))
     emit(result, as_json=as_json, plot=plot, figure=figure, reports=report)

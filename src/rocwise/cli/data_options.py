@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from rocwise.cli.file_options import data_argument
-from rocwise.errors import InputError
+from rocwise.core.errors import InputError
 
 
 def column(help: str) -> Any:
@@ -50,7 +50,7 @@ _OUTPUT = ("as_json", "plot", "figure", "report", "table", "gate")
 
 def require_columns(file: str, **options: object) -> None:
     """Refuse a call that lacks a column, and point to the command that lists them."""
-    from rocwise.results.call import command_line
+    from rocwise.analyses.common.call import command_line
 
     for option, value in options.items():
         if not value:

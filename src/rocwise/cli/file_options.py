@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from rocwise.inputs.column import Upload
+    from rocwise.data.column import Upload
 
 File = Annotated[
     str,
@@ -42,7 +42,7 @@ Encoding = Annotated[
 
 def data_argument(file: str) -> Path | Upload:
     """Return what the FILE argument names."""
-    from rocwise.inputs.column import STANDARD_INPUT, Upload
+    from rocwise.data.column import STANDARD_INPUT, Upload
 
     if file == "-":
         return Upload(STANDARD_INPUT, sys.stdin.buffer.read())

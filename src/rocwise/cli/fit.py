@@ -9,7 +9,7 @@ import typer
 from rocwise.cli import data_options as data
 from rocwise.cli.file_options import Decimal, Encoding, File, Header, MissingCode, Sheet
 from rocwise.cli.output import FigureName, Json, Level, Plot, Report, Seed, announce, emit
-from rocwise.errors import InputError, listing
+from rocwise.core.errors import InputError, listing
 
 
 def _references(texts: Sequence[str], predictors: Sequence[str]) -> dict[str, str]:
@@ -94,13 +94,13 @@ def fit(
     given = dict(locals())
     data.require_columns(file, truth=truth, predictor=predictor)
 
-    from rocwise.api.fit import fit as run
+    from rocwise.analyses.fit.function import fit as run
     from rocwise.render.save import save_table
 
     given["predictors"], given["models"] = given.pop("predictor"), given.pop("model")
     given["reference"] = _references(reference or (), predictor or ()) or None
     result = run(**data.python_arguments(given, predictor or ()))
     if table is not None:
-        save_table(result._table(), table, result._provenance.inputs)
+        save_table(result._table(), table, result.provenance.inputs)
         announce(table)
     emit(result, as_json=as_json, plot=plot, figure=figure, reports=report)

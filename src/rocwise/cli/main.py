@@ -17,8 +17,8 @@ from rocwise.cli.compare import compare, multiclass
 from rocwise.cli.fit import fit
 from rocwise.cli.serve import serve
 from rocwise.cli.summaries import confusion, interval
-from rocwise.errors import InputError
-from rocwise.version import VERSION
+from rocwise.core.errors import InputError
+from rocwise.core.version import VERSION
 
 
 class _Commands(TyperGroup):
@@ -99,7 +99,7 @@ def main() -> None:
     try:
         _run()
     except InputError as error:
-        from rocwise.results.call import flag_of
+        from rocwise.analyses.common.call import flag_of
 
         option = None if error.option == "data" else error.option
         _fail(f"{error}\nOption: {flag_of(option)}" if option else str(error))

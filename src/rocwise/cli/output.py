@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from rocwise.results.base import Result
+    from rocwise.analyses.common.result import Result
 
 Json = Annotated[bool, typer.Option("--json", help="Print strict JSON, with unrounded numbers.")]
 Plot = Annotated[
@@ -38,7 +38,7 @@ def emit(
     reports: list[Path] | None = None,
 ) -> None:
     """Write the files that were asked for, then print the result."""
-    from rocwise.errors import InputError
+    from rocwise.core.errors import InputError
 
     if figure is not None and plot is None:
         raise InputError("figure says what to plot, so name the file to write as well.", "plot")

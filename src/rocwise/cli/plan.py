@@ -11,7 +11,7 @@ import typer
 from rocwise.cli import data_options as data
 from rocwise.cli.file_options import Decimal, Encoding, Header, MissingCode, Sheet
 from rocwise.cli.output import Json, Plot, Report, Seed, announce, emit
-from rocwise.errors import InputError
+from rocwise.core.errors import InputError
 
 app = typer.Typer(
     help="Plan the size of a study.\n\nPick the command by the claim that the study is to make. "
@@ -124,7 +124,7 @@ def _read_pilot(file: str | None, options: dict[str, Any], outputs: dict[str, An
 
 def _run(question: str, arguments: dict[str, Any]) -> None:
     """Run the planner `question` with a command's arguments, and print or write its plans."""
-    from rocwise.api import plan
+    from rocwise import plan
 
     simulate, seed, csv, plot, reports, as_json = (
         arguments.pop(name) for name in ("simulate", "seed", "csv", "plot", "report", "as_json")

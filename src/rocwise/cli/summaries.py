@@ -22,7 +22,7 @@ def interval(
     Example:
       rocwise interval --auc 0.889515 --n-positive 527 --n-negative 279
     """
-    from rocwise.api.summaries import auc_interval
+    from rocwise.analyses.cutoff.function import auc_interval
 
     sizes = {"n_positive": n_positive, "n_negative": n_negative}
     emit(auc_interval(auc, **sizes, level=level, method=method), as_json=as_json)
@@ -44,7 +44,7 @@ def confusion(
     Example:
       rocwise confusion --tp 221 --fp 114 --fn 58 --tn 413
     """
-    from rocwise.api.summaries import confusion as run
+    from rocwise.analyses.cutoff.function import confusion as run
 
     point = run(tp=tp, fp=fp, fn=fn, tn=tn, level=level, prevalence=prevalence, method=method)
     emit(point, as_json=as_json)

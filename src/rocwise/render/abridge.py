@@ -4,8 +4,8 @@ import dataclasses
 import html
 from collections.abc import Sequence
 
+from rocwise.core.errors import counted
 from rocwise.document import Block, Cell, Document, Facts, Section, Table
-from rocwise.errors import counted
 from rocwise.render.text import cell_text, shorten
 
 # Sizes are in bytes of HTML.

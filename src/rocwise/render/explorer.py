@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rocwise.arrays import Array
+from rocwise.core.arrays import Array
 from rocwise.document import Bars, CutoffTable
 from rocwise.render.text import cell_text, clean, exact, number, shorten
 

@@ -12,11 +12,11 @@ import jinja2
 from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup
 
+from rocwise.core.version import VERSION
 from rocwise.document import MOST_DROPPED, Document, Facts, Figure, Table
 from rocwise.render.abridge import abridge
 from rocwise.render.explorer import explorer_data
 from rocwise.render.text import caption, cell_text, numeric_columns, typeset
-from rocwise.version import VERSION
 
 # With the 700 kB of `abridge`, these keep a report under 2 MB.
 _FIGURE_BYTES, _EXPLORER_BYTES = 750_000, 350_000

@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO, Literal, TypeAlias
 
-from rocwise.arrays import Array
+from rocwise.core.arrays import Array
+from rocwise.core.errors import InputError, check_choice, listing
+from rocwise.core.forks import require_polars
 from rocwise.document import Document, Figure
-from rocwise.errors import InputError, check_choice, listing
-from rocwise.forks import require_polars
 
 Kind: TypeAlias = Literal["report", "figure", "table"]
 Target: TypeAlias = str | os.PathLike[str]

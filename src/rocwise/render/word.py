@@ -16,6 +16,7 @@ from docx.oxml.ns import qn
 from docx.shared import Inches, Pt, RGBColor
 from docx.table import _Cell
 
+from rocwise.core.version import VERSION
 from rocwise.document import Document, Facts, Figure, Section, Table
 from rocwise.render.abridge import abridge
 from rocwise.render.images import image_bytes
@@ -28,7 +29,6 @@ from rocwise.render.text import (
     split_columns,
     typeset,
 )
-from rocwise.version import VERSION
 
 _FONT = "Times New Roman"
 _TEXT_WIDTH = Inches(6.5)

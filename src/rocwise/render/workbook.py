@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from rocwise.core.version import VERSION
 from rocwise.document import (
     MOST_DROPPED,
     Calculator,
@@ -23,7 +24,6 @@ from rocwise.render.text import (
     numeric_columns,
     shorten,
 )
-from rocwise.version import VERSION
 
 # A sheet holds ten times as many, but that file is over 100 MB and slow to open.
 MOST_CUTOFFS = 100_000

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocwise.arrays import Floats
-from rocwise.counts import Steps
-from rocwise.sorting import select
-from rocwise.source import RankedRows, Stratum
+from rocwise.core.arrays import Floats
+from rocwise.core.counts import Steps
+from rocwise.core.sorting import select
+from rocwise.core.source import RankedRows, Stratum
 from rocwise.stats.influence import (
     Gradient,
     Linearized,

@@ -5,13 +5,13 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from rocwise.arrays import Array, Floats
-from rocwise.counts import ScoreRange, Steps
-from rocwise.source import RankedRows
+from rocwise.core.arrays import Array, Floats
+from rocwise.core.counts import ScoreRange, Steps
+from rocwise.core.source import RankedRows
+from rocwise.core.threads import map_threads
 from rocwise.stats.allowance import Allowance, crossed_rows
 from rocwise.stats.influence import Gradient, Linearized, effective_size, totals_from_the_end
 from rocwise.stats.intervals import Limits, hull, logit_limits
-from rocwise.threads import map_threads
 
 _ROUNDING = 1e-12
 

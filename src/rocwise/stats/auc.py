@@ -6,9 +6,9 @@ from functools import reduce
 
 import numpy as np
 
-from rocwise.arrays import Array, Floats
-from rocwise.counts import Mass, ScoreCounts, ScoreRange, Steps
-from rocwise.source import Summary
+from rocwise.core.arrays import Array, Floats
+from rocwise.core.counts import Mass, ScoreCounts, ScoreRange, Steps
+from rocwise.core.source import Summary
 
 
 def _pairs(steps: Steps, negatives: Array) -> Mass:

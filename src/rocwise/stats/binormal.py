@@ -7,8 +7,8 @@ import numpy as np
 from scipy.linalg import LinAlgError, solveh_banded
 from scipy.special import ndtr, ndtri
 
-from rocwise.arrays import Floats
-from rocwise.counts import Steps
+from rocwise.core.arrays import Floats
+from rocwise.core.counts import Steps
 from rocwise.stats.influence import negative_cells
 
 # Past this many runs, neighbours are merged; the estimates then move far less than their error.

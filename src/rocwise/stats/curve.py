@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from rocwise.arrays import Array, Floats
-from rocwise.counts import Cutoffs, ScoreRange
+from rocwise.core.arrays import Array, Floats
+from rocwise.core.counts import Cutoffs, ScoreRange
 
 
 def thin(most: int, part: ScoreRange) -> Cutoffs:

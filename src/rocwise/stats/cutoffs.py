@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rocwise.arrays import Array, Floats, Mask
-from rocwise.counts import Cutoffs, Mass, ScoreRange
+from rocwise.core.arrays import Array, Floats, Mask
+from rocwise.core.counts import Cutoffs, Mass, ScoreRange
 from rocwise.stats.proportions import Bounded, proportion
 from rocwise.stats.resampling import Draw, Track, Units, resample
 

@@ -9,7 +9,7 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple, Protocol, Self, TypeVar
 
-from rocwise.arrays import Floats
+from rocwise.core.arrays import Floats
 from rocwise.stats.allowance import Allowance
 from rocwise.stats.intervals import Limits, hull, wald_limits
 from rocwise.stats.normal import crossing, last_true, probit
@@ -27,7 +27,7 @@ Number = TypeVar("Number", float, Floats)
 
 
 class Term(Protocol):
-    """What a difference needs of each of its estimates. `Evidence` is that of an AUC."""
+    """What a difference needs of each of its estimates. `EstimatedAuc` is that of an AUC."""
 
     @property
     def value(self) -> float: ...

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocwise.arrays import Array, Floats
-from rocwise.counts import Steps, running_total
-from rocwise.source import RankedRows, Stratum
+from rocwise.core.arrays import Array, Floats
+from rocwise.core.counts import Steps, running_total
+from rocwise.core.source import RankedRows, Stratum
 
 _TINY = 1e-12
 

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from rocwise.source import Summary
+from rocwise.core.source import Summary
 from rocwise.stats import auc as areas
 from rocwise.stats.allowance import Allowance, effective_rows
 from rocwise.stats.allowance import Limits as Limits
@@ -84,7 +84,7 @@ def sum_margins(first: Limits, second: Limits, correlation: float) -> Limits:
     return down, up
 
 
-class Evidence(NamedTuple):
+class EstimatedAuc(NamedTuple):
     """An AUC, its estimated variance and the group sizes (effective rows under a design).
 
     The methods give the default interval: logit limits, widened to contain Newcombe's when
@@ -99,22 +99,22 @@ class Evidence(NamedTuple):
     allowance: Allowance = Allowance()
 
     @classmethod
-    def of(cls, summary: Summary) -> "Evidence":
+    def of(cls, summary: Summary) -> "EstimatedAuc":
         """Return the evidence of independent subjects, two or more in each class."""
         return cls(areas.auc(summary), areas.delong_variance(summary), *summary[:2])
 
     @classmethod
     def of_design(
         cls, auc: float, found: Linearized, crossed: Linearized | None = None
-    ) -> "Evidence":
+    ) -> "EstimatedAuc":
         """Return the evidence of the positives' and negatives' influences; see `Allowance.of`."""
         m, n = effective_rows(found)
         return cls(auc, found.variance(), m, n, Allowance.of(found, crossed))
 
-    def grown(self, factor: float) -> "Evidence":
+    def grown(self, factor: float) -> "EstimatedAuc":
         """Return the same AUC in a sample `factor` times as large."""
         m, n = self.n_positive * factor, self.n_negative * factor
-        return Evidence(self.auc, self.variance / factor, m, n, self.allowance.grown(factor))
+        return EstimatedAuc(self.auc, self.variance / factor, m, n, self.allowance.grown(factor))
 
     @property
     def df(self) -> float:

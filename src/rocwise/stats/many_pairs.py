@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocwise.arrays import Array, Floats
+from rocwise.core.arrays import Array, Floats
+from rocwise.core.threads import map_threads
 from rocwise.stats.difference import LARGEST_Z, ROUNDING, WIDENING, Term, mover_reach, widened
-from rocwise.threads import map_threads
 
 # Limits are nearly straight in z, so a statistic is interpolated between these.
 _Z = np.r_[np.arange(0, 5, 0.125), np.geomspace(5, LARGEST_Z, 25)]

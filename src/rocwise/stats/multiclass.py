@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocwise.arrays import Array, Floats, Mask
-from rocwise.source import RankedRows, Stratum
+from rocwise.core.arrays import Array, Floats, Mask
+from rocwise.core.source import RankedRows, Stratum
 from rocwise.stats.allowance import Allowance
 from rocwise.stats.auc import area, double_losses
 from rocwise.stats.influence import Linearized, auc_gradient, centred, n_units
-from rocwise.stats.intervals import Evidence, Limits, logit_limits
+from rocwise.stats.intervals import EstimatedAuc, Limits, logit_limits
 from rocwise.stats.proportions import wilson_limits
 
 
@@ -30,7 +30,7 @@ class Average(NamedTuple):
     auc: float
     variance: float
     allowance: Allowance
-    thin: Sequence[tuple[Evidence, float]]
+    thin: Sequence[tuple[EstimatedAuc, float]]
     lone: Sequence[tuple[float, float]]
 
     @property
@@ -107,7 +107,7 @@ class Mixture:
         pull = count * (self._influence[rows] @ self._mass[rows])
         return float(np.clip(np.delete(self._aucs, place).mean() + pull, 0, 1))
 
-    def average(self, classes: Sequence[Evidence | None]) -> Average | None:
+    def average(self, classes: Sequence[EstimatedAuc | None]) -> Average | None:
         """Return the average, given the evidence of each class against the rest where it has any.
 
         There is none if no class has two independent units.

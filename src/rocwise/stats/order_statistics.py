@@ -11,9 +11,9 @@ from functools import partial
 
 import numpy as np
 
-from rocwise.arrays import Array, Floats
-from rocwise.counts import ScoreRange
-from rocwise.source import Source
+from rocwise.core.arrays import Array, Floats
+from rocwise.core.counts import ScoreRange
+from rocwise.core.source import Source
 from rocwise.stats.intervals import Limits
 from rocwise.stats.normal import critical_value, crossing, normal_cdf
 from rocwise.stats.two_by_two import Precision

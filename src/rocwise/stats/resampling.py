@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocwise.arrays import Array, Floats
-from rocwise.counts import Steps
-from rocwise.source import RankedRows, Stratum
+from rocwise.core.arrays import Array, Floats
+from rocwise.core.counts import Steps
+from rocwise.core.source import RankedRows, Stratum
+from rocwise.core.threads import map_threads, stream_threads
 from rocwise.stats.auc import resampled_areas
 from rocwise.stats.influence import negative_cells
 from rocwise.stats.intervals import Limits
 from rocwise.stats.normal import normal_cdf, probit
-from rocwise.threads import map_threads, stream_threads
 
 # A batch of resamples has about this many entries, which keeps it in the processor's cache.
 _BATCH_ENTRIES = 2**18

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rocwise.arrays import Floats
-from rocwise.stats.intervals import FEW_EVENTS, Evidence
+from rocwise.core.arrays import Floats
+from rocwise.stats.intervals import FEW_EVENTS, EstimatedAuc
 from rocwise.stats.normal import SMALLEST_P, crossing
 
 # The overall test of correlated curves needs this many events for each degree of freedom.
@@ -39,7 +39,7 @@ def normal_p(z: Floats, alternative: str) -> Floats:
     return np.maximum(tails, SMALLEST_P)
 
 
-def supports_covariance(curves: Sequence[Evidence]) -> bool:
+def supports_covariance(curves: Sequence[EstimatedAuc]) -> bool:
     """Return whether every curve has enough events for the covariance of all to be inverted."""
     fewest = min(each.events * each.uses_logit for each in curves)
     return fewest >= max(FEW_EVENTS, _EVENTS_PER_DF * (len(curves) - 1))
@@ -82,7 +82,7 @@ def cochran_q(aucs: Floats, variances: Floats) -> tuple[float, int] | None:
     return float(np.sum(weights * (aucs[~exact] - common) ** 2)), len(weights) - (not exact.any())
 
 
-def homogeneity(groups: Sequence[Evidence]) -> float:
+def homogeneity(groups: Sequence[EstimatedAuc]) -> float:
     """Return the least sum of squares of the groups' default statistics at a common AUC.
 
     In large groups this is Cochran's Q on the logit scale; thin groups get Newcombe's variance.
@@ -100,7 +100,7 @@ def homogeneity(groups: Sequence[Evidence]) -> float:
     return float(minimize_scalar(squares, bounds=bounds, method="bounded", options=options).fun)  # type: ignore[call-overload]
 
 
-def last_z_apart(groups: Sequence[Evidence]) -> float:
+def last_z_apart(groups: Sequence[EstimatedAuc]) -> float:
     """Return the z from which the groups' default intervals all share a point.
 
     With Bonferroni's correction over the groups, this tests equality under any correlation, in

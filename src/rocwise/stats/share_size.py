@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from rocwise.arrays import Mask
-from rocwise.source import Stratum
+from rocwise.core.arrays import Mask
+from rocwise.core.source import Stratum
 from rocwise.stats.allowance import Allowance
 from rocwise.stats.influence import Linearized, effective_size, n_units
 from rocwise.stats.normal import critical_value

@@ -6,17 +6,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rocwise.arrays import Floats, Mask
-from rocwise.counts import Mass
-from rocwise.sorting import select
-from rocwise.source import RankedRows, Stratum
+from rocwise.core.arrays import Floats, Mask
+from rocwise.core.counts import Mass
+from rocwise.core.sorting import select
+from rocwise.core.source import RankedRows, Stratum
+from rocwise.core.threads import map_threads
 from rocwise.stats.allowance import swapped, weights_vary
 from rocwise.stats.influence import Linearized, centred
 from rocwise.stats.intervals import hull, sum_margins
 from rocwise.stats.normal import critical_value
 from rocwise.stats.proportions import Bounded, proportion, ratio_limits, with_poisson_ends
 from rocwise.stats.share_size import share_size
-from rocwise.threads import map_threads
 
 PROPORTIONS = ("sensitivity", "specificity", "ppv", "npv", "accuracy")
 

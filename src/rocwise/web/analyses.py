@@ -3,7 +3,7 @@
 from typing import Any
 
 import rocwise as rw
-from rocwise.results.base import Result
+from rocwise.analyses.common.result import Result
 from rocwise.web.fields import Field, Form
 
 # No heading or rule starts with a tab.

@@ -18,11 +18,11 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Route
 
 import rocwise as rw
-from rocwise.errors import InputError
-from rocwise.inputs.column import Upload
+from rocwise.core.errors import InputError
+from rocwise.core.version import VERSION
+from rocwise.data.column import Upload
 from rocwise.render.html import asset
 from rocwise.render.text import clean
-from rocwise.version import VERSION
 from rocwise.web import jobs
 from rocwise.web.bodies import LARGEST_UPLOAD, Bodies
 from rocwise.web.fields import read_fields

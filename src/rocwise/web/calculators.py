@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import rocwise as rw
-from rocwise.results.base import Result
+from rocwise.analyses.common.result import Result
 from rocwise.web.analyses import LEVEL
 from rocwise.web.fields import Field, Form
 

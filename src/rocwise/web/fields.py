@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass, field
 from decimal import Decimal
 from typing import Any
 
-from rocwise.errors import InputError, listing
-from rocwise.inputs.column import Upload
+from rocwise.core.errors import InputError, listing
+from rocwise.data.column import Upload
 
 _LISTS = ("choices", "columns", "labels", "order")
 _SEPARATOR = re.compile(r"[;,]|(?<=\d)\s+(?=-?\d)")

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import rocwise as rw
+from rocwise.analyses.study.result import Study
+from rocwise.core.errors import InputError
+from rocwise.data.column import Upload
 from rocwise.document import Figure
-from rocwise.errors import InputError
-from rocwise.inputs.column import Upload
 from rocwise.render.html import Picture, to_article
 from rocwise.render.save import report_bytes, table_bytes
-from rocwise.results.study import Study
 from rocwise.web.fields import with_labels
 from rocwise.web.forms import FORMS
 

@@ -9,7 +9,7 @@ from types import FrameType
 
 import uvicorn
 
-from rocwise.errors import InputError
+from rocwise.core.errors import InputError
 from rocwise.web.app import create_app
 
 HOST = "127.0.0.1"

@@ -14,7 +14,7 @@ import traceback
 from collections.abc import Callable
 from typing import BinaryIO
 
-from rocwise.errors import InputError
+from rocwise.core.errors import InputError
 from rocwise.render.progress import report_to
 
 # Loaded while there is no job, so that the first result does not wait for them.

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocwise.arrays import Floats, Mask
-from rocwise.source import Stratum
+from rocwise.core.arrays import Floats, Mask
+from rocwise.core.source import Stratum
 from rocwise.stats.models import likelihood
 from rocwise.stats.models.algebra import serial_algebra
 from rocwise.stats.models.logistic import Regression

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from rocwise.arrays import Array, Floats, Mask
-from rocwise.errors import InputError
-from rocwise.threads import cores
+from rocwise.core.arrays import Array, Floats, Mask
+from rocwise.core.errors import InputError
+from rocwise.core.threads import cores
 
 TREES = 100
 LEAF_ROWS = 3

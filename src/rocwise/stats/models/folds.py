@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rocwise.arrays import Array, Floats, Mask
+from rocwise.core.arrays import Array, Floats, Mask
 
 MOST_FOLDS = 100
 MOST_REPEATS = 100

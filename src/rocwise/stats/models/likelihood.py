@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocwise.arrays import Array, Floats, Mask
-from rocwise.threads import Outcome, map_threads
+from rocwise.core.arrays import Array, Floats, Mask
+from rocwise.core.threads import Outcome, map_threads
 
 # A term is redundant when earlier terms leave less than this share of its sum of squares.
 _REDUNDANT = 1e-11

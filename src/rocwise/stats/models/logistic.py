@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocwise.arrays import Array, Floats, Mask
-from rocwise.source import Stratum
+from rocwise.core.arrays import Array, Floats, Mask
+from rocwise.core.source import Stratum
+from rocwise.core.threads import map_threads
 from rocwise.stats.models import likelihood
 from rocwise.stats.models.likelihood import Block, Maximum
-from rocwise.threads import map_threads
 
 # Blocks of this many cells stay in the processor's cache.
 _BLOCK_CELLS = 2**18

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocwise.arrays import Array, Floats
+from rocwise.core.arrays import Array, Floats
 from rocwise.stats.normal import last_true
 from rocwise.stats.planning.allocation import Allocation, Groups
 from rocwise.stats.planning.simulation import CHECKING, Study

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import NamedTuple
 
-from rocwise.errors import InputError
+from rocwise.core.errors import InputError
 
 # No AUC has an interval with fewer than two subjects in a group.
 SMALLEST_GROUP = 2

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocwise.arrays import Floats
-from rocwise.errors import InputError
+from rocwise.core.arrays import Floats
+from rocwise.core.errors import InputError
 from rocwise.stats.intervals import FEW_EVENTS
 from rocwise.stats.planning.allocation import Allocation, Groups
 from rocwise.stats.planning.simulation import (

@@ -9,15 +9,15 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from rocwise.arrays import Array, Floats
-from rocwise.sorting import pack_places
+from rocwise.core.arrays import Array, Floats
+from rocwise.core.sorting import pack_places
+from rocwise.core.threads import stream_threads
 from rocwise.stats import intervals
 from rocwise.stats.difference import Difference
-from rocwise.stats.intervals import Evidence, Limits
+from rocwise.stats.intervals import EstimatedAuc, Limits
 from rocwise.stats.normal import probit
 from rocwise.stats.planning.allocation import SMALLEST_GROUP, Allocation, Groups, Meets
 from rocwise.stats.planning.variance import Scores, model_variance
-from rocwise.threads import stream_threads
 
 # Planning and checking draw different numbers from one seed, so a check is independent.
 PLANNING, CHECKING = 0, 1
@@ -28,8 +28,8 @@ _TINY_GROUP = 8
 _newcombe_limits = lru_cache(maxsize=2**14)(intervals.newcombe_limits)
 
 
-class _Evidence(Evidence):
-    """Evidence that remembers Newcombe's limits, since small studies repeat their AUCs."""
+class _Evidence(EstimatedAuc):
+    """EstimatedAuc that remembers Newcombe's limits, since small studies repeat their AUCs."""
 
     __slots__ = ()
 
@@ -152,7 +152,7 @@ def _draw_scores(scores: Scores, random: np.random.Generator, m: Array, size: in
 
 def _findings(
     scores: Scores, study: Study, studies: int, seed: tuple[int, int]
-) -> Iterator[Evidence | Difference]:
+) -> Iterator[EstimatedAuc | Difference]:
     """Yield what each simulated study found, leaving out those with too few in a group."""
     size = study.size
     each = max(1, _SCORES_IN_A_BATCH // size)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocwise.arrays import Floats
+from rocwise.core.arrays import Floats
 from rocwise.stats.normal import last_true, probit
 
 MODELS = ("hanley-mcneil", "continuous", "binormal")

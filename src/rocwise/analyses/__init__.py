@@ -1,0 +1,1 @@
+"""A folder for each analysis, with its declaration, function, result, figures and words."""

@@ -1,0 +1,1 @@
+"""`columns`: what a file holds."""

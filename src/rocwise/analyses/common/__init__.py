@@ -1,0 +1,1 @@
+"""What all analyses share: the base of results, estimates, citations and the call."""

@@ -1,0 +1,112 @@
+"""An estimate with its interval, and a test with its p-value."""
+
+from dataclasses import dataclass
+
+from rocwise.analyses.common.result import Result
+from rocwise.document import Document, Facts, Interval, PValue, Section
+
+
+def percent(share: float) -> str:
+    """Return a level such as 0.95 as '95%'."""
+    return f"{share * 100:.10g}%"
+
+
+@dataclass(frozen=True, repr=False)
+class Estimate(Result):
+    """A value with its confidence interval.
+
+    Attributes
+    ----------
+    value, low, high
+        The estimate and its limits.
+    se
+        The standard error on the scale of `value`, or None where it has none.
+    level
+        The confidence level.
+    method
+        The method that was really used.
+    notes
+        What a reader should know about this estimate.
+    """
+
+    value: float
+    low: float
+    high: float
+    se: float | None
+    level: float
+    method: str
+    notes: tuple[str, ...] = ()
+
+    def to_cell(self, decimals: int = 3) -> Interval:
+        return Interval(self.value, self.low, self.high, decimals)
+
+    def to_document(self) -> Document:
+        facts = Facts(
+            [(with_interval("Estimate", self.level), self.to_cell(6)), ("Method", self.method)]
+        )
+        return Document(title="", sections=[Section("", [facts])], notes=self.notes)
+
+
+@dataclass(frozen=True, repr=False)
+class BareEstimate(Result):
+    """A value whose interval cannot exist. It has the attributes of `Estimate`, mostly None."""
+
+    value: float
+    low: None = None
+    high: None = None
+    se: None = None
+    level: None = None
+    method: None = None
+    notes: tuple[str, ...] = ()
+
+    def to_cell(self, decimals: int = 3) -> Interval:
+        return Interval(self.value, None, None, decimals)
+
+    def to_document(self) -> Document:
+        facts = Facts([("Estimate", self.to_cell(6))])
+        return Document(title="", sections=[Section("", [facts])], notes=self.notes)
+
+
+def with_interval(name: str, level: float) -> str:
+    """Return a heading such as 'AUC (95% CI)'."""
+    return f"{name} ({percent(level)} CI)"
+
+
+@dataclass(frozen=True, repr=False)
+class Test(Result):
+    """A hypothesis test.
+
+    Attributes
+    ----------
+    statistic
+        A signed z, or a chi-square when `df` is set. None, like `p_value`, when undefined.
+    p_value
+        Never 0: a value too small for a float is reported as 2.2e-308.
+    method
+        The method that was really used.
+    hypothesis
+        The null hypothesis and the alternative, in words.
+    """
+
+    __test__ = False  # Tells pytest that users' imports of this name are not test classes.
+
+    statistic: float | None
+    p_value: float | None
+    method: str
+    hypothesis: str = ""
+    df: int | None = None
+    notes: tuple[str, ...] = ()
+
+    def to_facts(self) -> Facts:
+        name = "z" if self.df is None else f"Chi-square ({self.df} df)"
+        return Facts(
+            [
+                ("Hypothesis", self.hypothesis),
+                (name, self.statistic),
+                ("p", PValue(self.p_value)),
+                ("Method", self.method),
+            ]
+        )
+
+    def to_document(self) -> Document:
+        return Document(title="", sections=[Section("", [self.to_facts()])], notes=self.notes)

@@ -1,0 +1,1 @@
+"""`compare` and `compare_groups`: differences between curves."""

@@ -1,0 +1,196 @@
+"""Comparisons of scores on the same rows, and of groups."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
+from functools import partial
+from typing import Any, Unpack
+
+import numpy as np
+
+from rocwise.analyses.common.reproduce import reproduce
+from rocwise.analyses.common.result import FrozenMapping
+from rocwise.analyses.compare.pairs import ComparisonOptions, Contrasts
+from rocwise.analyses.compare.result import Comparison
+from rocwise.analyses.curve.result import Roc
+from rocwise.core.arrays import Array, Floats
+from rocwise.core.errors import InputError, UndefinedError
+from rocwise.data.labels import one_class_error
+from rocwise.data.request import DataOptions, Spec, named_scores, spec_name
+from rocwise.datasets.dataset import Dataset, Groups
+from rocwise.datasets.load import load_dataset
+from rocwise.datasets.marker import Marker
+from rocwise.datasets.sample import Sample
+from rocwise.render.progress import track
+from rocwise.stats import resampling
+from rocwise.stats.influence import cluster_correlation
+from rocwise.stats.intervals import EstimatedAuc
+
+
+def paired_comparison(dataset: Dataset, options: ComparisonOptions) -> Comparison:
+    paired = dataset.paired(resampled=options.method == "bootstrap")
+    markers, covariance, parts, rows, rankings = paired
+    designed = markers if markers[0].source.rows is not None else ()
+    evidence = {
+        marker.name: marker.evidence
+        if designed
+        else EstimatedAuc(marker.auc, float(variance), *markers[0].effective_sizes)
+        for marker, variance in zip(markers, covariance.diagonal(), strict=True)
+    }
+    replicates = (
+        resampling.paired_areas(rows, options.resamples, options.seed, track) if rows else None
+    )
+    sizes = [dataset.sizes[0]] * len(markers)
+    return Comparison(
+        FrozenMapping({marker.name: Roc(marker, dataset.sample) for marker in markers}),
+        None,
+        Contrasts(evidence, sizes, options, covariance, replicates, rankings, designed=designed),
+        dataset.sample,
+        _parts=None if parts is None else (parts[0], parts[1]),
+    )
+
+
+def _independent_replicates(markers: Mapping[str, Marker], options: ComparisonOptions) -> Any:
+    columns = [
+        resampling.Units.of(marker.steps("The bootstrap"), marker.source.rows).areas(
+            options.resamples, options.seed + (place << 54), track
+        )
+        for place, marker in enumerate(markers.values())
+    ]
+    return np.column_stack([column[: min(map(len, columns))] for column in columns])
+
+
+def _shared_covariance(markers: Sequence[Marker], clusters: Sequence[Array]) -> Floats:
+    linearized = [marker.linearized_auc("A comparison") for marker in markers]
+    errors = np.array([marker.evidence.se for marker in markers])
+    covariance = cluster_correlation(linearized, clusters)
+    covariance *= errors
+    covariance *= errors[:, None]
+    return covariance
+
+
+def group_comparison(
+    groups: Groups, score: str, sample: Sample, options: ComparisonOptions
+) -> Comparison:
+    curves, remarks = {}, []
+    for name, dataset in groups.datasets.items():
+        if all(dataset.sizes):
+            curves[name] = Roc(dataset.marker(score), dataset.sample)
+        else:
+            remarks.append(str(one_class_error(f"{groups.column} = {name}", *dataset.sizes)))
+    if not curves:
+        raise UndefinedError(
+            f"No group of {groups.column} has both classes. Group by another column.", "by"
+        )
+    markers = {name: curve.marker for name, curve in curves.items() if not curve.marker.too_thin}
+    evidence = {name: marker.evidence for name, marker in markers.items()}
+    shared = replicates = None
+    if groups.clusters is not None and markers:
+        if options.method == "bootstrap":
+            raise InputError(
+                "Some clusters have rows in several groups, which the bootstrap of groups cannot "
+                'honour. Use method "auto".',
+                "method",
+            )
+        clusters = [groups.clusters[name] for name in markers]
+        shared = partial(_shared_covariance, list(markers.values()), clusters)
+        remarks.append("Some clusters have rows in several groups; the differences allow for that.")
+    if options.method == "bootstrap" and markers:
+        replicates = _independent_replicates(markers, options)
+    sizes = [marker.sizes[0] for marker in markers.values()]
+    contrasts = Contrasts(evidence, sizes, options, replicates=replicates, shared=shared)
+    return Comparison(FrozenMapping(curves), groups.column, contrasts, sample, tuple(remarks))
+
+
+def _comparing(arguments: dict[str, Any]) -> ComparisonOptions:
+    """Check the options among a call's arguments, and record there the seed that it uses."""
+    given = {field.name: arguments[field.name] for field in fields(ComparisonOptions)}
+    drawn = [name for name in ("resamples", "seed") if given[name] is not None]
+    comparing = ComparisonOptions(
+        **{name: given[name] for name in given.keys() - {"resamples", "seed"} | {*drawn}}
+    )
+    if comparing.method == "bootstrap":
+        arguments["seed"] = comparing.seed
+    elif drawn:
+        raise InputError(
+            f'{drawn[0]} is for the bootstrap, and method "{comparing.method}" draws nothing at '
+            f'random. Leave {drawn[0]} out, or use method "bootstrap".',
+            drawn[0],
+        )
+    return comparing
+
+
+def compare(
+    truth: Spec,
+    scores: Any,
+    *,
+    level: float = 0.95,
+    method: str = "auto",
+    adjust: str = "holm",
+    alternative: str = "two-sided",
+    margin: float | None = None,
+    resamples: int | None = None,
+    seed: int | None = None,
+    **options: Unpack[DataOptions],
+) -> Comparison:
+    """Compare the AUCs of two or more scores on the same rows.
+
+    Parameters
+    ----------
+    scores
+        A list of column names, or a `{name: values}` mapping.
+    method
+        "auto" is Student's t on DeLong's variance, widened towards MOVER; between independent
+        groups it is MOVER. The others are "delong" and "bootstrap".
+    resamples, seed
+        For the bootstrap only, which takes 2,000 and 0 by default.
+    adjust
+        "holm" or "none", for the p-values of several pairs.
+    alternative
+        "two-sided", or "greater" or "less" for the first score of each pair.
+    margin
+        The loss of AUC that still counts as non-inferior. Each pair then gets a verdict.
+    **options
+        See `DataOptions`. A row that is missing in one score is dropped for all.
+    """
+    arguments = dict(locals())
+    comparing = _comparing(arguments)
+    named = named_scores(scores, options.get("data"))
+    if len(named) < 2:
+        raise InputError(
+            "A comparison needs two or more scores: a list of column names, or a {name: values} "
+            "mapping.",
+            "scores",
+        )
+    dataset = load_dataset(truth, named, options)
+    comparison = paired_comparison(dataset, comparing)
+    return replace(comparison, provenance=reproduce(compare, arguments, dataset.sample))
+
+
+def compare_groups(
+    truth: Spec,
+    score: Spec,
+    *,
+    by: Spec,
+    level: float = 0.95,
+    method: str = "auto",
+    adjust: str = "holm",
+    alternative: str = "two-sided",
+    margin: float | None = None,
+    resamples: int | None = None,
+    seed: int | None = None,
+    **options: Unpack[DataOptions],
+) -> Comparison:
+    """Compare the AUC of one score between the groups of `by`.
+
+    The other parameters are those of `compare`. A group with fewer than two of either class gets
+    a note, and is left out of the pairs.
+    """
+    arguments = dict(locals())
+    comparing = _comparing(arguments)
+    if by is None:
+        raise InputError("Name the groups with by.", "by")
+    name = spec_name(score, "score")
+    dataset = load_dataset(truth, {name: score}, options, by=by)
+    comparison = group_comparison(dataset.groups(), name, dataset.sample, comparing)
+    call = reproduce(compare_groups, arguments, dataset.sample, command="compare")
+    return replace(comparison, provenance=call)

@@ -1,0 +1,330 @@
+"""The differences among several AUCs: each pair, and one overall test."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import combinations
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from rocwise.analyses.common.auc_inference import hypothesis
+from rocwise.analyses.common.estimate import Estimate, Test, with_interval
+from rocwise.analyses.common.result import Result, frame
+from rocwise.core.arrays import Floats
+from rocwise.core.errors import InputError, check_choice, check_share
+from rocwise.core.source import RankedRows
+from rocwise.datasets.marker import Marker, check_resampling
+from rocwise.document import Cell, Document, PValue, Section, Table
+from rocwise.stats import several
+from rocwise.stats.difference import Difference, Known, Term
+from rocwise.stats.intervals import EstimatedAuc
+from rocwise.stats.many_pairs import Differences, all_differences
+from rocwise.stats.normal import ALTERNATIVES, critical_value, p_value, probit
+
+if TYPE_CHECKING:
+    from polars import DataFrame
+
+METHODS = ("auto", "delong", "bootstrap")
+# The power for which an inconclusive verdict suggests a size.
+SETTLING_POWER = 0.8
+# Over this many pairs, nothing takes them one by one unless they are asked for.
+MANY_PAIRS = 10_000
+_MOST_CORRELATED = 1_000
+_VERDICTS = ("inconclusive", "non-inferior", "inferior")
+
+
+class Paired(NamedTuple):
+    """Scores on the same rows, with the covariance of their AUCs.
+
+    `parts` splits it into the positives' and the negatives' share, where that is possible.
+    `rankings` may give each score a key that is equal for those that order all rows alike.
+    """
+
+    markers: Sequence[Marker]
+    covariance: Floats
+    parts: Sequence[Floats] | None = None
+    rows: Sequence[RankedRows] | None = None
+    rankings: Sequence[bytes | None] = ()
+
+
+@dataclass(frozen=True)
+class ComparisonOptions:
+    """The options of a comparison, checked."""
+
+    level: float = 0.95
+    method: str = "auto"
+    adjust: str = "holm"
+    alternative: str = "two-sided"
+    margin: float | None = None
+    resamples: int = 2000
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        check_share("level", self.level)
+        check_choice("method", self.method, METHODS)
+        check_choice("adjust", self.adjust, ("holm", "none"))
+        check_choice("alternative", self.alternative, ALTERNATIVES)
+        resamples, seed = check_resampling(self.resamples, self.seed)
+        vars(self).update(resamples=resamples, seed=seed)
+        if self.margin is not None and check_share("margin", self.margin, ends=True) > 0.5:
+            raise InputError(
+                f"margin is {self.margin:g}. It is a loss of AUC, such as 0.01.", "margin"
+            )
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Pair(Result):
+    """The AUC of `first` minus that of `second`.
+
+    Attributes
+    ----------
+    statistic, p_value, adjusted_p_value
+        The test of no difference. None if the named method has no variance to test with.
+    verdict
+        With a margin: "non-inferior" if the interval lies above minus the margin, "inferior" if
+        it lies below, and otherwise "inconclusive".
+    positives_needed
+        For an inconclusive verdict, roughly how many positives in all would settle it.
+    """
+
+    first: str
+    second: str
+    difference: Estimate
+    statistic: float | None
+    p_value: float | None
+    adjusted_p_value: float | None = None
+    verdict: str | None = None
+    positives_needed: int | None = None
+    notes: tuple[str, ...] = ()
+
+    def to_document(self) -> Document:
+        return Document(title="", sections=[Section("", [pairs_table([self])])], notes=self.notes)
+
+
+def _verdict(low: Any, high: Any, margin: float) -> Any:
+    """Return the place in `_VERDICTS` for the limits of one pair, or of many."""
+    return (low > -margin) + 2 * (high < -margin)
+
+
+def pairs_table(pairs: Sequence[Pair]) -> Table:
+    headings = ["Pair", with_interval("Difference in AUC", pairs[0].difference.level), "p"]
+    adjusted = any(pair.adjusted_p_value != pair.p_value for pair in pairs)
+    judged = pairs[0].verdict is not None
+    rows = []
+    for pair in pairs:
+        row: list[Cell] = [f"{pair.first} minus {pair.second}", pair.difference.to_cell()]
+        row.append(PValue(pair.p_value))
+        rows.append(row + [PValue(pair.adjusted_p_value)] * adjusted + [pair.verdict] * judged)
+    return Table(headings + ["Holm p"] * adjusted + ["Verdict"] * judged, rows)
+
+
+@dataclass(frozen=True, eq=False)
+class Contrasts:
+    """Named AUCs and how they move together.
+
+    Scores on the same rows have a `covariance`. Groups that share clusters have `shared`, which
+    computes theirs, since it grows as the square of the groups. Other groups are independent.
+    `replicates` holds a column of resampled AUCs for each, for the bootstrap method. `designed`
+    holds the scores if their rows are clustered or weighted.
+    """
+
+    evidence: Mapping[str, EstimatedAuc]
+    n_positive: Sequence[int]
+    options: ComparisonOptions
+    covariance: Floats | None = None
+    replicates: Floats | None = None
+    rankings: Sequence[bytes | None] = ()
+    shared: Callable[[], Floats] | None = None
+    designed: Sequence[Marker] = ()
+
+    @property
+    def independent(self) -> bool:
+        return self.covariance is None and self.shared is None
+
+    @cached_property
+    def _covariance(self) -> Floats | None:
+        return self.shared() if self.shared else self.covariance
+
+    @property
+    def n_pairs(self) -> int:
+        return math.comb(len(self.evidence), 2)
+
+    @cached_property
+    def _entries(self) -> list[tuple[str, EstimatedAuc]]:
+        return list(self.evidence.items())
+
+    def _is_constant(self, evidence: EstimatedAuc) -> bool:
+        """Return whether a score ties all rows. In one group of several, that may be chance."""
+        return (
+            self.covariance is not None
+            and evidence.variance == 0
+            and abs(evidence.auc - 0.5) < 1e-12
+        )
+
+    def _gap(self, i: int, j: int) -> Difference:
+        curves = self._entries[i][1], self._entries[j][1]
+        terms: list[Term] = [*curves]
+        constant = [self._is_constant(each) for each in curves]
+        if sum(constant) == 1:
+            terms[constant.index(True)] = Known(0.5)
+        covariance = None if self._covariance is None else float(self._covariance[i, j])
+        twins = bool(self.rankings and self.rankings[i] and self.rankings[i] == self.rankings[j])
+        gap = Difference(terms[0], terms[1], covariance, twins)
+        if self.designed and self.options.method != "delong":
+            return gap._replace(allowance=self.designed[i].allowance_against(self.designed[j]))
+        return gap
+
+    @cached_property
+    def _at_once(self) -> Differences | None:
+        """The default differences, if there are many and none is a special case."""
+        curves, keys = list(self.evidence.values()), [key for key in self.rankings if key]
+        special = self.designed or len(set(keys)) < len(keys) or any(map(self._is_constant, curves))
+        if special or self.options.method != "auto" or self.n_pairs <= MANY_PAIRS:
+            return None
+        return all_differences(curves, self._covariance, critical_value(self.options.level))
+
+    def _pair(self, place: int, i: int, j: int) -> Pair:
+        first, second, gap = self._entries[i][0], self._entries[j][0], self._gap(i, j)
+        options, critical = self.options, critical_value(self.options.level)
+        se, method = gap.se, gap.method
+        z: float | None
+        if self.replicates is not None:
+            limits, se, z = gap.bootstrap(self.replicates[:, i] - self.replicates[:, j], critical)
+            method = "bootstrap" if gap.exact else "bootstrap+mover"
+        elif options.method == "delong":
+            limits, method = gap.wald_limits(critical), "delong"
+            z = gap.value / se if se else None if gap.value else 0.0
+        elif (found := self._at_once) is not None:
+            limits = float(found.low[place]), float(found.high[place])
+            z = float(found.statistic[place])
+        else:
+            limits, z = gap.limits(critical), gap.statistic(critical)
+        estimate = Estimate(gap.value, *limits, se, options.level, method)
+        p, notes = None if z is None else p_value(z, options.alternative), []
+        if not gap.se and gap.value:
+            notes.append(
+                f"The estimated variance of {first} minus {second} is zero, so DeLong's test is "
+                + ('undefined. Use method "auto".' if z is None else "replaced by Newcombe's.")
+            )
+        elif not gap.se and self.covariance is not None:
+            p = 1.0
+            notes.append(
+                f"{first} and {second} rank the rows identically, as far as the classes go."
+            )
+        pair = Pair(
+            first=first, second=second, difference=estimate, statistic=z, p_value=p, notes=(*notes,)
+        )
+        return pair if options.margin is None else self._judged(pair, gap, self.n_positive[i])
+
+    def _judged(self, pair: Pair, gap: Difference, n_positive: int) -> Pair:
+        margin, found = self.options.margin or 0.0, pair.difference
+        start = f"{pair.first} against {pair.second} is inconclusive."
+        if (
+            self.options.method == "delong"
+            and not gap.se
+            and (gap.value or not gap.first.variance + gap.second.variance)
+        ):
+            note = f'{start} An interval with no variance shows nothing; use method "auto".'
+            return replace(pair, verdict="inconclusive", notes=(*pair.notes, note))
+        if code := _verdict(found.low, found.high, margin):
+            return replace(pair, verdict=_VERDICTS[code])
+        z = critical_value(self.options.level) + probit(SETTLING_POWER)
+        if (
+            growth := gap.growth_to_settle(margin, z, wald=self.options.method == "delong")
+        ) is None:
+            note = f"{start} If the difference stays as it is, no number of positives settles it."
+            return replace(pair, verdict="inconclusive", notes=(*pair.notes, note))
+        needed = max(n_positive + 1, int(float(f"{n_positive * growth:.2g}")))
+        note = (
+            f"{start} If the difference stays as it is, about {needed:,} positives (now "
+            f"{n_positive:,}), with negatives in proportion, have an {SETTLING_POWER:.0%} chance "
+            f"of showing it {'non-inferior' if gap.value > -margin else 'inferior'}."
+        )
+        notes = (*pair.notes, note)
+        return replace(pair, verdict="inconclusive", positives_needed=needed, notes=notes)
+
+    def _adjusted(self, p_values: Floats) -> Floats:
+        return several.holm(p_values) if self.options.adjust == "holm" else p_values
+
+    @cached_property
+    def pairs(self) -> tuple[Pair, ...]:
+        places = enumerate(combinations(range(len(self.evidence)), 2))
+        pairs = [self._pair(place, i, j) for place, (i, j) in places]
+        p_values = np.array([1.0 if pair.p_value is None else pair.p_value for pair in pairs])
+        return tuple(
+            replace(pair, adjusted_p_value=pair.p_value and p)
+            for pair, p in zip(pairs, self._adjusted(p_values).tolist(), strict=True)
+        )
+
+    def to_frame(self) -> "DataFrame":
+        columns: dict[str, Any]
+        if (found := self._at_once) is None:
+            pairs = self.pairs
+            columns = {key: [getattr(pair, key) for pair in pairs] for key in ("first", "second")}
+            for name, end in (("difference", "value"), ("low", "low"), ("high", "high")):
+                columns[name] = [getattr(pair.difference, end) for pair in pairs]
+            for name in ("p_value", "adjusted_p_value", "verdict"):
+                columns[name] = [getattr(pair, name) for pair in pairs]
+            return frame(columns)
+        import polars as pl
+
+        names, margin = pl.Series(list(self.evidence)), self.options.margin
+        p_values = several.normal_p(found.statistic, self.options.alternative)
+        columns = {"first": names.gather(found.first), "second": names.gather(found.second)}
+        columns |= {"difference": found.value, "low": found.low, "high": found.high}
+        columns |= {"p_value": p_values, "adjusted_p_value": self._adjusted(p_values)}
+        if margin is None:
+            return frame(columns).with_columns(verdict=None)
+        codes = _verdict(found.low, found.high, margin)
+        return frame(columns | {"verdict": pl.Series(_VERDICTS).gather(codes)})
+
+    def _classic_overall(self, stated: str) -> Test:
+        curves = list(self.evidence.values())
+        aucs = np.array([each.auc for each in curves])
+        if self.shared and len(curves) > _MOST_CORRELATED:
+            note = (
+                f"DeLong's overall test takes at most {_MOST_CORRELATED:,} groups that share "
+                'clusters. Use method "auto".'
+            )
+            return Test(None, None, "delong", stated, notes=(note,))
+        if self._covariance is None:
+            name, found = "cochran", several.cochran_q(aucs, np.array([c.variance for c in curves]))
+        else:
+            name, found = "delong", several.delong_chi_square(aucs, self._covariance)
+        if found is None:
+            note = "A difference has zero estimated variance, so the overall test is undefined."
+            return Test(None, None, name, stated, notes=(note,))
+        return Test(found[0], several.chi_square_p(*found), name, stated, df=found[1])
+
+    @cached_property
+    def overall(self) -> Test:
+        curves, method = list(self.evidence.values()), self.options.method
+        if len(curves) < 2:
+            note = "Fewer than two groups have an interval, so there is nothing to compare."
+            return Test(None, None, method, "all AUCs are equal", notes=(note,))
+        if len(curves) == 2 and (method != "delong" or self.options.alternative != "two-sided"):
+            pair = self.pairs[0]
+            stated = hypothesis("difference in AUC", "0", self.options.alternative)
+            return Test(pair.statistic, pair.p_value, pair.difference.method, stated)
+        stated = "all AUCs are equal, two-sided"
+        if method == "delong":
+            return self._classic_overall(stated)
+        if self.independent:
+            q, df = several.homogeneity(curves), len(curves) - 1
+            return Test(q, several.chi_square_p(q, df), "homogeneity", stated, df=df)
+        if several.supports_covariance(curves) and self._covariance is not None:
+            aucs = np.array([each.auc for each in curves])
+            if found := several.delong_chi_square(aucs, self._covariance):
+                smallest = min(min(each.n_positive, each.n_negative) for each in curves)
+                p = several.hotelling_p(*found, smallest)
+                return Test(found[0], p, "hotelling", stated, df=found[1])
+        if self.shared and self.n_pairs > MANY_PAIRS:
+            z = several.last_z_apart(curves)
+            return Test(z, min(1.0, p_value(z) * len(curves)), "overlap", stated)
+        if self._at_once is not None:
+            z = float(abs(self._at_once.statistic).max())
+        else:
+            z = max(abs(pair.statistic or 0.0) for pair in self.pairs)
+        return Test(z, min(1.0, p_value(z) * self.n_pairs), "bonferroni", stated)

@@ -1,0 +1,1 @@
+"""One ROC curve: `auc`, `roc`, `scorer`, its areas, band and figures."""

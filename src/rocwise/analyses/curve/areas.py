@@ -1,0 +1,214 @@
+"""The partial AUC and the precision-recall curve."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rocwise.analyses.common.estimate import BareEstimate, Estimate, percent, with_interval
+from rocwise.analyses.common.result import Pictured, frame, plain, read_only
+from rocwise.analyses.curve.figures import UNIT, legend_entry
+from rocwise.core.arrays import Array, Floats
+from rocwise.core.counts import Cutoffs
+from rocwise.core.errors import InputError, check_share
+from rocwise.datasets.marker import Marker
+from rocwise.document import Axis, Document, Facts, Figure, Layer, Line, Section
+from rocwise.stats.areas import AveragePrecision, PartialArea, range_value, share_limits
+from rocwise.stats.normal import critical_value
+
+if TYPE_CHECKING:
+    from polars import DataFrame
+
+
+def check_range(option: str, given: object) -> tuple[float, float]:
+    """Return a pair of shares, the lower first."""
+    if not isinstance(given, list | tuple | np.ndarray) or len(given) != 2:
+        raise InputError(f"{option} is {given!r}. Give two numbers, such as (0.9, 1).", option)
+    low, high = (check_share(option, end, ends=True) for end in given)
+    if low >= high:
+        raise InputError(
+            f"{option} runs from {low:g} to {high:g}. Give the lower end first.", option
+        )
+    return low, high
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class PartialAuc(Estimate):
+    """An `Estimate` of the area over part of the curve.
+
+    Attributes
+    ----------
+    focus, bounds
+        "specificity" or "sensitivity", and the range of it.
+    standardized
+        Whether this is McClish's form (0.5 is chance and 1 is perfect) or the raw area.
+    """
+
+    focus: str
+    bounds: tuple[float, float]
+    standardized: bool
+
+    @classmethod
+    def both(
+        cls, marker: Marker, focus: str, bounds: tuple[float, float], level: float
+    ) -> tuple["PartialAuc", "PartialAuc"]:
+        """Return the raw and the standardised area."""
+        z = critical_value(check_share("level", level))
+        area, steps = PartialArea(focus, bounds[0], bounds[1]), marker.steps("The partial AUC")
+        marker.require_two_per_class()
+        if marker.source.rows is None:
+            steps = area.focused(steps)
+        share = min(1.0, area.value(steps))
+        (low, high), se = share_limits(area, steps, marker.source.rows, z)
+        raw, standardized = (
+            cls(
+                scaled(share),
+                scaled(low),
+                scaled(high),
+                scaled(se) - scaled(0),
+                level,
+                f"padded-arcsine, {kind}",
+                (_UNDER_CHANCE,) if area.standardized(share) < 0.5 else (),
+                focus=focus,
+                bounds=bounds,
+                standardized=kind != "raw",
+            )
+            for kind, scaled in (("raw", area.raw), ("McClish-standardised", area.standardized))
+        )
+        return raw, standardized
+
+    @property
+    def label(self) -> str:
+        kind = "McClish-standardised" if self.standardized else "raw"
+        return f"Partial AUC, {self.focus} {self.bounds[0]:g} to {self.bounds[1]:g}, {kind}"
+
+    def to_document(self) -> Document:
+        facts = Facts([(with_interval("Area", self.level), self.to_cell(4))])
+        return Document(title=self.label, sections=[Section("", [facts])], notes=self.notes)
+
+
+_UNDER_CHANCE = (
+    "The curve lies under the diagonal in this range, so the standardised partial AUC is under 0.5."
+)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class PrecisionRecall(Pictured):
+    """The precision-recall curve, with an entry for every cutoff, strictest first."""
+
+    marker: Marker
+    _stated_prevalence: float | None
+
+    @property
+    def prevalence(self) -> float:
+        """The stated prevalence, or the sample's own: the precision of a useless score."""
+        m, n = self.marker.source.totals
+        return m / (m + n) if self._stated_prevalence is None else self._stated_prevalence
+
+    @cached_property
+    def average_precision(self) -> float:
+        """The sum of precision times the gain in recall, with no interpolation."""
+        work = partial(range_value, AveragePrecision(self.prevalence))
+        return min(1.0, math.fsum(self.marker.source.map_ranges(work)))
+
+    def _precision(self, cutoffs: Cutoffs) -> Floats:
+        totals = self.marker.source.totals
+        return AveragePrecision(self.prevalence).precision(cutoffs.tp, cutoffs.fp, *totals)
+
+    @cached_property
+    def cutoffs(self) -> Array:
+        """The observed scores."""
+        return read_only(self.marker.scale.to_cutoffs(self.marker.cutoffs.keys))
+
+    @cached_property
+    def precision(self) -> Floats:
+        """The share of the rows called positive that are positive."""
+        return read_only(self._precision(self.marker.cutoffs))
+
+    @cached_property
+    def recall(self) -> Floats:
+        """The sensitivity."""
+        return read_only(self.marker.cutoffs.tp / self.marker.source.totals[0])
+
+    def interval(self, level: float = 0.95) -> Estimate:
+        """Return the average precision with its interval.
+
+        Unless a prevalence was stated, the interval allows for that being estimated too.
+        """
+        z = critical_value(check_share("level", level))
+        marker, share = (
+            self.marker,
+            AveragePrecision(self.prevalence, self._stated_prevalence is None),
+        )
+        steps = marker.steps("The interval of the average precision")
+        marker.require_two_per_class()
+        (low, high), se = share_limits(share, steps, marker.source.rows, z)
+        value = self.average_precision
+        return Estimate(value, min(low, value), max(high, value), se, level, "padded-logit")
+
+    def estimate(self, level: float = 0.95) -> Estimate | BareEstimate:
+        """Return `interval()`, or the bare value where there is none."""
+        if self.marker.source.lazy or self.marker.too_thin:
+            return BareEstimate(self.average_precision)
+        return self.interval(level)
+
+    def _columns(self) -> dict[str, Array]:
+        return {"cutoff": self.cutoffs, "precision": self.precision, "recall": self.recall}
+
+    def to_frame(self) -> "DataFrame":
+        """Return the curve as a Polars frame."""
+        return frame(self._columns())
+
+    def to_dict(self) -> dict[str, Any]:
+        names = ("average_precision", "prevalence", "cutoffs", "precision", "recall")
+        return {name: plain(getattr(self, name)) for name in names}
+
+    def line(self, label: str, series: int) -> Line:
+        drawn = self.marker.drawn
+        recall = np.r_[0, drawn.tp / self.marker.source.totals[0]]
+        # Each precision holds over the recall that its cutoff gains, as in the step sum.
+        return Line(recall.repeat(2)[1:-1], self._precision(drawn).repeat(2), label, series)
+
+    def to_document(self) -> Document:
+        estimate = self.estimate()
+        name = "Average precision"
+        facts = Facts(
+            [
+                (
+                    with_interval(name, estimate.level) if estimate.level else name,
+                    estimate.to_cell(),
+                ),
+                ("At prevalence", percent(float(f"{self.prevalence:.3g}"))),
+            ]
+        )
+        return Document(
+            title=f"Precision-recall curve of {self.marker.name}",
+            sections=[Section("", [facts])],
+            figures=lambda: [precision_recall_figure([(self.marker.name, self, estimate)])],
+        )
+
+
+def precision_recall_figure(
+    curves: Sequence[tuple[str, PrecisionRecall, Estimate | BareEstimate]],
+) -> Figure:
+    layers: list[Layer] = [
+        curve.line(legend_entry(label, "AP", estimate), series)
+        for series, (label, curve, estimate) in enumerate(curves)
+    ]
+    prevalences = {curve.prevalence for _, curve, _ in curves}
+    caption = "Precision against recall; AP is the average precision."
+    if len(prevalences) == 1:
+        layers.insert(0, Line(np.array(UNIT), np.full(2, prevalences.pop()), series=None))
+        caption += " The level line is the prevalence, which a useless score reaches."
+    return Figure(
+        "precision-recall",
+        "Precision-recall curve" + "s" * (len(curves) > 1),
+        Axis("Recall (sensitivity)", UNIT),
+        Axis("Precision (PPV)", UNIT),
+        layers,
+        caption,
+        square=True,
+    )

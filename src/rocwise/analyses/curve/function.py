@@ -1,0 +1,82 @@
+"""One curve, from rows, from a table of counts, or from a summary."""
+
+from typing import Any, Unpack
+
+from rocwise.analyses.curve.result import Roc
+from rocwise.analyses.curve.scorer import refuse_other_column
+from rocwise.core.errors import InputError
+from rocwise.data.request import DataOptions, Spec, spec_name
+from rocwise.datasets.load import load_dataset
+from rocwise.datasets.plain import plain_auc
+
+
+def _curve(
+    truth: Spec, score: Spec, options: DataOptions, counts: tuple[Spec, Spec] = (None, None)
+) -> Roc:
+    name = spec_name(score, "score")
+    dataset = load_dataset(truth, {name: score}, options, counts=counts)
+    return Roc(dataset.marker(name), dataset.sample)
+
+
+def auc(
+    truth: Spec,
+    score: Spec,
+    *,
+    pos_label: Any = None,
+    sample_weight: Spec = None,
+    **options: Any,
+) -> float:
+    """Return the area under the ROC curve; a tie counts one half.
+
+    Parameters
+    ----------
+    truth, score
+        Array-likes, or column names when `data` is given.
+    pos_label
+        `positive` for scikit-learn's `make_scorer`, which reads only this name when it picks the
+        column of `predict_proba`. `rw.scorer` is the simpler way.
+    sample_weight, **options
+        See `DataOptions`.
+    """
+    if not options and sample_weight is None and pos_label is None:
+        area = plain_auc(truth, score)
+        if area is not None:
+            return area
+    if pos_label is not None and options.setdefault("positive", pos_label) is not pos_label:
+        raise InputError("Give either positive or pos_label, not both.", "positive")
+    try:
+        curve = roc(truth, score, sample_weight=sample_weight, **options)
+    except InputError as error:
+        if error.option == "positive" and "positive" not in options:
+            error.args = (f"{error} In make_scorer, set pos_label instead, or use rw.scorer.",)
+        raise
+    refuse_other_column(curve, score)
+    return curve.auc
+
+
+def roc(truth: Spec, score: Spec, **options: Unpack[DataOptions]) -> Roc:
+    """Return the ROC curve of a score.
+
+    Parameters
+    ----------
+    truth, score
+        Array-likes, or column names when `data` is given.
+    **options
+        See `DataOptions`.
+    """
+    return _curve(truth, score, options)
+
+
+def roc_from_counts(
+    score: Spec, *, positive_counts: Spec, negative_counts: Spec, **options: Unpack[DataOptions]
+) -> Roc:
+    """Return the ROC curve of a table with the number of each class at each score.
+
+    Parameters
+    ----------
+    score, positive_counts, negative_counts
+        Array-likes, or column names when `data` is given.
+    **options
+        See `DataOptions`.
+    """
+    return _curve(None, score, options, (positive_counts, negative_counts))

@@ -1,0 +1,372 @@
+"""One ROC curve, and all that can be asked of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from rocwise.analyses.common.auc_inference import INTERVAL_METHODS, auc_estimate, auc_test
+from rocwise.analyses.common.estimate import Estimate, Test, with_interval
+from rocwise.analyses.common.resampling import Resampling
+from rocwise.analyses.common.result import Pictured, frame, plain, read_only
+from rocwise.analyses.curve.areas import PartialAuc, PrecisionRecall, check_range
+from rocwise.analyses.curve.figures import (
+    ScoreAxis,
+    Trace,
+    distribution_figure,
+    roc_figure,
+    tradeoff_figure,
+)
+from rocwise.analyses.curve.whole_curve import Band, Binormal, NetBenefit, default_trace
+from rocwise.analyses.cutoff.choice import GreyZone, best_point, criterion_of, point_at, rate_at
+from rocwise.analyses.cutoff.operating_point import OperatingPoint, TableOptions
+from rocwise.analyses.cutoff.table import cutoff_columns
+from rocwise.analyses.cutoff.validation import Validation
+from rocwise.core.arrays import Array, Floats
+from rocwise.core.errors import InputError, check_choice, check_share
+from rocwise.core.scale import Cutoff, Direction
+from rocwise.data.account import Exclusion
+from rocwise.datasets.marker import LAZY_POINTS, Marker
+from rocwise.datasets.sample import Sample
+from rocwise.document import Cell, Document, Facts, Figure, Section
+from rocwise.stats.auc import tie_bounds
+
+if TYPE_CHECKING:
+    from polars import DataFrame
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Roc(Pictured):
+    """The ROC curve of one score. Everything is computed when first asked for."""
+
+    marker: Marker
+    sample: Sample
+
+    @property
+    def score(self) -> str:
+        """The name of the score."""
+        return self.marker.name
+
+    @property
+    def positive(self) -> str:
+        """The label of the positive class."""
+        return self.sample.positive
+
+    @property
+    def direction(self) -> Direction:
+        """Whether a "higher" or a "lower" score points to the positive class."""
+        return self.marker.scale.direction
+
+    @property
+    def auc(self) -> float:
+        """The area under the curve; a tie counts one half."""
+        return self.marker.auc
+
+    @property
+    def n_positive(self) -> int:
+        """The number of positive subjects."""
+        return self.marker.sizes[0]
+
+    @property
+    def n_negative(self) -> int:
+        """The number of negative subjects."""
+        return self.marker.sizes[1]
+
+    @property
+    def n_dropped(self) -> int:
+        """The number of rows left out."""
+        return self.sample.n_dropped
+
+    @property
+    def dropped(self) -> tuple[Exclusion, ...]:
+        """The rows left out, by reason."""
+        return self.sample.exclusions
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader of these numbers should know."""
+        return (*self.sample.notes, *curve_notes(self.marker))
+
+    @property
+    def tie_bounds(self) -> tuple[float, float]:
+        """The AUC with all ties lost, and with all ties won."""
+        return tie_bounds(self.marker.source.summary())
+
+    @cached_property
+    def cutoffs(self) -> Array:
+        """The distinct scores, strictest first; at most 10,000 of them for lazy data."""
+        return read_only(self.marker.scale.to_cutoffs(self.marker.cutoffs.keys))
+
+    @cached_property
+    def sensitivity(self) -> Floats:
+        """The sensitivity at each cutoff."""
+        tp = self.marker.cutoffs.tp
+        return read_only(tp / tp[-1])
+
+    @cached_property
+    def specificity(self) -> Floats:
+        """The specificity at each cutoff."""
+        fp = self.marker.cutoffs.fp
+        return read_only((fp[-1] - fp) / fp[-1])
+
+    def interval(
+        self,
+        level: float = 0.95,
+        method: str = "auto",
+        *,
+        resamples: int | None = None,
+        seed: int | None = None,
+    ) -> Estimate:
+        """Return the AUC with its confidence interval.
+
+        Parameters
+        ----------
+        method
+            "auto" is the logit interval on DeLong's variance, widened to contain Newcombe's when
+            few subjects overlap. The others are "delong", "logit", "hanley-mcneil", "newcombe"
+            and "bootstrap" (BCa, stratified).
+        resamples, seed
+            For the bootstrap alone; by default 2,000 and 0.
+        """
+        check_choice("method", method, INTERVAL_METHODS)
+        resampling = Resampling(resamples, seed)
+        if method != "bootstrap":
+            resampling.refuse('Set method to "bootstrap"')
+        return auc_estimate(self.marker, level, method, *resampling.settled())
+
+    def test(
+        self, reference: float = 0.5, alternative: str = "two-sided", method: str = "auto"
+    ) -> Test:
+        """Test whether the AUC equals `reference`.
+
+        Parameters
+        ----------
+        alternative
+            "two-sided", "greater" or "less".
+        method
+            "auto" never disagrees with `interval()`. The others are "delong" and "mann-whitney".
+        """
+        return auc_test(self.marker, reference, alternative, method)
+
+    def at(
+        self,
+        cutoff: Cutoff,
+        *,
+        inclusive: bool = True,
+        prevalence: float | None = None,
+        level: float = 0.95,
+        method: str = "wilson",
+    ) -> OperatingPoint:
+        """Return the confusion matrix and its measures at a cutoff.
+
+        Parameters
+        ----------
+        inclusive
+            Whether a score equal to the cutoff is called positive.
+        prevalence
+            The prevalence for the predictive values; by default the sample's own.
+        method
+            The interval of proportions: "wilson" or "clopper-pearson".
+        """
+        return point_at(self.marker, cutoff, inclusive, TableOptions(level, prevalence, method))
+
+    def best(
+        self,
+        rule: str | None = None,
+        *,
+        min_sensitivity: float | None = None,
+        min_specificity: float | None = None,
+        cost_ratio: float | None = None,
+        prevalence: float | None = None,
+        level: float = 0.95,
+        method: str = "wilson",
+    ) -> OperatingPoint:
+        """Return the best cutoff: the strictest of those equally good.
+
+        Its accuracy is optimistic, because the same rows chose it; see `validate_best`. For
+        the curve itself at a minimum, see `sensitivity_at` and `specificity_at`.
+
+        Parameters
+        ----------
+        rule
+            "youden" (the default), "closest" (to the top left corner), "cost" or "f1".
+        min_sensitivity, min_specificity
+            Only cutoffs that reach these count. With one of them and no rule, the best cutoff is
+            the one that is highest on the other measure.
+        cost_ratio
+            The cost of a false negative over that of a false positive, for "cost" (default 1).
+        prevalence
+            For the cost, F1 and the predictive values; by default the sample's own.
+        """
+        criterion = criterion_of(rule, min_sensitivity, min_specificity, cost_ratio, prevalence)
+        return best_point(self.marker, criterion, TableOptions(level, prevalence, method))
+
+    def sensitivity_at(self, specificity: float, *, level: float = 0.95) -> Estimate:
+        """Return the best sensitivity of a cutoff that reaches `specificity`; 0 if none does.
+
+        The interval is for the population's curve at that specificity, so unlike that of `best`
+        it allows for the cutoff being estimated.
+        """
+        return rate_at(self.marker, "sensitivity", specificity, level)
+
+    def specificity_at(self, sensitivity: float, *, level: float = 0.95) -> Estimate:
+        """Return the best specificity of a cutoff that reaches `sensitivity`.
+
+        The interval is like that of `sensitivity_at`.
+        """
+        return rate_at(self.marker, "specificity", sensitivity, level)
+
+    def grey_zone(
+        self,
+        *,
+        min_sensitivity: float,
+        min_specificity: float,
+        prevalence: float | None = None,
+        level: float = 0.95,
+    ) -> GreyZone:
+        """Return a cutoff to rule out, a cutoff to rule in, and the share of rows between."""
+        table_options = TableOptions(level, prevalence, "wilson")
+        return GreyZone.of(self.marker, min_sensitivity, min_specificity, table_options)
+
+    def validate_best(
+        self,
+        rule: str | None = None,
+        *,
+        min_sensitivity: float | None = None,
+        min_specificity: float | None = None,
+        cost_ratio: float | None = None,
+        prevalence: float | None = None,
+        level: float = 0.95,
+        resamples: int = 2000,
+        seed: int = 0,
+    ) -> Validation:
+        """Return the accuracy to expect of the cutoff of `best`, corrected for optimism."""
+        criterion = criterion_of(rule, min_sensitivity, min_specificity, cost_ratio, prevalence)
+        if prevalence is not None and criterion.rule not in ("cost", "f1"):
+            raise InputError(
+                'prevalence changes only the choice by "cost" or "f1". Leave it out.', "prevalence"
+            )
+        return Validation.of(
+            self.marker, criterion, TableOptions(level, None, "wilson"), resamples, seed
+        )
+
+    def partial_auc(
+        self,
+        *,
+        specificity: tuple[float, float] | None = None,
+        sensitivity: tuple[float, float] | None = None,
+        standardize: bool = False,
+        level: float = 0.95,
+    ) -> PartialAuc:
+        """Return the area over a range of specificity or of sensitivity, such as (0.9, 1).
+
+        With `standardize` it is McClish's form, in which 0.5 is chance and 1 is perfect.
+        """
+        if (specificity is None) == (sensitivity is None):
+            raise InputError("Give a range of either specificity or sensitivity, such as (0.9, 1).")
+        focus = "sensitivity" if specificity is None else "specificity"
+        bounds = check_range(focus, sensitivity if specificity is None else specificity)
+        return PartialAuc.both(self.marker, focus, bounds, level)[bool(standardize)]
+
+    def precision_recall(self, prevalence: float | None = None) -> PrecisionRecall:
+        """Return the precision-recall curve, re-weighted to `prevalence` if it is given."""
+        if prevalence is not None:
+            prevalence = check_share("prevalence", prevalence)
+        return PrecisionRecall(self.marker, prevalence)
+
+    def band(self, level: float = 0.95) -> Band:
+        """Return a confidence band for the whole curve at once."""
+        return Band.of(self.marker, level)
+
+    def binormal(self) -> Binormal:
+        """Return the binormal curve fitted by maximum likelihood."""
+        return Binormal.of(self.marker)
+
+    def net_benefit(
+        self, thresholds: Sequence[float] | None = None, *, prevalence: float | None = None
+    ) -> NetBenefit:
+        """Return the decision curve of a score that is a probability (default 0.01 to 0.99)."""
+        return NetBenefit.of(self.marker, thresholds, prevalence)
+
+    def variance_parts(self) -> tuple[float, float]:
+        """Return p and q in DeLong's variance p / n_positive + q / n_negative, for planning."""
+        self.marker.require_independent("Planning from a pilot", "Give an AUC instead.")
+        self.marker.require_two_per_class()
+        summary = self.marker.source.summary()
+        m, n = summary[:2]
+        return summary.positive_spread / (n * n * (m - 1)), summary.negative_spread / (
+            m * m * (n - 1)
+        )
+
+    def to_frame(self, prevalence: float | None = None) -> "DataFrame":
+        """Return every cutoff with its confusion matrix and measures, as a Polars frame."""
+        if prevalence is not None:
+            prevalence = check_share("prevalence", prevalence)
+        return frame(cutoff_columns(self.marker, self.marker.cutoffs, prevalence))
+
+    def brief_dict(self) -> dict[str, Any]:
+        names = ("score", "positive", "direction", "auc", "n_positive", "n_negative", "n_dropped")
+        return {name: getattr(self, name) for name in names}
+
+    def to_dict(self) -> dict[str, Any]:
+        names = ("dropped", "tie_bounds", "notes", "cutoffs", "sensitivity", "specificity")
+        return self.brief_dict() | {name: plain(getattr(self, name)) for name in names}
+
+    def _trace(self) -> Trace:
+        return default_trace(self.marker)
+
+    def to_document(self) -> Document:
+        marker, sample = self.marker, self.sample
+        trace = self._trace()
+        facts: list[tuple[str, Cell]] = [
+            *sample.facts(*marker.sizes),
+            ("Direction", direction_words(marker, sample)),
+            ("AUC" if marker.too_thin else with_interval("AUC", 0.95), trace.auc.to_cell()),
+        ]
+
+        def figures() -> list[Figure]:
+            axis = ScoreAxis(marker)
+            return [
+                roc_figure([trace]),
+                distribution_figure(axis, sample, None, marker.name),
+                tradeoff_figure(axis, None, marker.name),
+            ]
+
+        return Document(
+            title=f"ROC curve of {marker.name}",
+            sections=[Section("", [Facts(facts)])],
+            notes=self.notes,
+            figures=figures,
+        )
+
+
+def direction_words(marker: Marker, sample: Sample) -> str:
+    return f"a {marker.scale.direction} {marker.name} points to {sample.positive}"
+
+
+def curve_notes(marker: Marker) -> list[str]:
+    """Return the notes about one score, as opposed to those about the rows."""
+    name, n_distinct = marker.name, marker.source.summary().n_distinct
+    notes = [marker.too_thin] if marker.too_thin else []
+    if marker.auc < 0.5:
+        other = "lower" if marker.scale.direction == "higher" else "higher"
+        notes.append(
+            f"The AUC of {name} is under 0.5. If a {other} score is known to point to the positive "
+            f'class, set direction to "{other}"; it is never chosen from the data.'
+        )
+    if n_distinct == 1:
+        notes.append(
+            f"{name} has the same value in every row, so it cannot tell the classes apart."
+        )
+    if n_distinct == 2:
+        subject = "The score" if name == "score" else f"{name}: the score"
+        notes.append(
+            f"{subject} has only two values, so its curve is a single point. If these are class "
+            "calls, pass the probabilities or measurements behind them."
+        )
+    if marker.source.lazy and n_distinct > LAZY_POINTS:
+        notes.append(
+            f"The curve of {name} is thinned to at most {LAZY_POINTS:,} exact points of "
+            f"{n_distinct:,}. The AUC and cutoffs use every row."
+        )
+    return notes

@@ -1,0 +1,189 @@
+"""A scorer for scikit-learn that reads the positive class's column from the model itself."""
+
+import inspect
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+
+from rocwise.analyses.curve.areas import check_range
+from rocwise.analyses.curve.result import Roc
+from rocwise.core.arrays import Array
+from rocwise.core.errors import InputError, check_choice, check_share, listing
+from rocwise.core.folding import fold
+from rocwise.data.labels import choose_classes, merge_spellings
+from rocwise.data.request import several
+
+# The options of each measure; exactly one of them must be set.
+_MEASURES = {
+    "auc": (),
+    "partial-auc": ("partial_specificity", "partial_sensitivity"),
+    "average-precision": (),
+    "sensitivity": ("specificity",),
+}
+
+
+def _measured(curve: Roc, measure: str, **given: Any) -> float:
+    if measure == "partial-auc":
+        bounds = {name.removeprefix("partial_"): each for name, each in given.items()}
+        return curve.partial_auc(**bounds).value
+    if measure == "sensitivity":
+        return curve.sensitivity_at(given["specificity"]).value
+    return curve.auc if measure == "auc" else curve.precision_recall().average_precision
+
+
+def _positive_places(classes: list[Any], truth: Array, positive: Any) -> list[int]:
+    """Return where the positive class stands among a model's classes."""
+    counts = [int(np.count_nonzero(truth == label)) for label in classes]
+    if sum(counts) < len(truth):
+        unknown = dict.fromkeys(each for each in truth.tolist() if each not in classes)
+        raise InputError(
+            f"y holds {listing(map(repr, unknown))}, but the model's classes are "
+            f"{listing(map(repr, classes))}. Score it on the labels that it was fitted to."
+        )
+    labels = merge_spellings(list(zip(range(len(classes)), classes, counts, strict=True)))
+    named = several(positive)
+    if len(labels) > 2 and not named:
+        raise InputError(
+            f"The model has {len(classes)} classes ({listing(classes)}). Set positive to the one "
+            "to score against the rest.",
+            "positive",
+        )
+    folded = set(map(fold, named))
+    rest = [label.text for key, label in labels.items() if named and key not in folded]
+    chosen = choose_classes("y", labels, named, rest, {}, lambda rarest: "").positive
+    return [place for label in chosen for place in label.raw]
+
+
+def _scores(model: Any, rows: Any, n_classes: int, places: list[int]) -> Array:
+    """Return the model's scores, higher for the classes at `places`."""
+    # Margins come first, as in scikit-learn's "roc_auc": probabilities tie at 0 and 1.
+    if n_classes == 2 and hasattr(model, "decision_function"):
+        margins = np.asarray(model.decision_function(rows)).reshape(-1)
+        return margins if places == [1] else -margins
+    if not hasattr(model, "predict_proba"):
+        raise InputError(
+            f"{type(model).__name__} has no predict_proba to rank the rows by. Wrap it in "
+            "CalibratedClassifierCV."
+        )
+    risks: Array = np.asarray(model.predict_proba(rows))[:, places].sum(axis=1)
+    return risks
+
+
+@dataclass(eq=False, repr=False)
+class Scorer:
+    """What `rw.scorer` returns. Call it with a fitted classifier, X and y."""
+
+    positive: Any
+    measure: Callable[[Roc], float]
+    call: str
+    weight_request: bool | str | None = True
+
+    def __call__(self, estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
+        from rocwise.analyses.curve.function import roc
+
+        truth = np.asarray(y)
+        truth = truth[:, 0] if truth.shape[1:] == (1,) else truth
+        if not hasattr(estimator, "classes_") or truth.ndim != 1:
+            raise InputError(
+                "rw.scorer needs a fitted classifier of one outcome, with classes_. For another "
+                "model, pass its predictions to rw.auc."
+            )
+        classes = np.asarray(estimator.classes_)
+        places = _positive_places(classes.tolist(), truth, self.positive)
+        scores = _scores(estimator, X, len(classes), places)
+        is_positive = np.isin(truth, classes[places])
+        return self.measure(roc(is_positive, scores, sample_weight=sample_weight))
+
+    def __repr__(self) -> str:
+        return self.call
+
+    # The rest is how scikit-learn finds out that a scorer takes weights.
+
+    def _accept_sample_weight(self) -> bool:
+        return True
+
+    def set_score_request(self, *, sample_weight: bool | str | None) -> Self:
+        """Say which weights scikit-learn's metadata routing passes; by default `sample_weight`."""
+        self.weight_request = sample_weight
+        return self
+
+    def get_metadata_routing(self) -> Any:
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        request = MetadataRequest(owner=self.call)
+        request.score.add_request(param="sample_weight", alias=self.weight_request)
+        return request
+
+
+def scorer(
+    positive: Any = None,
+    measure: str = "auc",
+    *,
+    partial_specificity: tuple[float, float] | None = None,
+    partial_sensitivity: tuple[float, float] | None = None,
+    specificity: float | None = None,
+) -> Scorer:
+    """Return a scorer for scikit-learn's `scoring`, which finds the class in `classes_`.
+
+    Parameters
+    ----------
+    positive
+        The class to detect, unless the labels leave no doubt. With more than two classes, it is
+        scored against the rest.
+    measure
+        "auc", "average-precision", "partial-auc" (the raw area) or "sensitivity".
+    partial_specificity, partial_sensitivity
+        The range of "partial-auc", such as (0.9, 1).
+    specificity
+        The least specificity at which "sensitivity" is read.
+    """
+    check_choice("measure", measure, _MEASURES)
+    options = {
+        "partial_specificity": partial_specificity,
+        "partial_sensitivity": partial_sensitivity,
+        "specificity": specificity,
+    }
+    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+    wanted = _MEASURES[measure]
+    for name, value in given.items():
+        if name not in wanted:
+            raise InputError(
+                f"The measure {measure!r} does not use {name}. Leave it out, or set measure.", name
+            )
+        (check_share if name == "specificity" else check_range)(name, value)
+    if wanted and len(given) != 1:
+        raise InputError(f"The measure {measure!r} needs {' or else '.join(wanted)}.", wanted[0])
+    shown = {"positive": positive, "measure": measure, **given}
+    call = ", ".join(f"{name}={value!r}" for name, value in shown.items())
+    return Scorer(positive, partial(_measured, measure=measure, **given), f"rw.scorer({call})")
+
+
+def refuse_other_column(curve: Roc, score: object) -> None:
+    """Refuse scores that `make_scorer` took from the column of the negative class.
+
+    Nothing in the arguments tells them from a direct call's, so this looks at the caller.
+    """
+    if "sklearn.metrics._scorer" not in sys.modules or curve.direction == "lower":
+        return
+    frame = inspect.currentframe()
+    while frame is not None and (
+        frame.f_code.co_name != "_score"
+        or frame.f_globals.get("__name__") != "sklearn.metrics._scorer"
+    ):
+        frame = frame.f_back
+    # A function of the user's own may have turned the scores round on the way here.
+    if frame is None or frame.f_locals.get("y_pred") is not score:
+        return
+    classes = getattr(frame.f_locals.get("estimator"), "classes_", [])
+    picked = frame.f_locals.get("pos_label")
+    if len(classes) == 2 and fold(classes[1] if picked is None else picked) != fold(curve.positive):
+        raise InputError(
+            f"The positive class is {curve.positive!r}, but make_scorer passed the scores of "
+            "the other, which would give 1 - AUC. Use "
+            f"rw.scorer(positive={curve.positive!r}), or name the class with pos_label.",
+            "pos_label",
+        )

@@ -1,0 +1,49 @@
+"""Sentences that the methods paragraphs of several results share."""
+
+from collections.abc import Iterable
+
+from rocwise.analyses.common.auc_inference import DESCRIPTIONS
+from rocwise.analyses.common.estimate import BareEstimate, Estimate, percent
+from rocwise.analyses.curve.result import Roc
+from rocwise.core.errors import listing
+from rocwise.core.scale import Scale
+from rocwise.core.version import VERSION
+
+
+def auc_methods(estimates: Iterable[Estimate | BareEstimate]) -> list[str]:
+    """Return the sentences on how AUCs and their intervals were found."""
+    used = sorted({each.method for each in estimates if each.method})
+    sentences = ["The area under the empirical ROC curve (AUC) counts a tie as one half."]
+    if used:
+        sentences.append(f"Its interval is {'; or '.join(DESCRIPTIONS[each] for each in used)}.")
+    return sentences
+
+
+def index_tests(curves: Iterable[Roc]) -> str:
+    scales = {each.score: each.marker.scale for each in curves}
+    scores = [f"{score} ({scale.direction})" for score, scale in scales.items()]
+    subject = "index tests were" if len(scores) > 1 else "index test was"
+    sentence = (
+        f"The {subject} {listing(scores, 20)}; the direction that points to the positive class "
+        "was set, not chosen from the data."
+    )
+    return " ".join([sentence, *(part for each in scales.items() for part in _ranking(*each))])
+
+
+def _ranking(score: str, scale: Scale) -> list[str]:
+    """Return the sentences on values of a score that are not plain numbers."""
+    sentences = []
+    if scale.order is not None:
+        order = listing(scale.order, 50)
+        sentences.append(f"The categories of {score} were ranked, lowest first: {order}.")
+    for limit in scale.limits.values():
+        side = "below" if limit[0] in "<≤" else "above"
+        sentences.append(
+            f"Values of {score} beyond the detection limit ({limit}) were tied with each other "
+            f"and ranked {side} all measured values."
+        )
+    return sentences
+
+
+def closing(level: float) -> str:
+    return f"Intervals are two-sided at {percent(level)}; the software was rocwise {VERSION}."

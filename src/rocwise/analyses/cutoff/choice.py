@@ -1,0 +1,274 @@
+"""Cutoffs of a curve: a given one, the best one, the curve at a minimum, and a grey zone."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rocwise.analyses.common.estimate import Estimate, percent, with_interval
+from rocwise.analyses.common.result import Result
+from rocwise.analyses.cutoff.operating_point import AT_MINIMUM, OperatingPoint, TableOptions
+from rocwise.core.counts import Cutoffs
+from rocwise.core.errors import (
+    InputError,
+    UndefinedError,
+    check_choice,
+    check_positive,
+    check_share,
+)
+from rocwise.core.scale import Cutoff, Threshold
+from rocwise.core.source import RankedRows
+from rocwise.datasets.marker import Marker
+from rocwise.document import Block, Document, Facts, Section, Table
+from rocwise.stats.cutoffs import RULES, Criterion
+from rocwise.stats.intervals import hull
+from rocwise.stats.order_statistics import design_limits, point_limits
+from rocwise.stats.two_by_two import Cells, Precision
+
+_RULE_WORDS = {
+    "youden": "the largest Youden index",
+    "closest": "the point closest to the top left corner",
+    "cost": "the least expected cost",
+    "f1": "the largest F1",
+    "sensitivity": "the highest sensitivity",
+    "specificity": "the highest specificity",
+}
+
+
+def criterion_of(
+    rule: str | None,
+    min_sensitivity: float | None,
+    min_specificity: float | None,
+    cost_ratio: float | None,
+    prevalence: float | None,
+) -> Criterion:
+    """Check the options of a choice, and name the rule where they imply it."""
+    if min_sensitivity is not None:
+        min_sensitivity = check_share("min_sensitivity", min_sensitivity, ends=True)
+    if min_specificity is not None:
+        min_specificity = check_share("min_specificity", min_specificity, ends=True)
+    if rule is not None:
+        check_choice("rule", rule, RULES)
+    elif cost_ratio is not None:
+        rule = "cost"
+    elif (min_sensitivity is None) == (min_specificity is None):
+        rule = "youden"
+    else:
+        rule = "sensitivity" if min_sensitivity is None else "specificity"
+    if cost_ratio is not None and rule != "cost":
+        raise InputError(
+            f'cost_ratio has no part in the rule {rule!r}. Use the rule "cost", or leave it out.',
+            "cost_ratio",
+        )
+    return Criterion(
+        rule,
+        min_sensitivity,
+        min_specificity,
+        1.0 if cost_ratio is None else check_positive("cost_ratio", cost_ratio),
+        None if prevalence is None else check_share("prevalence", prevalence),
+    )
+
+
+def _minimums(criterion: Criterion) -> str:
+    least = {"sensitivity": criterion.min_sensitivity, "specificity": criterion.min_specificity}
+    return " and ".join(f"{name} at least {at:g}" for name, at in least.items() if at is not None)
+
+
+def _described(criterion: Criterion) -> str:
+    words = _RULE_WORDS[criterion.rule]
+    if criterion.rule == "cost":
+        words += f" (a false negative costs {criterion.cost_ratio:g} times a false positive)"
+    if criterion.rule in ("cost", "f1") and criterion.prevalence is not None:
+        words += f" at prevalence {percent(criterion.prevalence)}"
+    minimums = _minimums(criterion)
+    return f"{words} with {minimums}" if minimums else words
+
+
+def _table_by_rows(rows: RankedRows, threshold: Threshold, level: float) -> tuple[Cells, Precision]:
+    called, totals = [], []
+    for stratum, order, first in zip(
+        rows.strata, rows.orders, threshold.called_among(rows.by_row), strict=True
+    ):
+        is_called = np.zeros(len(order), dtype=bool)
+        is_called[order[: int(first)]] = True
+        called.append(is_called)
+        mass = 1 if stratum.mass is None else stratum.mass
+        totals += [(side * mass).sum().item() for side in (is_called, ~is_called)]
+    tp, fn, fp, tn = totals
+    return Cells(tp, fp, fn, tn), Precision.of_rows(rows, (called[0], called[1]), level)
+
+
+def table_at(
+    marker: Marker, threshold: Threshold, level: float, known: Cutoffs | None = None
+) -> tuple[Cells, Precision]:
+    """Return the table of a rule. `known` starts with its counts, which saves a pass."""
+    if (rows := marker.source.rows) is not None:
+        return _table_by_rows(rows, threshold, level)
+    tp, fp = marker.called(threshold) if known is None else (known.tp[0].item(), known.fp[0].item())
+    m, n = marker.source.totals
+    cells = Cells(tp, fp, m - tp, n - fp)
+    return cells, Precision.of_counts(cells)
+
+
+def threshold_of(marker: Marker, cutoffs: Cutoffs) -> Threshold:
+    """Return the rule at the first of the cutoffs."""
+    return Threshold(marker.scale, marker.scale.to_scores(cutoffs.keys[:1]).item())
+
+
+def point_at(
+    marker: Marker, cutoff: Cutoff, inclusive: bool, table_options: TableOptions
+) -> OperatingPoint:
+    threshold = marker.scale.threshold(cutoff, inclusive=inclusive)
+    if marker.scale.order is not None:
+        cutoff = marker.scale.order[int(threshold.position)]
+    elif not isinstance(cutoff, str):
+        cutoff = threshold.position
+    point = table_options.point(*table_at(marker, threshold, table_options.level))
+    return replace(point, cutoff=cutoff, rule=marker.rule(cutoff, inclusive=inclusive))
+
+
+def best_cutoffs(marker: Marker, criterion: Criterion) -> Cutoffs:
+    best = criterion.best(marker.source.map_ranges(criterion.shortlist), *marker.source.totals)
+    if not len(best.keys):
+        raise UndefinedError(
+            f"No cutoff of {marker.name} has {_minimums(criterion)}. Lower the minimum.",
+            "min_specificity",
+        )
+    return best
+
+
+def rate_at(
+    marker: Marker, rate: str, fixed: float, level: float, best: Cutoffs | None = None
+) -> Estimate:
+    """Return the best "sensitivity" or "specificity" where the other rate is at least `fixed`.
+
+    `best` starts with that cutoff, if it is known.
+    """
+    other, source = "sensitivity" if rate == "specificity" else "specificity", marker.source
+    fixed, level = check_share(other, fixed, ends=True), check_share("level", level)
+    marker.require_two_per_class()
+    (m, n), side = source.totals, int(rate == "specificity")
+    if best is None:
+        criterion = Criterion(rate, *((fixed, None) if side else (None, fixed)))
+        best = criterion.best(source.map_ranges(criterion.shortlist), m, n)
+    value, notes = 0.0, []
+    if len(best.keys):
+        value = float((best.tp[0] / m, (n - best.fp[0]) / n)[side])
+    else:
+        notes.append(f"No cutoff of {marker.name} reaches {percent(fixed)} {other}.")
+    if source.rows is None:
+        size = source.totals[1 - side]
+        limits = point_limits(source, rate, fixed, (source.totals[side], size), level)
+    else:
+        nearest = best if len(best.keys) else marker.cutoffs
+        precision = table_at(marker, threshold_of(marker, nearest), level)[1]
+        size = precision.sizes[other]
+        limits = design_limits(source, rate, fixed, precision, level)
+    if fixed**size > (1 - level) / 2:
+        notes.append(
+            f"There are too few {('negatives', 'positives')[side]} to find the cutoff for "
+            f"{percent(fixed)} {other}, so the {rate} there may be as low as 0."
+        )
+    low, high = hull(limits, (value, value))
+    return Estimate(value, low, high, None, level, "order-statistics", tuple(notes))
+
+
+def best_point(marker: Marker, criterion: Criterion, table_options: TableOptions) -> OperatingPoint:
+    best = best_cutoffs(marker, criterion)
+    tied = marker.name_cutoffs(best.keys)
+    point = table_options.point(
+        *table_at(marker, threshold_of(marker, best), table_options.level, best)
+    )
+    notes = point.notes
+    if criterion.rule == "cost" and criterion.merit(best.tp, best.fp, *marker.source.totals)[0] < 0:
+        notes += ("At these costs, calling nobody positive is cheaper than any cutoff.",)
+    least = {"sensitivity": criterion.min_specificity, "specificity": criterion.min_sensitivity}
+    rates = {
+        rate: rate_at(
+            marker, rate, fixed, table_options.level, best if criterion.rule == rate else None
+        )
+        for rate, fixed in least.items()
+        if fixed is not None and not marker.too_thin
+    }
+    notes += tuple(note for each in rates.values() for note in each.notes)
+    if rates:
+        notes += (
+            "The intervals in the table of measures are for that very cutoff. To report one rate "
+            "at a minimum of the other, quote the line that names the minimum.",
+        )
+    return replace(
+        point,
+        min_sensitivity=criterion.min_sensitivity,
+        min_specificity=criterion.min_specificity,
+        sensitivity_at=rates.get("sensitivity"),
+        specificity_at=rates.get("specificity"),
+        cutoff=tied[0],
+        rule=marker.rule(tied[0]),
+        chosen_by=_described(criterion),
+        tied_cutoffs=tied,
+        notes=notes,
+    )
+
+
+@dataclass(frozen=True, repr=False)
+class GreyZone(Result):
+    """Two cutoffs: one sensitive enough to rule out, and one specific enough to rule in.
+
+    Attributes
+    ----------
+    rule_out
+        A row that this point does not call positive is ruled out.
+    rule_in
+        A row that this point calls positive is ruled in.
+    undecided
+        The share of rows between the two.
+    """
+
+    rule_out: OperatingPoint
+    rule_in: OperatingPoint
+    undecided: float
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(
+        cls,
+        marker: Marker,
+        min_sensitivity: float,
+        min_specificity: float,
+        table_options: TableOptions,
+    ) -> "GreyZone":
+        out = best_point(
+            marker, criterion_of(None, min_sensitivity, None, None, None), table_options
+        )
+        into = best_point(
+            marker, criterion_of(None, None, min_specificity, None, None), table_options
+        )
+        between = out.tp + out.fp - into.tp - into.fp
+        notes = tuple(
+            note
+            for rate in (out.specificity_at, into.sensitivity_at)
+            if rate
+            for note in rate.notes
+        )
+        if between > 0:
+            return cls(out, into, between / sum(marker.source.totals), notes)
+        note = "There is no grey zone: either cutoff alone meets both minimums."
+        return cls(out, into, 0.0, (note, *notes))
+
+    def blocks(self) -> list[Block]:
+        level = self.rule_in.accuracy.level
+        headings = [with_interval(name, level) for name in ("Sensitivity", "Specificity")]
+        points = {"Rule out unless": self.rule_out, "Rule in when": self.rule_in}
+        rows = [[f"{words} {point.rule}", *point.rate_cells()] for words, point in points.items()]
+        facts = [*self.rule_out.minimum_facts(), *self.rule_in.minimum_facts()]
+        facts.append(("Share undecided", self.undecided))
+        return [Table(["Decision", *headings], rows), Facts(facts)]
+
+    def methods(self) -> list[str]:
+        return [
+            f"The grey zone lies between the cutoff with {self.rule_out.chosen_by} and the one "
+            f"with {self.rule_in.chosen_by}; the intervals at each are for that very cutoff.",
+            *[AT_MINIMUM] * bool(self.rule_in.minimum_facts()),
+        ]
+
+    def to_document(self) -> Document:
+        return Document(title="Grey zone", sections=[Section("", self.blocks())], notes=self.notes)

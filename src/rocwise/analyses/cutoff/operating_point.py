@@ -1,0 +1,223 @@
+"""A 2×2 table with its measures."""
+
+import math
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from rocwise.analyses.common.citations import cited_in
+from rocwise.analyses.common.estimate import Estimate, percent, with_interval
+from rocwise.analyses.common.result import Result, frame
+from rocwise.core.counts import Mass
+from rocwise.core.errors import check_choice, check_share, listing
+from rocwise.core.scale import Cutoff
+from rocwise.datasets.marker import cutoff_text
+from rocwise.document import Block, Cell, Document, Facts, Provenance, Section, Table
+from rocwise.stats import proportions
+from rocwise.stats.two_by_two import PROPORTIONS, Cells, Precision, bounded_measures, measures
+
+if TYPE_CHECKING:
+    from polars import DataFrame
+
+LABELS = {
+    "sensitivity": "Sensitivity (recall)",
+    "specificity": "Specificity",
+    "ppv": "PPV (precision)",
+    "npv": "NPV",
+    "accuracy": "Accuracy",
+    "lr_positive": "LR+",
+    "lr_negative": "LR-",
+    "odds_ratio": "Odds ratio",
+    "youden": "Youden's J",
+    "f1": "F1",
+    "mcc": "MCC",
+}
+AT_MINIMUM = (
+    "The interval of a sensitivity at a fixed specificity, or the reverse, is from the order "
+    "statistics of both classes and allows for the cutoff being estimated (rocwise's own method)."
+)
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class OperatingPoint(Result):
+    """The confusion matrix at one cutoff, and every measure of it.
+
+    A measure that is undefined is None, and `notes` says why.
+
+    Attributes
+    ----------
+    cutoff, rule
+        The cutoff in the score's own units, and the rule in words, such as `crp >= 12.5`.
+        Both are None for a table given as four counts.
+    tp, fp, fn, tn
+        Counts of subjects, or totals of their sampling weights.
+    ppv, npv
+        The predictive values: at `prevalence` if one was stated, otherwise at the sample's own.
+    chosen_by, tied_cutoffs
+        For a cutoff chosen from the data: how, and all that are equally good, strictest first.
+    sensitivity_at, specificity_at
+        With `min_specificity` or `min_sensitivity`: the curve at that minimum, as `Roc` gives it.
+    """
+
+    cutoff: Cutoff | None = None
+    rule: str | None = None
+    tp: Mass
+    fp: Mass
+    fn: Mass
+    tn: Mass
+    sensitivity: Estimate | None
+    specificity: Estimate | None
+    ppv: Estimate | None
+    npv: Estimate | None
+    accuracy: Estimate
+    lr_positive: Estimate | None
+    lr_negative: Estimate | None
+    odds_ratio: Estimate | None
+    youden: Estimate | None
+    f1: float | None
+    mcc: float | None
+    prevalence: float | None
+    chosen_by: str | None = None
+    tied_cutoffs: tuple[Cutoff, ...] = ()
+    min_sensitivity: float | None = None
+    min_specificity: float | None = None
+    sensitivity_at: Estimate | None = None
+    specificity_at: Estimate | None = None
+    notes: tuple[str, ...] = ()
+    provenance: Provenance = field(default=Provenance(), compare=False)
+
+    def to_frame(self) -> "DataFrame":
+        """Return the measures with their limits, one to a row, as a Polars frame."""
+        found = [getattr(self, name) for name in LABELS]
+        return frame(
+            {
+                "measure": list(LABELS),
+                "value": [getattr(each, "value", each) for each in found],
+                **{end: [getattr(each, end, None) for each in found] for end in ("low", "high")},
+            }
+        )
+
+    def rate_cells(self) -> list[Cell]:
+        rates = (self.sensitivity, self.specificity)
+        return [None if rate is None else rate.to_cell() for rate in rates]
+
+    def minimum_facts(self) -> list[tuple[str, Cell]]:
+        """Return the curve at each minimum, which is what to quote for it."""
+        rates = (
+            ("Sensitivity at {} specificity", self.min_specificity, self.sensitivity_at),
+            ("Specificity at {} sensitivity", self.min_sensitivity, self.specificity_at),
+        )
+        return [
+            (with_interval(label.format(percent(least)), rate.level), rate.to_cell())
+            for label, least, rate in rates
+            if least is not None and rate is not None
+        ]
+
+    def blocks(self) -> list[Block]:
+        facts: list[tuple[str, Cell]] = []
+        if self.rule is not None:
+            facts.append(("Called positive when", self.rule))
+        if self.chosen_by is not None:
+            facts.append(("Chosen by", self.chosen_by))
+        if len(self.tied_cutoffs) > 1:
+            facts.append(("Equally good", listing(map(cutoff_text, self.tied_cutoffs[:1000]))))
+        facts += self.minimum_facts()
+        matrix = Table(
+            ["", "Truly positive", "Truly negative"],
+            [["Called positive", self.tp, self.fp], ["Called negative", self.fn, self.tn]],
+        )
+        rows: list[list[Cell]] = []
+        for name, label in LABELS.items():
+            found = getattr(self, name)
+            if self.prevalence is not None and name in ("ppv", "npv"):
+                label = f"{name.upper()} at prevalence {percent(self.prevalence)}"
+            rows.append([label, found.to_cell() if isinstance(found, Estimate) else found])
+        table = Table(["Measure", with_interval("Estimate", self.accuracy.level)], rows)
+        return [Facts(facts), matrix, table] if facts else [matrix, table]
+
+    def methods(self) -> list[str]:
+        exact = self.accuracy.method == "clopper-pearson"
+        kind = "exact (Clopper and Pearson 1934)" if exact else "score (Wilson 1927)"
+        sentences = [
+            f"Proportions at a cutoff have {kind} intervals.",
+            "The intervals of likelihood ratios (Donner and Zou 2012) and of Youden's J (Zou and "
+            "Donner 2008) are recovered from those of sensitivity and specificity, with Poisson "
+            "limits for a count of one or two (Brown et al. 2001); the odds ratio has the log "
+            "interval (Woolf 1955).",
+        ]
+        if self.minimum_facts():
+            sentences.append(AT_MINIMUM)
+        if self.prevalence is not None:
+            sentences.append(
+                f"Predictive values and their limits are for a prevalence of "
+                f"{percent(self.prevalence)}, by Bayes' rule on the likelihood ratios."
+            )
+        return sentences
+
+    def to_document(self) -> Document:
+        return Document(
+            title="Confusion matrix",
+            sections=[Section("", self.blocks())],
+            notes=self.notes,
+            methods=self.methods(),
+            references=cited_in(self.methods()),
+            provenance=self.provenance,
+        )
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    """How to measure a table: the options of `confusion`, `Roc.at` and `Roc.best`, checked.
+
+    `inflation` multiplies every variance, for scores that come from cross-validation.
+    """
+
+    level: float
+    prevalence: float | None
+    method: str
+    inflation: float = 1.0
+
+    def __post_init__(self) -> None:
+        check_share("level", self.level)
+        check_choice("method", self.method, proportions.METHODS)
+        if self.prevalence is not None:
+            check_share("prevalence", self.prevalence)
+
+    def point(self, cells: Cells, precision: Precision | None = None) -> OperatingPoint:
+        """Measure a table. `precision` is that of independent subjects unless given."""
+        precision = precision or Precision.of_counts(cells)
+        sizes = {name: size / self.inflation for name, size in precision.sizes.items()}
+        bounded = bounded_measures(
+            cells, precision._replace(sizes=sizes), self.prevalence, self.level, self.method
+        )
+        found: dict[str, Any] = dict.fromkeys(LABELS)
+        for name, each in bounded.items():
+            found[name] = Estimate(*each, self.level, self._method_of(name, cells))
+        for name, value in measures(*cells, None).items():
+            if name in ("f1", "mcc") and not math.isnan(value):
+                found[name] = float(value)
+        notes = self._notes(cells, [LABELS[name] for name in LABELS if found[name] is None])
+        return OperatingPoint(**cells._asdict(), **found, prevalence=self.prevalence, notes=notes)
+
+    def _method_of(self, name: str, cells: Cells) -> str:
+        if name == "odds_ratio":
+            return "woolf" + "-adjusted" * (0 in cells)
+        by_bayes = self.prevalence is not None and name in ("ppv", "npv")
+        return self.method if name in PROPORTIONS and not by_bayes else "mover"
+
+    def _notes(self, cells: Cells, undefined: list[str]) -> tuple[str, ...]:
+        notes = []
+        if self.prevalence is None:
+            notes.append(
+                f"Predictive values rest on the sample's own prevalence, "
+                f"{100 * (cells.tp + cells.fn) / sum(cells):.3g}%. If the sample is not a cross-"
+                "section of those who will be tested, set prevalence."
+            )
+        else:
+            notes.append("Accuracy, F1 and MCC are the sample's own, not at the stated prevalence.")
+        if 0 in cells:
+            notes.append("A cell is zero, so the odds ratio's limits add 0.5 to each cell.")
+        if undefined:
+            notes.append(
+                f"Undefined, because a row or column of the table is empty: {listing(undefined)}."
+            )
+        return tuple(notes)

@@ -1,0 +1,127 @@
+"""How a cutoff that was chosen from the data holds up on new subjects."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rocwise.analyses.common.estimate import Estimate, with_interval
+from rocwise.analyses.common.result import Result
+from rocwise.analyses.cutoff.choice import best_cutoffs, table_at, threshold_of
+from rocwise.analyses.cutoff.operating_point import TableOptions
+from rocwise.core.errors import UndefinedError
+from rocwise.datasets.marker import Marker, check_resampling, cutoff_text
+from rocwise.document import Block, Document, Facts, Section, Table
+from rocwise.render.progress import track
+from rocwise.stats.cutoffs import OPTIMISM_SHARE, Criterion, corrected, out_of_bag
+from rocwise.stats.resampling import Units
+from rocwise.stats.two_by_two import measures
+
+
+@dataclass(frozen=True, repr=False)
+class CutoffEstimate(Estimate):
+    """An `Estimate` of a cutoff. Its value and limits are observed scores, and so may be names."""
+
+    value: Any
+    low: Any
+    high: Any
+
+    @property
+    def text(self) -> str:
+        value, low, high = map(cutoff_text, (self.value, self.low, self.high))
+        return f"{value} ({low} to {high})"
+
+    def to_document(self) -> Document:
+        facts = Facts([(with_interval("Cutoff", self.level), self.text)])
+        return Document(title="", sections=[Section("", [facts])])
+
+
+@dataclass(frozen=True, repr=False)
+class Validation(Result):
+    """What to expect of a cutoff that was chosen from the data, on new subjects.
+
+    Attributes
+    ----------
+    cutoff
+        The chosen cutoff, and how it varies over resamples.
+    sensitivity, specificity
+        The chosen cutoff's own rates less their optimism, with intervals for its true accuracy.
+    """
+
+    cutoff: CutoffEstimate
+    sensitivity: Estimate
+    specificity: Estimate
+    resamples: int
+    seed: int
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(
+        cls,
+        marker: Marker,
+        criterion: Criterion,
+        table_options: TableOptions,
+        resamples: int,
+        seed: int,
+    ) -> "Validation":
+        resamples, seed = check_resampling(resamples, seed)
+        level = table_options.level
+        steps = marker.steps("Validating a cutoff")
+        marker.require_two_per_class()
+        best = best_cutoffs(marker, criterion)
+        trials = out_of_bag(Units.of(steps, marker.source.rows), criterion, resamples, seed, track)
+        if (counted := len(trials.steps)) < resamples // 10:
+            raise UndefinedError(
+                "The cutoff cannot be validated: hardly any resample has a cutoff that meets the "
+                "minimums and leaves out rows of both classes."
+            )
+        chosen, keys = best.keys[:1], steps.keys[trials.step_limits(level)]
+        ends = np.r_[min(keys[0], chosen[0]), max(keys[1], chosen[0])]
+        low, high = marker.name_cutoffs(ends[::-1] if marker.scale.direction == "higher" else ends)
+        value = marker.name_cutoffs(chosen)[0]
+        cells, precision = table_at(marker, threshold_of(marker, best), level, best)
+        apparent, rates = measures(*cells, None), []
+        optimism = trials.optimism() if has_choice(marker) else [0.0, 0.0]
+        for name, excess in zip(("sensitivity", "specificity"), optimism, strict=True):
+            rate = corrected(
+                float(apparent[name]), excess, precision.sizes[name], level, table_options.method
+            )
+            rates.append(Estimate(*rate, level, "optimism-corrected"))
+        notes: tuple[str, ...] = () if has_choice(marker) else (no_choice_note(marker),)
+        if counted < 0.95 * resamples:
+            notes += (
+                f"Only {counted:,} of {resamples:,} resamples count towards the validation; "
+                "the others had no cutoff that meets the minimums, or left out no row of a class.",
+            )
+        cutoff = CutoffEstimate(value, low, high, None, level, "bootstrap-percentile")
+        return cls(cutoff, rates[0], rates[1], resamples, seed, notes)
+
+    def methods(self) -> list[str]:
+        return [
+            f"To correct for optimism, the choice was repeated on {self.resamples:,} bootstrap "
+            f"resamples (seed {self.seed}), and each rate was lowered by {OPTIMISM_SHARE:g} times "
+            "its mean excess on the rows drawn over the rows left out. Its lower limit is that of "
+            "the corrected rate, and its upper limit that of the rate corrected by a third as "
+            "much. Both rules are rocwise's own."
+        ]
+
+    def blocks(self) -> list[Block]:
+        rows: Any = [
+            ["Cutoff", self.cutoff.text],
+            ["Sensitivity", self.sensitivity.to_cell()],
+            ["Specificity", self.specificity.to_cell()],
+        ]
+        return [Table(["On new subjects", with_interval("Expected", self.cutoff.level)], rows)]
+
+    def to_document(self) -> Document:
+        sections = [Section("", self.blocks())]
+        return Document(title="Validation of the cutoff", sections=sections, notes=self.notes)
+
+
+def has_choice(marker: Marker) -> bool:
+    """Whether the score has more than one cutoff that divides the rows."""
+    return marker.source.summary().n_distinct > 2
+
+
+def no_choice_note(marker: Marker) -> str:
+    return f"{marker.name} offers no choice of cutoffs, so there is no optimism to correct."

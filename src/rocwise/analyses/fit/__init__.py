@@ -1,0 +1,1 @@
+"""`fit`: models fitted to predictors, and judged on unseen rows."""

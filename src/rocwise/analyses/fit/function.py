@@ -1,0 +1,196 @@
+"""Fit models, and judge them on rows that they have not seen."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Unpack
+
+import numpy as np
+
+from rocwise.analyses.common.reproduce import dropped_rows, reproduce
+from rocwise.analyses.common.result import FrozenMapping, read_only
+from rocwise.analyses.compare.pairs import ComparisonOptions
+from rocwise.analyses.fit.comparison import ModelComparison
+from rocwise.analyses.fit.curve import HeldOutRoc, PooledRoc
+from rocwise.analyses.fit.judging import on_test_table, over_folds
+from rocwise.analyses.fit.model import Model
+from rocwise.analyses.fit.overlap import check_held_out
+from rocwise.analyses.fit.predictors import Cases, held_out_cases, training_cases
+from rocwise.analyses.fit.result import Fit
+from rocwise.analyses.fit.training import Split, Trained, named_models, train
+from rocwise.core.arrays import Array, Floats
+from rocwise.core.errors import InputError, UndefinedError, check_whole, counted
+from rocwise.data.column import as_file, file_argument
+from rocwise.data.request import DataOptions, Spec, several
+from rocwise.document import Provenance
+from rocwise.stats.influence import n_units
+from rocwise.stats.models.folds import (
+    MOST_FOLDS,
+    MOST_REPEATS,
+    assign_folds,
+    probe_rows,
+    usual_repeats,
+)
+
+_USUAL_FOLDS = 5
+
+
+def _cross_validation(
+    cases: Cases, folds: int, repeats: int | None, seed: int, *, flexible: bool
+) -> tuple[Split, Array]:
+    """Return the turns, and each row's fold in the first repeat."""
+    strata = cases.scored({}).strata
+    fewest, noun = min(zip(map(n_units, strata), ("positive", "negative"), strict=True))
+    if fewest < 2 * folds:
+        found = (
+            counted(fewest, noun)
+            if cases.design.cluster is None
+            else f"{counted(fewest, 'cluster')} with {noun}s"
+        )
+        fix = f"Set folds to at most {fewest // 2}" if fewest >= 4 else "Collect more rows"
+        raise UndefinedError(
+            f"With {found}, {folds} folds cannot each hold the 2 that an interval needs. {fix}, or "
+            "give a test table.",
+            "folds",
+        )
+    rng = np.random.default_rng(seed)
+    dealt = [
+        assign_folds(cases.positive, cases.design.cluster, folds, rng)
+        for _ in range(repeats or usual_repeats(fewest, len(cases.rows), folds, flexible=flexible))
+    ]
+    turns = [np.flatnonzero(fold == each) for fold in dealt for each in range(folds)]
+    probe = probe_rows(cases.positive, rng)
+    probe_turns = np.array([fold[probe] for fold in dealt]) + folds * np.arange(len(dealt))[:, None]
+    return Split(cases, cases, turns, folds, probe, probe_turns), dealt[0]
+
+
+def _compare(
+    split: Split, trained: Mapping[str, Trained], options: ComparisonOptions
+) -> tuple[ModelComparison, Floats]:
+    """Return the comparison of held-out scores, and each model's AUC in each fold."""
+    dataset = split.judged.scored({name: each.scores[0] for name, each in trained.items()})
+    sample, markers = dataset.sample, [dataset.marker(name) for name in trained]
+    if not split.folded:
+        contrasts, fold_aucs, _ = on_test_table(dataset, markers, options)
+        curves = {marker.name: HeldOutRoc(marker, sample) for marker in markers}
+        return ModelComparison(FrozenMapping(curves), None, contrasts, sample), fold_aucs
+    contrasts, fold_aucs, factors = over_folds(split, trained, dataset, markers, options)
+    curves = {
+        marker.name: PooledRoc(marker, sample, contrasts.evidence[marker.name], factor)
+        for marker, factor in zip(markers, factors.diagonal().tolist(), strict=True)
+    }
+    comparison = ModelComparison(
+        FrozenMapping(curves), None, contrasts, sample, folds=split.folds, repeats=split.repeats
+    )
+    return comparison, fold_aucs
+
+
+def _provenance(arguments: dict[str, Any], split: Split) -> Provenance:
+    """Describe the call. There is a command only when it could be typed as one."""
+    inputs = (*split.training.sample.inputs, *split.judged.sample.inputs)
+    if isinstance(arguments["models"], Mapping) or isinstance(arguments["predictors"], Mapping):
+        return Provenance(seed=arguments["seed"], inputs=inputs)
+    if (file := as_file(arguments["test"])) is not None:
+        arguments["test"] = file_argument(file)
+    call = reproduce(fit, arguments, split.training.sample)
+    judged = () if split.folded else dropped_rows(split.judged.sample, " in the test table")
+    return replace(call, inputs=inputs, dropped=(*call.dropped, *judged))
+
+
+def fit(
+    truth: Spec,
+    predictors: Any,
+    *,
+    models: Any = ("logistic",),
+    folds: int = _USUAL_FOLDS,
+    repeats: int | None = None,
+    test: Any = None,
+    test_sheet: str | None = None,
+    categorical: str | Sequence[str] | None = None,
+    reference: Mapping[str, Any] | None = None,
+    level: float = 0.95,
+    adjust: str = "holm",
+    seed: int = 0,
+    **options: Unpack[DataOptions],
+) -> Fit:
+    """Fit models to predictors, and judge each on rows that it was not trained on.
+
+    Parameters
+    ----------
+    predictors
+        Column names, a `{name: values}` mapping, a frame or a matrix. Text is taken as categories.
+    models
+        "logistic" (unpenalised), "forest" or a scikit-learn classifier: one, a list, or a
+        `{name: model}` mapping. A classifier is copied for each fold, and never changed.
+    folds
+        The folds of stratified cross-validation, which keep each `cluster` whole.
+    repeats
+        How often the folds are drawn. By default small data gets 50 folds in all, so that the
+        result hardly depends on `seed`, and large data one repeat.
+    test, test_sheet
+        In place of cross-validation: a path or a frame with the same columns, or a pair
+        `(truth, predictors)`; and for a workbook, its sheet.
+    categorical
+        Predictors whose numbers are codes of categories.
+    reference
+        A `{predictor: category}` mapping: the category that the others are compared with.
+    adjust
+        "holm" or "none", for the p-values of several pairs of models.
+    seed
+        For the folds, the forest, and every `random_state` that a classifier leaves unset.
+    **options
+        See `DataOptions`. `score_order` lists a predictor's categories in order.
+        `direction` is refused.
+    """
+    arguments = dict(locals())
+    seed = check_whole("seed", seed, least=0, most=2**32 - 1)
+    folds = check_whole("folds", folds, least=2, most=MOST_FOLDS)
+    comparing = ComparisonOptions(level, adjust=adjust)
+    if repeats is not None:
+        repeats = check_whole("repeats", repeats, least=1, most=MOST_REPEATS)
+    if test is not None and (folds != _USUAL_FOLDS or repeats is not None):
+        option = "repeats" if folds == _USUAL_FOLDS else "folds"
+        raise InputError(f"A test table takes the place of the {option}. Leave one out.", option)
+    if test_sheet is not None and as_file(test) is None:
+        raise InputError("test_sheet needs a workbook as test. Leave it out.", "test_sheet")
+    named = named_models(models, weighted=options.get("sample_weight") is not None)
+    cases = training_cases(truth, predictors, several(categorical), reference, options, test)
+    remarks: tuple[str, ...] = ()
+    if test is None:
+        flexible = any(model != "logistic" for model in named.values())
+        split, fold = _cross_validation(cases, folds, repeats, seed, flexible=flexible)
+    else:
+        fold, judged = None, held_out_cases(test, cases, options, test_sheet)
+        remarks = check_held_out(cases, judged)
+        split = Split(cases, judged, [np.arange(len(judged.rows))])
+
+    trained = {name: train(name, model, split, level, seed) for name, model in named.items()}
+    comparison, fold_aucs = _compare(split, trained, comparing)
+    fitted = {
+        name: Model(
+            name=name,
+            auc=comparison.aucs[name],
+            fold_aucs=tuple(aucs.tolist()),
+            roc=comparison.curves[name],
+            scores=read_only(each.scores[0]),
+            _positive=split.judged.positive.copy(),
+            _design=split.judged.design.take(np.arange(len(split.judged.rows))),
+            _probabilities=each.probabilities,
+            _equation=each.equation,
+            _remarks=each.remarks,
+            _methods=each.methods,
+        )
+        for (name, each), aucs in zip(trained.items(), fold_aucs, strict=True)
+    }
+    call, n_positive = _provenance(arguments, split), int(np.count_nonzero(cases.positive))
+    return Fit(
+        models=FrozenMapping(fitted),
+        predictors=tuple(each.name for each in cases.predictors),
+        n_positive=n_positive,
+        n_negative=len(cases.positive) - n_positive,
+        _comparison=replace(comparison, _provenance=call),
+        sample=cases.sample,
+        _rows=split.judged.rows,
+        _fold=fold,
+        _remarks=remarks,
+        _provenance=call,
+    )

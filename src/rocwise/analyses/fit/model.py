@@ -1,0 +1,273 @@
+"""One fitted model: its held-out accuracy, its calibration and its coefficients."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rocwise.analyses.common.estimate import BareEstimate, Estimate, with_interval
+from rocwise.analyses.common.result import FrozenMapping, Pictured, Result, plain
+from rocwise.analyses.curve.result import Roc
+from rocwise.analyses.cutoff.operating_point import OperatingPoint
+from rocwise.analyses.fit.curve import PooledRoc
+from rocwise.analyses.fit.figures import Drawn, FittedCurve, model_figures
+from rocwise.core.arrays import Floats, Mask
+from rocwise.core.errors import listing
+from rocwise.core.source import Stratum
+from rocwise.document import Block, Cell, Document, Facts, PValue, Section, Table
+from rocwise.stats.models import calibration
+from rocwise.stats.models.logistic import Coefficients
+from rocwise.stats.normal import critical_value, p_value
+
+INTERCEPT = "(intercept)"
+
+
+def _wald(value: float, se: float, level: float, method: str) -> Estimate:
+    margin = critical_value(level) * se
+    return Estimate(value, value - margin, value + margin, se, level, method)
+
+
+def _exponential(estimate: Estimate | BareEstimate | None) -> Estimate | BareEstimate | None:
+    if estimate is None:
+        return None
+    with np.errstate(over="ignore"):
+        if isinstance(estimate, BareEstimate):
+            return BareEstimate(float(np.exp(estimate.value)))
+        value, low, high = np.exp([estimate.value, estimate.low, estimate.high]).tolist()
+    return Estimate(value, low, high, None, estimate.level, estimate.method)
+
+
+def _cell(estimate: Estimate | BareEstimate | None) -> Cell:
+    return None if estimate is None else estimate.to_cell()
+
+
+def _wald_method(design: Stratum) -> str:
+    return "wald" if design.weight is None and design.cluster is None else "sandwich"
+
+
+@dataclass(frozen=True, repr=False)
+class Calibration(Result):
+    """How well held-out probabilities match the outcomes.
+
+    The slope and the intercept have intervals only on a test table.
+
+    Attributes
+    ----------
+    slope
+        1 is right, and under 1 means that the predictions are too extreme. None if they are all
+        equal, or separate the classes.
+    intercept
+        With the slope held at 1: 0 is right, and under 0 means that the predictions are too high.
+    brier
+        The mean squared error of the probabilities.
+    """
+
+    slope: Estimate | BareEstimate | None
+    intercept: Estimate | BareEstimate
+    brier: float
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(
+        cls, risk: Floats, positive: Mask, design: Stratum, level: float | None
+    ) -> "Calibration":
+        """Measure the calibration, with intervals if there is a `level`."""
+        intercept, slope = calibration.recalibrate(risk, positive, design)
+        notes = []
+
+        def estimate(value: float, se: float, method: str) -> Estimate | BareEstimate:
+            return BareEstimate(value) if level is None else _wald(value, se, level, method)
+
+        if slope is None:
+            notes.append(
+                "The calibration slope is undefined, because the held-out predictions are all "
+                "equal or separate the classes."
+            )
+        if risk.min() == 0 or risk.max() == 1:
+            notes.append(
+                "For the calibration slope and intercept, probabilities of exactly 0 or 1 were "
+                f"moved inwards, by {calibration.NEAR_THE_END:g} at most."
+            )
+        return cls(
+            slope and estimate(*slope, _wald_method(design)),
+            estimate(*intercept, "sandwich"),
+            calibration.brier_score(risk, positive, design.weight),
+            tuple(notes),
+        )
+
+    def cells(self) -> dict[str, Cell]:
+        level = self.intercept.level
+        slope, intercept = (
+            name if level is None else with_interval(name, level) for name in ("Slope", "Intercept")
+        )
+        return {
+            slope: _cell(self.slope),
+            intercept: self.intercept.to_cell(),
+            "Brier score": self.brier,
+        }
+
+    def to_document(self) -> Document:
+        sections = [Section("", [Facts(list(self.cells().items()))])]
+        return Document(title="Calibration", sections=sections, notes=self.notes)
+
+
+class Equation(NamedTuple):
+    """A logistic regression on all training rows."""
+
+    coefficients: Mapping[str, Estimate | BareEstimate | None]
+    notes: tuple[str, ...]
+    curve: FittedCurve
+
+    @classmethod
+    def of(
+        cls,
+        terms: Sequence[str],
+        found: Coefficients,
+        design: Stratum,
+        level: float,
+        curve: FittedCurve,
+    ) -> "Equation":
+        separated, names = bool(found.unbounded.any()), [INTERCEPT, *terms]
+        method = "firth-" * separated + _wald_method(design)
+        estimates: dict[str, Estimate | BareEstimate | None] = {}
+        for name, value, se, free, unbounded in zip(
+            names, *(each.tolist() for each in found), strict=True
+        ):
+            estimate = BareEstimate(value) if unbounded else _wald(value, se, level, method)
+            estimates[name] = estimate if free else None
+        notes = []
+        if redundant := [name for name, each in estimates.items() if each is None]:
+            notes.append(
+                f"No coefficient for {listing(redundant)}: constant, or a combination of earlier "
+                "predictors."
+            )
+        if separated:
+            culprits = [name for name in terms if isinstance(estimates[name], BareEstimate)]
+            notes.append(
+                f"Separation: {listing(culprits)} can predict the outcome of some or all rows "
+                "perfectly, so no maximum likelihood estimate exists. The coefficients are Firth's "
+                "penalised ones, with no interval for those terms. Merge rare categories, use "
+                "fewer predictors, or check that none is derived from the outcome."
+            )
+        return cls(FrozenMapping(estimates), tuple(notes), curve)
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class Model(Pictured):
+    """One model of a `Fit`. All but the coefficients come from rows that it had not seen.
+
+    Attributes
+    ----------
+    auc
+        The mean of `fold_aucs`, or the AUC on the test table.
+    fold_aucs
+        The AUC in each fold of each repeat; empty with a test table.
+    roc
+        The curve of the held-out scores, pooled over the folds of the first repeat.
+    scores
+        The held-out score of each subject, in the order of the rows: a probability, or the
+        decision function of an estimator that gives none.
+    """
+
+    name: str
+    auc: Estimate
+    fold_aucs: tuple[float, ...]
+    roc: Roc
+    scores: Floats
+    _positive: Mask
+    _design: Stratum
+    _probabilities: bool
+    _equation: Equation | None
+    _remarks: tuple[str, ...]
+    _methods: tuple[str, ...]
+
+    @cached_property
+    def operating_point(self) -> OperatingPoint | None:
+        """The confusion matrix at probability > 0.5; None without probabilities."""
+        if not self._probabilities:
+            return None
+        return self.roc.at(0.5, inclusive=False, level=self.auc.level)
+
+    @cached_property
+    def calibration(self) -> Calibration | None:
+        """The calibration slope, intercept and Brier score; None without probabilities."""
+        if not self._probabilities:
+            return None
+        level = None if isinstance(self.roc, PooledRoc) else self.auc.level
+        return Calibration.of(self.scores, self._positive, self._design, level)
+
+    @property
+    def coefficients(self) -> Mapping[str, Estimate | BareEstimate | None] | None:
+        """For "logistic", each term's log odds ratio, from all training rows."""
+        return self._equation.coefficients if self._equation else None
+
+    @property
+    def odds_ratios(self) -> Mapping[str, Estimate | BareEstimate | None] | None:
+        """For "logistic", the odds ratio of one unit, or of a category against the reference."""
+        if self.coefficients is None:
+            return None
+        terms = list(self.coefficients.items())[1:]
+        return FrozenMapping({name: _exponential(each) for name, each in terms})
+
+    @property
+    def p_values(self) -> Mapping[str, float | None] | None:
+        """For "logistic", the Wald test that each coefficient is zero."""
+        if self.coefficients is None:
+            return None
+        return FrozenMapping(
+            {
+                name: p_value(each.value / each.se) if each and each.se else None
+                for name, each in self.coefficients.items()
+            }
+        )
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader of these numbers should know."""
+        notes = [*(self._equation.notes if self._equation else ()), *self._remarks]
+        if self.calibration is None:
+            return (*notes, "It gives no probabilities, so no calibration or confusion matrix.")
+        return (*notes, *self.calibration.notes)
+
+    def to_dict(self) -> dict[str, Any]:
+        names = ["name", "auc", "fold_aucs", "operating_point", "calibration"]
+        names += ["coefficients", "odds_ratios", "p_values", "notes"]
+        return {name: plain(getattr(self, name)) for name in names} | {"roc": self.roc.brief_dict()}
+
+    def coefficient_blocks(self) -> list[Block]:
+        if self.coefficients is None:
+            return []
+        ratios, p_values, level = self.odds_ratios or {}, self.p_values or {}, self.auc.level
+        rows = [
+            [
+                name,
+                _cell(each),
+                _cell(ratios[name]) if name in ratios else "",
+                PValue(p_values[name]),
+            ]
+            for name, each in self.coefficients.items()
+        ]
+        headings = [with_interval(name, level) for name in ("Coefficient", "Odds ratio")]
+        return [Table(["Term", *headings, "p"], rows)]
+
+    def to_document(self) -> Document:
+        point, calibrated = self.operating_point, self.calibration
+        sections = [
+            Section("", [Facts([(with_interval("AUC", self.auc.level), self.auc.to_cell())])]),
+            Section("Confusion matrix", point.blocks() if point else []),
+            Section("Calibration", [Facts(list(calibrated.cells().items()))] if calibrated else []),
+            Section("Coefficients", self.coefficient_blocks()),
+        ]
+        return Document(
+            title=f"Model: {self.name}",
+            sections=[section for section in sections if section.blocks],
+            notes=self.notes,
+            figures=lambda: model_figures([self.drawn()]),
+        )
+
+    def drawn(self) -> Drawn:
+        held_out = (self.scores, self._positive, self._design.weight)
+        curve = self._equation.curve if self._equation else None
+        return Drawn(self.roc, self.auc, held_out if self._probabilities else None, curve)

@@ -1,0 +1,70 @@
+"""Refuse a test table whose rows were, in part, trained on."""
+
+import numpy as np
+
+from rocwise.analyses.fit.predictors import Cases
+from rocwise.core.arrays import Array
+from rocwise.core.errors import InputError, counted, listing
+
+# Tables that share no subject are refused at most this often.
+_FALSE_REFUSALS = 1e-4
+_FIX = "or leave test out to cross-validate."
+
+
+def _digests(cases: Cases) -> Array:
+    """Hash each whole row, to 7 digits, since saving a table may change the later ones."""
+    columns = [cases.positive, *(each.values for each in cases.predictors), cases.design.weight]
+    digests = np.zeros(len(cases.positive), np.uint64)
+    for column in columns:
+        if column is not None:
+            with np.errstate(over="ignore"):
+                digests ^= (column.astype(np.float32) + np.float32(0)).view(np.uint32)
+            digests *= np.uint64(0x9E3779B97F4A7C15)
+            digests ^= digests >> np.uint64(29)
+    return digests
+
+
+def _beyond_chance(training: Array, test: Array) -> bool:
+    """Say whether too many distinct rows are in both tables, given their counts in each.
+
+    If equal rows are different subjects, each copy falls into either table by the tables' sizes.
+    The tail of the number that then fall into both is bounded by Chernoff's inequality.
+    """
+    share = test.sum() / (training.sum() + test.sum())
+    copies, n_rows = np.unique(training + test, return_counts=True)
+    both = (1 - share**copies - (1 - share) ** copies)[copies > 1]
+    tilts = np.geomspace(1e-3, 30, 100)
+    bounds = np.log1p(both * np.expm1(tilts[:, None])) @ n_rows[copies > 1]
+    bounds -= tilts * np.count_nonzero(np.minimum(training, test))
+    return bool(bounds.min() < np.log(_FALSE_REFUSALS))
+
+
+def check_held_out(training: Cases, test: Cases) -> tuple[str, ...]:
+    """Raise `InputError` if the tables share subjects, and return a note if they may."""
+    if shared := sorted(training.cluster_labels() & test.cluster_labels()):
+        raise InputError(
+            f"The training and test rows share {counted(len(shared), 'value')} of "
+            f"{training.sample.cluster} ({listing(shared)}), which would flatter the models. Keep "
+            f"each cluster in one table, give different clusters different names, {_FIX}",
+            "test",
+        )
+    digests = np.concatenate((_digests(training), _digests(test)))
+    distinct, codes = np.unique(digests, return_inverse=True)
+    own, other = np.split(codes, [len(training.rows)])
+    counts = [np.bincount(each, minlength=len(distinct)) for each in (own, other)]
+    seen = counts[0][other] > 0
+    if not seen.any():
+        return ()
+    found = (
+        f"A training row has the same outcome and predictors as {np.count_nonzero(seen):,} of the "
+        f"{len(seen):,} test rows (first row {test.rows[seen.argmax()]})"
+    )
+    if np.array_equal(counts[0], counts[1]) or _beyond_chance(*counts):
+        raise InputError(
+            f"{found}, which is more than chance explains. Judging on training rows would flatter "
+            f"the models. Take those rows out of one table, {_FIX}",
+            "test",
+        )
+    if max(each.max() for each in counts) == 1:
+        return (f"{found}, and no row repeats within a table. Check that they are other subjects.",)
+    return ()

@@ -1,0 +1,278 @@
+"""Rows with an outcome and predictors, for fitting a model or for testing one."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+
+from rocwise.core.arrays import Array, Floats, Mask
+from rocwise.core.errors import InputError, listing
+from rocwise.core.folding import fold
+from rocwise.core.source import Stratum
+from rocwise.data.checks import CheckedColumn
+from rocwise.data.column import as_file
+from rocwise.data.labels import one_class_error
+from rocwise.data.load import load_rows
+from rocwise.data.names import name_key
+from rocwise.data.request import (
+    DESIGN,
+    DataOptions,
+    DataRequest,
+    Need,
+    Spec,
+    named_columns,
+    spec_name,
+)
+from rocwise.data.rows import CheckedRows
+from rocwise.datasets.memory import MemoryDataset, sample_of
+from rocwise.datasets.sample import Sample
+
+MOST_TERMS = 2_000
+MOST_SUBJECTS = 50_000_000
+MOST_CELLS = 1_000_000_000
+# Trees work in 32-bit floats, which hold nothing larger.
+_LARGEST_VALUE = 1e38
+
+
+class Predictor(NamedTuple):
+    """Numbers, or codes into `levels`, of which the first is the reference."""
+
+    name: str
+    values: Array
+    levels: Sequence[str] | None = None
+
+    @property
+    def terms(self) -> list[str]:
+        if self.levels is None:
+            return [self.name]
+        return [f"{self.name}: {level} vs {self.levels[0]}" for level in self.levels[1:]]
+
+    def columns(self) -> list[Array]:
+        if self.levels is None:
+            return [self.values]
+        return [self.values == code for code in range(1, len(self.levels))]
+
+    def against(self, reference: Any) -> "Predictor":
+        """Return the same categories, with `reference` first."""
+        levels, key = self.levels or (), fold(reference)
+        if key not in map(fold, levels):
+            raise InputError(
+                f"The reference of {self.name} is {reference!r}, but its categories are "
+                f"{listing(map(repr, levels))}. Choose one of them.",
+                "reference",
+            )
+        ordered = sorted(levels, key=lambda level: fold(level) != key)
+        return Predictor(
+            self.name, np.array(list(map(ordered.index, levels)))[self.values], ordered
+        )
+
+    def as_given(self) -> Array:
+        return self.values if self.levels is None else np.array(self.levels)[self.values]
+
+
+@dataclass(frozen=True, eq=False)
+class Cases:
+    """The subjects that are analysed: a row with a frequency is there that many times.
+
+    `rows` are their row numbers as the user sees them. Cluster codes are dense.
+    """
+
+    sample: Sample
+    positive: Mask
+    predictors: Sequence[Predictor]
+    design: Stratum
+    rows: Array
+    source: CheckedRows
+
+    @property
+    def terms(self) -> list[str]:
+        return [term for predictor in self.predictors for term in predictor.terms]
+
+    @cached_property
+    def columns(self) -> list[Array]:
+        """One column for each of `terms`."""
+        return [column for predictor in self.predictors for column in predictor.columns()]
+
+    def scored(self, scores: Mapping[str, Floats]) -> MemoryDataset:
+        named = {name: CheckedColumn(name, values) for name, values in scores.items()}
+        return MemoryDataset(self.sample, (self.positive, ~self.positive), named, self.design)
+
+    def cluster_labels(self) -> set[str]:
+        """Return the clusters of the rows that are analysed, by name."""
+        clusters = self.source.several("cluster").values()
+        return {fold(label) for column in clusters for label in column.labels or ()}
+
+
+def named_predictors(predictors: Any, data: Any) -> dict[str, Spec]:
+    """Return `{name: spec}`. The columns of a matrix are named x1, x2 and so on."""
+    if predictors is None or (isinstance(predictors, list | tuple) and not predictors):
+        raise InputError("Name at least one predictor.", "predictors")
+    return named_columns(predictors, data, "predictors")
+
+
+def _predictor(name: str, column: CheckedColumn, rows: CheckedRows) -> Predictor:
+    values = column.values
+    if max(-float(values.min()), float(values.max())) > _LARGEST_VALUE:
+        first = (np.abs(values.astype(float)) > _LARGEST_VALUE).argmax()
+        raise InputError(
+            f"{name} is {values[first]:g} in row {rows.numbers(np.array([first]))[0]}, but a model "
+            f"needs finite values under {_LARGEST_VALUE:g}. Correct the cell, or rescale the "
+            "column.",
+            "predictors",
+        )
+    return Predictor(name, values, column.labels)
+
+
+def _subjects(rows: CheckedRows) -> Array | None:
+    """Return the row of each subject, or None if that is every kept row once."""
+    if (frequency := rows.design.frequency) is None:
+        return None
+    kept = np.arange(rows.n_rows) if rows.kept is None else np.flatnonzero(rows.kept)
+    total = int(frequency[kept].sum())
+    if total > MOST_SUBJECTS or total * len(rows.request.scores) > MOST_CELLS:
+        raise InputError(
+            f"The frequencies add up to {total:,} subjects, and fit takes up to {MOST_SUBJECTS:,}, "
+            f"or {MOST_CELLS:,} values in all. Fit on a sample.",
+            "frequency",
+        )
+    return kept.repeat(frequency[kept])
+
+
+def _load(
+    truth: Spec, named: Mapping[str, Spec], categorical: Collection[str], options: DataOptions
+) -> Cases:
+    needs = [Need("truth", "outcome", truth)] + [
+        Need("predictors", "category" if name in categorical else "predictor", spec, name)
+        for name, spec in named.items()
+    ]
+    rows = load_rows(DataRequest(needs, options), "Fitting a model")
+    rows = rows.analysed(_subjects(rows))
+    sample, positive = sample_of(rows), rows["truth"].values
+    if positive.all() or not positive.any():
+        sizes = int(positive.sum()), int((~positive).sum())
+        raise one_class_error(sample.truth, *sizes, dropped=bool(sample.n_dropped))
+    predictors = [_predictor(*each, rows) for each in rows.several("predictors").items()]
+    design, numbers = rows.design._replace(frequency=None), rows.numbers(np.arange(rows.n_rows))
+    return Cases(sample, positive, predictors, design, numbers, rows)
+
+
+def _check_predictors(cases: Cases) -> None:
+    n_rows, n_terms = len(cases.positive), len(cases.terms)
+    for name, _, levels in cases.predictors:
+        if levels is not None and len(levels) > max(10, n_rows / 2):
+            raise InputError(
+                f"{name} has {len(levels):,} categories in {n_rows:,} rows, so it looks like an "
+                "identifier. Leave it out, or merge its categories.",
+                "predictors",
+            )
+    if not n_terms:
+        raise InputError("Every predictor has only one category. Use others.", "predictors")
+    if n_terms > MOST_TERMS or n_terms * n_rows > MOST_CELLS or n_rows > MOST_SUBJECTS:
+        raise InputError(
+            f"There are {n_rows:,} rows and {n_terms:,} terms, one for each number or category. "
+            f"The limits are {MOST_SUBJECTS:,} rows, {MOST_TERMS:,} terms and {MOST_CELLS:,} "
+            "values. Use fewer predictors, or a sample.",
+            "predictors",
+        )
+
+
+def _for_table(options: DataOptions, data: Any) -> DataOptions:
+    """Return the options without those of a file, unless `data` is one."""
+    of_files = () if as_file(data) else ("decimal", "missing_code", "header", "encoding")
+    kept = {name: value for name, value in options.items() if name not in of_files}
+    return cast(DataOptions, kept | {"data": data})
+
+
+def training_cases(
+    truth: Spec,
+    predictors: Any,
+    categorical: Sequence[str],
+    reference: Mapping[str, Any] | None,
+    options: DataOptions,
+    test: Any,
+) -> Cases:
+    if options.get("direction", "higher") != "higher":
+        raise InputError(
+            "A model finds each predictor's direction itself. Leave direction out.", "direction"
+        )
+    named = named_predictors(predictors, options.get("data"))
+    if not isinstance(reference, Mapping | None):
+        raise InputError("Give reference as a {predictor: category} mapping.", "reference")
+    reference = reference or {}
+    for option, names in (("categorical", categorical), ("reference", reference)):
+        if strays := [name for name in names if name not in named]:
+            raise InputError(
+                f"{option} names {listing(map(repr, strays))}, but the predictors are "
+                f"{listing(map(repr, named))}.",
+                option,
+            )
+    if as_file(test):
+        options = _for_table(options, options.get("data"))
+    cases = _load(truth, named, [*categorical, *reference], options)
+    outcome = name_key(truth) if isinstance(truth, str) else None
+    if any(isinstance(spec, str) and name_key(spec) == outcome for spec in named.values()):
+        raise InputError(
+            f"{cases.sample.truth} is the outcome, so it cannot be a predictor too.", "predictors"
+        )
+    predictors = [
+        each.against(reference[each.name]) if each.name in reference else each
+        for each in cases.predictors
+    ]
+    cases = replace(cases, predictors=predictors)
+    _check_predictors(cases)
+    return cases
+
+
+def _like(predictor: Predictor, trained: Predictor) -> Predictor:
+    """Give a predictor of the test table the categories that it has in training."""
+    name, values, levels = predictor
+    if levels is None:
+        return predictor
+    if trained.levels is None:
+        raise InputError(f"{name} is text, such as {levels[0]!r}, but in training it is numbers.")
+    places = {fold(level): code for code, level in enumerate(trained.levels)}
+    if unseen := [level for level in levels if fold(level) not in places]:
+        raise InputError(
+            f"{name} holds {listing(map(repr, unseen))}, which no training row has. Correct those "
+            "rows or leave them out."
+        )
+    return Predictor(
+        name, np.array([places[fold(each)] for each in levels])[values], trained.levels
+    )
+
+
+def _test_request(test: Any, request: DataRequest) -> tuple[Spec, dict[str, Spec], DataOptions]:
+    """Return the outcome, predictors and options that read `test` as the training rows were."""
+    outcome, *predictors = request.needs
+    trained = {need.title: need.spec for need in predictors}
+    options = _for_table(request.options, test) | {"sheet": None}
+    design = {option: spec for option in DESIGN if (spec := options.get(option)) is not None}
+    if not isinstance(test, tuple | list):
+        names: Any = {option: spec_name(spec, option) for option, spec in design.items()}
+        named = {name: spec if isinstance(spec, str) else name for name, spec in trained.items()}
+        return outcome.title, named, options | names
+    if design:
+        raise InputError(f"Arrays leave no place for {listing(design)}. Pass a frame or a mapping.")
+    given = named_predictors(test[1], None) if len(test) == 2 else {}
+    if len(given) != len(trained):
+        raise InputError(f"Give (truth, predictors), with {len(trained)} predictors.")
+    if isinstance(test[1], np.ndarray | list | tuple):
+        given = dict(zip(trained, given.values(), strict=True))
+    if given.keys() != trained.keys():
+        raise InputError(f"The predictors must be named {listing(map(repr, trained))}.")
+    return test[0], {name: given[name] for name in trained}, options | {"data": None}
+
+
+def held_out_cases(test: Any, training: Cases, options: DataOptions, sheet: str | None) -> Cases:
+    """Return the rows of a test table, coded as the training rows are."""
+    categorical = [each.name for each in training.predictors if each.levels is not None]
+    request = training.source.request
+    try:
+        truth, named, own = _test_request(test, replace(request, options=options | request.options))
+        cases = _load(truth, named, categorical, own | {"sheet": sheet})
+        predictors = list(map(_like, cases.predictors, training.predictors))
+    except InputError as error:
+        raise type(error)(f"In the test table: {error}", "test") from None
+    return replace(cases, predictors=predictors)

@@ -1,0 +1,228 @@
+"""Models that were fitted, and judged on rows that they had not seen."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rocwise.analyses.common.citations import cited_in
+from rocwise.analyses.common.estimate import percent, with_interval
+from rocwise.analyses.common.result import Reported, frame, plain
+from rocwise.analyses.compare.result import capped
+from rocwise.analyses.cutoff.operating_point import LABELS
+from rocwise.analyses.cutoff.table import cutoff_table
+from rocwise.analyses.fit.comparison import ModelComparison
+from rocwise.analyses.fit.figures import model_figures
+from rocwise.analyses.fit.model import Model
+from rocwise.core.arrays import Array
+from rocwise.core.errors import listing
+from rocwise.core.version import VERSION
+from rocwise.datasets.sample import Sample
+from rocwise.document import Cell, CutoffTable, Document, Facts, Provenance, Section, Table
+
+if TYPE_CHECKING:
+    from polars import DataFrame
+
+_CELLS = {
+    "tp": "True positives",
+    "fp": "False positives",
+    "fn": "False negatives",
+    "tn": "True negatives",
+}
+_MEASURES = ("sensitivity", "specificity", "ppv", "npv", "accuracy")
+_NO_CALIBRATION_INTERVAL = (
+    "The calibration slope and intercept have no interval, because over folds none holds its "
+    "level. A test table gives them one."
+)
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class Fit(Reported):
+    """The result of `fit`.
+
+    Attributes
+    ----------
+    models
+        Each `Model` by name.
+    predictors
+        Their names.
+    n_positive, n_negative
+        The subjects in `data`. A model's `roc` counts those that it was judged on.
+    """
+
+    models: Mapping[str, Model]
+    predictors: tuple[str, ...]
+    n_positive: int
+    n_negative: int
+    _comparison: ModelComparison
+    sample: Sample
+    _rows: Array
+    _fold: Array | None
+    _remarks: tuple[str, ...]
+    provenance: Provenance
+
+    @property
+    def comparison(self) -> ModelComparison | None:
+        """The paired `Comparison` of the models' AUCs; None for one model."""
+        return self._comparison if len(self.models) > 1 else None
+
+    @property
+    def folds(self) -> int | None:
+        """The number of folds; None with a test table."""
+        return self._comparison.folds
+
+    @property
+    def repeats(self) -> int | None:
+        """How often the folds were drawn; None with a test table."""
+        return self._comparison.repeats
+
+    @property
+    def _scheme(self) -> str:
+        repeated = f", repeated {self.repeats} times" * (self.repeats != 1)
+        return f"{self.folds}-fold cross-validation{repeated}"
+
+    @property
+    def n_dropped(self) -> int:
+        """The number of rows of `data` left out."""
+        return self.sample.n_dropped
+
+    @property
+    def _first(self) -> Model:
+        return next(iter(self.models.values()))
+
+    @cached_property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader of these numbers should know."""
+        notes = [*self.sample.notes, *self._remarks]
+        if not self.folds:
+            notes += [f"Test table: {note}" for note in self._comparison.sample.notes]
+        notes += [f"{name}: {note}" for name, each in self.models.items() for note in each.notes]
+        if self.folds and any(each.calibration for each in self.models.values()):
+            notes.append(_NO_CALIBRATION_INTERVAL)
+        notes.append(self._comparison.scope)
+        return capped(notes + (self.comparison.own_notes if self.comparison else []))
+
+    def to_dict(self) -> dict[str, Any]:
+        sample = self.sample
+        names: tuple[str, ...] = ("models", "comparison", "predictors", "folds", "repeats")
+        names += ("n_positive", "n_negative")
+        return {
+            **{name: plain(getattr(self, name)) for name in (*names, "n_dropped", "notes")},
+            **{name: getattr(sample, name) for name in ("truth", "positive", "negative")},
+            "dropped": plain(sample.exclusions),
+            "version": VERSION,
+        }
+
+    def _table(self) -> dict[str, Array]:
+        columns = {"row": self._rows, "positive": self._first._positive.astype(np.int8)}
+        if self._fold is not None:
+            columns["fold"] = self._fold + 1
+        return columns | {f"score_{name}": each.scores for name, each in self.models.items()}
+
+    def summary(self) -> "DataFrame":
+        """Return each model's name, held-out sizes, AUC and limits as a Polars frame."""
+        return self._comparison.summary()
+
+    def to_frame(self) -> "DataFrame":
+        """Return each held-out subject's row, outcome, fold and scores, as a Polars frame."""
+        return frame(self._table())
+
+    def _who(self) -> list[Section]:
+        facts = self.sample.facts(self.n_positive, self.n_negative)
+        facts.append(("Predictors", listing(self.predictors, 30)))
+        if self.folds:
+            facts.append(("Judged by", self._scheme))
+            return [Section("Who was analysed", [Facts(facts)])]
+        tested = self._comparison.sample.facts(*self._first.roc.marker.sizes)
+        return [Section("Training rows", [Facts(facts)]), Section("Test rows", [Facts(tested)])]
+
+    def _held_out(self) -> list[Section]:
+        models, level = self.models, self._first.auc.level
+        areas: list[list[Cell]] = [[name, each.auc.to_cell()] for name, each in models.items()]
+        heading = "AUC, mean over the folds" if self.folds else "AUC on the test rows"
+        sections = [Section(heading, [Table(["Model", with_interval("AUC", level)], areas)])]
+        if self.comparison:
+            sections.append(Section("Differences between models", self.comparison.blocks()))
+        points = {name: point for name, each in models.items() if (point := each.operating_point)}
+        if not points:
+            return sections
+        counts: list[list[Cell]] = [
+            [name, *(getattr(point, cell) for cell in _CELLS)] for name, point in points.items()
+        ]
+        measures: list[list[Cell]] = []
+        for measure in _MEASURES:
+            found = (getattr(point, measure) for point in points.values())
+            measures.append([LABELS[measure], *(each and each.to_cell() for each in found)])
+        tables = [
+            Table(["Model", *_CELLS.values()], counts),
+            Table([with_interval("Measure", level), *points], measures),
+        ]
+        cells = {
+            name: each.calibration.cells() for name, each in models.items() if each.calibration
+        }
+        rows: list[list[Cell]] = [[name, *each.values()] for name, each in cells.items()]
+        return [
+            *sections,
+            Section("Called positive at probability > 0.5", tables),
+            Section("Calibration", [Table(["Model", *next(iter(cells.values()))], rows)]),
+        ]
+
+    def _methods(self) -> list[str]:
+        sample = self.sample
+        sentences = sample.methods(self.n_positive, self.n_negative)
+        sentences.append(f"Predictors: {listing(self.predictors, 30)}.")
+        sentences += [sentence for each in self.models.values() for sentence in each._methods]
+        if self.folds:
+            whole = f", keeping the rows of each {sample.cluster} together" * bool(sample.cluster)
+            sentences.append(
+                f"Models were judged by stratified {self._scheme} (seed {self.provenance.seed})"
+                f"{whole}; curves, confusion matrices and calibration pool the held-out scores"
+                f"{' of the first repeat' * (self.repeats != 1)}. The confusion matrices' "
+                "variances have the same factor for training as the AUCs'."
+            )
+        else:
+            roc = self._first.roc
+            sentences.append(
+                f"Models were judged on a separate test table of {roc.n_positive:,} positive and "
+                f"{roc.n_negative:,} negative observations ({roc.n_dropped:,} rows were left out)."
+            )
+        sentences += self._comparison.methods()
+        if any(each.calibration for each in self.models.values()):
+            sentences += [
+                "A probability above 0.5 is called positive, and proportions have score intervals "
+                "(Wilson 1927).",
+                "Calibration is given by the slope and, with the slope held at 1, the intercept of "
+                "the outcome's regression on the predicted log odds (Cox 1958), and by the Brier "
+                "score (Brier 1950).",
+                *["The intercept's interval is on the sandwich variance."] * (not self.folds),
+                "Net benefit is by decision curve analysis (Vickers and Elkin 2006).",
+            ]
+        level = percent(self._first.auc.level)
+        sentences.append(f"Intervals are two-sided at {level}; the software was rocwise {VERSION}.")
+        return list(dict.fromkeys(sentences))
+
+    def _cutoff_tables(self, most_rows: int) -> list[CutoffTable]:
+        return [
+            cutoff_table(each.roc.marker, each.roc.sample, each.operating_point, name, most_rows)
+            for name, each in self.models.items()
+        ]
+
+    def to_document(self) -> Document:
+        methods, models = self._methods(), self.models
+        equations = [
+            Section(f"Coefficients of {name}, from all training rows", each.coefficient_blocks())
+            for name, each in models.items()
+            if each.coefficients
+        ]
+        return Document(
+            title=f"Model{'s' * (len(models) > 1)} of {self.sample.truth}",
+            sections=[*self._who(), *self._held_out(), *equations],
+            notes=self.notes,
+            methods=methods,
+            references=cited_in(methods),
+            figures=lambda: model_figures([each.drawn() for each in models.values()]),
+            cutoff_tables=self._cutoff_tables,
+            provenance=self.provenance,
+        )

@@ -1,0 +1,1 @@
+"""`auc_interval`: the interval of an AUC from a summary."""

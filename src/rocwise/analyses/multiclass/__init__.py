@@ -1,0 +1,1 @@
+"""`multiclass`: the AUCs of a model with several classes."""

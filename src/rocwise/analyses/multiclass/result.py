@@ -1,0 +1,171 @@
+"""The AUCs of a model with several classes."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from rocwise.analyses.common.auc_inference import method_name
+from rocwise.analyses.common.citations import cited_in
+from rocwise.analyses.common.estimate import BareEstimate, Estimate, with_interval
+from rocwise.analyses.common.result import FrozenMapping, Reported, frame, plain
+from rocwise.analyses.compare.result import summary_frame
+from rocwise.analyses.curve.figures import Trace, forest_figure, roc_figure
+from rocwise.analyses.curve.result import Roc, curve_notes
+from rocwise.analyses.curve.whole_curve import default_trace
+from rocwise.analyses.curve.wording import auc_methods, closing, index_tests
+from rocwise.core.errors import listing
+from rocwise.datasets.sample import Sample
+from rocwise.document import Document, Facts, Figure, Provenance, Section, Table
+from rocwise.stats.multiclass import Mixture
+from rocwise.stats.normal import critical_value
+
+if TYPE_CHECKING:
+    from polars import DataFrame
+
+AVERAGES = {
+    "hand-till": "the mean over all pairs of classes (Hand and Till 2001)",
+    "macro": "the mean of each class against the rest",
+    "weighted": "the mean of each class against the rest, weighted by class size",
+}
+_LOGIT = "It has the logit interval on its delta-method variance"
+_INTERVALS = {
+    "logit": f"{_LOGIT}.",
+    "logit+classes": f"{_LOGIT}, widened for each class with few overlapping observations by its "
+    "share of Newcombe's score interval (Newcombe 2006), or Wilson's (Wilson 1927) for a class of "
+    "one row or cluster, with margins added in squares.",
+}
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Multiclass(Reported):
+    """Each class against the rest, and one average.
+
+    Attributes
+    ----------
+    curves, aucs
+        The `Roc` and the AUC of each class against the rest. A class of one row, or in one
+        cluster, has a `BareEstimate`.
+    auc, average
+        The average AUC, and which average it is.
+    absent
+        The classes that have a score but no rows, and so no part in the average.
+    """
+
+    curves: Mapping[str, Roc]
+    aucs: Mapping[str, Estimate | BareEstimate]
+    auc: Estimate | BareEstimate
+    average: str
+    absent: tuple[str, ...]
+    sample: Sample
+    provenance: Provenance
+
+    @classmethod
+    def of(
+        cls,
+        curves: Mapping[str, Roc],
+        mixture: Mixture,
+        average: str,
+        level: float,
+        absent: tuple[str, ...],
+        sample: Sample,
+        provenance: Provenance,
+    ) -> "Multiclass":
+        markers = [curve.marker for curve in curves.values()]
+        classes = [None if each.too_thin else each.evidence for each in markers]
+        aucs = FrozenMapping({each.name: default_trace(each, level).auc for each in markers})
+        auc: Estimate | BareEstimate = BareEstimate(mixture.auc)
+        if found := mixture.average(classes):
+            low, high = found.limits(critical_value(level))
+            auc = Estimate(found.auc, low, high, math.sqrt(found.variance), level, found.method)
+        return cls(FrozenMapping(curves), aucs, auc, average, absent, sample, provenance)
+
+    @property
+    def n_dropped(self) -> int:
+        """The number of rows left out."""
+        return self.sample.n_dropped
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader of these numbers should know."""
+        notes = list(self.sample.notes)
+        if self.absent:
+            notes.append(
+                f"No row is of class {listing(map(repr, self.absent))}, so the average is over "
+                f"the other {len(self.curves)} classes."
+            )
+        for name, curve in self.curves.items():
+            thin = curve.marker.too_thin
+            notes += [
+                f"Class {name!r} counts in the average, but has no interval of its own. {note}"
+                if note == thin
+                else note
+                for note in curve_notes(curve.marker)
+            ]
+        return tuple(notes)
+
+    def to_dict(self) -> dict[str, Any]:
+        curves = {
+            name: curve.brief_dict() | {"interval": self.aucs[name].to_dict()}
+            for name, curve in self.curves.items()
+        }
+        names = ("auc", "average", "absent", "n_dropped", "notes")
+        return {"curves": curves} | {name: plain(getattr(self, name)) for name in names}
+
+    def summary(self) -> "DataFrame":
+        """Return each class's name, sizes, AUC against the rest and limits, as a Polars frame."""
+        return summary_frame({"name": list(self.curves)}, self.curves.values(), self.aucs.values())
+
+    def to_frame(self) -> "DataFrame":
+        """Return each class's AUC against the rest as a Polars frame."""
+        ends = {"auc": "value", "low": "low", "high": "high"}
+        columns = {
+            name: [getattr(each, end) for each in self.aucs.values()] for name, end in ends.items()
+        }
+        sizes = [curve.n_positive for curve in self.curves.values()]
+        return frame({"class": list(self.curves), "n": sizes, **columns})
+
+    def to_document(self) -> Document:
+        level, sample = self.auc.level, self.sample
+        heading = with_interval("AUC", level) if level else "AUC"
+        rows: Any = [
+            [name, curve.n_positive, self.aucs[name].to_cell()]
+            for name, curve in self.curves.items()
+        ]
+        methods = [
+            f"The reference standard was {sample.truth}, with {len(rows)} classes.",
+            *sample.design_methods(),
+            index_tests(self.curves.values()),
+            *auc_methods(self.aucs.values()),
+            f"The overall AUC is {AVERAGES[self.average]}.",
+        ]
+        if self.auc.method and level:
+            methods += [_INTERVALS[self.auc.method], closing(level)]
+
+        def figures() -> list[Figure]:
+            traces = [
+                Trace(name, each.marker, self.aucs[name]) for name, each in self.curves.items()
+            ]
+            return [
+                roc_figure(traces),
+                forest_figure([*self.aucs.items(), (method_name(self.average), self.auc)]),
+            ]
+
+        return Document(
+            title="Multiclass ROC analysis",
+            sections=[
+                Section(
+                    "Who was analysed", [Facts([("Outcome", sample.truth), *sample.design_facts()])]
+                ),
+                Section("Each class against the rest", [Table(["Class", "n", heading], rows)]),
+                Section(
+                    "Average",
+                    [Facts([(f"{heading}, {method_name(self.average)}", self.auc.to_cell())])],
+                ),
+            ],
+            notes=self.notes,
+            methods=methods,
+            references=cited_in(methods),
+            figures=figures,
+            provenance=self.provenance,
+        )

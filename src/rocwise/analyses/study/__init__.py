@@ -1,0 +1,1 @@
+"""`analyze`: curves, cutoffs and comparisons joined into one study."""

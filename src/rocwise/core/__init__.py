@@ -1,0 +1,1 @@
+"""Counts, sorting, threads and errors: what every layer shares."""

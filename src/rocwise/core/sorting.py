@@ -1,0 +1,124 @@
+"""Sorting, searching and gathering long arrays, on all cores."""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import accumulate
+
+import numpy as np
+
+from rocwise.core.arrays import Array, Mask
+from rocwise.core.threads import cores, map_threads
+
+# Long work goes in pieces of this many entries, whose temporary arrays stay in the cache.
+PIECE = 2**16
+_BELOW_THE_SIGN = 2**63 - 1
+
+
+def in_pieces(work: Callable[[slice], object], length: int) -> None:
+    """Call `work` on consecutive slices, on all cores."""
+    pieces = [slice(start, start + PIECE) for start in range(0, length, PIECE)]
+    map_threads(work, pieces, elements=length)
+
+
+def gather(values: Array, places: Array) -> Array:
+    """Return `values[places]`, on all cores."""
+    if len(places) <= PIECE:
+        return values.take(places)
+    found = np.empty(len(places), values.dtype)
+    in_pieces(lambda rows: values.take(places[rows], out=found[rows], mode="clip"), len(places))
+    return found
+
+
+def sort(values: Array, threads: int = 0) -> None:
+    """Sort in place, on all cores: split at the median, and give each half to a thread."""
+    if len(values) < 4 * PIECE or (threads := threads or cores()) < 2:
+        values.sort()
+        return
+    middle = len(values) // 2
+    values.partition(middle)
+    halves = (values[:middle], values[middle:])
+    map_threads(partial(sort, threads=threads // 2), halves, elements=len(values))
+
+
+def pack_places(keys: Array, places: Array, mask: int, out: Array) -> None:
+    """Write integers that sort as `keys` do, with their last bits, `mask`, replaced by `places`.
+
+    They must be sorted as integers. As floats, zeros would turn into denormals, which compare
+    equal in a process that has loaded any library built with fast math.
+    """
+    bits = keys.astype(np.float64, copy=False).view(np.int64)
+    # Negative floats run backwards, so all their bits but the sign are inverted.
+    np.right_shift(bits, 63, out=out)
+    out &= _BELOW_THE_SIGN
+    out ^= bits
+    out &= ~mask
+    out |= places
+
+
+def sort_order(keys: Array) -> tuple[Array, Array]:
+    """Return the order that sorts `keys`, and the sorted keys.
+
+    Sorting values is several times faster than `argsort`, so each row's number is packed under
+    the leading bits of its key. The rare keys that differ only in the lost bits are put right
+    by a merge sort, which is linear on nearly sorted data.
+    """
+    if len(keys) < 2_000 or keys.dtype.itemsize > 8:
+        order = keys.argsort(kind="stable")
+        return order, keys[order]
+    packed, row_mask = np.empty(len(keys), np.int64), (1 << len(keys).bit_length()) - 1
+
+    def pack(rows: slice) -> None:
+        part = packed[rows]
+        pack_places(keys[rows], np.arange(rows.start, rows.start + len(part)), row_mask, part)
+
+    in_pieces(pack, len(keys))
+    sort(packed)
+    order, ordered = np.empty_like(packed), np.empty_like(keys)
+
+    def unpack(rows: slice) -> None:
+        keys.take(
+            np.bitwise_and(packed[rows], row_mask, out=order[rows]), out=ordered[rows], mode="clip"
+        )
+
+    in_pieces(unpack, len(keys))
+    if len(inverted := (ordered[1:] < ordered[:-1]).nonzero()[0]):
+        # A few inversions are mended within their runs of equal leading bits; many, all at once.
+        places: Array | slice = slice(None)
+        if len(inverted) < 1_000:
+            leading = np.unique(packed[inverted] & ~row_mask)
+            starts = packed.searchsorted(leading)
+            stops = packed.searchsorted(leading | row_mask, "right")
+            places = np.unique(np.concatenate(list(map(np.arange, starts, stops))))
+        repair = ordered[places].argsort(kind="stable")
+        order[places], ordered[places] = order[places][repair], ordered[places][repair]
+    return order, ordered
+
+
+def places_among(among: Array, keys: Array) -> Array:
+    """Return `among.searchsorted(keys)` for sorted keys, on all cores if they are many."""
+    if len(keys) <= PIECE:
+        return among.searchsorted(keys)
+    places = np.empty(len(keys), np.intp)
+
+    def search(rows: slice) -> None:
+        first, last = among.searchsorted(keys[rows][[0, -1]])
+        np.add(among[first:last].searchsorted(keys[rows]), first, out=places[rows])
+
+    in_pieces(search, len(keys))
+    return places
+
+
+def select(values: Array, mask: Mask) -> Array:
+    """Return `values[mask]`, several times faster and with no index array of that length."""
+    if len(values) <= PIECE:
+        return values.compress(mask)
+    counts = (int(np.count_nonzero(mask[at : at + PIECE])) for at in range(0, len(mask), PIECE))
+    starts = [0, *accumulate(counts)]
+    chosen = np.empty(starts[-1], values.dtype)
+
+    def fill(rows: slice) -> None:
+        first, last = starts[rows.start // PIECE : rows.start // PIECE + 2]
+        values[rows].take(mask[rows].nonzero()[0], out=chosen[first:last], mode="clip")
+
+    in_pieces(fill, len(values))
+    return chosen

@@ -1,0 +1,69 @@
+"""Where the rows of an analysis came from, and which were left out."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from rocwise.core.arrays import Array
+from rocwise.core.errors import counted, listing
+from rocwise.render.text import clean
+
+_ROWS_IN_JSON = 10_000
+_ROWS_IN_TEXT = 8
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Exclusion:
+    """Rows that were left out for one reason.
+
+    Attributes
+    ----------
+    reason, count
+        Why, and how many rows.
+    rows
+        Their numbers as the file shows them, or positions from 0 for data in memory. Empty for
+        lazy data. `to_dict` lists the first 10,000.
+    """
+
+    reason: str
+    count: int
+    rows: Array
+
+    @property
+    def note(self) -> str:
+        where = ""
+        if len(self.rows):
+            more = ", ..." if self.count > _ROWS_IN_TEXT else ""
+            where = f" (row{'s' * (self.count > 1)} {listing(self.rows[:_ROWS_IN_TEXT])}{more})"
+        return f"Dropped {counted(self.count, 'row')} where {self.reason}{where}."
+
+    def to_dict(self) -> dict[str, Any]:
+        rows = self.rows[:_ROWS_IN_JSON].tolist()
+        return {"reason": self.reason, "count": self.count, "rows": rows}
+
+    def __repr__(self) -> str:
+        return clean(self.note)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RowAccount:
+    """The rows of an analysis. `frequency`, `sample_weight` and `cluster` name columns."""
+
+    exclusions: tuple[Exclusion, ...] = ()
+    remarks: tuple[str, ...] = ()
+    frequency: str | None = None
+    sample_weight: str | None = None
+    cluster: str | None = None
+    files: tuple[Path, ...] = ()
+
+    @property
+    def n_dropped(self) -> int:
+        return sum(exclusion.count for exclusion in self.exclusions)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return (*(exclusion.note for exclusion in self.exclusions), *self.remarks)
+
+    @property
+    def inputs(self) -> tuple[Path, ...]:
+        return self.files

@@ -1,0 +1,55 @@
+"""The values of a column as codes, and which of them are absent."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from rocwise.core.arrays import Array, Mask
+from rocwise.core.sorting import sort_order
+from rocwise.data.column import Column
+from rocwise.data.labels import Label
+
+
+def absent(column: Column) -> Mask | None:
+    values = column.values
+    # The minimum is NaN if any value is, and needs no memory.
+    if values.dtype.kind != "f" or not len(values) or not np.isnan(values.min()):
+        return column.missing
+    return np.isnan(values) if column.missing is None else np.isnan(values) | column.missing
+
+
+def recoded(column: Column, codes: Mapping[str, int], labels: Mapping[str, Label]) -> Array:
+    """Return the code of each row's label, or -1."""
+    pairs = [(raw, code) for key, code in codes.items() for raw in labels[key].raw]
+    kind = np.int16 if max(codes.values(), default=0) < 2**15 else np.int32
+    values = column.values
+    if not pairs:
+        return np.full(len(values), -1, kind)
+    raws, targets = (np.array(each) for each in zip(*sorted(pairs), strict=True))
+    if values.dtype.kind in "iu" and values.min() >= 0 and values.max() <= len(values) + 2**16:
+        lookup = np.full(int(values.max()) + 1, -1, kind)
+        lookup[raws] = targets
+        found = lookup.take(values)
+    else:
+        places = raws.astype(values.dtype).searchsorted(values).clip(max=len(raws) - 1)
+        found = np.where(raws[places] == values, targets[places], -1).astype(kind)
+    if column.missing is not None:
+        found[column.missing] = -1
+    return found
+
+
+def dense_codes(values: Array) -> tuple[Array, Array]:
+    """Return the distinct values, and each entry's place among them."""
+    if (
+        values.dtype.kind in "iu"
+        and len(values)
+        and 0 <= values.min() <= values.max() < 4 * len(values)
+    ):
+        present = np.zeros(int(values.max()) + 1, dtype=bool)
+        present[values] = True
+        return present.nonzero()[0], (np.cumsum(present) - 1).take(values)
+    order, ordered = sort_order(values)
+    is_new = np.r_[True, ordered[1:] != ordered[:-1]][: len(values)]
+    codes = np.empty(len(values), dtype=np.intp)
+    codes[order] = np.cumsum(is_new) - 1
+    return ordered[is_new], codes

@@ -1,0 +1,63 @@
+"""The surveys of all parts as one small table, to which the rules of rows in memory apply.
+
+The table has a row for each `RowKind`, which stands for all the rows of that kind.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from rocwise.core.arrays import Array
+from rocwise.data.column import Column, Columns
+from rocwise.data.engines.parts import PartSurvey, RowKind
+from rocwise.data.labels import one_class_error, shown
+from rocwise.data.request import DataRequest
+from rocwise.data.rows import CheckedRows, check_rows
+
+
+def _labelled(name: str, texts: Sequence[str | None], order: Sequence[str] | None) -> Column:
+    labels = dict.fromkeys([*map(shown, order or ()), *(text or "" for text in texts)])
+    codes = {label: code for code, label in enumerate(labels)}
+    values = np.array([codes[text or ""] for text in texts])
+    missing = np.array([text is None for text in texts])
+    return Column(name, values, missing, list(labels), ordered=bool(order))
+
+
+def _totals(surveys: Sequence[PartSurvey]) -> dict[RowKind, Array]:
+    totals: dict[RowKind, Array] = {}
+    for survey in surveys:
+        for kind, own in zip(survey.kinds, survey.totals, strict=True):
+            totals[kind] = totals[kind] + own if kind in totals else own
+    return totals
+
+
+def condensed_rows(
+    request: DataRequest, surveys: Sequence[PartSurvey], origin: Columns
+) -> tuple[CheckedRows, Mapping[RowKind, int]]:
+    """Return the checked table, and the position of each kind in it. `origin` has its notes."""
+    if not surveys:
+        raise one_class_error("data", 0, 0)
+    totals = _totals(surveys)
+    kinds, (repeats, *counts) = list(totals), np.array(list(totals.values())).T
+    orders = set().union(*(survey.group_orders for survey in surveys))
+    columns = []
+    for at, (need, name) in enumerate(zip(request.all_needs, surveys[0].names, strict=True)):
+        if need.role == "outcome":
+            columns.append(_labelled(name, [kind.outcome for kind in kinds], None))
+        elif need.role == "label":
+            order = orders.pop() if len(orders) == 1 else None
+            columns.append(_labelled(name, [kind.group for kind in kinds], order))
+        elif need.role == "count":
+            columns.append(Column(name, counts.pop(0)))
+        else:
+            columns.append(Column(name, np.where([at in kind.gaps for kind in kinds], np.nan, 0)))
+
+    def locate(position: int) -> str:
+        key = kinds[position].outcome, kinds[position].gaps
+        return next(survey.places[key] for survey in surveys if key in survey.places)
+
+    table = replace(origin, columns=columns, locate=locate, repeats=repeats.astype(np.int64))
+    # The scores have been checked, and all that is left of them is their gaps.
+    rows = check_rows(replace(request, options=request.options | {"score_order": None}), table)
+    return rows, {kind: at for at, kind in enumerate(kinds)}

@@ -1,0 +1,218 @@
+"""Check chunks of rows, and pack them into parts that hold numbers only."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from rocwise.core.arrays import Array, Mask
+from rocwise.core.errors import InputError
+from rocwise.data.checks import CheckedColumn, Checks
+from rocwise.data.codes import dense_codes, recoded
+from rocwise.data.column import Column, Columns, explaining
+from rocwise.data.engines.engine import Sizes, split
+from rocwise.data.engines.scores import ScoreSurvey
+from rocwise.data.labels import Label, rows_with
+from rocwise.data.request import DataRequest
+
+# Up to this many labels, a comparison for each is faster than a table of them.
+_FEW_LABELS = 8
+# Every kind of row is usually among the first few.
+_FIRST_ROWS = 2**12
+
+
+class RowKind(NamedTuple):
+    """All that decides what becomes of a row: its labels, and the needs whose scores it lacks."""
+
+    outcome: str | None
+    group: str | None
+    gaps: tuple[int, ...]
+
+
+class Part(NamedTuple):
+    """Rows that have every score. A score comes in pieces, whose type is settled later.
+
+    `kind` is twice a row's code in the part's survey. A table of counts has each row twice, and 1
+    is added for its negatives.
+    """
+
+    kind: Array
+    frequency: Array | None
+    scores: list[list[Array]]
+
+    def take(self, rows: Array) -> "Part":
+        """Return the rows at some rising positions."""
+        starts = np.cumsum([0, *map(len, self.scores[0])])
+        own = np.split(rows, rows.searchsorted(starts[1:-1]))
+        scores = [
+            [piece[at - start] for piece, at, start in zip(pieces, own, starts, strict=False)]
+            for pieces in self.scores
+        ]
+        frequency = None if self.frequency is None else self.frequency[rows]
+        return Part(self.kind[rows], frequency, scores)
+
+
+@dataclass
+class PartSurvey:
+    """What is known of a part without its rows.
+
+    `totals` has, for the code of each kind, its rows and then its sum in each column of counts.
+    `places` words where an outcome is first seen with some gaps.
+    """
+
+    names: list[str] = field(default_factory=list)
+    kinds: dict[RowKind, int] = field(default_factory=dict)
+    totals: Array = field(default_factory=lambda: np.empty(0))
+    places: dict[tuple[str | None, tuple[int, ...]], str] = field(default_factory=dict)
+    group_orders: set[tuple[str, ...] | None] = field(default_factory=set)
+    scores: list[ScoreSurvey] = field(default_factory=list)
+    n_rows: int = 0
+    sampled: Part | None = None
+
+    def add(self, kinds: Sequence[RowKind], totals: Array) -> Array:
+        """Count more rows of some kinds, and return the codes of those kinds."""
+        codes = np.array([self.kinds.setdefault(kind, len(self.kinds)) for kind in kinds])
+        before = self.totals.reshape(-1, totals.shape[1])
+        self.totals = np.pad(before, ((0, len(self.kinds) - len(before)), (0, 0)))
+        np.add.at(self.totals, codes, totals)
+        return codes
+
+
+class _Labelled(NamedTuple):
+    """Each row's code into `texts`, of which the first, None, is for an empty cell."""
+
+    codes: Array
+    texts: list[str | None]
+
+    def at(self, rows: Array) -> list[str | None]:
+        return [self.texts[code] for code in self.codes[rows].tolist()]
+
+
+def _outcomes(column: Column, labels: Mapping[str, Label]) -> _Labelled:
+    if len(labels) > _FEW_LABELS:
+        places = {key: at for at, key in enumerate(labels) if column.labels or key != "nan"}
+        codes = recoded(column, places, labels) + 1
+    else:
+        codes = np.zeros(len(column.values), np.uint8)
+        for code, label in enumerate(labels.values(), 1):
+            codes += rows_with(column, [label]) * np.uint8(code)
+    return _Labelled(codes, [None, *(label.text for label in labels.values())])
+
+
+def _first_rows(cells: Array, n_cells: int) -> Array:
+    """Return the first row in each cell, in the order of the rows."""
+    first = np.full(int(cells.max()) + 1, -1)
+    for head in (cells[:_FIRST_ROWS], cells):
+        first[head[::-1]] = np.arange(len(head))[::-1]
+        if np.count_nonzero(first >= 0) == n_cells:
+            break
+    return np.sort(first[first >= 0])
+
+
+def _surveyed(
+    chunk: Columns,
+    labelled: tuple[_Labelled, _Labelled],
+    gaps: Mapping[int, Mask],
+    counts: Sequence[Array],
+    survey: PartSurvey,
+) -> Array:
+    """Add the rows of a chunk to a survey, and return twice the code of each one's kind."""
+    outcomes, groups = labelled
+    cells = outcomes.codes.astype(np.intp)
+    if len(groups.texts) > 1:
+        cells += groups.codes * np.intp(len(outcomes.texts))
+    if gaps:
+        at = np.logical_or.reduce(list(gaps.values())).nonzero()[0]
+        own = cells[at]
+        for mask in gaps.values():
+            own = dense_codes(2 * own + mask[at])[1]
+        cells[at] = own + len(outcomes.texts) * len(groups.texts)
+    totals = np.column_stack([np.bincount(cells, mass) for mass in (None, *counts)])
+    first = _first_rows(cells, int(np.count_nonzero(totals[:, 0])))
+    lacking = [tuple(at for at, mask in gaps.items() if mask[row]) for row in first.tolist()]
+    kinds = list(map(RowKind, outcomes.at(first), groups.at(first), lacking))
+    for kind, row in zip(kinds, first.tolist(), strict=True):
+        if (kind.outcome, kind.gaps) not in survey.places:
+            survey.places[kind.outcome, kind.gaps] = chunk.where(row)
+    codes = survey.add(kinds, totals[cells[first]])
+    lookup = np.zeros(len(totals), np.min_scalar_type(2 * len(survey.kinds)))
+    lookup[cells[first]] = 2 * codes
+    return lookup.take(cells)
+
+
+def _part(request: DataRequest, chunk: Columns, survey: PartSurvey) -> Part:
+    """Check a chunk as rows in memory are, but leave its classes until all rows have been seen."""
+    checks, complete = Checks(request, chunk), np.ones(len(chunk.columns[0].values), dtype=bool)
+    outcomes = groups = _Labelled(np.zeros(len(complete), np.uint8), [None])
+    scores: list[CheckedColumn] = []
+    counts, gaps = [], {}
+    for at, (need, column) in enumerate(zip(request.all_needs, chunk.columns, strict=True)):
+        if need.role == "outcome":
+            outcomes = _outcomes(column, checks.outcome_labels(need, column))
+            continue
+        checked = checks.checked(at)
+        if need.role == "count":
+            counts.append(checked.values)
+        elif checked.labels is not None:
+            groups = _Labelled(checked.values + 1, [None, *checked.labels])
+            survey.group_orders.add(tuple(column.labels or ()) if column.ordered else None)
+        else:
+            scores.append(checked)
+            if checked.missing is not None:
+                # To drop a row one gap is enough, which keeps the kinds few.
+                gaps[at] = checked.missing & complete if request.drops_missing else checked.missing
+                complete &= ~checked.missing
+    kind = _surveyed(chunk, (outcomes, groups), gaps, counts, survey)
+    sides = []
+    for side, mass in enumerate([*counts] or [None]):
+        kept = complete if mass is None else complete & (mass > 0)
+        whole = Part(kind + 1 if side else kind, mass, [[score.values] for score in scores])
+        sides.append(whole if kept.all() else whole.take(kept.nonzero()[0]))
+    part = _joined(sides) if len(sides) > 1 else sides[0]
+    survey.names = [column.name for column in chunk.columns]
+    survey.scores = survey.scores or [ScoreSurvey() for _ in scores]
+    for found, score, pieces in zip(survey.scores, scores, part.scores, strict=True):
+        found.add(score.name, score.scale, pieces)
+    return part
+
+
+def _joined(parts: list[Part]) -> Part:
+    kind, frequency, scores = zip(*parts, strict=True)
+    return Part(
+        np.concatenate(kind),
+        None if frequency[0] is None else np.concatenate(frequency),
+        [[piece for pieces in each for piece in pieces] for each in zip(*scores, strict=True)],
+    )
+
+
+def _finished(pieces: list[Part], survey: PartSurvey, sizes: Sizes) -> tuple[Part, PartSurvey]:
+    part = _joined(pieces)
+    n_rows = len(part.kind)
+    # At random, since every n-th row could fall in step with a pattern in the data.
+    drawn = np.random.default_rng(0).random(-(-n_rows // sizes.sampled_one_in)) * n_rows
+    sampled = part.take(np.sort(drawn.astype(np.intp)))
+    return part, replace(survey, n_rows=n_rows, sampled=sampled)
+
+
+def digest(
+    request: DataRequest, sizes: Sizes, chunks: Iterable[Columns]
+) -> Iterator[tuple[Part, PartSurvey]]:
+    """Yield the parts of a stream of chunks, each with its survey."""
+    pieces, survey, n_cells = [], PartSurvey(), 0
+    for chunk in (piece for whole in chunks for piece in split(whole, sizes.chunk_cells)):
+        n_rows = len(chunk.columns[0].values)
+        try:
+            with explaining(chunk.assumed):
+                pieces.append(_part(request, chunk, survey))
+        except InputError as error:
+            if error.option not in ("truth", "by", "score_order"):
+                raise
+            counted_in = f" (The check stopped at a batch of {n_rows:,} rows.)"
+            raise InputError(f"{error}{counted_in}", error.option) from None
+        n_cells += n_rows * len(chunk.columns)
+        if n_cells >= sizes.part_cells:
+            yield _finished(pieces, survey, sizes)
+            pieces, survey, n_cells = [], PartSurvey(), 0
+    if pieces:
+        yield _finished(pieces, survey, sizes)

@@ -1,0 +1,216 @@
+"""The engine of a Spark cluster. Spark keeps and shuffles bytes; NumPy on its workers sorts.
+
+Objects travel as rows of a DataFrame, pickled and cut into fragments, so that no row and no Arrow
+batch is large whatever the size of a part.
+"""
+
+import os
+import pickle
+import uuid
+import weakref
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import partial, reduce
+from itertools import groupby
+from typing import Any, NamedTuple, TypeAlias
+
+import pyarrow as pa
+from pyspark import StorageLevel, TaskContext
+from pyspark.sql import DataFrame
+
+from rocwise.core.errors import InputError
+from rocwise.core.forks import fork_error
+from rocwise.core.source import Outcome
+from rocwise.data.column import Columns
+from rocwise.data.engines.engine import Combine, Describe, Digest, Scatter, changed_error
+from rocwise.data.engines.frames import Selection
+from rocwise.data.request import DataRequest
+
+_SCHEMA = "number long, sender long, fragment long, bytes binary"
+_ARROW_SCHEMA = pa.schema(
+    [*((name, pa.int64()) for name in ("number", "sender", "fragment")), ("bytes", pa.binary())]
+)
+_FRAGMENT_BYTES = 2**12
+_BATCH_FRAGMENTS = 2**10
+# The senders in a store, and the number under which an `InputError` makes its way to the driver.
+_ITEM, _NOTE, _REFUSAL = 0, 1, -1
+_PARTS_PER_PARTITION = 2**24
+
+Batches: TypeAlias = Iterable[pa.RecordBatch]
+
+
+class _Parcel(NamedTuple):
+    number: int
+    sender: int
+    pickled: bytes
+
+    @classmethod
+    def of(cls, number: int, sender: int, content: Any) -> "_Parcel":
+        return cls(number, sender, pickle.dumps(content, pickle.HIGHEST_PROTOCOL))
+
+
+def _packed(parcels: Iterable[_Parcel]) -> Iterator[pa.RecordBatch]:
+    rows = []
+    for number, sender, pickled in parcels:
+        for start in range(0, len(pickled), _FRAGMENT_BYTES):
+            rows.append((number, sender, start, pickled[start : start + _FRAGMENT_BYTES]))
+            if len(rows) == _BATCH_FRAGMENTS:
+                yield pa.record_batch(list(zip(*rows, strict=True)), schema=_ARROW_SCHEMA)
+                rows = []
+    if rows:
+        yield pa.record_batch(list(zip(*rows, strict=True)), schema=_ARROW_SCHEMA)
+
+
+def _unpacked(batches: Batches) -> Iterator[_Parcel]:
+    rows = (row for batch in batches for row in zip(*batch.to_pydict().values(), strict=True))
+    for (number, sender), fragments in groupby(rows, key=lambda row: row[:2]):
+        pickled = b"".join(row[3] for row in fragments)
+        if number == _REFUSAL:
+            raise pickle.loads(pickled)
+        yield _Parcel(number, sender, pickled)
+
+
+def _stage(frame: DataFrame, work: Callable[[Batches], Iterable[_Parcel]]) -> DataFrame:
+    """Run `work` on each partition. Bad input is passed on, since Spark would retry a failure."""
+    # Spark shares the cache of equal plans, although the rows behind them may have changed.
+    unique = uuid.uuid4().int >> 65
+
+    def parcels(batches: Batches) -> Iterator[_Parcel]:
+        try:
+            yield from work(batches)
+        except InputError as error:
+            yield _Parcel.of(_REFUSAL, unique ^ _task().taskAttemptId(), error)
+
+    return frame.mapInArrow(lambda batches: _packed(parcels(batches)), _SCHEMA)
+
+
+def _task() -> TaskContext:
+    task = TaskContext.get()
+    assert task is not None
+    return task
+
+
+def _collected(frame: DataFrame) -> dict[int, Any]:
+    parcels = _unpacked(frame.toArrow().to_batches())
+    return {number: pickle.loads(pickled) for number, _, pickled in sorted(parcels)}
+
+
+def _stored(number: int, item: Any, note: Any) -> Iterator[_Parcel]:
+    yield (parcel := _Parcel.of(number, _ITEM, item))
+    yield _Parcel.of(number, _NOTE, (zlib.crc32(parcel.pickled), note))
+
+
+def _release(frame: DataFrame, owner: int) -> None:
+    # The session may have stopped, and taken its cache along.
+    with suppress(Exception):
+        if os.getpid() == owner:
+            frame.unpersist()
+
+
+class SparkStore:
+    """Items on the workers' disks. If Spark has to rebuild one, it must come out the same."""
+
+    def __init__(self, frame: DataFrame) -> None:
+        self._frame = frame = frame.persist(StorageLevel.DISK_ONLY)
+        self._owner = os.getpid()
+        weakref.finalize(self, _release, frame, self._owner).atexit = False
+        entries = _collected(frame.where(f"sender = {_NOTE} OR number = {_REFUSAL}"))
+        self._checksums = {number: checksum for number, (checksum, _) in entries.items()}
+        self.notes: Mapping[int, Any] = {number: note for number, (_, note) in entries.items()}
+
+    def stage(
+        self, work: Callable[[int, Any], Iterable[_Parcel]], numbers: Sequence[int]
+    ) -> DataFrame:
+        if os.getpid() != self._owner:
+            raise fork_error("a Spark session")
+        checksums = {number: self._checksums[number] for number in numbers}
+
+        def on_items(batches: Batches) -> Iterator[_Parcel]:
+            for number, _, pickled in _unpacked(batches):
+                if number in checksums:
+                    if zlib.crc32(pickled) != checksums[number]:
+                        raise changed_error()
+                    yield from work(number, pickle.loads(pickled))
+
+        wanted = f"sender = {_ITEM} AND number BETWEEN {numbers[0]} AND {numbers[-1]}"
+        return _stage(self._frame.where(f"{wanted} OR number = {_REFUSAL}"), on_items)
+
+    def map(self, work: Callable[[int, Any], Outcome], numbers: Sequence[int]) -> list[Outcome]:
+        def outcome(number: int, item: Any) -> list[_Parcel]:
+            return [_Parcel.of(number, _NOTE, work(number, item))]
+
+        outcomes = _collected(self.stage(outcome, numbers))
+        if len(outcomes) < len(numbers):
+            raise changed_error()
+        return list(outcomes.values())
+
+
+def _chunks(selection: Selection, cells: int, batches: Batches) -> Iterator[Columns]:
+    """Join Spark's short batches, on each of which the checks would cost more than the work."""
+
+    def joined(waiting: list[pa.RecordBatch]) -> Columns:
+        series = selection.from_arrow(pa.Table.from_batches(waiting))
+        return selection.chunk(series, lambda _: "a row")
+
+    waiting, n_cells = [], 0
+    for batch in batches:
+        waiting.append(batch)
+        n_cells += len(batch) * len(selection.uses)
+        if n_cells >= cells:
+            yield joined(waiting)
+            waiting, n_cells = [], 0
+    if waiting:
+        yield joined(waiting)
+
+
+def _sent(scatter: Scatter, origin: int, number: int, item: Any) -> Iterator[_Parcel]:
+    for receiver, block in scatter(number, item):
+        yield _Parcel.of(receiver, origin << 60 | number, block)
+
+
+def _received(combine: Combine, describe: Describe, batches: Batches) -> Iterator[_Parcel]:
+    for number, parcels in groupby(_unpacked(batches), key=lambda parcel: parcel.number):
+        item = combine([pickle.loads(parcel.pickled) for parcel in parcels])
+        yield from _stored(number, item, describe(item))
+
+
+class SparkEngine:
+    def __init__(self, request: DataRequest, chunk_cells: int) -> None:
+        frame: DataFrame = request.data
+        if frame.isStreaming:
+            raise InputError(
+                "data is a Spark stream, which has no end. Pass one batch, with foreachBatch.",
+                "data",
+            )
+        selection = Selection.of(request, frame.columns)
+        # By position, so that no name is ever read as SQL.
+        renamed = frame.toDF(*(f"c{at}" for at in range(len(frame.columns))))
+        self._frame = renamed.select(*(f"c{at}" for at in selection.positions))
+        self._chunks = partial(_chunks, selection, chunk_cells)
+
+    def read(self, digest: Digest) -> SparkStore:
+        chunks = self._chunks
+
+        def parts(batches: Batches) -> Iterator[_Parcel]:
+            first = _task().partitionId() * _PARTS_PER_PARTITION
+            for number, (item, note) in enumerate(digest(chunks(batches)), first):
+                yield from _stored(number, item, note)
+
+        return SparkStore(_stage(self._frame, parts))
+
+    def exchange(
+        self,
+        senders: Sequence[tuple[SparkStore, Scatter]],
+        combine: Combine,
+        describe: Describe,
+        *,
+        tasks: int,
+    ) -> SparkStore:
+        blocks = (
+            store.stage(partial(_sent, scatter, origin), list(store.notes))
+            for origin, (store, scatter) in enumerate(senders)
+        )
+        delivered = reduce(DataFrame.union, blocks).repartition(tasks, "number")
+        ordered = delivered.sortWithinPartitions("number", "sender", "fragment")
+        return SparkStore(_stage(ordered, partial(_received, combine, describe)))

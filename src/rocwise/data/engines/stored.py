@@ -1,0 +1,58 @@
+"""Read and check the rows of a request, once, on the engine for its kind of data."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import NamedTuple
+
+from rocwise.core.errors import InputError
+from rocwise.data.column import Columns
+from rocwise.data.engines import engine as settings
+from rocwise.data.engines.condensed import condensed_rows
+from rocwise.data.engines.detect import Kind, needs_memory
+from rocwise.data.engines.engine import Engine, ItemStore, Sizes
+from rocwise.data.engines.frames import duckdb_chunks, polars_chunks
+from rocwise.data.engines.local import LocalEngine
+from rocwise.data.engines.parts import RowKind, digest
+from rocwise.data.engines.paths import FileStream
+from rocwise.data.request import DataRequest
+from rocwise.data.rows import CheckedRows
+
+
+class StoredRows(NamedTuple):
+    """Parts in a store. Each kind of their rows has one of the `positions` in `condensed`."""
+
+    kind: Kind
+    engine: Engine
+    sizes: Sizes
+    parts: ItemStore
+    condensed: CheckedRows
+    positions: Mapping[RowKind, int]
+
+
+def store_rows(request: DataRequest, kind: Kind) -> StoredRows:
+    """Take an outcome with any frequency, or two columns of counts; scores; and one label."""
+    for need in request.all_needs:
+        if need.role not in ("outcome", "count", "score", "label"):
+            raise needs_memory(kind, need.option, need.option)
+        if not need.is_named:
+            raise InputError(
+                f"{need.option} is given as values, which cannot be matched to rows that are read "
+                "in parts. Add them to data, and name that column.",
+                need.option,
+            )
+    sizes, files = settings.CLUSTER_SIZES if kind == "spark" else settings.SIZES, None
+    engine: Engine
+    if kind == "spark":
+        from rocwise.data.engines.spark import SparkEngine
+
+        engine = SparkEngine(request, sizes.chunk_cells)
+    elif kind in ("polars", "duckdb"):
+        chunks = polars_chunks if kind == "polars" else duckdb_chunks
+        engine = LocalEngine(chunks(request, sizes.chunk_cells))
+    else:
+        files = FileStream(request)
+        engine = LocalEngine(files.chunks())
+    parts = engine.read(partial(digest, request.without_data(), sizes))
+    origin = Columns(()) if files is None else files.origin()
+    condensed = condensed_rows(request.without_data(), list(parts.notes.values()), origin)
+    return StoredRows(kind, engine, sizes, parts, *condensed)

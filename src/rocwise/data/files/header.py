@@ -1,0 +1,183 @@
+"""Which of a sheet's or text file's leading rows is the header, if any is."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rocwise.core.errors import InputError
+from rocwise.data.names import MISSING_WORDS, name_key
+
+# The header must be among this many rows that are not blank, unless the user names it.
+LEADING_ROWS = 50
+
+_NUMBER = re.compile(r"[\W\d]*(\d[eE][-+]?\d+)?|\W*(?i:inf)")
+_CODE = re.compile(r"[^\W\d]+[-_ ]?\d+")
+_NUMBERED = re.compile(r"column\d+")
+_COLUMNS_JUDGED = 200
+
+
+class Header(NamedTuple):
+    """The place of the header among the leading rows, or `None` if there is none.
+
+    `in_doubt` is set for a row such as `0,1`, which pandas writes as a header.
+    """
+
+    at: int | None
+    in_doubt: bool = False
+
+
+def is_blank(row: Sequence[str]) -> bool:
+    return not any(map(str.strip, row))
+
+
+def is_word(cell: str) -> bool:
+    return not _NUMBER.fullmatch(cell)
+
+
+def is_number(cell: str) -> bool:
+    return not is_word(cell) and any(map(str.isdecimal, cell))
+
+
+def is_numbered(name: str) -> bool:
+    """Return whether a name is one that a column without a heading gets."""
+    return _NUMBERED.fullmatch(name_key(name)) is not None
+
+
+def names_found(row: Sequence[str], wanted: Sequence[str]) -> int:
+    """Count the wanted names that a row holds."""
+    keys = {name_key(cell) for cell in set(row) if len(cell) < 1000}
+    return sum(name_key(name) in keys for name in wanted)
+
+
+def header_row(header: int | str | None) -> int | None:
+    """Return the option as a row number, which is 0 for no header."""
+    text = str(header).strip().lower()
+    if header is None or text == "none":
+        return None if header is None else 0
+    if not re.fullmatch(r"[1-9]\d{0,5}", text):
+        raise InputError(
+            f"header is {header!r}. Set it to the number of the row with the column names, "
+            "counted from 1, or to 'none'.",
+            "header",
+        )
+    return int(text)
+
+
+def named_header(numbers: Sequence[int], row: int) -> Header:
+    """Return the header that the user named, given the numbers of the rows that are not blank."""
+    if row and row not in numbers:
+        raise InputError(
+            f"header is {row}, but that row is blank or beyond the file's first rows. Count the "
+            "rows from 1, blank ones too.",
+            "header",
+        )
+    return Header(numbers.index(row) if row else None)
+
+
+def doubt_error(row: int) -> InputError:
+    return InputError(
+        f"Row {row} counts 0, 1, ..., so it may hold column names or data. "
+        f"Set header to {row} or to 'none'.",
+        "header",
+    )
+
+
+class _Row:
+    """A row's cells, each judged by the column below it. A cell over nothing is part of a title."""
+
+    def __init__(self, rows: Sequence[Sequence[str]], at: int) -> None:
+        row = rows[at]
+        self.numbers: list[str] = []
+        self.words: list[str] = []
+        # Words over numbers, words over labels that repeat, and words that are a label or an ID.
+        self.over_numbers = self.over_labels = self.labels = 0
+        others = [other for other in rows[at + 1 :] if other != row]
+        for place, cell in enumerate(row):
+            below = [x for other in others for x in other[place : place + 1] if x]
+            if is_number(cell):
+                self.numbers.append(cell)
+            elif below and is_word(cell) and 2 * sum(map(is_word, below)) <= len(below):
+                self.words.append(cell)
+                self.over_numbers += 1
+            elif cell in below or (below and all(map(_CODE.fullmatch, [cell, *below]))):
+                self.labels += 1
+            elif below and is_word(cell):
+                self.words.append(cell)
+                self.over_labels += 1 < len(set(below)) <= len(below) / 2
+        # A column of row names has no heading.
+        self.likeness: float = len(self.words) + (
+            len(self.words) > 1 and not row[0] and not self.numbers
+        )
+        # "Site:" more likely starts a title.
+        self.likeness -= sum(word.endswith(":") for word in self.words) / 2
+        self.counts = len(self.numbers) > 1 and self.numbers == [
+            str(number) for number in range(len(self.numbers))
+        ]
+
+    def header(self, at: int, wanted: Sequence[str]) -> Header:
+        """Return this row as the header, unless it is data."""
+        if self.over_numbers or (self.words and not self.numbers):
+            return Header(at)
+        if self.labels:
+            return Header(None)
+        if self.over_labels or names_found(self.words + self.numbers * self.counts, wanted):
+            return Header(at)
+        return Header(at, in_doubt=True) if self.counts else Header(None if self.numbers else at)
+
+
+def find_header(rows: Sequence[Sequence[str]], wanted: Sequence[str]) -> Header:
+    """Return the first row that holds the wanted names, or else the one most like a header."""
+    wanted = [name for name in wanted if not is_numbered(name)]
+    cells = [[_folded(cell) for cell in row[:_COLUMNS_JUDGED]] for row in rows]
+    found = []
+    for row in rows[:LEADING_ROWS] if wanted else ():
+        found.append(names_found(row, wanted))
+        if found[-1] == len(wanted):
+            break
+    if any(found):
+        judged = _Row(cells, at := found.index(max(found)))
+        if all(map(is_word, wanted)) and not judged.labels:
+            return Header(at)
+        if (header := judged.header(at, wanted)).at is not None:
+            return header
+    filled = [sum(map(bool, row)) for row in cells]
+    usual = sorted(filled)[(len(filled) - 1) // 2]
+    best, likeness = Header(None), -1.0
+    for at in range(min(len(rows), LEADING_ROWS)):
+        judged = _Row(cells, at)
+        header = judged.header(at, ())
+        if header.at is None or header.in_doubt:
+            if filled[at] >= usual:
+                return header if likeness <= 0 else best
+        # A title as wide as the table is as like a header as the header under it.
+        elif judged.likeness + bool(judged.over_numbers) / 4 > likeness:
+            best, likeness = header, judged.likeness
+        elif (judged.numbers or judged.labels) and filled[at] >= usual:
+            break
+    return best
+
+
+def _folded(cell: str) -> str:
+    text = cell.strip().casefold()
+    return "" if text in MISSING_WORDS else text
+
+
+def column_names(header: Sequence[str], body: Sequence[Sequence[str]], first: int = 1) -> list[str]:
+    """Return the headings. A filled column without one gets its number, counted from `first`."""
+    filled = {at for row in body for at, cell in enumerate(row) if cell.strip()}
+    return [
+        cell.strip() or (f"column {first + at}" if at in filled else "")
+        for at, cell in enumerate(header)
+    ]
+
+
+def header_notes(header: Sequence[str], row: int, wanted: Sequence[str], first: int) -> list[str]:
+    """Say what was taken for granted of a header in `row`, or 0, whose table starts in `first`."""
+    if not row:
+        return [
+            f"Row {first} looks like data, so the columns are numbered. If it holds their names, "
+            f"set header to {first}."
+        ]
+    if any(is_number(x) and (not wanted or names_found([x], wanted)) for x in header):
+        return [f"Row {row} is taken as the header. If it is data, set header to 'none'."]
+    return []

@@ -1,0 +1,227 @@
+"""Labels: which are the same, which are missing, and which class each belongs to."""
+
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rocwise.core.arrays import Array, Mask
+from rocwise.core.errors import InputError, UndefinedError, counted, listing
+from rocwise.core.folding import fold
+from rocwise.data.column import Column
+from rocwise.data.names import MISSING_WORDS
+
+# Negative and positive, folded.
+_PLAIN_PAIRS = (("0", "1"), ("-1", "1"), ("no", "yes"), ("negative", "positive"))
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)")
+
+
+def shown(label: object) -> str:
+    return repr(label + 0).removesuffix(".0") if isinstance(label, float) else str(label).strip()
+
+
+def natural_order(label: str) -> tuple[Any, ...]:
+    """Return a sort key that puts numbers in order, also inside names such as `site 10`."""
+    if _NUMBER.fullmatch(label):
+        return ("", Decimal(label))
+    parts = re.split(r"(\d{1,18})", label.casefold())
+    return tuple(int(part) if place % 2 else part for place, part in enumerate(parts))
+
+
+def distinct(values: Array) -> tuple[Array, Array]:
+    """Return the distinct values and their counts."""
+    if len(values):
+        # Most outcomes have two values, which two comparisons confirm far faster than a sort.
+        is_first = values == values[0]
+        places = [0, int(is_first.argmin())]
+        counts = np.array(
+            [np.count_nonzero(is_first), np.count_nonzero(values == values[places[1]])]
+        )
+        if places[1] and counts.sum() == len(values):
+            return values[places], counts
+    if values.dtype == np.uint8:
+        counts = np.bincount(values)
+        return counts.nonzero()[0], counts[counts > 0]
+    return np.unique(values, return_counts=True)
+
+
+class Label(NamedTuple):
+    """One label: its first spelling, its rows, and the raw values of all its spellings."""
+
+    text: str
+    n_rows: int
+    raw: tuple[Any, ...]
+
+
+def merge_spellings(tally: Sequence[tuple[Any, object, int]]) -> dict[str, Label]:
+    """Merge (raw value, label, count) entries into labels, keyed by their folded text."""
+    merged: dict[str, Label] = {}
+    for raw, label, count in tally:
+        key = fold(label)
+        text, before, raws = merged.get(key) or (shown(label), 0, ())
+        merged[key] = Label(text, before + count, (*raws, raw))
+    return merged
+
+
+def distinct_in(column: Column, repeats: Array | None = None) -> tuple[Array, Array]:
+    """Return the distinct values of a column, and their rows. See `Columns` for `repeats`."""
+    filled = slice(None) if column.missing is None else ~column.missing
+    if repeats is None:
+        return distinct(column.values[filled])
+    values, codes = np.unique(column.values[filled], return_inverse=True)
+    return values, np.bincount(codes, repeats[filled]).astype(np.int64)
+
+
+def labels_of(column: Column, found: tuple[Array, Array] | None = None) -> dict[str, Label]:
+    """Return the labels in a column's rows, including words such as NA.
+
+    `found` is the column's `distinct_in`, if that is at hand.
+    """
+    raws, counts = (each.tolist() for each in found or distinct_in(column))
+    labels = raws if column.labels is None else [column.labels[raw] for raw in raws]
+    return merge_spellings(list(zip(raws, labels, counts, strict=True)))
+
+
+def rows_with(column: Column, labels: Collection[Label]) -> Mask:
+    raws = [raw for label in labels for raw in label.raw]
+    values = column.values
+    mask: Mask = values == raws[0] if len(raws) == 1 else np.isin(values, raws)
+    if any(raw != raw for raw in raws):
+        mask |= np.isnan(values)
+    return mask if column.missing is None else mask & ~column.missing
+
+
+def tally_text(labels: Collection[Label]) -> str:
+    ordered = sorted(labels, key=lambda label: natural_order(label.text))
+    return listing(f"{label.text!r} ({counted(label.n_rows, 'row')})" for label in ordered)
+
+
+class Classes(NamedTuple):
+    """The labels of an outcome, by what becomes of their rows."""
+
+    positive: list[Label]
+    negative: list[Label]
+    missing: list[Label]
+    other: list[Label]
+
+
+def _named(
+    option: str,
+    given: list[Any],
+    labels: Mapping[str, Label],
+    aliases: Mapping[str, str],
+    name: str,
+) -> list[str]:
+    by_code = {fold(code): fold(label) for label, code in aliases.items()}
+    keys = []
+    for label in given:
+        key = fold(label) if fold(label) in labels else by_code.get(fold(label), "")
+        if key not in labels:
+            raise InputError(
+                f"{option} is {label!r}, but {name} holds only {tally_text(labels.values())}. "
+                f"Set {option} to one of them.",
+                option,
+            )
+        keys.append(key)
+    return list(dict.fromkeys(keys))
+
+
+def _plain_positive(keys: Collection[str], aliases: Mapping[str, str]) -> list[str] | None:
+    """Return the positive label, if the labels or the codes behind them leave no doubt."""
+    codes = {fold(label): fold(code) for label, code in aliases.items()}
+    for meaning in ({key: key for key in keys}, {codes.get(key, key): key for key in keys}):
+        for pair in _PLAIN_PAIRS:
+            if meaning.keys() <= set(pair):
+                return [meaning[pair[1]]] if pair[1] in meaning else []
+    return None
+
+
+def one_class_error(
+    subject: str, n_positive: int, n_negative: int, *, dropped: bool = False
+) -> UndefinedError:
+    subject += " after dropping rows" * dropped
+    if not n_positive and not n_negative:
+        return UndefinedError(f"{subject} has no rows to analyse.")
+    found = (
+        f"{counted(n_positive, 'positive')} and no negatives"
+        if n_positive
+        else f"{counted(n_negative, 'negative')} and no positives"
+    )
+    return UndefinedError(f"{subject} has only one class: {found}. A ROC curve needs both.")
+
+
+def choose_classes(
+    name: str,
+    labels: Mapping[str, Label],
+    positive: list[Any],
+    negative: list[Any],
+    aliases: Mapping[str, str],
+    hint: Callable[[Label], str],
+    negative_option: str = "negative",
+) -> Classes:
+    """Sort an outcome's labels into classes. `hint` words the place of the rarest of too many."""
+    positives = _named("positive", positive, labels, aliases, name)
+    negatives = _named(negative_option, negative, labels, aliases, name)
+    if both := set(positives) & set(negatives):
+        texts = listing(repr(labels[key].text) for key in both)
+        raise InputError(
+            f"{texts} is named as both positive and {negative_option}. Choose.", negative_option
+        )
+    absent = [key for key in labels if key in MISSING_WORDS and key not in positives + negatives]
+    present = {key: label for key, label in labels.items() if key not in absent}
+    if len(present) > 2 and not (positives and negatives):
+        texts = listing(sorted((label.text for label in present.values()), key=natural_order))
+        rarest = min(present.values(), key=lambda label: label.n_rows)
+        counts = f" That is {tally_text(present.values())}." if len(present) <= 10 else ""
+        wanting = "negative" if positives else "positive"
+        fix = "Set both positive and negative, each to one label or several"
+        if named := positives or negatives:
+            rest = (repr(label.text) for key, label in present.items() if key not in named)
+            fix = f"Set {wanting} as well, to one or several of {listing(rest, 30)}"
+        raise InputError(
+            f"{name} has {len(present):,} distinct values ({texts}), but an outcome has two."
+            f"{counts} {hint(rarest)} {fix}; rows in neither class are left out. Or correct any "
+            "mistyped label.",
+            wanting,
+        )
+    if not positives and negatives:
+        positives = [key for key in present if key not in negatives]
+    elif not positives:
+        plain = _plain_positive(present, aliases)
+        if plain is None and len(present) == 1:
+            raise UndefinedError(
+                f"{name} has only one class: {tally_text(present.values())}. A ROC curve needs two."
+            )
+        if plain is None:
+            raise InputError(
+                f"{name} holds {tally_text(present.values())}, and which is the positive class is "
+                "never guessed. Set positive to the one you want to detect.",
+                "positive",
+            )
+        positives = plain
+    negatives = negatives or [key for key in present if key not in positives]
+    other = [key for key in present if key not in positives + negatives]
+    return Classes(
+        *([labels[key] for key in keys] for keys in (positives, negatives, absent, other))
+    )
+
+
+def class_name(labels: Sequence[Label]) -> str:
+    return " or ".join(label.text for label in labels)
+
+
+def ranks_in_order(name: str, labels: Mapping[str, Label], order: Sequence[Any]) -> dict[str, int]:
+    """Return the rank of each label of a text score. Words such as NA that it lacks get none."""
+    ranks = {fold(label): rank for rank, label in enumerate(order)}
+    if len(ranks) < len(order):
+        raise InputError(f"score_order repeats a label: {listing(order, 30)}.", "score_order")
+    strays = [each for key, each in labels.items() if key not in ranks and key not in MISSING_WORDS]
+    if strays:
+        raise InputError(
+            f"{name} holds {tally_text(strays)}, which score_order ({listing(order, 30)}) lacks. "
+            "Correct those cells, or add each label to the order.",
+            "score_order",
+        )
+    return {key: ranks[key] for key in labels if key in ranks}

@@ -1,0 +1,39 @@
+"""The one way from a request to checked rows."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from rocwise.core.folding import fold
+from rocwise.data.engines.detect import beyond_memory, needs_memory
+from rocwise.data.gather import gather
+from rocwise.data.labels import labels_of
+from rocwise.data.names import MISSING_WORDS
+from rocwise.data.request import DataRequest
+from rocwise.data.rows import CheckedRows, check_rows
+
+
+def load_rows(request: DataRequest, purpose: str) -> CheckedRows:
+    """Return the checked rows. Data that are read in parts are refused, naming `purpose`."""
+    if kind := beyond_memory(request):
+        raise needs_memory(kind, purpose)
+    return read_rows(request)
+
+
+def read_rows(request: DataRequest) -> CheckedRows:
+    """Return the checked rows of data that are known to fit in memory."""
+    request = _with_own_orders(request)
+    return check_rows(request, gather(request))
+
+
+def _with_own_orders(request: DataRequest) -> DataRequest:
+    """Apply one `score_order` for several scores to those that use its labels."""
+    order = request.options.get("score_order")
+    if order is None or isinstance(order, Mapping) or len(request.scores) == 1:
+        return request
+    keys, using = set(map(fold, order)), {}
+    columns = gather(request).columns
+    for at, name in request.scores.items():
+        found = labels_of(columns[at]).keys() - MISSING_WORDS
+        if found <= keys or any(key[0].isalpha() for key in found & keys):
+            using[name] = order
+    return replace(request, options=request.options | {"score_order": using}) if using else request

@@ -1,0 +1,38 @@
+"""The rules that all tables share: which column a name means, and which words mean missing."""
+
+import difflib
+import unicodedata
+from collections.abc import Sequence
+
+from rocwise.core.errors import InputError, listing
+
+# Casefolded. "None" and "-" are left out, because each is often a class or a grade.
+# SPSS exports a missing value to Excel as #NULL!.
+MISSING_WORDS = frozenset({"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "#null!", "."})
+
+
+def name_key(name: str) -> str:
+    """Return what is left of a name without letter case, spaces and invisible marks."""
+    folded = unicodedata.normalize("NFKC", name).casefold()
+    return "".join(c for c in folded if not c.isspace() and unicodedata.category(c) != "Cf")
+
+
+def find_column(name: str, available: Sequence[str]) -> str:
+    """Return the column that `name` means: itself, or the same but for letter case and spaces."""
+    matches = [each for each in available if each == name]
+    matches = matches or [each for each in available if name_key(each) == name_key(name)]
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        places = [
+            f"{each!r} (column {i})" for i, each in enumerate(available, 1) if each in matches
+        ]
+        raise InputError(
+            f"The name {name!r} fits more than one column: {listing(places)}. "
+            "Give each column its own name."
+        )
+    named = {name_key(each): each for each in available if name_key(each)}
+    nearest = difflib.get_close_matches(name_key(name), named, n=1)
+    hint = f" Did you mean {named[nearest[0]]!r}?" if nearest else ""
+    columns = listing(map(repr, named.values()), 30)
+    raise InputError(f"There is no column {name!r}.{hint} The columns are {columns}.")

@@ -1,0 +1,158 @@
+"""Checked columns together: who is analysed, who is left out, and how they were sampled."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rocwise.core.arrays import Array, Mask
+from rocwise.core.errors import InputError, counted, listing
+from rocwise.core.source import Stratum
+from rocwise.data.account import Exclusion, RowAccount
+from rocwise.data.checks import CheckedColumn, Checks
+from rocwise.data.column import Columns, explaining
+from rocwise.data.request import DESIGN, DataRequest
+
+_CODED = ("label", "identifier", "predictor", "category")
+
+
+@dataclass(frozen=True, eq=False)
+class CheckedRows:
+    """A column for each need of a request.
+
+    `kept` marks the rows that are analysed, or is None if all are. `dropped` has the positions in
+    `table` of those that `account` counts, by reason; a row of no weight is not among them.
+    `positions` are these rows' own in `table`, once some have been taken.
+    """
+
+    request: DataRequest
+    columns: Sequence[CheckedColumn]
+    kept: Mask | None
+    dropped: Mapping[str, Array]
+    account: RowAccount
+    table: Columns
+    positions: Array | None = None
+
+    def __getitem__(self, option: str) -> CheckedColumn:
+        return self.columns[[need.option for need in self.request.all_needs].index(option)]
+
+    def several(self, option: str) -> dict[str, CheckedColumn]:
+        """Return the columns of an option by name: none if it was not given."""
+        pairs = zip(self.request.all_needs, self.columns, strict=True)
+        return {need.title: column for need, column in pairs if need.option == option}
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.columns[0].values)
+
+    @property
+    def design(self) -> Stratum:
+        """How the rows were sampled. Cluster codes are dense once rows have been taken."""
+        pairs = zip(self.request.all_needs, self.columns, strict=True)
+        given = {"frequency": self.table.repeats} | {need.option: x.values for need, x in pairs}
+        return Stratum(self.n_rows, *map(given.get, DESIGN))
+
+    def numbers(self, rows: Array) -> Array:
+        """Return the numbers that the user sees for some of these rows."""
+        return np.array(
+            self.table.row_numbers(rows if self.positions is None else self.positions[rows])
+        )
+
+    def analysed(self, rows: Array | None = None) -> "CheckedRows":
+        """Return the kept rows, or `rows` of them, with codes for just the labels that occur."""
+        if rows is None and self.kept is not None:
+            rows = self.kept.nonzero()[0]
+        columns = []
+        for need, whole in zip(self.request.all_needs, self.columns, strict=True):
+            column = whole if rows is None else whole.take(rows)
+            is_coded = need.role == "identifier" or column.labels is not None
+            columns.append(column.dense() if is_coded and need.role in _CODED else column)
+        return replace(self, columns=columns, kept=None, positions=rows)
+
+    def exclusions_by(self, groups: CheckedColumn) -> list[tuple[Exclusion, ...]]:
+        """Return the rows that were dropped from each group."""
+        assert groups.labels is not None
+        dropped = {why: (rows, groups.values[rows]) for why, rows in self.dropped.items()}
+        return [
+            _exclusions(
+                self.table, {why: rows[own == code] for why, (rows, own) in dropped.items()}
+            )
+            for code in range(len(groups.labels))
+        ]
+
+
+def _exclusions(table: Columns, dropped: Mapping[str, Array]) -> tuple[Exclusion, ...]:
+    found = []
+    for reason, rows in dropped.items():
+        if len(rows):
+            numbers = np.array(table.row_numbers(rows) if table.repeats is None else rows[:0])
+            numbers.flags.writeable = False
+            found.append(Exclusion(reason, table.count(rows), numbers))
+    return tuple(found)
+
+
+def _gaps(columns: Sequence[CheckedColumn], spared: Mask) -> dict[str, Mask]:
+    """Return the rows that lack a value, by column, but for those that are spared."""
+    gaps: dict[str, Mask] = {}
+    for column in columns:
+        if column.missing is not None and (mask := column.missing & ~spared).any():
+            gaps[column.name] = mask | gaps.get(column.name, False)
+    return gaps
+
+
+def _dropped(
+    request: DataRequest, columns: Sequence[CheckedColumn], table: Columns
+) -> dict[str, Array]:
+    """Return the rows to leave out, each for one reason, or refuse missing values."""
+    if all(column.missing is None and column.unwanted is None for column in columns):
+        return {}
+    dropped, gone = {}, np.zeros(len(columns[0].values), dtype=bool)
+
+    def drop(reason: str, mask: Mask) -> None:
+        dropped[reason] = (mask & ~gone).nonzero()[0]
+        gone[dropped[reason]] = True
+
+    for column in columns:
+        if column.unwanted:
+            drop(*column.unwanted)
+    if not request.drops_missing and (gaps := _gaps(columns, gone)):
+        counts = listing(
+            f"{name} has {counted(table.count(mask.nonzero()[0]), 'missing value')}"
+            for name, mask in gaps.items()
+        )
+        raise InputError(
+            f"{counts} (first in {table.place(next(iter(gaps.values())))}). Fill them in, or set "
+            'missing="drop" to leave those rows out.',
+            "missing",
+        )
+    pairs = zip(request.all_needs, columns, strict=True)
+    for name, mask in _gaps([each for need, each in pairs if not need.sparse], gone).items():
+        if mask.all():
+            raise InputError(f"{name} is missing in every row. Check that it is the right column.")
+        drop(f"{name} is missing", mask)
+    return {reason: rows for reason, rows in dropped.items() if len(rows)}
+
+
+def check_rows(request: DataRequest, table: Columns) -> CheckedRows:
+    """Check each column in its role, and drop or refuse the rows that lack a value."""
+    checks = Checks(request, table)
+    with explaining(table.assumed):
+        columns = [checks.checked(at) for at in range(len(table.columns))]
+    dropped, remarks, names = _dropped(request, columns, table), list(table.notes), {}
+    left_out = list(dropped.values())
+    for need, column in zip(request.all_needs, columns, strict=True):
+        if need.option in DESIGN:
+            names[need.option] = column.name
+            if need.role != "identifier" and not column.values.all():
+                left_out.append((column.values == 0).nonzero()[0])
+                if need.role == "weight":
+                    zeros = counted(len(left_out[-1]), "row")
+                    remarks.append(f"A sampling weight of zero leaves {zeros} out of the analysis.")
+    kept = None
+    if left_out:
+        kept = np.ones(len(columns[0].values), dtype=bool)
+        kept[np.concatenate(left_out)] = False
+    account = RowAccount(
+        exclusions=_exclusions(table, dropped), remarks=tuple(remarks), files=table.files, **names
+    )
+    return CheckedRows(request, columns, kept, dropped, account, replace(table, columns=()))

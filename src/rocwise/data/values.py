@@ -1,0 +1,222 @@
+"""Lists, NumPy arrays, and pandas, Polars and Arrow columns, as `Column`s."""
+
+import math
+import numbers
+from collections.abc import Mapping, Set
+from dataclasses import replace
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from rocwise.core.arrays import Array
+from rocwise.core.errors import InputError
+from rocwise.core.sorting import PIECE
+from rocwise.data.bands import are_bands
+from rocwise.data.column import Column, ReadAs
+from rocwise.data.names import MISSING_WORDS
+
+
+def library(value: Any) -> str:
+    """Return the package that a value's type, or the nearest of its bases, comes from."""
+    kind: type = type(value)
+    return _library_of(kind)
+
+
+@lru_cache(64)
+def _library_of(kind: type) -> str:
+    packages = (base.__module__.partition(".")[0] for base in kind.__mro__)
+    return next((name for name in packages if name in ("pandas", "polars", "pyarrow")), "")
+
+
+def to_column(values: Any, name: str, role: ReadAs) -> Column:
+    package = library(values)
+    if package and hasattr(type(values), "columns"):
+        if values.shape[1] != 1:
+            raise _shape_error(name, tuple(values.shape))
+        values = values[next(iter(getattr(values, "column_names", values.columns)))]
+    if package == "pandas":
+        return _from_pandas(values, name, role)
+    if package:
+        import polars as pl
+
+        from rocwise.data.files.typed import arrow_series, from_polars
+
+        series = values.alias(name) if package == "polars" else arrow_series(values, name)
+        if package == "pyarrow" and getattr(values.type, "ordered", False):
+            whole = values.combine_chunks() if hasattr(values, "chunks") else values
+            order = pl.Enum([str(label) for label in whole.dictionary.to_pylist()])
+            series = series.cast(pl.String).cast(order)
+        return from_polars(series, role)
+    column = _from_array(_to_array(values, name), name, role)
+    if isinstance(values, np.ma.MaskedArray):
+        masked = np.ma.getmaskarray(values).ravel()
+        return replace(
+            column, missing=masked if column.missing is None else masked | column.missing
+        )
+    return column
+
+
+def _shape_error(name: str, shape: tuple[int, ...]) -> InputError:
+    hint = "Pass one value for each row."
+    if shape[1:] == (2,):
+        hint = "If it comes from predict_proba, pass the positive class's column: proba[:, 1]."
+    elif len(shape) == 2:
+        hint = "Pass one column, a {name: values} mapping to compare, or use multiclass."
+    return InputError(f"{name} has the shape {shape}, but it must be one column. {hint}")
+
+
+def _nested_error(name: str) -> InputError:
+    return InputError(
+        f"{name} holds lists, arrays or mappings. Pass one value a row: of a model's "
+        "probabilities, that of the positive class."
+    )
+
+
+def _to_array(values: Any, name: str) -> Array:
+    if isinstance(values, Mapping | Set) or not hasattr(values, "__len__"):
+        raise InputError(f"{name} is a {type(values).__name__}. Pass a list, an array or a column.")
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise InputError(f"{name} has rows of unequal length. Pass one value a row.") from None
+    if isinstance(values, list | tuple) and array.size:
+        # NumPy would turn a list's numbers into text, or its large integers into floats.
+        large = array.dtype.kind == "f" and (np.abs(array) >= 2**53).any()
+        if large or array.dtype.kind in "US":
+            array = np.array(values, dtype=object)
+    if array.ndim != 1 and array.shape[1:] != (1,):
+        raise _shape_error(name, array.shape)
+    return array.reshape(-1)
+
+
+def _from_array(array: Array, name: str, role: ReadAs) -> Column:
+    kind = array.dtype.kind
+    if kind == "b":
+        return Column(name, array if role == "label" else array.view(np.uint8))
+    if kind in "iuf":
+        native = np.float32 if array.dtype == np.float16 else array.dtype.newbyteorder("=")
+        return Column(name, array.astype(native, copy=False))
+    if kind == "c" or (kind in "mM" and role != "label"):
+        what = "complex numbers" if kind == "c" else "dates or times"
+        raise InputError(f"{name} holds {what}. Turn them into plain numbers first.")
+    if kind in "mM":
+        array = np.where(
+            np.isnat(array),
+            "",
+            array.astype(str) if kind == "m" else np.datetime_as_string(array, "auto"),
+        )
+    if array.dtype.kind == "U" and (two := _two_texts(array)):
+        return _from_codes(*two, name, role)
+    items = array.tolist()
+    try:
+        places = {item: place for place, item in enumerate(dict.fromkeys(items))}
+    except TypeError:
+        raise _nested_error(name) from None
+    codes = np.fromiter(map(places.__getitem__, items), np.int32, len(items))
+    return _from_codes(codes, list(places), name, role)
+
+
+def _two_texts(array: Array) -> tuple[Array, list[Any]] | None:
+    """Return codes and labels if there are just two, comparing numbers instead of strings."""
+    found = np.unique(array[:: max(1, len(array) // 1000)])
+    if len(found) != 2:
+        return None
+    letters = np.ascontiguousarray(array).view(np.uint32).reshape(len(array), -1)
+    labels = found.view(np.uint32).reshape(2, -1)
+    telling = (labels[0] != labels[1]).argmax()
+    codes = (letters[:, telling] == labels[1, telling]).view(np.uint8)
+    for start in range(0, len(array), PIECE):
+        rows = slice(start, start + PIECE)
+        if not np.array_equal(letters[rows], labels.take(codes[rows], axis=0)):
+            return None
+    return codes, found.tolist()
+
+
+def _is_missing(item: object) -> bool:
+    if isinstance(item, str):
+        return item.strip().casefold() in MISSING_WORDS
+    return item is None or type(item).__name__ in ("NAType", "NaTType") or item != item
+
+
+def _from_codes(codes: Array, items: list[Any], name: str, role: ReadAs) -> Column:
+    """Return a column of Python objects, given as codes into the distinct ones."""
+    try:
+        items = [item.decode() if isinstance(item, bytes) else item for item in items]
+    except UnicodeDecodeError:
+        raise InputError(f"{name} holds bytes that are not UTF-8. Decode them first.") from None
+    items = [item.item() if isinstance(item, np.generic) else item for item in items]
+    present = [item for item in items if not _is_missing(item)]
+    is_number = [isinstance(item, numbers.Real | Decimal) for item in present]
+    texts = role == "predictor" and (not any(is_number) or are_bands(set(map(str, present))))
+    if role == "label" or texts:
+        labels = [item if isinstance(item, str) or not _is_missing(item) else "" for item in items]
+        return Column(name, codes, labels=[str(label) for label in labels])
+    if not all(is_number):
+        stray = present[is_number.index(False)]
+        if any(is_number) or role != "score" or not isinstance(stray, str):
+            row = int((codes == items.index(stray)).argmax())
+            raise InputError(f"{name} holds {stray!r} in row {row}, which is not a number.")
+        raise InputError(
+            f"{name} is text, such as {stray!r}, so its order is needed. Set score_order to its "
+            "labels, lowest first, or convert it if they are numbers.",
+            "score_order",
+        )
+    absent = np.array([_is_missing(item) for item in items], dtype=bool)
+    exact = _exact_numbers(present, name)
+    values = np.zeros(len(items), exact.dtype)
+    values[~absent] = exact
+    return Column(name, values[codes], absent[codes] if absent.any() else None)
+
+
+def _exact_numbers(distinct_numbers: list[Any], name: str) -> Array:
+    """Return distinct numbers in a type that keeps them apart."""
+    if all(isinstance(number, int) for number in distinct_numbers):
+        for kind in (np.int64, np.uint64):
+            limits = np.iinfo(kind)
+            if all(limits.min <= number <= limits.max for number in distinct_numbers):
+                return np.array(distinct_numbers, dtype=kind)
+    floats = [
+        float(each) if abs(each) < 2**1024 else math.inf * (1 if each > 0 else -1)
+        for each in distinct_numbers
+    ]
+    if len(set(floats)) < len(floats):
+        raise InputError(
+            f"{name} has values that no 64-bit type keeps apart. Replace them by their ranks."
+        )
+    return np.array(floats)
+
+
+def _from_pandas(values: Any, name: str, role: ReadAs) -> Column:
+    import pandas as pd
+
+    dtype = values.dtype
+    if isinstance(dtype, np.dtype) and dtype.kind != "O":
+        return _from_array(values.to_numpy(), name, role)
+    if dtype.kind in "biuf":
+        plain = getattr(dtype, "numpy_dtype", None) or dtype.subtype
+        absent = np.asarray(values.isna())
+        column = _from_array(values.to_numpy(dtype=plain, na_value=0), name, role)
+        return replace(column, missing=absent if absent.any() else None)
+    if getattr(getattr(dtype, "pyarrow_dtype", None), "ordered", False):
+        return to_column(pd.array(values).__arrow_array__(), name, role)
+    ordered = False
+    if isinstance(dtype, pd.CategoricalDtype):
+        codes, items, ordered = (
+            np.asarray(pd.Categorical(values).codes),
+            dtype.categories,
+            dtype.ordered,
+        )
+    else:
+        try:
+            codes, items = pd.factorize(values)
+        except (TypeError, NotImplementedError):
+            raise _nested_error(name) from None
+    items = items.tolist()
+    if ordered and role not in ("number", "count"):
+        absent = codes < 0
+        return Column(name, codes.clip(0), absent, [str(item) for item in items], ordered=True)
+    if len(codes) and codes.min() < 0:
+        codes, items = codes.astype(np.int64) + 1, [None, *items]
+    return _from_codes(codes, items, name, role)

@@ -1,0 +1,155 @@
+"""One named score with its counts: what the results about a curve are computed from."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+from rocwise.core.arrays import Array
+from rocwise.core.counts import Cutoffs, Mass, ScoreRange, Steps
+from rocwise.core.errors import InputError, UndefinedError, check_whole, counted
+from rocwise.core.scale import Cutoff, Scale, Threshold
+from rocwise.core.source import Source
+from rocwise.stats import auc as areas
+from rocwise.stats.allowance import Allowance, crossed_rows
+from rocwise.stats.curve import thin
+from rocwise.stats.influence import (
+    Linearized,
+    auc_gradient,
+    effective_size,
+    n_units,
+)
+from rocwise.stats.intervals import EstimatedAuc
+
+# The most points of a curve whose rows are outside memory, and of one that is drawn.
+LAZY_POINTS = 10_000
+DRAWN_POINTS = 6_000
+MOST_RESAMPLES = 1_000_000
+
+
+def check_resampling(resamples: int, seed: int) -> tuple[int, int]:
+    return (
+        check_whole("resamples", resamples, least=20, most=MOST_RESAMPLES),
+        check_whole("seed", seed, least=0),
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Marker:
+    name: str
+    source: Source
+    scale: Scale
+    known_auc: float | None = None
+
+    @cached_property
+    def auc(self) -> float:
+        if self.known_auc is not None:
+            return self.known_auc
+        if self.source.lazy:
+            return areas.auc(self.source.summary())
+        return areas.area(sum(self.source.map_ranges(areas.range_losses)), *self.source.totals)
+
+    @cached_property
+    def sizes(self) -> tuple[int, int]:
+        """The numbers of positive and of negative subjects, whatever their weights."""
+        rows = self.source.rows
+        m, n = self.source.totals if rows is None else (s.n_subjects for s in rows.strata)
+        return int(m), int(n)
+
+    @cached_property
+    def effective_sizes(self) -> tuple[float, float]:
+        """The independent subjects that each class is worth."""
+        rows = self.source.rows
+        if rows is not None and not self.too_thin:
+            return self.evidence.n_positive, self.evidence.n_negative
+        m, n = self.source.totals if rows is None else map(effective_size, rows.strata)
+        return m, n
+
+    @cached_property
+    def too_thin(self) -> str | None:
+        """Why no interval can exist, if none can."""
+        rows = self.source.rows
+        clustered = rows is not None and rows.strata[0].cluster is not None
+        units = self.sizes if rows is None else map(n_units, rows.strata)
+        for count, noun in zip(units, ("positive", "negative"), strict=True):
+            if count < 2:
+                found = f"1 cluster with {noun}s" if clustered else counted(count, noun)
+                return (
+                    f"There is only {found}, and at least 2 per class are needed for an interval "
+                    "or a test."
+                )
+        return None
+
+    def require_two_per_class(self) -> None:
+        if self.too_thin:
+            raise UndefinedError(self.too_thin)
+
+    def require_independent(self, purpose: str, instead: str) -> None:
+        """Refuse a method that has no form for clusters or sampling weights."""
+        if (rows := self.source.rows) is not None:
+            option = "sample_weight" if rows.strata[0].cluster is None else "cluster"
+            raise InputError(
+                f"{purpose} assumes independent, equally weighted subjects, so it cannot honour "
+                f"{option}. {instead}",
+                option,
+            )
+
+    def steps(self, purpose: str) -> Steps:
+        return self.source.counts(purpose).steps()
+
+    def linearized_auc(self, purpose: str) -> Linearized:
+        steps = self.steps(purpose)
+        return Linearized.of(steps, auc_gradient(steps), self.source.rows)
+
+    @cached_property
+    def evidence(self) -> EstimatedAuc:
+        self.require_two_per_class()
+        if self.source.rows is None:
+            return EstimatedAuc.of(self.source.summary())
+        return EstimatedAuc.of_design(self.auc, *self.influences)
+
+    @cached_property
+    def influences(self) -> tuple[Linearized, Linearized | None]:
+        """The arguments of `Allowance.of` for the AUC, under clusters or sampling weights."""
+        found, rows = self.linearized_auc("An interval"), self.source.rows
+        return found, rows and crossed_rows(rows, auc_gradient)
+
+    def allowance_against(self, other: "Marker") -> Allowance:
+        """Return the allowance of this AUC minus that of another score of the same rows."""
+        if self.source.rows is None:
+            return Allowance()
+        (found, crossed), (other_found, other_crossed) = self.influences, other.influences
+        if crossed is not None and other_crossed is not None:
+            crossed = crossed.minus(other_crossed)
+        return Allowance.of(found.minus(other_found), crossed)
+
+    @cached_property
+    def cutoffs(self) -> Cutoffs:
+        """Every cutoff, or `LAZY_POINTS` of them when the rows are outside memory."""
+        if self.source.lazy:
+            return self.thinned(LAZY_POINTS)
+        return Cutoffs.join(self.source.map_ranges(ScoreRange.cutoffs))
+
+    @cached_property
+    def drawn(self) -> Cutoffs:
+        return self.cutoffs if self.source.lazy else self.thinned(DRAWN_POINTS)
+
+    def thinned(self, most: int) -> Cutoffs:
+        whole = self.source.summary().n_distinct <= most
+        work = ScoreRange.cutoffs if whole else partial(thin, most)
+        return Cutoffs.join(self.source.map_ranges(work))
+
+    def called(self, threshold: Threshold) -> tuple[Mass, Mass]:
+        """Return the true and false positives under a rule."""
+        tp, fp = zip(*self.source.map_ranges(threshold.called), strict=True)
+        return sum(tp), sum(fp)
+
+    def name_cutoffs(self, keys: Array) -> tuple[Cutoff, ...]:
+        return tuple(self.scale.to_cutoffs(keys).tolist())
+
+    def rule(self, cutoff: Cutoff, *, inclusive: bool = True) -> str:
+        """Return the rule in words, such as `crp >= 12.5`, with every digit of the cutoff."""
+        operator = self.scale.operator if inclusive else self.scale.operator[0]
+        return f"{self.name} {operator} {cutoff_text(cutoff)}"
+
+
+def cutoff_text(cutoff: Cutoff) -> str:
+    return cutoff if isinstance(cutoff, str) else repr(cutoff + 0).removesuffix(".0")

@@ -1,0 +1,66 @@
+"""Who was analysed and who was left out."""
+
+from dataclasses import dataclass
+
+from rocwise.data.account import RowAccount
+from rocwise.document import Cell
+
+
+@dataclass(frozen=True)
+class Sample(RowAccount):
+    """The rows of an analysis, described, with the name of the outcome and of its classes."""
+
+    truth: str
+    positive: str
+    negative: str
+
+    @classmethod
+    def of(cls, account: RowAccount, truth: str, positive: str, negative: str) -> "Sample":
+        return cls(truth, positive, negative, **vars(account))
+
+    def facts(self, n_positive: int, n_negative: int) -> list[tuple[str, Cell]]:
+        return [
+            ("Outcome", self.truth),
+            ("Positive class", f"{self.positive} (n = {n_positive:,})"),
+            ("Negative class", f"{self.negative} (n = {n_negative:,})"),
+            *self.design_facts(),
+        ]
+
+    def design_facts(self) -> list[tuple[str, Cell]]:
+        design = {
+            "Subjects per row": self.frequency,
+            "Sampling weights": self.sample_weight,
+            "Clusters": self.cluster,
+        }
+        facts: list[tuple[str, Cell]] = [(label, name) for label, name in design.items() if name]
+        return [*facts, ("Rows dropped", self.n_dropped)]
+
+    def methods(self, n_positive: int, n_negative: int) -> list[str]:
+        return [
+            f"The reference standard was {self.truth}: {n_positive:,} positive ({self.positive}) "
+            f"and {n_negative:,} negative ({self.negative}) observations were analysed.",
+            *self.design_methods(),
+        ]
+
+    def design_methods(self) -> list[str]:
+        reasons = "; ".join(f"{each.count:,} where {each.reason}" for each in self.exclusions)
+        sentences = [
+            f"Rows were left out, with no imputation: {reasons}."
+            if reasons
+            else "No row was left out."
+        ]
+        if self.sample_weight:
+            sentences.append(
+                f"Rows were weighted by {self.sample_weight}, with variances by linearisation. "
+                "Where weights differ within a class, default and bootstrap intervals allow for a "
+                "heavy row that was not sampled, by rocwise's own rule (after Fay and Feuer 1997)."
+            )
+        if self.cluster:
+            sentences.append(
+                f"Variances allow for clustering by {self.cluster} (Obuchowski 1997). Default and "
+                "bootstrap intervals also correct for large clusters (Mancl and DeRouen 2001) and "
+                "use Student's t, on rocwise's own degrees of freedom from Kish's number of them."
+            )
+        if self.sample_weight or self.cluster:
+            sentences.append("Proportions use effective sample sizes (Korn and Graubard 1998).")
+        return sentences

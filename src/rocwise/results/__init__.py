@@ -1,1 +1,0 @@
-"""Immutable results; each describes itself once as a Document."""

@@ -1,0 +1,133 @@
+"""What unequal clusters and sampling weights add to an interval, against brute force."""
+
+import brute
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import expit, logit
+from scipy.stats import norm, t
+
+import rocwise as rw
+from rocwise.core.source import Stratum
+from rocwise.stats.allowance import Allowance
+from rocwise.stats.influence import Linearized
+
+Z = norm.ppf(0.975)
+
+
+def mean_of(values, cluster):
+    influence = (values - values.mean()) / len(values)
+    return Linearized([Stratum(len(values), cluster=cluster)], [influence[None]])
+
+
+def two_phase(seed=0):
+    """Return rows of which the low scorers are all negative, and stand for 30 each."""
+    rng = np.random.default_rng(seed)
+    truth = np.r_[np.arange(120) % 2, np.zeros(40, int)]
+    score = np.r_[2 + rng.exponential(1 + truth[:120]), rng.random(40)]
+    return truth, score, np.repeat([1.0, 30.0], [120, 40])
+
+
+def test_leverage_gives_the_jackknife_of_a_mean():
+    rng = np.random.default_rng(0)
+    cluster = np.arange(10).repeat([200] + [10] * 9)
+    values = rng.normal(size=290) + 3 * (cluster == 0)
+    left_out = np.array([values[cluster != each].mean() for each in range(10)])
+    jackknife = 0.9 * np.sum((left_out - values.mean()) ** 2)
+    found = mean_of(values, cluster)
+    assert found.variance() * Allowance.of(found).inflation == pytest.approx(jackknife)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "df"),
+    [
+        ([1] * 20, np.inf),
+        ([10] * 30, 0.4 / (1 / 29 - 1 / 299)),
+        ([10] * 20 + [30] * 20, 0.4 / (1 / 31 - 1 / 799)),  # Kish's number is 800² / 20,000.
+        ([500] + [10] * 49, 990**2 / 254_900 - 1),
+        ([100] * 7, 4),
+        ([2000] + [10] * 9, 2),
+        ([100] * 3, 2),
+    ],
+)
+def test_degrees_of_freedom_follow_kishs_number_of_clusters(sizes, df):
+    cluster = np.arange(len(sizes)).repeat(sizes)
+    assert Allowance.of(mean_of(np.sin(cluster), cluster)).df == pytest.approx(df)
+
+
+def test_a_dozen_large_clusters_get_students_t_not_twelve_subjects():
+    truth, score = brute.normal_sample(600, 600, 2)
+    found = rw.roc(truth, score, cluster=np.arange(1200) % 12).interval()
+    margin = t.ppf(0.975, 0.4 / (1 / 11 - 1 / 1199)) * found.se / found.value / (1 - found.value)
+    expected = expit(logit(found.value) + np.array([-margin, margin]))
+    assert found.method == "logit"
+    assert (found.low, found.high) == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize("digits", [1, 9])
+def test_the_auc_allows_for_a_heavy_positive_among_the_heavy_negatives(digits):
+    truth, score, weight = two_phase()
+    score = score.round(digits)
+    found = rw.roc(truth, score, sample_weight=weight).interval()
+    plain = rw.roc(truth, score, sample_weight=weight).interval(method="logit")
+    # The mean fall in the AUC from adding 29 to the weight of a positive at each low score.
+    added = [
+        brute.auc(np.r_[truth, 1], np.r_[score, low], np.r_[weight, 29]) for low in score[120:]
+    ]
+    step = 0.7 * np.mean([found.value - auc for auc in added if auc < found.value])
+    down = found.value - found.low
+    assert found.method == "logit+newcombe"
+    inner = np.sqrt(down**2 - Z**2 * down * step)
+    kish = weight[truth == 0].sum() ** 2 / np.sum(weight[truth == 0] ** 2)
+    assert inner > found.value - plain.low
+    # What is left is Newcombe's margin at Kish's sizes.
+    low, shared = found.value - inner, (60 + kish) / 2 - 1
+    spread = 1 + shared * (1 - low) / (2 - low) + shared * low / (1 + low)
+    assert inner**2 == pytest.approx(Z**2 * low * (1 - low) * spread / (60 * kish))
+
+
+def test_sensitivity_allows_for_a_heavy_miss_that_was_not_sampled():
+    truth, score, weight = two_phase()
+    found = rw.roc(truth, score, sample_weight=weight).at(2).sensitivity
+    down, wilson = 1 - found.low, Z**2 / (60 + Z**2)
+    assert found.value == 1
+    assert down**2 == pytest.approx(wilson**2 + Z**2 * down * 0.7 * 29 / (60 + 29))
+
+
+@pytest.mark.parametrize("thinned", [0, 1])
+def test_down_sampling_one_class_changes_no_interval_of_the_curve(thinned):
+    truth, score = brute.normal_sample(60, 90)
+
+    def limits(**design):
+        curve = rw.roc(truth, score, **design)
+        point, area = curve.at(0.5), curve.partial_auc(specificity=(0.7, 1))
+        found = (curve.interval(), area, point.sensitivity, point.specificity, point.lr_positive)
+        return [end for each in found for end in (each.low, each.high)]
+
+    assert limits(sample_weight=np.where(truth == thinned, 50, 1)) == pytest.approx(limits())
+
+
+def test_npv_under_down_sampling_rests_on_the_misses():
+    truth, score = brute.normal_sample(400, 400)
+    point = rw.roc(truth, score, sample_weight=np.where(truth, 1, 50)).at(0.5)
+    relative = np.sqrt(1 / point.fn + 50 / point.tn)
+    delta_method = point.npv.value * (1 - point.npv.value) * relative
+    assert delta_method < point.npv.se < 1.05 * delta_method
+
+
+@given(brute.samples(), st.integers(0, 99), st.booleans(), st.booleans())
+def test_the_test_inverts_the_interval_under_any_design(sample, seed, weighted, clustered):
+    truth, score = (np.tile(each, 2) for each in sample)
+    rng, half = np.random.default_rng(seed), len(truth) // 2
+    curve = rw.roc(
+        truth,
+        score,
+        sample_weight=rng.lognormal(0, 2, 2 * half) if weighted else None,
+        cluster=rng.integers(3, size=2 * half) + np.repeat([0, 3], half) if clustered else None,
+    )
+    found = curve.interval()
+    assert 0 <= found.low <= found.value <= found.high <= 1
+    for limit in (found.low, found.high):
+        if 1e-6 < limit < 1 - 1e-6:
+            assert curve.test(limit).p_value == pytest.approx(0.05, rel=1e-4)
