@@ -50,7 +50,7 @@ class Reference:
 
     @cached_property
     def cases(self):
-        files = (self.folder / name for name in ("published.json", "proc.json"))
+        files = (self.folder / name for name in ("published.json", "proc.json", "more.json"))
         return {case["id"]: case for file in files for case in json.loads(file.read_bytes())}
 
     def case(self, name):

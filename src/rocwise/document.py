@@ -5,11 +5,12 @@ no statistics. Any string may be a user's label, so none is markup.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, TypeAlias
 
 from rocwise.core.arrays import Array
+from rocwise.core.errors import InputError, check_choice, respell
 
 # Of the dropped rows, the page and the workbook list this many.
 MOST_DROPPED = 100_000
@@ -156,6 +157,17 @@ class Figure:
     square: bool = False
     legend: Literal["lower right", "lower left", "upper right", "upper left", "best"] = "best"
 
+    def labelled(self, label: str) -> "Figure":
+        """Return a figure of one curve, with that curve's entry in the legend replaced."""
+        curves = [x for x in self.layers if isinstance(x, Line) and x.series is not None]
+        if len(curves) != 1:
+            raise InputError(
+                f"`label` names one curve, but this figure has {len(curves)}. Leave it out.",
+                "label",
+            )
+        named = replace(curves[0], label=label)
+        return replace(self, layers=[named if each is curves[0] else each for each in self.layers])
+
 
 @dataclass(frozen=True, slots=True)
 class CutoffTable:
@@ -229,3 +241,17 @@ class Document:
     cutoff_tables: Callable[[int], Sequence[CutoffTable]] = lambda most_rows: ()
     calculator: Calculator | None = None
     provenance: Provenance = Provenance()
+
+    def respelled(self, names: Mapping[str, str]) -> "Document":
+        """Return this with each `option` in the notes called by its entry in `names`."""
+        return replace(self, notes=[respell(note, names) for note in self.notes])
+
+    def figure(self, name: str | None = None) -> Figure:
+        """Return the figure of that name, or the first."""
+        figures = {figure.name: figure for figure in self.figures()}
+        if not figures:
+            raise InputError("This result has no figure to draw.", "plot")
+        if name is None:
+            return next(iter(figures.values()))
+        check_choice("figure", name, figures)
+        return figures[name]

@@ -2,36 +2,45 @@
 
 import io
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-import typer
 
+from rocwise import InputError
+from rocwise.analyses.catalog import ANALYSES
 from rocwise.analyses.common.call import command_line
-from rocwise.cli.main import app
+from rocwise.cli.arguments import read_value
+from rocwise.options.option import LIST_KINDS
 
 ROWS = b"y,s\n1,0.9\n1,0.8\n1,0.3\n0,0.4\n0,0.2\n0,0.1\n"
 COLUMNS = ("--truth", "y", "--score", "s")
 INTERVAL = ("interval", "--auc", "0.8", "--n-positive", "50", "--n-negative", "50")
 
 
-def single_valued(command, path=()):
-    for name, inner in getattr(command, "commands", {}).items():
-        yield from single_valued(inner, (*path, name))
-    for option in command.params:
-        if option.param_type_name == "option" and not option.multiple and not option.is_flag:
-            yield path, option.opts[0]
+@pytest.mark.parametrize("analysis", ANALYSES, ids=lambda each: each.command)
+def test_every_single_valued_option_is_refused_twice(analysis):
+    single = [each for each in analysis.options.values() if each.kind not in (*LIST_KINDS, "flag")]
+    assert single
+    for option in single:
+        with pytest.raises(InputError, match=f"{option.name} is given 2 times"):
+            read_value(option, ["1", "2"])
 
 
-def test_every_single_valued_option_is_refused_twice(cli):
-    found = list(single_valued(typer.main.get_command(app)))
-    assert (("analyze",), "--truth") in found
-    assert (("plan", "width"), "--seed") in found
-    for path, flag in dict(found).items() | {(("analyze",), "--truth")}:
-        run = cli(*path, flag, "1", f"{flag}=2")
-        assert (run.status, f"{flag} is given 2 times" in run.err) == (2, True)
+@pytest.mark.parametrize(
+    "words",
+    [
+        "analyze x.csv --truth a --truth b",
+        "plan width --auc 0.7 --width 0.1 --seed 1 --seed=2",
+        "confusion --tp 1 --fp 1 --fn 1 --tn 1 --tn 2",
+        "serve --port 1 --port 2",
+    ],
+)
+def test_a_command_names_the_flag_that_is_repeated(words, cli):
+    run = cli(*words.split())
+    assert (run.status, re.search(r"--\w+ is given 2 times", run.err) is not None) == (2, True)
 
 
 def test_a_flag_may_be_repeated_but_not_contradicted(cli):

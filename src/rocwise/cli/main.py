@@ -4,66 +4,75 @@ import errno
 import io
 import os
 import sys
-from collections import Counter
-from typing import Any, NoReturn
+from typing import NoReturn
 
-import typer
-from typer.core import TyperGroup, TyperOption
+import click
 
-from rocwise.cli import plan
-from rocwise.cli.analyze import analyze
-from rocwise.cli.columns import columns
-from rocwise.cli.compare import compare, multiclass
-from rocwise.cli.fit import fit
-from rocwise.cli.serve import serve
-from rocwise.cli.summaries import confusion, interval
+from rocwise.analyses.catalog import ANALYSES
+from rocwise.analyses.columns.declaration import COLUMNS
+from rocwise.cli.commands import AnalysisCommand
 from rocwise.core.errors import InputError
 from rocwise.core.version import VERSION
 
 
-class _Commands(TyperGroup):
-    """Refuses, for every command, an option whose second use would replace its first."""
+class _InOrder(click.Group):
+    """Lists its commands as the catalog does."""
 
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        command: Any = self
-        rest = list(args)
-        while rest and rest[0] in getattr(command, "commands", ()):
-            command = command.commands[rest.pop(0)]
-        # Any other mistake is left for the command itself to report.
-        lenient = command.context_class(command, resilient_parsing=True)
-        _, _, used = command.make_parser(lenient).parse_args(rest)
-        for option, count in Counter(used).items():
-            if count == 1 or not isinstance(option, TyperOption) or option.multiple:
-                continue
-            if option.secondary_opts or not option.is_flag:
-                names = " or ".join([*option.opts, *option.secondary_opts])
-                raise InputError(
-                    f"{names} is given {count} times, but it takes one value. Keep one, and run "
-                    "the command again for another."
-                )
-        return super().parse_args(ctx, args)
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
 
 
-app = typer.Typer(
-    cls=_Commands,
-    help="ROC analysis: curves, AUC intervals, cutoffs, comparisons and study planning.\n\n"
-    "\b\nExample:\n  rocwise analyze patients.xlsx --truth outcome --score crp --positive died",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
+@click.group(cls=_InOrder, context_settings={"max_content_width": 100})
+@click.version_option(VERSION, message="rocwise %(version)s", help="Print the version.")
+def app() -> None:
+    """ROC analysis: curves, AUC intervals, cutoffs, comparisons and study planning.
+
+    \b
+    Example:
+      rocwise analyze patients.xlsx --truth outcome --score crp --positive died
+    """
+
+
+@click.group(cls=_InOrder, short_help="How many subjects does a study need?")
+def plan() -> None:
+    """Plan the size of a study.
+
+    Pick the command by the claim that the study is to make. Give an option several values, as in
+    --auc 0.7,0.8, for a what-if table.
+
+    \b
+    Example:
+      rocwise plan width --auc 0.7 --width 0.05
+    """
+
+
+@click.command(short_help="Analyse and plan in a web page.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    metavar="N",
+    multiple=True,
+    help="Default 8765, or any that is free.",
 )
-for command in (analyze, columns, compare, multiclass, fit, interval, confusion):
-    app.command()(command)
-app.add_typer(plan.app, name="plan")
-app.command()(serve)
+@click.option("--browser/--no-browser", default=True, help="Open the page in your browser.")
+def serve(port: tuple[int, ...], browser: bool) -> None:
+    """Analyse and plan in a web page. Your data stay on this computer.
+
+    \b
+    Example:
+      rocwise serve
+    """
+    from rocwise.web import server
+
+    if len(port) > 1:
+        raise InputError(f"--port is given {len(port)} times, but it takes one value. Keep one.")
+    server.serve(port[0] if port else None, browser=browser)
 
 
-@app.callback(invoke_without_command=True)
-def _version(version: bool = typer.Option(False, "--version", help="Print the version.")) -> None:
-    if version:
-        print(f"rocwise {VERSION}")
-        raise typer.Exit
+for analysis in (COLUMNS, *ANALYSES):
+    (plan if analysis.command.startswith("plan ") else app).add_command(AnalysisCommand(analysis))
+app.add_command(plan)
+app.add_command(serve)
 
 
 def _fail(message: str) -> NoReturn:
@@ -99,10 +108,7 @@ def main() -> None:
     try:
         _run()
     except InputError as error:
-        from rocwise.analyses.common.call import flag_of
-
-        option = None if error.option == "data" else error.option
-        _fail(f"{error}\nOption: {flag_of(option)}" if option else str(error))
+        _fail(str(error))
     except MemoryError:
         _fail(
             "The memory ran out. Close other programs, or analyse fewer columns at a time. A "

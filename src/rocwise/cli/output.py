@@ -1,64 +1,116 @@
 """What every command prints and writes, and the options that ask for it."""
 
-from __future__ import annotations
-
 import json
 import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Any, cast
 
-import typer
+from rocwise.cli.arguments import read_value
+from rocwise.core.errors import InputError, respell
+from rocwise.options.analysis import Analysis
+from rocwise.options.option import Option
 
 if TYPE_CHECKING:
-    from rocwise.analyses.common.result import Result
+    from rocwise.analyses.common.result import Result, Tabular
 
-Json = Annotated[bool, typer.Option("--json", help="Print strict JSON, with unrounded numbers.")]
-Plot = Annotated[
-    Path | None,
-    typer.Option(metavar="FILE", help="Write the figure: .png, .tiff, .svg or .pdf."),
-]
-FigureName = Annotated[
-    str | None,
-    typer.Option("--figure", metavar="NAME", help="Which figure --plot writes; default the first."),
-]
-Report = Annotated[
-    list[Path] | None,
-    typer.Option(metavar="FILE", help="Write a report: .html, .xlsx, .docx or .json. Repeatable."),
-]
-Level = Annotated[float, typer.Option(help="Confidence level.")]
-Seed = Annotated[int, typer.Option(help="Seed of whatever is random.")]
+_PLOT = Option("plot", "", "text", "Write a figure: .png, .tiff, .svg or .pdf.", placeholder="FILE")
+_FIGURE = Option(
+    "figure",
+    "",
+    "text",
+    "The name of the figure to write; by default the first.",
+    placeholder="NAME",
+)
+_REPORT = Option(
+    "report", "", "texts", "Write a report: .html, .xlsx, .docx or .json.", placeholder="FILE"
+)
+_JSON = Option("json", "", "flag", "Print strict JSON, with unrounded numbers.")
 
 
-def emit(
-    result: Result,
-    *,
-    as_json: bool,
-    plot: Path | None = None,
-    figure: str | None = None,
-    reports: list[Path] | None = None,
-) -> None:
+def options_of(analysis: Analysis) -> list[Option]:
+    table = [] if analysis.csv is None else [analysis.csv]
+    return [*(_PLOT, _FIGURE) * analysis.plots, _REPORT, *table, _JSON]
+
+
+def _flags(analysis: Analysis) -> dict[str, str]:
+    options = (*analysis.options.values(), *options_of(analysis))
+    return {name: each.flag for each in options for name in (each.name, each.singular) if name}
+
+
+@contextmanager
+def naming_flags(analysis: Analysis, words: Mapping[str, Any]) -> Iterator[None]:
+    """Let errors name options by their flags, and say how to find a column that was not named."""
+    try:
+        yield
+    except InputError as error:
+        flags = _flags(analysis)
+        message = respell(error.marked, flags)
+        if error.option in flags and flags[error.option] not in message:
+            message += f"\nOption: {flags[error.option]}"
+        option = analysis.option(error.option or "")
+        file = words.get("data") or next(iter(words.get("pilot", ())), None)
+        if file and option and option.kind in ("column", "columns") and not words[option.name]:
+            from rocwise.analyses.common.call import command_line
+
+            message += "\nTo see the columns and a command ready to paste, run:\n  "
+            message += command_line(["rocwise", "columns", file])
+        raise InputError(message) from error
+
+
+def read_outputs(
+    analysis: Analysis, words: Mapping[str, Any], arguments: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Return what is to be written, checked now so that a mistake does not cost a long analysis."""
+    outputs = {
+        "table" if each is analysis.csv else each.name: read_value(each, words[each.name])
+        for each in options_of(analysis)
+        if words[each.name]
+    }
+    if "figure" in outputs and "plot" not in outputs:
+        raise InputError("`figure` says what to draw, so name the file with `plot` too.", "plot")
+    if outputs.keys() <= {"json"}:
+        return outputs
+    from rocwise.render.save import check_target
+
+    tables = ["data", *(name for name, each in analysis.options.items() if each.kind == "table")]
+    inputs: list[Path | bytes] = []
+    for table in filter(None, map(arguments.get, tables)):
+        inputs += [table] if isinstance(table, Path) else [Path("/dev/stdin"), table.content]
+    for path in outputs.get("report", ()):
+        check_target(path, "report", inputs)
+    if "plot" in outputs:
+        check_target(outputs["plot"], "figure", inputs)
+    if "table" in outputs:
+        check_target(outputs["table"], "table", inputs)
+    return outputs
+
+
+def emit(analysis: Analysis, result: "Result", outputs: Mapping[str, Any]) -> None:
     """Write the files that were asked for, then print the result."""
-    from rocwise.core.errors import InputError
+    if "table" in outputs:
+        cast("Tabular", result).to_csv(outputs["table"])
+        _announce(outputs["table"])
+    if outputs.keys() & {"plot", "report"} or "json" not in outputs:
+        document = result.to_document().respelled(_flags(analysis))
+    if "plot" in outputs:
+        from rocwise.render.save import save_figure
 
-    if figure is not None and plot is None:
-        raise InputError("figure says what to plot, so name the file to write as well.", "plot")
-    if plot is not None or reports:
-        from rocwise.render.save import save_figure, save_report
+        save_figure(document, outputs["plot"], outputs.get("figure"))
+        _announce(outputs["plot"])
+    for path in outputs.get("report", ()):
+        from rocwise.render.save import save_report
 
-        document = result.to_document()
-        if plot is not None:
-            save_figure(document, plot, figure)
-            announce(plot)
-        for path in reports or ():
-            save_report(document, result.to_dict, path)
-            announce(path)
-    if as_json:
+        save_report(document, result.to_dict, path)
+        _announce(path)
+    if "json" in outputs:
         print(json.dumps(result.to_dict(), indent=2, allow_nan=False))
     else:
         from rocwise.render.terminal import show
 
-        show(result.to_document())
+        show(document)
 
 
-def announce(path: Path) -> None:
+def _announce(path: str) -> None:
     print(f"Wrote {path}", file=sys.stderr)

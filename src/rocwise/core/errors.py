@@ -2,19 +2,34 @@
 
 import math
 import numbers
-from collections.abc import Collection, Iterable
+import re
+from collections.abc import Collection, Iterable, Mapping
+
+# An option's name in backticks, unless it stands in quoted text, which is the user's own.
+_QUOTED_OR_OPTION = re.compile(r"""(?<!\w)(['"]).*?\1(?!\w)|`([a-z][a-z_0-9]*)`""")
+
+
+def respell(text: str, names: Mapping[str, str]) -> str:
+    """Call each `option` in a message or a note by its entry in `names`, or else by its keyword."""
+    return _QUOTED_OR_OPTION.sub(lambda at: names.get(at[2], at[2]) if at[2] else at[0], text)
 
 
 class InputError(ValueError):
     """Bad input. The message names the cause and the fix.
 
-    `option` is the argument that would fix it, by its Python name. The command line shows the
-    matching flag, and the page puts the message next to that field.
+    `option` is the argument that would fix it, by its Python name; the page puts the message next
+    to that field. `marked` is the message with the names of options in backticks, which the command
+    line turns into flags and the page into labels.
     """
 
     def __init__(self, message: str, option: str | None = None) -> None:
-        super().__init__(message)
-        self.option = option
+        super().__init__(respell(message, {}))
+        self.marked, self.option = message, option
+
+    def append(self, *sentences: str) -> None:
+        """Add to the message of an error that is on its way up."""
+        self.marked = " ".join([self.marked, *sentences])
+        self.args = (respell(self.marked, {}),)
 
 
 class UndefinedError(InputError):
@@ -37,14 +52,14 @@ def check_choice(option: str, value: object, choices: Collection[str]) -> None:
     """Refuse a value that is not one of the named choices."""
     if not isinstance(value, str) or value not in choices:
         raise InputError(
-            f"{option} is {value!r}. Set it to one of {listing(map(repr, choices))}.", option
+            f"`{option}` is {value!r}. Set it to one of {listing(map(repr, choices))}.", option
         )
 
 
 def check_number(option: str, value: object) -> float:
     """Return `value` as a float, refusing text, booleans, NaN and infinities."""
     if isinstance(value, bool) or not isinstance(value, numbers.Real) or not math.isfinite(value):
-        raise InputError(f"{option} is {value!r}. Set it to a finite number.", option)
+        raise InputError(f"`{option}` is {value!r}. Set it to a finite number.", option)
     return float(value)
 
 
@@ -55,26 +70,14 @@ def check_share(option: str, value: object, *, ends: bool = False) -> float:
         return share
     span = "from 0 to 1" if ends else "above 0 and below 1"
     hint = f" For {share:g}%, write {share / 100:g}." if 1 < share < 100 else ""
-    raise InputError(f"{option} is {share:g}, but it must be {span}.{hint}", option)
-
-
-def check_level(option: str, value: object) -> float:
-    """Return a confidence level, refusing what is surely an alpha."""
-    level = check_share(option, value)
-    if level < 0.5:
-        raise InputError(
-            f"{option} is {level:g}, but it must be at least 0.5. For alpha {level:g}, write "
-            f"{1 - level:g}.",
-            option,
-        )
-    return level
+    raise InputError(f"`{option}` is {share:g}, but it must be {span}.{hint}", option)
 
 
 def check_positive(option: str, value: object) -> float:
     """Return a number above zero."""
     number = check_number(option, value)
     if number <= 0:
-        raise InputError(f"{option} is {number:g}, but it must be above 0.", option)
+        raise InputError(f"`{option}` is {number:g}, but it must be above 0.", option)
     return number
 
 
@@ -83,8 +86,8 @@ def check_whole(option: str, value: object, *, least: int, most: int = 2**53) ->
     number = check_number(option, value)
     if not number.is_integer() or number < least:
         raise InputError(
-            f"{option} is {value}, but it must be a whole number, at least {least}.", option
+            f"`{option}` is {value}, but it must be a whole number, at least {least}.", option
         )
     if number > most:
-        raise InputError(f"{option} is {value}, but it must be at most {most:,}.", option)
+        raise InputError(f"`{option}` is {value}, but it must be at most {most:,}.", option)
     return int(number)

@@ -61,7 +61,7 @@ class Scale:
             if fold(cutoff) in names:
                 return names.index(fold(cutoff))
             raise InputError(
-                f"cutoff is {cutoff!r}, but the score's categories are {listing(self.order)}. "
+                f"`cutoff` is {cutoff!r}, but the score's categories are {listing(self.order)}. "
                 "Set it to one of them.",
                 "cutoff",
             )
@@ -69,7 +69,7 @@ class Scale:
             if cutoff == name:
                 return stand_in
         if not isinstance(cutoff, numbers.Real) or math.isnan(cutoff):
-            raise InputError(f"cutoff is {cutoff!r}. Set it to a number.", "cutoff")
+            raise InputError(f"`cutoff` is {cutoff!r}. Set it to a number.", "cutoff")
         return int(cutoff) if isinstance(cutoff, numbers.Integral) else float(cutoff)
 
     def threshold(self, cutoff: object, *, inclusive: bool = True) -> "Threshold":

@@ -135,8 +135,8 @@ class Checks(NamedTuple):
         if unnamed and not (present <= {"0", "1"} or present <= {"no", "yes"}):
             raise InputError(
                 f"{column.name} holds {labelling.tally_text(labels.values())}, and their meaning "
-                "is never guessed. Set positive to the event, and censored to the label of those "
-                "who had none. Any other label is a competing event.",
+                "is never guessed. Set `positive` to the event, and `censored` to the label of "
+                "those who had none. Any other label is a competing event.",
                 unnamed[0],
             )
         found, classes = self._two_classes(column, labels, need.censored, "censored")
@@ -151,7 +151,7 @@ class Checks(NamedTuple):
             return CheckedColumn(column.name, column.values, _any_of(absent(column)), None, scale)
         if order is None and not column.ordered:
             raise InputError(
-                f"{column.name} is text, so its order is needed. Set score_order to its labels, "
+                f"{column.name} is text, so its order is needed. Set `score_order` to its labels, "
                 "lowest first.",
                 "score_order",
             )

@@ -85,7 +85,7 @@ def explaining(assumed: Sequence[str]) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        error.args = (" ".join([str(error), *assumed]),)
+        error.append(*assumed)
         raise
 
 

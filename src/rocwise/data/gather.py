@@ -66,7 +66,9 @@ def gather(request: DataRequest) -> Columns:
         if table and need.is_named:
             columns.append(next(read))
         else:
-            values = _frame_column(data, need.spec) if need.is_named else need.spec
+            values = (
+                _frame_column(data, need.spec) if isinstance(need.spec, str | int) else need.spec
+            )
             columns.append(to_column(values, name := need.title, request.read_as(need)))
             in_memory[name if name not in in_memory else need.option] = values
     if len({len(column.values) for column in columns}) > 1:

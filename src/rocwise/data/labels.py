@@ -120,8 +120,8 @@ def _named(
         key = fold(label) if fold(label) in labels else by_code.get(fold(label), "")
         if key not in labels:
             raise InputError(
-                f"{option} is {label!r}, but {name} holds only {tally_text(labels.values())}. "
-                f"Set {option} to one of them.",
+                f"`{option}` is {label!r}, but {name} holds only {tally_text(labels.values())}. "
+                f"Set `{option}` to one of them.",
                 option,
             )
         keys.append(key)
@@ -197,7 +197,7 @@ def choose_classes(
         if plain is None:
             raise InputError(
                 f"{name} holds {tally_text(present.values())}, and which is the positive class is "
-                "never guessed. Set positive to the one you want to detect.",
+                "never guessed. Set `positive` to the one you want to detect.",
                 "positive",
             )
         positives = plain
@@ -216,11 +216,11 @@ def ranks_in_order(name: str, labels: Mapping[str, Label], order: Sequence[Any])
     """Return the rank of each label of a text score. Words such as NA that it lacks get none."""
     ranks = {fold(label): rank for rank, label in enumerate(order)}
     if len(ranks) < len(order):
-        raise InputError(f"score_order repeats a label: {listing(order, 30)}.", "score_order")
+        raise InputError(f"`score_order` repeats a label: {listing(order, 30)}.", "score_order")
     strays = [each for key, each in labels.items() if key not in ranks and key not in MISSING_WORDS]
     if strays:
         raise InputError(
-            f"{name} holds {tally_text(strays)}, which score_order ({listing(order, 30)}) lacks. "
+            f"{name} holds {tally_text(strays)}, which `score_order` ({listing(order, 30)}) lacks. "
             "Correct those cells, or add each label to the order.",
             "score_order",
         )

@@ -1,6 +1,6 @@
 """What a call asks to be read, with its data options checked."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass, fields
 from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict, cast
 
@@ -11,7 +11,7 @@ from rocwise.core.scale import DIRECTIONS, Cutoff, Direction
 from rocwise.data.column import FileOptions, ReadAs, as_file
 
 # A column's name in `data`, or the values themselves.
-Spec: TypeAlias = Any
+Spec: TypeAlias = "str | int | Sized | None"
 MOST_SCORES = 1_000
 
 # What a column is needed as, and the values that it then has.
@@ -119,7 +119,7 @@ def named_scores(scores: Any, data: Any, option: str = "scores") -> dict[str, Sp
     else:
         named = {spec_name(scores, "score"): scores}
     if not named:
-        raise InputError(f"{option} is empty. Name at least one column.", option)
+        raise InputError(f"`{option}` is empty. Name at least one column.", option)
     if len(named) > MOST_SCORES:
         raise InputError(
             f"There are {len(named):,} {option}, and the limit is {MOST_SCORES:,}. Split them.",
@@ -197,8 +197,8 @@ class DataRequest:
             given, names = options.get(option), self.scores.values()
             if isinstance(given, Mapping) and (strays := _by_name(given).keys() - set(names)):
                 raise InputError(
-                    f"{option} names {listing(map(repr, sorted(strays, key=str)))}, but the scores "
-                    f"are {listing(map(repr, names))}.",
+                    f"`{option}` names {listing(map(repr, sorted(strays, key=str)))}, but the "
+                    f"scores are {listing(map(repr, names))}.",
                     option,
                 )
         for name in self.scores.values():
@@ -206,11 +206,12 @@ class DataRequest:
         for need in self.needs:
             if need.spec is None and need.name is None:
                 what = "the outcome" if need.option == "truth" else "a column"
-                raise InputError(f"Name {what} with {need.option}.", need.option)
+                raise InputError(f"Name {what} with `{need.option}`.", need.option)
         for_file = not _OF_FILES.isdisjoint(options) and self.file_options != FileOptions()
         if for_file and as_file(self.data) is None:
             raise InputError(
-                "sheet, header, encoding, decimal and missing_code apply only to a file. Omit them."
+                "`sheet`, `header`, `encoding`, `decimal` and `missing_code` apply only to a file. "
+                "Omit them."
             )
 
     def without_data(self) -> "DataRequest":
@@ -248,7 +249,7 @@ class DataRequest:
         given = self.options.get("score_order")
         order = _by_name(given).get(name) if isinstance(given, Mapping) else given
         if isinstance(order, str | set | frozenset):
-            raise InputError("Give score_order as a list of labels, lowest first.", "score_order")
+            raise InputError("Give `score_order` as a list of labels, lowest first.", "score_order")
         return None if order is None else several(order)
 
     def read_as(self, need: Need) -> ReadAs:

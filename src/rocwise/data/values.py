@@ -159,7 +159,7 @@ def _from_codes(codes: Array, items: list[Any], name: str, role: ReadAs) -> Colu
             row = int((codes == items.index(stray)).argmax())
             raise InputError(f"{name} holds {stray!r} in row {row}, which is not a number.")
         raise InputError(
-            f"{name} is text, such as {stray!r}, so its order is needed. Set score_order to its "
+            f"{name} is text, such as {stray!r}, so its order is needed. Set `score_order` to its "
             "labels, lowest first, or convert it if they are numbers.",
             "score_order",
         )

@@ -18,7 +18,7 @@ def _error(option: str, name: str, problem: str, where: str) -> InputError:
         "Sampling weights must be finite and at least 0."
         if option == "sample_weight"
         else "Counts, or frequency weights, must be whole numbers, at least 0. For sampling "
-        "weights use sample_weight."
+        "weights use `sample_weight`."
     )
     return InputError(f"{name} has a value that is {problem}{where}. {fix}", option)
 

@@ -1,12 +1,26 @@
 """The checked rows of an analysis, wherever they live."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
-from rocwise.analyses.compare.pairs import Paired
-from rocwise.core.arrays import Array
+from rocwise.core.arrays import Array, Floats
+from rocwise.core.source import RankedRows
 from rocwise.datasets.marker import Marker
 from rocwise.datasets.sample import Sample
+
+
+class Paired(NamedTuple):
+    """Scores on the same rows, with the covariance of their AUCs.
+
+    `parts` splits it into the positives' and the negatives' share, where that is possible.
+    `rankings` may give each score a key that is equal for those that order all rows alike.
+    """
+
+    markers: Sequence[Marker]
+    covariance: Floats
+    parts: Sequence[Floats] | None = None
+    rows: Sequence[RankedRows] | None = None
+    rankings: Sequence[bytes | None] = ()
 
 
 class Groups(NamedTuple):

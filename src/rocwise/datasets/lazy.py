@@ -5,13 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 
-from rocwise.analyses.compare.pairs import Paired
 from rocwise.data.engines.detect import Kind, needs_memory
 from rocwise.data.engines.engine import ItemStore, changed_error
 from rocwise.data.engines.ranges import RANGES_PER_CURVE, RangePlan, combine
 from rocwise.data.engines.stored import StoredRows, store_rows
 from rocwise.data.request import DataRequest
-from rocwise.datasets.dataset import Dataset, Groups
+from rocwise.datasets.dataset import Dataset, Groups, Paired
 from rocwise.datasets.lazy_source import LazySource, summarize
 from rocwise.datasets.marker import Marker
 from rocwise.datasets.memory import in_memory

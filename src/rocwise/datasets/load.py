@@ -14,14 +14,16 @@ from rocwise.datasets.memory import COUNTS, in_memory
 def _count_needs(counts: tuple[Spec, Spec], truth: Spec, options: DataOptions) -> list[Need]:
     for option, spec in zip(COUNTS, counts, strict=True):
         if spec is None:
-            raise InputError(f"A table of counts needs {option} as well.", option)
+            raise InputError(f"A table of counts needs `{option}` as well.", option)
     given = {**options, "truth": truth}
     for option in ("truth", "positive", "negative", "frequency"):
         if given.get(option) is not None:
-            raise InputError(f"A table of counts has no use for {option}. Leave it out.", option)
-    if all(isinstance(spec, str) for spec in counts) and len(set(map(name_key, counts))) == 1:
+            raise InputError(f"A table of counts has no use for `{option}`. Leave it out.", option)
+    first, second = counts
+    if isinstance(first, str) and isinstance(second, str) and name_key(first) == name_key(second):
         raise InputError(
-            f"positive_counts and negative_counts are both {counts[0]!r}. Name a column for each.",
+            f"`positive_counts` and `negative_counts` are both {counts[0]!r}. Name a column for "
+            "each.",
             "negative_counts",
         )
     return [Need(option, "count", spec) for option, spec in zip(COUNTS, counts, strict=True)]

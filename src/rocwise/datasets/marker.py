@@ -5,7 +5,7 @@ from functools import cached_property, partial
 
 from rocwise.core.arrays import Array
 from rocwise.core.counts import Cutoffs, Mass, ScoreRange, Steps
-from rocwise.core.errors import InputError, UndefinedError, check_whole, counted
+from rocwise.core.errors import InputError, UndefinedError, counted
 from rocwise.core.scale import Cutoff, Scale, Threshold
 from rocwise.core.source import Source
 from rocwise.stats import auc as areas
@@ -22,14 +22,6 @@ from rocwise.stats.intervals import EstimatedAuc
 # The most points of a curve whose rows are outside memory, and of one that is drawn.
 LAZY_POINTS = 10_000
 DRAWN_POINTS = 6_000
-MOST_RESAMPLES = 1_000_000
-
-
-def check_resampling(resamples: int, seed: int) -> tuple[int, int]:
-    return (
-        check_whole("resamples", resamples, least=20, most=MOST_RESAMPLES),
-        check_whole("seed", seed, least=0),
-    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +80,7 @@ class Marker:
             option = "sample_weight" if rows.strata[0].cluster is None else "cluster"
             raise InputError(
                 f"{purpose} assumes independent, equally weighted subjects, so it cannot honour "
-                f"{option}. {instead}",
+                f"`{option}`. {instead}",
                 option,
             )
 

@@ -8,7 +8,6 @@ from itertools import pairwise
 
 import numpy as np
 
-from rocwise.analyses.compare.pairs import Paired
 from rocwise.core.arrays import Array, Mask
 from rocwise.core.sorting import select
 from rocwise.core.source import RankedRows, Stratum
@@ -17,7 +16,7 @@ from rocwise.data.checks import CheckedColumn
 from rocwise.data.codes import dense_codes
 from rocwise.data.labels import one_class_error
 from rocwise.data.rows import CheckedRows
-from rocwise.datasets.dataset import Groups
+from rocwise.datasets.dataset import Groups, Paired
 from rocwise.datasets.marker import Marker
 from rocwise.datasets.memory_source import MemorySource, Ranking
 from rocwise.datasets.sample import Sample

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from rocwise.data.account import RowAccount
-from rocwise.document import Cell
+from rocwise.document import Cell, Provenance
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,22 @@ class Sample(RowAccount):
     @classmethod
     def of(cls, account: RowAccount, truth: str, positive: str, negative: str) -> "Sample":
         return cls(truth, positive, negative, **vars(account))
+
+    def provenance(self, seed: int | None = None, test: RowAccount | None = None) -> Provenance:
+        """Return the files that were read and the rows that were dropped, also of a test table."""
+        tables: dict[str, RowAccount] = {"": self}
+        if test is not None:
+            tables[" in the test table"] = test
+        return Provenance(
+            seed=seed,
+            inputs=[file for table in tables.values() for file in table.inputs],
+            dropped=[
+                (each.reason + where, each.rows)
+                for where, table in tables.items()
+                for each in table.exclusions
+                if len(each.rows)
+            ],
+        )
 
     def facts(self, n_positive: int, n_negative: int) -> list[tuple[str, Cell]]:
         return [

@@ -38,8 +38,10 @@ class CutoffSheet:
             "right": book.style(align="right"),
             "centre": book.style(align="center"),
         }
-        # Asking for its index puts a style in the file. `xf_index` is None if it has a twin.
-        self._styles = {name: style._get_xf_index() for name, style in styles.items()}
+        # A blank cell in each style shows, in the finished sheet, the number that the style got.
+        self._styles = dict.fromkeys(styles, "")
+        for column, style in enumerate(styles.values()):
+            sheet.write_blank(1, column, None, style)
         sheet.set_column(0, 0, 24)
         sheet.set_column(1, len(headings) - 1, 13)
         sheet.set_row(0, 32 if tables[0].prevalence is None else 48)
@@ -63,6 +65,9 @@ class CutoffSheet:
                 content = old.read(name)
                 if name == self._member:
                     head, end, tail = content.decode().partition("</sheetData>")
+                    head, _, blanks = head.partition('<row r="2"')
+                    numbers = re.findall(r'<c r="\w+" s="(\d+)"', blanks)
+                    self._styles = dict(zip(self._styles, numbers, strict=True))
                     head = re.sub('(?<=<dimension ref=")[^"]*', self._extent, head)
                     content = "".join([head, *self._rows(), end, tail]).encode()
                 new.writestr(name, content)

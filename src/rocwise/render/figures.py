@@ -4,6 +4,7 @@ import math
 import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -11,9 +12,12 @@ from matplotlib import ticker
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import XAxis, YAxis
+from matplotlib.cbook import normalize_kwargs
 from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba
+from matplotlib.lines import Line2D
 
+from rocwise.core.errors import InputError, listing
 from rocwise.document import Axis, Bars, Figure, Forest, Layer, Line, Points, Ribbon, Rule
 from rocwise.render.fonts import as_written
 from rocwise.render.legend import place_legend
@@ -41,7 +45,7 @@ def axes_size(figure: Figure) -> tuple[float, float]:
     return (3.6, 3.6) if figure.square else (4.4, 3.0)
 
 
-def draw(figure: Figure, ax: Axes | None = None) -> Axes:
+def draw(figure: Figure, ax: Axes | None = None, style: Mapping[str, Any] | None = None) -> Axes:
     """Draw on `ax`, beside what is already there, or on a new pyplot figure."""
     own = ax is None
     if ax is None:
@@ -52,16 +56,22 @@ def draw(figure: Figure, ax: Axes | None = None) -> Axes:
         ax = pyplot.subplots(figsize=size, layout="constrained")[1]
     if not ax.get_title():
         ax.set_title(_label(figure.title, 50), **as_written(figure.title))
-    compose(figure, ax, may_grow=own)
+    compose(figure, ax, may_grow=own, style=style)
     return ax
 
 
-def compose(figure: Figure, ax: Axes, *, may_grow: bool) -> None:
+def compose(
+    figure: Figure, ax: Axes, *, may_grow: bool, style: Mapping[str, Any] | None = None
+) -> None:
     """Draw all but the title. With `may_grow`, a legend that finds no room goes below the axes."""
     earlier = (_series.get(artist) for artist in ax.get_children())
     first = 1 + max((series for series in earlier if series is not None), default=-1)
     curves = sum(isinstance(each, Line) and each.series is not None for each in figure.layers)
-    layers = figure.layers if curves <= MOST_NAMED_CURVES else _crowd(ax, figure.layers, first)
+    if style and not curves:
+        raise InputError(f"This figure has no curve to style. Leave out {listing(style)}.")
+    layers = (
+        figure.layers if style or curves <= MOST_NAMED_CURVES else _crowd(ax, figure.layers, first)
+    )
     for layer in layers:
         if isinstance(layer, Forest):
             _forest(ax, layer)
@@ -71,6 +81,10 @@ def compose(figure: Figure, ax: Axes, *, may_grow: bool) -> None:
         if artist is not None:
             artist.set_label(_label(layer.label, 60))
             _series[artist] = series
+            if style and series is not None:
+                own = normalize_kwargs(dict(style), Line2D)
+                shared = {"color": own["color"]} if "color" in own else {}
+                artist.set(**(own if isinstance(layer, Line) else shared))
     _axis(ax, ax.xaxis, figure.x)
     if not any(isinstance(layer, Forest) for layer in figure.layers):
         _axis(ax, ax.yaxis, figure.y)

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any, BinaryIO, Literal, TypeAlias
 
 from rocwise.core.arrays import Array
-from rocwise.core.errors import InputError, check_choice, listing
+from rocwise.core.errors import InputError, listing
 from rocwise.core.forks import require_polars
-from rocwise.document import Document, Figure
+from rocwise.document import Document
 
 Kind: TypeAlias = Literal["report", "figure", "table"]
 Target: TypeAlias = str | os.PathLike[str]
@@ -119,21 +119,10 @@ def save_report(document: Document, to_dict: Callable[[], dict[str, Any]], path:
         file.write(content)
 
 
-def _pick_figure(document: Document, name: str | None) -> Figure:
-    """Return the figure of that name, or the first."""
-    figures = {figure.name: figure for figure in document.figures()}
-    if not figures:
-        raise InputError("This result has no figure. Leave out plot.", "plot")
-    if name is None:
-        return next(iter(figures.values()))
-    check_choice("figure", name, figures)
-    return figures[name]
-
-
 def save_figure(document: Document, path: Target, name: str | None = None) -> None:
     """Write one of the document's figures; PNG and TIFF have 300 dots to the inch."""
     kind = check_target(path, "figure", document.provenance.inputs)
-    figure = _pick_figure(document, name)
+    figure = document.figure(name)
     from rocwise.render.images import image_bytes
 
     content = image_bytes(figure, kind)

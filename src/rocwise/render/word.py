@@ -13,8 +13,8 @@ from docx.enum.style import WD_STYLE_TYPE
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
+from docx.oxml.table import CT_Tc
 from docx.shared import Inches, Pt, RGBColor
-from docx.table import _Cell
 
 from rocwise.core.version import VERSION
 from rocwise.document import Document, Facts, Figure, Section, Table
@@ -98,7 +98,8 @@ def _blank(title: str) -> WordFile:
         "Code": (9, 0, 6),
     }.items():
         style = file.styles[name]
-        style.element.get_or_add_rPr()._remove_rFonts()  # A theme's font would win over ours.
+        for fonts in style.element.xpath("w:rPr/w:rFonts"):
+            fonts.getparent().remove(fonts)  # A theme's font would win over ours.
         style.font.name = "Courier New" if name == "Code" else _FONT
         style.font.size, style.font.color.rgb = Pt(size), RGBColor(0, 0, 0)
         spacing = style.paragraph_format
@@ -172,27 +173,31 @@ def _table(file: WordFile, part: _Part) -> None:
     for column, size in zip(table.columns, sizes, strict=True):
         column.width = Inches(_TEXT_WIDTH.inches * size * min(1.6 / _LINE, 1 / sum(sizes)))
     style = file.styles["Table Text"].style_id
+    element = file.element.body.tbl_lst[-1]
     for index, texts in enumerate(rows):
         row = table.add_row()
+        row_element = element[-1]
         is_heading, is_last = headed and index == 0, index == len(rows) - 1
-        row._tr.get_or_add_trPr().append(OxmlElement("w:cantSplit"))
+        row_element.get_or_add_trPr().append(OxmlElement("w:cantSplit"))
         if is_heading:
-            row._tr.get_or_add_trPr().append(OxmlElement("w:tblHeader"))
-        for cell, text, numeric in zip(row.cells, texts, right, strict=True):
+            row_element.get_or_add_trPr().append(OxmlElement("w:tblHeader"))
+        for cell, held, text, numeric in zip(
+            row.cells, row_element.tc_lst, texts, right, strict=True
+        ):
             paragraph = cell.paragraphs[0]
-            paragraph._p.style = style  # By its id: a look-up by name costs more than the cell.
+            held.p_lst[0].style = style  # By its id: a look-up by name costs more than the cell.
             paragraph.add_run(text).bold = is_heading or None
             paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT if numeric else None
             paragraph.paragraph_format.keep_with_next = len(rows) < 30 and not is_last
-            _rule(cell, ["top"] * (index == 0) + ["bottom"] * (is_heading or is_last))
+            _rule(held, ["top"] * (index == 0) + ["bottom"] * (is_heading or is_last))
 
 
-def _rule(cell: _Cell, sides: Sequence[str]) -> None:
+def _rule(cell: CT_Tc, sides: Sequence[str]) -> None:
     if sides:
         borders = OxmlElement("w:tcBorders")
         for side in sides:
             borders.append(OxmlElement(f"w:{side}", {qn("w:val"): "single", qn("w:sz"): "6"}))
-        cell._tc.get_or_add_tcPr().append(borders)
+        cell.get_or_add_tcPr().append(borders)
 
 
 def _figures(file: WordFile, figures: Sequence[Figure]) -> None:
@@ -206,7 +211,7 @@ def _figures(file: WordFile, figures: Sequence[Figure]) -> None:
         picture.width, picture.height = (
             Inches(side.inches * shrink) for side in (picture.width, picture.height)
         )
-        picture._inline.docPr.set("descr", clean(figure.title))
+        file.element.xpath("//wp:docPr")[-1].set("descr", clean(figure.title))
         _caption(file, f"Figure {number}.", " ".join(caption(figure)), above=False)
     if len(figures) > _MOST_FIGURES:
         file.add_paragraph(

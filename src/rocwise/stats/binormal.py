@@ -15,7 +15,7 @@ from rocwise.stats.influence import negative_cells
 MOST_CATEGORIES = 2_000
 
 
-class Fit(NamedTuple):
+class BinormalFit(NamedTuple):
     """The curve TPR = Phi(a + b probit(FPR))."""
 
     a: float
@@ -86,7 +86,7 @@ def _scoring_step(point: Floats, positives: Floats, negatives: Floats) -> Floats
     return step
 
 
-def fit(steps: Steps) -> Fit | None:
+def fit(steps: Steps) -> BinormalFit | None:
     """Return the fit, or None when the data are degenerate: no finite a and b fit them best."""
     m, n = float(steps.n_positive), float(steps.n_negative)
     tp, fp = _boundaries(steps)
@@ -113,7 +113,7 @@ def fit(steps: Steps) -> Fit | None:
         except (LinAlgError, ValueError):
             return None
         if np.abs(step[:2]).max() < 1e-9:
-            return Fit(float(point[0]), float(point[1]), merged)
+            return BinormalFit(float(point[0]), float(point[1]), merged)
         for _ in range(60):
             reached = _log_likelihood(point + step, positives, negatives)
             if reached >= height - 1e-14 * abs(height):

@@ -65,7 +65,7 @@ def report(pickled: bytes, kind: str) -> bytes:
 
 
 def cutoffs(pickled: bytes) -> bytes:
-    return table_bytes(pickle.loads(pickled)._table())
+    return table_bytes(pickle.loads(pickled).columns())
 
 
 def image(pickled: bytes, kind: str) -> bytes:

@@ -213,9 +213,9 @@ def test_overall_test_of_groups_is_cochrans_q():
 @pytest.mark.parametrize("option", [{"seed": 0}, {"resamples": 2000}])
 def test_resamples_and_seed_are_refused_without_the_bootstrap(method, option):
     truth, scores = three_scores()
-    with pytest.raises(rw.InputError, match=f"{next(iter(option))} is for the bootstrap"):
+    with pytest.raises(rw.InputError, match=f"{next(iter(option))} has no effect"):
         rw.compare(truth, scores, method=method, **option)
-    with pytest.raises(rw.InputError, match="is for the bootstrap"):
+    with pytest.raises(rw.InputError, match="has no effect"):
         rw.compare_groups(truth, scores["a"], by=np.arange(150) % 2, method=method, **option)
 
 

@@ -70,4 +70,4 @@ def test_the_command_takes_a_reference_with_an_equals_sign(cli, tmp_path):
     words = ["fit", path, "--truth", "y", "--predictor", "x", "--json", "--reference"]
     found = cli(*words, "x=>=65").json["models"]["logistic"]["odds_ratios"]
     assert found["x: <65 vs >=65"]["value"] == pytest.approx(0.5)
-    assert "Write COL=LABEL" in cli(*words, "<65").err
+    assert "Start it with COL=" in cli(*words, "<65").err

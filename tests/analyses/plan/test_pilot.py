@@ -80,7 +80,7 @@ def test_a_large_pilot_agrees_with_the_model_that_made_it(large, ratio):
 
 def test_simulation_takes_the_shape_of_the_pilot(large):
     plan = rw.plan.compare(pilot=large, power=0.8)
-    scores = plan._design.scores
+    scores = plan.design.scores
     assert (scores.sd_ratio, scores.correlation) == pytest.approx((2, 0.6), rel=0.03)
     assert plan.simulate(studies=4_000).chance == pytest.approx(0.8, abs=0.03)
 

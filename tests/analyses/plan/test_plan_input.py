@@ -89,7 +89,7 @@ def test_a_table_past_its_limits_is_refused():
         (("--auc", "70", "--width", "0.05"), "write 0.7"),
         (("--auc", "0,7", "--width", "0.05"), "a comma separates values"),
         (("--auc", "0.7", "--n-positive", "1,000"), "a comma separates values"),
-        (("--auc", "70%", "--width", "0.05"), "not a number"),
+        (("--auc", "seventy", "--width", "0.05"), "not a number"),
         (("--auc", "0.7,", "--width", "0.05"), "not a number"),
         (("--auc", "nan", "--width", "0.05"), "finite"),
         (("--auc", "0.7", "--width", "0.05", "--truth", "y"), "--pilot"),

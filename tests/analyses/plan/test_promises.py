@@ -210,7 +210,7 @@ def test_buderers_shortfall_under_wilson_is_shown():
     at_twenty = rw.plan.accuracy(sensitivity=0.95, n_positive=20, method="wilson")
     assert at_twenty.width == pytest.approx(interval.high - interval.low)
     assert plan.n_positive < 20 < plan.cross_check.n_positive
-    assert "set method to 'wilson'" in plan.notes[0]
+    assert "set `method` to 'wilson'" in plan.notes[0]
 
 
 def test_the_formula_for_two_aucs_expects_the_variance_that_delong_estimates():
@@ -222,5 +222,5 @@ def test_the_formula_for_two_aucs_expects_the_variance_that_delong_estimates():
     estimates = gaps.mean(2).var(1, ddof=1) / m + gaps.mean(1).var(1, ddof=1) / n
     reach = norm.ppf(0.975) * math.sqrt(estimates.mean())
     expected = (0.2 - reach) / gaps.mean((1, 2)).std()
-    design = rw.plan.compare(auc1=0.8, auc2=0.6, n_positive=1000)._design._replace(seed=None)
+    design = rw.plan.compare(auc1=0.8, auc2=0.6, n_positive=1000).design._replace(seed=None)
     assert norm.ppf(design.reached(m, n)) == pytest.approx(expected, abs=0.02)

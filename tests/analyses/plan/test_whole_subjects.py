@@ -116,4 +116,4 @@ def test_the_continuous_answer_stands_beside_hanley_mcneil():
     assert rw.plan.width(n_positive=1724, **normal).width == pytest.approx(0.0545, abs=1e-4)
     assert plan.cross_check.statement == rw.plan.width(width=0.05, **normal).statement
     assert f"{plan.cross_check.n_total:,}" in repr(plan)
-    assert "set variance to 'continuous'" in plan.notes[0]
+    assert "set `variance` to 'continuous'" in plan.notes[0]

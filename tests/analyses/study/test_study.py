@@ -87,10 +87,10 @@ def test_json_has_the_fixed_shape(analyze, table):
     ],
 )
 def test_a_report_names_the_command_and_code_that_reproduce_it(options, analyze, cli, monkeypatch):
-    from rocwise.cli import analyze as command
+    from rocwise.cli import output
 
     studies = []
-    monkeypatch.setattr(command, "emit", lambda study, **_: studies.append(study))
+    monkeypatch.setattr(output, "emit", lambda _, study, outputs: studies.append(study))
     assert analyze(options).status == 0
     call = studies[0].to_document().provenance
     assert cli(*shlex.split(call.command)[1:]).status == 0
@@ -186,8 +186,8 @@ def test_gate(analyze):
         ("--score risk --cutoff 0.5 --min-sensitivity 0.9", "one is given"),
         ("--score risk --level 95", "write 0.95"),
         ("--score risk --grey-zone 0.9", "two numbers"),
-        ("--score risk --band --cluster site", "cannot honour cluster"),
-        ("--score risk --positive-counts w --negative-counts w", "no use for truth"),
+        ("--score risk --band --cluster site", "cannot honour --cluster"),
+        ("--score risk --positive-counts w --negative-counts w", "no use for --truth"),
     ],
 )
 def test_bad_input_exits_2(analyze, options, message):
@@ -231,7 +231,7 @@ def test_help_has_an_example(cli, command):
 def test_light_commands_load_nothing_heavy(arguments):
     command = [sys.executable, "-X", "importtime", "-m", "rocwise", *arguments.split()]
     loaded = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    assert "typer" in loaded
+    assert "click" in loaded
     assert [name for name in ("polars", "scipy", "matplotlib", "sklearn") if name in loaded] == []
 
 

@@ -82,7 +82,7 @@ def test_formats_that_only_look_like_tables(tmp_path):
 def test_a_repeated_code_far_from_the_other_values(write, values, codes):
     content = write([("truth", "score"), *((i % 2, x) for i, x in enumerate(values))])
     for notes in (read(content).notes, rw.columns(upload(content)).notes):
-        assert re.findall(r"set missing_code to (-?\d+)", " ".join(notes)) == codes
+        assert re.findall(r"set `missing_code` to (-?\d+)", " ".join(notes)) == codes
     assert read(content, missing_code=codes).notes == ()
 
 

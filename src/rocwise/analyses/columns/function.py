@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from rocwise.analyses.columns.result import ColumnSummary, Overview
-from rocwise.analyses.common.call import provenance
+from rocwise.analyses.common.call import describe_call
+from rocwise.analyses.study.declaration import ANALYZE
 from rocwise.core.errors import InputError
-from rocwise.data.column import FileOptions, Upload, as_file, explaining, file_argument
+from rocwise.data.column import FileOptions, Upload, as_file, explaining
 from rocwise.data.labels import choose_classes, merge_spellings
 from rocwise.data.request import DataOptions, several
 from rocwise.datasets.load import load_dataset
-from rocwise.document import Provenance
 
 _TRUTH_NAME = r"outcome|truth|label|class|target|status|diagnos|disease|event|dead|died|^y(_true)?$"
 _SCORE_NAME = r"score|prob|pred|risk|marker|rating"
@@ -24,9 +24,9 @@ _IDENTIFIER = (
 _MOST_ATTEMPTS = 3
 _NO_SUGGESTION = (
     "No analysis is suggested, since that takes an outcome with two values and a score that is "
-    "numbers. For more labels, set positive and negative; for a score in words, score_order; for "
-    "a table of counts, positive_counts and negative_counts. With one column of values for each "
-    "class, give only positive and negative, as the names of those columns."
+    "numbers. For more labels, set `positive` and `negative`; for a score in words, `score_order`; "
+    "for a table of counts, `positive_counts` and `negative_counts`. With one column of values for "
+    "each class, give only `positive` and `negative`, as the names of those columns."
 )
 
 
@@ -93,21 +93,20 @@ def columns(
     usable = [each for each in summaries if table.names.count(each.name) == 1 and not each.problem]
     truth = score = positive = None
     reader_notes = tuple(dict.fromkeys(notes))
-    call, obstacle = Provenance(), _NO_SUGGESTION
+    command, code, obstacle = "", "", _NO_SUGGESTION
     for attempt in islice(_suggestions(usable, n_rows), _MOST_ATTEMPTS):
         try:
             if complete:
                 own = given | {"data": file, "positive": attempt[2], "missing": "drop"}
                 load_dataset(attempt[0], {attempt[1]: attempt[1]}, own)
         except InputError as error:
-            obstacle = f"No analysis is suggested. {error}"
+            obstacle = f"No analysis is suggested. {error.marked}"
             continue
         truth, score, positive = attempt
-        path = re.sub("^-(?=.)", "./-", file_argument(file))
-        arguments = {"truth": truth, "scores": score, "data": path, "positive": positive, **given}
+        arguments = {"truth": truth, "scores": score, "data": file, "positive": positive, **given}
         if any(each.n_missing for each in usable if each.name in (truth, score)):
             arguments["missing"] = "drop"
-        call = provenance("analyze", arguments)
+        command, code = describe_call(ANALYZE, arguments, positional=("truth", "scores"))
         break
     else:
         notes.append(obstacle)
@@ -128,9 +127,9 @@ def columns(
         truth=truth,
         score=score,
         positive=positive,
-        command=call.command or "",
+        command=command,
         notes=tuple(notes),
-        _code=call.code or "",
+        _code=code,
     )
 
 

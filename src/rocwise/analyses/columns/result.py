@@ -46,7 +46,7 @@ class ColumnSummary(Result):
         """Describe this result for every output format."""
         return Document(title="", sections=[_section([self])], notes=_problems([self]))
 
-    def _values(self) -> str:
+    def describe_values(self) -> str:
         if self.low is not None and self.high is not None and self.n_distinct > _LABELS_SHOWN:
             ends = (x if isinstance(x, str) else f"{x:.7g}" for x in (self.low, self.high))
             return " to ".join(ends)
@@ -57,7 +57,7 @@ class ColumnSummary(Result):
 
 
 def _section(columns: Sequence[ColumnSummary]) -> Section:
-    rows = [(each.name, each.kind, each._values(), each.n_missing) for each in columns]
+    rows = [(each.name, each.kind, each.describe_values(), each.n_missing) for each in columns]
     return Section("", [Table(("Column", "Kind", "Values", "Missing"), rows)])
 
 

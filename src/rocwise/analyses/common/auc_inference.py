@@ -3,16 +3,16 @@
 import math
 
 from rocwise.analyses.common.estimate import Estimate, Test
-from rocwise.core.errors import InputError, UndefinedError, check_choice, check_share
-from rocwise.datasets.marker import Marker, check_resampling
+from rocwise.core.errors import InputError, UndefinedError, check_choice
+from rocwise.datasets.marker import Marker
 from rocwise.document import Calculator
+from rocwise.options.inference import ALTERNATIVE, AUC_METHOD, LEVEL, REFERENCE
 from rocwise.render.progress import track
 from rocwise.stats import auc as areas
 from rocwise.stats import intervals, resampling
 from rocwise.stats.intervals import EstimatedAuc
-from rocwise.stats.normal import ALTERNATIVES, critical_value, p_value
+from rocwise.stats.normal import critical_value, p_value
 
-INTERVAL_METHODS = ("auto", "delong", "logit", "hanley-mcneil", "newcombe", "bootstrap")
 TEST_METHODS = ("auto", "delong", "mann-whitney")
 
 _NAMES = {
@@ -40,7 +40,7 @@ DESCRIPTIONS = {
     "bootstrap+newcombe": _BOOTSTRAP + _WIDENED,
 }
 _NO_VARIANCE = "The estimated variance is zero"
-_USE_AUTO = 'Use method "auto".'
+_USE_AUTO = 'Use `method` "auto".'
 
 
 def method_name(method: str) -> str:
@@ -78,7 +78,7 @@ def _bootstrap_estimate(marker: Marker, level: float, resamples: int, seed: int)
     purpose = "The bootstrap"
     evidence, z = marker.evidence, critical_value(level)
     units = resampling.Units.of(marker.steps(purpose), marker.source.rows)
-    replicates = units.areas(*check_resampling(resamples, seed), track)
+    replicates = units.areas(resamples, seed, track)
     acceleration = marker.linearized_auc(purpose).acceleration()
     critical, method = evidence.allowance.critical(z), "bootstrap"
     limits = resampling.bca_limits(replicates, evidence.auc, acceleration, critical)
@@ -94,8 +94,8 @@ def _bootstrap_estimate(marker: Marker, level: float, resamples: int, seed: int)
 
 
 def auc_estimate(marker: Marker, level: float, method: str, resamples: int, seed: int) -> Estimate:
-    level = check_share("level", level)
-    check_choice("method", method, INTERVAL_METHODS)
+    level = LEVEL.checked(level)
+    AUC_METHOD.checked(method)
     if method == "bootstrap":
         return _bootstrap_estimate(marker, level, resamples, seed)
     evidence = marker.evidence
@@ -134,8 +134,8 @@ def _mann_whitney_z(marker: Marker, reference: float, alternative: str) -> float
 
 
 def auc_test(marker: Marker, reference: float, alternative: str, method: str) -> Test:
-    reference = check_share("reference", reference)
-    check_choice("alternative", alternative, ALTERNATIVES)
+    reference = REFERENCE.checked(reference)
+    ALTERNATIVE.checked(alternative)
     check_choice("method", method, TEST_METHODS)
     z: float | None
     if method == "mann-whitney":

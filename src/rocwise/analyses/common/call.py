@@ -3,36 +3,15 @@
 import os
 import re
 import shlex
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from itertools import takewhile
+from typing import Any
 
-from rocwise.document import Provenance
+from rocwise.data.column import as_file, file_argument
+from rocwise.options.analysis import Analysis
+from rocwise.options.option import Option
 
-# Lists that the command line takes one item at a time, under a singular name.
-_FLAGS = {"scores": "score", "predictors": "predictor", "models": "model"}
-# Pairs of numbers, which it takes joined by a comma.
-_PAIRS = ("partial_specificity", "partial_sensitivity", "grey_zone")
-_POSITIONAL = ("truth", "score", "scores", "predictors")
-
-
-def _items(value: object) -> list[object]:
-    return list(value) if isinstance(value, list | tuple) else [value]
-
-
-def flag_of(name: str) -> str:
-    return "--" + _FLAGS.get(name, name).replace("_", "-")
-
-
-def _words(name: str, value: object) -> list[str]:
-    flag = flag_of(name)
-    if isinstance(value, bool) and name not in ("positive", "negative"):
-        return [flag if value else "--no-" + flag[2:]]
-    if isinstance(value, Mapping):
-        pairs = [(key, each) for key, item in value.items() for each in _items(item)]
-        return [word for key, each in pairs for word in (flag, f"{key}={each}")]
-    if name in _PAIRS and isinstance(value, list | tuple):
-        return [flag, ",".join(map(str, value))]
-    return [word for item in _items(value) for word in (flag, str(item))]
+_MOST_ITEMS = 1_000
 
 
 def _for_windows(word: str) -> str:
@@ -51,29 +30,77 @@ def command_line(words: list[str], system: str = os.name) -> str:
     return " ".join(map(_for_windows, words)) if system == "nt" else shlex.join(words)
 
 
-def provenance(
-    function: str,
-    arguments: Mapping[str, object],
-    *,
-    command: str | None = None,
-    seed: int | None = None,
-    inputs: tuple[Path, ...] = (),
-) -> Provenance:
-    """Write out a call of `rw.<function>` whose arguments are names, numbers and file names.
+def _is_literal(value: Any) -> bool:
+    if isinstance(value, Mapping):
+        return all(map(_is_literal, value.values()))
+    if isinstance(value, list | tuple):
+        return len(value) <= _MOST_ITEMS and all(map(_is_literal, value))
+    return type(value) in (str, int, float, bool, type(None))
 
-    Arguments that are None are left out. `command` is the name on the command line, if another.
-    """
-    given = {name: value for name, value in arguments.items() if value is not None}
-    words = ["rocwise", *(command or function).split(".")]
-    if "data" in given:
-        words.append(str(given["data"]))
-    for name, value in given.items():
-        # The command line always drops missing rows.
-        if name not in ("data", "missing"):
-            words += _words(name, value)
-    # A table of counts has no truth, so its scores go by keyword.
-    leading = _POSITIONAL if "truth" in given else ()
-    parts = [repr(given[name]) for name in leading if name in given]
+
+def can_be_typed(analysis: Analysis, arguments: Mapping[str, Any]) -> bool:
+    """Return whether a command could say the same: tables are files, and columns have names."""
+    if analysis.rows is not None and as_file(arguments.get(analysis.rows)) is None:
+        return False
+    for name, value in arguments.items():
+        option = analysis.option(name)
+        if option is None or value is None:
+            continue
+        if option.kind == "table":
+            if as_file(value) is None:
+                return False
+        elif not _is_literal(value) or (
+            isinstance(value, Mapping) and not (option.each or option.kind == "classes")
+        ):
+            return False
+    return True
+
+
+def _items(value: object) -> list[object]:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _words(option: Option, value: object) -> list[str]:
+    if option.kind in ("flag", "switch"):
+        return [option.flag if value else "--no-" + option.flag[2:]]
+    if isinstance(value, Mapping):
+        texts = [f"{key}={each}" for key, item in value.items() for each in _items(item)]
+    elif option.kind in ("pair", "numbers"):
+        texts = [",".join(map(str, _items(value)))]
+    else:
+        texts = list(map(str, _items(value)))
+    return [word for text in texts for word in (option.flag, text)]
+
+
+def describe_call(
+    analysis: Analysis,
+    arguments: Mapping[str, Any],
+    function: str | None = None,
+    positional: Sequence[str] = (),
+) -> tuple[str, str]:
+    """Return the command and the Python code for arguments that `can_be_typed`."""
+    given, words = {}, ["rocwise", *analysis.command.split()]
+    if "data" in arguments:
+        given["data"] = _path(arguments["data"])
+        words.append(given["data"])
+    for name, value in arguments.items():
+        option = analysis.option(name)
+        if name == "missing" and value == "drop":
+            given[name] = value  # The command line always does.
+        if option is None or value in (None, [], ()):
+            continue
+        # A calculator states its defaults, so that a protocol's call outlives them.
+        if value != option.default or (analysis.rows is None and option.kind != "flag"):
+            given[name] = _path(value) if option.kind == "table" else value
+            words += _words(option, given[name])
+    leading = list(takewhile(given.__contains__, positional))
+    parts = [repr(given[name]) for name in leading]
     parts += [f"{name}={value!r}" for name, value in given.items() if name not in leading]
-    code = f"import rocwise as rw\n\nrw.{function}({', '.join(parts)})"
-    return Provenance(command_line(words), code, seed, inputs)
+    code = f"import rocwise as rw\n\nrw.{function or analysis.function}({', '.join(parts)})"
+    return command_line(words), code
+
+
+def _path(table: Any) -> str:
+    file = as_file(table)
+    assert file is not None
+    return re.sub("^-(?=.)", "./-", file_argument(file))

@@ -37,6 +37,9 @@ class Estimate(Result):
     method: str
     notes: tuple[str, ...] = ()
 
+    def __float__(self) -> float:
+        return float(self.value)
+
     def to_cell(self, decimals: int = 3) -> Interval:
         return Interval(self.value, self.low, self.high, decimals)
 
@@ -58,6 +61,9 @@ class BareEstimate(Result):
     level: None = None
     method: None = None
     notes: tuple[str, ...] = ()
+
+    def __float__(self) -> float:
+        return float(self.value)
 
     def to_cell(self, decimals: int = 3) -> Interval:
         return Interval(self.value, None, None, decimals)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from rocwise.core.errors import InputError
-from rocwise.datasets.marker import check_resampling
+from rocwise.options.inference import RESAMPLES, SEED
 
 
 class Resampling(NamedTuple):
@@ -15,8 +15,9 @@ class Resampling(NamedTuple):
     def settled(self) -> tuple[int, int]:
         """Return both, checked and with their defaults."""
         resamples, seed = self
-        return check_resampling(
-            2000 if resamples is None else resamples, 0 if seed is None else seed
+        return (
+            RESAMPLES.default if resamples is None else RESAMPLES.checked(resamples),
+            SEED.default if seed is None else SEED.checked(seed),
         )
 
     @property
@@ -27,7 +28,7 @@ class Resampling(NamedTuple):
         """Raise if either was given, for a call that resamples nothing."""
         for name in self.given:
             raise InputError(
-                f"{name} has no effect, because nothing here is resampled. {fix}, or leave "
-                f"{name} out.",
+                f"`{name}` has no effect, because nothing here is resampled. {fix}, or leave "
+                f"`{name}` out.",
                 name,
             )

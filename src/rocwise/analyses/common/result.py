@@ -12,10 +12,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from rocwise.core.arrays import Array
-from rocwise.core.errors import check_choice
 from rocwise.core.forks import require_polars
 from rocwise.data.account import Exclusion
-from rocwise.document import Document
+from rocwise.document import Document, Provenance
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -77,6 +76,10 @@ def frame(columns: Mapping[str, Any]) -> DataFrame:
     return pl.DataFrame({name: typed(column) for name, column in columns.items()}).fill_nan(None)
 
 
+# Marks a field that other parts of rocwise read, and that is no part of the output.
+INTERNAL = {"internal": True}
+
+
 class Result(ABC):
     """Base of the results, which are `@dataclass(frozen=True, repr=False)`."""
 
@@ -86,42 +89,69 @@ class Result(ABC):
 
     def to_dict(self) -> dict[str, Any]:
         """Return the public attributes as strict JSON data, with numbers unrounded."""
-        names = (field.name for field in dataclasses.fields(self))  # type: ignore[arg-type]
-        return {name: plain(getattr(self, name)) for name in names if not name.startswith("_")}
+        fields = dataclasses.fields(self)  # type: ignore[arg-type]
+        names = (each.name for each in fields if each.name[0] != "_" and not each.metadata)
+        return {name: plain(getattr(self, name)) for name in names}
 
-    def __repr__(self) -> str:
-        from rocwise.render.terminal import to_text
-
-        return to_text(self.to_document())
-
-    def _repr_html_(self) -> str:
-        from rocwise.render.html import to_fragment
-
-        return to_fragment(self.to_document())
-
-
-class Pictured(Result):
-    """A result with one or more figures."""
-
-    def plot(self, ax: Axes | None = None, *, figure: str | None = None) -> Axes:
+    def plot(
+        self,
+        ax: Axes | None = None,
+        *,
+        figure: str | None = None,
+        label: str | None = None,
+        **style: Any,
+    ) -> Axes:
         """Draw on `ax`, or on a new Matplotlib figure, and return the axes.
 
-        `figure` picks one of the result's figures by name; the default is the first.
+        Parameters
+        ----------
+        figure
+            One of the result's figures, by name; the default is the first.
+        label
+            The legend's entry, for a figure of one curve.
+        **style
+            Matplotlib's properties of the curves, such as `color`, `linestyle` or `linewidth`.
         """
         from rocwise.render.figures import draw
 
-        figures = {each.name: each for each in self.to_document().figures()}
-        if figure is None:
-            figure = next(iter(figures))
-        check_choice("figure", figure, figures)
-        return draw(figures[figure], ax)
-
-
-class Reported(Pictured):
-    """A result that can be saved as a report."""
+        chosen = self.to_document().figure(figure)
+        return draw(chosen if label is None else chosen.labelled(label), ax, style)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a report (.html, .xlsx, .docx or .json), whole or not at all."""
         from rocwise.render.save import save_report
 
-        save_report(self.to_document(), self.to_dict, path)
+        save_report(self.to_document().respelled({}), self.to_dict, path)
+
+    def __repr__(self) -> str:
+        from rocwise.render.terminal import to_text
+
+        return to_text(self.to_document().respelled({}))
+
+    def _repr_html_(self) -> str:
+        from rocwise.render.html import to_fragment
+
+        return to_fragment(self.to_document().respelled({}))
+
+
+@dataclasses.dataclass(frozen=True, repr=False, eq=False)
+class Report(Result):
+    """The result of a public function, which knows the call that reproduces it."""
+
+    provenance: Provenance = dataclasses.field(
+        default=Provenance(), kw_only=True, compare=False, metadata=INTERNAL
+    )
+
+
+class Tabular(Report):
+    """A report with a table of its own, beside those that it prints."""
+
+    @abstractmethod
+    def columns(self) -> Mapping[str, Array]:
+        """Return the table by column."""
+
+    def to_csv(self, path: str | os.PathLike[str]) -> None:
+        """Write the table as CSV, whole or not at all."""
+        from rocwise.render.save import save_table
+
+        save_table(self.columns(), path, self.provenance.inputs)

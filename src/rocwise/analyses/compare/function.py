@@ -1,14 +1,15 @@
 """Comparisons of scores on the same rows, and of groups."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import fields, replace
 from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
 
-from rocwise.analyses.common.reproduce import reproduce
+from rocwise.analyses.common.declared import declared
+from rocwise.analyses.common.resampling import Resampling
 from rocwise.analyses.common.result import FrozenMapping
+from rocwise.analyses.compare.declaration import COMPARE
 from rocwise.analyses.compare.pairs import ComparisonOptions, Contrasts
 from rocwise.analyses.compare.result import Comparison
 from rocwise.analyses.curve.result import Roc
@@ -20,6 +21,7 @@ from rocwise.datasets.dataset import Dataset, Groups
 from rocwise.datasets.load import load_dataset
 from rocwise.datasets.marker import Marker
 from rocwise.datasets.sample import Sample
+from rocwise.options.inference import ADJUST, ALTERNATIVE, LEVEL
 from rocwise.render.progress import track
 from rocwise.stats import resampling
 from rocwise.stats.influence import cluster_correlation
@@ -45,6 +47,7 @@ def paired_comparison(dataset: Dataset, options: ComparisonOptions) -> Compariso
         None,
         Contrasts(evidence, sizes, options, covariance, replicates, rankings, designed=designed),
         dataset.sample,
+        provenance=options.provenance(dataset.sample),
         _parts=None if parts is None else (parts[0], parts[1]),
     )
 
@@ -88,7 +91,7 @@ def group_comparison(
         if options.method == "bootstrap":
             raise InputError(
                 "Some clusters have rows in several groups, which the bootstrap of groups cannot "
-                'honour. Use method "auto".',
+                'honour. Use `method` "auto".',
                 "method",
             )
         clusters = [groups.clusters[name] for name in markers]
@@ -98,35 +101,31 @@ def group_comparison(
         replicates = _independent_replicates(markers, options)
     sizes = [marker.sizes[0] for marker in markers.values()]
     contrasts = Contrasts(evidence, sizes, options, replicates=replicates, shared=shared)
-    return Comparison(FrozenMapping(curves), groups.column, contrasts, sample, tuple(remarks))
-
-
-def _comparing(arguments: dict[str, Any]) -> ComparisonOptions:
-    """Check the options among a call's arguments, and record there the seed that it uses."""
-    given = {field.name: arguments[field.name] for field in fields(ComparisonOptions)}
-    drawn = [name for name in ("resamples", "seed") if given[name] is not None]
-    comparing = ComparisonOptions(
-        **{name: given[name] for name in given.keys() - {"resamples", "seed"} | {*drawn}}
+    return Comparison(
+        FrozenMapping(curves),
+        groups.column,
+        contrasts,
+        sample,
+        tuple(remarks),
+        provenance=options.provenance(sample),
     )
-    if comparing.method == "bootstrap":
-        arguments["seed"] = comparing.seed
-    elif drawn:
-        raise InputError(
-            f'{drawn[0]} is for the bootstrap, and method "{comparing.method}" draws nothing at '
-            f'random. Leave {drawn[0]} out, or use method "bootstrap".',
-            drawn[0],
-        )
-    return comparing
 
 
+def _settled(method: str, resampling: Resampling) -> tuple[int, int]:
+    if method != "bootstrap":
+        resampling.refuse('Set `method` to "bootstrap"')
+    return resampling.settled()
+
+
+@declared(COMPARE)
 def compare(
     truth: Spec,
     scores: Any,
     *,
-    level: float = 0.95,
+    level: float = LEVEL.default,
     method: str = "auto",
-    adjust: str = "holm",
-    alternative: str = "two-sided",
+    adjust: str = ADJUST.default,
+    alternative: str = ALTERNATIVE.default,
     margin: float | None = None,
     resamples: int | None = None,
     seed: int | None = None,
@@ -152,8 +151,8 @@ def compare(
     **options
         See `DataOptions`. A row that is missing in one score is dropped for all.
     """
-    arguments = dict(locals())
-    comparing = _comparing(arguments)
+    drawn = _settled(method, Resampling(resamples, seed))
+    comparing = ComparisonOptions(level, method, adjust, alternative, margin, *drawn)
     named = named_scores(scores, options.get("data"))
     if len(named) < 2:
         raise InputError(
@@ -162,19 +161,19 @@ def compare(
             "scores",
         )
     dataset = load_dataset(truth, named, options)
-    comparison = paired_comparison(dataset, comparing)
-    return replace(comparison, provenance=reproduce(compare, arguments, dataset.sample))
+    return paired_comparison(dataset, comparing)
 
 
+@declared(COMPARE)
 def compare_groups(
     truth: Spec,
     score: Spec,
     *,
     by: Spec,
-    level: float = 0.95,
+    level: float = LEVEL.default,
     method: str = "auto",
-    adjust: str = "holm",
-    alternative: str = "two-sided",
+    adjust: str = ADJUST.default,
+    alternative: str = ALTERNATIVE.default,
     margin: float | None = None,
     resamples: int | None = None,
     seed: int | None = None,
@@ -185,12 +184,10 @@ def compare_groups(
     The other parameters are those of `compare`. A group with fewer than two of either class gets
     a note, and is left out of the pairs.
     """
-    arguments = dict(locals())
-    comparing = _comparing(arguments)
+    drawn = _settled(method, Resampling(resamples, seed))
+    comparing = ComparisonOptions(level, method, adjust, alternative, margin, *drawn)
     if by is None:
-        raise InputError("Name the groups with by.", "by")
+        raise InputError("Name the groups with `by`.", "by")
     name = spec_name(score, "score")
     dataset = load_dataset(truth, {name: score}, options, by=by)
-    comparison = group_comparison(dataset.groups(), name, dataset.sample, comparing)
-    call = reproduce(compare_groups, arguments, dataset.sample, command="compare")
-    return replace(comparison, provenance=call)
+    return group_comparison(dataset.groups(), name, dataset.sample, comparing)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,20 +13,19 @@ from rocwise.analyses.common.auc_inference import hypothesis
 from rocwise.analyses.common.estimate import Estimate, Test, with_interval
 from rocwise.analyses.common.result import Result, frame
 from rocwise.core.arrays import Floats
-from rocwise.core.errors import InputError, check_choice, check_share
-from rocwise.core.source import RankedRows
-from rocwise.datasets.marker import Marker, check_resampling
-from rocwise.document import Cell, Document, PValue, Section, Table
+from rocwise.datasets.marker import Marker
+from rocwise.datasets.sample import Sample
+from rocwise.document import Cell, Document, Provenance, PValue, Section, Table
+from rocwise.options.inference import ADJUST, ALTERNATIVE, LEVEL, RESAMPLES, SEED
 from rocwise.stats import several
 from rocwise.stats.difference import Difference, Known, Term
 from rocwise.stats.intervals import EstimatedAuc
 from rocwise.stats.many_pairs import Differences, all_differences
-from rocwise.stats.normal import ALTERNATIVES, critical_value, p_value, probit
+from rocwise.stats.normal import critical_value, p_value, probit
 
 if TYPE_CHECKING:
     from polars import DataFrame
 
-METHODS = ("auto", "delong", "bootstrap")
 # The power for which an inconclusive verdict suggests a size.
 SETTLING_POWER = 0.8
 # Over this many pairs, nothing takes them one by one unless they are asked for.
@@ -35,43 +34,20 @@ _MOST_CORRELATED = 1_000
 _VERDICTS = ("inconclusive", "non-inferior", "inferior")
 
 
-class Paired(NamedTuple):
-    """Scores on the same rows, with the covariance of their AUCs.
-
-    `parts` splits it into the positives' and the negatives' share, where that is possible.
-    `rankings` may give each score a key that is equal for those that order all rows alike.
-    """
-
-    markers: Sequence[Marker]
-    covariance: Floats
-    parts: Sequence[Floats] | None = None
-    rows: Sequence[RankedRows] | None = None
-    rankings: Sequence[bytes | None] = ()
-
-
 @dataclass(frozen=True)
 class ComparisonOptions:
-    """The options of a comparison, checked."""
+    """The options of a comparison."""
 
-    level: float = 0.95
+    level: float = LEVEL.default
     method: str = "auto"
-    adjust: str = "holm"
-    alternative: str = "two-sided"
+    adjust: str = ADJUST.default
+    alternative: str = ALTERNATIVE.default
     margin: float | None = None
-    resamples: int = 2000
-    seed: int = 0
+    resamples: int = RESAMPLES.default
+    seed: int = SEED.default
 
-    def __post_init__(self) -> None:
-        check_share("level", self.level)
-        check_choice("method", self.method, METHODS)
-        check_choice("adjust", self.adjust, ("holm", "none"))
-        check_choice("alternative", self.alternative, ALTERNATIVES)
-        resamples, seed = check_resampling(self.resamples, self.seed)
-        vars(self).update(resamples=resamples, seed=seed)
-        if self.margin is not None and check_share("margin", self.margin, ends=True) > 0.5:
-            raise InputError(
-                f"margin is {self.margin:g}. It is a loss of AUC, such as 0.01.", "margin"
-            )
+    def provenance(self, sample: Sample) -> Provenance:
+        return sample.provenance(self.seed if self.method == "bootstrap" else None)
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -206,7 +182,7 @@ class Contrasts:
         if not gap.se and gap.value:
             notes.append(
                 f"The estimated variance of {first} minus {second} is zero, so DeLong's test is "
-                + ('undefined. Use method "auto".' if z is None else "replaced by Newcombe's.")
+                + ('undefined. Use `method` "auto".' if z is None else "replaced by Newcombe's.")
             )
         elif not gap.se and self.covariance is not None:
             p = 1.0
@@ -226,7 +202,7 @@ class Contrasts:
             and not gap.se
             and (gap.value or not gap.first.variance + gap.second.variance)
         ):
-            note = f'{start} An interval with no variance shows nothing; use method "auto".'
+            note = f'{start} An interval with no variance shows nothing; use `method` "auto".'
             return replace(pair, verdict="inconclusive", notes=(*pair.notes, note))
         if code := _verdict(found.low, found.high, margin):
             return replace(pair, verdict=_VERDICTS[code])
@@ -286,7 +262,7 @@ class Contrasts:
         if self.shared and len(curves) > _MOST_CORRELATED:
             note = (
                 f"DeLong's overall test takes at most {_MOST_CORRELATED:,} groups that share "
-                'clusters. Use method "auto".'
+                'clusters. Use `method` "auto".'
             )
             return Test(None, None, "delong", stated, notes=(note,))
         if self._covariance is None:

@@ -1,7 +1,7 @@
 """Several curves, compared."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +10,7 @@ import numpy as np
 from rocwise.analyses.common.auc_inference import auc_estimate, default_estimate, method_name
 from rocwise.analyses.common.citations import cited_in
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, Test, with_interval
-from rocwise.analyses.common.result import FrozenMapping, Reported, frame, plain
+from rocwise.analyses.common.result import FrozenMapping, Report, frame, plain
 from rocwise.analyses.compare.pairs import MANY_PAIRS, Contrasts, Pair, pairs_table
 from rocwise.analyses.curve.figures import Trace, forest_figure, roc_figure
 from rocwise.analyses.curve.result import Roc, curve_notes
@@ -24,7 +24,6 @@ from rocwise.document import (
     Document,
     Facts,
     Figure,
-    Provenance,
     PValue,
     Section,
     Table,
@@ -89,7 +88,7 @@ def capped(notes: list[str]) -> tuple[str, ...]:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Comparison(Reported):
+class Comparison(Report):
     """The AUCs of several scores on the same rows, or of one score in several groups.
 
     Attributes
@@ -106,7 +105,6 @@ class Comparison(Reported):
     sample: Sample
     _remarks: tuple[str, ...] = ()
     _parts: tuple[Floats, Floats] | None = None
-    provenance: Provenance = field(default_factory=Provenance)
 
     @property
     def paired(self) -> bool:

@@ -9,30 +9,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, percent, with_interval
-from rocwise.analyses.common.result import Pictured, frame, plain, read_only
-from rocwise.analyses.curve.figures import UNIT, legend_entry
+from rocwise.analyses.common.result import Result, frame, plain, read_only
+from rocwise.analyses.curve.figures import legend_entry
+from rocwise.analyses.cutoff.figures import UNIT
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.counts import Cutoffs
-from rocwise.core.errors import InputError, check_share
 from rocwise.datasets.marker import Marker
 from rocwise.document import Axis, Document, Facts, Figure, Layer, Line, Section
+from rocwise.options.inference import LEVEL
 from rocwise.stats.areas import AveragePrecision, PartialArea, range_value, share_limits
 from rocwise.stats.normal import critical_value
 
 if TYPE_CHECKING:
     from polars import DataFrame
-
-
-def check_range(option: str, given: object) -> tuple[float, float]:
-    """Return a pair of shares, the lower first."""
-    if not isinstance(given, list | tuple | np.ndarray) or len(given) != 2:
-        raise InputError(f"{option} is {given!r}. Give two numbers, such as (0.9, 1).", option)
-    low, high = (check_share(option, end, ends=True) for end in given)
-    if low >= high:
-        raise InputError(
-            f"{option} runs from {low:g} to {high:g}. Give the lower end first.", option
-        )
-    return low, high
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -56,7 +45,7 @@ class PartialAuc(Estimate):
         cls, marker: Marker, focus: str, bounds: tuple[float, float], level: float
     ) -> tuple["PartialAuc", "PartialAuc"]:
         """Return the raw and the standardised area."""
-        z = critical_value(check_share("level", level))
+        z = critical_value(LEVEL.checked(level))
         area, steps = PartialArea(focus, bounds[0], bounds[1]), marker.steps("The partial AUC")
         marker.require_two_per_class()
         if marker.source.rows is None:
@@ -96,51 +85,51 @@ _UNDER_CHANCE = (
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class PrecisionRecall(Pictured):
+class PrecisionRecall(Result):
     """The precision-recall curve, with an entry for every cutoff, strictest first."""
 
-    marker: Marker
+    _marker: Marker
     _stated_prevalence: float | None
 
     @property
     def prevalence(self) -> float:
         """The stated prevalence, or the sample's own: the precision of a useless score."""
-        m, n = self.marker.source.totals
+        m, n = self._marker.source.totals
         return m / (m + n) if self._stated_prevalence is None else self._stated_prevalence
 
     @cached_property
     def average_precision(self) -> float:
         """The sum of precision times the gain in recall, with no interpolation."""
         work = partial(range_value, AveragePrecision(self.prevalence))
-        return min(1.0, math.fsum(self.marker.source.map_ranges(work)))
+        return min(1.0, math.fsum(self._marker.source.map_ranges(work)))
 
     def _precision(self, cutoffs: Cutoffs) -> Floats:
-        totals = self.marker.source.totals
+        totals = self._marker.source.totals
         return AveragePrecision(self.prevalence).precision(cutoffs.tp, cutoffs.fp, *totals)
 
     @cached_property
     def cutoffs(self) -> Array:
         """The observed scores."""
-        return read_only(self.marker.scale.to_cutoffs(self.marker.cutoffs.keys))
+        return read_only(self._marker.scale.to_cutoffs(self._marker.cutoffs.keys))
 
     @cached_property
     def precision(self) -> Floats:
         """The share of the rows called positive that are positive."""
-        return read_only(self._precision(self.marker.cutoffs))
+        return read_only(self._precision(self._marker.cutoffs))
 
     @cached_property
     def recall(self) -> Floats:
         """The sensitivity."""
-        return read_only(self.marker.cutoffs.tp / self.marker.source.totals[0])
+        return read_only(self._marker.cutoffs.tp / self._marker.source.totals[0])
 
-    def interval(self, level: float = 0.95) -> Estimate:
+    def interval(self, level: float = LEVEL.default) -> Estimate:
         """Return the average precision with its interval.
 
         Unless a prevalence was stated, the interval allows for that being estimated too.
         """
-        z = critical_value(check_share("level", level))
+        z = critical_value(LEVEL.checked(level))
         marker, share = (
-            self.marker,
+            self._marker,
             AveragePrecision(self.prevalence, self._stated_prevalence is None),
         )
         steps = marker.steps("The interval of the average precision")
@@ -149,9 +138,9 @@ class PrecisionRecall(Pictured):
         value = self.average_precision
         return Estimate(value, min(low, value), max(high, value), se, level, "padded-logit")
 
-    def estimate(self, level: float = 0.95) -> Estimate | BareEstimate:
+    def estimate(self, level: float = LEVEL.default) -> Estimate | BareEstimate:
         """Return `interval()`, or the bare value where there is none."""
-        if self.marker.source.lazy or self.marker.too_thin:
+        if self._marker.source.lazy or self._marker.too_thin:
             return BareEstimate(self.average_precision)
         return self.interval(level)
 
@@ -167,8 +156,8 @@ class PrecisionRecall(Pictured):
         return {name: plain(getattr(self, name)) for name in names}
 
     def line(self, label: str, series: int) -> Line:
-        drawn = self.marker.drawn
-        recall = np.r_[0, drawn.tp / self.marker.source.totals[0]]
+        drawn = self._marker.drawn
+        recall = np.r_[0, drawn.tp / self._marker.source.totals[0]]
         # Each precision holds over the recall that its cutoff gains, as in the step sum.
         return Line(recall.repeat(2)[1:-1], self._precision(drawn).repeat(2), label, series)
 
@@ -185,9 +174,9 @@ class PrecisionRecall(Pictured):
             ]
         )
         return Document(
-            title=f"Precision-recall curve of {self.marker.name}",
+            title=f"Precision-recall curve of {self._marker.name}",
             sections=[Section("", [facts])],
-            figures=lambda: [precision_recall_figure([(self.marker.name, self, estimate)])],
+            figures=lambda: [precision_recall_figure([(self._marker.name, self, estimate)])],
         )
 
 

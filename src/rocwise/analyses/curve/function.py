@@ -48,7 +48,7 @@ def auc(
         curve = roc(truth, score, sample_weight=sample_weight, **options)
     except InputError as error:
         if error.option == "positive" and "positive" not in options:
-            error.args = (f"{error} In make_scorer, set pos_label instead, or use rw.scorer.",)
+            error.append("In make_scorer, set pos_label instead, or use rw.scorer.")
         raise
     refuse_other_column(curve, score)
     return curve.auc

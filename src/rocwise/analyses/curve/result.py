@@ -5,30 +5,28 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from rocwise.analyses.common.auc_inference import INTERVAL_METHODS, auc_estimate, auc_test
+from rocwise.analyses.common.auc_inference import auc_estimate, auc_test
 from rocwise.analyses.common.estimate import Estimate, Test, with_interval
 from rocwise.analyses.common.resampling import Resampling
-from rocwise.analyses.common.result import Pictured, frame, plain, read_only
-from rocwise.analyses.curve.areas import PartialAuc, PrecisionRecall, check_range
-from rocwise.analyses.curve.figures import (
-    ScoreAxis,
-    Trace,
-    distribution_figure,
-    roc_figure,
-    tradeoff_figure,
-)
+from rocwise.analyses.common.result import Result, frame, plain, read_only
+from rocwise.analyses.curve.areas import PartialAuc, PrecisionRecall
+from rocwise.analyses.curve.figures import Trace, roc_figure
 from rocwise.analyses.curve.whole_curve import Band, Binormal, NetBenefit, default_trace
 from rocwise.analyses.cutoff.choice import GreyZone, best_point, criterion_of, point_at, rate_at
+from rocwise.analyses.cutoff.figures import ScoreAxis, distribution_figure, tradeoff_figure
 from rocwise.analyses.cutoff.operating_point import OperatingPoint, TableOptions
 from rocwise.analyses.cutoff.table import cutoff_columns
 from rocwise.analyses.cutoff.validation import Validation
 from rocwise.core.arrays import Array, Floats
-from rocwise.core.errors import InputError, check_choice, check_share
+from rocwise.core.errors import InputError
 from rocwise.core.scale import Cutoff, Direction
 from rocwise.data.account import Exclusion
 from rocwise.datasets.marker import LAZY_POINTS, Marker
 from rocwise.datasets.sample import Sample
 from rocwise.document import Cell, Document, Facts, Figure, Section
+from rocwise.options.areas import check_range
+from rocwise.options.cutoffs import PREVALENCE, PROPORTION_METHOD
+from rocwise.options.inference import ALTERNATIVE, AUC_METHOD, LEVEL, REFERENCE, SEED
 from rocwise.stats.auc import tie_bounds
 
 if TYPE_CHECKING:
@@ -36,7 +34,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Roc(Pictured):
+class Roc(Result):
     """The ROC curve of one score. Everything is computed when first asked for."""
 
     marker: Marker
@@ -111,7 +109,7 @@ class Roc(Pictured):
 
     def interval(
         self,
-        level: float = 0.95,
+        level: float = LEVEL.default,
         method: str = "auto",
         *,
         resamples: int | None = None,
@@ -128,14 +126,17 @@ class Roc(Pictured):
         resamples, seed
             For the bootstrap alone; by default 2,000 and 0.
         """
-        check_choice("method", method, INTERVAL_METHODS)
+        AUC_METHOD.checked(method)
         resampling = Resampling(resamples, seed)
         if method != "bootstrap":
-            resampling.refuse('Set method to "bootstrap"')
+            resampling.refuse('Set `method` to "bootstrap"')
         return auc_estimate(self.marker, level, method, *resampling.settled())
 
     def test(
-        self, reference: float = 0.5, alternative: str = "two-sided", method: str = "auto"
+        self,
+        reference: float = REFERENCE.default,
+        alternative: str = ALTERNATIVE.default,
+        method: str = "auto",
     ) -> Test:
         """Test whether the AUC equals `reference`.
 
@@ -154,8 +155,8 @@ class Roc(Pictured):
         *,
         inclusive: bool = True,
         prevalence: float | None = None,
-        level: float = 0.95,
-        method: str = "wilson",
+        level: float = LEVEL.default,
+        method: str = PROPORTION_METHOD.default,
     ) -> OperatingPoint:
         """Return the confusion matrix and its measures at a cutoff.
 
@@ -178,8 +179,8 @@ class Roc(Pictured):
         min_specificity: float | None = None,
         cost_ratio: float | None = None,
         prevalence: float | None = None,
-        level: float = 0.95,
-        method: str = "wilson",
+        level: float = LEVEL.default,
+        method: str = PROPORTION_METHOD.default,
     ) -> OperatingPoint:
         """Return the best cutoff: the strictest of those equally good.
 
@@ -201,7 +202,7 @@ class Roc(Pictured):
         criterion = criterion_of(rule, min_sensitivity, min_specificity, cost_ratio, prevalence)
         return best_point(self.marker, criterion, TableOptions(level, prevalence, method))
 
-    def sensitivity_at(self, specificity: float, *, level: float = 0.95) -> Estimate:
+    def sensitivity_at(self, specificity: float, *, level: float = LEVEL.default) -> Estimate:
         """Return the best sensitivity of a cutoff that reaches `specificity`; 0 if none does.
 
         The interval is for the population's curve at that specificity, so unlike that of `best`
@@ -209,7 +210,7 @@ class Roc(Pictured):
         """
         return rate_at(self.marker, "sensitivity", specificity, level)
 
-    def specificity_at(self, sensitivity: float, *, level: float = 0.95) -> Estimate:
+    def specificity_at(self, sensitivity: float, *, level: float = LEVEL.default) -> Estimate:
         """Return the best specificity of a cutoff that reaches `sensitivity`.
 
         The interval is like that of `sensitivity_at`.
@@ -222,7 +223,7 @@ class Roc(Pictured):
         min_sensitivity: float,
         min_specificity: float,
         prevalence: float | None = None,
-        level: float = 0.95,
+        level: float = LEVEL.default,
     ) -> GreyZone:
         """Return a cutoff to rule out, a cutoff to rule in, and the share of rows between."""
         table_options = TableOptions(level, prevalence, "wilson")
@@ -236,15 +237,16 @@ class Roc(Pictured):
         min_specificity: float | None = None,
         cost_ratio: float | None = None,
         prevalence: float | None = None,
-        level: float = 0.95,
+        level: float = LEVEL.default,
         resamples: int = 2000,
-        seed: int = 0,
+        seed: int = SEED.default,
     ) -> Validation:
         """Return the accuracy to expect of the cutoff of `best`, corrected for optimism."""
         criterion = criterion_of(rule, min_sensitivity, min_specificity, cost_ratio, prevalence)
         if prevalence is not None and criterion.rule not in ("cost", "f1"):
             raise InputError(
-                'prevalence changes only the choice by "cost" or "f1". Leave it out.', "prevalence"
+                '`prevalence` changes only the choice by "cost" or "f1". Leave it out.',
+                "prevalence",
             )
         return Validation.of(
             self.marker, criterion, TableOptions(level, None, "wilson"), resamples, seed
@@ -256,7 +258,7 @@ class Roc(Pictured):
         specificity: tuple[float, float] | None = None,
         sensitivity: tuple[float, float] | None = None,
         standardize: bool = False,
-        level: float = 0.95,
+        level: float = LEVEL.default,
     ) -> PartialAuc:
         """Return the area over a range of specificity or of sensitivity, such as (0.9, 1).
 
@@ -270,11 +272,10 @@ class Roc(Pictured):
 
     def precision_recall(self, prevalence: float | None = None) -> PrecisionRecall:
         """Return the precision-recall curve, re-weighted to `prevalence` if it is given."""
-        if prevalence is not None:
-            prevalence = check_share("prevalence", prevalence)
+        prevalence = PREVALENCE.checked(prevalence)
         return PrecisionRecall(self.marker, prevalence)
 
-    def band(self, level: float = 0.95) -> Band:
+    def band(self, level: float = LEVEL.default) -> Band:
         """Return a confidence band for the whole curve at once."""
         return Band.of(self.marker, level)
 
@@ -300,8 +301,7 @@ class Roc(Pictured):
 
     def to_frame(self, prevalence: float | None = None) -> "DataFrame":
         """Return every cutoff with its confusion matrix and measures, as a Polars frame."""
-        if prevalence is not None:
-            prevalence = check_share("prevalence", prevalence)
+        prevalence = PREVALENCE.checked(prevalence)
         return frame(cutoff_columns(self.marker, self.marker.cutoffs, prevalence))
 
     def brief_dict(self) -> dict[str, Any]:
@@ -321,7 +321,10 @@ class Roc(Pictured):
         facts: list[tuple[str, Cell]] = [
             *sample.facts(*marker.sizes),
             ("Direction", direction_words(marker, sample)),
-            ("AUC" if marker.too_thin else with_interval("AUC", 0.95), trace.auc.to_cell()),
+            (
+                "AUC" if marker.too_thin else with_interval("AUC", LEVEL.default),
+                trace.auc.to_cell(),
+            ),
         ]
 
         def figures() -> list[Figure]:
@@ -337,6 +340,7 @@ class Roc(Pictured):
             sections=[Section("", [Facts(facts)])],
             notes=self.notes,
             figures=figures,
+            provenance=sample.provenance(),
         )
 
 
@@ -352,7 +356,7 @@ def curve_notes(marker: Marker) -> list[str]:
         other = "lower" if marker.scale.direction == "higher" else "higher"
         notes.append(
             f"The AUC of {name} is under 0.5. If a {other} score is known to point to the positive "
-            f'class, set direction to "{other}"; it is never chosen from the data.'
+            f'class, set `direction` to "{other}"; it is never chosen from the data.'
         )
     if n_distinct == 1:
         notes.append(

@@ -9,13 +9,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from rocwise.analyses.curve.areas import check_range
 from rocwise.analyses.curve.result import Roc
 from rocwise.core.arrays import Array
 from rocwise.core.errors import InputError, check_choice, check_share, listing
 from rocwise.core.folding import fold
 from rocwise.data.labels import choose_classes, merge_spellings
 from rocwise.data.request import several
+from rocwise.options.areas import check_range
 
 # The options of each measure; exactly one of them must be set.
 _MEASURES = {
@@ -48,7 +48,7 @@ def _positive_places(classes: list[Any], truth: Array, positive: Any) -> list[in
     named = several(positive)
     if len(labels) > 2 and not named:
         raise InputError(
-            f"The model has {len(classes)} classes ({listing(classes)}). Set positive to the one "
+            f"The model has {len(classes)} classes ({listing(classes)}). Set `positive` to the one "
             "to score against the rest.",
             "positive",
         )
@@ -152,7 +152,8 @@ def scorer(
     for name, value in given.items():
         if name not in wanted:
             raise InputError(
-                f"The measure {measure!r} does not use {name}. Leave it out, or set measure.", name
+                f"The measure {measure!r} does not use {name}. Leave it out, or set `measure`.",
+                name,
             )
         (check_share if name == "specificity" else check_range)(name, value)
     if wanted and len(given) != 1:

@@ -9,7 +9,7 @@ import numpy as np
 
 from rocwise.analyses.common.auc_inference import default_estimate
 from rocwise.analyses.common.estimate import BareEstimate, percent
-from rocwise.analyses.common.result import Pictured, frame, read_only
+from rocwise.analyses.common.result import Result, frame, read_only
 from rocwise.analyses.curve.figures import Trace, roc_figure
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.counts import ScoreRange
@@ -17,6 +17,8 @@ from rocwise.core.errors import InputError, UndefinedError, check_share
 from rocwise.core.scale import Scale, as_stored
 from rocwise.datasets.marker import Marker
 from rocwise.document import Axis, Block, Document, Facts, Figure, Layer, Line, Section, Table
+from rocwise.options.cutoffs import PREVALENCE
+from rocwise.options.inference import LEVEL
 from rocwise.stats import curve
 from rocwise.stats.order_statistics import band_limits
 
@@ -27,13 +29,13 @@ _BAND_POINTS = 1001
 _RISKS = np.arange(1, 100) / 100
 
 
-def default_trace(marker: Marker, level: float = 0.95) -> Trace:
+def default_trace(marker: Marker, level: float = LEVEL.default) -> Trace:
     auc = BareEstimate(marker.auc) if marker.too_thin else default_estimate(marker.evidence, level)
     return Trace(marker.name, marker, auc)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Band(Pictured):
+class Band(Result):
     """A band that holds the whole true curve with probability `level`.
 
     Attributes
@@ -47,11 +49,11 @@ class Band(Pictured):
     high: Floats
     level: float
     method: str
-    marker: Marker
+    _marker: Marker
 
     @classmethod
     def of(cls, marker: Marker, level: float) -> "Band":
-        level = check_share("level", level)
+        level = LEVEL.checked(level)
         marker.require_independent("The band", "Use the intervals at a cutoff instead.")
         marker.require_two_per_class()
         grid = np.linspace(0, 1, _BAND_POINTS)
@@ -70,22 +72,22 @@ class Band(Pictured):
 
     def to_document(self) -> Document:
         def figures() -> list[Figure]:
-            trace = default_trace(self.marker, self.level)
+            trace = default_trace(self._marker, self.level)
             return [roc_figure([trace._replace(band=(self.fpr, self.low, self.high))])]
 
-        title = f"{percent(self.level)} simultaneous band of {self.marker.name}"
+        title = f"{percent(self.level)} simultaneous band of {self._marker.name}"
         return Document(title=title, sections=[Section("", self.blocks())], figures=figures)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Binormal(Pictured):
+class Binormal(Result):
     """The maximum-likelihood curve sensitivity = Phi(a + b probit(FPR)), and its area `auc`."""
 
     a: float
     b: float
     auc: float
     notes: tuple[str, ...]
-    marker: Marker
+    _marker: Marker
 
     @classmethod
     def of(cls, marker: Marker) -> "Binormal":
@@ -103,10 +105,10 @@ class Binormal(Pictured):
         return cls(fit.a, fit.b, fit.auc, (note,) if fit.merged else (), marker)
 
     def line(self) -> Line:
-        from rocwise.stats.binormal import Fit
+        from rocwise.stats.binormal import BinormalFit
 
         fpr = (1 - np.cos(np.linspace(0, np.pi, 301))) / 2
-        tpr = Fit(self.a, self.b, merged=False).tpr(fpr)
+        tpr = BinormalFit(self.a, self.b, merged=False).tpr(fpr)
         return Line(fpr, tpr, f"Binormal fit: AUC {self.auc:.3f}", series=1)
 
     def blocks(self) -> list[Block]:
@@ -115,10 +117,10 @@ class Binormal(Pictured):
 
     def to_document(self) -> Document:
         return Document(
-            title=f"Binormal fit of {self.marker.name}",
+            title=f"Binormal fit of {self._marker.name}",
             sections=[Section("", self.blocks())],
             notes=self.notes,
-            figures=lambda: [roc_figure([default_trace(self.marker)], extra=[self.line()])],
+            figures=lambda: [roc_figure([default_trace(self._marker)], extra=[self.line()])],
         )
 
 
@@ -134,7 +136,7 @@ def _at_risks(scale: Scale, risks: Floats, part: ScoreRange) -> tuple[Array, flo
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class NetBenefit(Pictured):
+class NetBenefit(Result):
     """A decision curve: the worth of treating those whose predicted risk reaches a threshold.
 
     Attributes
@@ -174,7 +176,7 @@ class NetBenefit(Pictured):
                 "first, or divide percentages by 100."
             )
         tp, fp = np.sum([part[0] for part in parts], axis=0)
-        share = m / (m + n) if prevalence is None else check_share("prevalence", prevalence)
+        share = m / (m + n) if prevalence is None else PREVALENCE.checked(prevalence)
         own = read_only(curve.net_benefit(tp / m, fp / n, share, risks))
         everyone = read_only(curve.net_benefit(1, 1, share, risks))
         return cls(read_only(risks), own, everyone, share, marker.name)

@@ -12,14 +12,15 @@ from rocwise.core.errors import (
     InputError,
     UndefinedError,
     check_choice,
-    check_positive,
     check_share,
 )
 from rocwise.core.scale import Cutoff, Threshold
 from rocwise.core.source import RankedRows
 from rocwise.datasets.marker import Marker
 from rocwise.document import Block, Document, Facts, Section, Table
-from rocwise.stats.cutoffs import RULES, Criterion
+from rocwise.options.cutoffs import COST_RATIO, CUTOFF, MIN_SENSITIVITY, MIN_SPECIFICITY, PREVALENCE
+from rocwise.options.inference import LEVEL
+from rocwise.stats.cutoffs import Criterion
 from rocwise.stats.intervals import hull
 from rocwise.stats.order_statistics import design_limits, point_limits
 from rocwise.stats.two_by_two import Cells, Precision
@@ -42,12 +43,8 @@ def criterion_of(
     prevalence: float | None,
 ) -> Criterion:
     """Check the options of a choice, and name the rule where they imply it."""
-    if min_sensitivity is not None:
-        min_sensitivity = check_share("min_sensitivity", min_sensitivity, ends=True)
-    if min_specificity is not None:
-        min_specificity = check_share("min_specificity", min_specificity, ends=True)
     if rule is not None:
-        check_choice("rule", rule, RULES)
+        check_choice("rule", rule, CUTOFF.choices)
     elif cost_ratio is not None:
         rule = "cost"
     elif (min_sensitivity is None) == (min_specificity is None):
@@ -56,15 +53,15 @@ def criterion_of(
         rule = "sensitivity" if min_sensitivity is None else "specificity"
     if cost_ratio is not None and rule != "cost":
         raise InputError(
-            f'cost_ratio has no part in the rule {rule!r}. Use the rule "cost", or leave it out.',
+            f'`cost_ratio` has no part in the rule {rule!r}. Use the rule "cost", or leave it out.',
             "cost_ratio",
         )
     return Criterion(
         rule,
-        min_sensitivity,
-        min_specificity,
-        1.0 if cost_ratio is None else check_positive("cost_ratio", cost_ratio),
-        None if prevalence is None else check_share("prevalence", prevalence),
+        MIN_SENSITIVITY.checked(min_sensitivity),
+        MIN_SPECIFICITY.checked(min_specificity),
+        COST_RATIO.checked(cost_ratio) or 1.0,
+        PREVALENCE.checked(prevalence),
     )
 
 
@@ -123,7 +120,9 @@ def point_at(
     elif not isinstance(cutoff, str):
         cutoff = threshold.position
     point = table_options.point(*table_at(marker, threshold, table_options.level))
-    return replace(point, cutoff=cutoff, rule=marker.rule(cutoff, inclusive=inclusive))
+    return replace(
+        point, cutoff=cutoff, rule=marker.rule(cutoff, inclusive=inclusive), inclusive=inclusive
+    )
 
 
 def best_cutoffs(marker: Marker, criterion: Criterion) -> Cutoffs:
@@ -144,7 +143,7 @@ def rate_at(
     `best` starts with that cutoff, if it is known.
     """
     other, source = "sensitivity" if rate == "specificity" else "specificity", marker.source
-    fixed, level = check_share(other, fixed, ends=True), check_share("level", level)
+    fixed, level = check_share(other, fixed, ends=True), LEVEL.checked(level)
     marker.require_two_per_class()
     (m, n), side = source.totals, int(rate == "specificity")
     if best is None:
@@ -204,6 +203,7 @@ def best_point(marker: Marker, criterion: Criterion, table_options: TableOptions
         cutoff=tied[0],
         rule=marker.rule(tied[0]),
         chosen_by=_described(criterion),
+        criterion=criterion,
         tied_cutoffs=tied,
         notes=notes,
     )

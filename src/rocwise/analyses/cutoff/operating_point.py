@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 from rocwise.analyses.common.citations import cited_in
 from rocwise.analyses.common.estimate import Estimate, percent, with_interval
-from rocwise.analyses.common.result import Result, frame
+from rocwise.analyses.common.result import INTERNAL, Report, frame
 from rocwise.core.counts import Mass
-from rocwise.core.errors import check_choice, check_share, listing
+from rocwise.core.errors import listing
 from rocwise.core.scale import Cutoff
 from rocwise.datasets.marker import cutoff_text
-from rocwise.document import Block, Cell, Document, Facts, Provenance, Section, Table
-from rocwise.stats import proportions
+from rocwise.document import Block, Cell, Document, Facts, Section, Table
+from rocwise.options.cutoffs import PREVALENCE, PROPORTION_METHOD
+from rocwise.options.inference import LEVEL
+from rocwise.stats.cutoffs import Criterion
 from rocwise.stats.two_by_two import PROPORTIONS, Cells, Precision, bounded_measures, measures
 
 if TYPE_CHECKING:
@@ -38,7 +40,7 @@ AT_MINIMUM = (
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class OperatingPoint(Result):
+class OperatingPoint(Report):
     """The confusion matrix at one cutoff, and every measure of it.
 
     A measure that is undefined is None, and `notes` says why.
@@ -83,7 +85,8 @@ class OperatingPoint(Result):
     sensitivity_at: Estimate | None = None
     specificity_at: Estimate | None = None
     notes: tuple[str, ...] = ()
-    provenance: Provenance = field(default=Provenance(), compare=False)
+    inclusive: bool = field(default=True, compare=False, metadata=INTERNAL)
+    criterion: Criterion | None = field(default=None, compare=False, metadata=INTERNAL)
 
     def to_frame(self) -> "DataFrame":
         """Return the measures with their limits, one to a row, as a Polars frame."""
@@ -134,6 +137,15 @@ class OperatingPoint(Result):
         table = Table(["Measure", with_interval("Estimate", self.accuracy.level)], rows)
         return [Facts(facts), matrix, table] if facts else [matrix, table]
 
+    def choice_methods(self) -> list[str]:
+        """Return the sentences on where the cutoff came from."""
+        if self.criterion is None:
+            origin = f"The cutoff ({self.rule}) was given, not searched for."
+        else:
+            cited = " (Youden 1950)" * (self.criterion.rule == "youden")
+            origin = f"The cutoff is exploratory: the observed score with {self.chosen_by}{cited}."
+        return [origin, "A score equal to the cutoff is called positive."]
+
     def methods(self) -> list[str]:
         exact = self.accuracy.method == "clopper-pearson"
         kind = "exact (Clopper and Pearson 1934)" if exact else "score (Wilson 1927)"
@@ -177,10 +189,9 @@ class TableOptions:
     inflation: float = 1.0
 
     def __post_init__(self) -> None:
-        check_share("level", self.level)
-        check_choice("method", self.method, proportions.METHODS)
-        if self.prevalence is not None:
-            check_share("prevalence", self.prevalence)
+        LEVEL.checked(self.level)
+        PROPORTION_METHOD.checked(self.method)
+        PREVALENCE.checked(self.prevalence)
 
     def point(self, cells: Cells, precision: Precision | None = None) -> OperatingPoint:
         """Measure a table. `precision` is that of independent subjects unless given."""
@@ -210,7 +221,7 @@ class TableOptions:
             notes.append(
                 f"Predictive values rest on the sample's own prevalence, "
                 f"{100 * (cells.tp + cells.fn) / sum(cells):.3g}%. If the sample is not a cross-"
-                "section of those who will be tested, set prevalence."
+                "section of those who will be tested, set `prevalence`."
             )
         else:
             notes.append("Accuracy, F1 and MCC are the sample's own, not at the stated prevalence.")

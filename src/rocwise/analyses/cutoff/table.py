@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from rocwise.analyses.curve.figures import ScoreAxis, distribution_figure
+from rocwise.analyses.cutoff.figures import ScoreAxis, distribution_figure
 from rocwise.analyses.cutoff.operating_point import OperatingPoint
 from rocwise.core.arrays import Array
 from rocwise.core.counts import Cutoffs

@@ -10,7 +10,7 @@ from rocwise.analyses.common.result import Result
 from rocwise.analyses.cutoff.choice import best_cutoffs, table_at, threshold_of
 from rocwise.analyses.cutoff.operating_point import TableOptions
 from rocwise.core.errors import UndefinedError
-from rocwise.datasets.marker import Marker, check_resampling, cutoff_text
+from rocwise.datasets.marker import Marker, cutoff_text
 from rocwise.document import Block, Document, Facts, Section, Table
 from rocwise.render.progress import track
 from rocwise.stats.cutoffs import OPTIMISM_SHARE, Criterion, corrected, out_of_bag
@@ -64,7 +64,6 @@ class Validation(Result):
         resamples: int,
         seed: int,
     ) -> "Validation":
-        resamples, seed = check_resampling(resamples, seed)
         level = table_options.level
         steps = marker.steps("Validating a cutoff")
         marker.require_two_per_class()

@@ -9,10 +9,12 @@ from rocwise.analyses.curve.figures import Trace
 from rocwise.analyses.curve.result import Roc
 from rocwise.analyses.cutoff.choice import point_at
 from rocwise.analyses.cutoff.operating_point import OperatingPoint, TableOptions
-from rocwise.core.errors import InputError, check_choice, check_share
+from rocwise.core.errors import InputError
 from rocwise.core.scale import Cutoff
+from rocwise.options.cutoffs import PROPORTION_METHOD
+from rocwise.options.inference import ALTERNATIVE, LEVEL, REFERENCE
 from rocwise.stats.intervals import EstimatedAuc
-from rocwise.stats.normal import ALTERNATIVES, p_value
+from rocwise.stats.normal import p_value
 
 _POOLED = (
     "This curve pools the held-out scores of one set of folds. The AUC with an interval is the "
@@ -29,8 +31,8 @@ def over_folds(method: str) -> str:
 def _check_default(method: str) -> None:
     if method != "auto":
         raise InputError(
-            f"method is {method!r}, which would take cross-validated scores as independent. Leave "
-            "it out, or judge the model on a test table.",
+            f"`method` is {method!r}, which would take cross-validated scores as independent. "
+            "Leave it out, or judge the model on a test table.",
             "method",
         )
 
@@ -59,7 +61,7 @@ class PooledRoc(HeldOutRoc):
 
     def interval(
         self,
-        level: float = 0.95,
+        level: float = LEVEL.default,
         method: str = "auto",
         *,
         resamples: int | None = None,
@@ -67,15 +69,18 @@ class PooledRoc(HeldOutRoc):
     ) -> Estimate:
         _check_default(method)
         Resampling(resamples, seed).refuse("Judge the model on a test table")
-        found = default_estimate(self._evidence, check_share("level", level))
+        found = default_estimate(self._evidence, LEVEL.checked(level))
         return replace(found, method=over_folds(found.method))
 
     def test(
-        self, reference: float = 0.5, alternative: str = "two-sided", method: str = "auto"
+        self,
+        reference: float = REFERENCE.default,
+        alternative: str = ALTERNATIVE.default,
+        method: str = "auto",
     ) -> Test:
         _check_default(method)
-        check_choice("alternative", alternative, ALTERNATIVES)
-        z = self._evidence.statistic(check_share("reference", reference))
+        ALTERNATIVE.checked(alternative)
+        z = self._evidence.statistic(REFERENCE.checked(reference))
         stated = hypothesis("AUC", f"{reference:g}", alternative)
         return Test(z, p_value(z, alternative), over_folds(self._evidence.method), stated)
 
@@ -85,8 +90,8 @@ class PooledRoc(HeldOutRoc):
         *,
         inclusive: bool = True,
         prevalence: float | None = None,
-        level: float = 0.95,
-        method: str = "wilson",
+        level: float = LEVEL.default,
+        method: str = PROPORTION_METHOD.default,
     ) -> OperatingPoint:
         table_options = TableOptions(level, prevalence, method, self._inflation)
         return point_at(self.marker, cutoff, inclusive, table_options)

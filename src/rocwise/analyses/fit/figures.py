@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from rocwise.analyses.common.estimate import Estimate
-from rocwise.analyses.curve.figures import UNIT, Trace, roc_figure
+from rocwise.analyses.curve.figures import Trace, roc_figure
 from rocwise.analyses.curve.result import Roc
 from rocwise.analyses.curve.whole_curve import net_benefit_figure
+from rocwise.analyses.cutoff.figures import UNIT
 from rocwise.analyses.fit.curve import PooledRoc
 from rocwise.core.arrays import Floats, Mask
 from rocwise.document import Axis, Figure, Layer, Line, Points

@@ -1,16 +1,16 @@
 """Fit models, and judge them on rows that they have not seen."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
 
-from rocwise.analyses.common.reproduce import dropped_rows, reproduce
+from rocwise.analyses.common.declared import declared
 from rocwise.analyses.common.result import FrozenMapping, read_only
 from rocwise.analyses.compare.pairs import ComparisonOptions
 from rocwise.analyses.fit.comparison import ModelComparison
 from rocwise.analyses.fit.curve import HeldOutRoc, PooledRoc
+from rocwise.analyses.fit.declaration import FIT, FOLDS, MODELS
 from rocwise.analyses.fit.judging import on_test_table, over_folds
 from rocwise.analyses.fit.model import Model
 from rocwise.analyses.fit.overlap import check_held_out
@@ -18,20 +18,12 @@ from rocwise.analyses.fit.predictors import Cases, held_out_cases, training_case
 from rocwise.analyses.fit.result import Fit
 from rocwise.analyses.fit.training import Split, Trained, named_models, train
 from rocwise.core.arrays import Array, Floats
-from rocwise.core.errors import InputError, UndefinedError, check_whole, counted
-from rocwise.data.column import as_file, file_argument
+from rocwise.core.errors import InputError, UndefinedError, counted
+from rocwise.data.column import as_file
 from rocwise.data.request import DataOptions, Spec, several
-from rocwise.document import Provenance
+from rocwise.options.inference import ADJUST, LEVEL, SEED
 from rocwise.stats.influence import n_units
-from rocwise.stats.models.folds import (
-    MOST_FOLDS,
-    MOST_REPEATS,
-    assign_folds,
-    probe_rows,
-    usual_repeats,
-)
-
-_USUAL_FOLDS = 5
+from rocwise.stats.models.folds import assign_folds, probe_rows, usual_repeats
 
 
 def _cross_validation(
@@ -46,7 +38,7 @@ def _cross_validation(
             if cases.design.cluster is None
             else f"{counted(fewest, 'cluster')} with {noun}s"
         )
-        fix = f"Set folds to at most {fewest // 2}" if fewest >= 4 else "Collect more rows"
+        fix = f"Set `folds` to at most {fewest // 2}" if fewest >= 4 else "Collect more rows"
         raise UndefinedError(
             f"With {found}, {folds} folds cannot each hold the 2 that an interval needs. {fix}, or "
             "give a test table.",
@@ -84,32 +76,21 @@ def _compare(
     return comparison, fold_aucs
 
 
-def _provenance(arguments: dict[str, Any], split: Split) -> Provenance:
-    """Describe the call. There is a command only when it could be typed as one."""
-    inputs = (*split.training.sample.inputs, *split.judged.sample.inputs)
-    if isinstance(arguments["models"], Mapping) or isinstance(arguments["predictors"], Mapping):
-        return Provenance(seed=arguments["seed"], inputs=inputs)
-    if (file := as_file(arguments["test"])) is not None:
-        arguments["test"] = file_argument(file)
-    call = reproduce(fit, arguments, split.training.sample)
-    judged = () if split.folded else dropped_rows(split.judged.sample, " in the test table")
-    return replace(call, inputs=inputs, dropped=(*call.dropped, *judged))
-
-
+@declared(FIT)
 def fit(
     truth: Spec,
     predictors: Any,
     *,
-    models: Any = ("logistic",),
-    folds: int = _USUAL_FOLDS,
+    models: Any = MODELS.default,
+    folds: int = FOLDS.default,
     repeats: int | None = None,
     test: Any = None,
     test_sheet: str | None = None,
     categorical: str | Sequence[str] | None = None,
     reference: Mapping[str, Any] | None = None,
-    level: float = 0.95,
-    adjust: str = "holm",
-    seed: int = 0,
+    level: float = LEVEL.default,
+    adjust: str = ADJUST.default,
+    seed: int = SEED.default,
     **options: Unpack[DataOptions],
 ) -> Fit:
     """Fit models to predictors, and judge each on rows that it was not trained on.
@@ -141,17 +122,12 @@ def fit(
         See `DataOptions`. `score_order` lists a predictor's categories in order.
         `direction` is refused.
     """
-    arguments = dict(locals())
-    seed = check_whole("seed", seed, least=0, most=2**32 - 1)
-    folds = check_whole("folds", folds, least=2, most=MOST_FOLDS)
     comparing = ComparisonOptions(level, adjust=adjust)
-    if repeats is not None:
-        repeats = check_whole("repeats", repeats, least=1, most=MOST_REPEATS)
-    if test is not None and (folds != _USUAL_FOLDS or repeats is not None):
-        option = "repeats" if folds == _USUAL_FOLDS else "folds"
-        raise InputError(f"A test table takes the place of the {option}. Leave one out.", option)
+    if test is not None and (folds != FOLDS.default or repeats is not None):
+        option = "repeats" if folds == FOLDS.default else "folds"
+        raise InputError(f"A test table takes the place of `{option}`. Leave one out.", option)
     if test_sheet is not None and as_file(test) is None:
-        raise InputError("test_sheet needs a workbook as test. Leave it out.", "test_sheet")
+        raise InputError("`test_sheet` needs a workbook as `test`. Leave it out.", "test_sheet")
     named = named_models(models, weighted=options.get("sample_weight") is not None)
     cases = training_cases(truth, predictors, several(categorical), reference, options, test)
     remarks: tuple[str, ...] = ()
@@ -172,25 +148,26 @@ def fit(
             fold_aucs=tuple(aucs.tolist()),
             roc=comparison.curves[name],
             scores=read_only(each.scores[0]),
-            _positive=split.judged.positive.copy(),
+            is_positive=split.judged.positive.copy(),
             _design=split.judged.design.take(np.arange(len(split.judged.rows))),
             _probabilities=each.probabilities,
             _equation=each.equation,
             _remarks=each.remarks,
-            _methods=each.methods,
+            methods=each.methods,
         )
         for (name, each), aucs in zip(trained.items(), fold_aucs, strict=True)
     }
-    call, n_positive = _provenance(arguments, split), int(np.count_nonzero(cases.positive))
+    call = cases.sample.provenance(seed, None if split.folded else split.judged.sample)
+    n_positive = int(np.count_nonzero(cases.positive))
     return Fit(
         models=FrozenMapping(fitted),
         predictors=tuple(each.name for each in cases.predictors),
         n_positive=n_positive,
         n_negative=len(cases.positive) - n_positive,
-        _comparison=replace(comparison, _provenance=call),
+        _comparison=comparison,
         sample=cases.sample,
         _rows=split.judged.rows,
         _fold=fold,
         _remarks=remarks,
-        _provenance=call,
+        provenance=call,
     )

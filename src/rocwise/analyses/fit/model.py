@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, with_interval
-from rocwise.analyses.common.result import FrozenMapping, Pictured, Result, plain
+from rocwise.analyses.common.result import FrozenMapping, Result, plain
 from rocwise.analyses.curve.result import Roc
 from rocwise.analyses.cutoff.operating_point import OperatingPoint
 from rocwise.analyses.fit.curve import PooledRoc
@@ -155,7 +155,7 @@ class Equation(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
-class Model(Pictured):
+class Model(Result):
     """One model of a `Fit`. All but the coefficients come from rows that it had not seen.
 
     Attributes
@@ -176,12 +176,12 @@ class Model(Pictured):
     fold_aucs: tuple[float, ...]
     roc: Roc
     scores: Floats
-    _positive: Mask
+    is_positive: Mask
     _design: Stratum
     _probabilities: bool
     _equation: Equation | None
     _remarks: tuple[str, ...]
-    _methods: tuple[str, ...]
+    methods: tuple[str, ...]
 
     @cached_property
     def operating_point(self) -> OperatingPoint | None:
@@ -196,7 +196,7 @@ class Model(Pictured):
         if not self._probabilities:
             return None
         level = None if isinstance(self.roc, PooledRoc) else self.auc.level
-        return Calibration.of(self.scores, self._positive, self._design, level)
+        return Calibration.of(self.scores, self.is_positive, self._design, level)
 
     @property
     def coefficients(self) -> Mapping[str, Estimate | BareEstimate | None] | None:
@@ -268,6 +268,6 @@ class Model(Pictured):
         )
 
     def drawn(self) -> Drawn:
-        held_out = (self.scores, self._positive, self._design.weight)
+        held_out = (self.scores, self.is_positive, self._design.weight)
         curve = self._equation.curve if self._equation else None
         return Drawn(self.roc, self.auc, held_out if self._probabilities else None, curve)

@@ -8,7 +8,7 @@ from rocwise.core.errors import InputError, counted, listing
 
 # Tables that share no subject are refused at most this often.
 _FALSE_REFUSALS = 1e-4
-_FIX = "or leave test out to cross-validate."
+_FIX = "or leave `test` out to cross-validate."
 
 
 def _digests(cases: Cases) -> Array:

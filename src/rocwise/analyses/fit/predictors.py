@@ -195,7 +195,7 @@ def training_cases(
 ) -> Cases:
     if options.get("direction", "higher") != "higher":
         raise InputError(
-            "A model finds each predictor's direction itself. Leave direction out.", "direction"
+            "A model finds each predictor's direction itself. Leave `direction` out.", "direction"
         )
     named = named_predictors(predictors, options.get("data"))
     if not isinstance(reference, Mapping | None):
@@ -204,7 +204,7 @@ def training_cases(
     for option, names in (("categorical", categorical), ("reference", reference)):
         if strays := [name for name in names if name not in named]:
             raise InputError(
-                f"{option} names {listing(map(repr, strays))}, but the predictors are "
+                f"`{option}` names {listing(map(repr, strays))}, but the predictors are "
                 f"{listing(map(repr, named))}.",
                 option,
             )
@@ -248,10 +248,14 @@ def _test_request(test: Any, request: DataRequest) -> tuple[Spec, dict[str, Spec
     outcome, *predictors = request.needs
     trained = {need.title: need.spec for need in predictors}
     options = _for_table(request.options, test) | {"sheet": None}
-    design = {option: spec for option in DESIGN if (spec := options.get(option)) is not None}
+    design: dict[str, Any] = {
+        option: spec for option in DESIGN if (spec := options.get(option)) is not None
+    }
     if not isinstance(test, tuple | list):
         names: Any = {option: spec_name(spec, option) for option, spec in design.items()}
-        named = {name: spec if isinstance(spec, str) else name for name, spec in trained.items()}
+        named: dict[str, Spec] = {
+            name: spec if isinstance(spec, str) else name for name, spec in trained.items()
+        }
         return outcome.title, named, options | names
     if design:
         raise InputError(f"Arrays leave no place for {listing(design)}. Pass a frame or a mapping.")
@@ -274,5 +278,5 @@ def held_out_cases(test: Any, training: Cases, options: DataOptions, sheet: str 
         cases = _load(truth, named, categorical, own | {"sheet": sheet})
         predictors = list(map(_like, cases.predictors, training.predictors))
     except InputError as error:
-        raise type(error)(f"In the test table: {error}", "test") from None
+        raise type(error)(f"In the test table: {error.marked}", "test") from None
     return replace(cases, predictors=predictors)

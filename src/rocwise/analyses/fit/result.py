@@ -1,7 +1,7 @@
 """Models that were fitted, and judged on rows that they had not seen."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from rocwise.analyses.common.citations import cited_in
 from rocwise.analyses.common.estimate import percent, with_interval
-from rocwise.analyses.common.result import Reported, frame, plain
+from rocwise.analyses.common.result import Tabular, frame, plain
 from rocwise.analyses.compare.result import capped
 from rocwise.analyses.cutoff.operating_point import LABELS
 from rocwise.analyses.cutoff.table import cutoff_table
@@ -20,7 +20,7 @@ from rocwise.core.arrays import Array
 from rocwise.core.errors import listing
 from rocwise.core.version import VERSION
 from rocwise.datasets.sample import Sample
-from rocwise.document import Cell, CutoffTable, Document, Facts, Provenance, Section, Table
+from rocwise.document import Cell, CutoffTable, Document, Facts, Section, Table
 
 if TYPE_CHECKING:
     from polars import DataFrame
@@ -39,7 +39,7 @@ _NO_CALIBRATION_INTERVAL = (
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
-class Fit(Reported):
+class Fit(Tabular):
     """The result of `fit`.
 
     Attributes
@@ -61,12 +61,12 @@ class Fit(Reported):
     _rows: Array
     _fold: Array | None
     _remarks: tuple[str, ...]
-    provenance: Provenance
 
-    @property
+    @cached_property
     def comparison(self) -> ModelComparison | None:
         """The paired `Comparison` of the models' AUCs; None for one model."""
-        return self._comparison if len(self.models) > 1 else None
+        several = len(self.models) > 1
+        return replace(self._comparison, provenance=self.provenance) if several else None
 
     @property
     def folds(self) -> int | None:
@@ -115,8 +115,8 @@ class Fit(Reported):
             "version": VERSION,
         }
 
-    def _table(self) -> dict[str, Array]:
-        columns = {"row": self._rows, "positive": self._first._positive.astype(np.int8)}
+    def columns(self) -> dict[str, Array]:
+        columns = {"row": self._rows, "positive": self._first.is_positive.astype(np.int8)}
         if self._fold is not None:
             columns["fold"] = self._fold + 1
         return columns | {f"score_{name}": each.scores for name, each in self.models.items()}
@@ -127,7 +127,7 @@ class Fit(Reported):
 
     def to_frame(self) -> "DataFrame":
         """Return each held-out subject's row, outcome, fold and scores, as a Polars frame."""
-        return frame(self._table())
+        return frame(self.columns())
 
     def _who(self) -> list[Section]:
         facts = self.sample.facts(self.n_positive, self.n_negative)
@@ -173,7 +173,7 @@ class Fit(Reported):
         sample = self.sample
         sentences = sample.methods(self.n_positive, self.n_negative)
         sentences.append(f"Predictors: {listing(self.predictors, 30)}.")
-        sentences += [sentence for each in self.models.values() for sentence in each._methods]
+        sentences += [sentence for each in self.models.values() for sentence in each.methods]
         if self.folds:
             whole = f", keeping the rows of each {sample.cluster} together" * bool(sample.cluster)
             sentences.append(

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rocwise.analyses.fit.declaration import MODELS
 from rocwise.analyses.fit.figures import MOST_POINTS, FittedCurve
 from rocwise.analyses.fit.model import Equation
 from rocwise.analyses.fit.predictors import Cases
@@ -16,7 +17,6 @@ from rocwise.stats.models.algebra import serial_algebra
 from rocwise.stats.models.likelihood import Block, Maximum
 from rocwise.stats.models.logistic import Coefficients, Regression, probabilities
 
-BUILT_IN = ("logistic", "forest")
 MOST_MODELS = 50
 # Peduzzi et al. (1996) found coefficients unreliable with fewer of the rarer class for each term.
 _EVENTS_PER_TERM = 10
@@ -88,7 +88,7 @@ def named_models(models: Any, *, weighted: bool) -> dict[str, Any]:
         raise InputError(f"Name from 1 to {MOST_MODELS} models, not {len(named):,}.", "models")
     for name, model in named.items():
         if isinstance(model, type) or not hasattr(model, "get_params"):
-            check_choice("models", model, BUILT_IN)
+            check_choice("models", model, MODELS.choices)
         else:
             estimators.check_estimator(model, name, weighted=weighted)
     return named

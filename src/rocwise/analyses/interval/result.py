@@ -8,19 +8,18 @@ from rocwise.analyses.common.auc_inference import (
     method_name,
     summary_estimate,
 )
-from rocwise.analyses.common.call import provenance
 from rocwise.analyses.common.citations import cited_in
 from rocwise.analyses.common.estimate import Estimate, with_interval
+from rocwise.analyses.common.result import Report
 from rocwise.document import Document, Facts, Section, Table
 from rocwise.stats.intervals import FEW_EVENTS_IN_A_SUMMARY, events
 
-METHODS = ("auto", "hanley-mcneil", "newcombe")
 # Groups further apart than this make the interval depend visibly on the shape of the data.
 _UNEQUAL = 1.25
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class SummaryInterval(Estimate):
+class SummaryInterval(Estimate, Report):
     """An `Estimate` from a summary, with the Hanley-McNeil interval always at hand.
 
     Attributes
@@ -64,7 +63,6 @@ class SummaryInterval(Estimate):
         )
 
     def to_document(self) -> Document:
-        sizes = {"n_positive": self.n_positive, "n_negative": self.n_negative}
         facts = Facts([("Positives", self.n_positive), ("Negatives", self.n_negative)])
         table = Table(
             ["Method", with_interval("AUC", self.level), "SE"],
@@ -75,7 +73,6 @@ class SummaryInterval(Estimate):
             ],
         )
         methods = [f"The interval of the AUC is {DESCRIPTIONS[self.method]}."]
-        arguments = {"auc": self.value, **sizes, "level": self.level, "method": self.method}
         return Document(
             title="Interval of an AUC",
             sections=[Section("", [facts, table])],
@@ -83,5 +80,5 @@ class SummaryInterval(Estimate):
             methods=methods,
             references=cited_in(methods),
             calculator=calculator(self.value, self.n_positive, self.n_negative, self.level),
-            provenance=provenance("auc_interval", arguments, command="interval"),
+            provenance=self.provenance,
         )

@@ -34,7 +34,7 @@ class ClassRows(NamedTuple):
 def load_classes(truth: Spec, named: Mapping[str, Spec], options: DataOptions) -> ClassRows:
     for option in ("positive", "negative"):
         if options.get(option) is not None:
-            raise InputError(f"With several classes there is no {option}. Leave it out.", option)
+            raise InputError(f"With several classes there is no `{option}`. Leave it out.", option)
     needs = [Need("truth", "label", truth), *needs_of("score", "score", named)]
     rows = load_rows(DataRequest(needs, options), "A multiclass analysis")
     outcome, design = rows["truth"], rows.design

@@ -4,23 +4,26 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from rocwise.analyses.common.reproduce import reproduce
+from rocwise.analyses.common.declared import declared
 from rocwise.analyses.curve.result import Roc
 from rocwise.analyses.multiclass.classes import load_classes
-from rocwise.analyses.multiclass.result import AVERAGES, Multiclass
+from rocwise.analyses.multiclass.declaration import AVERAGE, MULTICLASS
+from rocwise.analyses.multiclass.result import Multiclass
 from rocwise.core.arrays import Floats
-from rocwise.core.errors import InputError, check_choice, check_share
+from rocwise.core.errors import InputError
 from rocwise.core.threads import stream_threads
 from rocwise.data.request import DataOptions, Spec, named_scores
+from rocwise.options.inference import LEVEL
 from rocwise.stats.multiclass import Mixture
 
 
+@declared(MULTICLASS)
 def multiclass(
     truth: Spec,
     scores: Any,
     *,
-    average: str = "hand-till",
-    level: float = 0.95,
+    average: str = AVERAGE.default,
+    level: float = LEVEL.default,
     **options: Unpack[DataOptions],
 ) -> Multiclass:
     """Return each class's AUC against the rest, and their average, with intervals.
@@ -35,9 +38,6 @@ def multiclass(
     **options
         See `DataOptions`.
     """
-    arguments = dict(locals())
-    check_choice("average", average, AVERAGES)
-    level = check_share("level", level)
     if isinstance(scores, np.ndarray):
         raise InputError(
             "Scores are matched to classes by name, and an array has no names. Pass "
@@ -61,5 +61,4 @@ def multiclass(
     for place, (curve, auc, influence) in enumerate(measured):
         curves[names[place]] = curve
         mixture.add(place, auc, influence)
-    provenance = reproduce(multiclass, arguments, sample)
-    return Multiclass.of(curves, mixture, average, level, classes.absent, sample, provenance)
+    return Multiclass.of(curves, mixture, average, level, classes.absent, sample)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from rocwise.analyses.common.auc_inference import method_name
 from rocwise.analyses.common.citations import cited_in
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, with_interval
-from rocwise.analyses.common.result import FrozenMapping, Reported, frame, plain
+from rocwise.analyses.common.result import FrozenMapping, Report, frame, plain
 from rocwise.analyses.compare.result import summary_frame
 from rocwise.analyses.curve.figures import Trace, forest_figure, roc_figure
 from rocwise.analyses.curve.result import Roc, curve_notes
@@ -16,7 +16,7 @@ from rocwise.analyses.curve.whole_curve import default_trace
 from rocwise.analyses.curve.wording import auc_methods, closing, index_tests
 from rocwise.core.errors import listing
 from rocwise.datasets.sample import Sample
-from rocwise.document import Document, Facts, Figure, Provenance, Section, Table
+from rocwise.document import Document, Facts, Figure, Section, Table
 from rocwise.stats.multiclass import Mixture
 from rocwise.stats.normal import critical_value
 
@@ -38,7 +38,7 @@ _INTERVALS = {
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Multiclass(Reported):
+class Multiclass(Report):
     """Each class against the rest, and one average.
 
     Attributes
@@ -58,7 +58,6 @@ class Multiclass(Reported):
     average: str
     absent: tuple[str, ...]
     sample: Sample
-    provenance: Provenance
 
     @classmethod
     def of(
@@ -69,7 +68,6 @@ class Multiclass(Reported):
         level: float,
         absent: tuple[str, ...],
         sample: Sample,
-        provenance: Provenance,
     ) -> "Multiclass":
         markers = [curve.marker for curve in curves.values()]
         classes = [None if each.too_thin else each.evidence for each in markers]
@@ -78,7 +76,15 @@ class Multiclass(Reported):
         if found := mixture.average(classes):
             low, high = found.limits(critical_value(level))
             auc = Estimate(found.auc, low, high, math.sqrt(found.variance), level, found.method)
-        return cls(FrozenMapping(curves), aucs, auc, average, absent, sample, provenance)
+        return cls(
+            FrozenMapping(curves),
+            aucs,
+            auc,
+            average,
+            absent,
+            sample,
+            provenance=sample.provenance(),
+        )
 
     @property
     def n_dropped(self) -> int:

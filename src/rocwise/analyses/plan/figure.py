@@ -9,9 +9,9 @@ from rocwise.document import Axis, Figure, Layer, Line, Points
 from rocwise.stats.planning.accuracy import Accuracy
 from rocwise.stats.planning.allocation import Groups
 from rocwise.stats.planning.power import Power
-from rocwise.stats.planning.precision import Precision
+from rocwise.stats.planning.precision import AucWidth
 
-Design = Precision | Power | Accuracy
+Design = AucWidth | Power | Accuracy
 # A design, and the groups planned under it with the width or power that they reach.
 Series = tuple[Design, Sequence[tuple[Groups, float]]]
 

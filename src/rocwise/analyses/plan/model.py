@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from rocwise.analyses.plan.request import PlanRequest, check_assumed, check_within
-from rocwise.core.errors import InputError, check_number, check_positive, counted
-from rocwise.stats.planning.variance import MODELS, Parts, Pilot, Scores, model_variance
+from rocwise.analyses.plan.request import PlanRequest
+from rocwise.core.errors import InputError, counted
+from rocwise.stats.planning.variance import Parts, Pilot, Scores, model_variance
 
 if TYPE_CHECKING:
     from rocwise.analyses.compare.result import Comparison
@@ -16,27 +16,12 @@ if TYPE_CHECKING:
 _SMALL_PILOT = 30
 
 
-class Model(NamedTuple):
+class ScoreModel(NamedTuple):
     """The scores that a plan assumes, and the variance of their AUC or difference of AUCs."""
 
     name: str
     scores: Scores
     variance: Parts
-
-
-def _check_correlation(option: str, value: object) -> float:
-    correlation = check_number(option, value)
-    if not -1 < correlation < 1:
-        raise InputError(
-            f"correlation is {correlation:g}, but it must be above -1 and below 1. It is between "
-            "the two scores within a class; 0 stands for separate samples too.",
-            option,
-        )
-    return correlation
-
-
-def _check_sd_ratio(option: str, value: object) -> float:
-    return check_within(option, check_positive(option, value), 0.01, 100)
 
 
 def _read_pilot(request: PlanRequest, pilot: object, wanted: int) -> Pilot:
@@ -59,11 +44,11 @@ def _read_pilot(request: PlanRequest, pilot: object, wanted: int) -> Pilot:
         if isinstance(pilot, Comparison):
             found = f"a comparison of {counted(len(pilot.curves), 'curve')}"
         fits = "one curve, from rw.roc" + (", or a comparison of two" if wanted == 2 else "")
-        raise InputError(f"pilot is {found}. Set it to {fits}.", "pilot")
+        raise InputError(f"`pilot` is {found}. Set it to {fits}.", "pilot")
     for auc, variance in zip(read.aucs, read.variances, strict=True):
         if not any(variance) or not 0 < auc < 1:
             raise InputError(
-                f"The pilot's AUC of {auc:g} has no variance to plan from. Leave out pilot and "
+                f"The pilot's AUC of {auc:g} has no variance to plan from. Leave out `pilot` and "
                 "set the AUC that you expect.",
                 "pilot",
             )
@@ -85,12 +70,12 @@ def _read_pilot(request: PlanRequest, pilot: object, wanted: int) -> Pilot:
 
 def _pilot_model(
     request: PlanRequest, pilot: object, aucs: dict[str, float | None], correlation: float | None
-) -> Model:
+) -> ScoreModel:
     read = _read_pilot(request, pilot, len(aucs))
     # One pilot curve stands for the first of two; the second has to be stated.
     observed = [*read.aucs, None]
     planned = tuple(
-        request.take(name, seen if auc is None else auc, check_assumed)
+        request.take(name, seen if auc is None else auc)
         for (name, auc), seen in zip(aucs.items(), observed, strict=False)
     )
     if any(auc not in read.aucs for auc in planned):
@@ -106,16 +91,16 @@ def _pilot_model(
     if read.covariance is not None and correlation is not None:
         raise InputError("The pilot gives the correlation. Leave out one of them.", "correlation")
     if read.covariance is None and len(aucs) == 2:
-        correlation = request.take("correlation", correlation or 0, _check_correlation)
+        correlation = request.take("correlation", correlation or 0)
     scores = Scores(planned, read.sd_ratio(), correlation or read.correlation())
     variance = read.variance(scores)
     if variance.at(1, 1) <= 1e-12 * sum(own.at(1, 1) for own in read.variances):
         raise InputError(
             "The pilot's two scores rank its subjects alike, so their difference has no variance "
-            "to plan from. Leave out pilot and set correlation.",
+            "to plan from. Leave out `pilot` and set `correlation`.",
             "pilot",
         )
-    return Model("pilot", scores, variance)
+    return ScoreModel("pilot", scores, variance)
 
 
 def take_model(
@@ -127,34 +112,34 @@ def take_model(
     sd_ratio: float | None,
     pilot: Roc | Comparison | None,
     correlation: float | None = None,
-) -> Model:
+) -> ScoreModel:
     """Check the options that describe the scores. `aucs` are by the names of their options."""
     if pilot is not None:
         for option, value in (("variance", variance), ("sd_ratio", sd_ratio)):
             if value is not None:
                 raise InputError(
-                    f"Both pilot and {option} are set, but the pilot gives the variance. Leave "
+                    f"Both `pilot` and `{option}` are set, but the pilot gives the variance. Leave "
                     "out one of them.",
                     option,
                 )
         model = _pilot_model(request, pilot, aucs, correlation)
         request.given["variance"] = model.name
         return model
-    scores = Scores(tuple(request.take(name, auc, check_assumed) for name, auc in aucs.items()))
+    scores = Scores(tuple(request.take(name, auc) for name, auc in aucs.items()))
     if len(aucs) == 2:
         r = 0 if correlation is None else correlation
-        scores = scores._replace(correlation=request.take("correlation", r, _check_correlation))
+        scores = scores._replace(correlation=request.take("correlation", r))
     name = default if variance is None else variance
-    request.take_choice("variance", name, MODELS)
+    request.take("variance", name)
     if name != "hanley-mcneil":
-        spread = request.take("sd_ratio", 1 if sd_ratio is None else sd_ratio, _check_sd_ratio)
+        spread = request.take("sd_ratio", 1 if sd_ratio is None else sd_ratio)
         scores = scores._replace(sd_ratio=spread)
     elif sd_ratio is not None:
         raise InputError(
-            "sd_ratio describes normal scores, which the 'hanley-mcneil' variance does not use. "
-            "Set variance to 'continuous', or leave out sd_ratio.",
+            "`sd_ratio` describes normal scores, which the 'hanley-mcneil' variance does not use. "
+            "Set `variance` to 'continuous', or leave out `sd_ratio`.",
             "variance",
         )
     # In one order, so that not even the rounding depends on which curve is named first.
     ordered = scores._replace(aucs=tuple(sorted(scores.aucs)))
-    return Model(name, scores, model_variance(name, ordered))
+    return ScoreModel(name, scores, model_variance(name, ordered))

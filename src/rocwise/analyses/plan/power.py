@@ -7,10 +7,12 @@ from __future__ import annotations
 import dataclasses
 from typing import TYPE_CHECKING
 
-from rocwise.analyses.plan.model import Model, take_model
-from rocwise.analyses.plan.request import PlanRequest, check_assumed
+from rocwise.analyses.plan.declaration import ALPHA, PLAN_COMPARE, PLAN_TEST, SIDES
+from rocwise.analyses.plan.model import ScoreModel, take_model
+from rocwise.analyses.plan.request import PlanRequest
 from rocwise.analyses.plan.result import Plan
-from rocwise.core.errors import InputError, check_number, check_share
+from rocwise.core.errors import InputError
+from rocwise.options.inference import REFERENCE, SEED
 from rocwise.stats.normal import probit
 from rocwise.stats.planning.allocation import Allocation
 from rocwise.stats.planning.power import Power
@@ -25,30 +27,17 @@ _TEXTBOOK = ("hanley-mcneil", "binormal")
 _SAME = 1e-12
 
 
-def _check_sides(option: str, value: object) -> int:
-    sides = check_number(option, value)
-    if sides not in (1, 2):
-        raise InputError(f"sides is {sides:g}. Set it to 1 or 2.", option)
-    return int(sides)
-
-
 def _take_test(
     request: PlanRequest, power: float | None, n_positive: int | None, alpha: float, sides: int
 ) -> float:
     """Check the options of the test, and return its critical z."""
     request.take_aim("power", power, n_positive)
-    alpha = request.take("alpha", alpha, check_share)
-    sides = request.take("sides", sides, _check_sides)
-    if alpha >= 0.5:
-        raise InputError(
-            f"alpha is {alpha:g}, but it must be below 0.5. For a confidence level of "
-            f"{alpha:g}, write {1 - alpha:g}.",
-            "alpha",
-        )
+    alpha = request.take("alpha", alpha)
+    sides = request.take("sides", sides)
     if power is not None and power <= alpha:
         raise InputError(
-            f"power is {request.given['power']:g}, but it must be above alpha ({alpha:g}), which "
-            "a test reaches with no effect at all. Usual values are 0.8 and 0.9.",
+            f"`power` is {request.given['power']:g}, but it must be above `alpha` ({alpha:g}), "
+            "which a test reaches with no effect at all. Usual values are 0.8 and 0.9.",
             "power",
         )
     return -probit(alpha / sides)
@@ -56,7 +45,7 @@ def _take_test(
 
 def _answer(
     request: PlanRequest,
-    model: Model,
+    model: ScoreModel,
     allocation: Allocation,
     z: float,
     seed: int,
@@ -64,7 +53,7 @@ def _answer(
     null_aucs: tuple[float, ...],
 ) -> Plan:
     """Plan a test of the value `null`, under which the curves would have `null_aucs`."""
-    seed = request.take_seed(seed)
+    seed = request.take("seed", seed)
     design = Power(model.scores, allocation, model.variance, z, null, seed=seed)
     if model.name in _TEXTBOOK:
         null_variance = model_variance(model.name, model.scores._replace(aucs=null_aucs))
@@ -75,7 +64,7 @@ def _answer(
         note = (
             "This is the textbook formula, for a Wald test. The default analysis of continuous "
             "scores can have much more power than it says, or in a small study much less: check "
-            "by simulation, or leave out variance."
+            "by simulation, or leave out `variance`."
         )
     elif design.is_small(*groups) and not design.repeats(*groups):
         note = (
@@ -90,11 +79,11 @@ def _answer(
 def test(
     *,
     auc: float | None = None,
-    reference: float = 0.5,
+    reference: float = REFERENCE.default,
     power: float | None = None,
     n_positive: int | None = None,
-    alpha: float = 0.05,
-    sides: int = 2,
+    alpha: float = ALPHA.default,
+    sides: int = SIDES.default,
     ratio: float | str | None = None,
     prevalence: float | None = None,
     n_negative: int | None = None,
@@ -102,7 +91,7 @@ def test(
     variance: str | None = None,
     sd_ratio: float | None = None,
     pilot: Roc | None = None,
-    seed: int = 0,
+    seed: int = SEED.default,
 ) -> Plan:
     """Find the subjects to show that an AUC differs from a reference, or the power they give.
 
@@ -135,7 +124,7 @@ def test(
     >>> rw.plan.test(auc=0.85, reference=0.8, power=0.9, ratio=2, variance="binormal").n_positive
     381
     """
-    request = PlanRequest("test")
+    request = PlanRequest(PLAN_TEST)
     model = take_model(
         request,
         {"auc": auc},
@@ -144,11 +133,11 @@ def test(
         sd_ratio=sd_ratio,
         pilot=pilot,
     )
-    reference = request.take("reference", reference, check_assumed)
+    reference = request.take("reference", reference)
     if abs(model.scores.aucs[0] - reference) < _SAME:
         raise InputError(
-            f"auc and reference are both {reference:g}, so there is no difference to show. Set auc "
-            "to the value that you expect, and reference to the value to rule out.",
+            f"`auc` and `reference` are both {reference:g}, so there is no difference to show. Set "
+            "`auc` to the value that you expect, and `reference` to the value to rule out.",
             "auc",
         )
     z = _take_test(request, power, n_positive, alpha, sides)
@@ -161,18 +150,18 @@ test.__test__ = False  # type: ignore[attr-defined]
 
 
 def _take_margin(request: PlanRequest, margin: float, first: float, second: float) -> float:
-    margin = request.take("margin", margin, check_share)
+    margin = float(request.take("margin", margin))
     if first - second + margin < _SAME:
         raise InputError(
-            f"margin is {margin:g}, but auc1 ({first:g}) is assumed to be {second - first:.6g} "
-            f"below auc2 ({second:g}), so no study can show that it is non-inferior. Set a larger "
-            "margin, and check that auc1 is the new score and auc2 the standard.",
+            f"`margin` is {margin:g}, but `auc1` ({first:g}) is assumed to be {second - first:.6g} "
+            f"below `auc2` ({second:g}), so no study can show that it is non-inferior. Set a "
+            "larger margin, and check that `auc1` is the new score and `auc2` the standard.",
             "margin",
         )
     if second - margin < _SAME:
         raise InputError(
-            f"margin is {margin:g}, so every AUC is within it of auc2 ({second:g}). Set it to the "
-            "largest loss of AUC that would not matter, such as 0.05.",
+            f"`margin` is {margin:g}, so every AUC is within it of `auc2` ({second:g}). Set it to "
+            "the largest loss of AUC that would not matter, such as 0.05.",
             "margin",
         )
     return margin
@@ -180,17 +169,17 @@ def _take_margin(request: PlanRequest, margin: float, first: float, second: floa
 
 def _take_paired(request: PlanRequest, paired: object) -> None:
     if not isinstance(paired, bool):
-        raise InputError(f"paired is {paired!r}. Set it to True or False.", "paired")
+        raise InputError(f"`paired` is {paired!r}. Set it to True or False.", "paired")
     if request.given.setdefault("paired", paired) != paired:
         raise InputError(
-            f"paired is {paired}, but the pilot's curves are {'not ' * paired}paired. Leave out "
-            "paired, or take one of its curves as the pilot.",
+            f"`paired` is {paired}, but the pilot's curves are {'not ' * paired}paired. Leave out "
+            "`paired`, or take one of its curves as the pilot.",
             "paired",
         )
     if not paired and request.given.get("correlation"):
         raise InputError(
-            "correlation is set, but scores from separate samples have none. Leave it out, or "
-            "set paired if every subject has both scores.",
+            "`correlation` is set, but scores from separate samples have none. Leave it out, or "
+            "set `paired` if every subject has both scores.",
             "correlation",
         )
 
@@ -201,8 +190,8 @@ def compare(
     auc2: float | None = None,
     power: float | None = None,
     n_positive: int | None = None,
-    alpha: float = 0.05,
-    sides: int = 2,
+    alpha: float = ALPHA.default,
+    sides: int = SIDES.default,
     paired: bool | None = None,
     correlation: float | None = None,
     margin: float | None = None,
@@ -213,7 +202,7 @@ def compare(
     variance: str | None = None,
     sd_ratio: float | None = None,
     pilot: Roc | Comparison | None = None,
-    seed: int = 0,
+    seed: int = SEED.default,
 ) -> Plan:
     """Find the subjects to tell two AUCs apart or to show non-inferiority, or their power.
 
@@ -252,7 +241,7 @@ def compare(
     ... ).n_positive
     117
     """
-    request = PlanRequest("compare")
+    request = PlanRequest(PLAN_COMPARE)
     model = take_model(
         request,
         {"auc1": auc1, "auc2": auc2},
@@ -272,8 +261,8 @@ def compare(
         null, null_aucs = -margin, (second - margin, second)
     elif abs(first - second) < _SAME:
         raise InputError(
-            f"auc1 and auc2 are both {first:g}, so there is no difference to show. Set them "
-            "apart, or set margin to plan for non-inferiority.",
+            f"`auc1` and `auc2` are both {first:g}, so there is no difference to show. Set them "
+            "apart, or set `margin` to plan for non-inferiority.",
             "auc2",
         )
     else:

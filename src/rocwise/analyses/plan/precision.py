@@ -5,20 +5,22 @@ from __future__ import annotations
 import dataclasses
 from typing import TYPE_CHECKING
 
+from rocwise.analyses.plan.declaration import PLAN_ACCURACY, PLAN_WIDTH
 from rocwise.analyses.plan.model import take_model
-from rocwise.analyses.plan.request import PlanRequest, check_assumed, check_within
+from rocwise.analyses.plan.request import PlanRequest
 from rocwise.analyses.plan.result import Plan
-from rocwise.core.errors import InputError, check_level, check_share
+from rocwise.core.errors import InputError
+from rocwise.options.inference import LEVEL, SEED
 from rocwise.stats.normal import critical_value
-from rocwise.stats.planning.accuracy import METHODS, Accuracy
-from rocwise.stats.planning.precision import Precision
+from rocwise.stats.planning.accuracy import Accuracy
+from rocwise.stats.planning.precision import AucWidth
 from rocwise.stats.planning.variance import model_variance
 
 if TYPE_CHECKING:
     from rocwise.analyses.curve.result import Roc
 
 _EXPECTED = (
-    "The width is an expected one, and a study's own interval may well be wider. Set assurance, "
+    "The width is an expected one, and a study's own interval may well be wider. Set `assurance`, "
     "such as 0.9, for a size that is enough in that share of studies."
 )
 # A width this much over the planned one is worth a note.
@@ -36,26 +38,26 @@ _WHY_FEWER = {
 
 
 def _take_level(request: PlanRequest, level: float) -> float:
-    return critical_value(request.take("level", level, check_level))
+    return critical_value(request.take("level", level))
 
 
 def _take_assurance(request: PlanRequest, assurance: float | None) -> float | None:
     if assurance is None:
         request.notes.append(_EXPECTED)
         return None
-    return check_within("assurance", request.take("assurance", assurance, check_share), 0.01, 0.999)
+    return float(request.take("assurance", assurance))
 
 
 def _with_cross_check(plan: Plan, other: Plan, subject: str) -> Plan:
     """Put the second answer beside a plan, and say if the plan's size falls short under it."""
     assert plan.width is not None
-    reached = other._design.reached(plan.n_positive, plan.n_negative)
+    reached = other.design.reached(plan.n_positive, plan.n_negative)
     notes = plan.notes
     if reached > _NOTABLY_WIDER * plan.assumptions.get("width", plan.width):
         option = "method" if plan.question == "accuracy" else "variance"
         warning = (
             f"{subject} of this study would be about {reached:.3g} wide. To plan for that "
-            f"interval, set {option} to {other.method!r}."
+            f"interval, set `{option}` to {other.method!r}."
         )
         notes = (warning, *notes)
     return dataclasses.replace(plan, cross_check=other, notes=notes)
@@ -73,7 +75,7 @@ def _beside_textbook(plan: Plan, textbook: Plan) -> Plan:
 
 
 def _median_plan(
-    request: PlanRequest, textbook: Plan, analysed: Precision | Accuracy, **changed: object
+    request: PlanRequest, textbook: Plan, analysed: AucWidth | Accuracy, **changed: object
 ) -> Plan | None:
     """Return the plan for the median width, or None if the textbook's reaches its width enough."""
     aim = textbook.assumptions.get("width", textbook.width)
@@ -92,7 +94,7 @@ def _median_plan(
         f"By {author}'s formula, {textbook.n_positive:,} + {textbook.n_negative:,} subjects give "
         f"a width of {aim:.3g}, but the default analysis reaches that too seldom (in about "
         f"{_LEAST_CHANCE:.0%} of studies, or fewer). This plan's width is reached in half of them. "
-        "Set assurance, such as 0.9, for a larger share."
+        "Set `assurance`, such as 0.9, for a larger share."
     )
     return _beside_textbook(dataclasses.replace(plan, notes=(note,)), textbook)
 
@@ -102,7 +104,7 @@ def width(
     auc: float | None = None,
     width: float | None = None,
     n_positive: int | None = None,
-    level: float = 0.95,
+    level: float = LEVEL.default,
     assurance: float | None = None,
     ratio: float | str | None = None,
     prevalence: float | None = None,
@@ -111,7 +113,7 @@ def width(
     variance: str | None = None,
     sd_ratio: float | None = None,
     pilot: Roc | None = None,
-    seed: int = 0,
+    seed: int = SEED.default,
 ) -> Plan:
     """Find the subjects for an AUC interval of a given width, or the width for given subjects.
 
@@ -160,7 +162,7 @@ def width(
     >>> rw.plan.width(auc=0.70, width=0.05).n_total
     1660
     """
-    request = PlanRequest("width")
+    request = PlanRequest(PLAN_WIDTH)
     default = "hanley-mcneil" if assurance is None else "continuous"
     model = take_model(
         request, {"auc": auc}, variance=variance, default=default, sd_ratio=sd_ratio, pilot=pilot
@@ -169,18 +171,18 @@ def width(
     z = _take_level(request, level)
     assurance = _take_assurance(request, assurance)
     if assurance is not None and model.name != "continuous":
-        option, fix = "variance", "Set variance to 'continuous'"
+        option, fix = "variance", "Set `variance` to 'continuous'"
         if pilot is not None:
             option = "pilot"
-            fix = f"In place of the pilot, set auc, and sd_ratio to {model.scores.sd_ratio:.2g}"
+            fix = f"In place of the pilot, set `auc`, and `sd_ratio` to {model.scores.sd_ratio:.2g}"
         raise InputError(
-            f"assurance is found by simulating normal scores, not from the {model.name!r} "
-            f"variance. {fix}, or leave out assurance.",
+            f"`assurance` is found by simulating normal scores, not from the {model.name!r} "
+            f"variance. {fix}, or leave out `assurance`.",
             option,
         )
     allocation = request.take_allocation(ratio, prevalence, n_negative, dropout)
-    seed = request.take_seed(seed)
-    design = Precision(model.scores, allocation, model.variance, z, assurance, seed)
+    seed = request.take("seed", seed)
+    design = AucWidth(model.scores, allocation, model.variance, z, assurance, seed)
     by_default = variance is None and pilot is None and assurance is None
     request.chosen = ("variance", "assurance", "sd_ratio") if by_default else ()
     plan = request.answer(design)
@@ -211,7 +213,7 @@ def accuracy(
     specificity: float | None = None,
     width: float | None = None,
     n_positive: int | None = None,
-    level: float = 0.95,
+    level: float = LEVEL.default,
     assurance: float | None = None,
     ratio: float | str | None = None,
     prevalence: float | None = None,
@@ -251,7 +253,7 @@ def accuracy(
     >>> rw.plan.accuracy(sensitivity=0.9, specificity=0.85, width=0.2, prevalence=0.2).n_total
     173
     """
-    request = PlanRequest("accuracy")
+    request = PlanRequest(PLAN_ACCURACY)
     if sensitivity is None and specificity is None:
         raise InputError(
             "Neither sensitivity nor specificity is set. Set one or both to the value that you "
@@ -259,21 +261,21 @@ def accuracy(
             "sensitivity",
         )
     first, second = (
-        None if value is None else request.take(name, value, check_assumed)
+        None if value is None else request.take(name, value)
         for name, value in (("sensitivity", sensitivity), ("specificity", specificity))
     )
     by_default = method is None and assurance is None
     request.chosen = ("method", "assurance") if by_default else ()
     if method is None:
         method = "buderer" if assurance is None else "wilson"
-    request.take_choice("method", method, METHODS)
+    request.take("method", method)
     request.take_aim("width", width, n_positive)
     z = _take_level(request, level)
     assurance = _take_assurance(request, assurance)
     if assurance is not None and method != "wilson":
         raise InputError(
-            "assurance is for Wilson's intervals, and Buderer's formula is not. Set method to "
-            "'wilson', or leave out assurance.",
+            "`assurance` is for Wilson's intervals, and Buderer's formula is not. Set `method` to "
+            "'wilson', or leave out `assurance`.",
             "method",
         )
     allocation = request.take_allocation(ratio, prevalence, n_negative, dropout)

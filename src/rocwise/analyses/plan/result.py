@@ -5,15 +5,16 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
-from rocwise.analyses.common.call import provenance
+from rocwise.analyses.common.call import describe_call
 from rocwise.analyses.common.citations import cited_in
-from rocwise.analyses.common.result import Reported
+from rocwise.analyses.common.result import INTERNAL, Tabular
 from rocwise.analyses.plan.figure import Design, Series, size_figure
+from rocwise.analyses.plan.rows import as_arrays
 from rocwise.analyses.plan.simulation import Simulation, simulate
 from rocwise.analyses.plan.wording import TITLES, label, method_name
+from rocwise.core.arrays import Array
 from rocwise.document import (
     Block,
     Cell,
@@ -25,6 +26,8 @@ from rocwise.document import (
     Section,
     Table,
 )
+from rocwise.options.analysis import Analysis
+from rocwise.options.inference import SEED
 
 
 def fine(value: float) -> Interval:
@@ -33,7 +36,7 @@ def fine(value: float) -> Interval:
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class Plan(Reported):
+class Plan(Tabular):
     """The size of a study and what it achieves, from one of the planners in `rw.plan`.
 
     Attributes
@@ -90,13 +93,13 @@ class Plan(Reported):
     textbook: Plan | None = None
     simulation: Simulation | None = None
     notes: tuple[str, ...] = ()
-    _design: Design = field(compare=False)
+    planner: Analysis = field(compare=False, metadata=INTERNAL)
+    design: Design = field(compare=False, metadata=INTERNAL)
     _chosen: tuple[str, ...] = field(default=(), compare=False)
-    _inputs: tuple[Path, ...] = ()
     # The options with which the command line read the pilot.
-    _pilot_options: Mapping[str, Any] | None = field(default=None, compare=False)
+    pilot_options: Mapping[str, Any] | None = field(default=None, compare=False, metadata=INTERNAL)
 
-    def simulate(self, seed: int = 0, *, studies: int | None = None) -> Simulation:
+    def simulate(self, seed: int = SEED.default, *, studies: int | None = None) -> Simulation:
         """Run the default analysis on simulated studies of this size.
 
         The aim is the width that was asked for (or else the plan's own), or a significant result
@@ -116,9 +119,9 @@ class Plan(Reported):
             If a plan for an AUC has more than 250,000 subjects.
         """
         width = self.assumptions.get("width", self.width)
-        return simulate(self._design, (self.n_positive, self.n_negative), width, seed, studies)
+        return simulate(self.design, (self.n_positive, self.n_negative), width, seed, studies)
 
-    def with_simulation(self, seed: int = 0, *, studies: int | None = None) -> Plan:
+    def with_simulation(self, seed: int = SEED.default, *, studies: int | None = None) -> Plan:
         """Return this plan with the outcome of `simulate`, to print or to save together."""
         notes = self.notes
         if self.method == "pilot" and self.simulation is None:
@@ -130,21 +133,24 @@ class Plan(Reported):
             self, simulation=self.simulate(seed, studies=studies), notes=notes
         )
 
-    def _reached(self) -> tuple[str, float]:
+    def columns(self) -> dict[str, Array]:
+        return as_arrays([self])
+
+    def reached(self) -> tuple[str, float]:
         name = "width" if self.power is None else "power"
         return name, getattr(self, name)
 
-    def _series(self) -> Series:
-        return self._design, [((self.n_positive, self.n_negative), self._reached()[1])]
+    def series(self) -> Series:
+        return self.design, [((self.n_positive, self.n_negative), self.reached()[1])]
 
-    def _options(self) -> dict[str, Any]:
+    def options(self) -> dict[str, Any]:
         """Return the options that give this plan again."""
         return {name: each for name, each in self.assumptions.items() if name not in self._chosen}
 
-    def _others(self) -> list[Plan]:
+    def others(self) -> list[Plan]:
         return [other for other in (self.cross_check, self.textbook) if other is not None]
 
-    def _facts(self) -> list[tuple[str, Cell]]:
+    def facts(self) -> list[tuple[str, Cell]]:
         separate = self.assumptions.get("paired") is False
         facts: list[tuple[str, Cell]] = [
             (label(each) + " in each sample" * separate, getattr(self, each))
@@ -152,7 +158,7 @@ class Plan(Reported):
         ]
         if separate or self.assumptions["dropout"]:
             facts.append((label("n_enrolled") + " in both samples" * separate, self.n_enrolled))
-        name, value = self._reached()
+        name, value = self.reached()
         return [*facts, (label(name), fine(value))]
 
     def _details(self) -> list[tuple[str, Cell]]:
@@ -170,36 +176,36 @@ class Plan(Reported):
 
     def _sizes(self) -> list[Block]:
         heading, details = self._method_heading(), self._details()
-        if not self._others():
-            return [Facts([*self._facts(), *details, (heading, method_name(self.method))])]
+        if not self.others():
+            return [Facts([*self.facts(), *details, (heading, method_name(self.method))])]
         table = Table(
-            [heading, *(name for name, _ in self._facts())],
+            [heading, *(name for name, _ in self.facts())],
             [
                 [
                     method_name(plan.method) + " (this plan)" * (plan is self),
-                    *(cell for _, cell in plan._facts()),
+                    *(cell for _, cell in plan.facts()),
                 ]
-                for plan in (self, *self._others())
+                for plan in (self, *self.others())
             ],
         )
         return [table, Facts(details)] if details else [table]
 
     def _figures(self) -> list[Figure]:
-        if not self._others():
-            return [size_figure({"": self._series()})]
-        plans = (self, *self._others())
+        if not self.others():
+            return [size_figure({"": self.series()})]
+        plans = (self, *self.others())
         names = (f"{self._method_heading()}: {method_name(plan.method)}" for plan in plans)
-        return [size_figure(dict(zip(names, (plan._series() for plan in plans), strict=True)))]
+        return [size_figure(dict(zip(names, (plan.series() for plan in plans), strict=True)))]
 
-    def _provenance(self, options: Mapping[str, Any]) -> Provenance:
-        seed = self.assumptions.get("seed")
+    def reproduced_by(self, options: Mapping[str, Any]) -> Provenance:
+        """Return the call with these options. A pilot has a command only if one read it."""
+        command = code = None
         if "pilot" not in options:
-            return provenance(f"plan.{self.question}", options, seed=seed)
-        if self._pilot_options is None:
-            return Provenance(seed=seed, inputs=self._inputs)
-        asked = {name: each for name, each in options.items() if name != "variance"}
-        call = provenance(f"plan.{self.question}", {**asked, **self._pilot_options})
-        return Provenance(call.command, None, seed, self._inputs)
+            command, code = describe_call(self.planner, options)
+        elif self.pilot_options is not None:
+            asked = {name: each for name, each in options.items() if name != "variance"}
+            command, _ = describe_call(self.planner, {**asked, **self.pilot_options})
+        return dataclasses.replace(self.provenance, command=command, code=code)
 
     def to_document(self) -> Document:
         sections = [Section("", self._sizes()), Section("For the protocol", [self.statement])]
@@ -211,5 +217,5 @@ class Plan(Reported):
             notes=self.notes,
             references=cited_in([self.statement]),
             figures=self._figures,
-            provenance=self._provenance(self._options()),
+            provenance=self.reproduced_by(self.options()),
         )

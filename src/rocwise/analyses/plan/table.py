@@ -3,55 +3,30 @@
 from __future__ import annotations
 
 import dataclasses
-import os
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
+from typing import TYPE_CHECKING
 
 from rocwise.analyses.common.citations import cited_in
-from rocwise.analyses.common.result import Reported
+from rocwise.analyses.common.result import Tabular
+from rocwise.analyses.plan import rows
 from rocwise.analyses.plan.figure import Series, size_figure
 from rocwise.analyses.plan.result import Plan, fine
 from rocwise.analyses.plan.wording import TITLES, label, typed
+from rocwise.core.arrays import Array
 from rocwise.core.errors import listing
 from rocwise.core.forks import require_polars
 from rocwise.document import Cell, Document, Facts, Figure, Provenance, Section, Table
+from rocwise.options.inference import SEED
 
 if TYPE_CHECKING:
     import polars
 
-_ASKED = {"width": "target_width", "power": "target_power"}
-_SIZES = ("n_positive", "n_negative", "n_total", "n_enrolled")
 # Plans that differ only in these lie on one line of the figure.
 _ALONG_A_LINE = ("width", "power", "n_positive", "dropout")
 
 
-def _answers(plan: Plan) -> dict[str, Any]:
-    name, value = plan._reached()
-    answers = {size: getattr(plan, size) for size in _SIZES} | {name: value}
-    answers |= {f"{rate}_width": width for rate, width in plan.widths.items()}
-    for other in plan._others():
-        solved = "n_total" if name in plan.assumptions else name
-        answers[f"{other.method.replace('-', '_')}_{solved}"] = getattr(other, solved)
-    if plan.simulation is not None:
-        answers["simulated_chance"] = plan.simulation.chance
-    return answers
-
-
-def _asked(plan: Plan) -> dict[str, Any]:
-    given = plan.assumptions.items()
-    return {_ASKED.get(name, name): value for name, value in given if name not in _SIZES}
-
-
-def _columns(rows: list[dict[str, Any]]) -> dict[str, list[Any]]:
-    names = dict.fromkeys(name for row in rows for name in row)
-    return {name: [row.get(name) for row in rows] for name in names}
-
-
 @dataclass(frozen=True, repr=False)
-class PlanTable(Reported):
+class PlanTable(Tabular):
     """The plans from `rw.plan.what_if`.
 
     Attributes
@@ -65,36 +40,20 @@ class PlanTable(Reported):
     plans: tuple[Plan, ...]
     varied: tuple[str, ...]
 
-    def with_simulation(self, seed: int = 0, *, studies: int | None = None) -> PlanTable:
+    def with_simulation(self, seed: int = SEED.default, *, studies: int | None = None) -> PlanTable:
         """Return this table with the outcome of `Plan.simulate` for every plan."""
         plans = tuple(plan.with_simulation(seed, studies=studies) for plan in self.plans)
         return dataclasses.replace(self, plans=plans)
-
-    def _with_pilot_options(self, options: Mapping[str, Any]) -> PlanTable:
-        plans = tuple(dataclasses.replace(plan, _pilot_options=options) for plan in self.plans)
-        return dataclasses.replace(self, plans=plans)
-
-    def _columns(self) -> dict[str, list[Any]]:
-        columns = _columns([_asked(plan) for plan in self.plans])
-        columns |= _columns([_answers(plan) for plan in self.plans])
-        return columns | {"statement": [plan.statement for plan in self.plans]}
 
     def to_frame(self) -> polars.DataFrame:
         """Return a Polars frame with a row for each plan: assumptions, answers and statement."""
         import polars
 
         require_polars()
-        return polars.DataFrame(self._columns())
+        return polars.DataFrame(rows.listed(self.plans))
 
-    def to_csv(self, path: str | os.PathLike[str]) -> None:
-        """Write the table of `to_frame` as CSV, whole or not at all."""
-        from rocwise.render.save import save_table
-
-        columns = {
-            name: np.array(values, dtype=object if None in values else None)
-            for name, values in self._columns().items()
-        }
-        save_table(columns, path, self.plans[0]._inputs)
+    def columns(self) -> dict[str, Array]:
+        return rows.as_arrays(self.plans)
 
     def _figures(self) -> list[Figure]:
         series: dict[str, Series] = {}
@@ -106,7 +65,7 @@ class PlanTable(Reported):
                     dict.fromkeys([*names, "variance" if "variance" in given else "method"])
                 )
             title = ", ".join(f"{label(name)} {typed(given[name])}" for name in names)
-            design, planned = plan._series()
+            design, planned = plan.series()
             # With the negatives fixed, each number of positives is an allocation of its own.
             if "n_negative" in given:
                 title = f"{title} ({plan.n_positive:,} + {plan.n_negative:,})".strip()
@@ -117,11 +76,11 @@ class PlanTable(Reported):
         first = self.plans[0]
         values = {
             name: list(dict.fromkeys(each))
-            for name, each in _columns([plan._options() for plan in self.plans]).items()
+            for name, each in rows.by_column([plan.options() for plan in self.plans]).items()
         }
         # An option that only some of the plans take was a default in those.
         options = {name: each for name, each in values.items() if None not in each}
-        made = first._provenance(
+        made = first.reproduced_by(
             {name: each if each[1:] else each[0] for name, each in options.items()}
         )
         if "paired" in self.varied:  # A flag has only one value.
@@ -134,7 +93,7 @@ class PlanTable(Reported):
 
     def to_document(self) -> Document:
         first = self.plans[0]
-        asked = _columns([_asked(plan) for plan in self.plans])
+        asked = rows.by_column([rows.asked(plan) for plan in self.plans])
         shown: dict[str, list[Cell]] = {
             name: ["" if value is None else typed(value) for value in values]
             for name, values in asked.items()
@@ -145,7 +104,7 @@ class PlanTable(Reported):
             for name, values in asked.items()
             if len(set(values)) == 1
         ]
-        for name, values in _columns([_answers(plan) for plan in self.plans]).items():
+        for name, values in rows.by_column([rows.answers(plan) for plan in self.plans]).items():
             if name != "n_enrolled" or any(plan.n_enrolled > plan.n_total for plan in self.plans):
                 cells = (fine(value) if isinstance(value, float) else value for value in values)
                 shown[name] = ["" if cell is None else cell for cell in cells]
@@ -169,7 +128,7 @@ class PlanTable(Reported):
                 found.setdefault(note, []).append(row)
         return [
             note
-            if len(rows) == len(self.plans)
-            else f"{'Rows' if rows[1:] else 'Row'} {listing(rows)}: {note}"
-            for note, rows in found.items()
+            if len(places) == len(self.plans)
+            else f"{'Rows' if places[1:] else 'Row'} {listing(places)}: {note}"
+            for note, places in found.items()
         ]

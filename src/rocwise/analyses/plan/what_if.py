@@ -50,4 +50,5 @@ def what_if(planner: Callable[..., Plan], /, **options: object) -> PlanTable:
             varied[0],
         )
     rows = (dict(zip(values, row, strict=True)) for row in itertools.product(*values.values()))
-    return PlanTable(tuple(planner(**row) for row in rows), varied)
+    plans = tuple(planner(**row) for row in rows)
+    return PlanTable(plans, varied, provenance=plans[0].provenance)

@@ -6,7 +6,7 @@ from typing import Any
 
 from rocwise.analyses.common.auc_inference import method_name
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, Test, percent, with_interval
-from rocwise.analyses.common.result import Result, plain
+from rocwise.analyses.common.result import INTERNAL, Result, plain
 from rocwise.analyses.curve.areas import PartialAuc, PrecisionRecall
 from rocwise.analyses.curve.result import Roc, direction_words
 from rocwise.analyses.curve.whole_curve import Band, Binormal, NetBenefit
@@ -14,6 +14,13 @@ from rocwise.analyses.cutoff.choice import GreyZone
 from rocwise.analyses.cutoff.operating_point import OperatingPoint
 from rocwise.analyses.cutoff.validation import Validation
 from rocwise.document import Block, Cell, Document, Facts, PValue, Section, Table
+
+_TESTS = {
+    "delong": "DeLong's z-test",
+    "logit": "a z-test on the logit scale",
+    "newcombe": "Newcombe's score test",
+    "logit+newcombe": "the larger p-value of a z-test on the logit scale and Newcombe's score test",
+}
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -28,7 +35,7 @@ class CurveReport(Result):
         The AUC by the chosen method, and by "delong" and "hanley-mcneil".
     """
 
-    roc: Roc
+    roc: Roc = field(compare=False, metadata=INTERNAL)
     group: str | None
     label: str
     auc: Estimate | BareEstimate
@@ -43,7 +50,7 @@ class CurveReport(Result):
     binormal: Binormal | None = None
     net_benefit: NetBenefit | None = None
     notes: tuple[str, ...] = ()
-    precision_recall: PrecisionRecall
+    precision_curve: PrecisionRecall = field(compare=False, metadata=INTERNAL)
 
     @property
     def score(self) -> str:
@@ -62,11 +69,8 @@ class CurveReport(Result):
         return self.roc.n_dropped
 
     def to_dict(self) -> dict[str, Any]:
-        own = {
-            name: value for name, value in vars(self).items() if name[0] != "_" and name != "roc"
-        }
-        extra = {"tie_bounds": self.roc.tie_bounds}
-        return self.roc.brief_dict() | {name: plain(value) for name, value in (own | extra).items()}
+        extra = {"tie_bounds": plain(self.roc.tie_bounds)}
+        return self.roc.brief_dict() | super().to_dict() | extra
 
     def _area_blocks(self) -> list[Block]:
         auc = self.auc
@@ -87,7 +91,7 @@ class CurveReport(Result):
     def _other_areas(self) -> list[Block]:
         rows: list[list[Cell]] = [[each.label, each.to_cell(4)] for each in self.partial_aucs]
         if self.average_precision is not None:
-            share = percent(float(f"{self.precision_recall.prevalence:.3g}"))
+            share = percent(float(f"{self.precision_curve.prevalence:.3g}"))
             rows.append(
                 [f"Average precision at prevalence {share}", self.average_precision.to_cell()]
             )
@@ -114,6 +118,33 @@ class CurveReport(Result):
         }
         suffix = f": {self.label}" if labelled else ""
         return [Section(heading + suffix, blocks) for heading, blocks in parts.items() if blocks]
+
+    def methods(self) -> list[str]:
+        """Return the sentences on what was done with this curve."""
+        sentences = []
+        if (test := self.test) is not None:
+            sentences.append(f"The hypothesis {test.hypothesis}, had {_TESTS[test.method]}.")
+        if (point := self.operating_point) is not None:
+            sentences += [*point.choice_methods(), *point.methods()]
+        for part in (self.validation, self.grey_zone):
+            sentences += part.methods() if part else []
+        optional = {
+            "Partial areas are given raw and standardised (McClish 1989).": self.partial_aucs,
+            "Average precision is the sum of precision over the gains in recall.": (
+                self.average_precision
+            ),
+            "Intervals of areas other than the AUC use the linearised variance, on the arcsine "
+            "scale for a partial area and the logit scale for the average precision, and are "
+            "widened to "
+            "allow for extreme observations that the sample may lack.": (
+                self.partial_aucs or (self.average_precision and self.average_precision.method)
+            ),
+            "The confidence band is simultaneous, from the order statistics of both classes at a "
+            "critical value set by simulation (rocwise's own method).": self.band,
+            "The binormal curve is by maximum likelihood (Dorfman and Alf 1969).": self.binormal,
+            "Net benefit is by decision curve analysis (Vickers and Elkin 2006).": self.net_benefit,
+        }
+        return sentences + [sentence for sentence, used in optional.items() if used]
 
     def to_document(self) -> Document:
         sections = self.sections(labelled=False)

@@ -4,15 +4,9 @@ from collections.abc import Sequence
 
 from rocwise.analyses.common.estimate import BareEstimate
 from rocwise.analyses.curve.areas import precision_recall_figure
-from rocwise.analyses.curve.figures import (
-    ScoreAxis,
-    Trace,
-    distribution_figure,
-    forest_figure,
-    roc_figure,
-    tradeoff_figure,
-)
+from rocwise.analyses.curve.figures import Trace, forest_figure, roc_figure
 from rocwise.analyses.curve.whole_curve import net_benefit_figure
+from rocwise.analyses.cutoff.figures import ScoreAxis, distribution_figure, tradeoff_figure
 from rocwise.analyses.study.curve_report import CurveReport
 from rocwise.datasets.sample import Sample
 from rocwise.document import Figure
@@ -47,8 +41,8 @@ def study_figures(
     precisions = [
         (
             each.label,
-            each.precision_recall,
-            each.average_precision or BareEstimate(each.precision_recall.average_precision),
+            each.precision_curve,
+            each.average_precision or BareEstimate(each.precision_curve.average_precision),
         )
         for each in curves
     ]

@@ -1,14 +1,16 @@
 """The whole analysis, as the command line and the page run it."""
 
 from contextlib import suppress
-from dataclasses import fields, replace
 from typing import Any, Unpack
 
-from rocwise.analyses.common.reproduce import reproduce
+from rocwise.analyses.common.declared import declared
+from rocwise.analyses.common.resampling import Resampling
 from rocwise.analyses.common.result import FrozenMapping
+from rocwise.analyses.compare.declaration import DIFFERENCE_METHOD
 from rocwise.analyses.compare.function import group_comparison, paired_comparison
-from rocwise.analyses.compare.pairs import METHODS, ComparisonOptions
+from rocwise.analyses.compare.pairs import ComparisonOptions
 from rocwise.analyses.curve.result import Roc
+from rocwise.analyses.study.declaration import ANALYZE
 from rocwise.analyses.study.result import MOST_DETAILED, Study
 from rocwise.analyses.study.settings import CurveOptions
 from rocwise.core.errors import InputError, UndefinedError
@@ -16,11 +18,14 @@ from rocwise.core.scale import Cutoff
 from rocwise.data.column import STACKED, as_file
 from rocwise.data.request import DataOptions, Spec, named_scores, several
 from rocwise.datasets.load import load_dataset
+from rocwise.options.cutoffs import PROPORTION_METHOD
+from rocwise.options.inference import ADJUST, LEVEL, REFERENCE
 from rocwise.render.progress import track
 
 MOST_CURVES = 20_000
 
 
+@declared(ANALYZE)
 def analyze(
     truth: Spec = None,
     scores: Any = None,
@@ -33,11 +38,11 @@ def analyze(
     min_specificity: float | None = None,
     cost_ratio: float | None = None,
     prevalence: float | None = None,
-    level: float = 0.95,
+    level: float = LEVEL.default,
     method: str = "auto",
-    proportion_method: str = "wilson",
-    adjust: str = "holm",
-    reference: float = 0.5,
+    proportion_method: str = PROPORTION_METHOD.default,
+    adjust: str = ADJUST.default,
+    reference: float = REFERENCE.default,
     validate: bool | None = None,
     grey_zone: tuple[float, float] | None = None,
     partial_specificity: tuple[float, float] | None = None,
@@ -86,20 +91,40 @@ def analyze(
     **options
         See `DataOptions`.
     """
-    arguments = dict(locals())
     reporting = CurveOptions(
-        **{field.name: arguments[field.name] for field in fields(CurveOptions)}
+        cutoff=cutoff,
+        min_sensitivity=min_sensitivity,
+        min_specificity=min_specificity,
+        cost_ratio=cost_ratio,
+        prevalence=prevalence,
+        level=level,
+        method=method,
+        proportion_method=proportion_method,
+        reference=reference,
+        validate=validate,
+        grey_zone=grey_zone,
+        partial_specificity=partial_specificity,
+        partial_sensitivity=partial_sensitivity,
+        precision_recall=precision_recall,
+        band=band,
+        binormal=binormal,
+        net_benefit=net_benefit,
+        resampling=Resampling(resamples, seed),
     )
     resamples, seed = reporting.resampling.settled()
     comparing = ComparisonOptions(
-        level, method if method in METHODS else "auto", adjust, resamples=resamples, seed=seed
+        level,
+        method if method in DIFFERENCE_METHOD.choices else "auto",
+        adjust,
+        resamples=resamples,
+        seed=seed,
     )
     stacked: list[str] = []
     classes = several(options.get("positive")), several(options.get("negative"))
     if truth is None and scores is None and all(classes) and as_file(options.get("data")):
         (truth, scores), stacked = STACKED, [str(name) for names in classes for name in names]
     if scores is None:
-        raise InputError("Name at least one score.", "score")
+        raise InputError("Name at least one score with `scores`.", "scores")
     named = named_scores(scores, options.get("data"))
     counts = (positive_counts, negative_counts)
     dataset = load_dataset(truth, named, options, by=by, counts=counts, stacked=stacked)
@@ -158,5 +183,5 @@ def analyze(
         _level=level,
         _remarks=tuple(remarks),
         _resamples=resamples,
-        provenance=replace(reproduce(analyze, arguments, sample), seed=seed if resampled else None),
+        provenance=sample.provenance(seed if resampled else None),
     )

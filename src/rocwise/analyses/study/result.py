@@ -1,6 +1,6 @@
 """A whole analysis: all that the command line and the page show."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -10,7 +10,7 @@ import numpy as np
 from rocwise.analyses.common.auc_inference import calculator
 from rocwise.analyses.common.citations import cited_in
 from rocwise.analyses.common.estimate import with_interval
-from rocwise.analyses.common.result import Reported, frame, plain
+from rocwise.analyses.common.result import Tabular, frame, plain
 from rocwise.analyses.compare.result import Comparison, capped, summary_frame
 from rocwise.analyses.curve.wording import auc_methods, closing, index_tests
 from rocwise.analyses.cutoff.table import cutoff_columns, cutoff_table
@@ -19,32 +19,17 @@ from rocwise.analyses.study.figures import study_figures
 from rocwise.core.arrays import Array
 from rocwise.core.version import VERSION
 from rocwise.datasets.sample import Sample
-from rocwise.document import (
-    Cell,
-    CutoffTable,
-    Document,
-    Exact,
-    Facts,
-    Provenance,
-    Section,
-    Table,
-)
+from rocwise.document import Cell, CutoffTable, Document, Exact, Facts, Section, Table
 
 if TYPE_CHECKING:
     from polars import DataFrame
 
 # With more curves than this, each gets a row of the summary but no sections of its own.
 MOST_DETAILED = 12
-_TESTS = {
-    "delong": "DeLong's z-test",
-    "logit": "a z-test on the logit scale",
-    "newcombe": "Newcombe's score test",
-    "logit+newcombe": "the larger p-value of a z-test on the logit scale and Newcombe's score test",
-}
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
-class Study(Reported):
+class Study(Tabular):
     """The result of `analyze`.
 
     Attributes
@@ -68,7 +53,6 @@ class Study(Reported):
     _level: float
     _remarks: tuple[str, ...]
     _resamples: int
-    provenance: Provenance
 
     @property
     def _reports(self) -> tuple[CurveReport, ...]:
@@ -109,7 +93,7 @@ class Study(Reported):
             "version": VERSION,
         }
 
-    def _table(self) -> dict[str, Array]:
+    def columns(self) -> dict[str, Array]:
         parts = []
         for report in self.curves:
             marker, point = report.roc.marker, report.operating_point
@@ -133,7 +117,7 @@ class Study(Reported):
 
     def to_frame(self) -> "DataFrame":
         """Return every cutoff of every curve with its measures, as a Polars frame."""
-        return frame(self._table())
+        return frame(self.columns())
 
     def _summaries(self) -> list[Section]:
         level = self._level
@@ -175,7 +159,7 @@ class Study(Reported):
                 f"It used {self._resamples:,} resamples (seed {self.provenance.seed})."
             )
         for report in reports:
-            sentences += _curve_methods(report)
+            sentences += report.methods()
         for comparison in self._comparisons.values():
             sentences += comparison.methods()
         sentences.append(closing(self._level))
@@ -217,36 +201,3 @@ class Study(Reported):
             else None,
             provenance=self.provenance,
         )
-
-
-def _curve_methods(report: CurveReport) -> Sequence[str]:
-    sentences = []
-    if (test := report.test) is not None:
-        sentences.append(f"The hypothesis {test.hypothesis}, had {_TESTS[test.method]}.")
-    if (point := report.operating_point) is not None:
-        if point.chosen_by is None:
-            sentences.append(f"The cutoff ({point.rule}) was given, not searched for.")
-        else:
-            cited = " (Youden 1950)" * ("Youden" in point.chosen_by)
-            sentences.append(
-                f"The cutoff is exploratory: the observed score with {point.chosen_by}{cited}."
-            )
-        sentences += ["A score equal to the cutoff is called positive.", *point.methods()]
-    for part in (report.validation, report.grey_zone):
-        sentences += part.methods() if part else []
-    optional = {
-        "Partial areas are given raw and standardised (McClish 1989).": report.partial_aucs,
-        "Average precision is the sum of precision over the gains in recall.": (
-            report.average_precision
-        ),
-        "Intervals of areas other than the AUC use the linearised variance, on the arcsine scale "
-        "for a partial area and the logit scale for the average precision, and are widened to "
-        "allow for extreme observations that the sample may lack.": (
-            report.partial_aucs or (report.average_precision and report.average_precision.method)
-        ),
-        "The confidence band is simultaneous, from the order statistics of both classes at a "
-        "critical value set by simulation (rocwise's own method).": report.band,
-        "The binormal curve is by maximum likelihood (Dorfman and Alf 1969).": report.binormal,
-        "Net benefit is by decision curve analysis (Vickers and Elkin 2006).": report.net_benefit,
-    }
-    return sentences + [sentence for sentence, used in optional.items() if used]

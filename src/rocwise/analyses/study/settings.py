@@ -5,20 +5,20 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
-from rocwise.analyses.common.auc_inference import INTERVAL_METHODS, auc_estimate
+from rocwise.analyses.common.auc_inference import auc_estimate
 from rocwise.analyses.common.estimate import BareEstimate
 from rocwise.analyses.common.resampling import Resampling
 from rocwise.analyses.common.result import FrozenMapping
-from rocwise.analyses.curve.areas import PartialAuc, check_range
+from rocwise.analyses.curve.areas import PartialAuc
 from rocwise.analyses.curve.result import Roc, curve_notes
 from rocwise.analyses.cutoff.choice import GreyZone, best_point, criterion_of, point_at
 from rocwise.analyses.cutoff.operating_point import TableOptions
 from rocwise.analyses.cutoff.validation import Validation, has_choice, no_choice_note
 from rocwise.analyses.study.curve_report import CurveReport
-from rocwise.core.errors import InputError, UndefinedError, check_choice, check_share
+from rocwise.core.errors import InputError, UndefinedError
 from rocwise.core.scale import Cutoff
-from rocwise.stats import proportions
-from rocwise.stats.cutoffs import RULES, Criterion
+from rocwise.options.cutoffs import CUTOFF
+from rocwise.stats.cutoffs import Criterion
 
 Part = TypeVar("Part")
 
@@ -44,7 +44,7 @@ class Attempts:
         except UndefinedError as error:
             if asked and not self.in_subgroup:
                 raise
-            self.notes.append(str(error))
+            self.notes.append(error.marked)
             return None
         self.notes += getattr(part, "notes", ())
         return part
@@ -71,55 +71,31 @@ class CurveOptions:
     band: bool
     binormal: bool
     net_benefit: bool
-    resamples: int | None
-    seed: int | None
+    resampling: Resampling
 
     def __post_init__(self) -> None:
-        """Check every option now, before a large file is read."""
-        check_choice("method", self.method, INTERVAL_METHODS)
-        check_choice("proportion_method", self.proportion_method, proportions.METHODS)
-        check_share("reference", self.reference)
-        self.resampling.settled()
-        self._measuring()
-        self._ranges()
+        """Check the options against each other now, before a large file is read."""
         if self._criterion() is None and self.validate:
             raise InputError("A cutoff that was given has no optimism to validate.", "validate")
         if self.method != "bootstrap" and (self.validate is False or self._criterion() is None):
-            self.resampling.refuse('Set method to "bootstrap" or validate a chosen cutoff')
-        if self.grey_zone is not None:
-            if not isinstance(self.grey_zone, list | tuple) or len(self.grey_zone) != 2:
-                raise InputError(
-                    "grey_zone takes the least sensitivity and the least specificity, such as "
-                    "(0.95, 0.9).",
-                    "grey_zone",
-                )
-            for share in self.grey_zone:
-                check_share("grey_zone", share, ends=True)
+            self.resampling.refuse('Set `method` to "bootstrap" or validate a chosen cutoff')
 
-    @property
-    def resampling(self) -> Resampling:
-        return Resampling(self.resamples, self.seed)
-
-    def _measuring(self) -> TableOptions:
+    def _table_options(self) -> TableOptions:
         return TableOptions(self.level, self.prevalence, self.proportion_method)
 
     def _ranges(self) -> dict[str, tuple[float, float]]:
         given = {"specificity": self.partial_specificity, "sensitivity": self.partial_sensitivity}
-        return {
-            focus: check_range(f"partial_{focus}", bounds)
-            for focus, bounds in given.items()
-            if bounds is not None
-        }
+        return {focus: bounds for focus, bounds in given.items() if bounds is not None}
 
     def _criterion(self) -> Criterion | None:
         """Return how to choose the cutoff, or None if it was given."""
         choosing = (self.min_sensitivity, self.min_specificity, self.cost_ratio)
-        if self.cutoff is None or self.cutoff in RULES:
+        if self.cutoff is None or self.cutoff in CUTOFF.choices:
             rule = None if self.cutoff is None else str(self.cutoff)
             return criterion_of(rule, *choosing, self.prevalence)
         if any(option is not None for option in choosing):
             raise InputError(
-                "min_sensitivity, min_specificity and cost_ratio choose a cutoff, but one is "
+                "`min_sensitivity`, `min_specificity` and `cost_ratio` choose a cutoff, but one is "
                 "given. Leave out one or the other.",
                 "cutoff",
             )
@@ -140,7 +116,8 @@ class CurveOptions:
             except ValueError:
                 continue
         raise InputError(
-            f"cutoff is {cutoff!r}. Give a number, such as 0.5, or a rule: {', '.join(RULES)}.",
+            f"`cutoff` is {cutoff!r}. Give a number, such as 0.5, or a rule: "
+            f"{', '.join(CUTOFF.choices)}.",
             "cutoff",
         )
 
@@ -158,7 +135,7 @@ class CurveOptions:
         }
 
     def _cutoff(self, curve: Roc, attempt: Attempts, *, detailed: bool) -> dict[str, Any]:
-        marker, criterion, table_options = curve.marker, self._criterion(), self._measuring()
+        marker, criterion, table_options = curve.marker, self._criterion(), self._table_options()
         if criterion is None:
             cutoff = self._given_cutoff(curve)
             return {
@@ -174,7 +151,7 @@ class CurveOptions:
                 asked=bool(self.validate),
             )
         elif point and due:
-            fix = "Load the rows into memory" if marker.source.lazy else "Set validate"
+            fix = "Load the rows into memory" if marker.source.lazy else "Set `validate`"
             attempt.notes.append(
                 f"A cutoff chosen from so few rows looks better than it is. {fix} to correct that."
             )
@@ -183,13 +160,13 @@ class CurveOptions:
     def _extras(self, curve: Roc, attempt: Attempts) -> dict[str, Any]:
         marker, level = curve.marker, self.level
         precision_recall = curve.precision_recall(self.prevalence)
-        found: dict[str, Any] = {"precision_recall": precision_recall, "partial_aucs": ()}
+        found: dict[str, Any] = {"precision_curve": precision_recall, "partial_aucs": ()}
         m, n = marker.source.totals
         rare = min(m / (m + n), precision_recall.prevalence) < RARE_SHARE
         if rare if self.precision_recall is None else self.precision_recall:
             found["average_precision"] = precision_recall.estimate(level)
         if (least := self.grey_zone) is not None:
-            found["grey_zone"] = attempt(lambda: GreyZone.of(marker, *least, self._measuring()))
+            found["grey_zone"] = attempt(lambda: GreyZone.of(marker, *least, self._table_options()))
         for focus, bounds in self._ranges().items():
             both = attempt(partial(PartialAuc.both, marker, focus, bounds, level)) or ()
             found["partial_aucs"] += both

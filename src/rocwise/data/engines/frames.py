@@ -57,7 +57,7 @@ def _column(series: pl.Series, role: ReadAs) -> Column:
     """Convert a chunk, refusing what only the whole column could settle."""
     if role != "label" and series.dtype in (pl.String, pl.Categorical):
         order = (
-            "Set score_order to its labels, lowest first, or cast" if role == "score" else "Cast"
+            "Set `score_order` to its labels, lowest first, or cast" if role == "score" else "Cast"
         )
         raise InputError(
             f"{series.name} is text. {order} it to a number in the lazy frame.",

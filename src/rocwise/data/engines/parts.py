@@ -209,7 +209,7 @@ def digest(
             if error.option not in ("truth", "by", "score_order"):
                 raise
             counted_in = f" (The check stopped at a batch of {n_rows:,} rows.)"
-            raise InputError(f"{error}{counted_in}", error.option) from None
+            raise InputError(f"{error.marked}{counted_in}", error.option) from None
         n_cells += n_rows * len(chunk.columns)
         if n_cells >= sizes.part_cells:
             yield _finished(pieces, survey, sizes)

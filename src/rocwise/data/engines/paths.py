@@ -224,7 +224,7 @@ class FileStream:
                 return
             if not of or str(file) in str(error):
                 raise
-            raise InputError(f"In {file}: {error}", error.option) from None
+            raise InputError(f"In {file}: {error.marked}", error.option) from None
         self._assumed |= dict.fromkeys(table.assumed)
         own = (note for note in table.notes if note not in self._column_notes())
         self._notes += [f"In {file}: {note}" if of else note for note in own]

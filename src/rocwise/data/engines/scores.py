@@ -42,7 +42,7 @@ class Keying(NamedTuple):
         name, scales = surveys[0].name, [scale for each in surveys for scale in each.scales]
         if any(scale.order != scales[0].order for scale in scales):
             raise InputError(
-                f"The categories of {name} are not the same throughout. Set score_order to its "
+                f"The categories of {name} are not the same throughout. Set `score_order` to its "
                 "labels, lowest first.",
                 "score_order",
             )

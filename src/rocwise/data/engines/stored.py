@@ -36,8 +36,8 @@ def store_rows(request: DataRequest, kind: Kind) -> StoredRows:
             raise needs_memory(kind, need.option, need.option)
         if not need.is_named:
             raise InputError(
-                f"{need.option} is given as values, which cannot be matched to rows that are read "
-                "in parts. Add them to data, and name that column.",
+                f"`{need.option}` is given as values, which cannot be matched to rows that are "
+                "read in parts. Add them to data, and name that column.",
                 need.option,
             )
     sizes, files = settings.CLUSTER_SIZES if kind == "spark" else settings.SIZES, None

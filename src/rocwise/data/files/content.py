@@ -43,8 +43,8 @@ _FOREIGN = {
 # A licence may fill the first pages of an ARFF file.
 _FOREIGN_SUFFIXES = {".arff": "an ARFF file of Weka", ".por": "an SPSS portable file (.por)"}
 _CODE_PAGE_NOTE = (
-    "The file is not UTF-8, so it was read as Windows-1252. If letters look wrong, set encoding to "
-    "its code page, such as cp1250, cp1251 or gbk."
+    "The file is not UTF-8, so it was read as Windows-1252. If letters look wrong, set `encoding` "
+    "to its code page, such as cp1250, cp1251 or gbk."
 )
 _MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 # Instruments often name their text exports .xls, so that suffix promises nothing.
@@ -78,7 +78,7 @@ class Content:
         self.assumed.clear()
         return InputError(
             f"{self.name} is not a table in {encoding} text: it is cut short or in another "
-            "encoding. Save it as CSV (UTF-8), or set encoding to its code page, such as cp1250, "
+            "encoding. Save it as CSV (UTF-8), or set `encoding` to its code page, such as cp1250, "
             "cp1251 or gbk.",
             "encoding",
         )
@@ -159,8 +159,8 @@ def _codec(encoding: str) -> str:
         "".encode(encoding)
     except (LookupError, TypeError, ValueError):
         raise InputError(
-            f"encoding is {encoding!r}. Set it to the name of a code page, such as utf-8, cp1250, "
-            "cp1251, gbk or shift-jis.",
+            f"`encoding` is {encoding!r}. Set it to the name of a code page, such as utf-8, "
+            "cp1250, cp1251, gbk or shift-jis.",
             "encoding",
         ) from None
     return codecs.lookup(encoding).name

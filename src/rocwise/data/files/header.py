@@ -56,7 +56,7 @@ def header_row(header: int | str | None) -> int | None:
         return None if header is None else 0
     if not re.fullmatch(r"[1-9]\d{0,5}", text):
         raise InputError(
-            f"header is {header!r}. Set it to the number of the row with the column names, "
+            f"`header` is {header!r}. Set it to the number of the row with the column names, "
             "counted from 1, or to 'none'.",
             "header",
         )
@@ -67,7 +67,7 @@ def named_header(numbers: Sequence[int], row: int) -> Header:
     """Return the header that the user named, given the numbers of the rows that are not blank."""
     if row and row not in numbers:
         raise InputError(
-            f"header is {row}, but that row is blank or beyond the file's first rows. Count the "
+            f"`header` is {row}, but that row is blank or beyond the file's first rows. Count the "
             "rows from 1, blank ones too.",
             "header",
         )
@@ -77,7 +77,7 @@ def named_header(numbers: Sequence[int], row: int) -> Header:
 def doubt_error(row: int) -> InputError:
     return InputError(
         f"Row {row} counts 0, 1, ..., so it may hold column names or data. "
-        f"Set header to {row} or to 'none'.",
+        f"Set `header` to {row} or to 'none'.",
         "header",
     )
 
@@ -176,8 +176,8 @@ def header_notes(header: Sequence[str], row: int, wanted: Sequence[str], first: 
     if not row:
         return [
             f"Row {first} looks like data, so the columns are numbered. If it holds their names, "
-            f"set header to {first}."
+            f"set `header` to {first}."
         ]
     if any(is_number(x) and (not wanted or names_found([x], wanted)) for x in header):
-        return [f"Row {row} is taken as the header. If it is data, set header to 'none'."]
+        return [f"Row {row} is taken as the header. If it is data, set `header` to 'none'."]
     return []

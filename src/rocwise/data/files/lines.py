@@ -42,7 +42,7 @@ def line_blocks(content: Content) -> Generator[bytes, None, None]:
         if b"\x00" in block:
             raise InputError(
                 f"{content.name} is not a table in a format that rocwise reads: it has bytes such "
-                "as NUL. Save it as CSV (UTF-8) or .xlsx or, if it is UTF-16 text, set encoding "
+                "as NUL. Save it as CSV (UTF-8) or .xlsx or, if it is UTF-16 text, set `encoding` "
                 "to 'utf-16-le' or 'utf-16-be'.",
                 "encoding",
             )

@@ -29,7 +29,7 @@ def likely_codes(column: Column) -> list[str]:
     codes, counts = np.unique(values[is_code], return_counts=True)
     return [
         f"Column {column.name!r} has {number_text(code)} more than once, far outside its other "
-        f"values. If that means missing, set missing_code to {number_text(code)}."
+        f"values. If that means missing, set `missing_code` to {number_text(code)}."
         for code in map(float, codes[counts > 1])
         if code < 0 <= low or max(low - code, code - high) > (high - low) / 2
     ]

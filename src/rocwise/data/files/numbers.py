@@ -172,7 +172,7 @@ class NumberReader:
                 raise InputError(
                     f"Column {self.name!r} has {cell}, which is {number_text(point)} with a "
                     f"decimal point and {number_text(comma)} with a decimal comma, and no other "
-                    "cell settles it. Set decimal to '.' or ','.",
+                    "cell settles it. Set `decimal` to '.' or ','.",
                     "decimal",
                 )
             self.misfits[","] = cell
@@ -208,7 +208,7 @@ class NumberReader:
             ((mark, cell),) = self.misfits.items()
             return InputError(
                 f"Column {self.name!r} has {cell}, which is not a number when decimal is "
-                f"{mark!r}. Correct the cell, or set decimal to {_OTHER_MARK[mark]!r}.",
+                f"{mark!r}. Correct the cell, or set `decimal` to {_OTHER_MARK[mark]!r}.",
                 "decimal",
             )
         return self._mixed_marks()
@@ -246,13 +246,13 @@ class NumberReader:
             if self.is_score:
                 return InputError(
                     f"{start}, and is text: {listing(map(repr, values.head(1000)))}. To use it as "
-                    "a score, list its values from lowest to highest in score_order.",
+                    "a score, list its values from lowest to highest in `score_order`.",
                     "score_order",
                 )
         units = " If the row holds units, delete it." * (cell.row == self.first_row)
         return InputError(
             f"{start}, which is not a number. Correct the cell or, if it means that the value is "
-            f"missing, set missing_code to it.{units}",
+            f"missing, set `missing_code` to it.{units}",
             "missing_code",
         )
 

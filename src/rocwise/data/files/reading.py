@@ -47,7 +47,8 @@ def open_table(file: Path | Upload, wanted: Sequence[str], options: FileOptions)
     for option, (kinds, needed) in _APPLIES_TO.items():
         if (given := getattr(options, option)) is not None and kind not in kinds:
             raise InputError(
-                f"{option} is {given!r}, but {content.name} is not {needed}. Leave {option} out.",
+                f"`{option}` is {given!r}, but {content.name} is not {needed}. Leave `{option}` "
+                "out.",
                 option,
             )
     if kind == "workbook":
@@ -128,7 +129,7 @@ def _position(table: RawTable, name: str) -> int:
         if len(table.sheets) < 2:
             raise
         raise InputError(
-            f"{error} That is sheet {table.sheet!r}; the sheets are "
+            f"{error.marked} That is sheet {table.sheet!r}; the sheets are "
             f"{listing(map(repr, table.sheets), 30)}."
         ) from None
 

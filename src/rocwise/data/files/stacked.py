@@ -19,7 +19,7 @@ def stacked(
     if len(wanted) > len(STACKED):
         raise InputError(
             "With one column for each class, a row is not one subject, so no other column can "
-            "describe it. Give each subject a row, with its class in a column, and set truth.",
+            "describe it. Give each subject a row, with its class in a column, and set `truth`.",
             "truth",
         )
     positions = sorted({at for _, at in classes})

@@ -158,7 +158,7 @@ class TypedReader:
             return []
         return [
             f"Column {self.name!r} has {listing(self.odd_values)}, read as measured. If such a "
-            "value means missing, set missing_code to it."
+            "value means missing, set `missing_code` to it."
         ]
 
 

@@ -227,7 +227,7 @@ def _choose(file: str, sheets: Iterator[_Sheet], wanted: Sequence[str]) -> _Shee
     if len(complete) > 1:
         raise InputError(
             f"More than one sheet has these columns: {listing(map(repr, complete))}. "
-            "Set sheet to the one to read.",
+            "Set `sheet` to the one to read.",
             "sheet",
         )
     return best

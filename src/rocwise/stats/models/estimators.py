@@ -52,7 +52,7 @@ def check_estimator(estimator: Any, name: str, *, weighted: bool) -> None:
         return
     if not has_fit_parameter(final_step(estimator)[1], "sample_weight"):
         raise InputError(
-            f"{name} cannot be fitted with sample_weight. Use another model.", "sample_weight"
+            f"{name} cannot be fitted with `sample_weight`. Use another model.", "sample_weight"
         )
 
 

@@ -4,8 +4,6 @@ import numpy as np
 
 from rocwise.core.arrays import Array, Floats, Mask
 
-MOST_FOLDS = 100
-MOST_REPEATS = 100
 # The usual repeats hold out this many units of the smaller class, unless that costs too many rows.
 _ENOUGH_UNITS = 2_500
 _AFFORDABLE_ROWS = 100_000

@@ -10,7 +10,7 @@ import numpy as np
 from rocwise.core.arrays import Array, Floats
 from rocwise.stats.normal import last_true
 from rocwise.stats.planning.allocation import Allocation, Groups
-from rocwise.stats.planning.simulation import CHECKING, Study
+from rocwise.stats.planning.simulation import CHECKING, SimulatedStudy
 from rocwise.stats.proportions import wilson_limits
 
 METHODS = ("buderer", "wilson")
@@ -160,7 +160,7 @@ class Accuracy(NamedTuple):
     def successes(self, m: int, n: int, width: float, studies: int, seed: int) -> int:
         """Count the simulated studies whose Wilson intervals are all narrow enough."""
         random = np.random.default_rng([seed, CHECKING])
-        positives = Study.of(self.allocation, m, n).draw_positives(random, studies)
+        positives = SimulatedStudy.of(self.allocation, m, n).draw_positives(random, studies)
         narrow = np.ones(studies, dtype=bool)
         for share, sizes in zip(self.shares, (positives, m + n - positives), strict=True):
             if share is not None:

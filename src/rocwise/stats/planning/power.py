@@ -14,7 +14,7 @@ from rocwise.stats.planning.allocation import Allocation, Groups
 from rocwise.stats.planning.simulation import (
     CHECKING,
     PLANNING,
-    Study,
+    SimulatedStudy,
     simulate_limits,
     smallest_simulated,
 )
@@ -29,7 +29,12 @@ _LARGEST_LOGIT = 36.0
 
 @lru_cache(maxsize=256)
 def _successes(
-    scores: Scores, null: float, study: Study, z: float, studies: int, seed: tuple[int, int]
+    scores: Scores,
+    null: float,
+    study: SimulatedStudy,
+    z: float,
+    studies: int,
+    seed: tuple[int, int],
 ) -> int:
     # The default test rejects exactly when the default interval leaves out the null value.
     low, high = simulate_limits(scores, study, z, studies, seed)
@@ -75,7 +80,7 @@ class Power(NamedTuple):
     null_variance: Parts | None = None
     seed: int | None = None
 
-    def _formula(self, m: float, n: float) -> float:
+    def formula_probit(self, m: float, n: float) -> float:
         """Return the probit of the power, in large samples."""
         value = _value(self.scores)
         if self.null_variance is not None:
@@ -92,14 +97,14 @@ class Power(NamedTuple):
 
     def is_small(self, m: int, n: int) -> bool:
         """Tell whether a study is too small for a formula to be relied on."""
-        study = Study.of(self.allocation, m, n)
+        study = SimulatedStudy.of(self.allocation, m, n)
         return study.events(self.scores) < _ENOUGH_EVENTS or study.smaller < _ENOUGH_IN_A_GROUP
 
-    def _stand_in(self, m: int, n: int) -> Study | None:
+    def _stand_in(self, m: int, n: int) -> SimulatedStudy | None:
         """Return the study to simulate, or None where the formula stands alone."""
         if self.seed is None or not self.is_small(m, n):
             return None
-        study = Study.of(self.allocation, m, n)
+        study = SimulatedStudy.of(self.allocation, m, n)
         choices = (study.stand_in(self.scores, lead=lead) for lead in (20, 4))
         return next((each for each in choices if each.size <= _LARGEST_STAND_IN), None)
 
@@ -112,28 +117,30 @@ class Power(NamedTuple):
         """Return the probit of the power: the formula's, plus its error in a simulated study."""
         stand_in = self._stand_in(m, n)
         if stand_in is None or self.seed is None:
-            return self._formula(m, n)
-        study = Study.of(self.allocation, m, n)
+            return self.formula_probit(m, n)
+        study = SimulatedStudy.of(self.allocation, m, n)
         studies, seed = stand_in.repeats, (self.seed, PLANNING)
         successes = _successes(self.scores, self.null, stand_in, self.z, studies, seed)
         normal = self._replace(variance=model_variance("continuous", self.scores))
-        error = probit((successes + 0.5) / (studies + 1)) - normal._formula(*stand_in[:2])
+        error = probit((successes + 0.5) / (studies + 1)) - normal.formula_probit(*stand_in[:2])
         # A simulation without one failure gives only a floor for the power.
-        return self._formula(*study[:2]) + (max(error, 0.0) if successes == studies else error)
+        return self.formula_probit(*study[:2]) + (
+            max(error, 0.0) if successes == studies else error
+        )
 
     def reached(self, m: int, n: int) -> float:
         return normal_cdf(self._refined(m, n))
 
     def solve(self, power: float) -> Groups:
         smallest = self.allocation.smallest
-        groups = smallest(lambda m, n: normal_cdf(self._formula(m, n)) >= power)
+        groups = smallest(lambda m, n: normal_cdf(self.formula_probit(m, n)) >= power)
         if self.seed is None:
             return groups
-        error = max(self._refined(*groups) - self._formula(*groups), -1.0)
-        near, _ = smallest(lambda m, n: normal_cdf(self._formula(m, n) + error) >= power)
+        error = max(self._refined(*groups) - self.formula_probit(*groups), -1.0)
+        near, _ = smallest(lambda m, n: normal_cdf(self.formula_probit(m, n) + error) >= power)
         return smallest_simulated(self.allocation, lambda m, n: self.reached(m, n) >= power, near)
 
     def successes(self, m: int, n: int, studies: int, seed: int) -> int:
         """Count the simulated studies in which the default analysis finds the effect."""
-        study = Study.of(self.allocation, m, n)
+        study = SimulatedStudy.of(self.allocation, m, n)
         return _successes(self.scores, self.null, study, self.z, studies, (seed, CHECKING))

@@ -13,7 +13,7 @@ from rocwise.stats.planning.allocation import Allocation, Groups
 from rocwise.stats.planning.simulation import (
     CHECKING,
     PLANNING,
-    Study,
+    SimulatedStudy,
     simulate_limits,
     smallest_simulated,
 )
@@ -32,12 +32,12 @@ _LARGEST_STAND_IN = 40_000
 
 
 @lru_cache(maxsize=32)
-def _planning_widths(scores: Scores, study: Study, z: float, seed: int) -> Floats:
+def _planning_widths(scores: Scores, study: SimulatedStudy, z: float, seed: int) -> Floats:
     low, high = simulate_limits(scores, study, z, study.repeats, (seed, PLANNING))
     return np.sort(high - low)
 
 
-class Precision(NamedTuple):
+class AucWidth(NamedTuple):
     """How wide is the interval at `z`? With `assurance`, how wide at most in that share?"""
 
     scores: Scores
@@ -54,9 +54,9 @@ class Precision(NamedTuple):
         """Return how many simulated studies stand behind `reached`; 0 for a formula."""
         if self.assurance is None:
             return 0
-        return self._stand_in(Study.of(self.allocation, m, n)).repeats
+        return self._stand_in(SimulatedStudy.of(self.allocation, m, n)).repeats
 
-    def _stand_in(self, study: Study) -> Study:
+    def _stand_in(self, study: SimulatedStudy) -> SimulatedStudy:
         events = study.events(self.scores)
         if events < FEW_EVENTS and study.size <= _EXACT_SIZE:
             # The width takes a few values very often, and those of a nearby size are others.
@@ -77,7 +77,7 @@ class Precision(NamedTuple):
         """Return the width; infinite if too many cohorts would lack one of the groups."""
         if self.assurance is None:
             return self.expected(m, n)
-        study = Study.of(self.allocation, m, n)
+        study = SimulatedStudy.of(self.allocation, m, n)
         stand_in = self._stand_in(study)
         widths = _planning_widths(self.scores, stand_in, self.z, self.seed)
         assured = widths[math.ceil(self.assurance * len(widths)) - 1]
@@ -93,7 +93,7 @@ class Precision(NamedTuple):
 
     def meets(self, m: int, n: int, width: float, share: float) -> bool:
         """Return whether `share` of studies, which is under a half, are sure to reach `width`."""
-        events = Study.of(self.allocation, m, n).events(self.scores)
+        events = SimulatedStudy.of(self.allocation, m, n).events(self.scores)
         if events >= _EVENTS_TO_TRUST_THE_FORMULA * self.z**2 and self.expected(m, n) <= width:
             return True
         return self._replace(assurance=share + _SIMULATION_ERROR).reached(m, n) <= width
@@ -109,6 +109,6 @@ class Precision(NamedTuple):
 
     def successes(self, m: int, n: int, width: float, studies: int, seed: int) -> int:
         """Count the simulated studies whose default interval is narrow enough."""
-        study = Study.of(self.allocation, m, n)
+        study = SimulatedStudy.of(self.allocation, m, n)
         low, high = simulate_limits(self.scores, study, self.z, studies, (seed, CHECKING))
         return int(np.count_nonzero(high - low <= width))

@@ -42,7 +42,7 @@ def _on_grid(size: float) -> int:
     return round(size if size <= 32 else 2 ** (round(8 * math.log2(size)) / 8))
 
 
-class Study(NamedTuple):
+class SimulatedStudy(NamedTuple):
     """The groups of a simulated study.
 
     In a cohort the sizes are expected ones, and the smaller group is drawn from `cohort` subjects.
@@ -75,7 +75,7 @@ class Study(NamedTuple):
     def events(self, scores: Scores) -> float:
         return min(intervals.events(auc, self.n_positive, self.n_negative) for auc in scores.aucs)
 
-    def stand_in(self, scores: Scores, shrink: float = 1.0, lead: float = 20) -> Study:
+    def stand_in(self, scores: Scores, shrink: float = 1.0, lead: float = 20) -> SimulatedStudy:
         """Return a study that is quicker to simulate and departs from the formula as this does.
 
         The larger group stops growing where the smaller holds `lead` times its variance.
@@ -90,7 +90,7 @@ class Study(NamedTuple):
         lean = variance.negatives / variance.positives
         most_m = _on_grid(max(500, 2 * n, lead * n / lean))
         most_n = _on_grid(max(500, 2 * m, lead * m * lean))
-        return Study(min(m, most_m), min(n, most_n), cohort)
+        return SimulatedStudy(min(m, most_m), min(n, most_n), cohort)
 
     def draw_positives(self, random: np.random.Generator, studies: int) -> Array:
         if not self.cohort:
@@ -151,7 +151,7 @@ def _draw_scores(scores: Scores, random: np.random.Generator, m: Array, size: in
 
 
 def _findings(
-    scores: Scores, study: Study, studies: int, seed: tuple[int, int]
+    scores: Scores, study: SimulatedStudy, studies: int, seed: tuple[int, int]
 ) -> Iterator[EstimatedAuc | Difference]:
     """Yield what each simulated study found, leaving out those with too few in a group."""
     size = study.size
@@ -179,7 +179,7 @@ def _findings(
 
 
 def simulate_limits(
-    scores: Scores, study: Study, z: float, studies: int, seed: tuple[int, int]
+    scores: Scores, study: SimulatedStudy, z: float, studies: int, seed: tuple[int, int]
 ) -> tuple[Floats, Floats]:
     """Return the default interval's limits in each study; infinite where it has no interval."""
     limits = np.full((studies, 2), (-np.inf, np.inf))

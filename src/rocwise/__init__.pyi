@@ -1,0 +1,29 @@
+from . import plan as plan
+from .analyses.columns.function import columns as columns
+from .analyses.common.estimate import Estimate as Estimate
+from .analyses.common.estimate import Test as Test
+from .analyses.compare.function import compare as compare
+from .analyses.compare.function import compare_groups as compare_groups
+from .analyses.compare.result import Comparison as Comparison
+from .analyses.curve.function import auc as auc
+from .analyses.curve.function import roc as roc
+from .analyses.curve.function import roc_from_counts as roc_from_counts
+from .analyses.curve.result import Roc as Roc
+from .analyses.curve.scorer import scorer as scorer
+from .analyses.cutoff.function import confusion as confusion
+from .analyses.cutoff.operating_point import OperatingPoint as OperatingPoint
+from .analyses.fit.function import fit as fit
+from .analyses.fit.result import Fit as Fit
+from .analyses.interval.function import auc_interval as auc_interval
+from .analyses.multiclass.function import multiclass as multiclass
+from .analyses.multiclass.result import Multiclass as Multiclass
+from .analyses.plan.result import Plan as Plan
+from .analyses.study.examples import EXAMPLES as EXAMPLES
+from .analyses.study.examples import example as example
+from .analyses.study.function import analyze as analyze
+from .analyses.study.result import Study as Study
+from .core.errors import InputError as InputError
+from .core.errors import UndefinedError as UndefinedError
+from .data.request import DataOptions as DataOptions
+
+__version__: str

@@ -1,0 +1,19 @@
+"""The analyses that the command line and the page offer, in their order."""
+
+from rocwise.analyses.compare.declaration import COMPARE
+from rocwise.analyses.cutoff.declaration import CONFUSION
+from rocwise.analyses.fit.declaration import FIT
+from rocwise.analyses.interval.declaration import INTERVAL
+from rocwise.analyses.multiclass.declaration import MULTICLASS
+from rocwise.analyses.plan.declaration import PLANS
+from rocwise.analyses.study.declaration import ANALYZE
+
+ANALYSES = [
+    ANALYZE,
+    COMPARE,
+    MULTICLASS,
+    FIT,
+    INTERVAL,
+    CONFUSION,
+    *PLANS,
+]

@@ -1,0 +1,29 @@
+"""One command and one form for both comparisons: of scores, and of groups."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from rocwise.analyses.compare.function import compare_groups
+from rocwise.analyses.compare.result import Comparison
+from rocwise.core.errors import InputError
+
+
+def run(
+    compare: Callable[..., Comparison],
+    *,
+    scores: Sequence[str],
+    by: str | None = None,
+    gate: bool = False,
+    **arguments: Any,
+) -> Comparison:
+    if gate and arguments.get("margin") is None:
+        raise InputError("A gate needs `margin`, the loss that you accept: 0.005, say.", "margin")
+    if gate and (len(scores) != 2 or by is not None):
+        raise InputError(
+            "A gate takes two scores, the new and then the old, and no groups.", "scores"
+        )
+    if by is None:
+        return compare(scores=scores, **arguments)
+    if len(scores) > 1:
+        raise InputError("Groups are compared on one score. For several, use analyze.", "by")
+    return compare_groups(score=scores[0], by=by, **arguments)

@@ -1,0 +1,95 @@
+"""`fit`: its options, command and form."""
+
+from functools import partial
+
+from rocwise.core.errors import check_whole
+from rocwise.options import data, inference
+from rocwise.options.analysis import Analysis
+from rocwise.options.option import Option
+
+MOST_FOLDS = 100
+MOST_REPEATS = 100
+
+MODELS = Option(
+    "models",
+    "Models",
+    "choices",
+    "The model to fit.",
+    ("logistic",),
+    choices={"logistic": "Logistic regression", "forest": "Random forest"},
+    singular="model",
+    main=True,
+)
+FOLDS = Option(
+    "folds",
+    "Folds of cross-validation",
+    "whole",
+    "The folds of cross-validation.",
+    5,
+    partial(check_whole, least=2, most=MOST_FOLDS),
+)
+
+FIT = Analysis(
+    command="fit",
+    function="fit",
+    title="Fit a model",
+    purpose="How well do several predictors do together, on rows that the model has not seen?",
+    groups={
+        "Outcome and predictors": (
+            *data.OUTCOME,
+            Option(
+                "predictors",
+                "Predictors",
+                "columns",
+                "A column of numbers or categories.",
+                singular="predictor",
+                required=True,
+            ),
+            MODELS,
+        ),
+        "Categories": (
+            Option(
+                "categorical",
+                "Numbers that are categories",
+                "columns",
+                "A predictor whose numbers are codes of categories.",
+                of="predictors",
+            ),
+            Option(
+                "reference",
+                "Reference category",
+                "label",
+                "The category of a predictor that the others are compared with.",
+                of="predictors",
+                each=True,
+            ),
+            data.SCORE_ORDER.but(
+                help="A predictor's categories, in order.", of="predictors", main=False
+            ),
+        ),
+        "Validation": (
+            FOLDS,
+            Option(
+                "repeats",
+                "Repeats",
+                "whole",
+                "How often the folds are drawn; by default up to 10, by size.",
+                check=partial(check_whole, least=1, most=MOST_REPEATS),
+            ),
+            data.TEST.but(help="Judge the models on this table, in place of folds."),
+            data.TEST_SHEET,
+        ),
+        "Intervals and tests": (
+            inference.LEVEL,
+            inference.ADJUST,
+            inference.SEED.but(check=partial(check_whole, least=0, most=2**32 - 1)),
+        ),
+        "Sampling": data.SAMPLING,
+        "File": data.FILE,
+    },
+    examples=(
+        "mice.csv --truth obese --predictor weight --model logistic --model forest",
+        "train.csv --truth y --predictor age --predictor crp --test later.csv",
+    ),
+    csv=Option("table", "Scores", "text", "Write the held-out scores as CSV.", placeholder="FILE"),
+)

@@ -1,0 +1,52 @@
+"""`auc_interval`: its options, command and form."""
+
+from functools import partial
+
+from rocwise.core.errors import check_whole
+from rocwise.options import inference
+from rocwise.options.analysis import Analysis
+from rocwise.options.cutoffs import check_rate
+from rocwise.options.option import Option
+
+_METHODS = inference.AUC_METHOD.choices
+_POSITIVES = Option(
+    "n_positive",
+    "Positives",
+    "whole",
+    "The subjects with the condition (n1 in AUC_LOWER).",
+    check=partial(check_whole, least=2),
+    required=True,
+    start="100",
+)
+
+INTERVAL = Analysis(
+    command="interval",
+    function="auc_interval",
+    title="AUC interval",
+    purpose="What is the interval of a published AUC, from its two group sizes?",
+    groups={
+        "Summary": (
+            Option(
+                "auc",
+                "AUC",
+                "number",
+                "From 0 to 1.",
+                None,
+                check_rate,
+                required=True,
+                start="0.85",
+            ),
+            _POSITIVES,
+            _POSITIVES.but(name="n_negative", label="Negatives", help="Those without it (n2)."),
+        ),
+        "Interval": (
+            inference.LEVEL.but(main=True),
+            inference.AUC_METHOD.but(
+                choices={name: _METHODS[name] for name in ("auto", "hanley-mcneil", "newcombe")}
+            ),
+        ),
+    },
+    examples=("--auc 0.889515 --n-positive 527 --n-negative 279",),
+    rows=None,
+    plots=False,
+)

@@ -1,0 +1,98 @@
+"""The command of an analysis, built from its declaration."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import click
+
+from rocwise.cli import output
+from rocwise.cli.arguments import read_arguments
+from rocwise.options.analysis import Analysis
+from rocwise.options.option import LIST_KINDS, Option
+
+_PLACEHOLDERS = {
+    "number": "NUMBER",
+    "whole": "N",
+    "numbers": "A,B,C",
+    "pair": "A,B",
+    "ratio": "NUMBER",
+    "cutoff": "RULE|VALUE",
+    "column": "COL",
+    "columns": "COL",
+    "classes": "[CLASS=]COL",
+    "label": "LABEL",
+    "labels": "LABEL",
+    "order": "A,B,C",
+    "table": "FILE",
+    "sheet": "NAME",
+}
+_FILES = "FILE is CSV, Excel, Parquet, JSON Lines, SPSS, Stata or SAS, or - for standard input."
+
+
+def _parameter(option: Option) -> click.Option:
+    """Every option collects all its uses, so that a second one is never silently the winner."""
+    text = option.help
+    if option.kind in ("flag", "switch"):
+        flags = option.flag + f"/--no-{option.flag[2:]}" * (option.kind == "switch")
+        return click.Option(
+            [flags, option.name], is_flag=True, multiple=True, default=(), help=text
+        )
+    if option.default is not None:
+        usual = option.default[0] if option.kind in LIST_KINDS else option.default
+        text += f" Default: {usual}." * (option.kind != "numbers")
+    if option.kind in LIST_KINDS and option.kind not in ("order", "numbers"):
+        text += " Repeatable."
+    listed = option.choices and option.kind != "cutoff"
+    placeholder = (
+        "|".join(option.choices) if listed else _PLACEHOLDERS.get(option.kind, option.placeholder)
+    )
+    metavar = "[COL=]" * option.each + placeholder
+    return click.Option([option.flag, option.name], multiple=True, metavar=metavar, help=text)
+
+
+class AnalysisCommand(click.Command):
+    """A command whose help lists the options in named groups."""
+
+    def __init__(self, analysis: Analysis) -> None:
+        self.analysis = analysis
+        groups = {**analysis.groups, "Output": output.options_of(analysis)}
+        self.groups: Mapping[str, Sequence[click.Parameter]] = {
+            heading: [_parameter(option) for option in group if option.only != "page"]
+            for heading, group in groups.items()
+        }
+        reads_file = analysis.rows == "data"
+        examples = (f"  rocwise {analysis.command} {each}" for each in analysis.examples)
+        paragraphs = [analysis.purpose, *[_FILES] * reads_file]
+        super().__init__(
+            analysis.command.split()[-1],
+            params=[
+                *[click.Argument(["data"], metavar="FILE")] * reads_file,
+                *(parameter for group in self.groups.values() for parameter in group),
+            ],
+            help="\n\n".join([*paragraphs, "\n".join(["\b\nExamples:", *examples])]),
+            short_help=analysis.purpose,
+        )
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for heading, parameters in self.groups.items():
+            with formatter.section(heading):
+                formatter.write_dl(
+                    [row for each in parameters if (row := each.get_help_record(ctx))]
+                )
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with output.naming_flags(self.analysis, ctx.params):
+            arguments = read_arguments(self.analysis, ctx.params)
+            outputs = output.read_outputs(self.analysis, ctx.params, arguments)
+            result = self.analysis.run(**arguments)
+            output.emit(self.analysis, result, outputs)
+        if (command := getattr(result, "command", "")) and "json" not in outputs:
+            # Printed apart from the document, which would wrap it.
+            from rocwise.render.text import clean
+
+            print(f"\nTo start from:\n  {clean(command)}")
+        if arguments.get("gate"):
+            verdict = result.pairs[0].verdict
+            passed = verdict == "non-inferior"
+            click.echo(f"Gate {'passed' if passed else 'failed'}: {verdict}.", err=True)
+            ctx.exit(0 if passed else 1)

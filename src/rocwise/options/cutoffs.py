@@ -1,0 +1,58 @@
+"""The options that choose a cutoff, and that measure its 2×2 table."""
+
+from functools import partial
+
+from rocwise.core.errors import check_positive, check_share
+from rocwise.options.option import Option
+
+check_rate = partial(check_share, ends=True)
+
+CUTOFF = Option(
+    "cutoff",
+    "Cutoff",
+    "cutoff",
+    "A value of the score, or a rule that finds one; by default youden.",
+    choices={
+        "youden": "Largest Youden index",
+        "closest": "Closest to the top left corner",
+        "cost": "Least cost",
+        "f1": "Largest F1",
+    },
+    main=True,
+)
+MIN_SENSITIVITY = Option(
+    "min_sensitivity",
+    "Least sensitivity",
+    "number",
+    "The sensitivity that the cutoff must reach, such as 0.9.",
+    check=check_rate,
+)
+MIN_SPECIFICITY = Option(
+    "min_specificity",
+    "Least specificity",
+    "number",
+    "The specificity that the cutoff must reach.",
+    check=check_rate,
+)
+COST_RATIO = Option(
+    "cost_ratio",
+    "Cost of a missed case",
+    "number",
+    "The cost of a false negative, in false positives.",
+    check=check_positive,
+)
+PREVALENCE = Option(
+    "prevalence",
+    "Prevalence",
+    "number",
+    "The share of positives among those to be tested, if not the sample's.",
+    check=check_share,
+)
+PROPORTION_METHOD = Option(
+    "method",
+    "Interval of proportions",
+    "choice",
+    "The interval of proportions.",
+    "wilson",
+    choices={"wilson": "Wilson", "clopper-pearson": "Clopper and Pearson (exact)"},
+)

@@ -1,0 +1,99 @@
+"""The options that say which rows and columns are analysed, and how their file is read."""
+
+from rocwise.options.option import Option
+
+TRUTH = Option("truth", "Outcome", "column", "The column of the true outcome.", required=True)
+SCORES = Option(
+    "scores",
+    "Scores",
+    "columns",
+    "The column of a marker or a model's score.",
+    singular="score",
+    required=True,
+)
+POSITIVE = Option(
+    "positive",
+    "Positive class",
+    "labels",
+    "The class to detect, unless it is 1, true or yes.",
+    of="truth",
+    main=True,
+)
+NEGATIVE = Option(
+    "negative",
+    "Negative class",
+    "labels",
+    "The other class, if there are more labels. Rows in neither are left out.",
+    of="truth",
+    main=True,
+)
+DIRECTION = Option(
+    "direction",
+    "Positives tend to score",
+    "choice",
+    "Which scores point to the positive class.",
+    "higher",
+    choices={"higher": "Higher", "lower": "Lower"},
+    of="scores",
+    each=True,
+    main=True,
+)
+SCORE_ORDER = Option(
+    "score_order",
+    "Order of the categories",
+    "order",
+    "The labels of a text score, lowest first.",
+    of="scores",
+    each=True,
+    main=True,
+)
+BY = Option("by", "Subgroups", "column", "The column of subgroups.", main=True)
+OUTCOME = (TRUTH, POSITIVE, NEGATIVE)
+OUTCOME_AND_SCORES = (*OUTCOME, SCORES, DIRECTION, SCORE_ORDER)
+
+CLUSTER = Option("cluster", "Clusters", "column", "The column of the subject or site of a row.")
+SAMPLE_WEIGHT = Option(
+    "sample_weight", "Sampling weights", "column", "The column of sampling weights."
+)
+FREQUENCY = Option(
+    "frequency", "Frequencies", "column", "The column of how many subjects a row stands for."
+)
+SAMPLING = (CLUSTER, SAMPLE_WEIGHT, FREQUENCY)
+
+SHEET = Option(
+    "sheet", "Sheet", "sheet", "The sheet of a workbook; by default the one with the columns."
+)
+HEADER = Option(
+    "header",
+    "Header row",
+    "text",
+    "The number of the row of column names, or none.",
+    placeholder="ROW|none",
+)
+MISSING_CODE = Option(
+    "missing_code",
+    "Codes for missing",
+    "texts",
+    "A value that means missing, such as 999. Blanks and NA always do.",
+    placeholder="VALUE",
+)
+DECIMAL = Option(
+    "decimal",
+    "Decimal mark",
+    "choice",
+    "For a number such as 1,234, which could be either.",
+    choices={".": "Point (1.5)", ",": "Comma (1,5)"},
+)
+ENCODING = Option(
+    "encoding",
+    "Encoding",
+    "text",
+    "The code page of a file that is not UTF-8, such as cp1250.",
+    placeholder="NAME",
+)
+FILE = (SHEET, HEADER, MISSING_CODE, DECIMAL, ENCODING)
+
+TEST = Option("test", "Test table", "table", "A table of other subjects, to judge on.")
+TEST_SHEET = Option(
+    "test_sheet", "Sheet of the test table", "sheet", "The sheet of the test workbook.", of="test"
+)

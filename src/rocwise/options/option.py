@@ -1,0 +1,101 @@
+"""What is said once about an option, for Python, the command line and the page."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, TypeAlias
+
+from rocwise.core.errors import check_choice
+
+Kind: TypeAlias = Literal[
+    "number",
+    "whole",
+    "numbers",  # a list of any length
+    "pair",  # two numbers
+    "ratio",  # a number, or text such as 1:4
+    "text",
+    "texts",
+    "choice",
+    "choices",
+    "flag",  # off unless set
+    "switch",  # on, off, or left to the analysis
+    "cutoff",  # one of `choices`, or a value of the score
+    "column",
+    "columns",
+    "classes",  # a column for each label of the column `of`
+    "label",  # one label of the column `of`
+    "labels",
+    "order",  # all labels of a column, ranked
+    "table",  # a file of rows
+    "sheet",  # a sheet of the table `of`, by default the main one
+]
+LIST_KINDS = ("numbers", "texts", "choices", "columns", "classes", "labels", "order")
+
+
+@dataclass(frozen=True, eq=False)
+class Option:
+    """One argument of an analysis.
+
+    Attributes
+    ----------
+    name, label
+        The keyword in Python, and the words on the page. The flag follows from the name.
+    check
+        Takes the name and a value, and returns the value or raises `InputError`.
+    choices
+        The values of a "choice", "choices" or "cutoff", each with its label.
+    singular, placeholder
+        The flag's name, where a list is given one item at a time; and what follows the flag in the
+        help, where the kind does not say.
+    of, each
+        The option that this one is about. With `each`, a mapping may give a value for each of that
+        option's columns.
+    main
+        Whether the form shows it at once. A required option always is.
+    start
+        The first entry in a calculator.
+    when
+        Another option, and the values of it under which the form shows this one.
+    only
+        The one front end that offers it, if the other has its own way.
+    """
+
+    name: str
+    label: str
+    kind: Kind
+    help: str
+    default: Any = None
+    check: Callable[[str, Any], Any] | None = None
+    choices: Mapping[str, str] = field(default_factory=dict)
+    singular: str | None = None
+    placeholder: str = "TEXT"
+    of: str | None = None
+    each: bool = False
+    required: bool = False
+    main: bool = False
+    start: str = ""
+    when: tuple[str, Collection[Any]] | None = None
+    only: Literal["command", "page"] | None = None
+
+    @property
+    def flag(self) -> str:
+        return "--" + (self.singular or self.name).replace("_", "-")
+
+    def but(self, **changes: Any) -> "Option":
+        """Return this option as one analysis varies it."""
+        return replace(self, **changes)
+
+    def checked(self, value: Any) -> Any:
+        """Return a value that passes the check. None passes wherever it is the default."""
+        if value is None and self.default is None and not self.required:
+            return None
+        if self.each and isinstance(value, Mapping):
+            return {name: self.passed(item) for name, item in value.items()}
+        return self.passed(value)
+
+    def passed(self, value: Any) -> Any:
+        """Return one value that passes the check."""
+        if self.check is not None:
+            return self.check(self.name, value)
+        if self.kind == "choice":
+            check_choice(self.name, value, self.choices)
+        return value
