@@ -7,7 +7,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from rocwise.analyses.common.declared import declared
-from rocwise.analyses.common.resampling import Resampling
+from rocwise.analyses.common.resampling_options import Resampling
 from rocwise.analyses.common.result import FrozenMapping
 from rocwise.analyses.compare.declaration import COMPARE
 from rocwise.analyses.compare.pairs import ComparisonOptions, Contrasts

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rocwise.analyses.common.auc_inference import hypothesis
+from rocwise.analyses.common.auc_estimates import hypothesis
 from rocwise.analyses.common.estimate import Estimate, Test, with_interval
 from rocwise.analyses.common.result import Result, frame
 from rocwise.core.arrays import Floats

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rocwise.analyses.common.auc_inference import auc_estimate, default_estimate, method_name
+from rocwise.analyses.common.auc_estimates import auc_estimate, default_estimate, method_name
 from rocwise.analyses.common.citations import cited_in
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, Test, with_interval
 from rocwise.analyses.common.result import FrozenMapping, Report, frame, plain

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from rocwise.analyses.common.auc_inference import auc_estimate, auc_test
+from rocwise.analyses.common.auc_estimates import auc_estimate, auc_test
 from rocwise.analyses.common.estimate import Estimate, Test, with_interval
-from rocwise.analyses.common.resampling import Resampling
+from rocwise.analyses.common.resampling_options import Resampling
 from rocwise.analyses.common.result import Result, frame, plain, read_only
 from rocwise.analyses.curve.areas import PartialAuc, PrecisionRecall
 from rocwise.analyses.curve.figures import Trace, roc_figure

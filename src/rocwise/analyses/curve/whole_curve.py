@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rocwise.analyses.common.auc_inference import default_estimate
+from rocwise.analyses.common.auc_estimates import default_estimate
 from rocwise.analyses.common.estimate import BareEstimate, percent
 from rocwise.analyses.common.result import Result, frame, read_only
 from rocwise.analyses.curve.figures import Trace, roc_figure

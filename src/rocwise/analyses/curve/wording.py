@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from rocwise.analyses.common.auc_inference import DESCRIPTIONS
+from rocwise.analyses.common.auc_estimates import DESCRIPTIONS
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, percent
 from rocwise.analyses.curve.result import Roc
 from rocwise.core.errors import listing

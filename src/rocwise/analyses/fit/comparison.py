@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from rocwise.analyses.common.auc_inference import default_estimate
+from rocwise.analyses.common.auc_estimates import default_estimate
 from rocwise.analyses.common.citations import cited_in
 from rocwise.analyses.common.estimate import Estimate, Test
 from rocwise.analyses.common.result import FrozenMapping

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-from rocwise.analyses.common.auc_inference import default_estimate, hypothesis
+from rocwise.analyses.common.auc_estimates import default_estimate, hypothesis
 from rocwise.analyses.common.estimate import Estimate, Test
-from rocwise.analyses.common.resampling import Resampling
+from rocwise.analyses.common.resampling_options import Resampling
 from rocwise.analyses.curve.figures import Trace
 from rocwise.analyses.curve.result import Roc
 from rocwise.analyses.cutoff.choice import point_at

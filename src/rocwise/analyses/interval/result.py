@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from rocwise.analyses.common.auc_inference import (
+from rocwise.analyses.common.auc_estimates import (
     DESCRIPTIONS,
     calculator,
     method_name,

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from rocwise.analyses.common.auc_inference import method_name
+from rocwise.analyses.common.auc_estimates import method_name
 from rocwise.analyses.common.citations import cited_in
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, with_interval
 from rocwise.analyses.common.result import FrozenMapping, Report, frame, plain

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from rocwise.analyses.common.auc_inference import method_name
+from rocwise.analyses.common.auc_estimates import method_name
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, Test, percent, with_interval
 from rocwise.analyses.common.result import INTERNAL, Result, plain
 from rocwise.analyses.curve.areas import PartialAuc, PrecisionRecall

@@ -4,15 +4,15 @@ from contextlib import suppress
 from typing import Any, Unpack
 
 from rocwise.analyses.common.declared import declared
-from rocwise.analyses.common.resampling import Resampling
+from rocwise.analyses.common.resampling_options import Resampling
 from rocwise.analyses.common.result import FrozenMapping
 from rocwise.analyses.compare.declaration import DIFFERENCE_METHOD
 from rocwise.analyses.compare.function import group_comparison, paired_comparison
 from rocwise.analyses.compare.pairs import ComparisonOptions
 from rocwise.analyses.curve.result import Roc
 from rocwise.analyses.study.declaration import ANALYZE
+from rocwise.analyses.study.each_curve import CurveOptions
 from rocwise.analyses.study.result import MOST_DETAILED, Study
-from rocwise.analyses.study.settings import CurveOptions
 from rocwise.core.errors import InputError, UndefinedError
 from rocwise.core.scale import Cutoff
 from rocwise.data.column import STACKED, as_file

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rocwise.analyses.common.auc_inference import calculator
+from rocwise.analyses.common.auc_estimates import calculator
 from rocwise.analyses.common.citations import cited_in
 from rocwise.analyses.common.estimate import with_interval
 from rocwise.analyses.common.result import Tabular, frame, plain

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
-from rocwise.analyses.common.auc_inference import auc_estimate
+from rocwise.analyses.common.auc_estimates import auc_estimate
 from rocwise.analyses.common.estimate import BareEstimate
-from rocwise.analyses.common.resampling import Resampling
+from rocwise.analyses.common.resampling_options import Resampling
 from rocwise.analyses.common.result import FrozenMapping
 from rocwise.analyses.curve.areas import PartialAuc
 from rocwise.analyses.curve.result import Roc, curve_notes
