@@ -53,6 +53,13 @@ def test_rows_that_are_equal_by_chance_pass(decimals, sizes):
         assert len(fit(train, test).models["logistic"].scores) == sizes[1]
 
 
+def test_rows_that_were_copied_before_the_split():
+    oversampled = pl.concat([TRAIN, TRAIN.filter(y=1)]).sample(fraction=1, shuffle=True, seed=0)
+    with pytest.raises(rw.InputError, match="more than chance explains"):
+        fit(oversampled[:300], oversampled[300:])
+    assert "not copies" in fit(TRAIN.vstack(TRAIN[:5]), OTHER.vstack(TRAIN[:3])).notes[0]
+
+
 def test_one_shared_row_is_pointed_out():
     assert "1 of the 101 test rows (first row 100)" in fit(TRAIN, OTHER.vstack(TRAIN[:1])).notes[0]
 

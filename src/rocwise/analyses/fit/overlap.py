@@ -1,5 +1,7 @@
 """Refuse a test table whose rows were, in part, trained on."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from rocwise.analyses.fit.predictors import Cases
@@ -8,13 +10,19 @@ from rocwise.core.errors import InputError, counted, listing
 
 # Tables that share no subject are refused at most this often.
 _FALSE_REFUSALS = 1e-4
+# With this many repeated rows, some would have differed in a part, were they different subjects.
+_MANY_REPEATS = 30
 _FIX = "or leave `test` out to cross-validate."
 
 
-def _digests(cases: Cases) -> Array:
-    """Hash each whole row, to 7 digits, since saving a table may change the later ones."""
-    columns = [cases.positive, *(each.values for each in cases.predictors), cases.design.weight]
-    digests = np.zeros(len(cases.positive), np.uint64)
+def _whole_rows(cases: Cases) -> Array:
+    predictors = (each.values for each in cases.predictors)
+    return _digests([cases.positive, *predictors, cases.design.weight])
+
+
+def _digests(columns: Sequence[Array | None]) -> Array:
+    """Hash each row, to 7 digits, since saving a table may change the later ones."""
+    digests = np.zeros(np.shape(columns[0]), np.uint64)
     for column in columns:
         if column is not None:
             with np.errstate(over="ignore"):
@@ -39,6 +47,22 @@ def _beyond_chance(training: Array, test: Array) -> bool:
     return bool(bounds.min() < np.log(_FALSE_REFUSALS))
 
 
+def _rows_identify(training: Cases, test: Cases, distinct: Array) -> bool:
+    """Say whether either half of the predictors alone tells apart all the `distinct` rows.
+
+    Subjects who agreed in everything by chance would come with some who agree in a half, or in all
+    but the outcome. Without any, equal rows are copies, as after oversampling.
+    """
+    columns = {}
+    for own, other in zip(training.predictors, test.predictors, strict=True):
+        values = np.concatenate((own.values, other.values))[distinct]
+        ranks = np.unique(values, return_inverse=True)[1]
+        # A column such as log(x) adds nothing to x.
+        columns[min(ranks.tobytes(), (ranks.max() - ranks).tobytes())] = values
+    halves = list(columns.values())[::2], list(columns.values())[1::2]
+    return all(half and len(np.unique(_digests(half))) >= 0.998 * len(distinct) for half in halves)
+
+
 def check_held_out(training: Cases, test: Cases) -> tuple[str, ...]:
     """Raise `InputError` if the tables share subjects, and return a note if they may."""
     if shared := sorted(training.cluster_labels() & test.cluster_labels()):
@@ -48,8 +72,8 @@ def check_held_out(training: Cases, test: Cases) -> tuple[str, ...]:
             f"each cluster in one table, give different clusters different names, {_FIX}",
             "test",
         )
-    digests = np.concatenate((_digests(training), _digests(test)))
-    distinct, codes = np.unique(digests, return_inverse=True)
+    digests = np.concatenate((_whole_rows(training), _whole_rows(test)))
+    _, distinct, codes = np.unique(digests, return_index=True, return_inverse=True)
     own, other = np.split(codes, [len(training.rows)])
     counts = [np.bincount(each, minlength=len(distinct)) for each in (own, other)]
     seen = counts[0][other] > 0
@@ -59,7 +83,12 @@ def check_held_out(training: Cases, test: Cases) -> tuple[str, ...]:
         f"A training row has the same outcome and predictors as {np.count_nonzero(seen):,} of the "
         f"{len(seen):,} test rows (first row {test.rows[seen.argmax()]})"
     )
-    if np.array_equal(counts[0], counts[1]) or _beyond_chance(*counts):
+    are_copies = _rows_identify(training, test, distinct)
+    if (
+        np.array_equal(counts[0], counts[1])
+        or _beyond_chance(*counts)
+        or (are_copies and np.count_nonzero(counts[0] + counts[1] > 1) >= _MANY_REPEATS)
+    ):
         raise InputError(
             f"{found}, which is more than chance explains. Judging on training rows would flatter "
             f"the models. Take those rows out of one table, {_FIX}",
@@ -67,4 +96,6 @@ def check_held_out(training: Cases, test: Cases) -> tuple[str, ...]:
         )
     if max(each.max() for each in counts) == 1:
         return (f"{found}, and no row repeats within a table. Check that they are other subjects.",)
+    if are_copies:
+        return (f"{found}. Check that they are other subjects, and not copies.",)
     return ()
