@@ -110,3 +110,9 @@ def test_running_out_of_memory_is_a_message(cli, monkeypatch):
 )
 def test_windows_quotes_whatever_its_prompt_would_act_on(word, typed):
     assert command_line(["rocwise", word], "nt") == f"rocwise {typed}"
+
+
+def test_a_direction_that_applies_to_no_score_is_refused(cli):
+    directions = ("--direction", "crp=higher", "--direction", "pct=lower")
+    run = cli("analyze", "x.csv", "--truth", "y", "--score", "crp", *directions)
+    assert (run.status, "'pct=lower' applies to none" in run.err) == (2, True)

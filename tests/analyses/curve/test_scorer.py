@@ -92,6 +92,7 @@ def test_the_scorer_refuses_what_it_cannot_honour():
         ("cancer", "healthy", made(positive="cancer")),
         ("cancer", "healthy", made(negative="healthy")),
         ("cancer", "healthy", made(lambda y, s: rw.auc(y, s, positive="cancer"))),
+        ("cancer", "healthy", made(lambda y, s: rw.roc(y, s, positive="cancer").auc)),
         ("cancer", "healthy", made()),
         ("Yes", "no", made()),
         (0, 1, made(positive=0)),

@@ -50,7 +50,6 @@ def auc(
         if error.option == "positive" and "positive" not in options:
             error.append("In make_scorer, set pos_label instead, or use rw.scorer.")
         raise
-    refuse_other_column(curve, score)
     return curve.auc
 
 
@@ -64,7 +63,9 @@ def roc(truth: Spec, score: Spec, **options: Unpack[DataOptions]) -> Roc:
     **options
         See `DataOptions`.
     """
-    return _curve(truth, score, options)
+    curve = _curve(truth, score, options)
+    refuse_other_column(curve, score)
+    return curve
 
 
 def roc_from_counts(
