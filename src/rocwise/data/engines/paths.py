@@ -85,9 +85,16 @@ def _folder_files(folder: Path) -> tuple[list[Path], list[str]]:
             f"{folder} is a folder with {holding}. Name a file, or a folder of one kind.", "data"
         )
     ((kind, candidates),) = found.items()
-    by_target: dict[str, Path] = {}
+    if copies := set(candidates) & {file.with_name(f"{file.name}.gz") for file in candidates}:
+        raise InputError(
+            f"{min(copies)} is there unpacked too, so its rows would count twice. Keep one.", "data"
+        )
+    by_target: dict[Hashable, Path] = {}
     for file in candidates:
-        if by_target.setdefault(os.path.realpath(file), file) != file:
+        # Hard links share an inode, where the file system has them.
+        status = _status(file)
+        target = (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(file)
+        if by_target.setdefault(target, file) != file:
             repeats.append(file)
     files = list(by_target.values())
     note = f"Read {counted(len(files), f'{kind} file')} in {folder} as one table"
@@ -99,11 +106,15 @@ def _folder_files(folder: Path) -> tuple[list[Path], list[str]]:
     return files, notes
 
 
-def _stamp(file: Path) -> tuple[int, int]:
+def _status(file: Path) -> os.stat_result:
     try:
-        status = file.stat()
+        return file.stat()
     except OSError as error:
         raise InputError(f"{file} cannot be read: {error.strerror}.", "data") from error
+
+
+def _stamp(file: Path) -> tuple[int, int]:
+    status = _status(file)
     return status.st_size, status.st_mtime_ns
 
 

@@ -144,14 +144,18 @@ def _uncalculated(xml: IO[bytes], stale: bool) -> dict[int, int]:
         for cell in element:
             letters = cell.get("r", "").rstrip("0123456789")
             column = _column_number(letters.encode()) or column + 1
-            if cell.find("{*}f") is None or cell.get("t") in ("str", "inlineStr"):
+            if (formula := cell.find("{*}f")) is None or cell.get("t") in ("str", "inlineStr"):
                 continue
+            # An array formula stands in its first cell alone.
+            end = formula.get("ref", "").partition(":")[2] if formula.get("t") == "array" else ""
+            last = min(_column_number(end.rstrip("0123456789").encode()), _MOST_COLUMNS)
+            columns = dict.fromkeys(range(column, max(column, last) + 1), row)
             if not (result := cell.findtext("{*}v")):
-                empty[column] = row
+                empty |= columns
             elif stale and result in ("0", "0.0"):
-                zeros[column] = row
+                zeros |= columns
             else:
-                calculated.add(column)
+                calculated.update(columns)
         element.clear()
     return {column: row for column, row in zeros.items() if column not in calculated} | empty
 

@@ -19,11 +19,17 @@ _COLUMNS_JUDGED = 200
 class Header(NamedTuple):
     """The place of the header among the leading rows, or `None` if there is none.
 
-    `in_doubt` is set for a row such as `0,1`, which pandas writes as a header.
+    `in_doubt` is set for a row such as `0,1`, which pandas writes as a header. Without a header,
+    `titles` counts the rows above the data.
     """
 
     at: int | None
     in_doubt: bool = False
+    titles: int = 0
+
+    @property
+    def body(self) -> int:
+        return self.titles if self.at is None else self.at + 1
 
 
 def is_blank(row: Sequence[str]) -> bool:
@@ -91,11 +97,16 @@ class _Row:
         self.words: list[str] = []
         # Words over numbers, words over labels that repeat, and words that are a label or an ID.
         self.over_numbers = self.over_labels = self.labels = 0
+        # Numbers that are one of their column's few codes, and whether a number is missing.
+        codes, self.lacks_number = 0, False
         others = [other for other in rows[at + 1 :] if other != row]
         for place, cell in enumerate(row):
             below = [x for other in others for x in other[place : place + 1] if x]
             if is_number(cell):
                 self.numbers.append(cell)
+                codes += cell in below and len(set(below)) <= len(below) / 2
+            elif not cell:
+                self.lacks_number |= bool(below) and all(map(is_number, below))
             elif below and is_word(cell) and 2 * sum(map(is_word, below)) <= len(below):
                 self.words.append(cell)
                 self.over_numbers += 1
@@ -104,23 +115,34 @@ class _Row:
             elif below and is_word(cell):
                 self.words.append(cell)
                 self.over_labels += 1 < len(set(below)) <= len(below) / 2
-        # A column of row names has no heading.
-        self.likeness: float = len(self.words) + (
-            len(self.words) > 1 and not row[0] and not self.numbers
-        )
-        # "Site:" more likely starts a title.
-        self.likeness -= sum(word.endswith(":") for word in self.words) / 2
         self.counts = len(self.numbers) > 1 and self.numbers == [
             str(number) for number in range(len(self.numbers))
         ]
+        # Headings that are numbers, such as days or doses, rise.
+        whole = [int(cell[:18]) for cell in self.numbers if cell.isdecimal()]
+        rises = len(whole) > 1 and whole == sorted(set(whole))
+        self.signs_of_data = self.labels + (0 if rises else codes + bool(self.numbers))
+        # A column of row names has no heading.
+        self.is_indexed = not row[0] and (self.counts or (len(self.words) > 1 and not self.numbers))
+        self.likeness: float = len(self.words) + self.is_indexed
+        # "Site:" more likely starts a title.
+        self.likeness -= sum(word.endswith(":") for word in self.words) / 2
 
     def header(self, at: int, wanted: Sequence[str]) -> Header:
         """Return this row as the header, unless it is data."""
+        is_named = names_found(self.words, wanted) or (wanted and self.over_numbers)
+        if not is_named and (
+            self.signs_of_data > max(1, len(self.words))
+            or (self.labels and self.lacks_number and not self.over_numbers)
+        ):
+            return Header(None)
         if self.over_numbers or (self.words and not self.numbers):
             return Header(at)
         if self.labels:
             return Header(None)
-        if self.over_labels or names_found(self.words + self.numbers * self.counts, wanted):
+        if self.over_labels or self.is_indexed:
+            return Header(at)
+        if names_found(self.words + self.numbers * self.counts, wanted):
             return Header(at)
         return Header(at, in_doubt=True) if self.counts else Header(None if self.numbers else at)
 
@@ -148,6 +170,8 @@ def find_header(rows: Sequence[Sequence[str]], wanted: Sequence[str]) -> Header:
         header = judged.header(at, ())
         if header.at is None or header.in_doubt:
             if filled[at] >= usual:
+                if at and header.at is None and usual > 1 and all(map(_is_title, cells[:at])):
+                    return Header(None, titles=at)
                 return header if likeness <= 0 else best
         # A title as wide as the table is as like a header as the header under it.
         elif judged.likeness + bool(judged.over_numbers) / 4 > likeness:
@@ -155,6 +179,10 @@ def find_header(rows: Sequence[Sequence[str]], wanted: Sequence[str]) -> Header:
         elif (judged.numbers or judged.labels) and filled[at] >= usual:
             break
     return best
+
+
+def _is_title(row: Sequence[str]) -> bool:
+    return " " in row[0] and is_word(row[0]) and not any(row[1:])
 
 
 def _folded(cell: str) -> str:
@@ -171,13 +199,22 @@ def column_names(header: Sequence[str], body: Sequence[Sequence[str]], first: in
     ]
 
 
-def header_notes(header: Sequence[str], row: int, wanted: Sequence[str], first: int) -> list[str]:
+def header_notes(
+    header: Sequence[str], body: Sequence[Sequence[str]], row: int, wanted: Sequence[str], first: int
+) -> list[str]:
     """Say what was taken for granted of a header in `row`, or 0, whose table starts in `first`."""
     if not row:
         return [
             f"Row {first} looks like data, so the columns are numbered. If it holds their names, "
             f"set `header` to {first}."
         ]
-    if any(is_number(x) and (not wanted or names_found([x], wanted)) for x in header):
+    if wanted and names_found(header, wanted) == len(wanted):
+        may_be_data = names_found(list(filter(is_number, header)), wanted) > 0
+    else:
+        may_be_data = any(
+            is_number(cell) or (cell.strip() and any(x[at : at + 1] == [cell] for x in body))
+            for at, cell in enumerate(header[:_COLUMNS_JUDGED])
+        )
+    if may_be_data:
         return [f"Row {row} is taken as the header. If it is data, set `header` to 'none'."]
     return []

@@ -46,7 +46,7 @@ class Layout:
 
     `headed` is the number of fields under the header, which may end in more or fewer separators
     than the rows. `aligned` says that any run of spaces separates. `doubt` is the error to raise
-    if this layout is the best.
+    if this layout is the best. `is_titled` says that there is a title, but no header.
     """
 
     separator: str
@@ -56,6 +56,7 @@ class Layout:
     aligned: bool
     assumed: Sequence[str]
     doubt: InputError | None
+    is_titled: bool
 
 
 def records(lines: Sequence[str], separator: str, *, strict: bool = False) -> "csv.Reader":
@@ -93,8 +94,9 @@ def find_layout(content: Content, prefix: bytes, wanted: Sequence[str], row: int
         (_candidate(content, lines, mark, wanted, row) for mark in present or separators[-1]),
         key=lambda candidate: candidate[0],
     )
-    # Spaces are part of a cell wherever another separator makes a table.
-    if separators == SEPARATORS and not fit.is_table:
+    # Spaces are part of a cell wherever another separator makes a table, unless what it takes for
+    # a title is the header.
+    if separators == SEPARATORS and (not fit.is_table or layout.is_titled):
         spaced = split_lines(single_spaced("".join(lines).encode()))
         if all(line.count(" ") < MOST_COLUMNS for line in spaced):
             other, aligned = _candidate(content, spaced, " ", wanted, row, aligned=True)
@@ -137,23 +139,24 @@ def _candidate(
     if not sample:
         raise content.empty()
     rows, starts, lasts = zip(*sample, strict=True)
-    at, in_doubt = (
-        find_header(rows, wanted) if named_row is None else named_header(starts, named_row)
-    )
-    body = rows if at is None else rows[at + 1 :]
+    found = find_header(rows, wanted) if named_row is None else named_header(starts, named_row)
+    at, body = found.at, rows[found.body :]
     if at is None:
         header, row, header_lines = (
-            [""] * Counter(map(len, rows)).most_common(1)[0][0],
+            [""] * Counter(map(len, body)).most_common(1)[0][0],
             0,
-            starts[0] - 1,
+            starts[found.titles] - 1,
         )
     else:
         header, row, header_lines = rows[at], starts[at], lasts[at]
-    doubt = doubt_error(row) if in_doubt else None
+    doubt = doubt_error(row) if found.in_doubt else None
     names = [cell.strip() for cell in header]
     widths = Counter(map(len, body)) or Counter([len(names)])
     width = widths.most_common(1)[0][0]
-    if width == len(names) + 1 and len(widths) == 1:
+    if aligned and names[0] == "#" and width == len(names) - 1:
+        # NumPy's savetxt writes its header as a comment.
+        del names[0]
+    elif width == len(names) + 1 and len(widths) == 1:
         quoted = all(lines[line - 1].startswith('"') for line in lasts[at:])
         firsts, is_filled = [row[0] for row in body], any(row[-1].strip() for row in body)
         if _are_row_names(firsts, separator, quoted=quoted, is_filled=is_filled):
@@ -178,9 +181,9 @@ def _candidate(
     fit = _Fit(
         names_found(header, wanted), several and regular > 0.5, several, regular, -max(row, 1)
     )
-    assumed = header_notes(header, row, wanted, starts[0]) if named_row is None else []
+    assumed = header_notes(header, body, row, wanted, starts[found.titles]) if named_row is None else []
     names = column_names(names, body)
-    return fit, Layout(separator, names, header_lines, headed, aligned, assumed, doubt)
+    return fit, Layout(separator, names, header_lines, headed, aligned, assumed, doubt, found.titles > 0)
 
 
 def _are_row_names(cells: Sequence[str], separator: str, *, quoted: bool, is_filled: bool) -> bool:

@@ -44,10 +44,15 @@ def without_footer(
     if last is None:
         return
     size = end = len(last.rows)
-    while end > max(1, size - _LONGEST_FOOTER) and _is_footer(
-        last, end - 1, has_counts, has_outcome
-    ):
+    top = max(1, size - _LONGEST_FOOTER)
+    while end > top and _footer_word(last, end - 1, has_counts, has_outcome):
         end -= 1
+    for position in () if has_outcome else range(top, end):
+        if _SUMMARY.fullmatch(word := _footer_word(last, position, has_counts, has_outcome)):
+            raise InputError(
+                f"Row {last.rows[position]} is marked {word!r}, so it and the rows under it may be "
+                "summaries. Delete them or, if they are subjects, clear that cell."
+            )
     if end < size:
         notes.append(
             "Left out as a summary or remark under the table: "
@@ -61,7 +66,8 @@ def without_footer(
     yield last
 
 
-def _is_footer(batch: Batch, position: int, has_counts: bool, has_outcome: bool) -> bool:
+def _footer_word(batch: Batch, position: int, has_counts: bool, has_outcome: bool) -> str:
+    """Return the cell that marks a row as a summary or remark, or else nothing."""
     texts = [cells.series[position] for cells in batch.cells.values()]
     blank = [text is None or (isinstance(text, str) and not text.strip()) for text in texts]
     row = (
@@ -70,16 +76,18 @@ def _is_footer(batch: Batch, position: int, has_counts: bool, has_outcome: bool)
         else []
     )
     if not (filled := [cell for cell in row if cell]):
-        return False
-    is_summary = not has_counts and _SUMMARY.fullmatch(filled[0])
+        return ""
+    # Beside columns of values, the word may stand on either side.
+    word = filled[0] if has_outcome else next(filter(_SUMMARY.fullmatch, filled), filled[0])
+    is_summary = not has_counts and _SUMMARY.fullmatch(word)
     # A lone identifier such as P114 is a subject without data; a sentence is not.
     is_remark = len(filled) == 1 and re.search(r"(\s.*){2}|: |^[*`]", filled[0][:200])
     if not (is_summary or is_remark):
-        return False
+        return ""
     # What other rows have too is a label, such as SD for stable disease.
-    at = row.index(filled[0])
+    at = row.index(word)
     above = map(batch.whole_row, range(position)[-_ROWS_COMPARED:])
-    return not any(cell.strip() == filled[0] for cells in above for cell in cells[at : at + 1])
+    return "" if any(x.strip() == word for cells in above for x in cells[at : at + 1]) else word
 
 
 class TotalsCheck:

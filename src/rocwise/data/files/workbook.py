@@ -96,16 +96,16 @@ class _Sheet:
         self, leading: list[tuple[int, list[object]]], wanted: Sequence[str], named_row: int | None
     ) -> None:
         numbers, rows = [n for n, _ in leading], [list(map(_text, row)) for _, row in leading]
-        at, in_doubt = (
-            find_header(rows, wanted) if named_row is None else named_header(numbers, named_row)
-        )
+        found = find_header(rows, wanted) if named_row is None else named_header(numbers, named_row)
+        at, body, first = found.at, rows[found.body :], numbers[found.titles]
         header = [""] * len(rows[0]) if at is None else rows[at]
-        self.header_row = 0 if at is None else numbers[at]
-        self.names = column_names(header, rows if at is None else rows[at + 1 :], self.left + 1)
-        if in_doubt:
+        row = 0 if at is None else numbers[at]
+        self.header_row = row or first - 1
+        self.names = column_names(header, body, self.left + 1)
+        if found.in_doubt:
             raise doubt_error(self.header_row)
         if named_row is None:
-            self.assumed = header_notes(header, self.header_row, wanted, numbers[0])
+            self.assumed = header_notes(header, body, row, wanted, first)
 
     def _rows(self) -> Iterator[tuple[int, list[object]]]:
         """Yield the rows that are not blank, with their numbers."""
