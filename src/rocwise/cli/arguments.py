@@ -110,6 +110,11 @@ def _for_each(option: Option, texts: Sequence[str], columns: Sequence[str]) -> A
             f"{listing(map(repr, columns))}.",
             option.name,
         )
+    if bare and found and set(found) == set(columns):
+        raise InputError(
+            f"Every column has its `{option.name}`, so {bare[0]!r} applies to none. Leave it out.",
+            option.name,
+        )
     if not found and option.kind == "choice" and len(bare) == len(columns) > 1:
         return dict(zip(columns, bare, strict=True))
     if not found:

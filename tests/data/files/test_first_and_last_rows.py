@@ -13,7 +13,9 @@ import rocwise as rw
 TRUTH = [1, 0, 1, 1, 0, 0, 1, 0, 1, 0]
 SCORE = [1.5, 2.5, 7.1, 6.2, 3.3, 0.4, 3.1, 6.6, 9.5, 1.7]
 NAMES = ["Ann", "Bob", "Cy", "Dee", "Eve", "Flo", "Gus", "Hal", "Ida", "Jo"]
-AUC = np.mean([p > n for p in np.compress(TRUTH, SCORE) for n in np.compress(np.equal(TRUTH, 0), SCORE)])
+AUC = np.mean(
+    [p > n for p in np.compress(TRUTH, SCORE) for n in np.compress(np.equal(TRUTH, 0), SCORE)]
+)
 NUMBERED = ("column 1", "column 2")
 CLASSES = {"positive": "Patients", "negative": "Controls"}
 VALUES = [[5, 1], [6, 2], [3, 4], [7, 3], [12, 1], [4, 6]]

@@ -16,19 +16,18 @@ _FIX = "or leave `test` out to cross-validate."
 
 
 def _whole_rows(cases: Cases) -> Array:
-    predictors = (each.values for each in cases.predictors)
-    return _digests([cases.positive, *predictors, cases.design.weight])
+    predictors, weight = (each.values for each in cases.predictors), cases.design.weight
+    return _digests([cases.positive, *predictors, *([] if weight is None else [weight])])
 
 
-def _digests(columns: Sequence[Array | None]) -> Array:
+def _digests(columns: Sequence[Array]) -> Array:
     """Hash each row, to 7 digits, since saving a table may change the later ones."""
-    digests = np.zeros(np.shape(columns[0]), np.uint64)
+    digests = np.zeros(len(columns[0]), np.uint64)
     for column in columns:
-        if column is not None:
-            with np.errstate(over="ignore"):
-                digests ^= (column.astype(np.float32) + np.float32(0)).view(np.uint32)
-            digests *= np.uint64(0x9E3779B97F4A7C15)
-            digests ^= digests >> np.uint64(29)
+        with np.errstate(over="ignore"):
+            digests ^= (column.astype(np.float32) + np.float32(0)).view(np.uint32)
+        digests *= np.uint64(0x9E3779B97F4A7C15)
+        digests ^= digests >> np.uint64(29)
     return digests
 
 

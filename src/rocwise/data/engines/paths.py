@@ -1,7 +1,7 @@
 """The rows of a large file, or of the files in a folder, in chunks."""
 
 import os
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial

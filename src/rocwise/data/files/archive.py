@@ -136,7 +136,8 @@ def _uncalculated(xml: IO[bytes], stale: bool) -> dict[int, int]:
     """
     empty: dict[int, int] = {}
     zeros: dict[int, int] = {}
-    calculated, row = set(), 0
+    calculated: set[int] = set()
+    row = 0
     for _, element in ElementTree.iterparse(xml):
         if element.tag.rpartition("}")[2] != "row":
             continue

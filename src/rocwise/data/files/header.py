@@ -200,7 +200,11 @@ def column_names(header: Sequence[str], body: Sequence[Sequence[str]], first: in
 
 
 def header_notes(
-    header: Sequence[str], body: Sequence[Sequence[str]], row: int, wanted: Sequence[str], first: int
+    header: Sequence[str],
+    body: Sequence[Sequence[str]],
+    row: int,
+    wanted: Sequence[str],
+    first: int,
 ) -> list[str]:
     """Say what was taken for granted of a header in `row`, or 0, whose table starts in `first`."""
     if not row:

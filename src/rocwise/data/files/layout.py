@@ -181,9 +181,13 @@ def _candidate(
     fit = _Fit(
         names_found(header, wanted), several and regular > 0.5, several, regular, -max(row, 1)
     )
-    assumed = header_notes(header, body, row, wanted, starts[found.titles]) if named_row is None else []
+    assumed = (
+        header_notes(header, body, row, wanted, starts[found.titles]) if named_row is None else []
+    )
     names = column_names(names, body)
-    return fit, Layout(separator, names, header_lines, headed, aligned, assumed, doubt, found.titles > 0)
+    return fit, Layout(
+        separator, names, header_lines, headed, aligned, assumed, doubt, found.titles > 0
+    )
 
 
 def _are_row_names(cells: Sequence[str], separator: str, *, quoted: bool, is_filled: bool) -> bool:
