@@ -1,7 +1,9 @@
 import pytest
 
 from rocwise.core.errors import InputError
-from rocwise.web.fields import Field, read_fields, read_number
+from rocwise.options.typed import read_number
+from rocwise.web.fields import read_fields
+from rocwise.web.forms import READING
 
 
 @pytest.mark.parametrize(
@@ -37,10 +39,10 @@ def test_an_unclear_number_is_refused(entry, whole, message):
 
 @pytest.mark.parametrize("entry", ["999; -1;not done", "999,-1, not done", "999 -1; not done;"])
 def test_codes_are_split_however_they_were_listed(entry):
-    codes = read_fields([Field("codes", "Codes", "texts")], {"codes": entry}, None)
-    assert codes == {"codes": ["999", "-1", "not done"]}
+    codes = read_fields(READING, {"missing_code": entry}, None)
+    assert codes == {"missing_code": ["999", "-1", "not done"]}
 
 
 def test_codes_that_could_be_one_number_are_refused():
     with pytest.raises(InputError, match="Separate values with ;"):
-        read_fields([Field("codes", "Codes", "texts")], {"codes": "99,999"}, None)
+        read_fields(READING, {"missing_code": "99,999"}, None)

@@ -5,10 +5,12 @@ import re
 import shlex
 
 import docx
+import numpy as np
 import openpyxl
 import pytest
 from playwright.sync_api import expect
 from web.using import (
+    ALBUMIN,
     CRP,
     ILL,
     ROWS,
@@ -21,6 +23,7 @@ from web.using import (
     more_options,
     open_cells,
     paste,
+    press_analyse,
     result,
     tick,
     write_csv,
@@ -288,6 +291,50 @@ def test_a_reference_category_is_chosen(page, tmp_path):
     terms = result(page).locator("section", has_text="Coefficients").locator("tbody th")
     wards = [term for term in terms.all_inner_texts() if term.startswith("ward")]
     assert [re.findall(r"\b[abc]\b", term)[0] for term in wards] == ["a", "b"]
+
+
+def test_several_classes_each_get_their_score(page, tmp_path):
+    pets = np.resize(["cat", "dog", "fox"], 60)
+    rows = zip(
+        pets, CRP + 4 * (pets == "cat"), ALBUMIN + 3 * (pets == "dog"), CRP[::-1], strict=True
+    )
+    path = write_csv(tmp_path / "pets.csv", [("animal", "p_cat", "p_dog", "fox"), *rows])
+    choose(page, path)
+    page.get_by_label("Analysis", exact=True).select_option("multiclass")
+    page.get_by_label("Outcome", exact=True).select_option("animal")
+    for pet in ("cat", "dog"):
+        field(page, "scores").locator(f"label:has(span:text-is('{pet}')) select").select_option(
+            f"p_{pet}"
+        )
+    expected = rw.multiclass("animal", {"cat": "p_cat", "dog": "p_dog", "fox": "fox"}, data=path)
+    expect(analyse(page)).to_contain_text(interval_text(expected.auc.to_dict()))
+
+
+def test_two_scores_are_compared_with_a_margin_and_messages_use_labels(page, tmp_path):
+    page.get_by_role("button", name=rw.EXAMPLES["markers"].title).click()
+    expect(result(page)).to_contain_text('set "Prevalence"')
+    page.get_by_label("Analysis", exact=True).select_option("compare")
+    field(page, "scores").get_by_label("procalcitonin").uncheck()
+    page.get_by_label("Margin").fill("5")
+    press_analyse(page)
+    expect(field(page, "margin").get_by_role("alert")).to_contain_text('"Margin" is 5')
+    page.get_by_label("Margin").fill("0.1")
+    analyse(page)
+    arguments = {**rw.EXAMPLES["markers"].arguments, "scores": ["crp", "albumin"], "margin": 0.1}
+    expected = rw.compare(data=rw.example("markers"), **arguments).to_dict()
+    assert json.loads(download(page, "JSON", tmp_path).read_bytes()) == expected
+
+
+def test_a_column_for_each_class_is_analysed(page):
+    open_cells(page, "Patients\tControls\n9.5\t3.5\n7.5\t1.5\n2.5\t0.5")
+    page.get_by_label("Outcome", exact=True).select_option(
+        label="A column of scores for each class"
+    )
+    tick(page, "positive_columns", "Patients")
+    tick(page, "negative_columns", "Controls")
+    expect(analyse(page)).to_contain_text("0.889 (")
+    field(page, "direction").get_by_role("combobox").select_option("lower")
+    expect(analyse(page)).to_contain_text("0.111 (")
 
 
 def test_an_identifier_is_not_ticked_as_a_score(page):

@@ -22,7 +22,7 @@ from starlette.exceptions import HTTPException
 
 from rocwise.render.progress import report_to, track
 from rocwise.web import app, server
-from rocwise.web.forms import FORMS
+from rocwise.web.forms import FORMS, form_of
 from rocwise.web.store import Store
 from rocwise.web.workers import Workers
 
@@ -122,7 +122,7 @@ def test_no_request_opens_a_path(client, tmp_path):
         ("/api/run/analyze", {"file": file, "data": str(path), **STUDY}, 422),
         ("/api/run/fit", {**fit, "test": {"file": str(path)}}, 410),
         ("/api/run/fit", {**fit, "test": str(path)}, 422),
-        ("/api/run/width", {"auc": "0.7", "pilot": str(path)}, 422),
+        ("/api/run/plan-width", {"auc": "0.7", "pilot": str(path)}, 422),
     ]:
         assert client.post(address, json=entries).status_code == status
     assert client.get("/examples/private.csv").status_code == 404
@@ -151,7 +151,7 @@ def test_incomplete_rows_are_dropped_and_every_download_works(client):
         assert client.get(link).content.startswith(starts[link.rpartition(".")[2]])
 
 
-@pytest.mark.parametrize("name", [name for name, form in FORMS.items() if not form.reads_file])
+@pytest.mark.parametrize("name", [name for name, form in FORMS.items() if not form.analysis.rows])
 def test_each_calculator_works_with_the_entries_it_starts_with(client, name):
     entries = {field.name: field.start for field in FORMS[name].fields}
     answer = client.post(f"/api/run/{name}", json=entries)
@@ -220,7 +220,9 @@ def test_a_model_is_judged_on_an_uploaded_test_table(client):
 
 def test_a_fault_gets_a_message_under_the_policy_and_the_next_request_works(client, monkeypatch):
     # The worker knows no such form.
-    monkeypatch.setitem(FORMS, "broken", dataclasses.replace(FORMS["interval"], name="broken"))
+    monkeypatch.setitem(
+        FORMS, "broken", form_of(dataclasses.replace(FORMS["interval"].analysis, command="broken"))
+    )
     answer = client.post("/api/run/broken", json=INTERVAL)
     assert answer.status_code == 500
     assert "rocwise failed" in answer.json()["error"]

@@ -13,12 +13,14 @@ CUTOFF = Option(
     "cutoff",
     "A value of the score, or a rule that finds one; by default youden.",
     choices={
-        "youden": "Largest Youden index",
+        "youden": "Youden index, within limits",
         "closest": "Closest to the top left corner",
         "cost": "Least cost",
         "f1": "Largest F1",
     },
     main=True,
+    unset="Largest Youden index",
+    hint="",
 )
 MIN_SENSITIVITY = Option(
     "min_sensitivity",
@@ -54,5 +56,6 @@ PROPORTION_METHOD = Option(
     "choice",
     "The interval of proportions.",
     "wilson",
+    hint="",
     choices={"wilson": "Wilson", "clopper-pearson": "Clopper and Pearson (exact)"},
 )

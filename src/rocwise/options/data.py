@@ -2,7 +2,15 @@
 
 from rocwise.options.option import Option
 
-TRUTH = Option("truth", "Outcome", "column", "The column of the true outcome.", required=True)
+TRUTH = Option(
+    "truth",
+    "Outcome",
+    "column",
+    "The column of the true outcome.",
+    required=True,
+    hint="",
+    suggested="truth",
+)
 SCORES = Option(
     "scores",
     "Scores",
@@ -10,6 +18,8 @@ SCORES = Option(
     "The column of a marker or a model's score.",
     singular="score",
     required=True,
+    hint="Pick several to compare them.",
+    suggested="score",
 )
 POSITIVE = Option(
     "positive",
@@ -26,6 +36,7 @@ NEGATIVE = Option(
     "The other class, if there are more labels. Rows in neither are left out.",
     of="truth",
     main=True,
+    fewest=3,
 )
 DIRECTION = Option(
     "direction",
@@ -37,6 +48,7 @@ DIRECTION = Option(
     of="scores",
     each=True,
     main=True,
+    hint="",
 )
 SCORE_ORDER = Option(
     "score_order",
@@ -46,8 +58,9 @@ SCORE_ORDER = Option(
     of="scores",
     each=True,
     main=True,
+    hint="Click them from lowest to highest.",
 )
-BY = Option("by", "Subgroups", "column", "The column of subgroups.", main=True)
+BY = Option("by", "Subgroups", "column", "The column of subgroups.", main=True, hint="")
 OUTCOME = (TRUTH, POSITIVE, NEGATIVE)
 OUTCOME_AND_SCORES = (*OUTCOME, SCORES, DIRECTION, SCORE_ORDER)
 
@@ -61,7 +74,13 @@ FREQUENCY = Option(
 SAMPLING = (CLUSTER, SAMPLE_WEIGHT, FREQUENCY)
 
 SHEET = Option(
-    "sheet", "Sheet", "sheet", "The sheet of a workbook; by default the one with the columns."
+    "sheet",
+    "Sheet",
+    "sheet",
+    "The sheet of a workbook; by default the one with the columns.",
+    main=True,
+    hint="",
+    suggested="sheet",
 )
 HEADER = Option(
     "header",
@@ -75,6 +94,7 @@ MISSING_CODE = Option(
     "Codes for missing",
     "texts",
     "A value that means missing, such as 999. Blanks and NA always do.",
+    hint="Such as 999; -1. Blanks and NA always count.",
     placeholder="VALUE",
 )
 DECIMAL = Option(

@@ -28,13 +28,16 @@ def _check_margin(name: str, value: object) -> float:
     return margin
 
 
-LEVEL = Option("level", "Confidence level", "number", "The confidence level.", 0.95, _check_level)
+LEVEL = Option(
+    "level", "Confidence level", "number", "The confidence level.", 0.95, _check_level, hint=""
+)
 AUC_METHOD = Option(
     "method",
     "Interval of the AUC",
     "choice",
     "The interval of the AUC.",
     "auto",
+    hint="",
     choices={
         "auto": "Automatic",
         "delong": "DeLong",

@@ -49,14 +49,23 @@ class Option:
     of, each
         The option that this one is about. With `each`, a mapping may give a value for each of that
         option's columns.
+    only, stands_for
+        The one front end that offers it, if the other has its own way; and the keyword that an
+        option of the page alone sets.
     main
         Whether the form shows it at once. A required option always is.
-    start
-        The first entry in a calculator.
+    start, unset, hint
+        The first entry in a calculator; what a list calls no choice; the words under the field, if
+        not `help`.
     when
-        Another option, and the values of it under which the form shows this one.
-    only
-        The one front end that offers it, if the other has its own way.
+        Another option, and the values of it (None for unset) under which this one is shown.
+    instead_of, unless
+        Another option, and an entry that its list gains, which asks for this one in its place; and
+        such an entry under which this one is not shown.
+    suggested
+        The attribute of the file's `Overview` that fills it at first. The form then requires it.
+    fewest
+        The labels that the column `of` must have for this option to be of use.
     """
 
     name: str
@@ -75,6 +84,13 @@ class Option:
     start: str = ""
     when: tuple[str, Collection[Any]] | None = None
     only: Literal["command", "page"] | None = None
+    stands_for: str | None = None
+    unset: str = ""
+    hint: str | None = None
+    instead_of: tuple[str, str] | None = None
+    unless: tuple[str, str] | None = None
+    suggested: str | None = None
+    fewest: int = 1
 
     @property
     def flag(self) -> str:

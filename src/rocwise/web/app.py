@@ -58,8 +58,9 @@ class Services:
 
 @dataclass(frozen=True, slots=True)
 class _Held:
-    """A result, and the start of its downloads' names."""
+    """A result, with its form and the start of its downloads' names."""
 
+    form: str
     stem: str
     shown: jobs.Shown
 
@@ -86,7 +87,7 @@ def create_app() -> Starlette:
             Route("/files/{token}", _file),
             Route("/results/{token}", _result),
             Route("/results/{token}/report.{kind}", _report),
-            Route("/results/{token}/cutoffs.csv", _cutoffs),
+            Route("/results/{token}/table.csv", _table),
             Route("/results/{token}/{index:int}.{kind}", _image),
         ],
         middleware=[Middleware(Guard)],
@@ -201,12 +202,12 @@ async def _run(request: Request) -> Response:
     entries = await services.bodies.entries(request)
     find = partial(services.store.get, kind=Upload)
     stem, arguments = form.name, dict[str, Any]()
-    if form.reads_file:
-        arguments["data"] = data = find(entries.pop("file", None))
+    if form.analysis.rows:
+        arguments[form.analysis.rows] = data = find(entries.pop("file", None))
         stem = data.name.rpartition(".")[0] or data.name
     arguments |= read_fields(form.fields, entries, find)
     shown = await _work(request, partial(jobs.show, form.name, arguments, f"/results/{token}"))
-    services.store.put(token, _Held(stem, shown), shown.size)
+    services.store.put(token, _Held(form.name, stem, shown), shown.size)
     return _answer(token, shown)
 
 
@@ -240,16 +241,17 @@ async def _report(request: Request) -> Response:
     held, kind = _held(request), request.path_params["kind"]
     if kind not in jobs.REPORTS:
         raise HTTPException(404)
-    content = await _work(request, partial(jobs.report, held.shown.result, kind))
+    content = await _work(request, partial(jobs.report, held.form, held.shown.result, kind))
     return _download(content, f"{held.stem}-report", kind)
 
 
-async def _cutoffs(request: Request) -> Response:
+async def _table(request: Request) -> Response:
     held = _held(request)
-    if request.url.path not in dict(held.shown.reports).values():
+    labels = {address: label for label, address in held.shown.reports}
+    if request.url.path not in labels:
         raise HTTPException(404)
-    content = await _work(request, partial(jobs.cutoffs, held.shown.result))
-    return _download(content, f"{held.stem}-cutoffs", "csv")
+    content = await _work(request, partial(jobs.table, held.shown.result))
+    return _download(content, f"{held.stem}-{labels[request.url.path].lower()}", "csv")
 
 
 async def _image(request: Request) -> Response:

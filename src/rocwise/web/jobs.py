@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import rocwise as rw
-from rocwise.analyses.study.result import Study
-from rocwise.core.errors import InputError
+from rocwise.analyses.common.result import Tabular
+from rocwise.core.errors import InputError, respell
 from rocwise.data.column import Upload
 from rocwise.document import Figure
 from rocwise.render.html import Picture, to_article
 from rocwise.render.save import report_bytes, table_bytes
-from rocwise.web.fields import with_labels
 from rocwise.web.forms import FORMS
 
 REPORTS = {"docx": "Word", "xlsx": "Excel", "html": "HTML", "json": "JSON"}
@@ -35,16 +34,22 @@ class Shown:
 
 def describe(data: Upload, arguments: Mapping[str, Any]) -> dict[str, Any]:
     """Return what a file holds."""
-    return rw.columns(data, **arguments).to_dict()
+    form = next(iter(FORMS.values()))
+    try:
+        overview = rw.columns(data, **arguments)
+    except InputError as error:
+        raise form.worded(error) from None
+    notes = [respell(note, form.labels) for note in overview.reader_notes]
+    return overview.to_dict() | {"reader_notes": notes}
 
 
 def show(name: str, arguments: Mapping[str, Any], folder: str) -> Shown:
     """Run a form. The result's figures and reports will be fetched from `folder`."""
     form = FORMS[name]
     try:
-        result = form.run(**arguments)
+        result = form.analysis.run(**arguments)
     except InputError as error:
-        raise InputError(with_labels(str(error), form.fields), error.option) from None
+        raise form.worded(error) from None
     figures: list[tuple[str, bytes]] = []
 
     def link(figure: Figure) -> Picture:
@@ -53,18 +58,18 @@ def show(name: str, arguments: Mapping[str, Any], folder: str) -> Shown:
         return Picture(figure, f"{address}.svg", [(k.upper(), f"{address}.{k}") for k in IMAGES])
 
     reports = [(label, f"{folder}/report.{kind}") for kind, label in REPORTS.items()]
-    if isinstance(result, Study):
-        reports.append(("All cutoffs", f"{folder}/cutoffs.csv"))
-    html = to_article(result.to_document(), link)
+    if isinstance(result, Tabular) and form.analysis.csv:
+        reports.append((form.analysis.csv.label, f"{folder}/table.csv"))
+    html = to_article(result.to_document().respelled(form.labels), link)
     return Shown(html, reports, pickle.dumps(result, pickle.HIGHEST_PROTOCOL), figures)
 
 
-def report(pickled: bytes, kind: str) -> bytes:
+def report(name: str, pickled: bytes, kind: str) -> bytes:
     result = pickle.loads(pickled)
-    return report_bytes(result.to_document(), result.to_dict, kind)
+    return report_bytes(result.to_document().respelled(FORMS[name].labels), result.to_dict, kind)
 
 
-def cutoffs(pickled: bytes) -> bytes:
+def table(pickled: bytes) -> bytes:
     return table_bytes(pickle.loads(pickled).columns())
 
 

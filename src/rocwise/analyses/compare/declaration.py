@@ -9,12 +9,16 @@ DIFFERENCE_METHOD = inference.AUC_METHOD.but(
     help="The interval of a difference.",
     choices={name: _METHODS[name] for name in ("auto", "delong", "bootstrap")},
 )
-_BY = data.BY.but(help="Compare one score between the groups of this column.")
+_BY = data.BY.but(
+    help="Compare one score between the groups of this column.",
+    label="Groups",
+    hint="To compare one score between them.",
+)
 
 COMPARE = Analysis(
     command="compare",
     function="compare",
-    title="Compare",
+    title="Compare scores or groups",
     purpose="Is one score better than another, or no worse? Is it as good in every group?",
     groups={
         "Outcome and scores": (*data.OUTCOME_AND_SCORES, _BY),

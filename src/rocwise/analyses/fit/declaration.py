@@ -9,6 +9,7 @@ from rocwise.options.option import Option
 
 MOST_FOLDS = 100
 MOST_REPEATS = 100
+_UNTESTED = ("test", (None,))
 
 MODELS = Option(
     "models",
@@ -18,6 +19,7 @@ MODELS = Option(
     ("logistic",),
     choices={"logistic": "Logistic regression", "forest": "Random forest"},
     singular="model",
+    hint="",
     main=True,
 )
 FOLDS = Option(
@@ -62,19 +64,21 @@ FIT = Analysis(
                 "The category of a predictor that the others are compared with.",
                 of="predictors",
                 each=True,
+                unset="Automatic",
             ),
             data.SCORE_ORDER.but(
                 help="A predictor's categories, in order.", of="predictors", main=False
             ),
         ),
         "Validation": (
-            FOLDS,
+            FOLDS.but(when=_UNTESTED),
             Option(
                 "repeats",
                 "Repeats",
                 "whole",
                 "How often the folds are drawn; by default up to 10, by size.",
                 check=partial(check_whole, least=1, most=MOST_REPEATS),
+                when=_UNTESTED,
             ),
             data.TEST.but(help="Judge the models on this table, in place of folds."),
             data.TEST_SHEET,
@@ -91,5 +95,7 @@ FIT = Analysis(
         "mice.csv --truth obese --predictor weight --model logistic --model forest",
         "train.csv --truth y --predictor age --predictor crp --test later.csv",
     ),
-    csv=Option("table", "Scores", "text", "Write the held-out scores as CSV.", placeholder="FILE"),
+    csv=Option(
+        "table", "Held-out scores", "text", "Write the held-out scores as CSV.", placeholder="FILE"
+    ),
 )

@@ -26,8 +26,14 @@ MULTICLASS = Analysis(
     groups={
         "Outcome and scores": (
             data.TRUTH,
-            data.SCORES.but(kind="classes", help="The column of one class's score.", of="truth"),
-            data.DIRECTION.but(main=False),
+            data.SCORES.but(
+                kind="classes",
+                help="The column of one class's score.",
+                of="truth",
+                hint="For each class, the column of its score.",
+                suggested=None,
+            ),
+            data.DIRECTION.but(label="A class tends to score", main=False),
         ),
         "Average and interval": (AVERAGE, inference.LEVEL),
         "Sampling": data.SAMPLING,

@@ -268,6 +268,8 @@ PLAN_COMPARE = planner(
                 "switch",
                 "Whether every subject has both scores, or each AUC has its own sample.",
                 main=True,
+                unset="Not decided",
+                hint="If not, each AUC has its own sample.",
             ),
             Option(
                 "correlation",
@@ -276,6 +278,7 @@ PLAN_COMPARE = planner(
                 "Of the two scores within a class; by default 0.",
                 check=_check_correlation,
                 main=True,
+                when=("paired", (None, True)),
             ),
             inference.MARGIN.but(help="Only for non-inferiority.", check=check_share, main=True),
             POWER,

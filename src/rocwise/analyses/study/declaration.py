@@ -18,31 +18,67 @@ def _check_grey_zone(name: str, value: Any) -> tuple[float, float]:
     return cutoffs.check_rate(name, value[0]), cutoffs.check_rate(name, value[1])
 
 
+_RULES = tuple(cutoffs.CUTOFF.choices)
+_COUNTS = ("truth", "Counts of each class, in two columns")
+_STACKED = ("truth", "A column of scores for each class")
+# The page picks columns and labels from different lists, where a command takes either as text.
+_CLASS_COLUMNS = tuple(
+    Option(
+        f"{name}_columns",
+        f"Scores of {name}s",
+        "columns",
+        "",
+        only="page",
+        stands_for=name,
+        instead_of=_STACKED,
+    )
+    for name in ("positive", "negative")
+)
+
 ANALYZE = Analysis(
     command="analyze",
     function="analyze",
-    title="Scores",
+    title="ROC curves and cutoffs",
     purpose="How well does a score tell two classes apart, and at which cutoff?",
     groups={
         "Outcome and scores": (
             # A table of counts has no outcome, and one with a column for each class no score.
-            data.TRUTH.but(required=False, main=True),
+            data.TRUTH.but(required=False),
             data.POSITIVE,
             data.NEGATIVE,
-            data.SCORES.but(required=False, main=True),
+            *_CLASS_COLUMNS,
+            data.SCORES.but(required=False, unless=_STACKED),
             data.DIRECTION,
             data.SCORE_ORDER,
-            data.BY,
+            data.BY.but(unless=_STACKED),
         ),
         "Table of counts": (
-            Option("positive_counts", "Counts of positives", "column", "The column of positives."),
-            Option("negative_counts", "Counts of negatives", "column", "The column of negatives."),
+            Option(
+                "positive_counts",
+                "Counts of positives",
+                "column",
+                "The column of positives.",
+                instead_of=_COUNTS,
+                hint="",
+            ),
+            Option(
+                "negative_counts",
+                "Counts of negatives",
+                "column",
+                "The column of negatives.",
+                instead_of=_COUNTS,
+                hint="",
+            ),
         ),
         "Cutoff": (
             cutoffs.CUTOFF,
-            cutoffs.MIN_SENSITIVITY,
-            cutoffs.MIN_SPECIFICITY,
-            cutoffs.COST_RATIO,
+            cutoffs.MIN_SENSITIVITY.but(
+                when=("cutoff", _RULES), instead_of=("cutoff", "Rule out: keep a least sensitivity")
+            ),
+            cutoffs.MIN_SPECIFICITY.but(
+                when=("cutoff", _RULES), instead_of=("cutoff", "Rule in: keep a least specificity")
+            ),
+            cutoffs.COST_RATIO.but(main=True, when=("cutoff", ("cost",))),
             cutoffs.PREVALENCE,
             Option(
                 "grey_zone",
@@ -56,6 +92,7 @@ ANALYZE = Analysis(
                 "Correct the cutoff for optimism",
                 "switch",
                 "Correct a chosen cutoff for optimism; by default in small data.",
+                when=("cutoff", (None, *_RULES)),
             ),
         ),
         "More about the curve": (
@@ -89,7 +126,8 @@ ANALYZE = Analysis(
         "dosage.csv --score dose --positive-counts dies --negative-counts lives",
         "one_column_for_each_class.csv --positive Patients --negative Controls",
     ),
+    extras=_CLASS_COLUMNS,
     csv=Option(
-        "table", "Cutoffs", "text", "Write every cutoff's measures as CSV.", placeholder="FILE"
+        "table", "All cutoffs", "text", "Write every cutoff's measures as CSV.", placeholder="FILE"
     ),
 )

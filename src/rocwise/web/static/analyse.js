@@ -1,14 +1,14 @@
 // The Analyse view. Everything on it is drawn from `state`; events change that, and `render` it.
 
-import { $, make, same, setup } from "./basics.js";
+import { $, all, make, same, setup } from "./basics.js";
 import { columnsUsed, entriesFor, keyOf, resolve, tables, toSend } from "./entries.js";
 import { about, hasChanged, upload } from "./files.js";
-import { attempt, boxOf, build, clearErrors, visit } from "./form.js";
+import { attempt, build, clearErrors, visit } from "./form.js";
 import { describe, preview } from "./preview.js";
 import { Purpose, release } from "./requests.js";
 import { markResult, reveal, showResult } from "./result.js";
 
-const analyses = setup.forms.filter(({ reading }) => reading.length);
+const analyses = setup.forms.filter(({ address }) => !address);
 const form = $("analysis");
 const panel = $("work").querySelector(".result");
 const UNREAD = { columns: [], sheets: [] };
@@ -35,9 +35,10 @@ const applying = () => resolve(chosen().fields, state.entries, state.file, overv
 /** The entries as they stand. A file that is sent again has a new token, but is the same file. */
 const request = () => JSON.stringify([state.analysis, toSend(applying(), "name")]);
 
-function readingOptions(entries = state.entries) {
-  const { fields, reading: names } = chosen();
-  const pairs = fields.filter(({ name }) => names.includes(name)).map((field) => [field.name, entries[keyOf(field)]]);
+const readingFields = () => chosen().fields.filter(({ name }) => chosen().reading.includes(name));
+
+function readingOptions() {
+  const pairs = readingFields().map((field) => [field.name, state.entries[keyOf(field)]]);
   return Object.fromEntries(pairs.filter(([, value]) => value));
 }
 
@@ -123,7 +124,7 @@ function present(answer) {
   const { fields } = chosen();
   const cutoff = fields.find(({ kind }) => kind === "cutoff");
   const adopt = (value) => {
-    const given = cutoff.each ? { [applying().get(cutoff.of).rows[0].value]: value } : value;
+    const given = cutoff.each ? { [applying().get(cutoff.of)?.rows[0].value ?? "Score"]: value } : value;
     edit(() => Object.assign(state.entries, entriesFor(fields, { [cutoff.name]: given })));
     panel.dataset.tab = "Results";
     run();
@@ -138,7 +139,7 @@ async function run() {
   const analyse = async (job) => {
     if (!(await read())) return job.end();
     const others = tables(applying());
-    const ask = () => job.post(`/api/run/${state.analysis}`, { ...toSend(applying()), file: state.file.token });
+    const ask = () => job.post(`/api/run/${chosen().name}`, { ...toSend(applying()), file: state.file.token });
     const answer = await about(job, [state.file, ...others.map(({ source }) => source)], ask);
     const origin = [{ source: state.file, sheet: overview.sheet }, ...others].map(named).join("; with ");
     release(state.result);
@@ -166,7 +167,7 @@ async function firstLook(job, file, used) {
     if (!chosen().reading.includes(error.field)) throw error;
     return UNREAD;
   });
-  const unread = Object.entries(state.entries).filter(([key]) => !chosen().reading.includes(key));
+  const unread = Object.entries(state.entries).filter(([key]) => !readingFields().map(keyOf).includes(key));
   return { found, entries: fits(found) ? Object.fromEntries(unread) : undefined };
 }
 
@@ -232,8 +233,8 @@ form.addEventListener("change", ({ target }) => {
   if (chosen().reading.includes(target.closest(".field")?.dataset.name)) attempt(form, read);
 });
 $("reading").addEventListener("click", () => {
-  const { fields, reading: names } = chosen();
-  visit(boxOf(form, fields.find(({ name, group }) => group && names.includes(name)).name));
+  const boxes = all(form, "details .field").filter(({ dataset }) => chosen().reading.includes(dataset.name));
+  [boxes.at(-1), boxes[0]].forEach(visit);
 });
 $("change").addEventListener("click", () => showStart(true));
 $("back").addEventListener("click", () => {

@@ -1,12 +1,12 @@
 // The calculators. A calculator's state is its address, which follows every key.
 
 import { $, all, make, setup } from "./basics.js";
-import { resolve, toSend } from "./entries.js";
+import { keyOf, resolve, toSend } from "./entries.js";
 import { attempt, build, clearErrors } from "./form.js";
 import { Purpose, Refusal, release } from "./requests.js";
 import { markResult, reveal, showResult } from "./result.js";
 
-export const calculators = new Map(setup.forms.filter(({ reading }) => !reading.length).map((each) => [each.name, each]));
+export const calculators = new Map(setup.forms.filter(({ address }) => address).map((each) => [each.address, each]));
 const form = $("calculator");
 const panel = $("calculators-view").querySelector(".result");
 const calculating = new Purpose(render);
@@ -40,7 +40,7 @@ const entered = () => String(new URLSearchParams(toSend(applying())));
 
 function enter(field, value) {
   calculating.stop();
-  open.entries[field.name] = value;
+  open.entries[keyOf(field)] = value;
   remember(entered());
   clearErrors(form);
   render();
@@ -53,7 +53,7 @@ function calculate() {
     const given = new URLSearchParams(queries[name]);
     const twice = [...given.keys()].find((key) => given.getAll(key).length > 1);
     if (twice) throw new Refusal(`The address gives ${twice} more than once. Keep one.`, twice);
-    const answer = await job.post(`/api/run/${name}`, Object.fromEntries(given));
+    const answer = await job.post(`/api/run/${calculators.get(name).name}`, Object.fromEntries(given));
     release(result);
     result = { token: answer.token, address: addressOf(name) };
     showResult(panel, answer);
@@ -66,7 +66,7 @@ export function openCalculator(name, query = queries[name]) {
   const { title, purpose, fields } = calculators.get(name);
   const given = new URLSearchParams(query);
   // An address leaves out the fields that were empty.
-  const entries = query === undefined ? {} : Object.fromEntries(fields.map((field) => [field.name, given.get(field.name) ?? ""]));
+  const entries = query === undefined ? {} : Object.fromEntries(fields.map((field) => [keyOf(field), given.get(field.name) ?? ""]));
   open = { name, fields, entries, draw: build(form, fields, { enter }) };
   form.ariaLabel = title;
   $("question").textContent = purpose;
@@ -84,5 +84,5 @@ form.addEventListener("submit", async (event) => {
   remember(entered());
   if (await calculate()) reveal(panel);
 });
-$("tools").append(...[...calculators.values()].map(({ name, title }) => make("a", { href: addressOf(name), "data-tool": name }, title)));
+$("tools").append(...[...calculators].map(([name, { title }]) => make("a", { href: addressOf(name), "data-tool": name }, title)));
 document.querySelector("[data-view=calculators]").href = $("tools").firstElementChild.href;

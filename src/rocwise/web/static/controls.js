@@ -1,13 +1,13 @@
 // A control for each kind of field. It holds no state: it calls `enter`, and is told what to `show`.
 
 import { all, button, make, same } from "./basics.js";
-import { isList } from "./entries.js";
+import { isList, isNeeded } from "./entries.js";
 
 const NUMERIC = ["number", "whole"];
 const option = ({ value, text }) => make("option", { value }, text);
 
 function typed(field, row, enter) {
-  const node = make("input", { type: "text", placeholder: field.usual });
+  const node = make("input", { type: "text", placeholder: field.default });
   if (NUMERIC.includes(field.kind)) node.inputMode = "decimal";
   node.addEventListener("input", () => enter(node.value));
   return { node, show: (value) => node.value === value || (node.value = value) };
@@ -20,8 +20,8 @@ function flag(field, row, enter) {
 }
 
 function list(field, { options }, enter) {
-  const full = field.kind === "sheet" || field.start || options.some(({ value }) => value === "");
-  const blank = full ? [] : [{ value: "", text: field.required ? "Choose…" : field.usual || "None" }];
+  const full = field.kind === "sheet" || field.default;
+  const blank = full ? [] : [{ value: "", text: isNeeded(field) ? "Choose…" : field.unset }];
   const switches = Object.entries(field.switches).map(([value, text]) => ({ value, text }));
   const node = make("select", {}, ...[...blank, ...options, ...switches].map(option));
   node.addEventListener("input", () => enter(node.value));
@@ -36,6 +36,23 @@ function ticks(field, { item = "", options }, enter) {
   const inputs = all(node, "input");
   node.addEventListener("input", () => enter(inputs.filter((each) => each.checked).map((each) => each.value)));
   return { node, show: (values) => inputs.forEach((each) => (each.checked = values.includes(each.value))) };
+}
+
+/** For columns of which there are mostly none or one: a list for each, and one for the next. */
+function chain(field, { options }, enter) {
+  const node = make("div", { class: "chain" });
+  const link = (at) => {
+    const blank = { value: "", text: at ? "No further column" : field.unset };
+    const label = at ? `${field.label}, column ${at + 1}` : field.label;
+    return make("select", { "aria-label": label }, ...[blank, ...options].map(option));
+  };
+  node.addEventListener("input", () => enter([...new Set(all(node, "select").map(({ value }) => value))].filter(Boolean)));
+  function show(values) {
+    while (node.children.length <= values.length) node.append(link(node.children.length));
+    while (node.children.length > values.length + 1) node.lastChild.remove();
+    all(node, "select").forEach((each, at) => (each.value = values[at] ?? ""));
+  }
+  return { node, show };
 }
 
 /** A click puts a category after those already ranked, or takes it out of the ranking. */
@@ -60,6 +77,7 @@ function ranking(field, { options }, enter) {
 export function control(field, row, enter) {
   const build = field.kind === "flag" ? flag
     : field.kind === "order" ? ranking
+    : field.kind === "columns" && !isNeeded(field) && !field.of ? chain
     : isList(field) ? ticks
     : row.options ? list : typed;
   return build(field, row, enter);

@@ -5,16 +5,18 @@ import { count } from "./basics.js";
 
 const MOST_CATEGORIES = 50;
 const LISTS = ["choices", "columns", "labels", "order"];
+// Of these kinds, one value serves for all scores where they agree.
+const SHARED = ["choice", "cutoff"];
 
 export const isList = (field) => LISTS.includes(field.kind);
 export const hasRows = (field) => field.each || field.kind === "classes";
+export const isNeeded = (field) => field.required || Boolean(field.needed_by);
 export const isEmpty = (value) => Object.keys(value).length === 0;
-/** Forms share an entry if their fields have one name and one shape. */
-export const keyOf = (field) => field.name + (hasRows(field) ? "{}" : "") + (isList(field) ? "[]" : "");
+export const isSet = (field, value) => !isEmpty(value) && value !== field.default;
+/** Forms share an entry if their fields have one name, one label and one shape. */
+export const keyOf = (field) => [field.name, field.label, field.kind, field.each].join();
 
 const choice = (value, text = value, aside = "") => ({ value, text, aside });
-const choices = (labels) =>
-  Object.entries(labels).map((pair) => choice(...pair)).sort((a, b) => Boolean(a.value) - Boolean(b.value));
 const labelsOf = (column) => Object.entries(column?.labels ?? {}).map(([text, n]) => choice(text, text, count(n)));
 const isWorded = ({ kind }) => ["labels", "unclear"].includes(kind);
 
@@ -27,7 +29,7 @@ function offered(field, column, { overview, taken, about, categorical }) {
     case "columns":
     case "classes":
       return (field.kind === "columns" && field.of ? about : overview.columns)
-        .filter(({ name, kind }) => kind !== "empty" && !(field.required && taken.includes(name)))
+        .filter(({ name, kind }) => kind !== "empty" && !(isNeeded(field) && taken.includes(name)))
         .map(({ name, kind }) => choice(name, name, kind));
     case "label":
     case "labels":
@@ -37,7 +39,7 @@ function offered(field, column, { overview, taken, about, categorical }) {
     case "order":
       return isWorded(column) && column.n_distinct <= MOST_CATEGORIES ? labelsOf(column) : [];
     default:
-      return isEmpty(field.choices) ? undefined : choices(field.choices);
+      return isEmpty(field.choices) ? undefined : Object.entries(field.choices).map((pair) => choice(...pair));
   }
 }
 
@@ -48,7 +50,7 @@ function valueOf(field, entry, options, fallback) {
   const kept = (value) => [value ?? []].flat().filter((each) => known.includes(each));
   const cleared = entry !== undefined && isEmpty(entry);
   const values = cleared || kept(entry).length ? kept(entry) : kept(fallback);
-  return isList(field) ? values : (values[0] ?? "");
+  return isList(field) ? values : (values[0] ?? field.default);
 }
 
 /** A second table is a sheet of the open workbook, or of a file that was chosen for the purpose. */
@@ -89,7 +91,11 @@ export function resolve(fields, entries, file, overview) {
   const values = (name) => shown.get(name)?.rows.flatMap(({ value }) => value) ?? [];
   for (const field of fields) {
     if (field.when && !field.when[1].includes(values(field.when[0])[0] ?? "")) continue;
-    const about = values(field.of).flatMap((name) => overview.columns.filter((column) => column.name === name));
+    if (field.unless && values(field.unless[0]).includes(field.unless[1])) continue;
+    // A table with a column for each class has one score, and no column of it.
+    const about = field.each && !shown.has(field.of) && SHARED.includes(field.kind)
+      ? [{ name: "Score" }]
+      : values(field.of).flatMap((name) => overview.columns.filter((column) => column.name === name));
     // The columns that a further list picks out of the same ones.
     const categorical = [...shown.values()]
       .filter((each) => each.field.kind === "columns" && each.field.of === field.of)
@@ -98,7 +104,7 @@ export function resolve(fields, entries, file, overview) {
       .filter(({ options }) => field.kind === "table" || options?.length !== 0);
     if (!rows.length) continue;
     shown.set(field.name, { field, rows });
-    if (field.required && field.kind === "column") taken.push(rows[0].value);
+    if (isNeeded(field) && field.kind === "column") taken.push(rows[0].value);
   }
   return shown;
 }
@@ -108,11 +114,9 @@ const tableOf = ({ options, value }) => options.find((each) => each.value === va
 function sent({ field, rows }, by) {
   const [first] = rows;
   if (field.kind === "table") return first.value && { file: tableOf(first).source[by], sheet: tableOf(first).sheet };
-  if (!hasRows(field)) return first.value;
-  // One value serves for all scores where they agree.
-  const agreed = ["choice", "cutoff"].includes(field.kind) && rows.every(({ value }) => value === first.value);
-  if (agreed) return first.value === field.start ? "" : first.value;
-  const given = rows.filter(({ value }) => !isEmpty(value) && value !== field.start);
+  const agreed = SHARED.includes(field.kind) && rows.every(({ value }) => value === first.value);
+  if (agreed || !hasRows(field)) return first.options && !isSet(field, first.value) ? "" : first.value;
+  const given = rows.filter(({ value }) => isSet(field, value));
   return Object.fromEntries(given.map(({ item, value }) => [item, value]));
 }
 
@@ -138,7 +142,9 @@ export function entriesFor(fields, values) {
   for (const field of fields.filter(({ name }) => name in values)) {
     const value = values[field.name];
     entries[keyOf(field)] = isList(field) && !hasRows(field) ? [value].flat() : value;
-    if (field.when && !(field.when[0] in values)) entries[field.when[0]] = field.when[1][0];
+    if (field.when && !(field.when[0] in values)) {
+      entries[keyOf(fields.find(({ name }) => name === field.when[0]))] = field.when[1][0];
+    }
   }
   return entries;
 }

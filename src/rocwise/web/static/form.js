@@ -2,7 +2,7 @@
 
 import { all, make, same } from "./basics.js";
 import { control } from "./controls.js";
-import { hasRows, isEmpty, isList } from "./entries.js";
+import { hasRows, isList, isSet } from "./entries.js";
 import { Refusal } from "./requests.js";
 
 const NARROW = ["number", "whole", "ratio"];
@@ -16,7 +16,7 @@ class Box {
     const holder = make("div", { class: grouped ? "options" : "single" });
     const narrow = NARROW.includes(field.kind) && !field.group && !grouped;
     const node = make(grouped ? "fieldset" : "div",
-      { class: `field ${field.kind}${narrow ? " narrow" : ""}`, "data-name": field.name },
+      { class: `field ${field.kind}${narrow ? " narrow" : ""}`, "data-name": field.name, "data-argument": field.argument },
       title,
       holder,
       field.kind === "table" ? chooser(field, actions) : "",
@@ -71,8 +71,8 @@ export function build(form, fields, actions) {
   return (shown) => {
     for (const box of boxes) box.show(shown.get(box.field.name)?.rows);
     for (const section of sections) section.hidden = !section.querySelector(".field:not([hidden])");
-    const isSet = ({ field, rows }) => field.group && rows.some(({ value }) => !isEmpty(value) && value !== field.start);
-    const set = [...shown.values()].filter(isSet).length;
+    const folded = [...shown.values()].filter(({ field }) => field.group);
+    const set = folded.filter(({ field, rows }) => rows.some(({ value }) => isSet(field, value))).length;
     summary.textContent = set ? `More options (${set} set)` : "More options";
   };
 }
@@ -91,8 +91,6 @@ export function visit(box) {
   return first;
 }
 
-export const boxOf = (root, name) => all(root, ".field:not([hidden])").find(({ dataset }) => dataset.name === name);
-
 /** Return what `work` returns. If it is refused, say why next to the field concerned. */
 export async function attempt(root, work) {
   clearErrors(root);
@@ -100,8 +98,8 @@ export async function attempt(root, work) {
     return await work();
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    // The library speaks of one score where the form has several, and of a cutoff's rule or value.
-    const box = [`${error.field}_value`, error.field, `${error.field}s`].map((name) => boxOf(root, name)).find(Boolean);
+    // Of a cutoff's rule and its value, the later one is meant.
+    const box = all(root, ".field:not([hidden])").findLast(({ dataset }) => error.field && [dataset.name, dataset.argument].includes(error.field));
     const place = box?.querySelector(".error") ?? root.querySelector(".error.general");
     place.textContent = error.message;
     visit(box ?? place)?.setAttribute("aria-invalid", "true");
