@@ -23,7 +23,7 @@ class Paired(NamedTuple):
     rankings: Sequence[bytes | None] = ()
 
 
-class Groups(NamedTuple):
+class Subgroups(NamedTuple):
     """The subgroups of `by`, in order.
 
     If a cluster has rows in several groups, `clusters` gives for each group the codes in the whole
@@ -52,5 +52,5 @@ class Dataset(Protocol):
     def paired(self, *, resampled: bool) -> Paired:
         """Return all scores with their covariance, and with their rows if they are `resampled`."""
 
-    def groups(self) -> Groups:
+    def groups(self) -> Subgroups:
         """Return the subgroups of the request's `by`."""

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 
-from rocwise.data.engines.detect import Kind, needs_memory
+from rocwise.data.engines.detect import EngineKind, needs_memory
 from rocwise.data.engines.engine import ItemStore, changed_error
 from rocwise.data.engines.ranges import RANGES_PER_CURVE, RangePlan, combine
 from rocwise.data.engines.stored import StoredRows, store_rows
 from rocwise.data.request import DataRequest
-from rocwise.datasets.dataset import Dataset, Groups, Paired
+from rocwise.datasets.dataset import Dataset, Paired, Subgroups
 from rocwise.datasets.lazy_source import LazySource, summarize
 from rocwise.datasets.marker import Marker
 from rocwise.datasets.memory import in_memory
@@ -86,17 +86,17 @@ class LazyDataset:
         parts = covariance_parts(rows.engine, rows.parts, curves.ranges, curves.plan, sources)
         return Paired(markers, parts[0] + parts[1], parts)
 
-    def groups(self) -> Groups:
+    def groups(self) -> Subgroups:
         groups = self.condensed.groups()
         curves = _Curves(self.curves.rows, self.curves.n_subjects, grouped=True)
         datasets = {
             name: LazyDataset(curves, condensed, place)
             for place, (name, condensed) in enumerate(groups.datasets.items())
         }
-        return Groups(groups.column, datasets)
+        return Subgroups(groups.column, datasets)
 
 
-def in_parts(request: DataRequest, kind: Kind) -> LazyDataset:
+def in_parts(request: DataRequest, kind: EngineKind) -> LazyDataset:
     rows = store_rows(request, kind)
     condensed = in_memory(rows.condensed)
     return LazyDataset(_Curves(rows, sum(condensed.sizes), grouped=False), condensed)

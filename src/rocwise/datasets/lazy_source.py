@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from rocwise.core.counts import Mass, ScoreCounts, ScoreRange
 from rocwise.core.errors import InputError
 from rocwise.core.source import Outcome, Summary
-from rocwise.data.engines.detect import Kind, needs_memory
+from rocwise.data.engines.detect import EngineKind, needs_memory
 from rocwise.data.engines.engine import ItemStore
 from rocwise.data.engines.ranges import Range
 from rocwise.stats import auc as areas
@@ -37,7 +37,7 @@ class LazySource:
     lazy = True
     rows = None
 
-    def __init__(self, kind: Kind, store: ItemStore, numbers: Sequence[int]) -> None:
+    def __init__(self, kind: EngineKind, store: ItemStore, numbers: Sequence[int]) -> None:
         self._kind = kind
         self._store: ItemStore | None = store
         self._summary = areas.merge([store.notes[number] for number in numbers])

@@ -8,11 +8,11 @@ from rocwise.data.load import read_rows
 from rocwise.data.names import name_key
 from rocwise.data.request import DataOptions, DataRequest, Need, Spec, needs_of
 from rocwise.datasets.dataset import Dataset
-from rocwise.datasets.memory import COUNTS, in_memory
+from rocwise.datasets.memory import COUNT_OPTIONS, in_memory
 
 
 def _count_needs(counts: tuple[Spec, Spec], truth: Spec, options: DataOptions) -> list[Need]:
-    for option, spec in zip(COUNTS, counts, strict=True):
+    for option, spec in zip(COUNT_OPTIONS, counts, strict=True):
         if spec is None:
             raise InputError(f"A table of counts needs `{option}` as well.", option)
     given = {**options, "truth": truth}
@@ -26,7 +26,7 @@ def _count_needs(counts: tuple[Spec, Spec], truth: Spec, options: DataOptions) -
             "each.",
             "negative_counts",
         )
-    return [Need(option, "count", spec) for option, spec in zip(COUNTS, counts, strict=True)]
+    return [Need(option, "count", spec) for option, spec in zip(COUNT_OPTIONS, counts, strict=True)]
 
 
 def load_dataset(

@@ -16,7 +16,7 @@ from rocwise.data.checks import CheckedColumn
 from rocwise.data.codes import dense_codes
 from rocwise.data.labels import one_class_error
 from rocwise.data.rows import CheckedRows
-from rocwise.datasets.dataset import Groups, Paired
+from rocwise.datasets.dataset import Paired, Subgroups
 from rocwise.datasets.marker import Marker
 from rocwise.datasets.memory_source import MemorySource, Ranking
 from rocwise.datasets.sample import Sample
@@ -26,7 +26,7 @@ from rocwise.stats.intervals import FEW_EVENTS, events
 
 # With fewer subjects in a class, different scores may order them alike by chance.
 _TELLING_SIZE = 20
-COUNTS = ("positive_counts", "negative_counts")
+COUNT_OPTIONS = ("positive_counts", "negative_counts")
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,7 +117,7 @@ class MemoryDataset:
         scores = {name: each.take(chosen) for name, each in self.scores.items()}
         return MemoryDataset(sample, masks, scores, self.design.take(chosen))
 
-    def groups(self) -> Groups:
+    def groups(self) -> Subgroups:
         assert self.rows is not None
         by = self.rows["by"]
         assert by.labels is not None
@@ -133,14 +133,14 @@ class MemoryDataset:
         }
         everyone = self.selected[1]
         if everyone is None:
-            return Groups(column, datasets)
+            return Subgroups(column, datasets)
         clusters = {
             name: everyone.searchsorted(held)
             for name, each in datasets.items()
             if (held := each.selected[1]) is not None
         }
         shared = sum(map(len, clusters.values())) > len(everyone)
-        return Groups(column, datasets, clusters if shared else None)
+        return Subgroups(column, datasets, clusters if shared else None)
 
 
 def _from_rows(rows: CheckedRows) -> MemoryDataset:
@@ -160,7 +160,7 @@ def sample_of(rows: CheckedRows) -> Sample:
 
 def _from_counts(rows: CheckedRows) -> MemoryDataset:
     """Stack a table's rows twice: once for its positives, and once for its negatives."""
-    positives, negatives = (rows[option] for option in COUNTS)
+    positives, negatives = (rows[option] for option in COUNT_OPTIONS)
     frequency = np.concatenate((positives.values, negatives.values))
     twice = np.tile(np.arange(rows.n_rows), 2)
     kept = frequency > 0 if rows.kept is None else (frequency > 0) & rows.kept[twice]

@@ -11,14 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from rocwise.core.arrays import Floats
-from rocwise.core.counts import Mass, ScoreRange, Tally
+from rocwise.core.counts import Mass, Tally
 from rocwise.core.sorting import sort_order
 from rocwise.core.source import Stratum
 from rocwise.data.engines.engine import Engine, ItemStore, Scatter
 from rocwise.data.engines.parts import Part
 from rocwise.data.engines.ranges import RANGES_PER_CURVE, Range, RangePlan
 from rocwise.datasets.lazy_source import LazySource, Offsets
-from rocwise.stats.influence import Linearized
+from rocwise.stats.influence import Linearized, range_influences
 
 
 class _Reply(NamedTuple):
@@ -33,24 +33,13 @@ class _OwnPart(NamedTuple):
     part: Part
 
 
-def _influences(part: ScoreRange, own: Tally, losses: Mass) -> Floats:
-    """Return the influence on the AUC of a range's positives that have the keys of `own`."""
-    steps = part._replace(counts=part.counts._replace(positives=own)).steps()
-    return (losses / part.n_positive - steps.double_ahead) / float(
-        2 * part.n_positive * part.n_negative
-    )
-
-
 def _replies(
     curves: Sequence[tuple[Offsets, Mass]], number: int, item: Range
 ) -> Iterator[tuple[int, _Reply]]:
     offsets, losses = curves[number // RANGES_PER_CURVE]
     placed = offsets.placed(number, item)
-    # With the classes exchanged, wins are losses and the AUC is one minus itself.
-    wins = 2 * placed.n_positive * placed.n_negative - losses
     for part, own in item.blocks:
-        positives = _influences(placed, own.positives, losses)
-        yield part, _Reply(number, (positives, -_influences(placed.swapped(), own.negatives, wins)))
+        yield part, _Reply(number, range_influences(placed, own, losses))
 
 
 def _held(number: int, part: Part) -> list[tuple[int, _OwnPart]]:

@@ -14,16 +14,16 @@ from rocwise.core.errors import InputError, listing
 from rocwise.core.forks import require_polars
 from rocwise.document import Document
 
-Kind: TypeAlias = Literal["report", "figure", "table"]
+OutputKind: TypeAlias = Literal["report", "figure", "table"]
 Target: TypeAlias = str | os.PathLike[str]
 
 # The formats of each kind of file, by suffix.
-FORMATS: Mapping[Kind, Mapping[str, str]] = {
+FORMATS: Mapping[OutputKind, Mapping[str, str]] = {
     "report": {".html": "html", ".htm": "html", ".xlsx": "xlsx", ".docx": "docx", ".json": "json"},
     "figure": {".png": "png", ".tiff": "tiff", ".tif": "tiff", ".svg": "svg", ".pdf": "pdf"},
     "table": {".csv": "csv"},
 }
-_OPTIONS: Mapping[Kind, str | None] = {"report": "report", "figure": "plot", "table": None}
+_OPTIONS: Mapping[OutputKind, str | None] = {"report": "report", "figure": "plot", "table": None}
 # What a spreadsheet would run. A plain number, or signs alone such as "++", it would not.
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 _HARMLESS = r"^([+-]+|[+-](inf|\d*\.?\d+([eE][+-]?\d+)?))$"
@@ -37,7 +37,7 @@ def _is_input(target: Path, source: Path | bytes) -> bool:
     )
 
 
-def check_target(path: Target, kind: Kind, inputs: Sequence[Path | bytes] = ()) -> str:
+def check_target(path: Target, kind: OutputKind, inputs: Sequence[Path | bytes] = ()) -> str:
     """Return the format that `path` names, refusing a path that cannot or must not be written.
 
     An input that came through a pipe has no path, and is known by its bytes.
@@ -69,7 +69,7 @@ def check_target(path: Target, kind: Kind, inputs: Sequence[Path | bytes] = ()) 
     return FORMATS[kind][target.suffix.lower()]
 
 
-def _unwritable(path: Target, kind: Kind, reason: str | None) -> InputError:
+def _unwritable(path: Target, kind: OutputKind, reason: str | None) -> InputError:
     return InputError(
         f"{path} cannot be written: {reason}. Close it if it is open in another program, "
         "or choose another place.",
@@ -78,7 +78,7 @@ def _unwritable(path: Target, kind: Kind, reason: str | None) -> InputError:
 
 
 @contextlib.contextmanager
-def _replacing(path: Target, kind: Kind) -> Iterator[BinaryIO]:
+def _replacing(path: Target, kind: OutputKind) -> Iterator[BinaryIO]:
     """Open a draft beside `path`, which takes its place once it is complete."""
     target = Path(path).expanduser().resolve()
     draft = target.with_name(f".rocwise-{os.urandom(6).hex()}.part")

@@ -37,10 +37,15 @@ def area(losses: Mass, n_positive: Mass, n_negative: Mass) -> float:
     return min(1.0, max(0.0, (pairs - losses) / pairs))
 
 
+def double_below(scores: Array, others: Array) -> Array:
+    """Return `Steps.double_ahead` for ungrouped scores, among ascending `others`."""
+    doubled: Array = others.searchsorted(scores) + others.searchsorted(scores, "right")
+    return doubled
+
+
 def area_of_sorted(positives: Array, negatives: Array) -> float:
     """Return the AUC of a few ascending scores, for which grouping ties would not pay."""
-    wins = negatives.searchsorted(positives) + negatives.searchsorted(positives, "right")
-    return int(wins.sum()) / (2 * len(positives) * len(negatives))
+    return int(double_below(positives, negatives).sum()) / (2 * len(positives) * len(negatives))
 
 
 def area_of_ranks(positive_ranks: Array, n_rows: int) -> float:

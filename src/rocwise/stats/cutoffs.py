@@ -10,7 +10,6 @@ from rocwise.core.counts import Cutoffs, Mass, ScoreRange
 from rocwise.stats.proportions import Bounded, proportion
 from rocwise.stats.resampling import Draw, Track, Units, resample
 
-RULES = ("youden", "closest", "cost", "f1")
 # Merits and rates this close may differ by rounding alone.
 _ROUNDING = 1e-13
 # The share of the gap between rows drawn and rows left out that is the sample's own optimism.
@@ -19,7 +18,7 @@ OPTIMISM_SHARE = 0.7
 
 
 class Criterion(NamedTuple):
-    """What makes a cutoff best: one of `RULES`, or the most "sensitivity" or "specificity".
+    """What makes a cutoff best: a named rule, or the most "sensitivity" or "specificity".
 
     `cost_ratio` is the cost of a false negative over that of a false positive. Without
     `prevalence`, the cost and F1 use the sample's own.

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rocwise.core.arrays import Array, Floats
-from rocwise.core.counts import Steps, running_total
+from rocwise.core.counts import Mass, ScoreCounts, ScoreRange, Steps, Tally, running_total
 from rocwise.core.source import RankedRows, Stratum
 
 _TINY = 1e-12
@@ -38,6 +38,22 @@ def auc_gradient(steps: Steps) -> Gradient:
     half_pair = -0.5 / (float(steps.n_positive) * float(steps.n_negative))
     per_negative = steps.gain * half_pair
     return Gradient(steps.double_ahead * half_pair, per_negative, per_negative)
+
+
+def range_influences(part: ScoreRange, own: ScoreCounts, losses: Mass) -> tuple[Floats, Floats]:
+    """Return the influence on the AUC of a positive and of a negative at the keys of `own`.
+
+    Those are some of the range's keys, and `losses` are the whole curve's double losses.
+    """
+    pairs = 2 * part.n_positive * part.n_negative
+
+    def of_positives(part: ScoreRange, keys: Tally, losses: Mass) -> Floats:
+        steps = part._replace(counts=part.counts._replace(positives=keys)).steps()
+        return (losses / part.n_positive - steps.double_ahead) / float(pairs)
+
+    # With the classes exchanged, wins are losses and the AUC is one minus itself.
+    negatives = -of_positives(part.swapped(), own.negatives, pairs - losses)
+    return of_positives(part, own.positives, losses), negatives
 
 
 def negative_cells(steps: Steps) -> Array:

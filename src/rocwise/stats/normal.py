@@ -7,7 +7,6 @@ from statistics import NormalDist
 
 probit = NormalDist().inv_cdf
 
-ALTERNATIVES = ("two-sided", "greater", "less")
 # A p-value too small for a float is reported as this bound, never as 0.
 SMALLEST_P = sys.float_info.min
 

@@ -6,8 +6,6 @@ from typing import NamedTuple
 from rocwise.stats.intervals import Limits
 from rocwise.stats.normal import critical_value, crossing
 
-METHODS = ("wilson", "clopper-pearson")
-
 
 def wilson_limits(share: float, size: float, z: float) -> Limits:
     """Return Wilson's (1927) score interval."""

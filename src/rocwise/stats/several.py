@@ -1,16 +1,26 @@
 """Several AUCs at once: overall tests, and the adjustment of many p-values."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from rocwise.core.arrays import Floats
 from rocwise.stats.intervals import FEW_EVENTS, EstimatedAuc
-from rocwise.stats.normal import SMALLEST_P, crossing
+from rocwise.stats.normal import SMALLEST_P, crossing, p_value
 
 # The overall test of correlated curves needs this many events for each degree of freedom.
 _EVENTS_PER_DF = 3
+
+
+class Overall(NamedTuple):
+    """A test that all AUCs are equal. It has no numbers if it is undefined."""
+
+    method: str
+    statistic: float | None = None
+    p_value: float | None = None
+    df: int | None = None
 
 
 def holm(p_values: Floats) -> Floats:
@@ -118,3 +128,41 @@ def last_z_apart(groups: Sequence[EstimatedAuc]) -> float:
         return -min(found) - max(found)
 
     return max(map(abs, statistics(crossing(imbalance, max(low, 1e-15), min(high, 1 - 1e-15)))))
+
+
+def classic_overall(curves: Sequence[EstimatedAuc], covariance: Floats | None) -> Overall:
+    """Return DeLong's chi-square test, or Cochran's for independent groups."""
+    aucs = np.array([each.auc for each in curves])
+    if covariance is None:
+        method, found = "cochran", cochran_q(aucs, np.array([each.variance for each in curves]))
+    else:
+        method, found = "delong", delong_chi_square(aucs, covariance)
+    if found is None:
+        return Overall(method)
+    return Overall(method, found[0], chi_square_p(*found), found[1])
+
+
+def default_overall(
+    curves: Sequence[EstimatedAuc],
+    covariance: Callable[[], Floats | None] | None,
+    largest_z: Callable[[], float] | None,
+) -> Overall:
+    """Return the most powerful test that the events support.
+
+    `covariance` is None for independent groups. `largest_z` gives the largest absolute statistic
+    of any pair, and is None if there are too many. Both are costly, so are called only if needed.
+    """
+    count = len(curves)
+    if covariance is None:
+        q = homogeneity(curves)
+        return Overall("homogeneity", q, chi_square_p(q, count - 1), count - 1)
+    if supports_covariance(curves) and (matrix := covariance()) is not None:
+        aucs = np.array([each.auc for each in curves])
+        if found := delong_chi_square(aucs, matrix):
+            smallest = min(min(each.n_positive, each.n_negative) for each in curves)
+            return Overall("hotelling", found[0], hotelling_p(*found, smallest), found[1])
+    if largest_z is None:
+        z = last_z_apart(curves)
+        return Overall("overlap", z, min(1.0, p_value(z) * count))
+    z = largest_z()
+    return Overall("bonferroni", z, min(1.0, p_value(z) * math.comb(count, 2)))

@@ -8,7 +8,7 @@ from rocwise.analyses.common.result import Result
 from rocwise.core.errors import counted
 from rocwise.document import Document, Facts, Provenance, Section, Table
 
-Kind: TypeAlias = Literal["numbers", "labels", "ordered labels", "dates", "unclear", "empty"]
+ColumnKind: TypeAlias = Literal["numbers", "labels", "ordered labels", "dates", "unclear", "empty"]
 
 _LABELS_SHOWN = 6
 
@@ -34,7 +34,7 @@ class ColumnSummary(Result):
     """
 
     name: str
-    kind: Kind
+    kind: ColumnKind
     n_missing: int
     n_distinct: int
     labels: Mapping[str, int]
@@ -58,7 +58,7 @@ class ColumnSummary(Result):
 
 def _section(columns: Sequence[ColumnSummary]) -> Section:
     rows = [(each.name, each.kind, each.describe_values(), each.n_missing) for each in columns]
-    return Section("", [Table(("Column", "Kind", "Values", "Missing"), rows)])
+    return Section("", [Table(("Column", "ColumnKind", "Values", "Missing"), rows)])
 
 
 def _problems(columns: Sequence[ColumnSummary]) -> list[str]:

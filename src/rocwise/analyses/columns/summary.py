@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from rocwise.analyses.columns.result import ColumnSummary, Kind
+from rocwise.analyses.columns.result import ColumnKind, ColumnSummary
 from rocwise.analyses.common.result import FrozenMapping
 from rocwise.core.errors import InputError
 from rocwise.data.column import Column, FileOptions, ReadAs
@@ -74,7 +74,7 @@ def summarize(
         )
 
 
-def _kind(series: pl.Series, codes: MissingCodes) -> Kind:
+def _kind(series: pl.Series, codes: MissingCodes) -> ColumnKind:
     if series.dtype.is_temporal():
         return "dates"
     if series.dtype == pl.String:
@@ -105,7 +105,7 @@ def _of_numbers(column: Column) -> ColumnSummary:
     )
 
 
-def _of_labels(column: Column, kind: Kind, problem: str | None) -> ColumnSummary:
+def _of_labels(column: Column, kind: ColumnKind, problem: str | None) -> ColumnSummary:
     found = labels_of(column).items()
     rows = Counter({label.text: label.n_rows for key, label in found if key not in MISSING_WORDS})
     shown = rows.most_common(_MOST_LABELS)

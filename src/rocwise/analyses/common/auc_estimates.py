@@ -80,16 +80,8 @@ def _bootstrap_estimate(marker: Marker, level: float, resamples: int, seed: int)
     units = resampling.Units.of(marker.steps(purpose), marker.source.rows)
     replicates = units.areas(resamples, seed, track)
     acceleration = marker.linearized_auc(purpose).acceleration()
-    critical, method = evidence.allowance.critical(z), "bootstrap"
-    limits = resampling.bca_limits(replicates, evidence.auc, acceleration, critical)
-    if critical > z:
-        # Resamples of a few clusters have short tails, so far quantiles alone gain too little.
-        usual = resampling.bca_limits(replicates, evidence.auc, acceleration, z)
-        low, high = (evidence.auc + (end - evidence.auc) * critical / z for end in usual)
-        limits = intervals.hull(limits, (max(0.0, low), min(1.0, high)))
-    if evidence.uses_newcombe:
-        limits, method = intervals.hull(limits, evidence.newcombe_limits(z)), "bootstrap+newcombe"
-    limits = evidence.allowance.widened(limits, evidence.auc, z)
+    limits = resampling.auc_limits(evidence, replicates, acceleration, z)
+    method = "bootstrap+newcombe" if evidence.uses_newcombe else "bootstrap"
     return Estimate(evidence.auc, *limits, float(replicates.std(ddof=1)), level, method)
 
 

@@ -11,23 +11,23 @@ from rocwise.analyses.common.result import Report
 from rocwise.options.analysis import Analysis
 
 Arguments = ParamSpec("Arguments")
-Found = TypeVar("Found", bound=Report)
+Returned = TypeVar("Returned", bound=Report)
 
 
 def declared(
     analysis: Analysis,
-) -> Callable[[Callable[Arguments, Found]], Callable[Arguments, Found]]:
+) -> Callable[[Callable[Arguments, Returned]], Callable[Arguments, Returned]]:
     """Check each argument as declared, before any work, and give the result its command."""
 
-    def decorate(function: Callable[Arguments, Found]) -> Callable[Arguments, Found]:
+    def decorate(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
         parameters = inspect.signature(function).parameters
         positional = [key for key, x in parameters.items() if x.kind is x.POSITIONAL_OR_KEYWORD]
         checks = {key: each.checked for key, each in analysis.options.items() if key in parameters}
         name = ".".join([*analysis.function.split(".")[:-1], function.__name__])
-        untyped: Callable[..., Found] = function
+        untyped: Callable[..., Returned] = function
 
         @wraps(function)
-        def call(*values: Any, **keywords: Any) -> Found:
+        def call(*values: Any, **keywords: Any) -> Returned:
             given = dict(zip(positional, values, strict=False))
             if len(given) < len(values) or given.keys() & keywords:
                 return untyped(*values, **keywords)  # Which raises Python's own TypeError.

@@ -17,7 +17,7 @@ from rocwise.core.arrays import Array, Floats
 from rocwise.core.errors import InputError, UndefinedError
 from rocwise.data.labels import one_class_error
 from rocwise.data.request import DataOptions, Spec, named_scores, spec_name
-from rocwise.datasets.dataset import Dataset, Groups
+from rocwise.datasets.dataset import Dataset, Subgroups
 from rocwise.datasets.load import load_dataset
 from rocwise.datasets.marker import Marker
 from rocwise.datasets.sample import Sample
@@ -72,7 +72,7 @@ def _shared_covariance(markers: Sequence[Marker], clusters: Sequence[Array]) -> 
 
 
 def group_comparison(
-    groups: Groups, score: str, sample: Sample, options: ComparisonOptions
+    groups: Subgroups, score: str, sample: Sample, options: ComparisonOptions
 ) -> Comparison:
     curves, remarks = {}, []
     for name, dataset in groups.datasets.items():

@@ -256,23 +256,10 @@ class Contrasts:
         codes = _verdict(found.low, found.high, margin)
         return frame(columns | {"verdict": pl.Series(_VERDICTS).gather(codes)})
 
-    def _classic_overall(self, stated: str) -> Test:
-        curves = list(self.evidence.values())
-        aucs = np.array([each.auc for each in curves])
-        if self.shared and len(curves) > _MOST_CORRELATED:
-            note = (
-                f"DeLong's overall test takes at most {_MOST_CORRELATED:,} groups that share "
-                'clusters. Use `method` "auto".'
-            )
-            return Test(None, None, "delong", stated, notes=(note,))
-        if self._covariance is None:
-            name, found = "cochran", several.cochran_q(aucs, np.array([c.variance for c in curves]))
-        else:
-            name, found = "delong", several.delong_chi_square(aucs, self._covariance)
-        if found is None:
-            note = "A difference has zero estimated variance, so the overall test is undefined."
-            return Test(None, None, name, stated, notes=(note,))
-        return Test(found[0], several.chi_square_p(*found), name, stated, df=found[1])
+    def _largest_z(self) -> float:
+        if self._at_once is not None:
+            return float(abs(self._at_once.statistic).max())
+        return max(abs(pair.statistic or 0.0) for pair in self.pairs)
 
     @cached_property
     def overall(self) -> Test:
@@ -285,22 +272,20 @@ class Contrasts:
             stated = hypothesis("difference in AUC", "0", self.options.alternative)
             return Test(pair.statistic, pair.p_value, pair.difference.method, stated)
         stated = "all AUCs are equal, two-sided"
-        if method == "delong":
-            return self._classic_overall(stated)
-        if self.independent:
-            q, df = several.homogeneity(curves), len(curves) - 1
-            return Test(q, several.chi_square_p(q, df), "homogeneity", stated, df=df)
-        if several.supports_covariance(curves) and self._covariance is not None:
-            aucs = np.array([each.auc for each in curves])
-            if found := several.delong_chi_square(aucs, self._covariance):
-                smallest = min(min(each.n_positive, each.n_negative) for each in curves)
-                p = several.hotelling_p(*found, smallest)
-                return Test(found[0], p, "hotelling", stated, df=found[1])
-        if self.shared and self.n_pairs > MANY_PAIRS:
-            z = several.last_z_apart(curves)
-            return Test(z, min(1.0, p_value(z) * len(curves)), "overlap", stated)
-        if self._at_once is not None:
-            z = float(abs(self._at_once.statistic).max())
+        note = "A difference has zero estimated variance, so the overall test is undefined."
+        if method != "delong":
+            found = several.default_overall(
+                curves,
+                None if self.independent else lambda: self._covariance,
+                None if self.shared and self.n_pairs > MANY_PAIRS else self._largest_z,
+            )
+        elif self.shared and len(curves) > _MOST_CORRELATED:
+            found = several.Overall(method)
+            note = (
+                f"DeLong's overall test takes at most {_MOST_CORRELATED:,} groups that share "
+                'clusters. Use `method` "auto".'
+            )
         else:
-            z = max(abs(pair.statistic or 0.0) for pair in self.pairs)
-        return Test(z, min(1.0, p_value(z) * self.n_pairs), "bonferroni", stated)
+            found = several.classic_overall(curves, self._covariance)
+        notes = (note,) if found.statistic is None else ()
+        return Test(found.statistic, found.p_value, found.method, stated, df=found.df, notes=notes)

@@ -349,9 +349,14 @@ def direction_words(marker: Marker, sample: Sample) -> str:
 
 
 def curve_notes(marker: Marker) -> list[str]:
-    """Return the notes about one score, as opposed to those about the rows."""
+    """Return the notes about one curve, as opposed to those about the rows."""
+    return ([marker.too_thin] if marker.too_thin else []) + score_notes(marker)
+
+
+def score_notes(marker: Marker) -> list[str]:
+    """Return the notes about a score's values, each of which names it."""
     name, n_distinct = marker.name, marker.source.summary().n_distinct
-    notes = [marker.too_thin] if marker.too_thin else []
+    notes = []
     if marker.auc < 0.5:
         other = "lower" if marker.scale.direction == "higher" else "higher"
         notes.append(

@@ -166,18 +166,16 @@ def scorer(
 def refuse_other_column(curve: Roc, score: object) -> None:
     """Refuse scores that `make_scorer` took from the column of the negative class.
 
-    Nothing in the arguments tells them from a direct call's, so this looks at the caller.
+    Nothing in the arguments tells them from a direct call's, so this looks at the nearest caller
+    in scikit-learn, for the `estimator` and `pos_label` that a scorer is given.
     """
-    if "sklearn.metrics._scorer" not in sys.modules or curve.direction == "lower":
+    if "sklearn.metrics" not in sys.modules or curve.direction == "lower":
         return
     frame = inspect.currentframe()
-    while frame is not None and (
-        frame.f_code.co_name != "_score"
-        or frame.f_globals.get("__name__") != "sklearn.metrics._scorer"
-    ):
+    while frame and str(frame.f_globals.get("__name__")).partition(".")[0] != "sklearn":
         frame = frame.f_back
     # A function of the user's own may have turned the scores round on the way here.
-    if frame is None or frame.f_locals.get("y_pred") is not score:
+    if frame is None or not any(held is score for held in frame.f_locals.values()):
         return
     classes = getattr(frame.f_locals.get("estimator"), "classes_", [])
     picked = frame.f_locals.get("pos_label")

@@ -19,12 +19,13 @@ def rates(marker: Marker, cutoffs: Cutoffs) -> tuple[Floats, Floats]:
     return cutoffs.fp / n, cutoffs.tp / m
 
 
-def rule_label(point: OperatingPoint) -> str:
+def rule_label(marker: Marker, point: OperatingPoint) -> str:
     """Return a rule for a legend, where a cutoff of many digits is cut short and says so."""
-    rule, digits = point.rule or "", cutoff_text(point.cutoff or 0)
+    digits = cutoff_text(point.cutoff or 0)
     if isinstance(point.cutoff, float) and len(digits) > 12 and "e" not in digits:
-        return rule.removesuffix(digits) + digits[: max(digits.find(".") + 2, 7)] + "…"
-    return rule
+        short = digits[: max(digits.find(".") + 2, 7)] + "…"
+        return marker.rule(short, inclusive=point.inclusive)
+    return point.rule or ""
 
 
 class ScoreAxis:
@@ -81,7 +82,7 @@ class ScoreAxis:
             # A category is called as a whole, so the line stands at the edge of its bar.
             from_here_up = self.marker.scale.operator == ">="
             x += -0.5 if from_here_up == point.inclusive else 0.5
-        return [Rule(x, rule_label(point))]
+        return [Rule(x, rule_label(self.marker, point))]
 
 
 def _short(cutoff: int | float | str) -> str:

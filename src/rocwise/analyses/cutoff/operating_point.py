@@ -20,7 +20,7 @@ from rocwise.stats.two_by_two import PROPORTIONS, Cells, Precision, bounded_meas
 if TYPE_CHECKING:
     from polars import DataFrame
 
-LABELS = {
+MEASURE_LABELS = {
     "sensitivity": "Sensitivity (recall)",
     "specificity": "Specificity",
     "ppv": "PPV (precision)",
@@ -90,10 +90,10 @@ class OperatingPoint(Report):
 
     def to_frame(self) -> "DataFrame":
         """Return the measures with their limits, one to a row, as a Polars frame."""
-        found = [getattr(self, name) for name in LABELS]
+        found = [getattr(self, name) for name in MEASURE_LABELS]
         return frame(
             {
-                "measure": list(LABELS),
+                "measure": list(MEASURE_LABELS),
                 "value": [getattr(each, "value", each) for each in found],
                 **{end: [getattr(each, end, None) for each in found] for end in ("low", "high")},
             }
@@ -129,7 +129,7 @@ class OperatingPoint(Report):
             [["Called positive", self.tp, self.fp], ["Called negative", self.fn, self.tn]],
         )
         rows: list[list[Cell]] = []
-        for name, label in LABELS.items():
+        for name, label in MEASURE_LABELS.items():
             found = getattr(self, name)
             if self.prevalence is not None and name in ("ppv", "npv"):
                 label = f"{name.upper()} at prevalence {percent(self.prevalence)}"
@@ -200,13 +200,15 @@ class TableOptions:
         bounded = bounded_measures(
             cells, precision._replace(sizes=sizes), self.prevalence, self.level, self.method
         )
-        found: dict[str, Any] = dict.fromkeys(LABELS)
+        found: dict[str, Any] = dict.fromkeys(MEASURE_LABELS)
         for name, each in bounded.items():
             found[name] = Estimate(*each, self.level, self._method_of(name, cells))
         for name, value in measures(*cells, None).items():
             if name in ("f1", "mcc") and not math.isnan(value):
                 found[name] = float(value)
-        notes = self._notes(cells, [LABELS[name] for name in LABELS if found[name] is None])
+        notes = self._notes(
+            cells, [MEASURE_LABELS[name] for name in MEASURE_LABELS if found[name] is None]
+        )
         return OperatingPoint(**cells._asdict(), **found, prevalence=self.prevalence, notes=notes)
 
     def _method_of(self, name: str, cells: Cells) -> str:

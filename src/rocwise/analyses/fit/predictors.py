@@ -30,8 +30,8 @@ from rocwise.datasets.memory import MemoryDataset, sample_of
 from rocwise.datasets.sample import Sample
 
 MOST_TERMS = 2_000
-MOST_SUBJECTS = 50_000_000
-MOST_CELLS = 1_000_000_000
+MOST_FITTED = 50_000_000
+MOST_VALUES = 1_000_000_000
 # Trees work in 32-bit floats, which hold nothing larger.
 _LARGEST_VALUE = 1e38
 
@@ -131,10 +131,10 @@ def _subjects(rows: CheckedRows) -> Array | None:
         return None
     kept = np.arange(rows.n_rows) if rows.kept is None else np.flatnonzero(rows.kept)
     total = int(frequency[kept].sum())
-    if total > MOST_SUBJECTS or total * len(rows.request.scores) > MOST_CELLS:
+    if total > MOST_FITTED or total * len(rows.request.scores) > MOST_VALUES:
         raise InputError(
-            f"The frequencies add up to {total:,} subjects, and fit takes up to {MOST_SUBJECTS:,}, "
-            f"or {MOST_CELLS:,} values in all. Fit on a sample.",
+            f"The frequencies add up to {total:,} subjects, and fit takes up to {MOST_FITTED:,}, "
+            f"or {MOST_VALUES:,} values in all. Fit on a sample.",
             "frequency",
         )
     return kept.repeat(frequency[kept])
@@ -169,10 +169,10 @@ def _check_predictors(cases: Cases) -> None:
             )
     if not n_terms:
         raise InputError("Every predictor has only one category. Use others.", "predictors")
-    if n_terms > MOST_TERMS or n_terms * n_rows > MOST_CELLS or n_rows > MOST_SUBJECTS:
+    if n_terms > MOST_TERMS or n_terms * n_rows > MOST_VALUES or n_rows > MOST_FITTED:
         raise InputError(
             f"There are {n_rows:,} rows and {n_terms:,} terms, one for each number or category. "
-            f"The limits are {MOST_SUBJECTS:,} rows, {MOST_TERMS:,} terms and {MOST_CELLS:,} "
+            f"The limits are {MOST_FITTED:,} rows, {MOST_TERMS:,} terms and {MOST_VALUES:,} "
             "values. Use fewer predictors, or a sample.",
             "predictors",
         )

@@ -11,7 +11,7 @@ from rocwise.analyses.common.citations import cited_in
 from rocwise.analyses.common.estimate import percent, with_interval
 from rocwise.analyses.common.result import Tabular, frame, plain
 from rocwise.analyses.compare.result import capped
-from rocwise.analyses.cutoff.operating_point import LABELS
+from rocwise.analyses.cutoff.operating_point import MEASURE_LABELS
 from rocwise.analyses.cutoff.table import cutoff_table
 from rocwise.analyses.fit.comparison import ModelComparison
 from rocwise.analyses.fit.figures import model_figures
@@ -154,7 +154,7 @@ class Fit(Tabular):
         measures: list[list[Cell]] = []
         for measure in _MEASURES:
             found = (getattr(point, measure) for point in points.values())
-            measures.append([LABELS[measure], *(each and each.to_cell() for each in found)])
+            measures.append([MEASURE_LABELS[measure], *(each and each.to_cell() for each in found)])
         tables = [
             Table(["Model", *_CELLS.values()], counts),
             Table([with_interval("Measure", level), *points], measures),

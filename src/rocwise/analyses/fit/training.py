@@ -14,7 +14,7 @@ from rocwise.core.errors import InputError, check_choice, counted
 from rocwise.render.progress import track
 from rocwise.stats.models import estimators
 from rocwise.stats.models.algebra import serial_algebra
-from rocwise.stats.models.likelihood import Block, Maximum
+from rocwise.stats.models.likelihood import Maximum, RowBlock
 from rocwise.stats.models.logistic import Coefficients, Regression, probabilities
 
 MOST_MODELS = 50
@@ -115,7 +115,7 @@ def _logistic(name: str, split: Split, level: float) -> Trained:
     every = [block for part in parts for block in part]
     whole, fits = regression.fit(every), []
 
-    def training_blocks(turn: int) -> list[Block]:
+    def training_blocks(turn: int) -> list[RowBlock]:
         if shared:
             return [block for part in parts[:turn] + parts[turn + 1 :] for block in part]
         return regression.blocks(split.trained_on(turn))

@@ -11,7 +11,7 @@ from rocwise.analyses.common.estimate import BareEstimate, Estimate, with_interv
 from rocwise.analyses.common.result import FrozenMapping, Report, frame, plain
 from rocwise.analyses.compare.result import summary_frame
 from rocwise.analyses.curve.figures import Trace, forest_figure, roc_figure
-from rocwise.analyses.curve.result import Roc, curve_notes
+from rocwise.analyses.curve.result import Roc, score_notes
 from rocwise.analyses.curve.whole_curve import default_trace
 from rocwise.analyses.curve.wording import auc_methods, closing, index_tests
 from rocwise.core.errors import listing
@@ -101,13 +101,11 @@ class Multiclass(Report):
                 f"the other {len(self.curves)} classes."
             )
         for name, curve in self.curves.items():
-            thin = curve.marker.too_thin
-            notes += [
-                f"Class {name!r} counts in the average, but has no interval of its own. {note}"
-                if note == thin
-                else note
-                for note in curve_notes(curve.marker)
-            ]
+            if thin := curve.marker.too_thin:
+                notes.append(
+                    f"Class {name!r} counts in the average, but has no interval of its own. {thin}"
+                )
+            notes += score_notes(curve.marker)
         return tuple(notes)
 
     def to_dict(self) -> dict[str, Any]:

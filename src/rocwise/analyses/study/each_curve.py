@@ -20,7 +20,7 @@ from rocwise.core.scale import Cutoff
 from rocwise.options.cutoffs import CUTOFF
 from rocwise.stats.cutoffs import Criterion
 
-Part = TypeVar("Part")
+Outcome = TypeVar("Outcome")
 
 # Unless asked for, the optimism of a cutoff is shown only where it is large enough to matter,
 # and precision only where positives are rare.
@@ -38,7 +38,7 @@ class Attempts:
     notes: list[str]
     in_subgroup: bool
 
-    def __call__(self, work: Callable[[], Part], *, asked: bool = True) -> Part | None:
+    def __call__(self, work: Callable[[], Outcome], *, asked: bool = True) -> Outcome | None:
         try:
             part = work()
         except UndefinedError as error:

@@ -12,6 +12,7 @@ from rocwise.analyses.common.citations import cited_in
 from rocwise.analyses.common.estimate import with_interval
 from rocwise.analyses.common.result import Tabular, frame, plain
 from rocwise.analyses.compare.result import Comparison, capped, summary_frame
+from rocwise.analyses.curve.result import score_notes
 from rocwise.analyses.curve.wording import auc_methods, closing, index_tests
 from rocwise.analyses.cutoff.table import cutoff_columns, cutoff_table
 from rocwise.analyses.study.curve_report import CurveReport
@@ -77,9 +78,9 @@ class Study(Tabular):
         notes = [*self.sample.notes, *self._remarks]
         notes += [note for each in self._comparisons.values() for note in each.own_notes]
         for report in reports:
-            for note in report.notes:
-                named = note in shared or report.label in note
-                notes.append(note if named else f"{report.label}: {note}")
+            marker, label = report.roc.marker, report.label
+            clear = shared.union(score_notes(marker)) if label == marker.name else shared
+            notes += [note if note in clear else f"{label}: {note}" for note in report.notes]
         return capped(notes)
 
     def to_dict(self) -> dict[str, Any]:

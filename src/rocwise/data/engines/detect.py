@@ -10,24 +10,24 @@ from rocwise.data.column import as_file
 from rocwise.data.engines.capacity import free_memory
 from rocwise.data.request import DataRequest
 
-Kind: TypeAlias = Literal["polars", "duckdb", "spark", "folder", "file"]
+EngineKind: TypeAlias = Literal["polars", "duckdb", "spark", "folder", "file"]
 
 # For each row of each column, one score in memory peaks near 16 bytes and a comparison near 30.
 BYTES_PER_CELL = 48
 _SAMPLED_BYTES = 2**20
-_FRAMES: dict[Kind, tuple[str, str]] = {
+_FRAMES: dict[EngineKind, tuple[str, str]] = {
     "polars": ("polars", "LazyFrame"),
     "duckdb": ("duckdb", "DuckDBPyRelation"),
     "spark": ("pyspark.sql", "DataFrame"),
 }
-_SUBJECTS: dict[Kind, str] = {
+_SUBJECTS: dict[EngineKind, str] = {
     "polars": "a Polars LazyFrame",
     "duckdb": "a DuckDB relation",
     "spark": "a Spark DataFrame",
     "folder": "a folder",
     "file": "a file that is too large for the free memory",
 }
-_FIXES: dict[Kind, str] = {
+_FIXES: dict[EngineKind, str] = {
     "polars": "Pass data.collect(), or a sample of it.",
     "duckdb": "Pass data.pl(), or a sample of it.",
     "spark": "Pass data.toArrow(), or a sample of it.",
@@ -36,7 +36,7 @@ _FIXES: dict[Kind, str] = {
 }
 
 
-def needs_memory(kind: Kind, purpose: str, option: str = "data") -> InputError:
+def needs_memory(kind: EngineKind, purpose: str, option: str = "data") -> InputError:
     """Return the refusal of something that cannot be done in parts."""
     return InputError(
         f"{purpose} needs all rows in memory, but data is {_SUBJECTS[kind]}, which is read in "
@@ -68,7 +68,7 @@ def estimated_rows(file: Path) -> int:
         return 0
 
 
-def beyond_memory(request: DataRequest) -> Kind | None:
+def beyond_memory(request: DataRequest) -> EngineKind | None:
     """Return the kind of data that must be read in parts, or None if they can be loaded."""
     if request.data is None:
         return None

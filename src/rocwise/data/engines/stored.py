@@ -8,7 +8,7 @@ from rocwise.core.errors import InputError
 from rocwise.data.column import Columns
 from rocwise.data.engines import engine as settings
 from rocwise.data.engines.condensed import condensed_rows
-from rocwise.data.engines.detect import Kind, needs_memory
+from rocwise.data.engines.detect import EngineKind, needs_memory
 from rocwise.data.engines.engine import Engine, ItemStore, Sizes
 from rocwise.data.engines.frames import duckdb_chunks, polars_chunks
 from rocwise.data.engines.local import LocalEngine
@@ -21,7 +21,7 @@ from rocwise.data.rows import CheckedRows
 class StoredRows(NamedTuple):
     """Parts in a store. Each kind of their rows has one of the `positions` in `condensed`."""
 
-    kind: Kind
+    kind: EngineKind
     engine: Engine
     sizes: Sizes
     parts: ItemStore
@@ -29,7 +29,7 @@ class StoredRows(NamedTuple):
     positions: Mapping[RowKind, int]
 
 
-def store_rows(request: DataRequest, kind: Kind) -> StoredRows:
+def store_rows(request: DataRequest, kind: EngineKind) -> StoredRows:
     """Take an outcome with any frequency, or two columns of counts; scores; and one label."""
     for need in request.all_needs:
         if need.role not in ("outcome", "count", "score", "label"):

@@ -3,6 +3,7 @@
 import numpy as np
 
 from rocwise.core.arrays import Array, Floats, Mask
+from rocwise.stats.auc import double_below
 
 # The usual repeats hold out this many units of the smaller class, unless that costs too many rows.
 _ENOUGH_UNITS = 2_500
@@ -87,7 +88,7 @@ def placements(scores: Floats, positive: Mask, held_out: Array) -> list[Floats]:
 
     def beaten(own: Mask, sign: int) -> Floats:
         pairs = zip(sign * scores[:, own], np.sort(sign * scores[:, ~own]), strict=True)
-        below = [rest.searchsorted(row) + rest.searchsorted(row, "right") for row, rest in pairs]
+        below = [double_below(row, rest) for row, rest in pairs]
         shares: Floats = np.array(below) / (2 * np.count_nonzero(~own))
         shares -= shares.mean(axis=1, keepdims=True)
         return np.take_along_axis(shares, held_out[:, own], 0) if len(held_out) > 1 else shares

@@ -18,7 +18,7 @@ _MOST_STEPS = 100
 _LARGEST_LOG_ODDS = 300
 
 
-class Block(NamedTuple):
+class RowBlock(NamedTuple):
     """Some rows. `terms` is (terms, rows), within -1 and 1, and negated for the negatives.
 
     So `coefficients @ terms` is the log odds of each row's own class. Weights average about 1.
@@ -69,12 +69,12 @@ class Maximum(NamedTuple):
         return bool(self.unbounded.any())
 
 
-def over(blocks: Sequence[Block], work: Callable[[Block], Outcome]) -> list[Outcome]:
+def over(blocks: Sequence[RowBlock], work: Callable[[RowBlock], Outcome]) -> list[Outcome]:
     return map_threads(work, blocks, elements=sum(block.terms.size for block in blocks) / 4)
 
 
-def surface(blocks: Sequence[Block], coefficients: Floats) -> Surface:
-    def part(block: Block) -> Surface:
+def surface(blocks: Sequence[RowBlock], coefficients: Floats) -> Surface:
+    def part(block: RowBlock) -> Surface:
         log_odds, right, wrong = block.chances(coefficients)
         heights = np.log(np.maximum(right, wrong)) + np.minimum(log_odds, 0)
         residual = block.weighed(wrong)
@@ -129,10 +129,10 @@ def _climb(
     return start, here
 
 
-def _runs_off(blocks: Sequence[Block], coefficients: Floats, step: Floats) -> bool:
+def _runs_off(blocks: Sequence[RowBlock], coefficients: Floats, step: Floats) -> bool:
     """Say whether what little a step gains comes from rows that it still moves far."""
 
-    def moments(block: Block) -> tuple[float, float]:
+    def moments(block: RowBlock) -> tuple[float, float]:
         _, right, wrong = block.chances(coefficients)
         moves = np.square(step @ block.terms)
         gains = block.weighed(right * wrong) * moves
@@ -142,7 +142,7 @@ def _runs_off(blocks: Sequence[Block], coefficients: Floats, step: Floats) -> bo
     return bool(spread > 0.01 * gain)
 
 
-def maximise(blocks: Sequence[Block], start: Floats, free: Mask | None = None) -> Maximum:
+def maximise(blocks: Sequence[RowBlock], start: Floats, free: Mask | None = None) -> Maximum:
     """Maximise the likelihood over the `free` terms: by default, all that are not redundant."""
     coefficients, here = start, surface(blocks, start)
     whole = free is None
@@ -161,7 +161,7 @@ def maximise(blocks: Sequence[Block], start: Floats, free: Mask | None = None) -
     return Maximum(coefficients, free, np.abs(step) > 1e-3 * np.abs(step).max())
 
 
-def maximise_penalised(blocks: Sequence[Block], free: Mask) -> Floats:
+def maximise_penalised(blocks: Sequence[RowBlock], free: Mask) -> Floats:
     """Return Firth's (1993) estimates, which are finite even under separation.
 
     The penalty is half the log determinant of the information. Its gradient is that of giving
@@ -172,7 +172,7 @@ def maximise_penalised(blocks: Sequence[Block], free: Mask) -> Floats:
         plain = surface(blocks, coefficients)
         inverse = solve(plain.information, free, np.eye(len(free)))
 
-        def extra(block: Block) -> tuple[Floats, Floats]:
+        def extra(block: RowBlock) -> tuple[Floats, Floats]:
             _, right, wrong = block.chances(coefficients)
             distance = np.einsum("ij,ij->j", inverse @ block.terms, block.terms).clip(0)
             leverage = block.weighed(right * wrong) * distance
@@ -197,7 +197,7 @@ def maximise_penalised(blocks: Sequence[Block], free: Mask) -> Floats:
 
 
 def covariance(
-    blocks: Sequence[Block], maximum: Maximum, cluster: Array | None, *, robust: bool
+    blocks: Sequence[RowBlock], maximum: Maximum, cluster: Array | None, *, robust: bool
 ) -> Floats:
     """Return the inverse information; the sandwich if `robust`, or with weights or clusters."""
     coefficients, free, _ = maximum
@@ -205,7 +205,7 @@ def covariance(
     if not robust and cluster is None and blocks[0].weight is None:
         return bread
 
-    def residuals(block: Block) -> Floats:
+    def residuals(block: RowBlock) -> Floats:
         return block.weighed(block.chances(coefficients)[2])
 
     if cluster is None:

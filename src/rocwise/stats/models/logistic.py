@@ -9,7 +9,7 @@ from rocwise.core.arrays import Array, Floats, Mask
 from rocwise.core.source import Stratum
 from rocwise.core.threads import map_threads
 from rocwise.stats.models import likelihood
-from rocwise.stats.models.likelihood import Block, Maximum
+from rocwise.stats.models.likelihood import Maximum, RowBlock
 
 # Blocks of this many cells stay in the processor's cache.
 _BLOCK_CELLS = 2**18
@@ -57,15 +57,17 @@ class Regression:
         terms[1:] /= self._scales[:, None]
         return terms
 
-    def blocks(self, rows: Array) -> list[Block]:
-        def block(piece: Array) -> Block:
+    def blocks(self, rows: Array) -> list[RowBlock]:
+        def block(piece: Array) -> RowBlock:
             terms = self._scaled(self._columns, piece)
             terms *= 2.0 * self._positive.take(piece) - 1
-            return Block(piece, terms, None if self._weight is None else self._weight.take(piece))
+            return RowBlock(
+                piece, terms, None if self._weight is None else self._weight.take(piece)
+            )
 
         return map_threads(block, self._pieces(rows), elements=len(rows))
 
-    def fit(self, blocks: Sequence[Block], near: Maximum | None = None) -> Maximum:
+    def fit(self, blocks: Sequence[RowBlock], near: Maximum | None = None) -> Maximum:
         """Return the maximum likelihood fit, or Firth's under separation.
 
         `near` only saves steps. It is not used unless the maximum is finite and unique, so nothing
@@ -80,7 +82,7 @@ class Regression:
             return found._replace(coefficients=likelihood.maximise_penalised(blocks, found.free))
         return found
 
-    def refit_intercept(self, blocks: Sequence[Block]) -> Maximum:
+    def refit_intercept(self, blocks: Sequence[RowBlock]) -> Maximum:
         """Return the fit of the intercept alone, with every other coefficient held at 1."""
         start = np.r_[self._centres.sum(), self._scales]
         return likelihood.maximise(blocks, start, np.arange(len(start)) == 0)
@@ -96,7 +98,7 @@ class Regression:
         return np.concatenate(map_threads(predict, self._pieces(rows), elements=len(rows)))
 
     def coefficients(
-        self, blocks: Sequence[Block], fit: Maximum, *, robust: bool = False
+        self, blocks: Sequence[RowBlock], fit: Maximum, *, robust: bool = False
     ) -> Coefficients:
         covariance = likelihood.covariance(blocks, fit, self._cluster, robust=robust)
         to_zero = np.r_[1, -self._centres / self._scales]

@@ -13,8 +13,6 @@ from rocwise.stats.planning.allocation import Allocation, Groups
 from rocwise.stats.planning.simulation import CHECKING, SimulatedStudy
 from rocwise.stats.proportions import wilson_limits
 
-METHODS = ("buderer", "wilson")
-
 # A cohort's possible splits are summed one by one up to this many, and in bins beyond.
 _MOST_SPLITS = 300
 _LONGEST_SAWTOOTH = 2_000

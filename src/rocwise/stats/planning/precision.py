@@ -20,7 +20,7 @@ from rocwise.stats.planning.simulation import (
 from rocwise.stats.planning.variance import Parts, Scores
 
 # With this many events the width is close to normal, and larger studies are scaled from here.
-_ENOUGH_EVENTS = 200
+_EVENTS_FOR_NORMAL_WIDTH = 200
 _FEWEST_EVENTS_TO_SCALE = 30
 # From this many events for each unit of z², the median width is the formula's, near enough.
 _EVENTS_TO_TRUST_THE_FORMULA = 15
@@ -62,7 +62,9 @@ class AucWidth(NamedTuple):
             # The width takes a few values very often, and those of a nearby size are others.
             return study
         quick = _QUICK_SIZE / study.stand_in(self.scores).size
-        shrink = min(_ENOUGH_EVENTS / events, max(quick, _FEWEST_EVENTS_TO_SCALE / events))
+        shrink = min(
+            _EVENTS_FOR_NORMAL_WIDTH / events, max(quick, _FEWEST_EVENTS_TO_SCALE / events)
+        )
         stand_in = study.stand_in(self.scores, min(1.0, shrink))
         if stand_in.size > _LARGEST_STAND_IN:
             raise InputError(

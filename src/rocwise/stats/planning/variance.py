@@ -10,8 +10,6 @@ import numpy as np
 from rocwise.core.arrays import Floats
 from rocwise.stats.normal import last_true, probit
 
-MODELS = ("hanley-mcneil", "continuous", "binormal")
-
 
 class Parts(NamedTuple):
     """A variance or covariance: `positives`/m + `negatives`/n + `pairs`/(m·n)."""
