@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 from playwright.sync_api import expect
-from web.using import analyse, choose, field, more_options, write_csv
+from web.using import analyse, choose, download, field, more_options, result, tick, write_csv
 
 import rocwise as rw
 
@@ -20,6 +20,24 @@ def test_the_slider_opens_at_the_cutoff_that_was_entered_and_names_the_prevalenc
     analyse(page).get_by_role("button", name="Explore").click()
     expect(page.locator("[data-count=tp]")).to_have_text(f"{ill[score >= 2].sum():,}")
     expect(page.locator("[data-measure='PPV at prevalence 5%']")).to_be_visible()
+
+
+def test_a_models_cutoffs_are_short_and_give_their_counts(page, tmp_path):
+    page.get_by_role("button", name=rw.EXAMPLES["mice"].title).click()
+    expect(result(page)).to_be_visible()
+    page.get_by_label("Analysis", exact=True).select_option("fit")
+    tick(page, "predictors", "weight")
+    analyse(page).get_by_role("button", name="Explore").click()
+    table = pl.read_csv(download(page, "Held-out scores", tmp_path))
+    scores = table.get_column(table.columns[-1])
+    for _ in range(10):
+        page.keyboard.press("ArrowRight")
+        cutoff = page.locator(".rule b").inner_text().split()[-1]
+        called = sum(
+            int(page.locator(f"[data-count={cell}]").inner_text()) for cell in ("tp", "fp")
+        )
+        assert len(cutoff) <= 8
+        assert called == (scores >= float(cutoff)).sum()
 
 
 def test_the_lesson_gives_its_auc_and_follows_the_arrow_keys(page):

@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from web.using import analyse, choose, field, more_options, press_analyse, result, tick, wait_until
 
 import rocwise as rw
+from rocwise.render.progress import report_to
 
 
 @pytest.fixture
@@ -63,3 +64,20 @@ def test_a_page_holds_one_result_however_often_it_runs(page, services):
         field(page, "cutoff").get_by_role("combobox").select_option(rule)
         analyse(page)
     wait_until(page, lambda: services.store.size <= before)
+
+
+def test_a_forest_grown_in_stages_is_the_same_and_reports_each(monkeypatch):
+    def fitted():
+        shares = set()
+        with report_to(lambda stage, share: shares.add(share)):
+            fit = rw.fit(
+                "obese", ["weight"], data=rw.example("mice"), models="forest", folds=2, repeats=1
+            )
+        return fit.models["forest"].scores, shares
+
+    whole, few = fitted()
+    monkeypatch.setattr("rocwise.stats.models.estimators._STAGED_ROWS", 0)
+    staged, many = fitted()
+    assert np.array_equal(whole, staged)
+    assert few == {0, 0.5, 1}
+    assert len(many) > 20

@@ -56,6 +56,5 @@ PROPORTION_METHOD = Option(
     "choice",
     "The interval of proportions.",
     "wilson",
-    hint="",
     choices={"wilson": "Wilson", "clopper-pearson": "Clopper and Pearson (exact)"},
 )

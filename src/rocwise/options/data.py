@@ -26,6 +26,7 @@ POSITIVE = Option(
     "Positive class",
     "labels",
     "The class to detect, unless it is 1, true or yes.",
+    hint="The one to detect.",
     of="truth",
     main=True,
 )

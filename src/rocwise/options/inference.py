@@ -28,16 +28,13 @@ def _check_margin(name: str, value: object) -> float:
     return margin
 
 
-LEVEL = Option(
-    "level", "Confidence level", "number", "The confidence level.", 0.95, _check_level, hint=""
-)
+LEVEL = Option("level", "Confidence level", "number", "The confidence level.", 0.95, _check_level)
 AUC_METHOD = Option(
     "method",
     "Interval of the AUC",
     "choice",
     "The interval of the AUC.",
     "auto",
-    hint="",
     choices={
         "auto": "Automatic",
         "delong": "DeLong",

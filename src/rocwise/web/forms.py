@@ -87,6 +87,12 @@ def _entry(value: object) -> str:
     return "" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
 
 
+def _hint(option: Option) -> str:
+    if option.hint is not None:
+        return option.hint
+    return "" if option.help.lower() == f"the {option.label.lower()}." else option.help
+
+
 def _switches(name: str, options: Mapping[str, Option]) -> dict[str, str]:
     """Return the entries that other options add to the list of this one."""
     added = (each.instead_of for each in options.values() if each.instead_of)
@@ -120,7 +126,7 @@ def _fields(option: Option, group: str, options: Mapping[str, Option]) -> Iterat
         argument=option.stands_for or option.name,
         label=option.label,
         kind=kind,
-        hint=option.help if option.hint is None else option.hint,
+        hint=_hint(option),
         group="" if shown else group,
         required=required,
         start=option.start,

@@ -176,7 +176,14 @@ def _estimator(name: str, model: Any, split: Split, seed: int) -> Trained:
         own = split.trained_on(turn)
         weights = None if weight is None else weight[own]
         table = _table(model, cases, own)
-        fitted = estimators.train(model, table, cases.positive[own], weights, seed)
+        fitted = estimators.train(
+            model,
+            table,
+            cases.positive[own],
+            weights,
+            seed,
+            lambda sizes: track(sizes, len(sizes), name),
+        )
         found, are_probabilities = estimators.predict(fitted, _table(model, split.judged, rows))
         return found
 

@@ -1,6 +1,6 @@
 """Classifiers from scikit-learn: the built-in forest, and the user's own."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,8 @@ TREES = 100
 LEAF_ROWS = 3
 # Under this many rows a tree grows too quickly for threads to help.
 _THREADED_ROWS = 1_000
+# From this many it takes seconds, and is grown in stages that show how far it is.
+_STAGED_ROWS, _TREES_A_THREAD = 50_000, 10
 
 
 def final_step(estimator: Any) -> tuple[str, Any]:
@@ -112,19 +114,35 @@ def _fresh(estimator: Any, seed: int) -> Any:
     return copy.set_params(**dict.fromkeys(unseeded, seed))
 
 
-def train(estimator: Any, table: Any, positive: Mask, weight: Floats | None, seed: int) -> Any:
-    """Fit a copy of the estimator, or for "forest" a random forest."""
-    built_in = isinstance(estimator, str)
-    if built_in:
-        from sklearn.ensemble import RandomForestClassifier
+def train(
+    estimator: Any,
+    table: Any,
+    positive: Mask,
+    weight: Floats | None,
+    seed: int,
+    follow: Callable[[Sequence[int]], Iterable[int]] = iter,
+) -> Any:
+    """Fit a copy of the estimator, or for "forest" a random forest.
 
-        jobs = cores() if len(positive) >= _THREADED_ROWS else 1
-        estimator = RandomForestClassifier(TREES, min_samples_leaf=LEAF_ROWS, n_jobs=jobs)
-    model = _fresh(estimator, seed)
-    weights = {} if weight is None else {_weights_keyword(model): weight / weight.mean()}
-    model.fit(table, positive.astype(int), **weights)
+    A large forest grows in stages, which gives the same trees; `follow` passes on their sizes.
+    """
+    truth = positive.astype(int)
+    weight = None if weight is None else weight / weight.mean()
+    if not isinstance(estimator, str):
+        model = _fresh(estimator, seed)
+        model.fit(table, truth, **({} if weight is None else {_weights_keyword(model): weight}))
+        return model
+    from sklearn.ensemble import RandomForestClassifier
+
+    jobs = cores() if len(truth) >= _THREADED_ROWS else 1
+    stage = _TREES_A_THREAD * jobs if len(truth) >= _STAGED_ROWS else TREES
+    forest = RandomForestClassifier(
+        min_samples_leaf=LEAF_ROWS, n_jobs=jobs, random_state=seed, warm_start=True
+    )
+    for trees in follow([*range(stage, TREES, stage), TREES]):
+        forest.set_params(n_estimators=trees).fit(table, truth, sample_weight=weight)
     # Threads would add up the trees' votes in whatever order they finish.
-    return model.set_params(n_jobs=1) if built_in else model
+    return forest.set_params(n_jobs=1)
 
 
 def predict(model: Any, table: Any) -> tuple[Floats, bool]:

@@ -73,6 +73,7 @@ export function openCalculator(name, query = queries[name]) {
   form.querySelector("details").open = fields.some((field) => field.group && given.has(field.name));
   panel.replaceChildren();
   remember(query ?? entered());
+  $("tools").querySelector(`[data-tool="${name}"]`).scrollIntoView({ block: "nearest", inline: "center" });
   calculate();
 }
 
