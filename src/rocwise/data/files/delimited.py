@@ -132,7 +132,8 @@ class _Splitter:
         all_lines = cache(lambda: block.split(b"\n"))
 
         def whole_row(position: int) -> Sequence[str]:
-            return next(records([all_lines()[position].decode()], self.layout.separator))
+            with records([all_lines()[position].decode()], self.layout.separator) as reader:
+                return list(next(reader))
 
         cells = dict(zip(self.positions, frame, strict=True))
         unfilled = self._unfilled(frame)
@@ -161,22 +162,22 @@ class _Splitter:
 
     def _split_rows(self, block: bytes) -> Batch:
         lines = split_lines(block)
-        # A quote that is still open takes in the extra line.
-        reader = records([*lines, "\n"], self.layout.separator)
         kept, numbers, start = [], [], 0
-        for record in reader:
-            end, row = reader.line_num, self.next_line + start
-            if end > len(lines):
-                self.open_row = "".join(lines[start:]).encode()
-                break
-            if end - start > 1:
-                self._check_quotes(lines[start:end], record, row)
-            if not is_blank(record):
-                if not len(record) == self.width <= self.layout.headed:
-                    self._check_width(record, row, lines[end - 1])
-                kept.append(record)
-                numbers.append(row)
-            start = end
+        # A quote that is still open takes in the extra line.
+        with records([*lines, "\n"], self.layout.separator) as reader:
+            for record in reader:
+                end, row = reader.line_num, self.next_line + start
+                if end > len(lines):
+                    self.open_row = "".join(lines[start:]).encode()
+                    break
+                if end - start > 1:
+                    self._check_quotes(lines[start:end], record, row)
+                if not is_blank(record):
+                    if not len(record) == self.width <= self.layout.headed:
+                        self._check_width(record, row, lines[end - 1])
+                    kept.append(record)
+                    numbers.append(row)
+                start = end
         self.next_line += start
         return text_batch(kept, np.array(numbers, np.int64), self.positions)
 
@@ -184,7 +185,8 @@ class _Splitter:
         """Refuse a cell of several lines that is really rows caught between two stray quotes."""
         separator = self.layout.separator
         try:
-            next(records(lines, separator, strict=True))
+            with records(lines, separator, strict=True) as reader:
+                next(reader)
         except QuoteError:
             stray = True
         else:

@@ -1,12 +1,14 @@
 """The separator, header and width of delimited text, found from its first lines."""
 
-import importlib.util
+import csv
 import re
+import threading
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
 from rocwise.core.errors import InputError
 from rocwise.data.files.content import Content
@@ -22,14 +24,8 @@ from rocwise.data.files.header import (
 )
 from rocwise.data.files.lines import LONGEST_LINE
 
-if TYPE_CHECKING:
-    import _csv as csv
-else:
-    # An instance of the csv parser of our own: the shared one has one limit for the whole process.
-    csv = importlib.util.module_from_spec(importlib.util.find_spec("_csv"))
-    csv.__spec__.loader.exec_module(csv)
-csv.field_size_limit(2 * LONGEST_LINE)
 QuoteError = csv.Error
+_LIMIT_LOCK = threading.RLock()
 
 # Of separators that fit equally well, the first is the least likely to be part of a cell.
 SEPARATORS = "\t;|,"
@@ -59,9 +55,18 @@ class Layout:
     is_titled: bool
 
 
-def records(lines: Sequence[str], separator: str, *, strict: bool = False) -> "csv.Reader":
-    """Split lines as a spreadsheet does: a quote counts only at the start of a field."""
-    return csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ", strict=strict)
+@contextmanager
+def records(lines: Sequence[str], separator: str, *, strict: bool = False) -> Iterator[Any]:
+    """Give a reader that splits as a spreadsheet does: a quote counts only at a field's start."""
+    # The limit on a cell's length is the whole process's, so it is raised only meanwhile.
+    with _LIMIT_LOCK:
+        usual = csv.field_size_limit(2 * LONGEST_LINE)
+        try:
+            yield csv.reader(
+                lines, delimiter=separator, skipinitialspace=separator != " ", strict=strict
+            )
+        finally:
+            csv.field_size_limit(usual)
 
 
 def single_spaced(block: bytes) -> bytes:
@@ -127,15 +132,15 @@ def _candidate(
     aligned: bool = False,
 ) -> tuple[_Fit, Layout]:
     """Return the layout under one separator, and how well it fits."""
-    reader = records(lines, separator)
     # Each row with its first line and its last.
     sample, end = [], 0
-    for cells in reader:
-        if not is_blank(cells):
-            sample.append((cells, end + 1, reader.line_num))
-        end = reader.line_num
-        if len(sample) >= 2 * LEADING_ROWS + (named_row or 0):
-            break
+    with records(lines, separator) as reader:
+        for cells in reader:
+            if not is_blank(cells):
+                sample.append((cells, end + 1, reader.line_num))
+            end = reader.line_num
+            if len(sample) >= 2 * LEADING_ROWS + (named_row or 0):
+                break
     if not sample:
         raise content.empty()
     rows, starts, lasts = zip(*sample, strict=True)
