@@ -1,6 +1,8 @@
 """The `rocwise` command. Commands import their work when run, so that help starts at once."""
 
+import atexit
 import errno
+import gc
 import io
 import os
 import sys
@@ -105,6 +107,8 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             # A label may hold characters that the console's encoding lacks.
             stream.reconfigure(errors="backslashreplace")
+    # Spares the search for garbage at exit, which is a tenth of a small analysis.
+    atexit.register(gc.freeze)
     try:
         _run()
     except InputError as error:
