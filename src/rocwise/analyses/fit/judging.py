@@ -57,13 +57,7 @@ def _over_turns(split: Split, name: str, scores: Floats) -> tuple[list[float], F
         return marker.auc, parts, list(marker.source.totals)
 
     found = map_threads(judge, range(len(split.turns)), elements=scores.size)
-    aucs = [auc for auc, *_ in found]
-    mean, influence = np.mean(aucs), np.zeros(len(cases.rows))
-    for auc, parts, totals in found:
-        # Placements are measured from the overall mean: a small fold's own would absorb them.
-        for (rows, part), total in zip(parts, totals, strict=True):
-            influence[rows] += part + (auc - mean) / total
-    return aucs, influence / len(found)
+    return [auc for auc, *_ in found], folds.mean_influence(found, len(cases.rows))
 
 
 def _factors(split: Split, probed: list[Floats], sizes: tuple[float, float]) -> Floats:

@@ -7,9 +7,8 @@ import numpy as np
 from rocwise.analyses.fit.predictors import Cases
 from rocwise.core.arrays import Array
 from rocwise.core.errors import InputError, counted, listing
+from rocwise.stats.models.shared_rows import beyond_chance
 
-# Tables that share no subject are refused at most this often.
-_FALSE_REFUSALS = 1e-4
 # With this many repeated rows, some would have differed in a part, were they different subjects.
 _MANY_REPEATS = 30
 _FIX = "or leave `test` out to cross-validate."
@@ -29,21 +28,6 @@ def _digests(columns: Sequence[Array]) -> Array:
         digests *= np.uint64(0x9E3779B97F4A7C15)
         digests ^= digests >> np.uint64(29)
     return digests
-
-
-def _beyond_chance(training: Array, test: Array) -> bool:
-    """Say whether too many distinct rows are in both tables, given their counts in each.
-
-    If equal rows are different subjects, each copy falls into either table by the tables' sizes.
-    The tail of the number that then fall into both is bounded by Chernoff's inequality.
-    """
-    share = test.sum() / (training.sum() + test.sum())
-    copies, n_rows = np.unique(training + test, return_counts=True)
-    both = (1 - share**copies - (1 - share) ** copies)[copies > 1]
-    tilts = np.geomspace(1e-3, 30, 100)
-    bounds = np.log1p(both * np.expm1(tilts[:, None])) @ n_rows[copies > 1]
-    bounds -= tilts * np.count_nonzero(np.minimum(training, test))
-    return bool(bounds.min() < np.log(_FALSE_REFUSALS))
 
 
 def _rows_identify(training: Cases, test: Cases, distinct: Array) -> bool:
@@ -85,7 +69,7 @@ def check_held_out(training: Cases, test: Cases) -> tuple[str, ...]:
     are_copies = _rows_identify(training, test, distinct)
     if (
         np.array_equal(counts[0], counts[1])
-        or _beyond_chance(*counts)
+        or beyond_chance(*counts)
         or (are_copies and np.count_nonzero(counts[0] + counts[1] > 1) >= _MANY_REPEATS)
     ):
         raise InputError(

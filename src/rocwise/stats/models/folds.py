@@ -1,5 +1,7 @@
 """Stratified folds, repeated in small data, and the chance that training adds to their AUC."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from rocwise.core.arrays import Array, Floats, Mask
@@ -52,6 +54,21 @@ def probe_rows(positive: Mask, rng: np.random.Generator) -> Array:
     return np.concatenate(
         [rng.choice(rows, min(len(rows), _PROBE_ROWS), replace=False) for rows in classes]
     )
+
+
+def mean_influence(
+    folds: Sequence[tuple[float, Sequence[tuple[Array, Floats]], Sequence[float]]], n_rows: int
+) -> Floats:
+    """Return each row's influence on the mean of the folds' AUCs (LeDell et al. 2015).
+
+    A fold is its AUC, each class's rows with their influence on it, and each class's mass.
+    """
+    mean, influence = np.mean([auc for auc, *_ in folds]), np.zeros(n_rows)
+    for auc, parts, totals in folds:
+        # Placements are measured from the overall mean: a small fold's own would absorb them.
+        for (rows, part), total in zip(parts, totals, strict=True):
+            influence[rows] += part + (auc - mean) / total
+    return influence / len(folds)
 
 
 def inflation(
