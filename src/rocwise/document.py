@@ -53,10 +53,22 @@ class Facts:
 
 @dataclass(frozen=True, slots=True)
 class Table:
-    """Rows under headings; the first column names the row."""
+    """Rows under headings; the first column names the row.
+
+    A row with nothing after its name, as `subheading` makes it, heads the rows below it.
+    """
 
     headings: Sequence[str]
     rows: Sequence[Sequence[Cell]]
+    footnote: str = ""
+
+
+def subheading(text: str, n_columns: int) -> list[Cell]:
+    return [text, *[""] * (n_columns - 1)]
+
+
+def is_subheading(row: Sequence[Cell]) -> bool:
+    return len(row) > 1 and all(isinstance(cell, str) and not cell for cell in row[1:])
 
 
 # A string is a paragraph.
@@ -146,7 +158,10 @@ class Axis:
 
 @dataclass(frozen=True, slots=True)
 class Figure:
-    """A picture, with few enough points to draw at once. `name` is a slug for file names."""
+    """A picture, with few enough points to draw at once. `name` is a slug for file names.
+
+    One that is `on_request` is drawn when it is named, and is no part of a report.
+    """
 
     name: str
     title: str
@@ -156,6 +171,7 @@ class Figure:
     caption: str = ""
     square: bool = False
     legend: Literal["lower right", "lower left", "upper right", "upper left", "best"] = "best"
+    on_request: bool = False
 
     def labelled(self, label: str) -> "Figure":
         """Return a figure of one curve, with that curve's entry in the legend replaced."""
@@ -227,13 +243,18 @@ class Calculator:
 class Document:
     """All that can be shown of a result.
 
-    The terminal shows the title, sections and notes. Reports add the rest: `methods` are the
-    sentences of the methods paragraph and `references` the papers they cite. Figures and cutoff
-    tables cost time, so they are functions; `cutoff_tables` takes the most rows wanted in each.
+    A report leads with what goes into a manuscript: the paragraphs of `findings`, the sentences of
+    `methods`, the tables of `sections` and the first figure. The `supplement` and the other figures
+    follow. Without `findings` the sections lead, and the terminal leaves out the methods.
+    `references` are the papers that the methods cite. Only the workbook has the `details`. What
+    costs time is a function; `cutoff_tables` takes the most rows wanted in each.
     """
 
     title: str
+    findings: Sequence[str] = ()
     sections: Sequence[Section]
+    supplement: Sequence[Section] = ()
+    details: Callable[[], Sequence[Section]] = tuple
     notes: Sequence[str] = ()
     methods: Sequence[str] = ()
     references: Sequence[str] = ()
@@ -245,6 +266,9 @@ class Document:
     def respelled(self, names: Mapping[str, str]) -> "Document":
         """Return this with each `option` in the notes called by its entry in `names`."""
         return replace(self, notes=[respell(note, names) for note in self.notes])
+
+    def report_figures(self) -> list[Figure]:
+        return [figure for figure in self.figures() if not figure.on_request]
 
     def figure(self, name: str | None = None) -> Figure:
         """Return the figure of that name, or the first."""

@@ -18,11 +18,25 @@ _ELSEWHERE = "The Excel and JSON reports hold them all."
 
 def abridge(document: Document) -> Document:
     """Return the document with under 700 kB of text; any usual one comes back unchanged."""
+    sections, room = _sections(document.sections, _SECTIONS)
+    return dataclasses.replace(
+        document,
+        title=shorten(document.title, _LONGEST_CELL),
+        findings=_paragraphs(document.findings, "paragraph"),
+        sections=sections,
+        supplement=_sections(document.supplement, room)[0],
+        notes=_paragraphs(document.notes, "note"),
+        methods=_paragraphs(document.methods, "sentence"),
+        references=_paragraphs(document.references, "reference"),
+    )
+
+
+def _sections(whole: Sequence[Section], room: int) -> tuple[list[Section], int]:
+    """Return the sections that fit, and the room that is left."""
     sections: list[Section] = []
-    room = _SECTIONS
-    for section in document.sections:
+    for section in whole:
         if room <= 0:
-            rest = counted(len(document.sections) - len(sections), "more section")
+            rest = counted(len(whole) - len(sections), "more section")
             sections.append(Section("", [f"Not shown here: {rest}. {_ELSEWHERE}"]))
             break
         heading = shorten(section.heading, _LONGEST_CELL)
@@ -36,14 +50,7 @@ def abridge(document: Document) -> Document:
             blocks += kept
             room -= size + 5 * _MARKUP
         sections.append(Section(heading, blocks))
-    return dataclasses.replace(
-        document,
-        title=shorten(document.title, _LONGEST_CELL),
-        sections=sections,
-        notes=_paragraphs(document.notes, "note"),
-        methods=_paragraphs(document.methods, "sentence"),
-        references=_paragraphs(document.references, "reference"),
-    )
+    return sections, room
 
 
 def _size(cells: Sequence[Cell]) -> int:
@@ -75,8 +82,9 @@ def _block(block: Block, room: int) -> tuple[list[Block], int]:
         total = len(block.rows)
         (headings,), above = _rows([block.headings], room)
         rows, used = _rows(block.rows, room - above)
-        used += above
-        blocks = [Table([str(heading) for heading in headings], rows)]
+        footnote = shorten(block.footnote, _LONGEST_PARAGRAPH)
+        used += above + _size([footnote])
+        blocks = [Table([str(heading) for heading in headings], rows, footnote)]
         if len(headings) < len(block.headings):
             blocks.append(_first(len(headings), len(block.headings), "columns"))
     if len(rows) < total:

@@ -13,7 +13,7 @@ from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup
 
 from rocwise.core.version import VERSION
-from rocwise.document import MOST_DROPPED, Document, Facts, Figure, Table
+from rocwise.document import MOST_DROPPED, Document, Facts, Figure, Table, is_subheading
 from rocwise.render.abridge import abridge
 from rocwise.render.explorer import explorer_data
 from rocwise.render.text import caption, cell_text, numeric_columns, typeset
@@ -49,6 +49,7 @@ def _templates() -> jinja2.Environment:
     )
     environment.tests["facts"] = lambda block: isinstance(block, Facts)
     environment.tests["table"] = lambda block: isinstance(block, Table)
+    environment.tests["subheading"] = is_subheading
     environment.globals.update(version=VERSION, longest_call=_LONGEST_CALL)
     return environment
 
@@ -65,14 +66,14 @@ def to_fragment(document: Document) -> str:
 
 def to_article(document: Document, link: Callable[[Figure], Picture]) -> str:
     """Return the body of a report for the page, which fetches each figure from its `link`."""
-    figures = document.figures()
+    figures = document.report_figures()
     pictures = [link(figure) for figure in figures[: 3 * _MOST_FIGURES]]
     return _render("article.html", document, pictures, len(figures), most_dropped=MOST_DROPPED)
 
 
 def to_report(document: Document) -> str:
     """Return one file that needs no network and stays under 2 MB."""
-    figures = document.figures()
+    figures = document.report_figures()
     pictures: list[Picture] = []
     room = _FIGURE_BYTES
     for figure in figures[:_MOST_FIGURES]:

@@ -8,7 +8,7 @@ from itertools import zip_longest
 
 from rich.cells import cell_len
 
-from rocwise.document import Document, Facts, Table
+from rocwise.document import Document, Facts, Section, Table, is_subheading
 from rocwise.render.text import cell_text, clean, numeric_columns, split_columns
 
 _GAP = "  "
@@ -19,7 +19,7 @@ _Line = tuple[str, str]
 
 
 def to_text(document: Document, width: int = 80) -> str:
-    """Return the title, sections and notes as plain text."""
+    """Return all but the figures and references as plain text."""
     return "\n".join(text for text, _ in _lines(document, width))
 
 
@@ -56,24 +56,36 @@ def _lines(document: Document, width: int) -> list[_Line]:
     parts: list[list[_Line]] = []
     if document.title:
         parts.append([(text, "bold") for text in _wrap(clean(document.title), width)])
+    if document.findings:
+        parts += _section(Section("Results", document.findings), width)
+        parts += _section(Section("Methods", [" ".join(document.methods)]), width)
     for section in document.sections:
-        indent = _INDENT if section.heading else ""
-        heading = _wrap(clean(section.heading), width) if section.heading else []
-        pending = [(text, "bold") for text in heading]
-        for block in section.blocks:
-            room = width - len(indent)
-            if isinstance(block, Facts):
-                body = [(text, "") for text in _facts(block, room)]
-            elif isinstance(block, Table):
-                body = list(_table(block, room))
-            else:
-                body = [(text, "") for text in _wrap(clean(block), room)]
-            parts.append(pending + [((indent + text).rstrip(), style) for text, style in body])
-            pending = []
+        parts += _section(section, width)
+    if document.supplement:
+        parts.append([("Supplement", "bold"), ("=" * len("Supplement"), "dim")])
+    for section in document.supplement:
+        parts += _section(section, width)
     if document.notes:
         notes = (_wrap(clean(note), width, _INDENT + "- ", _INDENT * 2) for note in document.notes)
         parts.append([("Notes", "bold"), *((text, "") for note in notes for text in note)])
     return [line for part in parts if part for line in [("", ""), *part]][1:]
+
+
+def _section(section: Section, width: int) -> Iterator[list[_Line]]:
+    indent = _INDENT if section.heading else ""
+    heading = _wrap(clean(section.heading), width) if section.heading else []
+    pending, room = [(text, "bold") for text in heading], width - len(indent)
+    for block in filter(None, section.blocks):
+        if isinstance(block, Facts):
+            body = [(text, "") for text in _facts(block, room)]
+        elif isinstance(block, Table):
+            body = list(_table(block, room))
+            if block.footnote:
+                body += [(text, "dim") for text in _wrap(clean(block.footnote), room)]
+        else:
+            body = [(text, "") for text in _wrap(clean(block), room)]
+        yield pending + [((indent + text).rstrip(), style) for text, style in body]
+        pending = []
 
 
 def _pad(text: str, width: int, right: bool = False) -> str:
@@ -97,7 +109,8 @@ def _facts(facts: Facts, width: int) -> Iterator[str]:
 
 def _table(table: Table, width: int) -> Iterator[_Line]:
     right = numeric_columns(table)
-    columns = [[cell_text(row[index]) for row in table.rows] for index in range(len(right))]
+    body = [row for row in table.rows if not is_subheading(row)]
+    columns = [[cell_text(row[index]) for row in body] for index in range(len(right))]
     headings = [clean(heading) for heading in table.headings]
     # Words may wrap; numbers may not.
     cells = [
@@ -122,5 +135,10 @@ def _table(table: Table, width: int) -> Iterator[_Line]:
         lowered = [[""] * (depth - len(heads[index])) + heads[index] for index in shown]
         yield from ((text, "") for text in row(shown, lowered))
         yield _GAP.join("-" * sizes[index] for index in shown), "dim"
-        for at in range(len(table.rows)):
+        places = iter(range(len(body)))
+        for each in table.rows:
+            if is_subheading(each):
+                yield from ((text, "bold") for text in _wrap(cell_text(each[0]) + ":", width))
+                continue
+            at = next(places)
             yield from ((text, "") for text in row(shown, [cells[index][at] for index in shown]))

@@ -17,7 +17,7 @@ from docx.oxml.table import CT_Tc
 from docx.shared import Inches, Pt, RGBColor
 
 from rocwise.core.version import VERSION
-from rocwise.document import Document, Facts, Figure, Section, Table
+from rocwise.document import Document, Facts, Figure, Section, Table, is_subheading
 from rocwise.render.abridge import abridge
 from rocwise.render.images import image_bytes
 from rocwise.render.text import (
@@ -45,28 +45,42 @@ class _Part(NamedTuple):
     sizes: Sequence[int]
     right: Sequence[bool]
     headed: bool
+    footnote: str
 
 
 def word_bytes(document: Document) -> bytes:
-    """Return the methods paragraph, numbered tables, figures and references."""
+    """Return the manuscript's paragraphs, tables, figure and references, then the supplement."""
     document = abridge(document)
     file = _blank(clean(document.title))
+    if document.findings:
+        file.add_heading("Results")
+        for text in document.findings:
+            file.add_paragraph(typeset(text))
     if document.methods:
         file.add_heading("Statistical methods")
         file.add_paragraph(typeset(" ".join(document.methods)))
-    file.add_heading("Results")
-    numbers = itertools.count(1)
+    if not document.findings:
+        file.add_heading("Results")
+    numbers = _numbers()
     for section in document.sections:
         _section(file, section, numbers, document.title)
+    figures = document.report_figures()
+    n_main = 1 if document.findings or document.supplement else len(figures)
+    _figures(file, figures[:n_main], _numbers())
+    if document.references:
+        file.add_heading("References")
+        for reference in document.references:
+            file.add_paragraph(clean(reference), "Table Text")
+    if document.supplement or figures[n_main:]:
+        file.add_heading("Supplement").paragraph_format.page_break_before = True
+    numbers = _numbers("S")
+    for section in document.supplement:
+        _section(file, section, numbers, document.title)
+    _figures(file, figures[n_main:], _numbers("S"))
     if document.notes:
         file.add_heading("Notes")
         for note in document.notes:
             file.add_paragraph(clean(note), "List Bullet")
-    _figures(file, document.figures())
-    if document.references:
-        file.add_heading("References")
-        for reference in document.references:
-            file.add_paragraph(clean(reference))
     origin = document.provenance
     file.add_heading("Reproduce this result")
     seed = "" if origin.seed is None else f" and seed {origin.seed}"
@@ -76,6 +90,10 @@ def word_bytes(document: Document) -> bytes:
     output = io.BytesIO()
     file.save(output)
     return output.getvalue()
+
+
+def _numbers(prefix: str = "") -> Iterator[str]:
+    return (f"{prefix}{number}" for number in itertools.count(1))
 
 
 def _blank(title: str) -> WordFile:
@@ -117,7 +135,7 @@ def _caption(file: WordFile, label: str, text: str, *, above: bool) -> None:
     paragraph.paragraph_format.keep_with_next = above
 
 
-def _section(file: WordFile, section: Section, numbers: Iterator[int], title: str) -> None:
+def _section(file: WordFile, section: Section, numbers: Iterator[str], title: str) -> None:
     """Write one numbered table, in lettered parts if need be. Facts become its footnote."""
     tables = [block for block in section.blocks if isinstance(block, Table)]
     facts = [item for each in section.blocks if isinstance(each, Facts) for item in each.items]
@@ -127,12 +145,14 @@ def _section(file: WordFile, section: Section, numbers: Iterator[int], title: st
         parts = _parts(Table(["", ""], facts), headed=False) if facts else []
     if not parts and section.heading:
         file.add_heading(clean(section.heading), 2)
-    number = next(numbers) if parts else 0
+    number = next(numbers) if parts else ""
     for index, part in enumerate(parts):
         letter = ascii_lowercase[index] if index < len(ascii_lowercase) else f"-{index + 1}"
         label = f"Table {number}{letter * (len(parts) > 1)}."
         _caption(file, label, section.heading or title, above=True)
         _table(file, part)
+        if part.footnote:
+            file.add_paragraph(typeset(part.footnote), "Table Text")
     if tables and facts:
         footnote = " ".join(f"{label}: {cell_text(cell).rstrip('.')}." for label, cell in facts)
         file.add_paragraph(typeset(footnote), "Table Text")
@@ -144,18 +164,21 @@ def _parts(table: Table, *, headed: bool) -> list[_Part]:
     right = numeric_columns(table) if headed else [False, False]
     body = [[typeset(cell_text(cell)) for cell in row] for row in table.rows]
     headings = [typeset(heading) for heading in table.headings]
+    filled = [row for row in body if not is_subheading(row)]
     sizes = [
-        _PADDING + _column_size(heading, [row[index] for row in body], right[index], headed)
+        _PADDING + _column_size(heading, [row[index] for row in filled], right[index], headed)
         for index, heading in enumerate(headings)
     ]
+    parts = split_columns(sizes, _LINE, 0) if headed else [[0, 1]]
     return [
         _Part(
             [[row[index] for index in shown] for row in [headings] * headed + body],
             [sizes[index] for index in shown],
             [right[index] for index in shown],
             headed,
+            table.footnote if shown is parts[-1] else "",
         )
-        for shown in (split_columns(sizes, _LINE, 0) if headed else [[0, 1]])
+        for shown in parts
     ]
 
 
@@ -167,7 +190,7 @@ def _column_size(heading: str, texts: Sequence[str], numeric: bool, headed: bool
 
 
 def _table(file: WordFile, part: _Part) -> None:
-    rows, sizes, right, headed = part
+    rows, sizes, right, headed, _ = part
     table = file.add_table(0, len(sizes))
     table.autofit = False
     for column, size in zip(table.columns, sizes, strict=True):
@@ -181,14 +204,20 @@ def _table(file: WordFile, part: _Part) -> None:
         row_element.get_or_add_trPr().append(OxmlElement("w:cantSplit"))
         if is_heading:
             row_element.get_or_add_trPr().append(OxmlElement("w:tblHeader"))
+        if heads_rows := headed and not is_heading and is_subheading(texts):
+            row.cells[0].merge(row.cells[-1])
+        # A merged row holds one cell.
         for cell, held, text, numeric in zip(
-            row.cells, row_element.tc_lst, texts, right, strict=True
+            row.cells, row_element.tc_lst, texts, right, strict=False
         ):
             paragraph = cell.paragraphs[0]
             held.p_lst[0].style = style  # By its id: a look-up by name costs more than the cell.
-            paragraph.add_run(text).bold = is_heading or None
+            run = paragraph.add_run(text)
+            run.bold, run.italic = is_heading or heads_rows or None, heads_rows or None
             paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT if numeric else None
-            paragraph.paragraph_format.keep_with_next = len(rows) < 30 and not is_last
+            paragraph.paragraph_format.keep_with_next = heads_rows or (
+                len(rows) < 30 and (not is_last or bool(part.footnote))
+            )
             _rule(held, ["top"] * (index == 0) + ["bottom"] * (is_heading or is_last))
 
 
@@ -200,11 +229,10 @@ def _rule(cell: CT_Tc, sides: Sequence[str]) -> None:
         cell.get_or_add_tcPr().append(borders)
 
 
-def _figures(file: WordFile, figures: Sequence[Figure]) -> None:
-    if figures:
-        file.add_heading("Figures").paragraph_format.page_break_before = True
-    for number, figure in enumerate(figures[:_MOST_FIGURES], 1):
+def _figures(file: WordFile, figures: Sequence[Figure], numbers: Iterator[str]) -> None:
+    for figure, number in zip(figures[:_MOST_FIGURES], numbers, strict=False):
         holder = file.add_paragraph()
+        holder.paragraph_format.space_before = Pt(12)
         holder.paragraph_format.keep_with_next = True
         picture = holder.add_run().add_picture(io.BytesIO(image_bytes(figure, "png")))
         shrink = min(1, _TEXT_WIDTH / picture.width, Inches(7.5) / picture.height)

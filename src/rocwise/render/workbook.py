@@ -15,6 +15,7 @@ from rocwise.document import (
     Figure,
     Line,
     Table,
+    is_subheading,
 )
 from rocwise.render.cells import HEADING, Book, has_limits
 from rocwise.render.cutoff_sheet import CutoffSheet
@@ -64,8 +65,10 @@ def _summary(book: Book, sheet: Any, document: Document) -> None:
     seed = "" if origin.seed is None else f" and seed {origin.seed}"
     calls = [f"Computed with rocwise {VERSION}{seed}.", origin.command]
     calls += (origin.code or "").splitlines()
+    sections = (*document.sections, *document.supplement, *document.details())
     parts = [
-        *((section.heading, section.blocks) for section in document.sections),
+        ("Results", document.findings),
+        *((section.heading, section.blocks) for section in sections),
         ("Notes", document.notes),
         ("Methods", document.methods),
         ("References", document.references),
@@ -84,6 +87,9 @@ def _summary(book: Book, sheet: Any, document: Document) -> None:
                 row = _facts(book, sheet, row, block) + 1
             else:
                 row = _table(book, sheet, row, block) + 1
+                if block.footnote:
+                    book.paragraph(sheet, row - 1, block.footnote)
+                    row += 1
 
 
 def _facts(book: Book, sheet: Any, row: int, facts: Facts) -> int:
@@ -111,7 +117,8 @@ def _table(book: Book, sheet: Any, row: int, table: Table) -> int:
             book.text(sheet, row, column + offset, name, **place, **HEADING)
         for offset, cell in enumerate(cells, 1):
             if isinstance(cell, str):
-                book.text(sheet, row + offset, column, cell, **place, text_wrap=True)
+                bold = is_subheading(table.rows[offset - 1])
+                book.text(sheet, row + offset, column, cell, **place, text_wrap=True, bold=bold)
             else:
                 book.cell(sheet, row + offset, column, cell)
         column += len(names)
