@@ -328,3 +328,10 @@ def test_options_of_resampling_are_refused_where_nothing_is_resampled(given):
     assert rw.analyze(*small, **given).to_document().provenance.seed == 0
     assert "had no use" in rw.analyze(*large, **given).notes[0]
     assert rw.analyze(*large).to_document().provenance.seed is None
+
+
+def test_a_note_names_its_score_even_if_the_name_occurs_in_its_words():
+    scores = {"cell": range(12), "other": [0, 0, 1, 0, 0, 1, 1, 1, 0, 1, 1, 1]}
+    notes = rw.analyze([0] * 6 + [1] * 6, {k: list(v) for k, v in scores.items()}).notes
+    assert any(note.startswith("cell: A cell is zero") for note in notes)
+    assert any(note.startswith("other: the score has only two values") for note in notes)

@@ -81,7 +81,7 @@ def test_value_labels(tmp_path):
 
 
 def test_a_very_large_file_is_described_by_its_first_rows(monkeypatch):
-    monkeypatch.setattr(summary, "MOST_CELLS", 100)
+    monkeypatch.setattr(summary, "DESCRIBED_CELLS", 100)
     monkeypatch.setattr(lines, "BLOCK", 64)
     overview = columns(upload("truth,score\n" + "1,2\n" * 500))
     assert not overview.complete

@@ -18,16 +18,16 @@ from rocwise.data.files.totals import is_missing, without_footer
 from rocwise.data.labels import labels_of
 from rocwise.data.names import MISSING_WORDS
 
-MOST_CELLS = 10_000_000
+DESCRIBED_CELLS = 10_000_000
 _MOST_LABELS = 50
 _PREVIEW_ROWS = 10
 
 
 def first_batches(table: RawTable, positions: Sequence[int]) -> tuple[list[Batch], bool]:
-    """Return the batches that reach `MOST_CELLS`, and whether they are the whole table."""
+    """Return the batches that reach `DESCRIBED_CELLS`, and whether they are the whole table."""
     batches: list[Batch] = []
     for batch in without_footer(table.batches(positions), table.notes, has_counts=False):
-        if sum(len(each.rows) for each in batches) * len(positions) >= MOST_CELLS:
+        if sum(len(each.rows) for each in batches) * len(positions) >= DESCRIBED_CELLS:
             return batches, False
         batches.append(Batch(batch.cells, batch.rows))
     return batches, True

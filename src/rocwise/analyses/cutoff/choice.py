@@ -6,7 +6,8 @@ import numpy as np
 
 from rocwise.analyses.common.estimate import Estimate, percent, with_interval
 from rocwise.analyses.common.result import Result
-from rocwise.analyses.cutoff.operating_point import AT_MINIMUM, OperatingPoint, TableOptions
+from rocwise.analyses.cutoff.operating_point import OperatingPoint, TableOptions
+from rocwise.analyses.cutoff.wording import AT_MINIMUM, criterion_words, minimum_words
 from rocwise.core.counts import Cutoffs
 from rocwise.core.errors import (
     InputError,
@@ -24,15 +25,6 @@ from rocwise.stats.cutoffs import Criterion
 from rocwise.stats.intervals import hull
 from rocwise.stats.order_statistics import design_limits, point_limits
 from rocwise.stats.two_by_two import Cells, Precision
-
-_RULE_WORDS = {
-    "youden": "the largest Youden index",
-    "closest": "the point closest to the top left corner",
-    "cost": "the least expected cost",
-    "f1": "the largest F1",
-    "sensitivity": "the highest sensitivity",
-    "specificity": "the highest specificity",
-}
 
 
 def criterion_of(
@@ -63,21 +55,6 @@ def criterion_of(
         COST_RATIO.checked(cost_ratio) or 1.0,
         PREVALENCE.checked(prevalence),
     )
-
-
-def _minimums(criterion: Criterion) -> str:
-    least = {"sensitivity": criterion.min_sensitivity, "specificity": criterion.min_specificity}
-    return " and ".join(f"{name} at least {at:g}" for name, at in least.items() if at is not None)
-
-
-def _described(criterion: Criterion) -> str:
-    words = _RULE_WORDS[criterion.rule]
-    if criterion.rule == "cost":
-        words += f" (a false negative costs {criterion.cost_ratio:g} times a false positive)"
-    if criterion.rule in ("cost", "f1") and criterion.prevalence is not None:
-        words += f" at prevalence {percent(criterion.prevalence)}"
-    minimums = _minimums(criterion)
-    return f"{words} with {minimums}" if minimums else words
 
 
 def _table_by_rows(rows: RankedRows, threshold: Threshold, level: float) -> tuple[Cells, Precision]:
@@ -129,7 +106,7 @@ def best_cutoffs(marker: Marker, criterion: Criterion) -> Cutoffs:
     best = criterion.best(marker.source.map_ranges(criterion.shortlist), *marker.source.totals)
     if not len(best.keys):
         raise UndefinedError(
-            f"No cutoff of {marker.name} has {_minimums(criterion)}. Lower the minimum.",
+            f"No cutoff of {marker.name} has {minimum_words(criterion)}. Lower the minimum.",
             "min_specificity",
         )
     return best
@@ -202,7 +179,7 @@ def best_point(marker: Marker, criterion: Criterion, table_options: TableOptions
         specificity_at=rates.get("specificity"),
         cutoff=tied[0],
         rule=marker.rule(tied[0]),
-        chosen_by=_described(criterion),
+        chosen_by=criterion_words(criterion),
         criterion=criterion,
         tied_cutoffs=tied,
         notes=notes,

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from rocwise.analyses.common.citations import cited_in
 from rocwise.analyses.common.estimate import Estimate, percent, with_interval
 from rocwise.analyses.common.result import INTERNAL, Report, frame
+from rocwise.analyses.cutoff.wording import AT_MINIMUM, origin_sentences
 from rocwise.core.counts import Mass
 from rocwise.core.errors import listing
 from rocwise.core.scale import Cutoff
@@ -33,10 +34,6 @@ MEASURE_LABELS = {
     "f1": "F1",
     "mcc": "MCC",
 }
-AT_MINIMUM = (
-    "The interval of a sensitivity at a fixed specificity, or the reverse, is from the order "
-    "statistics of both classes and allows for the cutoff being estimated (rocwise's own method)."
-)
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -139,12 +136,7 @@ class OperatingPoint(Report):
 
     def choice_methods(self) -> list[str]:
         """Return the sentences on where the cutoff came from."""
-        if self.criterion is None:
-            origin = f"The cutoff ({self.rule}) was given, not searched for."
-        else:
-            cited = " (Youden 1950)" * (self.criterion.rule == "youden")
-            origin = f"The cutoff is exploratory: the observed score with {self.chosen_by}{cited}."
-        return [origin, "A score equal to the cutoff is called positive."]
+        return origin_sentences(self.criterion, self.rule)
 
     def methods(self) -> list[str]:
         exact = self.accuracy.method == "clopper-pearson"
