@@ -337,6 +337,15 @@ def test_a_column_for_each_class_is_analysed(page):
     expect(analyse(page)).to_contain_text("0.111 (")
 
 
+def test_a_file_that_needs_an_encoding_opens_far_enough_to_give_it(page, tmp_path):
+    (tmp_path / "a.csv").write_bytes("患病,分数\n1,3\n1,5\n0,1\n0,2\n".encode("utf-16-le"))
+    choose(page, tmp_path / "a.csv")
+    expect(field(page, "encoding").get_by_role("alert")).to_contain_text('"Encoding"')
+    page.get_by_label("Encoding").fill("utf-16-le")
+    page.keyboard.press("Enter")
+    expect(result(page)).to_contain_text("ROC analysis of 分数")
+
+
 def test_an_identifier_is_not_ticked_as_a_score(page):
     open_cells(page, "id\till\tgrade\n1\t1\thigh\n2\t1\tmid\n3\t0\tlow\n4\t0\tmid")
     expect(field(page, "scores").get_by_label("id")).to_be_visible()

@@ -123,6 +123,17 @@ def test_choices_pass_to_a_corrected_copy_but_not_to_another_file(page, tmp_path
     expect(analyse(page)).to_contain_text("(n = 2)")
 
 
+def test_a_copy_whose_sheet_was_renamed_keeps_its_missing_codes(page, tmp_path):
+    choose(page, write_workbook(tmp_path / "a.xlsx", {"Other": GRADED, "Draft": PERFECT}))
+    page.get_by_label("Sheet", exact=True).select_option("Draft")
+    more_options(page)
+    page.get_by_label("Codes for missing").fill("999")
+    analyse(page)
+    page.get_by_role("button", name="Change").click()
+    choose(page, write_workbook(tmp_path / "b.xlsx", {"Final": [*PERFECT, (0, 999)]}))
+    expect(analyse(page)).to_contain_text("1.000 (")
+
+
 def test_a_reload_keeps_the_file_the_choices_and_the_result(page, services, tmp_path):
     choose(page, write_csv(tmp_path / "graded.csv", GRADED))
     make_choices(page)

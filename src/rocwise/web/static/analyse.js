@@ -37,8 +37,8 @@ const request = () => JSON.stringify([state.analysis, toSend(applying(), "name")
 
 const readingFields = () => chosen().fields.filter(({ name }) => chosen().reading.includes(name));
 
-function readingOptions() {
-  const pairs = readingFields().map((field) => [field.name, state.entries[keyOf(field)]]);
+function readingOptions(entries = state.entries) {
+  const pairs = readingFields().map((field) => [field.name, entries[keyOf(field)]]);
   return Object.fromEntries(pairs.filter(([, value]) => value));
 }
 
@@ -138,6 +138,10 @@ async function run() {
   const named = ({ source, sheet }) => source.name + (sheet ? `, sheet ${sheet}` : "");
   const analyse = async (job) => {
     if (!(await read())) return job.end();
+    // A suggested column that has been run is a choice, and no later suggestion replaces it.
+    for (const { field, rows } of applying().values()) {
+      if (field.suggested && field.kind !== "sheet" && rows[0].value.length) state.entries[keyOf(field)] = rows[0].value;
+    }
     const others = tables(applying());
     const ask = () => job.post(`/api/run/${chosen().name}`, { ...toSend(applying()), file: state.file.token });
     const answer = await about(job, [state.file, ...others.map(({ source }) => source)], ask);
@@ -159,16 +163,28 @@ async function noteChange() {
 /** Read a new file. If it has most of the columns in use, as a corrected copy does, choices stay. */
 async function firstLook(job, file, used) {
   const fits = ({ columns }) => 2 * used.filter((name) => columns.some((each) => each.name === name)).length > used.length;
-  const kept = used.length ? await look(job, file, readingOptions()).catch(() => UNREAD) : UNREAD;
-  if (fits(kept)) return { found: kept, entries: state.entries };
-  if (same(kept.asked, {})) return { found: kept };
-  // A file that needs a reading option still opens, so that the option can be given.
-  const found = await look(job, file, {}).catch((error) => {
-    if (!chosen().reading.includes(error.field)) throw error;
-    return UNREAD;
-  });
-  const unread = Object.entries(state.entries).filter(([key]) => !readingFields().map(keyOf).includes(key));
-  return { found, entries: fits(found) ? Object.fromEntries(unread) : undefined };
+  const entries = { ...state.entries };
+  let found = UNREAD;
+  // The copy may have other sheets, or no need of an option. Only what is refused is dropped.
+  while (used.length && found === UNREAD) {
+    try {
+      found = await look(job, file, readingOptions(entries));
+    } catch (error) {
+      const refused = readingFields().find((field) => field.name === error.field && entries[keyOf(field)]);
+      if (!refused) break;
+      delete entries[keyOf(refused)];
+    }
+  }
+  if (fits(found)) return { found, entries };
+  if (!same(found.asked, {})) {
+    // A file that needs a reading option still opens, so that the option can be given.
+    found = await look(job, file, {}).catch((error) => {
+      if (!chosen().reading.includes(error.field)) throw error;
+      return UNREAD;
+    });
+  }
+  for (const field of readingFields()) delete entries[keyOf(field)];
+  return { found, entries: fits(found) ? entries : {} };
 }
 
 /**
@@ -185,7 +201,7 @@ export async function open(fetch, { ready, unsaved } = {}) {
     running.stop();
     reading.stop();
     [state.file, state.result].forEach(release);
-    Object.assign(state, { file, result: undefined, entries: entries ?? {} });
+    Object.assign(state, { file, result: undefined, entries });
     if (ready) Object.assign(state, { analysis: analyses[0].name, entries: entriesFor(analyses[0].fields, ready) });
     overview = found;
   };
