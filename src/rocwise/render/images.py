@@ -19,7 +19,7 @@ PRINT_DPI = 300
 
 # Journals ask for Arial or its like. The others supply letters that it lacks.
 _TEXT_FONTS = ("Arial", "Liberation Sans", "DejaVu Sans")
-# Matplotlib's settings are global, and the page draws from several threads.
+# Matplotlib's settings are global, and callers may draw from several threads.
 _drawing = threading.Lock()
 
 
