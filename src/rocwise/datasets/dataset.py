@@ -52,5 +52,5 @@ class Dataset(Protocol):
     def paired(self, *, resampled: bool) -> Paired:
         """Return all scores with their covariance, and with their rows if they are `resampled`."""
 
-    def groups(self) -> Subgroups:
-        """Return the subgroups of the request's `by`."""
+    def groups(self, place: int = 0) -> Subgroups:
+        """Return the subgroups of the request's `by`, or of the column at some place in it."""

@@ -20,11 +20,11 @@ from rocwise.datasets.sample import Sample
 
 @dataclass(frozen=True, eq=False)
 class _Curves:
-    """The curves of all scores, on all rows or in each group. They are sorted together, once."""
+    """The curves of all scores, sorted together, once: on all rows, or in each group of a column."""
 
     rows: StoredRows
     n_subjects: int
-    grouped: bool
+    by: int | None = None
 
     @cached_property
     def scores(self) -> list[str]:
@@ -32,12 +32,12 @@ class _Curves:
 
     @cached_property
     def plan(self) -> RangePlan:
-        return RangePlan.of(self.rows, grouped=self.grouped)
+        return RangePlan.of(self.rows, by=self.by)
 
     @cached_property
     def ranges(self) -> ItemStore:
         rows, plan = self.rows, self.plan
-        merge = partial(combine, len(self.scores) > 1 and not self.grouped)
+        merge = partial(combine, len(self.scores) > 1 and self.by is None)
         senders = [(rows.parts, plan.scatter)]
         ranges = rows.engine.exchange(senders, merge, summarize, tasks=plan.n_tasks)
         arrived = sum(each.n_positive + each.n_negative for each in ranges.notes.values())
@@ -86,12 +86,12 @@ class LazyDataset:
         parts = covariance_parts(rows.engine, rows.parts, curves.ranges, curves.plan, sources)
         return Paired(markers, parts[0] + parts[1], parts)
 
-    def groups(self) -> Subgroups:
-        groups = self.condensed.groups()
-        curves = _Curves(self.curves.rows, self.curves.n_subjects, grouped=True)
+    def groups(self, place: int = 0) -> Subgroups:
+        groups = self.condensed.groups(place)
+        curves = _Curves(self.curves.rows, self.curves.n_subjects, by=place)
         datasets = {
-            name: LazyDataset(curves, condensed, place)
-            for place, (name, condensed) in enumerate(groups.datasets.items())
+            name: LazyDataset(curves, condensed, at)
+            for at, (name, condensed) in enumerate(groups.datasets.items())
         }
         return Subgroups(groups.column, datasets)
 
@@ -99,4 +99,4 @@ class LazyDataset:
 def in_parts(request: DataRequest, kind: EngineKind) -> LazyDataset:
     rows = store_rows(request, kind)
     condensed = in_memory(rows.condensed)
-    return LazyDataset(_Curves(rows, sum(condensed.sizes), grouped=False), condensed)
+    return LazyDataset(_Curves(rows, sum(condensed.sizes)), condensed)

@@ -34,7 +34,7 @@ def load_dataset(
     scores: Mapping[str, Spec],
     options: DataOptions,
     *,
-    by: Spec = None,
+    by: Spec | Mapping[str, Spec] = None,
     counts: tuple[Spec, Spec] = (None, None),
     stacked: Sequence[str] = (),
 ) -> Dataset:
@@ -47,7 +47,9 @@ def load_dataset(
         needs += _count_needs(counts, truth, options)
     else:
         needs.insert(0, Need("truth", "outcome", truth))
-    if by is not None:
+    if isinstance(by, Mapping):
+        needs += needs_of("by", "label", by)
+    elif by is not None:
         needs.append(Need("by", "label", by))
     request = DataRequest(needs, options, stacked)
     if kind := beyond_memory(request):

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property, partial
 
+import numpy as np
+
 from rocwise.core.arrays import Array
 from rocwise.core.counts import Cutoffs, Mass, ScoreRange, Steps
 from rocwise.core.errors import InputError, UndefinedError, counted
@@ -124,6 +126,11 @@ class Marker:
     def drawn(self) -> Cutoffs:
         return self.cutoffs if self.source.lazy else self.thinned(DRAWN_POINTS)
 
+    @cached_property
+    def end_keys(self) -> Array:
+        """The keys of the strictest and the laxest cutoff."""
+        return np.sort(np.concatenate(self.source.map_ranges(_end_keys)))[[0, -1]]
+
     def thinned(self, most: int) -> Cutoffs:
         whole = self.source.summary().n_distinct <= most
         work = ScoreRange.cutoffs if whole else partial(thin, most)
@@ -141,6 +148,10 @@ class Marker:
         """Return the rule in words, such as `crp >= 12.5`, with every digit of the cutoff."""
         operator = self.scale.operator if inclusive else self.scale.operator[0]
         return f"{self.name} {operator} {cutoff_text(cutoff)}"
+
+
+def _end_keys(part: ScoreRange) -> Array:
+    return np.concatenate([tally.keys[[0, -1]] for tally in part.counts if len(tally.keys)])
 
 
 def cutoff_text(cutoff: Cutoff) -> str:

@@ -117,9 +117,9 @@ class MemoryDataset:
         scores = {name: each.take(chosen) for name, each in self.scores.items()}
         return MemoryDataset(sample, masks, scores, self.design.take(chosen))
 
-    def groups(self) -> Subgroups:
+    def groups(self, place: int = 0) -> Subgroups:
         assert self.rows is not None
-        by = self.rows["by"]
+        by = list(self.rows.several("by").values())[place]
         assert by.labels is not None
         # A table of counts has each of its rows twice.
         column, codes = by.name, np.resize(by.values, self.design.n_rows)

@@ -22,6 +22,7 @@ CUTOFF = Option(
     unset="Largest Youden index",
     hint="",
 )
+CUTOFF_FOR_EACH = CUTOFF.but(of="scores", each=True)
 MIN_SENSITIVITY = Option(
     "min_sensitivity",
     "Least sensitivity",

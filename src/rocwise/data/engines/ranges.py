@@ -48,15 +48,15 @@ class RangePlan(NamedTuple):
     n_tasks: int
 
     @classmethod
-    def of(cls, stored: StoredRows, *, grouped: bool) -> "RangePlan":
+    def of(cls, stored: StoredRows, *, by: int | None) -> "RangePlan":
         surveys, rows, sizes = stored.parts.notes, stored.condensed, stored.sizes
         table, n_groups = np.tile(np.array([0, 1], np.uint16), (rows.n_rows, 1)), 1
         for truth in rows.several("truth").values():
             table[:, 0] = ~truth.values
-        if grouped:
-            by = rows["by"].values
-            table += 4 * by.clip(0).astype(np.uint16)[:, None]
-            n_groups = int(by.max()) + 1
+        if by is not None:
+            groups = list(rows.several("by").values())[by].values
+            table += 4 * groups.clip(0).astype(np.uint16)[:, None]
+            n_groups = int(groups.max()) + 1
         if rows.kept is not None:
             table[~rows.kept] = 2
         cells = {
