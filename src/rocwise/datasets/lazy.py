@@ -20,7 +20,7 @@ from rocwise.datasets.sample import Sample
 
 @dataclass(frozen=True, eq=False)
 class _Curves:
-    """The curves of all scores, sorted together, once: on all rows, or in each group of a column."""
+    """The curves of all scores, sorted together once: on all rows, or in the groups of `by`."""
 
     rows: StoredRows
     n_subjects: int

@@ -12,8 +12,10 @@ from rocwise.analyses.common.result import Result, frame, plain, read_only
 from rocwise.analyses.curve.areas import PartialAuc, PrecisionRecall
 from rocwise.analyses.curve.figures import Trace, roc_figure
 from rocwise.analyses.curve.whole_curve import Band, Binormal, NetBenefit, default_trace
-from rocwise.analyses.cutoff.choice import GreyZone, best_point, criterion_of, point_at, rate_at
+from rocwise.analyses.cutoff.bands import LikelihoodRatios
+from rocwise.analyses.cutoff.choice import best_point, criterion_of, point_at, rate_at
 from rocwise.analyses.cutoff.figures import ScoreAxis, distribution_figure, tradeoff_figure
+from rocwise.analyses.cutoff.grey_zone import GreyZone
 from rocwise.analyses.cutoff.operating_point import OperatingPoint, TableOptions
 from rocwise.analyses.cutoff.table import cutoff_columns
 from rocwise.analyses.cutoff.validation import Validation
@@ -225,9 +227,28 @@ class Roc(Result):
         prevalence: float | None = None,
         level: float = LEVEL.default,
     ) -> GreyZone:
-        """Return a cutoff to rule out, a cutoff to rule in, and the share of rows between."""
+        """Return a cutoff to rule out, a cutoff to rule in, and the three zones that they make."""
         table_options = TableOptions(level, prevalence, "wilson")
         return GreyZone.of(self.marker, min_sensitivity, min_specificity, table_options)
+
+    def likelihood_ratios(
+        self,
+        edges: Sequence[Cutoff] | None = None,
+        *,
+        prevalence: float | None = None,
+        level: float = LEVEL.default,
+    ) -> LikelihoodRatios:
+        """Return the likelihood ratio of each band of scores, lowest band first.
+
+        Parameters
+        ----------
+        edges
+            The scores at which bands meet, lowest first; a band includes its lower edge. Without
+            them each category, or each of at most 20 values, is a band.
+        prevalence
+            For the chance of the positive class in each band; by default the sample's own.
+        """
+        return LikelihoodRatios.of(self.marker, edges, TableOptions(level, prevalence, "wilson"))
 
     def validate_best(
         self,

@@ -1,14 +1,15 @@
-"""Cutoffs of a curve: a given one, the best one, the curve at a minimum, and a grey zone."""
+"""Cutoffs of a curve: a given one, the best one, and the curve at a minimum."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
-from rocwise.analyses.common.estimate import Estimate, percent, with_interval
-from rocwise.analyses.common.result import Result
+from rocwise.analyses.common.estimate import Estimate, percent
 from rocwise.analyses.cutoff.operating_point import OperatingPoint, TableOptions
-from rocwise.analyses.cutoff.wording import AT_MINIMUM, criterion_words, minimum_words
-from rocwise.core.counts import Cutoffs
+from rocwise.analyses.cutoff.wording import criterion_words, minimum_words
+from rocwise.core.counts import Cutoffs, Mass
 from rocwise.core.errors import (
     InputError,
     UndefinedError,
@@ -18,7 +19,6 @@ from rocwise.core.errors import (
 from rocwise.core.scale import Cutoff, Threshold
 from rocwise.core.source import RankedRows
 from rocwise.datasets.marker import Marker
-from rocwise.document import Block, Document, Facts, Section, Table
 from rocwise.options.cutoffs import COST_RATIO, CUTOFF, MIN_SENSITIVITY, MIN_SPECIFICITY, PREVALENCE
 from rocwise.options.inference import LEVEL
 from rocwise.stats.cutoffs import Criterion
@@ -57,13 +57,14 @@ def criterion_of(
     )
 
 
-def _table_by_rows(rows: RankedRows, threshold: Threshold, level: float) -> tuple[Cells, Precision]:
+def _table_by_rows(
+    rows: RankedRows, starts: Sequence[Mass], stops: Sequence[Mass], level: float
+) -> tuple[Cells, Precision]:
+    """Return the table that calls each stratum's rows between two ranks."""
     called, totals = [], []
-    for stratum, order, first in zip(
-        rows.strata, rows.orders, threshold.called_among(rows.by_row), strict=True
-    ):
+    for stratum, order, start, stop in zip(rows.strata, rows.orders, starts, stops, strict=True):
         is_called = np.zeros(len(order), dtype=bool)
-        is_called[order[: int(first)]] = True
+        is_called[order[int(start) : int(stop)]] = True
         called.append(is_called)
         mass = 1 if stratum.mass is None else stratum.mass
         totals += [(side * mass).sum().item() for side in (is_called, ~is_called)]
@@ -76,11 +77,26 @@ def table_at(
 ) -> tuple[Cells, Precision]:
     """Return the table of a rule. `known` starts with its counts, which saves a pass."""
     if (rows := marker.source.rows) is not None:
-        return _table_by_rows(rows, threshold, level)
+        return _table_by_rows(rows, (0, 0), threshold.called_among(rows.by_row), level)
     tp, fp = marker.called(threshold) if known is None else (known.tp[0].item(), known.fp[0].item())
     m, n = marker.source.totals
     cells = Cells(tp, fp, m - tp, n - fp)
     return cells, Precision.of_counts(cells)
+
+
+def tables_between(
+    marker: Marker, thresholds: Sequence[Threshold], level: float
+) -> list[tuple[Cells, Precision]]:
+    """Return a table for each band that the rules make, strictest first, which calls that band."""
+    if (rows := marker.source.rows) is not None:
+        ranks = (each.called_among(rows.by_row) for each in thresholds)
+        ends = [(0, 0), *ranks, (len(rows.orders[0]), len(rows.orders[1]))]
+        return [_table_by_rows(rows, *span, level) for span in pairwise(ends)]
+    m, n = marker.source.totals
+    spans = pairwise([(0, 0), *map(marker.called, thresholds), (m, n)])
+    inside = ((stop[0] - start[0], stop[1] - start[1]) for start, stop in spans)
+    tables = (Cells(tp, fp, m - tp, n - fp) for tp, fp in inside)
+    return [(cells, Precision.of_counts(cells)) for cells in tables]
 
 
 def threshold_of(marker: Marker, cutoffs: Cutoffs) -> Threshold:
@@ -100,6 +116,21 @@ def point_at(
     return replace(
         point, cutoff=cutoff, rule=marker.rule(cutoff, inclusive=inclusive), inclusive=inclusive
     )
+
+
+def point_like(
+    marker: Marker, point: OperatingPoint, table_options: TableOptions
+) -> OperatingPoint:
+    """Return the table at a cutoff that was set on other rows."""
+    cutoff, scale = point.cutoff, marker.scale
+    assert cutoff is not None
+    if isinstance(cutoff, str) and scale.order is None and cutoff not in scale.limits.values():
+        raise UndefinedError(
+            f"The cutoff of {marker.name} is the detection limit {cutoff}, which these rows do not "
+            "have. Give it a `cutoff` in the measured range.",
+            "cutoff",
+        )
+    return point_at(marker, cutoff, point.inclusive, table_options)
 
 
 def best_cutoffs(marker: Marker, criterion: Criterion) -> Cutoffs:
@@ -184,68 +215,3 @@ def best_point(marker: Marker, criterion: Criterion, table_options: TableOptions
         tied_cutoffs=tied,
         notes=notes,
     )
-
-
-@dataclass(frozen=True, repr=False)
-class GreyZone(Result):
-    """Two cutoffs: one sensitive enough to rule out, and one specific enough to rule in.
-
-    Attributes
-    ----------
-    rule_out
-        A row that this point does not call positive is ruled out.
-    rule_in
-        A row that this point calls positive is ruled in.
-    undecided
-        The share of rows between the two.
-    """
-
-    rule_out: OperatingPoint
-    rule_in: OperatingPoint
-    undecided: float
-    notes: tuple[str, ...] = ()
-
-    @classmethod
-    def of(
-        cls,
-        marker: Marker,
-        min_sensitivity: float,
-        min_specificity: float,
-        table_options: TableOptions,
-    ) -> "GreyZone":
-        out = best_point(
-            marker, criterion_of(None, min_sensitivity, None, None, None), table_options
-        )
-        into = best_point(
-            marker, criterion_of(None, None, min_specificity, None, None), table_options
-        )
-        between = out.tp + out.fp - into.tp - into.fp
-        notes = tuple(
-            note
-            for rate in (out.specificity_at, into.sensitivity_at)
-            if rate
-            for note in rate.notes
-        )
-        if between > 0:
-            return cls(out, into, between / sum(marker.source.totals), notes)
-        note = "There is no grey zone: either cutoff alone meets both minimums."
-        return cls(out, into, 0.0, (note, *notes))
-
-    def blocks(self) -> list[Block]:
-        level = self.rule_in.accuracy.level
-        headings = [with_interval(name, level) for name in ("Sensitivity", "Specificity")]
-        points = {"Rule out unless": self.rule_out, "Rule in when": self.rule_in}
-        rows = [[f"{words} {point.rule}", *point.rate_cells()] for words, point in points.items()]
-        facts = [*self.rule_out.minimum_facts(), *self.rule_in.minimum_facts()]
-        facts.append(("Share undecided", self.undecided))
-        return [Table(["Decision", *headings], rows), Facts(facts)]
-
-    def methods(self) -> list[str]:
-        return [
-            f"The grey zone lies between the cutoff with {self.rule_out.chosen_by} and the one "
-            f"with {self.rule_in.chosen_by}; the intervals at each are for that very cutoff.",
-            *[AT_MINIMUM] * bool(self.rule_in.minimum_facts()),
-        ]
-
-    def to_document(self) -> Document:
-        return Document(title="Grey zone", sections=[Section("", self.blocks())], notes=self.notes)

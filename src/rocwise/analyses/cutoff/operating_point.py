@@ -36,6 +36,14 @@ MEASURE_LABELS = {
 }
 
 
+def cell_of(estimate: Estimate | None) -> Cell:
+    return None if estimate is None else estimate.to_cell()
+
+
+def ratio_cell(ratio: Estimate | None) -> Cell:
+    return None if ratio is None else ratio.to_cell(2)
+
+
 @dataclass(frozen=True, repr=False, kw_only=True)
 class OperatingPoint(Report):
     """The confusion matrix at one cutoff, and every measure of it.
@@ -97,8 +105,7 @@ class OperatingPoint(Report):
         )
 
     def rate_cells(self) -> list[Cell]:
-        rates = (self.sensitivity, self.specificity)
-        return [None if rate is None else rate.to_cell() for rate in rates]
+        return [cell_of(self.sensitivity), cell_of(self.specificity)]
 
     def minimum_facts(self) -> list[tuple[str, Cell]]:
         """Return the curve at each minimum, which is what to quote for it."""

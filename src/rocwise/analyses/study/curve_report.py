@@ -10,7 +10,7 @@ from rocwise.analyses.common.result import INTERNAL, Result, plain
 from rocwise.analyses.curve.areas import PartialAuc, PrecisionRecall
 from rocwise.analyses.curve.result import Roc, direction_words
 from rocwise.analyses.curve.whole_curve import Band, Binormal, NetBenefit
-from rocwise.analyses.cutoff.choice import GreyZone
+from rocwise.analyses.cutoff.grey_zone import GreyZone
 from rocwise.analyses.cutoff.operating_point import OperatingPoint
 from rocwise.analyses.cutoff.validation import Validation
 from rocwise.document import Block, Cell, Document, Facts, PValue, Section, Table

@@ -11,7 +11,8 @@ from rocwise.analyses.common.resampling_options import Resampling
 from rocwise.analyses.common.result import FrozenMapping
 from rocwise.analyses.curve.areas import PartialAuc
 from rocwise.analyses.curve.result import Roc, curve_notes
-from rocwise.analyses.cutoff.choice import GreyZone, best_point, criterion_of, point_at
+from rocwise.analyses.cutoff.choice import best_point, criterion_of, point_at
+from rocwise.analyses.cutoff.grey_zone import GreyZone
 from rocwise.analyses.cutoff.operating_point import TableOptions
 from rocwise.analyses.cutoff.validation import Validation, has_choice, no_choice_note
 from rocwise.analyses.study.curve_report import CurveReport
