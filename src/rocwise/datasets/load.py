@@ -34,7 +34,7 @@ def load_dataset(
     scores: Mapping[str, Spec],
     options: DataOptions,
     *,
-    by: Spec | Mapping[str, Spec] = None,
+    by: "Spec | Mapping[str, Spec]" = None,
     counts: tuple[Spec, Spec] = (None, None),
     stacked: Sequence[str] = (),
 ) -> Dataset:
