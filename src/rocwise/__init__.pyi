@@ -18,6 +18,8 @@ from .analyses.interval.function import auc_interval as auc_interval
 from .analyses.multiclass.function import multiclass as multiclass
 from .analyses.multiclass.result import Multiclass as Multiclass
 from .analyses.plan.result import Plan as Plan
+from .analyses.risk.function import risk as risk
+from .analyses.risk.result import Risk as Risk
 from .analyses.study.examples import EXAMPLES as EXAMPLES
 from .analyses.study.examples import example as example
 from .analyses.study.function import analyze as analyze

@@ -6,12 +6,14 @@ from rocwise.analyses.fit.declaration import FIT
 from rocwise.analyses.interval.declaration import INTERVAL
 from rocwise.analyses.multiclass.declaration import MULTICLASS
 from rocwise.analyses.plan.declaration import PLANS
+from rocwise.analyses.risk.declaration import RISK
 from rocwise.analyses.study.declaration import ANALYZE
 
 ANALYSES = [
     ANALYZE,
     COMPARE,
     MULTICLASS,
+    RISK,
     FIT,
     INTERVAL,
     CONFUSION,

@@ -208,14 +208,22 @@ def net_benefit_figure(curves: Sequence[tuple[str, NetBenefit]]) -> Figure:
     ]
     if len({each.prevalence for _, each in curves}) == 1:
         layers.append(Line(first.thresholds, first.treat_all, "Treat all", len(curves)))
-    layers.append(Line(first.thresholds, 0 * first.thresholds, "Treat none", None))
-    top = max(each.prevalence for _, each in curves)
+    return benefit_figure(layers, first.thresholds, max(each.prevalence for _, each in curves))
+
+
+def benefit_figure(
+    layers: Sequence[Layer],
+    thresholds: Floats,
+    prevalence: float,
+    span: tuple[float, float] = (0.0, 1.0),
+    remark: str = "",
+) -> Figure:
     return Figure(
         "net-benefit",
         "Decision curve",
-        Axis("Risk threshold", (0.0, 1.0)),
-        Axis("Net benefit", (-0.25 * top, 1.05 * top)),
-        layers,
-        "The net benefit of treating those whose predicted risk reaches the threshold.",
+        Axis("Risk threshold", span),
+        Axis("Net benefit", (-0.25 * prevalence, 1.05 * prevalence)),
+        [*layers, Line(thresholds, 0 * thresholds, "Treat none", None)],
+        f"The net benefit of treating those whose predicted risk reaches the threshold.{remark}",
         legend="upper right",
     )

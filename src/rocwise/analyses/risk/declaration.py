@@ -1,0 +1,65 @@
+"""`risk`: its options, command and form."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from rocwise.core.errors import InputError, check_share
+from rocwise.options import cutoffs, data, inference
+from rocwise.options.analysis import Analysis
+from rocwise.options.option import Option
+
+MOST_THRESHOLDS = 200
+
+
+def _check_thresholds(name: str, value: Any) -> list[float]:
+    given = value.tolist() if hasattr(value, "tolist") else value
+    is_list = isinstance(given, Iterable) and not isinstance(given, str)
+    risks = sorted({check_share(name, each) for each in (given if is_list else [given])})
+    if not 0 < len(risks) <= MOST_THRESHOLDS:
+        raise InputError(
+            f"`{name}` has {len(risks):,} risks, but takes from 1 to {MOST_THRESHOLDS}.", name
+        )
+    return risks
+
+
+THRESHOLDS = Option(
+    "thresholds",
+    "Risk thresholds",
+    "numbers",
+    "The risks at which one would treat, such as 0.1,0.2; by default 0.01 to 0.99.",
+    check=_check_thresholds,
+    hint="The risks at which one would treat, such as 0.1; 0.2.",
+    main=True,
+)
+
+RISK = Analysis(
+    command="risk",
+    function="risk",
+    title="Validate predicted risks",
+    purpose="Are a model's predicted risks right, and would acting on them help?",
+    groups={
+        "Outcome and risks": (
+            *data.OUTCOME,
+            data.SCORES.but(
+                name="risks",
+                singular="risk",
+                label="Predicted risks",
+                help="The column of a model's risk of the positive class, from 0 to 1.",
+                hint="From 0 to 1. Pick several to compare them.",
+            ),
+            data.BY.but(help="The column of sites or subgroups, to validate in each."),
+            THRESHOLDS,
+            cutoffs.PREVALENCE.but(
+                help="The population's share of positives. A case-control sample needs it.",
+                main=True,
+            ),
+        ),
+        "Intervals and tests": (inference.LEVEL, inference.ADJUST),
+        "Sampling": data.SAMPLING,
+        "File": data.FILE,
+    },
+    examples=(
+        "cohort.csv --truth event --risk model --report validation.docx",
+        "cohort.csv --truth event --risk new --risk old --by site --thresholds 0.1,0.2",
+    ),
+)

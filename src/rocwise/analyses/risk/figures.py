@@ -1,0 +1,102 @@
+"""The figures of predicted risks."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from rocwise.analyses.common.estimate import percent
+from rocwise.analyses.curve.whole_curve import benefit_figure
+from rocwise.analyses.risk.model import MEASURES, Performance
+from rocwise.document import Axis, Bars, Figure, Forest, Layer, Line, Points, Ribbon, Rule
+from rocwise.stats.curve import net_benefit
+
+# How much of the figure's height the histogram takes.
+_HISTOGRAM = 0.14
+_FEW_POINTS = 25
+_MOST_SHADED = 4
+_IDEALS = {"auc": 0.5, "intercept": 0.0, "slope": 1.0, "observed_expected": 1.0}
+
+
+def calibration_figure(
+    model: Performance, classes: Sequence[str] = ("Negative", "Positive"), name: str = "calibration"
+) -> Figure:
+    curve, (edges, shares) = model.calibration_curve, model.histogram
+    top = float(edges[-1])
+    height = min(1.0, max(top, 1.1 * float(curve.observed.max())))
+    layers: list[Layer] = [Line(edges[[0, -1]], edges[[0, -1]], "Perfect calibration", None)]
+    caption = f"The observed share of positives against the risk that {model.name} predicts"
+    if curve.low is not None and curve.high is not None and curve.level:
+        layers.append(Ribbon(curve.predicted, curve.low, curve.high))
+        caption += f", with pointwise {percent(curve.level)} confidence limits"
+    layers.append(Line(curve.predicted, curve.observed, model.name))
+    if len(curve.predicted) <= _FEW_POINTS:
+        layers.append(Points(curve.predicted, curve.observed))
+    heights = shares * (_HISTOGRAM * height / shares.max())
+    layers += [Bars(edges, heights[0], classes[0], 4), Bars(edges, heights[1], classes[1], 1)]
+    return Figure(
+        name,
+        f"Calibration of {model.name}",
+        Axis("Predicted risk", (0.0, top)),
+        Axis("Observed share of positives", (0.0, height)),
+        layers,
+        f"{caption}. The histograms show how the risks of each class are distributed.",
+        square=True,
+        legend="upper left",
+    )
+
+
+def decision_figure(models: Sequence[Performance]) -> Figure:
+    at = np.array(list(models[0].decision_curve))
+    values = np.array([[x.value for x in each.decision_curve.values()] for each in models])
+    if len(models[0].net_benefit) == 1 or len(at) == len(models[0].net_benefit) > _FEW_POINTS:
+        # Beyond the highest risks nobody is treated, and there is nothing to see.
+        last = max(*(each.calibration_curve.predicted[-1] for each in models), 0.01)
+        if len(models[0].net_benefit) == 1:
+            last = max(last, *models[0].net_benefit)
+        at = at[: max(at.searchsorted(last) + 1, 3)]
+    layers: list[Layer] = []
+    level, prevalence = models[0].brier.level, models[0].prevalence
+    shaded = level is not None and len(models) <= _MOST_SHADED
+    for series, model in enumerate(models):
+        if shaded:
+            limits = [(x.low, x.high) for x in model.decision_curve.values()][: len(at)]
+            low, high = np.array(limits).T
+            layers.append(Ribbon(at, low, high, series=series))
+        layers.append(Line(at, values[series, : len(at)], model.name, series))
+    layers.append(Line(at, net_benefit(1, 1, prevalence, at), "Treat all", None))
+    remark = (
+        f" Shading gives pointwise {percent(level)} confidence limits." if level and shaded else ""
+    )
+    return benefit_figure(layers, at, prevalence, (float(at[0]), float(at[-1])), remark)
+
+
+def model_figures(models: Sequence[Performance], classes: Sequence[str]) -> list[Figure]:
+    """Return each model's calibration, and the decision curves."""
+    names = ["calibration", *(f"calibration-{place + 1}" for place in range(1, len(models)))]
+    drawn = [calibration_figure(x, classes, name) for x, name in zip(models, names, strict=True)]
+    return [*drawn, decision_figure(models)]
+
+
+def forest_figures(by: str, rows: Mapping[str, Sequence[tuple[str, Performance]]]) -> list[Figure]:
+    """`rows` has, for each model, its performance in each group and overall."""
+    named = [
+        (f"{name}: {label}" if len(rows) > 1 else label, each)
+        for name, groups in rows.items()
+        for label, each in groups
+    ]
+    figures = []
+    for measure, ideal in _IDEALS.items():
+        found = [(label, x.to_cell()) for label, each in named if (x := getattr(each, measure))]
+        title, level = MEASURES[measure], percent(named[0][1].auc.level)
+        line = "chance" if measure == "auc" else "perfect calibration"
+        figures += [
+            Figure(
+                "forest" + ("" if measure == "auc" else "-" + measure.replace("_", "-")),
+                f"{title} by {by}",
+                Axis(title),
+                Axis(""),
+                [Rule(ideal), Forest(found)],
+                f"Each estimate with its {level} confidence interval. The dashed line is {line}.",
+            )
+        ] * bool(found)
+    return figures

@@ -1,0 +1,145 @@
+"""Validate predicted risks, as they are given."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Unpack
+
+import numpy as np
+
+from rocwise.analyses.common.auc_estimates import default_estimate
+from rocwise.analyses.common.declared import declared
+from rocwise.analyses.common.result import FrozenMapping
+from rocwise.analyses.compare.function import paired_comparison
+from rocwise.analyses.compare.pairs import ComparisonOptions
+from rocwise.analyses.curve.figures import Trace
+from rocwise.analyses.curve.wording import auc_methods
+from rocwise.analyses.risk.checks import check_groups, check_request, checked_risks
+from rocwise.analyses.risk.declaration import RISK
+from rocwise.analyses.risk.judging import Judge, usual_thresholds
+from rocwise.analyses.risk.result import Discrimination, Risk
+from rocwise.core.arrays import Array
+from rocwise.core.errors import InputError, UndefinedError
+from rocwise.data.checks import CheckedColumn
+from rocwise.data.labels import one_class_error
+from rocwise.data.load import load_rows
+from rocwise.data.request import (
+    DataOptions,
+    DataRequest,
+    Need,
+    Spec,
+    named_scores,
+    needs_of,
+    spec_name,
+)
+from rocwise.datasets.memory import MemoryDataset, sample_of
+from rocwise.options.inference import ADJUST, LEVEL
+from rocwise.stats.risk.outcomes import Outcomes
+
+
+def _discrimination(dataset: MemoryDataset, options: ComparisonOptions) -> Discrimination:
+    if not all(dataset.sizes):
+        sample = dataset.sample
+        error = one_class_error(sample.truth, *dataset.sizes, dropped=bool(sample.n_dropped))
+        raise UndefinedError(error.marked, error.option)
+    if len(dataset.scores) == 1:
+        marker = dataset.marker(*dataset.scores)
+        auc = default_estimate(marker.evidence, options.level)
+        return Discrimination([Trace(marker.name, marker, auc)], (), auc_methods([auc]))
+    found = paired_comparison(dataset, options)
+    traces = [Trace(name, each.marker, found.aucs[name]) for name, each in found.curves.items()]
+    methods = auc_methods(found.aucs.values()) + found.methods()
+    return Discrimination(traces, found.pairs, methods)
+
+
+def _outcomes(dataset: MemoryDataset, prevalence: float | None) -> Outcomes:
+    own = Outcomes(dataset.masks[0], dataset.design)
+    return own if prevalence is None else own.at_prevalence(prevalence)
+
+
+def _validated(
+    dataset: MemoryDataset,
+    thresholds: Sequence[float] | None,
+    prevalence: float | None,
+    options: ComparisonOptions,
+) -> Risk:
+    discrimination, outcomes = _discrimination(dataset, options), _outcomes(dataset, prevalence)
+    judge = Judge(outcomes, thresholds or usual_thresholds(outcomes.prevalence), options)
+    risks = {name: column.values for name, column in dataset.scores.items()}
+    return Risk.of(judge, risks, discrimination, dataset.sizes, dataset.sample)
+
+
+def _rows_of(by: CheckedColumn) -> Mapping[str, Array]:
+    assert by.labels is not None
+    ends = np.bincount(by.values).cumsum()[:-1]
+    return dict(zip(by.labels, np.split(by.values.argsort(kind="stable"), ends), strict=True))
+
+
+@declared(RISK)
+def risk(
+    truth: Spec,
+    risks: Any,
+    *,
+    thresholds: float | Sequence[float] | None = None,
+    by: Spec = None,
+    prevalence: float | None = None,
+    level: float = LEVEL.default,
+    adjust: str = ADJUST.default,
+    **options: Unpack[DataOptions],
+) -> Risk:
+    """Validate predicted risks: their discrimination, calibration and net benefit.
+
+    The risks are judged as given, and never refitted.
+
+    Parameters
+    ----------
+    risks
+        Probabilities of the positive class: one column, a list of names, or a `{name: values}`
+        mapping. Several models are compared in pairs.
+    thresholds
+        The risks at or above which one would treat. By default every 0.01, and for an outcome
+        rarer than 2% every 0.001 below that.
+    by
+        Sites or subgroups, each of which is also validated alone.
+    prevalence
+        The share of positives in the population, for a case-control sample. Each class is weighted
+        to it.
+    adjust
+        "holm" or "none", for the p-values of several pairs.
+    **options
+        See `DataOptions`. `direction` and `score_order` are refused.
+    """
+    named = named_scores(risks, options.get("data"), "risks")
+    if named.keys() == {"score"} and named["score"] is risks and not isinstance(risks, str):
+        named = {spec_name(risks, "risk"): risks}
+    check_request(len(named), options)
+    if by is not None and prevalence is not None:
+        raise InputError(
+            "One `prevalence` does not give that of each group of `by`. Give each row the inverse "
+            "of its chance of being sampled as `sample_weight` instead.",
+            "prevalence",
+        )
+    needs = [Need("truth", "outcome", truth), *needs_of("risks", "number", named)]
+    needs += [Need("by", "label", by)] * (by is not None)
+    rows = load_rows(DataRequest(needs, options), "A validation of risks").analysed()
+    positive, sample = rows["truth"].values, sample_of(rows)
+    dataset = MemoryDataset(sample, (positive, ~positive), checked_risks(rows), rows.design)
+    groups = {} if by is None else _rows_of(rows["by"])
+    if groups:
+        check_groups(rows["by"].name, len(groups), len(named))
+    comparing = ComparisonOptions(level, adjust=adjust)
+    asked = None if thresholds is None else np.atleast_1d(thresholds).tolist()
+    whole = _validated(dataset, asked, prevalence, comparing)
+    found, remarks = {}, []
+    for label, chosen in groups.items():
+        part = dataset.take(chosen, replace(sample, exclusions=(), remarks=()))
+        try:
+            found[label] = _validated(part, whole.thresholds, None, comparing)
+        except UndefinedError:
+            remarks.append(
+                f"{rows['by'].name} = {label} has {part.sizes[0]:,} positive and {part.sizes[1]:,} "
+                "negative subjects, and is in the overall results only: an interval needs two "
+                f"{'clusters with' if sample.cluster else 'of'} each."
+            )
+    if not groups:
+        return whole
+    return replace(whole, by=rows["by"].name, groups=FrozenMapping(found), _remarks=tuple(remarks))

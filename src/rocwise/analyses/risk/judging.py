@@ -1,0 +1,145 @@
+"""From outcomes and risks to estimates. `risk` and `fit` both come here."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rocwise.analyses.common.estimate import BareEstimate, Estimate
+from rocwise.analyses.common.result import FrozenMapping, read_only
+from rocwise.analyses.compare.pairs import ComparisonOptions, Pair
+from rocwise.analyses.risk.model import CalibrationCurve, Gap, Performance, RiskPair
+from rocwise.core.arrays import Array, Floats
+from rocwise.core.threads import map_threads
+from rocwise.stats import several
+from rocwise.stats.curve import net_benefit
+from rocwise.stats.difference import z_at_zero
+from rocwise.stats.models.logistic import probabilities
+from rocwise.stats.normal import critical_value, p_value
+from rocwise.stats.risk import decision, overall
+from rocwise.stats.risk.calibration import NEAR_THE_END, Curve, Recalibration
+from rocwise.stats.risk.decision import Benefit
+from rocwise.stats.risk.outcomes import Outcomes
+from rocwise.stats.risk.overall import Measure
+
+_HISTOGRAM_BINS = 40
+# Under this prevalence the thresholds of use lie under 1% too.
+_RARE = 0.02
+
+
+def usual_thresholds(prevalence: float) -> list[float]:
+    rare = [step / 1000 for step in range(1, 10)] if prevalence < _RARE else []
+    return rare + [step / 100 for step in range(1, 100)]
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    """Outcomes, and the thresholds in ascending order. Without `intervals`, estimates are bare."""
+
+    outcomes: Outcomes
+    thresholds: Sequence[float]
+    options: ComparisonOptions
+    intervals: bool = True
+
+    @cached_property
+    def _drawn(self) -> Floats:
+        """The thresholds of the figure, which fills in between those that were asked for."""
+        usual, own = np.array(usual_thresholds(self.outcomes.prevalence)), self.thresholds
+        return np.union1d(own, usual[(usual > own[0]) & (usual < own[-1])] if own[1:] else usual)
+
+    @property
+    def treat_all(self) -> Mapping[float, float]:
+        values = net_benefit(1, 1, self.outcomes.prevalence, np.array(self.thresholds))
+        return FrozenMapping(dict(zip(self.thresholds, values.tolist(), strict=True)))
+
+    def _estimate(self, found: Measure | Benefit) -> Estimate | BareEstimate:
+        if not self.intervals:
+            return BareEstimate(found.value)
+        level = self.options.level
+        low, high = found.limits(critical_value(level))
+        return Estimate(found.value, low, high, found.spread.se, level, found.method)
+
+    def _curve(self, curve: Curve) -> CalibrationCurve:
+        z = critical_value(self.options.level)
+        columns = np.array([(each.value, *each.limits(z)) for each in curve.log_odds]).T
+        observed, low, high = read_only(probabilities(columns))
+        predicted = read_only(curve.predicted)
+        if not self.intervals:
+            return CalibrationCurve(predicted, observed, None, None, None, curve.knots)
+        return CalibrationCurve(predicted, observed, low, high, self.options.level, curve.knots)
+
+    def performance(self, name: str, stored: Array, auc: Estimate) -> Performance:
+        outcomes, risk = self.outcomes, stored.astype(float, copy=False)
+        ratio = overall.observed_expected(outcomes, risk)
+        brier, scaled = overall.brier_scores(outcomes, risk)
+        benefits = decision.benefits(outcomes, stored, self._drawn)
+        drawn = dict(zip(self._drawn.tolist(), map(self._estimate, benefits), strict=True))
+        fitted = Recalibration(outcomes, risk)
+        (intercept, slope), curve = fitted.line(), fitted.curve()
+        # Rare outcomes would otherwise be drawn in one corner.
+        top = max(curve.predicted[-1], outcomes.prevalence)
+        edges = np.linspace(0, 1 if top > 0.5 else 1.2 * top, _HISTOGRAM_BINS + 1)
+        notes = []
+        if slope is None:
+            notes.append(
+                f"The calibration slope of {name} is undefined, because its risks are all equal "
+                "or separate the classes."
+            )
+        if ratio is None:
+            notes.append(f"Observed/expected is undefined, because {name} is 0 in every row.")
+        if risk.min() == 0 or risk.max() == 1:
+            notes.append(
+                f"{name} has risks of exactly 0 or 1. For the calibration intercept, slope and "
+                f"curve they were moved inwards by {NEAR_THE_END:g}, or to the most extreme other "
+                "risk if that is nearer. All other measures take them as given."
+            )
+        return Performance(
+            name=name,
+            auc=auc,
+            intercept=self._estimate(intercept),
+            slope=slope and self._estimate(slope),
+            observed_expected=ratio and self._estimate(ratio),
+            brier=self._estimate(brier),
+            scaled_brier=self._estimate(scaled),
+            mean_error=curve.mean_error,
+            error_90=curve.error_90,
+            calibration_curve=self._curve(curve),
+            net_benefit=FrozenMapping({each: drawn[each] for each in self.thresholds}),
+            notes=tuple(notes),
+            decision_curve=FrozenMapping(drawn),
+            prevalence=outcomes.prevalence,
+            histogram=(edges, fitted.histogram(edges)),
+        )
+
+    def _gaps(self, found: Sequence[Measure | Benefit]) -> list[Gap]:
+        """Return one measure's difference in every pair."""
+        if not self.intervals:
+            return [Gap(BareEstimate(each.value), None, None) for each in found]
+        z = critical_value(self.options.level)
+        p_values = [p_value(z_at_zero(each.value, each.limits, z)) for each in found]
+        holm = self.options.adjust == "holm" and len(found) > 1
+        adjusted = several.holm(np.array(p_values)).tolist() if holm else p_values
+        return list(map(Gap, map(self._estimate, found), p_values, adjusted))
+
+    def pairs(self, risks: Mapping[str, Array], of_aucs: Sequence[Pair]) -> tuple[RiskPair, ...]:
+        """Add the differences in Brier score and net benefit to those in AUC."""
+
+        def measure(pair: Pair) -> list[Measure | Benefit]:
+            both = risks[pair.first], risks[pair.second]
+            exact = (each.astype(float, copy=False) for each in both)
+            return [
+                overall.brier_difference(self.outcomes, *exact),
+                *decision.benefit_differences(self.outcomes, *both, np.array(self.thresholds)),
+            ]
+
+        found = map_threads(measure, of_aucs, elements=len(self.outcomes.positive))
+        gaps = zip(*map(self._gaps, zip(*found, strict=True)), strict=True)
+        return tuple(
+            RiskPair(
+                **vars(pair),
+                brier=brier,
+                net_benefit=FrozenMapping(dict(zip(self.thresholds, benefits, strict=True))),
+            )
+            for pair, (brier, *benefits) in zip(of_aucs, gaps, strict=True)
+        )

@@ -1,0 +1,256 @@
+"""The validation of one or more models' risks."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from rocwise.analyses.common.citations import cited_in
+from rocwise.analyses.common.estimate import Estimate, percent
+from rocwise.analyses.common.result import FrozenMapping, Report, frame, plain
+from rocwise.analyses.compare.pairs import Pair
+from rocwise.analyses.compare.result import capped
+from rocwise.analyses.curve.figures import Trace, roc_figure
+from rocwise.analyses.curve.wording import closing
+from rocwise.analyses.risk import figures, tables, wording
+from rocwise.analyses.risk.judging import Judge
+from rocwise.analyses.risk.model import ERRORS, MEASURES, Performance, RiskPair
+from rocwise.core.arrays import Array
+from rocwise.core.errors import listing
+from rocwise.datasets.sample import Sample
+from rocwise.document import Cell, Document, Facts, Figure, Section, Table, subheading
+
+if TYPE_CHECKING:
+    from polars import DataFrame
+
+# With observed/expected surely over this, the sample may not be a cohort.
+_ENRICHED = 1.5
+_MOST_PAIRS_TOLD = 3
+
+
+class Discrimination(NamedTuple):
+    """Each model's ROC curve with its AUC, their differences, and the sentences on both."""
+
+    traces: Sequence[Trace]
+    pairs: Sequence[Pair]
+    methods: Sequence[str]
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class Risk(Report):
+    """How well predicted risks discriminate, are calibrated, and would guide decisions.
+
+    Attributes
+    ----------
+    models, pairs
+        The `Performance` of each model, and the differences of each pair.
+    thresholds, treat_all
+        The thresholds, and the net benefit of treating everyone at each. Treating nobody gives 0.
+    prevalence, stated_prevalence
+        The share of positives that the measures are for, and whether it was given.
+    by, groups
+        The column of subgroups, and a `Risk` for each that has two or more of both classes.
+    """
+
+    models: Mapping[str, Performance]
+    pairs: tuple[RiskPair, ...]
+    thresholds: tuple[float, ...]
+    treat_all: Mapping[float, float]
+    prevalence: float
+    stated_prevalence: bool
+    n_positive: int
+    n_negative: int
+    level: float
+    sample: Sample
+    by: str | None = None
+    groups: Mapping[str, "Risk"] = field(default_factory=lambda: FrozenMapping({}))
+    _discrimination: Discrimination
+    _remarks: tuple[str, ...] = ()
+
+    @classmethod
+    def of(
+        cls,
+        judge: Judge,
+        risks: Mapping[str, Array],
+        discrimination: Discrimination,
+        sizes: tuple[int, int],
+        sample: Sample,
+    ) -> "Risk":
+        models = {}
+        for (name, risk), trace in zip(risks.items(), discrimination.traces, strict=True):
+            assert isinstance(trace.auc, Estimate)
+            models[name] = judge.performance(name, risk, trace.auc)
+        return cls(
+            models=FrozenMapping(models),
+            pairs=judge.pairs(risks, discrimination.pairs),
+            thresholds=tuple(judge.thresholds),
+            treat_all=judge.treat_all,
+            prevalence=judge.outcomes.prevalence,
+            stated_prevalence=judge.outcomes.fixed_classes,
+            n_positive=sizes[0],
+            n_negative=sizes[1],
+            level=judge.options.level,
+            sample=sample,
+            _discrimination=discrimination,
+            provenance=sample.provenance(),
+        )
+
+    @property
+    def n_dropped(self) -> int:
+        """The number of rows left out."""
+        return self.sample.n_dropped
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader of these numbers should know."""
+        notes = [*self.sample.notes, *self._remarks]
+        for name, model in self.models.items():
+            notes += model.notes
+            if model.auc.high < 0.5:
+                notes.append(
+                    f"The AUC of {name} is under 0.5. If it is the risk of the other class, set "
+                    "`positive` to that class."
+                )
+        lows = [x.low or 0 for each in self.models.values() if (x := each.observed_expected)]
+        if min(lows, default=0) > _ENRICHED and not self.stated_prevalence:
+            notes.append(
+                "There are far more positives than predicted. If this is a case-control sample, "
+                "only the AUC holds: set `prevalence` to the population's."
+            )
+        notes += [note for pair in self.pairs for note in pair.notes]
+        for label, group in self.groups.items():
+            own = (note for each in group.models.values() for note in each.notes)
+            notes += [f"{self.by} = {label}: {note}" for note in own if note not in notes]
+        return capped(notes)
+
+    def to_dict(self) -> dict[str, Any]:
+        names = ["models", "pairs", "thresholds", "treat_all", "prevalence", "stated_prevalence"]
+        names += ["n_positive", "n_negative", "level", "by", "groups", "n_dropped", "notes"]
+        found = {name: plain(getattr(self, name)) for name in names}
+        return found | {"dropped": plain(self.sample.exclusions)}
+
+    def _each(self) -> list[tuple[str | None, "Risk", Performance]]:
+        parts: list[tuple[str | None, Risk]] = [(None, self), *self.groups.items()]
+        return [(label, part, each) for label, part in parts for each in part.models.values()]
+
+    def _identity(self) -> dict[str, Any]:
+        import polars as pl
+
+        each = self._each()
+        columns: dict[str, Any] = {"name": [model.name for *_, model in each]}
+        if self.by is not None:
+            columns["group"] = pl.Series([label for label, *_ in each], dtype=pl.String)
+        sizes = ("n_positive", "n_negative")
+        return columns | {key: [getattr(part, key) for _, part, _ in each] for key in sizes}
+
+    def _measured(self, name: str, prefix: str) -> dict[str, list[float]]:
+        found = [getattr(model, name) for *_, model in self._each()]
+        ends = {name: "value", f"{prefix}low": "low", f"{prefix}high": "high"}
+        return {key: [getattr(x, end, float("nan")) for x in found] for key, end in ends.items()}
+
+    def summary(self) -> "DataFrame":
+        """Return each model's name, sizes, AUC and limits as a Polars frame, also by group."""
+        return frame(self._identity() | self._measured("auc", ""))
+
+    def to_frame(self) -> "DataFrame":
+        """Return every measure of each model with its limits as a Polars frame, also by group."""
+        columns = self._identity()
+        for name in MEASURES:
+            columns |= self._measured(name, f"{name}_")
+        return frame(columns | {x: [getattr(m, x) for *_, m in self._each()] for x in ERRORS})
+
+    def _methods(self) -> list[str]:
+        models = list(self.models.values())
+        sampling = (
+            f"Each class was weighted to a prevalence of {self.prevalence * 100:.6g}%, which was "
+            "taken as known."
+            if self.stated_prevalence
+            else "The sample's share of positives was taken as the population's."
+        )
+        sentences = [
+            *self.sample.methods(self.n_positive, self.n_negative),
+            f"The predicted risks ({listing(self.models, 20)}) were judged as given, with no "
+            "refitting or recalibration.",
+            sampling,
+            *self._discrimination.methods,
+            *wording.performance_methods(models),
+            *[wording.PAIRED] * bool(self.pairs),
+        ]
+        if self.by is not None:
+            sentences.append(f"All measures were also estimated within each group of {self.by}.")
+        return [*sentences, closing(self.level)]
+
+    def _findings(self) -> list[str]:
+        sample, sizes = self.sample, (self.n_positive, self.n_negative)
+        first = wording.sample_findings(sizes, sample.positive, sample.truth, self.level)
+        if self.stated_prevalence or sample.sample_weight:
+            first += f" After weighting, the prevalence was {self.prevalence * 100:.3g}%."
+        found = [wording.model_findings(each, self.treat_all) for each in self.models.values()]
+        if 0 < len(self.pairs) <= _MOST_PAIRS_TOLD:
+            found.append(" ".join(map(wording.pair_findings, self.pairs)))
+        return [first, *found]
+
+    def sections(self, thresholds: Sequence[float], where: str = "") -> list[Section]:
+        models, level = list(self.models.values()), percent(self.level)
+        footnote = f"In brackets: {level} confidence intervals."
+        sections = [
+            Section(f"Performance{where}", [tables.performance_table(models, footnote)]),
+            Section(
+                f"Net benefit ({level} CI){where}",
+                [tables.benefit_table(models, self.treat_all, thresholds)],
+            ),
+        ]
+        if self.pairs:
+            table = tables.pairs_table(self.pairs, thresholds)
+            sections.append(Section(f"Differences between models{where}", [table]))
+        return sections
+
+    def _group_table(self) -> Table:
+        measures = ("auc", "slope", "intercept", "observed_expected")
+        headings = [str(self.by), "Positive / all", *(MEASURES[each] for each in measures)]
+        rows: list[list[Cell]] = []
+        for name in self.models:
+            rows += [subheading(name, len(headings))] * (len(self.models) > 1)
+            for label, part in self.groups.items():
+                cells = part.models[name].cells()
+                size = f"{part.n_positive:,} / {part.n_positive + part.n_negative:,}"
+                rows.append([label, size, *(cells[each] for each in headings[2:])])
+        return Table(headings, rows, f"In brackets: {percent(self.level)} confidence intervals.")
+
+    def _figures(self) -> list[Figure]:
+        models, sample = list(self.models.values()), self.sample
+        classes = [f"{sample.truth}: {each}" for each in (sample.negative, sample.positive)]
+        drawn = figures.model_figures(models, classes)
+        drawn.append(roc_figure(self._discrimination.traces))
+        if self.by is not None and self.groups:
+            parts = [*self.groups.items(), ("All", self)]
+            rows = {name: [(x, part.models[name]) for x, part in parts] for name in self.models}
+            drawn += figures.forest_figures(self.by, rows)
+        return drawn
+
+    def to_document(self) -> Document:
+        shown, methods = tables.shown_thresholds(self.thresholds, self.prevalence), self._methods()
+        sections = self.sections(shown)
+        if self.groups:
+            sections.append(Section(f"Performance by {self.by}", [self._group_table()]))
+        who = Facts(self.sample.facts(self.n_positive, self.n_negative))
+
+        def details() -> list[Section]:
+            found = self.sections(self.thresholds, ", in full")[1:]
+            for name, model in self.models.items():
+                found.append(Section(f"Calibration of {name}", [model.calibration_curve.table()]))
+            for label, part in self.groups.items():
+                found += part.sections(shown, f", {self.by} = {label}")
+            return found
+
+        return Document(
+            title="Validation of predicted risks",
+            findings=self._findings(),
+            sections=sections,
+            supplement=[Section("Who was analysed", [who])],
+            details=details,
+            notes=self.notes,
+            methods=methods,
+            references=cited_in(methods),
+            figures=self._figures,
+            provenance=self.provenance,
+        )

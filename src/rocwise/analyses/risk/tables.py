@@ -1,0 +1,59 @@
+"""The tables of predicted risks."""
+
+from collections.abc import Mapping, Sequence
+
+from rocwise.analyses.common.estimate import with_interval
+from rocwise.analyses.risk.model import Performance, RiskPair, cell
+from rocwise.document import Cell, PValue, Table, subheading
+
+_MOST_SHOWN = 12
+_ROUND = (0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
+
+
+def shown_thresholds(thresholds: Sequence[float], prevalence: float = 0.3) -> list[float]:
+    """Return all of a few thresholds or, of many, round ones near the prevalence."""
+    if len(thresholds) <= _MOST_SHOWN:
+        return list(thresholds)
+    wanted = sorted(_ROUND, key=lambda each: max(each / prevalence, prevalence / each * 0.5))
+    inside = [each for each in wanted if thresholds[0] <= each <= thresholds[-1]][:4]
+    if len(inside) < 3:
+        return list(thresholds[:: len(thresholds) // 5])
+    return sorted({min(thresholds, key=lambda own: abs(own - each)) for each in inside})
+
+
+def performance_table(models: Sequence[Performance], footnote: str) -> Table:
+    columns = [each.cells() for each in models]
+    return Table(
+        ["Measure", *(each.name for each in models)],
+        [[label, *(column[label] for column in columns)] for label in columns[0]],
+        f"{footnote} Perfect calibration has an intercept of 0, and a slope and observed/expected "
+        "of 1. A lower Brier score is better.",
+    )
+
+
+def benefit_table(
+    models: Sequence[Performance], treat_all: Mapping[float, float], thresholds: Sequence[float]
+) -> Table:
+    return Table(
+        ["Risk threshold", *(each.name for each in models), "Treat all"],
+        [
+            [f"{at * 100:.6g}%", *(cell(each.net_benefit[at]) for each in models), treat_all[at]]
+            for at in thresholds
+        ],
+        "Net true positives per subject, from treating those whose risk reaches the threshold. "
+        "Treating nobody gives 0.",
+    )
+
+
+def pairs_table(pairs: Sequence[RiskPair], thresholds: Sequence[float]) -> Table:
+    adjusted = any(pair.adjusted_p_value != pair.p_value for pair in pairs)
+    headings = ["Measure", with_interval("Difference", pairs[0].difference.level), "p"]
+    headings += ["Holm p"] * adjusted
+    rows: list[list[Cell]] = []
+    for pair in pairs:
+        rows.append(subheading(f"{pair.first} minus {pair.second}", len(headings)))
+        for label, gap in pair.gaps(thresholds).items():
+            tests = [PValue(gap.p_value), PValue(gap.adjusted_p_value)][: 1 + adjusted]
+            cells: list[Cell] = [*tests] if gap.difference.level else [""] * len(tests)
+            rows.append([label, gap.difference.to_cell(), *cells])
+    return Table(headings, rows)

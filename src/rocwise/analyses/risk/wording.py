@@ -1,0 +1,100 @@
+"""The sentences of a validation: what was found, and how."""
+
+from collections.abc import Mapping, Sequence
+
+from rocwise.analyses.common.estimate import BareEstimate, Estimate, percent
+from rocwise.analyses.risk.model import Performance, RiskPair
+from rocwise.core.errors import listing
+from rocwise.render.text import cell_text, number, p_value
+
+
+def _text(estimate: Estimate | BareEstimate | None) -> str:
+    return "undefined" if estimate is None else cell_text(estimate.to_cell())
+
+
+def _p(value: float | None) -> str:
+    text = p_value(value)
+    return f"p {text[0]} {text[1:].strip()}" if text[0] in "<>" else f"p = {text}"
+
+
+def _useful_range(model: Performance, treat_all: Mapping[float, float]) -> str:
+    """Say where the model's net benefit is over that of both treating all and treating none."""
+    runs: list[list[float]] = [[]]
+    for at, benefit in model.net_benefit.items():
+        if benefit.value > max(0.0, treat_all[at]) + 1e-12:
+            runs[-1].append(at)
+        else:
+            runs.append([])
+    run, start = (
+        max(runs, key=len),
+        "Its estimated net benefit exceeded that of treating all or none",
+    )
+    if not run:
+        return f"{start} at no threshold examined."
+    first, last = (f"{each * 100:.6g}%" for each in (run[0], run[-1]))
+    where = f"at the thresholds examined from {first} to {last}" if run[1:] else f"at {first}"
+    return f"{start} {where}" + (", and at some others." if sum(map(bool, runs)) > 1 else ".")
+
+
+def model_findings(model: Performance, treat_all: Mapping[float, float]) -> str:
+    return (
+        f"For {model.name}, the AUC was {_text(model.auc)}, the calibration slope "
+        f"{_text(model.slope)}, the calibration intercept {_text(model.intercept)} and the ratio "
+        f"of observed to expected positives {_text(model.observed_expected)}. Its risks were on "
+        f"average {number(model.mean_error)} from the calibration curve, and its Brier score was "
+        f"{_text(model.brier)}. {_useful_range(model, treat_all)}"
+    )
+
+
+def pair_findings(pair: RiskPair) -> str:
+    gaps = [
+        _text(gap.difference) + ("" if gap.p_value is None else f", {_p(gap.adjusted_p_value)}")
+        for gap in pair.gaps(()).values()
+    ]
+    return (
+        f"For {pair.first} minus {pair.second}, the difference in AUC was {gaps[0]}; and in Brier "
+        f"score {gaps[1]}."
+    )
+
+
+def sample_findings(sizes: tuple[int, int], positive: str, truth: str, level: float) -> str:
+    m, total = sizes[0], sum(sizes)
+    return (
+        f"Of {total:,} subjects, {m:,} ({m / total:.1%}) were positive ({truth}: {positive}). "
+        f"Estimates are given with {percent(level)} confidence intervals."
+    )
+
+
+def performance_methods(models: Sequence[Performance]) -> list[str]:
+    """Return the sentences on calibration and net benefit, and on any intervals of theirs."""
+    knots = listing(sorted({each.calibration_curve.knots for each in models}))
+    sentences = [
+        "The calibration slope is that of the logistic regression of the outcome on the predicted "
+        "log odds, and the intercept is fitted with the slope held at 1 (Cox 1958).",
+        f"The calibration curve is a restricted cubic spline of the log odds ({knots} knots), "
+        "fitted with Firth's penalty (Firth 1993); calibration errors are the distances of the "
+        "risks from it (Austin and Steyerberg 2019).",
+        "The scaled Brier score is one minus the ratio of the Brier score (Brier 1950) to that of "
+        "predicting the prevalence.",
+        "Net benefit is by decision curve analysis (Vickers and Elkin 2006), and a risk at the "
+        "threshold is treated.",
+    ]
+    if (method := models[0].intercept.method) is None:
+        return sentences
+    larger = "the larger of the model's and the sandwich variance"
+    line = "the sandwich variance, as does the curve's unless the model's is larger"
+    return [
+        *sentences,
+        "The Wald intervals of the intercept and slope use "
+        + (f"{line}." if method == "sandwich" else f"{larger}, as do the curve's."),
+        "Observed over expected and the Brier scores have score intervals on their linearised "
+        "variance and skewness, with Student's t, by rocwise's own rule.",
+        "Net benefit has the method of variance estimates recovery (Zou and Donner 2008) on "
+        "Wilson's intervals (Wilson 1927) of the shares treated.",
+    ]
+
+
+PAIRED = (
+    "Paired differences in Brier score and in net benefit have intervals of the same two kinds, "
+    "and their tests invert those."
+)

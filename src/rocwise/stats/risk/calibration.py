@@ -1,0 +1,203 @@
+"""The outcome regressed on the predicted log odds: intercept and slope, and a smooth curve."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rocwise.core.arrays import Array, Floats, Mask
+from rocwise.stats.allowance import Allowance
+from rocwise.stats.models import likelihood
+from rocwise.stats.models.algebra import serial_algebra
+from rocwise.stats.models.likelihood import RowBlock
+from rocwise.stats.models.logistic import probabilities
+from rocwise.stats.risk.outcomes import Cells, Outcomes
+from rocwise.stats.risk.overall import Measure
+
+# A risk of exactly 0 or 1 has no log odds, and is moved this far from the end at most.
+NEAR_THE_END = 1e-3
+# The curve is fitted to this many bins of the log odds, and given at this many points.
+_BINS = 4096
+_POINTS = 50
+# The share of the rows at either end that is too sparse to draw the curve over.
+_TAIL = 0.005
+_MOST_KNOTS = 12
+_BLOCK_ROWS = 2**15
+
+
+class Curve(NamedTuple):
+    """The observed log odds at some predicted risks, and the errors of the risks over all rows."""
+
+    predicted: Floats
+    log_odds: list[Measure]
+    knots: int
+    mean_error: float
+    error_90: float
+
+
+def _log_odds(risk: Floats) -> Floats:
+    if risk.min() == 0 or risk.max() == 1:
+        inside = (risk > 0) & (risk < 1)
+        lowest = risk.min(where=inside, initial=NEAR_THE_END)
+        risk = risk.clip(lowest, risk.max(where=inside, initial=1 - NEAR_THE_END))
+    odds: Floats = 1 - risk
+    np.log(np.divide(risk, odds, out=odds), out=odds)
+    return odds
+
+
+def _quantiles(values: Floats, mass: Floats, shares: Floats | list[float]) -> Floats:
+    """Return weighted quantiles of sorted values. Rounding does not move one that is on an edge."""
+    running = mass.cumsum()
+    return values[running.searchsorted(np.multiply(shares, running[-1] * (1 - 1e-12)))]
+
+
+def knots_for(events: float) -> int:
+    """Return the knots of the curve: more with more events, so that its bias stays in its error."""
+    return int(np.clip(round(2 * events**0.2), 3, _MOST_KNOTS))
+
+
+def _spline(x: Floats, knots: Floats) -> Floats:
+    """Return the terms of a natural cubic spline, each of which is 1 at one knot."""
+    if len(knots) == 1:
+        return np.ones((1, len(x)))
+    places, last = np.r_[knots, x], knots[-1]
+    # Beyond the last knot the cubes cancel, so their straight line is written out.
+    inside, beyond = (np.minimum(places, last) - knots[:-1, None]).clip(0), (places - last).clip(0)
+    cubes = inside * inside * (inside + 3 * beyond) / (last - knots[:-1, None])
+    terms = np.vstack([np.ones(len(places)), places - knots[0], cubes[:-1] - cubes[-1]])
+    cardinal: Floats = np.linalg.solve(terms[:, : len(knots)], terms[:, len(knots) :])
+    return cardinal
+
+
+class Recalibration:
+    """Logistic regressions of the outcomes on the log odds of one model's risks."""
+
+    def __init__(self, outcomes: Outcomes, risk: Floats) -> None:
+        self._outcomes, self._risk, x = outcomes, risk, _log_odds(risk)
+        self._x, lowest, span = x, x.min(), np.ptp(x)
+        self._cells = Cells(outcomes, ((x - lowest) * (_BINS / (span or 1))).astype(np.intp))
+        self._bin_x, self._bin_mass = self._cells.means(x), self._cells.mass.sum(axis=0)
+        self._centre = float(_quantiles(self._bin_x, self._bin_mass, [0.5])[0])
+        self._scale = float(span or 1)
+
+    def _binned(self, terms: Floats) -> list[RowBlock]:
+        mass = self._cells.mass.ravel() / self._outcomes.unit
+        held = mass.nonzero()[0]
+        return [RowBlock(held, np.hstack((-terms, terms))[:, held], mass[held])]
+
+    def _line_terms(self, x: Floats) -> Floats:
+        return np.array([np.ones(len(x)), (x - self._centre) / self._scale])
+
+    def _rows(self) -> list[RowBlock]:
+        outcomes, blocks = self._outcomes, []
+        for start in range(0, len(self._x), _BLOCK_ROWS):
+            rows = slice(start, start + _BLOCK_ROWS)
+            terms, positive = self._line_terms(self._x[rows]), outcomes.positive[rows]
+            terms *= 2.0 * positive - 1
+            weight = None if outcomes.mass is None else outcomes.mass[rows] / outcomes.unit
+            blocks.append(RowBlock(positive, terms, weight))
+        return blocks
+
+    def _has_slope(self) -> bool:
+        """Return whether the classes overlap. If not, the likelihood has no maximum."""
+        negatives, positives = (each.nonzero()[0] for each in self._cells.mass)
+        if negatives[-1] > positives[0] and positives[-1] > negatives[0]:
+            return True
+        outcomes = self._outcomes
+        seen: Array | bool = True if outcomes.mass is None else outcomes.mass > 0
+        one, other = self._x[outcomes.positive & seen], self._x[~outcomes.positive & seen]
+        return bool(one.max() > other.min() and other.max() > one.min())
+
+    def line(self) -> tuple[Measure, Measure | None]:
+        """Return the intercept, with the slope held at 1, and the slope (Cox 1958).
+
+        There is no slope if the risks are all equal, or separate the classes.
+        """
+        x, centre, scale = self._x, self._centre, self._scale
+        with serial_algebra():
+            binned, rows = self._binned(self._line_terms(self._bin_x)), self._rows()
+            # The bins' maximum is so near that the rows mostly need one step.
+            near = likelihood.maximise(binned, np.array([centre, scale]), np.array([True, False]))
+            shift = likelihood.maximise(rows, near.coefficients, near.free).coefficients[0] - centre
+            line = None
+            if self._has_slope():
+                near = likelihood.maximise(binned, np.zeros(2))
+                start = np.zeros(2) if near.separated else near.coefficients
+                line = likelihood.maximise(rows, start, np.ones(2, dtype=bool)).coefficients
+        del rows
+        intercept = self._coefficient(float(shift), x + shift, None)
+        if line is None:
+            return intercept, None
+        slope = float(line[1] / scale)
+        return intercept, self._coefficient(slope, line[0] + slope * (x - centre), x)
+
+    def _coefficient(self, value: float, fitted: Floats, term: Floats | None) -> Measure:
+        outcomes, fitted = self._outcomes, probabilities(fitted)
+        weight = fitted * (1 - fitted)
+        information = outcomes.sum(weight)
+        if term is not None:
+            term = term - outcomes.sum(weight * term) / information
+            information = outcomes.sum(weight * term * term)
+        del weight
+        lever = (1 if term is None else term) / max(information, 1e-100)
+
+        def pull(positive: Mask) -> Floats:
+            pulls: Floats = positive - fitted
+            pulls *= lever
+            return pulls
+
+        spread = outcomes.spread(pull)
+        if outcomes.design.weight is not None or not outcomes.exchangeable:
+            return Measure(value, spread, "sandwich")
+        # The model's own variance is too small where the model is wrong, say in its slope.
+        own = 1 / max(information, 1e-100)
+        allowance = Allowance(inflation=max(1.0, spread.variance / own))
+        return Measure(value, spread._replace(variance=own, allowance=allowance), "wald+sandwich")
+
+    def curve(self) -> Curve:
+        """Fit a natural cubic spline of the log odds, with Firth's penalty to keep it finite."""
+        outcomes, x, mass = self._outcomes, self._bin_x, self._bin_mass
+        count = knots_for(min(outcomes.sizes))
+        # Knots follow both classes alike, since rare events lie in one tail of all rows.
+        balanced = (self._cells.mass / self._cells.mass.sum(axis=1, keepdims=True)).sum(axis=0)
+        outer = 0.1 if count == 3 else 0.25 / count
+        knots = np.unique(_quantiles(x, balanced, np.linspace(outer, 1 - outer, count)))
+        if len(x) <= count:
+            knots = x
+        elif len(knots) < 2:
+            knots = x[[0, -1]]
+        risk = self._cells.means(self._risk)
+        predicted, grid = risk, x
+        if len(x) > _POINTS // 2:
+            ends = _quantiles(x, balanced, [_TAIL, 1 - _TAIL])
+            # Halfway between even steps of the risk and of its log odds, to draw well near 0.
+            even = np.linspace(probabilities(ends)[0], probabilities(ends)[1], _POINTS)
+            predicted = np.unique(even + probabilities(np.linspace(ends[0], ends[1], _POINTS))) / 2
+            grid = _log_odds(predicted)
+        with serial_algebra():
+            terms, at, free = _spline(x, knots), _spline(grid, knots), np.ones(len(knots), bool)
+            blocks = self._binned(terms)
+            coefficients = likelihood.maximise_penalised(blocks, free)
+            information = likelihood.surface(blocks, coefficients).information
+            levers = likelihood.solve(information, free, at)
+            fitted, observed = probabilities(coefficients @ terms), coefficients @ at
+            residuals = np.array([-fitted, 1 - fitted]) / outcomes.unit
+            spreads = self._cells.spreads((levers.T @ terms)[:, None] * residuals)
+        # Where no event was seen the sandwich finds no error, so the model's own is the least.
+        least = np.einsum("ik,ik->k", levers, at).tolist()
+        points = [
+            Measure(value, spread._replace(variance=max(spread.variance, own)), "spline")
+            for value, spread, own in zip(observed.tolist(), spreads, least, strict=True)
+        ]
+        errors = np.abs(fitted - risk)
+        order = errors.argsort()
+        error_90 = float(_quantiles(errors[order], mass[order], [0.9])[0])
+        return Curve(
+            predicted, points, len(knots), float(np.average(errors, weights=mass)), error_90
+        )
+
+    def histogram(self, edges: Floats) -> Floats:
+        """Return the share of the negatives, and of the positives, between each two edges."""
+        risk = probabilities(self._bin_x).clip(edges[0], edges[-1])
+        return np.array(
+            [np.histogram(risk, edges, weights=x / x.sum())[0] for x in self._cells.mass]
+        )

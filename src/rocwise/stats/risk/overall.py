@@ -1,0 +1,65 @@
+"""Measures that are means over the rows: observed over expected, and the Brier score."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from rocwise.core.arrays import Floats, Mask
+from rocwise.stats.allowance import Limits
+from rocwise.stats.risk.outcomes import Outcomes, Spread
+
+
+class Measure(NamedTuple):
+    """An estimate, its error, the name of its interval and the values that it can take."""
+
+    value: float
+    spread: Spread
+    method: str = "score"
+    within: Limits = (-math.inf, math.inf)
+
+    def limits(self, z: float) -> Limits:
+        return self.spread.limits(self.value, z, self.within)
+
+
+def observed_expected(outcomes: Outcomes, risk: Floats) -> Measure | None:
+    """Return the positives over the sum of the risks, unless that is zero."""
+    if not (expected := outcomes.sum(risk)):
+        return None
+    ratio = outcomes.prevalence * outcomes.total / expected
+    spread = outcomes.spread(lambda positive: (positive - ratio * risk) / expected, skewed=True)
+    return Measure(ratio, spread, within=(0, math.inf))
+
+
+def _squared_errors(risk: Floats, positive: Mask) -> Floats:
+    errors: Floats = risk - positive
+    return np.square(errors, out=errors)
+
+
+def brier_scores(outcomes: Outcomes, risk: Floats) -> tuple[Measure, Measure]:
+    """Return Brier's (1950) score, and one less its ratio to that of the prevalence alone."""
+    total, share = outcomes.total, outcomes.prevalence
+    brier = outcomes.sum(_squared_errors(risk, outcomes.positive)) / total
+    null = share * (1 - share)
+
+    def pull(positive: Mask) -> Floats:
+        return (_squared_errors(risk, positive) - brier) / total
+
+    def scaled_pull(positive: Mask) -> Floats:
+        alone = np.square(positive - share)
+        pulls: Floats = (alone * (brier / null) - _squared_errors(risk, positive)) / (null * total)
+        return pulls
+
+    return (
+        Measure(brier, outcomes.spread(pull, skewed=True), within=(0, 1)),
+        Measure(1 - brier / null, outcomes.spread(scaled_pull, skewed=True), within=(-math.inf, 1)),
+    )
+
+
+def brier_difference(outcomes: Outcomes, first: Floats, second: Floats) -> Measure:
+    def gaps(positive: Mask) -> Floats:
+        return _squared_errors(first, positive) - _squared_errors(second, positive)
+
+    value = outcomes.sum(gaps(outcomes.positive)) / outcomes.total
+    spread = outcomes.spread(lambda each: (gaps(each) - value) / outcomes.total, skewed=True)
+    return Measure(value, spread, within=(-1, 1))
