@@ -18,7 +18,14 @@ from rocwise.core.errors import InputError
 from rocwise.render.progress import report_to
 
 # Loaded while there is no job, so that the first result does not wait for them.
-_SLOW_IMPORTS = ("rocwise.web.jobs", "polars", "scipy.special", "rocwise.render.images")
+_SLOW_IMPORTS = (
+    "rocwise.web.jobs",
+    "rocwise.analyses.columns.function",
+    "rocwise.analyses.columns.summary",
+    "rocwise.analyses.study.function",
+    "scipy.special",
+    "rocwise.render.images",
+)
 _NO_MEMORY = "This computer has too little free memory for that. Use fewer rows or columns."
 
 
