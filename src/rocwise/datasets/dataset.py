@@ -4,9 +4,12 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from rocwise.core.arrays import Array, Floats
+from rocwise.core.scale import Threshold
 from rocwise.core.source import RankedRows
 from rocwise.datasets.marker import Marker
 from rocwise.datasets.sample import Sample
+
+BOOTSTRAP = "The bootstrap"
 
 
 class Paired(NamedTuple):
@@ -49,8 +52,11 @@ class Dataset(Protocol):
     def marker(self, name: str) -> Marker:
         """Return one score's counts."""
 
-    def paired(self, *, resampled: bool) -> Paired:
-        """Return all scores with their covariance, and with their rows if they are `resampled`."""
+    def paired(self, *, resampled: bool, purpose: str = BOOTSTRAP) -> Paired:
+        """Return all scores with their covariance; if `resampled`, with rows for `purpose`."""
+
+    def called_together(self, thresholds: Mapping[str, Threshold]) -> Array:
+        """Return `mass_called` for the rules of some scores, positives first."""
 
     def groups(self, place: int = 0) -> Subgroups:
         """Return the subgroups of the request's `by`, or of the column at some place in it."""

@@ -5,16 +5,20 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 
+import numpy as np
+
+from rocwise.core.arrays import Array
+from rocwise.core.scale import Threshold
 from rocwise.data.engines.detect import EngineKind, needs_memory
 from rocwise.data.engines.engine import ItemStore, changed_error
 from rocwise.data.engines.ranges import RANGES_PER_CURVE, RangePlan, combine
 from rocwise.data.engines.stored import StoredRows, store_rows
 from rocwise.data.request import DataRequest
-from rocwise.datasets.dataset import Dataset, Paired, Subgroups
+from rocwise.datasets.dataset import BOOTSTRAP, Dataset, Paired, Subgroups
 from rocwise.datasets.lazy_source import LazySource, summarize
 from rocwise.datasets.marker import Marker
 from rocwise.datasets.memory import in_memory
-from rocwise.datasets.pairing import covariance_parts
+from rocwise.datasets.pairing import covariance_parts, part_called
 from rocwise.datasets.sample import Sample
 
 
@@ -76,15 +80,23 @@ class LazyDataset:
         source = self.curves.sources[plan.curve(score, self.place)]
         return Marker(name, source, plan.keyings[score].scale)
 
-    def paired(self, *, resampled: bool) -> Paired:
+    def paired(self, *, resampled: bool, purpose: str = BOOTSTRAP) -> Paired:
         curves, rows = self.curves, self.curves.rows
         if resampled:
-            raise needs_memory(rows.kind, "The bootstrap", "method")
+            raise needs_memory(rows.kind, purpose, "method" if purpose == BOOTSTRAP else "data")
         markers = [self.marker(name) for name in curves.scores]
         markers[0].require_two_per_class()
         sources = list(curves.sources.values())
         parts = covariance_parts(rows.engine, rows.parts, curves.ranges, curves.plan, sources)
         return Paired(markers, parts[0] + parts[1], parts)
+
+    def called_together(self, thresholds: Mapping[str, Threshold]) -> Array:
+        curves, parts = self.curves, self.curves.rows.parts
+        rules = {curves.scores.index(name): rule for name, rule in thresholds.items()}
+        total: Array = np.sum(
+            parts.map(partial(part_called, curves.plan, rules), list(parts.notes)), axis=0
+        )
+        return total
 
     def groups(self, place: int = 0) -> Subgroups:
         groups = self.condensed.groups(place)

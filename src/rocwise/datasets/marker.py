@@ -110,10 +110,7 @@ class Marker:
         """Return the allowance of this AUC minus that of another score of the same rows."""
         if self.source.rows is None:
             return Allowance()
-        (found, crossed), (other_found, other_crossed) = self.influences, other.influences
-        if crossed is not None and other_crossed is not None:
-            crossed = crossed.minus(other_crossed)
-        return Allowance.of(found.minus(other_found), crossed)
+        return Allowance.between(self.influences, other.influences)
 
     @cached_property
     def cutoffs(self) -> Cutoffs:

@@ -9,6 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from rocwise.core.arrays import Array, Mask
+from rocwise.core.scale import Threshold
 from rocwise.core.sorting import select
 from rocwise.core.source import RankedRows, Stratum
 from rocwise.core.threads import map_threads, stream_threads
@@ -16,7 +17,8 @@ from rocwise.data.checks import CheckedColumn
 from rocwise.data.codes import dense_codes
 from rocwise.data.labels import one_class_error
 from rocwise.data.rows import CheckedRows
-from rocwise.datasets.dataset import Paired, Subgroups
+from rocwise.datasets.calls import calls_of, mass_called
+from rocwise.datasets.dataset import BOOTSTRAP, Paired, Subgroups
 from rocwise.datasets.marker import Marker
 from rocwise.datasets.memory_source import MemorySource, Ranking
 from rocwise.datasets.sample import Sample
@@ -85,7 +87,7 @@ class MemoryDataset:
         marker = replace(marker, known_auc=area(double_losses(steps), *marker.source.totals))
         return marker, rows, Linearized.of_rows(rows, auc_gradient(steps))
 
-    def paired(self, *, resampled: bool) -> Paired:
+    def paired(self, *, resampled: bool, purpose: str = BOOTSTRAP) -> Paired:
         names = list(self.scores)
         influences = [np.empty((len(names), stratum.n_rows)) for stratum in self.strata]
 
@@ -103,6 +105,10 @@ class MemoryDataset:
         covariance = joint.covariance() if parts is None else parts[0] + parts[1]
         rankings = [self._ranking_key(each, markers[0].effective_sizes) for each in markers]
         return Paired(markers, covariance, parts, rows if resampled else None, rankings)
+
+    def called_together(self, thresholds: Mapping[str, Threshold]) -> Array:
+        calls = [calls_of(self.scores[name].values, rule) for name, rule in thresholds.items()]
+        return mass_called(calls, self.masks, self.design.mass)
 
     def _ranking_key(self, marker: Marker, sizes: tuple[float, float]) -> bytes | None:
         """Return a digest of the order of all rows, where few events make it worth knowing."""

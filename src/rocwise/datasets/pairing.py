@@ -4,19 +4,21 @@ Each range tells each part the influence of the distinct keys that the part sent
 has its rows side by side, so no row needs a key and no join has to meet a common score.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from rocwise.core.arrays import Floats
+from rocwise.core.arrays import Array, Floats
 from rocwise.core.counts import Mass, Tally
+from rocwise.core.scale import Threshold
 from rocwise.core.sorting import sort_order
 from rocwise.core.source import Stratum
 from rocwise.data.engines.engine import Engine, ItemStore, Scatter
 from rocwise.data.engines.parts import Part
 from rocwise.data.engines.ranges import RANGES_PER_CURVE, Range, RangePlan
+from rocwise.datasets.calls import calls_of, mass_called
 from rocwise.datasets.lazy_source import LazySource, Offsets
 from rocwise.stats.influence import Linearized, range_influences
 
@@ -70,6 +72,16 @@ def _shares(
         for size, rows in zip(sizes, members, strict=True)
     ]
     return Linearized(strata, influences).stratum_covariances()
+
+
+def part_called(plan: RangePlan, rules: Mapping[int, Threshold], number: int, part: Part) -> Array:
+    """Return one part's share of `Dataset.called_together`, given the rules by score."""
+    calls = [
+        calls_of(rule.scale.to_scores(plan.keyings[score].keys(part.scores[score])), rule)
+        for score, rule in rules.items()
+    ]
+    cells = plan.cells[number].take(part.kind)
+    return mass_called(calls, (cells == 0, cells == 1), part.frequency)
 
 
 def covariance_parts(

@@ -70,6 +70,14 @@ class Allowance(NamedTuple):
         inflation = found.variance(jackknife=True) / variance if variance > 0 else 1.0
         return cls(max(1.0, inflation), _degrees_of_freedom(found), unseen)
 
+    @classmethod
+    def between(cls, *both: tuple[Linearized, Linearized | None]) -> "Allowance":
+        """Return that of a difference on the same rows, given each term's arguments of `of`."""
+        (found, crossed), (other_found, other_crossed) = both
+        if crossed is not None and other_crossed is not None:
+            crossed = crossed.minus(other_crossed)
+        return cls.of(found.minus(other_found), crossed)
+
     def critical(self, z: float) -> float:
         """Return the multiple of the linearised standard error that takes the place of `z`."""
         return t_from_z(z, self.df) * math.sqrt(self.inflation)

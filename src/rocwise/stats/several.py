@@ -164,5 +164,9 @@ def default_overall(
     if largest_z is None:
         z = last_z_apart(curves)
         return Overall("overlap", z, min(1.0, p_value(z) * count))
-    z = largest_z()
+    return bonferroni_overall(largest_z(), count)
+
+
+def bonferroni_overall(z: float, count: int) -> Overall:
+    """Return the test on the largest statistic of any pair among `count` curves."""
     return Overall("bonferroni", z, min(1.0, p_value(z) * math.comb(count, 2)))

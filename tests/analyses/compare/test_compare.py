@@ -246,7 +246,7 @@ def test_many_pairs_at_once_are_the_pairs_in_turn(monkeypatch, shared, options):
 
 
 def test_many_groups_that_share_clusters_need_no_square_matrix(monkeypatch):
-    monkeypatch.delattr("rocwise.analyses.compare.function.cluster_correlation")
+    monkeypatch.delattr("rocwise.analyses.compare.comparisons.cluster_correlation")
     found = rw.compare_groups(**many_groups(150, 100, shared=True))
     assert found.to_dict()["overall"]["method"] == "overlap"
     assert found.summary().height == 150

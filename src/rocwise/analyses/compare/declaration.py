@@ -1,7 +1,9 @@
 """`compare` and `compare_groups`: their options, command and form."""
 
-from rocwise.options import data, inference
+from rocwise.core.errors import check_share
+from rocwise.options import areas, cutoffs, data, inference
 from rocwise.options.analysis import Analysis
+from rocwise.options.option import Option
 
 _METHODS = inference.AUC_METHOD.choices
 DIFFERENCE_METHOD = inference.AUC_METHOD.but(
@@ -14,6 +16,33 @@ _BY = data.BY.but(
     label="Groups",
     hint="To compare one score between them.",
 )
+MEASURE = Option(
+    "measure",
+    "Measure",
+    "choice",
+    "What is compared. The margin and the gate follow it.",
+    "auc",
+    main=True,
+    choices={
+        "auc": "AUC",
+        "partial-auc": "Partial AUC",
+        "average-precision": "Average precision",
+        "sensitivity": "Sensitivity at a specificity",
+    },
+)
+MEASURE_OPTIONS = (
+    areas.PARTIAL_SPECIFICITY.but(main=True, when=("measure", ("partial-auc",))),
+    areas.PARTIAL_SENSITIVITY.but(main=True, when=("measure", ("partial-auc",))),
+    Option(
+        "specificity",
+        "Specificity",
+        "number",
+        "The specificity at which sensitivities are compared, such as 0.99.",
+        check=check_share,
+        main=True,
+        when=("measure", ("sensitivity",)),
+    ),
+)
 
 COMPARE = Analysis(
     command="compare",
@@ -22,6 +51,16 @@ COMPARE = Analysis(
     purpose="Is one score better than another, or no worse? Is it as good in every group?",
     groups={
         "Outcome and scores": (*data.OUTCOME_AND_SCORES, _BY),
+        "What to compare": (MEASURE, *MEASURE_OPTIONS),
+        "At a cutoff": (
+            cutoffs.CUTOFF_FOR_EACH.but(
+                help="Also compare at a value of the score, or at the one that a rule finds.",
+                unset="None",
+            ),
+            cutoffs.MIN_SENSITIVITY,
+            cutoffs.MIN_SPECIFICITY,
+            cutoffs.COST_RATIO,
+        ),
         "Non-inferiority": (inference.MARGIN.but(main=True), inference.GATE),
         "Intervals and tests": (
             inference.LEVEL,
@@ -36,6 +75,8 @@ COMPARE = Analysis(
     examples=(
         "study.csv --truth outcome --score crp --score pct --positive died",
         "holdout.parquet --truth y --score new --score old --margin 0.005 --gate",
+        "study.csv --truth outcome --score crp --score pct --cutoff crp=50 --cutoff pct=0.5",
+        "holdout.csv --truth y --score new --score old --measure sensitivity --specificity 0.99",
     ),
     runner="rocwise.analyses.compare.runner:run",
     extras=(_BY, inference.GATE),

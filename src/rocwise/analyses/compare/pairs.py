@@ -1,8 +1,8 @@
-"""The differences among several AUCs: each pair, and one overall test."""
+"""The differences among several AUCs, or other measures: each pair, and one overall test."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
@@ -11,15 +11,15 @@ import numpy as np
 
 from rocwise.analyses.common.auc_estimates import hypothesis
 from rocwise.analyses.common.estimate import Estimate, Test, with_interval
-from rocwise.analyses.common.result import Result, frame
+from rocwise.analyses.common.result import INTERNAL, FrozenMapping, Result, frame
+from rocwise.analyses.compare.at_cutoff import RATE_LABELS, AtCutoffs
+from rocwise.analyses.compare.measures import Measure
 from rocwise.core.arrays import Floats
-from rocwise.datasets.marker import Marker
 from rocwise.datasets.sample import Sample
 from rocwise.document import Cell, Document, Provenance, PValue, Section, Table
 from rocwise.options.inference import ADJUST, ALTERNATIVE, LEVEL, RESAMPLES, SEED
 from rocwise.stats import several
 from rocwise.stats.difference import Difference, Known, Term
-from rocwise.stats.intervals import EstimatedAuc
 from rocwise.stats.many_pairs import Differences, all_differences
 from rocwise.stats.normal import critical_value, p_value, probit
 
@@ -45,6 +45,11 @@ class ComparisonOptions:
     margin: float | None = None
     resamples: int = RESAMPLES.default
     seed: int = SEED.default
+    measure: Measure | None = None
+
+    @property
+    def label(self) -> str:
+        return "AUC" if self.measure is None else self.measure.label
 
     def provenance(self, sample: Sample) -> Provenance:
         return sample.provenance(self.seed if self.method == "bootstrap" else None)
@@ -52,7 +57,7 @@ class ComparisonOptions:
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Pair(Result):
-    """The AUC of `first` minus that of `second`.
+    """The AUC, or another measure, of `first` minus that of `second`.
 
     Attributes
     ----------
@@ -63,6 +68,9 @@ class Pair(Result):
         it lies below, and otherwise "inconclusive".
     positives_needed
         For an inconclusive verdict, roughly how many positives in all would settle it.
+    at_cutoff
+        With cutoffs: a `Pair` for "sensitivity", "specificity", "ppv" and "npv", or None for a
+        predictive value that one of the two lacks. Each rate's p-values are adjusted on their own.
     """
 
     first: str
@@ -73,10 +81,14 @@ class Pair(Result):
     adjusted_p_value: float | None = None
     verdict: str | None = None
     positives_needed: int | None = None
+    at_cutoff: Mapping[str, "Pair | None"] | None = None
     notes: tuple[str, ...] = ()
+    label: str = field(default="AUC", metadata=INTERNAL)
 
     def to_document(self) -> Document:
-        return Document(title="", sections=[Section("", [pairs_table([self])])], notes=self.notes)
+        tables = [rates_table([self])] if self.at_cutoff else []
+        sections = [Section("", [*tables, pairs_table([self])])]
+        return Document(title="", sections=sections, notes=self.notes)
 
 
 def _verdict(low: Any, high: Any, margin: float) -> Any:
@@ -85,7 +97,8 @@ def _verdict(low: Any, high: Any, margin: float) -> Any:
 
 
 def pairs_table(pairs: Sequence[Pair]) -> Table:
-    headings = ["Pair", with_interval("Difference in AUC", pairs[0].difference.level), "p"]
+    difference = with_interval(f"Difference in {pairs[0].label}", pairs[0].difference.level)
+    headings = ["Pair", difference, "p"]
     adjusted = any(pair.adjusted_p_value != pair.p_value for pair in pairs)
     judged = pairs[0].verdict is not None
     rows = []
@@ -96,24 +109,40 @@ def pairs_table(pairs: Sequence[Pair]) -> Table:
     return Table(headings + ["Holm p"] * adjusted + ["Verdict"] * judged, rows)
 
 
+def rates_table(pairs: Sequence[Pair]) -> Table:
+    """Return the differences of those pairs that have cutoffs."""
+    rates = [(pair, *item) for pair in pairs for item in (pair.at_cutoff or {}).items()]
+    adjusted = any(each and each.adjusted_p_value != each.p_value for *_, each in rates)
+    headings = ["Pair", "Measure", with_interval("Difference", pairs[0].difference.level), "p"]
+    rows = []
+    for pair, rate, each in rates:
+        row: list[Cell] = [f"{pair.first} minus {pair.second}", RATE_LABELS[rate]]
+        cells: list[Cell] = [None] * 3
+        if each is not None:
+            cells = [each.difference.to_cell(), PValue(each.p_value), PValue(each.adjusted_p_value)]
+        rows.append(row + cells[: 2 + adjusted])
+    return Table(headings + ["Holm p"] * adjusted, rows)
+
+
 @dataclass(frozen=True, eq=False)
 class Contrasts:
-    """Named AUCs and how they move together.
+    """Named `EstimatedAuc`s, or `Measured` terms of another measure, and how they move together.
 
     Scores on the same rows have a `covariance`. Groups that share clusters have `shared`, which
     computes theirs, since it grows as the square of the groups. Other groups are independent.
     `replicates` holds a column of resampled AUCs for each, for the bootstrap method. `designed`
-    holds the scores if their rows are clustered or weighted.
+    holds the scores, or the terms, if their rows are clustered or weighted.
     """
 
-    evidence: Mapping[str, EstimatedAuc]
+    evidence: Mapping[str, Any]
     n_positive: Sequence[int]
     options: ComparisonOptions
     covariance: Floats | None = None
     replicates: Floats | None = None
     rankings: Sequence[bytes | None] = ()
     shared: Callable[[], Floats] | None = None
-    designed: Sequence[Marker] = ()
+    designed: Sequence[Any] = ()
+    at_cutoffs: AtCutoffs | None = None
 
     @property
     def independent(self) -> bool:
@@ -128,15 +157,16 @@ class Contrasts:
         return math.comb(len(self.evidence), 2)
 
     @cached_property
-    def _entries(self) -> list[tuple[str, EstimatedAuc]]:
+    def _entries(self) -> list[tuple[str, Term]]:
         return list(self.evidence.items())
 
-    def _is_constant(self, evidence: EstimatedAuc) -> bool:
+    def _is_constant(self, evidence: Term) -> bool:
         """Return whether a score ties all rows. In one group of several, that may be chance."""
         return (
             self.covariance is not None
+            and self.options.measure is None
             and evidence.variance == 0
-            and abs(evidence.auc - 0.5) < 1e-12
+            and abs(evidence.value - 0.5) < 1e-12
         )
 
     def _gap(self, i: int, j: int) -> Difference:
@@ -152,6 +182,12 @@ class Contrasts:
             return gap._replace(allowance=self.designed[i].allowance_against(self.designed[j]))
         return gap
 
+    def twin_keys(self) -> list[bytes]:
+        """Return `rankings` for any measure: equal for scores whose curves cannot differ."""
+        places = range(len(self.evidence))
+        firsts = (next((i for i in range(j) if self._gap(i, j).exact), j) for j in places)
+        return [str(first).encode() for first in firsts]
+
     @cached_property
     def _at_once(self) -> Differences | None:
         """The default differences, if there are many and none is a special case."""
@@ -165,6 +201,8 @@ class Contrasts:
         first, second, gap = self._entries[i][0], self._entries[j][0], self._gap(i, j)
         options, critical = self.options, critical_value(self.options.level)
         se, method = gap.se, gap.method
+        if options.measure is not None:
+            method = method.replace("delong", "influence")
         z: float | None
         if self.replicates is not None:
             limits, se, z = gap.bootstrap(self.replicates[:, i] - self.replicates[:, j], critical)
@@ -179,7 +217,10 @@ class Contrasts:
             limits, z = gap.limits(critical), gap.statistic(critical)
         estimate = Estimate(gap.value, *limits, se, options.level, method)
         p, notes = None if z is None else p_value(z, options.alternative), []
-        if not gap.se and gap.value:
+        if not gap.se and options.measure is not None:
+            if gap.exact:
+                notes.append(f"{first} and {second} agree on every row that the measure rests on.")
+        elif not gap.se and gap.value:
             notes.append(
                 f"The estimated variance of {first} minus {second} is zero, so DeLong's test is "
                 + ('undefined. Use `method` "auto".' if z is None else "replaced by Newcombe's.")
@@ -190,7 +231,13 @@ class Contrasts:
                 f"{first} and {second} rank the rows identically, as far as the classes go."
             )
         pair = Pair(
-            first=first, second=second, difference=estimate, statistic=z, p_value=p, notes=(*notes,)
+            first=first,
+            second=second,
+            difference=estimate,
+            statistic=z,
+            p_value=p,
+            notes=(*notes,),
+            label=options.label,
         )
         return pair if options.margin is None else self._judged(pair, gap, self.n_positive[i])
 
@@ -224,15 +271,52 @@ class Contrasts:
     def _adjusted(self, p_values: Floats) -> Floats:
         return several.holm(p_values) if self.options.adjust == "holm" else p_values
 
+    def _with_adjusted(self, pairs: Sequence[Pair]) -> list[Pair]:
+        p_values = np.array([1.0 if pair.p_value is None else pair.p_value for pair in pairs])
+        return [
+            replace(pair, adjusted_p_value=pair.p_value and p)
+            for pair, p in zip(pairs, self._adjusted(p_values).tolist(), strict=True)
+        ]
+
+    def _rate_pairs(self, at: AtCutoffs, rate: str) -> dict[tuple[str, str], Pair]:
+        level, pairs = self.options.level, []
+        critical = critical_value(level)
+        for first, second in combinations(at.cutoffs, 2):
+            if (gap := at.gap(rate, first, second)) is not None:
+                z, method = gap.statistic(critical), gap.method
+                if isinstance(gap, Difference):
+                    method = "newcombe" if gap.covariance is None else "newcombe-correlated"
+                pair = Pair(
+                    first=first,
+                    second=second,
+                    difference=Estimate(gap.value, *gap.limits(critical), gap.se, level, method),
+                    statistic=z,
+                    p_value=p_value(z, self.options.alternative),
+                    label=RATE_LABELS[rate] if rate.endswith("pv") else rate,
+                )
+                pairs.append(pair)
+        return {(pair.first, pair.second): pair for pair in self._with_adjusted(pairs)}
+
+    def _with_rates(self, pairs: Sequence[Pair], at: AtCutoffs) -> Iterator[Pair]:
+        by_rate = {rate: self._rate_pairs(at, rate) for rate in RATE_LABELS}
+        for pair in pairs:
+            names = pair.first, pair.second
+            rates = {rate: found.get(names) for rate, found in by_rate.items()}
+            notes = [
+                f"{pair.first} or {pair.second} calls nobody {call}, so their {RATE_LABELS[rate]}s "
+                "cannot be compared."
+                for rate, call in (("ppv", "positive"), ("npv", "negative"))
+                if rates[rate] is None
+            ]
+            both = at.cutoffs.keys() >= {*names}
+            changed = replace(pair, at_cutoff=FrozenMapping(rates), notes=(*pair.notes, *notes))
+            yield changed if both else pair
+
     @cached_property
     def pairs(self) -> tuple[Pair, ...]:
         places = enumerate(combinations(range(len(self.evidence)), 2))
-        pairs = [self._pair(place, i, j) for place, (i, j) in places]
-        p_values = np.array([1.0 if pair.p_value is None else pair.p_value for pair in pairs])
-        return tuple(
-            replace(pair, adjusted_p_value=pair.p_value and p)
-            for pair, p in zip(pairs, self._adjusted(p_values).tolist(), strict=True)
-        )
+        pairs = self._with_adjusted([self._pair(place, i, j) for place, (i, j) in places])
+        return tuple(self._with_rates(pairs, self.at_cutoffs) if self.at_cutoffs else pairs)
 
     def to_frame(self) -> "DataFrame":
         columns: dict[str, Any]
@@ -263,17 +347,21 @@ class Contrasts:
 
     @cached_property
     def overall(self) -> Test:
-        curves, method = list(self.evidence.values()), self.options.method
-        if len(curves) < 2:
+        count, method, label = len(self.evidence), self.options.method, self.options.label
+        equal = "all AUCs are equal" if self.options.measure is None else f"no {label} differs"
+        if count < 2:
             note = "Fewer than two groups have an interval, so there is nothing to compare."
-            return Test(None, None, method, "all AUCs are equal", notes=(note,))
-        if len(curves) == 2 and (method != "delong" or self.options.alternative != "two-sided"):
+            return Test(None, None, method, equal, notes=(note,))
+        if count == 2 and (method != "delong" or self.options.alternative != "two-sided"):
             pair = self.pairs[0]
-            stated = hypothesis("difference in AUC", "0", self.options.alternative)
+            stated = hypothesis(f"difference in {label}", "0", self.options.alternative)
             return Test(pair.statistic, pair.p_value, pair.difference.method, stated)
-        stated = "all AUCs are equal, two-sided"
+        stated = f"{equal}, two-sided"
+        curves = list(self.evidence.values())
         note = "A difference has zero estimated variance, so the overall test is undefined."
-        if method != "delong":
+        if self.options.measure is not None:
+            found = several.bonferroni_overall(self._largest_z(), count)
+        elif method != "delong":
             found = several.default_overall(
                 curves,
                 None if self.independent else lambda: self._covariance,

@@ -1,7 +1,7 @@
 """Several curves, compared."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -9,25 +9,33 @@ import numpy as np
 
 from rocwise.analyses.common.auc_estimates import auc_estimate, default_estimate, method_name
 from rocwise.analyses.common.citations import cited_in
-from rocwise.analyses.common.estimate import BareEstimate, Estimate, Test, with_interval
+from rocwise.analyses.common.estimate import BareEstimate, Estimate, Test, percent, with_interval
 from rocwise.analyses.common.result import FrozenMapping, Report, frame, plain
-from rocwise.analyses.compare.pairs import MANY_PAIRS, Contrasts, Pair, pairs_table
+from rocwise.analyses.compare.at_cutoff import ScoresAtCutoffs
+from rocwise.analyses.compare.pairs import MANY_PAIRS, Contrasts, Pair, pairs_table, rates_table
+from rocwise.analyses.compare.wording import OVERALL_METHODS, pair_methods, rate_methods
 from rocwise.analyses.curve.figures import Trace, forest_figure, roc_figure
 from rocwise.analyses.curve.result import Roc, curve_notes
 from rocwise.analyses.curve.wording import auc_methods, closing, index_tests
+from rocwise.analyses.cutoff.operating_point import OperatingPoint
 from rocwise.core.arrays import Floats
 from rocwise.core.errors import InputError
+from rocwise.core.scale import Cutoff
+from rocwise.datasets.dataset import Dataset
 from rocwise.datasets.sample import Sample
 from rocwise.document import (
+    Axis,
     Block,
     Cell,
     Document,
     Facts,
     Figure,
+    Forest,
     PValue,
     Section,
     Table,
 )
+from rocwise.stats.intervals import EstimatedAuc
 
 if TYPE_CHECKING:
     from polars import DataFrame
@@ -37,36 +45,12 @@ MOST_PAIRS_SHOWN = 300
 MOST_PAIRS_IN_JSON = MANY_PAIRS
 _MOST_NOTES = 30
 
-_MOVER = "the method of variance estimates recovery (MOVER; Zou and Donner 2008)"
-_WIDENED = (
-    f". Where {_MOVER} reached further, a limit was moved halfway to it, or all the way if few "
-    "observations of the two classes overlapped"
-)
-_PAIR_METHODS = {
-    "delong": "DeLong's method (DeLong et al. 1988)",
-    "one-sample": "the other score's own interval and test against 0.5, where one was constant",
-    "mover": f"{_MOVER} on the intervals of the two AUCs",
-    "delong-t+mover": "Student's t on DeLong's variance (DeLong et al. 1988), with the degrees of "
-    f"freedom of the smaller class{_WIDENED}",
-    "bootstrap": "the percentile bootstrap",
-    "bootstrap+mover": f"the percentile bootstrap, expanded by Student's t{_WIDENED}",
-}
-_OVERALL_METHODS = {
-    "delong": "a chi-square test (DeLong et al. 1988)",
-    "cochran": "Cochran's Q (Cochran 1954)",
-    "hotelling": "DeLong's chi-square statistic (DeLong et al. 1988), referred to Hotelling's "
-    "T-squared distribution",
-    "homogeneity": "a chi-square test of homogeneity, which is Cochran's Q (Cochran 1954) on the "
-    "statistics behind the groups' intervals",
-    "bonferroni": "the smallest pairwise p-value with Bonferroni's correction",
-    "overlap": "the overlap of the groups' intervals, with Bonferroni's correction",
-}
-
 
 def summary_frame(
     names: Mapping[str, Sequence[str | None]],
     curves: Collection[Roc],
     aucs: Collection[Estimate | BareEstimate],
+    measure: str = "auc",
 ) -> "DataFrame":
     """Return a row for each curve: the columns that name it, its sizes, and its AUC with limits."""
     import polars as pl
@@ -75,7 +59,7 @@ def summary_frame(
     sizes = {key: [getattr(each, key) for each in curves] for key in ("n_positive", "n_negative")}
     ends = {
         key: np.array([getattr(each, end) for each in aucs], float)
-        for key, end in (("auc", "value"), ("low", "low"), ("high", "high"))
+        for key, end in ((measure, "value"), ("low", "low"), ("high", "high"))
     }
     return frame(labels | sizes | ends)
 
@@ -105,6 +89,9 @@ class Comparison(Report):
     sample: Sample
     _remarks: tuple[str, ...] = ()
     _parts: tuple[Floats, Floats] | None = None
+    _estimates: Mapping[str, Estimate] | None = None
+    # The sentences on where the cutoffs came from.
+    _choices: tuple[str, ...] = ()
 
     @property
     def paired(self) -> bool:
@@ -118,8 +105,25 @@ class Comparison(Report):
 
     @property
     def overall(self) -> Test:
-        """The test that all AUCs are equal."""
+        """The test that the measure is the same for all curves."""
         return self._contrasts.overall
+
+    @property
+    def measure(self) -> str:
+        """What the pairs compare, such as "auc"."""
+        measure = self._contrasts.options.measure
+        return "auc" if measure is None else measure.name
+
+    @property
+    def estimates(self) -> Mapping[str, Estimate | BareEstimate]:
+        """The measure of each curve that has enough subjects for it."""
+        return self.aucs if self._estimates is None else self._estimates
+
+    @property
+    def operating_points(self) -> Mapping[str, OperatingPoint]:
+        """The table of each curve that is compared at a cutoff."""
+        at = self._contrasts.at_cutoffs
+        return FrozenMapping({}) if at is None else at.points
 
     @property
     def n_dropped(self) -> int:
@@ -137,7 +141,9 @@ class Comparison(Report):
             elif options.method == "delong":
                 estimates[name] = auc_estimate(curve.marker, options.level, "delong", 0, 0)
             else:
-                estimates[name] = default_estimate(evidence[name], options.level)
+                term = evidence[name]
+                auc = term if isinstance(term, EstimatedAuc) else curve.marker.evidence
+                estimates[name] = default_estimate(auc, options.level)
         return FrozenMapping(estimates)
 
     @property
@@ -166,6 +172,18 @@ class Comparison(Report):
         ]
         return capped([*self.sample.notes, *self.own_notes, *about_curves])
 
+    def at_cutoffs(self, cutoffs: Mapping[str, Cutoff], dataset: Dataset) -> "Comparison":
+        """Return this comparison of the dataset's scores, with some of them at cutoffs."""
+        if len(cutoffs) < 2:
+            return self
+        markers = [curve.marker for curve in self.curves.values()]
+        at = ScoresAtCutoffs.of(dataset, markers, cutoffs, self._contrasts.options.level)
+        return replace(self, _contrasts=replace(self._contrasts, at_cutoffs=at))
+
+    def explained(self, notes: Sequence[str], choices: Sequence[str]) -> "Comparison":
+        """Return this comparison with the notes and the methods on its cutoffs' origin."""
+        return replace(self, _remarks=(*self._remarks, *notes), _choices=tuple(choices))
+
     def covariance_parts(self) -> tuple[Floats, Floats]:
         """Return P and Q in DeLong's covariance P / n_positive + Q / n_negative, for planning."""
         own = np.array([curve.variance_parts() for curve in self.curves.values()])
@@ -177,8 +195,11 @@ class Comparison(Report):
         return self._parts[0] * first.n_positive, self._parts[1] * first.n_negative
 
     def summary(self) -> "DataFrame":
-        """Return each curve's name, sizes, AUC and limits as a Polars frame."""
-        return summary_frame({"name": list(self.curves)}, self.curves.values(), self.aucs.values())
+        """Return each curve's name, sizes, AUC (or other measure) and limits as a Polars frame."""
+        found = self.estimates
+        curves = [self.curves[name] for name in found]
+        column = self.measure.replace("-", "_")
+        return summary_frame({"name": list(found)}, curves, found.values(), column)
 
     def to_frame(self) -> "DataFrame":
         """Return the pairs as a Polars frame. For a row for each curve, see `summary`."""
@@ -192,6 +213,9 @@ class Comparison(Report):
                 name: curve.brief_dict() | {"interval": self.aucs[name].to_dict()}
                 for name, curve in self.curves.items()
             },
+            "measure": self.measure,
+            "estimates": plain(self.estimates),
+            "operating_points": plain(self.operating_points),
             "pairs": plain(self.pairs) if listed else None,
             **{name: plain(getattr(self, name)) for name in ("overall", "by", "paired")},
             **{name: plain(getattr(options, name)) for name in ("adjust", "alternative", "margin")},
@@ -210,8 +234,17 @@ class Comparison(Report):
         if margin is not None:
             facts.append(("Non-inferiority margin", f"{margin:g}"))
         if self._contrasts.n_pairs > 1:
-            facts.append(("p (all AUCs are equal)", PValue(self.overall.p_value)))
+            equal = "all AUCs are equal" if self._estimates is None else "all are equal"
+            facts.append((f"p ({equal})", PValue(self.overall.p_value)))
         return [pairs_table(pairs), Facts(facts)] if pairs else [Facts(facts)] if facts else []
+
+    def _cutoff_sections(self) -> list[Section]:
+        if (at := self._contrasts.at_cutoffs) is None:
+            return []
+        sections = [Section("At the cutoff", [at.table(self.by or "Score")])]
+        if pairs := self._shown_pairs:
+            sections.append(Section("Differences at the cutoff", [rates_table(pairs)]))
+        return sections
 
     def methods(self) -> list[str]:
         """Return the sentences on how the curves were compared."""
@@ -219,19 +252,23 @@ class Comparison(Report):
         design = "scores on the same rows" if self.paired else f"the groups of {self.by}"
         sentences = []
         if used := {pair.difference.method for pair in self._shown_pairs}:
-            how = ", or by ".join(words for name, words in _PAIR_METHODS.items() if name in used)
+            what = "AUCs were" if options.measure is None else f"The {options.label} was"
+            how = pair_methods(used)
             sides = "two-sided" if options.alternative == "two-sided" else "one-sided"
-            sentences.append(f"AUCs were compared between {design} by {how}. Tests are {sides}.")
+            sentences.append(f"{what} compared between {design} by {how}. Tests are {sides}.")
         if options.method == "bootstrap":
             sentences.append(f"There were {options.resamples:,} resamples (seed {options.seed}).")
         if contrasts.n_pairs > 1 and self.overall.p_value is not None:
-            how = _OVERALL_METHODS[self.overall.method]
-            sentences.append(f"Equality of all AUCs was tested by {how}.")
+            how = OVERALL_METHODS[self.overall.method]
+            what = "all AUCs" if options.measure is None else "all of them"
+            sentences.append(f"Equality of {what} was tested by {how}.")
+        sentences += rate_methods(self._shown_pairs)
         if len(self._shown_pairs) > 1 and options.adjust == "holm":
             sentences.append("Pairwise p-values were adjusted (Holm 1979); the intervals were not.")
         if options.margin is not None:
             sentences.append(
-                f"Non-inferiority needed the lower limit to lie above -{options.margin:g}."
+                f"Non-inferiority needed the lower limit of the difference in {options.label} to "
+                f"lie above -{options.margin:g}."
             )
         return sentences
 
@@ -239,28 +276,45 @@ class Comparison(Report):
         sample, curves = self.sample, self.curves
         counted = list(curves.values())[:1] if self.paired else curves.values()
         sizes = sum(each.n_positive for each in counted), sum(each.n_negative for each in counted)
-        heading = with_interval("AUC", self._contrasts.options.level)
-        table = Table(
-            [self.by or "Score", "Direction", "Positives", "Negatives", heading],
-            [
-                [name, each.direction, each.n_positive, each.n_negative, self.aucs[name].to_cell()]
-                for name, each in curves.items()
-            ],
-        )
+        options, found, points = self._contrasts.options, self.estimates, self.operating_points
+        label = options.label[0].upper() + options.label[1:]
+        columns = {"AUC": self.aucs, label: found}
+        headings = (with_interval(name, options.level) for name in columns)
+
+        def cells(name: str) -> list[Cell]:
+            return [each[name].to_cell() if name in each else None for each in columns.values()]
+
+        rows: list[list[Cell]] = [
+            [name, each.direction, each.n_positive, each.n_negative, *cells(name)]
+            for name, each in curves.items()
+        ]
+        table = Table([self.by or "Score", "Direction", "Positives", "Negatives", *headings], rows)
         methods = [*sample.methods(*sizes), index_tests(curves.values())]
-        methods += [*auc_methods(self.aucs.values()), *self.methods()]
-        methods.append(closing(self._contrasts.options.level))
+        methods += auc_methods(self.aucs.values())
+        methods += [options.measure.description] if options.measure else []
+        methods += [*self._choices, *self.methods(), closing(options.level)]
 
         def figures() -> list[Figure]:
-            traces = [Trace(name, each.marker, self.aucs[name]) for name, each in curves.items()]
-            return [roc_figure(traces), forest_figure(list(self.aucs.items()))]
+            traces = [
+                Trace(name, each.marker, self.aucs[name], points.get(name))
+                for name, each in curves.items()
+            ]
+            if options.measure is None or not found:
+                return [roc_figure(traces), forest_figure(list(self.aucs.items()))]
+            forest = Forest([(name, each.to_cell()) for name, each in found.items()])
+            caption = f"Each {options.label} with its {percent(options.level)} confidence interval."
+            figure = Figure("forest", label, Axis(label), Axis(""), [forest], caption)
+            return [roc_figure(traces), figure]
 
         return Document(
             title="Comparison of ROC curves",
             sections=[
                 Section("Who was analysed", [Facts(sample.facts(*sizes))]),
-                Section("Area under the curve", [table]),
-                Section("Differences", self.blocks()),
+                *self._cutoff_sections(),
+                Section("The curves" if options.measure else "Area under the curve", [table]),
+                Section(
+                    f"Differences in {options.label}" if points else "Differences", self.blocks()
+                ),
             ],
             notes=self.notes,
             methods=methods,

@@ -6,8 +6,8 @@ from typing import Any, Unpack
 from rocwise.analyses.common.declared import declared
 from rocwise.analyses.common.resampling_options import Resampling
 from rocwise.analyses.common.result import FrozenMapping
+from rocwise.analyses.compare.comparisons import group_comparison, paired_comparison
 from rocwise.analyses.compare.declaration import DIFFERENCE_METHOD
-from rocwise.analyses.compare.function import group_comparison, paired_comparison
 from rocwise.analyses.compare.pairs import ComparisonOptions
 from rocwise.analyses.curve.result import Roc
 from rocwise.analyses.study.declaration import ANALYZE

@@ -1,0 +1,157 @@
+"""Scores or groups at a cutoff: the differences in their rates."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rocwise.analyses.common.estimate import with_interval
+from rocwise.analyses.common.result import FrozenMapping
+from rocwise.analyses.cutoff.choice import point_at, table_at
+from rocwise.analyses.cutoff.operating_point import OperatingPoint, TableOptions
+from rocwise.core.arrays import Array, Floats
+from rocwise.core.scale import Cutoff, Threshold
+from rocwise.datasets.calls import calls_by_class
+from rocwise.datasets.dataset import Dataset
+from rocwise.datasets.marker import Marker
+from rocwise.document import Cell, Table
+from rocwise.options.cutoffs import PROPORTION_METHOD
+from rocwise.stats.difference import Difference
+from rocwise.stats.influence import Linearized, cluster_correlation
+from rocwise.stats.rate_differences import (
+    RATES,
+    EstimatedRate,
+    ScoreDifference,
+    paired_difference,
+    rate_influences,
+)
+
+RATE_LABELS = dict(zip(RATES, ("Sensitivity", "Specificity", "PPV", "NPV"), strict=True))
+
+
+def yes_no_cutoff(markers: Sequence[Marker]) -> Cutoff | None:
+    """Return the "yes" of a score, in one or more groups, if it has just two values."""
+    for source in (marker.source for marker in markers):
+        if source.lazy:
+            many = source.summary().n_distinct > 2
+        else:
+            many = any(len(tally.keys) > 2 for tally in source.counts(""))
+        if many:
+            return None
+    keys = np.unique(np.concatenate([marker.cutoffs.keys for marker in markers]))
+    return markers[0].name_cutoffs(keys)[0] if len(keys) == 2 else None
+
+
+@dataclass(frozen=True, eq=False)
+class AtCutoffs(ABC):
+    """Named curves, each with a cutoff."""
+
+    markers: Mapping[str, Marker]
+    cutoffs: Mapping[str, Cutoff]
+    level: float
+
+    @abstractmethod
+    def gap(self, rate: str, first: str, second: str) -> Difference | ScoreDifference | None:
+        """Return a difference in one of `RATES`, or None if either curve lacks that rate."""
+
+    def _threshold(self, name: str) -> Threshold:
+        return self.markers[name].scale.threshold(self.cutoffs[name])
+
+    @cached_property
+    def points(self) -> Mapping[str, OperatingPoint]:
+        options = TableOptions(self.level, None, PROPORTION_METHOD.default)
+        cutoffs = self.cutoffs.items()
+        return FrozenMapping(
+            {name: point_at(self.markers[name], cutoff, True, options) for name, cutoff in cutoffs}
+        )
+
+    def table(self, heading: str) -> Table:
+        rows: list[list[Cell]] = [
+            [
+                name,
+                point.rule,
+                *((each := getattr(point, rate)) and each.to_cell() for rate in RATES),
+            ]
+            for name, point in self.points.items()
+        ]
+        headings = (with_interval(label, self.level) for label in RATE_LABELS.values())
+        return Table([heading, "Positive when", *headings], rows)
+
+
+@dataclass(frozen=True, eq=False)
+class ScoresAtCutoffs(AtCutoffs):
+    """`together` is that of `Dataset.called_together`, or None under clusters or weights."""
+
+    together: Array | None
+
+    @classmethod
+    def of(
+        cls,
+        dataset: Dataset,
+        markers: Sequence[Marker],
+        cutoffs: Mapping[str, Cutoff],
+        level: float,
+    ) -> "ScoresAtCutoffs":
+        named = {marker.name: marker for marker in markers if marker.name in cutoffs}
+        cutoffs = {name: cutoffs[name] for name in named}
+        thresholds = {name: each.scale.threshold(cutoffs[name]) for name, each in named.items()}
+        plain = markers[0].source.rows is None
+        return cls(named, cutoffs, level, dataset.called_together(thresholds) if plain else None)
+
+    def gap(self, rate: str, first: str, second: str) -> ScoreDifference | None:
+        if self.together is not None:
+            i, j = map(list(self.cutoffs).index, (first, second))
+            one, other, both = self.together[:, [i, j, i], [i, j, j]].T
+            neither = self.markers[first].source.totals - one - other + both
+            table = np.column_stack((neither, other - both, one - both, both))
+            return paired_difference(rate, table.reshape(2, 2, 2))
+        calls = []
+        for name in (first, second):
+            rows = self.markers[name].source.rows
+            assert rows is not None
+            calls.append(calls_by_class(rows, self._threshold(name)))
+        cells = [2 * one + other for one, other in zip(*calls, strict=True)]
+        assert rows is not None
+        masses = [np.bincount(cells[side], rows.strata[side].mass, 4) for side in (0, 1)]
+        return paired_difference(rate, np.reshape(masses, (2, 2, 2)), (rows.strata, cells))
+
+
+@dataclass(frozen=True, eq=False)
+class GroupsAtCutoff(AtCutoffs):
+    """`clusters` are those of `Subgroups`, if the groups share any."""
+
+    clusters: Mapping[str, Array] | None
+
+    @cached_property
+    def _rates(self) -> dict[tuple[str, str], tuple[EstimatedRate, Floats]]:
+        """Each rate of each group that has it, with the influence of each cell."""
+        rates = {}
+        for name, marker in self.markers.items():
+            (tp, fp, fn, tn), precision = table_at(marker, self._threshold(name), self.level)
+            for rate in RATES:
+                if found := rate_influences(rate, np.array([[fn, tp], [tn, fp]])):
+                    rates[name, rate] = EstimatedRate(found[0], precision.sizes[rate]), found[1]
+        return rates
+
+    def _linearized(self, name: str, rate: str) -> Linearized:
+        rows = self.markers[name].source.rows
+        assert rows is not None
+        sides = zip(
+            self._rates[name, rate][1], calls_by_class(rows, self._threshold(name)), strict=True
+        )
+        return Linearized(rows.strata, [cells.take(calls)[None] for cells, calls in sides])
+
+    def gap(self, rate: str, first: str, second: str) -> Difference | None:
+        names = first, second
+        if any((name, rate) not in self._rates for name in names):
+            return None
+        one, other = (self._rates[name, rate][0] for name in names)
+        if self.clusters is None:
+            return Difference(one, other)
+        correlation = cluster_correlation(
+            [self._linearized(name, rate) for name in names],
+            [self.clusters[name] for name in names],
+        )
+        return Difference(one, other, correlation[0, 1] * (one.variance * other.variance) ** 0.5)

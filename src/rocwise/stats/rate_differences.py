@@ -1,0 +1,201 @@
+"""Differences in sensitivity, specificity and predictive values between yes/no tests.
+
+A table of masses is indexed by class (positives first), then by each test's call (no, then yes).
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from rocwise.core.arrays import Array, Floats
+from rocwise.core.source import Stratum
+from rocwise.stats.allowance import Allowance, swapped, weights_vary
+from rocwise.stats.difference import z_at_zero
+from rocwise.stats.influence import Linearized, effective_size
+from rocwise.stats.intervals import FEW_EVENTS, Limits
+from rocwise.stats.normal import last_true, p_value
+from rocwise.stats.proportions import Bounded, wilson_limits, with_poisson_ends
+
+# The cells of one test's table that each rate is a share of.
+_DOMAINS = {
+    "sensitivity": np.array([[1, 1], [0, 0]]),
+    "specificity": np.array([[0, 0], [1, 1]]),
+    "ppv": np.array([[0, 1], [0, 1]]),
+    "npv": np.array([[1, 0], [1, 0]]),
+}
+_RIGHT = np.array([[0, 1], [1, 0]])
+RATES = tuple(_DOMAINS)
+_CLASSES = {"sensitivity": [0], "specificity": [1], "ppv": [0, 1], "npv": [0, 1]}
+# With fewer right or wrong calls by one test alone, Kosinski's test rejects up to 17% of the time.
+_FEW_DISCORDANT = 3
+_ROUNDING = 1e-12
+
+
+def rate_influences(rate: str, table: Array) -> tuple[float, Floats] | None:
+    """Return one test's rate, and the influence on it of each cell; None if it is undefined."""
+    domain = _DOMAINS[rate]
+    if not (total := float((table * domain).sum())):
+        return None
+    value = float((table * domain * _RIGHT).sum()) / total
+    return value, domain * (_RIGHT - value) / total
+
+
+def tango_variance(gained: float, lost: float, size: float, gap: float) -> float:
+    """Return the variance of a paired difference of shares, were it `gap` (Tango 1998).
+
+    `gained` and `lost` are the shares on which only the first, and only the second, is right.
+    """
+    linear = (2 - gained + lost) * gap - gained - lost
+    likeliest = (math.sqrt(max(0, linear * linear + 8 * lost * gap * (1 - gap))) - linear) / 4
+    return (2 * likeliest + gap * (1 - gap)) / size
+
+
+class Predictions(NamedTuple):
+    """The right and the wrong calls of one kind: by both tests, and by each alone."""
+
+    right: tuple[float, float, float]
+    wrong: tuple[float, float, float]
+
+    @property
+    def sparse(self) -> bool:
+        return min(sum(calls[1:]) for calls in self) < _FEW_DISCORDANT
+
+    def variance(self, gap: float) -> float:
+        """Return the variance of the difference of predictive values, were it `gap`.
+
+        At 0 this is Kosinski's (2013); elsewhere his pooled value is split by `gap`. As in Tango's,
+        it is at least that of the discordant calls that such a gap needs.
+        """
+        (right, *own_right), (wrong, *own_wrong) = self
+        m, n = (right + wrong + a + b for a, b in zip(own_right, own_wrong, strict=True))
+        pooled = (2 * right + sum(own_right)) / (m + n)
+        p = min(max(pooled + gap * n / (m + n), gap, 0), 1 + gap, 1)
+        q = p - gap
+        apart = p * (1 - p) / m + q * (1 - q) / n
+        shared = right * (1 - p) * (1 - q) + wrong * p * q
+        if self.sparse:
+            # The calls in common are then taken to be right as often as all calls.
+            shared = min(shared, (right + wrong) * math.sqrt(abs(p * (1 - p) * q * (1 - q))))
+        step = max(pooled, 1 - pooled) * 2 / (m + n)
+        return max(apart - 2 * shared / (m * n), abs(gap) * (1 - abs(gap)) * step)
+
+
+class ScoreDifference(NamedTuple):
+    """A difference with a score test: `variance` gives its variance at any true value."""
+
+    value: float
+    se: float
+    method: str
+    variance: Callable[[float], float]
+    allowance: Allowance = Allowance()
+
+    def _score_limits(self, z: float) -> Limits:
+        def accepted(gap: float) -> bool:
+            return (self.value - gap) ** 2 <= z * z * self.variance(gap)
+
+        def limit(end: float) -> float:
+            # The search is told which side of zero to end on, so that it agrees with the test.
+            if self.value * end >= 0:
+                return last_true(accepted, self.value, end)
+            return (
+                last_true(accepted, 0, end) if accepted(0) else last_true(accepted, self.value, 0)
+            )
+
+        return limit(-1.0), limit(1.0)
+
+    def limits(self, z: float) -> Limits:
+        return self.allowance.limits(self._score_limits, self.value, z, within=(-1, 1))
+
+    def statistic(self, critical: float) -> float:
+        if self.value and self.allowance == Allowance():
+            return self.value / math.sqrt(self.variance(0))
+        return z_at_zero(self.value, self.limits, critical)
+
+
+def _design(
+    rate: str, table: Array, influences: Floats, strata: Sequence[Stratum], cells: Sequence[Array]
+) -> tuple[float, float, Allowance]:
+    """Return the variance, the subjects that a unit of mass is worth, and the allowance."""
+    sides, by_cell = _CLASSES[rate], influences.reshape(2, 4)
+    used = [strata[side] for side in sides]
+    found = Linearized(used, [by_cell[side].take(cells[side])[None] for side in sides])
+    crossed = None
+    if weights_vary(strata):
+        others = swapped(strata)
+        crossed = Linearized(
+            [others[side] for side in sides],
+            [by_cell[side].take(cells[1 - side])[None] for side in sides],
+        )
+    subjects, variance = sum(each.n_subjects for each in used), found.variance()
+    spread = float((table * influences**2).sum()) * subjects / (subjects - 1)
+    if spread * table.sum() < _ROUNDING:
+        worth = min(effective_size(strata[side]) / table[side].sum() for side in sides)
+    else:
+        most = max(strata[side].n_subjects / table[side].sum() for side in sides)
+        worth = most if variance * most <= spread else spread / variance
+    return variance, float(worth), Allowance.of(found, crossed)
+
+
+def paired_difference(
+    rate: str, table: Array, rows: tuple[Sequence[Stratum], Sequence[Array]] | None = None
+) -> ScoreDifference | None:
+    """Return the first test's rate minus the second's, or None if either is undefined.
+
+    Under clusters or weights, `rows` has the strata with each row's cell, from 0 to 3. The table is
+    then scaled to the independent subjects that would give the same variance.
+    """
+    first, second = (rate_influences(rate, table.sum(axis=axis)) for axis in (2, 1))
+    if first is None or second is None:
+        return None
+    value = first[0] - second[0] if abs(first[0] - second[0]) > _ROUNDING**1.2 else 0.0
+    influences = first[1][:, :, None] - second[1][:, None, :]
+    variance, allowance = float((table * influences**2).sum()), Allowance()
+    if rows is not None:
+        variance, worth, allowance = _design(rate, table, influences, *rows)
+        table = table * worth
+    if rate in ("specificity", "npv"):
+        table = table[::-1, ::-1, ::-1]
+    right, wrong = ((each[1][1], each[1][0], each[0][1]) for each in table.tolist())
+    se = math.sqrt(max(variance, 0))
+    if rate in ("ppv", "npv"):
+        calls = Predictions(right, wrong)
+        method = "kosinski-sparse" if calls.sparse else "kosinski"
+        return ScoreDifference(value, se, method, calls.variance, allowance)
+    size = float(table[0].sum())
+    tango = partial(tango_variance, right[1] / size, right[2] / size, size)
+    return ScoreDifference(value, se, "tango", tango, allowance)
+
+
+class EstimatedRate(NamedTuple):
+    """A share of `size` effective subjects, as a term of a `Difference` between groups.
+
+    That gives Newcombe's (1998) hybrid score interval. The Poisson ends keep a single miss in a
+    small group from counting as a difference.
+    """
+
+    value: float
+    size: float
+
+    @property
+    def variance(self) -> float:
+        return self.value * (1 - self.value) / self.size
+
+    @property
+    def few_events(self) -> bool:
+        return min(self.value, 1 - self.value) * self.size < FEW_EVENTS
+
+    def limits(self, z: float) -> Limits:
+        return wilson_limits(self.value, self.size, z)
+
+    def mover_limits(self, z: float) -> Limits:
+        rate = Bounded(self.value, *self.limits(z))
+        return with_poisson_ends(rate, self.size, 1 - p_value(z))[1:3]
+
+    def critical(self, z: float) -> float:
+        return z
+
+    def grown(self, factor: float) -> "EstimatedRate":
+        return EstimatedRate(self.value, self.size * factor)
