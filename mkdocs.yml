@@ -38,6 +38,7 @@ nav:
       - One curve: analysis.md
       - Comparing: comparing.md
       - Fitting models: models.md
+      - Time to an event: survival.md
       - Planning: planning.md
       - Figures, reports and the page: reports.md
       - Scale: scale.md

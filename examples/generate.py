@@ -76,8 +76,28 @@ def holdout(rng: np.random.Generator, n_users: int = 600) -> pl.DataFrame:
     return events.filter(label | (rng.random(len(user)) < 0.25))
 
 
+def cohort(rng: np.random.Generator, n: int = 400) -> pl.DataFrame:
+    """Bilirubin and age hasten death. The young get transplants, and follow-up varies."""
+    severity, age = rng.normal(size=n), rng.normal(52, 10, n)
+    ends = {
+        "died": rng.exponential(13 * np.exp(-1.1 * severity - 0.04 * (age - 52))),
+        "transplant": rng.exponential(70 * np.exp(-0.5 * severity + 0.05 * (age - 52))),
+        "alive": rng.uniform(1, 11, n),
+    }
+    times = np.array(list(ends.values()))
+    return pl.DataFrame(
+        {
+            "age": age.astype(int),
+            "bilirubin": np.exp(0.6 + 0.9 * severity + 0.3 * rng.normal(size=n)).round(1),
+            "risk_5y": (1 - np.exp(-5 / 13 * np.exp(0.9 * severity))).round(3),
+            "years": times.min(axis=0).round(2),
+            "status": np.array(list(ends))[times.argmin(axis=0)],
+        }
+    )
+
+
 def write(folder: Path) -> None:
-    for seed, make in enumerate((mice, markers, holdout), start=1):
+    for seed, make in enumerate((mice, markers, holdout, cohort), start=1):
         make(np.random.default_rng(seed)).write_csv(folder / f"{make.__name__}.csv")
 
 

@@ -24,6 +24,8 @@ from .analyses.study.examples import EXAMPLES as EXAMPLES
 from .analyses.study.examples import example as example
 from .analyses.study.function import analyze as analyze
 from .analyses.study.result import Study as Study
+from .analyses.survival.function import survival as survival
+from .analyses.survival.result import Survival as Survival
 from .core.errors import InputError as InputError
 from .core.errors import UndefinedError as UndefinedError
 from .data.request import DataOptions as DataOptions

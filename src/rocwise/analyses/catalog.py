@@ -8,10 +8,12 @@ from rocwise.analyses.multiclass.declaration import MULTICLASS
 from rocwise.analyses.plan.declaration import PLANS
 from rocwise.analyses.risk.declaration import RISK
 from rocwise.analyses.study.declaration import ANALYZE
+from rocwise.analyses.survival.declaration import SURVIVAL
 
 ANALYSES = [
     ANALYZE,
     COMPARE,
+    SURVIVAL,
     MULTICLASS,
     RISK,
     FIT,

@@ -23,6 +23,7 @@ ReadAs: TypeAlias = Literal["label", "score", "number", "count", "predictor"]
 STANDARD_INPUT = "standard input"
 # The outcome and the score of a file that has one column of values for each class.
 STACKED = ("class", "value")
+AS_DURATION = "For a length of time, subtract the date on which it began."
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,6 +4,7 @@ import math
 import numbers
 from collections.abc import Mapping, Set
 from dataclasses import replace
+from datetime import date
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
@@ -14,7 +15,7 @@ from rocwise.core.arrays import Array
 from rocwise.core.errors import InputError
 from rocwise.core.sorting import PIECE
 from rocwise.data.bands import are_bands
-from rocwise.data.column import Column, ReadAs
+from rocwise.data.column import AS_DURATION, Column, ReadAs
 from rocwise.data.names import MISSING_WORDS
 
 
@@ -100,7 +101,8 @@ def _from_array(array: Array, name: str, role: ReadAs) -> Column:
         return Column(name, array.astype(native, copy=False))
     if kind == "c" or (kind in "mM" and role != "label"):
         what = "complex numbers" if kind == "c" else "dates or times"
-        raise InputError(f"{name} holds {what}. Turn them into plain numbers first.")
+        fix = f" {AS_DURATION}" * (kind == "M")
+        raise InputError(f"{name} holds {what}. Turn them into plain numbers first.{fix}")
     if kind in "mM":
         array = np.where(
             np.isnat(array),
@@ -157,7 +159,8 @@ def _from_codes(codes: Array, items: list[Any], name: str, role: ReadAs) -> Colu
         stray = present[is_number.index(False)]
         if any(is_number) or role != "score" or not isinstance(stray, str):
             row = int((codes == items.index(stray)).argmax())
-            raise InputError(f"{name} holds {stray!r} in row {row}, which is not a number.")
+            fix = f" {AS_DURATION}" * isinstance(stray, date)
+            raise InputError(f"{name} holds {stray!r} in row {row}, which is not a number.{fix}")
         raise InputError(
             f"{name} is text, such as {stray!r}, so its order is needed. Set `score_order` to its "
             "labels, lowest first, or convert it if they are numbers.",

@@ -5,7 +5,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from rocwise.core.arrays import Array
+from rocwise.core.arrays import Array, Mask
 from rocwise.core.counts import Cutoffs, Mass, ScoreRange, Steps
 from rocwise.core.errors import InputError, UndefinedError, counted
 from rocwise.core.scale import Cutoff, Scale, Threshold
@@ -20,6 +20,7 @@ from rocwise.stats.influence import (
     n_units,
 )
 from rocwise.stats.intervals import EstimatedAuc
+from rocwise.stats.two_by_two import Precision
 
 # The most points of a curve whose rows are outside memory, and of one that is drawn.
 LAZY_POINTS = 10_000
@@ -137,6 +138,11 @@ class Marker:
         """Return the true and false positives under a rule."""
         tp, fp = zip(*self.source.map_ranges(threshold.called), strict=True)
         return sum(tp), sum(fp)
+
+    def precision(self, called: tuple[Mask, Mask], level: float) -> Precision:
+        """Return the precision of a table of weighted or clustered rows, given their calls."""
+        assert self.source.rows is not None
+        return Precision.of_rows(self.source.rows, called, level)
 
     def name_cutoffs(self, keys: Array) -> tuple[Cutoff, ...]:
         return tuple(self.scale.to_cutoffs(keys).tolist())

@@ -58,13 +58,14 @@ class Sample(RowAccount):
             *self.design_methods(),
         ]
 
-    def design_methods(self) -> list[str]:
+    def exclusion_sentence(self) -> str:
         reasons = "; ".join(f"{each.count:,} where {each.reason}" for each in self.exclusions)
-        sentences = [
-            f"Rows were left out, with no imputation: {reasons}."
-            if reasons
-            else "No row was left out."
-        ]
+        if not reasons:
+            return "No row was left out."
+        return f"Rows were left out, with no imputation: {reasons}."
+
+    def design_methods(self) -> list[str]:
+        sentences = [self.exclusion_sentence()]
         if self.sample_weight:
             sentences.append(
                 f"Rows were weighted by {self.sample_weight}, with variances by linearisation. "

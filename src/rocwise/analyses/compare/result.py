@@ -48,7 +48,7 @@ _MOST_NOTES = 30
 
 def summary_frame(
     names: Mapping[str, Sequence[str | None]],
-    curves: Collection[Roc],
+    curves: Collection[object],
     aucs: Collection[Estimate | BareEstimate],
     measure: str = "auc",
 ) -> "DataFrame":

@@ -27,10 +27,12 @@ def index_tests(curves: Iterable[Roc]) -> str:
         f"The {subject} {listing(scores, 20)}; the direction that points to the positive class "
         "was set, not chosen from the data."
     )
-    return " ".join([sentence, *(part for each in scales.items() for part in _ranking(*each))])
+    return " ".join(
+        [sentence, *(part for each in scales.items() for part in ranking_sentences(*each))]
+    )
 
 
-def _ranking(score: str, scale: Scale) -> list[str]:
+def ranking_sentences(score: str, scale: Scale) -> list[str]:
     """Return the sentences on values of a score that are not plain numbers."""
     sentences = []
     if scale.order is not None:

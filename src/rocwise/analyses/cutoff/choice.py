@@ -17,7 +17,6 @@ from rocwise.core.errors import (
     check_share,
 )
 from rocwise.core.scale import Cutoff, Threshold
-from rocwise.core.source import RankedRows
 from rocwise.datasets.marker import Marker
 from rocwise.options.cutoffs import COST_RATIO, CUTOFF, MIN_SENSITIVITY, MIN_SPECIFICITY, PREVALENCE
 from rocwise.options.inference import LEVEL
@@ -58,10 +57,11 @@ def criterion_of(
 
 
 def _table_by_rows(
-    rows: RankedRows, starts: Sequence[Mass], stops: Sequence[Mass], level: float
+    marker: Marker, starts: Sequence[Mass], stops: Sequence[Mass], level: float
 ) -> tuple[Cells, Precision]:
     """Return the table that calls each stratum's rows between two ranks."""
-    called, totals = [], []
+    rows, called, totals = marker.source.rows, [], []
+    assert rows is not None
     for stratum, order, start, stop in zip(rows.strata, rows.orders, starts, stops, strict=True):
         is_called = np.zeros(len(order), dtype=bool)
         is_called[order[int(start) : int(stop)]] = True
@@ -69,7 +69,7 @@ def _table_by_rows(
         mass = 1 if stratum.mass is None else stratum.mass
         totals += [(side * mass).sum().item() for side in (is_called, ~is_called)]
     tp, fn, fp, tn = totals
-    return Cells(tp, fp, fn, tn), Precision.of_rows(rows, (called[0], called[1]), level)
+    return Cells(tp, fp, fn, tn), marker.precision((called[0], called[1]), level)
 
 
 def table_at(
@@ -77,7 +77,7 @@ def table_at(
 ) -> tuple[Cells, Precision]:
     """Return the table of a rule. `known` starts with its counts, which saves a pass."""
     if (rows := marker.source.rows) is not None:
-        return _table_by_rows(rows, (0, 0), threshold.called_among(rows.by_row), level)
+        return _table_by_rows(marker, (0, 0), threshold.called_among(rows.by_row), level)
     tp, fp = marker.called(threshold) if known is None else (known.tp[0].item(), known.fp[0].item())
     m, n = marker.source.totals
     cells = Cells(tp, fp, m - tp, n - fp)
@@ -91,7 +91,7 @@ def tables_between(
     if (rows := marker.source.rows) is not None:
         ranks = (each.called_among(rows.by_row) for each in thresholds)
         ends = [(0, 0), *ranks, (len(rows.orders[0]), len(rows.orders[1]))]
-        return [_table_by_rows(rows, *span, level) for span in pairwise(ends)]
+        return [_table_by_rows(marker, *span, level) for span in pairwise(ends)]
     m, n = marker.source.totals
     spans = pairwise([(0, 0), *map(marker.called, thresholds), (m, n)])
     inside = ((stop[0] - start[0], stop[1] - start[1]) for start, stop in spans)

@@ -65,9 +65,10 @@ def example(name: str) -> Path:
     Parameters
     ----------
     name
-        A key of `EXAMPLES`: "mice", "markers", "dosage" or "hanley-mcneil".
+        A key of `EXAMPLES`: "mice", "markers", "dosage" or "hanley-mcneil". Or "cohort", which
+        is for `survival`.
     """
-    check_choice("example", name, tuple(EXAMPLES))
+    check_choice("example", name, (*EXAMPLES, "cohort"))
     package = Path(__file__).resolve().parents[2]
     # A wheel carries the files inside the package; a checkout keeps them beside src/.
     home = package if (package / "examples").is_dir() else package.parents[1]

@@ -8,7 +8,7 @@ import polars as pl
 
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.errors import InputError, listing
-from rocwise.data.column import Column, FileOptions
+from rocwise.data.column import AS_DURATION, Column, FileOptions
 from rocwise.data.files.limits import Side
 from rocwise.data.files.missing import MissingCodes
 from rocwise.data.files.notation import Parsed, parse
@@ -224,7 +224,7 @@ class NumberReader:
         if re.match(DATE, cell.text):
             return InputError(
                 f"{start}, which is a date or time, not a number. If a spreadsheet turned a number "
-                "into it, format the column as numbers and type the value again."
+                f"into it, format the column as numbers and type the value again. {AS_DURATION}"
             )
         if re.match(TOTAL, cell.text):
             return InputError(f"{start}. Delete this row of totals, which is not data.")

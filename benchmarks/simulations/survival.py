@@ -1,0 +1,154 @@
+"""The intervals under censoring.
+
+A design is: subjects; the share with an event by the horizon; the share whose follow-up would reach
+it; the marker's strength; and a kind. The small ones expect 20 to 25 events or subjects at risk.
+The truth is taken from a large sample of the same population, uncensored but for Harrell's C.
+"""
+
+from functools import cached_property
+
+import numpy as np
+
+import rocwise as rw
+from simulations.standard import EQUAL_DIFFER, ORDER_STATISTICS, Part, covers, happened
+
+MANY = 300_000
+RATES = ("sensitivity", "specificity", "ppv", "npv")
+
+
+class Cohorts:
+    """Two equally good markers and a weaker one. The horizon is `self.horizon`."""
+
+    def __init__(self, rng, incidence, followed, strength, kind):
+        self.rng, self.followed, self.strength, self.kind = rng, followed, strength, kind
+        self.unit = 1.0
+        self.unit = np.quantile(self.uncensored(MANY, 1)["time"], incidence)
+        self.horizon = 1
+
+    def uncensored(self, n, cluster_size):
+        rng, kind = self.rng, self.kind
+        risk, noise, *errors = rng.normal(size=(5, n))
+        site = np.arange(n) // cluster_size
+        if kind == "clusters":
+            shared = rng.normal(size=(4, site[-1] + 1))[:, site]
+            risk, *errors = 0.6 * shared + 0.8 * np.array([risk, *errors])
+        spread = np.exp(noise) if kind == "lognormal" else rng.exponential(size=n)
+        time, status = spread * np.exp(-self.strength * risk) / self.unit, np.ones(n, int)
+        if kind == "competing":
+            other = rng.exponential(4, n) * np.exp(-0.3 * risk)
+            time, status = np.minimum(time, other), np.where(other < time, 2, 1)
+        scores = risk + np.array([[0.3], [0.3], [0.9]]) * errors
+        if kind == "ties":
+            time, scores = np.ceil(time * 5) / 5, scores.round()
+        return {"time": time, "status": status, "site": site} | dict(
+            zip("abc", scores, strict=True)
+        )
+
+    def draw(self, n, cluster_size=10):
+        rows = self.uncensored(n, cluster_size)
+        if self.kind == "uniform":
+            leaving = self.rng.uniform(0, 1 / (1 - self.followed), n)
+        else:
+            leaving = self.rng.exponential(-1 / np.log(self.followed), n)
+        if self.kind == "ties":
+            leaving = np.ceil(leaving * 5) / 5
+        rows["status"] = np.where(rows["time"] <= leaving, rows["status"], 0)
+        rows["time"] = np.minimum(rows["time"], leaving)
+        return rows
+
+    def analyse(self, rows, scores, *, clustered=True):
+        return rw.survival(
+            rows["status"],
+            {name: rows[name] for name in scores},
+            time=rows["time"],
+            horizons=self.horizon,
+            positive=1,
+            censored=0,
+            cluster=rows["site"] if clustered and self.kind == "clusters" else None,
+        )
+
+    @cached_property
+    def population(self):
+        rows = self.uncensored(MANY, 1)
+        return rows | {"event": (rows["time"] <= self.horizon) & (rows["status"] == 1)}
+
+    def studies(self, n, scores):
+        while True:
+            try:
+                yield self.analyse(self.draw(n), scores)
+            except rw.UndefinedError:
+                continue
+
+
+def areas(rng, n, *design):
+    cohorts = Cohorts(rng, *design)
+    good, weak = (rw.auc(cohorts.population["event"], cohorts.population[x]) for x in "ac")
+    for study in cohorts.studies(n, "abc"):
+        horizon = study.horizons[cohorts.horizon]
+        equal, unequal, _ = horizon.pairs
+        yield {
+            "AUC at a horizon": covers(horizon.aucs["a"], good),
+            "Difference at a horizon": covers(unequal.difference, good - weak),
+            "Equal scores at a horizon do not differ": happened(equal.p_value > 0.05, EQUAL_DIFFER),
+        }
+
+
+def cutoffs(rng, n, *design):
+    cohorts = Cohorts(rng, *design)
+    curve = rw.roc(cohorts.population["event"], cohorts.population["a"])
+    point, at_minimum = curve.best(), curve.sensitivity_at(0.8).value
+    for study in cohorts.studies(n, "a"):
+        timed = study.horizons[cohorts.horizon].curves["a"]
+        found = timed.at(point.cutoff)
+        yield {
+            f"At a horizon, {name}": covers(getattr(found, name), getattr(point, name).value)
+            for name in RATES
+        } | {
+            "At a horizon, sensitivity at 80% specificity": covers(
+                timed.sensitivity_at(0.8), at_minimum, ORDER_STATISTICS
+            )
+        }
+
+
+def concordances(rng, n, *design):
+    cohorts = Cohorts(rng, *design)
+    rows = cohorts.population
+    # One censored row, after all others, gives the label that the call names.
+    rows["status"][rows["time"].argmax()] = 0
+    true = {}
+    for kind, sample in (("harrell", cohorts.draw(MANY, 1)), ("uno", rows)):
+        found = cohorts.analyse(sample, "ac", clustered=False).concordance
+        true[kind] = [getattr(found[name], kind).value for name in "ac"]
+    for study in cohorts.studies(n, "abc"):
+        (equal, unequal, _), seen = study.concordance_pairs, {}
+        for kind, (good, weak) in true.items():
+            name = f"{kind.title()}'s C"
+            seen[name] = covers(getattr(study.concordance["a"], kind), good)
+            seen[f"{name}, difference"] = covers(getattr(unequal, kind).difference, good - weak)
+            same = getattr(equal, kind).p_value > 0.05
+            seen[f"{name}, equal scores do not differ"] = happened(same, EQUAL_DIFFER)
+        yield seen
+
+
+def is_large(n, incidence, followed, *_):
+    return n * followed * min(incidence, 1 - incidence) >= 100
+
+
+DESIGNS = [
+    (60, 0.45, 0.7, 1, "plain"),
+    (170, 0.25, 0.17, 1, "plain"),
+    (130, 0.25, 0.23, 2.5, "lognormal"),
+    (500, 0.05, 0.7, 2, "plain"),
+    (350, 0.7, 0.2, 1.5, "uniform"),
+    (120, 0.35, 0.4, 0.4, "competing"),
+    (100, 0.35, 0.35, 1.5, "ties"),
+    (200, 0.3, 0.5, 1, "clusters"),
+    (800, 0.3, 0.5, 1, "competing"),
+    (1200, 0.4, 0.25, 2, "uniform"),
+]
+SIZES = {"batch": 200, "most": 1200}
+PARTS = {
+    "survival-auc": Part(areas, DESIGNS, is_large, {DESIGNS[1]: 1.3}, **SIZES),
+    "survival-cutoff": Part(cutoffs, DESIGNS, is_large, **SIZES),
+    "survival-concordance": Part(concordances, DESIGNS, is_large, **SIZES),
+}

@@ -1,0 +1,1 @@
+"""`survival`: time-dependent ROC curves and concordance, under censoring."""

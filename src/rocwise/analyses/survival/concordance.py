@@ -1,0 +1,108 @@
+"""Harrell's and Uno's concordance of each score, and their differences."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from rocwise.analyses.common.estimate import BareEstimate, Estimate, with_interval
+from rocwise.analyses.common.result import Result
+from rocwise.analyses.compare.pairs import ComparisonOptions, Pair
+from rocwise.analyses.survival.measured import Found, Measured
+from rocwise.analyses.survival.tables import differences_table
+from rocwise.core.threads import map_threads
+from rocwise.datasets.follow_up import RankedScore
+from rocwise.datasets.marker import cutoff_text
+from rocwise.document import Document, Facts, Section
+from rocwise.stats.censoring import FollowUp
+from rocwise.stats.concordance import UsablePairs
+
+
+@dataclass(frozen=True, eq=False)
+class Concordances:
+    """Both kinds for all scores, each computed when first asked for."""
+
+    follow_up: FollowUp
+    horizon: float
+    scores: tuple[RankedScore, ...]
+    options: ComparisonOptions
+
+    def _measured(self, n_ended: int | None) -> Measured:
+        pairs = UsablePairs.of(self.follow_up, n_ended)
+
+        def measure(score: RankedScore) -> Found:
+            value, errors = pairs.measure(score.places, score.keys)
+            return value, pairs.evidence(value, errors), errors
+
+        found = map_threads(measure, self.scores, elements=len(pairs.stages))
+        return Measured.of([x.name for x in self.scores], found, self.follow_up, self.options)
+
+    @cached_property
+    def harrell(self) -> Measured:
+        return self._measured(None)
+
+    @cached_property
+    def uno(self) -> Measured:
+        return self._measured(self.follow_up.ended_by(self.horizon))
+
+    @property
+    def labelled(self) -> dict[str, Measured]:
+        return {"Harrell's C": self.harrell, f"Uno's C to {cutoff_text(self.horizon)}": self.uno}
+
+    @cached_property
+    def pairs(self) -> tuple["ConcordancePair", ...]:
+        # Uno's has fewer events, and so may have no interval where Harrell's has.
+        unos = self.uno.pairs or (None,) * len(self.harrell.pairs)
+        return tuple(
+            ConcordancePair(**vars(harrell), uno=uno)
+            for harrell, uno in zip(self.harrell.pairs, unos, strict=True)
+        )
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Concordance(Result):
+    """How often, of two subjects, the one with the earlier event had the riskier score."""
+
+    score: str
+    _all: Concordances = field(repr=False)
+
+    @property
+    def harrell(self) -> Estimate | BareEstimate:
+        """Harrell's C, over all follow-up. What it estimates depends on the censoring."""
+        return self._all.harrell.estimates[self.score]
+
+    @property
+    def uno(self) -> Estimate | BareEstimate:
+        """Uno's C, for events up to the last horizon, which the censoring does not move."""
+        return self._all.uno.estimates[self.score]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"harrell": self.harrell.to_dict(), "uno": self.uno.to_dict()}
+
+    def to_document(self) -> Document:
+        facts = [
+            (with_interval(label, each.options.level), each.estimates[self.score].to_cell())
+            for label, each in self._all.labelled.items()
+        ]
+        return Document(
+            title=f"Concordance of {self.score}", sections=[Section("", [Facts(facts)])]
+        )
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class ConcordancePair(Pair):
+    """The `Pair` of Harrell's C, with that of Uno's as `uno`."""
+
+    uno: Pair | None
+
+    @property
+    def harrell(self) -> Pair:
+        """This pair itself, by the name of its kind."""
+        return self
+
+    def to_document(self) -> Document:
+        kinds: dict[str, list[Pair]] = {
+            "Harrell's C": [self],
+            "Uno's C": [self.uno] if self.uno else [],
+        }
+        table = differences_table(kinds)
+        return Document(title="", sections=[Section("", [table])], notes=self.notes)

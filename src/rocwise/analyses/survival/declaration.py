@@ -1,0 +1,65 @@
+"""`survival`: its options, command and form."""
+
+from collections.abc import Iterable
+
+from rocwise.core.errors import InputError, check_positive
+from rocwise.options import cutoffs, data, follow_up, inference
+from rocwise.options.analysis import Analysis
+from rocwise.options.option import Option
+
+MOST_HORIZONS = 200
+
+
+def _check_horizons(name: str, value: object) -> list[float]:
+    given = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    if not 0 < len(given) <= MOST_HORIZONS:
+        raise InputError(f"`{name}` has {len(given):,} times. Give 1 to {MOST_HORIZONS}.", name)
+    horizons = sorted({check_positive(name, each) for each in given})
+    return [int(each) if each.is_integer() else each for each in horizons]
+
+
+HORIZONS = Option(
+    "horizons",
+    "Horizons",
+    "numbers",
+    "The times at which to judge the scores, in the unit of the follow-up time.",
+    check=_check_horizons,
+    singular="horizon",
+    required=True,
+    hint="In the unit of the follow-up time, such as 1; 5.",
+)
+
+SURVIVAL = Analysis(
+    command="survival",
+    function="survival",
+    title="Time to an event",
+    purpose="How well does a marker foretell an event by a given time, when follow-up varies?",
+    groups={
+        "Outcome and scores": (
+            data.TRUTH.but(label="Status", help="The column of the status when follow-up ended."),
+            data.POSITIVE.but(label="Event", help="The event, unless it is 1, true or yes."),
+            follow_up.CENSORED,
+            follow_up.TIME.but(required=True),
+            HORIZONS,
+            data.SCORES.but(suggested=None),
+            data.DIRECTION.but(
+                label="Early events tend to score", help="Which scores point to an early event."
+            ),
+            data.SCORE_ORDER,
+        ),
+        "Cutoff": (
+            cutoffs.CUTOFF_FOR_EACH.but(main=False),
+            cutoffs.MIN_SENSITIVITY,
+            cutoffs.MIN_SPECIFICITY,
+            cutoffs.COST_RATIO,
+        ),
+        "Intervals and tests": (inference.LEVEL, inference.ADJUST),
+        "Sampling": (data.CLUSTER,),
+        "File": data.FILE,
+    },
+    examples=(
+        "cohort.csv --truth died --time years --score bilirubin --score age --horizon 1,5",
+        "cohort.csv --truth status --positive relapse --censored alive --time days --score size "
+        "--horizon 365",
+    ),
+)

@@ -1,0 +1,85 @@
+"""The tables of a survival analysis."""
+
+from collections.abc import Mapping, Sequence
+
+from rocwise.analyses.common.estimate import Estimate, percent, with_interval
+from rocwise.analyses.compare.pairs import Pair
+from rocwise.analyses.cutoff.operating_point import OperatingPoint
+from rocwise.analyses.survival.measured import Measured
+from rocwise.document import Cell, PValue, Section, Table, subheading
+
+_MOST_COLUMNS = 4
+_RATES = {"sensitivity": "Sensitivity", "specificity": "Specificity", "ppv": "PPV", "npv": "NPV"}
+
+
+def _cell(estimate: Estimate | None) -> Cell:
+    return None if estimate is None else estimate.to_cell()
+
+
+def _grouped(headings: list[str], groups: Mapping[str, list[list[Cell]]], footnote: str) -> Table:
+    rows = [
+        row
+        for label, own in groups.items()
+        if own
+        for row in (subheading(label, len(headings)), *own)
+    ]
+    return Table(headings, rows, footnote)
+
+
+def estimates_table(measures: Mapping[str, Measured]) -> Table:
+    """Return a row for each measure and a column for each score, or the reverse if that fits."""
+    first = next(iter(measures.values()))
+    names, labels = list(first.values), list(measures)
+    cells = [[each.estimates[name].to_cell() for name in names] for each in measures.values()]
+    footnote = f"In brackets: {percent(first.options.level)} confidence intervals."
+    if len(names) > max(_MOST_COLUMNS, len(labels)):
+        rows = zip(names, zip(*cells, strict=True), strict=True)
+        return Table(["Score", *labels], [[name, *row] for name, row in rows], footnote)
+    by_measure = zip(labels, cells, strict=True)
+    return Table(["Measure", *names], [[label, *row] for label, row in by_measure], footnote)
+
+
+def differences_table(measures: Mapping[str, Sequence[Pair]]) -> Table:
+    every = [pair for pairs in measures.values() for pair in pairs]
+    adjusted = any(pair.adjusted_p_value != pair.p_value for pair in every)
+    groups: dict[str, list[list[Cell]]] = {}
+    for label, pairs in measures.items():
+        for pair in pairs:
+            tests = [PValue(pair.p_value), *[PValue(pair.adjusted_p_value)] * adjusted]
+            row: list[Cell] = [label, pair.difference.to_cell(), *tests]
+            groups.setdefault(f"{pair.first} minus {pair.second}", []).append(row)
+    headings = ["Measure", with_interval("Difference", every[0].difference.level), "p"]
+    footnote = "Holm's adjustment is over the pairs of one measure." * adjusted
+    return _grouped(headings + ["Holm p"] * adjusted, groups, footnote)
+
+
+def differences_sections(measures: Mapping[str, Measured]) -> list[Section]:
+    pairs = {label: each.shown_pairs for label, each in measures.items()}
+    return [Section("Differences", [differences_table(pairs)])] if any(pairs.values()) else []
+
+
+def cutoff_sections(points: Mapping[str, Sequence[OperatingPoint]]) -> list[Section]:
+    """Return the measures at the cutoffs, which are given under the name of each horizon."""
+    every = [point for own in points.values() for point in own]
+    if not every:
+        return []
+    groups: dict[str, list[list[Cell]]] = {
+        label: [[x.rule, *(_cell(getattr(x, name)) for name in _RATES)] for x in own]
+        for label, own in points.items()
+    }
+    footnote = (
+        f"In brackets: {percent(every[0].accuracy.level)} confidence intervals. PPV is the risk of "
+        "the event by the horizon among those called positive, and NPV one minus that risk among "
+        "the others."
+    )
+    if any(point.criterion for point in every):
+        footnote += " A cutoff chosen from these data will do less well in new subjects."
+    tables = [_grouped(["Called positive when", *_RATES.values()], groups, footnote)]
+    at_minimums: dict[str, list[list[Cell]]] = {
+        label: [[f"{x.rule}: {words}", cell] for x in own for words, cell in x.minimum_facts()]
+        for label, own in points.items()
+    }
+    if any(at_minimums.values()):
+        footnote = "These intervals allow for the cutoff being estimated."
+        tables.append(_grouped(["On the curve", "Estimate"], at_minimums, footnote))
+    return [Section("Cutoffs", tables)]

@@ -1,0 +1,126 @@
+"""The findings and the methods of a survival analysis, in sentences."""
+
+from collections.abc import Mapping, Sequence
+
+from rocwise.analyses.common.estimate import BareEstimate, Estimate, percent
+from rocwise.analyses.curve.wording import closing, ranking_sentences
+from rocwise.analyses.cutoff.operating_point import OperatingPoint
+from rocwise.analyses.cutoff.wording import AT_MINIMUM, origin_sentences
+from rocwise.analyses.survival.horizon import Horizon
+from rocwise.analyses.survival.measured import Measured
+from rocwise.core.errors import counted, listing
+from rocwise.datasets.follow_up import Cohort
+from rocwise.render.text import cell_text, p_value
+
+ASSUMPTION = (
+    "Censoring is assumed to be independent of the scores and of the time to the event. If those "
+    "at high risk left the study sooner or later than others, the estimates are biased."
+)
+_MOST_IN_PROSE = 4
+
+
+def _with_limits(estimate: Estimate | BareEstimate, *, named: bool) -> str:
+    text = cell_text(estimate.to_cell())
+    if named and estimate.level:
+        return text.replace("(", f"({percent(estimate.level)} CI ")
+    return text
+
+
+def _values(measured: Measured, *, named: bool = False) -> str:
+    parts = [
+        f"{_with_limits(estimate, named=named and not place)} for {name}"
+        for place, (name, estimate) in enumerate(measured.estimates.items())
+    ]
+    if len(parts) > _MOST_IN_PROSE:
+        best = max(measured.values, key=measured.values.__getitem__)
+        return f"highest for {best}, at {_with_limits(measured.estimates[best], named=named)}"
+    return " and ".join(filter(None, (", ".join(parts[:-1]), parts[-1])))
+
+
+def findings(horizons: Sequence[Horizon], concordance: Mapping[str, Measured]) -> list[str]:
+    sentences = []
+    for place, horizon in enumerate(horizons[-_MOST_IN_PROSE:]):
+        census = horizon.census
+        competing = f", {census.n_competing:,} a competing event" * bool(horizon.cohort.competing)
+        sentences.append(
+            f"By {horizon.label}, {census.n_events:,} of {sum(census):,} had had the event"
+            f"{competing}, {census.n_censored:,} had been censored and {census.n_at_risk:,} "
+            f"remained at risk. The AUC was {_values(horizon.measured, named=not place)}."
+        )
+        if horizon.measured.n_pairs == 1:
+            pair = horizon.pairs[0]
+            p = p_value(pair.p_value)
+            sentences.append(
+                f"The difference was {cell_text(pair.difference.to_cell())}, "
+                f"p {p.replace('<', '< ') if '<' in p else '= ' + p}."
+            )
+    overall = [f"{label} was {_values(each)}." for label, each in concordance.items()]
+    return [" ".join(sentences), " ".join(overall)]
+
+
+def censoring_methods(cohort: Cohort) -> list[str]:
+    """Return the sentences on the follow-up, and on the weights that stand in for the censored."""
+    sample, follow_up = cohort.sample, cohort.follow_up
+    sentences = [
+        f"Follow-up ({cohort.time}) of {counted(len(follow_up.times), 'observation')} ended in the "
+        f"event ({sample.truth} = {sample.positive}) in {int(follow_up.is_event.sum()):,}, and was "
+        f"censored in {len(follow_up.censorings):,}.",
+        sample.exclusion_sentence(),
+        "Observations were weighted by the inverse of the probability of remaining uncensored "
+        "(Kaplan and Meier 1958), which assumes censoring independent of the scores and of the "
+        "time to the event. Variances are from influence functions that allow for the estimated "
+        "weights (Blanche et al. 2013).",
+    ]
+    if cohort.competing:
+        sentences.append(
+            f"Those with a competing event ({sample.truth} = {cohort.competing}) by a horizon "
+            "count as not having had the event."
+        )
+    if sample.cluster:
+        sentences.append(
+            f"Influences were summed within {sample.cluster}. Intervals correct for large clusters "
+            "(Mancl and DeRouen 2001) and use Student's t, on rocwise's own degrees of freedom."
+        )
+    return sentences
+
+
+def methods(
+    horizons: Sequence[Horizon], measures: Sequence[Measured], points: Sequence[OperatingPoint]
+) -> list[str]:
+    last = horizons[-1]
+    directions = listing((f"{x.name} ({x.scale.direction})" for x in last.scores), 20)
+    sentences = [
+        *censoring_methods(last.cohort),
+        f"The direction that points to the event was set beforehand: {directions}.",
+        *(part for x in last.scores for part in ranking_sentences(x.name, x.scale)),
+        "At each horizon, the cumulative/dynamic ROC curve (Heagerty et al. 2000) sets those with "
+        "the event by then against all others. Concordance is Harrell's over all follow-up "
+        f"(Harrell et al. 1982) and Uno's up to {last.label} (Uno et al. 2011)"
+        + ", among pairs with no earlier competing event" * bool(last.cohort.competing)
+        + ". A tie of scores counts one half.",
+    ]
+    if used := {x.method for each in measures for x in each.evidence.values()}:
+        sentences.append(
+            "Intervals of the AUC and of concordance are on the logit scale"
+            + ", widened to contain Newcombe's score interval (Newcombe 2006) where few "
+            "observations overlap"
+            * (used != {"logit"})
+            + ". By rocwise's own rules, they are widened slightly for few events, and those of "
+            "the AUC for heavily weighted events that were not observed (after Fay and Feuer 1997)."
+        )
+    if pairs := max(len(each.shown_pairs) for each in measures):
+        sentences.append(
+            "Paired differences have Student's t intervals and two-sided tests, widened towards "
+            "the method of variance estimates recovery (Zou and Donner 2008)."
+        )
+        if pairs > 1 and last.options.adjust == "holm":
+            sentences.append("The p-values of the pairs of each measure were adjusted (Holm 1979).")
+    origins = [origin_sentences(point.criterion, point.rule) for point in points]
+    sentences += dict.fromkeys(part for parts in zip(*origins, strict=True) for part in parts)
+    if points:
+        sentences.append(
+            "Proportions at a cutoff have score intervals (Wilson 1927) on effective sample sizes "
+            "(Korn and Graubard 1998)."
+        )
+    sentences += [AT_MINIMUM] * any(point.minimum_facts() for point in points)
+    return [*sentences, closing(last.options.level)]

@@ -1,0 +1,247 @@
+"""Rows with a status and a time, and the weighted curve of a score at a horizon."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rocwise.core.arrays import Array, Floats, Mask
+from rocwise.core.counts import ScoreCounts, Tally
+from rocwise.core.errors import InputError, UndefinedError, counted
+from rocwise.core.scale import Scale
+from rocwise.core.sorting import gather, select, sort_order
+from rocwise.core.source import RankedRows, Stratum
+from rocwise.core.threads import map_threads
+from rocwise.data.checks import CENSORED, EVENT, CheckedColumn
+from rocwise.data.request import DataOptions, Need, Spec
+from rocwise.data.rows import CheckedRows
+from rocwise.datasets.marker import Marker, cutoff_text
+from rocwise.datasets.memory_source import MemorySource
+from rocwise.datasets.sample import Sample
+from rocwise.document import Cell
+from rocwise.stats.allowance import Allowance, effective_rows
+from rocwise.stats.auc import area, double_losses
+from rocwise.stats.censoring import FollowUp
+from rocwise.stats.influence import Linearized, auc_gradient
+from rocwise.stats.intervals import EstimatedAuc
+from rocwise.stats.timed_table import timed_precision
+from rocwise.stats.two_by_two import Precision
+
+CENSUS_LABELS = ("Events", "Competing events", "Censored", "Still at risk")
+
+
+def follow_up_needs(truth: Spec, time: Spec, censored: Any, options: DataOptions) -> list[Need]:
+    """Return the columns of a follow-up, and refuse the designs that it cannot honour."""
+    fixes = {"frequency": "Give each subject a row.", "sample_weight": "Leave it out."}
+    for option, fix in fixes.items():
+        if options.get(option) is not None:
+            raise InputError(f"The weights for censoring cannot honour `{option}`. {fix}", option)
+    return [Need("truth", "status", truth, censored=censored), Need("time", "time", time)]
+
+
+class Census(NamedTuple):
+    """What had become of the rows by a horizon."""
+
+    n_events: int
+    n_competing: int
+    n_censored: int
+    n_at_risk: int
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """Who was followed, and for how long. `competing` names the competing events, if any."""
+
+    sample: Sample
+    time: str
+    competing: str
+    follow_up: FollowUp
+
+    @classmethod
+    def of(cls, rows: CheckedRows) -> "Cohort":
+        """Describe analysed rows whose `truth` is a status."""
+        status, time = rows["truth"], rows["time"]
+        censored, event, competing = status.labels or ()
+        codes = status.values
+        follow_up = FollowUp.of(time.values, codes == EVENT, codes == CENSORED, rows.design.cluster)
+        sample = Sample.of(rows.account, status.name, event, censored)
+        return cls(sample, time.name, competing, follow_up)
+
+    def moment(self, horizon: float) -> str:
+        """Return words such as "years = 5": only the column's name can tell the unit."""
+        return f"{self.time} = {cutoff_text(horizon)}"
+
+    def census(self, horizon: float) -> Census:
+        follow_up = self.follow_up
+        ended = follow_up.ended_by(horizon)
+        events = int(np.count_nonzero(follow_up.is_event[:ended]))
+        censored = len(follow_up.censored_among(ended))
+        return Census(events, ended - events - censored, censored, len(follow_up.times) - ended)
+
+    @property
+    def looks_like_dates(self) -> bool:
+        """Whether nobody left for so long that the times cannot start at entry."""
+        times = self.follow_up.times
+        return bool(times[0] > max(1000, 0.75 * times[-1]))
+
+    @property
+    def notes(self) -> list[str]:
+        notes = list(self.sample.notes)
+        if self.looks_like_dates:
+            notes.append(
+                f"No value of {self.time} is under {self.follow_up.times[0]:.10g}. If these are "
+                "dates, the results mean nothing: subtract each subject's date of entry."
+            )
+        return notes
+
+    def facts(self) -> list[tuple[str, Cell]]:
+        sample, (_, times, is_event, censorings, *_) = self.sample, self.follow_up
+        events, censored = int(np.count_nonzero(is_event)), len(censorings)
+        endings = {
+            "Event": (sample.positive, events),
+            "Competing event": (self.competing, len(times) - events - censored),
+            "Censored": (sample.negative, censored),
+        }
+        return [
+            ("Status", sample.truth),
+            *((kind, f"{label} (n = {n:,})") for kind, (label, n) in endings.items() if n),
+            ("Follow-up", f"{self.time}, from {times[0]:g} to {times[-1]:g}"),
+            *sample.design_facts(),
+        ]
+
+    def check_horizon(self, horizon: float, option: str) -> None:
+        """Refuse a horizon with no event before it, or with nobody followed beyond it."""
+        (_, times, is_event, *_), sample = self.follow_up, self.sample
+        if not is_event.any():
+            raise UndefinedError(
+                f"{sample.truth} has no event in the {counted(len(times), 'row')} analysed. Check "
+                "the column and `positive`.",
+                "positive",
+            )
+        census, at = self.census(horizon), cutoff_text(horizon)
+        if census.n_events and census.n_at_risk:
+            return
+        first, last = f"{times[is_event.argmax()]:.10g}", f"{times[-1]:.10g}"
+        cause = "Nobody was followed beyond" if census.n_events else "There is no event by"
+        fix = f"Set `{option}` to at least {first} and under {last}, in the unit of {self.time}."
+        if first == last:
+            fix = f"No horizon has both, so check that {self.time} is the length of follow-up."
+        if self.looks_like_dates:
+            fix += " If these are dates, subtract each subject's date of entry."
+        raise UndefinedError(
+            f"{cause} the horizon {at}: the first event is at {self.time} = {first}, and the "
+            f"longest follow-up is {last}. {fix}",
+            option,
+        )
+
+
+class RankedScore(NamedTuple):
+    """A score's sorted keys, and their rows' places in time: the latest first among ties."""
+
+    name: str
+    scale: Scale
+    places: Array
+    keys: Array
+
+    @classmethod
+    def of(cls, name: str, score: CheckedColumn, follow_up: FollowUp) -> "RankedScore":
+        keys = score.scale.to_keys(gather(score.values, follow_up.order[::-1]))
+        keys += 0  # Turns -0.0 into 0.0, which the stable sort would keep apart.
+        order, keys = sort_order(keys)
+        return cls(name, score.scale, np.subtract(len(keys) - 1, order, out=order), keys)
+
+
+class _WeightedSource(MemorySource):
+    def __init__(self, counts: ScoreCounts, rows: RankedRows) -> None:
+        super().__init__(counts)
+        self._rows = rows
+
+    @property
+    def rows(self) -> RankedRows:
+        return self._rows
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TimedMarker(Marker):
+    """A score at a horizon. Its `evidence` and its tables allow for the estimated censoring.
+
+    The rows of each class are in key order, and `places` has their places in time.
+    """
+
+    source: _WeightedSource
+    follow_up: FollowUp
+    n_ended: int
+    places: tuple[Array, Array]
+
+    @classmethod
+    def of(cls, score: RankedScore, follow_up: FollowUp, horizon: float) -> "TimedMarker":
+        """Weigh the rows as they stand, with no further sort."""
+        n_ended = follow_up.ended_by(horizon)
+        weights = follow_up.weights_at(n_ended)
+        kinds = (weights > 0).astype(np.int8)
+        kinds[:n_ended] += follow_up.is_event[:n_ended]
+        kinds = gather(kinds, score.places)
+
+        def counted_class(mask: Mask) -> tuple[Array, Stratum, Tally, Tally]:
+            places, by_row = select(score.places, mask), Tally.of_sorted(select(score.keys, mask))
+            mass = gather(weights, places)
+            stratum = follow_up.design.take(places)._replace(weight=mass)
+            return places, stratum, by_row, by_row.weighed(mass)
+
+        classes = map_threads(counted_class, (kinds == 2, kinds == 1), elements=len(kinds))
+        places, strata, by_row, tallies = zip(*classes, strict=True)
+        orders = np.arange(strata[0].n_rows), np.arange(strata[1].n_rows)
+        counts = ScoreCounts(*by_row)
+        source = _WeightedSource(
+            ScoreCounts(*tallies), RankedRows(strata, orders, counts, counts.steps())
+        )
+        return cls(
+            name=score.name,
+            source=source,
+            scale=score.scale,
+            follow_up=follow_up,
+            n_ended=n_ended,
+            places=places,
+        )
+
+    @cached_property
+    def _linearized(self) -> tuple[float, Linearized]:
+        """The AUC, and the influences on it were the weights known."""
+        rows, steps = self.source.rows, self.steps("A horizon")
+        auc = area(double_losses(steps), *self.source.totals)
+        return auc, Linearized.of_rows(rows, auc_gradient(steps))
+
+    @cached_property
+    def auc(self) -> float:
+        return self._linearized[0]
+
+    @cached_property
+    def _pulls(self) -> Floats:
+        pulls, (strata, influences) = np.zeros(len(self.follow_up.times)), self._linearized[1]
+        for places, stratum, influence in zip(self.places, strata, influences, strict=True):
+            pulls[places] = influence[0] * stratum.weight
+        return pulls
+
+    @cached_property
+    def errors(self) -> Floats:
+        """Each row's whole influence on the AUC, in order of time."""
+        return self.follow_up.allowing(self._pulls, self.n_ended)
+
+    @cached_property
+    def evidence(self) -> EstimatedAuc:
+        self.require_two_per_class()
+        found = self._linearized[1]
+        variance, known = (
+            float(self.follow_up.covariance(each[None])[0, 0])
+            for each in (self.errors, self._pulls)
+        )
+        allowance = Allowance.of(found)
+        # Each class's share of the variance is over its own size less one, as DeLong's is.
+        inflation = allowance.inflation * (max(1.0, found.variance() / known) if known else 1.0)
+        m, n = effective_rows(found)
+        return EstimatedAuc(self.auc, variance, m, n, allowance._replace(inflation=inflation))
+
+    def precision(self, called: tuple[Mask, Mask], level: float) -> Precision:
+        known = super().precision(called, level)
+        return timed_precision(self.follow_up, self.n_ended, self.places, called, known)

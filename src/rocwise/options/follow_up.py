@@ -1,0 +1,21 @@
+"""The options of an outcome that is followed over time."""
+
+from rocwise.options.option import Option
+
+TIME = Option(
+    "time",
+    "Follow-up time",
+    "column",
+    "The column of the time from entry to the event, or to the end of follow-up.",
+    main=True,
+    hint="From entry to the event, or to the end of follow-up.",
+)
+CENSORED = Option(
+    "censored",
+    "Censored",
+    "labels",
+    "The status of those with no event, unless it is 0, false or no. Others are competing events.",
+    of="truth",
+    main=True,
+    hint="No event by the end of follow-up. Any other status is a competing event.",
+)

@@ -1,0 +1,88 @@
+"""Inverse-probability-of-censoring weights, and the error of having estimated them.
+
+G is Kaplan and Meier's curve of censoring. Rows are in order of time, and at a tied time the
+censored come last. G then falls one row at a time, so ties need no grouping.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rocwise.core.arrays import Array, Floats, Mask
+from rocwise.core.sorting import gather, sort_order
+from rocwise.core.source import Stratum
+from rocwise.stats.influence import Linearized, totals_from_the_end
+
+
+class FollowUp(NamedTuple):
+    """Rows in order of time: at a tied time events, then competing events, then the censored.
+
+    `order` has their original positions, `censorings` the places of the censored, and `weights`
+    1/G just before each row.
+    """
+
+    order: Array
+    times: Array
+    is_event: Mask
+    censorings: Array
+    weights: Floats
+    design: Stratum
+
+    @classmethod
+    def of(
+        cls, times: Array, is_event: Mask, is_censored: Mask, cluster: Array | None = None
+    ) -> "FollowUp":
+        n, kinds = len(times), (is_event, ~(is_event | is_censored), is_censored)
+        by_kind = np.concatenate([kind.nonzero()[0] for kind in kinds])
+        # Adding zero turns -0.0 into 0.0, which the stable sort would keep apart.
+        places, times = sort_order(times.take(by_kind) + 0)
+        censorings = (places >= n - np.count_nonzero(is_censored)).nonzero()[0]
+        # Each censored row hands its weight on to those after it.
+        handing = censorings[censorings < n - 1]
+        weights = np.ones(n)
+        weights[handing + 1] += 1 / (n - 1 - handing)
+        np.cumprod(weights, out=weights)
+        order = gather(by_kind, places)
+        design = Stratum(n, cluster=None if cluster is None else gather(cluster, order))
+        return cls(order, times, places < np.count_nonzero(is_event), censorings, weights, design)
+
+    def ended_by(self, horizon: float) -> int:
+        """Return the number of rows whose follow-up ends before or at the horizon."""
+        # A float32 time of 0.7 must meet a horizon of 0.7.
+        kind = self.times.dtype if self.times.dtype.kind == "f" else np.float64
+        with np.errstate(over="ignore"):
+            return int(self.times.searchsorted(np.array(horizon, kind), "right"))
+
+    def censored_among(self, n_ended: int) -> Array:
+        return self.censorings[: self.censorings.searchsorted(n_ended)]
+
+    def weights_at(self, n_ended: int) -> Floats:
+        """Return 1/G(T-) for an ended row, 0 if it was censored, and 1/G(horizon) for the rest."""
+        weights = self.weights.copy()
+        weights[n_ended:] = weights[n_ended]
+        weights[self.censored_among(n_ended)] = 0
+        return weights
+
+    def censoring_errors(self, pulls: Floats, n_ended: int) -> Floats:
+        """Return each row's influence on a statistic by way of G (Blanche et al. 2013).
+
+        `pulls` are the statistic's derivatives by the logarithm of each row's 1/G. A censoring
+        raises the weights of all later rows, and each row at risk of it lowers them.
+        """
+        n, places = len(pulls), self.censored_among(min(n_ended, len(pulls) - 1))
+        later = totals_from_the_end(pulls[:n_ended]).take(places) + pulls[n_ended:].sum()
+        raised = later / (n - 1 - places)
+        lowered = np.append(0.0, np.cumsum(raised / (places - n)))
+        errors: Floats = lowered.repeat(np.diff(places, prepend=0, append=n))
+        errors[places] += raised
+        return errors
+
+    def allowing(self, pulls: Floats, n_ended: int) -> Floats:
+        """Return each row's whole influence, given its weight times its influence at known G."""
+        errors = self.censoring_errors(pulls, n_ended)
+        errors += pulls
+        return errors
+
+    def covariance(self, errors: Floats) -> Floats:
+        """Return the covariance of k statistics from their (k, rows) influences."""
+        return Linearized([self.design], [errors]).covariance()

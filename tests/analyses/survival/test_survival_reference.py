@@ -1,0 +1,48 @@
+"""Against riskRegression and survival, on published data sets."""
+
+import pytest
+
+import rocwise as rw
+
+TIMED = {
+    "melanoma": (1000, 1800),
+    "paquid": (3, 5, 10),
+    "veteran": (30, 100, 200),
+    "mgus": (60, 120),
+}
+
+
+def analysed(reference, inputs, scores):
+    return rw.survival(
+        "status",
+        scores,
+        data=reference.data(inputs["data"]),
+        time="time",
+        horizons=inputs["horizon"],
+        positive=1,
+        censored=0,
+        direction=inputs.get("direction", "higher"),
+    )
+
+
+@pytest.mark.parametrize("name", [f"{x}.{at}" for x, times in TIMED.items() for at in times])
+def test_auc_at_a_horizon(reference, name):
+    case = reference.case(f"timed.{name}")
+    inputs, expected = case["inputs"], case["expected"]
+    horizon = analysed(reference, inputs, inputs["scores"]).horizons[inputs["horizon"]]
+    curves, difference = list(horizon.curves.values()), horizon.pairs[0].difference
+    assert [each.auc for each in curves] == pytest.approx(expected["auc"], abs=1e-9)
+    assert [each.interval().se for each in curves] == pytest.approx(expected["se"], rel=0.01)
+    assert curves[0].n_positive == expected["n_positive"]
+    assert difference.value == pytest.approx(expected["difference"], abs=1e-9)
+    assert difference.se == pytest.approx(expected["difference_se"], rel=0.01)
+
+
+@pytest.mark.parametrize("name", ["veteran", "mgus"])
+@pytest.mark.parametrize("kind", ["harrell", "uno"])
+def test_concordance(reference, name, kind):
+    case = reference.case(f"concordance.{name}")
+    score = case["inputs"]["score"]
+    found = getattr(analysed(reference, case["inputs"], score).concordance[score], kind)
+    assert found.value == pytest.approx(case["expected"][kind], abs=1e-9)
+    assert found.se == pytest.approx(case["expected"][f"{kind}_se"], rel=0.03)
