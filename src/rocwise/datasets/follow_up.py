@@ -243,5 +243,4 @@ class TimedMarker(Marker):
         return EstimatedAuc(self.auc, variance, m, n, allowance._replace(inflation=inflation))
 
     def precision(self, called: tuple[Mask, Mask], level: float) -> Precision:
-        known = super().precision(called, level)
-        return timed_precision(self.follow_up, self.n_ended, self.places, called, known)
+        return timed_precision(self.follow_up, self.n_ended, self.places, called, level)
