@@ -1,4 +1,5 @@
 from . import plan as plan
+from .analyses.accumulator.accumulator import Accumulator as Accumulator
 from .analyses.columns.function import columns as columns
 from .analyses.common.estimate import Estimate as Estimate
 from .analyses.common.estimate import Test as Test
@@ -14,9 +15,13 @@ from .analyses.cutoff.function import confusion as confusion
 from .analyses.cutoff.operating_point import OperatingPoint as OperatingPoint
 from .analyses.fit.function import fit as fit
 from .analyses.fit.result import Fit as Fit
+from .analyses.grouped.function import grouped_auc as grouped_auc
+from .analyses.grouped.result import GroupedAuc as GroupedAuc
 from .analyses.interval.function import auc_interval as auc_interval
 from .analyses.multiclass.function import multiclass as multiclass
 from .analyses.multiclass.result import Multiclass as Multiclass
+from .analyses.multilabel.function import multilabel as multilabel
+from .analyses.multilabel.result import Multilabel as Multilabel
 from .analyses.plan.result import Plan as Plan
 from .analyses.risk.function import risk as risk
 from .analyses.risk.result import Risk as Risk

@@ -3,8 +3,10 @@
 from rocwise.analyses.compare.declaration import COMPARE
 from rocwise.analyses.cutoff.declaration import CONFUSION
 from rocwise.analyses.fit.declaration import FIT
+from rocwise.analyses.grouped.declaration import GROUPED_AUC
 from rocwise.analyses.interval.declaration import INTERVAL
 from rocwise.analyses.multiclass.declaration import MULTICLASS
+from rocwise.analyses.multilabel.declaration import MULTILABEL
 from rocwise.analyses.plan.declaration import PLANS
 from rocwise.analyses.risk.declaration import RISK
 from rocwise.analyses.study.declaration import ANALYZE
@@ -16,6 +18,8 @@ ANALYSES = [
     SURVIVAL,
     MULTICLASS,
     RISK,
+    MULTILABEL,
+    GROUPED_AUC,
     FIT,
     INTERVAL,
     CONFUSION,

@@ -128,7 +128,7 @@ def _named(
     return list(dict.fromkeys(keys))
 
 
-def _plain_positive(keys: Collection[str], aliases: Mapping[str, str]) -> list[str] | None:
+def plain_positive(keys: Collection[str], aliases: Mapping[str, str]) -> list[str] | None:
     """Return the positive label, if the labels or the codes behind them leave no doubt."""
     codes = {fold(label): fold(code) for label, code in aliases.items()}
     for meaning in ({key: key for key in keys}, {codes.get(key, key): key for key in keys}):
@@ -189,7 +189,7 @@ def choose_classes(
     if not positives and negatives:
         positives = [key for key in present if key not in negatives]
     elif not positives:
-        plain = _plain_positive(present, aliases)
+        plain = plain_positive(present, aliases)
         if plain is None and len(present) == 1:
             raise UndefinedError(
                 f"{name} has only one class: {tally_text(present.values())}. A ROC curve needs two."

@@ -17,6 +17,7 @@ from rocwise.core.sorting import PIECE
 from rocwise.data.bands import are_bands
 from rocwise.data.column import AS_DURATION, Column, ReadAs
 from rocwise.data.names import MISSING_WORDS
+from rocwise.data.tensors import from_tensor
 
 
 def library(value: Any) -> str:
@@ -78,6 +79,7 @@ def _nested_error(name: str) -> InputError:
 def _to_array(values: Any, name: str) -> Array:
     if isinstance(values, Mapping | Set) or not hasattr(values, "__len__"):
         raise InputError(f"{name} is a {type(values).__name__}. Pass a list, an array or a column.")
+    values = from_tensor(values, name)
     try:
         array = np.asarray(values)
     except ValueError:

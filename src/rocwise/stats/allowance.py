@@ -140,6 +140,12 @@ def _degrees_of_freedom(found: Linearized) -> float:
     return float(max(df, min(floor, counted, np.count_nonzero(shares.any(axis=0)) - 1)))
 
 
+def long_tailed_df(kish: float, count: int) -> float:
+    """Return the degrees of freedom of `count` units like clusters, given Kish's number of them."""
+    floor = np.clip(kish - 1, *_FLOOR_DF)
+    return float(max(_DF_PER_CLUSTER * (kish - 1), min(floor, count - 1)))
+
+
 def weights_vary(strata: Sequence[Stratum]) -> bool:
     """Return whether sampling weights differ within any stratum."""
     return any(each.weight is not None and np.ptp(each.weight) > 0 for each in strata)

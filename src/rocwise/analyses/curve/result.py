@@ -11,6 +11,7 @@ from rocwise.analyses.common.resampling_options import Resampling
 from rocwise.analyses.common.result import Result, frame, plain, read_only
 from rocwise.analyses.curve.areas import PartialAuc, PrecisionRecall
 from rocwise.analyses.curve.figures import Trace, roc_figure
+from rocwise.analyses.curve.low_errors import equal_error_rate, low_error_figures
 from rocwise.analyses.curve.whole_curve import Band, Binormal, NetBenefit, default_trace
 from rocwise.analyses.cutoff.bands import LikelihoodRatios
 from rocwise.analyses.cutoff.choice import best_point, criterion_of, point_at, rate_at
@@ -219,6 +220,13 @@ class Roc(Result):
         """
         return rate_at(self.marker, "specificity", sensitivity, level)
 
+    def equal_error_rate(self, *, level: float = LEVEL.default) -> Estimate:
+        """Return the error rate at which the straight-line curve has sensitivity = specificity.
+
+        `plot(figure="det")` and `plot(figure="roc-log")` show low error rates.
+        """
+        return equal_error_rate(self.marker, level)
+
     def grey_zone(
         self,
         *,
@@ -354,6 +362,7 @@ class Roc(Result):
                 roc_figure([trace]),
                 distribution_figure(axis, sample, None, marker.name),
                 tradeoff_figure(axis, None, marker.name),
+                *low_error_figures([trace]),
             ]
 
         return Document(
@@ -374,16 +383,19 @@ def curve_notes(marker: Marker) -> list[str]:
     return ([marker.too_thin] if marker.too_thin else []) + score_notes(marker)
 
 
+def below_chance(name: str, auc: float, direction: Direction) -> list[str]:
+    """Return the note on an AUC under 0.5, if it is."""
+    other = "lower" if direction == "higher" else "higher"
+    return [
+        f"The AUC of {name} is under 0.5. If a {other} score is known to point to the positive "
+        f'class, set `direction` to "{other}"; it is never chosen from the data.'
+    ] * (auc < 0.5)
+
+
 def score_notes(marker: Marker) -> list[str]:
     """Return the notes about a score's values, each of which names it."""
     name, n_distinct = marker.name, marker.source.summary().n_distinct
-    notes = []
-    if marker.auc < 0.5:
-        other = "lower" if marker.scale.direction == "higher" else "higher"
-        notes.append(
-            f"The AUC of {name} is under 0.5. If a {other} score is known to point to the positive "
-            f'class, set `direction` to "{other}"; it is never chosen from the data.'
-        )
+    notes = below_chance(name, marker.auc, marker.scale.direction)
     if n_distinct == 1:
         notes.append(
             f"{name} has the same value in every row, so it cannot tell the classes apart."

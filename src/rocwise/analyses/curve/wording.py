@@ -1,6 +1,6 @@
 """Sentences that the methods paragraphs of several results share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from rocwise.analyses.common.auc_estimates import DESCRIPTIONS
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, percent
@@ -20,7 +20,10 @@ def auc_methods(estimates: Iterable[Estimate | BareEstimate]) -> list[str]:
 
 
 def index_tests(curves: Iterable[Roc]) -> str:
-    scales = {each.score: each.marker.scale for each in curves}
+    return scored_by({each.score: each.marker.scale for each in curves})
+
+
+def scored_by(scales: Mapping[str, Scale]) -> str:
     scores = [f"{score} ({scale.direction})" for score, scale in scales.items()]
     subject = "index tests were" if len(scores) > 1 else "index test was"
     sentence = (

@@ -1,0 +1,1 @@
+"""`Accumulator`: one curve from batches of rows."""

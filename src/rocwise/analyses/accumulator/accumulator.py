@@ -1,0 +1,193 @@
+"""One exact curve from batches of rows, on any number of workers."""
+
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+
+from rocwise.analyses.accumulator.batch import checked_batch, positive_keys
+from rocwise.analyses.curve.result import Roc
+from rocwise.core.arrays import Array, Mask
+from rocwise.core.counts import ScoreCounts
+from rocwise.core.errors import InputError, check_choice
+from rocwise.core.folding import fold
+from rocwise.core.growing import GrowingKeys, counts_of
+from rocwise.core.scale import DIRECTIONS, Direction, Scale
+from rocwise.core.sorting import PIECE
+from rocwise.data.labels import one_class_error
+from rocwise.data.request import several
+from rocwise.data.tensors import from_tensor
+from rocwise.datasets.marker import Marker
+from rocwise.datasets.sample import Sample
+from rocwise.datasets.sorted_source import SortedSource
+
+_EXACT_IN_A_FLOAT = 2**53
+
+
+class Accumulator:
+    """Collects outcomes and scores batch by batch, for the curve that `roc` gives of all of them.
+
+    The result does not depend on the batches, their order or the workers. Accumulators pickle,
+    and merge with `+` or `sum`. Give each thread its own. Memory is about that of the scores, and
+    stops growing while they take at most 65,536 values, as 16-bit floats do.
+
+    Parameters
+    ----------
+    positive
+        The label to detect, unless the labels are 0/1, -1/1, true/false, yes/no or
+        positive/negative.
+    direction
+        "higher" or "lower": which scores point to the positive class.
+    """
+
+    def __init__(self, positive: Any = None, direction: Direction = "higher") -> None:
+        check_choice("direction", direction, DIRECTIONS)
+        self._scale = Scale(direction)
+        self._named = frozenset(map(fold, several(positive)))
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget every batch. Curves that were already returned stay as they are."""
+        self._labels: dict[str, str] = {}
+        self._zero_and_one = self._has_huge_integers = False
+        self._classes: tuple[GrowingKeys, ...] = ()
+        # Small batches wait here, since parting the classes costs less for many rows at once.
+        self._scores: Array = np.empty(0)
+        self._is_positive: Mask = np.empty(0, bool)
+        self._waiting = 0
+
+    def update(self, truth: Any, score: Any) -> None:
+        """Add a batch: two arrays, lists or CPU tensors of one shape. They are copied.
+
+        A batch may hold one class, or nothing. A bad one raises `InputError` and adds nothing.
+        """
+        if type(truth) is not np.ndarray or type(score) is not np.ndarray:
+            truth, score = from_tensor(truth, "truth"), from_tensor(score, "score")
+        if self._zero_and_one and self._took_plain(truth, score):
+            return
+        is_positive, scores, labels = checked_batch(truth, score, self._labels, self._named)
+        if not len(scores):
+            return
+        huge = scores.dtype.kind in "iu" and (
+            max(int(scores.max()), -int(scores.min())) > _EXACT_IN_A_FLOAT
+        )
+        self._admit(scores.dtype, labels, huge=huge)
+        for start in range(0, len(scores), PIECE):
+            rows = slice(start, start + PIECE)
+            self._keep(is_positive[rows], scores[rows].astype(self._scores.dtype, copy=False))
+
+    def _took_plain(self, truth: Any, score: Any) -> bool:
+        """Take a small batch of 0/1 and floats like the earlier ones, if nothing is amiss."""
+        if type(truth) is not np.ndarray or type(score) is not np.ndarray:
+            return False
+        if truth.shape != score.shape or not 0 < score.size <= PIECE:
+            return False
+        if truth.dtype.kind not in "biuf" or score.dtype.kind != "f":
+            return False
+        if score.itemsize > self._scores.itemsize:
+            return False
+        if score.ndim != 1:
+            truth, score = truth.ravel(), score.ravel()
+        if self._waiting + len(score) > len(self._scores):
+            self._flush()
+            if not len(self._scores):
+                self._scores = np.empty(PIECE, self._scores.dtype)
+                self._is_positive = np.empty(PIECE, bool)
+        rows = slice(self._waiting, self._waiting + len(score))
+        ones = np.count_nonzero(np.equal(truth, 1, self._is_positive[rows]))
+        # The largest is NaN if any is.
+        top = score[score.argmax()]
+        if ones != np.count_nonzero(truth) or top != top:
+            return False
+        self._scores[rows] = score
+        self._waiting = rows.stop
+        return True
+
+    def _keep(self, is_positive: Mask, scores: Array) -> None:
+        for keys, mask in zip(self._classes, (is_positive, ~is_positive), strict=True):
+            keys.add(self._scale.to_keys(scores.compress(mask)))
+
+    def _flush(self) -> None:
+        if waiting := self._waiting:
+            self._keep(self._is_positive[:waiting], self._scores[:waiting])
+            self._waiting = 0
+
+    def _admit(self, dtype: np.dtype[Any], labels: dict[str, str], *, huge: bool) -> None:
+        """Make ready for scores of a type, with these labels, or refuse and change nothing."""
+        common = np.result_type(self._scores.dtype, dtype) if self._classes else dtype
+        huge |= self._has_huge_integers
+        if huge and common.kind == "f":
+            raise InputError(
+                "Some scores are whole numbers beyond 2^53 and others are of another type, and no "
+                "type keeps them all apart. Give every batch's scores the same type.",
+                "score",
+            )
+        if not self._classes or common != self._scores.dtype:
+            self._flush()
+            earlier, self._classes = self._classes, (GrowingKeys(common), GrowingKeys(common))
+            self._scores = np.empty(0, common)
+            self._absorb(earlier)
+        self._labels, self._has_huge_integers = labels, huge
+        plain = labels.keys() == {"0", "1"} and self._named <= {"1"}
+        self._zero_and_one = plain and common.kind == "f"
+
+    def _absorb(self, classes: tuple[GrowingKeys, ...]) -> None:
+        scale, dtype = self._scale, self._scores.dtype
+        for own, other in zip(self._classes, classes, strict=False):
+            tally = other.sorted()
+            for start in range(0, len(tally.keys), PIECE):
+                part = tally.between(start, min(start + PIECE, len(tally.keys)))
+                keys = scale.to_keys(scale.to_scores(part.keys).astype(dtype))
+                own.add(keys, None if part.running is None else counts_of(part))
+
+    def __add__(self, other: "Accumulator") -> "Accumulator":
+        """Return a new accumulator with the batches of both."""
+        if not isinstance(other, Accumulator):
+            return NotImplemented
+        for option, same in (
+            ("direction", self._scale == other._scale),
+            ("positive", self._named == other._named),
+        ):
+            if not same:
+                raise InputError(
+                    f"The two accumulators differ in `{option}`. Make them alike.", option
+                )
+        labels, merged = other._labels | self._labels, deepcopy(self)
+        if other._classes:
+            positive_keys(labels, self._named)
+            other._flush()
+            merged._admit(other._scores.dtype, labels, huge=other._has_huge_integers)
+            merged._absorb(other._classes)
+        return merged
+
+    def __radd__(self, start: int) -> "Accumulator":
+        """Let `sum` start from 0."""
+        return deepcopy(self) if isinstance(start, int) and start == 0 else NotImplemented
+
+    def __copy__(self) -> "Accumulator":
+        return deepcopy(self)
+
+    def __getstate__(self) -> dict[str, Any]:
+        self._flush()
+        return vars(self) | {"_scores": self._scores[:0], "_is_positive": self._is_positive[:0]}
+
+    def _sizes(self) -> tuple[int, int]:
+        self._flush()
+        m, n = map(len, self._classes) if self._classes else (0, 0)
+        return m, n
+
+    def result(self) -> Roc:
+        """Return the curve of all batches so far. More may follow."""
+        if not all(sizes := self._sizes()):
+            raise one_class_error("The Accumulator", *sizes)
+        chosen = positive_keys(self._labels, self._named)
+        positive, negative = (
+            " or ".join(sorted(text for key, text in self._labels.items() if (key in chosen) == x))
+            for x in (True, False)
+        )
+        source = SortedSource(ScoreCounts(*(keys.sorted() for keys in self._classes)))
+        return Roc(Marker("score", source, self._scale), Sample("truth", positive, negative))
+
+    def __repr__(self) -> str:
+        m, n = self._sizes()
+        return f"<Accumulator of {m:,} positives and {n:,} negatives>"

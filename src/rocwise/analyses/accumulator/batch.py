@@ -1,0 +1,104 @@
+"""One batch, checked against the labels of the batches before it."""
+
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rocwise.core.arrays import Array, Mask
+from rocwise.core.errors import InputError, counted, listing
+from rocwise.data.codes import absent
+from rocwise.data.column import Column
+from rocwise.data.gather import gather
+from rocwise.data.labels import distinct_in, labels_of, natural_order, plain_positive, rows_with
+from rocwise.data.names import MISSING_WORDS
+from rocwise.data.request import DataRequest, Need
+from rocwise.data.tensors import from_tensor
+from rocwise.data.values import library
+
+_MOST_LABELS = 1_000
+_NOT_NUMBERS = "score is text or categories, but an Accumulator takes numbers. Pass their ranks."
+
+
+class Batch(NamedTuple):
+    """Flat arrays, and the spelling of each label by its folded text."""
+
+    is_positive: Mask
+    scores: Array
+    labels: dict[str, str]
+
+
+def positive_keys(labels: Mapping[str, str], named: Collection[str]) -> Collection[str]:
+    """Return which labels are positive, unless they cannot all belong to one outcome."""
+    texts = listing(map(repr, sorted(labels.values(), key=natural_order)))
+    if named:
+        if len(labels.keys() - named) > 1:
+            raise InputError(
+                f"truth holds {texts} over the batches, but only one label may differ from "
+                f"`positive` ({listing(sorted(named))}). Correct it, or leave the other rows out.",
+                "positive",
+            )
+        return named
+    if (plain := plain_positive(labels, {})) is not None:
+        return plain
+    if len(labels) > 2:
+        raise InputError(
+            f"truth holds {texts} over the batches, but an outcome has two values. Pass the "
+            "outcome first and the score second, and leave out rows of neither class.",
+            "truth",
+        )
+    raise InputError(
+        f"truth holds {texts} over the batches, and which is the positive class is never guessed. "
+        "Give the Accumulator `positive`, the one you want to detect.",
+        "positive",
+    )
+
+
+def _flat(values: Any, name: str) -> tuple[Any, tuple[int, ...]]:
+    """Return the values in one dimension, and their shape."""
+    if library(values) and not hasattr(type(values), "columns"):
+        return values, (len(values),)
+    array = np.asanyarray(values) if hasattr(values, "shape") else np.array(values, dtype=object)
+    if array.dtype == object and isinstance(values, list | tuple):
+        return array.ravel().tolist(), array.shape
+    if array.dtype == object and not array.ndim and not np.isscalar(values):
+        raise InputError(f"{name} is a {type(values).__name__}. Pass a list, an array or a tensor.")
+    return array.ravel(), array.shape
+
+
+def _refuse_missing(column: Column, missing: Mask | None, shape: tuple[int, ...]) -> None:
+    if missing is not None and missing.any():
+        place = listing(np.unravel_index(missing.argmax(), shape or (1,)))
+        raise InputError(
+            f"{column.name} has {counted(int(missing.sum()), 'missing value')} in this "
+            f"batch, first at [{place}]. Fill them in, or leave those rows out."
+        )
+
+
+def checked_batch(truth: Any, score: Any, seen: Mapping[str, str], named: Collection[str]) -> Batch:
+    """Check a batch. Its `labels` include those `seen` before; `named` are the positive ones."""
+    truth, shape = _flat(from_tensor(truth, "truth"), "truth")
+    score, score_shape = _flat(from_tensor(score, "score"), "score")
+    if [size for size in shape if size != 1] != [size for size in score_shape if size != 1]:
+        raise InputError(
+            f"truth has the shape {shape} and score has {score_shape}. Pass one score for each "
+            "outcome: of a model's two columns, that of the positive class, such as proba[:, 1]."
+        )
+    needs = [Need("truth", "outcome", truth, "truth"), Need("score", "score", score, "score")]
+    try:
+        outcome, scores = gather(DataRequest(needs, {})).columns
+    except InputError as error:
+        if error.option == "score_order":
+            raise InputError(_NOT_NUMBERS, "score") from None
+        raise
+    if scores.labels is not None:
+        raise InputError(_NOT_NUMBERS, "score")
+    _refuse_missing(scores, absent(scores), score_shape)
+    _refuse_missing(outcome, absent(outcome), shape)
+    raws, counts = distinct_in(outcome)
+    found = labels_of(outcome, (raws[:_MOST_LABELS], counts[:_MOST_LABELS]))
+    words = [label for key, label in found.items() if key in MISSING_WORDS and key not in named]
+    _refuse_missing(outcome, rows_with(outcome, words) if words else None, shape)
+    labels = {key: label.text for key, label in found.items()} | dict(seen)
+    positive = [found[key] for key in positive_keys(labels, named) if key in found]
+    return Batch(rows_with(outcome, positive), scores.values, labels)

@@ -1,0 +1,104 @@
+"""Where errors are rare: the equal error rate, the DET figure and the ROC figure on log axes."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from rocwise.analyses.common.estimate import Estimate, percent
+from rocwise.analyses.curve.figures import Trace, legend_entry
+from rocwise.analyses.cutoff.choice import table_at
+from rocwise.analyses.cutoff.figures import rates
+from rocwise.core.arrays import Floats
+from rocwise.core.scale import Threshold
+from rocwise.datasets.marker import Marker
+from rocwise.document import Axis, Figure, Layer, Line
+from rocwise.options.inference import LEVEL
+from rocwise.stats.equal_error import equal_error_limits, error_rates
+from rocwise.stats.normal import critical_value, probit
+
+_MOST_DECADES = 12
+_UPPER_TICKS = (0.5, 0.9)
+
+
+def equal_error_rate(marker: Marker, level: float) -> Estimate:
+    level = LEVEL.checked(level)
+    marker.require_two_per_class()
+    found, (m, n), correlation = error_rates(marker.source), marker.source.totals, 0.0
+    if marker.source.rows is not None:
+        threshold = Threshold(marker.scale, marker.scale.to_scores(found.key).item())
+        sizes, correlation = table_at(marker, threshold, level)[1]
+        m, n = sizes["sensitivity"], sizes["specificity"]
+    low, high = equal_error_limits(found, m, n, correlation, critical_value(level))
+    return Estimate(found.equal, low, high, None, level, "wilson-ellipse")
+
+
+def _decades(sizes: Sequence[int]) -> int:
+    """Return how many powers of ten reach down to one subject of the largest class."""
+    return min(_MOST_DECADES, max(2, math.ceil(math.log10(max(sizes)))))
+
+
+def _bent(marker: Marker) -> tuple[Floats, Floats]:
+    """Return the curve with points added along it, since its straight lines bend on these axes."""
+    fpr, tpr = (np.r_[0, each] for each in rates(marker, marker.drawn))
+    along = fpr + tpr
+    marks = 1 / (1 + np.geomspace(10.0**-_MOST_DECADES, 10.0**_MOST_DECADES, 600))
+    added = [np.interp(marks, each, along) for each in (fpr, tpr)]
+    places = np.unique(np.concatenate([along, *added]))
+    return np.interp(places, along, fpr), np.interp(places, along, tpr)
+
+
+def _probits(shares: Sequence[float]) -> Floats:
+    return np.array([probit(min(max(share, 1e-15), 1 - 1e-15)) for share in shares])
+
+
+def _deviate_axis(label: str, decades: int) -> Axis:
+    stride = 1 + (decades > 4) + (decades > 6)
+    shares = [*(10.0**-power for power in range(decades, 0, -stride)), *_UPPER_TICKS]
+    places = _probits(shares).tolist()
+    names = (percent(x) if x >= 1e-6 else f"{x:.0e}" for x in shares)
+    return Axis(label, (places[0], places[-1]), dict(zip(places, names, strict=True)))
+
+
+def low_error_figures(traces: Sequence[Trace]) -> list[Figure]:
+    """Return the figures "det" and "roc-log"."""
+    up, across = (_decades([each.marker.sizes[side] for each in traces]) for side in (0, 1))
+    ends = np.array([10.0**-_MOST_DECADES, 1])
+    det: list[Layer] = [Line(_probits(ends.tolist()), _probits(ends.tolist()), series=None)]
+    log: list[Layer] = [Line(ends, ends, series=None)]
+    lowest, floor = 0.1, 10.0**-across
+    for series, trace in enumerate(traces):
+        fpr, tpr = _bent(trace.marker)
+        label = legend_entry(trace.label, "AUC", trace.auc)
+        det.append(Line(_probits(fpr.tolist()), _probits((1 - tpr).tolist()), label, series))
+        log.append(Line(fpr.clip(floor / 10), tpr.clip(ends[0]), label, series))
+        lowest = min(lowest, max(10.0**-up, float(tpr[fpr >= floor][0])))
+    return [
+        Figure(
+            "det",
+            "Detection error trade-off",
+            _deviate_axis("False positive rate", across),
+            _deviate_axis("False negative rate", up),
+            det,
+            "Both error rates on normal-deviate axes. The dashed line meets a curve at its equal "
+            "error rate.",
+            square=True,
+            legend="upper right",
+            on_request=True,
+        ),
+        Figure(
+            "roc-log",
+            "ROC curve" + "s" * (len(traces) > 1) + " on log axes",
+            Axis("1 − specificity (false positive rate)", (floor, 1), log=True),
+            Axis(
+                "Sensitivity (true positive rate)",
+                (10.0 ** math.floor(math.log10(lowest)), 1.05),
+                log=True,
+            ),
+            log,
+            "Sensitivity at low false positive rates. The dashed line is chance.",
+            square=True,
+            legend="lower right",
+            on_request=True,
+        ),
+    ]

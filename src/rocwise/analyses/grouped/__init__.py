@@ -1,0 +1,1 @@
+"""`grouped_auc`: the mean AUC within users or queries."""

@@ -1,0 +1,37 @@
+"""The mean AUC within users or queries."""
+
+from typing import Unpack
+
+from rocwise.analyses.common.declared import declared
+from rocwise.analyses.grouped.declaration import GROUPED_AUC, WEIGHTS
+from rocwise.analyses.grouped.groups import load_groups
+from rocwise.analyses.grouped.result import GroupedAuc
+from rocwise.data.request import DataOptions, Spec, spec_name
+from rocwise.options.inference import LEVEL
+
+
+@declared(GROUPED_AUC)
+def grouped_auc(
+    truth: Spec,
+    score: Spec,
+    *,
+    within: Spec,
+    weights: str = WEIGHTS.default,
+    level: float = LEVEL.default,
+    **options: Unpack[DataOptions],
+) -> GroupedAuc:
+    """Return the mean of the AUCs within groups, with an interval over the groups.
+
+    Parameters
+    ----------
+    within
+        The user, query or session of each row. A group with one class is skipped, and counted.
+    weights
+        How much a group counts: "equal", or by its "rows" or its "positives".
+    **options
+        See `DataOptions`. Sampling weights and frequencies apply within a group, and to its rows
+        and positives. `cluster` is refused.
+    """
+    name = spec_name(score, "score")
+    grouped = load_groups(truth, {name: score}, within, weights, options)
+    return GroupedAuc(name, level, grouped, provenance=grouped.sample.provenance())

@@ -1,0 +1,70 @@
+"""How a mean within groups is described and drawn, for one score or several."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from rocwise.analyses.grouped.groups import Grouped
+from rocwise.document import Axis, Bars, Cell, Figure, Layer, Rule
+
+_WEIGHTS = {
+    "equal": "counted equally",
+    "rows": "weighted by their rows",
+    "positives": "weighted by their positives",
+}
+
+
+def group_facts(grouped: Grouped) -> list[tuple[str, Cell]]:
+    return [
+        ("Ranked within", grouped.within),
+        ("Groups used", f"{len(grouped.ids):,}, {_WEIGHTS[grouped.weights]}"),
+        ("Groups skipped (one class)", grouped.n_skipped),
+    ]
+
+
+def group_methods(grouped: Grouped, methods: Iterable[str | None]) -> list[str]:
+    """Return the sentences on the rows, the mean, and the intervals of these methods."""
+    sample, used = grouped.sample, set(methods) - {None}
+    sentences = [
+        *sample.methods(*grouped.sizes)[:2],
+        f"The area under the ROC curve (AUC), with a tie as one half, was found within each group "
+        f"of {grouped.within} and averaged over the {len(grouped.ids):,} groups that held both "
+        f"classes, {_WEIGHTS[grouped.weights]}; {grouped.n_skipped:,} held one class and were "
+        "skipped.",
+    ]
+    if sample.sample_weight:
+        sentences.append(f"Rows were weighted by {sample.sample_weight}.")
+    if used:
+        sentences.append(
+            "The interval of the mean is the logit interval on the jackknife variance over groups, "
+            "with Student's t on rocwise's own degrees of freedom, which allow for unequal groups "
+            "and long tails."
+        )
+    if used - {"logit"}:
+        sentences.append(
+            "As few pairs were misordered, it was widened to contain Newcombe's score interval "
+            "(Newcombe 2006) for a single sample of the same precision."
+        )
+    return sentences
+
+
+def groups_figure(grouped: Grouped) -> Figure:
+    # Centred on twentieths, so that the common values 0, 0.5 and 1 stand clear of the edges.
+    edges = (np.arange(22) - 0.5) / 20
+    layers: list[Layer] = [
+        Bars(edges, 100 * np.histogram(x.aucs, edges)[0] / len(x.aucs), name, series)
+        for series, (name, x) in enumerate(grouped.means.items())
+    ]
+    caption = f"The AUCs of the {len(grouped.ids):,} groups that hold both classes."
+    if len(layers) == 1:
+        value = next(iter(grouped.means.values())).value
+        layers.append(Rule(value, f"Mean {value:.3f}"))
+    return Figure(
+        "groups",
+        "AUC within each group",
+        Axis(f"AUC within {grouped.within}", (-0.025, 1.025)),
+        Axis("Groups (%)"),
+        layers,
+        caption,
+        legend="upper left",
+    )

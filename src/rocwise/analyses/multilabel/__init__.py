@@ -1,0 +1,1 @@
+"""`multilabel`: the AUCs of a model with several labels for each row."""

@@ -1,0 +1,164 @@
+"""The AUC of each label and their average, at once; and their intervals, on demand."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rocwise.analyses.common.auc_estimates import default_estimate
+from rocwise.analyses.common.estimate import BareEstimate, Estimate
+from rocwise.analyses.curve.whole_curve import default_trace
+from rocwise.analyses.multilabel.labels import LabelRows
+from rocwise.core.arrays import Floats, Mask
+from rocwise.core.counts import flip
+from rocwise.core.errors import InputError
+from rocwise.core.sorting import select
+from rocwise.core.source import Stratum
+from rocwise.core.threads import map_threads
+from rocwise.data.checks import CheckedColumn
+from rocwise.datasets.marker import Marker
+from rocwise.datasets.memory import MemoryDataset
+from rocwise.stats.influence import Linearized, n_units
+from rocwise.stats.intervals import EstimatedAuc
+from rocwise.stats.mean_auc import LabelMean
+from rocwise.stats.normal import critical_value
+from rocwise.stats.ranking import auc_of_rows
+
+# Labels are worked on this many at a time, which bounds the influences held at once.
+_AT_ONCE = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Averaged:
+    rows: LabelRows
+    average: str
+    level: float
+
+    @cached_property
+    def sizes(self) -> dict[str, tuple[int, int]]:
+        """The positive and the negative subjects of every label."""
+        design, sizes = self.rows.design, {}
+        subjects = Stratum(design.n_rows, design.frequency)
+        for name, cells in self.rows.labels.items():
+            m = subjects.select(cells.is_positive).n_subjects
+            analysed = subjects if cells.kept is None else subjects.select(cells.kept)
+            sizes[name] = m, analysed.n_subjects - m
+        return sizes
+
+    @cached_property
+    def used(self) -> list[str]:
+        """The labels with both classes."""
+        return [name for name, sizes in self.sizes.items() if all(sizes)]
+
+    @property
+    def _cells(self) -> int:
+        return self.rows.design.n_rows * len(self.used)
+
+    def _auc(self, name: str) -> float:
+        if self.rows.design.mass is not None:
+            return self.rows.dataset(name).marker(name).auc
+        score, is_positive, kept, _ = self.rows.labels[name]
+        values = score.values if score.scale.direction == "higher" else flip(score.values)
+        if kept is not None:
+            is_positive, values = select(is_positive, kept), select(values, kept)
+        return auc_of_rows(is_positive, values)
+
+    @cached_property
+    def _aucs(self) -> Floats:
+        return np.array(map_threads(self._auc, self.used, elements=self._cells))
+
+    @cached_property
+    def _analysed(self) -> Mask:
+        """The rows with a cell in the average."""
+        analysed = np.zeros(self.rows.design.n_rows, bool)
+        for name in self.rows.labels if self.average == "micro" else self.used:
+            kept = self.rows.labels[name].kept
+            if kept is None:
+                return np.ones_like(analysed)
+            analysed |= kept
+        return analysed
+
+    def _label_mean(self) -> LabelMean:
+        design, by_positives = self.rows.design, self.average == "weighted"
+        sizes = np.ones(len(self.used))
+        if by_positives:
+            mass = design.mass
+            masks = (self.rows.labels[name].is_positive for name in self.used)
+            sizes = np.array(
+                [np.count_nonzero(x) if mass is None else mass[x].sum() for x in masks]
+            )
+        return LabelMean(
+            design.select(self._analysed), self._aucs, sizes, by_positives=by_positives
+        )
+
+    def pooled(self, *, by_row: bool) -> Marker:
+        """Return all cells as one curve. With `by_row`, those of a row or cluster move together."""
+        labels, design = list(self.rows.labels.values()), self.rows.design
+        scale = labels[0].score.scale
+        if any(cells.score.scale != scale for cells in labels):
+            raise InputError(
+                "The micro average ranks all scores together, so they must share one direction and "
+                'scale. Set `average` to "macro".',
+                "average",
+            )
+        positives, negatives = map(np.concatenate, zip(*(x.masks for x in labels), strict=True))
+        values = np.concatenate([cells.score.values for cells in labels])
+        cluster = None
+        if by_row:
+            cluster = np.arange(design.n_rows) if design.cluster is None else design.cluster
+        parts = (design.frequency, design.weight, cluster)
+        cells = Stratum(len(values), *(x if x is None else np.tile(x, len(labels)) for x in parts))
+        score = {"micro": CheckedColumn("micro", values, scale=scale)}
+        return MemoryDataset(self.rows.sample, (positives, negatives), score, cells).marker("micro")
+
+    @cached_property
+    def value(self) -> float:
+        return (
+            self.pooled(by_row=False).auc if self.average == "micro" else self._label_mean().value
+        )
+
+    @cached_property
+    def markers(self) -> dict[str, Marker]:
+        def marker(name: str) -> Marker:
+            return self.rows.dataset(name).marker(name)
+
+        found = map_threads(marker, self.used, elements=self._cells)
+        return dict(zip(self.used, found, strict=True))
+
+    @cached_property
+    def estimates(self) -> dict[str, Estimate | BareEstimate]:
+        return {name: default_trace(x, self.level).auc for name, x in self.markers.items()}
+
+    @property
+    def has_interval(self) -> bool:
+        """Whether two or more independent rows or clusters hold each class of some cell."""
+        design = self.rows.design
+        held = np.zeros((2, design.n_rows), bool)
+        for name in self.rows.labels if self.average == "micro" else self.used:
+            for side, mask in enumerate(self.rows.labels[name].masks):
+                held[side] |= mask
+            if all(mask.any() and n_units(design.select(mask)) > 1 for mask in held):
+                return True
+        return False
+
+    def interval(self) -> Estimate:
+        if self.average == "micro":
+            evidence = self.pooled(by_row=True).evidence
+            return default_estimate(evidence._replace(auc=self.value), self.level)
+        mean, analysed = self._label_mean(), self._analysed
+
+        def linearized(name: str) -> tuple[list[Mask], Linearized, EstimatedAuc | None]:
+            dataset = self.rows.dataset(name)
+            marker, _, found = dataset.linearized(name)
+            masks = [x if analysed.all() else select(x, analysed) for x in dataset.masks]
+            return masks, found, None if marker.too_thin else marker.evidence
+
+        for start in range(0, len(self.used), _AT_ONCE):
+            names = self.used[start : start + _AT_ONCE]
+            for each in map_threads(linearized, names, elements=len(analysed) * len(names)):
+                mean.add(*each)
+        found = mean.average()
+        low, high = found.limits(critical_value(self.level))
+        method = "logit+labels" if found.thin or found.lone else "logit"
+        return Estimate(found.auc, low, high, math.sqrt(found.variance), self.level, method)

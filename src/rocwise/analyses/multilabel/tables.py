@@ -1,0 +1,121 @@
+"""A table of outcomes and one of scores, as pairs of named columns."""
+
+from collections.abc import Mapping, Sequence
+from os.path import commonprefix
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rocwise.core.arrays import Array
+from rocwise.core.errors import InputError, counted
+from rocwise.core.folding import fold_text
+from rocwise.core.threads import map_threads
+from rocwise.data.request import Spec
+from rocwise.data.tensors import from_tensor
+from rocwise.data.values import library
+
+MOST_LABELS = 100_000
+_CELLS_AT_ONCE = 2**17
+
+
+class Table(NamedTuple):
+    """Columns by name. Those of a matrix are numbered from 0, and are our own copy."""
+
+    columns: dict[str, Spec]
+    is_matrix: bool = False
+
+
+def _transposed(matrix: Array, *, outcomes: bool) -> Array:
+    """Return a copy with each column in one piece, and in bytes if it is of 0/1 outcomes."""
+    step = max(64, _CELLS_AT_ONCE // max(1, matrix.shape[1]))
+    narrow = outcomes and matrix.dtype.kind in "iuf" and matrix.itemsize > 1
+    columns = np.empty(matrix.shape[::-1], np.uint8 if narrow else matrix.dtype)
+
+    def copy(start: int) -> bool:
+        block = matrix[start : start + step]
+        ones = block == 1 if narrow else block
+        columns[:, start : start + step] = ones.view(columns.dtype).T if narrow else ones.T
+        return not narrow or np.count_nonzero(ones) + np.count_nonzero(block == 0) == block.size
+
+    copied = map_threads(copy, range(0, len(matrix), step), elements=matrix.size)
+    return columns if all(copied) else _transposed(matrix, outcomes=False)
+
+
+def _matrix(table: Any, option: str) -> Table:
+    table = table.toarray() if hasattr(table, "toarray") else from_tensor(table, option)
+    try:
+        matrix = np.asarray(table)
+    except ValueError:
+        raise InputError(f"`{option}` has rows of unequal length.", option) from None
+    if matrix.dtype.kind in "US" and isinstance(table, list | tuple):
+        matrix = np.array(table, dtype=object)
+    if matrix.ndim != 2:
+        raise InputError(
+            f"`{option}` has the shape {matrix.shape}, but it must be a table with a row for each "
+            "subject and a column for each label, or the names of columns in `data`. For one "
+            "label, use roc; for one column of several classes, multiclass.",
+            option,
+        )
+    if matrix.shape[1] > MOST_LABELS:
+        raise InputError(
+            f"`{option}` has {matrix.shape[1]:,} columns, and the limit is {MOST_LABELS:,} labels. "
+            "Check that the labels are its columns, or split them.",
+            option,
+        )
+    masked = isinstance(table, np.ma.MaskedArray)
+    columns = table.T.copy() if masked else _transposed(matrix, outcomes=option == "truth")
+    return Table({str(place): column for place, column in enumerate(columns)}, is_matrix=True)
+
+
+def table_of(table: Any, data: Any, option: str) -> Table:
+    """Read a matrix, a frame, a mapping, or the names of columns in `data`."""
+    if isinstance(table, str) or type(table).__name__ == "Index":
+        table = [table] if isinstance(table, str) else list(table)
+    if isinstance(table, Mapping):
+        pairs = list(table.items())
+    elif library(table) and hasattr(type(table), "columns"):
+        pairs = [(name, table[name]) for name in getattr(table, "column_names", table.columns)]
+    elif data is not None and isinstance(table, list | tuple) and all(map(np.isscalar, table)):
+        pairs = [(name, name) for name in table]
+    else:
+        return _matrix(table, option)
+    names = [str(name) for name, _ in pairs]
+    if len(set(names)) < len(names):
+        twice = next(name for name in names if names.count(name) > 1)
+        raise InputError(
+            f"`{option}` has the column {twice!r} twice. Give each label its own.", option
+        )
+    return Table({str(name): spec for name, spec in pairs})
+
+
+def _stems(names: Sequence[str]) -> list[str]:
+    """Return names without what they all start or end with: cat and dog for p_cat and p_dog."""
+    for _ in range(2):
+        shared = len(commonprefix(list(names)))  # noqa: RUF071
+        names = [name[shared:][::-1] for name in names]
+    return list(map(fold_text, names))
+
+
+def paired(truth: Table, scores: Table) -> dict[str, str]:
+    """Return each outcome's score: that of the same name, or else that in the same place."""
+    labels, names = list(truth.columns), list(scores.columns)
+    if len(labels) != len(names) or not labels:
+        raise InputError(
+            f"`truth` has {counted(len(labels), 'column')} and `scores` has {len(names):,}. Give "
+            "one of each for every label.",
+            "scores",
+        )
+    if truth.is_matrix or scores.is_matrix:
+        return dict(zip(labels, names, strict=True))
+    if set(labels) == set(names):
+        return dict(zip(labels, labels, strict=True))
+    for own, others in ((labels, names), (_stems(labels), _stems(names))):
+        places = {stem: place for place, stem in enumerate(others)}
+        for at, stem in enumerate(own):
+            if stem != others[at] and stem in places and not stem.isdigit():
+                raise InputError(
+                    f"By their order, {labels[at]!r} would be scored by {names[at]!r}, but by "
+                    f"their names by {names[places[stem]]!r}. Put `scores` in the same order.",
+                    "scores",
+                )
+    return dict(zip(labels, names, strict=True))

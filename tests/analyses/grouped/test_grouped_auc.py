@@ -1,0 +1,127 @@
+import json
+import pickle
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pairwise import directions, generators, pairwise_auc, pools
+from scipy import stats
+from scipy.special import expit, logit
+
+import rocwise as rw
+
+IDS = [
+    np.arange(6),
+    np.array([0, 7, 2**20, 2**31 - 1]),
+    np.array([-(2**63), -1, 2**62, 2**62 + 1]),
+    np.array([0.5, -2.0, 3.0]),
+    np.array(["ann", "bo", "cy"]),
+    np.array([True, False]),
+    np.array([3, 200], np.uint8),
+    np.array([0]),
+]
+
+
+@given(
+    generators,
+    pools,
+    st.sampled_from(IDS),
+    directions,
+    st.sampled_from(["equal", "rows", "positives"]),
+    st.sampled_from([None, "frequency", "sample_weight"]),
+)
+def test_the_mean_is_that_of_each_group_by_brute_force(rng, pool, ids, direction, weights, design):
+    truth, score = np.r_[0, 1, rng.random(28) < 0.3], rng.choice(pool, 30)
+    within = np.r_[ids[[0, 0]], rng.choice(ids, 28)]
+    mass = np.r_[1, 2, rng.integers(0, 4, 28)] if design else np.ones(30)
+    options = {"direction": direction} | ({design: mass} if design else {})
+    result = rw.grouped_auc(truth, score, within=within, weights=weights, **options)
+    groups = {name: (within == name) & (mass > 0) for name in np.unique(within[mass > 0]).tolist()}
+    used = {name: rows for name, rows in groups.items() if len(set(truth[rows])) == 2}
+    aucs = [pairwise_auc(truth[x], score[x], direction, mass[x]) for x in used.values()]
+    worth = [
+        {"equal": 1, "rows": mass[x].sum(), "positives": mass[x] @ truth[x]}[weights]
+        for x in used.values()
+    ]
+    assert result.auc.value == pytest.approx(np.average(aucs, weights=worth), abs=1e-14)
+    assert (result.n_groups, result.n_skipped) == (len(used), len(groups) - len(used))
+    found = dict(result.summary().select("name", "auc").iter_rows())
+    assert found == pytest.approx(dict(zip(used, aucs, strict=True)))
+    assert len(used) == 1 or result.auc.low <= result.auc.value <= result.auc.high
+
+
+@pytest.mark.parametrize("decimals", [1, 15])
+def test_many_rows_match_polars_ranks(decimals):
+    rng, n = np.random.default_rng(1), 300_000
+    truth = rng.random(n) < 0.2
+    user = np.where(rng.random(n) < 0.4, 9_000, rng.integers(0, 30_000, n))
+    rows = pl.DataFrame({"y": truth, "x": (rng.normal(size=n) + truth).round(decimals), "u": user})
+    y = pl.col("y")
+    wins = pl.col("x").rank().filter(y).sum() - y.sum() / 2 * (y.sum() + 1)
+    aucs = rows.group_by("u").agg(auc=wins / y.sum() / (~y).sum()).sort("u")["auc"].drop_nans()
+    for options in ({}, {"sample_weight": np.where(truth, 0.3, 7.1)}):
+        result = rw.grouped_auc("y", "x", within="u", data=rows, **options)
+        np.testing.assert_allclose(result.summary()["auc"], aucs, atol=1e-12)
+
+
+def users(n=400, size=12):
+    rng = np.random.default_rng(2)
+    truth = rng.integers(0, 2, n * size)
+    return truth, rng.normal(size=n * size) + truth / 2, rng.integers(0, n, n * size)
+
+
+def test_the_interval_is_over_groups():
+    truth, score, user = users()
+    result = rw.grouped_auc(truth, score, within=user, level=0.9)
+    aucs = result.summary()["auc"].to_numpy()
+    mean, se = aucs.mean(), stats.sem(aucs)
+    assert result.auc.se == pytest.approx(se)
+    margin = stats.t.ppf(0.95, 0.4 * (len(aucs) - 1)) * se / (mean * (1 - mean))
+    assert result.auc.low == pytest.approx(expit(logit(mean) - margin), abs=1e-9)
+
+
+def test_the_weighted_error_is_the_jackknife_of_groups():
+    truth, score, user = users(30)
+    result = rw.grouped_auc(truth, score, within=user, weights="positives")
+    _, worth, _, aucs = result.summary().to_numpy().T
+    left = [np.average(np.delete(aucs, k), weights=np.delete(worth, k)) for k in range(len(aucs))]
+    squares = np.sum((np.array(left) - result.auc.value) ** 2)
+    assert result.auc.se == pytest.approx(np.sqrt(squares * (1 - 1 / len(aucs))))
+
+
+def test_perfect_groups_keep_an_interval():
+    auc = rw.grouped_auc([0, 1] * 20, [0, 1] * 20, within=np.arange(40) // 2).auc
+    # Twenty right answers out of twenty: the exact binomial limit is 0.83.
+    assert (auc.value, auc.high, auc.low) == (1, 1, pytest.approx(0.83, abs=0.04))
+
+
+def test_missing_rows_and_refusals():
+    truth, score, user = [0, 1, 0, 1, 1, 1], [1, 2, 3, None, 5, 6], ["a", "a", "a", "a", None, "b"]
+    result = rw.grouped_auc(truth, score, within=user, missing="drop")
+    assert (result.auc.value, result.auc.low, result.n_dropped, result.n_skipped) == (
+        0.5,
+        None,
+        2,
+        1,
+    )
+    for options, message in (
+        ({"within": user}, "missing value"),
+        ({"within": None}, "Name a column with within"),
+        ({"within": range(6), "missing": "drop"}, "None of the 5 groups"),
+        ({"within": user, "cluster": user}, "cannot honour cluster"),
+        ({"within": user, "weights": "clicks"}, "'equal'"),
+    ):
+        with pytest.raises(rw.InputError, match=message):
+            rw.grouped_auc(truth, score, **options)
+
+
+def test_the_result_is_shown_saved_and_pickled(tmp_path):
+    truth, score, user = users(50, 4)
+    result = rw.grouped_auc(truth, score, within=user)
+    assert f"Skipped {result.n_skipped} groups" in str(result)
+    assert pickle.loads(pickle.dumps(result)).auc == result.auc
+    result.save(tmp_path / "r.json")
+    assert json.loads((tmp_path / "r.json").read_text())["n_groups"] == result.n_groups
+    assert result.to_document().figure().layers[0].heights.sum() == pytest.approx(100)
