@@ -8,6 +8,7 @@ from rocwise.analyses.interval.declaration import INTERVAL
 from rocwise.analyses.multiclass.declaration import MULTICLASS
 from rocwise.analyses.multilabel.declaration import MULTILABEL
 from rocwise.analyses.plan.declaration import PLANS
+from rocwise.analyses.plan.goal_declaration import PLAN_GOAL
 from rocwise.analyses.risk.declaration import RISK
 from rocwise.analyses.study.declaration import ANALYZE
 from rocwise.analyses.survival.declaration import SURVIVAL
@@ -24,4 +25,5 @@ ANALYSES = [
     INTERVAL,
     CONFUSION,
     *PLANS,
+    PLAN_GOAL,
 ]

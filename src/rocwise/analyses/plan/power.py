@@ -27,22 +27,6 @@ _TEXTBOOK = ("hanley-mcneil", "binormal")
 _SAME = 1e-12
 
 
-def _take_test(
-    request: PlanRequest, power: float | None, n_positive: int | None, alpha: float, sides: int
-) -> float:
-    """Check the options of the test, and return its critical z."""
-    request.take_aim("power", power, n_positive)
-    alpha = request.take("alpha", alpha)
-    sides = request.take("sides", sides)
-    if power is not None and power <= alpha:
-        raise InputError(
-            f"`power` is {request.given['power']:g}, but it must be above `alpha` ({alpha:g}), "
-            "which a test reaches with no effect at all. Usual values are 0.8 and 0.9.",
-            "power",
-        )
-    return -probit(alpha / sides)
-
-
 def _answer(
     request: PlanRequest,
     model: ScoreModel,
@@ -140,7 +124,7 @@ def test(
             "`auc` to the value that you expect, and `reference` to the value to rule out.",
             "auc",
         )
-    z = _take_test(request, power, n_positive, alpha, sides)
+    z = -probit(request.take_test(power, n_positive, alpha, sides))
     allocation = request.take_allocation(ratio, prevalence, n_negative, dropout)
     return _answer(request, model, allocation, z, seed, reference, (reference,))
 
@@ -270,6 +254,6 @@ def compare(
         # The same simulated studies, whichever curve is named first.
         ordered = (max(first, second), min(first, second))
         model = model._replace(scores=model.scores._replace(aucs=ordered))
-    z = _take_test(request, power, n_positive, alpha, sides)
+    z = -probit(request.take_test(power, n_positive, alpha, sides))
     allocation = request.take_allocation(ratio, prevalence, n_negative, dropout)
     return _answer(request, model, allocation, z, seed, null, null_aucs)

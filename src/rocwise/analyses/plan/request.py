@@ -62,6 +62,22 @@ class PlanRequest:
         else:
             self.take(option, aim)
 
+    def take_test(
+        self, power: float | None, n_positive: int | None, alpha: float, sides: int
+    ) -> float:
+        """Check the options of the test, and return the alpha of one side."""
+        self.take_aim("power", power, n_positive)
+        alpha = self.take("alpha", alpha)
+        sides = self.take("sides", sides)
+        if power is not None and power <= alpha:
+            raise InputError(
+                f"`power` is {self.given['power']:g}, but it must be above `alpha` "
+                f"({alpha:g}), which a test reaches with no effect at all. Usual values are "
+                "0.8 and 0.9.",
+                "power",
+            )
+        return float(alpha / sides)
+
     def take_allocation(
         self,
         ratio: float | str | None,
@@ -147,7 +163,7 @@ class PlanRequest:
             width=reached if aim == "width" else None,
             power=reached if aim == "power" else None,
             assurance=given.get("assurance"),
-            method=given["method" if self.question == "accuracy" else "variance"],
+            method=given.get("variance") or given.get("method", "exact-binomial"),
             assumptions=FrozenMapping(given),
             statement=statement(self.question, given, found),
             notes=tuple(self.notes),

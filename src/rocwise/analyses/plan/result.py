@@ -42,7 +42,7 @@ class Plan(Tabular):
     Attributes
     ----------
     question
-        The planner: "width", "test", "compare" or "accuracy".
+        The name of the planner, such as "width".
     n_positive, n_negative, n_total
         The subjects to analyse. In a cohort only the total can be chosen. For two AUCs from
         separate samples, these are the sizes of each sample.
@@ -61,7 +61,7 @@ class Plan(Tabular):
         The share of studies whose interval is no wider than `width`: the one asked for, or 0.5
         where the textbook's size would too seldom reach its width. Otherwise None.
     method
-        The variance model, or for "accuracy" the method.
+        The variance model, or for "accuracy" and "goal" the method.
     assumptions
         Every option that the plan rests on, defaults included.
     statement
@@ -172,7 +172,7 @@ class Plan(Tabular):
         return facts
 
     def _method_heading(self) -> str:
-        return "Method" if self.question == "accuracy" else "Variance"
+        return "Variance" if "variance" in self.assumptions else "Method"
 
     def _sizes(self) -> list[Block]:
         heading, details = self._method_heading(), self._details()

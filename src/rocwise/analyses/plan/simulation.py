@@ -9,6 +9,7 @@ from rocwise.document import Cell, Document, Facts, Interval, Provenance, Sectio
 from rocwise.stats.normal import critical_value
 from rocwise.stats.planning.accuracy import Accuracy
 from rocwise.stats.planning.allocation import Groups
+from rocwise.stats.planning.goal import Goal
 from rocwise.stats.planning.power import Power
 from rocwise.stats.proportions import wilson_limits
 
@@ -71,16 +72,18 @@ def simulate(
     """Run the default analysis on simulated studies. `width` is None when the aim is a test."""
     seed = check_whole("seed", seed, least=0)
     # A table of counts costs the same to draw at any size.
-    studies = _studies(1 if isinstance(design, Accuracy) else sum(groups), studies)
-    if isinstance(design, Power):
+    studies = _studies(1 if isinstance(design, Accuracy | Goal) else sum(groups), studies)
+    if isinstance(design, Power | Goal):
         met = design.successes(*groups, studies, seed)
         aim = "the default test finds the effect"
+        if isinstance(design, Goal):
+            aim = "each exact test shows that its goal is beaten"
     else:
         assert width is not None
         met = design.successes(*groups, width, studies, seed)
         interval = "each Wilson" if isinstance(design, Accuracy) else "the default"
         aim = f"{interval} interval is no wider than {width:.4g}"
-    if not isinstance(design, Accuracy):
+    if not isinstance(design, Accuracy | Goal):
         scores = design.scores
         paired = f", correlation {scores.correlation:.3g}" if len(scores.aucs) == 2 else ""
         aim += f", on normal scores (SD ratio {scores.sd_ratio:.3g}{paired})"

@@ -17,7 +17,7 @@ def what_if(planner: Callable[..., Plan], /, **options: object) -> PlanTable:
     Parameters
     ----------
     planner
-        `rw.plan.width`, `rw.plan.test`, `rw.plan.compare` or `rw.plan.accuracy`.
+        A function of `rw.plan`, such as `rw.plan.width`.
     **options
         The planner's options. Any of them may be a list; together they may make 500 plans.
 

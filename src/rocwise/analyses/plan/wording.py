@@ -25,6 +25,7 @@ TITLES = {
     "test": "Study size to test one AUC against a reference",
     "compare": "Study size to compare two AUCs",
     "accuracy": "Study size for the precision of sensitivity and specificity",
+    "goal": "Study size to beat a performance goal",
 }
 LABELS = {
     "auc": "AUC",
@@ -35,6 +36,8 @@ LABELS = {
     "n_total": "Total",
     "n_enrolled": "To enrol",
     "ratio": "Negatives per positive",
+    "min_sensitivity": "Goal for sensitivity",
+    "min_specificity": "Goal for specificity",
     "sd_ratio": "SD ratio",
     "target_width": "Width asked",
     "target_power": "Power asked",
@@ -47,7 +50,12 @@ LABELS = {
     "wilson_n_total": "Total (Wilson)",
     "wilson_width": "Width (Wilson)",
 }
-_METHODS = {"hanley-mcneil": "Hanley-McNeil", "buderer": "Buderer", "wilson": "Wilson"}
+_METHODS = {
+    "hanley-mcneil": "Hanley-McNeil",
+    "buderer": "Buderer",
+    "wilson": "Wilson",
+    "exact-binomial": "Exact binomial test",
+}
 
 
 def label(name: str) -> str:
@@ -84,9 +92,33 @@ def _precision(question: str, given: Assumptions, reached: float) -> str:
     return f"{what} with an expected total width of {width}"
 
 
+def _goals(given: Assumptions) -> str:
+    tail = given["alpha"] / given["sides"]
+    claims = [
+        f"{name} is above {typed(given[f'min_{name}'])}"
+        for name in ("sensitivity", "specificity")
+        if name in given
+    ]
+    return (
+        f"{'both ' * (len(claims) > 1)}{_joined(claims)}, {'each ' * (len(claims) > 1)}in a "
+        f"one-sided exact binomial test at alpha {typed(tail)} (the lower limit of the two-sided "
+        f"{percent(1 - 2 * tail)} Clopper-Pearson interval lies above the goal)"
+    )
+
+
+def _goal_method(given: Assumptions) -> str:
+    split = ", with the number of positives treated as random" * ("prevalence" in given)
+    text = f"The power is an exact binomial sum (Clopper and Pearson 1934){split}"
+    if "power" in given:
+        text += f", and stays at {percent(given['power'])} or more in every larger sample of these proportions"
+    return text + "."
+
+
 def _power(question: str, given: Assumptions, reached: float) -> str:
     power = "over 99.9%" if reached > 0.999 else f"{reached:.1%}"
     power = f"at least {percent(given['power'])}" if "power" in given else power
+    if question == "goal":
+        return f"{power} power to show that {_goals(given)}"
     if "margin" in given:
         tail, margin = given["alpha"] / given["sides"], typed(given["margin"])
         return (
@@ -228,11 +260,10 @@ def statement(question: str, given: Assumptions, found: Found) -> str:
     if found.widths:
         each = [f"{width:.3g} for {name}" for name, width in found.widths.items()]
         sentences.append(f"Taken one at a time, the widths are {_joined(each)}.")
-    sentences.append(
-        _accuracy_method(given)
-        if question == "accuracy"
-        else _auc_method(question, given, found.repeats)
-    )
+    if "variance" in given:
+        sentences.append(_auc_method(question, given, found.repeats))
+    else:
+        sentences.append((_goal_method if question == "goal" else _accuracy_method)(given))
     if given["dropout"]:
         sentences.append(_enrolment(given, found))
     return " ".join(sentences)

@@ -25,7 +25,7 @@ def _wilson_width(share: float, size: float, z: float) -> float:
     return high - low
 
 
-def _binomial_cdf(counts: Array, sizes: Array | int, share: float) -> Floats:
+def binomial_cdf(counts: Array, sizes: Array | int, share: float) -> Floats:
     """Return the chance of at most `counts` events; a count may be negative."""
     from scipy.special import betaincc, ndtr
 
@@ -46,7 +46,7 @@ def _narrow_chance(share: float, sizes: Array, z: float, width: float) -> Floats
         return bisect_left(counts, True, key=lambda k: _wilson_width(k / size, size, z) > width)
 
     most = np.array([narrow_counts(size) - 1 for size in sizes.tolist()])
-    chance = _binomial_cdf(most, sizes, share) + _binomial_cdf(most, sizes, 1 - share)
+    chance = binomial_cdf(most, sizes, share) + binomial_cdf(most, sizes, 1 - share)
     return np.minimum(chance, 1.0)
 
 
@@ -80,7 +80,7 @@ class Accuracy(NamedTuple):
         step = (last - first) // _MOST_SPLITS + 1
         edges = np.arange(first - 1, last + step, step)
         middles = np.minimum(edges[1:] - step // 2, total)
-        chances = np.diff(_binomial_cdf(edges, total, prevalence))
+        chances = np.diff(binomial_cdf(edges, total, prevalence))
         return middles, chances / chances.sum()
 
     def chance(self, m: int, n: int, width: float) -> float:
