@@ -116,6 +116,7 @@ class Points:
     label: str = ""
     series: int = 0
     faint: bool = False
+    hollow: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -137,13 +138,22 @@ class Rule:
 
 
 @dataclass(frozen=True, slots=True)
+class Span:
+    """A shaded range of x, such as a grey zone."""
+
+    low: float
+    high: float
+    label: str = ""
+
+
+@dataclass(frozen=True, slots=True)
 class Forest:
     """One named estimate with its whiskers on each row, first at the top."""
 
     rows: Sequence[tuple[str, Interval]]
 
 
-Layer: TypeAlias = Line | Ribbon | Points | Bars | Rule | Forest
+Layer: TypeAlias = Line | Ribbon | Points | Bars | Rule | Span | Forest
 
 
 @dataclass(frozen=True, slots=True)

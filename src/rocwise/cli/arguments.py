@@ -64,6 +64,14 @@ def read_value(option: Option, texts: Sequence[Any]) -> Any:
             if len(columns) < len(texts):
                 raise InputError("A class has more than one score. Give one for each.", option.name)
             return columns
+        case "names":
+            pairs = [each.split("=", 1) for each in texts]
+            if min(map(len, pairs)) < 2 or len(dict(pairs)) < len(pairs):
+                raise InputError(
+                    f"Give `{option.name}` once for each column or label, as in 'crp=CRP (mg/L)'.",
+                    option.name,
+                )
+            return dict(pairs)
         case "table":
             return _table(text)
         case "labels" if len(texts) == 1:

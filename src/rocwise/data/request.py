@@ -93,6 +93,13 @@ def several(value: Any) -> list[Any]:
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
+def for_table(options: DataOptions, data: Any) -> DataOptions:
+    """Return the options for `data`, without those of a file unless it is one."""
+    of_files = () if as_file(data) else ("decimal", "missing_code", "header", "encoding")
+    kept = {name: value for name, value in options.items() if name not in of_files}
+    return cast(DataOptions, kept | {"data": data})
+
+
 def spec_name(spec: Spec, default: str) -> str:
     name = spec if isinstance(spec, str | int) else getattr(spec, "name", None)
     return str(name) if isinstance(name, str | int) and name != "" else default

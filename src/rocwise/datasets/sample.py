@@ -53,8 +53,8 @@ class Sample(RowAccount):
 
     def methods(self, n_positive: int, n_negative: int) -> list[str]:
         return [
-            f"The reference standard was {self.truth}: {n_positive:,} positive ({self.positive}) "
-            f"and {n_negative:,} negative ({self.negative}) observations were analysed.",
+            f"The analysis had {n_positive:,} positive ({self.truth}: {self.positive}) and "
+            f"{n_negative:,} negative ({self.truth}: {self.negative}) observations.",
             *self.design_methods(),
         ]
 
@@ -65,7 +65,10 @@ class Sample(RowAccount):
         return f"Rows were left out, with no imputation: {reasons}."
 
     def design_methods(self) -> list[str]:
-        sentences = [self.exclusion_sentence()]
+        return [self.exclusion_sentence(), *self.sampling_methods()]
+
+    def sampling_methods(self) -> list[str]:
+        sentences = []
         if self.sample_weight:
             sentences.append(
                 f"Rows were weighted by {self.sample_weight}, with variances by linearisation. "

@@ -25,10 +25,11 @@ Kind: TypeAlias = Literal[
     "label",  # one label of the column `of`
     "labels",
     "order",  # all labels of a column, ranked
+    "names",  # a printed name for any of the columns and labels in use
     "table",  # a file of rows
     "sheet",  # a sheet of the table `of`, by default the main one
 ]
-LIST_KINDS = ("numbers", "texts", "choices", "columns", "classes", "labels", "order")
+LIST_KINDS = ("numbers", "texts", "choices", "columns", "classes", "labels", "order", "names")
 
 
 @dataclass(frozen=True, eq=False)

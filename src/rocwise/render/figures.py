@@ -16,9 +16,10 @@ from matplotlib.cbook import normalize_kwargs
 from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
+from matplotlib.patches import Rectangle, StepPatch
 
 from rocwise.core.errors import InputError, listing
-from rocwise.document import Axis, Bars, Figure, Forest, Layer, Line, Points, Ribbon, Rule
+from rocwise.document import Axis, Bars, Figure, Forest, Layer, Line, Points, Ribbon, Rule, Span
 from rocwise.render.fonts import as_written
 from rocwise.render.legend import place_legend
 from rocwise.render.palette import COLOURS, GUIDE, MOST_NAMED_CURVES
@@ -76,7 +77,9 @@ def compose(
         if isinstance(layer, Forest):
             _forest(ax, layer)
             continue
-        series = None if isinstance(layer, Rule) or layer.series is None else first + layer.series
+        series = (
+            None if isinstance(layer, Rule | Span) or layer.series is None else first + layer.series
+        )
         artist = _layer(ax, layer, series, dashed=curves > 1 or first > 0)
         if artist is not None:
             artist.set_label(_label(layer.label, 60))
@@ -98,8 +101,9 @@ def compose(
     for artist in [*ours, *ax.get_legend_handles_labels()[0]]:
         if label := str(artist.get_label()):
             entries.setdefault((label, _series.get(artist, artist)), artist)
-    # The legend may cover a guide that has no name, such as the diagonal.
+    # The legend may cover a guide that has no name, such as the diagonal, and a shaded span.
     data = [artist for artist in ours if _series[artist] is not None or artist.get_label()]
+    data = [artist for artist in data if not isinstance(artist, Rectangle)]
     place_legend(ax, list(entries.values()), data, figure.legend, may_grow=may_grow)
 
 
@@ -145,6 +149,8 @@ def _layer(ax: Axes, layer: Layer, series: int | None, *, dashed: bool) -> Artis
         case Points():
             (points,) = ax.plot(layer.x, layer.y, ls="none", color=colour, zorder=3)
             points.set(marker=_MARKERS[index % len(_MARKERS)], ms=7, mec="white", mew=0.9)
+            if layer.hollow:
+                points.set(ms=6, mfc="white", mec=colour, mew=1.2, zorder=2.9, clip_on=False)
             if layer.faint:
                 many = len(layer.x) > 500
                 points.set(ms=4.5, mew=0, alpha=0.15 if many else 0.45, zorder=1.8, rasterized=many)
@@ -162,6 +168,8 @@ def _layer(ax: Axes, layer: Layer, series: int | None, *, dashed: bool) -> Artis
                 hatch_linewidth=0.5,
                 lw=1.1,
             )
+        case Span():
+            return ax.axvspan(layer.low, layer.high, color=GUIDE, alpha=0.22, lw=0, zorder=0.5)
         case Rule() if math.isfinite(layer.x):
             return ax.axvline(layer.x, color="#444444", lw=0.9, ls=_DASHES[1], zorder=2)
     return None
@@ -197,7 +205,11 @@ def _axis(ax: Axes, target: XAxis | YAxis, axis: Axis) -> None:
         low, high = axis.limits
         # A margin keeps a curve that runs along the edge clear of the frame. Bars stand on it.
         margin = 0.0 if axis.log else 0.015 * (high - low)
-        floor = low if ax.patches and not across else low - margin
+        floor = (
+            low
+            if any(isinstance(x, StepPatch) for x in ax.patches) and not across
+            else low - margin
+        )
         (ax.set_xlim if across else ax.set_ylim)(floor, high + margin)
     if axis.ticks is not None:
         _named_ticks(target, axis.ticks, across)

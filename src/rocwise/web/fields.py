@@ -87,7 +87,7 @@ def read_fields(
             arguments[each.argument] = find(entry.get("file"))
             if each.sheet and entry.get("sheet"):
                 arguments[each.sheet] = str(entry["sheet"])
-        elif (each.each or each.kind == "classes") and isinstance(entry, dict):
+        elif (each.each or each.kind in ("classes", "names")) and isinstance(entry, dict):
             arguments[each.argument] = {key: _argument(each, part) for key, part in entry.items()}
         elif entry not in list(each.switches):
             arguments[each.argument] = _argument(each, entry)

@@ -50,7 +50,7 @@ def can_be_typed(analysis: Analysis, arguments: Mapping[str, Any]) -> bool:
             if as_file(value) is None:
                 return False
         elif not _is_literal(value) or (
-            isinstance(value, Mapping) and not (option.each or option.kind == "classes")
+            isinstance(value, Mapping) and not (option.each or option.kind in ("classes", "names"))
         ):
             return False
     return True

@@ -147,7 +147,7 @@ class Comparison(Report):
         return FrozenMapping(estimates)
 
     @property
-    def _shown_pairs(self) -> tuple[Pair, ...]:
+    def shown_pairs(self) -> tuple[Pair, ...]:
         return self.pairs if self._contrasts.n_pairs <= MOST_PAIRS_SHOWN else ()
 
     @property
@@ -160,7 +160,7 @@ class Comparison(Report):
             )
         if self._contrasts.options.alternative != "two-sided":
             notes.append("The p-values are one-sided; the intervals are two-sided.")
-        return notes + [note for pair in self._shown_pairs for note in pair.notes]
+        return notes + [note for pair in self.shown_pairs for note in pair.notes]
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
@@ -226,7 +226,7 @@ class Comparison(Report):
 
     def blocks(self) -> list[Block]:
         """Return the pairs and the overall test."""
-        pairs, margin = self._shown_pairs, self._contrasts.options.margin
+        pairs, margin = self.shown_pairs, self._contrasts.options.margin
         facts: list[tuple[str, Cell]] = []
         if pairs:
             used = sorted({pair.difference.method for pair in pairs})
@@ -242,7 +242,7 @@ class Comparison(Report):
         if (at := self._contrasts.at_cutoffs) is None:
             return []
         sections = [Section("At the cutoff", [at.table(self.by or "Score")])]
-        if pairs := self._shown_pairs:
+        if pairs := self.shown_pairs:
             sections.append(Section("Differences at the cutoff", [rates_table(pairs)]))
         return sections
 
@@ -251,7 +251,7 @@ class Comparison(Report):
         options, contrasts = self._contrasts.options, self._contrasts
         design = "scores on the same rows" if self.paired else f"the groups of {self.by}"
         sentences = []
-        if used := {pair.difference.method for pair in self._shown_pairs}:
+        if used := {pair.difference.method for pair in self.shown_pairs}:
             what = "AUCs were" if options.measure is None else f"The {options.label} was"
             how = pair_methods(used)
             sides = "two-sided" if options.alternative == "two-sided" else "one-sided"
@@ -262,8 +262,8 @@ class Comparison(Report):
             how = OVERALL_METHODS[self.overall.method]
             what = "all AUCs" if options.measure is None else "all of them"
             sentences.append(f"Equality of {what} was tested by {how}.")
-        sentences += rate_methods(self._shown_pairs)
-        if len(self._shown_pairs) > 1 and options.adjust == "holm":
+        sentences += rate_methods(self.shown_pairs)
+        if len(self.shown_pairs) > 1 and options.adjust == "holm":
             sentences.append("Pairwise p-values were adjusted (Holm 1979); the intervals were not.")
         if options.margin is not None:
             sentences.append(

@@ -6,7 +6,7 @@ from rocwise.analyses.common.auc_estimates import DESCRIPTIONS
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, percent
 from rocwise.analyses.curve.result import Roc
 from rocwise.core.errors import listing
-from rocwise.core.scale import Scale
+from rocwise.core.scale import DIRECTIONS, Scale
 from rocwise.core.version import VERSION
 
 
@@ -24,11 +24,14 @@ def index_tests(curves: Iterable[Roc]) -> str:
 
 
 def scored_by(scales: Mapping[str, Scale]) -> str:
-    scores = [f"{score} ({scale.direction})" for score, scale in scales.items()]
-    subject = "index tests were" if len(scores) > 1 else "index test was"
+    pointing = {
+        direction: listing((name for name, x in scales.items() if x.direction == direction), 20)
+        for direction in DIRECTIONS
+    }
+    values = ", and ".join(f"{side} values of {names}" for side, names in pointing.items() if names)
     sentence = (
-        f"The {subject} {listing(scores, 20)}; the direction that points to the positive class "
-        "was set, not chosen from the data."
+        f"{values[0].upper()}{values[1:]} were taken to point to the positive class; this was not "
+        "chosen from the data."
     )
     return " ".join(
         [sentence, *(part for each in scales.items() for part in ranking_sentences(*each))]

@@ -7,12 +7,12 @@ from rocwise.analyses.common.estimate import Estimate, percent, with_interval
 from rocwise.analyses.common.result import INTERNAL, Result
 from rocwise.analyses.cutoff.choice import best_point, criterion_of, point_like, tables_between
 from rocwise.analyses.cutoff.operating_point import (
-    AT_MINIMUM,
     OperatingPoint,
     TableOptions,
     cell_of,
     ratio_cell,
 )
+from rocwise.analyses.cutoff.wording import AT_MINIMUM
 from rocwise.core.counts import Mass
 from rocwise.core.scale import Cutoff, Direction
 from rocwise.datasets.marker import Marker, cutoff_text

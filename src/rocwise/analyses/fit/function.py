@@ -6,6 +6,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from rocwise.analyses.common.declared import declared
+from rocwise.analyses.common.overlap import check_held_out
 from rocwise.analyses.common.result import FrozenMapping, read_only
 from rocwise.analyses.compare.pairs import ComparisonOptions
 from rocwise.analyses.fit.comparison import ModelComparison
@@ -13,7 +14,6 @@ from rocwise.analyses.fit.curve import HeldOutRoc, PooledRoc
 from rocwise.analyses.fit.declaration import FIT, FOLDS, MODELS
 from rocwise.analyses.fit.judging import on_test_table, over_folds
 from rocwise.analyses.fit.model import Model
-from rocwise.analyses.fit.overlap import check_held_out
 from rocwise.analyses.fit.predictors import Cases, held_out_cases, training_cases
 from rocwise.analyses.fit.result import Fit
 from rocwise.analyses.fit.training import Split, Trained, named_models, train
@@ -136,7 +136,8 @@ def fit(
         split, fold = _cross_validation(cases, folds, repeats, seed, flexible=flexible)
     else:
         fold, judged = None, held_out_cases(test, cases, options, test_sheet)
-        remarks = check_held_out(cases, judged)
+        fix = "or leave `test` out to cross-validate."
+        remarks = check_held_out(cases.subjects(), judged.subjects(), "the models", fix)
         split = Split(cases, judged, [np.arange(len(judged.rows))])
 
     trained = {name: train(name, model, split, level, seed) for name, model in named.items()}

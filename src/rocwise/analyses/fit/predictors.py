@@ -3,10 +3,11 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from rocwise.analyses.common.overlap import Subjects, cluster_labels
 from rocwise.core.arrays import Array, Floats, Mask
 from rocwise.core.errors import InputError, listing
 from rocwise.core.folding import fold
@@ -22,6 +23,7 @@ from rocwise.data.request import (
     DataRequest,
     Need,
     Spec,
+    for_table,
     named_columns,
     spec_name,
 )
@@ -99,10 +101,10 @@ class Cases:
         named = {name: CheckedColumn(name, values) for name, values in scores.items()}
         return MemoryDataset(self.sample, (self.positive, ~self.positive), named, self.design)
 
-    def cluster_labels(self) -> set[str]:
-        """Return the clusters of the rows that are analysed, by name."""
-        clusters = self.source.several("cluster").values()
-        return {fold(label) for column in clusters for label in column.labels or ()}
+    def subjects(self) -> Subjects:
+        columns = [each.values for each in self.predictors]
+        clusters, weight = cluster_labels(self.source), self.design.weight
+        return Subjects(self.positive, columns, weight, self.rows, clusters, self.sample.cluster)
 
 
 def named_predictors(predictors: Any, data: Any) -> dict[str, Spec]:
@@ -178,13 +180,6 @@ def _check_predictors(cases: Cases) -> None:
         )
 
 
-def _for_table(options: DataOptions, data: Any) -> DataOptions:
-    """Return the options without those of a file, unless `data` is one."""
-    of_files = () if as_file(data) else ("decimal", "missing_code", "header", "encoding")
-    kept = {name: value for name, value in options.items() if name not in of_files}
-    return cast(DataOptions, kept | {"data": data})
-
-
 def training_cases(
     truth: Spec,
     predictors: Any,
@@ -209,7 +204,7 @@ def training_cases(
                 option,
             )
     if as_file(test):
-        options = _for_table(options, options.get("data"))
+        options = for_table(options, options.get("data"))
     cases = _load(truth, named, [*categorical, *reference], options)
     outcome = name_key(truth) if isinstance(truth, str) else None
     if any(isinstance(spec, str) and name_key(spec) == outcome for spec in named.values()):
@@ -247,7 +242,7 @@ def _test_request(test: Any, request: DataRequest) -> tuple[Spec, dict[str, Spec
     """Return the outcome, predictors and options that read `test` as the training rows were."""
     outcome, *predictors = request.needs
     trained = {need.title: need.spec for need in predictors}
-    options = _for_table(request.options, test) | {"sheet": None}
+    options = for_table(request.options, test) | {"sheet": None}
     design: dict[str, Any] = {
         option: spec for option in DESIGN if (spec := options.get(option)) is not None
     }

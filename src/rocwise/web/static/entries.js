@@ -4,12 +4,13 @@
 import { count } from "./basics.js";
 
 const MOST_CATEGORIES = 50;
+const MOST_NAMED = 12;
 const LISTS = ["choices", "columns", "labels", "order"];
 // Of these kinds, one value serves for all scores where they agree.
 const SHARED = ["choice", "cutoff"];
 
 export const isList = (field) => LISTS.includes(field.kind);
-export const hasRows = (field) => field.each || field.kind === "classes";
+export const hasRows = (field) => field.each || ["classes", "names"].includes(field.kind);
 export const isNeeded = (field) => field.required || Boolean(field.needed_by);
 export const isEmpty = (value) => Object.keys(value).length === 0;
 export const isSet = (field, value) => !isEmpty(value) && value !== field.default;
@@ -70,6 +71,17 @@ function suggestion(field, options, overview) {
   return (field.suggested && !unsure && overview[field.suggested]) || field.start;
 }
 
+/** The columns in use, and as `column:label` the few labels of the outcome and of subgroups. */
+function nameable({ shown, overview }) {
+  const picked = (...names) => names.flatMap((name) => shown.get(name)?.rows.flatMap(({ value }) => value) ?? []);
+  const labels = (name) => {
+    const all = Object.keys(overview.columns.find((column) => column.name === name)?.labels ?? {});
+    const most = picked("truth").includes(name) ? 2 : picked("by").includes(name) ? MOST_NAMED : 0;
+    return all.length <= most ? all.map((label) => `${name}:${label}`) : [];
+  };
+  return [...new Set(columnsUsed(shown))].flatMap((name) => [name, ...labels(name)]);
+}
+
 function rowsOf(field, entry, context) {
   const row = (item, column, given, fallback = field.start) => {
     const options = offered(field, column, context);
@@ -79,6 +91,7 @@ function rowsOf(field, entry, context) {
   const given = (item) => (Object.hasOwn(entry ?? {}, item) ? entry[item] : undefined);
   if (field.kind === "table") return [tableRow(entry, context)];
   if (field.kind === "classes") return labelsOf(column).map(({ value }) => row(value, column, given(value), value));
+  if (field.kind === "names") return nameable(context).map((item) => row(item, column, given(item)));
   if (field.each) return context.about.map((each) => row(each.name, each, given(each.name)));
   if (field.of && field.kind === "order" && !column) return [];
   return [row(undefined, column, entry, suggestion(field, offered(field, column, context), context.overview))];
@@ -100,7 +113,7 @@ export function resolve(fields, entries, file, overview) {
     const categorical = [...shown.values()]
       .filter((each) => each.field.kind === "columns" && each.field.of === field.of)
       .flatMap((each) => values(each.field.name));
-    const rows = rowsOf(field, entries[keyOf(field)], { file, overview, taken, about, categorical })
+    const rows = rowsOf(field, entries[keyOf(field)], { file, overview, taken, about, categorical, shown })
       .filter(({ options }) => field.kind === "table" || options?.length !== 0);
     if (!rows.length) continue;
     shown.set(field.name, { field, rows });

@@ -1,22 +1,39 @@
 """Refuse a test table whose rows were, in part, trained on."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from rocwise.analyses.fit.predictors import Cases
-from rocwise.core.arrays import Array
+from rocwise.core.arrays import Array, Mask
 from rocwise.core.errors import InputError, counted, listing
+from rocwise.core.folding import fold
+from rocwise.data.rows import CheckedRows
 from rocwise.stats.models.shared_rows import beyond_chance
 
 # With this many repeated rows, some would have differed in a part, were they different subjects.
 _MANY_REPEATS = 30
-_FIX = "or leave `test` out to cross-validate."
 
 
-def _whole_rows(cases: Cases) -> Array:
-    predictors, weight = (each.values for each in cases.predictors), cases.design.weight
-    return _digests([cases.positive, *predictors, *([] if weight is None else [weight])])
+class Subjects(NamedTuple):
+    """The analysed rows of a table, with their `rows` numbers and the names of their clusters."""
+
+    positive: Mask
+    columns: Sequence[Array]
+    weight: Array | None
+    rows: Array
+    clusters: set[str]
+    cluster: str | None
+
+
+def cluster_labels(rows: CheckedRows) -> set[str]:
+    """Return the clusters of rows that are all analysed, by name."""
+    return {fold(label) for each in rows.several("cluster").values() for label in each.labels or ()}
+
+
+def _whole_rows(subjects: Subjects) -> Array:
+    weight = [] if subjects.weight is None else [subjects.weight]
+    return _digests([subjects.positive, *subjects.columns, *weight])
 
 
 def _digests(columns: Sequence[Array]) -> Array:
@@ -30,15 +47,15 @@ def _digests(columns: Sequence[Array]) -> Array:
     return digests
 
 
-def _rows_identify(training: Cases, test: Cases, distinct: Array) -> bool:
+def _rows_identify(training: Subjects, test: Subjects, distinct: Array) -> bool:
     """Say whether either half of the predictors alone tells apart all the `distinct` rows.
 
     Subjects who agreed in everything by chance would come with some who agree in a half, or in all
     but the outcome. Without any, equal rows are copies, as after oversampling.
     """
     columns = {}
-    for own, other in zip(training.predictors, test.predictors, strict=True):
-        values = np.concatenate((own.values, other.values))[distinct]
+    for own, other in zip(training.columns, test.columns, strict=True):
+        values = np.concatenate((own, other))[distinct]
         ranks = np.unique(values, return_inverse=True)[1]
         # A column such as log(x) adds nothing to x.
         columns[min(ranks.tobytes(), (ranks.max() - ranks).tobytes())] = values
@@ -46,13 +63,16 @@ def _rows_identify(training: Cases, test: Cases, distinct: Array) -> bool:
     return all(half and len(np.unique(_digests(half))) >= 0.998 * len(distinct) for half in halves)
 
 
-def check_held_out(training: Cases, test: Cases) -> tuple[str, ...]:
-    """Raise `InputError` if the tables share subjects, and return a note if they may."""
-    if shared := sorted(training.cluster_labels() & test.cluster_labels()):
+def check_held_out(training: Subjects, test: Subjects, trained: str, fix: str) -> tuple[str, ...]:
+    """Raise `InputError` if the tables share subjects, and return a note if they may.
+
+    `trained` is what was learnt from the training rows, and `fix` ends the message.
+    """
+    if shared := sorted(training.clusters & test.clusters):
         raise InputError(
             f"The training and test rows share {counted(len(shared), 'value')} of "
-            f"{training.sample.cluster} ({listing(shared)}), which would flatter the models. Keep "
-            f"each cluster in one table, give different clusters different names, {_FIX}",
+            f"{training.cluster} ({listing(shared)}), which would flatter {trained}. Keep "
+            f"each cluster in one table, give different clusters different names, {fix}",
             "test",
         )
     digests = np.concatenate((_whole_rows(training), _whole_rows(test)))
@@ -63,7 +83,7 @@ def check_held_out(training: Cases, test: Cases) -> tuple[str, ...]:
     if not seen.any():
         return ()
     found = (
-        f"A training row has the same outcome and predictors as {np.count_nonzero(seen):,} of the "
+        f"A training row has the same outcome and values as {np.count_nonzero(seen):,} of the "
         f"{len(seen):,} test rows (first row {test.rows[seen.argmax()]})"
     )
     are_copies = _rows_identify(training, test, distinct)
@@ -74,7 +94,7 @@ def check_held_out(training: Cases, test: Cases) -> tuple[str, ...]:
     ):
         raise InputError(
             f"{found}, which is more than chance explains. Judging on training rows would flatter "
-            f"the models. Take those rows out of one table, {_FIX}",
+            f"{trained}. Take those rows out of one table, {fix}",
             "test",
         )
     if max(each.max() for each in counts) == 1:
