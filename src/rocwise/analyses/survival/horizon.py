@@ -122,7 +122,7 @@ class Horizon(Result):
         }
 
     def census_facts(self) -> list[tuple[str, Cell]]:
-        return list(zip(CENSUS_LABELS, self.census, strict=True))
+        return [("Horizon", self.label), *zip(CENSUS_LABELS, self.census, strict=True)]
 
     def figure(self) -> Figure:
         traces = [curve.trace() for curve in self.curves.values()]

@@ -16,6 +16,10 @@ ASSUMPTION = (
     "Censoring is assumed to be independent of the scores and of the time to the event. If those "
     "at high risk left the study sooner or later than others, the estimates are biased."
 )
+CURVE = (
+    "The cumulative/dynamic ROC curve (Heagerty et al. 2000) sets those with the event by a "
+    "horizon against all others, and a tie of scores counts one half."
+)
 _MOST_IN_PROSE = 4
 
 
@@ -37,16 +41,20 @@ def _values(measured: Measured, *, named: bool = False) -> str:
     return " and ".join(filter(None, (", ".join(parts[:-1]), parts[-1])))
 
 
+def census_sentence(horizon: Horizon) -> str:
+    census = horizon.census
+    competing = f", {census.n_competing:,} a competing event" * bool(horizon.cohort.competing)
+    return (
+        f"By {horizon.label}, {census.n_events:,} of {sum(census):,} had had the event{competing}, "
+        f"{census.n_censored:,} had been censored and {census.n_at_risk:,} remained at risk."
+    )
+
+
 def findings(horizons: Sequence[Horizon], concordance: Mapping[str, Measured]) -> list[str]:
     sentences = []
     for place, horizon in enumerate(horizons[-_MOST_IN_PROSE:]):
-        census = horizon.census
-        competing = f", {census.n_competing:,} a competing event" * bool(horizon.cohort.competing)
-        sentences.append(
-            f"By {horizon.label}, {census.n_events:,} of {sum(census):,} had had the event"
-            f"{competing}, {census.n_censored:,} had been censored and {census.n_at_risk:,} "
-            f"remained at risk. The AUC was {_values(horizon.measured, named=not place)}."
-        )
+        sentences.append(census_sentence(horizon))
+        sentences.append(f"The AUC was {_values(horizon.measured, named=not place)}.")
         if horizon.measured.n_pairs == 1:
             pair = horizon.pairs[0]
             p = p_value(pair.p_value)
@@ -84,6 +92,27 @@ def censoring_methods(cohort: Cohort) -> list[str]:
     return sentences
 
 
+def interval_methods(measures: Sequence[Measured]) -> list[str]:
+    sentences = []
+    if used := {x.method for each in measures for x in each.evidence.values()}:
+        sentences.append(
+            f"Intervals of the AUC{' and of concordance' * (len(measures) > 1)} are on the logit "
+            "scale"
+            + ", widened to contain Newcombe's score interval (Newcombe 2006) where few "
+            "observations overlap" * (used != {"logit"})
+            + ". By rocwise's own rules they are widened slightly for few events and, for the AUC, "
+            "for heavily weighted events that were not observed (after Fay and Feuer 1997)."
+        )
+    if pairs := max(len(each.shown_pairs) for each in measures):
+        sentences.append(
+            "Their paired differences have Student's t intervals and two-sided tests, widened "
+            "towards the method of variance estimates recovery (Zou and Donner 2008)."
+        )
+        if pairs > 1 and measures[0].options.adjust == "holm":
+            sentences.append("The p-values of the pairs of each measure were adjusted (Holm 1979).")
+    return sentences
+
+
 def methods(
     horizons: Sequence[Horizon], measures: Sequence[Measured], points: Sequence[OperatingPoint]
 ) -> list[str]:
@@ -93,28 +122,13 @@ def methods(
         *censoring_methods(last.cohort),
         f"The direction that points to the event was set beforehand: {directions}.",
         *(part for x in last.scores for part in ranking_sentences(x.name, x.scale)),
-        "At each horizon, the cumulative/dynamic ROC curve (Heagerty et al. 2000) sets those with "
-        "the event by then against all others. Concordance is Harrell's over all follow-up "
-        f"(Harrell et al. 1982) and Uno's up to {last.label} (Uno et al. 2011)"
+        CURVE,
+        "Concordance is Harrell's over all follow-up (Harrell et al. 1982) and Uno's up to "
+        f"{last.label} (Uno et al. 2011)"
         + ", among pairs with no earlier competing event" * bool(last.cohort.competing)
-        + ". A tie of scores counts one half.",
+        + ".",
+        *interval_methods(measures),
     ]
-    if used := {x.method for each in measures for x in each.evidence.values()}:
-        sentences.append(
-            "Intervals of the AUC and of concordance are on the logit scale"
-            + ", widened to contain Newcombe's score interval (Newcombe 2006) where few "
-            "observations overlap"
-            * (used != {"logit"})
-            + ". By rocwise's own rules, they are widened slightly for few events, and those of "
-            "the AUC for heavily weighted events that were not observed (after Fay and Feuer 1997)."
-        )
-    if pairs := max(len(each.shown_pairs) for each in measures):
-        sentences.append(
-            "Paired differences have Student's t intervals and two-sided tests, widened towards "
-            "the method of variance estimates recovery (Zou and Donner 2008)."
-        )
-        if pairs > 1 and last.options.adjust == "holm":
-            sentences.append("The p-values of the pairs of each measure were adjusted (Holm 1979).")
     origins = [origin_sentences(point.criterion, point.rule) for point in points]
     sentences += dict.fromkeys(part for parts in zip(*origins, strict=True) for part in parts)
     if points:
