@@ -10,20 +10,20 @@ from functools import cached_property
 import numpy as np
 
 import rocwise as rw
-from simulations.standard import EQUAL_DIFFER, ORDER_STATISTICS, Part, covers, happened
+from simulations.standard import EQUAL_DIFFER, ORDER_STATISTICS, STANDARD, Part, covers, happened
 
 MANY = 300_000
+MEASURES = ("observed_expected", "intercept", "slope", "brier", "scaled_brier")
 RATES = ("sensitivity", "specificity", "ppv", "npv")
 
 
 class Cohorts:
-    """Two equally good markers and a weaker one. The horizon is `self.horizon`."""
+    """Two equally good markers and a weaker one. Time is in units of the horizon."""
 
     def __init__(self, rng, incidence, followed, strength, kind):
         self.rng, self.followed, self.strength, self.kind = rng, followed, strength, kind
         self.unit = 1.0
         self.unit = np.quantile(self.uncensored(MANY, 1)["time"], incidence)
-        self.horizon = 1
 
     def uncensored(self, n, cluster_size):
         rng, kind = self.rng, self.kind
@@ -56,21 +56,18 @@ class Cohorts:
         rows["time"] = np.minimum(rows["time"], leaving)
         return rows
 
-    def analyse(self, rows, scores, *, clustered=True):
-        return rw.survival(
-            rows["status"],
-            {name: rows[name] for name in scores},
-            time=rows["time"],
-            horizons=self.horizon,
-            positive=1,
-            censored=0,
-            cluster=rows["site"] if clustered and self.kind == "clusters" else None,
-        )
+    def options(self, rows, *, clustered=True):
+        cluster = rows["site"] if clustered and self.kind == "clusters" else None
+        return {"time": rows["time"], "positive": 1, "censored": 0, "cluster": cluster}
+
+    def analyse(self, rows, scores, **options):
+        named = {name: rows[name] for name in scores}
+        return rw.survival(rows["status"], named, horizons=1, **self.options(rows, **options))
 
     @cached_property
     def population(self):
         rows = self.uncensored(MANY, 1)
-        return rows | {"event": (rows["time"] <= self.horizon) & (rows["status"] == 1)}
+        return rows | {"event": (rows["time"] <= 1) & (rows["status"] == 1)}
 
     def studies(self, n, scores):
         while True:
@@ -84,7 +81,7 @@ def areas(rng, n, *design):
     cohorts = Cohorts(rng, *design)
     good, weak = (rw.auc(cohorts.population["event"], cohorts.population[x]) for x in "ac")
     for study in cohorts.studies(n, "abc"):
-        horizon = study.horizons[cohorts.horizon]
+        horizon = study.horizons[1]
         equal, unequal, _ = horizon.pairs
         yield {
             "AUC at a horizon": covers(horizon.aucs["a"], good),
@@ -98,7 +95,7 @@ def cutoffs(rng, n, *design):
     curve = rw.roc(cohorts.population["event"], cohorts.population["a"])
     point, at_minimum = curve.best(), curve.sensitivity_at(0.8).value
     for study in cohorts.studies(n, "a"):
-        timed = study.horizons[cohorts.horizon].curves["a"]
+        timed = study.horizons[1].curves["a"]
         found = timed.at(point.cutoff)
         yield {
             f"At a horizon, {name}": covers(getattr(found, name), getattr(point, name).value)
@@ -130,6 +127,37 @@ def concordances(rng, n, *design):
         yield seen
 
 
+def risks(rng, n, incidence, *design):
+    cohorts = Cohorts(rng, incidence, *design)
+    thresholds = [incidence, incidence + 0.001]
+
+    def judged(truth, rows, **options):
+        centre, slope = np.log(incidence / (1 - incidence)), 0.9 * cohorts.strength
+        predicted = {name: 1 / (1 + np.exp(-centre - slope * rows[name])) for name in "ac"}
+        found = rw.risk(truth, predicted, thresholds=thresholds, **options)
+        model, pair = found.models["a"], found.pairs[0]
+        return model.calibration_curve, {name: getattr(model, name) for name in MEASURES} | {
+            "net benefit": model.net_benefit[incidence],
+            "difference in Brier score": pair.brier.difference,
+            "difference in net benefit": pair.net_benefit[incidence].difference,
+        }
+
+    true_curve, true = judged(cohorts.population["event"], cohorts.population)
+    while True:
+        rows = cohorts.draw(n)
+        try:
+            curve, found = judged(rows["status"], rows, horizon=1, **cohorts.options(rows))
+        except rw.UndefinedError:
+            continue
+        place = rng.integers(len(curve.predicted))
+        observed = np.interp(curve.predicted[place], true_curve.predicted, true_curve.observed)
+        held = curve.low[place] <= observed <= curve.high[place]
+        yield {
+            f"Risks at a horizon, {name}": covers(each, true[name].value)
+            for name, each in found.items()
+        } | {"Risks at a horizon, calibration curve": happened(held, STANDARD)}
+
+
 def is_large(n, incidence, followed, *_):
     return n * followed * min(incidence, 1 - incidence) >= 100
 
@@ -150,5 +178,6 @@ SIZES = {"batch": 200, "most": 1200}
 PARTS = {
     "survival-auc": Part(areas, DESIGNS, is_large, {DESIGNS[1]: 1.3}, **SIZES),
     "survival-cutoff": Part(cutoffs, DESIGNS, is_large, **SIZES),
+    "survival-risk": Part(risks, DESIGNS, is_large, **SIZES),
     "survival-concordance": Part(concordances, DESIGNS, is_large, **SIZES),
 }

@@ -2,7 +2,6 @@
 
 from rocwise.core.arrays import Array
 from rocwise.core.errors import InputError, counted
-from rocwise.data.checks import CheckedColumn
 from rocwise.data.request import DataOptions
 from rocwise.data.rows import CheckedRows
 
@@ -48,10 +47,9 @@ def _likely_cause(values: Array, n_outside: int) -> str:
     return "If this is a marker or a points score, fit a model to it first."
 
 
-def checked_risks(rows: CheckedRows) -> dict[str, CheckedColumn]:
-    """Return each model's risks among the analysed rows, refusing any outside 0 to 1."""
-    risks = rows.several("risks")
-    for name, (_, values, *_) in risks.items():
+def check_risks(rows: CheckedRows) -> None:
+    """Refuse any risk outside 0 to 1 among the analysed rows."""
+    for name, (_, values, *_) in rows.several("risks").items():
         if values.min(initial=0) < 0 or values.max(initial=0) > 1:
             outside = ((values < 0) | (values > 1)).nonzero()[0]
             raise InputError(
@@ -60,4 +58,3 @@ def checked_risks(rows: CheckedRows) -> dict[str, CheckedColumn]:
                 f"{rows.numbers(outside[:1])[0]}). {_likely_cause(values, len(outside))}",
                 "risks",
             )
-    return risks

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
-from rocwise.core.errors import InputError, check_share
-from rocwise.options import cutoffs, data, inference
+from rocwise.core.errors import InputError, check_positive, check_share
+from rocwise.options import cutoffs, data, follow_up, inference
 from rocwise.options.analysis import Analysis
 from rocwise.options.option import Option
 
@@ -32,6 +32,14 @@ THRESHOLDS = Option(
     main=True,
 )
 
+HORIZON = Option(
+    "horizon",
+    "Horizon",
+    "number",
+    "The time that the risks were predicted for, in the unit of the follow-up time.",
+    check=check_positive,
+)
+
 RISK = Analysis(
     command="risk",
     function="risk",
@@ -54,6 +62,11 @@ RISK = Analysis(
                 main=True,
             ),
         ),
+        "Follow-up with censoring": (
+            follow_up.TIME.but(main=False),
+            HORIZON,
+            follow_up.CENSORED.but(main=False),
+        ),
         "Intervals and tests": (inference.LEVEL, inference.ADJUST),
         "Sampling": data.SAMPLING,
         "File": data.FILE,
@@ -61,5 +74,6 @@ RISK = Analysis(
     examples=(
         "cohort.csv --truth event --risk model --report validation.docx",
         "cohort.csv --truth event --risk new --risk old --by site --thresholds 0.1,0.2",
+        "cohort.csv --truth died --risk five_year --time years --horizon 5",
     ),
 )

@@ -9,11 +9,12 @@ import numpy as np
 from rocwise.analyses.common.auc_estimates import default_estimate
 from rocwise.analyses.common.declared import declared
 from rocwise.analyses.common.result import FrozenMapping
-from rocwise.analyses.compare.function import paired_comparison
+from rocwise.analyses.compare.comparisons import paired_comparison
 from rocwise.analyses.compare.pairs import ComparisonOptions
 from rocwise.analyses.curve.figures import Trace
 from rocwise.analyses.curve.wording import auc_methods
-from rocwise.analyses.risk.checks import check_groups, check_request, checked_risks
+from rocwise.analyses.risk.at_horizon import check_follow_up, validated_at
+from rocwise.analyses.risk.checks import check_groups, check_request, check_risks
 from rocwise.analyses.risk.declaration import RISK
 from rocwise.analyses.risk.judging import Judge, usual_thresholds
 from rocwise.analyses.risk.result import Discrimination, Risk
@@ -31,9 +32,16 @@ from rocwise.data.request import (
     needs_of,
     spec_name,
 )
+from rocwise.data.rows import CheckedRows
+from rocwise.datasets.follow_up import follow_up_needs
 from rocwise.datasets.memory import MemoryDataset, sample_of
 from rocwise.options.inference import ADJUST, LEVEL
 from rocwise.stats.risk.outcomes import Outcomes
+
+
+def _dataset(rows: CheckedRows) -> MemoryDataset:
+    positive = rows["truth"].values
+    return MemoryDataset(sample_of(rows), (positive, ~positive), rows.several("risks"), rows.design)
 
 
 def _discrimination(dataset: MemoryDataset, options: ComparisonOptions) -> Discrimination:
@@ -74,6 +82,16 @@ def _rows_of(by: CheckedColumn) -> Mapping[str, Array]:
     return dict(zip(by.labels, np.split(by.values.argsort(kind="stable"), ends), strict=True))
 
 
+def _why_left_out(part: CheckedRows, error: UndefinedError) -> str:
+    if part.several("time"):
+        return f"is in the overall results only. {error.marked}"
+    m, n = _dataset(part).sizes
+    return (
+        f"has {m:,} positive and {n:,} negative subjects, and is in the overall results only: an "
+        f"interval needs two {'clusters with' if part.account.cluster else 'of'} each."
+    )
+
+
 @declared(RISK)
 def risk(
     truth: Spec,
@@ -82,6 +100,9 @@ def risk(
     thresholds: float | Sequence[float] | None = None,
     by: Spec = None,
     prevalence: float | None = None,
+    time: Spec = None,
+    horizon: float | None = None,
+    censored: Any = None,
     level: float = LEVEL.default,
     adjust: str = ADJUST.default,
     **options: Unpack[DataOptions],
@@ -103,6 +124,9 @@ def risk(
     prevalence
         The share of positives in the population, for a case-control sample. Each class is weighted
         to it.
+    time, horizon, censored
+        For risks of an event by `horizon`, when follow-up varies. `truth` is then the status at
+        `time`, as in `survival`, and each group of `by` has its own weights for censoring.
     adjust
         "holm" or "none", for the p-values of several pairs.
     **options
@@ -118,28 +142,32 @@ def risk(
             "of its chance of being sampled as `sample_weight` instead.",
             "prevalence",
         )
-    needs = [Need("truth", "outcome", truth), *needs_of("risks", "number", named)]
-    needs += [Need("by", "label", by)] * (by is not None)
+    check_follow_up(time, horizon, censored, prevalence)
+    needs = [Need("truth", "outcome", truth)]
+    if time is not None:
+        needs = follow_up_needs(truth, time, censored, options)
+    needs += needs_of("risks", "number", named) + [Need("by", "label", by)] * (by is not None)
     rows = load_rows(DataRequest(needs, options), "A validation of risks").analysed()
-    positive, sample = rows["truth"].values, sample_of(rows)
-    dataset = MemoryDataset(sample, (positive, ~positive), checked_risks(rows), rows.design)
+    check_risks(rows)
     groups = {} if by is None else _rows_of(rows["by"])
     if groups:
         check_groups(rows["by"].name, len(groups), len(named))
     comparing = ComparisonOptions(level, adjust=adjust)
-    asked = None if thresholds is None else np.atleast_1d(thresholds).tolist()
-    whole = _validated(dataset, asked, prevalence, comparing)
+
+    def validated(part: CheckedRows, at: Sequence[float] | None) -> Risk:
+        if horizon is None:
+            return _validated(_dataset(part), at, prevalence, comparing)
+        return validated_at(part, horizon, at, comparing)
+
+    whole = validated(rows, None if thresholds is None else np.atleast_1d(thresholds).tolist())
     found, remarks = {}, []
+    undropped = replace(rows, account=replace(rows.account, exclusions=(), remarks=()))
     for label, chosen in groups.items():
-        part = dataset.take(chosen, replace(sample, exclusions=(), remarks=()))
+        part = undropped.analysed(chosen)
         try:
-            found[label] = _validated(part, whole.thresholds, None, comparing)
-        except UndefinedError:
-            remarks.append(
-                f"{rows['by'].name} = {label} has {part.sizes[0]:,} positive and {part.sizes[1]:,} "
-                "negative subjects, and is in the overall results only: an interval needs two "
-                f"{'clusters with' if sample.cluster else 'of'} each."
-            )
+            found[label] = validated(part, whole.thresholds)
+        except UndefinedError as error:
+            remarks.append(f"{rows['by'].name} = {label} {_why_left_out(part, error)}")
     if not groups:
         return whole
     return replace(whole, by=rows["by"].name, groups=FrozenMapping(found), _remarks=tuple(remarks))

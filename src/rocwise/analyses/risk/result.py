@@ -14,6 +14,8 @@ from rocwise.analyses.curve.wording import closing
 from rocwise.analyses.risk import figures, tables, wording
 from rocwise.analyses.risk.judging import Judge
 from rocwise.analyses.risk.model import ERRORS, MEASURES, Performance, RiskPair
+from rocwise.analyses.survival import wording as follow_up_wording
+from rocwise.analyses.survival.horizon import Horizon
 from rocwise.core.arrays import Array
 from rocwise.core.errors import listing
 from rocwise.datasets.sample import Sample
@@ -49,6 +51,8 @@ class Risk(Report):
         The share of positives that the measures are for, and whether it was given.
     by, groups
         The column of subgroups, and a `Risk` for each that has two or more of both classes.
+    followed
+        With a `horizon`: its `time`, `n_events`, `n_competing`, `n_censored` and `n_at_risk`.
     """
 
     models: Mapping[str, Performance]
@@ -63,6 +67,7 @@ class Risk(Report):
     sample: Sample
     by: str | None = None
     groups: Mapping[str, "Risk"] = field(default_factory=lambda: FrozenMapping({}))
+    followed: Horizon | None = None
     _discrimination: Discrimination
     _remarks: tuple[str, ...] = ()
 
@@ -103,6 +108,9 @@ class Risk(Report):
     def notes(self) -> tuple[str, ...]:
         """What a reader of these numbers should know."""
         notes = [*self.sample.notes, *self._remarks]
+        if self.followed:
+            notes += [*self.followed.cohort.notes, *self.followed.size_notes()]
+            notes.append(follow_up_wording.ASSUMPTION)
         for name, model in self.models.items():
             notes += model.notes
             if model.auc.high < 0.5:
@@ -111,7 +119,7 @@ class Risk(Report):
                     "`positive` to that class."
                 )
         lows = [x.low or 0 for each in self.models.values() if (x := each.observed_expected)]
-        if min(lows, default=0) > _ENRICHED and not self.stated_prevalence:
+        if min(lows, default=0) > _ENRICHED and not (self.stated_prevalence or self.followed):
             notes.append(
                 "There are far more positives than predicted. If this is a case-control sample, "
                 "only the AUC holds: set `prevalence` to the population's."
@@ -126,6 +134,8 @@ class Risk(Report):
         names = ["models", "pairs", "thresholds", "treat_all", "prevalence", "stated_prevalence"]
         names += ["n_positive", "n_negative", "level", "by", "groups", "n_dropped", "notes"]
         found = {name: plain(getattr(self, name)) for name in names}
+        if self.followed:
+            found["followed"] = {"time": self.followed.time, **self.followed.census._asdict()}
         return found | {"dropped": plain(self.sample.exclusions)}
 
     def _each(self) -> list[tuple[str | None, "Risk", Performance]]:
@@ -166,8 +176,15 @@ class Risk(Report):
             if self.stated_prevalence
             else "The sample's share of positives was taken as the population's."
         )
+        who = self.sample.methods(self.n_positive, self.n_negative)
+        if self.followed:
+            who = follow_up_wording.censoring_methods(self.followed.cohort)
+            sampling = (
+                f"The outcome was the event by {self.followed.label}. Every measure takes the "
+                "weights, but the expected number of events is the sum of all risks."
+            )
         sentences = [
-            *self.sample.methods(self.n_positive, self.n_negative),
+            *who,
             f"The predicted risks ({listing(self.models, 20)}) were judged as given, with no "
             "refitting or recalibration.",
             sampling,
@@ -182,7 +199,13 @@ class Risk(Report):
     def _findings(self) -> list[str]:
         sample, sizes = self.sample, (self.n_positive, self.n_negative)
         first = wording.sample_findings(sizes, sample.positive, sample.truth, self.level)
-        if self.stated_prevalence or sample.sample_weight:
+        if self.followed:
+            first = (
+                f"{follow_up_wording.census_sentence(self.followed)} The observed risk was "
+                f"{self.prevalence * 100:.3g}%. Estimates are given with {percent(self.level)} "
+                "confidence intervals."
+            )
+        elif self.stated_prevalence or sample.sample_weight:
             first += f" After weighting, the prevalence was {self.prevalence * 100:.3g}%."
         found = [wording.model_findings(each, self.treat_all) for each in self.models.values()]
         if 0 < len(self.pairs) <= _MOST_PAIRS_TOLD:
@@ -212,13 +235,17 @@ class Risk(Report):
             rows += [subheading(name, len(headings))] * (len(self.models) > 1)
             for label, part in self.groups.items():
                 cells = part.models[name].cells()
-                size = f"{part.n_positive:,} / {part.n_positive + part.n_negative:,}"
+                total = part.n_positive + part.n_negative
+                total += part.followed.n_censored if part.followed else 0
+                size = f"{part.n_positive:,} / {total:,}"
                 rows.append([label, size, *(cells[each] for each in headings[2:])])
         return Table(headings, rows, f"In brackets: {percent(self.level)} confidence intervals.")
 
     def _figures(self) -> list[Figure]:
         models, sample = list(self.models.values()), self.sample
         classes = [f"{sample.truth}: {each}" for each in (sample.negative, sample.positive)]
+        if self.followed:
+            classes = [f"{each} by {self.followed.label}" for each in ("No event", "Event")]
         drawn = figures.model_figures(models, classes)
         drawn.append(roc_figure(self._discrimination.traces))
         if self.by is not None and self.groups:
@@ -232,7 +259,9 @@ class Risk(Report):
         sections = self.sections(shown)
         if self.groups:
             sections.append(Section(f"Performance by {self.by}", [self._group_table()]))
-        who = Facts(self.sample.facts(self.n_positive, self.n_negative))
+        who = [Facts(self.sample.facts(self.n_positive, self.n_negative))]
+        if self.followed:
+            who = [Facts([*self.followed.cohort.facts(), *self.followed.census_facts()])]
 
         def details() -> list[Section]:
             found = self.sections(self.thresholds, ", in full")[1:]
@@ -246,7 +275,7 @@ class Risk(Report):
             title="Validation of predicted risks",
             findings=self._findings(),
             sections=sections,
-            supplement=[Section("Who was analysed", [who])],
+            supplement=[Section("Who was analysed", who)],
             details=details,
             notes=self.notes,
             methods=methods,

@@ -122,7 +122,9 @@ class Horizon(Result):
         }
 
     def census_facts(self) -> list[tuple[str, Cell]]:
-        return [("Horizon", self.label), *zip(CENSUS_LABELS, self.census, strict=True)]
+        *ended, rest = CENSUS_LABELS
+        labels = [*(f"{each} by {self.label}" for each in ended), rest]
+        return list(zip(labels, self.census, strict=True))
 
     def figure(self) -> Figure:
         traces = [curve.trace() for curve in self.curves.values()]

@@ -97,9 +97,9 @@ def interval_methods(measures: Sequence[Measured]) -> list[str]:
     if used := {x.method for each in measures for x in each.evidence.values()}:
         sentences.append(
             f"Intervals of the AUC{' and of concordance' * (len(measures) > 1)} are on the logit "
-            "scale"
-            + ", widened to contain Newcombe's score interval (Newcombe 2006) where few "
-            "observations overlap" * (used != {"logit"})
+            "scale" + ", widened to contain Newcombe's score interval (Newcombe 2006) where few "
+            "observations overlap"
+            * (used != {"logit"})
             + ". By rocwise's own rules they are widened slightly for few events and, for the AUC, "
             "for heavily weighted events that were not observed (after Fay and Feuer 1997)."
         )

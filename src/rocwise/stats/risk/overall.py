@@ -1,6 +1,7 @@
 """Measures that are means over the rows: observed over expected, and the Brier score."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -24,10 +25,16 @@ class Measure(NamedTuple):
 
 def observed_expected(outcomes: Outcomes, risk: Floats) -> Measure | None:
     """Return the positives over the sum of the risks, unless that is zero."""
-    if not (expected := outcomes.sum(risk)):
+    carry, share = outcomes.carry, outcomes.prevalence
+    # A censored row has a risk too, so the expected number takes no weights for censoring.
+    if not (expected := replace(outcomes, factor=None).sum(risk)):
         return None
-    ratio = outcomes.prevalence * outcomes.total / expected
-    spread = outcomes.spread(lambda positive: (positive - ratio * risk) / expected, skewed=True)
+    ratio = share * outcomes.total / expected
+    due: Floats | float = ratio * risk
+    if carry is not None:
+        of_risks, due = (share - ratio * risk) / expected, share
+        outcomes = replace(outcomes, carry=lambda pulls: carry(pulls) + of_risks)
+    spread = outcomes.spread(lambda positive: (positive - due) / expected, skewed=True)
     return Measure(ratio, spread, within=(0, math.inf))
 
 
