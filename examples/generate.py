@@ -96,8 +96,26 @@ def cohort(rng: np.random.Generator, n: int = 400) -> pl.DataFrame:
     )
 
 
+def readings(rng: np.random.Generator, n_readers: int = 6, n: int = 120) -> pl.DataFrame:
+    """Radiologists rate each case from 1 to 5, without and with an aid that helps some more."""
+    cancer = np.arange(n) < 0.4 * n
+    skill = rng.normal([[1.3], [1.75]], 0.2, (2, n_readers)) + rng.normal(0, 0.2, n_readers)
+    look = 0.6 * rng.normal(size=n) + 0.5 * rng.normal(size=(n_readers, n))
+    suspicion = skill[..., None] * cancer + look + 0.6 * rng.normal(size=(2, n_readers, n))
+    modality, reader, case = np.indices(suspicion.shape).reshape(3, -1)
+    return pl.DataFrame(
+        {
+            "reader": [f"R{at + 1}" for at in reader],
+            "modality": np.array(["unaided", "aided"])[modality],
+            "case": case + 1,
+            "cancer": cancer[case].astype(int),
+            "rating": 1 + np.digitize(suspicion.ravel(), [-0.2, 0.7, 1.3, 2.0]),
+        }
+    )
+
+
 def write(folder: Path) -> None:
-    for seed, make in enumerate((mice, markers, holdout, cohort), start=1):
+    for seed, make in enumerate((mice, markers, holdout, cohort, readings), start=1):
         make(np.random.default_rng(seed)).write_csv(folder / f"{make.__name__}.csv")
 
 

@@ -23,6 +23,8 @@ from .analyses.multiclass.result import Multiclass as Multiclass
 from .analyses.multilabel.function import multilabel as multilabel
 from .analyses.multilabel.result import Multilabel as Multilabel
 from .analyses.plan.result import Plan as Plan
+from .analyses.readers.function import readers as readers
+from .analyses.readers.result import ReaderStudy as ReaderStudy
 from .analyses.risk.function import risk as risk
 from .analyses.risk.result import Risk as Risk
 from .analyses.study.examples import EXAMPLES as EXAMPLES

@@ -6,12 +6,14 @@
 - `accuracy`: how precisely will sensitivity and specificity be known, at one cutoff?
 - `goal`: will sensitivity, specificity or both be shown to beat a performance goal?
 
-`what_if` runs any of them over several values of its options.
+`what_if` runs any of these over several values of its options. `readers` sizes a reader
+study from a pilot, and gives its own table.
 """
 
 from rocwise.analyses.plan.goal import goal
 from rocwise.analyses.plan.power import compare, test
 from rocwise.analyses.plan.precision import accuracy, width
 from rocwise.analyses.plan.what_if import what_if
+from rocwise.analyses.readers.planner import readers
 
-__all__ = ["accuracy", "compare", "goal", "test", "what_if", "width"]
+__all__ = ["accuracy", "compare", "goal", "readers", "test", "what_if", "width"]

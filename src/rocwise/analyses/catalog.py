@@ -9,6 +9,7 @@ from rocwise.analyses.multiclass.declaration import MULTICLASS
 from rocwise.analyses.multilabel.declaration import MULTILABEL
 from rocwise.analyses.plan.declaration import PLANS
 from rocwise.analyses.plan.goal_declaration import PLAN_GOAL
+from rocwise.analyses.readers.declaration import PLAN_READERS, READERS
 from rocwise.analyses.risk.declaration import RISK
 from rocwise.analyses.study.declaration import ANALYZE
 from rocwise.analyses.survival.declaration import SURVIVAL
@@ -17,6 +18,7 @@ ANALYSES = [
     ANALYZE,
     COMPARE,
     SURVIVAL,
+    READERS,
     MULTICLASS,
     RISK,
     MULTILABEL,
@@ -26,4 +28,5 @@ ANALYSES = [
     CONFUSION,
     *PLANS,
     PLAN_GOAL,
+    PLAN_READERS,
 ]

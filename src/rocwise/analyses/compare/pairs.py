@@ -96,6 +96,10 @@ def _verdict(low: Any, high: Any, margin: float) -> Any:
     return (low > -margin) + 2 * (high < -margin)
 
 
+def verdict_of(low: float, high: float, margin: float) -> str:
+    return _VERDICTS[int(_verdict(low, high, margin))]
+
+
 def pairs_table(pairs: Sequence[Pair]) -> Table:
     difference = with_interval(f"Difference in {pairs[0].label}", pairs[0].difference.level)
     headings = ["Pair", difference, "p"]

@@ -1,0 +1,150 @@
+"""`readers` and `plan.readers`: their options, commands and forms."""
+
+from functools import partial
+
+from rocwise.analyses.plan import declaration as planning
+from rocwise.core.errors import check_number, check_share, check_whole
+from rocwise.options import data, inference
+from rocwise.options.analysis import Analysis
+from rocwise.options.option import Option
+
+MOST_READERS = 1_000
+_RATES = ("sensitivity", "specificity")
+
+MEASURE = Option(
+    "measure",
+    "Measure of a reader",
+    "choice",
+    "What is compared.",
+    "auc",
+    choices={"auc": "AUC", "sensitivity": "Sensitivity", "specificity": "Specificity"},
+    main=True,
+    hint="",
+)
+CUTOFF = Option(
+    "cutoff",
+    "Positive from",
+    "cutoff",
+    "The first rating that is a positive call, for sensitivity or specificity.",
+    placeholder="VALUE",
+    main=True,
+    when=("measure", _RATES),
+)
+_READINGS = (
+    *data.OUTCOME,
+    data.SCORES.but(
+        name="score",
+        label="Rating",
+        kind="column",
+        help="The column of the reader's rating.",
+        singular=None,
+        hint="One row for each reading.",
+        suggested=None,
+    ),
+    data.DIRECTION.but(of="score", each=False),
+    data.SCORE_ORDER.but(of="score", each=False),
+    Option("reader", "Reader", "column", "The column of the reader.", required=True, hint=""),
+    Option("case", "Case", "column", "The column of the case.", required=True, hint=""),
+    Option(
+        "modality",
+        "Modality",
+        "column",
+        "The column of the way of reading, such as aided or unaided.",
+        main=True,
+    ),
+)
+_MODEL = (
+    MEASURE,
+    CUTOFF,
+    Option(
+        "fixed_readers",
+        "Only these readers",
+        "flag",
+        "Conclude about these readers alone, not readers in general.",
+        False,
+    ),
+    Option(
+        "standalone",
+        "Algorithm",
+        "label",
+        "The reader that is an algorithm, to compare with the mean of the others.",
+        of="reader",
+    ),
+    CUTOFF.but(
+        name="standalone_cutoff",
+        label="Algorithm positive from",
+        help="The algorithm's cutoff, if it is not the readers'.",
+        main=False,
+    ),
+)
+_COLUMNS = "--truth cancer --score rating --reader reader --case case --modality modality"
+
+READERS = Analysis(
+    command="readers",
+    function="readers",
+    title="Reader study",
+    purpose="Do readers do better with one modality or aid than another, or than an algorithm?",
+    groups={
+        "Readings": _READINGS,
+        "Measure and readers": _MODEL,
+        "Comparison": (
+            inference.MARGIN.but(help="The loss that still counts as non-inferior, such as 0.05."),
+            Option(
+                "reference",
+                "Reference modality",
+                "label",
+                "The modality that the others are measured against; by default the last by name.",
+                of="modality",
+            ),
+            inference.ADJUST,
+            inference.LEVEL,
+        ),
+        "File": data.FILE,
+    },
+    examples=(
+        f"readings.csv {_COLUMNS}",
+        f"readings.csv {_COLUMNS} --measure sensitivity --cutoff 3 --margin 0.05",
+    ),
+)
+
+PILOT_READINGS = (*_READINGS, *_MODEL, *data.FILE)
+PLAN_READERS = Analysis(
+    command="plan readers",
+    function="plan.readers",
+    title="Size: reader study",
+    purpose="From a pilot, how many readers and cases show a difference between modalities?",
+    groups={
+        "Pilot study": (
+            Option("pilot", "Pilot", "table", "The readings of a pilot study.", required=True),
+            *_READINGS,
+            *_MODEL,
+        ),
+        "Aim": (
+            Option(
+                "difference",
+                "Difference to show",
+                "number",
+                "The true difference, such as 0.05; with a margin, new minus standard.",
+                check=check_number,
+                required=True,
+            ),
+            Option(
+                "n_readers",
+                "Readers",
+                "whole",
+                "The number of readers in the planned study.",
+                check=partial(check_whole, least=2, most=MOST_READERS),
+                required=True,
+            ),
+            planning.POWER.but(required=True, start=""),
+            planning.ALPHA.but(help="The two-sided significance level.", main=False),
+            inference.MARGIN.but(help="Only for non-inferiority.", check=check_share),
+        ),
+        "File": data.FILE,
+    },
+    examples=(f"--pilot readings.csv {_COLUMNS} --difference 0.05 --n-readers 8 --power 0.8",),
+    rows="pilot",
+    runner="rocwise.analyses.readers.planner:run",
+    extras=PILOT_READINGS,
+    csv=Option("csv", "Plans", "text", "Write cases against readers as CSV.", placeholder="FILE"),
+)

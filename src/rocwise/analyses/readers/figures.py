@@ -1,0 +1,87 @@
+"""The figures of a reader study: average curves, each reader's curves, and each reader's gain."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from rocwise.analyses.common.estimate import Estimate, percent
+from rocwise.analyses.curve.figures import legend_entry, roc_figure
+from rocwise.analyses.readers.inference import Inference
+from rocwise.core.arrays import Floats
+from rocwise.core.counts import ScoreCounts, Tally
+from rocwise.document import Axis, Figure, Layer, Line, Points
+from rocwise.stats.readers import average_curve
+
+_MOST_NAMED_READERS = 7
+
+
+def _curves(found: Inference, arm: int) -> list[tuple[Floats, Floats]]:
+    """Return each reader's false and true positive rates."""
+    curves = []
+    for block in found.design.blocks:
+        m, n = block.sizes
+        for classes in zip(block.positives[arm], block.negatives[arm], strict=True):
+            _, tp, fp = ScoreCounts(*(Tally.of(keys.copy()) for keys in classes)).cutoffs()
+            curves.append((np.r_[0, fp / n], np.r_[0, tp / m]))
+    return curves
+
+
+def _roc_figures(found: Inference, means: Mapping[str, Estimate]) -> list[Figure]:
+    design, averages, by_reader = found.design, [], []
+    for arm, (name, mean) in enumerate(means.items()):
+        curves = _curves(found, arm)
+        label = legend_entry(name, "AUC", mean) if found.measure.name == "auc" else name
+        averages.append(Line(*average_curve(curves), label, arm))
+        if arm >= len(design.modalities):
+            continue
+        named = len(curves) <= _MOST_NAMED_READERS
+        lines = [
+            Line(*average_curve([curve]), f"{reader}" * named, at if named else None)
+            for at, (reader, curve) in enumerate(zip(design.readers, curves, strict=True))
+        ]
+        lines += [replace(averages[-1], label="Mean", series=0)] * (not named)
+        by_reader.append(
+            replace(
+                roc_figure([], extra=lines, name=f"roc-readers-{arm + 1}"),
+                title=f"Each reader's ROC curve: {name}",
+                caption=f"The ROC curve of each reader, for {name}.",
+            )
+        )
+    caption = "The readers' mean sensitivity at each specificity."
+    if found.measure.name == "auc":
+        caption += f" The legend gives the AUC with its {percent(found.level)} confidence interval."
+    average = replace(roc_figure([], extra=averages), title="Average ROC curves", caption=caption)
+    return [average, *by_reader]
+
+
+def _readers_figure(found: Inference) -> Figure:
+    """Join each reader's results across the modalities."""
+    design, label = found.design, found.measure.label
+    n = len(design.modalities)
+    places, values = np.arange(n), found.panel.values
+    layers: list[Layer] = [Line(places, each, series=None) for each in values[:n].T]
+    layers += [
+        Points(places.repeat(values.shape[1]), values[:n].ravel(), "Each reader", faint=True),
+        Line(places, values[:n].mean(axis=1), series=0),
+        Points(places, values[:n].mean(axis=1), "Mean"),
+    ]
+    for at, name in enumerate(design.algorithm):
+        beside = places[[at]] if design.algorithm[1:] else places
+        layers.append(Points(beside, np.full(len(beside), found.value(n + at)), name, at + 1))
+    return Figure(
+        "readers",
+        f"Each reader's {label}",
+        Axis("", (-0.3, n - 0.3), dict(enumerate(design.modalities))),
+        Axis(label[0].upper() + label[1:]),
+        layers,
+        f"Each reader's {label}" + ", joined across the modalities." * (n > 1) + "." * (n == 1),
+    )
+
+
+def figures(found: Inference, means: Mapping[str, Estimate]) -> list[Figure]:
+    if not all(min(block.sizes) for block in found.design.blocks):
+        return [_readers_figure(found)]
+    average, *by_reader = _roc_figures(found, means)
+    main = [average, _readers_figure(found)]
+    return (main if found.measure.name == "auc" else main[::-1]) + by_reader

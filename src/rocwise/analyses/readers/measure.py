@@ -1,0 +1,101 @@
+"""What is measured of each reader: the AUC, or a rate at a cutoff."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rocwise.analyses.common.estimate import Estimate
+from rocwise.analyses.readers.design import Design
+from rocwise.core.arrays import Array
+from rocwise.core.counts import ScoreCounts, Tally
+from rocwise.core.errors import InputError
+from rocwise.stats.intervals import EstimatedAuc
+from rocwise.stats.normal import critical_value
+from rocwise.stats.proportions import proportion
+from rocwise.stats.readers import Block, Panel, placements
+
+
+class Measure(NamedTuple):
+    """`cutoffs` has each arm's as it was given, and `last_called` the last key that it calls."""
+
+    name: str
+    cutoffs: Sequence[Any] = ()
+    last_called: Array | None = None
+
+    @property
+    def label(self) -> str:
+        return "AUC" if self.name == "auc" else self.name
+
+    @property
+    def classes(self) -> Sequence[int]:
+        """The classes that it rests on: 0 for the positives, 1 for the negatives."""
+        return {"auc": (0, 1), "sensitivity": (0,), "specificity": (1,)}[self.name]
+
+    def of(self, block: Block, *, jackknife: bool = False) -> Panel:
+        outcomes: Sequence[Array]
+        if self.last_called is None:
+            outcomes = placements(block)
+        else:
+            last = self.last_called[:, None, None]
+            outcomes = block.positives <= last, block.negatives > last
+        cases = sum(block.sizes) if jackknife else None
+        return Panel.of([outcomes[each] for each in self.classes], cases)
+
+    def of_one(
+        self, value: float, variance: float, sizes: Sequence[float], level: float
+    ) -> Estimate:
+        """Return one reader's result, with the default interval of an AUC or of a proportion."""
+        if self.name == "auc":
+            found = EstimatedAuc(value, variance, sizes[0], sizes[1])
+            low, high = found.limits(critical_value(level))
+            return Estimate(value, low, high, found.se, level, found.method)
+        return Estimate(
+            *proportion(value, sizes[self.classes[0]], level, "wilson"), level, "wilson"
+        )
+
+
+def _last_called(design: Design, arms: slice, cutoff: Any, whose: str, option: str) -> Any:
+    keys = np.concatenate([each[arms].ravel() for block in design.blocks for each in block])
+    distinct = Tally(Tally.of(keys).keys)
+    called = int(design.scale.threshold(cutoff).called_among(ScoreCounts(distinct, distinct))[0])
+    if not 0 < called < len(distinct.keys):
+        first, last = design.scale.to_cutoffs(distinct.keys[[-1, 0]])
+        raise InputError(
+            f"The cutoff {cutoff} calls {'all' if called else 'none'} of {whose} readings "
+            f"positive: they run from {first} to {last}. Set `{option}` to one that divides them.",
+            option,
+        )
+    return distinct.keys[called - 1]
+
+
+def check_cutoffs(name: str, cutoff: Any, standalone: Any, standalone_cutoff: Any) -> None:
+    for option, given in (("cutoff", cutoff), ("standalone_cutoff", standalone_cutoff)):
+        if name == "auc" and given is not None:
+            raise InputError(
+                f"An AUC has no `{option}`. Leave it out, or set `measure` to sensitivity or "
+                "specificity.",
+                option,
+            )
+    if name != "auc" and cutoff is None:
+        raise InputError(
+            f"A {name} needs `cutoff`, the first rating that is a positive call: 1, if calls are "
+            "0 or 1.",
+            "cutoff",
+        )
+    if standalone is None and standalone_cutoff is not None:
+        raise InputError("`standalone_cutoff` needs `standalone`, the algorithm.", "standalone")
+
+
+def measure_of(design: Design, name: str, cutoff: Any, standalone_cutoff: Any) -> Measure:
+    if name == "auc":
+        return Measure(name)
+    n = len(design.modalities)
+    cutoffs = [cutoff] * n
+    keys = [_last_called(design, slice(n), cutoff, "the", "cutoff")] * n
+    if design.algorithm:
+        own = cutoff if standalone_cutoff is None else standalone_cutoff
+        last = _last_called(design, slice(n, None), own, "the algorithm's", "standalone_cutoff")
+        cutoffs += [own] * len(design.algorithm)
+        keys += [last] * len(design.algorithm)
+    return Measure(name, tuple(cutoffs), np.array(keys))
