@@ -115,6 +115,19 @@ def other_measure(rng, layout, design, aucs, correlation, measure):
         yield observed(title, pairs[0] if pairs else None, first - second, standard)
 
 
+def ratings(rng, sizes, false_rates):
+    """Five-point ratings, each with a step that ends near the specificity asked for."""
+    population = Population("normal", 0.85)
+    cuts = [ndtri(1 - np.array([0.5, 0.3, rate, 0.02])) for rate in false_rates]
+    first, second = (population.rates(each[each >= ndtri(SPECIFICITY)][0])[0] for each in cuts)
+    title = "Difference in sensitivity at a specificity, ratings"
+    while True:
+        truth, scores, _ = same_rows(rng, sizes, [0.85] * 2, 0.8)
+        rated = {name: at.searchsorted(scores[name]) for name, at in zip(scores, cuts, strict=True)}
+        (pair,) = rw.compare(truth, rated, **MEASURES["sensitivity at a specificity"]).pairs
+        yield observed(title, pair, first - second, ORDER_STATISTICS)
+
+
 def is_large(layout, design, *_):
     return not isinstance(design[0], str) and min(design) >= (100 if layout == "paired" else 300)
 
@@ -137,10 +150,16 @@ AT_CUTOFF = [
 HARD = [
     ("paired", (40, 80), (0.85, 0.85), 0.5),
     RARE_POSITIVES,
+    ("paired", (300, 600), (0.8, 0.8), 0.7),
+    ("paired", TWO_PHASE, (0.75, 0.85), None),
     ("paired", SMALL_CLUSTERS, (0.75, 0.85), None),
     ("groups", (400, 800), (0.8, 0.85), 0),
 ]
 PARTS = {
+    # A step in doubt is all or nothing, so no size makes these large.
+    "measures-ratings": Part(
+        ratings, grid([(300, 600)], [(0.099, 0.099), (0.105, 0.095)]), lambda *_: False, most=1200
+    ),
     "at-cutoff": Part(at_cutoff, AT_CUTOFF, is_large, quick={CLOSE_TESTS: 1.6}, most=1600),
     "measures": Part(
         other_measure,

@@ -21,6 +21,8 @@ ANCHOR = 0.95
 _ANCHOR_Z = critical_value(ANCHOR)
 # The curve's slope is taken over this many standard errors of the false positive rate each way.
 _WINDOW = 1.5
+# A step of the curve that ends within this many may fall on either side of the specificity.
+_IN_DOUBT = 2.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,19 +114,24 @@ class SensitivityAt(NamedTuple):
     specificity: float
     sizes: tuple[float, float]
 
-    @property
-    def _window(self) -> PartialArea:
+    def _window(self, errors: float = _WINDOW) -> PartialArea:
         at, n = self.specificity, self.sizes[1]
-        reach = _WINDOW * math.sqrt(at * (1 - at) / n) + 1 / n
+        reach = errors * math.sqrt(at * (1 - at) / n) + 1 / n
         return PartialArea("specificity", max(0, at - reach), min(1, at + reach))
 
     def gradient(self, steps: Steps) -> Gradient:
         called = steps.fp <= (1 - self.specificity + 1e-13) * steps.n_negative
-        return self._window.gradient(steps)._replace(positive=called / steps.n_positive)
+        return self._window().gradient(steps)._replace(positive=called / steps.n_positive)
 
     def roughness(self, steps: Steps) -> float:
-        """Return the variance that the window smooths away, and that of one more positive."""
-        window, gradient = self._window, self._window.gradient(steps)
+        """Return the variance that the window smooths away, and that of the largest step in doubt.
+
+        A tied step is gained or lost whole, by each score on its own. Without its share, ratings
+        with a step near the specificity are covered 37% of the time.
+        """
+        window, doubt, (m, n) = self._window(), self._window(_IN_DOUBT), self.sizes
+        gradient, reached = window.gradient(steps), 1 - steps.fp / steps.n_negative
+        near = (doubt.low <= reached) & (reached <= doubt.high)
+        jump = max(1 / m, float(steps.gain.max(where=near, initial=0) / steps.n_positive))
         slope = float(np.sum(gradient.fp_before + gradient.fp) * steps.n_negative)
-        m, n = self.sizes
-        return slope**2 * (window.high - window.low) / (6 * n) + 0.5 / m**2
+        return slope**2 * (window.high - window.low) / (6 * n) + jump**2 / 2

@@ -110,7 +110,8 @@ def _goal_method(given: Assumptions) -> str:
     split = ", with the number of positives treated as random" * ("prevalence" in given)
     text = f"The power is an exact binomial sum (Clopper and Pearson 1934){split}"
     if "power" in given:
-        text += f", and stays at {percent(given['power'])} or more in every larger sample of these proportions"
+        target = percent(given["power"])
+        text += f", and stays at {target} or more in every larger sample of these proportions"
     return text + "."
 
 
