@@ -1,9 +1,9 @@
 """The form of `survival`, in a browser."""
 
 from playwright.sync_api import expect
+from web.using import analyse, choose, field, interval_text, press_analyse, tick
 
 import rocwise as rw
-from web.using import analyse, choose, field, interval_text, press_analyse, tick
 
 
 def test_a_cohort_is_analysed_and_a_late_horizon_is_named_at_its_field(page):
@@ -20,7 +20,13 @@ def test_a_cohort_is_analysed_and_a_late_horizon_is_named_at_its_field(page):
     expect(field(page, "horizons").get_by_role("alert")).to_contain_text("Nobody was followed")
     page.get_by_label("Horizons").fill("2; 5")
     expected = rw.survival(
-        "status", "bilirubin", data=path, time="years", horizons=5, positive="died", censored="alive"
+        "status",
+        "bilirubin",
+        data=path,
+        time="years",
+        horizons=5,
+        positive="died",
+        censored="alive",
     )
     auc = expected.horizons[5].aucs["bilirubin"]
     expect(analyse(page)).to_contain_text(interval_text(auc.to_dict()))

@@ -20,6 +20,7 @@ from rocwise.data.request import DataRequest, Need, several
 from rocwise.data.weights import checked_weights
 
 MOST_GROUPS = 10_000
+MOST_STATUSES = 100
 # The codes of a status.
 CENSORED, EVENT, COMPETING = range(3)
 
@@ -130,6 +131,12 @@ class Checks(NamedTuple):
         if options.get("negative") is not None:
             raise InputError("A status has no negative class. Set censored instead.", "negative")
         present = labels.keys() - MISSING_WORDS
+        if len(present) > MOST_STATUSES:
+            raise InputError(
+                f"{column.name} has {len(present):,} distinct values, but a status has at most "
+                f"{MOST_STATUSES}. Give how follow-up ended as `truth`, and when as `time`.",
+                need.option,
+            )
         given = {"positive": options.get("positive"), "censored": need.censored}
         unnamed = [option for option, named in given.items() if not several(named)]
         if unnamed and not (present <= {"0", "1"} or present <= {"no", "yes"}):

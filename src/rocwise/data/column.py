@@ -24,6 +24,7 @@ STANDARD_INPUT = "standard input"
 # The outcome and the score of a file that has one column of values for each class.
 STACKED = ("class", "value")
 AS_DURATION = "For a length of time, subtract the date on which it began."
+AS_NUMBER = "Give lengths of time as numbers in one unit, such as days."
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,7 +15,7 @@ from rocwise.core.arrays import Array
 from rocwise.core.errors import InputError
 from rocwise.core.sorting import PIECE
 from rocwise.data.bands import are_bands
-from rocwise.data.column import AS_DURATION, Column, ReadAs
+from rocwise.data.column import AS_DURATION, AS_NUMBER, Column, ReadAs
 from rocwise.data.names import MISSING_WORDS
 from rocwise.data.tensors import from_tensor
 
@@ -103,7 +103,7 @@ def _from_array(array: Array, name: str, role: ReadAs) -> Column:
         return Column(name, array.astype(native, copy=False))
     if kind == "c" or (kind in "mM" and role != "label"):
         what = "complex numbers" if kind == "c" else "dates or times"
-        fix = f" {AS_DURATION}" * (kind == "M")
+        fix = {"M": f" {AS_DURATION}", "m": f" {AS_NUMBER}"}.get(kind, "")
         raise InputError(f"{name} holds {what}. Turn them into plain numbers first.{fix}")
     if kind in "mM":
         array = np.where(

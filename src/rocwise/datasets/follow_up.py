@@ -1,5 +1,6 @@
 """Rows with a status and a time, and the weighted curve of a score at a horizon."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -28,6 +29,7 @@ from rocwise.stats.intervals import EstimatedAuc
 from rocwise.stats.timed_table import timed_precision
 from rocwise.stats.two_by_two import Precision
 
+_UNIT = re.compile(r"(?<![a-z])(hour|day|week|month|year)s(?![a-z])")
 CENSUS_LABELS = ("Events", "Competing events", "Censored", "Still at risk")
 
 
@@ -63,13 +65,21 @@ class Cohort:
         """Describe analysed rows whose `truth` is a status."""
         status, time = rows["truth"], rows["time"]
         censored, event, competing = status.labels or ()
-        codes = status.values
-        follow_up = FollowUp.of(time.values, codes == EVENT, codes == CENSORED, rows.design.cluster)
+        codes, cluster = status.values, rows.design.cluster
+        if cluster is not None and not cluster.any():
+            raise UndefinedError(
+                f"All rows are of one {rows.account.cluster}, and an interval needs two or more. "
+                "Check `cluster`.",
+                "cluster",
+            )
+        follow_up = FollowUp.of(time.values, codes == EVENT, codes == CENSORED, cluster)
         sample = Sample.of(rows.account, status.name, event, censored)
         return cls(sample, time.name, competing, follow_up)
 
     def moment(self, horizon: float) -> str:
-        """Return words such as "years = 5": only the column's name can tell the unit."""
+        """Return "5 years" if the column's name states the unit, and otherwise "time = 5"."""
+        if len(units := _UNIT.findall(self.time.lower())) == 1:
+            return f"{cutoff_text(horizon)} {units[0]}{'s' * (horizon != 1)}"
         return f"{self.time} = {cutoff_text(horizon)}"
 
     def census(self, horizon: float) -> Census:
@@ -88,6 +98,11 @@ class Cohort:
     @property
     def notes(self) -> list[str]:
         notes = list(self.sample.notes)
+        if self.competing:
+            notes.append(
+                f"{self.sample.truth} = {self.competing} is taken as a competing event. If it is "
+                "mistyped, correct it; if it only ended follow-up, add it to `censored`."
+            )
         if self.looks_like_dates:
             notes.append(
                 f"No value of {self.time} is under {self.follow_up.times[0]:.10g}. If these are "

@@ -33,6 +33,8 @@ def test_each_horizon_accounts_for_everyone(result):
     counts = horizon.n_events, horizon.n_competing, horizon.n_censored, horizon.n_at_risk
     assert counts == (*map(ended.count, ("died", "transplant", "alive")), len(rows) - len(ended))
     assert ["5", *counts] in result.to_document().sections[0].blocks[0].rows
+    assert "AUC at 5 years" in repr(result)
+    assert any("transplant is taken as a competing event" in note for note in result.notes)
     assert "independent of the scores" in repr(result)
     assert result.summary().row(2)[:3] == (5, "bilirubin", counts[0])
 
@@ -106,6 +108,10 @@ def test_what_cannot_allow_for_censoring_is_refused(result, ask):
         ({"time": np.add(TIME, 44_000)}, "no event by the horizon 5.*dates, subtract"),
         ({"status": np.add(STATUS, 1)}, "never guessed"),
         ({"status": np.add(STATUS, 1), "positive": 2}, "Set .*censored"),
+        ({"time": np.array(TIME, "timedelta64[D]")}, "numbers in one unit"),
+        ({"time": pl.Series(TIME).cast(pl.Duration)}, "numbers in one unit"),
+        ({"status": range(200), "score": range(200), "time": [1] * 200}, "ended as truth"),
+        ({"cluster": [7] * 8}, "All rows are of one cluster"),
         ({"status": [0] * 8}, "has no event"),
         ({"horizons": 0.5}, "no event by the horizon 0.5.*at least 1 and under 8"),
         ({"horizons": [3, 8]}, "Nobody was followed beyond the horizon 8"),

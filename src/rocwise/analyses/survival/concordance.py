@@ -10,10 +10,8 @@ from rocwise.analyses.compare.pairs import ComparisonOptions, Pair
 from rocwise.analyses.survival.measured import Found, Measured
 from rocwise.analyses.survival.tables import differences_table
 from rocwise.core.threads import map_threads
-from rocwise.datasets.follow_up import RankedScore
-from rocwise.datasets.marker import cutoff_text
+from rocwise.datasets.follow_up import Cohort, RankedScore
 from rocwise.document import Document, Facts, Section
-from rocwise.stats.censoring import FollowUp
 from rocwise.stats.concordance import UsablePairs
 
 
@@ -21,20 +19,22 @@ from rocwise.stats.concordance import UsablePairs
 class Concordances:
     """Both kinds for all scores, each computed when first asked for."""
 
-    follow_up: FollowUp
+    cohort: Cohort
     horizon: float
     scores: tuple[RankedScore, ...]
     options: ComparisonOptions
 
     def _measured(self, n_ended: int | None) -> Measured:
-        pairs = UsablePairs.of(self.follow_up, n_ended)
+        pairs = UsablePairs.of(self.cohort.follow_up, n_ended)
 
         def measure(score: RankedScore) -> Found:
             value, errors = pairs.measure(score.places, score.keys)
             return value, pairs.evidence(value, errors), errors
 
         found = map_threads(measure, self.scores, elements=len(pairs.stages))
-        return Measured.of([x.name for x in self.scores], found, self.follow_up, self.options)
+        return Measured.of(
+            [x.name for x in self.scores], found, self.cohort.follow_up, self.options
+        )
 
     @cached_property
     def harrell(self) -> Measured:
@@ -42,11 +42,12 @@ class Concordances:
 
     @cached_property
     def uno(self) -> Measured:
-        return self._measured(self.follow_up.ended_by(self.horizon))
+        return self._measured(self.cohort.follow_up.ended_by(self.horizon))
 
     @property
     def labelled(self) -> dict[str, Measured]:
-        return {"Harrell's C": self.harrell, f"Uno's C to {cutoff_text(self.horizon)}": self.uno}
+        moment = self.cohort.moment(self.horizon)
+        return {"Harrell's C": self.harrell, f"Uno's C up to {moment}": self.uno}
 
     @cached_property
     def pairs(self) -> tuple["ConcordancePair", ...]:

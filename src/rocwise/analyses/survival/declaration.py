@@ -1,6 +1,7 @@
 """`survival`: its options, command and form."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from rocwise.core.errors import InputError, check_positive
 from rocwise.options import cutoffs, data, follow_up, inference
@@ -10,7 +11,8 @@ from rocwise.options.option import Option
 MOST_HORIZONS = 200
 
 
-def _check_horizons(name: str, value: object) -> list[float]:
+def _check_horizons(name: str, value: Any) -> list[float]:
+    value = value.tolist() if hasattr(value, "tolist") else value
     given = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
     if not 0 < len(given) <= MOST_HORIZONS:
         raise InputError(f"`{name}` has {len(given):,} times. Give 1 to {MOST_HORIZONS}.", name)

@@ -74,7 +74,7 @@ def survival(
     remarks = [] if cutoff is None else request.check(list(map(found[times[0]].marker, ranked)))
     return Survival(
         FrozenMapping(found),
-        Concordances(cohort.follow_up, times[-1], ranked, comparing),
+        Concordances(cohort, times[-1], ranked, comparing),
         cohort,
         tuple(remarks),
         provenance=cohort.sample.provenance(),

@@ -72,4 +72,5 @@ class Measured:
 def _named(pair: Pair) -> Pair:
     """Name the variance for what it is here, which is not DeLong's."""
     method = pair.difference.method.replace("delong", "influence")
-    return replace(pair, difference=replace(pair.difference, method=method))
+    notes = tuple(note.replace("DeLong's", "the usual") for note in pair.notes)
+    return replace(pair, difference=replace(pair.difference, method=method), notes=notes)

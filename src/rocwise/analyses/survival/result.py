@@ -92,7 +92,7 @@ class Survival(Report):
     def to_document(self) -> Document:
         cohort, horizons = self.cohort, list(self.horizons.values())
         concordance = self._concordances.labelled
-        measures = {f"AUC at {cutoff_text(x.time)}": x.measured for x in horizons} | concordance
+        measures = {f"AUC at {x.label}": x.measured for x in horizons} | concordance
         points = {
             f"At {each.label}": [p for x in each.curves.values() if (p := x.operating_point)]
             for each in horizons

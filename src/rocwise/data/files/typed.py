@@ -9,7 +9,7 @@ import polars as pl
 
 from rocwise.core.errors import InputError, listing
 from rocwise.core.forks import require_polars
-from rocwise.data.column import AS_DURATION, Column, FileOptions, ReadAs
+from rocwise.data.column import AS_DURATION, AS_NUMBER, Column, FileOptions, ReadAs
 from rocwise.data.files.missing import MissingCodes
 from rocwise.data.files.readers import reader_for
 from rocwise.data.files.table import RawCells, number_text
@@ -57,7 +57,8 @@ def from_polars(
     if dtype.is_temporal() and role != "label":
         raise InputError(
             f"Column {name!r} holds dates or times, not numbers. "
-            f"Turn them into a number first, such as the days since admission. {AS_DURATION}"
+            "Turn them into a number first, such as the days since admission. "
+            + (AS_NUMBER if dtype == pl.Duration else AS_DURATION)
         )
     is_text = dtype in (pl.String, pl.Categorical, pl.Enum)
     if dtype == pl.Duration or not (is_text or dtype.is_numeric() or dtype.is_temporal()):
