@@ -174,7 +174,9 @@ def test_calibration_has_intervals_only_on_a_test_table():
     model = rw.fit(truth[::2], table[::2], test=(truth[1::2], table[1::2])).models["logistic"]
     log_odds = np.log(model.scores / (1 - model.scores))
     plain = rw.fit(truth[1::2], {"x": log_odds}).models["logistic"].coefficients["x"]
-    assert model.calibration.slope.low == pytest.approx(plain.low, rel=1e-5)
+    assert model.calibration.slope.se == pytest.approx(plain.se, rel=1e-5)
     risk = expit(log_odds + model.calibration.intercept.value)
     sandwich = (truth[1::2] - risk).std(ddof=1) * len(risk) ** 0.5 / np.sum(risk * (1 - risk))
-    assert model.calibration.intercept.se == pytest.approx(sandwich, rel=1e-6)
+    intercept = model.calibration.intercept
+    assert sandwich > intercept.se
+    assert intercept.high - intercept.value == pytest.approx(1.959964 * sandwich, rel=1e-6)

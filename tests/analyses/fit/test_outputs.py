@@ -37,12 +37,12 @@ def test_methods_cite_what_was_run(fit):
     for document in (fit.to_document(), fit.comparison.to_document()):
         assert "stability factor" in " ".join(document.methods)
         assert any(paper.startswith("Nadeau") for paper in document.references)
-    assert "Firth" not in " ".join(fit.to_document().methods)
+    assert "separation" not in " ".join(fit.to_document().methods)
 
 
 def test_the_logistic_figure_draws_the_coefficients_over_every_mouse(fit):
     figures = {each.name: each for each in fit.to_document().figures()}
-    assert list(figures) == ["roc", "logistic", "calibration", "net-benefit"]
+    assert list(figures) == ["roc", "logistic", "calibration", "calibration-2", "net-benefit"]
     line, obese, lean = figures["logistic"].layers
     intercept, slope = (each.value for each in fit.models["logistic"].coefficients.values())
     assert line.y == pytest.approx(1 / (1 + np.exp(-intercept - slope * line.x)))

@@ -2,7 +2,8 @@
 
 from functools import partial
 
-from rocwise.core.errors import check_whole
+from rocwise.analyses.risk.declaration import THRESHOLDS
+from rocwise.core.errors import check_share, check_whole
 from rocwise.options import data, inference
 from rocwise.options.analysis import Analysis
 from rocwise.options.option import Option
@@ -31,6 +32,15 @@ FOLDS = Option(
     partial(check_whole, least=2, most=MOST_FOLDS),
 )
 
+CUTOFF = Option(
+    "cutoff",
+    "Probability cutoff",
+    "number",
+    "The probability above which a row is called positive.",
+    0.5,
+    check_share,
+)
+
 FIT = Analysis(
     command="fit",
     function="fit",
@@ -47,8 +57,18 @@ FIT = Analysis(
                 singular="predictor",
                 required=True,
             ),
+            Option(
+                "baseline",
+                "Baseline model",
+                "columns",
+                "A predictor of the model that the other predictors are to add to.",
+                of="predictors",
+                main=True,
+                hint="To see what the other predictors add, pick those of the existing model.",
+            ),
             MODELS,
         ),
+        "Decisions": (CUTOFF, THRESHOLDS.but(main=False)),
         "Categories": (
             Option(
                 "categorical",
@@ -94,6 +114,7 @@ FIT = Analysis(
     examples=(
         "mice.csv --truth obese --predictor weight --model logistic --model forest",
         "train.csv --truth y --predictor age --predictor crp --test later.csv",
+        "study.csv --truth y --predictor age --predictor crp --baseline age --cutoff 0.2",
     ),
     csv=Option(
         "table", "Held-out scores", "text", "Write the held-out scores as CSV.", placeholder="FILE"

@@ -9,12 +9,11 @@ import numpy as np
 from rocwise.analyses.common.estimate import Estimate
 from rocwise.analyses.curve.figures import Trace, roc_figure
 from rocwise.analyses.curve.result import Roc
-from rocwise.analyses.curve.whole_curve import net_benefit_figure
-from rocwise.analyses.cutoff.figures import UNIT
 from rocwise.analyses.fit.curve import PooledRoc
+from rocwise.analyses.risk.figures import class_names, risk_figures
+from rocwise.analyses.risk.model import Performance
 from rocwise.core.arrays import Floats, Mask
 from rocwise.document import Axis, Figure, Layer, Line, Points
-from rocwise.stats.models.calibration import grouped
 from rocwise.stats.models.logistic import probabilities
 
 MOST_POINTS = 2_000
@@ -32,11 +31,11 @@ class FittedCurve(NamedTuple):
 
 
 class Drawn(NamedTuple):
-    """What is drawn of a model. `held_out` has its probabilities, outcomes and weights."""
+    """What is drawn of a model."""
 
     roc: Roc
     auc: Estimate
-    held_out: tuple[Floats, Mask, Floats | None] | None
+    performance: Performance | None
     curve: FittedCurve | None
 
 
@@ -62,32 +61,6 @@ def _logistic_figure(curve: FittedCurve, roc: Roc) -> Figure:
     )
 
 
-def _calibration_figure(models: Sequence[Drawn]) -> Figure:
-    layers: list[Layer] = []
-    top = 0.0
-    for series, model in enumerate(models):
-        if model.held_out is not None:
-            predicted, observed = grouped(*model.held_out)
-            layers += [
-                Line(predicted, observed, model.roc.score, series),
-                Points(predicted, observed, series=series),
-            ]
-            top = max(top, predicted.max(), observed.max())
-    # Rare outcomes would otherwise be drawn in one corner.
-    limits = UNIT if top > 0.5 else (0.0, 1.2 * top)
-    return Figure(
-        "calibration",
-        "Calibration",
-        Axis("Predicted probability", limits),
-        Axis("Observed share of positives", limits),
-        [Line(np.array(limits), np.array(limits), series=None), *layers],
-        "Held-out rows in groups of equal size, by predicted probability. The diagonal is perfect "
-        "calibration.",
-        square=True,
-        legend="upper left",
-    )
-
-
 def roc_curves(curves: Sequence[tuple[Roc, Estimate]], *, folded: bool) -> Figure:
     figure = roc_figure([Trace(roc.score, roc.marker, auc) for roc, auc in curves])
     source = (
@@ -102,6 +75,6 @@ def model_figures(models: Sequence[Drawn]) -> list[Figure]:
     folded = isinstance(models[0].roc, PooledRoc)
     figures = [roc_curves([(each.roc, each.auc) for each in models], folded=folded)]
     figures += [_logistic_figure(each.curve, each.roc) for each in models if each.curve][:1]
-    if benefits := [(each.roc.score, each.roc.net_benefit()) for each in models if each.held_out]:
-        figures += [_calibration_figure(models), net_benefit_figure(benefits)]
+    if judged := [each.performance for each in models if each.performance]:
+        figures += risk_figures(judged, class_names(models[0].roc.sample))
     return figures

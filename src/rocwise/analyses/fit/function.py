@@ -1,7 +1,7 @@
 """Fit models, and judge them on rows that they have not seen."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Unpack
+from typing import Any, Unpack, cast
 
 import numpy as np
 
@@ -9,21 +9,25 @@ from rocwise.analyses.common.declared import declared
 from rocwise.analyses.common.overlap import check_held_out
 from rocwise.analyses.common.result import FrozenMapping, read_only
 from rocwise.analyses.compare.pairs import ComparisonOptions
+from rocwise.analyses.fit.added_value import added_values, baseline_name, check_baseline
 from rocwise.analyses.fit.comparison import ModelComparison
 from rocwise.analyses.fit.curve import HeldOutRoc, PooledRoc
-from rocwise.analyses.fit.declaration import FIT, FOLDS, MODELS
+from rocwise.analyses.fit.declaration import CUTOFF, FIT, FOLDS, MODELS
 from rocwise.analyses.fit.judging import on_test_table, over_folds
 from rocwise.analyses.fit.model import Model
+from rocwise.analyses.fit.prediction import Predictions
 from rocwise.analyses.fit.predictors import Cases, held_out_cases, training_cases
 from rocwise.analyses.fit.result import Fit
 from rocwise.analyses.fit.training import Split, Trained, named_models, train
+from rocwise.analyses.risk.judging import Judge, usual_thresholds
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.errors import InputError, UndefinedError, counted
 from rocwise.data.column import as_file
-from rocwise.data.request import DataOptions, Spec, several
+from rocwise.data.request import DataOptions, Spec, for_table, several
 from rocwise.options.inference import ADJUST, LEVEL, SEED
 from rocwise.stats.influence import n_units
 from rocwise.stats.models.folds import assign_folds, probe_rows, usual_repeats
+from rocwise.stats.risk.outcomes import Outcomes
 
 
 def _cross_validation(
@@ -57,14 +61,14 @@ def _cross_validation(
 
 def _compare(
     split: Split, trained: Mapping[str, Trained], options: ComparisonOptions
-) -> tuple[ModelComparison, Floats]:
-    """Return the comparison of held-out scores, and each model's AUC in each fold."""
+) -> tuple[ModelComparison, Floats, Floats]:
+    """Return the comparison of held-out scores, each fold's AUCs, and the factors for training."""
     dataset = split.judged.scored({name: each.scores[0] for name, each in trained.items()})
     sample, markers = dataset.sample, [dataset.marker(name) for name in trained]
     if not split.folded:
-        contrasts, fold_aucs, _ = on_test_table(dataset, markers, options)
+        contrasts, fold_aucs, factors = on_test_table(dataset, markers, options)
         curves = {marker.name: HeldOutRoc(marker, sample) for marker in markers}
-        return ModelComparison(FrozenMapping(curves), None, contrasts, sample), fold_aucs
+        return ModelComparison(FrozenMapping(curves), None, contrasts, sample), fold_aucs, factors
     contrasts, fold_aucs, factors = over_folds(split, trained, dataset, markers, options)
     curves = {
         marker.name: PooledRoc(marker, sample, contrasts.evidence[marker.name], factor)
@@ -73,7 +77,41 @@ def _compare(
     comparison = ModelComparison(
         FrozenMapping(curves), None, contrasts, sample, folds=split.folds, repeats=split.repeats
     )
-    return comparison, fold_aucs
+    return comparison, fold_aucs, factors
+
+
+def _already_a_risk(cases: Cases) -> tuple[str, ...]:
+    (name, values, levels), *others = cases.predictors
+    if (
+        others
+        or levels
+        or values.min() < 0
+        or values.max() > 1
+        or len(np.unique(values[:1000])) < 3
+    ):
+        return ()
+    return (
+        f"{name} lies between 0 and 1. If it is already a predicted risk, validate it with the "
+        "risk analysis (rw.risk, or rocwise risk): a fit recalibrates it, so the calibration shown "
+        "here is not its own.",
+    )
+
+
+def _predictions(
+    splits: Mapping[str, Split], trained: Mapping[str, Trained], options: DataOptions
+) -> Predictions:
+    cases = next(iter(splits.values())).training
+    needs, of_any_table = cases.source.request.needs[1:], for_table(options, None)
+    return Predictions(
+        [each._replace(values=np.empty(0)) for each in cases.predictors],
+        [need.spec if isinstance(need.spec, str) else need.title for need in needs],
+        cast(DataOptions, {name: x for name, x in options.items() if name not in of_any_table}),
+        {
+            name: ([x.name for x in splits[name].training.predictors], each.rule)
+            for name, each in trained.items()
+            if each.probabilities
+        },
+    )
 
 
 @declared(FIT)
@@ -82,6 +120,9 @@ def fit(
     predictors: Any,
     *,
     models: Any = MODELS.default,
+    baseline: str | Sequence[str] | None = None,
+    cutoff: float = CUTOFF.default,
+    thresholds: float | Sequence[float] | None = None,
     folds: int = FOLDS.default,
     repeats: int | None = None,
     test: Any = None,
@@ -102,6 +143,13 @@ def fit(
     models
         "logistic" (unpenalised), "forest" or a scikit-learn classifier: one, a list, or a
         `{name: model}` mapping. A classifier is copied for each fold, and never changed.
+    baseline
+        Some of the predictors. Each model is also fitted with only those, and `added_value` says
+        what the others add.
+    cutoff
+        The probability above which a row is called positive.
+    thresholds
+        The risks at which net benefit is measured; see `risk`.
     folds
         The folds of stratified cross-validation, which keep each `cluster` whole.
     repeats
@@ -130,18 +178,32 @@ def fit(
         raise InputError("`test_sheet` needs a workbook as `test`. Leave it out.", "test_sheet")
     named = named_models(models, weighted=options.get("sample_weight") is not None)
     cases = training_cases(truth, predictors, several(categorical), reference, options, test)
-    remarks: tuple[str, ...] = ()
+    if base := several(baseline):
+        check_baseline(base, cases, list(named))
+    remarks = _already_a_risk(cases)
     if test is None:
         flexible = any(model != "logistic" for model in named.values())
         split, fold = _cross_validation(cases, folds, repeats, seed, flexible=flexible)
     else:
         fold, judged = None, held_out_cases(test, cases, options, test_sheet)
         fix = "or leave `test` out to cross-validate."
-        remarks = check_held_out(cases.subjects(), judged.subjects(), "the models", fix)
+        remarks += check_held_out(cases.subjects(), judged.subjects(), "the models", fix)
         split = Split(cases, judged, [np.arange(len(judged.rows))])
 
-    trained = {name: train(name, model, split, level, seed) for name, model in named.items()}
-    comparison, fold_aucs = _compare(split, trained, comparing)
+    splits, bases = dict.fromkeys(named, split), {x: baseline_name(x) for x in named if base}
+    splits |= dict.fromkeys(bases.values(), split.only(base))
+    named |= {own: named[name] for name, own in bases.items()}
+    trained = {name: train(name, model, splits[name], level, seed) for name, model in named.items()}
+    comparison, fold_aucs, factors = _compare(split, trained, comparing)
+    every = np.arange(len(split.judged.rows))
+    outcomes = Outcomes(split.judged.positive.copy(), split.judged.design.take(every))
+    asked = usual_thresholds(outcomes.prevalence) if thresholds is None else several(thresholds)
+    judge = Judge(outcomes, asked, comparing, intervals=not split.folded)
+    added = None
+    if bases:
+        pairs = [pair for pair in comparison.pairs if bases.get(pair.first) == pair.second]
+        own = dict(zip(bases, factors.diagonal(len(bases)).tolist(), strict=True))
+        added = added_values(pairs, trained, judge, own if split.folded else None)
     fitted = {
         name: Model(
             name=name,
@@ -149,8 +211,9 @@ def fit(
             fold_aucs=tuple(aucs.tolist()),
             roc=comparison.curves[name],
             scores=read_only(each.scores[0]),
-            is_positive=split.judged.positive.copy(),
-            _design=split.judged.design.take(np.arange(len(split.judged.rows))),
+            is_positive=outcomes.positive,
+            cutoff=cutoff,
+            _judge=judge,
             _probabilities=each.probabilities,
             _equation=each.equation,
             _remarks=each.remarks,
@@ -165,6 +228,9 @@ def fit(
         predictors=tuple(each.name for each in cases.predictors),
         n_positive=n_positive,
         n_negative=len(cases.positive) - n_positive,
+        baseline=tuple(each.name for each in cases.predictors if each.name in base),
+        added_value=added,
+        _predictions=_predictions(splits, trained, options),
         _comparison=comparison,
         sample=cases.sample,
         _rows=split.judged.rows,

@@ -11,13 +11,13 @@ from rocwise.analyses.common.estimate import BareEstimate, Estimate, with_interv
 from rocwise.analyses.common.result import FrozenMapping, Result, plain
 from rocwise.analyses.curve.result import Roc
 from rocwise.analyses.cutoff.operating_point import OperatingPoint
-from rocwise.analyses.fit.curve import PooledRoc
 from rocwise.analyses.fit.figures import Drawn, FittedCurve, model_figures
+from rocwise.analyses.risk.judging import Judge
+from rocwise.analyses.risk.model import Performance, cell
 from rocwise.core.arrays import Floats, Mask
 from rocwise.core.errors import listing
 from rocwise.core.source import Stratum
-from rocwise.document import Block, Cell, Document, Facts, PValue, Section, Table
-from rocwise.stats.models import calibration
+from rocwise.document import Block, Document, Facts, PValue, Section, Table
 from rocwise.stats.models.logistic import Coefficients
 from rocwise.stats.normal import critical_value, p_value
 
@@ -39,86 +39,39 @@ def _exponential(estimate: Estimate | BareEstimate | None) -> Estimate | BareEst
     return Estimate(value, low, high, None, estimate.level, estimate.method)
 
 
-def _cell(estimate: Estimate | BareEstimate | None) -> Cell:
-    return None if estimate is None else estimate.to_cell()
-
-
 def _wald_method(design: Stratum) -> str:
     return "wald" if design.weight is None and design.cluster is None else "sandwich"
 
 
 @dataclass(frozen=True, repr=False)
 class Calibration(Result):
-    """How well held-out probabilities match the outcomes.
-
-    The slope and the intercept have intervals only on a test table.
-
-    Attributes
-    ----------
-    slope
-        1 is right, and under 1 means that the predictions are too extreme. None if they are all
-        equal, or separate the classes.
-    intercept
-        With the slope held at 1: 0 is right, and under 0 means that the predictions are too high.
-    brier
-        The mean squared error of the probabilities.
-    """
+    """The `slope`, `intercept` and Brier score of `Model.performance`, in brief."""
 
     slope: Estimate | BareEstimate | None
     intercept: Estimate | BareEstimate
     brier: float
     notes: tuple[str, ...] = ()
 
-    @classmethod
-    def of(
-        cls, risk: Floats, positive: Mask, design: Stratum, level: float | None
-    ) -> "Calibration":
-        """Measure the calibration, with intervals if there is a `level`."""
-        intercept, slope = calibration.recalibrate(risk, positive, design)
-        notes = []
-
-        def estimate(value: float, se: float, method: str) -> Estimate | BareEstimate:
-            return BareEstimate(value) if level is None else _wald(value, se, level, method)
-
-        if slope is None:
-            notes.append(
-                "The calibration slope is undefined, because the held-out predictions are all "
-                "equal or separate the classes."
-            )
-        if risk.min() == 0 or risk.max() == 1:
-            notes.append(
-                "For the calibration slope and intercept, probabilities of exactly 0 or 1 were "
-                f"moved inwards, by {calibration.NEAR_THE_END:g} at most."
-            )
-        return cls(
-            slope and estimate(*slope, _wald_method(design)),
-            estimate(*intercept, "sandwich"),
-            calibration.brier_score(risk, positive, design.weight),
-            tuple(notes),
-        )
-
-    def cells(self) -> dict[str, Cell]:
-        level = self.intercept.level
-        slope, intercept = (
-            name if level is None else with_interval(name, level) for name in ("Slope", "Intercept")
-        )
-        return {
-            slope: _cell(self.slope),
-            intercept: self.intercept.to_cell(),
-            "Brier score": self.brier,
-        }
-
     def to_document(self) -> Document:
-        sections = [Section("", [Facts(list(self.cells().items()))])]
+        cells = [("Slope", cell(self.slope)), ("Intercept", cell(self.intercept))]
+        sections = [Section("", [Facts([*cells, ("Brier score", self.brier)])])]
         return Document(title="Calibration", sections=sections, notes=self.notes)
 
 
 class Equation(NamedTuple):
-    """A logistic regression on all training rows."""
+    """A logistic regression on all training rows.
+
+    It has a `log_likelihood` if that has a maximum, and is of independent rows of equal weight.
+    """
 
     coefficients: Mapping[str, Estimate | BareEstimate | None]
     notes: tuple[str, ...]
     curve: FittedCurve
+    log_likelihood: float | None
+
+    @property
+    def n_free(self) -> int:
+        return sum(each is not None for each in self.coefficients.values())
 
     @classmethod
     def of(
@@ -128,6 +81,7 @@ class Equation(NamedTuple):
         design: Stratum,
         level: float,
         curve: FittedCurve,
+        log_likelihood: float | None,
     ) -> "Equation":
         separated, names = bool(found.unbounded.any()), [INTERCEPT, *terms]
         method = "firth-" * separated + _wald_method(design)
@@ -151,7 +105,7 @@ class Equation(NamedTuple):
                 "penalised ones, with no interval for those terms. Merge rare categories, use "
                 "fewer predictors, or check that none is derived from the outcome."
             )
-        return cls(FrozenMapping(estimates), tuple(notes), curve)
+        return cls(FrozenMapping(estimates), tuple(notes), curve, log_likelihood)
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -177,7 +131,8 @@ class Model(Result):
     roc: Roc
     scores: Floats
     is_positive: Mask
-    _design: Stratum
+    cutoff: float
+    _judge: Judge
     _probabilities: bool
     _equation: Equation | None
     _remarks: tuple[str, ...]
@@ -185,18 +140,27 @@ class Model(Result):
 
     @cached_property
     def operating_point(self) -> OperatingPoint | None:
-        """The confusion matrix at probability > 0.5; None without probabilities."""
+        """The confusion matrix at probability > `cutoff`; None without probabilities."""
         if not self._probabilities:
             return None
-        return self.roc.at(0.5, inclusive=False, level=self.auc.level)
+        return self.roc.at(self.cutoff, inclusive=False, level=self.auc.level)
 
     @cached_property
-    def calibration(self) -> Calibration | None:
-        """The calibration slope, intercept and Brier score; None without probabilities."""
+    def performance(self) -> Performance | None:
+        """All that `risk` measures of the held-out scores; None without probabilities.
+
+        Over folds only its AUC has an interval.
+        """
         if not self._probabilities:
             return None
-        level = None if isinstance(self.roc, PooledRoc) else self.auc.level
-        return Calibration.of(self.scores, self.is_positive, self._design, level)
+        return self._judge.performance(self.name, self.scores, self.auc)
+
+    @property
+    def calibration(self) -> Calibration | None:
+        """The calibration slope, intercept and Brier score; None without probabilities."""
+        if (found := self.performance) is None:
+            return None
+        return Calibration(found.slope, found.intercept, found.brier.value, found.notes)
 
     @property
     def coefficients(self) -> Mapping[str, Estimate | BareEstimate | None] | None:
@@ -227,12 +191,12 @@ class Model(Result):
     def notes(self) -> tuple[str, ...]:
         """What a reader of these numbers should know."""
         notes = [*(self._equation.notes if self._equation else ()), *self._remarks]
-        if self.calibration is None:
-            return (*notes, "It gives no probabilities, so no calibration or confusion matrix.")
-        return (*notes, *self.calibration.notes)
+        if not self._probabilities:
+            notes.append("It gives no probabilities, so no calibration or confusion matrix.")
+        return tuple(notes)
 
     def to_dict(self) -> dict[str, Any]:
-        names = ["name", "auc", "fold_aucs", "operating_point", "calibration"]
+        names = ["name", "auc", "fold_aucs", "operating_point", "calibration", "performance"]
         names += ["coefficients", "odds_ratios", "p_values", "notes"]
         return {name: plain(getattr(self, name)) for name in names} | {"roc": self.roc.brief_dict()}
 
@@ -243,8 +207,8 @@ class Model(Result):
         rows = [
             [
                 name,
-                _cell(each),
-                _cell(ratios[name]) if name in ratios else "",
+                cell(each),
+                cell(ratios[name]) if name in ratios else "",
                 PValue(p_values[name]),
             ]
             for name, each in self.coefficients.items()
@@ -253,21 +217,22 @@ class Model(Result):
         return [Table(["Term", *headings, "p"], rows)]
 
     def to_document(self) -> Document:
-        point, calibrated = self.operating_point, self.calibration
+        point, calibrated = self.operating_point, self.performance
         sections = [
             Section("", [Facts([(with_interval("AUC", self.auc.level), self.auc.to_cell())])]),
             Section("Confusion matrix", point.blocks() if point else []),
-            Section("Calibration", [Facts(list(calibrated.cells().items()))] if calibrated else []),
+            Section(
+                "Calibration", [Facts(list(calibrated.cells().items())[1:])] if calibrated else []
+            ),
             Section("Coefficients", self.coefficient_blocks()),
         ]
         return Document(
             title=f"Model: {self.name}",
             sections=[section for section in sections if section.blocks],
-            notes=self.notes,
+            notes=(*self.notes, *(calibrated.notes if calibrated else ())),
             figures=lambda: model_figures([self.drawn()]),
         )
 
     def drawn(self) -> Drawn:
-        held_out = (self.scores, self.is_positive, self._design.weight)
         curve = self._equation.curve if self._equation else None
-        return Drawn(self.roc, self.auc, held_out if self._probabilities else None, curve)
+        return Drawn(self.roc, self.auc, self.performance, curve)

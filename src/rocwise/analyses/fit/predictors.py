@@ -97,6 +97,9 @@ class Cases:
         """One column for each of `terms`."""
         return [column for predictor in self.predictors for column in predictor.columns()]
 
+    def only(self, names: Collection[str]) -> "Cases":
+        return replace(self, predictors=[each for each in self.predictors if each.name in names])
+
     def scored(self, scores: Mapping[str, Floats]) -> MemoryDataset:
         named = {name: CheckedColumn(name, values) for name, values in scores.items()}
         return MemoryDataset(self.sample, (self.positive, ~self.positive), named, self.design)
@@ -114,7 +117,7 @@ def named_predictors(predictors: Any, data: Any) -> dict[str, Spec]:
     return named_columns(predictors, data, "predictors")
 
 
-def _predictor(name: str, column: CheckedColumn, rows: CheckedRows) -> Predictor:
+def checked_predictor(name: str, column: CheckedColumn, rows: CheckedRows) -> Predictor:
     values = column.values
     if max(-float(values.min()), float(values.max())) > _LARGEST_VALUE:
         first = (np.abs(values.astype(float)) > _LARGEST_VALUE).argmax()
@@ -155,7 +158,7 @@ def _load(
     if positive.all() or not positive.any():
         sizes = int(positive.sum()), int((~positive).sum())
         raise one_class_error(sample.truth, *sizes, dropped=bool(sample.n_dropped))
-    predictors = [_predictor(*each, rows) for each in rows.several("predictors").items()]
+    predictors = [checked_predictor(*each, rows) for each in rows.several("predictors").items()]
     design, numbers = rows.design._replace(frequency=None), rows.numbers(np.arange(rows.n_rows))
     return Cases(sample, positive, predictors, design, numbers, rows)
 
@@ -220,8 +223,8 @@ def training_cases(
     return cases
 
 
-def _like(predictor: Predictor, trained: Predictor) -> Predictor:
-    """Give a predictor of the test table the categories that it has in training."""
+def coded_like(predictor: Predictor, trained: Predictor) -> Predictor:
+    """Give a predictor of other rows the categories that it has in training."""
     name, values, levels = predictor
     if levels is None:
         return predictor
@@ -271,7 +274,7 @@ def held_out_cases(test: Any, training: Cases, options: DataOptions, sheet: str 
     try:
         truth, named, own = _test_request(test, replace(request, options=options | request.options))
         cases = _load(truth, named, categorical, own | {"sheet": sheet})
-        predictors = list(map(_like, cases.predictors, training.predictors))
+        predictors = list(map(coded_like, cases.predictors, training.predictors))
     except InputError as error:
         raise type(error)(f"In the test table: {error.marked}", "test") from None
     return replace(cases, predictors=predictors)

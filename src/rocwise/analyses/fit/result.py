@@ -13,12 +13,18 @@ from rocwise.analyses.common.result import Tabular, frame, plain
 from rocwise.analyses.compare.result import capped
 from rocwise.analyses.cutoff.operating_point import MEASURE_LABELS
 from rocwise.analyses.cutoff.table import cutoff_table
+from rocwise.analyses.fit.added_value import AddedValue
 from rocwise.analyses.fit.comparison import ModelComparison
 from rocwise.analyses.fit.figures import model_figures
 from rocwise.analyses.fit.model import Model
+from rocwise.analyses.fit.prediction import Predictions
+from rocwise.analyses.risk.model import Performance
+from rocwise.analyses.risk.tables import benefit_table, performance_table, shown_thresholds
+from rocwise.analyses.risk.wording import PAIRED, performance_methods
 from rocwise.core.arrays import Array
 from rocwise.core.errors import listing
 from rocwise.core.version import VERSION
+from rocwise.datasets.marker import cutoff_text
 from rocwise.datasets.sample import Sample
 from rocwise.document import Cell, CutoffTable, Document, Facts, Section, Table
 
@@ -33,8 +39,8 @@ _CELLS = {
 }
 _MEASURES = ("sensitivity", "specificity", "ppv", "npv", "accuracy")
 _NO_CALIBRATION_INTERVAL = (
-    "The calibration slope and intercept have no interval, because over folds none holds its "
-    "level. A test table gives them one."
+    "A model's calibration, Brier score and net benefit have no interval, because over folds the "
+    "usual ones do not hold their level. A test table gives them one."
 )
 
 
@@ -55,14 +61,19 @@ class Fit(Tabular):
     ----------
     models
         Each `Model` by name.
-    predictors
-        Their names.
+    predictors, baseline
+        Their names, and those of the baseline. `models` has each baseline as "NAME (baseline)".
+    added_value
+        With a baseline, the `AddedValue` of each model over its own; otherwise None.
     n_positive, n_negative
         The subjects in `data`. A model's `roc` counts those that it was judged on.
     """
 
     models: Mapping[str, Model]
     predictors: tuple[str, ...]
+    baseline: tuple[str, ...]
+    added_value: Mapping[str, AddedValue] | None
+    _predictions: Predictions
     n_positive: int
     n_negative: int
     _comparison: ModelComparison
@@ -101,6 +112,10 @@ class Fit(Tabular):
     def _first(self) -> Model:
         return next(iter(self.models.values()))
 
+    @property
+    def _performances(self) -> list[Performance]:
+        return [each.performance for each in self.models.values() if each.performance]
+
     @cached_property
     def notes(self) -> tuple[str, ...]:
         """What a reader of these numbers should know."""
@@ -108,7 +123,9 @@ class Fit(Tabular):
         if not self.folds:
             notes += [f"Test table: {note}" for note in self._comparison.sample.notes]
         notes += [f"{name}: {note}" for name, each in self.models.items() for note in each.notes]
-        if self.folds and any(each.calibration for each in self.models.values()):
+        notes += [note for each in self._performances for note in each.notes]
+        notes += [note for each in (self.added_value or {}).values() for note in each.notes]
+        if self.folds and self._performances:
             notes.append(_NO_CALIBRATION_INTERVAL)
         notes.append(self._comparison.scope)
         return capped(notes + (self.comparison.own_notes if self.comparison else []))
@@ -116,7 +133,7 @@ class Fit(Tabular):
     def to_dict(self) -> dict[str, Any]:
         sample = self.sample
         names: tuple[str, ...] = ("models", "comparison", "predictors", "folds", "repeats")
-        names += ("n_positive", "n_negative")
+        names += ("baseline", "added_value", "n_positive", "n_negative")
         return {
             **{name: plain(getattr(self, name)) for name in (*names, "n_dropped", "notes")},
             **{name: getattr(sample, name) for name in ("truth", "positive", "negative")},
@@ -138,9 +155,18 @@ class Fit(Tabular):
         """Return each held-out subject's row, outcome, fold and scores, as a Polars frame."""
         return frame(self.columns())
 
+    def predict(self, data: Any) -> "DataFrame":
+        """Return each model's risk for new rows as a Polars frame, from all the training rows.
+
+        `data` is a path, a frame, a mapping or a matrix, with the predictors. A row that lacks one
+        gets null. A classifier is trained at the first call; one with no probabilities is left out.
+        """
+        return frame(self._predictions.of(data))
+
     def _who(self) -> list[Section]:
         facts = self.sample.facts(self.n_positive, self.n_negative)
         facts.append(("Predictors", listing(self.predictors, 30)))
+        facts += [("Baseline", listing(self.baseline, 30))] * bool(self.baseline)
         if self.folds:
             facts.append(("Judged by", self._scheme))
             return [Section("Who was analysed", [Facts(facts)])]
@@ -152,8 +178,13 @@ class Fit(Tabular):
         areas: list[list[Cell]] = [[name, each.auc.to_cell()] for name, each in models.items()]
         heading = "AUC, mean over the folds" if self.folds else "AUC on the test rows"
         sections = [Section(heading, [Table(["Model", with_interval("AUC", level)], areas)])]
-        if self.comparison:
+        added, judged = self.added_value or {}, self._performances
+        if self.comparison and len(added) != 1:
             sections.append(Section("Differences between models", self.comparison.blocks()))
+        markers = listing([name for name in self.predictors if name not in self.baseline], 5)
+        prevalence = judged[0].prevalence if judged else 0.5
+        for name, each in added.items():
+            sections.append(Section(f"Added value of {markers} in {name}", each.blocks(prevalence)))
         points = {name: point for name, each in models.items() if (point := each.operating_point)}
         if not points:
             return sections
@@ -168,14 +199,13 @@ class Fit(Tabular):
             Table(["Model", *_CELLS.values()], counts),
             Table([with_interval("Measure", level), *points], measures),
         ]
-        cells = {
-            name: each.calibration.cells() for name, each in models.items() if each.calibration
-        }
-        rows: list[list[Cell]] = [[name, *each.values()] for name, each in cells.items()]
+        thresholds = shown_thresholds(list(judged[0].net_benefit), prevalence)
+        limits = "" if self.folds else f" ({percent(level)} CI)"
         return [
             *sections,
-            Section("Called positive at probability > 0.5", tables),
-            Section("Calibration", [Table(["Model", *next(iter(cells.values()))], rows)]),
+            Section(f"Called positive at probability > {cutoff_text(self._first.cutoff)}", tables),
+            Section(f"Calibration{limits}", [performance_table(judged, auc=False)]),
+            Section(f"Net benefit{limits}", [benefit_table(judged, thresholds)]),
         ]
 
     def _methods(self) -> list[str]:
@@ -198,19 +228,30 @@ class Fit(Tabular):
                 f"{roc.n_negative:,} negative observations ({roc.n_dropped:,} rows were left out)."
             )
         sentences += self._comparison.methods()
-        if any(each.calibration for each in self.models.values()):
+        if judged := self._performances:
             sentences += [
-                "A probability above 0.5 is called positive, and proportions have score intervals "
-                "(Wilson 1927).",
-                "Calibration is given by the slope and, with the slope held at 1, the intercept of "
-                "the outcome's regression on the predicted log odds (Cox 1958), and by the Brier "
-                "score (Brier 1950).",
-                *["The intercept's interval is on the sandwich variance."] * (not self.folds),
-                "Net benefit is by decision curve analysis (Vickers and Elkin 2006).",
+                f"A probability above {cutoff_text(self._first.cutoff)} is called positive, and "
+                "proportions have score intervals (Wilson 1927).",
+                *performance_methods(judged),
             ]
+        sentences += self._added_methods()
         level = percent(self._first.auc.level)
         sentences.append(f"Intervals are two-sided at {level}; the software was rocwise {VERSION}.")
         return list(dict.fromkeys(sentences))
+
+    def _added_methods(self) -> list[str]:
+        if self.added_value is None:
+            return []
+        sentences = [
+            f"Each model was also fitted with only {listing(self.baseline, 30)}, and judged on the "
+            "same rows."
+        ]
+        if any(each.brier for each in self.added_value.values()):
+            training = "Their variances have the stability factor of the difference in AUC."
+            sentences += [PAIRED, *[training] * bool(self.folds)]
+        if any(each.likelihood_ratio for each in self.added_value.values()):
+            sentences.append("The likelihood ratio test is on all training rows.")
+        return sentences
 
     def _cutoff_tables(self, most_rows: int) -> list[CutoffTable]:
         tables = []

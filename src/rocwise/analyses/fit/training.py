@@ -1,6 +1,9 @@
 """Train each model, and score the rows that it was not trained on."""
 
 from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,13 +11,14 @@ import numpy as np
 from rocwise.analyses.fit.declaration import MODELS
 from rocwise.analyses.fit.figures import MOST_POINTS, FittedCurve
 from rocwise.analyses.fit.model import Equation
-from rocwise.analyses.fit.predictors import Cases
-from rocwise.core.arrays import Array, Floats
+from rocwise.analyses.fit.prediction import Linear, Rule
+from rocwise.analyses.fit.predictors import Cases, Predictor
+from rocwise.core.arrays import Array, Floats, Mask
 from rocwise.core.errors import InputError, check_choice, counted
 from rocwise.render.progress import track
 from rocwise.stats.models import estimators
 from rocwise.stats.models.algebra import serial_algebra
-from rocwise.stats.models.likelihood import Maximum, RowBlock
+from rocwise.stats.models.likelihood import Maximum, RowBlock, surface
 from rocwise.stats.models.logistic import Coefficients, Regression, probabilities
 
 MOST_MODELS = 50
@@ -45,6 +49,13 @@ class Split(NamedTuple):
     def repeats(self) -> int:
         return len(self.turns) // self.folds
 
+    def only(self, names: Sequence[str]) -> "Split":
+        """Return the same turns, with just these predictors."""
+        training = self.training.only(names)
+        return self._replace(
+            training=training, judged=training if self.folded else self.judged.only(names)
+        )
+
     def trained_on(self, turn: int) -> Array:
         return np.delete(
             np.arange(len(self.training.rows)), self.turns[turn] if self.folded else []
@@ -67,6 +78,7 @@ class Trained(NamedTuple):
     scores: Floats
     probed: Floats
     methods: tuple[str, ...]
+    rule: Rule
     probabilities: bool = True
     equation: Equation | None = None
     remarks: tuple[str, ...] = ()
@@ -154,17 +166,45 @@ def _logistic(name: str, split: Split, level: float) -> Trained:
     ]
     if n_separated or whole.separated:
         methods.append("Under separation, a penalised likelihood took its place (Firth 1993).")
-    equation = Equation.of(cases.terms, found, cases.design, level, curve)
-    return Trained(*scores, tuple(methods), equation=equation, remarks=tuple(remarks))
+    height = None if robust or whole.separated else surface(every, whole.coefficients).height
+    equation = Equation.of(cases.terms, found, cases.design, level, curve, height)
+    rule = Linear(found.values)
+    return Trained(*scores, tuple(methods), rule, equation=equation, remarks=tuple(remarks))
 
 
-def _table(model: Any, cases: Cases, rows: Array) -> Any:
+def _table(model: Any, predictors: Sequence[Predictor], rows: Array) -> Any:
     if not isinstance(model, str) and estimators.encodes_columns(model):
-        return estimators.as_frame({each.name: each.as_given()[rows] for each in cases.predictors})
-    table = np.empty((len(rows), len(cases.columns)))
-    for place, column in enumerate(cases.columns):
-        table[:, place] = column.take(rows)
-    return table
+        return estimators.as_frame({each.name: each.as_given()[rows] for each in predictors})
+    columns = [x for each in predictors for x in each._replace(values=each.values[rows]).columns()]
+    return np.stack(columns, axis=1, dtype=float)
+
+
+@dataclass(frozen=True, eq=False)
+class Refit:
+    """The rule of a classifier, which is trained on all rows when it is first asked."""
+
+    model: Any
+    predictors: Sequence[Predictor]
+    positive: Mask
+    weight: Floats | None
+    seed: int
+
+    @classmethod
+    def of(cls, model: Any, cases: Cases, seed: int) -> "Refit":
+        """Take copies, which later changes to the user's own objects do not reach."""
+        unfitted = model if isinstance(model, str) else estimators.fresh(model, seed)
+        return cls(
+            unfitted, *deepcopy((cases.predictors, cases.positive, cases.design.weight)), seed
+        )
+
+    @cached_property
+    def _fitted(self) -> Any:
+        table = _table(self.model, self.predictors, np.arange(len(self.positive)))
+        return estimators.train(self.model, table, self.positive, self.weight, self.seed)
+
+    def __call__(self, predictors: Sequence[Predictor]) -> Floats:
+        table = _table(self.model, predictors, np.arange(len(predictors[0].values)))
+        return estimators.predict(self._fitted, table)[0]
 
 
 def _estimator(name: str, model: Any, split: Split, seed: int) -> Trained:
@@ -175,7 +215,7 @@ def _estimator(name: str, model: Any, split: Split, seed: int) -> Trained:
         nonlocal are_probabilities
         own = split.trained_on(turn)
         weights = None if weight is None else weight[own]
-        table = _table(model, cases, own)
+        table = _table(model, cases.predictors, own)
         fitted = estimators.train(
             model,
             table,
@@ -184,7 +224,9 @@ def _estimator(name: str, model: Any, split: Split, seed: int) -> Trained:
             seed,
             lambda sizes: track(sizes, len(sizes), name),
         )
-        found, are_probabilities = estimators.predict(fitted, _table(model, split.judged, rows))
+        found, are_probabilities = estimators.predict(
+            fitted, _table(model, split.judged.predictors, rows)
+        )
         return found
 
     try:
@@ -200,7 +242,7 @@ def _estimator(name: str, model: Any, split: Split, seed: int) -> Trained:
         )
     else:
         method = f"The model {name} was scikit-learn's {' '.join(repr(model).split())}."
-    return Trained(*scores, (method,), are_probabilities)
+    return Trained(*scores, (method,), Refit.of(model, cases, seed), are_probabilities)
 
 
 def train(name: str, model: Any, split: Split, level: float, seed: int) -> Trained:

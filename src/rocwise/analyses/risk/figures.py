@@ -7,6 +7,7 @@ import numpy as np
 from rocwise.analyses.common.estimate import percent
 from rocwise.analyses.curve.whole_curve import benefit_figure
 from rocwise.analyses.risk.model import MEASURES, Performance
+from rocwise.datasets.sample import Sample
 from rocwise.document import Axis, Bars, Figure, Forest, Layer, Line, Points, Ribbon, Rule
 from rocwise.stats.curve import net_benefit
 
@@ -70,7 +71,11 @@ def decision_figure(models: Sequence[Performance]) -> Figure:
     return benefit_figure(layers, at, prevalence, (float(at[0]), float(at[-1])), remark)
 
 
-def model_figures(models: Sequence[Performance], classes: Sequence[str]) -> list[Figure]:
+def class_names(sample: Sample) -> list[str]:
+    return [f"{sample.truth}: {each}" for each in (sample.negative, sample.positive)]
+
+
+def risk_figures(models: Sequence[Performance], classes: Sequence[str]) -> list[Figure]:
     """Return each model's calibration, and the decision curves."""
     names = ["calibration", *(f"calibration-{place + 1}" for place in range(1, len(models)))]
     drawn = [calibration_figure(x, classes, name) for x, name in zip(models, names, strict=True)]

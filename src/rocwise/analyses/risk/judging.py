@@ -35,7 +35,7 @@ def usual_thresholds(prevalence: float) -> list[float]:
 
 @dataclass(frozen=True, eq=False)
 class Judge:
-    """Outcomes, and the thresholds in ascending order. Without `intervals`, estimates are bare."""
+    """Outcomes, and the thresholds in ascending order. Only pairs always get `intervals`."""
 
     outcomes: Outcomes
     thresholds: Sequence[float]
@@ -48,14 +48,15 @@ class Judge:
         usual, own = np.array(usual_thresholds(self.outcomes.prevalence)), self.thresholds
         return np.union1d(own, usual[(usual > own[0]) & (usual < own[-1])] if own[1:] else usual)
 
-    @property
+    @cached_property
     def treat_all(self) -> Mapping[float, float]:
         values = net_benefit(1, 1, self.outcomes.prevalence, np.array(self.thresholds))
         return FrozenMapping(dict(zip(self.thresholds, values.tolist(), strict=True)))
 
     def _estimate(self, found: Measure | Benefit) -> Estimate | BareEstimate:
-        if not self.intervals:
-            return BareEstimate(found.value)
+        return self._interval(found) if self.intervals else BareEstimate(found.value)
+
+    def _interval(self, found: Measure | Benefit) -> Estimate:
         level = self.options.level
         low, high = found.limits(critical_value(level))
         return Estimate(found.value, low, high, found.spread.se, level, found.method)
@@ -108,22 +109,26 @@ class Judge:
             net_benefit=FrozenMapping({each: drawn[each] for each in self.thresholds}),
             notes=tuple(notes),
             decision_curve=FrozenMapping(drawn),
+            treat_all=self.treat_all,
             prevalence=outcomes.prevalence,
             histogram=(edges, fitted.histogram(edges)),
         )
 
     def _gaps(self, found: Sequence[Measure | Benefit]) -> list[Gap]:
         """Return one measure's difference in every pair."""
-        if not self.intervals:
-            return [Gap(BareEstimate(each.value), None, None) for each in found]
         z = critical_value(self.options.level)
         p_values = [p_value(z_at_zero(each.value, each.limits, z)) for each in found]
         holm = self.options.adjust == "holm" and len(found) > 1
         adjusted = several.holm(np.array(p_values)).tolist() if holm else p_values
-        return list(map(Gap, map(self._estimate, found), p_values, adjusted))
+        return list(map(Gap, map(self._interval, found), p_values, adjusted))
 
-    def pairs(self, risks: Mapping[str, Array], of_aucs: Sequence[Pair]) -> tuple[RiskPair, ...]:
-        """Add the differences in Brier score and net benefit to those in AUC."""
+    def pairs(
+        self, risks: Mapping[str, Array], of_aucs: Sequence[Pair], inflations: Sequence[float] = ()
+    ) -> tuple[RiskPair, ...]:
+        """Add the differences in Brier score and net benefit to those in AUC.
+
+        `inflations` has a factor for the variances of each pair.
+        """
 
         def measure(pair: Pair) -> list[Measure | Benefit]:
             both = risks[pair.first], risks[pair.second]
@@ -134,6 +139,8 @@ class Judge:
             ]
 
         found = map_threads(measure, of_aucs, elements=len(self.outcomes.positive))
+        for own, factor in zip(found, inflations, strict=False):
+            own[:] = [each._replace(spread=each.spread.times(factor)) for each in own]
         gaps = zip(*map(self._gaps, zip(*found, strict=True)), strict=True)
         return tuple(
             RiskPair(

@@ -1,6 +1,6 @@
 """What is measured of one model's risks, and of two models' on the same rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -101,6 +101,7 @@ class Performance(Result):
     notes: tuple[str, ...]
     # What is drawn: net benefit between the thresholds too, and each class's share in bins of risk.
     decision_curve: Mapping[float, Estimate | BareEstimate] = field(metadata=INTERNAL)
+    treat_all: Mapping[float, float] = field(metadata=INTERNAL)
     prevalence: float = field(metadata=INTERNAL)
     histogram: tuple[Floats, Floats] = field(metadata=INTERNAL)
 
@@ -127,7 +128,7 @@ class Gap(Result):
     The p-values are adjusted over the pairs of models, not over measures or thresholds.
     """
 
-    difference: Estimate | BareEstimate
+    difference: Estimate
     p_value: float | None
     adjusted_p_value: float | None
 
@@ -151,18 +152,8 @@ class RiskPair(Pair):
     brier: Gap
     net_benefit: Mapping[float, Gap]
 
-    def gaps(self, thresholds: Sequence[float]) -> dict[str, Gap]:
-        """Return the differences by printed name."""
-        auc = Gap(self.difference, self.p_value, self.adjusted_p_value)
-        benefits = {benefit_name(each): self.net_benefit[each] for each in thresholds}
-        return {"AUC": auc, "Brier score": self.brier} | benefits
-
     def to_document(self) -> Document:
         from rocwise.analyses.risk.tables import pairs_table, shown_thresholds
 
         table = pairs_table([self], shown_thresholds(list(self.net_benefit)))
         return Document(title="", sections=[Section("", [table])], notes=self.notes)
-
-
-def benefit_name(threshold: float) -> str:
-    return f"Net benefit at {threshold * 100:.6g}%"

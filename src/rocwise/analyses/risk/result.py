@@ -207,19 +207,20 @@ class Risk(Report):
             )
         elif self.stated_prevalence or sample.sample_weight:
             first += f" After weighting, the prevalence was {self.prevalence * 100:.3g}%."
-        found = [wording.model_findings(each, self.treat_all) for each in self.models.values()]
+        found = [wording.model_findings(each) for each in self.models.values()]
         if 0 < len(self.pairs) <= _MOST_PAIRS_TOLD:
-            found.append(" ".join(map(wording.pair_findings, self.pairs)))
+            gaps = [gap for pair in self.pairs for gap in (pair, pair.brier)]
+            holm = any(gap.adjusted_p_value != gap.p_value for gap in gaps)
+            found.append(" ".join(wording.pair_findings(x, adjusted=holm) for x in self.pairs))
         return [first, *found]
 
     def sections(self, thresholds: Sequence[float], where: str = "") -> list[Section]:
         models, level = list(self.models.values()), percent(self.level)
-        footnote = f"In brackets: {level} confidence intervals."
         sections = [
-            Section(f"Performance{where}", [tables.performance_table(models, footnote)]),
+            Section(f"Performance ({level} CI){where}", [tables.performance_table(models)]),
             Section(
                 f"Net benefit ({level} CI){where}",
-                [tables.benefit_table(models, self.treat_all, thresholds)],
+                [tables.benefit_table(models, thresholds)],
             ),
         ]
         if self.pairs:
@@ -242,11 +243,10 @@ class Risk(Report):
         return Table(headings, rows, f"In brackets: {percent(self.level)} confidence intervals.")
 
     def _figures(self) -> list[Figure]:
-        models, sample = list(self.models.values()), self.sample
-        classes = [f"{sample.truth}: {each}" for each in (sample.negative, sample.positive)]
+        classes = figures.class_names(self.sample)
         if self.followed:
             classes = [f"{each} by {self.followed.label}" for each in ("No event", "Event")]
-        drawn = figures.model_figures(models, classes)
+        drawn = figures.risk_figures(list(self.models.values()), classes)
         drawn.append(roc_figure(self._discrimination.traces))
         if self.by is not None and self.groups:
             parts = [*self.groups.items(), ("All", self)]

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from rocwise.analyses.common.estimate import with_interval
-from rocwise.analyses.risk.model import Performance, RiskPair, cell
+from rocwise.analyses.common.estimate import percent, with_interval
+from rocwise.analyses.compare.pairs import Pair
+from rocwise.analyses.risk.model import Gap, Performance, RiskPair, cell
 from rocwise.document import Cell, PValue, Table, subheading
 
 _MOST_SHOWN = 12
@@ -21,23 +22,21 @@ def shown_thresholds(thresholds: Sequence[float], prevalence: float = 0.3) -> li
     return sorted({min(thresholds, key=lambda own: abs(own - each)) for each in inside})
 
 
-def performance_table(models: Sequence[Performance], footnote: str) -> Table:
+def performance_table(models: Sequence[Performance], *, auc: bool = True) -> Table:
     columns = [each.cells() for each in models]
     return Table(
         ["Measure", *(each.name for each in models)],
-        [[label, *(column[label] for column in columns)] for label in columns[0]],
-        f"{footnote} Perfect calibration has an intercept of 0, and a slope and observed/expected "
-        "of 1. A lower Brier score is better.",
+        [[label, *(column[label] for column in columns)] for label in columns[0]][not auc :],
+        "Perfect calibration has an intercept of 0, and a slope and observed/expected of 1. A "
+        "lower Brier score is better.",
     )
 
 
-def benefit_table(
-    models: Sequence[Performance], treat_all: Mapping[float, float], thresholds: Sequence[float]
-) -> Table:
+def benefit_table(models: Sequence[Performance], thresholds: Sequence[float]) -> Table:
     return Table(
         ["Risk threshold", *(each.name for each in models), "Treat all"],
         [
-            [f"{at * 100:.6g}%", *(cell(each.net_benefit[at]) for each in models), treat_all[at]]
+            [percent(at), *(cell(x.net_benefit[at]) for x in models), models[0].treat_all[at]]
             for at in thresholds
         ],
         "Net true positives per subject, from treating those whose risk reaches the threshold. "
@@ -45,15 +44,26 @@ def benefit_table(
     )
 
 
-def pairs_table(pairs: Sequence[RiskPair], thresholds: Sequence[float]) -> Table:
-    adjusted = any(pair.adjusted_p_value != pair.p_value for pair in pairs)
-    headings = ["Measure", with_interval("Difference", pairs[0].difference.level), "p"]
+def gaps_table(
+    pairs: Sequence[tuple[Pair, Gap | None, Mapping[float, Gap] | None]],
+    thresholds: Sequence[float],
+) -> Table:
+    """Each pair is its difference in AUC, and any in Brier score and net benefit."""
+    adjusted = any(pair.adjusted_p_value != pair.p_value for pair, *_ in pairs)
+    headings = ["Measure", with_interval("Difference", pairs[0][0].difference.level), "p"]
     headings += ["Holm p"] * adjusted
     rows: list[list[Cell]] = []
-    for pair in pairs:
+    for pair, brier, benefits in pairs:
         rows.append(subheading(f"{pair.first} minus {pair.second}", len(headings)))
-        for label, gap in pair.gaps(thresholds).items():
+        gaps: dict[str, Pair | Gap] = {"AUC": pair}
+        if brier and benefits:
+            gaps["Brier score"] = brier
+            gaps |= {f"Net benefit at {percent(at)}": benefits[at] for at in thresholds}
+        for label, gap in gaps.items():
             tests = [PValue(gap.p_value), PValue(gap.adjusted_p_value)][: 1 + adjusted]
-            cells: list[Cell] = [*tests] if gap.difference.level else [""] * len(tests)
-            rows.append([label, gap.difference.to_cell(), *cells])
+            rows.append([label, gap.difference.to_cell(), *tests])
     return Table(headings, rows)
+
+
+def pairs_table(pairs: Sequence[RiskPair], thresholds: Sequence[float]) -> Table:
+    return gaps_table([(pair, pair.brier, pair.net_benefit) for pair in pairs], thresholds)

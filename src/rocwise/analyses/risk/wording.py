@@ -1,6 +1,6 @@
 """The sentences of a validation: what was found, and how."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, percent
 from rocwise.analyses.risk.model import Performance, RiskPair
@@ -17,11 +17,11 @@ def _p(value: float | None) -> str:
     return f"p {text[0]} {text[1:].strip()}" if text[0] in "<>" else f"p = {text}"
 
 
-def _useful_range(model: Performance, treat_all: Mapping[float, float]) -> str:
+def _useful_range(model: Performance) -> str:
     """Say where the model's net benefit is over that of both treating all and treating none."""
     runs: list[list[float]] = [[]]
     for at, benefit in model.net_benefit.items():
-        if benefit.value > max(0.0, treat_all[at]) + 1e-12:
+        if benefit.value > max(0.0, model.treat_all[at]) + 1e-12:
             runs[-1].append(at)
         else:
             runs.append([])
@@ -31,25 +31,25 @@ def _useful_range(model: Performance, treat_all: Mapping[float, float]) -> str:
     )
     if not run:
         return f"{start} at no threshold examined."
-    first, last = (f"{each * 100:.6g}%" for each in (run[0], run[-1]))
+    first, last = percent(run[0]), percent(run[-1])
     where = f"at the thresholds examined from {first} to {last}" if run[1:] else f"at {first}"
     return f"{start} {where}" + (", and at some others." if sum(map(bool, runs)) > 1 else ".")
 
 
-def model_findings(model: Performance, treat_all: Mapping[float, float]) -> str:
+def model_findings(model: Performance) -> str:
     return (
         f"For {model.name}, the AUC was {_text(model.auc)}, the calibration slope "
         f"{_text(model.slope)}, the calibration intercept {_text(model.intercept)} and the ratio "
         f"of observed to expected positives {_text(model.observed_expected)}. Its risks were on "
         f"average {number(model.mean_error)} from the calibration curve, and its Brier score was "
-        f"{_text(model.brier)}. {_useful_range(model, treat_all)}"
+        f"{_text(model.brier)}. {_useful_range(model)}"
     )
 
 
-def pair_findings(pair: RiskPair) -> str:
+def pair_findings(pair: RiskPair, *, adjusted: bool) -> str:
     gaps = [
-        _text(gap.difference) + ("" if gap.p_value is None else f", {_p(gap.adjusted_p_value)}")
-        for gap in pair.gaps(()).values()
+        f"{_text(gap.difference)}, {'Holm-adjusted ' * adjusted}{_p(gap.adjusted_p_value)}"
+        for gap in (pair, pair.brier)
     ]
     return (
         f"For {pair.first} minus {pair.second}, the difference in AUC was {gaps[0]}; and in Brier "
@@ -95,6 +95,7 @@ def performance_methods(models: Sequence[Performance]) -> list[str]:
 
 
 PAIRED = (
-    "Paired differences in Brier score and in net benefit have intervals of the same two kinds, "
-    "and their tests invert those."
+    "Paired differences in Brier score have Student's t interval, with the degrees of freedom of "
+    "the smaller class, and those in net benefit the method of variance estimates recovery (Zou "
+    "and Donner 2008) on the shares that only one model treats. Their tests invert the intervals."
 )

@@ -98,7 +98,7 @@ def as_frame(columns: Mapping[str, Array]) -> Any:
     return DataFrame(dict(columns))
 
 
-def _fresh(estimator: Any, seed: int) -> Any:
+def fresh(estimator: Any, seed: int) -> Any:
     from sklearn.base import clone
 
     copy = clone(estimator)
@@ -129,7 +129,7 @@ def train(
     truth = positive.astype(int)
     weight = None if weight is None else weight / weight.mean()
     if not isinstance(estimator, str):
-        model = _fresh(estimator, seed)
+        model = fresh(estimator, seed)
         model.fit(table, truth, **({} if weight is None else {_weights_keyword(model): weight}))
         return model
     from sklearn.ensemble import RandomForestClassifier

@@ -196,13 +196,11 @@ def maximise_penalised(blocks: Sequence[RowBlock], free: Mask) -> Floats:
     return coefficients
 
 
-def covariance(
-    blocks: Sequence[RowBlock], maximum: Maximum, cluster: Array | None, *, robust: bool
-) -> Floats:
-    """Return the inverse information; the sandwich if `robust`, or with weights or clusters."""
+def covariance(blocks: Sequence[RowBlock], maximum: Maximum, cluster: Array | None) -> Floats:
+    """Return the inverse information; or the sandwich, with weights or clusters."""
     coefficients, free, _ = maximum
     bread = solve(surface(blocks, coefficients).information, free, np.eye(len(free)))
-    if not robust and cluster is None and blocks[0].weight is None:
+    if cluster is None and blocks[0].weight is None:
         return bread
 
     def residuals(block: RowBlock) -> Floats:

@@ -82,11 +82,6 @@ class Regression:
             return found._replace(coefficients=likelihood.maximise_penalised(blocks, found.free))
         return found
 
-    def refit_intercept(self, blocks: Sequence[RowBlock]) -> Maximum:
-        """Return the fit of the intercept alone, with every other coefficient held at 1."""
-        start = np.r_[self._centres.sum(), self._scales]
-        return likelihood.maximise(blocks, start, np.arange(len(start)) == 0)
-
     def log_odds(self, fit: Maximum, columns: Sequence[Array], rows: Array) -> Floats:
         def predict(piece: Array) -> Floats:
             # Unlike a matrix product, this gives equal rows exactly equal scores.
@@ -97,10 +92,8 @@ class Regression:
 
         return np.concatenate(map_threads(predict, self._pieces(rows), elements=len(rows)))
 
-    def coefficients(
-        self, blocks: Sequence[RowBlock], fit: Maximum, *, robust: bool = False
-    ) -> Coefficients:
-        covariance = likelihood.covariance(blocks, fit, self._cluster, robust=robust)
+    def coefficients(self, blocks: Sequence[RowBlock], fit: Maximum) -> Coefficients:
+        covariance = likelihood.covariance(blocks, fit, self._cluster)
         to_zero = np.r_[1, -self._centres / self._scales]
         values = np.r_[to_zero @ fit.coefficients, fit.coefficients[1:] / self._scales]
         errors = np.sqrt(np.r_[to_zero @ covariance @ to_zero, covariance.diagonal()[1:]].clip(0))

@@ -10,7 +10,7 @@ from rocwise.stats.models import likelihood
 from rocwise.stats.models.algebra import serial_algebra
 from rocwise.stats.models.likelihood import RowBlock
 from rocwise.stats.models.logistic import probabilities
-from rocwise.stats.risk.outcomes import Cells, Outcomes
+from rocwise.stats.risk.outcomes import Cells, Outcomes, Spread
 from rocwise.stats.risk.overall import Measure
 
 # A risk of exactly 0 or 1 has no log odds, and is moved this far from the end at most.
@@ -39,15 +39,15 @@ def _log_odds(risk: Floats) -> Floats:
         inside = (risk > 0) & (risk < 1)
         lowest = risk.min(where=inside, initial=NEAR_THE_END)
         risk = risk.clip(lowest, risk.max(where=inside, initial=1 - NEAR_THE_END))
-    odds: Floats = 1 - risk
-    np.log(np.divide(risk, odds, out=odds), out=odds)
-    return odds
+    log_odds: Floats = np.log(risk / (1 - risk))
+    return log_odds
 
 
 def _quantiles(values: Floats, mass: Floats, shares: Floats | list[float]) -> Floats:
     """Return weighted quantiles of sorted values. Rounding does not move one that is on an edge."""
     running = mass.cumsum()
-    return values[running.searchsorted(np.multiply(shares, running[-1] * (1 - 1e-12)))]
+    found: Floats = values[running.searchsorted(np.multiply(shares, running[-1] * (1 - 1e-12)))]
+    return found
 
 
 def knots_for(events: float) -> int:
@@ -77,10 +77,10 @@ class Recalibration:
         self._cells = Cells(outcomes, ((x - lowest) * (_BINS / (span or 1))).astype(np.intp))
         self._bin_x, self._bin_mass = self._cells.means(x), self._cells.mass.sum(axis=0)
         self._centre = float(_quantiles(self._bin_x, self._bin_mass, [0.5])[0])
-        self._scale = float(span or 1)
+        self._scale, self._unit = float(span or 1), outcomes.total / len(x)
 
-    def _binned(self, terms: Floats) -> list[RowBlock]:
-        mass = self._cells.mass.ravel() / self._outcomes.unit
+    def _binned(self, terms: Floats, units: Floats | float) -> list[RowBlock]:
+        mass = (self._cells.mass / units).ravel()
         held = mass.nonzero()[0]
         return [RowBlock(held, np.hstack((-terms, terms))[:, held], mass[held])]
 
@@ -93,7 +93,7 @@ class Recalibration:
             rows = slice(start, start + _BLOCK_ROWS)
             terms, positive = self._line_terms(self._x[rows]), outcomes.positive[rows]
             terms *= 2.0 * positive - 1
-            weight = None if outcomes.mass is None else outcomes.mass[rows] / outcomes.unit
+            weight = None if outcomes.mass is None else outcomes.mass[rows] / self._unit
             blocks.append(RowBlock(positive, terms, weight))
         return blocks
 
@@ -114,7 +114,7 @@ class Recalibration:
         """
         x, centre, scale = self._x, self._centre, self._scale
         with serial_algebra():
-            binned, rows = self._binned(self._line_terms(self._bin_x)), self._rows()
+            binned, rows = self._binned(self._line_terms(self._bin_x), self._unit), self._rows()
             # The bins' maximum is so near that the rows mostly need one step.
             near = likelihood.maximise(binned, np.array([centre, scale]), np.array([True, False]))
             shift = likelihood.maximise(rows, near.coefficients, near.free).coefficients[0] - centre
@@ -174,26 +174,40 @@ class Recalibration:
             predicted = np.unique(even + probabilities(np.linspace(ends[0], ends[1], _POINTS))) / 2
             grid = _log_odds(predicted)
         with serial_algebra():
-            terms, at, free = _spline(x, knots), _spline(grid, knots), np.ones(len(knots), bool)
-            blocks = self._binned(terms)
-            coefficients = likelihood.maximise_penalised(blocks, free)
-            information = likelihood.surface(blocks, coefficients).information
-            levers = likelihood.solve(information, free, at)
-            fitted, observed = probabilities(coefficients @ terms), coefficients @ at
-            residuals = np.array([-fitted, 1 - fitted]) / outcomes.unit
-            spreads = self._cells.spreads((levers.T @ terms)[:, None] * residuals)
-        # Where no event was seen the sandwich finds no error, so the model's own is the least.
-        least = np.einsum("ik,ik->k", levers, at).tolist()
-        points = [
-            Measure(value, spread._replace(variance=max(spread.variance, own)), "spline")
-            for value, spread, own in zip(observed.tolist(), spreads, least, strict=True)
-        ]
+            fitted, points = self._smooth(_spline(x, knots), _spline(grid, knots))
         errors = np.abs(fitted - risk)
         order = errors.argsort()
         error_90 = float(_quantiles(errors[order], mass[order], [0.9])[0])
         return Curve(
             predicted, points, len(knots), float(np.average(errors, weights=mass)), error_90
         )
+
+    def _smooth(self, terms: Floats, at: Floats) -> tuple[Floats, list[Measure]]:
+        """Return the fitted risk of each bin, and the log odds with their errors for terms `at`.
+
+        Each class counts as its effective subjects, and the intercept then takes back its weight,
+        as is usual in a case-control study.
+        """
+        outcomes, free = self._outcomes, np.ones(len(terms), dtype=bool)
+        sizes = np.array(outcomes.sizes[::-1])
+        units = (self._cells.mass.sum(axis=1) / sizes)[:, None]
+        offset, blocks = np.log(units[1, 0] / units[0, 0]), self._binned(terms, units)
+        coefficients = likelihood.maximise_penalised(blocks, free)
+        levers = likelihood.solve(likelihood.surface(blocks, coefficients).information, free, at)
+        fitted, observed = probabilities(coefficients @ terms), coefficients @ at
+        residuals = np.array([-fitted, 1 - fitted]) / units
+        spreads = self._cells.spreads((levers.T @ terms)[:, None] * residuals, unseen=False)
+        # Where no event was seen the sandwich finds no error, so the model's own is the least.
+        least = np.einsum("ik,ik->k", levers, at) - outcomes.fixed_classes * np.sum(1 / sizes)
+        variances = np.maximum(least, [each.variance for each in spreads])
+        points = []
+        columns = (each.tolist() for each in (observed + offset, variances, np.tanh(observed / 2)))
+        for spread, value, variance, side in zip(spreads, *columns, strict=True):
+            # The penalty pulls a value inwards by about half its variance, so allow that outwards.
+            outwards = variance * max(-side, 0) / 4, variance * max(side, 0) / 4
+            allowance = spread.allowance._replace(unseen=outwards)
+            points.append(Measure(value, Spread(variance, allowance), "spline"))
+        return probabilities(coefficients @ terms + offset), points
 
     def histogram(self, edges: Floats) -> Floats:
         """Return the share of the negatives, and of the positives, between each two edges."""

@@ -32,6 +32,9 @@ class Spread(NamedTuple):
     def se(self) -> float:
         return math.sqrt(self.variance)
 
+    def times(self, factor: float) -> "Spread":
+        return self._replace(variance=self.variance * factor)
+
     def limits(self, value: float, z: float, within: Limits = (-math.inf, math.inf)) -> Limits:
         """Return the values d away for which d² = t²(variance + step·d): a score interval."""
         t = self.allowance.critical(z)
@@ -104,12 +107,6 @@ class Outcomes:
         return kish_size(classes[0]), kish_size(classes[1])
 
     @cached_property
-    def unit(self) -> float:
-        """The mass of one effective subject of the smaller class."""
-        m, n = self.sizes
-        return self.total * (self.prevalence / m if m <= n else (1 - self.prevalence) / n)
-
-    @cached_property
     def _heavy_rows(self) -> bool:
         return weights_vary(self._classes)
 
@@ -142,11 +139,13 @@ class Outcomes:
         seen = Linearized(classes, [each[None] for each in own])
         return Allowance.of(seen, Linearized(swapped(classes), [x[None] for x in crossed])).unseen
 
-    def spread(self, pull: Pull, *, skewed: bool = False) -> Spread:
+    def spread(self, pull: Pull, *, skewed: bool = False, unseen: bool = True) -> Spread:
         """Return the error of a measure; with its skew and tails if it is a `skewed` mean."""
         found = self._linearized(pull(self.positive))
         allowance = Allowance.of(found) if found.clustered else Allowance()
-        allowance = allowance._replace(unseen=self._unseen(pull) if self._heavy_rows else (0, 0))
+        allowance = allowance._replace(
+            unseen=self._unseen(pull) if unseen and self._heavy_rows else (0, 0)
+        )
         variance = found.variance()
         if not skewed or variance <= 0:
             return Spread(variance, allowance)
@@ -199,11 +198,11 @@ class Cells:
         means: Floats = totals.sum(axis=0) / self.mass.sum(axis=0)
         return means
 
-    def spreads(self, pulls: Floats) -> list[Spread]:
+    def spreads(self, pulls: Floats, *, unseen: bool = True) -> list[Spread]:
         """Return the errors of k measures, given a (k, 2, bins) table of their pulls."""
         outcomes = self._outcomes
         if not outcomes.exchangeable:
-            return [outcomes.spread(self._of_rows(each)) for each in pulls]
+            return [outcomes.spread(self._of_rows(each), unseen=unseen) for each in pulls]
         sizes, totals = np.array(outcomes.sizes[::-1]), self.mass.sum(axis=1)
         subjects = sizes.sum()
         if outcomes.fixed_classes:

@@ -68,5 +68,8 @@ def brier_difference(outcomes: Outcomes, first: Floats, second: Floats) -> Measu
         return _squared_errors(first, positive) - _squared_errors(second, positive)
 
     value = outcomes.sum(gaps(outcomes.positive)) / outcomes.total
-    spread = outcomes.spread(lambda each: (gaps(each) - value) / outcomes.total, skewed=True)
-    return Measure(value, spread, within=(-1, 1))
+    spread = outcomes.spread(lambda each: (gaps(each) - value) / outcomes.total)
+    # A few large gaps of either sign make the sample's skew mere noise, so it is not used here.
+    df = min(spread.allowance.df, max(1.0, min(outcomes.sizes) - 1))
+    spread = spread._replace(allowance=spread.allowance._replace(df=df))
+    return Measure(value, spread, "t", within=(-1, 1))
