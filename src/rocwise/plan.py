@@ -5,6 +5,7 @@
 - `compare`: will two AUCs be told apart, or one be shown no worse than the other?
 - `accuracy`: how precisely will sensitivity and specificity be known, at one cutoff?
 - `goal`: will sensitivity, specificity or both be shown to beat a performance goal?
+- `validation`: how precisely will the AUC and calibration of a model's risks be known?
 
 `what_if` runs any of these over several values of its options. `readers` sizes a reader
 study from a pilot, and gives its own table.
@@ -13,7 +14,8 @@ study from a pilot, and gives its own table.
 from rocwise.analyses.plan.goal import goal
 from rocwise.analyses.plan.power import compare, test
 from rocwise.analyses.plan.precision import accuracy, width
+from rocwise.analyses.plan.validation import validation
 from rocwise.analyses.plan.what_if import what_if
 from rocwise.analyses.readers.planner import readers
 
-__all__ = ["accuracy", "compare", "goal", "readers", "test", "what_if", "width"]
+__all__ = ["accuracy", "compare", "goal", "readers", "test", "validation", "what_if", "width"]

@@ -136,6 +136,10 @@ class Plan(Tabular):
     def columns(self) -> dict[str, Array]:
         return as_arrays([self])
 
+    def more_answers(self) -> dict[str, Any]:
+        """Return the columns that only this kind of plan has."""
+        return {}
+
     def reached(self) -> tuple[str, float]:
         name = "width" if self.power is None else "power"
         return name, getattr(self, name)

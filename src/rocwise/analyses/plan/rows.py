@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from rocwise.analyses.plan.result import Plan
 
 _ASKED = {"width": "target_width", "power": "target_power"}
+_ASKED |= {
+    f"{name}_width": f"target_{name}_width" for name in ("auc", "slope", "observed_expected")
+}
 _SIZES = ("n_positive", "n_negative", "n_total", "n_enrolled")
 
 
@@ -20,6 +23,7 @@ def answers(plan: Plan) -> dict[str, Any]:
     name, value = plan.reached()
     answers = {size: getattr(plan, size) for size in _SIZES} | {name: value}
     answers |= {f"{rate}_width": width for rate, width in plan.widths.items()}
+    answers |= plan.more_answers()
     for other in plan.others():
         solved = "n_total" if name in plan.assumptions else name
         answers[f"{other.method.replace('-', '_')}_{solved}"] = getattr(other, solved)

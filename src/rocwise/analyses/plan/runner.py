@@ -14,22 +14,27 @@ from rocwise.core.errors import InputError
 from rocwise.options.inference import SEED
 
 
-def _read_pilot(file: Any, *, truth: Any = None, scores: Any = None, **options: Any) -> object:
-    for name, value in (("truth", truth), ("scores", scores)):
-        if value is None:
-            raise InputError(f"The pilot needs `{name}`.", name)
+def _curves(truth: Any, scores: Any, **options: Any) -> object:
     if len(scores) == 1:
-        return rocwise.roc(truth, scores[0], data=file, missing="drop", **options)
-    return rocwise.compare(truth, scores, data=file, missing="drop", **options)
+        return rocwise.roc(truth, scores[0], **options)
+    return rocwise.compare(truth, scores, **options)
 
 
 def run(
-    planner: Callable[..., Plan], *, pilot: Any = None, simulate: bool = False, **arguments: Any
+    planner: Callable[..., Plan],
+    *,
+    analyse_pilot: Callable[..., object] = _curves,
+    pilot: Any = None,
+    simulate: bool = False,
+    **arguments: Any,
 ) -> Plan | PlanTable:
     rows = {each.name: arguments.pop(each.name) for each in PILOT_ROWS if each.name in arguments}
     seed = arguments.get("seed", SEED.default)
     if pilot is not None:
-        arguments["pilot"] = _read_pilot(pilot, **rows)
+        for name in ("truth", "scores"):
+            if rows.get(name) is None:
+                raise InputError(f"The pilot needs `{name}`.", name)
+        arguments["pilot"] = analyse_pilot(data=pilot, missing="drop", **rows)
     elif rows:
         raise InputError(f"`{next(iter(rows))}` describes a pilot, so name its file too.", "pilot")
     if "seed" in arguments and "seed" not in inspect.signature(planner).parameters:

@@ -26,6 +26,7 @@ TITLES = {
     "compare": "Study size to compare two AUCs",
     "accuracy": "Study size for the precision of sensitivity and specificity",
     "goal": "Study size to beat a performance goal",
+    "validation": "Study size to validate predicted risks",
 }
 LABELS = {
     "auc": "AUC",
@@ -39,6 +40,15 @@ LABELS = {
     "min_sensitivity": "Goal for sensitivity",
     "min_specificity": "Goal for specificity",
     "sd_ratio": "SD ratio",
+    "target_auc_width": "AUC width asked",
+    "target_slope_width": "Slope width asked",
+    "target_observed_expected_width": "O/E width asked",
+    "auc_width": "AUC width",
+    "observed_expected_width": "O/E width",
+    "auc_n_total": "Total for AUC",
+    "slope_n_total": "Total for slope",
+    "observed_expected_n_total": "Total for O/E",
+    "log_odds_sd": "Log odds SD",
     "target_width": "Width asked",
     "target_power": "Power asked",
     "continuous_n_total": "Total (continuous)",

@@ -111,6 +111,7 @@ class Judge:
             decision_curve=FrozenMapping(drawn),
             treat_all=self.treat_all,
             prevalence=outcomes.prevalence,
+            log_odds=fitted.distribution,
             histogram=(edges, fitted.histogram(edges)),
         )
 

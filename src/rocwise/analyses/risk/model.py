@@ -99,10 +99,11 @@ class Performance(Result):
     calibration_curve: CalibrationCurve
     net_benefit: Mapping[float, Estimate | BareEstimate]
     notes: tuple[str, ...]
-    # What is drawn: net benefit between the thresholds too, and each class's share in bins of risk.
+    # For figures and plans. `decision_curve` has the net benefit between the thresholds too.
     decision_curve: Mapping[float, Estimate | BareEstimate] = field(metadata=INTERNAL)
     treat_all: Mapping[float, float] = field(metadata=INTERNAL)
     prevalence: float = field(metadata=INTERNAL)
+    log_odds: tuple[Floats, Floats] = field(metadata=INTERNAL)
     histogram: tuple[Floats, Floats] = field(metadata=INTERNAL)
 
     def cells(self) -> dict[str, Cell]:

@@ -6,6 +6,7 @@ from rocwise.analyses.common.estimate import BareEstimate, Estimate, percent
 from rocwise.analyses.risk.model import Performance, RiskPair
 from rocwise.core.errors import listing
 from rocwise.render.text import cell_text, number, p_value
+from rocwise.stats.risk.calibration import MANY_EVENTS
 
 
 def _text(estimate: Estimate | BareEstimate | None) -> str:
@@ -81,12 +82,12 @@ def performance_methods(models: Sequence[Performance]) -> list[str]:
     ]
     if (method := models[0].intercept.method) is None:
         return sentences
-    larger = "the larger of the model's and the sandwich variance"
-    line = "the sandwich variance, as does the curve's unless the model's is larger"
+    few = f", or the model's if that is larger and a class has under {MANY_EVENTS} subjects"
     return [
         *sentences,
-        "The Wald intervals of the intercept and slope use "
-        + (f"{line}." if method == "sandwich" else f"{larger}, as do the curve's."),
+        "The intercept and slope have Wald intervals on the sandwich variance"
+        f"{few * (method != 'sandwich')}. The curve's limits are on the larger of the sandwich and "
+        "the model's variance, moved outwards for the penalty's bias by rocwise's own rule.",
         "Observed over expected and the Brier scores have score intervals on their linearised "
         "variance and skewness, with Student's t, by rocwise's own rule.",
         "Net benefit has the method of variance estimates recovery (Zou and Donner 2008) on "

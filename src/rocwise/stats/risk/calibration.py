@@ -15,6 +15,8 @@ from rocwise.stats.risk.overall import Measure
 
 # A risk of exactly 0 or 1 has no log odds, and is moved this far from the end at most.
 NEAR_THE_END = 1e-3
+# With fewer subjects in a class the sandwich is noisy, and may only widen an interval.
+MANY_EVENTS = 100
 # The curve is fitted to this many bins of the log odds, and given at this many points.
 _BINS = 4096
 _POINTS = 50
@@ -148,9 +150,9 @@ class Recalibration:
         spread = outcomes.spread(pull)
         if outcomes.design.weight is not None or not outcomes.exchangeable:
             return Measure(value, spread, "sandwich")
-        # The model's own variance is too small where the model is wrong, say in its slope.
-        own = 1 / max(information, 1e-100)
-        allowance = Allowance(inflation=max(1.0, spread.variance / own))
+        # The model's own variance, which other software prints, is wrong where the model is.
+        own, least = 1 / max(information, 1e-100), float(min(outcomes.sizes) < MANY_EVENTS)
+        allowance = Allowance(inflation=max(least, spread.variance / own))
         return Measure(value, spread._replace(variance=own, allowance=allowance), "wald+sandwich")
 
     def curve(self) -> Curve:
@@ -208,6 +210,11 @@ class Recalibration:
             allowance = spread.allowance._replace(unseen=outwards)
             points.append(Measure(value, Spread(variance, allowance), "spline"))
         return probabilities(coefficients @ terms + offset), points
+
+    @property
+    def distribution(self) -> tuple[Floats, Floats]:
+        """The log odds of each bin, and its share of the rows."""
+        return self._bin_x, self._bin_mass / self._bin_mass.sum()
 
     def histogram(self, edges: Floats) -> Floats:
         """Return the share of the negatives, and of the positives, between each two edges."""

@@ -1,0 +1,244 @@
+"""The planner for the external validation of predicted risks."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+import rocwise
+from rocwise.analyses.common.estimate import percent
+from rocwise.analyses.common.result import INTERNAL, FrozenMapping
+from rocwise.analyses.plan import runner
+from rocwise.analyses.plan.request import PlanRequest
+from rocwise.analyses.plan.result import Plan, fine
+from rocwise.analyses.plan.simulation import Simulation
+from rocwise.analyses.plan.validation_declaration import PLAN_VALIDATION, WIDTHS
+from rocwise.core.errors import InputError, check_whole
+from rocwise.document import Block, Facts, Provenance, Table
+from rocwise.options.inference import LEVEL, SEED
+from rocwise.stats.normal import critical_value
+from rocwise.stats.planning.allocation import SMALLEST_GROUP, Allocation, enrolled, exact
+from rocwise.stats.planning.validation import LARGEST_SD, LogOdds, Validation, normal_for
+from rocwise.stats.proportions import wilson_limits
+
+if TYPE_CHECKING:
+    from rocwise.analyses.risk.result import Risk
+
+_NAMES = {
+    "auc": "AUC",
+    "slope": "calibration slope",
+    "observed_expected": "observed/expected ratio",
+}
+_STUDIES, _MOST_STUDIES = 400, 20_000
+# Log odds whose own prevalence or AUC is further than these from the stated one get a note.
+_PREVALENCE_RATIO, _AUC_GAP = 1.25, 0.05
+_EXPECTED = "The widths are expected ones, and about half of studies will exceed the deciding one."
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class ValidationPlan(Plan):
+    """A `Plan` whose `n_total` is the largest of `sizes`; `width` is that measure's.
+
+    Attributes
+    ----------
+    sizes
+        The subjects that "auc", "slope" and "observed_expected" each need.
+    """
+
+    sizes: Mapping[str, int]
+    design: Validation = field(compare=False, metadata=INTERNAL)  # type: ignore[assignment]
+
+    def simulate(self, seed: int = SEED.default, *, studies: int | None = None) -> Simulation:
+        """Run `risk`'s intervals on simulated cohorts, by default 400, whose risks are right."""
+        seed = check_whole("seed", seed, least=0)
+        count = _STUDIES if studies is None else studies
+        count = check_whole("studies", count, least=1, most=_MOST_STUDIES)
+        widths = self.design.widths(self.n_total, count, seed)
+        chance = float(np.mean((widths <= list(self.design.aims.values())).all(axis=1)))
+        limits = wilson_limits(chance, count, critical_value(0.95))
+        return Simulation(chance, *limits, count, seed, "all three intervals are narrow enough")
+
+    def more_answers(self) -> dict[str, Any]:
+        return {f"{name}_n_total": size for name, size in self.sizes.items()}
+
+    def _sizes(self) -> list[Block]:
+        rows: Any = [
+            [
+                _NAMES[name][0].upper() + _NAMES[name][1:],
+                f"{self.design.aims[name]:g}",
+                size,
+                fine(self.widths[name]),
+            ]
+            for name, size in self.sizes.items()
+        ]
+        headings = ["Measure", "Width asked", "Subjects needed", "Width in this plan"]
+        return [Facts(self.facts()[:-1]), Table(headings, rows)]
+
+
+def _from_pilot(request: PlanRequest, pilot: object) -> tuple[LogOdds, float, float]:
+    if not isinstance(pilot, rocwise.Risk) or len(pilot.models) != 1:
+        raise InputError("Set `pilot` to the result of rw.risk for one model.", "pilot")
+    (model,) = pilot.models.values()
+    sizes = f"{pilot.n_positive:,} positive and {pilot.n_negative:,} negative subjects"
+    request.given["pilot"], request.inputs = f"a pilot sample of {sizes}", pilot.sample.inputs
+    request.notes += (f"Pilot: {note}" for note in pilot.sample.notes)
+    if len(model.log_odds[0]) < 2:
+        raise InputError("The pilot's risks are all equal, so they have no slope.", "pilot")
+    return LogOdds(*model.log_odds), pilot.prevalence, model.auc.value
+
+
+def _normal(request: PlanRequest, mean: float | None, sd: float | None) -> tuple[LogOdds, str]:
+    """Return normal log odds, and the words for them."""
+    auc, prevalence, source = request.given["auc"], request.given["prevalence"], ""
+    if mean is not None and sd is not None:
+        mean, sd = request.take("log_odds_mean", mean), request.take("log_odds_sd", sd)
+    elif mean is None and sd is None:
+        (mean, sd), source = normal_for(auc, prevalence), ", which give that AUC and prevalence"
+        if sd >= LARGEST_SD:
+            raise InputError(
+                f"No usable normal log odds give an `auc` of {auc:g}. Lower it.", "auc"
+            )
+    else:
+        absent = "log_odds_sd" if sd is None else "log_odds_mean"
+        raise InputError("Set both `log_odds_mean` and `log_odds_sd`, or neither.", absent)
+    assert mean is not None
+    assert sd is not None
+    return LogOdds.normal(mean, sd), f"normal log odds (mean {mean:.3g}, SD {sd:.3g}{source})"
+
+
+def _disagreement(log_odds: LogOdds, auc: float, prevalence: float) -> list[str]:
+    own = log_odds.prevalence
+    if (
+        max(own, prevalence) < _PREVALENCE_RATIO * min(own, prevalence)
+        and abs(log_odds.auc - auc) < _AUC_GAP
+    ):
+        return []
+    return [
+        f"If their risks are right, these log odds give a prevalence of {own:.3g} and an AUC of "
+        f"{log_odds.auc:.3g}, not {prevalence:.3g} and {auc:.3g}. The slope's size rests on them, "
+        "and so does any simulation: check the assumptions."
+    ]
+
+
+def _statement(given: Mapping[str, Any], sizes: Mapping[str, int], events: int, shape: str) -> str:
+    total, (first, second, third) = (
+        max(sizes.values()),
+        (
+            f"{given[f'{name}_width']:g} for the {_NAMES[name]} ({size:,} subjects)"
+            for name, size in sizes.items()
+        ),
+    )
+    text = (
+        f"The external validation will analyse {total:,} subjects, of whom about {events:,} are "
+        "expected to be positive. This is the smallest size at which the "
+        f"{percent(given['level'])} confidence intervals have an expected total width of at most "
+        f"{first}, {second} and {third} (Riley et al. 2021). It assumes a prevalence of "
+        f"{given['prevalence']:.3g}, an AUC of {given['auc']:.3g}, a calibration slope and an "
+        f"observed/expected ratio of 1, and {shape}."
+    )
+    if dropout := given["dropout"]:
+        count = enrolled(total, dropout)
+        text += f" To allow for {percent(dropout)} dropout, {count:,} subjects will be enrolled."
+    return text
+
+
+def validation(
+    *,
+    prevalence: float | None = None,
+    auc: float | None = None,
+    auc_width: float = WIDTHS["auc"].default,
+    slope_width: float = WIDTHS["slope"].default,
+    observed_expected_width: float = WIDTHS["observed_expected"].default,
+    level: float = LEVEL.default,
+    dropout: float = 0.0,
+    log_odds_mean: float | None = None,
+    log_odds_sd: float | None = None,
+    pilot: Risk | None = None,
+) -> ValidationPlan:
+    """Find the subjects for the external validation of a model's risks (Riley et al. 2021).
+
+    Parameters
+    ----------
+    prevalence, auc
+        Those that you expect; by default the pilot's.
+    auc_width, slope_width, observed_expected_width
+        The total width of each interval: 0.1 for plus or minus 0.05.
+    dropout
+        The share of enrolled subjects who will not be analysed.
+    log_odds_mean, log_odds_sd
+        Those of the model's log odds, taken as normal. By default they are fitted to `auc` and
+        `prevalence`.
+    pilot
+        The result of `rw.risk` for one model, whose risks take the place of normal log odds.
+
+    Examples
+    --------
+    >>> import rocwise as rw
+    >>> rw.plan.validation(prevalence=0.5, auc=0.8).sizes["observed_expected"]
+    386
+    """
+    request, log_odds = PlanRequest(PLAN_VALIDATION), None
+    if pilot is not None:
+        if log_odds_mean is not None or log_odds_sd is not None:
+            raise InputError("A `pilot` gives the log odds. Leave out their mean and SD.", "pilot")
+        log_odds, own_prevalence, own_auc = _from_pilot(request, pilot)
+        request.chosen = ("prevalence",) * (prevalence is None) + ("auc",) * (auc is None)
+        prevalence = own_prevalence if prevalence is None else prevalence
+        auc = own_auc if auc is None else auc
+    if prevalence is None:
+        raise InputError(
+            "`prevalence` is missing. Set it to the value that you expect.", "prevalence"
+        )
+    share, area = request.take("prevalence", prevalence), request.take("auc", auc)
+    if area <= 0.5:
+        raise InputError(
+            f"`auc` is {area:g}, but a model worth validating has more than 0.5.", "auc"
+        )
+    asked = zip(WIDTHS, (auc_width, slope_width, observed_expected_width), strict=True)
+    aims = {name: request.take(f"{name}_width", width) for name, width in asked}
+    z = critical_value(request.take("level", level))
+    request.take("dropout", dropout)
+    if log_odds is None:
+        log_odds, shape = _normal(request, log_odds_mean, log_odds_sd)
+    else:
+        shape = f"the predicted risks of {request.given['pilot']}"
+    design = Validation(area, log_odds, aims, z, Allocation(1 / exact(share) - 1, cohort=True))
+    sizes = {name: design.size(name) for name in aims}
+    total, deciding = max(sizes.values()), design.deciding
+    events = round(total * share)
+    if min(events, total - events) < SMALLEST_GROUP:
+        raise InputError("These widths are too wide to say anything. Lower them.", "auc_width")
+    widths = {name: design.width(name, total) for name in aims}
+    return ValidationPlan(
+        question="validation",
+        n_positive=events,
+        n_negative=total - events,
+        n_total=total,
+        n_enrolled=enrolled(total, request.given["dropout"]),
+        enrolled_by_group=None,
+        width=widths[deciding],
+        widths=FrozenMapping(widths),
+        sizes=FrozenMapping(sizes),
+        power=None,
+        assurance=None,
+        method="riley",
+        assumptions=FrozenMapping(request.given),
+        statement=_statement(request.given, sizes, events, shape),
+        notes=(*request.notes, *_disagreement(log_odds, area, share), _EXPECTED),
+        planner=PLAN_VALIDATION,
+        design=design,
+        _chosen=request.chosen,
+        provenance=Provenance(inputs=request.inputs),
+    )
+
+
+def _read_pilot(truth: Any, scores: Any, **options: Any) -> Risk:
+    return rocwise.risk(truth, scores, **options)
+
+
+def run(planner: Callable[..., Plan], **arguments: Any) -> Any:
+    """Run it for the command and the page, where a pilot is a file of risks."""
+    return runner.run(planner, analyse_pilot=_read_pilot, **arguments)
