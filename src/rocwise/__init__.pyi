@@ -1,5 +1,7 @@
 from . import plan as plan
 from .analyses.accumulator.accumulator import Accumulator as Accumulator
+from .analyses.adjusted.function import adjusted as adjusted
+from .analyses.adjusted.result import Adjusted as Adjusted
 from .analyses.columns.function import columns as columns
 from .analyses.common.estimate import Estimate as Estimate
 from .analyses.common.estimate import Test as Test

@@ -1,5 +1,6 @@
 """The analyses that the command line and the page offer, in their order."""
 
+from rocwise.analyses.adjusted.declaration import ADJUSTED
 from rocwise.analyses.compare.declaration import COMPARE
 from rocwise.analyses.cutoff.declaration import CONFUSION
 from rocwise.analyses.fit.declaration import FIT
@@ -20,6 +21,7 @@ ANALYSES = [
     COMPARE,
     SURVIVAL,
     READERS,
+    ADJUSTED,
     MULTICLASS,
     RISK,
     MULTILABEL,

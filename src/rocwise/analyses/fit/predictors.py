@@ -130,7 +130,7 @@ def checked_predictor(name: str, column: CheckedColumn, rows: CheckedRows) -> Pr
     return Predictor(name, values, column.labels)
 
 
-def _subjects(rows: CheckedRows) -> Array | None:
+def subject_rows(rows: CheckedRows) -> Array | None:
     """Return the row of each subject, or None if that is every kept row once."""
     if (frequency := rows.design.frequency) is None:
         return None
@@ -138,7 +138,7 @@ def _subjects(rows: CheckedRows) -> Array | None:
     total = int(frequency[kept].sum())
     if total > MOST_FITTED or total * len(rows.request.scores) > MOST_VALUES:
         raise InputError(
-            f"The frequencies add up to {total:,} subjects, and fit takes up to {MOST_FITTED:,}, "
+            f"The frequencies add up to {total:,} subjects, and a model takes {MOST_FITTED:,}, "
             f"or {MOST_VALUES:,} values in all. Fit on a sample.",
             "frequency",
         )
@@ -153,7 +153,7 @@ def _load(
         for name, spec in named.items()
     ]
     rows = load_rows(DataRequest(needs, options), "Fitting a model")
-    rows = rows.analysed(_subjects(rows))
+    rows = rows.analysed(subject_rows(rows))
     sample, positive = sample_of(rows), rows["truth"].values
     if positive.all() or not positive.any():
         sizes = int(positive.sum()), int((~positive).sum())

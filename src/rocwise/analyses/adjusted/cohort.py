@@ -1,0 +1,149 @@
+"""The subjects with their named covariates, checked for what an adjustment needs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from rocwise.core.arrays import Array
+from rocwise.core.counts import flip
+from rocwise.core.errors import InputError, counted, listing
+from rocwise.core.folding import fold
+from rocwise.data.checks import CheckedColumn
+from rocwise.data.codes import dense_codes
+from rocwise.datasets.memory import MemoryDataset
+from rocwise.stats.adjusted.model import FEWEST_IN_A_BAND, Subjects
+from rocwise.stats.adjusted.regression import Covariates, LeastSquares, Terms
+
+MOST_TERMS = 200
+MOST_VALUES = 300_000_000
+_LARGEST = 1e100
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """`numeric` names the numeric covariates, and `labels` has the categories of the others."""
+
+    subjects: Subjects
+    numeric: Sequence[str]
+    labels: Mapping[str, Sequence[str]]
+
+    @classmethod
+    def of(cls, dataset: MemoryDataset, covariates: Mapping[str, CheckedColumn]) -> "Cohort":
+        order = np.concatenate([mask.nonzero()[0] for mask in dataset.masks])
+        (score,) = dataset.scores.values()
+        scores = score.values.take(order)
+        scores = scores.view(np.uint8) if scores.dtype == bool else scores
+        if score.scale.direction == "lower":
+            flip(scores, out=scores)
+        labels = {name: x.labels for name, x in covariates.items() if x.labels is not None}
+        numeric = [name for name in covariates if name not in labels]
+        columns = Covariates(
+            [covariates[name].values.take(order).astype(float, copy=False) for name in numeric],
+            [covariates[name].values.take(order) for name in labels],
+            [len(each) for each in labels.values()],
+        )
+        cells = None
+        for codes, count in zip(columns.codes, columns.counts, strict=True):
+            cells = (
+                codes if cells is None else dense_codes(cells.astype(np.int64) * count + codes)[1]
+            )
+        mass = None if dataset.design.mass is None else dataset.design.mass.take(order)
+        cohort = cls(Subjects(scores, columns, cells, dataset.strata, mass), numeric, labels)
+        cohort._check_categories()
+        if numeric:
+            cohort._check_regression()
+        return cohort
+
+    def cell_name(self, row: int) -> str:
+        pairs = zip(self.labels.items(), self.subjects.covariates.codes, strict=True)
+        return ", ".join(f"{name} = {labels[codes[row]]}" for (name, labels), codes in pairs)
+
+    def _check_categories(self) -> None:
+        subjects, empty = self.subjects, []
+        for (name, labels), codes in zip(
+            self.labels.items(), subjects.negatives.codes, strict=True
+        ):
+            held = np.bincount(codes, minlength=len(labels))
+            empty += [f"{name} = {labels[code]}" for code in np.flatnonzero(held == 0).tolist()]
+        if not empty and not self.numeric and (cells := subjects.cells) is not None:
+            held = np.bincount(cells[subjects.m :], minlength=cells.max() + 1)
+            lacking = np.flatnonzero(held == 0)[:20]
+            empty = [f"({self.cell_name(int((cells == cell).argmax()))})" for cell in lacking]
+        if empty:
+            raise InputError(
+                f"There are no negatives with {listing(empty)}, so the positives there have no one "
+                "to be compared with. Merge such a category with another, or leave its rows out.",
+                "covariates",
+            )
+
+    def _check_regression(self) -> None:
+        subjects, negatives = self.subjects, self.subjects.negatives
+        n, n_terms = len(negatives.numbers[0]), len(self.numeric)
+        n_terms += sum(negatives.counts) - len(negatives.counts)
+        if n_terms > MOST_TERMS or n_terms * len(subjects.scores) > MOST_VALUES:
+            raise InputError(
+                f"There are {len(subjects.scores):,} rows and {n_terms:,} terms, one for each "
+                f"number or category. The limits are {MOST_TERMS} terms and {MOST_VALUES:,} "
+                "values. Use fewer covariates, or merge categories.",
+                "covariates",
+            )
+        if n < (needed := FEWEST_IN_A_BAND * (n_terms + 1)):
+            raise InputError(
+                f"A regression with {counted(n_terms, 'term')} needs at least {needed} negatives, "
+                f"and there are {n}. Use fewer covariates, or merge categories.",
+                "covariates",
+            )
+        for name, x in zip(self.numeric, subjects.covariates.numbers, strict=True):
+            if max(-x.min(), x.max()) > _LARGEST:
+                raise InputError(
+                    f"{name} holds {x[np.abs(x).argmax()]:g}, but a covariate must be finite and "
+                    f"under {_LARGEST:g}. Correct that cell.",
+                    "covariates",
+                )
+            if not np.ptp(x[subjects.m :]):
+                raise InputError(
+                    f"{name} is {x[-1]:g} for every negative, so its effect on the score cannot "
+                    "be estimated. Leave it out.",
+                    "covariates",
+                )
+        if n_terms > 1:
+            matrix = Terms.linear(negatives).matrix(negatives)
+            if LeastSquares.of(matrix, matrix[0], None).rank <= n_terms:
+                raise InputError(
+                    f"Among the negatives, one of {listing([*self.numeric, *self.labels])} "
+                    "follows from the others. Leave it out.",
+                    "covariates",
+                )
+
+    def outside(self) -> dict[str, float]:
+        """Return, by covariate, the share of the positives beyond the range of the negatives."""
+        m = self.subjects.m
+        return {
+            name: float(np.mean((x[:m] < x[m:].min()) | (x[:m] > x[m:].max())))
+            for name, x in zip(self.numeric, self.subjects.covariates.numbers, strict=True)
+        }
+
+    def person(self, values: Mapping[str, Any]) -> tuple[Covariates, Array | None]:
+        """Return one person's covariates as a row, with its cell if any subject shares it."""
+        if values.keys() != {*self.numeric, *self.labels}:
+            raise InputError(
+                f"Give a value for each of {listing([*self.numeric, *self.labels])}, and no other."
+            )
+        for name in self.numeric:
+            if not isinstance(values[name], Real) or not np.isfinite(values[name]):
+                raise InputError(f"{name} is {values[name]!r}. Give a finite number.")
+        codes, known = [], self.subjects.covariates
+        for name, labels in self.labels.items():
+            if (key := fold(values[name])) not in (keys := list(map(fold, labels))):
+                raise InputError(
+                    f"{name} is {values[name]!r}, but its categories are {listing(labels)}."
+                )
+            codes.append(np.array([keys.index(key)]))
+        row = Covariates([np.array([float(values[x])]) for x in self.numeric], codes, known.counts)
+        if self.subjects.cells is None:
+            return row, None
+        same = np.all([a == b for a, b in zip(known.codes, codes, strict=True)], axis=0)
+        return row, self.subjects.cells[same][:1] if same.any() else None

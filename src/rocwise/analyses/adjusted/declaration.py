@@ -1,0 +1,65 @@
+"""`adjusted`: its options, command and form."""
+
+from rocwise.core.errors import check_share
+from rocwise.options import data, inference
+from rocwise.options.analysis import Analysis
+from rocwise.options.option import Option
+
+SPECIFICITY = Option(
+    "specificity",
+    "Specificity of the cutoffs",
+    "number",
+    "The specificity that the cutoff keeps at every value of the covariates.",
+    0.9,
+    check_share,
+    main=True,
+)
+TRANSFORM = Option(
+    "transform",
+    "Scale of the regression",
+    "choice",
+    "What is regressed on numeric covariates. By default the negatives' residuals decide.",
+    "auto",
+    choices={"auto": "Automatic", "none": "The score as it is", "normal-scores": "Normal scores"},
+)
+
+ADJUSTED = Analysis(
+    command="adjusted",
+    function="adjusted",
+    title="Adjust for covariates",
+    purpose="Does a marker tell the classes apart among people of the same age, sex or site?",
+    groups={
+        "Outcome, score and covariates": (
+            *data.OUTCOME,
+            data.SCORES.but(name="score", label="Score", kind="column", singular=None, hint=""),
+            data.DIRECTION.but(of="score", each=False),
+            data.SCORE_ORDER.but(of="score", each=False),
+            Option(
+                "covariates",
+                "Covariates",
+                "columns",
+                "A column of numbers or categories to adjust for, such as age or site.",
+                singular="covariate",
+                required=True,
+            ),
+            SPECIFICITY,
+        ),
+        "Model": (
+            Option(
+                "categorical",
+                "Numbers that are categories",
+                "columns",
+                "A covariate whose numbers are codes of categories.",
+                of="covariates",
+            ),
+            TRANSFORM,
+        ),
+        "Intervals and tests": (inference.LEVEL,),
+        "Sampling": data.SAMPLING,
+        "File": data.FILE,
+    },
+    examples=(
+        "clinic.csv --truth disease --score peptide --covariate age --report adjusted.docx",
+        "study.csv --truth y --score psa --covariate age --covariate site --categorical site",
+    ),
+)

@@ -1,0 +1,129 @@
+"""Judge a score among subjects with the same covariates."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Unpack
+
+import numpy as np
+
+from rocwise.analyses.adjusted.cohort import Cohort
+from rocwise.analyses.adjusted.declaration import ADJUSTED, SPECIFICITY, TRANSFORM
+from rocwise.analyses.adjusted.result import Adjusted
+from rocwise.analyses.common.declared import declared
+from rocwise.analyses.fit.predictors import subject_rows
+from rocwise.core.errors import InputError, listing
+from rocwise.data.labels import one_class_error
+from rocwise.data.load import load_rows
+from rocwise.data.names import name_key
+from rocwise.data.request import (
+    DataOptions,
+    DataRequest,
+    Need,
+    Spec,
+    named_columns,
+    several,
+    spec_name,
+)
+from rocwise.datasets.memory import MemoryDataset, sample_of
+from rocwise.options.inference import LEVEL
+from rocwise.stats.adjusted.model import adjust
+
+
+def _covariate_needs(
+    covariates: Any, categorical: Sequence[str], taken: Mapping[str, Spec], data: Any
+) -> list[Need]:
+    if covariates is None or (isinstance(covariates, list | tuple) and not covariates):
+        raise InputError("Name at least one column in `covariates`.", "covariates")
+    named = named_columns(covariates, data, "covariates")
+    if named.get("score") is covariates and not isinstance(covariates, str):
+        named = {spec_name(covariates, "covariate"): covariates}
+    if strays := [name for name in categorical if name not in named]:
+        raise InputError(
+            f"`categorical` names {listing(map(repr, strays))}, but the covariates are "
+            f"{listing(map(repr, named))}.",
+            "categorical",
+        )
+    keys = {name_key(spec) for spec in named.values() if isinstance(spec, str)}
+    for role, spec in taken.items():
+        if isinstance(spec, str) and name_key(spec) in keys:
+            raise InputError(
+                f"{spec} is the {role}, so it cannot be a covariate too.", "covariates"
+            )
+    return [
+        Need("covariates", "category" if name in categorical else "predictor", spec, name)
+        for name, spec in named.items()
+    ]
+
+
+def _for_the_score(options: DataOptions, name: str) -> DataOptions:
+    """Return the options with `direction` and `score_order` kept away from the covariates."""
+    own: Any = dict(options)
+    for option in ("direction", "score_order"):
+        if (given := own.get(option)) is not None and not isinstance(given, Mapping):
+            own[option] = {name: given}
+    if own.get("direction", {}).keys() - {name}:
+        raise InputError(f"Only the score, {name}, has a `direction`.", "direction")
+    checked: DataOptions = own
+    return checked
+
+
+def _check_transform(transform: str, cohort: Cohort, name: str, *, ordered: bool) -> None:
+    if transform != "auto" and not cohort.numeric:
+        raise InputError(
+            "Categories alone need no regression, so `transform` has no use. Leave it out.",
+            "transform",
+        )
+    if transform == "none" and (ordered or not np.isfinite(cohort.subjects.scores).all()):
+        raise InputError(
+            f"{name} has {'categories' if ordered else 'infinite values'}, which no linear model "
+            "fits. Leave `transform` out.",
+            "transform",
+        )
+
+
+@declared(ADJUSTED)
+def adjusted(
+    truth: Spec,
+    score: Spec,
+    *,
+    covariates: Any,
+    categorical: str | Sequence[str] | None = None,
+    transform: str = TRANSFORM.default,
+    specificity: float = SPECIFICITY.default,
+    level: float = LEVEL.default,
+    **options: Unpack[DataOptions],
+) -> Adjusted:
+    """Estimate the covariate-adjusted ROC curve and its area (Janes and Pepe 2009).
+
+    Each positive is compared with negatives who have the same covariates.
+
+    Parameters
+    ----------
+    covariates
+        Column names, a `{name: values}` mapping, a frame or a matrix. Text is taken as categories.
+    categorical
+        Covariates whose numbers are codes of categories.
+    transform
+        "none" regresses the negatives' scores linearly on the covariates, and "normal-scores"
+        their normal scores. "auto" takes the first if its residuals pass a check; if not, it fits
+        a spline to the normal scores and compares residuals within bands of the covariates.
+    specificity
+        That of the cutoffs, at every value of the covariates.
+    **options
+        See `DataOptions`.
+    """
+    name, taken = spec_name(score, "score"), {"outcome": truth, "score": score}
+    needs = [Need("truth", "outcome", truth), Need("score", "score", score)]
+    needs += _covariate_needs(covariates, several(categorical), taken, options.get("data"))
+    rows = load_rows(DataRequest(needs, _for_the_score(options, name)), "Adjusting for covariates")
+    rows = rows.analysed(subject_rows(rows))
+    positive, sample = rows["truth"].values, sample_of(rows)
+    design = rows.design._replace(frequency=None)
+    dataset = MemoryDataset(sample, (positive, ~positive), {name: rows["score"]}, design)
+    if not all(dataset.sizes):
+        raise one_class_error(sample.truth, *dataset.sizes, dropped=bool(sample.n_dropped))
+    marker = dataset.marker(name)
+    marker.require_two_per_class()
+    cohort = Cohort.of(dataset, rows.several("covariates"))
+    _check_transform(transform, cohort, name, ordered=marker.scale.order is not None)
+    found = adjust(cohort.subjects, transform)
+    return Adjusted.of(marker, cohort, found, specificity, level, sample)

@@ -1,0 +1,295 @@
+"""The adjusted curve beside the unadjusted one, with the cutoffs by covariate."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rocwise.analyses.adjusted import wording
+from rocwise.analyses.adjusted.cohort import Cohort
+from rocwise.analyses.common.auc_estimates import default_estimate
+from rocwise.analyses.common.citations import cited_in
+from rocwise.analyses.common.estimate import Estimate, percent, with_interval
+from rocwise.analyses.common.result import INTERNAL, Report, frame, plain, read_only
+from rocwise.analyses.curve.figures import Trace, legend_entry, roc_figure
+from rocwise.analyses.curve.wording import auc_methods, closing
+from rocwise.core.arrays import Array, Floats
+from rocwise.core.counts import flip
+from rocwise.core.errors import InputError, listing
+from rocwise.core.scale import Cutoff
+from rocwise.datasets.marker import Marker, cutoff_text
+from rocwise.datasets.sample import Sample
+from rocwise.document import (
+    Axis,
+    Cell,
+    Document,
+    Facts,
+    Figure,
+    Layer,
+    Line,
+    Points,
+    Section,
+    Table,
+)
+from rocwise.render.text import cell_text
+from rocwise.stats.adjusted.cutoffs import CutoffRule
+from rocwise.stats.adjusted.model import Adjustment
+from rocwise.stats.adjusted.regression import Covariates
+
+if TYPE_CHECKING:
+    from polars import DataFrame
+
+_TABLED = (0.05, 0.25, 0.5, 0.75, 0.95)
+_MOST_CELLS, _MOST_LINES, _MOST_POINTS = 60, 6, 1_500
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Adjusted(Report):
+    """A score judged among subjects with the same covariates.
+
+    Attributes
+    ----------
+    auc
+        The chance that a positive scores beyond a negative with the same covariates.
+    unadjusted
+        The usual AUC.
+    specificity
+        That which the cutoffs are set for.
+    """
+
+    auc: Estimate
+    unadjusted: Estimate
+    specificity: float
+    n_positive: int
+    n_negative: int
+    sample: Sample = field(metadata=INTERNAL)
+    _marker: Marker
+    _cohort: Cohort
+    _found: Adjustment
+
+    @classmethod
+    def of(
+        cls,
+        marker: Marker,
+        cohort: Cohort,
+        found: Adjustment,
+        specificity: float,
+        level: float,
+        sample: Sample,
+    ) -> "Adjusted":
+        auc, unadjusted = (default_estimate(each, level) for each in (found.auc, marker.evidence))
+        parts = (specificity, *marker.sizes, sample, marker, cohort, found)
+        return cls(auc, unadjusted, *parts, provenance=sample.provenance())
+
+    @property
+    def covariates(self) -> tuple[str, ...]:
+        """The names of the numeric covariates, then of the categorical ones."""
+        return (*self._cohort.numeric, *self._cohort.labels)
+
+    @property
+    def transform(self) -> str:
+        """The scale of the regression that was used: "none" or "normal-scores"."""
+        return "normal-scores" if self._found.model.scores and self._cohort.numeric else "none"
+
+    @property
+    def n_bands(self) -> int:
+        """The bands within which subjects were compared, or 0 if there were none."""
+        return self._found.model.n_bands
+
+    @property
+    def n_dropped(self) -> int:
+        """The number of rows left out."""
+        return self.sample.n_dropped
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader of these numbers should know."""
+        own = wording.notes(self._marker.name, self._cohort, self._found, self.specificity)
+        return (*self.sample.notes, *own)
+
+    @cached_property
+    def _curve(self) -> list[Floats]:
+        return list(map(read_only, self._found.placements.curve()))
+
+    @property
+    def fpr(self) -> Floats:
+        """The false positive rates of the adjusted curve, in even steps from 0 to 1."""
+        return self._curve[0]
+
+    @property
+    def tpr(self) -> Floats:
+        """The sensitivity at each of `fpr`, when every cutoff follows the covariates."""
+        return self._curve[1]
+
+    @cached_property
+    def _rule(self) -> CutoffRule:
+        return CutoffRule.of(self._cohort.subjects, self._found, self.specificity)
+
+    def _scores(self, rising: Array) -> Array:
+        """Return values that rise towards the positive class on the user's own scale."""
+        if self._marker.scale.direction == "higher":
+            return rising
+        kind = self._cohort.subjects.scores.dtype
+        # Whole numbers were flipped bit by bit, which is a reflection about this point.
+        return flip(rising) if rising.dtype == kind else flip(np.zeros(1, kind))[0] - rising
+
+    def _cutoffs(self, covariates: Covariates, cells: Array | None) -> list[Cutoff]:
+        scale, scores = self._marker.scale, self._scores(self._rule.at(covariates, cells))
+        return list(scale.to_cutoffs(scale.to_keys(scores)).tolist())
+
+    def cutoff_at(self, covariates: Mapping[str, Any]) -> Cutoff:
+        """Return the cutoff for a person, such as `{"age": 60, "sex": "F"}`.
+
+        A score beyond it, not at it, is called positive.
+        """
+        row, cells = self._cohort.person(covariates)
+        if cells is None and self._found.model.within_cells:
+            raise InputError("No negative has these categories together, so there is no cutoff.")
+        return self._cutoffs(row, cells)[0]
+
+    @cached_property
+    def achieved(self) -> tuple[float, float]:
+        """The sensitivity and specificity of the cutoffs in these same subjects."""
+        subjects = self._cohort.subjects
+        called = subjects.scores > self._rule.at(subjects.covariates, subjects.cells)
+        parts = zip(np.split(called, [subjects.m]), subjects.strata, strict=True)
+        tpr, fpr = (float(np.average(part, weights=rows.mass)) for part, rows in parts)
+        return tpr, 1 - fpr
+
+    def _examples(self, most: int) -> list[int]:
+        """Return a row from each of the largest cells."""
+        if (cells := self._cohort.subjects.cells) is None:
+            return [0]
+        _, rows, sizes = np.unique(cells, return_index=True, return_counts=True)
+        return list(rows[np.sort(np.argsort(-sizes, kind="stable")[:most])].tolist())
+
+    def _along(self, row: int, shares: Any) -> tuple[Covariates, Array | None]:
+        """Return a row's categories at quantiles of the first number, with others at medians."""
+        subjects = self._cohort.subjects
+        rows = np.full(len(shares) if self._cohort.numeric else 1, row)
+        numbers = [
+            np.quantile(x, [0.5] * len(shares) if place else shares, method="nearest")
+            for place, x in enumerate(subjects.negatives.numbers)
+        ]
+        codes = [each[rows] for each in subjects.covariates.codes]
+        cells = None if subjects.cells is None else subjects.cells[rows]
+        return Covariates(numbers, codes, subjects.covariates.counts), cells
+
+    @cached_property
+    def _table(self) -> list[tuple[Any, ...]]:
+        found: list[tuple[Any, ...]] = []
+        for row in self._examples(_MOST_CELLS):
+            at, cells = self._along(row, _TABLED)
+            pairs = zip(self._cohort.labels.values(), at.codes, strict=True)
+            named = [[labels[code] for code in codes] for labels, codes in pairs]
+            numbers = [x.tolist() for x in at.numbers]
+            found += zip(*numbers, *named, self._cutoffs(at, cells), strict=True)
+        return list(dict.fromkeys(found))
+
+    def summary(self) -> "DataFrame":
+        """Return the name, sizes, AUC and limits of both curves, as a Polars frame."""
+        both = (self.auc, self.unadjusted)
+        sizes = {"n_positive": [self.n_positive] * 2, "n_negative": [self.n_negative] * 2}
+        ends = {"auc": "value", "low": "low", "high": "high"}
+        columns = {name: [getattr(each, end) for each in both] for name, end in ends.items()}
+        return frame({"name": ["adjusted", "unadjusted"], **sizes, **columns})
+
+    def to_dict(self) -> dict[str, Any]:
+        names = ("covariates", "transform", "n_bands", "n_dropped", "notes", "fpr", "tpr")
+        cutoffs = [
+            {"covariates": dict(zip(self.covariates, row, strict=False)), "cutoff": row[-1]}
+            for row in self._table
+        ]
+        achieved = dict(zip(("sensitivity", "specificity"), self.achieved, strict=True))
+        more = {"cutoffs": cutoffs, "achieved": achieved} | {x: getattr(self, x) for x in names}
+        return super().to_dict() | dict(plain(more))
+
+    def _cutoff_figure(self) -> Figure:
+        subjects, name, first = self._cohort.subjects, self._marker.name, self.covariates[0]
+        layers: list[Layer] = []
+        for series, (label, rows) in enumerate(
+            [
+                ("Negatives", range(subjects.m, len(subjects.scores))),
+                ("Positives", range(subjects.m)),
+            ]
+        ):
+            shown = np.array(rows[:: 1 + len(rows) // _MOST_POINTS])
+            x, y = subjects.covariates.numbers[0][shown], self._scores(subjects.scores[shown])
+            layers.append(Points(x, y.astype(float), label, series, faint=True))
+        for series, row in enumerate(self._examples(_MOST_LINES), 2):
+            at, cells = self._along(row, np.linspace(0.01, 0.99, 99))
+            label = ", ".join(filter(None, ["Cutoff", self._cohort.cell_name(row)]))
+            cutoffs = self._scores(self._rule.at(at, cells)).astype(float)
+            layers.append(Line(at.numbers[0], cutoffs, label, series))
+        order = self._marker.scale.order
+        ticks = None if order is None else {float(at): str(x) for at, x in enumerate(order)}
+        low, middle, high = np.quantile(self._scores(subjects.scores), (0, 0.5, 1), method="lower")
+        axis = Axis(name, ticks=ticks, log=bool(low > 0 and float(high) > 10 * float(middle)))
+        caption = f"The cutoff of {name} for {percent(self.specificity)} specificity, by {first}."
+        if len(self._cohort.numeric) > 1:
+            caption += " Other numeric covariates are at the negatives' medians."
+        return Figure("cutoffs", f"Cutoff by {first}", Axis(first), axis, layers, caption)
+
+    def _figures(self) -> list[Figure]:
+        line = Line(
+            np.r_[0, self.fpr], np.r_[0, self.tpr], legend_entry("Adjusted", "AUC", self.auc), 1
+        )
+        curves = roc_figure([Trace("Unadjusted", self._marker, self.unadjusted)], extra=[line])
+        return [curves, self._cutoff_figure()] if self._cohort.numeric else [curves]
+
+    def _cutoff_section(self) -> Section:
+        exact = self._found.model.scores is not None
+        rows = [
+            [
+                *(x if isinstance(x, str) else f"{x:.6g}" for x in row[:-1]),
+                cutoff_text(row[-1]) if exact else f"{row[-1]:.6g}",
+            ]
+            for row in self._table
+        ]
+        side = "above" if self._marker.scale.direction == "higher" else "below"
+        footnote = f"{self._marker.name} {side} the cutoff, not at it, is called positive."
+        if (cells := self._cohort.subjects.cells) is not None and cells.max() >= _MOST_CELLS:
+            footnote += f" The {_MOST_CELLS} largest groups are shown."
+        heading = f"Cutoffs for {percent(self.specificity)} specificity"
+        return Section(heading, [Table([*self.covariates, "Cutoff"], rows, footnote)])
+
+    def to_document(self) -> Document:
+        name, level, names = self._marker.name, self.auc.level, listing(self.covariates, 20)
+        sizes, (sensitivity, specificity) = (self.n_positive, self.n_negative), self.achieved
+        findings = [
+            f"Adjusted for {names}, the {with_interval('AUC', level)} of {name} was "
+            f"{cell_text(self.auc.to_cell())}; unadjusted, it was "
+            f"{cell_text(self.unadjusted.to_cell())}. Cutoffs set for {percent(self.specificity)} "
+            f"specificity at each value of {names} gave a sensitivity of {sensitivity:.1%} and a "
+            f"specificity of {specificity:.1%} in the same subjects."
+        ]
+        methods = [
+            *self.sample.methods(*sizes),
+            f"{self._marker.scale.direction.capitalize()} values of {name} pointed to the "
+            "positive class.",
+            *auc_methods([self.unadjusted]),
+            *wording.methods(name, self._cohort, self._found),
+            closing(level),
+        ]
+        rows: list[list[Cell]] = [
+            [f"Adjusted for {names}", self.auc.to_cell()],
+            ["Unadjusted", self.unadjusted.to_cell()],
+        ]
+        return Document(
+            title="Covariate-adjusted ROC analysis",
+            findings=findings,
+            sections=[
+                Section(
+                    "Areas under the curves", [Table([name, with_interval("AUC", level)], rows)]
+                ),
+                self._cutoff_section(),
+            ],
+            supplement=[Section("Who was analysed", [Facts(self.sample.facts(*sizes))])],
+            notes=self.notes,
+            methods=methods,
+            references=cited_in(methods),
+            figures=self._figures,
+            provenance=self.provenance,
+        )

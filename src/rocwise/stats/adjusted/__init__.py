@@ -1,0 +1,1 @@
+"""The covariate-adjusted ROC curve (Janes and Pepe 2009)."""

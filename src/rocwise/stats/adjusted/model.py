@@ -1,0 +1,238 @@
+"""Choose how the covariates are taken out of a score, and estimate the adjusted AUC.
+
+Categories alone need no model: a positive is ranked among the negatives of its cell. Otherwise
+it is ranked by its residual from the negatives' linear model. Where that model fails its check,
+the normal scores get a spline, and residuals are only compared within narrow bands of the
+covariates, so that whatever the model still misses cancels.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from rocwise.core.arrays import Array, Floats
+from rocwise.core.counts import run_edges
+from rocwise.core.source import Stratum
+from rocwise.stats.adjusted.placements import Placements, bands, density, mid_ranks, unsorted
+from rocwise.stats.adjusted.regression import (
+    Covariates,
+    LeastSquares,
+    Terms,
+    combined,
+    misfit,
+    thinned,
+)
+from rocwise.stats.influence import Linearized, centred
+from rocwise.stats.intervals import EstimatedAuc
+
+# Leaving a right model costs a little width, and keeping a wrong one costs the level.
+CHECK_LEVEL = 0.2
+# Scores are discrete when two negatives tie this often. No shift can carry a tie along.
+_DISCRETE = 0.05
+FEWEST_IN_A_BAND = 5
+
+
+class Subjects(NamedTuple):
+    """The positives and then the negatives, with scores that rise towards the positive class.
+
+    `cells` codes the combinations of categories, if there are any.
+    """
+
+    scores: Array
+    covariates: Covariates
+    cells: Array | None
+    strata: tuple[Stratum, Stratum]
+    mass: Floats | None
+
+    @property
+    def m(self) -> int:
+        return self.strata[0].n_rows
+
+    @property
+    def negatives(self) -> Covariates:
+        return self.covariates.take(slice(self.m, None))
+
+
+class NormalScores(NamedTuple):
+    """All scores in ascending order, with their normal scores."""
+
+    observed: Array
+    normal: Floats
+
+    @classmethod
+    def of(cls, subjects: Subjects) -> tuple["NormalScores", Floats]:
+        from scipy.special import ndtri
+
+        order, ordered, shares = mid_ranks(subjects.scores, subjects.mass)
+        normal = ndtri(shares.clip(1e-15, 1 - 1e-15, out=shares))
+        return cls(ordered, normal), unsorted(normal, order)
+
+
+class Model(NamedTuple):
+    """What is taken from a score, and among which negatives the rest is ranked.
+
+    Attributes
+    ----------
+    scores
+        The transform, or None for the scores as they are.
+    terms, shift
+        The regression, and its coefficients if its fitted values are subtracted.
+    within_cells, along
+        Whether ranks are taken within cells; and the coefficients along which bands are cut.
+    linear_p, final_p
+        The check of the linear model of the scores as they are, and that of this model.
+    """
+
+    scores: NormalScores | None = None
+    terms: Terms | None = None
+    shift: Floats | None = None
+    within_cells: bool = False
+    along: Floats | None = None
+    n_bands: int = 0
+    discrete: bool = False
+    linear_p: float | None = None
+    final_p: float | None = None
+
+
+class Adjustment(NamedTuple):
+    model: Model
+    residuals: Floats
+    placements: Placements
+    auc: EstimatedAuc
+
+
+def _is_discrete(scores: Array) -> bool:
+    ordered = np.sort(thinned(scores))
+    edges, n = run_edges(ordered), len(ordered)
+    return edges is not None and (np.sum(np.diff(edges) ** 2) - n) / (n * (n - 1)) > _DISCRETE
+
+
+class _Fit(NamedTuple):
+    """A regression on the negatives, with the matrix and the residuals of all rows."""
+
+    matrix: Floats
+    fit: LeastSquares
+    residuals: Floats
+
+    @classmethod
+    def of(cls, subjects: Subjects, terms: Terms, values: Array) -> "_Fit":
+        matrix, m = terms.matrix(subjects.covariates), subjects.m
+        fit = LeastSquares.of(matrix[:, m:], values[m:], subjects.strata[1].mass)
+        return cls(matrix, fit, values - combined(fit.coefficients, matrix))
+
+    def influence(self, subjects: Subjects, found: Placements, groups: Array | None) -> Floats:
+        """Return each negative's influence on the AUC through the coefficients.
+
+        They move a positive against the negatives of its group as far as their terms differ.
+        """
+        m, (positives, negatives) = subjects.m, subjects.strata
+        own, theirs = self.residuals[m:], self.matrix[:, m:]
+        pull = density(self.residuals[:m], own, negatives.mass) / found.positives.totals.sum()
+        if positives.mass is not None:
+            pull *= positives.mass
+        totals = found.negatives.totals
+        if groups is None:
+            back = np.broadcast_to(pull.sum() / totals[0], len(own))
+        else:
+            back = (np.bincount(groups[:m], pull, len(totals)) / totals).take(groups[m:])
+        if negatives.mass is not None:
+            back = back * negatives.mass
+        gradient = np.einsum("ik,k->i", theirs, back)
+        gradient -= np.einsum("ik,k->i", self.matrix[:, :m], pull)
+        scale = math.sqrt(len(own) / (len(own) - self.fit.rank))
+        return combined(self.fit.inverse @ gradient * scale, theirs) * own
+
+
+def _finished(
+    subjects: Subjects, model: Model, residuals: Floats, groups: Array | None, fit: _Fit | None
+) -> Adjustment:
+    strata = subjects.strata
+    found = Placements.of(residuals, groups, subjects.m, subjects.mass)
+    auc, positives, negatives = found.influences(independent=strata[0].cluster is None)
+    if fit is not None:
+        negatives += fit.influence(subjects, found, groups)
+    rows = [
+        centred(x, each.mass)[None] for x, each in zip((positives, negatives), strata, strict=True)
+    ]
+    evidence = EstimatedAuc.of_design(auc, Linearized(strata, rows))
+    # The variance rests on the negatives that have positives near them, which may be few.
+    n = max(2.0, evidence.n_negative * found.negatives_used)
+    allowance = evidence.allowance._replace(df=min(evidence.df, max(2.0, n - 1)))
+    return Adjustment(model, residuals, found, evidence._replace(n_negative=n, allowance=allowance))
+
+
+def _check(subjects: Subjects, terms: Terms, residuals: Floats, rows: slice) -> float:
+    """Return the p-value of `misfit` for the residuals of some of the negatives."""
+    mass = None if subjects.mass is None else subjects.mass[rows]
+    order, _, shares = mid_ranks(residuals[rows], mass)
+    negatives = subjects.covariates.take(rows)
+    # Squares that stop growing at the ends, so that no far covariate decides the test.
+    lines = terms.standardised(negatives)
+    lines = [x.clip(*np.quantile(thinned(x), (0.01, 0.99))) for x in lines]
+    pairs = [(i, j) for i in range(len(lines)) for j in range(i + 1) if i == j or len(lines) <= 4]
+    matrix = [np.broadcast_to(1.0, len(order)), *lines, *(lines[i] * lines[j] for i, j in pairs)]
+    return misfit(unsorted(shares, order), np.array([*matrix, *negatives.indicators()]), mass)
+
+
+def _linear(subjects: Subjects, terms: Terms, values: Array) -> tuple[_Fit, float]:
+    fit, m = _Fit.of(subjects, terms, values), subjects.m
+    # A plain failure shows in a part of many rows, and spares the check of them all.
+    stride = (len(values) - m) // 10_000
+    p = _check(subjects, terms, fit.residuals, slice(m, None, stride)) if stride > 4 else 1.0
+    return fit, p if p < 1e-6 else _check(subjects, terms, fit.residuals, slice(m, None))
+
+
+def _banded(subjects: Subjects, terms: Terms, *, discrete: bool, p: float | None) -> Adjustment:
+    m, cells, covariates = subjects.m, subjects.cells, subjects.covariates
+    scores, values = NormalScores.of(subjects)
+    terms = terms.curved(subjects.negatives)
+    fit = _Fit.of(subjects, terms, values)
+    if cells is not None and np.bincount(cells[m:], minlength=cells.max() + 1).min() < 2:
+        cells = None
+    alone = len(covariates.numbers) == 1 and cells is subjects.cells
+    if alone:
+        index = np.eye(len(fit.matrix))[1]
+    elif discrete:
+        index = fit.fit.coefficients
+    else:
+        # Within bands of the chance of being positive, the classes have the same covariates.
+        index = LeastSquares.of(fit.matrix, np.arange(len(values)) < m, subjects.mass).coefficients
+    # Nothing is subtracted from discrete scores, so their bands must be narrower.
+    power = 1 / 3 if discrete else 1 / 2
+    along = fit.matrix[1] if alone else combined(index, fit.matrix)
+    groups = bands(along, cells, m, lambda n: max(FEWEST_IN_A_BAND, n**power))
+    shift, residuals = (None, values) if discrete else (fit.fit.coefficients, fit.residuals)
+    model = Model(
+        scores, terms, shift, cells is not None, index, int(groups.max()) + 1, discrete, p
+    )
+    found = _finished(subjects, model, residuals, groups, None if discrete else fit)
+    if alone:
+        return found
+    # Bands of one index cannot follow several covariates at once, so check what is left.
+    negatives = found.placements.negatives
+    ends = (negatives.keys.searchsorted(negatives.keys, side) for side in ("left", "right"))
+    shares = unsorted(np.mean([negatives.shares(at, negatives) for at in ends], 0), negatives.order)
+    left = misfit(shares, fit.matrix[:, m:], subjects.strata[1].mass)
+    return found._replace(model=model._replace(final_p=left))
+
+
+def adjust(subjects: Subjects, transform: str) -> Adjustment:
+    """Return the adjusted AUC. `transform` is "auto", "none" or "normal-scores"."""
+    if not subjects.covariates.numbers:
+        scores, values = NormalScores.of(subjects)
+        return _finished(subjects, Model(scores, within_cells=True), values, subjects.cells, None)
+    terms, discrete = Terms.linear(subjects.negatives), _is_discrete(subjects.scores[subjects.m :])
+    if transform == "auto" and (discrete or not np.isfinite(subjects.scores).all()):
+        return _banded(subjects, terms, discrete=discrete, p=None)
+    normal, values = (
+        NormalScores.of(subjects) if transform == "normal-scores" else (None, subjects.scores)
+    )
+    fit, p = _linear(subjects, terms, values)
+    if transform == "auto" and p < CHECK_LEVEL:
+        return _banded(subjects, terms, discrete=False, p=p)
+    linear_p = None if normal else p
+    model = Model(
+        normal, terms, fit.fit.coefficients, discrete=discrete, linear_p=linear_p, final_p=p
+    )
+    return _finished(subjects, model, fit.residuals, None, fit)

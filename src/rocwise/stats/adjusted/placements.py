@@ -1,0 +1,193 @@
+"""Each positive's place among the negatives of its own group, and the groups themselves."""
+
+import math
+from collections.abc import Callable
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from rocwise.core.arrays import Array, Floats
+from rocwise.core.counts import run_edges, running_total
+from rocwise.core.sorting import sort_order
+
+CURVE_POINTS = 2_001
+
+
+def mid_ranks(values: Array, mass: Floats | None) -> tuple[Array, Array, Floats]:
+    """Return the sorting order, the sorted values, and the share below each, a tie being half."""
+    order, ordered = sort_order(values)
+    running = np.arange(len(order) + 1.0) if mass is None else running_total(mass.take(order))
+    edges = run_edges(ordered)
+    ends = running if edges is None else running.take(edges)
+    shares = (ends[1:] + ends[:-1]) / (2 * running[-1])
+    return order, ordered, shares if edges is None else shares.repeat(np.diff(edges))
+
+
+def unsorted(values: Array, order: Array) -> Array:
+    found = np.empty_like(values)
+    found[order] = values
+    return found
+
+
+def by_group(values: Floats, groups: Array | None) -> Floats:
+    """Return keys that sort by group, then by value. The values must have no far outliers."""
+    if groups is None:
+        return values
+    keys: Floats = groups * (2 * np.ptp(values) + 1) + values
+    return keys
+
+
+def bands(index: Floats, cells: Array | None, m: int, size: Callable[[int], float]) -> Array:
+    """Cut each cell along `index` into bands of about `size(its negatives)` negatives.
+
+    The first `m` rows are positives. Rows with the same index stay together.
+    """
+    order, keys = sort_order(by_group(index, cells))
+    firsts = [0] if cells is None else running_total(np.bincount(cells))[:-1].tolist()
+    is_negative, starts = order >= m, []
+    for start, stop in pairwise([*firsts, len(keys)]):
+        own = keys[start:stop].compress(is_negative[start:stop])
+        count = max(1, int(len(own) / size(len(own))))
+        above = own.searchsorted(own[np.arange(1, count) * len(own) // count])
+        above = np.unique(above[above > 0])
+        starts += [[start], keys.searchsorted((own[above - 1] + own[above]) / 2, "right")]
+    lengths = np.diff(np.concatenate([*starts, [len(keys)]]))
+    return unsorted(np.arange(len(lengths), dtype=np.int32).repeat(lengths), order)
+
+
+class Ranked(NamedTuple):
+    """One class, sorted by group and then by value, with the mass before each row."""
+
+    order: Array
+    keys: Floats
+    running: Array | None
+    sizes: Array
+
+    @classmethod
+    def of(cls, keys: Floats, mass: Floats | None, sizes: Array) -> "Ranked":
+        order, keys = sort_order(keys)
+        return cls(order, keys, None if mass is None else running_total(mass.take(order)), sizes)
+
+    def mass_before(self, places: Array) -> Array:
+        return places if self.running is None else self.running.take(places)
+
+    @property
+    def totals(self) -> Array:
+        return np.diff(self.mass_before(running_total(self.sizes)))
+
+    def each(self, by_group: Array) -> Array:
+        """Return the value of each row's group."""
+        return by_group if len(by_group) == 1 else by_group.repeat(self.sizes)
+
+    def shares(self, places: Array, other: "Ranked") -> Floats:
+        """Return the share of its group that lies before each of the places of `other`'s rows."""
+        before, totals = self.mass_before(running_total(self.sizes)[:-1]), self.totals
+        shares: Floats = self.mass_before(places) - other.each(before.astype(np.float64))
+        shares /= other.each(np.where(totals > 0, totals, 1))
+        return shares
+
+    def sums(self, values: Floats) -> Floats:
+        """Return each group's sum of the sorted values, times their masses."""
+        if self.running is not None:
+            values = values * np.diff(self.running)
+        sums, held = np.zeros(len(self.sizes)), self.sizes > 0
+        sums[held] = np.add.reduceat(values, running_total(self.sizes)[:-1][held])
+        return sums
+
+
+class Placements(NamedTuple):
+    """The shares of its group's negatives that each sorted positive beats, and beats or ties.
+
+    `beaten` is the share of its group's positives that beat each sorted negative, a tie being half.
+    """
+
+    positives: Ranked
+    negatives: Ranked
+    beats: Floats
+    reaches: Floats
+    beaten: Floats
+
+    @classmethod
+    def of(cls, values: Floats, groups: Array | None, m: int, mass: Floats | None) -> "Placements":
+        """Place the first `m` rows among the others. Their groups must all hold negatives."""
+        keys, count = by_group(values, groups), 1 if groups is None else int(groups.max()) + 1
+
+        def ranked(rows: slice) -> Ranked:
+            own = keys[rows]
+            sizes = [len(own)] if groups is None else np.bincount(groups[rows], minlength=count)
+            return Ranked.of(own, None if mass is None else mass[rows], np.asarray(sizes))
+
+        positives, negatives = ranked(slice(m)), ranked(slice(m, None))
+
+        def passed(places: Array) -> Floats:
+            counts = np.bincount(places, minlength=len(negatives.keys) + 1)[:-1]
+            return positives.shares(counts.cumsum(), negatives)
+
+        below = negatives.keys.searchsorted(positives.keys)
+        beats = reaches = negatives.shares(below, positives)
+        lost = passed(below)
+        if (negatives.keys.take(below, mode="clip") == positives.keys).any():
+            up_to = negatives.keys.searchsorted(positives.keys, "right")
+            reaches, lost = negatives.shares(up_to, positives), (lost + passed(up_to)) / 2
+        return cls(positives, negatives, beats, reaches, 1 - lost)
+
+    @property
+    def places(self) -> Floats:
+        return self.beats if self.beats is self.reaches else (self.beats + self.reaches) / 2
+
+    def influences(self, *, independent: bool) -> tuple[float, Floats, Floats]:
+        """Return the AUC, and the influence of each positive and negative in the rows' order."""
+        positives, negatives, places = self.positives, self.negatives, self.places
+        won, mass = positives.sums(places), positives.totals
+        total, m, n = mass.sum(), np.maximum(positives.sizes, 1), negatives.sizes
+        auc = float(np.clip(won.sum() / total, 0, 1))
+        # A group's own mean hides part of its negatives' spread, and all of a single one's.
+        centre = np.where(n > 1, won / np.where(mass > 0, mass, 1), auc)
+        factor = n / np.maximum(n - 1, 1) * (1 - 1 / n.sum())
+        if independent and len(n) > 1:
+            # The spread of the positives' places already holds a group's only positive in full.
+            factor *= 1 - 1 / m
+        reach = np.sqrt(factor) * mass / total / np.where(n > 0, negatives.totals, 1)
+        of_negatives = (self.beaten - negatives.each(centre)) * negatives.each(reach)
+        of_positives = (places - auc) / total
+        return auc, unsorted(of_positives, positives.order), unsorted(of_negatives, negatives.order)
+
+    @property
+    def negatives_used(self) -> float:
+        """The share of the negatives that they are worth, given how the positives spread (Kish)."""
+        shares = self.positives.totals / self.positives.totals.sum()
+        own = self.negatives.totals / self.negatives.totals.sum()
+        return float(1 / np.sum(shares[own > 0] ** 2 / own[own > 0]))
+
+    def curve(self) -> tuple[Floats, Floats]:
+        """Return the false positive rates of a grid, and the share of the positives found at each.
+
+        A positive that ties with negatives is found evenly over their span, as on any ROC curve.
+        """
+        fpr, running = np.linspace(0, 1, CURVE_POINTS), self.positives.running
+        mass = np.ones(len(self.beats)) if running is None else np.diff(running)
+        first, last = (
+            np.ceil((1 - shares) * (CURVE_POINTS - 1) - 1e-9).astype(np.intp)
+            for shares in (self.reaches, self.beats)
+        )
+        first = np.where(last > first, first + 1, first)
+        rise = mass / (last - first + 1)
+        slopes = np.bincount(first, rise, CURVE_POINTS + 1)
+        slopes -= np.bincount(last + 1, rise, CURVE_POINTS + 1)
+        tpr = np.maximum(slopes.cumsum(), 0).cumsum()[:-1]
+        return fpr, tpr / tpr[-1]
+
+
+def density(at: Floats, among: Floats, mass: Floats | None) -> Floats:
+    """Return the density of `among` at some points, from the gaps between its quantiles."""
+    stride = math.ceil(len(among) / 50_000)
+    among = among[::stride]
+    _, ordered, shares = mid_ranks(among, None if mass is None else mass[::stride])
+    count = math.ceil(len(among) ** 0.4)
+    # The levels crowd towards the ends, where the density changes fastest.
+    levels = (1 - np.cos(np.linspace(0, np.pi, count + 1))) / 2
+    edges, firsts = np.unique(np.interp(levels, shares, ordered), return_index=True)
+    heights = np.diff(levels[firsts]) / np.diff(edges)
+    found: Floats = np.r_[0, heights, 0].take(edges.searchsorted(at))
+    return found
