@@ -37,6 +37,7 @@ bench: $(VENV)/with-bench
 	$(BIN)/python benchmarks/reading.py
 	$(BIN)/python benchmarks/planning.py --only speed
 	$(BIN)/python benchmarks/survival.py
+	$(BIN)/python benchmarks/risk.py
 	$(BIN)/python benchmarks/measures.py
 	$(BIN)/python benchmarks/page.py
 	$(BIN)/python benchmarks/scale.py

@@ -37,6 +37,7 @@ nav:
       - Input: input.md
       - One curve: analysis.md
       - Comparing: comparing.md
+      - Validating predicted risks: risks.md
       - Fitting models: models.md
       - Time to an event: survival.md
       - Planning: planning.md

@@ -114,8 +114,25 @@ def readings(rng: np.random.Generator, n_readers: int = 6, n: int = 120) -> pl.D
     )
 
 
+def risks(rng: np.random.Generator, n: int = 900) -> pl.DataFrame:
+    """An overfitted model of age, and a sound one that adds a marker. One site has more events."""
+    site = rng.choice(["east", "north", "west"], n)
+    age, marker = rng.normal(60, 10, n), rng.normal(size=n)
+    new = -1.9 + 0.08 * (age - 60) + 0.9 * marker
+    return pl.DataFrame(
+        {
+            "site": site,
+            "age": age.astype(int),
+            "marker": (5 + marker).round(2),
+            "old": expit(-1.9 + 0.14 * (age - 60)).round(4),
+            "new": expit(new).round(4),
+            "event": (rng.random(n) < expit(new + 0.5 * (site == "west"))).astype(int),
+        }
+    )
+
+
 def write(folder: Path) -> None:
-    for seed, make in enumerate((mice, markers, holdout, cohort, readings), start=1):
+    for seed, make in enumerate((mice, markers, holdout, cohort, readings, risks), start=1):
         make(np.random.default_rng(seed)).write_csv(folder / f"{make.__name__}.csv")
 
 

@@ -131,6 +131,26 @@ def differences(rng, n, shape, mean, sd, sampling="cohort", equal=False):
             }
 
 
+def added_marker(rng, n, n_baseline, effect):
+    """The truth is that of the two models fitted to all rows, on 20,000 new ones."""
+    slopes = np.r_[np.full(n_baseline, 1 / np.sqrt(n_baseline)), effect]
+    later = rng.normal(size=(20_000, len(slopes)))
+    true = expit(later @ slopes - 1)
+    baseline = [f"x{place + 1}" for place in range(n_baseline)]
+    while True:
+        table = rng.normal(size=(n, len(slopes)))
+        truth = rng.random(n) < expit(table @ slopes - 1)
+        fit = rw.fit(truth, table, baseline=baseline, thresholds=0.3)
+        full, base = fit.predict(later).to_numpy().T
+        brier = np.mean((full - true) ** 2 - (base - true) ** 2)
+        benefit = np.mean((1.0 * (full >= 0.3) - (base >= 0.3)) * (true - (1 - true) * 3 / 7))
+        added = fit.added_value["logistic"]
+        yield {
+            "Fit: added Brier score over folds": covers(added.brier.difference, brier),
+            "Fit: added net benefit over folds": covers(added.net_benefit[0.3].difference, benefit),
+        }
+
+
 def is_large(n, shape, mean, sd, sampling="cohort", *_):
     share = 0.5 if sampling == "case-control" else truths(shape, mean, sd)["prevalence"]
     return sampling in ("cohort", "case-control") and n * min(share, 1 - share) >= 100
@@ -154,22 +174,31 @@ PARTS = {
             (1500, "right", -3, 1.3, "two-phase"),
         ],
         is_large,
-        quick={(100, "overfitted", -1, 3): 1.3},
+        quick={(1000, "overfitted", -1, 3): 1.15},
         batch=200,
         most=800,
     ),
-    "risk differences": Part(
+    "risk-differences": Part(
         differences,
         [
             (50, "right", -1, 1.5),
             (500, "right", -4.5, 1.2),
             (1000, "overfitted", -1, 3),
             (200, "right", -3, 1.3, "case-control"),
+            (600, "right", -1.5, 1.3, "unequal sites"),
+            (1500, "right", -3, 1.3, "two-phase"),
             (50, "right", -1, 1.5, "cohort", True),
             (500, "right", -4.5, 1.2, "cohort", True),
         ],
         is_large,
         batch=200,
-        most=600,
+        most=1000,
+    ),
+    "risk-added-value": Part(
+        added_marker,
+        [(100, 2, 0), (100, 6, 0.8), (400, 3, 0.4), (6000, 3, 0), (6000, 3, 0.3)],
+        lambda n, *_: n >= 400,
+        batch=150,
+        most=300,
     ),
 }

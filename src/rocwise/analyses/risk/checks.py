@@ -53,8 +53,8 @@ def check_risks(rows: CheckedRows) -> None:
         if values.min(initial=0) < 0 or values.max(initial=0) > 1:
             outside = ((values < 0) | (values > 1)).nonzero()[0]
             raise InputError(
-                f"A risk lies from 0 to 1, but {name} runs from {values.min():.15g} to "
-                f"{values.max():.15g}, with {counted(len(outside), 'value')} outside (first in row "
+                f"A risk lies from 0 to 1, but {name} runs from {values.min():.9g} to "
+                f"{values.max():.9g}, with {counted(len(outside), 'value')} outside (first in row "
                 f"{rows.numbers(outside[:1])[0]}). {_likely_cause(values, len(outside))}",
                 "risks",
             )

@@ -92,6 +92,20 @@ def _why_left_out(part: CheckedRows, error: UndefinedError) -> str:
     )
 
 
+def _are_the_clusters(groups: Mapping[str, Array], cluster: Array | None) -> bool:
+    return cluster is not None and not any(np.ptp(cluster[rows]) for rows in groups.values())
+
+
+def _unclustered(rows: CheckedRows) -> CheckedRows:
+    pairs = zip(rows.request.all_needs, rows.columns, strict=True)
+    return replace(
+        rows,
+        request=replace(rows.request, options=rows.request.options | {"cluster": None}),
+        columns=[column for need, column in pairs if need.option != "cluster"],
+        account=replace(rows.account, cluster=None),
+    )
+
+
 @declared(RISK)
 def risk(
     truth: Spec,
@@ -162,6 +176,12 @@ def risk(
     whole = validated(rows, None if thresholds is None else np.atleast_1d(thresholds).tolist())
     found, remarks = {}, []
     undropped = replace(rows, account=replace(rows.account, exclusions=(), remarks=()))
+    if groups and _are_the_clusters(groups, rows.design.cluster):
+        undropped = _unclustered(undropped)
+        remarks.append(
+            f"Each group of {rows['by'].name} is one cluster. So its own intervals are for that "
+            "group alone, and take its rows as independent."
+        )
     for label, chosen in groups.items():
         part = undropped.analysed(chosen)
         try:

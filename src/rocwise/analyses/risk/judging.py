@@ -58,7 +58,7 @@ class Judge:
 
     def _interval(self, found: Measure | Benefit) -> Estimate:
         level = self.options.level
-        low, high = found.limits(critical_value(level))
+        low, high = map(float, found.limits(critical_value(level)))
         return Estimate(found.value, low, high, found.spread.se, level, found.method)
 
     def _curve(self, curve: Curve) -> CalibrationCurve:
@@ -88,7 +88,7 @@ class Judge:
                 "or separate the classes."
             )
         if ratio is None:
-            notes.append(f"Observed/expected is undefined, because {name} is 0 in every row.")
+            notes.append(f"Observed/expected is undefined, because {name} is all but 0 throughout.")
         if risk.min() == 0 or risk.max() == 1:
             notes.append(
                 f"{name} has risks of exactly 0 or 1. For the calibration intercept, slope and "

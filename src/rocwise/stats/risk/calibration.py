@@ -218,7 +218,7 @@ class Recalibration:
 
     def histogram(self, edges: Floats) -> Floats:
         """Return the share of the negatives, and of the positives, between each two edges."""
-        risk = probabilities(self._bin_x).clip(edges[0], edges[-1])
+        risk = probabilities(self._bin_x)
         return np.array(
             [np.histogram(risk, edges, weights=x / x.sum())[0] for x in self._cells.mass]
         )

@@ -10,6 +10,9 @@ from rocwise.core.arrays import Floats, Mask
 from rocwise.stats.allowance import Limits
 from rocwise.stats.risk.outcomes import Outcomes, Spread
 
+# Under this mean risk, the moments of a ratio to it overflow.
+_NO_RISK = 1e-50
+
 
 class Measure(NamedTuple):
     """An estimate, its error, the name of its interval and the values that it can take."""
@@ -27,7 +30,7 @@ def observed_expected(outcomes: Outcomes, risk: Floats) -> Measure | None:
     """Return the positives over the sum of the risks, unless that is zero."""
     carry, share = outcomes.carry, outcomes.prevalence
     # A censored row has a risk too, so the expected number takes no weights for censoring.
-    if not (expected := replace(outcomes, factor=None).sum(risk)):
+    if (expected := replace(outcomes, factor=None).sum(risk)) < _NO_RISK * outcomes.total:
         return None
     ratio = share * outcomes.total / expected
     due: Floats | float = ratio * risk
@@ -57,9 +60,14 @@ def brier_scores(outcomes: Outcomes, risk: Floats) -> tuple[Measure, Measure]:
         pulls: Floats = (alone * (brier / null) - _squared_errors(risk, positive)) / (null * total)
         return pulls
 
+    spreads = [outcomes.spread(each, skewed=True) for each in (pull, scaled_pull)]
+    if not brier:
+        # Risks of 0 and 1 that were all right: the score is a share of unseen errors.
+        step = 1 / sum(outcomes.sizes)
+        spreads = [spreads[0]._replace(step=step), spreads[1]._replace(step=-step / null)]
     return (
-        Measure(brier, outcomes.spread(pull, skewed=True), within=(0, 1)),
-        Measure(1 - brier / null, outcomes.spread(scaled_pull, skewed=True), within=(-math.inf, 1)),
+        Measure(brier, spreads[0], within=(0, 1)),
+        Measure(1 - brier / null, spreads[1], within=(-math.inf, 1)),
     )
 
 

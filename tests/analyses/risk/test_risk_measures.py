@@ -1,0 +1,239 @@
+"""The measures of `risk`, against other software and brute force."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import brentq, minimize
+from scipy.special import expit, logit
+
+import rocwise as rw
+
+MEASURES = ("intercept", "slope", "observed_expected", "brier", "scaled_brier")
+
+
+def cohort(n=300, seed=0, slope=0.6):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(-1, 1.5, n)
+    return rng.random(n) < expit(slope * x), expit(x), expit(x + rng.normal(size=n))
+
+
+def judged(truth, risk, **options):
+    return rw.risk(truth, risk, **options).models["risk"]
+
+
+def estimates(model):
+    return [*(getattr(model, name) for name in MEASURES), model.net_benefit[0.3]]
+
+
+def by_definition(truth, risk, weight):
+    def mean(values):
+        return np.average(values, weights=weight)
+
+    x, share, brier = logit(risk), mean(truth), mean((risk - truth) ** 2)
+
+    def slope_score(slope):
+        level = brentq(lambda at: mean(truth - expit(at + slope * x)), -30, 30, xtol=1e-14)
+        return mean(x * (truth - expit(level + slope * x)))
+
+    return np.array(
+        [
+            brentq(lambda at: mean(truth - expit(at + x)), -30, 30, xtol=1e-14),
+            brentq(slope_score, -3, 3, xtol=1e-14),
+            share / mean(risk),
+            brier,
+            1 - brier / (share * (1 - share)),
+            mean((risk >= 0.3) * np.where(truth, 1, -3 / 7)),
+        ]
+    )
+
+
+@pytest.mark.parametrize("name", ["old", "new"])
+def test_pima_matches_r(reference, name):
+    case = reference.case(f"risk.pima.{name}")
+    expected, thresholds = case["expected"], case["inputs"]["thresholds"]
+    data = reference.data("pima_risks.csv")
+    model = rw.risk("y", name, data=data, thresholds=thresholds).models[name]
+
+    for measure in MEASURES:
+        assert getattr(model, measure).value == pytest.approx(expected[measure], abs=1e-7)
+    for measure in ("intercept", "slope", "brier"):
+        assert getattr(model, measure).se == pytest.approx(expected[f"{measure}_se"], abs=1e-7)
+    benefits = [each.value for each in model.net_benefit.values()]
+    assert benefits == pytest.approx(expected["net_benefit"], abs=1e-7)
+    # Those of another smoother.
+    assert model.mean_error == pytest.approx(expected["lowess_e_mean"], abs=0.015)
+    assert model.error_90 == pytest.approx(expected["lowess_e90"], abs=0.02)
+
+
+def test_pima_difference_matches_r(reference):
+    expected = reference.case("risk.pima.difference")["expected"]
+    (pair,) = rw.risk("y", ["new", "old"], data=reference.data("pima_risks.csv")).pairs
+    found = pair.brier.difference
+    assert (found.value, found.se) == pytest.approx(
+        (expected["difference"], expected["se"]), abs=1e-7
+    )
+
+
+@pytest.mark.parametrize("n", [80, 40_000])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_values_are_those_of_the_definitions(n, weighted):
+    truth, risk, _ = cohort(n)
+    weight = np.random.default_rng(1).lognormal(size=n) if weighted else None
+    found = estimates(judged(truth, risk, sample_weight=weight))
+    assert [each.value for each in found] == pytest.approx(
+        by_definition(truth, risk, weight), abs=1e-7
+    )
+
+
+@pytest.mark.parametrize("prevalence", [None, 0.1])
+def test_errors_are_those_of_numerical_derivatives(prevalence):
+    truth, risk, _ = cohort(60)
+    weight = np.random.default_rng(1).uniform(1, 3, 60)
+
+    def values(weight):
+        if prevalence:
+            own = np.average(truth, weights=weight)
+            weight = weight * np.where(truth, prevalence / own, (1 - prevalence) / (1 - own))
+        return by_definition(truth, risk, weight)
+
+    moves = (
+        np.array([values(weight * (1 + 1e-6 * row)) - values(weight) for row in np.eye(60)]) / 1e-6
+    )
+    strata = [moves[truth], moves[~truth]] if prevalence else [moves]
+    expected = np.sqrt(sum(len(each) * each.var(axis=0, ddof=1) for each in strata))
+    found = estimates(judged(truth, risk, sample_weight=weight, prevalence=prevalence))
+    assert [each.value for each in found] == pytest.approx(values(weight), abs=1e-7)
+    assert [each.se for each in found] == pytest.approx(expected, rel=1e-4)
+
+
+def numbers(result):
+    (pair,), model = result.pairs, result.models["a"]
+    found = [*estimates(model), pair.brier.difference, pair.net_benefit[0.3].difference]
+    curve = model.calibration_curve
+    ends = [(each.value, each.low, each.high) for each in found]
+    return np.r_[np.ravel(ends), curve.observed, curve.low, curve.high, model.error_90]
+
+
+def test_frequencies_are_repeated_rows():
+    truth, *risks = cohort(120)
+    counts = np.random.default_rng(2).integers(0, 4, 120)
+    counted = rw.risk(truth, dict(zip("ab", risks, strict=True)), frequency=counts)
+    repeated = rw.risk(
+        truth.repeat(counts), {"a": risks[0].repeat(counts), "b": risks[1].repeat(counts)}
+    )
+    assert numbers(counted) == pytest.approx(numbers(repeated), abs=1e-6)
+
+
+@pytest.mark.parametrize("prevalence", [None, 0.1])
+def test_counts_and_rows_give_one_variance(prevalence):
+    truth, risk, _ = cohort()
+    nearly_equal = 1 + 1e-12 * np.arange(300)
+    counts, rows = (
+        judged(truth, risk, prevalence=prevalence, sample_weight=each)
+        for each in (None, nearly_equal)
+    )
+    assert counts.net_benefit[0.3].se == pytest.approx(rows.net_benefit[0.3].se)
+    assert counts.calibration_curve.low == pytest.approx(rows.calibration_curve.low, rel=1e-5)
+
+
+def test_copies_within_a_cluster_add_nothing():
+    truth, risk, _ = cohort()
+    once = judged(truth, risk)
+    copied = judged(truth.repeat(4), risk.repeat(4), cluster=np.arange(300).repeat(4))
+    for one, other in zip(estimates(once)[2:], estimates(copied)[2:], strict=True):
+        assert (one.value, one.se) == pytest.approx((other.value, other.se))
+    assert copied.slope.se == pytest.approx(once.slope.se, rel=0.15)
+
+
+def test_the_curve_of_few_risks_is_each_share_with_half_a_subject_added():
+    risk, events = np.array([0.1, 0.3, 0.6]), np.array([0, 9, 14])
+    truth = (np.arange(20) < events[:, None]).ravel()
+    model = judged(truth, risk.repeat(20))
+    observed = (events + 0.5) / 21
+    assert model.calibration_curve.predicted == pytest.approx(risk)
+    assert model.calibration_curve.observed == pytest.approx(observed, abs=1e-6)
+    assert model.mean_error == pytest.approx(np.abs(observed - risk).mean(), abs=1e-6)
+    assert model.error_90 == pytest.approx(np.abs(observed - risk).max(), abs=1e-6)
+
+
+@pytest.mark.parametrize("case_control", [False, True])
+def test_the_curve_finds_a_bend(case_control):
+    rng = np.random.default_rng(3)
+    x = rng.normal(-1, 1.3, 200_000)
+
+    def true(x):
+        return expit(2 * np.tanh(x / 1.5) - 1)
+
+    truth = rng.random(len(x)) < true(x)
+    kept = truth | (rng.random(len(x)) < (0.3 if case_control else 1))
+    model = judged(truth[kept], expit(x[kept]), prevalence=truth.mean() if case_control else None)
+    curve = model.calibration_curve
+    assert curve.observed == pytest.approx(true(logit(curve.predicted)), abs=0.02)
+    assert model.mean_error == pytest.approx(np.abs(true(x) - expit(x)).mean(), abs=0.003)
+
+
+def test_overfitted_risks_keep_their_slope():
+    truth, risk, _ = cohort(20_000, slope=0.38)
+
+    def loss(line):
+        x = line[0] + line[1] * logit(risk)
+        return np.mean(np.logaddexp(0, x) - truth * x)
+
+    assert judged(truth, risk).slope.value == pytest.approx(minimize(loss, [0, 1]).x[1], abs=1e-3)
+    assert judged(truth, risk).slope.value == pytest.approx(0.38, abs=0.03)
+
+
+@given(st.integers(0, 999), st.sampled_from([30, 20_000]), st.sampled_from(["f8", "f4"]))
+def test_net_benefit_is_that_of_the_roc_curve(seed, n, kind):
+    truth, risk, _ = cohort(n, seed)
+    truth[:4], risk = [0, 0, 1, 1], risk.round(1).astype(kind)
+    thresholds = [0.1, 0.25, 0.7]
+    result = rw.risk(truth, risk, thresholds=thresholds)
+    curve = rw.roc(truth, risk).net_benefit(thresholds)
+    found = result.models["risk"].net_benefit
+    assert [each.value for each in found.values()] == pytest.approx(curve.net_benefit)
+    assert list(result.treat_all.values()) == pytest.approx(curve.treat_all)
+    treated = risk >= np.array(0.7, kind)
+    assert found[0.7].value == pytest.approx(np.mean(treated * np.where(truth, 1, -7 / 3)))
+
+
+@given(st.integers(0, 999))
+def test_a_difference_is_first_minus_second_and_its_test_agrees_with_its_interval(seed):
+    truth, first, second = cohort(100, seed, slope=1)
+    result = rw.risk(truth, {"a": first, "b": second}, thresholds=[0.2, 0.21], level=0.8)
+    (pair,), (a, b) = result.pairs, result.models.values()
+    for gap, one, other in [
+        (pair, a.auc, b.auc),
+        (pair.brier, a.brier, b.brier),
+        (pair.net_benefit[0.2], a.net_benefit[0.2], b.net_benefit[0.2]),
+    ]:
+        found = gap.difference
+        assert found.value == pytest.approx(one.value - other.value, abs=1e-12)
+        assert (gap.p_value < 0.2) == (not found.low <= 0 <= found.high)
+
+
+def test_pairs_are_adjusted_by_holm():
+    truth, first, second = cohort(slope=1)
+    risks = {"a": first, "b": second, "c": first / 2}
+    gaps = sorted((each.brier for each in rw.risk(truth, risks).pairs), key=lambda x: x.p_value)
+    assert gaps[0].adjusted_p_value == pytest.approx(3 * gaps[0].p_value)
+    plain = rw.risk(truth, risks, adjust="none").pairs
+    assert all(each.brier.adjusted_p_value == each.brier.p_value for each in plain)
+
+
+def test_risks_of_0_and_1_are_moved_only_for_their_log_odds():
+    truth, risk, _ = cohort()
+    risk = risk.clip(0.01, 0.99)
+    ends, moved = np.r_[0, 1, risk[2:]], np.r_[0.001, 0.999, risk[2:]]
+    model = judged(truth, ends)
+    assert model.slope.value == pytest.approx(by_definition(truth, moved, None)[1])
+    assert model.brier.value == pytest.approx(np.mean((ends - truth) ** 2))
+    assert "exactly 0 or 1" in model.notes[0]
+
+
+def test_nothing_seen_still_has_an_interval():
+    truth, risk, _ = cohort(100)
+    assert judged(truth, truth).brier.high == pytest.approx(1.96**2 / 100, rel=1e-3)
+    untreated = judged(truth, risk / 2).net_benefit[0.6]
+    assert untreated.low < untreated.value == 0 < untreated.high
