@@ -6,7 +6,15 @@ from scipy.special import ndtr, ndtri
 
 import rocwise as rw
 from simulations.populations import Population, outcome, shift
-from simulations.standard import Part, covers, from_100, grid
+from simulations.standard import (
+    EQUAL_DIFFER,
+    GATE_AT_MARGIN,
+    Part,
+    covers,
+    from_100,
+    grid,
+    happened,
+)
 
 
 def labels(rng, n, prevalences, auc, shared, sampling="plain"):
@@ -60,6 +68,27 @@ def groups(rng, n_groups, size, spread, auc, variety):
         }
 
 
+def gate_within(rng, n_groups, size, spread, auc, correlation, margin):
+    """The new score loses exactly the margin, and its twin loses nothing."""
+    shifts = shift(np.array([[auc - margin], [auc], [auc]]))
+    while True:
+        truth, within = group_rows(rng, n_groups, size, spread)
+        noise = np.sqrt([[correlation], *[[1 - correlation]] * 3]) * rng.normal(
+            size=(4, len(truth))
+        )
+        scores = dict(
+            zip(("new", "old", "twin"), shifts * truth + noise[0] + noise[1:], strict=True)
+        )
+        weights = "rows" if spread else "equal"
+        result = rw.compare(truth, scores, within=within, weights=weights, margin=margin)
+        worse, _, equal = result.pairs
+        yield {
+            "Difference within groups": covers(worse.difference, -margin),
+            "Gate within groups holds": happened(worse.verdict != "non-inferior", GATE_AT_MARGIN),
+            "Equal within groups": happened(equal.p_value >= 0.05, EQUAL_DIFFER),
+        }
+
+
 def equal_errors(rng, sizes, shape, auc, sampling="plain"):
     population, truth = Population(shape, auc), outcome(sizes)
     if shape == "rating":
@@ -99,6 +128,14 @@ GROUPS = [
     *grid([100], [2, 6], [0.5], [0.99], [0.5]),
     *grid([300], [10], [0.5, 1.5], [0.7, 0.95], [0.7]),
 ]
+GATES = [
+    (10, 30, 0, 0.9, 0.8, 0.02),
+    (30, 2, 0, 0.95, 0.9, 0.05),
+    (40, 10, 1.5, 0.8, 0.9, 0.02),
+    (200, 2, 0, 0.8, 0.9999, 0.005),
+    (200, 10, 0.5, 0.75, 0.9, 0.005),
+    (400, 6, 0, 0.95, 0.8, 0.01),
+]
 EQUAL_ERRORS = [
     *grid([(10, 10), (20, 200), (100, 100)], ["normal", "wide", "exponential"], [0.7, 0.98]),
     *grid([(25, 25), (200, 200)], ["rating"], [0.9]),
@@ -112,6 +149,7 @@ PARTS = {
     "within-groups": Part(
         groups, GROUPS, lambda n, *_: n >= 100, {(20, 10, 0, 0.95, 0): 1.8}, most=1200
     ),
+    "gate-within": Part(gate_within, GATES, lambda n, *_: n >= 100, most=800),
     "equal-error-rate": Part(
         equal_errors, EQUAL_ERRORS, from_100, {((100, 100), "wide", 0.98): 1.3}, most=1200
     ),

@@ -114,7 +114,11 @@ class MemoryDataset:
         """Return a digest of the order of all rows, where few events make it worth knowing."""
         if min(sizes) < _TELLING_SIZE or events(marker.auc, *sizes) >= FEW_EVENTS:
             return None
-        score = self.scores[marker.name]
+        return self.ranking(marker.name)
+
+    def ranking(self, name: str) -> bytes:
+        """Return a digest that is equal for scores that put all rows in the same order."""
+        score = self.scores[name]
         keys = score.scale.to_keys(select(score.values, self.masks[0] | self.masks[1]))
         return sha256(dense_codes(keys)[1].tobytes()).digest()
 

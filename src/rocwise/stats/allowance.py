@@ -35,7 +35,7 @@ _DF_PER_CLUSTER = 0.4
 _FLOOR_DF = (2, 4)
 # No sample sees a kind of row that it expects three of, one time in twenty; and 3 / 1.96² = 0.78.
 # A little less suffices, since the variance of the rows that were seen also counts.
-_UNSEEN_SHARE = 0.7
+UNSEEN_SHARE = 0.7
 _ROUNDING = 1e-9
 
 
@@ -206,7 +206,7 @@ def _unseen(found: Linearized, crossed: Linearized | None) -> Limits:
                 pull += sign * np.einsum("i,i->", excess, select(effects, chosen))
             if mass:
                 move = pull / mass * heaviest * total / (total + heaviest)
-                moves[side] = max(moves[side], _UNSEEN_SHARE * move)
+                moves[side] = max(moves[side], UNSEEN_SHARE * move)
     return float(moves[0]), float(moves[1])
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from rocwise.core.arrays import Array, Floats, Mask
 from rocwise.core.source import Stratum
-from rocwise.stats.allowance import Allowance, long_tailed_df
+from rocwise.stats.allowance import UNSEEN_SHARE, Allowance, long_tailed_df
 from rocwise.stats.influence import Linearized, centred, n_units
 from rocwise.stats.intervals import EstimatedAuc
 from rocwise.stats.multiclass import Average
@@ -50,6 +50,16 @@ class GroupMean(NamedTuple):
         size = (1 + math.sqrt(1 + 8 * slope)) / (4 * slope)
         allowance = Allowance(df=long_tailed_df(1 / squares.sum(), len(errors)))
         return EstimatedAuc(self.value, _dot(errors, errors), size, size, allowance)
+
+    def allowance_against(self, other: "GroupMean") -> Allowance:
+        """Return the allowance of this mean minus that of another score in the same groups.
+
+        Close scores differ in few small groups, or by chance in none. So it allows for one group,
+        not seen, in which they order a pair differently.
+        """
+        squares = self.shares * self.shares
+        step = UNSEEN_SHARE * _dot(squares, 1 / self.n_positive / self.n_negative)
+        return Allowance(df=long_tailed_df(1 / squares.sum(), len(squares)), unseen=(step, step))
 
 
 class LabelMean:

@@ -59,7 +59,7 @@ def test_the_figures_pass_through_every_cutoff():
         (log.layers[1], (fpr, 1 - fnr)),
     ):
         gaps = np.hypot(line.x[:, None] - points[0], line.y[:, None] - points[1])
-        assert gaps.min(axis=0).max() < 1e-9
+        assert gaps.min(axis=0).max() < 1e-4
     assert det.x.ticks[min(det.x.ticks)] == "0.01%"
-    assert min(det.x.ticks) == pytest.approx(stats.norm.ppf(1e-4))
+    assert min(det.x.ticks) == pytest.approx(stats.norm.ppf(1e-4), abs=1e-4)
     assert (log.x.log, log.y.log, log.x.limits) == (True, True, (1e-4, 1))

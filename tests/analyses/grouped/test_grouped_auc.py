@@ -110,7 +110,7 @@ def test_missing_rows_and_refusals():
         ({"within": user}, "missing value"),
         ({"within": None}, "Name a column with within"),
         ({"within": range(6), "missing": "drop"}, "None of the 5 groups"),
-        ({"within": user, "cluster": user}, "cannot honour cluster"),
+        ({"within": user, "cluster": truth}, "cannot honour another cluster"),
         ({"within": user, "weights": "clicks"}, "'equal'"),
     ):
         with pytest.raises(rw.InputError, match=message):

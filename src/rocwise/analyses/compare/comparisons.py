@@ -9,7 +9,7 @@ import numpy as np
 
 from rocwise.analyses.common.result import FrozenMapping
 from rocwise.analyses.compare.at_cutoff import GroupsAtCutoff, yes_no_cutoff
-from rocwise.analyses.compare.measures import measure_each
+from rocwise.analyses.compare.measures import Measure, measure_each
 from rocwise.analyses.compare.pairs import ComparisonOptions, Contrasts
 from rocwise.analyses.compare.result import Comparison
 from rocwise.analyses.curve.result import Roc
@@ -45,7 +45,7 @@ def paired_comparison(dataset: Dataset, options: ComparisonOptions) -> Compariso
         replicates = resampling.paired_areas(rows, options.resamples, options.seed, track)
     sizes = [dataset.sizes[0]] * len(markers)
     contrasts = Contrasts(evidence, sizes, options, covariance, replicates, rankings)
-    if rows and measure:
+    if rows and isinstance(measure, Measure):
         estimates, terms = measure_each(
             measure, dict(zip(evidence, markers, strict=True)), options.level, rows
         )
@@ -107,7 +107,7 @@ def group_comparison(
     markers = {name: curve.marker for name, curve in curves.items() if not curve.marker.too_thin}
     evidence: Mapping[str, Term] = {name: marker.evidence for name, marker in markers.items()}
     shared = replicates = estimates = terms = at = None
-    if options.measure:
+    if isinstance(options.measure, Measure):
         estimates, terms = measure_each(options.measure, markers, options.level)
         evidence = terms
     if groups.clusters is not None and markers:

@@ -1,5 +1,6 @@
 """`compare` and `compare_groups`: their options, command and form."""
 
+from rocwise.analyses.grouped.declaration import WEIGHTS, WITHIN
 from rocwise.core.errors import check_share
 from rocwise.options import areas, cutoffs, data, inference
 from rocwise.options.analysis import Analysis
@@ -52,6 +53,12 @@ COMPARE = Analysis(
     groups={
         "Outcome and scores": (*data.OUTCOME_AND_SCORES, _BY),
         "What to compare": (MEASURE, *MEASURE_OPTIONS),
+        "Within users or queries": (
+            WITHIN.but(
+                required=False, help="Compare the mean AUC within the groups of this column."
+            ),
+            WEIGHTS.but(main=False),
+        ),
         "At a cutoff": (
             cutoffs.CUTOFF_FOR_EACH.but(
                 help="Also compare at a value of the score, or at the one that a rule finds.",

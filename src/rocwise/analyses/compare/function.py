@@ -10,10 +10,13 @@ from rocwise.analyses.compare.declaration import COMPARE, MEASURE
 from rocwise.analyses.compare.measures import Measure, measure_of
 from rocwise.analyses.compare.pairs import ComparisonOptions
 from rocwise.analyses.compare.result import Comparison
+from rocwise.analyses.compare.within import comparison_within
 from rocwise.analyses.cutoff.choice import best_cutoffs
 from rocwise.analyses.cutoff.request import CutoffRequest
 from rocwise.analyses.cutoff.validation import has_choice
 from rocwise.analyses.cutoff.wording import origin_sentences
+from rocwise.analyses.grouped.declaration import WEIGHTS
+from rocwise.analyses.grouped.groups import load_grouped_rows
 from rocwise.core.errors import InputError
 from rocwise.core.scale import Cutoff
 from rocwise.data.request import DataOptions, Spec, named_scores, spec_name
@@ -67,6 +70,8 @@ def compare(
     partial_specificity: tuple[float, float] | None = None,
     partial_sensitivity: tuple[float, float] | None = None,
     specificity: float | None = None,
+    within: Spec = None,
+    weights: str = WEIGHTS.default,
     level: float = LEVEL.default,
     method: str = "auto",
     adjust: str = ADJUST.default,
@@ -88,6 +93,9 @@ def compare(
     measure
         "auc"; "partial-auc", the raw area over the range `partial_specificity` or
         `partial_sensitivity`; "average-precision"; or "sensitivity", at `specificity`.
+    within, weights
+        Compare the mean AUC within users or queries, as `grouped_auc` finds it. `estimates` and
+        `pairs` then hold that mean; `curves` and `aucs` stay those of all rows.
     method
         For the AUC: "auto" is Student's t on DeLong's variance, widened towards MOVER; between
         independent groups it is MOVER. The others are "delong" and "bootstrap".
@@ -113,6 +121,19 @@ def compare(
             "scores",
         )
     request = CutoffRequest(list(named), cutoff, min_sensitivity, min_specificity, cost_ratio)
+    if within is not None:
+        others = {"measure": compared, "method": method != "auto", "cutoff": request.is_stated}
+        for option in filter(others.get, others):
+            raise InputError(
+                f"`within` compares the mean AUC of groups by one method, so `{option}` has no "
+                "part in it. Leave out either.",
+                option,
+            )
+        return comparison_within(
+            load_grouped_rows(truth, named, within, options), weights, comparing
+        )
+    if weights != WEIGHTS.default:
+        raise InputError("`weights` is for the groups of `within`. Set that too.", "within")
     dataset = load_dataset(truth, named, options)
     comparison = paired_comparison(dataset, comparing)
     if not request.is_stated:
@@ -146,9 +167,9 @@ def compare_groups(
 ) -> Comparison:
     """Compare one score between the groups of `by`.
 
-    The other parameters are those of `compare`. All groups share one cutoff, which a rule chooses
-    on all rows. A group with fewer than two of either class gets a note, and
-    is left out of the pairs.
+    The other parameters are those of `compare`, less `within`. All groups share one cutoff, which a
+    rule chooses on all rows. A group with fewer than two of either class gets a note, and is left
+    out of the pairs.
     """
     compared = measure_of(measure, partial_specificity, partial_sensitivity, specificity)
     drawn = _settled(method, compared, Resampling(resamples, seed))

@@ -1,7 +1,7 @@
 """What a comparison can compare, other than the AUC. To add one, write a `Measure`."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from rocwise.analyses.common.estimate import Estimate, percent
 from rocwise.analyses.common.result import FrozenMapping
@@ -19,8 +19,8 @@ from rocwise.stats.influence import Gradient, Linearized
 from rocwise.stats.measured import ANCHOR, Measured, SensitivityAt
 
 
-class Measure(Protocol):
-    """One number of a curve. Its differences, tests, margin and tables follow from this."""
+class NamedMeasure(Protocol):
+    """What the tables and sentences of a comparison say of its measure."""
 
     @property
     def name(self) -> str:
@@ -33,6 +33,11 @@ class Measure(Protocol):
     @property
     def description(self) -> str:
         """The sentence on it and its interval, for the methods."""
+
+
+@runtime_checkable
+class Measure(NamedMeasure, Protocol):
+    """One number of a curve. Its differences, tests, margin and tables follow from this."""
 
     def estimate(self, marker: Marker, level: float) -> Estimate:
         """Return it with its own interval."""

@@ -13,7 +13,7 @@ from rocwise.analyses.common.auc_estimates import hypothesis
 from rocwise.analyses.common.estimate import Estimate, Test, with_interval
 from rocwise.analyses.common.result import INTERNAL, FrozenMapping, Result, frame
 from rocwise.analyses.compare.at_cutoff import RATE_LABELS, AtCutoffs
-from rocwise.analyses.compare.measures import Measure
+from rocwise.analyses.compare.measures import NamedMeasure
 from rocwise.core.arrays import Floats
 from rocwise.datasets.sample import Sample
 from rocwise.document import Cell, Document, Provenance, PValue, Section, Table
@@ -45,7 +45,7 @@ class ComparisonOptions:
     margin: float | None = None
     resamples: int = RESAMPLES.default
     seed: int = SEED.default
-    measure: Measure | None = None
+    measure: NamedMeasure | None = None
 
     @property
     def label(self) -> str:

@@ -15,6 +15,7 @@ from rocwise.analyses.compare.at_cutoff import ScoresAtCutoffs
 from rocwise.analyses.compare.pairs import MANY_PAIRS, Contrasts, Pair, pairs_table, rates_table
 from rocwise.analyses.compare.wording import OVERALL_METHODS, pair_methods, rate_methods
 from rocwise.analyses.curve.figures import Trace, forest_figure, roc_figure
+from rocwise.analyses.curve.low_errors import low_error_figures
 from rocwise.analyses.curve.result import Roc, curve_notes
 from rocwise.analyses.curve.wording import auc_methods, closing, index_tests
 from rocwise.analyses.cutoff.operating_point import OperatingPoint
@@ -35,7 +36,6 @@ from rocwise.document import (
     Section,
     Table,
 )
-from rocwise.stats.intervals import EstimatedAuc
 
 if TYPE_CHECKING:
     from polars import DataFrame
@@ -141,8 +141,7 @@ class Comparison(Report):
             elif options.method == "delong":
                 estimates[name] = auc_estimate(curve.marker, options.level, "delong", 0, 0)
             else:
-                term = evidence[name]
-                auc = term if isinstance(term, EstimatedAuc) else curve.marker.evidence
+                auc = evidence[name] if options.measure is None else curve.marker.evidence
                 estimates[name] = default_estimate(auc, options.level)
         return FrozenMapping(estimates)
 
@@ -300,11 +299,12 @@ class Comparison(Report):
                 for name, each in curves.items()
             ]
             if options.measure is None or not found:
-                return [roc_figure(traces), forest_figure(list(self.aucs.items()))]
+                forest_plot = forest_figure(list(self.aucs.items()))
+                return [roc_figure(traces), forest_plot, *low_error_figures(traces)]
             forest = Forest([(name, each.to_cell()) for name, each in found.items()])
             caption = f"Each {options.label} with its {percent(options.level)} confidence interval."
             figure = Figure("forest", label, Axis(label), Axis(""), [forest], caption)
-            return [roc_figure(traces), figure]
+            return [roc_figure(traces), figure, *low_error_figures(traces)]
 
         return Document(
             title="Comparison of ROC curves",

@@ -24,6 +24,8 @@ def run(
         )
     if by is None:
         return compare(scores=scores, **arguments)
+    if arguments.pop("within", None) is not None or arguments.pop("weights", "equal") != "equal":
+        raise InputError("`within` and `weights` compare scores, not groups. Leave out `by`.", "by")
     if len(scores) > 1:
         raise InputError("Groups are compared on one score. For several, use analyze.", "by")
     return compare_groups(score=scores[0], by=by, **arguments)

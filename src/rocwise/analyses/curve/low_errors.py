@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -15,9 +16,11 @@ from rocwise.datasets.marker import Marker
 from rocwise.document import Axis, Figure, Layer, Line
 from rocwise.options.inference import LEVEL
 from rocwise.stats.equal_error import equal_error_limits, error_rates
-from rocwise.stats.normal import critical_value, probit
+from rocwise.stats.normal import critical_value, expit, probit
 
 _MOST_DECADES = 12
+_FURTHEST = 30
+_MOST_CURVES = 100
 _UPPER_TICKS = (0.5, 0.9)
 
 
@@ -48,29 +51,39 @@ def _bent(marker: Marker) -> tuple[Floats, Floats]:
     return np.interp(places, along, fpr), np.interp(places, along, tpr)
 
 
-def _probits(shares: Sequence[float]) -> Floats:
-    return np.array([probit(min(max(share, 1e-15), 1 - 1e-15)) for share in shares])
+@cache
+def _probit_table() -> tuple[Floats, Floats]:
+    log_odds = np.linspace(-_FURTHEST, _FURTHEST, 1201)
+    return log_odds, np.array([probit(expit(each)) for each in log_odds.tolist()])
+
+
+def _probits(shares: Floats) -> Floats:
+    """Return normal deviates to four decimals, without SciPy. 0 and 1 lie far off the axes."""
+    shares = shares.clip(1e-15, 1 - 1e-15)
+    return np.interp(np.log(shares / (1 - shares)), *_probit_table())
 
 
 def _deviate_axis(label: str, decades: int) -> Axis:
     stride = 1 + (decades > 4) + (decades > 6)
     shares = [*(10.0**-power for power in range(decades, 0, -stride)), *_UPPER_TICKS]
-    places = _probits(shares).tolist()
+    places = _probits(np.array(shares)).tolist()
     names = (percent(x) if x >= 1e-6 else f"{x:.0e}" for x in shares)
     return Axis(label, (places[0], places[-1]), dict(zip(places, names, strict=True)))
 
 
 def low_error_figures(traces: Sequence[Trace]) -> list[Figure]:
-    """Return the figures "det" and "roc-log"."""
+    """Return the figures "det" and "roc-log", unless the curves are very many."""
+    if len(traces) > _MOST_CURVES:
+        return []
     up, across = (_decades([each.marker.sizes[side] for each in traces]) for side in (0, 1))
     ends = np.array([10.0**-_MOST_DECADES, 1])
-    det: list[Layer] = [Line(_probits(ends.tolist()), _probits(ends.tolist()), series=None)]
+    det: list[Layer] = [Line(_probits(ends), _probits(ends), series=None)]
     log: list[Layer] = [Line(ends, ends, series=None)]
     lowest, floor = 0.1, 10.0**-across
     for series, trace in enumerate(traces):
         fpr, tpr = _bent(trace.marker)
         label = legend_entry(trace.label, "AUC", trace.auc)
-        det.append(Line(_probits(fpr.tolist()), _probits((1 - tpr).tolist()), label, series))
+        det.append(Line(_probits(fpr), _probits(1 - tpr), label, series))
         log.append(Line(fpr.clip(floor / 10), tpr.clip(ends[0]), label, series))
         lowest = min(lowest, max(10.0**-up, float(tpr[fpr >= floor][0])))
     return [

@@ -4,7 +4,7 @@ from typing import Unpack
 
 from rocwise.analyses.common.declared import declared
 from rocwise.analyses.grouped.declaration import GROUPED_AUC, WEIGHTS
-from rocwise.analyses.grouped.groups import load_groups
+from rocwise.analyses.grouped.groups import load_grouped_rows, measure_groups
 from rocwise.analyses.grouped.result import GroupedAuc
 from rocwise.data.request import DataOptions, Spec, spec_name
 from rocwise.options.inference import LEVEL
@@ -30,8 +30,8 @@ def grouped_auc(
         How much a group counts: "equal", or by its "rows" or its "positives".
     **options
         See `DataOptions`. Sampling weights and frequencies apply within a group, and to its rows
-        and positives. `cluster` is refused.
+        and positives. The groups are the clusters, so another `cluster` is refused.
     """
     name = spec_name(score, "score")
-    grouped = load_groups(truth, {name: score}, within, weights, options)
+    grouped = measure_groups(load_grouped_rows(truth, {name: score}, within, options), weights)
     return GroupedAuc(name, level, grouped, provenance=grouped.sample.provenance())

@@ -17,6 +17,7 @@ from rocwise.data.codes import dense_codes
 from rocwise.data.labels import one_class_error
 from rocwise.data.load import load_rows
 from rocwise.data.request import DataOptions, DataRequest, Need, Spec, needs_of
+from rocwise.data.rows import CheckedRows
 from rocwise.datasets.memory import sample_of
 from rocwise.datasets.sample import Sample
 from rocwise.stats.intervals import EstimatedAuc
@@ -74,18 +75,26 @@ def _codes(column: CheckedColumn) -> tuple[Array, Array | None]:
     return codes, present if labels is None else labels[present]
 
 
-def load_groups(
-    truth: Spec, scores: Mapping[str, Spec], within: Spec, weights: str, options: DataOptions
-) -> Grouped:
-    if options.get("cluster") is not None:
+def load_grouped_rows(
+    truth: Spec, scores: Mapping[str, Spec], within: Spec, options: DataOptions
+) -> CheckedRows:
+    cluster = options.get("cluster")
+    if cluster is within or (
+        isinstance(cluster, str) and isinstance(within, str) and cluster == within
+    ):
+        options = options | {"cluster": None}
+    elif cluster is not None:
         raise InputError(
             "The interval is over the groups of `within`, which it takes as independent, so it "
-            "cannot honour `cluster`. Leave it out.",
+            "cannot honour another `cluster`. Leave it out.",
             "cluster",
         )
     needs = [Need("truth", "outcome", truth), *needs_of("score", "score", scores)]
     needs.append(Need("within", "identifier", within))
-    rows = load_rows(DataRequest(needs, options), "An AUC within groups")
+    return load_rows(DataRequest(needs, options), "An AUC within groups")
+
+
+def measure_groups(rows: CheckedRows, weights: str) -> Grouped:
     sample, design, named = sample_of(rows), rows.design, rows.several("score")
     outcome, column = rows["truth"], rows["within"]
     if rows.kept is not None:

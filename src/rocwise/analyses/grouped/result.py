@@ -1,6 +1,6 @@
 """The mean AUC within users or queries."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -88,8 +88,10 @@ class GroupedAuc(Report):
     def to_document(self) -> Document:
         grouped, auc = self._grouped, self.auc
         heading = with_interval("Mean AUC", self.level) if auc.level else "AUC"
-        methods = group_methods(grouped, [auc.method])
-        methods.insert(2, scored_by(grouped.scales))
+        weight = grouped.sample.sample_weight
+        methods = replace(grouped.sample, sample_weight=None).methods(*grouped.sizes)
+        methods += [f"Rows were weighted by {weight}."] * bool(weight)
+        methods += [scored_by(grouped.scales), *group_methods(grouped, [auc.method])]
         methods.append(closing(self.level))
         return Document(
             title=f"AUC of {self.score} within {self.within}",

@@ -23,22 +23,18 @@ def group_facts(grouped: Grouped) -> list[tuple[str, Cell]]:
 
 
 def group_methods(grouped: Grouped, methods: Iterable[str | None]) -> list[str]:
-    """Return the sentences on the rows, the mean, and the intervals of these methods."""
-    sample, used = grouped.sample, set(methods) - {None}
+    """Return the sentences on the mean, and on the intervals of these methods."""
+    used = set(methods) - {None}
     sentences = [
-        *sample.methods(*grouped.sizes)[:2],
         f"The area under the ROC curve (AUC), with a tie as one half, was found within each group "
         f"of {grouped.within} and averaged over the {len(grouped.ids):,} groups that held both "
         f"classes, {_WEIGHTS[grouped.weights]}; {grouped.n_skipped:,} held one class and were "
         "skipped.",
     ]
-    if sample.sample_weight:
-        sentences.append(f"Rows were weighted by {sample.sample_weight}.")
     if used:
         sentences.append(
             "The interval of the mean is the logit interval on the jackknife variance over groups, "
-            "with Student's t on rocwise's own degrees of freedom, which allow for unequal groups "
-            "and long tails."
+            "with Student's t on rocwise's own degrees of freedom from Kish's number of them."
         )
     if used - {"logit"}:
         sentences.append(

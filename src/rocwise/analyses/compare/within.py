@@ -1,0 +1,89 @@
+"""Compare scores by their mean AUC within users or queries."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from rocwise.analyses.common.auc_estimates import default_estimate
+from rocwise.analyses.common.result import FrozenMapping
+from rocwise.analyses.compare.pairs import ComparisonOptions, Contrasts
+from rocwise.analyses.compare.result import Comparison
+from rocwise.analyses.curve.result import Roc
+from rocwise.analyses.grouped.groups import measure_groups
+from rocwise.analyses.grouped.wording import group_methods
+from rocwise.core.errors import UndefinedError
+from rocwise.data.rows import CheckedRows
+from rocwise.datasets.memory import in_memory
+from rocwise.stats.allowance import Allowance
+from rocwise.stats.difference import Known
+from rocwise.stats.mean_auc import GroupMean
+
+_UNSEEN = (
+    "Differences are paired by group, and by rocwise's own rule allow for one group, not sampled, "
+    "in which the scores disagree."
+)
+
+
+class MeanWithin(NamedTuple):
+    label: str
+    description: str
+    name: str = "grouped-auc"
+
+
+class _Score(NamedTuple):
+    """A score's mean. Scores with one `ranking` put all rows in the same order."""
+
+    mean: GroupMean
+    ranking: bytes | None
+
+    def allowance_against(self, other: "_Score") -> Allowance:
+        twins = self.ranking is not None and self.ranking == other.ranking
+        return Allowance() if twins else self.mean.allowance_against(other.mean)
+
+
+def comparison_within(rows: CheckedRows, weights: str, options: ComparisonOptions) -> Comparison:
+    """Compare the means. The curves are those of all rows, with the groups as clusters."""
+    grouped = measure_groups(rows, weights)
+    if not grouped.evidence:
+        raise UndefinedError(
+            f"Only 1 group of {grouped.within} has both classes, and a comparison over groups "
+            "needs 2. Leave out `within`.",
+            "within",
+        )
+    dataset = in_memory(rows)
+    sample = replace(dataset.sample, cluster=grouped.within)
+    clustered = dataset.design._replace(cluster=rows["within"].values)
+    dataset = replace(dataset, sample=sample, design=clustered)
+    estimates = {name: default_estimate(x, options.level) for name, x in grouped.evidence.items()}
+    sentences = group_methods(grouped, (each.method for each in estimates.values()))
+    measure = MeanWithin(f"mean AUC within {grouped.within}", " ".join([*sentences, _UNSEEN]))
+    values = [each.value for each in estimates.values()]
+    rankings = [
+        dataset.ranking(name) if values.count(x) > 1 else None
+        for name, x in zip(estimates, values, strict=True)
+    ]
+    errors = np.array([mean.errors() for mean in grouped.means.values()])
+    curves = {name: Roc(dataset.marker(name), sample) for name in estimates}
+
+    def is_constant(name: str) -> bool:
+        return estimates[name].value == 0.5 and curves[name].marker.source.summary().n_distinct == 1
+
+    contrasts = Contrasts(
+        # A score that ties every row has an AUC of one half in any sample.
+        {name: Known(0.5) if is_constant(name) else x for name, x in grouped.evidence.items()},
+        [grouped.sizes[0]] * len(values),
+        replace(options, measure=measure),
+        np.einsum("ik,jk->ij", errors, errors),
+        rankings=rankings,
+        designed=list(map(_Score, grouped.means.values(), rankings)),
+    )
+    return Comparison(
+        FrozenMapping(curves),
+        None,
+        contrasts,
+        sample,
+        tuple(grouped.notes),
+        provenance=options.provenance(sample),
+        _estimates=FrozenMapping(estimates),
+    )
