@@ -127,6 +127,14 @@ def cell_text(cell: Cell) -> str:
     return number(cell)
 
 
+def cell_lines(cell: Cell, *, stacked: bool) -> list[str]:
+    """Return a cell's text. If `stacked`, the limits of an interval have a line of their own."""
+    text = cell_text(cell)
+    return (
+        text.replace(" (", "\n(").split("\n") if stacked and isinstance(cell, Interval) else [text]
+    )
+
+
 def numeric_columns(table: Table) -> list[bool]:
     """Say which columns hold numbers, and so line up on the right."""
     return [

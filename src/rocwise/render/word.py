@@ -22,6 +22,7 @@ from rocwise.render.abridge import abridge
 from rocwise.render.images import image_bytes
 from rocwise.render.text import (
     caption,
+    cell_lines,
     cell_text,
     clean,
     numeric_columns,
@@ -77,12 +78,15 @@ def word_bytes(document: Document) -> bytes:
     for section in document.supplement:
         _section(file, section, numbers, document.title)
     _figures(file, figures[n_main:], _numbers("S"))
+    if document.findings:
+        file.add_heading("For the authors, not for print").paragraph_format.page_break_before = True
+    level = 2 if document.findings else 1
     if document.notes:
-        file.add_heading("Notes")
+        file.add_heading("Notes", level)
         for note in document.notes:
             file.add_paragraph(clean(note), "List Bullet")
     origin = document.provenance
-    file.add_heading("Reproduce this result")
+    file.add_heading("Reproduce this result", level)
     seed = "" if origin.seed is None else f" and seed {origin.seed}"
     file.add_paragraph(f"Computed with rocwise {VERSION}{seed}.")
     for call in filter(None, (origin.command, origin.code)):
@@ -161,8 +165,19 @@ def _section(file: WordFile, section: Section, numbers: Iterator[str], title: st
 
 
 def _parts(table: Table, *, headed: bool) -> list[_Part]:
+    """Return a table whole, with limits under their estimates if need be, or else in parts."""
+    parts = _split(table, headed, stacked=False)
+    if len(parts) > 1 and len(stacked := _split(table, headed, stacked=True)) < len(parts):
+        return stacked
+    return parts
+
+
+def _split(table: Table, headed: bool, *, stacked: bool) -> list[_Part]:
     right = numeric_columns(table) if headed else [False, False]
-    body = [[typeset(cell_text(cell)) for cell in row] for row in table.rows]
+    body = [
+        ["\n".join(map(typeset, cell_lines(cell, stacked=stacked))) for cell in row]
+        for row in table.rows
+    ]
     headings = [typeset(heading) for heading in table.headings]
     filled = [row for row in body if not is_subheading(row)]
     sizes = [
@@ -183,8 +198,9 @@ def _parts(table: Table, *, headed: bool) -> list[_Part]:
 
 
 def _column_size(heading: str, texts: Sequence[str], numeric: bool, headed: bool) -> int:
+    lines = (line for text in texts for line in text.splitlines())
     # Spaces, points and brackets are about half as wide as digits.
-    longest = max((len(t) - sum(map(t.count, " .,()t")) // 3 for t in texts), default=1)
+    longest = max((len(t) - sum(map(t.count, " .,()t")) // 3 for t in lines), default=1)
     word = max(map(len, heading.split()), default=0) + 1
     return max(word, longest if numeric else min(longest + 1, 28 if headed else 60))
 

@@ -11,7 +11,7 @@ from rocwise.analyses.common.result import Result, frame
 from rocwise.analyses.cutoff.choice import tables_between
 from rocwise.analyses.cutoff.operating_point import TableOptions, cell_of, ratio_cell
 from rocwise.core.counts import Mass
-from rocwise.core.errors import InputError, listing
+from rocwise.core.errors import InputError, UndefinedError, listing
 from rocwise.core.scale import Cutoff
 from rocwise.data.request import several
 from rocwise.datasets.marker import Marker, cutoff_text
@@ -39,6 +39,8 @@ def _own_edges(marker: Marker) -> list[Cutoff]:
             "scores at which one band ends and the next begins.",
             "edges",
         )
+    if count < 2:
+        raise UndefinedError(f"{marker.name} has only one value, and so no bands.")
     values = list(marker.name_cutoffs(marker.cutoffs.keys))
     return sorted(values, key=marker.scale.position)[1:]
 

@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from rocwise.analyses.cutoff.grey_zone import GreyZone
 from rocwise.analyses.cutoff.operating_point import OperatingPoint
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.counts import Cutoffs
 from rocwise.datasets.marker import Marker, cutoff_text
 from rocwise.datasets.sample import Sample
-from rocwise.document import Axis, Bars, Figure, Layer, Line, Rule
+from rocwise.document import Axis, Bars, Figure, Layer, Line, Rule, Span
 
 UNIT = (0.0, 1.0)
 _MOST_CATEGORIES = 12
@@ -24,7 +25,7 @@ def rule_label(marker: Marker, point: OperatingPoint) -> str:
     digits = cutoff_text(point.cutoff or 0)
     if isinstance(point.cutoff, float) and len(digits) > 12 and "e" not in digits:
         short = digits[: max(digits.find(".") + 2, 7)] + "…"
-        return marker.rule(short, inclusive=point.inclusive)
+        return (point.rule or "").replace(digits, short)
     return point.rule or ""
 
 
@@ -34,8 +35,8 @@ class ScoreAxis:
     Infinite scores, and the outer thousandths of a large sample, sit at its ends.
     """
 
-    def __init__(self, marker: Marker) -> None:
-        self.marker = marker
+    def __init__(self, marker: Marker, name: str = "") -> None:
+        self.marker, name = marker, name or marker.name
         keys, tp, fp = marker.drawn
         scores = marker.scale.to_scores(keys).astype(np.float64)
         finite = np.isfinite(scores)
@@ -46,7 +47,7 @@ class ScoreAxis:
             self.edges = np.arange(len(keys) + 1) - 0.5
             names = map(_short, marker.name_cutoffs(keys))
             ticks = dict(zip(self.place(scores).tolist(), names, strict=True))
-            self.axis = Axis(marker.name, (-0.5, len(keys) - 0.5), ticks)
+            self.axis = Axis(name, (-0.5, len(keys) - 0.5), ticks)
             return
         fpr, tpr = rates(marker, marker.drawn)
         inner = scores[finite & (np.maximum(tpr, fpr) >= 0.001)]
@@ -62,7 +63,7 @@ class ScoreAxis:
             self.edges = np.arange(low - 0.5, high + width, width)
         else:
             self.edges = (np.geomspace if log else np.linspace)(low, high, bins + 1)
-        self.axis = Axis(marker.name, (float(self.edges[0]), float(self.edges[-1])), log=log)
+        self.axis = Axis(name, (float(self.edges[0]), float(self.edges[-1])), log=log)
 
     def place(self, scores: Array) -> Floats:
         scores = scores.astype(np.float64)
@@ -74,15 +75,33 @@ class ScoreAxis:
     def of_keys(self, keys: Array) -> Floats:
         return self.place(self.marker.scale.to_scores(keys))
 
-    def rule(self, point: OperatingPoint | None, *, between_bars: bool = False) -> list[Layer]:
-        if point is None:
-            return []
+    def _of_cutoff(self, point: OperatingPoint, *, between_bars: bool) -> float:
         x = float(self.place(np.array([self.marker.scale.position(point.cutoff)]))[0])
         if between_bars and self.categorical and x.is_integer():
             # A category is called as a whole, so the line stands at the edge of its bar.
             from_here_up = self.marker.scale.operator == ">="
             x += -0.5 if from_here_up == point.inclusive else 0.5
-        return [Rule(x, rule_label(self.marker, point))]
+        return x
+
+    def marks(
+        self, point: OperatingPoint | None, zone: GreyZone | None, *, between_bars: bool = False
+    ) -> list[Layer]:
+        layers: list[Layer] = []
+        if point is not None:
+            x = self._of_cutoff(point, between_bars=between_bars)
+            layers.append(Rule(x, rule_label(self.marker, point)))
+        if zone is not None and zone.between is not None:
+            ends = (
+                self._of_cutoff(x, between_bars=between_bars) for x in (zone.rule_out, zone.rule_in)
+            )
+            low, high = sorted(ends)
+            layers.append(Span(low, high, "Grey zone"))
+        return layers
+
+
+def _marked(point: OperatingPoint | None, zone: GreyZone | None) -> str:
+    shading = " Shading is the grey zone." if zone and zone.between else ""
+    return " The dashed line is the cutoff." * bool(point) + shading
 
 
 def _short(cutoff: int | float | str) -> str:
@@ -90,7 +109,12 @@ def _short(cutoff: int | float | str) -> str:
 
 
 def distribution_figure(
-    axis: ScoreAxis, sample: Sample, point: OperatingPoint | None, label: str, suffix: str = ""
+    axis: ScoreAxis,
+    sample: Sample,
+    point: OperatingPoint | None,
+    label: str,
+    suffix: str = "",
+    zone: GreyZone | None = None,
 ) -> Figure:
     marker = axis.marker
     positions = axis.of_keys(marker.drawn.keys)
@@ -107,13 +131,17 @@ def distribution_figure(
         f"Scores by class: {label}",
         axis.axis,
         Axis("Share of the class"),
-        [*layers, *axis.rule(point, between_bars=True)],
-        f"The distribution of {label} in each class." + " The line is the cutoff." * bool(point),
+        [*layers, *axis.marks(point, zone, between_bars=True)],
+        "Each bar is a share of its own class." + _marked(point, zone),
     )
 
 
 def tradeoff_figure(
-    axis: ScoreAxis, point: OperatingPoint | None, label: str, suffix: str = ""
+    axis: ScoreAxis,
+    point: OperatingPoint | None,
+    label: str,
+    suffix: str = "",
+    zone: GreyZone | None = None,
 ) -> Figure:
     marker = axis.marker
     fpr, tpr = rates(marker, marker.drawn)
@@ -125,8 +153,12 @@ def tradeoff_figure(
     return Figure(
         "cutoffs" + suffix,
         f"Accuracy by cutoff: {label}",
-        Axis(f"Cutoff of {marker.name}", axis.axis.limits, axis.axis.ticks, axis.axis.log),
+        Axis(f"Cutoff of {axis.axis.label}", axis.axis.limits, axis.axis.ticks, axis.axis.log),
         Axis("Proportion", UNIT),
-        [Line(x, tpr, "Sensitivity", 1), Line(x, 1 - fpr, "Specificity", 0), *axis.rule(point)],
-        f"Sensitivity and specificity of {label} at every cutoff.",
+        [
+            Line(x, tpr, "Sensitivity", 1),
+            Line(x, 1 - fpr, "Specificity", 0),
+            *axis.marks(point, zone),
+        ],
+        "Sensitivity and specificity at every cutoff." + _marked(point, zone),
     )

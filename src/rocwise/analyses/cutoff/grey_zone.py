@@ -176,8 +176,8 @@ class GreyZone(Result):
             "ruling in.",
         )
 
-    def minimum_facts(self) -> list[tuple[str, Cell]]:
-        return [*self.rule_out.minimum_facts(), *self.rule_in.minimum_facts()]
+    def minimum_facts(self, *, bare: bool = False) -> list[tuple[str, Cell]]:
+        return [fact for x in (self.rule_out, self.rule_in) for fact in x.minimum_facts(bare=bare)]
 
     def blocks(self) -> list[Block]:
         facts = self.minimum_facts()

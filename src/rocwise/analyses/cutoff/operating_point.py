@@ -34,6 +34,10 @@ MEASURE_LABELS = {
     "f1": "F1",
     "mcc": "MCC",
 }
+_SAMPLES_OWN = "Accuracy, F1 and MCC are the sample's own, not at the stated prevalence."
+_ZERO_CELL = "A cell is zero, so the odds ratio's limits add 0.5 to each cell."
+# The notes on measures that a study's tables leave out.
+UNPRINTED_NOTES = (_SAMPLES_OWN, _ZERO_CELL)
 
 
 def cell_of(estimate: Estimate | None) -> Cell:
@@ -107,16 +111,17 @@ class OperatingPoint(Report):
     def rate_cells(self) -> list[Cell]:
         return [cell_of(self.sensitivity), cell_of(self.specificity)]
 
-    def minimum_facts(self) -> list[tuple[str, Cell]]:
-        """Return the curve at each minimum, which is what to quote for it."""
+    def minimum_facts(self, *, bare: bool = False) -> list[tuple[str, Cell]]:
+        """Return the curve at each minimum, which is what to quote. `bare` names no level."""
         rates = (
             ("Sensitivity at {} specificity", self.min_specificity, self.sensitivity_at),
             ("Specificity at {} sensitivity", self.min_sensitivity, self.specificity_at),
         )
         return [
-            (with_interval(label.format(percent(least)), rate.level), rate.to_cell())
+            (name if bare else with_interval(name, rate.level), rate.to_cell())
             for label, least, rate in rates
             if least is not None and rate is not None
+            for name in [label.format(percent(least))]
         ]
 
     def blocks(self) -> list[Block]:
@@ -145,16 +150,21 @@ class OperatingPoint(Report):
         """Return the sentences on where the cutoff came from."""
         return origin_sentences(self.criterion, self.rule)
 
-    def methods(self) -> list[str]:
+    def methods(self, *, brief: bool = False) -> list[str]:
+        """Return the sentences on its intervals; `brief` omits Youden's J and the odds ratio."""
         exact = self.accuracy.method == "clopper-pearson"
         kind = "exact (Clopper and Pearson 1934)" if exact else "score (Wilson 1927)"
         sentences = [
             f"Proportions at a cutoff have {kind} intervals.",
-            "The intervals of likelihood ratios (Donner and Zou 2012) and of Youden's J (Zou and "
-            "Donner 2008) are recovered from those of sensitivity and specificity, with Poisson "
-            "limits for a count of one or two (Brown et al. 2001); the odds ratio has the log "
-            "interval (Woolf 1955).",
+            "The intervals of likelihood ratios are recovered from those of sensitivity and "
+            "specificity (Donner and Zou 2012), with Poisson limits for a count of one or two "
+            "(Brown et al. 2001).",
         ]
+        if not brief:
+            sentences.append(
+                "So is that of Youden's J (Zou and Donner 2008); the odds ratio has the log "
+                "interval (Woolf 1955)."
+            )
         if self.minimum_facts():
             sentences.append(AT_MINIMUM)
         if self.prevalence is not None:
@@ -225,9 +235,9 @@ class TableOptions:
                 "section of those who will be tested, set `prevalence`."
             )
         else:
-            notes.append("Accuracy, F1 and MCC are the sample's own, not at the stated prevalence.")
+            notes.append(_SAMPLES_OWN)
         if 0 in cells:
-            notes.append("A cell is zero, so the odds ratio's limits add 0.5 to each cell.")
+            notes.append(_ZERO_CELL)
         if undefined:
             notes.append(
                 f"Undefined, because a row or column of the table is empty: {listing(undefined)}."

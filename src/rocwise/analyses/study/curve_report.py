@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from rocwise.analyses.common.auc_estimates import method_name
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, Test, percent, with_interval
@@ -10,9 +10,11 @@ from rocwise.analyses.common.result import INTERNAL, Result, plain
 from rocwise.analyses.curve.areas import PartialAuc, PrecisionRecall
 from rocwise.analyses.curve.result import Roc, direction_words
 from rocwise.analyses.curve.whole_curve import Band, Binormal, NetBenefit
+from rocwise.analyses.cutoff.bands import BAND_METHODS, LikelihoodRatios
 from rocwise.analyses.cutoff.grey_zone import GreyZone
 from rocwise.analyses.cutoff.operating_point import OperatingPoint
 from rocwise.analyses.cutoff.validation import Validation
+from rocwise.core.scale import Cutoff
 from rocwise.document import Block, Cell, Document, Facts, PValue, Section, Table
 
 _TESTS = {
@@ -21,6 +23,14 @@ _TESTS = {
     "newcombe": "Newcombe's score test",
     "logit+newcombe": "the larger p-value of a z-test on the logit scale and Newcombe's score test",
 }
+
+
+class Place(NamedTuple):
+    """A score on all rows, or in one group of the column `by`."""
+
+    score: str
+    by: str | None = None
+    group: str | None = None
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -33,28 +43,47 @@ class CurveReport(Result):
         The curve itself, for further questions.
     auc, classic
         The AUC by the chosen method, and by "delong" and "hanley-mcneil".
+    by, group
+        The column of the groups and this one's label, or None for all rows.
+    operating_point, at_overall_cutoff
+        The table at this curve's own cutoff; and for a group, at the score's cutoff on all rows.
+    held_out
+        With a test table, the same score and group there, at the cutoffs of this report.
     """
 
     roc: Roc = field(compare=False, metadata=INTERNAL)
+    by: str | None
     group: str | None
     label: str
     auc: Estimate | BareEstimate
     classic: Mapping[str, Estimate] = field(default_factory=dict)
     test: Test | None = None
     operating_point: OperatingPoint | None = None
+    at_overall_cutoff: OperatingPoint | None = None
+    held_out: "CurveReport | None" = None
     validation: Validation | None = None
     grey_zone: GreyZone | None = None
+    likelihood_ratios: LikelihoodRatios | None = None
     partial_aucs: tuple[PartialAuc, ...] = ()
     average_precision: Estimate | BareEstimate | None = None
     band: Band | None = None
     binormal: Binormal | None = None
     net_benefit: NetBenefit | None = None
     notes: tuple[str, ...] = ()
+    reference: float = field(metadata=INTERNAL)
     precision_curve: PrecisionRecall = field(compare=False, metadata=INTERNAL)
 
     @property
     def score(self) -> str:
         return self.roc.score
+
+    @property
+    def place(self) -> Place:
+        return Place(self.score, self.by, self.group)
+
+    @property
+    def cutoff(self) -> Cutoff | None:
+        return None if self.operating_point is None else self.operating_point.cutoff
 
     @property
     def n_positive(self) -> int:
@@ -88,30 +117,34 @@ class CurveReport(Result):
         ]
         return [Table(["Interval", with_interval("AUC", auc.level), "SE"], rows), Facts(facts)]
 
-    def _other_areas(self) -> list[Block]:
-        rows: list[list[Cell]] = [[each.label, each.to_cell(4)] for each in self.partial_aucs]
+    def other_areas(self) -> list[tuple[str, Cell]]:
+        areas: list[tuple[str, Cell]] = [
+            (each.label, each.to_cell(4)) for each in self.partial_aucs
+        ]
         if self.average_precision is not None:
-            share = percent(float(f"{self.precision_curve.prevalence:.3g}"))
-            rows.append(
-                [f"Average precision at prevalence {share}", self.average_precision.to_cell()]
-            )
-        heading = with_interval("Estimate", self.auc.level) if self.auc.level else "Estimate"
-        return [Table(["Measure", heading], rows)] if rows else []
+            stated = self.operating_point and self.operating_point.prevalence
+            where = f" at prevalence {percent(stated)}" if stated else ""
+            areas.append((f"Average precision{where}", self.average_precision.to_cell()))
+        return areas
 
     def sections(self, *, labelled: bool, brief: bool = False) -> list[Section]:
         """Return its sections, with the curve's name in the headings if there are several.
 
-        `brief` leaves out those that a study's summary stands for, and keeps what was asked for.
+        `brief` leaves out those that a study's tables stand for, and keeps what was asked for.
         """
         point = self.operating_point
         if brief and point and point.prevalence is None:
             point = None
-        parts = {
+        overall = None if brief or self.at_overall_cutoff is point else self.at_overall_cutoff
+        areas = self.other_areas()
+        parts: dict[str, Any] = {
             "Area under the curve": None if brief else self._area_blocks(),
-            "Other areas": self._other_areas(),
+            "Other areas": [Facts(areas)] if areas else None,
             "Cutoff": point and point.blocks(),
+            "At the cutoff of all rows": overall and overall.blocks(),
             "Cutoff, corrected for optimism": self.validation and self.validation.blocks(),
             "Grey zone": self.grey_zone and self.grey_zone.blocks(),
+            "Likelihood ratios": self.likelihood_ratios and [self.likelihood_ratios.table()],
             "Simultaneous band": self.band and self.band.blocks(),
             "Binormal fit": self.binormal and self.binormal.blocks(),
             "Net benefit": self.net_benefit and self.net_benefit.blocks(),
@@ -119,24 +152,25 @@ class CurveReport(Result):
         suffix = f": {self.label}" if labelled else ""
         return [Section(heading + suffix, blocks) for heading, blocks in parts.items() if blocks]
 
+    def test_methods(self) -> list[str]:
+        if self.test is None:
+            return []
+        return [f"An AUC was tested against {self.reference:g} by {_TESTS[self.test.method]}."]
+
     def methods(self) -> list[str]:
-        """Return the sentences on what was done with this curve."""
-        sentences = []
-        if (test := self.test) is not None:
-            sentences.append(f"The hypothesis {test.hypothesis}, had {_TESTS[test.method]}.")
-        if (point := self.operating_point) is not None:
-            sentences += [*point.choice_methods(), *point.methods()]
+        """Return the sentences on its table at the cutoff, and on the parts that were asked for."""
+        sentences = self.operating_point.methods(brief=True) if self.operating_point else []
         for part in (self.validation, self.grey_zone):
             sentences += part.methods() if part else []
         optional = {
+            BAND_METHODS: self.likelihood_ratios,
             "Partial areas are given raw and standardised (McClish 1989).": self.partial_aucs,
             "Average precision is the sum of precision over the gains in recall.": (
                 self.average_precision
             ),
             "Intervals of areas other than the AUC use the linearised variance, on the arcsine "
             "scale for a partial area and the logit scale for the average precision, and are "
-            "widened to "
-            "allow for extreme observations that the sample may lack.": (
+            "widened to allow for extreme observations that the sample may lack.": (
                 self.partial_aucs or (self.average_precision and self.average_precision.method)
             ),
             "The confidence band is simultaneous, from the order statistics of both classes at a "

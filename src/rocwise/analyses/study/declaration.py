@@ -1,5 +1,6 @@
 """`analyze`: its options, command and form."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from rocwise.core.errors import InputError
@@ -16,6 +17,15 @@ def _check_grey_zone(name: str, value: Any) -> tuple[float, float]:
             name,
         )
     return cutoffs.check_rate(name, value[0]), cutoffs.check_rate(name, value[1])
+
+
+def _check_names(name: str, value: Any) -> dict[str, str]:
+    texts = value.values() if isinstance(value, Mapping) else [None]
+    if not all(isinstance(text, str) and text.strip() for text in texts):
+        raise InputError(
+            f"`{name}` maps a column or label to some text, such as {{'crp': 'CRP (mg/L)'}}.", name
+        )
+    return {str(key): text.strip() for key, text in value.items()}
 
 
 _RULES = tuple(cutoffs.CUTOFF.choices)
@@ -50,7 +60,11 @@ ANALYZE = Analysis(
             data.SCORES.but(required=False, unless=_STACKED),
             data.DIRECTION,
             data.SCORE_ORDER,
-            data.BY.but(unless=_STACKED),
+            data.BY.but(
+                kind="columns",
+                help="A column of subgroups. Each further one gives its own set.",
+                unless=_STACKED,
+            ),
         ),
         "Table of counts": (
             Option(
@@ -71,7 +85,7 @@ ANALYZE = Analysis(
             ),
         ),
         "Cutoff": (
-            cutoffs.CUTOFF,
+            cutoffs.CUTOFF_FOR_EACH,
             cutoffs.MIN_SENSITIVITY.but(
                 when=("cutoff", _RULES), instead_of=("cutoff", "Rule out: keep a least sensitivity")
             ),
@@ -95,7 +109,27 @@ ANALYZE = Analysis(
                 when=("cutoff", (None, *_RULES)),
             ),
         ),
+        "Validation": (
+            data.TEST.but(help="A table of other subjects, on whom the cutoffs are judged."),
+            data.TEST_SHEET,
+        ),
         "More about the curve": (
+            Option(
+                "likelihood_ratios",
+                "Likelihood ratios by band",
+                "flag",
+                "Give one for each category of a score, or for each band between its edges.",
+                False,
+            ),
+            Option(
+                "edges",
+                "Edges of bands",
+                "numbers",
+                "The scores at which bands meet, for their likelihood ratios.",
+                of="scores",
+                each=True,
+                hint="For likelihood ratios, such as 10; 50. A band includes its lower edge.",
+            ),
             PARTIAL_SPECIFICITY,
             PARTIAL_SENSITIVITY,
             Option(
@@ -119,10 +153,23 @@ ANALYZE = Analysis(
             *inference.RESAMPLING,
         ),
         "Sampling": data.SAMPLING,
+        "Report": (
+            Option(
+                "names",
+                "Printed names",
+                "names",
+                "What to print for a column or label, as in 'crp=CRP (mg/L)'.",
+                check=_check_names,
+                singular="name",
+                placeholder="COL=NAME",
+                hint="Such as CRP (mg/L). A unit in parentheses follows each cutoff.",
+            ),
+        ),
         "File": data.FILE,
     },
     examples=(
         "study.xlsx --truth outcome --score crp --positive died --plot roc.png",
+        "first.csv --truth died --score crp --score pct --cutoff crp=50 --test second.csv",
         "dosage.csv --score dose --positive-counts dies --negative-counts lives",
         "one_column_for_each_class.csv --positive Patients --negative Controls",
     ),

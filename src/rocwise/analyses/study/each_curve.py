@@ -1,6 +1,6 @@
 """Work out what a study reports about one curve."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -11,15 +11,16 @@ from rocwise.analyses.common.resampling_options import Resampling
 from rocwise.analyses.common.result import FrozenMapping
 from rocwise.analyses.curve.areas import PartialAuc
 from rocwise.analyses.curve.result import Roc, curve_notes
-from rocwise.analyses.cutoff.choice import best_point, criterion_of, point_at
+from rocwise.analyses.cutoff.bands import LikelihoodRatios
+from rocwise.analyses.cutoff.choice import point_like
 from rocwise.analyses.cutoff.grey_zone import GreyZone
 from rocwise.analyses.cutoff.operating_point import TableOptions
+from rocwise.analyses.cutoff.request import CutoffRequest, check_scores, check_shared, of_score
 from rocwise.analyses.cutoff.validation import Validation, has_choice, no_choice_note
-from rocwise.analyses.study.curve_report import CurveReport
+from rocwise.analyses.study.curve_report import CurveReport, Place
 from rocwise.core.errors import InputError, UndefinedError
-from rocwise.core.scale import Cutoff
-from rocwise.options.cutoffs import CUTOFF
-from rocwise.stats.cutoffs import Criterion
+from rocwise.data.request import several
+from rocwise.datasets.marker import Marker
 
 Outcome = TypeVar("Outcome")
 
@@ -55,17 +56,15 @@ class Attempts:
 class CurveOptions:
     """The options of `analyze` that concern each curve."""
 
-    cutoff: Cutoff | None
-    min_sensitivity: float | None
-    min_specificity: float | None
-    cost_ratio: float | None
-    prevalence: float | None
+    request: CutoffRequest
     level: float
     method: str
     proportion_method: str
     reference: float
     validate: bool | None
     grey_zone: tuple[float, float] | None
+    likelihood_ratios: bool
+    edges: Any
     partial_specificity: tuple[float, float] | None
     partial_sensitivity: tuple[float, float] | None
     precision_recall: bool | None
@@ -76,51 +75,25 @@ class CurveOptions:
 
     def __post_init__(self) -> None:
         """Check the options against each other now, before a large file is read."""
-        if self._criterion() is None and self.validate:
+        check_scores("edges", self.edges, self.request.scores)
+        if not self.request.chooses and self.validate:
             raise InputError("A cutoff that was given has no optimism to validate.", "validate")
-        if self.method != "bootstrap" and (self.validate is False or self._criterion() is None):
+        if self.method != "bootstrap" and (self.validate is False or not self.request.chooses):
             self.resampling.refuse('Set `method` to "bootstrap" or validate a chosen cutoff')
 
-    def _table_options(self) -> TableOptions:
-        return TableOptions(self.level, self.prevalence, self.proportion_method)
+    def check(self, markers: Sequence[Marker]) -> list[str]:
+        """Refuse a value for all scores that misses one of them; return notes on other misses."""
+        for edge in () if isinstance(self.edges, Mapping) else several(self.edges):
+            check_shared("edges", edge, markers)
+        return self.request.check(markers)
+
+    @property
+    def table_options(self) -> TableOptions:
+        return TableOptions(self.level, self.request.prevalence, self.proportion_method)
 
     def _ranges(self) -> dict[str, tuple[float, float]]:
         given = {"specificity": self.partial_specificity, "sensitivity": self.partial_sensitivity}
         return {focus: bounds for focus, bounds in given.items() if bounds is not None}
-
-    def _criterion(self) -> Criterion | None:
-        """Return how to choose the cutoff, or None if it was given."""
-        choosing = (self.min_sensitivity, self.min_specificity, self.cost_ratio)
-        if self.cutoff is None or self.cutoff in CUTOFF.choices:
-            rule = None if self.cutoff is None else str(self.cutoff)
-            return criterion_of(rule, *choosing, self.prevalence)
-        if any(option is not None for option in choosing):
-            raise InputError(
-                "`min_sensitivity`, `min_specificity` and `cost_ratio` choose a cutoff, but one is "
-                "given. Leave out one or the other.",
-                "cutoff",
-            )
-        return None
-
-    def _given_cutoff(self, curve: Roc) -> Cutoff:
-        cutoff, scale = self.cutoff, curve.marker.scale
-        assert cutoff is not None
-        if (
-            not isinstance(cutoff, str)
-            or scale.order is not None
-            or cutoff in scale.limits.values()
-        ):
-            return cutoff
-        for number in (int, float):
-            try:
-                return number(cutoff)
-            except ValueError:
-                continue
-        raise InputError(
-            f"`cutoff` is {cutoff!r}. Give a number, such as 0.5, or a rule: "
-            f"{', '.join(CUTOFF.choices)}.",
-            "cutoff",
-        )
 
     def _inference(self, curve: Roc, attempt: Attempts) -> dict[str, Any]:
         if curve.marker.too_thin:
@@ -136,13 +109,10 @@ class CurveOptions:
         }
 
     def _cutoff(self, curve: Roc, attempt: Attempts, *, detailed: bool) -> dict[str, Any]:
-        marker, criterion, table_options = curve.marker, self._criterion(), self._table_options()
-        if criterion is None:
-            cutoff = self._given_cutoff(curve)
-            return {
-                "operating_point": attempt(lambda: point_at(marker, cutoff, True, table_options))
-            }
-        point, validation = attempt(lambda: best_point(marker, criterion, table_options)), None
+        marker, table_options, validation = curve.marker, self.table_options, None
+        point = attempt(lambda: self.request.point(marker, table_options))
+        if (criterion := self.request.criterion(marker.name)) is None:
+            return {"operating_point": point}
         due = self.validate is None and not marker.too_thin and min(marker.sizes) < VALIDATED_BELOW
         if not has_choice(marker):
             attempt.notes += [no_choice_note(marker)] * bool(self.validate)
@@ -159,15 +129,16 @@ class CurveOptions:
         return {"operating_point": point, "validation": validation}
 
     def _extras(self, curve: Roc, attempt: Attempts) -> dict[str, Any]:
-        marker, level = curve.marker, self.level
-        precision_recall = curve.precision_recall(self.prevalence)
+        marker, level, edges = curve.marker, self.level, of_score(self.edges, curve.score)
+        precision_recall = curve.precision_recall(self.request.prevalence)
         found: dict[str, Any] = {"precision_curve": precision_recall, "partial_aucs": ()}
         m, n = marker.source.totals
         rare = min(m / (m + n), precision_recall.prevalence) < RARE_SHARE
         if rare if self.precision_recall is None else self.precision_recall:
             found["average_precision"] = precision_recall.estimate(level)
-        if (least := self.grey_zone) is not None:
-            found["grey_zone"] = attempt(lambda: GreyZone.of(marker, *least, self._table_options()))
+        if self.likelihood_ratios or edges is not None:
+            bands = partial(LikelihoodRatios.of, marker, edges, self.table_options)
+            found["likelihood_ratios"] = attempt(bands)
         for focus, bounds in self._ranges().items():
             both = attempt(partial(PartialAuc.both, marker, focus, bounds, level)) or ()
             found["partial_aucs"] += both
@@ -177,13 +148,60 @@ class CurveOptions:
         if self.binormal:
             found["binormal"] = attempt(curve.binormal)
         if self.net_benefit:
-            found["net_benefit"] = curve.net_benefit(prevalence=self.prevalence)
+            found["net_benefit"] = curve.net_benefit(prevalence=self.request.prevalence)
         return found
 
-    def report(self, curve: Roc, group: str | None, label: str, *, detailed: bool) -> CurveReport:
-        """Return the report. Unless `detailed`, a cutoff is validated only on request."""
-        attempt = Attempts(curve_notes(curve.marker), in_subgroup=group is not None)
-        found = self._inference(curve, attempt)
-        found |= self._cutoff(curve, attempt, detailed=detailed) | self._extras(curve, attempt)
+    def _report(
+        self,
+        curve: Roc,
+        place: Place,
+        label: str,
+        whole: CurveReport | None,
+        attempt: Attempts,
+        found: dict[str, Any],
+    ) -> CurveReport:
+        if whole is not None and (shared := whole.operating_point) is not None:
+            own = found.get("operating_point")
+            if own is None or own.criterion is not None or own.cutoff != shared.cutoff:
+                # Its notes are those of the group's own table over again.
+                own = Attempts([], True)(
+                    lambda: point_like(curve.marker, shared, self.table_options)
+                )
+            found["at_overall_cutoff"] = own
+        found |= self._inference(curve, attempt) | self._extras(curve, attempt)
         notes = tuple(dict.fromkeys(attempt.notes))
-        return CurveReport(roc=curve, group=group, label=label, notes=notes, **found)
+        found |= {"by": place.by, "group": place.group, "label": label}
+        return CurveReport(roc=curve, reference=self.reference, notes=notes, **found)
+
+    def report(
+        self, curve: Roc, place: Place, label: str, whole: CurveReport | None, *, detailed: bool
+    ) -> CurveReport:
+        """Return the report. A group has its score's on all rows, as `whole`.
+
+        Unless `detailed`, a cutoff is validated only on request.
+        """
+        attempt = Attempts(curve_notes(curve.marker), in_subgroup=whole is not None)
+        found = self._cutoff(curve, attempt, detailed=detailed)
+        if (least := self.grey_zone) is not None:
+            found["grey_zone"] = attempt(
+                lambda: GreyZone.of(curve.marker, *least, self.table_options)
+            )
+        return self._report(curve, place, label, whole, attempt, found)
+
+    def held_out(
+        self,
+        curve: Roc,
+        place: Place,
+        label: str,
+        chosen: CurveReport | None,
+        whole: CurveReport | None,
+    ) -> CurveReport:
+        """Return the report of test rows at the cutoffs of `chosen`, which a new group lacks."""
+        attempt = Attempts(curve_notes(curve.marker), in_subgroup=whole is not None)
+        marker, table_options = curve.marker, self.table_options
+        found: dict[str, Any] = {}
+        if chosen is not None and (point := chosen.operating_point) is not None:
+            found["operating_point"] = attempt(lambda: point_like(marker, point, table_options))
+        if chosen is not None and (zone := chosen.grey_zone) is not None:
+            found["grey_zone"] = attempt(lambda: zone.judged_on(marker, table_options))
+        return self._report(curve, place, label, whole, attempt, found)

@@ -1,28 +1,47 @@
 """The whole analysis, as the command line and the page run it."""
 
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
 from rocwise.analyses.common.declared import declared
+from rocwise.analyses.common.names import Names
 from rocwise.analyses.common.resampling_options import Resampling
-from rocwise.analyses.common.result import FrozenMapping
-from rocwise.analyses.compare.comparisons import group_comparison, paired_comparison
 from rocwise.analyses.compare.declaration import DIFFERENCE_METHOD
 from rocwise.analyses.compare.pairs import ComparisonOptions
-from rocwise.analyses.curve.result import Roc
+from rocwise.analyses.cutoff.request import CutoffRequest
+from rocwise.analyses.study.cohort import Analyst, Cohort
 from rocwise.analyses.study.declaration import ANALYZE
 from rocwise.analyses.study.each_curve import CurveOptions
-from rocwise.analyses.study.result import MOST_DETAILED, Study
-from rocwise.core.errors import InputError, UndefinedError
+from rocwise.analyses.study.held_out import Reading, check_other_subjects, in_test_table
+from rocwise.analyses.study.report.paper import Paper
+from rocwise.analyses.study.result import Study
+from rocwise.core.errors import InputError
 from rocwise.core.scale import Cutoff
 from rocwise.data.column import STACKED, as_file
-from rocwise.data.request import DataOptions, Spec, named_scores, several
-from rocwise.datasets.load import load_dataset
+from rocwise.data.request import DataOptions, Spec, named_scores, several, spec_name
 from rocwise.options.cutoffs import PROPORTION_METHOD
 from rocwise.options.inference import ADJUST, LEVEL, REFERENCE
-from rocwise.render.progress import track
 
-MOST_CURVES = 20_000
+
+def _named_groups(by: Any, data: Any) -> dict[str, Spec]:
+    """Return the columns of `by`. A list names several, unless it repeats as labels do."""
+    if by is None:
+        return {}
+    are_names = data is not None and isinstance(by, list | tuple)
+    if are_names and all(isinstance(each, str) for each in by):
+        are_names = len(set(by)) == len(by) or len(by) == 2
+        return named_scores(list(dict.fromkeys(by)), data, "by") if are_names else {"by": by}
+    return named_scores(by, data, "by") if isinstance(by, Mapping) else {spec_name(by, "by"): by}
+
+
+def _names(given: Mapping[str, str], cohort: Cohort) -> Names:
+    sample = cohort.sample
+    design = filter(None, (sample.cluster, sample.sample_weight, sample.frequency))
+    in_use: dict[str, Sequence[str]] = dict.fromkeys(
+        [*(x.score for x in cohort.whole), *design], ()
+    )
+    in_use[sample.truth] = [sample.positive, sample.negative]
+    return Names.of(given, in_use | {by: list(groups) for by, groups in cohort.group_sizes.items()})
 
 
 @declared(ANALYZE)
@@ -30,10 +49,13 @@ def analyze(
     truth: Spec = None,
     scores: Any = None,
     *,
-    by: Spec = None,
+    by: Any = None,
+    test: Any = None,
+    test_sheet: str | None = None,
+    names: Mapping[str, str] | None = None,
     positive_counts: Spec = None,
     negative_counts: Spec = None,
-    cutoff: Cutoff | None = None,
+    cutoff: Cutoff | Mapping[str, Cutoff] | None = None,
     min_sensitivity: float | None = None,
     min_specificity: float | None = None,
     cost_ratio: float | None = None,
@@ -45,6 +67,8 @@ def analyze(
     reference: float = REFERENCE.default,
     validate: bool | None = None,
     grey_zone: tuple[float, float] | None = None,
+    likelihood_ratios: bool = False,
+    edges: Sequence[Cutoff] | Mapping[str, Sequence[Cutoff]] | None = None,
     partial_specificity: tuple[float, float] | None = None,
     partial_sensitivity: tuple[float, float] | None = None,
     precision_recall: bool | None = None,
@@ -64,12 +88,20 @@ def analyze(
         Leave both out for a file with one column of values for each class: `positive` and
         `negative` then name the columns.
     by
-        A column of subgroups, each of which gets its own curve.
+        A column of subgroups, or a list of columns with a set of subgroups each. A group gets its
+        own curve and cutoff, and its table at the cutoff of all rows.
+    test, test_sheet
+        Other subjects, on whom the cutoffs are judged: a path or a frame with the same columns, or
+        a pair `(truth, scores)`; and for a workbook, its sheet.
+    names
+        What to print for a column or a label, such as `{"crp": "CRP (mg/L)"}`. A label that
+        several columns have is written "column:label".
     positive_counts, negative_counts
         In place of `truth`, for a table with the number of each class at each score.
     cutoff
         A score, or a rule of `Roc.best`, which also explains `min_sensitivity`,
-        `min_specificity`, `cost_ratio` and `prevalence`. The default is Youden's.
+        `min_specificity`, `cost_ratio` and `prevalence`. The default is Youden's. A mapping
+        gives each score its own; one number for several must lie in the range of each.
     method, proportion_method
         The interval of the AUC (see `Roc.interval`), and of proportions (see `Roc.at`).
         Differences follow "delong" and "bootstrap", and otherwise use their default.
@@ -77,9 +109,12 @@ def analyze(
         The AUC to test against.
     validate
         Whether to correct a chosen cutoff for optimism. By default it is done when the smaller
-        class has under 2,000 rows and there are at most 12 curves.
+        class has under 2,000 rows and there are at most 12 curves and no `test`.
     grey_zone
         The least sensitivity to rule out and the least specificity to rule in.
+    likelihood_ratios, edges
+        Whether to give every score's `Roc.likelihood_ratios`; and the edges of the bands, for all
+        scores or by score. A score that has edges gets its ratios unasked.
     partial_specificity, partial_sensitivity
         A range, such as (0.9, 1), over which to give the partial AUC.
     precision_recall
@@ -91,17 +126,26 @@ def analyze(
     **options
         See `DataOptions`.
     """
+    stacked: list[str] = []
+    classes = several(options.get("positive")), several(options.get("negative"))
+    if truth is None and scores is None and all(classes) and as_file(options.get("data")):
+        (truth, scores), stacked = STACKED, [str(name) for side in classes for name in side]
+    if scores is None:
+        raise InputError("Name at least one score with `scores`.", "scores")
+    if test_sheet is not None and as_file(test) is None:
+        raise InputError("`test_sheet` needs a workbook as `test`. Leave it out.", "test_sheet")
+    named = named_scores(scores, options.get("data"))
     reporting = CurveOptions(
-        cutoff=cutoff,
-        min_sensitivity=min_sensitivity,
-        min_specificity=min_specificity,
-        cost_ratio=cost_ratio,
-        prevalence=prevalence,
+        request=CutoffRequest(
+            list(named), cutoff, min_sensitivity, min_specificity, cost_ratio, prevalence
+        ),
         level=level,
         method=method,
         proportion_method=proportion_method,
         reference=reference,
-        validate=validate,
+        validate=False if validate is None and test is not None else validate,
+        likelihood_ratios=likelihood_ratios,
+        edges=edges,
         grey_zone=grey_zone,
         partial_specificity=partial_specificity,
         partial_sensitivity=partial_sensitivity,
@@ -119,69 +163,31 @@ def analyze(
         resamples=resamples,
         seed=seed,
     )
-    stacked: list[str] = []
-    classes = several(options.get("positive")), several(options.get("negative"))
-    if truth is None and scores is None and all(classes) and as_file(options.get("data")):
-        (truth, scores), stacked = STACKED, [str(name) for names in classes for name in names]
-    if scores is None:
-        raise InputError("Name at least one score with `scores`.", "scores")
-    named = named_scores(scores, options.get("data"))
-    counts = (positive_counts, negative_counts)
-    dataset = load_dataset(truth, named, options, by=by, counts=counts, stacked=stacked)
-    sample, comparison, remarks = dataset.sample, None, []
-    if len(named) > 1:
-        # Too few subjects to compare still have their AUCs, and a note on each curve says why.
-        with suppress(UndefinedError):
-            comparison = paired_comparison(dataset, comparing)
-    if comparison is None:
-        whole = [Roc(dataset.marker(name), sample) for name in named]
-    else:
-        whole = list(comparison.curves.values())
-    entries: list[tuple[Roc, str | None, str]] = [(curve, None, curve.score) for curve in whole]
-    by_score = {}
-    if by is not None:
-        groups = dataset.groups()
-        if (count := len(groups.datasets) * len(named)) > MOST_CURVES:
-            raise InputError(
-                f"That makes {count:,} curves, and the limit is {MOST_CURVES:,}. Use fewer "
-                "scores or groups.",
-                "by",
-            )
-        entries = [(curve, None, f"{curve.score}, all rows") for curve in whole]
-        for name in named:
-            by_score[name] = group_comparison(groups, name, sample, comparing)
-            entries += [
-                (curve, group, f"{name}, " * (len(named) > 1) + f"{groups.column} = {group}")
-                for group, curve in by_score[name].curves.items()
-            ]
-        if len(named) == 1:
-            (comparison,) = by_score.values()
-    detailed = len(entries) <= MOST_DETAILED
-    if not detailed:
-        remarks.append(
-            f"With over {MOST_DETAILED} curves, each has its summary and what was asked for. The "
-            f"JSON has the rest, and the slider and the workbook the first {MOST_DETAILED}."
-        )
-    reports = tuple(
-        reporting.report(*entry, detailed=detailed)
-        for entry in track(entries, len(entries), "Curves")
-    )
-    resampled = method == "bootstrap" or any(each.validation for each in reports)
+    groups = _named_groups(by, options.get("data"))
+    reading = Reading(truth, named, options, groups, (positive_counts, negative_counts), stacked)
+    dataset, judged = reading.load(), None
+    remarks: list[str] = []
+    first = Analyst(reporting, comparing, len(groups)).cohort(dataset)
+    printed = _names(names or {}, first)
+    if test is not None:
+        with in_test_table():
+            other = reading.of_test(test, test_sheet)
+            rows = other.load()
+        remarks += check_other_subjects(dataset, rows, (reading, other))
+        with in_test_table():
+            judged = Analyst(reporting, comparing, len(groups), first).cohort(rows)
+        first = first.judged_on(judged)
+    resampled = method == "bootstrap" or any(each.validation for each in first.reports)
     if not resampled and (unused := reporting.resampling.given):
         # Other data would have used them, so the call itself is sound.
         remarks.append(
             f"No cutoff of these data was validated, so {' and '.join(unused)} had no use."
         )
-    n_whole = 0 if by is None else len(whole)
+    has_outcome = truth is not None and not stacked
     return Study(
-        curves=reports[n_whole:],
-        all_rows=reports[:n_whole],
-        comparison=comparison,
-        group_comparisons=FrozenMapping(by_score),
-        sample=sample,
-        _sizes=dataset.sizes,
-        _level=level,
+        _paper=Paper(first, judged, printed, level, has_outcome, resamples),
         _remarks=tuple(remarks),
-        _resamples=resamples,
-        provenance=sample.provenance(seed if resampled else None),
+        provenance=first.sample.provenance(
+            seed if resampled else None, None if judged is None else judged.sample
+        ),
     )

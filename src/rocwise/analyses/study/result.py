@@ -1,98 +1,125 @@
 """A whole analysis: all that the command line and the page show."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from rocwise.analyses.common.auc_estimates import calculator
 from rocwise.analyses.common.citations import cited_in
-from rocwise.analyses.common.estimate import with_interval
-from rocwise.analyses.common.result import Tabular, frame, plain
+from rocwise.analyses.common.result import FrozenMapping, Tabular, frame, plain
+from rocwise.analyses.compare.pairs import rates_table
 from rocwise.analyses.compare.result import Comparison, capped, summary_frame
 from rocwise.analyses.curve.result import score_notes
-from rocwise.analyses.curve.wording import auc_methods, closing, index_tests
+from rocwise.analyses.cutoff.operating_point import UNPRINTED_NOTES
 from rocwise.analyses.cutoff.table import cutoff_columns, cutoff_table
-from rocwise.analyses.study.curve_report import CurveReport
-from rocwise.analyses.study.figures import study_figures
+from rocwise.analyses.study.cohort import MOST_DETAILED, Cohort
+from rocwise.analyses.study.curve_report import CurveReport, Place
+from rocwise.analyses.study.report import tables
+from rocwise.analyses.study.report.figures import named_classes, study_figures
+from rocwise.analyses.study.report.findings import findings
+from rocwise.analyses.study.report.methods import methods
+from rocwise.analyses.study.report.paper import Paper, in_words, within
+from rocwise.analyses.study.report.supplement import supplement
 from rocwise.core.arrays import Array
 from rocwise.core.version import VERSION
 from rocwise.datasets.sample import Sample
-from rocwise.document import Cell, CutoffTable, Document, Exact, Facts, Section, Table
+from rocwise.document import CutoffTable, Document, Section
 
 if TYPE_CHECKING:
     from polars import DataFrame
 
-# With more curves than this, each gets a row of the summary but no sections of its own.
-MOST_DETAILED = 12
+
+def _notes(cohort: Cohort) -> Iterator[str]:
+    """Yield the notes on what a report shows. Each curve keeps all of its own."""
+    yield from (*cohort.sample.notes, *cohort.remarks)
+    yield from (note for each in cohort.comparisons.values() for note in each.own_notes)
+    shared = set.intersection(*(set(each.notes) for each in cohort.whole))
+    for report in cohort.reports:
+        marker, point = report.roc.marker, report.operating_point
+        notes = (note for note in report.notes if note not in UNPRINTED_NOTES)
+        if report.group is None:
+            clear = shared.union(score_notes(marker))
+            yield from (note if note in clear else f"{report.score}: {note}" for note in notes)
+        else:
+            said = shared.union(point.notes if point else (), cohort.at[Place(report.score)].notes)
+            yield from (f"{report.label}: {note}" for note in notes if note not in said)
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class Study(Tabular):
-    """The result of `analyze`.
+    """The result of `analyze`."""
 
-    Attributes
-    ----------
-    curves
-        A report for each score, or with `by` for each score in each group.
-    all_rows
-        With `by`, a report for each score on all rows.
-    comparison
-        Of the scores if there are several, otherwise of the groups, otherwise None.
-    group_comparisons
-        With `by`, the comparison of the groups for each score.
-    """
-
-    curves: tuple[CurveReport, ...]
-    all_rows: tuple[CurveReport, ...]
-    comparison: Comparison | None
-    group_comparisons: Mapping[str, Comparison]
-    sample: Sample
-    _sizes: tuple[int, int]
-    _level: float
+    _paper: Paper
     _remarks: tuple[str, ...]
-    _resamples: int
 
     @property
-    def _reports(self) -> tuple[CurveReport, ...]:
-        return (*self.all_rows, *self.curves)
+    def curves(self) -> tuple[CurveReport, ...]:
+        """A report for each score, or with `by` for each score in each group."""
+        return self._paper.first.groups or self._paper.first.whole
 
     @property
-    def _comparisons(self) -> dict[str, Comparison]:
-        """The comparisons, by their heading."""
-        named = {
-            f"Differences of {score} by {each.by}": each
-            for score, each in self.group_comparisons.items()
-        }
-        if self.comparison is not None and self.comparison.paired:
-            return {"Differences between scores": self.comparison, **named}
-        return named
+    def all_rows(self) -> tuple[CurveReport, ...]:
+        """With `by`, a report for each score on all rows."""
+        return self._paper.first.whole if self._paper.first.groups else ()
+
+    @property
+    def comparison(self) -> Comparison | None:
+        """Of the scores if there are several, otherwise of the first column's groups, or None."""
+        return self._paper.first.comparison
+
+    @property
+    def group_comparisons(self) -> Mapping[str, Comparison]:
+        """With `by`, the groups compared for each score, or for each "score by column"."""
+        return self._paper.first.group_comparisons
+
+    @property
+    def held_out_comparison(self) -> Comparison | None:
+        """With `test`, the `comparison` on its rows."""
+        return None if self._paper.test is None else self._paper.test.comparison
+
+    @property
+    def held_out_group_comparisons(self) -> Mapping[str, Comparison]:
+        """With `test`, the `group_comparisons` on its rows."""
+        return FrozenMapping({}) if self._paper.test is None else self._paper.test.group_comparisons
+
+    @property
+    def sample(self) -> Sample:
+        return self._paper.first.sample
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
         """What a reader of these numbers should know."""
-        reports = self._reports
-        shared = set(reports[0].notes).intersection(*(each.notes for each in reports))
-        notes = [*self.sample.notes, *self._remarks]
-        notes += [note for each in self._comparisons.values() for note in each.own_notes]
-        for report in reports:
-            marker, label = report.roc.marker, report.label
-            clear = shared.union(score_notes(marker)) if label == marker.name else shared
-            notes += [note if note in clear else f"{label}: {note}" for note in report.notes]
-        return capped(notes)
+        notes, test = [*_notes(self._paper.first), *self._remarks], self._paper.test
+        of_rows = () if test is None else test.sample.notes
+        new = (
+            note for note in (_notes(test) if test else ()) if note in of_rows or note not in notes
+        )
+        return capped([*notes, *(f"In the test table: {note}" for note in new)])
 
     def to_dict(self) -> dict[str, Any]:
-        sample = self.sample
+        sample, test = self.sample, self._paper.test
         names = ("curves", "comparison", "notes", "all_rows", "group_comparisons")
+        held_out = ("held_out_comparison", "held_out_group_comparisons")
         return {
-            **{name: plain(getattr(self, name)) for name in names},
+            **{name: plain(getattr(self, name)) for name in (*names, *held_out)},
             **{name: getattr(sample, name) for name in ("truth", "positive", "negative")},
             "n_dropped": sample.n_dropped,
             "dropped": plain(sample.exclusions),
+            "held_out_dropped": test and plain(test.sample.exclusions),
             "version": VERSION,
         }
+
+    @property
+    def _keys(self) -> tuple[str, ...]:
+        """What tells the curves apart."""
+        return (
+            ("score", "by", "group")
+            if len(self._paper.first.group_sizes) > 1
+            else ("score", "group")
+        )
 
     def columns(self) -> dict[str, Array]:
         parts = []
@@ -101,7 +128,7 @@ class Study(Tabular):
             columns = cutoff_columns(marker, marker.cutoffs, point.prevalence if point else None)
             if len(self.curves) == 1:
                 return columns
-            names = {"score": report.score, "group": report.group}
+            names = {key: getattr(report, key) for key in self._keys}
             size = len(columns["tp"])
             keys = {key: np.full(size, name, object) for key, name in names.items() if name}
             parts.append(keys | columns)
@@ -112,7 +139,7 @@ class Study(Tabular):
     def summary(self) -> "DataFrame":
         """Return the name, score, group, sizes, AUC and limits of each of `curves`, as a frame."""
         reports = self.curves
-        keys = {"name": "label", "score": "score", "group": "group"}
+        keys = {"name": "label"} | {key: key for key in self._keys}
         names = {key: [getattr(each, name) for each in reports] for key, name in keys.items()}
         return summary_frame(names, [each.roc for each in reports], [each.auc for each in reports])
 
@@ -120,84 +147,48 @@ class Study(Tabular):
         """Return every cutoff of every curve with its measures, as a Polars frame."""
         return frame(self.columns())
 
-    def _summaries(self) -> list[Section]:
-        level = self._level
-        areas: list[list[Cell]] = [
-            [each.label, each.n_positive, each.n_negative, each.auc.to_cell()]
-            for each in self._reports
-        ]
-        cutoffs: list[list[Cell]] = [
-            [
-                each.label,
-                each.roc.marker.scale.operator,
-                point.cutoff if isinstance(point.cutoff, str) else Exact(point.cutoff),
-                *point.rate_cells(),
-            ]
-            for each in self._reports
-            if (point := each.operating_point) and point.cutoff is not None
-        ]
-        rates = [with_interval(name, level) for name in ("Sensitivity", "Specificity")]
-        tables = [Table(["Curve", "Positives", "Negatives", with_interval("AUC", level)], areas)]
-        tables += [Table(["Curve", "Rule", "Cutoff", *rates], cutoffs)] if cutoffs else []
-        minimums: list[list[Cell]] = [
-            [each.label, *fact]
-            for each in self._reports
-            if each.operating_point
-            for fact in each.operating_point.minimum_facts()
-        ]
-        tables += [Table(["Curve", "At the minimum", "Estimate"], minimums)] if minimums else []
-        return [Section("Summary", tables)]
-
-    def _methods(self) -> list[str]:
-        reports = self._reports
-        sentences = [
-            *self.sample.methods(*self._sizes),
-            index_tests(each.roc for each in reports),
-            *auc_methods(each.auc for each in reports),
-        ]
-        if any(each.auc.method and "bootstrap" in each.auc.method for each in reports):
-            sentences.append(
-                f"It used {self._resamples:,} resamples (seed {self.provenance.seed})."
-            )
-        for report in reports:
-            sentences += report.methods()
-        for comparison in self._comparisons.values():
-            sentences += comparison.methods()
-        sentences.append(closing(self._level))
-        return list(dict.fromkeys(sentences))
-
     def _cutoff_tables(self, most_rows: int) -> list[CutoffTable]:
+        paper, sample = self._paper, named_classes(self._paper)
         return [
-            cutoff_table(each.roc.marker, self.sample, each.operating_point, each.label, most_rows)
-            for each in self._reports[:MOST_DETAILED]
+            cutoff_table(
+                each.roc.marker, sample, each.operating_point, paper.curve(each), most_rows
+            )
+            for each in paper.first.reports[:MOST_DETAILED]
         ]
+
+    def _details(self) -> list[Section]:
+        """Return all that is known of each comparison and curve, for the workbook."""
+        sections = []
+        for title, cohort in self._paper.cohorts.items():
+            brief = len(cohort.reports) > MOST_DETAILED
+            own = [Section(name, each.blocks()) for name, each in cohort.comparisons.items()]
+            for name, each in cohort.comparisons.items():
+                pairs = [pair for pair in each.shown_pairs if pair.at_cutoff]
+                own += [Section(f"{name}, at the cutoff", [rates_table(pairs)])] if pairs else []
+            own += [x for each in cohort.reports for x in each.sections(labelled=True, brief=brief)]
+            sections += [Section(within(each.heading, title), each.blocks) for each in own]
+        return sections
 
     def to_document(self) -> Document:
-        reports, methods = self._reports, self._methods()
-        sections = [Section("Who was analysed", [Facts(self.sample.facts(*self._sizes))])]
-        if len(reports) > 1:
-            sections += self._summaries()
-        sections += [Section(name, each.blocks()) for name, each in self._comparisons.items()]
-        for report in reports:
-            sections += report.sections(
-                labelled=len(reports) > 1, brief=len(reports) > MOST_DETAILED
-            )
-        scores = list(dict.fromkeys(each.score for each in reports))
-        subject = ", ".join(scores) if len(scores) <= 3 else f"{len(scores)} scores"
+        paper = self._paper
+        sentences, first = methods(paper, self.provenance.seed), paper.first.whole[0]
+        scores = [paper.names.short(each.score) for each in paper.first.whole]
+        subject = in_words(scores) if len(scores) <= 3 else f"{len(scores):,} scores"
+        parts = (tables.flow, tables.accuracy, tables.between_tests, tables.subgroups)
         # Hanley and McNeil's formula takes every row for an independent subject.
-        first, independent = (
-            reports[0].roc,
-            not (self.sample.cluster or self.sample.sample_weight),
-        )
+        independent = not (self.sample.cluster or self.sample.sample_weight)
         return Document(
-            title=f"ROC analysis of {subject}",
-            sections=[section for section in sections if section.blocks],
+            title=f"ROC analysis of {subject}: diagnostic accuracy",
+            findings=findings(paper),
+            methods=sentences,
+            sections=[section for part in parts if (section := part(paper)).blocks],
+            supplement=[section for section in supplement(paper) if section.blocks],
+            details=self._details,
             notes=self.notes,
-            methods=methods,
-            references=cited_in(methods),
-            figures=lambda: study_figures(self.curves, self.all_rows, self.sample),
+            references=cited_in(sentences),
+            figures=partial(study_figures, paper),
             cutoff_tables=self._cutoff_tables,
-            calculator=calculator(first.auc, first.n_positive, first.n_negative, self._level)
+            calculator=calculator(first.auc.value, first.n_positive, first.n_negative, paper.level)
             if independent
             else None,
             provenance=self.provenance,

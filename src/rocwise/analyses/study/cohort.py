@@ -1,0 +1,147 @@
+"""The analysis of one table of a study: its curves, on all rows and in groups, compared."""
+
+import math
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from rocwise.analyses.common.result import FrozenMapping
+from rocwise.analyses.compare.comparisons import group_comparison, paired_comparison
+from rocwise.analyses.compare.pairs import ComparisonOptions
+from rocwise.analyses.compare.result import MOST_PAIRS_SHOWN, Comparison
+from rocwise.analyses.curve.result import Roc
+from rocwise.analyses.study.curve_report import CurveReport, Place
+from rocwise.analyses.study.each_curve import CurveOptions
+from rocwise.core.errors import InputError, UndefinedError
+from rocwise.datasets.dataset import Dataset
+from rocwise.datasets.sample import Sample
+from rocwise.render.progress import track
+
+MOST_CURVES = 20_000
+# With more curves than this, a cutoff is validated only on request.
+MOST_DETAILED = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """`group_sizes` is by column and group, and `by_group` by score and column."""
+
+    sample: Sample
+    sizes: tuple[int, int]
+    whole: tuple[CurveReport, ...]
+    groups: tuple[CurveReport, ...]
+    paired: Comparison | None
+    by_group: Mapping[tuple[str, str], Comparison]
+    group_sizes: Mapping[str, Mapping[str, tuple[int, int]]]
+    remarks: tuple[str, ...]
+
+    @property
+    def reports(self) -> tuple[CurveReport, ...]:
+        return (*self.whole, *self.groups)
+
+    @cached_property
+    def at(self) -> Mapping[Place, CurveReport]:
+        return {each.place: each for each in self.reports}
+
+    @property
+    def comparison(self) -> Comparison | None:
+        return self.paired if len(self.whole) > 1 else next(iter(self.by_group.values()), None)
+
+    @property
+    def group_comparisons(self) -> Mapping[str, Comparison]:
+        several = len(self.group_sizes) > 1
+        named = self.by_group.items()
+        return FrozenMapping(
+            {f"{score} by {by}" if several else score: x for (score, by), x in named}
+        )
+
+    @property
+    def comparisons(self) -> dict[str, Comparison]:
+        """All comparisons, by their heading."""
+        named = {f"{score} by {by}": each for (score, by), each in self.by_group.items()}
+        return named if self.paired is None else {"Between scores": self.paired, **named}
+
+    def judged_on(self, test: "Cohort") -> "Cohort":
+        """Return this with each curve's counterpart in a test table."""
+        whole, groups = (
+            tuple(replace(each, held_out=test.at.get(each.place)) for each in reports)
+            for reports in (self.whole, self.groups)
+        )
+        return replace(self, whole=whole, groups=groups)
+
+
+def _are_few(n_curves: int) -> bool:
+    return math.comb(n_curves, 2) <= MOST_PAIRS_SHOWN
+
+
+@dataclass(frozen=True)
+class Analyst:
+    """Analyses a table. For a test table, `chosen_on` has the cutoffs."""
+
+    curves: CurveOptions
+    comparing: ComparisonOptions
+    n_by: int
+    chosen_on: Cohort | None = None
+
+    def _whole(self, dataset: Dataset) -> tuple[list[Roc], Comparison | None]:
+        scores = self.curves.request.scores
+        if len(scores) > 1:
+            # Too few subjects to compare still have their AUCs, and a note on each curve says why.
+            with suppress(UndefinedError):
+                paired = paired_comparison(dataset, self.comparing)
+                return list(paired.curves.values()), paired
+        return [Roc(dataset.marker(name), dataset.sample) for name in scores], None
+
+    def cohort(self, dataset: Dataset) -> Cohort:
+        options, first = self.curves, self.chosen_on
+        curves, paired = self._whole(dataset)
+        remarks = [] if first else options.check([curve.marker for curve in curves])
+        subgroups = [dataset.groups(place) for place in range(self.n_by)]
+        count = len(curves) * sum(len(each.datasets) for each in subgroups)
+        if count > MOST_CURVES:
+            raise InputError(
+                f"That makes {count:,} curves, and the limit is {MOST_CURVES:,}. Use fewer scores "
+                "or groups.",
+                "by",
+            )
+
+        def report(
+            curve: Roc, place: Place, label: str, whole: CurveReport | None = None
+        ) -> CurveReport:
+            if first is not None:
+                return options.held_out(curve, place, label, first.at.get(place), whole)
+            return options.report(
+                curve, place, label, whole, detailed=count + len(curves) <= MOST_DETAILED
+            )
+
+        whole = [
+            report(curve, Place(curve.score), curve.score + ", all rows" * bool(subgroups))
+            for curve in track(curves, len(curves), "Curves")
+        ]
+        # Scores are compared at cutoffs that were asked for, or that other rows chose.
+        if paired is not None and _are_few(len(whole)) and (first or options.request.is_stated):
+            cutoffs = {each.score: each.cutoff for each in whole if each.cutoff is not None}
+            paired = paired.at_cutoffs(cutoffs, dataset)
+        by_group, entries = {}, []
+        for each in whole:
+            score = each.score
+            for groups in subgroups:
+                cutoff = each.cutoff if _are_few(len(groups.datasets)) else None
+                found = group_comparison(groups, score, dataset.sample, self.comparing, cutoff)
+                by_group[score, groups.column] = found
+                start = f"{score}, " * (len(whole) > 1) + groups.column
+                entries += [
+                    (curve, Place(score, groups.column, group), f"{start} = {group}", each)
+                    for group, curve in found.curves.items()
+                ]
+        return Cohort(
+            dataset.sample,
+            dataset.sizes,
+            tuple(whole),
+            tuple(report(*entry) for entry in track(entries, len(entries), "Groups")),
+            paired,
+            by_group,
+            {x.column: {name: part.sizes for name, part in x.datasets.items()} for x in subgroups},
+            tuple(remarks),
+        )

@@ -1,0 +1,1 @@
+"""What a study shows: the parts of a manuscript, and a supplement."""

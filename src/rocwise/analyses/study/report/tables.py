@@ -1,0 +1,207 @@
+"""The tables of the manuscript: the flow of subjects, the accuracy, and the comparisons."""
+
+from collections.abc import Iterator
+
+from rocwise.analyses.common.estimate import percent
+from rocwise.analyses.compare.at_cutoff import RATE_LABELS
+from rocwise.analyses.compare.pairs import Pair
+from rocwise.analyses.compare.result import Comparison
+from rocwise.analyses.cutoff.operating_point import OperatingPoint, cell_of, ratio_cell
+from rocwise.analyses.study.cohort import Cohort
+from rocwise.analyses.study.curve_report import CurveReport, Place
+from rocwise.analyses.study.report.paper import (
+    Entry,
+    Paper,
+    is_yes_no,
+    side_by_side,
+    was_chosen,
+    within,
+)
+from rocwise.document import Cell, PValue, Section, Table, subheading
+from rocwise.render.text import p_value
+
+_COUNTS = {
+    "tp": "True positives",
+    "fn": "False negatives",
+    "fp": "False positives",
+    "tn": "True negatives",
+}
+_SHORT = "AUC, area under the ROC curve; PPV and NPV, positive and negative predictive value"
+
+
+def _flow_entries(paper: Paper, cohort: Cohort) -> Iterator[Entry]:
+    sample, total = cohort.sample, sum(cohort.sizes)
+    if paper.counts_rows:
+        yield Entry("In the data", total + sample.n_dropped)
+    start = "Excluded" if paper.counts_rows else "Rows excluded"
+    yield Entry(start, sample.n_dropped)
+    counts = {each.reason: each.count for each in sample.exclusions}
+    for reason in dict.fromkeys(
+        x.reason for c in paper.cohorts.values() for x in c.sample.exclusions
+    ):
+        yield Entry(f"{start} because {paper.names.in_reason(reason)}", counts.get(reason, 0))
+    yield Entry("Analysed", total)
+    for side, label, size in zip(
+        ("Positive", "Negative"), paper.classes, cohort.sizes, strict=True
+    ):
+        yield Entry(f"{side} ({label})", size)
+    for column, groups in cohort.group_sizes.items():
+        for group, sizes in groups.items() if len(groups) <= 12 else ():
+            yield Entry(paper.names.label(column, group), sum(sizes), paper.names.heading(column))
+
+
+def flow(paper: Paper) -> Section:
+    columns = [(name or "n", list(_flow_entries(paper, x))) for name, x in paper.cohorts.items()]
+    return Section(f"Flow of {paper.noun}s", [side_by_side("", columns)])
+
+
+def _rates(point: OperatingPoint | None) -> list[Cell]:
+    return [cell_of(getattr(point, rate)) if point else "" for rate in RATE_LABELS]
+
+
+def asked_entries(report: CurveReport) -> list[Entry]:
+    """Return the curve at each minimum, and the areas other than the AUC."""
+    point = report.operating_point
+    facts = [*(point.minimum_facts(bare=True) if point else ()), *report.other_areas()]
+    return [Entry(*fact) for fact in facts]
+
+
+def _accuracy_entries(paper: Paper, report: CurveReport) -> Iterator[Entry]:
+    yield Entry("AUC", report.auc.to_cell())
+    if report.test is not None:
+        yield Entry(f"p (AUC = {report.reference:g})", PValue(report.test.p_value))
+    if (point := report.operating_point) is not None:
+        yield Entry("Cutoff", paper.threshold(report, point))
+        yield from (Entry(label, getattr(point, name)) for name, label in _COUNTS.items())
+        yield from map(Entry, RATE_LABELS.values(), _rates(point))
+        yield Entry("LR+", ratio_cell(point.lr_positive))
+        yield Entry("LR-", ratio_cell(point.lr_negative))
+    yield from asked_entries(report)
+
+
+def _basis(paper: Paper) -> str:
+    """Return what the predictive values and the counts rest on."""
+    point = paper.first.whole[0].operating_point
+    stated = point and point.prevalence
+    words = f"a prevalence of {percent(stated)}" if stated else "the prevalence in the sample"
+    weighted = " Counts are totals of sampling weights." * bool(paper.first.sample.sample_weight)
+    return f"Predictive values are at {words}.{weighted}"
+
+
+def accuracy(paper: Paper) -> Section:
+    columns = [(title, list(_accuracy_entries(paper, each))) for title, each in paper.columns()]
+    footnote = (
+        f"{paper.in_parentheses} {_basis(paper)} {_SHORT}; LR+ and LR-, likelihood ratio of a "
+        "positive and of a negative result."
+    )
+    if any(map(was_chosen, paper.first.whole)):
+        rows = "derivation set" if paper.test else f"same {paper.noun}s"
+        footnote += f" Accuracy is optimistic at a cutoff that was chosen on the {rows}."
+    return Section("Diagnostic accuracy", [side_by_side("Test", columns, footnote)])
+
+
+def _p_cell(pair: Pair | None) -> Cell:
+    if pair is None or pair.adjusted_p_value == pair.p_value:
+        return PValue(pair.p_value if pair else None)
+    return f"{p_value(pair.p_value)} ({p_value(pair.adjusted_p_value)})"
+
+
+def _adjusted(comparisons: list[Comparison]) -> str:
+    pairs = [pair for each in comparisons for pair in each.shown_pairs]
+    pairs += [rate for pair in pairs for rate in (pair.at_cutoff or {}).values() if rate]
+    differ = any(pair.adjusted_p_value != pair.p_value for pair in pairs)
+    return " A second p-value, in parentheses, has Holm's adjustment." * differ
+
+
+def differences(pair: Pair, *, with_auc: bool) -> dict[str, Pair | None]:
+    """Return a pair's differences by the name of their measure."""
+    rates = {RATE_LABELS[rate]: each for rate, each in (pair.at_cutoff or {}).items()}
+    return {"AUC": pair, **rates} if with_auc or not rates else rates
+
+
+def between_tests(paper: Paper) -> Section:
+    compared = {title: x.paired for title, x in paper.cohorts.items() if x.paired is not None}
+    columns: dict[str, list[Entry]] = {}
+    overall, at_cutoffs = "", False
+    for title, comparison in compared.items():
+        for pair in comparison.shown_pairs:
+            name = " minus ".join(map(paper.names.short, (pair.first, pair.second)))
+            at_cutoffs |= bool(pair.at_cutoff)
+            for label, each in differences(pair, with_auc=not is_yes_no(paper.first)).items():
+                cell = cell_of(each.difference if each else None)
+                entries = [Entry(label, cell, title), Entry("p", _p_cell(each), title, label)]
+                columns.setdefault(name, []).extend(entries)
+        if len(comparison.curves) > 2 and not is_yes_no(paper.first):
+            overall += (
+                f" {within('Equality of all AUCs', title)}: {p_words(comparison.overall.p_value)}."
+            )
+    if not columns:
+        return Section("Differences between tests", [overall.strip()] * bool(overall))
+    footnote = paper.in_parentheses + _adjusted(list(compared.values())) + overall
+    if at_cutoffs:
+        footnote += " Predictive values are at the prevalence in the sample."
+        if paper.first.paired and any(pair.at_cutoff for pair in paper.first.paired.shown_pairs):
+            footnote += _AS_FIXED * any(map(was_chosen, paper.first.whole))
+    table = side_by_side("Difference", list(columns.items()), footnote, as_rows=not at_cutoffs)
+    return Section("Differences between tests", [table])
+
+
+_AS_FIXED = " Differences at a chosen cutoff treat it as fixed."
+
+
+def p_words(value: float | None) -> str:
+    text = p_value(value)
+    return f"p {text[0]} {text[1:]}" if text[0] == "<" else f"p = {text}"
+
+
+def _group_rows(
+    paper: Paper, cohort: Cohort, score: str, by: str, extras: list[str]
+) -> Iterator[list[Cell]]:
+    """Yield the groups at the cutoff of all rows, their differences, and their own cutoffs."""
+    comparison, label = cohort.by_group[score, by], paper.names.label
+    reports = {group: cohort.at[Place(score, by, group)] for group in comparison.curves}
+    blank: list[Cell] = [""] * len(extras)
+    for group, report in reports.items():
+        asked = {each.label: each.cell for each in asked_entries(report)}
+        row: list[Cell] = [label(by, group), f"{report.n_positive:,} / {report.n_negative:,}"]
+        row += [report.auc.to_cell(), *_rates(report.at_overall_cutoff)]
+        yield row + [asked.get(name, "") for name in extras]
+    for pair in comparison.shown_pairs:
+        found = differences(pair, with_auc=True)
+        pairs = [found.get(name) for name in ("AUC", *RATE_LABELS.values())]
+        cells = [cell_of(each.difference if each else None) for each in pairs]
+        yield [f"{label(by, pair.first)} minus {label(by, pair.second)}", "", *cells, *blank]
+        yield ["p", "", *map(_p_cell, pairs), *blank]
+    if len(reports) > 2:
+        yield ["p (all equal)", "", PValue(comparison.overall.p_value), *_rates(None), *blank]
+    for group, report in reports.items() if cohort is paper.first else ():
+        if (point := report.operating_point) and was_chosen(report):
+            name = f"{label(by, group)}, own cutoff {paper.threshold(report, point)}"
+            yield [name, "", "", *_rates(point), *blank]
+
+
+def subgroups(paper: Paper) -> Section:
+    first = paper.first
+    if not first.groups:
+        return Section("", [])
+    extras = list(dict.fromkeys(x.label for each in first.groups for x in asked_entries(each)))
+    headings = ["", "Positive / negative", "AUC", *RATE_LABELS.values(), *extras]
+    rows: list[list[Cell]] = []
+    for score, by in first.by_group:
+        whole = first.at[Place(score)]
+        point = whole.operating_point
+        name = paper.rule(whole, point) if point else paper.names.short(score)
+        for title, cohort in paper.cohorts.items():
+            if (score, by) in cohort.by_group:
+                heading = within(f"{name}, by {paper.names.short(by)}", title)
+                rows.append(subheading(heading, len(headings)))
+                rows += _group_rows(paper, cohort, score, by, extras)
+    comparisons = [x for cohort in paper.cohorts.values() for x in cohort.by_group.values()]
+    footnote = f"{paper.in_parentheses} {_basis(paper)}"
+    if (point := first.whole[0].operating_point) and point.prevalence:
+        footnote += " Their differences are at the prevalence in each group."
+    footnote += _adjusted(comparisons)
+    if any(map(was_chosen, first.whole)):
+        footnote += f" Groups share the cutoff of all {paper.noun}s, unless their own is named."
+        footnote += _AS_FIXED
+    return Section("Accuracy in subgroups", [Table(headings, rows, footnote)])
