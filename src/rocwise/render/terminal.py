@@ -141,4 +141,5 @@ def _table(table: Table, width: int) -> Iterator[_Line]:
                 yield from ((text, "bold") for text in _wrap(cell_text(each[0]) + ":", width))
                 continue
             at = next(places)
-            yield from ((text, "") for text in row(shown, [cells[index][at] for index in shown]))
+            if len(shown) == 1 or any(columns[index][at] for index in shown[1:]):
+                yield from ((text, "") for text in row(shown, [cells[x][at] for x in shown]))

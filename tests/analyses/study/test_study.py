@@ -52,14 +52,15 @@ def test_text_says_what_was_analysed(analyze, table):
     )
     run = analyze("--score 'albumin g/L' --direction lower")
     assert (run.status, run.err) == (0, "")
-    expected = ["died (n = 59)", "lived (n = 90)", "a lower albumin g/L points to died", "DeLong"]
+    expected = ["59 (39.6%) were positive (outcome: died)", "90 negative (outcome: lived)"]
+    expected += ["Of 150 subjects, 1 was excluded", "Lower values of albumin g/L", "DeLong"]
     expected += ["Hanley-McNeil", f"{curve.auc:.3f} ({curve.interval().low:.3f} to", "AUC = 0.5"]
     expected += [
         curve.best().rule,
         "optimism",
         "Dropped 1 row where albumin g/L is missing (row 2)",
     ]
-    assert [text for text in expected if text not in run.out] == []
+    assert [text for text in expected if text not in " ".join(run.out.split())] == []
 
 
 def test_json_has_the_fixed_shape(analyze, table):
@@ -123,7 +124,8 @@ def test_every_extra_is_shown_and_described(analyze, tmp_path):
 def test_groups_and_scores_are_compared(analyze):
     one = analyze("--score risk --by site --json").json
     assert [each["group"] for each in one["curves"]] == ["A", "B", "C"]
-    assert one["comparison"] == analyze("--score risk --by site --json", "compare").json
+    alone = analyze("--score risk --by site --cutoff youden --json", "compare").json
+    assert one["comparison"]["pairs"] == alone["pairs"]
     two = analyze("--score risk --score w --by site --json").json
     assert len(two["curves"]) == 6
     assert (
@@ -296,7 +298,9 @@ def test_a_minimum_shows_the_curve_there():
     for text in ("order statistics", "sensitivity at least 0.85", "specificity at least 0.95"):
         assert text in methods
     many = rw.analyze(truth, {f"s{each}": score + each for each in range(13)}, min_sensitivity=0.8)
-    assert str(many).count("Specificity at 80%") == 13
+    (table,) = many.to_document().sections[1].blocks
+    column = table.headings.index("Specificity at 80% sensitivity")
+    assert [row[column].value for row in table.rows] == [curve.specificity_at(0.8).value] * 13
 
 
 def test_methods_name_detection_limits_and_the_order_of_categories(tmp_path):

@@ -27,7 +27,7 @@ _NAMES = {
 _LOGIT = "the logit interval on DeLong's variance (DeLong et al. 1988)"
 _BOOTSTRAP = "the bias-corrected and accelerated bootstrap interval (Efron 1987)"
 _WIDENED = (
-    ", widened to contain Newcombe's score interval (Newcombe 2006) because few observations of "
+    ", widened to contain Newcombe's score interval (Newcombe 2006) where few observations of "
     "the two classes overlap"
 )
 DESCRIPTIONS = {

@@ -150,6 +150,11 @@ class Comparison(Report):
         return self.pairs if self._contrasts.n_pairs <= MOST_PAIRS_SHOWN else ()
 
     @property
+    def is_adjusted(self) -> bool:
+        """Whether the p-values of the pairs that are shown have an adjustment."""
+        return len(self.shown_pairs) > 1 and self._contrasts.options.adjust == "holm"
+
+    @property
     def own_notes(self) -> list[str]:
         notes = [*self._remarks, *self.overall.notes]
         if (count := self._contrasts.n_pairs) > MOST_PAIRS_SHOWN:
@@ -248,13 +253,13 @@ class Comparison(Report):
     def methods(self) -> list[str]:
         """Return the sentences on how the curves were compared."""
         options, contrasts = self._contrasts.options, self._contrasts
-        design = "scores on the same rows" if self.paired else f"the groups of {self.by}"
+        design = "scores of the same observations" if self.paired else f"the groups of {self.by}"
         sentences = []
         if used := {pair.difference.method for pair in self.shown_pairs}:
             what = "AUCs were" if options.measure is None else f"The {options.label} was"
             how = pair_methods(used)
             sides = "two-sided" if options.alternative == "two-sided" else "one-sided"
-            sentences.append(f"{what} compared between {design} by {how}. Tests are {sides}.")
+            sentences += [f"{what} compared between {design} by {how}.", f"Tests are {sides}."]
         if options.method == "bootstrap":
             sentences.append(f"There were {options.resamples:,} resamples (seed {options.seed}).")
         if contrasts.n_pairs > 1 and self.overall.p_value is not None:
@@ -262,7 +267,7 @@ class Comparison(Report):
             what = "all AUCs" if options.measure is None else "all of them"
             sentences.append(f"Equality of {what} was tested by {how}.")
         sentences += rate_methods(self.shown_pairs)
-        if len(self.shown_pairs) > 1 and options.adjust == "holm":
+        if self.is_adjusted:
             sentences.append("Pairwise p-values were adjusted (Holm 1979); the intervals were not.")
         if options.margin is not None:
             sentences.append(

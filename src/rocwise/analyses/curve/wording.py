@@ -1,6 +1,6 @@
 """Sentences that the methods paragraphs of several results share."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from rocwise.analyses.common.auc_estimates import DESCRIPTIONS
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, percent
@@ -10,9 +10,18 @@ from rocwise.core.scale import DIRECTIONS, Scale
 from rocwise.core.version import VERSION
 
 
+def in_words(items: Sequence[str], most: int = 20) -> str:
+    """Join items as a sentence does."""
+    if not 1 < len(items) <= most:
+        return listing(items, most)
+    return f"{', '.join(items[:-1])} and {items[-1]}"
+
+
 def auc_methods(estimates: Iterable[Estimate | BareEstimate]) -> list[str]:
     """Return the sentences on how AUCs and their intervals were found."""
     used = sorted({each.method for each in estimates if each.method})
+    # The description of a widened interval covers the plain one.
+    used = [each for each in used if f"{each}+newcombe" not in used]
     sentences = ["The area under the empirical ROC curve (AUC) counts a tie as one half."]
     if used:
         sentences.append(f"Its interval is {'; or '.join(DESCRIPTIONS[each] for each in used)}.")
@@ -25,7 +34,7 @@ def index_tests(curves: Iterable[Roc]) -> str:
 
 def scored_by(scales: Mapping[str, Scale]) -> str:
     pointing = {
-        direction: listing((name for name, x in scales.items() if x.direction == direction), 20)
+        direction: in_words([name for name, x in scales.items() if x.direction == direction])
         for direction in DIRECTIONS
     }
     values = ", and ".join(f"{side} values of {names}" for side, names in pointing.items() if names)

@@ -1,6 +1,6 @@
 """All that a study reports about one curve."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -21,7 +21,8 @@ _TESTS = {
     "delong": "DeLong's z-test",
     "logit": "a z-test on the logit scale",
     "newcombe": "Newcombe's score test",
-    "logit+newcombe": "the larger p-value of a z-test on the logit scale and Newcombe's score test",
+    "logit+newcombe": "a z-test on the logit scale, and where the interval was widened by the "
+    "larger p-value of that and Newcombe's score test",
 }
 
 
@@ -152,11 +153,6 @@ class CurveReport(Result):
         suffix = f": {self.label}" if labelled else ""
         return [Section(heading + suffix, blocks) for heading, blocks in parts.items() if blocks]
 
-    def test_methods(self) -> list[str]:
-        if self.test is None:
-            return []
-        return [f"An AUC was tested against {self.reference:g} by {_TESTS[self.test.method]}."]
-
     def methods(self) -> list[str]:
         """Return the sentences on its table at the cutoff, and on the parts that were asked for."""
         sentences = self.operating_point.methods(brief=True) if self.operating_point else []
@@ -183,3 +179,12 @@ class CurveReport(Result):
     def to_document(self) -> Document:
         sections = self.sections(labelled=False)
         return Document(title=f"ROC analysis of {self.label}", sections=sections, notes=self.notes)
+
+
+def test_methods(reports: Sequence[CurveReport]) -> list[str]:
+    """Return the sentence on how these AUCs were tested."""
+    used = {each.test.method for each in reports if each.test}
+    if "logit+newcombe" in used:
+        used.discard("logit")
+    how = ", or by ".join(words for name, words in _TESTS.items() if name in used)
+    return [f"An AUC was tested against {reports[0].reference:g} by {how}."] * bool(used)

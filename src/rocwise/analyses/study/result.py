@@ -13,6 +13,7 @@ from rocwise.analyses.common.result import FrozenMapping, Tabular, frame, plain
 from rocwise.analyses.compare.pairs import rates_table
 from rocwise.analyses.compare.result import Comparison, capped, summary_frame
 from rocwise.analyses.curve.result import score_notes
+from rocwise.analyses.curve.wording import in_words
 from rocwise.analyses.cutoff.operating_point import UNPRINTED_NOTES
 from rocwise.analyses.cutoff.table import cutoff_columns, cutoff_table
 from rocwise.analyses.study.cohort import MOST_DETAILED, Cohort
@@ -21,9 +22,10 @@ from rocwise.analyses.study.report import tables
 from rocwise.analyses.study.report.figures import named_classes, study_figures
 from rocwise.analyses.study.report.findings import findings
 from rocwise.analyses.study.report.methods import methods
-from rocwise.analyses.study.report.paper import Paper, in_words, within
+from rocwise.analyses.study.report.paper import Paper, within
 from rocwise.analyses.study.report.supplement import supplement
 from rocwise.core.arrays import Array
+from rocwise.core.errors import respell
 from rocwise.core.version import VERSION
 from rocwise.datasets.sample import Sample
 from rocwise.document import CutoffTable, Document, Section
@@ -33,13 +35,13 @@ if TYPE_CHECKING:
 
 
 def _notes(cohort: Cohort) -> Iterator[str]:
-    """Yield the notes on what a report shows. Each curve keeps all of its own."""
+    """Yield the notes, less those that a group repeats. Each curve keeps all of its own."""
     yield from (*cohort.sample.notes, *cohort.remarks)
     yield from (note for each in cohort.comparisons.values() for note in each.own_notes)
     shared = set.intersection(*(set(each.notes) for each in cohort.whole))
     for report in cohort.reports:
         marker, point = report.roc.marker, report.operating_point
-        notes = (note for note in report.notes if note not in UNPRINTED_NOTES)
+        notes = report.notes
         if report.group is None:
             clear = shared.union(score_notes(marker))
             yield from (note if note in clear else f"{report.score}: {note}" for note in notes)
@@ -92,7 +94,7 @@ class Study(Tabular):
     @cached_property
     def notes(self) -> tuple[str, ...]:
         """What a reader of these numbers should know."""
-        notes, test = [*_notes(self._paper.first), *self._remarks], self._paper.test
+        notes, test = [*self._remarks, *_notes(self._paper.first)], self._paper.test
         of_rows = () if test is None else test.sample.notes
         new = (
             note for note in (_notes(test) if test else ()) if note in of_rows or note not in notes
@@ -165,7 +167,13 @@ class Study(Tabular):
             for name, each in cohort.comparisons.items():
                 pairs = [pair for pair in each.shown_pairs if pair.at_cutoff]
                 own += [Section(f"{name}, at the cutoff", [rates_table(pairs)])] if pairs else []
-            own += [x for each in cohort.reports for x in each.sections(labelled=True, brief=brief)]
+            for report in cohort.reports:
+                own += report.sections(labelled=True, brief=brief)
+                own += (
+                    []
+                    if brief
+                    else [Section(f"Notes: {report.label}", [respell(x, {}) for x in report.notes])]
+                )
             sections += [Section(within(each.heading, title), each.blocks) for each in own]
         return sections
 
@@ -184,7 +192,7 @@ class Study(Tabular):
             sections=[section for part in parts if (section := part(paper)).blocks],
             supplement=[section for section in supplement(paper) if section.blocks],
             details=self._details,
-            notes=self.notes,
+            notes=[note for note in self.notes if not note.endswith(UNPRINTED_NOTES)],
             references=cited_in(sentences),
             figures=partial(study_figures, paper),
             cutoff_tables=self._cutoff_tables,

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, percent
 from rocwise.analyses.compare.pairs import Pair
-from rocwise.analyses.compare.result import Comparison
+from rocwise.analyses.curve.wording import in_words
 from rocwise.analyses.cutoff.operating_point import OperatingPoint, cell_of
 from rocwise.analyses.study.cohort import Cohort
 from rocwise.analyses.study.curve_report import CurveReport, Place
-from rocwise.analyses.study.report.paper import Paper, in_words, is_yes_no
+from rocwise.analyses.study.report.paper import Paper, is_yes_no
 from rocwise.analyses.study.report.tables import p_words
 from rocwise.core.errors import counted
 from rocwise.render.text import cell_text
@@ -69,27 +69,23 @@ def _difference(pair: Pair) -> str:
     return f"{cell_text(cell_of(pair.difference)).removesuffix(')')}; {test})"
 
 
-def _gaps(pair: Pair, *, with_auc: bool) -> str:
-    rates = pair.at_cutoff or {}
+def _gaps(pair: Pair, *, with_auc: bool, with_rates: bool = True) -> str:
+    rates = (pair.at_cutoff or {}) if with_rates or not with_auc else {}
     gaps = {"AUC": pair if with_auc or not rates else None}
     gaps |= {rate: rates.get(rate) for rate in ("sensitivity", "specificity")}
     return in_words([f"{_difference(each)} in {name}" for name, each in gaps.items() if each])
-
-
-def _overall(comparison: Comparison, what: str) -> Iterator[str]:
-    if (p := comparison.overall.p_value) is not None:
-        yield f"The test that the AUC is the same for all {what} gave {p_words(p)}."
 
 
 def _between_tests(paper: Paper, cohort: Cohort) -> Iterator[str]:
     if (comparison := cohort.paired) is None:
         return
     if not 0 < len(comparison.shown_pairs) <= _MOST_PAIRS:
-        yield from _overall(comparison, "tests")
+        if (p := comparison.overall.p_value) is not None:
+            yield f"The hypothesis that all AUCs are equal had {p_words(p)}."
         return
     for pair in comparison.shown_pairs:
         first, second = map(paper.names.short, (pair.first, pair.second))
-        gaps = _gaps(pair, with_auc=not is_yes_no(cohort))
+        gaps = _gaps(pair, with_auc=not is_yes_no(cohort), with_rates=len(cohort.whole) == 2)
         yield f"The difference of {first} minus {second} was {gaps}."
 
 
@@ -130,17 +126,18 @@ def _subgroups(paper: Paper, cohort: Cohort) -> Iterator[str]:
         named = [
             (paper.names.label(by, x), cohort.at[Place(score, by, x)]) for x in comparison.curves
         ]
+        p = comparison.overall.p_value
+        told_next = len(cohort.by_group) == len(comparison.shown_pairs) == 1
+        test = "" if p is None or told_next else f" ({p_words(p)} for equality)"
         if len(named) > _MOST_GROUPS:
-            yield f"By {column}, the AUC of {name} ranged {_range(named)}."
+            yield f"By {column}, the AUC of {name} ranged {_range(named)}{test}."
         else:
             aucs = in_words([f"{_text(each.auc)} for {group}" for group, each in named])
-            yield f"By {column}, the AUC of {name} was {aucs}."
-        if len(comparison.shown_pairs) == 1:
+            yield f"By {column}, the AUC of {name} was {aucs}{test}."
+        if told_next:
             pair = comparison.shown_pairs[0]
             first, second = (paper.names.label(by, each) for each in (pair.first, pair.second))
             yield f"The difference of {first} minus {second} was {_gaps(pair, with_auc=True)}."
-        else:
-            yield from _overall(comparison, "groups")
 
 
 def findings(paper: Paper) -> list[str]:

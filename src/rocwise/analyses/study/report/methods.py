@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from rocwise.analyses.curve.wording import auc_methods, closing, scored_by
+from rocwise.analyses.compare.result import Comparison
+from rocwise.analyses.curve.wording import auc_methods, closing, in_words, scored_by
 from rocwise.analyses.cutoff.wording import criterion_words
-from rocwise.analyses.study.report.paper import Paper, in_words, was_chosen
-from rocwise.core.errors import listing
+from rocwise.analyses.study.curve_report import test_methods
+from rocwise.analyses.study.report.paper import Paper, was_chosen
 
 
 def _data(paper: Paper) -> Iterator[str]:
@@ -41,7 +42,7 @@ def _cutoffs(paper: Paper) -> Iterator[str]:
             )
             chosen.setdefault(how, []).append(paper.names.short(report.score))
     if given:
-        rules = in_words(given) if len(given) <= 20 else listing(given, 20)
+        rules = in_words(given)
         subject = f"cutoffs {rules} were" if len(given) > 1 else f"cutoff {rules} was"
         yield f"The {subject} set by the investigators, not searched for."
     for how, scores in chosen.items():
@@ -53,19 +54,28 @@ def _cutoffs(paper: Paper) -> Iterator[str]:
         yield "All cutoffs were applied unchanged to the validation set."
 
 
+def _comparisons(paper: Paper) -> Iterator[str]:
+    def sentences(comparison: Comparison | None) -> list[str]:
+        if comparison is None:
+            return []
+        return replace(comparison, by=comparison.by and paper.names.short(comparison.by)).methods()
+
+    for name, comparison in paper.first.comparisons.items():
+        yield from (own := sentences(comparison))
+        judged = sentences(paper.test.comparisons.get(name)) if paper.test else []
+        yield from (f"In the validation set: {each}" for each in judged if each not in own)
+
+
 def methods(paper: Paper, seed: int | None) -> list[str]:
     cohorts = paper.cohorts.values()
     reports = [report for cohort in cohorts for report in cohort.reports]
     sentences = [*_data(paper), *auc_methods(each.auc for each in reports)]
     if any(each.auc.method and "bootstrap" in each.auc.method for each in reports):
         sentences.append(f"It used {paper.resamples:,} resamples (seed {seed}).")
-    whole = [report for cohort in cohorts for report in cohort.whole]
-    sentences += [each for report in whole for each in report.test_methods()]
+    sentences += test_methods([report for cohort in cohorts for report in cohort.whole])
     sentences += _cutoffs(paper)
     sentences += [each for report in paper.first.whole for each in report.methods()]
     if columns := [paper.names.short(each) for each in paper.first.group_sizes]:
         sentences.append(f"Accuracy was also estimated in subgroups by {in_words(columns)}.")
-    for comparison in (each for cohort in cohorts for each in cohort.comparisons.values()):
-        by = comparison.by and paper.names.short(comparison.by)
-        sentences += replace(comparison, by=by).methods()
+    sentences += _comparisons(paper)
     return list(dict.fromkeys([*sentences, closing(paper.level)]))

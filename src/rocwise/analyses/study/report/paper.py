@@ -105,10 +105,6 @@ def is_yes_no(cohort: Cohort) -> bool:
     return not any(has_choice(each.roc.marker) for each in cohort.whole)
 
 
-def in_words(items: Sequence[str]) -> str:
-    return " and ".join(filter(None, (", ".join(items[:-1]), items[-1])))
-
-
 class Entry(NamedTuple):
     """A cell of a column, under a subheading. `of` tells apart rows with one label."""
 

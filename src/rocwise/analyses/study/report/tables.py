@@ -95,25 +95,23 @@ def accuracy(paper: Paper) -> Section:
         "positive and of a negative result."
     )
     if any(map(was_chosen, paper.first.whole)):
-        rows = "derivation set" if paper.test else f"same {paper.noun}s"
-        footnote += f" Accuracy is optimistic at a cutoff that was chosen on the {rows}."
+        where = " in the derivation set" * bool(paper.test)
+        footnote += f" Accuracy{where} is optimistic at a cutoff that was chosen from the data."
     return Section("Diagnostic accuracy", [side_by_side("Test", columns, footnote)])
 
 
-def _p_cell(pair: Pair | None) -> Cell:
-    if pair is None or pair.adjusted_p_value == pair.p_value:
+def _p_cell(pair: Pair | None, comparison: Comparison) -> Cell:
+    if pair is None or pair.p_value is None or not comparison.is_adjusted:
         return PValue(pair.p_value if pair else None)
     return f"{p_value(pair.p_value)} ({p_value(pair.adjusted_p_value)})"
 
 
 def _adjusted(comparisons: list[Comparison]) -> str:
-    pairs = [pair for each in comparisons for pair in each.shown_pairs]
-    pairs += [rate for pair in pairs for rate in (pair.at_cutoff or {}).values() if rate]
-    differ = any(pair.adjusted_p_value != pair.p_value for pair in pairs)
+    differ = any(each.is_adjusted for each in comparisons)
     return " A second p-value, in parentheses, has Holm's adjustment." * differ
 
 
-def differences(pair: Pair, *, with_auc: bool) -> dict[str, Pair | None]:
+def _differences(pair: Pair, *, with_auc: bool) -> dict[str, Pair | None]:
     """Return a pair's differences by the name of their measure."""
     rates = {RATE_LABELS[rate]: each for rate, each in (pair.at_cutoff or {}).items()}
     return {"AUC": pair, **rates} if with_auc or not rates else rates
@@ -127,9 +125,12 @@ def between_tests(paper: Paper) -> Section:
         for pair in comparison.shown_pairs:
             name = " minus ".join(map(paper.names.short, (pair.first, pair.second)))
             at_cutoffs |= bool(pair.at_cutoff)
-            for label, each in differences(pair, with_auc=not is_yes_no(paper.first)).items():
+            for label, each in _differences(pair, with_auc=not is_yes_no(paper.first)).items():
                 cell = cell_of(each.difference if each else None)
-                entries = [Entry(label, cell, title), Entry("p", _p_cell(each), title, label)]
+                entries = [
+                    Entry(label, cell, title),
+                    Entry("p", _p_cell(each, comparison), title, label),
+                ]
                 columns.setdefault(name, []).extend(entries)
         if len(comparison.curves) > 2 and not is_yes_no(paper.first):
             overall += (
@@ -163,20 +164,20 @@ def _group_rows(
     blank: list[Cell] = [""] * len(extras)
     for group, report in reports.items():
         asked = {each.label: each.cell for each in asked_entries(report)}
-        row: list[Cell] = [label(by, group), f"{report.n_positive:,} / {report.n_negative:,}"]
+        row: list[Cell] = [label(by, group), f"{report.n_positive:,}; {report.n_negative:,}"]
         row += [report.auc.to_cell(), *_rates(report.at_overall_cutoff)]
         yield row + [asked.get(name, "") for name in extras]
     for pair in comparison.shown_pairs:
-        found = differences(pair, with_auc=True)
+        found = _differences(pair, with_auc=True)
         pairs = [found.get(name) for name in ("AUC", *RATE_LABELS.values())]
         cells = [cell_of(each.difference if each else None) for each in pairs]
         yield [f"{label(by, pair.first)} minus {label(by, pair.second)}", "", *cells, *blank]
-        yield ["p", "", *map(_p_cell, pairs), *blank]
+        yield ["p", "", *(_p_cell(each, comparison) for each in pairs), *blank]
     if len(reports) > 2:
         yield ["p (all equal)", "", PValue(comparison.overall.p_value), *_rates(None), *blank]
     for group, report in reports.items() if cohort is paper.first else ():
         if (point := report.operating_point) and was_chosen(report):
-            name = f"{label(by, group)}, own cutoff {paper.threshold(report, point)}"
+            name = f"{label(by, group)} at {paper.threshold(report, point)}"
             yield [name, "", "", *_rates(point), *blank]
 
 
@@ -185,7 +186,7 @@ def subgroups(paper: Paper) -> Section:
     if not first.groups:
         return Section("", [])
     extras = list(dict.fromkeys(x.label for each in first.groups for x in asked_entries(each)))
-    headings = ["", "Positive / negative", "AUC", *RATE_LABELS.values(), *extras]
+    headings = ["", "Positives; negatives", "AUC", *RATE_LABELS.values(), *extras]
     rows: list[list[Cell]] = []
     for score, by in first.by_group:
         whole = first.at[Place(score)]
@@ -202,6 +203,6 @@ def subgroups(paper: Paper) -> Section:
         footnote += " Their differences are at the prevalence in each group."
     footnote += _adjusted(comparisons)
     if any(map(was_chosen, first.whole)):
-        footnote += f" Groups share the cutoff of all {paper.noun}s, unless their own is named."
+        footnote += f" Groups share the cutoff of all {paper.noun}s, except in rows at their own."
         footnote += _AS_FIXED
     return Section("Accuracy in subgroups", [Table(headings, rows, footnote)])
