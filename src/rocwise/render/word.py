@@ -33,10 +33,30 @@ from rocwise.render.text import (
 
 _FONT = "Times New Roman"
 _TEXT_WIDTH = Inches(6.5)
-# Tables are measured in digits of their 9-point type.
-_DIGIT, _PADDING = Pt(4.4), 3
-_LINE = _TEXT_WIDTH // _DIGIT
 _MOST_FIGURES = 12
+
+
+class _Layout(NamedTuple):
+    """A way to set a table. Widths are in digits of its type, which are half as wide as high."""
+
+    points: int
+    stacked: bool
+    padding: int
+    longest_words: int
+
+    @property
+    def line(self) -> int:
+        return _TEXT_WIDTH // Pt(self.points / 2)
+
+
+# The most readable first. `stacked` puts limits under their estimate.
+_LAYOUTS = (
+    _Layout(9, False, 3, 28),
+    _Layout(8, False, 2, 18),
+    _Layout(8, True, 2, 18),
+    _Layout(7, True, 2, 18),
+)
+_TABLE_STYLES = {9: "Table Text", 8: "Small Table Text", 7: "Smallest Table Text"}
 
 
 class _Part(NamedTuple):
@@ -47,6 +67,7 @@ class _Part(NamedTuple):
     right: Sequence[bool]
     headed: bool
     footnote: str
+    layout: _Layout
 
 
 def word_bytes(document: Document) -> bytes:
@@ -77,7 +98,7 @@ def word_bytes(document: Document) -> bytes:
     numbers = _numbers("S")
     for section in document.supplement:
         _section(file, section, numbers, document.title)
-    _figures(file, figures[n_main:], _numbers("S"))
+    _figures(file, figures[n_main:], _numbers("S"), scale=0.7)
     if document.findings:
         file.add_heading("For the authors, not for print").paragraph_format.page_break_before = True
     level = 2 if document.findings else 1
@@ -107,7 +128,7 @@ def _blank(title: str) -> WordFile:
     about.created = about.modified = datetime.datetime.now(datetime.UTC)
     page = file.sections[0]
     page.left_margin = page.right_margin = Inches(1)
-    for name in ("Table Text", "Code"):
+    for name in (*_TABLE_STYLES.values(), "Code"):
         file.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
     # Size, space before and space after, in points.
     for name, (size, before, after) in {
@@ -117,6 +138,8 @@ def _blank(title: str) -> WordFile:
         "Heading 2": (11, 12, 4),
         "Caption": (10, 12, 4),
         "Table Text": (9, 2, 2),
+        "Small Table Text": (8, 1, 1),
+        "Smallest Table Text": (7, 1, 1),
         "Code": (9, 0, 6),
     }.items():
         style = file.styles[name]
@@ -165,26 +188,29 @@ def _section(file: WordFile, section: Section, numbers: Iterator[str], title: st
 
 
 def _parts(table: Table, *, headed: bool) -> list[_Part]:
-    """Return a table whole, with limits under their estimates if need be, or else in parts."""
-    parts = _split(table, headed, stacked=False)
-    if len(parts) > 1 and len(stacked := _split(table, headed, stacked=True)) < len(parts):
-        return stacked
-    return parts
+    """Return a table in the layout that needs the fewest parts."""
+    found = []
+    for layout in _LAYOUTS:
+        found.append(_split(table, headed, layout))
+        if len(found[-1]) == 1:
+            break
+    return min(found, key=len)
 
 
-def _split(table: Table, headed: bool, *, stacked: bool) -> list[_Part]:
+def _split(table: Table, headed: bool, layout: _Layout) -> list[_Part]:
     right = numeric_columns(table) if headed else [False, False]
     body = [
-        ["\n".join(map(typeset, cell_lines(cell, stacked=stacked))) for cell in row]
+        ["\n".join(map(typeset, cell_lines(cell, stacked=layout.stacked))) for cell in row]
         for row in table.rows
     ]
     headings = [typeset(heading) for heading in table.headings]
     filled = [row for row in body if not is_subheading(row)]
+    longest = layout.longest_words if headed else 60
     sizes = [
-        _PADDING + _column_size(heading, [row[index] for row in filled], right[index], headed)
-        for index, heading in enumerate(headings)
+        layout.padding + _column_size(heading, [row[at] for row in filled], right[at], longest)
+        for at, heading in enumerate(headings)
     ]
-    parts = split_columns(sizes, _LINE, 0) if headed else [[0, 1]]
+    parts = split_columns(sizes, layout.line, 0) if headed else [[0, 1]]
     return [
         _Part(
             [[row[index] for index in shown] for row in [headings] * headed + body],
@@ -192,27 +218,33 @@ def _split(table: Table, headed: bool, *, stacked: bool) -> list[_Part]:
             [right[index] for index in shown],
             headed,
             table.footnote if shown is parts[-1] else "",
+            layout,
         )
         for shown in parts
     ]
 
 
-def _column_size(heading: str, texts: Sequence[str], numeric: bool, headed: bool) -> int:
+def _column_size(heading: str, texts: Sequence[str], numeric: bool, longest_words: int) -> int:
     lines = (line for text in texts for line in text.splitlines())
-    # Spaces, points and brackets are about half as wide as digits.
-    longest = max((len(t) - sum(map(t.count, " .,()t")) // 3 for t in lines), default=1)
+    # Spaces, points and brackets are a little over half as wide as digits.
+    longest = max((len(t) - sum(map(t.count, " .,()t-")) * 2 // 5 for t in lines), default=1)
     word = max(map(len, heading.split()), default=0) + 1
-    return max(word, longest if numeric else min(longest + 1, 28 if headed else 60))
+    return max(word, longest if numeric else min(longest + 1, longest_words))
 
 
 def _table(file: WordFile, part: _Part) -> None:
-    rows, sizes, right, headed, _ = part
+    rows, sizes, right, headed, _, layout = part
     table = file.add_table(0, len(sizes))
     table.autofit = False
     for column, size in zip(table.columns, sizes, strict=True):
-        column.width = Inches(_TEXT_WIDTH.inches * size * min(1.6 / _LINE, 1 / sum(sizes)))
-    style = file.styles["Table Text"].style_id
+        column.width = Inches(_TEXT_WIDTH.inches * size * min(1.6 / layout.line, 1 / sum(sizes)))
+    style = file.styles[_TABLE_STYLES[layout.points]].style_id
     element = file.element.body.tbl_lst[-1]
+    margins = OxmlElement("w:tblCellMar")
+    # In twentieths of a point, with a sixth of the padding to spare.
+    margin = {qn("w:w"): str(4 * layout.padding * layout.points), qn("w:type"): "dxa"}
+    margins.extend(OxmlElement(f"w:{side}", margin) for side in ("left", "right"))
+    element.tblPr.insert_element_before(margins, "w:tblLook")
     for index, texts in enumerate(rows):
         row = table.add_row()
         row_element = element[-1]
@@ -232,7 +264,7 @@ def _table(file: WordFile, part: _Part) -> None:
             run.bold, run.italic = is_heading or heads_rows or None, heads_rows or None
             paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT if numeric else None
             paragraph.paragraph_format.keep_with_next = heads_rows or (
-                len(rows) < 30 and (not is_last or bool(part.footnote))
+                (len(rows) < 30 or index < 8) and (not is_last or bool(part.footnote))
             )
             _rule(held, ["top"] * (index == 0) + ["bottom"] * (is_heading or is_last))
 
@@ -245,13 +277,15 @@ def _rule(cell: CT_Tc, sides: Sequence[str]) -> None:
         cell.get_or_add_tcPr().append(borders)
 
 
-def _figures(file: WordFile, figures: Sequence[Figure], numbers: Iterator[str]) -> None:
+def _figures(
+    file: WordFile, figures: Sequence[Figure], numbers: Iterator[str], scale: float = 1
+) -> None:
     for figure, number in zip(figures[:_MOST_FIGURES], numbers, strict=False):
         holder = file.add_paragraph()
         holder.paragraph_format.space_before = Pt(12)
         holder.paragraph_format.keep_with_next = True
         picture = holder.add_run().add_picture(io.BytesIO(image_bytes(figure, "png")))
-        shrink = min(1, _TEXT_WIDTH / picture.width, Inches(7.5) / picture.height)
+        shrink = min(scale, _TEXT_WIDTH / picture.width, Inches(7.5) / picture.height)
         picture.width, picture.height = (
             Inches(side.inches * shrink) for side in (picture.width, picture.height)
         )

@@ -62,7 +62,7 @@ def test_one_number_must_lie_in_the_range_of_every_score():
     with pytest.raises(rw.InputError, match=r"50 for every score.*outside the range of pct"):
         rw.analyze("ill", ["crp", "pct"], data=FIRST, cutoff=50)
     with pytest.raises(rw.InputError, match="outside the range of pct"):
-        rw.analyze("ill", ["crp", "pct"], data=FIRST, edges=[2, 50])
+        rw.analyze("ill", ["crp", "pct"], data=FIRST, edges=[3, 50])
     assert rw.analyze("ill", ["crp", "pct"], data=FIRST, cutoff=FIRST["pct"].max())
     for scores, cutoff in (("pct", 50), (["crp", "pct"], {"pct": 50})):
         assert "outside the range of pct" in str(
@@ -177,9 +177,10 @@ def test_the_word_file_leads_with_the_manuscript_and_is_short(paper, tmp_path):
     text += " ".join(cell.text for table in file.tables for row in table.rows for cell in row.cells)
     assert not re.findall(r"\b(crp|pct|sex|F)\b|--|\w_\w|reference standard was", text)
     crp, pct, _ = paper.all_rows
+    sensitivity = crp.operating_point.sensitivity
     for phrase in (
         "of 160 subjects, 3 were excluded because CRP was missing",
-        f"CRP ≥ {crp.cutoff:g} mg/L had a sensitivity of {crp.operating_point.sensitivity.value:.3f}",
+        f"CRP ≥ {crp.cutoff:g} mg/L had a sensitivity of {sensitivity.value:.3f}",
         f"Procalcitonin (PCT) ≥ {pct.cutoff:g} had",
         f"The AUC of CRP was {crp.held_out.auc.value:.3f}",
         f"Rule out if below {crp.grey_zone.rule_out.cutoff:g} mg/L",
@@ -224,8 +225,9 @@ def test_one_command_gives_the_paper_and_its_own_command_repeats_it(cli, tmp_pat
     FIRST.write_csv("a.csv")
     SECOND.write_csv("b.csv")
     command = (
-        "analyze a.csv --truth ill --score crp --score pct --cutoff crp=50 --cutoff pct=f1 --by sex "
-        "--by site --test b.csv --edges crp=10,50 --name 'crp=CRP (mg/L)' --name ill:1=sepsis"
+        "analyze a.csv --truth ill --score crp --score pct --cutoff crp=50 --cutoff pct=f1 "
+        "--by sex --by site --test b.csv --edges crp=10,50 --name 'crp=CRP (mg/L)' "
+        "--name ill:1=sepsis"
     )
     found = cli(*shlex.split(command), "--json", "--report", "a.docx").json
     assert (

@@ -33,6 +33,9 @@ from rocwise.document import CutoffTable, Document, Section
 if TYPE_CHECKING:
     from polars import DataFrame
 
+# Of more curves than this, the workbook has the study's tables and what was asked for.
+_MOST_IN_FULL = 200
+
 
 def _notes(cohort: Cohort) -> Iterator[str]:
     """Yield the notes, less those that a group repeats. Each curve keeps all of its own."""
@@ -162,12 +165,12 @@ class Study(Tabular):
         """Return all that is known of each comparison and curve, for the workbook."""
         sections = []
         for title, cohort in self._paper.cohorts.items():
-            brief = len(cohort.reports) > MOST_DETAILED
             own = [Section(name, each.blocks()) for name, each in cohort.comparisons.items()]
             for name, each in cohort.comparisons.items():
                 pairs = [pair for pair in each.shown_pairs if pair.at_cutoff]
                 own += [Section(f"{name}, at the cutoff", [rates_table(pairs)])] if pairs else []
             for report in cohort.reports:
+                brief = len(cohort.whole if report.by is None else cohort.reports) > _MOST_IN_FULL
                 own += report.sections(labelled=True, brief=brief)
                 own += (
                     []

@@ -41,13 +41,14 @@ def condensed_rows(
     totals = _totals(surveys)
     kinds, (repeats, *counts) = list(totals), np.array(list(totals.values())).T
     orders = set().union(*(survey.group_orders for survey in surveys))
+    groups = zip(*(kind.groups for kind in kinds), strict=True)
     columns = []
     for at, (need, name) in enumerate(zip(request.all_needs, surveys[0].names, strict=True)):
         if need.role == "outcome":
             columns.append(_labelled(name, [kind.outcome for kind in kinds], None))
         elif need.role == "label":
-            order = orders.pop() if len(orders) == 1 else None
-            columns.append(_labelled(name, [kind.group for kind in kinds], order))
+            own = [order for place, order in orders if place == at]
+            columns.append(_labelled(name, next(groups), own[0] if len(own) == 1 else None))
         elif need.role == "count":
             columns.append(Column(name, counts.pop(0)))
         else:

@@ -26,7 +26,7 @@ class RowKind(NamedTuple):
     """All that decides what becomes of a row: its labels, and the needs whose scores it lacks."""
 
     outcome: str | None
-    group: str | None
+    groups: tuple[str | None, ...]
     gaps: tuple[int, ...]
 
 
@@ -65,7 +65,7 @@ class PartSurvey:
     kinds: dict[RowKind, int] = field(default_factory=dict)
     totals: Array = field(default_factory=lambda: np.empty(0))
     places: dict[tuple[str | None, tuple[int, ...]], str] = field(default_factory=dict)
-    group_orders: set[tuple[str, ...] | None] = field(default_factory=set)
+    group_orders: set[tuple[int, tuple[str, ...] | None]] = field(default_factory=set)
     scores: list[ScoreSurvey] = field(default_factory=list)
     n_rows: int = 0
     sampled: Part | None = None
@@ -112,26 +112,31 @@ def _first_rows(cells: Array, n_cells: int) -> Array:
 
 def _surveyed(
     chunk: Columns,
-    labelled: tuple[_Labelled, _Labelled],
+    labelled: Sequence[_Labelled],
     gaps: Mapping[int, Mask],
     counts: Sequence[Array],
     survey: PartSurvey,
 ) -> Array:
     """Add the rows of a chunk to a survey, and return twice the code of each one's kind."""
-    outcomes, groups = labelled
-    cells = outcomes.codes.astype(np.intp)
-    if len(groups.texts) > 1:
-        cells += groups.codes * np.intp(len(outcomes.texts))
+    outcomes, *groups = labelled
+    cells, n_cells = outcomes.codes.astype(np.intp), len(outcomes.texts)
+    for place, column in enumerate(groups):
+        cells += column.codes * np.intp(n_cells)
+        n_cells *= len(column.texts)
+        if place:
+            held, codes = dense_codes(cells)
+            cells, n_cells = codes.astype(np.intp), len(held)
     if gaps:
         at = np.logical_or.reduce(list(gaps.values())).nonzero()[0]
         own = cells[at]
         for mask in gaps.values():
             own = dense_codes(2 * own + mask[at])[1]
-        cells[at] = own + len(outcomes.texts) * len(groups.texts)
+        cells[at] = own + n_cells
     totals = np.column_stack([np.bincount(cells, mass) for mass in (None, *counts)])
     first = _first_rows(cells, int(np.count_nonzero(totals[:, 0])))
     lacking = [tuple(at for at, mask in gaps.items() if mask[row]) for row in first.tolist()]
-    kinds = list(map(RowKind, outcomes.at(first), groups.at(first), lacking))
+    labels = zip(*(column.at(first) for column in labelled), strict=True)
+    kinds = [RowKind(own[0], own[1:], lacks) for own, lacks in zip(labels, lacking, strict=True)]
     for kind, row in zip(kinds, first.tolist(), strict=True):
         if (kind.outcome, kind.gaps) not in survey.places:
             survey.places[kind.outcome, kind.gaps] = chunk.where(row)
@@ -144,7 +149,7 @@ def _surveyed(
 def _part(request: DataRequest, chunk: Columns, survey: PartSurvey) -> Part:
     """Check a chunk as rows in memory are, but leave its classes until all rows have been seen."""
     checks, complete = Checks(request, chunk), np.ones(len(chunk.columns[0].values), dtype=bool)
-    outcomes = groups = _Labelled(np.zeros(len(complete), np.uint8), [None])
+    outcomes, groups = _Labelled(np.zeros(len(complete), np.uint8), [None]), []
     scores: list[CheckedColumn] = []
     counts, gaps = [], {}
     for at, (need, column) in enumerate(zip(request.all_needs, chunk.columns, strict=True)):
@@ -155,15 +160,15 @@ def _part(request: DataRequest, chunk: Columns, survey: PartSurvey) -> Part:
         if need.role == "count":
             counts.append(checked.values)
         elif checked.labels is not None:
-            groups = _Labelled(checked.values + 1, [None, *checked.labels])
-            survey.group_orders.add(tuple(column.labels or ()) if column.ordered else None)
+            groups.append(_Labelled(checked.values + 1, [None, *checked.labels]))
+            survey.group_orders.add((at, tuple(column.labels or ()) if column.ordered else None))
         else:
             scores.append(checked)
             if checked.missing is not None:
                 # To drop a row one gap is enough, which keeps the kinds few.
                 gaps[at] = checked.missing & complete if request.drops_missing else checked.missing
                 complete &= ~checked.missing
-    kind = _surveyed(chunk, (outcomes, groups), gaps, counts, survey)
+    kind = _surveyed(chunk, (outcomes, *groups), gaps, counts, survey)
     sides = []
     for side, mass in enumerate([*counts] or [None]):
         kept = complete if mass is None else complete & (mass > 0)

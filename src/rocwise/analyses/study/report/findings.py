@@ -8,7 +8,7 @@ from rocwise.analyses.curve.wording import in_words
 from rocwise.analyses.cutoff.operating_point import OperatingPoint, cell_of
 from rocwise.analyses.study.cohort import Cohort
 from rocwise.analyses.study.curve_report import CurveReport, Place
-from rocwise.analyses.study.report.paper import Paper, is_yes_no
+from rocwise.analyses.study.report.paper import Paper, in_validation, is_yes_no
 from rocwise.analyses.study.report.tables import p_words
 from rocwise.core.errors import counted
 from rocwise.render.text import cell_text
@@ -145,8 +145,5 @@ def findings(paper: Paper) -> list[str]:
     paragraphs = [" ".join(_accuracy(paper, x, title)) for title, x in paper.cohorts.items()]
     for part in (_between_tests, _grey_zones, _subgroups):
         if text := " ".join(part(paper, paper.test or paper.first)):
-            # Each part begins with a word of ours, never with a name.
-            paragraphs.append(
-                f"In the validation set, {text[0].lower()}{text[1:]}" if paper.test else text
-            )
+            paragraphs.append(in_validation(text) if paper.test else text)
     return paragraphs

@@ -7,7 +7,7 @@ from rocwise.analyses.compare.result import Comparison
 from rocwise.analyses.curve.wording import auc_methods, closing, in_words, scored_by
 from rocwise.analyses.cutoff.wording import criterion_words
 from rocwise.analyses.study.curve_report import test_methods
-from rocwise.analyses.study.report.paper import Paper, was_chosen
+from rocwise.analyses.study.report.paper import Paper, in_validation, was_chosen
 
 
 def _data(paper: Paper) -> Iterator[str]:
@@ -63,7 +63,7 @@ def _comparisons(paper: Paper) -> Iterator[str]:
     for name, comparison in paper.first.comparisons.items():
         yield from (own := sentences(comparison))
         judged = sentences(paper.test.comparisons.get(name)) if paper.test else []
-        yield from (f"In the validation set: {each}" for each in judged if each not in own)
+        yield from (in_validation(each) for each in judged if each not in own)
 
 
 def methods(paper: Paper, seed: int | None) -> list[str]:

@@ -96,6 +96,12 @@ def within(name: str, cohort: str) -> str:
     return f"{name}, {cohort.lower()}" if cohort else name
 
 
+def in_validation(sentence: str) -> str:
+    """Say that a sentence, which starts with no name of the user's, is of the validation set."""
+    start = sentence[0] if sentence[1].isupper() else sentence[0].lower()
+    return f"In the validation set, {start}{sentence[1:]}"
+
+
 def was_chosen(report: CurveReport) -> bool:
     point = report.operating_point
     return point is not None and point.criterion is not None and has_choice(report.roc.marker)

@@ -8,16 +8,20 @@ from rocwise.analyses.common.estimate import Estimate
 from rocwise.analyses.study.cohort import MOST_DETAILED
 from rocwise.analyses.study.curve_report import CurveReport
 from rocwise.analyses.study.report.paper import Entry, Paper, side_by_side, within
+from rocwise.analyses.study.report.tables import asked_entries
 from rocwise.core.errors import listing
 from rocwise.datasets.marker import cutoff_text
 from rocwise.document import Cell, Facts, Section, Table, subheading
 
 
+def _are_few(paper: Paper) -> bool:
+    return len(paper.first.whole) == 1 and len(paper.first.reports) <= MOST_DETAILED
+
+
 def _curves(paper: Paper) -> Iterator[tuple[str, CurveReport]]:
     """Yield the scores on all rows, and the groups too if there are few curves."""
     first = paper.first
-    few = len(first.whole) == 1 and len(first.reports) <= MOST_DETAILED
-    for report in first.reports if few else first.whole:
+    for report in first.reports if _are_few(paper) else first.whole:
         for title, cohort in paper.cohorts.items():
             if own := cohort.at.get(report.place):
                 name = paper.curve(report) if report.by else paper.names.heading(report.score)
@@ -61,6 +65,17 @@ def _further_entries(report: CurveReport, *, alone: bool) -> Iterator[Entry]:
             yield from _by_first_column(table, under, is_range=part is report.band)
 
 
+def _with_groups(paper: Paper, whole: CurveReport) -> Iterator[Entry]:
+    """Yield what a score has beyond the main table, and what was asked of its groups."""
+    cohort = next(each for each in paper.cohorts.values() if each.at[whole.place] is whole)
+    yield from _further_entries(whole, alone=len(paper.first.reports) == 1 and not paper.test)
+    for report in (each for each in cohort.groups if each.score == whole.score):
+        group = paper.group(report)
+        yield from (entry._replace(under=group) for entry in asked_entries(report))
+        for entry in _further_entries(report, alone=False) if _are_few(paper) else ():
+            yield entry._replace(under=f"{entry.under} ({group})")
+
+
 def _by_first_column(table: Table, under: str, *, is_range: bool) -> Iterator[Entry]:
     for at, first, second in table.rows:
         if is_range:
@@ -74,8 +89,7 @@ def supplement(paper: Paper) -> list[Section]:
     curves, unit = list(_curves(paper)), paper.names.unit
     zones = [(name, x.grey_zone.table(unit(x.score))) for name, x in curves if x.grey_zone]
     bands = [(name, x.likelihood_ratios.table()) for name, x in curves if x.likelihood_ratios]
-    alone = len(paper.first.reports) == 1
-    further = [(name, list(_further_entries(x, alone=alone))) for name, x in curves]
+    further = [(name, list(_with_groups(paper, each))) for name, each in paper.columns()]
     further = [column for column in further if column[1]]
     table = side_by_side("Test", further, paper.in_parentheses)
     return [

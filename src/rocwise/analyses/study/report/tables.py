@@ -155,38 +155,32 @@ def p_words(value: float | None) -> str:
     return f"p {text[0]} {text[1:]}" if text[0] == "<" else f"p = {text}"
 
 
-def _group_rows(
-    paper: Paper, cohort: Cohort, score: str, by: str, extras: list[str]
-) -> Iterator[list[Cell]]:
+def _group_rows(paper: Paper, cohort: Cohort, score: str, by: str) -> Iterator[list[Cell]]:
     """Yield the groups at the cutoff of all rows, their differences, and their own cutoffs."""
     comparison, label = cohort.by_group[score, by], paper.names.label
     reports = {group: cohort.at[Place(score, by, group)] for group in comparison.curves}
-    blank: list[Cell] = [""] * len(extras)
     for group, report in reports.items():
-        asked = {each.label: each.cell for each in asked_entries(report)}
         row: list[Cell] = [label(by, group), f"{report.n_positive:,}; {report.n_negative:,}"]
-        row += [report.auc.to_cell(), *_rates(report.at_overall_cutoff)]
-        yield row + [asked.get(name, "") for name in extras]
+        yield [*row, report.auc.to_cell(), *_rates(report.at_overall_cutoff)]
     for pair in comparison.shown_pairs:
         found = _differences(pair, with_auc=True)
         pairs = [found.get(name) for name in ("AUC", *RATE_LABELS.values())]
         cells = [cell_of(each.difference if each else None) for each in pairs]
-        yield [f"{label(by, pair.first)} minus {label(by, pair.second)}", "", *cells, *blank]
-        yield ["p", "", *(_p_cell(each, comparison) for each in pairs), *blank]
+        yield [f"{label(by, pair.first)} minus {label(by, pair.second)}", "", *cells]
+        yield ["p", "", *(_p_cell(each, comparison) for each in pairs)]
     if len(reports) > 2:
-        yield ["p (all equal)", "", PValue(comparison.overall.p_value), *_rates(None), *blank]
+        yield ["p (all equal)", "", PValue(comparison.overall.p_value), *_rates(None)]
     for group, report in reports.items() if cohort is paper.first else ():
         if (point := report.operating_point) and was_chosen(report):
             name = f"{label(by, group)} at {paper.threshold(report, point)}"
-            yield [name, "", "", *_rates(point), *blank]
+            yield [name, "", "", *_rates(point)]
 
 
 def subgroups(paper: Paper) -> Section:
     first = paper.first
     if not first.groups:
         return Section("", [])
-    extras = list(dict.fromkeys(x.label for each in first.groups for x in asked_entries(each)))
-    headings = ["", "Positives; negatives", "AUC", *RATE_LABELS.values(), *extras]
+    headings = ["", "Positives; negatives", "AUC", *RATE_LABELS.values()]
     rows: list[list[Cell]] = []
     for score, by in first.by_group:
         whole = first.at[Place(score)]
@@ -196,7 +190,7 @@ def subgroups(paper: Paper) -> Section:
             if (score, by) in cohort.by_group:
                 heading = within(f"{name}, by {paper.names.short(by)}", title)
                 rows.append(subheading(heading, len(headings)))
-                rows += _group_rows(paper, cohort, score, by, extras)
+                rows += _group_rows(paper, cohort, score, by)
     comparisons = [x for cohort in paper.cohorts.values() for x in cohort.by_group.values()]
     footnote = f"{paper.in_parentheses} {_basis(paper)}"
     if (point := first.whole[0].operating_point) and point.prevalence:
