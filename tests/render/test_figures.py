@@ -143,7 +143,7 @@ def test_the_cutoff_of_a_graded_score_stands_between_its_bars(direction, edge):
 
 def test_the_caption_of_a_forest_plot_gives_the_level():
     scores = {"a": [1, 3, 2, 4, 6, 5], "b": [2, 1, 3, 6, 4, 5]}
-    _, figure = rw.compare([0, 0, 1, 1, 0, 1], scores, level=0.9).to_document().figures()
+    _, figure = rw.compare([0, 0, 1, 1, 0, 1], scores, level=0.9).to_document().report_figures()
     assert "90% confidence interval" in figure.caption
 
 
