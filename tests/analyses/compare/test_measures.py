@@ -1,5 +1,6 @@
 import json
 import pickle
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -121,3 +122,10 @@ def test_options_that_do_not_fit_are_refused(rows, options, words):
 def test_rows_outside_memory_are_refused_by_name(rows):
     with pytest.raises(rw.InputError, match="average precision needs all rows in memory"):
         rw.compare("y", ["a", "b"], data=rows.lazy(), measure="average-precision")
+
+
+def test_notes_say_when_a_verdict_or_an_estimate_shows_nothing(rows):
+    compare = partial(rw.compare, "y", ["a", "b"], data=rows)
+    wide = compare(measure="partial-auc", partial_specificity=(0.95, 1), margin=0.05)
+    assert "nothing can fail" in " ".join(wide.notes)
+    assert "too few negatives" in " ".join(compare(measure="sensitivity", specificity=0.9999).notes)

@@ -20,6 +20,8 @@ _NAMES = {
     "delong-t": "DeLong with Student's t",
     "hand-till": "Hand-Till",
     "hanley-mcneil": "Hanley-McNeil",
+    "influence": "linearisation",
+    "influence-t": "linearisation with Student's t",
     "mover": "MOVER",
     "newcombe": "Newcombe",
     "stability": "the stability factor",

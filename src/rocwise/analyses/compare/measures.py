@@ -1,6 +1,7 @@
 """What a comparison can compare, other than the AUC. To add one, write a `Measure`."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple, Protocol, runtime_checkable
 
 from rocwise.analyses.common.estimate import Estimate, percent
@@ -75,7 +76,7 @@ class PartialArea(NamedTuple):
 
     @property
     def label(self) -> str:
-        return "partial AUC"
+        return f"partial AUC at {self.focus} {self.bounds[0]:g} to {self.bounds[1]:g}"
 
     @property
     def description(self) -> str:
@@ -87,7 +88,8 @@ class PartialArea(NamedTuple):
         )
 
     def estimate(self, marker: Marker, level: float) -> Estimate:
-        return PartialAuc.both(marker, self.focus, self.bounds, level)[0]
+        # Its note is about the standardised area.
+        return replace(PartialAuc.both(marker, self.focus, self.bounds, level)[0], notes=())
 
     def measured(self, marker: Marker, rows: RankedRows | None, found: Estimate) -> Measured:
         (low, high), (m, n) = self.bounds, marker.effective_sizes

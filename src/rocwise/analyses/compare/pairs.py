@@ -255,6 +255,9 @@ class Contrasts:
         ):
             note = f'{start} An interval with no variance shows nothing; use `method` "auto".'
             return replace(pair, verdict="inconclusive", notes=(*pair.notes, note))
+        if margin > (most := getattr(gap.first, "most", 1.0)) - 1e-9:
+            note = f"The margin spans the measure's whole range ({most:g}), so nothing can fail."
+            pair = replace(pair, notes=(*pair.notes, note))
         if code := _verdict(found.low, found.high, margin):
             return replace(pair, verdict=_VERDICTS[code])
         z = critical_value(self.options.level) + probit(SETTLING_POWER)

@@ -162,6 +162,8 @@ class Comparison(Report):
                 f"The {count:,} pairs are too many to show. JSON lists up to "
                 f"{MOST_PAIRS_IN_JSON:,}, and `.pairs` in Python has them all."
             )
+        for name, each in (self._estimates or {}).items():
+            notes += (f"{name}: {note}" for note in each.notes)
         if self._contrasts.options.alternative != "two-sided":
             notes.append("The p-values are one-sided; the intervals are two-sided.")
         return notes + [note for pair in self.shown_pairs for note in pair.notes]
@@ -245,10 +247,9 @@ class Comparison(Report):
     def _cutoff_sections(self) -> list[Section]:
         if (at := self._contrasts.at_cutoffs) is None:
             return []
-        sections = [Section("At the cutoff", [at.table(self.by or "Score")])]
-        if pairs := self.shown_pairs:
-            sections.append(Section("Differences at the cutoff", [rates_table(pairs)]))
-        return sections
+        pairs = self.shown_pairs
+        gaps = [Section("Differences at the cutoff", [rates_table(pairs)])] if pairs else []
+        return [*gaps, Section("At the cutoff", [at.table(self.by or "Score")])]
 
     def methods(self) -> list[str]:
         """Return the sentences on how the curves were compared."""
@@ -282,21 +283,18 @@ class Comparison(Report):
         sizes = sum(each.n_positive for each in counted), sum(each.n_negative for each in counted)
         options, found, points = self._contrasts.options, self.estimates, self.operating_points
         label = options.label[0].upper() + options.label[1:]
-        columns = {"AUC": self.aucs, label: found}
-        headings = (with_interval(name, options.level) for name in columns)
-
-        def cells(name: str) -> list[Cell]:
-            return [each[name].to_cell() if name in each else None for each in columns.values()]
-
+        heading = with_interval(label, options.level)
+        cells = {name: each.to_cell() for name, each in found.items()}
         rows: list[list[Cell]] = [
-            [name, each.direction, each.n_positive, each.n_negative, *cells(name)]
+            [name, each.direction, each.n_positive, each.n_negative, cells.get(name)]
             for name, each in curves.items()
         ]
-        table = Table([self.by or "Score", "Direction", "Positives", "Negatives", *headings], rows)
+        table = Table([self.by or "Score", "Direction", "Positives", "Negatives", heading], rows)
         methods = [*sample.methods(*sizes), index_tests(curves.values())]
         methods += auc_methods(self.aucs.values())
         methods += [options.measure.description] if options.measure else []
-        methods += [*self._choices, *self.methods(), closing(options.level)]
+        methods += [*self._choices, *(each.methods()[0] for each in list(points.values())[:1])]
+        methods += [*self.methods(), closing(options.level)]
 
         def figures() -> list[Figure]:
             traces = [
@@ -307,7 +305,7 @@ class Comparison(Report):
                 forest_plot = forest_figure(list(self.aucs.items()))
                 return [roc_figure(traces), forest_plot, *low_error_figures(traces)]
             forest = Forest([(name, each.to_cell()) for name, each in found.items()])
-            caption = f"Each {options.label} with its {percent(options.level)} confidence interval."
+            caption = f"Each estimate with its {percent(options.level)} confidence interval."
             figure = Figure("forest", label, Axis(label), Axis(""), [forest], caption)
             return [roc_figure(traces), figure, *low_error_figures(traces)]
 
