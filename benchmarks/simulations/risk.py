@@ -3,7 +3,7 @@
 from functools import cache
 
 import numpy as np
-from scipy.special import expit, logit, ndtr
+from scipy.special import expit, log_ndtr, logit, ndtr
 
 import rocwise as rw
 from simulations.standard import (
@@ -22,6 +22,7 @@ SHAPES = {
     "timid": lambda x: 1.7 * x + 0.5,
     "bent": lambda x: 0.8 * x + 0.2 * x * x - 0.3,
     "wavy": lambda x: x + 0.5 * np.sin(1.5 * x),
+    "steep": lambda x: log_ndtr(x) - log_ndtr(-x),
     "ceiling": lambda x: 2 * np.tanh(x / 1.5),
 }
 NOISE = 0.6  # That of the second model's log odds around the first's.
@@ -169,6 +170,8 @@ PARTS = {
             (1000, "bent", -1.5, 1.3),
             (1000, "wavy", -1, 1.5),
             (5000, "ceiling", -2, 1.5),
+            (80, "steep", 0, 2),
+            (30_000, "ceiling", -1, 1.3),
             (200, "bent", -3, 1.3, "case-control"),
             (600, "right", -1.5, 1.3, "unequal sites"),
             (1500, "right", -3, 1.3, "two-phase"),

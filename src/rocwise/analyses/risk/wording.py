@@ -97,6 +97,7 @@ def performance_methods(models: Sequence[Performance]) -> list[str]:
 
 PAIRED = (
     "Paired differences in Brier score have Student's t interval, with the degrees of freedom of "
-    "the smaller class, and those in net benefit the method of variance estimates recovery (Zou "
-    "and Donner 2008) on the shares that only one model treats. Their tests invert the intervals."
+    "the smaller class. Those in net benefit rest on the shares that only one model treats, with "
+    "squared margins halfway between Wald's and those of the method of variance estimates recovery "
+    "(Zou and Donner 2008), by rocwise's own rule. Their tests invert the intervals."
 )

@@ -22,7 +22,7 @@ _BINS = 4096
 _POINTS = 50
 # The share of the rows at either end that is too sparse to draw the curve over.
 _TAIL = 0.005
-_MOST_KNOTS = 12
+_MOST_KNOTS = 20
 _BLOCK_ROWS = 2**15
 
 
@@ -161,7 +161,7 @@ class Recalibration:
         count = knots_for(min(outcomes.sizes))
         # Knots follow both classes alike, since rare events lie in one tail of all rows.
         balanced = (self._cells.mass / self._cells.mass.sum(axis=1, keepdims=True)).sum(axis=0)
-        outer = 0.1 if count == 3 else 0.25 / count
+        outer = 1 / count**2
         knots = np.unique(_quantiles(x, balanced, np.linspace(outer, 1 - outer, count)))
         if len(x) <= count:
             knots = x

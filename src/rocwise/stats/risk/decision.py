@@ -20,6 +20,10 @@ _LOOKUP = 2**14
 # At this many subjects or fewer, Wilson's limit stops too far short of none.
 _FEW = 2.5
 
+# A difference takes this share of what MOVER adds to Wald's squared margins. With all of it, one
+# that rests on a few rows is half as wide again as it need be.
+_PAIRED_PADDING = 0.5
+
 
 class Share(NamedTuple):
     """A share of `size` subjects, and the net benefit if it were all of them."""
@@ -33,6 +37,7 @@ class Benefit(NamedTuple):
     value: float
     spread: Spread
     shares: list[Share]
+    padding: float = 1.0
     method: str = "mover"
 
     def limits(self, z: float) -> Limits:
@@ -45,7 +50,8 @@ class Benefit(NamedTuple):
             squares[worth > 0] += (worth * (high - share)) ** 2
             variance += worth * worth * share * (1 - share) / size
         scale = self.spread.variance / variance if variance > 1e-14 * sum(squares) else 1.0
-        down, up = (math.sqrt(scale * each) for each in squares)
+        plain = t * t * variance
+        down, up = (math.sqrt(scale * (plain + self.padding * (each - plain))) for each in squares)
         ends = self.value - down, self.value + up
         return allowance.widened(ends, self.value, z, (-math.inf, 1))
 
@@ -110,4 +116,5 @@ def benefit_differences(
     base = len(thresholds) + 1
     cells = Cells(outcomes, _reached(first, thresholds) * base + _reached(second, thresholds))
     one, other = (each > np.arange(base - 1)[:, None] for each in np.divmod(cells.bins, base))
-    return _benefits(outcomes, cells, thresholds, {1: one & ~other, -1: other & ~one})
+    found = _benefits(outcomes, cells, thresholds, {1: one & ~other, -1: other & ~one})
+    return [each._replace(padding=_PAIRED_PADDING, method="wald+mover") for each in found]
