@@ -153,7 +153,28 @@ class Forest:
     rows: Sequence[tuple[str, Interval]]
 
 
-Layer: TypeAlias = Line | Ribbon | Points | Bars | Rule | Span | Forest
+@dataclass(frozen=True, slots=True)
+class Box:
+    """Text in a row of a chart, centred at `x` from 0 to 1.
+
+    An arrow comes from the box numbered `after` or, if `aside`, from the line below that box.
+    """
+
+    row: int
+    x: float
+    lines: Sequence[str]
+    after: int | None = None
+    aside: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class FlowChart:
+    """Boxes and arrows, which fill a figure that then has no axes."""
+
+    boxes: Sequence[Box]
+
+
+Layer: TypeAlias = Line | Ribbon | Points | Bars | Rule | Span | Forest | FlowChart
 
 
 @dataclass(frozen=True, slots=True)
@@ -170,7 +191,8 @@ class Axis:
 class Figure:
     """A picture, with few enough points to draw at once. `name` is a slug for file names.
 
-    One that is `on_request` is drawn when it is named, and is no part of a report.
+    One that is `on_request` is drawn when it is named, and is no part of a report. `below` are
+    further panels under this one, which share its caption.
     """
 
     name: str
@@ -182,6 +204,7 @@ class Figure:
     square: bool = False
     legend: Literal["lower right", "lower left", "upper right", "upper left", "best"] = "best"
     on_request: bool = False
+    below: Sequence["Figure"] = ()
 
     def labelled(self, label: str) -> "Figure":
         """Return a figure of one curve, with that curve's entry in the legend replaced."""

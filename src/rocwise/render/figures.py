@@ -19,7 +19,20 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle, StepPatch
 
 from rocwise.core.errors import InputError, listing
-from rocwise.document import Axis, Bars, Figure, Forest, Layer, Line, Points, Ribbon, Rule, Span
+from rocwise.document import (
+    Axis,
+    Bars,
+    Figure,
+    FlowChart,
+    Forest,
+    Layer,
+    Line,
+    Points,
+    Ribbon,
+    Rule,
+    Span,
+)
+from rocwise.render.flow_chart import chart_size, draw_chart
 from rocwise.render.fonts import as_written
 from rocwise.render.legend import place_legend
 from rocwise.render.palette import COLOURS, GUIDE, MOST_NAMED_CURVES
@@ -39,22 +52,31 @@ _series: WeakKeyDictionary[Artist, int | None] = WeakKeyDictionary()
 
 def axes_size(figure: Figure) -> tuple[float, float]:
     """Return the width and height, in inches, of the area inside the axes."""
+    layers = (layer for panel in (figure, *figure.below) for layer in panel.layers)
+    if charts := [layer for layer in layers if isinstance(layer, FlowChart)]:
+        return chart_size(charts)
     for layer in figure.layers:
         if isinstance(layer, Forest):
             named = len(layer.rows) <= _MOST_NAMED_ROWS
             return (2.8, 0.3 * (len(layer.rows) + 0.6)) if named else (4.4, 6.0)
-    return (3.6, 3.6) if figure.square else (4.4, 3.0)
+    return (3.6, 3.6) if figure.square else (4.4, 1.9 if figure.below else 3.0)
 
 
 def draw(figure: Figure, ax: Axes | None = None, style: Mapping[str, Any] | None = None) -> Axes:
     """Draw on `ax`, beside what is already there, or on a new pyplot figure."""
     own = ax is None
+    if figure.below and not own:
+        raise InputError(f"The figure {figure.name!r} has several panels. Leave out `ax`.", "ax")
     if ax is None:
         from matplotlib import pyplot
 
         width, height = axes_size(figure)
         size = (5.6, 5.6) if figure.square else (max(width + 2.4, 7), height + 1.6)
-        ax = pyplot.subplots(figsize=size, layout="constrained")[1]
+        count = 1 + len(figure.below)
+        canvas = pyplot.figure(figsize=(size[0], size[1] * count), layout="constrained")
+        ax, *others = canvas.subplots(count, squeeze=False)[:, 0]
+        for panel, axes in zip(figure.below, others, strict=True):
+            compose(panel, axes, may_grow=True, style=style)
     if not ax.get_title():
         ax.set_title(_label(figure.title, 50), **as_written(figure.title))
     compose(figure, ax, may_grow=own, style=style)
@@ -74,6 +96,9 @@ def compose(
         figure.layers if style or curves <= MOST_NAMED_CURVES else _crowd(ax, figure.layers, first)
     )
     for layer in layers:
+        if isinstance(layer, FlowChart):
+            draw_chart(ax, layer)
+            return
         if isinstance(layer, Forest):
             _forest(ax, layer)
             continue

@@ -13,15 +13,17 @@ from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup
 
 from rocwise.core.version import VERSION
-from rocwise.document import MOST_DROPPED, Document, Facts, Figure, Table, is_subheading
+from rocwise.document import MOST_DROPPED, Document, Facts, Figure, Interval, Table, is_subheading
 from rocwise.render.abridge import abridge
 from rocwise.render.explorer import explorer_data
-from rocwise.render.text import caption, cell_text, numeric_columns, typeset
+from rocwise.render.text import caption, cell_lines, cell_text, numeric_columns, typeset
 
 # With the 700 kB of `abridge`, these keep a report under 2 MB.
 _FIGURE_BYTES, _EXPLORER_BYTES = 750_000, 350_000
 _LARGEST_SVG = 150_000
 _MOST_FIGURES = 16
+# Past this many columns of intervals, limits stand under their estimate.
+_MOST_INTERVALS = 4
 _SLIDER_ROWS = 500
 _LONGEST_CALL = 8_000
 _DROPPED_IN_REPORT = 2_000
@@ -47,6 +49,16 @@ def _templates() -> jinja2.Environment:
     environment.filters.update(
         cell=lambda cell: typeset(cell_text(cell)), numeric_columns=numeric_columns, caption=caption
     )
+    environment.filters["stacked"] = lambda cell: "\n".join(
+        map(typeset, cell_lines(cell, stacked=True))
+    )
+    environment.tests["wide"] = lambda table: (
+        sum(
+            any(isinstance(cell, Interval) for cell in column)
+            for column in zip(*table.rows, strict=True)
+        )
+        > _MOST_INTERVALS
+    )
     environment.tests["facts"] = lambda block: isinstance(block, Facts)
     environment.tests["table"] = lambda block: isinstance(block, Table)
     environment.tests["subheading"] = is_subheading
@@ -68,7 +80,9 @@ def to_article(document: Document, link: Callable[[Figure], Picture]) -> str:
     """Return the body of a report for the page, which fetches each figure from its `link`."""
     figures = document.report_figures()
     pictures = [link(figure) for figure in figures[: 3 * _MOST_FIGURES]]
-    return _render("article.html", document, pictures, len(figures), most_dropped=MOST_DROPPED)
+    return _render(
+        "article.html", document, pictures, len(figures), most_dropped=MOST_DROPPED, tabbed=True
+    )
 
 
 def to_report(document: Document) -> str:
@@ -86,7 +100,13 @@ def to_report(document: Document) -> str:
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     assets = {"style": Markup(asset("report.css")), "script": Markup(script), "digest": digest}
     return _render(
-        "report.html", document, pictures, len(figures), most_dropped=_DROPPED_IN_REPORT, **assets
+        "report.html",
+        document,
+        pictures,
+        len(figures),
+        most_dropped=_DROPPED_IN_REPORT,
+        tabbed=False,
+        **assets,
     )
 
 

@@ -57,6 +57,9 @@ def image_bytes(figure: Figure, kind: str, dpi: int = PRINT_DPI) -> bytes:
         canvas = Canvas(figsize=axes_size(figure), dpi=144)
         FigureCanvasAgg(canvas)
         compose(figure, canvas.add_axes((0, 0, 1, 1)), may_grow=True)
+        for panel in figure.below:
+            bottom = (canvas.get_tightbbox().y0 - 0.2) / canvas.get_figheight()
+            compose(panel, canvas.add_axes((0, bottom - 1, 1, 1)), may_grow=True)
         # The page grows around the axes to hold every label, in one pass and not a layout's three.
         page = canvas.get_tightbbox().padded(0.1)
         canvas.savefig(output, format=kind, dpi=dpi, bbox_inches=page, **options[kind])

@@ -285,7 +285,11 @@ def _figures(
         holder.paragraph_format.space_before = Pt(12)
         holder.paragraph_format.keep_with_next = True
         picture = holder.add_run().add_picture(io.BytesIO(image_bytes(figure, "png")))
-        shrink = min(scale, _TEXT_WIDTH / picture.width, Inches(7.5) / picture.height)
+        shrink = min(
+            scale,
+            _TEXT_WIDTH / picture.width,
+            Inches(8) / picture.height,
+        )
         picture.width, picture.height = (
             Inches(side.inches * shrink) for side in (picture.width, picture.height)
         )

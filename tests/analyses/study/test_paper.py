@@ -210,7 +210,7 @@ def test_the_workbook_keeps_what_the_report_leaves_out(paper):
 
 def test_every_figure_is_reached_by_name_and_marks_the_grey_zone(paper):
     document, zone = paper.to_document(), paper.all_rows[0].grey_zone
-    names = {"roc", "roc-validation", "roc-groups", "forest", "precision-recall"}
+    names = {"roc", "roc-validation", "roc-groups", "forest", "precision-recall", "flow"}
     names |= {f"{kind}-{place}" for kind in ("distribution", "cutoffs") for place in (1, 2, 3)}
     assert {figure.name for figure in document.figures()} >= names
     for name in ("distribution-1", "cutoffs-1"):
@@ -218,6 +218,17 @@ def test_every_figure_is_reached_by_name_and_marks_the_grey_zone(paper):
         assert (span.low, span.high) == (zone.rule_out.cutoff, zone.rule_in.cutoff)
     ends = next(x for x in document.figure().layers if getattr(x, "hollow", False))
     assert ends.y.tolist() == [zone.rule_in.sensitivity.value, zone.rule_out.sensitivity.value]
+
+
+def test_the_flow_chart_accounts_for_everyone(paper):
+    document = paper.to_document()
+    first, second = document.figure("flow"), *document.figure("flow").below
+    lines = [line for box in first.layers[0].boxes for line in box.lines]
+    tp, fp, fn, tn = by_hand(FIRST[3:], "crp", cutoff := paper.all_rows[0].cutoff)
+    assert lines[:3] == ["Derivation set (n = 160)", "Excluded (n = 3)", "CRP was missing: 3"]
+    assert {f"CRP >= {cutoff:g} mg/L: {a} / {b}" for a, b in ((tp, fn), (fp, tn))} < set(lines)
+    assert second.layers[0].boxes[0].lines == ["Validation set (n = 120)"]
+    assert len(paper.plot(figure="flow").figure.axes) == 2
 
 
 def test_one_command_gives_the_paper_and_its_own_command_repeats_it(cli, tmp_path, monkeypatch):

@@ -12,6 +12,7 @@ from rocwise.analyses.curve.whole_curve import net_benefit_figure
 from rocwise.analyses.cutoff.figures import ScoreAxis, distribution_figure, tradeoff_figure
 from rocwise.analyses.cutoff.operating_point import OperatingPoint
 from rocwise.analyses.study.curve_report import CurveReport
+from rocwise.analyses.study.report.flow_chart import flow_figure
 from rocwise.analyses.study.report.paper import Paper, within
 from rocwise.datasets.sample import Sample
 from rocwise.document import Figure, Layer, Points
@@ -94,6 +95,15 @@ def _of_scores(paper: Paper) -> tuple[list[Figure], list[Figure]]:
     return distributions, tradeoffs
 
 
+def _as_panels(paper: Paper, distributions: Sequence[Figure]) -> Figure:
+    if len(distributions) == 1:
+        return distributions[0]
+    title = "Scores by class" + " in the derivation set" * bool(paper.test)
+    caption = max((each.caption for each in distributions), key=len)
+    first, *others = distributions
+    return replace(first, name="distribution", title=title, caption=caption, below=others)
+
+
 def _forest(paper: Paper) -> list[Figure]:
     rows = [
         (within(paper.curve(each), title), own.auc)
@@ -119,16 +129,16 @@ def study_figures(paper: Paper) -> list[Figure]:
     precision = [precision_recall_figure(precisions)]
     benefits = [(paper.curve(each), each.net_benefit) for each in drawn if each.net_benefit]
     (distributions, tradeoffs), forest = _of_scores(paper), _forest(paper)
-    has_zones = any(each.grey_zone for each in whole)
     # Each set, the most wanted first, with whether it belongs in a report that has room for it.
     sets = [
         (_curves(paper, drawn), True),
         (precision, any(each.average_precision for each in drawn)),
         ([net_benefit_figure(benefits)] if benefits else [], True),
-        *[(distributions, True)] * has_zones,
+        ([flow_figure(paper)], paper.test is not None or bool(paper.first.sample.exclusions)),
+        ([_as_panels(paper, distributions)], len(whole) <= _MOST_SCORES),
         (forest, bool(groups) or len(whole) > _MOST_SCORES),
-        *[(distributions, len(whole) <= _MOST_SCORES)] * (not has_zones),
         (tradeoffs, len(whole) == 1),
+        (distributions if len(whole) > 1 else [], False),
     ]
     if groups and drawn is whole:
         sets.append(([_roc(paper, [(paper.curve(x), x) for x in groups], "roc-groups")], False))
