@@ -120,7 +120,7 @@ def test_choices_pass_to_a_corrected_copy_but_not_to_another_file(page, tmp_path
     page.get_by_role("button", name="Change").click()
     choose(page, write_csv(tmp_path / "other.csv", PERFECT))
     expect(page.get_by_label("Codes for missing")).to_have_value("")
-    expect(analyse(page)).to_contain_text("(n = 2)")
+    expect(analyse(page)).to_contain_text("2 (50%) were positive")
 
 
 def test_a_copy_whose_sheet_was_renamed_keeps_its_missing_codes(page, tmp_path):
