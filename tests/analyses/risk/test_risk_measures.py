@@ -169,7 +169,10 @@ def test_the_curve_finds_a_bend(case_control):
     kept = truth | (rng.random(len(x)) < (0.3 if case_control else 1))
     model = judged(truth[kept], expit(x[kept]), prevalence=truth.mean() if case_control else None)
     curve = model.calibration_curve
-    assert curve.observed == pytest.approx(true(logit(curve.predicted)), abs=0.02)
+    # The whole width is about four standard errors.
+    width = curve.high - curve.low
+    assert np.all(np.abs(curve.observed - true(logit(curve.predicted))) < width)
+    assert np.median(width) < 0.03
     assert model.mean_error == pytest.approx(np.abs(true(x) - expit(x)).mean(), abs=0.003)
 
 

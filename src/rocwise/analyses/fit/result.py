@@ -39,8 +39,8 @@ _CELLS = {
 }
 _MEASURES = ("sensitivity", "specificity", "ppv", "npv", "accuracy")
 _NO_CALIBRATION_INTERVAL = (
-    "A model's calibration, Brier score and net benefit have no interval, because over folds the "
-    "usual ones do not hold their level. A test table gives them one."
+    "Over folds, a model's own calibration, Brier score and net benefit have no interval, because "
+    "the usual ones do not allow for training. A test table gives them one."
 )
 
 
