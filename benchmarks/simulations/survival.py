@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 import rocwise as rw
-from simulations.standard import EQUAL_DIFFER, ORDER_STATISTICS, STANDARD, Part, covers, happened
+from simulations.standard import EQUAL_DIFFER, ORDER_STATISTICS, STANDARD, Observation, Part, covers, happened
 
 MANY = 300_000
 MEASURES = ("observed_expected", "intercept", "slope", "brier", "scaled_brier")
@@ -149,13 +149,14 @@ def risks(rng, n, incidence, *design):
             curve, found = judged(rows["status"], rows, horizon=1, **cohorts.options(rows))
         except rw.UndefinedError:
             continue
-        place = rng.integers(len(curve.predicted))
-        observed = np.interp(curve.predicted[place], true_curve.predicted, true_curve.observed)
-        held = curve.low[place] <= observed <= curve.high[place]
+        observed = np.interp(curve.predicted, true_curve.predicted, true_curve.observed)
+        # The mean along the curve, where the large sample's own is drawn.
+        drawn = curve.predicted == curve.predicted.clip(*true_curve.predicted[[0, -1]])
+        held = np.mean((curve.low <= observed) & (observed <= curve.high), where=drawn)
         yield {
             f"Risks at a horizon, {name}": covers(each, true[name].value)
             for name, each in found.items()
-        } | {"Risks at a horizon, calibration curve": happened(held, STANDARD)}
+        } | {"Risks at a horizon, calibration curve": Observation(held, STANDARD)}
 
 
 def is_large(n, incidence, followed, *_):
