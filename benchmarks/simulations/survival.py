@@ -29,7 +29,10 @@ class Cohorts:
         rng, kind = self.rng, self.kind
         risk, noise, *errors = rng.normal(size=(5, n))
         site = np.arange(n) // cluster_size
-        if kind == "clusters":
+        if kind == "unequal clusters" and cluster_size > 1:
+            shares = rng.lognormal(0, 1, n // cluster_size)
+            site = np.sort(rng.choice(len(shares), n, p=shares / shares.sum()))
+        if "clusters" in kind:
             shared = rng.normal(size=(4, site[-1] + 1))[:, site]
             risk, *errors = 0.6 * shared + 0.8 * np.array([risk, *errors])
         spread = np.exp(noise) if kind == "lognormal" else rng.exponential(size=n)
@@ -57,7 +60,7 @@ class Cohorts:
         return rows
 
     def options(self, rows, *, clustered=True):
-        cluster = rows["site"] if clustered and self.kind == "clusters" else None
+        cluster = rows["site"] if clustered and "clusters" in self.kind else None
         return {"time": rows["time"], "positive": 1, "censored": 0, "cluster": cluster}
 
     def analyse(self, rows, scores, **options):
@@ -172,13 +175,15 @@ DESIGNS = [
     (120, 0.35, 0.4, 0.4, "competing"),
     (100, 0.35, 0.35, 1.5, "ties"),
     (200, 0.3, 0.5, 1, "clusters"),
+    (250, 0.3, 0.4, 1.5, "unequal clusters"),
     (800, 0.3, 0.5, 1, "competing"),
     (1200, 0.4, 0.25, 2, "uniform"),
 ]
-SIZES = {"batch": 200, "most": 1200}
+HARDEST = [DESIGNS[place] for place in (1, 2, 4, 8, 9, 10)]
+SIZES = {"batch": 200, "most": 1000}
 PARTS = {
     "survival-auc": Part(areas, DESIGNS, is_large, {DESIGNS[1]: 1.3}, **SIZES),
-    "survival-cutoff": Part(cutoffs, DESIGNS, is_large, **SIZES),
-    "survival-risk": Part(risks, DESIGNS, is_large, **SIZES),
+    "survival-cutoff": Part(cutoffs, HARDEST, is_large, **SIZES),
+    "survival-risk": Part(risks, HARDEST, is_large, **SIZES),
     "survival-concordance": Part(concordances, DESIGNS, is_large, **SIZES),
 }

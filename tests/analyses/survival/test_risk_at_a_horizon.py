@@ -70,3 +70,11 @@ def test_without_censoring_the_estimates_are_the_plain_ones():
 def test_bad_options_are_named(options, message):
     with pytest.raises(rw.InputError, match=message):
         validated(**options)
+
+
+def test_the_curve_has_no_lower_limit_where_no_event_was_seen():
+    risk = np.linspace(0.001, 0.9, 200)
+    event = (risk > 0.3) & (np.arange(200) % 3 > 0)
+    model = rw.risk(event, risk, time=np.where(event, 1, 3), horizon=2).models["risk"]
+    curve = model.calibration_curve
+    assert (curve.low == 0).tolist() == (curve.predicted < risk[event].min()).tolist()

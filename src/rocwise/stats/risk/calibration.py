@@ -23,6 +23,7 @@ _POINTS = 50
 # The share of the rows at either end that is too sparse to draw the curve over.
 _TAIL = 0.005
 _MOST_KNOTS = 20
+_MOST_LEVERAGE = 0.75
 _BLOCK_ROWS = 2**15
 
 
@@ -68,6 +69,14 @@ def _spline(x: Floats, knots: Floats) -> Floats:
     terms = np.vstack([np.ones(len(places)), places - knots[0], cubes[:-1] - cubes[-1]])
     cardinal: Floats = np.linalg.solve(terms[:, : len(knots)], terms[:, len(knots) :])
     return cardinal
+
+
+def _opened(point: Measure, down: bool, up: bool) -> Measure:
+    """Return log odds with no lower limit, or no upper one."""
+    allowance = point.spread.allowance
+    low, high = np.where([down, up], np.inf, allowance.unseen).tolist()
+    spread = point.spread._replace(allowance=allowance._replace(unseen=(low, high)))
+    return point._replace(spread=spread)
 
 
 class Recalibration:
@@ -135,12 +144,16 @@ class Recalibration:
     def _coefficient(self, value: float, fitted: Floats, term: Floats | None) -> Measure:
         outcomes, fitted = self._outcomes, probabilities(fitted)
         weight = fitted * (1 - fitted)
-        information = outcomes.sum(weight)
+        information = total = outcomes.sum(weight)
         if term is not None:
             term = term - outcomes.sum(weight * term) / information
             information = outcomes.sum(weight * term * term)
-        del weight
         lever = (1 if term is None else term) / max(information, 1e-100)
+        leverage = None
+        if outcomes.factor is not None:
+            share = 1 / max(total, 1e-100) + (0 if term is None else term * lever)
+            leverage = np.minimum(outcomes.factor * weight * share, _MOST_LEVERAGE)
+        del weight
 
         def pull(positive: Mask) -> Floats:
             pulls: Floats = positive - fitted
@@ -148,6 +161,11 @@ class Recalibration:
             return pulls
 
         spread = outcomes.spread(pull)
+        if leverage is not None and spread.variance:
+            # A heavy row pulls the fit towards itself, which hides its own error.
+            apart = outcomes.spread(lambda each: pull(each) / (1 - leverage), unseen=False).variance
+            inflation = spread.allowance.inflation * max(1.0, apart / spread.variance)
+            spread = spread._replace(allowance=spread.allowance._replace(inflation=inflation))
         if outcomes.design.weight is not None or not outcomes.exchangeable:
             return Measure(value, spread, "sandwich")
         # The model's own variance, which other software prints, is wrong where the model is.
@@ -177,6 +195,9 @@ class Recalibration:
             grid = _log_odds(predicted)
         with serial_algebra():
             fitted, points = self._smooth(_spline(x, knots), _spline(grid, knots))
+        # Beyond the last row of a class, nothing shows that it occurs at all.
+        negatives, positives = (x[each > 0] for each in self._cells.mass)
+        points = list(map(_opened, points, grid < positives[0], grid > negatives[-1]))
         errors = np.abs(fitted - risk)
         order = errors.argsort()
         error_90 = float(_quantiles(errors[order], mass[order], [0.9])[0])

@@ -93,18 +93,21 @@ class Outcomes:
         return replace(self, design=self.design._replace(weight=weight), fixed_classes=True)
 
     @cached_property
+    def _masks(self) -> tuple[Mask, Mask]:
+        return self.positive, ~self.positive & (self.factor is None or self.factor > 0)
+
+    @cached_property
     def _classes(self) -> tuple[Stratum, Stratum]:
-        return self.design.select(self.positive), self.design.select(~self.positive)
+        design = self.design
+        if self.factor is not None:
+            own = 1 if design.weight is None else design.weight
+            design = design._replace(weight=self.factor * own)
+        return design.select(self._masks[0]), design.select(self._masks[1])
 
     @cached_property
     def sizes(self) -> tuple[float, float]:
         """Kish's numbers of positives and of negatives, whatever their clusters."""
-        classes = self._classes
-        if self.factor is not None:
-            weight = self.factor * (1 if self.design.weight is None else self.design.weight)
-            weighed, seen = self.design._replace(weight=weight), self.factor > 0
-            classes = weighed.select(seen & self.positive), weighed.select(seen & ~self.positive)
-        return kish_size(classes[0]), kish_size(classes[1])
+        return kish_size(self._classes[0]), kish_size(self._classes[1])
 
     @cached_property
     def _heavy_rows(self) -> bool:
@@ -116,7 +119,7 @@ class Outcomes:
         return self.design.cluster is None and self.factor is None and not self._heavy_rows
 
     def _by_class(self, values: Floats) -> list[Floats]:
-        return [select(values, mask) for mask in (self.positive, ~self.positive)]
+        return [select(values, mask) for mask in self._masks]
 
     def _linearized(self, influence: Floats) -> Linearized:
         if self.factor is not None:
@@ -202,6 +205,8 @@ class Cells:
         """Return the errors of k measures, given a (k, 2, bins) table of their pulls."""
         outcomes = self._outcomes
         if not outcomes.exchangeable:
+            # Under censoring, these measures hold their level without it.
+            unseen = unseen and outcomes.factor is None
             return [outcomes.spread(self._of_rows(each), unseen=unseen) for each in pulls]
         sizes, totals = np.array(outcomes.sizes[::-1]), self.mass.sum(axis=1)
         subjects = sizes.sum()
