@@ -10,7 +10,15 @@ from functools import cached_property
 import numpy as np
 
 import rocwise as rw
-from simulations.standard import EQUAL_DIFFER, ORDER_STATISTICS, STANDARD, Observation, Part, covers, happened
+from simulations.standard import (
+    EQUAL_DIFFER,
+    ORDER_STATISTICS,
+    STANDARD,
+    Observation,
+    Part,
+    covers,
+    happened,
+)
 
 MANY = 300_000
 MEASURES = ("observed_expected", "intercept", "slope", "brier", "scaled_brier")

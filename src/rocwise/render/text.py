@@ -105,6 +105,12 @@ def p_value(value: float | None) -> str:
     return f"{value:.{decimals}f}"
 
 
+def p_words(value: float | None) -> str:
+    """Return a p-value for a sentence, such as `p = 0.012`."""
+    text = p_value(value)
+    return f"p < {text[1:]}" if text[0] == "<" else f"p = {text}"
+
+
 def exact(value: float) -> str:
     """Return the shortest text that reads back as `value`."""
     if isinstance(value, numbers.Integral):

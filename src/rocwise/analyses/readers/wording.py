@@ -6,7 +6,7 @@ from rocwise.analyses.common.estimate import percent
 from rocwise.analyses.curve.wording import auc_methods, closing, ranking_sentences
 from rocwise.analyses.readers.inference import ReaderPair
 from rocwise.core.errors import listing
-from rocwise.render.text import cell_text, p_value
+from rocwise.render.text import cell_text, p_words
 
 if TYPE_CHECKING:
     from rocwise.analyses.readers.result import ReaderStudy
@@ -15,19 +15,14 @@ if TYPE_CHECKING:
 _MOST_PAIRS_IN_WORDS = 6
 
 
-def _p(value: float | None) -> str:
-    text = p_value(value)
-    return f"p < {text[1:]}" if text[0] == "<" else f"p = {text}"
-
-
 def _difference(pair: ReaderPair, margin: float | None) -> str:
     text = f"The difference, {pair.first} minus {pair.second}, was "
     text += cell_text(pair.difference.to_cell())
     if pair.statistic is not None:
         test = "z" if pair.df is None else f"t({pair.df:.1f})"
-        text += f"; {test} = {pair.statistic:.2f}, {_p(pair.p_value)}"
+        text += f"; {test} = {pair.statistic:.2f}, {p_words(pair.p_value)}"
     if pair.adjusted_p_value != pair.p_value:
-        text += f", adjusted {_p(pair.adjusted_p_value)}"
+        text += f", adjusted {p_words(pair.adjusted_p_value)}"
     if pair.verdict == "inconclusive":
         return f"{text}. At a margin of {margin:g}, non-inferiority was not shown."
     if pair.verdict:
@@ -50,7 +45,7 @@ def findings(study: "ReaderStudy") -> list[str]:
         sentences.append(f"The {measure.label} of {name} alone was {cell_text(each.to_cell())}.")
     if len(study.modalities) > 2 and study.overall.statistic is not None:
         sentences.append(
-            f"The test that all modalities are equal gave {_p(study.overall.p_value)}."
+            f"The test that all modalities are equal gave {p_words(study.overall.p_value)}."
         )
     if len(study.pairs) <= _MOST_PAIRS_IN_WORDS:
         sentences += [_difference(pair, study.margin) for pair in study.pairs]

@@ -64,7 +64,7 @@ class Judge:
     def _curve(self, curve: Curve) -> CalibrationCurve:
         z = critical_value(self.options.level)
         columns = np.array([(each.value, *each.limits(z)) for each in curve.log_odds]).T
-        observed, low, high = read_only(probabilities(columns))
+        observed, low, high = read_only(probabilities(columns) * (columns > -np.inf))
         predicted = read_only(curve.predicted)
         if not self.intervals:
             return CalibrationCurve(predicted, observed, None, None, None, curve.knots)

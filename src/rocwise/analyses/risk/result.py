@@ -181,7 +181,8 @@ class Risk(Report):
             who = follow_up_wording.censoring_methods(self.followed.cohort)
             sampling = (
                 f"The outcome was the event by {self.followed.label}. Every measure takes the "
-                "weights, but the expected number of events is the sum of all risks."
+                "weights, but the expected number of events is the sum of all risks. Intervals "
+                "allow for heavily weighted observations by rocwise's own rules."
             )
         sentences = [
             *who,

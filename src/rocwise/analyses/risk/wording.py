@@ -5,17 +5,12 @@ from collections.abc import Sequence
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, percent
 from rocwise.analyses.risk.model import Performance, RiskPair
 from rocwise.core.errors import listing
-from rocwise.render.text import cell_text, number, p_value
+from rocwise.render.text import cell_text, number, p_words
 from rocwise.stats.risk.calibration import MANY_EVENTS
 
 
 def _text(estimate: Estimate | BareEstimate | None) -> str:
     return "undefined" if estimate is None else cell_text(estimate.to_cell())
-
-
-def _p(value: float | None) -> str:
-    text = p_value(value)
-    return f"p {text[0]} {text[1:].strip()}" if text[0] in "<>" else f"p = {text}"
 
 
 def _useful_range(model: Performance) -> str:
@@ -49,7 +44,7 @@ def model_findings(model: Performance) -> str:
 
 def pair_findings(pair: RiskPair, *, adjusted: bool) -> str:
     gaps = [
-        f"{_text(gap.difference)}, {'Holm-adjusted ' * adjusted}{_p(gap.adjusted_p_value)}"
+        f"{_text(gap.difference)}, {'Holm-adjusted ' * adjusted}{p_words(gap.adjusted_p_value)}"
         for gap in (pair, pair.brier)
     ]
     return (
@@ -87,7 +82,8 @@ def performance_methods(models: Sequence[Performance]) -> list[str]:
         *sentences,
         "The intercept and slope have Wald intervals on the sandwich variance"
         f"{few * (method != 'sandwich')}. The curve's limits are on the larger of the sandwich and "
-        "the model's variance, moved outwards for the penalty's bias by rocwise's own rule.",
+        "the model's variance, moved outwards for the penalty's bias and left open beyond the "
+        "last observation of a class, by rocwise's own rules.",
         "Observed over expected and the Brier scores have score intervals on their linearised "
         "variance and skewness, with Student's t, by rocwise's own rule.",
         "Net benefit has the method of variance estimates recovery (Zou and Donner 2008) on "

@@ -10,7 +10,7 @@ from rocwise.analyses.survival.horizon import Horizon
 from rocwise.analyses.survival.measured import Measured
 from rocwise.core.errors import counted, listing
 from rocwise.datasets.follow_up import Cohort
-from rocwise.render.text import cell_text, p_value
+from rocwise.render.text import cell_text, p_words
 
 ASSUMPTION = (
     "Censoring is assumed to be independent of the scores and of the time to the event. If those "
@@ -57,11 +57,8 @@ def findings(horizons: Sequence[Horizon], concordance: Mapping[str, Measured]) -
         sentences.append(f"The AUC was {_values(horizon.measured, named=not place)}.")
         if horizon.measured.n_pairs == 1:
             pair = horizon.pairs[0]
-            p = p_value(pair.p_value)
-            sentences.append(
-                f"The difference was {cell_text(pair.difference.to_cell())}, "
-                f"p {p.replace('<', '< ') if '<' in p else '= ' + p}."
-            )
+            gap = cell_text(pair.difference.to_cell())
+            sentences.append(f"The difference was {gap}, {p_words(pair.p_value)}.")
     overall = [f"{label} was {_values(each)}." for label, each in concordance.items()]
     return [" ".join(sentences), " ".join(overall)]
 
