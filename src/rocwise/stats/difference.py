@@ -96,6 +96,7 @@ class Difference(NamedTuple):
     covariance: float | None = None
     twins: bool = False
     allowance: Allowance = Allowance()
+    widening: float = WIDENING
 
     @property
     def value(self) -> float:
@@ -136,7 +137,8 @@ class Difference(NamedTuple):
         """Return the same difference in a sample `factor` times as large."""
         covariance = self.covariance and self.covariance / factor
         first, second = self.first.grown(factor), self.second.grown(factor)
-        return Difference(first, second, covariance, self.twins, self.allowance.grown(factor))
+        allowance = self.allowance.grown(factor)
+        return Difference(first, second, covariance, self.twins, allowance, self.widening)
 
     def critical(self, z: float) -> float:
         return max(self.first.critical(z), self.second.critical(z), self.allowance.critical(z))
@@ -157,7 +159,9 @@ class Difference(NamedTuple):
                 for term in (self.first, self.second)
             )
             first, second, correlation = self.first.value, self.second.value, self.correlation
-            share = 1.0 if self.few_events or self.se == 0 or self._mover_suffices else WIDENING
+            share = (
+                1.0 if self.few_events or self.se == 0 or self._mover_suffices else self.widening
+            )
             down = widened(down, mover_reach(first - low1, high2 - second, correlation), share)
             up = widened(up, mover_reach(high1 - first, second - low2, correlation), share)
         return max(-1.0, self.value - down), min(1.0, self.value + up)

@@ -11,6 +11,7 @@ from rocwise.core.arrays import Floats
 from rocwise.core.counts import Steps
 from rocwise.stats.allowance import Allowance
 from rocwise.stats.areas import PartialArea
+from rocwise.stats.difference import WIDENING
 from rocwise.stats.influence import Gradient, Linearized
 from rocwise.stats.intervals import FEW_EVENTS, Limits
 from rocwise.stats.normal import critical_value
@@ -41,6 +42,8 @@ class Measured:
         Variance that the influences leave out, and that no other score shares.
     growth
         How many times larger than the real one the sample is imagined.
+    widening
+        That of a `Difference` between two such terms.
     """
 
     value: float
@@ -51,6 +54,7 @@ class Measured:
     most: float = 1.0
     roughness: float = 0.0
     growth: float = 1.0
+    widening: float = WIDENING
 
     @cached_property
     def variance(self) -> float:

@@ -16,6 +16,7 @@ from rocwise.core.source import RankedRows
 from rocwise.datasets.marker import Marker
 from rocwise.stats import areas
 from rocwise.stats.allowance import crossed_rows
+from rocwise.stats.difference import WIDENING
 from rocwise.stats.influence import Gradient, Linearized
 from rocwise.stats.measured import ANCHOR, Measured, SensitivityAt
 
@@ -100,7 +101,16 @@ class PartialArea(NamedTuple):
 
         size = min(m, n * (1 - low)) if self.focus == "specificity" else min(m * (1 - low), n)
         influences = _influences(marker, rows, raw_gradient)
-        return Measured(found.value, (found.low, found.high), *influences, size, most=high - low)
+        # The own intervals of an area over sensitivity are so skewed that half is 30% too wide.
+        widening = WIDENING if self.focus == "specificity" else WIDENING / 2
+        return Measured(
+            found.value,
+            (found.low, found.high),
+            *influences,
+            size,
+            most=high - low,
+            widening=widening,
+        )
 
 
 class AveragePrecision(NamedTuple):

@@ -21,6 +21,7 @@ from rocwise.options.inference import ADJUST, ALTERNATIVE, LEVEL, RESAMPLES, SEE
 from rocwise.stats import several
 from rocwise.stats.difference import Difference, Known, Term
 from rocwise.stats.many_pairs import Differences, all_differences
+from rocwise.stats.measured import Measured
 from rocwise.stats.normal import critical_value, p_value, probit
 
 if TYPE_CHECKING:
@@ -182,6 +183,8 @@ class Contrasts:
         covariance = None if self._covariance is None else float(self._covariance[i, j])
         twins = bool(self.rankings and self.rankings[i] and self.rankings[i] == self.rankings[j])
         gap = Difference(terms[0], terms[1], covariance, twins)
+        if isinstance(gap.first, Measured):
+            gap = gap._replace(widening=gap.first.widening)
         if self.designed and self.options.method != "delong":
             return gap._replace(allowance=self.designed[i].allowance_against(self.designed[j]))
         return gap
@@ -197,6 +200,7 @@ class Contrasts:
         """The default differences, if there are many and none is a special case."""
         curves, keys = list(self.evidence.values()), [key for key in self.rankings if key]
         special = self.designed or len(set(keys)) < len(keys) or any(map(self._is_constant, curves))
+        special = special or (self.options.measure and not self.independent)
         if special or self.options.method != "auto" or self.n_pairs <= MANY_PAIRS:
             return None
         return all_differences(curves, self._covariance, critical_value(self.options.level))

@@ -16,7 +16,8 @@ _PAIR_METHODS = {
     "delong-t+mover": "Student's t on DeLong's variance (DeLong et al. 1988), with the degrees of "
     f"freedom of the smaller class{_WIDENED}",
     "influence": "their linearised covariance",
-    "influence-t+mover": f"Student's t on the linearised variance of the difference{_WIDENED}",
+    "influence-t+mover": "Student's t on the linearised variance of the difference"
+    + _WIDENED.replace("halfway", "part of the way"),
     "bootstrap": "the percentile bootstrap",
     "bootstrap+mover": f"the percentile bootstrap, expanded by Student's t{_WIDENED}",
 }
