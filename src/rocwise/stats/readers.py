@@ -19,6 +19,8 @@ from rocwise.stats.several import chi_square_p
 # A variance under this is rounding error.
 _NO_VARIANCE = 1e-18
 _MOST_CORNERS = 1_000
+# Under this many degrees of freedom, a normal test rejects over 6.5% of the time.
+FEW_DF = 19
 
 
 class Block(NamedTuple):
@@ -69,6 +71,15 @@ class Spread(NamedTuple):
         if fixed or apart < _NO_VARIANCE:
             return apart + shared, math.inf
         return apart + shared, self.contrasts * (self.n_readers - 1) * (1 + shared / apart) ** 2
+
+
+def most_df(cases_df: int) -> float:
+    """Return the most degrees of freedom that a contrast gets, given those of the rarer class.
+
+    Hillis's take the covariances as known. With 10 positives, equal modalities then differ in 7%
+    of studies.
+    """
+    return float(cases_df) if cases_df < FEW_DF else math.inf
 
 
 class Panel(NamedTuple):

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection
 
 from rocwise.analyses.plan.result import Plan
 from rocwise.analyses.plan.table import PlanTable
+from rocwise.analyses.plan.wording import TITLES
 from rocwise.core.errors import InputError
 
 MOST_PLANS = 500
@@ -51,4 +52,6 @@ def what_if(planner: Callable[..., Plan], /, **options: object) -> PlanTable:
         )
     rows = (dict(zip(values, row, strict=True)) for row in itertools.product(*values.values()))
     plans = tuple(planner(**row) for row in rows)
+    if (question := plans[0].question) not in TITLES:
+        raise InputError(f"rw.plan.{question} makes its own table. Call it without what_if.")
     return PlanTable(plans, varied, provenance=plans[0].provenance)

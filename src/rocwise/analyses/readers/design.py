@@ -47,6 +47,10 @@ class Design:
         return m, n
 
     @property
+    def sizes_by_reader(self) -> list[tuple[int, int]]:
+        return [block.sizes for block in self.blocks for _ in range(block.n_readers)]
+
+    @property
     def main_arms(self) -> Sequence[int]:
         """The arms of the overall test: the modalities or, if there is one, it and an algorithm."""
         return range(len(self.modalities if self.modalities[1:] else self.arms))
@@ -159,6 +163,8 @@ class _Readings(NamedTuple):
 
 
 def _all_readings(rows: CheckedRows) -> _Readings:
+    if not rows.n_rows:
+        raise UndefinedError("There are no readings to analyse. Give one row for each.")
     for option, most in (("reader", MOST_READERS), ("modality", MOST_MODALITIES)):
         for column in rows.several(option).values():
             if (count := len(column.labels or ())) > most:

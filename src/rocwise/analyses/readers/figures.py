@@ -45,7 +45,7 @@ def _roc_figures(found: Inference, means: Mapping[str, Estimate]) -> list[Figure
             replace(
                 roc_figure([], extra=lines, name=f"roc-readers-{arm + 1}"),
                 title=f"Each reader's ROC curve: {name}",
-                caption=f"The ROC curve of each reader, for {name}.",
+                caption="" if named else "The grey curves are the readers'.",
             )
         )
     caption = "The readers' mean sensitivity at each specificity."
@@ -55,33 +55,35 @@ def _roc_figures(found: Inference, means: Mapping[str, Estimate]) -> list[Figure
     return [average, *by_reader]
 
 
-def _readers_figure(found: Inference) -> Figure:
-    """Join each reader's results across the modalities."""
+def _readers_figure(found: Inference, reference: str) -> Figure:
+    """Join each reader's results across the modalities, starting from the reference."""
     design, label = found.design, found.measure.label
     n = len(design.modalities)
-    places, values = np.arange(n), found.panel.values
-    layers: list[Layer] = [Line(places, each, series=None) for each in values[:n].T]
+    order = sorted(range(n), key=lambda at: design.modalities[at] != reference)
+    places, values = np.arange(n), found.panel.values[order]
+    layers: list[Layer] = [Line(places, each, series=None) for each in values.T]
     layers += [
-        Points(places.repeat(values.shape[1]), values[:n].ravel(), "Each reader", faint=True),
-        Line(places, values[:n].mean(axis=1), series=0),
-        Points(places, values[:n].mean(axis=1), "Mean"),
+        Points(places.repeat(values.shape[1]), values.ravel(), "Each reader", faint=True),
+        Line(places, values.mean(axis=1), series=0),
+        Points(places, values.mean(axis=1), "Mean"),
     ]
     for at, name in enumerate(design.algorithm):
-        beside = places[[at]] if design.algorithm[1:] else places
+        beside = places[[order.index(at)]] if design.algorithm[1:] else places
         layers.append(Points(beside, np.full(len(beside), found.value(n + at)), name, at + 1))
     return Figure(
         "readers",
         f"Each reader's {label}",
-        Axis("", (-0.3, n - 0.3), dict(enumerate(design.modalities))),
+        Axis("", (-0.3, n - 0.3), {place: design.modalities[at] for place, at in enumerate(order)}),
         Axis(label[0].upper() + label[1:]),
         layers,
-        f"Each reader's {label}" + ", joined across the modalities." * (n > 1) + "." * (n == 1),
+        "A grey line joins the results of one reader." if n > 1 else "",
     )
 
 
-def figures(found: Inference, means: Mapping[str, Estimate]) -> list[Figure]:
+def figures(found: Inference, means: Mapping[str, Estimate], reference: str) -> list[Figure]:
+    each_reader = _readers_figure(found, reference)
     if not all(min(block.sizes) for block in found.design.blocks):
-        return [_readers_figure(found)]
+        return [each_reader]
     average, *by_reader = _roc_figures(found, means)
-    main = [average, _readers_figure(found)]
+    main = [average, each_reader]
     return (main if found.measure.name == "auc" else main[::-1]) + by_reader

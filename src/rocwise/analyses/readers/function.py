@@ -64,6 +64,10 @@ def readers(
                 "independent and count alike. Leave it out.",
                 option,
             )
+    if fixed_readers not in (True, False):
+        raise InputError(
+            f"`fixed_readers` is {fixed_readers!r}. Set it to True or False.", "fixed_readers"
+        )
     check_cutoffs(measure, cutoff, standalone, standalone_cutoff)
     needs = [Need("truth", "outcome", truth), Need("score", "score", score)]
     needs += [Need("reader", "label", reader), Need("case", "identifier", case)]

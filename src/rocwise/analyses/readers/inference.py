@@ -13,11 +13,13 @@ from rocwise.analyses.compare.pairs import Pair, verdict_of
 from rocwise.analyses.readers.design import ONLY_MODALITY, Design
 from rocwise.analyses.readers.measure import Measure
 from rocwise.document import Facts
-from rocwise.stats.intervals import logit_limits, wald_limits
+from rocwise.stats.intervals import hull, logit_limits, wald_limits
 from rocwise.stats.normal import critical_value, p_value
-from rocwise.stats.readers import Panel, equal_means
+from rocwise.stats.readers import Panel, equal_means, most_df
 from rocwise.stats.several import holm
 from rocwise.stats.student import t_from_z, z_from_t
+
+WITH_SCORE = "+score"
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -59,8 +61,20 @@ class Inference(NamedTuple):
     level: float
 
     @property
+    def most_df(self) -> float:
+        rarer = min(self.design.sizes[which] for which in self.measure.classes)
+        return most_df(rarer - len(self.design.blocks))
+
+    @property
     def method(self) -> str:
-        return "obuchowski-rockette" + ("-fixed" if self.fixed else "-hillis")
+        name = "obuchowski-rockette" + ("-fixed" if self.fixed else "-hillis")
+        return name + "+few-cases" * math.isfinite(self.most_df)
+
+    def _variance(self, arms: Sequence[int]) -> tuple[float, float]:
+        """Return the variance and the degrees of freedom of one arm's mean, or of a difference."""
+        spread = self.panel.spread(arms)
+        variance, df = spread.of_mean(self.fixed)
+        return variance, min(df, spread.contrasts * self.most_df)
 
     def value(self, arm: int) -> float:
         return float(self.panel.values[arm].mean())
@@ -76,7 +90,7 @@ class Inference(NamedTuple):
         return self.measure.of_one(self.value(arm), variance, sizes, self.level)
 
     def mean(self, arm: int) -> ReaderMean:
-        value, (variance, df) = self.value(arm), self.panel.spread([arm]).of_mean(self.fixed)
+        value, (variance, df) = self.value(arm), self._variance([arm])
         if not variance:
             note = (
                 f"The {self.measure.label} of {self.design.arms[arm]} has no estimated variance, "
@@ -87,12 +101,18 @@ class Inference(NamedTuple):
                 value, one.low, one.high, 0.0, one.level, one.method, (note,), df=None
             )
         se, critical = math.sqrt(variance), t_from_z(critical_value(self.level), df)
-        low, high = logit_limits(value, se, critical)
-        return ReaderMean(value, low, high, se, self.level, f"{self.method}+logit", df=_finite(df))
+        limits, method = logit_limits(value, se, critical), f"{self.method}+logit"
+        sizes = np.mean(self.design.sizes_by_reader, axis=0)
+        if self.measure.has_few_errors(value, sizes):
+            # The mean is worth this many readers with cases of their own.
+            worth = np.clip(self.panel.own[:, arm, arm].mean() / variance, 1, len(self.panel.own))
+            score = self.measure.of_one(value, 0.0, (sizes * worth).tolist(), self.level)
+            limits, method = hull(limits, (score.low, score.high)), method + WITH_SCORE
+        return ReaderMean(value, *limits, se, self.level, method, df=_finite(df))
 
     def _pair(self, names: Sequence[str], arms: Sequence[int], pooled: Sequence[int]) -> ReaderPair:
         value, (first, second) = self.value(arms[0]) - self.value(arms[1]), names
-        variance, df = self.panel.spread(pooled).of_mean(self.fixed)
+        variance, df = self._variance(pooled)
         difference: Estimate | BareEstimate = BareEstimate(value)
         t, p, notes = None, 1.0 if abs(value) < 1e-12 else None, []
         if se := math.sqrt(variance):
@@ -142,7 +162,7 @@ class Inference(NamedTuple):
         if len(arms) == 1:
             note = "There is one modality, so there is nothing to compare."
             return Test(None, None, method, notes=(note,))
-        variance, df = self.panel.spread(arms).of_mean(self.fixed)
+        variance, df = self._variance(arms)
         means, contrasts = np.array([self.value(arm) for arm in arms]), len(arms) - 1
         if not variance:
             note = "The differences have no estimated variance, so there is no statistic."

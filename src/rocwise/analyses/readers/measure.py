@@ -10,7 +10,7 @@ from rocwise.analyses.readers.design import Design
 from rocwise.core.arrays import Array
 from rocwise.core.counts import ScoreCounts, Tally
 from rocwise.core.errors import InputError
-from rocwise.stats.intervals import EstimatedAuc
+from rocwise.stats.intervals import FEW_EVENTS, EstimatedAuc, events
 from rocwise.stats.normal import critical_value
 from rocwise.stats.proportions import proportion
 from rocwise.stats.readers import Block, Panel, placements
@@ -41,6 +41,10 @@ class Measure(NamedTuple):
             outcomes = block.positives <= last, block.negatives > last
         cases = sum(block.sizes) if jackknife else None
         return Panel.of([outcomes[each] for each in self.classes], cases)
+
+    def has_few_errors(self, value: float, sizes: Array) -> bool:
+        rarer = sizes[[*self.classes]].min()
+        return bool(events(value, rarer, rarer) < FEW_EVENTS)
 
     def of_one(
         self, value: float, variance: float, sizes: Sequence[float], level: float

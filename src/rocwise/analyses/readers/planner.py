@@ -22,10 +22,11 @@ from rocwise.core.arrays import Array
 from rocwise.core.errors import InputError, UndefinedError
 from rocwise.document import Axis, Cell, Document, Facts, Figure, Line, Points, Section, Table
 from rocwise.stats.planning.readers import MOST_CASES, Components, ReaderPower
+from rocwise.stats.readers import FEW_DF
 
 _READERS_IN_TABLE = (3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30)
-# The covariances of a pilot do not scale down to fewer cases in a class.
-_FEWEST_IN_A_CLASS = 10
+# With fewer cases in a class, the analysis has fewer degrees of freedom than a plan assumes.
+_FEWEST_IN_A_CLASS = FEW_DF + 1
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -41,9 +42,6 @@ class ReaderPlan(Plan):
 
     def simulate(self, seed: int = 0, *, studies: int | None = None) -> NoReturn:
         raise InputError("A reader study is not simulated: its pilot gives no model of ratings.")
-
-    def series(self) -> NoReturn:
-        raise InputError("A plan for readers is already a table. Call rw.plan.readers itself.")
 
     def columns(self) -> dict[str, Array]:
         rows = [(readers, cases) for readers, cases in self.cases_by_readers.items() if cases]

@@ -57,7 +57,7 @@ class ReaderStudy(Report):
     def readers(self) -> Mapping[str, Mapping[str, Estimate]]:
         """Each reader's result with each modality: `readers[reader][modality]`."""
         design, measure, panel, _, level = self.inference
-        sizes = [block.sizes for block in design.blocks for _ in range(block.n_readers)]
+        sizes = design.sizes_by_reader
 
         def one(at: int, arm: int) -> Estimate:
             value, variance = float(panel.values[arm, at]), float(panel.own[at, arm, arm])
@@ -143,8 +143,8 @@ class ReaderStudy(Report):
             [name, *(each.to_cell() for each in results.values())]
             for name, results in {**self.readers, "Mean": self.modalities}.items()
         ]
-        for name, each in self.standalone.items():
-            rows.append([f"{name}, alone", each.to_cell(), *[""] * (len(self.modalities) - 1)])
+        if alone := [each.to_cell() for each in self.standalone.values()]:
+            rows.append(["Algorithm alone", *alone * (len(self.modalities) // len(alone))])
         heading = with_interval(f"Each reader's {label}", level)
         sections = [Section(heading, [Table(["Reader", *self.modalities], rows)])]
         if any(pair.difference.se for pair in self.pairs):
@@ -171,7 +171,7 @@ class ReaderStudy(Report):
         return sections
 
     def to_document(self) -> Document:
-        methods = wording.methods(self)
+        methods, reference = wording.methods(self), self.pairs[-1].second if self.pairs else ""
         return Document(
             title="Reader study",
             findings=wording.findings(self),
@@ -180,6 +180,8 @@ class ReaderStudy(Report):
             notes=self.notes,
             methods=methods,
             references=cited_in(methods),
-            figures=lambda: figures(self.inference, {**self.modalities, **self.standalone}),
+            figures=lambda: figures(
+                self.inference, {**self.modalities, **self.standalone}, reference
+            ),
             provenance=self.provenance,
         )

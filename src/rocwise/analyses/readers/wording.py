@@ -1,10 +1,11 @@
 """A reader study in words: its results and its methods."""
 
+import math
 from typing import TYPE_CHECKING
 
 from rocwise.analyses.common.estimate import percent
 from rocwise.analyses.curve.wording import auc_methods, closing, ranking_sentences
-from rocwise.analyses.readers.inference import ReaderPair
+from rocwise.analyses.readers.inference import WITH_SCORE, ReaderPair
 from rocwise.core.errors import listing
 from rocwise.render.text import cell_text, p_words
 
@@ -37,9 +38,9 @@ def findings(study: "ReaderStudy") -> list[str]:
         for name, each in study.modalities.items()
     )
     sentences = [
-        f"{len(design.readers):,} readers rated {sum(design.sizes):,} cases, of which "
-        f"{study.n_positive:,} were positive. Their mean {measure.label} ({percent(level)} CI) "
-        f"was {means}."
+        f"The study had {len(design.readers):,} readers and {sum(design.sizes):,} cases, of which "
+        f"{study.n_positive:,} were positive. The readers' mean {measure.label} "
+        f"({percent(level)} CI) was {means}."
     ]
     for name, each in study.standalone.items():
         sentences.append(f"The {measure.label} of {name} alone was {cell_text(each.to_cell())}.")
@@ -62,9 +63,10 @@ def _design(study: "ReaderStudy") -> list[str]:
         if blocks > 1
         else f"Each of {len(design.readers):,} readers read every case"
     )
+    classes = f"positive ({sample.positive})", f"negative ({sample.negative})"
+    cases = " and ".join(f"{n:,} {x}" for n, x in zip(design.sizes, classes, strict=True) if n)
     return [
-        f"The reference standard was {sample.truth}: {study.n_positive:,} cases were positive "
-        f"({sample.positive}) and {study.n_negative:,} negative ({sample.negative}).",
+        f"The reference standard was {sample.truth}, with {cases} cases.",
         *sample.design_methods(),
         f"{read}{ways}.",
         f"A {design.scale.direction} {design.score} pointed to the positive class.",
@@ -101,6 +103,17 @@ def methods(study: "ReaderStudy") -> list[str]:
         f"errors (Obuchowski and Rockette 1995), with {model}. Covariances came from the cases' "
         f"{covariances}, and the limits of a mean were taken on the logit scale.",
     ]
+    if math.isfinite(most := study.inference.most_df):
+        sentences.append(
+            f"As cases were few, a mean or a difference had at most the {most:g} degrees of "
+            "freedom of the rarer class, by rocwise's own rule."
+        )
+    if any(each.method.endswith(WITH_SCORE) for each in study.modalities.values()):
+        paper = "Newcombe 2006" if measure.name == "auc" else "Wilson 1927"
+        sentences.append(
+            "Where readers made few errors, a mean's interval was widened, by rocwise's own rule, "
+            f"to hold the score interval ({paper}) at the effective number of cases."
+        )
     if len(design.modalities) > 2:
         sentences.append("All pairs of modalities share one pooled variance.")
     if design.algorithm:
@@ -112,6 +125,6 @@ def methods(study: "ReaderStudy") -> list[str]:
         sentences.append("P-values were adjusted over all pairs (Holm 1979); intervals were not.")
     if study.margin is not None:
         sentences.append(
-            f"The first of a pair was non-inferior if the lower limit was above -{study.margin:g}."
+            f"The first of a pair was non-inferior if the lower limit was above −{study.margin:g}."
         )
     return [*sentences, closing(level)]

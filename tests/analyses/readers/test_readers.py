@@ -1,0 +1,301 @@
+"""Reader studies against brute force, their designs, and what they refuse."""
+
+import json
+import pickle
+import shlex
+from itertools import combinations
+
+import brute
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+import rocwise as rw
+from rocwise.document import Line
+
+COLUMNS = {"reader": "reader", "case": "case", "modality": "modality"}
+FLAGS = shlex.split("--truth ill --score rating --reader reader --case case --modality modality")
+AIM = {"difference": 0.08, "n_readers": 8, "power": 0.8}
+reader, case, modality, rating = map(pl.col, ("reader", "case", "modality", "rating"))
+
+
+def readings(n_modalities=2, n_readers=5, n=60, blocks=1, seed=0):
+    rng = np.random.default_rng(seed)
+    ill = np.arange(n) < 0.45 * n
+    skill = rng.normal(1.3, 0.3, (n_modalities, n_readers, 1))
+    scores = skill * ill + rng.normal(0, 0.6, (n_modalities, 1, n))
+    scores += rng.normal(0, 0.8, scores.shape)
+    way, who, what = np.indices(scores.shape).reshape(3, -1)
+    table = {"modality": np.array(list("abcd"))[way], "reader": who, "case": what, "ill": ill[what]}
+    rows = pl.DataFrame(table | {"rating": scores.ravel().round()})
+    return rows.filter(reader % blocks == case % blocks).sample(fraction=1, shuffle=True, seed=0)
+
+
+def analysed(rows, **options):
+    return rw.readers("ill", "rating", data=rows, **(COLUMNS | options))
+
+
+def by_hand(rows, people, first, second):
+    """The readers' mean of one AUC minus another, with its SE and degrees of freedom."""
+
+    def read(who, way, cases):
+        own = rows.filter(reader == who, modality == way, case.is_in(cases)).sort("case")
+        return own["ill"].to_numpy(), own["rating"].to_numpy()
+
+    cases = {who: sorted(set(rows.filter(reader == who)["case"])) for who in people}
+    both = {who: [read(*arm(who), cases[who]) for arm in (first, second)] for who in people}
+    gaps = [brute.auc(*one) - brute.auc(*other) for one, other in both.values()]
+    shared = [
+        np.array([1, -1, 0, 0])
+        @ brute.delong_covariance(both[a][0][0], [score for _, score in both[a] + both[b]])
+        @ [0, 0, 1, -1]
+        if cases[a] == cases[b]
+        else 0
+        for a, b in combinations(people, 2)
+    ]
+    apart = np.var(gaps, ddof=1) / len(people)
+    variance = apart + max(np.mean(shared), 0)
+    return np.mean(gaps), np.sqrt(variance), (len(people) - 1) * (variance / apart) ** 2
+
+
+def check(pair, value, se, df):
+    found = pair.difference
+    assert (found.value, found.se, pair.df) == pytest.approx((value, se, df))
+    assert (found.low, found.high) == pytest.approx(stats.t.interval(0.95, df, value, se))
+    assert pair.p_value == pytest.approx(2 * stats.t.sf(abs(value / se), df))
+
+
+@pytest.mark.parametrize("blocks", [1, 2, 3, 5])
+def test_crossed_and_split_plot_designs_agree_with_brute_force(blocks):
+    rows = readings(blocks=blocks)
+    study = analysed(rows)
+
+    check(study.pairs[0], *by_hand(rows, range(5), lambda at: (at, "a"), lambda at: (at, "b")))
+    assert study.overall.p_value == pytest.approx(study.pairs[0].p_value)
+    alone = rw.roc("ill", "rating", data=rows.filter(reader == 3, modality == "b")).interval()
+    own = study.readers["3"]["b"]
+    assert (own.value, own.low, own.high) == pytest.approx((alone.value, alone.low, alone.high))
+
+
+@pytest.mark.parametrize("blocks", [1, 2])
+@pytest.mark.parametrize("own", [["alone"], ["a", "b"]])
+def test_an_algorithm_is_compared_on_each_readers_cases(blocks, own):
+    machine = readings(len(own), 1, seed=1).with_columns(
+        reader + 9, modality.replace("a", own[0]), rating / 10
+    )
+    rows = pl.concat([readings(blocks=blocks), machine])
+    study = analysed(rows, standalone=9)
+
+    check(study.pairs[1], *by_hand(rows, range(5), lambda _: (9, own[-1]), lambda at: (at, "b")))
+    assert [pair.second for pair in study.pairs] == ["readers (a)", "readers (b)", "b"]
+    assert study.modalities == analysed(readings(blocks=blocks)).modalities
+
+
+def test_an_algorithm_on_another_scale_needs_its_own_cutoff():
+    scaled = pl.when(reader == 0).then(rating / 10).otherwise(rating)
+    rows = readings(1).with_columns(rating=scaled)
+    options = {"modality": None, "standalone": 0, "measure": "specificity", "cutoff": 1}
+    with pytest.raises(rw.InputError, match=r"none of the algorithm's.*standalone_cutoff"):
+        analysed(rows, **options)
+
+    study = analysed(rows, standalone_cutoff=0.1, **options)
+    healthy = rows.filter(~pl.col("ill"))
+    assert study.standalone["0"].value == (healthy.filter(reader == 0)["rating"] < 0.1).mean()
+    expected = (healthy.filter(reader != 0)["rating"] < 1).mean()
+    assert study.modalities["readers"].value == pytest.approx(expected)
+    assert study.overall.p_value == pytest.approx(study.pairs[0].p_value)
+
+
+def test_the_components_add_up_to_the_variances():
+    study = analysed(readings(3, seed=2))
+    part = study.components
+    shared = part["cov2"] - part["cov3"]
+    gap = part["reader_by_modality"] + part["error"] - part["cov1"] + 4 * shared
+    mean = part["reader"] + part["reader_by_modality"] + part["error"] + 4 * part["cov2"]
+
+    assert study.pairs[0].difference.se ** 2 == pytest.approx(2 * gap / 5)
+    assert np.mean([each.se**2 for each in study.modalities.values()]) == pytest.approx(mean / 5)
+
+
+def test_a_margin_is_judged_against_the_reference():
+    rows = readings().with_columns(rating=rating + 3 * pl.col("ill") * (modality == "a"))
+    (pair,), (turned,) = (analysed(rows, margin=0.01, reference=at).pairs for at in "ba")
+
+    assert (pair.first, pair.verdict) == ("a", "non-inferior")
+    assert (turned.first, turned.verdict) == ("b", "inferior")
+
+
+def test_few_cases_limit_the_degrees_of_freedom():
+    study = analysed(readings(n=22), fixed_readers=True)
+    assert study.pairs[0].df == study.n_positive - 1 == 9
+    assert "at most the 9 degrees" in " ".join(study.to_document().methods)
+
+
+def test_without_variance_nothing_is_claimed():
+    study = analysed(readings().with_columns(rating=pl.col("ill") * 4 + 1), margin=0.1)
+    (pair,) = study.pairs
+
+    assert (pair.difference.low, pair.p_value, pair.verdict) == (None, 1, "inconclusive")
+    assert study.modalities["a"].low < 0.99
+    assert "no estimated variance" in repr(study)
+
+
+@given(
+    st.tuples(st.integers(1, 3), st.integers(2, 4), st.integers(10, 16), st.integers(1, 2)),
+    st.integers(0, 999),
+    st.booleans(),
+    st.sampled_from(["auc", "sensitivity"]),
+)
+def test_limits_are_in_range_and_agree_with_tests(shape, seed, fixed, measure):
+    rows, sign = readings(*shape, seed), {"auc": None, "sensitivity": 1}[measure]
+    options = {"fixed_readers": fixed, "measure": measure}
+    study = analysed(rows, cutoff=sign, **options)
+    turned = rows.with_columns(-rating)
+    mirrored = analysed(turned, cutoff=sign and -sign, direction="lower", **options)
+
+    assert study.modalities == mirrored.modalities
+    assert all(0 <= x.low <= x.value <= x.high <= 1 for x in study.modalities.values())
+    for pair in study.pairs:
+        if (found := pair.difference).se:
+            assert (pair.p_value < 0.05) == (not found.low <= 0 <= found.high)
+    json.dumps(study.to_dict(), allow_nan=False)
+
+
+def test_the_area_under_an_average_curve_is_the_mean_auc():
+    study = analysed(readings(blocks=2))
+    layers = study.to_document().figure("roc").layers
+    areas = [np.trapezoid(x.y, x.x) for x in layers if isinstance(x, Line) and x.label]
+    assert areas == pytest.approx([each.value for each in study.modalities.values()])
+
+
+ONE = (reader == 2) & (case == 7) & (modality == "b")
+ROWS = readings()
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "message"),
+    [
+        (ROWS.filter(~ONE), {}, "Reader '2' has no reading of case '7' with modality 'b'"),
+        (ROWS.filter((reader != 0) | (case != 7)), {}, "Reader '0' has no reading of case '7'"),
+        (ROWS.filter((reader != 2) | (modality == "a")), {}, "Reader '2' has no.*modality 'b'"),
+        (ROWS.filter(~ONE), {"standalone": 2}, "Reader '2' has no reading of case '7'"),
+        (ROWS.filter((reader == 2) | (case != 7)), {"standalone": 2}, "no reading of case '7'"),
+        (pl.concat([ROWS, ROWS.filter(ONE)]), {}, "Reader '2' has 2 readings of case '7'"),
+        (ROWS, {"modality": None}, "2 readings.*tell them apart in modality"),
+        (ROWS.with_columns(pl.col("ill") ^ ONE), {}, "Case '7' has two truths.*reader '2'"),
+        (
+            ROWS.with_columns(pl.when(~ONE).then(rating)),
+            {"missing": "drop"},
+            "Reader '2' has no reading of case '7'.*Dropped 1 row where rating is missing",
+        ),
+        (ROWS.filter(reader == 1), {}, "one reader"),
+        (ROWS.filter(case >= 26), {}, "read 1 positive case"),
+        (ROWS, {"standalone": "AI"}, "the readers are '0', '1'"),
+        (ROWS, {"reference": "c"}, "the modalities are 'a', 'b'"),
+        (ROWS, {"cutoff": 1}, "An AUC has no cutoff"),
+        (ROWS, {"measure": "sensitivity"}, "needs cutoff"),
+        (ROWS, {"measure": "sensitivity", "cutoff": 50}, "calls none"),
+        (ROWS.clear(), {}, "no readings"),
+        (ROWS, {"fixed_readers": "no"}, "True or False"),
+        (ROWS, {"cluster": "case"}, "takes no cluster"),
+        (ROWS.filter(modality == "a"), {"margin": 0.1}, "margin has no use"),
+    ],
+)
+def test_refuses_with_the_cause(rows, options, message):
+    with pytest.raises(rw.InputError, match=message):
+        analysed(rows, **options)
+
+
+def test_the_command_reads_named_ratings_and_writes_reports(cli, tmp_path):
+    grades = ["clear", "doubtful", "suspect"]
+    rows = ROWS.with_columns(rating.clip(0, 2).cast(int))
+    rows.with_columns(rating.replace_strict(range(3), grades)).write_csv(tmp_path / "a.csv")
+    words = ["--score-order", ",".join(grades), "--measure", "sensitivity", "--cutoff", "suspect"]
+    found = cli("readers", tmp_path / "a.csv", *FLAGS, *words, "--json").json
+    study = pickle.loads(pickle.dumps(analysed(rows, measure="sensitivity", cutoff=2)))
+
+    assert found["pairs"] == study.to_dict()["pairs"]
+    assert study.summary()["name"].to_list() == ["a", "b"]
+    assert study.to_frame().shape == (10, 5)
+    study.save(tmp_path / "a.html")
+    assert "Reader by modality" in (tmp_path / "a.html").read_text(encoding="utf-8")
+
+
+def test_a_plan_is_the_noncentral_f_on_jackknife_components():
+    pilot = analysed(ROWS)
+    plan = rw.plan.readers(pilot=pilot, **AIM)
+    ordered = ROWS.sort("modality", "reader", "case")
+    ill, scores = ordered["ill"].to_numpy()[:60], ordered["rating"].to_numpy().reshape(2, 5, 60)
+
+    def gaps(kept):
+        return np.subtract(*([brute.auc(ill[kept], x[kept]) for x in way] for way in scores))
+
+    jackknife = np.cov([gaps(np.arange(60) != at) for at in range(60)], rowvar=False) * 59**2 / 60
+    own, shared = jackknife.diagonal().mean(), jackknife[np.triu_indices(5, 1)].mean()
+    readers = max(gaps(np.arange(60)).var(ddof=1) - own + shared, 0)
+
+    def power(cases):
+        apart = (readers + (own - shared) * 60 / cases) / 8
+        variance = apart + shared * 60 / cases
+        df = 7 * (variance / apart) ** 2
+        return stats.ncf.sf(stats.f.isf(0.05, 1, df), 1, df, 0.08**2 / variance)
+
+    assert power(plan.n_total - 1) < 0.8 <= plan.power == pytest.approx(power(plan.n_total))
+    assert isinstance(plan, rw.Plan)
+    assert plan.cases_by_readers[8] == plan.n_total == plan.n_positive + plan.n_negative
+    # Showing no loss of 0.08 is one side of the same test.
+    no_worse = rw.plan.readers(pilot=pilot, **AIM | {"difference": 0, "margin": 0.08})
+    assert no_worse.n_total == plan.n_total
+
+
+def test_a_split_plot_pilot_plans_as_a_crossed_one_does():
+    crossed, split = (analysed(readings(2, 60, 3000, blocks)) for blocks in (1, 3))
+    aim = AIM | {"n_readers": 30, "difference": 0.1}
+    sizes = [rw.plan.readers(pilot=each, **aim).n_total for each in (crossed, split)]
+    assert sizes[1] == pytest.approx(sizes[0], rel=0.05)
+
+
+def test_too_few_readers_are_told_how_many_would_do():
+    pilot, aim = analysed(readings(n=600)), AIM | {"difference": 0.05}
+    with pytest.raises(rw.UndefinedError, match=r"Set n_readers to \d+ or more") as refused:
+        rw.plan.readers(pilot=pilot, **aim | {"n_readers": 2})
+
+    enough = int(str(refused.value).split()[-3])
+    table = rw.plan.readers(pilot=pilot, **aim | {"n_readers": enough}).cases_by_readers
+    assert all((cases is None) == (readers < enough) for readers, cases in table.items())
+
+
+def test_the_command_plans_from_the_pilots_file(cli, tmp_path):
+    ROWS.write_csv(tmp_path / "a.csv")
+    aim = shlex.split("--difference 0.08 --n-readers 8 --power 0.8")
+    files = ["--pilot", tmp_path / "a.csv", "--csv", tmp_path / "sizes.csv"]
+    found = cli("plan", "readers", *files, *FLAGS, *aim, "--json").json
+    plan = rw.plan.readers(pilot=analysed(ROWS), **AIM)
+
+    assert found == plan.to_dict()
+    assert (8, plan.n_total) in pl.read_csv(tmp_path / "sizes.csv").rows()
+
+
+@pytest.mark.parametrize(
+    ("changed", "message"),
+    [
+        ({"pilot": "pilot.csv"}, "must be a result"),
+        ({"difference": 0}, "other than 0"),
+        ({"difference": 5}, "write 0.05"),
+        ({"difference": -0.1, "margin": 0.05}, "above minus margin"),
+        ({"n_readers": 1}, "at least 2"),
+        ({"pilot": analysed(readings(1))}, "one modality"),
+        ({"pilot": analysed(readings(blocks=5))}, "No two readers"),
+    ],
+)
+def test_a_plan_refuses_with_the_cause(changed, message):
+    with pytest.raises(rw.InputError, match=message):
+        rw.plan.readers(**{"pilot": analysed(ROWS)} | AIM | changed)
+
+
+def test_what_if_points_to_the_plans_own_table():
+    with pytest.raises(rw.InputError, match="makes its own table"):
+        rw.plan.what_if(rw.plan.readers, pilot=analysed(ROWS), **AIM)
