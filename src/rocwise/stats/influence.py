@@ -208,7 +208,7 @@ class Linearized(NamedTuple):
         for stratum, errors in zip(self.strata, self._per_subject(), strict=True):
             size = stratum.n_rows if stratum.frequency is None else stratum.frequency.sum()
             repeated = errors if stratum.frequency is None else errors * stratum.frequency
-            shares.append(_products(repeated, errors) * (size / (size - 1)))
+            shares.append(row_products(repeated, errors) * (size / (size - 1)))
         return shares
 
     def covariance(self, *, jackknife: bool = False) -> Floats:
@@ -227,10 +227,10 @@ class Linearized(NamedTuple):
         overall = np.sum(totals, axis=0)
         # Within a stratum the correction counts its own clusters; across strata, all clusters.
         across = clusters / (clusters - 1)
-        covariance = across * _products(overall, overall)
+        covariance = across * row_products(overall, overall)
         for stratum, total in zip(self.strata, totals, strict=True):
             own = n_units(stratum)
-            covariance += (own / (own - 1) - across) * _products(total, total)
+            covariance += (own / (own - 1) - across) * row_products(total, total)
         return covariance
 
     def minus(self, other: "Linearized") -> "Linearized":
@@ -266,7 +266,7 @@ def cluster_correlation(groups: Sequence[Linearized], clusters: Sequence[Array])
     return correlation
 
 
-def _products(left: Floats, right: Floats) -> Floats:
+def row_products(left: Floats, right: Floats) -> Floats:
     # For a few statistics BLAS gains nothing, and its sums would depend on the number of cores.
     products: Floats = np.einsum("ik,jk->ij", left, right) if len(left) < 5 else left @ right.T
     return products

@@ -14,11 +14,12 @@ from rocwise.core.folding import fold
 from rocwise.data.checks import CheckedColumn
 from rocwise.data.codes import dense_codes
 from rocwise.datasets.memory import MemoryDataset
-from rocwise.stats.adjusted.model import FEWEST_IN_A_BAND, Subjects
+from rocwise.stats.adjusted.model import Subjects
 from rocwise.stats.adjusted.regression import Covariates, LeastSquares, Terms
 
 MOST_TERMS = 200
 MOST_VALUES = 300_000_000
+_NEGATIVES_PER_TERM = 5
 _LARGEST = 1e100
 
 
@@ -90,7 +91,7 @@ class Cohort:
                 "values. Use fewer covariates, or merge categories.",
                 "covariates",
             )
-        if n < (needed := FEWEST_IN_A_BAND * (n_terms + 1)):
+        if n < (needed := _NEGATIVES_PER_TERM * (n_terms + 1)):
             raise InputError(
                 f"A regression with {counted(n_terms, 'term')} needs at least {needed} negatives, "
                 f"and there are {n}. Use fewer covariates, or merge categories.",
@@ -109,14 +110,15 @@ class Cohort:
                     "be estimated. Leave it out.",
                     "covariates",
                 )
-        if n_terms > 1:
-            matrix = Terms.linear(negatives).matrix(negatives)
-            if LeastSquares.of(matrix, matrix[0], None).rank <= n_terms:
-                raise InputError(
-                    f"Among the negatives, one of {listing([*self.numeric, *self.labels])} "
-                    "follows from the others. Leave it out.",
-                    "covariates",
-                )
+        terms = Terms.linear(negatives)
+        # Terms that are independent in a part of the rows are so in all.
+        matrices = map(terms.matrix, (negatives.thinned(), negatives))
+        if n_terms > 1 and all(LeastSquares.of(x, x[0], None).rank <= n_terms for x in matrices):
+            raise InputError(
+                f"Among the negatives, one of {listing([*self.numeric, *self.labels])} follows "
+                "from the others. Leave it out.",
+                "covariates",
+            )
 
     def outside(self) -> dict[str, float]:
         """Return, by covariate, the share of the positives beyond the range of the negatives."""

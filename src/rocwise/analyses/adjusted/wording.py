@@ -58,6 +58,8 @@ def methods(name: str, cohort: Cohort, found: Adjustment) -> list[str]:
             "ranks of the negatives' residuals do not vary with the covariates"
             + (f", at the {percent(CHECK_LEVEL)} level." if model.n_bands else ".")
         )
+    if found.small_groups:
+        sentences.append("The drawn curve is smoothed between the negatives, and keeps its area.")
     fitted = ", which allows for the fitted regression" * (model.shift is not None)
     interval = f"the logit interval on its delta-method variance{fitted}, with Student's t"
     if found.auc.uses_newcombe:

@@ -13,6 +13,8 @@ import numpy as np
 
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.counts import run_edges
+from rocwise.core.errors import InputError
+from rocwise.core.sorting import in_pieces
 from rocwise.core.source import Stratum
 from rocwise.stats.adjusted.placements import Placements, bands, density, mid_ranks, unsorted
 from rocwise.stats.adjusted.regression import (
@@ -30,7 +32,10 @@ from rocwise.stats.intervals import EstimatedAuc
 CHECK_LEVEL = 0.2
 # Scores are discrete when two negatives tie this often. No shift can carry a tie along.
 _DISCRETE = 0.05
-FEWEST_IN_A_BAND = 5
+_MANY, _PLAIN_FAILURE = 50_000, 1e-4
+_MOST_FOR_PAIRS = 4
+_SMALL_GROUP = 20
+_ROUNDING = 1e-9
 
 
 class Subjects(NamedTuple):
@@ -65,7 +70,8 @@ class NormalScores(NamedTuple):
         from scipy.special import ndtri
 
         order, ordered, shares = mid_ranks(subjects.scores, subjects.mass)
-        normal = ndtri(shares.clip(1e-15, 1 - 1e-15, out=shares))
+        normal = np.empty(len(order))
+        in_pieces(lambda at: ndtri(shares[at].clip(1e-15, 1 - 1e-15), out=normal[at]), len(order))
         return cls(ordered, normal), unsorted(normal, order)
 
 
@@ -100,6 +106,12 @@ class Adjustment(NamedTuple):
     residuals: Floats
     placements: Placements
     auc: EstimatedAuc
+
+    @property
+    def small_groups(self) -> bool:
+        """Whether positives are placed among too few negatives for the plain empirical curve."""
+        sizes = self.placements.negatives.sizes
+        return len(sizes) > 1 and bool(self.model.n_bands or sizes.mean() < _SMALL_GROUP)
 
 
 def _is_discrete(scores: Array) -> bool:
@@ -162,25 +174,33 @@ def _finished(
     return Adjustment(model, residuals, found, evidence._replace(n_negative=n, allowance=allowance))
 
 
-def _check(subjects: Subjects, terms: Terms, residuals: Floats, rows: slice) -> float:
-    """Return the p-value of `misfit` for the residuals of some of the negatives."""
-    mass = None if subjects.mass is None else subjects.mass[rows]
-    order, _, shares = mid_ranks(residuals[rows], mass)
-    negatives = subjects.covariates.take(rows)
-    # Squares that stop growing at the ends, so that no far covariate decides the test.
-    lines = terms.standardised(negatives)
-    lines = [x.clip(*np.quantile(thinned(x), (0.01, 0.99))) for x in lines]
-    pairs = [(i, j) for i in range(len(lines)) for j in range(i + 1) if i == j or len(lines) <= 4]
-    matrix = [np.broadcast_to(1.0, len(order)), *lines, *(lines[i] * lines[j] for i, j in pairs)]
-    return misfit(unsorted(shares, order), np.array([*matrix, *negatives.indicators()]), mass)
+def _linear(terms: Terms, negatives: Covariates, residuals: Floats, mass: Floats | None) -> float:
+    """Return the p-value of `misfit` for the negatives' residuals from a linear model."""
+    order, _, shares = mid_ranks(residuals, mass)
+    # The terms stop growing at the ends, so that no far covariate decides the test.
+    ends = [np.quantile(x, (0.01, 0.99)) for x in terms.standardised(negatives.thinned())]
+    k = len(ends)
+    pairs = [(i, j) for i in range(k) for j in range(i + 1) if i == j or k <= _MOST_FOR_PAIRS]
+
+    def quadratic(rows: slice) -> list[Array]:
+        part = negatives.take(rows)
+        lines = [x.clip(*end) for x, end in zip(terms.standardised(part), ends, strict=True)]
+        squares = [lines[i] * lines[j] for i, j in pairs]
+        return [np.ones(len(lines[0])), *lines, *squares, *part.indicators()]
+
+    return misfit(unsorted(shares, order), quadratic, mass)
 
 
-def _linear(subjects: Subjects, terms: Terms, values: Array) -> tuple[_Fit, float]:
-    fit, m = _Fit.of(subjects, terms, values), subjects.m
-    # A plain failure shows in a part of many rows, and spares the check of them all.
-    stride = (len(values) - m) // 10_000
-    p = _check(subjects, terms, fit.residuals, slice(m, None, stride)) if stride > 4 else 1.0
-    return fit, p if p < 1e-6 else _check(subjects, terms, fit.residuals, slice(m, None))
+def _plain_failure(subjects: Subjects, terms: Terms) -> float | None:
+    """Return the p-value if a part of many negatives shows a failure, which spares the rest."""
+    if subjects.strata[1].n_rows < _MANY:
+        return None
+    negatives, scores = subjects.negatives.thinned(), thinned(subjects.scores[subjects.m :])
+    mass = None if subjects.mass is None else thinned(subjects.mass[subjects.m :])
+    matrix = terms.matrix(negatives)
+    fitted = combined(LeastSquares.of(matrix, scores, mass).coefficients, matrix)
+    p = _linear(terms, negatives, scores - fitted, mass)
+    return p if p < _PLAIN_FAILURE else None
 
 
 def _banded(subjects: Subjects, terms: Terms, *, discrete: bool, p: float | None) -> Adjustment:
@@ -199,9 +219,9 @@ def _banded(subjects: Subjects, terms: Terms, *, discrete: bool, p: float | None
         # Within bands of the chance of being positive, the classes have the same covariates.
         index = LeastSquares.of(fit.matrix, np.arange(len(values)) < m, subjects.mass).coefficients
     # Nothing is subtracted from discrete scores, so their bands must be narrower.
-    power = 1 / 3 if discrete else 1 / 2
+    fewest, power = (3, 1 / 4) if discrete else (5, 1 / 2)
     along = fit.matrix[1] if alone else combined(index, fit.matrix)
-    groups = bands(along, cells, m, lambda n: max(FEWEST_IN_A_BAND, n**power))
+    groups = bands(along, cells, m, lambda n: max(fewest, n**power))
     shift, residuals = (None, values) if discrete else (fit.fit.coefficients, fit.residuals)
     model = Model(
         scores, terms, shift, cells is not None, index, int(groups.max()) + 1, discrete, p
@@ -213,7 +233,7 @@ def _banded(subjects: Subjects, terms: Terms, *, discrete: bool, p: float | None
     negatives = found.placements.negatives
     ends = (negatives.keys.searchsorted(negatives.keys, side) for side in ("left", "right"))
     shares = unsorted(np.mean([negatives.shares(at, negatives) for at in ends], 0), negatives.order)
-    left = misfit(shares, fit.matrix[:, m:], subjects.strata[1].mass)
+    left = misfit(shares, lambda rows: list(fit.matrix[:, m:][:, rows]), subjects.strata[1].mass)
     return found._replace(model=model._replace(final_p=left))
 
 
@@ -225,10 +245,20 @@ def adjust(subjects: Subjects, transform: str) -> Adjustment:
     terms, discrete = Terms.linear(subjects.negatives), _is_discrete(subjects.scores[subjects.m :])
     if transform == "auto" and (discrete or not np.isfinite(subjects.scores).all()):
         return _banded(subjects, terms, discrete=discrete, p=None)
+    if transform == "auto" and (failed := _plain_failure(subjects, terms)) is not None:
+        return _banded(subjects, terms, discrete=False, p=failed)
     normal, values = (
         NormalScores.of(subjects) if transform == "normal-scores" else (None, subjects.scores)
     )
-    fit, p = _linear(subjects, terms, values)
+    fit = _Fit.of(subjects, terms, values)
+    if np.ptp(fit.residuals[subjects.m :]) < _ROUNDING * np.std(thinned(values), dtype=float):
+        raise InputError(
+            "Among the negatives, the score is an exact linear function of the covariates, so "
+            "only rounding errors would be left to compare. Leave out a covariate that the score "
+            "was computed from.",
+            "covariates",
+        )
+    p = _linear(terms, subjects.negatives, fit.residuals[subjects.m :], subjects.strata[1].mass)
     if transform == "auto" and p < CHECK_LEVEL:
         return _banded(subjects, terms, discrete=False, p=p)
     linear_p = None if normal else p

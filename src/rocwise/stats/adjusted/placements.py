@@ -9,9 +9,11 @@ import numpy as np
 
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.counts import run_edges, running_total
-from rocwise.core.sorting import sort_order
+from rocwise.core.sorting import in_pieces, places_among, sort_order
+from rocwise.stats.normal import crossing
 
 CURVE_POINTS = 2_001
+_FAR = 8.0
 
 
 def mid_ranks(values: Array, mass: Floats | None) -> tuple[Array, Array, Floats]:
@@ -26,7 +28,7 @@ def mid_ranks(values: Array, mass: Floats | None) -> tuple[Array, Array, Floats]
 
 def unsorted(values: Array, order: Array) -> Array:
     found = np.empty_like(values)
-    found[order] = values
+    in_pieces(lambda rows: found.put(order[rows], values[rows], mode="clip"), len(order))
     return found
 
 
@@ -124,7 +126,7 @@ class Placements(NamedTuple):
             counts = np.bincount(places, minlength=len(negatives.keys) + 1)[:-1]
             return positives.shares(counts.cumsum(), negatives)
 
-        below = negatives.keys.searchsorted(positives.keys)
+        below = places_among(negatives.keys, positives.keys)
         beats = reaches = negatives.shares(below, positives)
         lost = passed(below)
         if (negatives.keys.take(below, mode="clip") == positives.keys).any():
@@ -160,34 +162,53 @@ class Placements(NamedTuple):
         own = self.negatives.totals / self.negatives.totals.sum()
         return float(1 / np.sum(shares[own > 0] ** 2 / own[own > 0]))
 
-    def curve(self) -> tuple[Floats, Floats]:
+    def curve(self, *, spread: bool) -> tuple[Floats, Floats]:
         """Return the false positive rates of a grid, and the share of the positives found at each.
 
         A positive that ties with negatives is found evenly over their span, as on any ROC curve.
+        One in n + 1 beats all n negatives of a small group by chance, so with `spread` each is found
+        over its own one of the n + 1 gaps. That pulls the curve in, and a shift restores its area.
         """
         fpr, running = np.linspace(0, 1, CURVE_POINTS), self.positives.running
         mass = np.ones(len(self.beats)) if running is None else np.diff(running)
+        starts, stops = 1 - self.reaches, 1 - self.beats
+        if spread:
+            gap = self.positives.each(1 / (self.negatives.sizes + 1))
+            starts, stops = starts * (1 - gap), stops * (1 - gap) + gap
         first, last = (
-            np.ceil((1 - shares) * (CURVE_POINTS - 1) - 1e-9).astype(np.intp)
-            for shares in (self.reaches, self.beats)
+            np.ceil(end * (CURVE_POINTS - 1) - 1e-9).astype(np.intp) for end in (starts, stops)
         )
         first = np.where(last > first, first + 1, first)
         rise = mass / (last - first + 1)
         slopes = np.bincount(first, rise, CURVE_POINTS + 1)
         slopes -= np.bincount(last + 1, rise, CURVE_POINTS + 1)
         tpr = np.maximum(slopes.cumsum(), 0).cumsum()[:-1]
-        return fpr, tpr / tpr[-1]
+        tpr /= tpr[-1]
+        return fpr, _with_area(fpr, tpr, np.average(self.places, weights=mass)) if spread else tpr
+
+
+def _with_area(fpr: Floats, tpr: Floats, area: float) -> Floats:
+    """Shift a curve on the probit scale, as a binormal curve moves, until it has this area."""
+    from scipy.special import ndtr, ndtri
+
+    probits = ndtri(tpr)
+
+    def excess(shift: float) -> float:
+        return float(np.trapezoid(ndtr(probits + shift), fpr) - area)
+
+    shifted: Floats = ndtr(probits + crossing(excess, -_FAR, _FAR))
+    return shifted
 
 
 def density(at: Floats, among: Floats, mass: Floats | None) -> Floats:
     """Return the density of `among` at some points, from the gaps between its quantiles."""
-    stride = math.ceil(len(among) / 50_000)
+    stride = math.ceil(len(among) / 20_000)
     among = among[::stride]
     _, ordered, shares = mid_ranks(among, None if mass is None else mass[::stride])
     count = math.ceil(len(among) ** 0.4)
     # The levels crowd towards the ends, where the density changes fastest.
     levels = (1 - np.cos(np.linspace(0, np.pi, count + 1))) / 2
     edges, firsts = np.unique(np.interp(levels, shares, ordered), return_index=True)
-    heights = np.diff(levels[firsts]) / np.diff(edges)
-    found: Floats = np.r_[0, heights, 0].take(edges.searchsorted(at))
+    heights, found = np.r_[0, np.diff(levels[firsts]) / np.diff(edges), 0], np.empty(len(at))
+    in_pieces(lambda rows: heights.take(edges.searchsorted(at[rows]), out=found[rows]), len(at))
     return found

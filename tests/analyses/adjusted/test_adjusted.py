@@ -1,0 +1,283 @@
+import json
+import pickle
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import norm, rankdata
+from simulations.adjusted import SHAPES
+
+import rocwise as rw
+
+
+def cohort(m=80, n=150, shift=1.0, seed=0):
+    """The outcome, age, site and a standard normal that disease shifts. Positives are older."""
+    rng = np.random.default_rng(seed)
+    truth = rng.permutation(np.arange(m + n) < m)
+    age, own = rng.standard_normal((2, m + n)) + np.outer([0.8, shift], truth)
+    return truth, age, rng.choice(["a", "b", "c"], m + n), own
+
+
+def by_pairs(truth, values, groups, weights):
+    places = [
+        np.average(
+            (np.sign(values[row] - values[peers]) + 1) / 2,
+            weights=weights[peers],
+        )
+        for row in np.flatnonzero(truth)
+        for peers in [~truth & (groups == groups[row])]
+    ]
+    return np.average(places, weights=weights[truth])
+
+
+def by_regression(truth, score, columns, weights):
+    design, root = np.column_stack([np.ones(len(truth)), *columns]), np.sqrt(weights) * ~truth
+    fitted = design @ np.linalg.lstsq(design * root[:, None], score * root)[0]
+    return by_pairs(truth, score - fitted, np.zeros(len(truth)), weights)
+
+
+def test_matches_rocnreg(reference):
+    case = reference.case("adjusted.endosyn")
+    inputs = case["inputs"] | {"data": reference.data(case["inputs"]["data"])}
+
+    found = rw.adjusted(**inputs, transform="none")
+
+    assert found.auc.value == pytest.approx(case["expected"]["auc"], abs=case["tolerance"]["abs"])
+
+
+@given(st.integers(0, 10_000), st.booleans(), st.sampled_from(["none", "normal-scores"]))
+def test_the_linear_model_matches_brute_force(seed, weighted, transform):
+    truth, age, site, own = cohort(20, 50, seed=seed)
+    weights = 1 + (np.arange(70) % 3) * (weighted and transform == "none")
+    score = np.exp(0.3 * age + own)
+    values = score if transform == "none" else norm.ppf((rankdata(score) - 0.5) / 70)
+
+    found = rw.adjusted(
+        truth,
+        score,
+        covariates={"age": age, "site": site},
+        transform=transform,
+        sample_weight=weights if weighted else None,
+    )
+
+    expected = by_regression(truth, values, [age, site == "b", site == "c"], weights)
+    assert found.auc.value == pytest.approx(expected)
+
+
+@given(st.integers(0, 10_000), st.booleans())
+def test_categories_are_ranked_within_each_with_ties_half(seed, weighted):
+    truth, age, site, own = cohort(30, 120, seed=seed)
+    score, sex = np.round(age + own), np.arange(150) % 2
+    weights = 1 + (np.arange(150) % 5) * weighted
+
+    found = rw.adjusted(
+        truth,
+        score,
+        covariates={"site": site, "sex": sex},
+        categorical="sex",
+        sample_weight=weights if weighted else None,
+    )
+
+    cells = np.char.add(site, sex.astype(str))
+    assert found.auc.value == pytest.approx(by_pairs(truth, score, cells, weights))
+    assert np.trapezoid(found.tpr, found.fpr) == pytest.approx(found.auc.value, abs=5e-4)
+
+
+@pytest.mark.parametrize("cluster", [None, np.arange(230) // 4])
+def test_one_category_gives_the_usual_auc_and_variance(cluster):
+    truth, _, _, own = cohort()
+
+    found = rw.adjusted(truth, own.round(1), covariates={"site": ["a"] * 230}, cluster=cluster)
+
+    usual = rw.roc(truth, own.round(1), cluster=cluster).interval()
+    assert (found.auc.value, found.auc.se) == pytest.approx((usual.value, usual.se))
+    assert found.unadjusted.to_dict() == usual.to_dict()
+
+
+def test_the_standard_error_allows_for_the_regression():
+    truth, age, _, own = cohort(200, 200, 0.5)
+    age += 1.5 * truth
+    score, rng, ones = age + own, np.random.default_rng(1), np.ones(400)
+    draws = (
+        np.concatenate([rng.choice(np.flatnonzero(each), 200) for each in (truth, ~truth)])
+        for _ in range(200)
+    )
+    bootstrap = np.std([by_regression(truth[at], score[at], [age[at]], ones) for at in draws])
+
+    found = rw.adjusted(truth, score, covariates={"age": age}, transform="none")
+
+    assert found.auc.se == pytest.approx(bootstrap, rel=0.2)
+    assert found.auc.se > 1.4 * rw.roc(truth, own).interval().se
+
+
+def test_matched_pairs_have_the_variance_of_a_proportion():
+    won = np.arange(200) < 140
+    score, pair = np.r_[np.where(won, 1, -1), np.zeros(200)], np.tile(np.arange(200), 2)
+
+    found = rw.adjusted(np.arange(400) < 200, score, covariates={"p": pair}, categorical="p")
+
+    assert (found.auc.value, found.auc.se) == pytest.approx((0.7, (0.21 / 199) ** 0.5))
+
+
+@pytest.mark.parametrize("shape", [x for x in SHAPES if "site" not in x and "two" not in x])
+def test_a_marker_that_only_tracks_age_is_at_chance(shape):
+    truth, age, _, own = cohort(30_000, 60_000, 0)
+    score = SHAPES[shape](age, 0, own)
+
+    found = rw.adjusted(truth, score, covariates={"age": age})
+
+    assert found.unadjusted.value > 0.58
+    assert found.auc.value == pytest.approx(0.5, abs=0.008)
+    assert np.abs(found.tpr - found.fpr).max() < 0.02
+    assert found.achieved[1] >= 0.89
+
+
+@pytest.mark.parametrize("shape", ["linear", "lognormal", "heteroscedastic", "curved", "bounded"])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_cutoffs_are_the_negatives_quantile_at_each_age(shape, sign):
+    truth, age, _, own = cohort(5_000, 60_000)
+    marker, direction = SHAPES[shape], "higher" if sign > 0 else "lower"
+
+    found = rw.adjusted(
+        truth, sign * marker(age, 0, own), covariates={"age": age}, direction=direction
+    )
+
+    for at in (-1.2, 0, 1.2):
+        low, high = marker(at, 0, norm.ppf([0.87, 0.93]))
+        assert low < sign * found.cutoff_at({"age": at}) < high
+    assert found.achieved == pytest.approx((norm.sf(norm.ppf(0.9) - 1), 0.9), abs=0.025)
+
+
+@pytest.mark.parametrize("transform", ["none", "normal-scores"])
+@pytest.mark.parametrize("kind", [np.uint8, np.int64, np.float32])
+@pytest.mark.parametrize("direction", ["higher", "lower"])
+def test_the_stated_rule_gives_the_stated_rates(transform, kind, direction):
+    truth, age, _, own = cohort()
+    score = (120 + 20 * (age + own)).astype(kind)
+
+    found = rw.adjusted(
+        truth, score, covariates={"age": age}, transform=transform, direction=direction
+    )
+
+    cutoffs = np.array([found.cutoff_at({"age": each}) for each in age])
+    called = score > cutoffs if direction == "higher" else score < cutoffs
+    assert found.achieved == pytest.approx((called[truth].mean(), 1 - called[~truth].mean()))
+    assert 0.9 <= found.achieved[1] + 1e-12 < 0.93
+
+
+def test_the_report_says_which_model_was_used():
+    truth, age, _, own = cohort(500, 1000)
+    options = {"covariates": {"age": age}}
+
+    skewed = rw.adjusted(truth, np.exp(age + own), **options)
+    forced = rw.adjusted(truth, np.exp(age + own), **options, transform="none")
+
+    assert (skewed.transform, forced.transform) == ("normal-scores", "none")
+    assert "normal scores" in skewed.notes[0]
+    assert "may be biased" in forced.notes[0]
+
+
+def test_what_bands_cannot_mend_is_said():
+    truth, age, _, own = cohort(500, 2000)
+    other = np.random.default_rng(5).standard_normal(2500)
+
+    varying = rw.adjusted(truth, age + np.exp(other) * own, covariates={"age": age, "x": other})
+    apart = rw.adjusted(truth, own, covariates={"age": age + 3 * truth})
+
+    assert any("still varies" in note for note in varying.notes)
+    assert any("outside the range" in note for note in apart.notes)
+
+
+def test_frequencies_are_repeated_rows_and_copies_in_a_cluster_add_nothing():
+    truth, age, _, own = cohort()
+    rows = np.arange(230).repeat(3)
+    once, options = (truth, age + own), {"covariates": {"age": age}, "transform": "none"}
+    thrice = {"covariates": {"age": age[rows]}, "transform": "none"}
+
+    counted = rw.adjusted(*once, **options, frequency=np.full(230, 3))
+    repeated = rw.adjusted(truth[rows], (age + own)[rows], **thrice)
+    clustered = rw.adjusted(truth[rows], (age + own)[rows], **thrice, cluster=rows)
+
+    assert counted.auc.to_dict() == repeated.auc.to_dict()
+    assert clustered.auc.se == pytest.approx(rw.adjusted(*once, **options).auc.se, rel=0.05)
+
+
+def test_ordered_text_and_infinite_scores_are_ranked():
+    truth, age, site, own = cohort()
+    grades, ranks = ["low", "mid", "high"], np.digitize(age + own, [0, 1.5])
+    options = {"covariates": {"age": age, "site": site}}
+
+    named = rw.adjusted(truth, np.array(grades)[ranks], **options, score_order=grades)
+    endless = rw.adjusted(truth, np.array([-np.inf, 0, np.inf])[ranks], **options)
+
+    assert named.auc == endless.auc == rw.adjusted(truth, ranks, **options).auc
+    assert named.cutoff_at({"age": 0, "site": "A"}) in grades
+    assert named.plot(figure="cutoffs") and endless.plot(figure="cutoffs")
+
+
+TRUTH, AGE, SITE, OWN = cohort()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"covariates": {"site": np.where(TRUTH & (AGE > 1), "icu", SITE)}}, "site = icu"),
+        ({"covariates": {"age": AGE, "site": np.where(TRUTH, "icu", SITE)}}, "site = icu"),
+        (
+            {"covariates": {"a": np.where(TRUTH, "a", SITE), "b": np.where(TRUTH, "b", SITE)}},
+            "a = a, b = b",
+        ),
+        ({"covariates": {"age": AGE, "months": 12 * AGE}}, "follows from the others"),
+        ({"covariates": {"age": AGE * TRUTH}}, "age is .*0 for every negative"),
+        ({"covariates": {"age": np.r_[np.inf, AGE[1:]]}}, "age .*inf"),
+        ({"covariates": {"age": np.r_[np.nan, AGE[1:]]}}, "1 missing value"),
+        ({"covariates": {"site": SITE}, "transform": "none"}, "no regression"),
+        ({"covariates": {"age": AGE}, "categorical": "sex"}, "names 'sex'"),
+        ({"covariates": {"age": AGE}, "direction": {"age": "lower"}}, "Only the score"),
+        ({"covariates": {"age": AGE}, "specificity": 90}, "specificity"),
+        ({"covariates": {f"x{k}": np.sin(k * AGE) for k in range(1, 40)}}, "at least 200"),
+        ({"covariates": []}, "at least one"),
+    ],
+)
+def test_refusals(options, message):
+    with pytest.raises(rw.InputError, match=message):
+        rw.adjusted(TRUTH, OWN, **options)
+
+
+def test_a_score_that_is_computed_from_the_covariates_is_refused():
+    with pytest.raises(rw.InputError, match="linear function"):
+        rw.adjusted(TRUTH, 3 * AGE + 1, covariates={"age": AGE})
+
+
+@pytest.mark.parametrize("covariates", [{"age": AGE}, {"site": SITE}, {"a": AGE, "site": SITE}])
+def test_conventions_of_a_result(covariates, tmp_path):
+    found = rw.adjusted(TRUTH, np.exp(AGE + OWN), covariates=covariates)
+
+    assert pickle.loads(pickle.dumps(found)).to_dict() == json.loads(json.dumps(found.to_dict()))
+    assert found.summary()["auc"].to_list() == [found.auc.value, found.unadjusted.value]
+    found.save(tmp_path / "report.html")
+    assert "Janes H" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("shape", ["lognormal", "detection limit"])
+def test_the_curve_from_bands_is_the_populations(shape):
+    truth, age, _, own = cohort(3000, 3000)
+    score = SHAPES[shape](age + 1, 0, own)
+
+    found = rw.adjusted(truth, score, covariates={"age": age})
+
+    at = np.array([0, 0.05, 0.1, 0.3])
+    assert np.interp(at, found.fpr, found.tpr) == pytest.approx(norm.cdf(1 + norm.ppf(at)), abs=0.05)
+    assert np.trapezoid(found.tpr, found.fpr) == pytest.approx(found.auc.value)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_separated_classes_have_a_curve_and_an_interval(sign):
+    score = np.exp(2 * AGE + OWN + 50 * sign * TRUTH)
+
+    found = rw.adjusted(TRUTH, score, covariates={"age": AGE})
+
+    assert found.auc.value == pytest.approx(sign > 0, abs=0.02)
+    assert found.auc.low < found.auc.high
+    assert np.trapezoid(found.tpr, found.fpr) == pytest.approx(found.auc.value, abs=1e-3)
