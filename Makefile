@@ -39,6 +39,7 @@ bench: $(VENV)/with-bench
 	$(BIN)/python benchmarks/survival.py
 	$(BIN)/python benchmarks/risk.py
 	$(BIN)/python benchmarks/measures.py
+	$(BIN)/python benchmarks/adjusted.py
 	$(BIN)/python benchmarks/page.py
 	$(BIN)/python benchmarks/scale.py
 

@@ -40,6 +40,7 @@ nav:
       - Validating predicted risks: risks.md
       - Fitting models: models.md
       - Time to an event: survival.md
+      - Adjusting for covariates: adjusted.md
       - Planning: planning.md
       - Figures, reports and the page: reports.md
       - Scale: scale.md

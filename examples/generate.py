@@ -131,8 +131,25 @@ def risks(rng: np.random.Generator, n: int = 900) -> pl.DataFrame:
     )
 
 
+def clinic(rng: np.random.Generator, n: int = 900) -> pl.DataFrame:
+    """Disease and two skewed markers all rise with age. Only the peptide responds to disease."""
+    age, male = rng.uniform(35, 88, n).round(), rng.random(n) < 0.5
+    disease = rng.random(n) < 1 / (1 + np.exp(1.1 - 0.08 * (age - 62)))
+    peptide = 4.4 + 0.03 * (age - 62) - 0.3 * male + 0.7 * disease + rng.normal(0, 0.6, n)
+    stiffness = 2.2 + 0.02 * (age - 62) + rng.normal(0, 0.2, n)
+    return pl.DataFrame(
+        {
+            "disease": disease.astype(int),
+            "age": age.astype(int),
+            "sex": np.where(male, "M", "F"),
+            "peptide": np.exp(peptide).round(1),
+            "stiffness": np.exp(stiffness).round(2),
+        }
+    )
+
+
 def write(folder: Path) -> None:
-    for seed, make in enumerate((mice, markers, holdout, cohort, readings, risks), start=1):
+    for seed, make in enumerate((mice, markers, holdout, cohort, readings, risks, clinic), start=1):
         make(np.random.default_rng(seed)).write_csv(folder / f"{make.__name__}.csv")
 
 

@@ -268,7 +268,9 @@ def test_the_curve_from_bands_is_the_populations(shape):
     found = rw.adjusted(truth, score, covariates={"age": age})
 
     at = np.array([0, 0.05, 0.1, 0.3])
-    assert np.interp(at, found.fpr, found.tpr) == pytest.approx(norm.cdf(1 + norm.ppf(at)), abs=0.05)
+    assert np.interp(at, found.fpr, found.tpr) == pytest.approx(
+        norm.cdf(1 + norm.ppf(at)), abs=0.05
+    )
     assert np.trapezoid(found.tpr, found.fpr) == pytest.approx(found.auc.value)
 
 
@@ -278,6 +280,6 @@ def test_separated_classes_have_a_curve_and_an_interval(sign):
 
     found = rw.adjusted(TRUTH, score, covariates={"age": AGE})
 
-    assert found.auc.value == pytest.approx(sign > 0, abs=0.02)
+    assert found.auc.value == pytest.approx(max(sign, 0), abs=0.02)
     assert found.auc.low < found.auc.high
     assert np.trapezoid(found.tpr, found.fpr) == pytest.approx(found.auc.value, abs=1e-3)

@@ -111,7 +111,7 @@ class Adjusted(Report):
 
     @cached_property
     def _curve(self) -> list[Floats]:
-        return list(map(read_only, self._found.placements.curve(spread=self._found.small_groups)))
+        return list(map(read_only, self._found.curve(self._cohort.subjects)))
 
     @property
     def fpr(self) -> Floats:

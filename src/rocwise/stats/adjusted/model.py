@@ -113,6 +113,16 @@ class Adjustment(NamedTuple):
         sizes = self.placements.negatives.sizes
         return len(sizes) > 1 and bool(self.model.n_bands or sizes.mean() < _SMALL_GROUP)
 
+    def curve(self, subjects: Subjects) -> tuple[Floats, Floats]:
+        model, placements = self.model, self.placements
+        if model.discrete and model.terms is not None and model.along is not None:
+            # The narrowest bands give the area, and wider ones the detail of the shape.
+            along = combined(model.along, model.terms.matrix(subjects.covariates))
+            cells = subjects.cells if model.within_cells else None
+            groups = bands(along, cells, subjects.m, math.sqrt)
+            placements = Placements.of(self.residuals, groups, subjects.m, subjects.mass)
+        return placements.curve(self.auc.auc if self.small_groups else None)
+
 
 def _is_discrete(scores: Array) -> bool:
     ordered = np.sort(thinned(scores))
@@ -251,14 +261,15 @@ def adjust(subjects: Subjects, transform: str) -> Adjustment:
         NormalScores.of(subjects) if transform == "normal-scores" else (None, subjects.scores)
     )
     fit = _Fit.of(subjects, terms, values)
-    if np.ptp(fit.residuals[subjects.m :]) < _ROUNDING * np.std(thinned(values), dtype=float):
+    residuals = fit.residuals[subjects.m :]
+    if np.ptp(residuals) < _ROUNDING * np.std(thinned(values[subjects.m :]), dtype=float):
         raise InputError(
             "Among the negatives, the score is an exact linear function of the covariates, so "
             "only rounding errors would be left to compare. Leave out a covariate that the score "
             "was computed from.",
             "covariates",
         )
-    p = _linear(terms, subjects.negatives, fit.residuals[subjects.m :], subjects.strata[1].mass)
+    p = _linear(terms, subjects.negatives, residuals, subjects.strata[1].mass)
     if transform == "auto" and p < CHECK_LEVEL:
         return _banded(subjects, terms, discrete=False, p=p)
     linear_p = None if normal else p

@@ -162,17 +162,17 @@ class Placements(NamedTuple):
         own = self.negatives.totals / self.negatives.totals.sum()
         return float(1 / np.sum(shares[own > 0] ** 2 / own[own > 0]))
 
-    def curve(self, *, spread: bool) -> tuple[Floats, Floats]:
+    def curve(self, area: float | None) -> tuple[Floats, Floats]:
         """Return the false positive rates of a grid, and the share of the positives found at each.
 
         A positive that ties with negatives is found evenly over their span, as on any ROC curve.
-        One in n + 1 beats all n negatives of a small group by chance, so with `spread` each is found
-        over its own one of the n + 1 gaps. That pulls the curve in, and a shift restores its area.
+        In small groups, one in n + 1 beats all n negatives by chance. So given an `area`, each is
+        found over its own one of the n + 1 gaps, and the curve is then shifted to have that area.
         """
         fpr, running = np.linspace(0, 1, CURVE_POINTS), self.positives.running
         mass = np.ones(len(self.beats)) if running is None else np.diff(running)
         starts, stops = 1 - self.reaches, 1 - self.beats
-        if spread:
+        if area is not None:
             gap = self.positives.each(1 / (self.negatives.sizes + 1))
             starts, stops = starts * (1 - gap), stops * (1 - gap) + gap
         first, last = (
@@ -184,7 +184,7 @@ class Placements(NamedTuple):
         slopes -= np.bincount(last + 1, rise, CURVE_POINTS + 1)
         tpr = np.maximum(slopes.cumsum(), 0).cumsum()[:-1]
         tpr /= tpr[-1]
-        return fpr, _with_area(fpr, tpr, np.average(self.places, weights=mass)) if spread else tpr
+        return fpr, tpr if area is None else _with_area(fpr, tpr, area)
 
 
 def _with_area(fpr: Floats, tpr: Floats, area: float) -> Floats:

@@ -30,7 +30,9 @@ class Covariates(NamedTuple):
         )
 
     def thinned(self) -> "Covariates":
-        return Covariates(list(map(thinned, self.numbers)), list(map(thinned, self.codes)), self.counts)
+        return Covariates(
+            list(map(thinned, self.numbers)), list(map(thinned, self.codes)), self.counts
+        )
 
     def indicators(self) -> list[Array]:
         pairs = zip(self.codes, self.counts, strict=True)
