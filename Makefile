@@ -36,6 +36,7 @@ bench: $(VENV)/with-bench
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/reading.py
 	$(BIN)/python benchmarks/planning.py --only speed
+	$(BIN)/python benchmarks/ml.py --large
 	$(BIN)/python benchmarks/survival.py
 	$(BIN)/python benchmarks/risk.py
 	$(BIN)/python benchmarks/measures.py

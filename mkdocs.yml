@@ -31,6 +31,7 @@ nav:
       - From workbook to submission: guide-page.md
       - Planning the follow-up study: guide-plan.md
       - Gating a model release: guide-gate.md
+      - From training to release: guide-training.md
       - Understanding ROC curves: understanding.md
       - Coming from other tools: coming-from.md
   - Topics:
@@ -39,6 +40,7 @@ nav:
       - Comparing: comparing.md
       - Validating predicted risks: risks.md
       - Fitting models: models.md
+      - Batches, labels and users: machine-learning.md
       - Time to an event: survival.md
       - Adjusting for covariates: adjusted.md
       - Planning: planning.md

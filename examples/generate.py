@@ -148,8 +148,23 @@ def clinic(rng: np.random.Generator, n: int = 900) -> pl.DataFrame:
     )
 
 
+def photos(rng: np.random.Generator, n: int = 400) -> pl.DataFrame:
+    """Animals that may share a photo. None shows an owl, and some were not checked for dogs."""
+    shares = {"cat": 0.3, "dog": 0.4, "fox": 0.06, "owl": 0.0}
+    seen = {name: (rng.random(n) < share).astype(int) for name, share in shares.items()}
+    blur = rng.normal(size=n)
+    scores = {
+        f"p_{name}": expit(2 * each - 2 + 0.6 * blur + rng.normal(size=n)).round(3)
+        for name, each in seen.items()
+    }
+    dog = pl.Series(seen["dog"]).scatter(np.sort(rng.choice(n, 12, replace=False)), None)
+    return pl.DataFrame(seen | scores).with_columns(dog=dog)
+
+
 def write(folder: Path) -> None:
-    for seed, make in enumerate((mice, markers, holdout, cohort, readings, risks, clinic), start=1):
+    for seed, make in enumerate(
+        (mice, markers, holdout, cohort, readings, risks, clinic, photos), start=1
+    ):
         make(np.random.default_rng(seed)).write_csv(folder / f"{make.__name__}.csv")
 
 

@@ -21,7 +21,7 @@ from rocwise.stats.mean_auc import GroupMean
 
 _UNSEEN = (
     "Differences are paired by group, and by rocwise's own rule allow for one group, not sampled, "
-    "in which the scores disagree."
+    "in which the scores disagree. The ROC curves and their own AUCs are of all rows together."
 )
 
 
