@@ -26,13 +26,16 @@ def scored(shape, prevalence, dtype):
 
 def labels(tool, dtype):
     truth, scores = scored((100_000, 100), np.geomspace(0.01, 0.5, 100), dtype)
-    if tool == "scors":
+    if tool.startswith("scors"):
         import scors
 
-        def one(y, x):
-            return scors.roc_auc(y.astype(np.uint8), np.ascontiguousarray(x))
+        def in_a_loop():
+            outcomes, columns = truth.astype(np.uint8).T, scores.T
+            if tool == "scors, transposed":
+                outcomes, columns = outcomes.copy(), columns.copy()
+            return np.mean(list(map(scors.roc_auc, outcomes, columns)))
 
-        return lambda: np.mean(list(map(one, truth.T, scores.T)))
+        return in_a_loop
     import rocwise as rw
 
     return lambda: read(tool, rw.multilabel(truth, scores).auc)
@@ -88,7 +91,7 @@ def many_groups(tool, dtype):
 
 
 JOBS = {
-    "labels": ("100 labels × 10⁵ rows", labels, ["scors"]),
+    "labels": ("100 labels × 10⁵ rows", labels, ["scors", "scors, transposed"]),
     "groups": ("10⁵ groups in 10⁶ rows", groups, ["Polars", "Polars, window"]),
     "batches": ("1,000 batches of 1,000", batches, ["scors"]),
     "many-groups": ("10⁷ groups in 5×10⁷ rows", many_groups, ["Polars"]),
@@ -114,7 +117,8 @@ def memory(dtype, n_rows):
     import rocwise as rw
 
     truth, score = scored(10_000, 0.3, np.float64)
-    rw.roc(truth, score).interval()
+    # Starts the threads, which reserve 16 MiB once and never touch it.
+    rw.roc(truth.repeat(20), score.repeat(20)).interval()
     accumulator = rw.Accumulator()
     tracemalloc.start()
     for step in range(n_rows // 10_000):
@@ -151,7 +155,7 @@ def main():
     if "memory" in arguments.jobs:
         print("\n| Accumulator | Scores | Peak memory | Ratio |\n|---|--:|--:|--:|")
         for dtype in ("float16", "float32", "float64"):
-            for n_rows in (10**6, 10**7, 5 * 10**7):
+            for n_rows in (10**6, 10**7, 3 * 10**7):
                 size, peak = n_rows * np.dtype(dtype).itemsize, memory(dtype, n_rows)
                 cells = f"{size / 2**20:,.1f} MiB | {peak / 2**20:,.1f} MiB | {peak / size:.2f}"
                 print(f"| {n_rows:,} {dtype} | {cells} |", flush=True)

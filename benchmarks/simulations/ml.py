@@ -135,6 +135,8 @@ GATES = [
     (200, 2, 0, 0.8, 0.9999, 0.005),
     (200, 10, 0.5, 0.75, 0.9, 0.005),
     (400, 6, 0, 0.95, 0.8, 0.01),
+    (300, 2, 0, 0.75, 0.7, 0.03),
+    (300, 12, 1.2, 0.7, 0.95, 0.005),
 ]
 EQUAL_ERRORS = [
     *grid([(10, 10), (20, 200), (100, 100)], ["normal", "wide", "exponential"], [0.7, 0.98]),
@@ -144,7 +146,7 @@ EQUAL_ERRORS = [
 ]
 PARTS = {
     "multilabel": Part(
-        labels, LABELS, lambda n, shares, *_: n * min(shares) >= 100, batch=300, most=900
+        labels, LABELS, lambda n, shares, *_: n * min(shares) >= 100, {LABELS[1]: 2.1}, 300, 900
     ),
     "within-groups": Part(
         groups, GROUPS, lambda n, *_: n >= 100, {(20, 10, 0, 0.95, 0): 1.8}, most=1200

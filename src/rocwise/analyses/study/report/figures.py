@@ -8,6 +8,7 @@ import numpy as np
 from rocwise.analyses.common.estimate import BareEstimate
 from rocwise.analyses.curve.areas import precision_recall_figure
 from rocwise.analyses.curve.figures import Trace, forest_figure, roc_figure
+from rocwise.analyses.curve.low_errors import low_error_figures
 from rocwise.analyses.curve.whole_curve import net_benefit_figure
 from rocwise.analyses.cutoff.figures import ScoreAxis, distribution_figure, tradeoff_figure
 from rocwise.analyses.cutoff.operating_point import OperatingPoint
@@ -138,6 +139,7 @@ def study_figures(paper: Paper) -> list[Figure]:
         ([_as_panels(paper, distributions)], len(whole) <= _MOST_SCORES),
         (forest, bool(groups) or len(whole) > _MOST_SCORES),
         (tradeoffs, len(whole) == 1),
+        (low_error_figures([Trace(paper.curve(x), x.roc.marker, x.auc) for x in drawn]), False),
         (distributions if len(whole) > 1 else [], False),
     ]
     if groups and drawn is whole:
