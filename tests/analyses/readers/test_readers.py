@@ -218,6 +218,9 @@ def test_the_command_reads_named_ratings_and_writes_reports(cli, tmp_path):
     study = pickle.loads(pickle.dumps(analysed(rows, measure="sensitivity", cutoff=2)))
 
     assert found["pairs"] == study.to_dict()["pairs"]
+    rows.write_csv(tmp_path / "b.csv")
+    numbered = cli("readers", tmp_path / "b.csv", *FLAGS, *words[2:-1], 2, "--json").json
+    assert numbered == study.to_dict()
     assert study.summary()["name"].to_list() == ["a", "b"]
     assert study.to_frame().shape == (10, 5)
     study.save(tmp_path / "a.html")

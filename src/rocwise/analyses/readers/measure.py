@@ -10,6 +10,8 @@ from rocwise.analyses.readers.design import Design
 from rocwise.core.arrays import Array
 from rocwise.core.counts import ScoreCounts, Tally
 from rocwise.core.errors import InputError
+from rocwise.core.scale import Scale
+from rocwise.options.typed import read_number
 from rocwise.stats.intervals import FEW_EVENTS, EstimatedAuc, events
 from rocwise.stats.normal import critical_value
 from rocwise.stats.proportions import proportion
@@ -59,6 +61,12 @@ class Measure(NamedTuple):
         )
 
 
+def _as_rating(cutoff: Any, scale: Scale, option: str) -> Any:
+    """Read a number that the command line passes as text, unless it names a rating."""
+    is_name = scale.order is not None or cutoff in scale.limits.values()
+    return read_number(option, cutoff) if isinstance(cutoff, str) and not is_name else cutoff
+
+
 def _last_called(design: Design, arms: slice, cutoff: Any, whose: str, option: str) -> Any:
     keys = np.concatenate([each[arms].ravel() for block in design.blocks for each in block])
     distinct = Tally(Tally.of(keys).keys)
@@ -94,11 +102,12 @@ def check_cutoffs(name: str, cutoff: Any, standalone: Any, standalone_cutoff: An
 def measure_of(design: Design, name: str, cutoff: Any, standalone_cutoff: Any) -> Measure:
     if name == "auc":
         return Measure(name)
-    n = len(design.modalities)
+    n, cutoff = len(design.modalities), _as_rating(cutoff, design.scale, "cutoff")
     cutoffs = [cutoff] * n
     keys = [_last_called(design, slice(n), cutoff, "the", "cutoff")] * n
     if design.algorithm:
         own = cutoff if standalone_cutoff is None else standalone_cutoff
+        own = _as_rating(own, design.scale, "standalone_cutoff")
         last = _last_called(design, slice(n, None), own, "the algorithm's", "standalone_cutoff")
         cutoffs += [own] * len(design.algorithm)
         keys += [last] * len(design.algorithm)
