@@ -41,6 +41,7 @@ bench: $(VENV)/with-bench
 	$(BIN)/python benchmarks/risk.py
 	$(BIN)/python benchmarks/measures.py
 	$(BIN)/python benchmarks/adjusted.py
+	$(BIN)/python benchmarks/readers.py
 	$(BIN)/python benchmarks/page.py
 	$(BIN)/python benchmarks/scale.py
 

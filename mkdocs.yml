@@ -43,6 +43,7 @@ nav:
       - Batches, labels and users: machine-learning.md
       - Time to an event: survival.md
       - Adjusting for covariates: adjusted.md
+      - Reader studies: readers.md
       - Planning: planning.md
       - Figures, reports and the page: reports.md
       - Scale: scale.md
