@@ -69,7 +69,10 @@ PARTS = {
     ),
     "bands-designed": Part(
         designed,
-        [*grid(["sites", "unequal", "readers"], [30], [0.8]), *grid(["two-phase", "sites"], [150], [0.8])],
+        [
+            *grid(["sites", "unequal", "readers"], [30], [0.8]),
+            *grid(["two-phase", "sites"], [150], [0.8]),
+        ],
         lambda kind, size, auc: size >= 100,
         most=1200,
     ),

@@ -9,9 +9,8 @@ from rocwise.analyses.cutoff.operating_point import OperatingPoint, cell_of
 from rocwise.analyses.study.cohort import Cohort
 from rocwise.analyses.study.curve_report import CurveReport, Place
 from rocwise.analyses.study.report.paper import Paper, in_validation, is_yes_no
-from rocwise.analyses.study.report.tables import p_words
 from rocwise.core.errors import counted
-from rocwise.render.text import cell_text
+from rocwise.render.text import cell_text, p_words
 
 # Beyond these, prose gives a range or an overall test, and leaves the rest to the tables.
 _MOST_SCORES, _MOST_PAIRS, _MOST_GROUPS = 4, 3, 3

@@ -18,7 +18,7 @@ from rocwise.analyses.study.report.paper import (
     within,
 )
 from rocwise.document import Cell, PValue, Section, Table, subheading
-from rocwise.render.text import p_value
+from rocwise.render.text import p_value, p_words
 
 _COUNTS = {
     "tp": "True positives",
@@ -148,11 +148,6 @@ def between_tests(paper: Paper) -> Section:
 
 
 _AS_FIXED = " Differences at a chosen cutoff treat it as fixed."
-
-
-def p_words(value: float | None) -> str:
-    text = p_value(value)
-    return f"p {text[0]} {text[1:]}" if text[0] == "<" else f"p = {text}"
 
 
 def _group_rows(paper: Paper, cohort: Cohort, score: str, by: str) -> Iterator[list[Cell]]:
