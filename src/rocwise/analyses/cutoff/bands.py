@@ -147,10 +147,10 @@ class LikelihoodRatios(Result):
         )
 
     def table(self) -> Table:
-        chance = "Probability of the positive class"
-        if self.prevalence is not None:
-            chance += f" at prevalence {percent(self.prevalence)}"
-        measures = [with_interval(name, self.level) for name in ("Likelihood ratio", chance)]
+        stated = (
+            "" if self.prevalence is None else f", at a prevalence of {percent(self.prevalence)}"
+        )
+        measures = [with_interval(name, self.level) for name in ("Likelihood ratio", "Probability")]
         bands = zip(
             self.labels,
             self.positives,
@@ -165,6 +165,7 @@ class LikelihoodRatios(Result):
                 [label, m, n, ratio_cell(ratio), cell_of(probability)]
                 for label, m, n, ratio, probability in bands
             ],
+            f"The probability is that of the positive class in the band{stated}.",
         )
 
     def to_document(self) -> Document:

@@ -18,6 +18,7 @@ from rocwise.analyses.study.result import Study
 from rocwise.core.errors import InputError
 from rocwise.core.scale import Cutoff
 from rocwise.data.column import STACKED, as_file
+from rocwise.data.names import name_key
 from rocwise.data.request import DataOptions, Spec, named_scores, several, spec_name
 from rocwise.options.cutoffs import PROPORTION_METHOD
 from rocwise.options.inference import ADJUST, LEVEL, REFERENCE
@@ -27,10 +28,10 @@ def _named_groups(by: Any, data: Any) -> dict[str, Spec]:
     """Return the columns of `by`. A list names several, unless it repeats as labels do."""
     if by is None:
         return {}
-    are_names = data is not None and isinstance(by, list | tuple)
-    if are_names and all(isinstance(each, str) for each in by):
-        are_names = len(set(by)) == len(by) or len(by) == 2
-        return named_scores(list(dict.fromkeys(by)), data, "by") if are_names else {"by": by}
+    if data is not None and isinstance(by, list | tuple) and all(isinstance(x, str) for x in by):
+        columns = {name_key(each): each for each in by}
+        if len(columns) == len(by) or len(by) == 2:
+            return named_scores(list(columns.values()), data, "by")
     return named_scores(by, data, "by") if isinstance(by, Mapping) else {spec_name(by, "by"): by}
 
 

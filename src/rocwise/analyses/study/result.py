@@ -41,6 +41,9 @@ def _notes(cohort: Cohort) -> Iterator[str]:
     """Yield the notes, less those that a group repeats. Each curve keeps all of its own."""
     yield from (*cohort.sample.notes, *cohort.remarks)
     yield from (note for each in cohort.comparisons.values() for note in each.own_notes)
+    for (_, by), each in cohort.by_group.items():
+        if each.shown_pairs and len(each.curves) > tables.MOST_GROUPS_IN_PAIRS:
+            yield f"The workbook and the JSON have the differences between the groups of {by}."
     shared = set.intersection(*(set(each.notes) for each in cohort.whole))
     for report in cohort.reports:
         marker, point = report.roc.marker, report.operating_point

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, percent
 from rocwise.analyses.compare.pairs import Pair
 from rocwise.analyses.curve.wording import in_words
+from rocwise.analyses.cutoff.grey_zone import Zone
 from rocwise.analyses.cutoff.operating_point import OperatingPoint, cell_of
 from rocwise.analyses.study.cohort import Cohort
 from rocwise.analyses.study.curve_report import CurveReport, Place
@@ -101,6 +102,12 @@ def _accuracy(paper: Paper, cohort: Cohort, title: str) -> Iterator[str]:
         yield from _score(paper, report, is_first=report is paper.first.whole[0])
 
 
+def _predictive(zone: Zone, side: str) -> str:
+    if zone.predictive_value is None:
+        return "applied to nobody"
+    return f"had a {side} predictive value of {_text(zone.predictive_value)}"
+
+
 def _grey_zones(paper: Paper, cohort: Cohort) -> Iterator[str]:
     for report in cohort.whole if len(cohort.whole) <= _MOST_SCORES else ():
         if zone := report.grey_zone:
@@ -110,12 +117,11 @@ def _grey_zones(paper: Paper, cohort: Cohort) -> Iterator[str]:
                 if zone.between
                 else "nobody was"
             )
-            yield (
-                f"For {paper.names.short(report.score)}, ruling out {out} had a negative "
-                f"predictive value of {_text(zone.ruled_out.predictive_value)}, and ruling in "
-                f"{into} a positive predictive value of {_text(zone.ruled_in.predictive_value)}; "
-                f"{rest} in the grey zone."
+            outcomes = (
+                f"ruling out {out} {_predictive(zone.ruled_out, 'negative')}, and "
+                f"ruling in {into} {_predictive(zone.ruled_in, 'positive')}"
             )
+            yield f"For {paper.names.short(report.score)}, {outcomes}; {rest} in the grey zone."
 
 
 def _subgroups(paper: Paper, cohort: Cohort) -> Iterator[str]:

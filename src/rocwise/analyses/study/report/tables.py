@@ -26,6 +26,8 @@ _COUNTS = {
     "fp": "False positives",
     "tn": "True negatives",
 }
+# More groups than this have only their overall test in the table.
+MOST_GROUPS_IN_PAIRS = 6
 _SHORT = "AUC, area under the ROC curve; PPV and NPV, positive and negative predictive value"
 
 
@@ -157,7 +159,7 @@ def _group_rows(paper: Paper, cohort: Cohort, score: str, by: str) -> Iterator[l
     for group, report in reports.items():
         row: list[Cell] = [label(by, group), f"{report.n_positive:,}; {report.n_negative:,}"]
         yield [*row, report.auc.to_cell(), *_rates(report.at_overall_cutoff)]
-    for pair in comparison.shown_pairs:
+    for pair in comparison.shown_pairs if len(reports) <= MOST_GROUPS_IN_PAIRS else ():
         found = _differences(pair, with_auc=True)
         pairs = [found.get(name) for name in ("AUC", *RATE_LABELS.values())]
         cells = [cell_of(each.difference if each else None) for each in pairs]
@@ -190,7 +192,7 @@ def subgroups(paper: Paper) -> Section:
     footnote = f"{paper.in_parentheses} {_basis(paper)}"
     if (point := first.whole[0].operating_point) and point.prevalence:
         footnote += " Their differences are at the prevalence in each group."
-    footnote += _adjusted(comparisons)
+    footnote += _adjusted([x for x in comparisons if len(x.curves) <= MOST_GROUPS_IN_PAIRS])
     if any(map(was_chosen, first.whole)):
         footnote += f" Groups share the cutoff of all {paper.noun}s, except in rows at their own."
         footnote += _AS_FIXED
