@@ -19,8 +19,8 @@ from rocwise.stats.several import chi_square_p
 # A variance under this is rounding error.
 _NO_VARIANCE = 1e-18
 _MOST_CORNERS = 1_000
-# Under this many degrees of freedom, a normal test rejects over 6.5% of the time.
-FEW_DF = 19
+# Under this many degrees of freedom, a normal test rejects nearly 6.5% of the time, or more.
+FEW_DF = 24
 
 
 class Block(NamedTuple):

@@ -70,7 +70,7 @@ def check(pair, value, se, df):
 
 @pytest.mark.parametrize("blocks", [1, 2, 3, 5])
 def test_crossed_and_split_plot_designs_agree_with_brute_force(blocks):
-    rows = readings(blocks=blocks)
+    rows = readings(n=70, blocks=blocks)
     study = analysed(rows)
 
     check(study.pairs[0], *by_hand(rows, range(5), lambda at: (at, "a"), lambda at: (at, "b")))

@@ -27,6 +27,7 @@ from rocwise.stats.readers import FEW_DF
 _READERS_IN_TABLE = (3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30)
 # With fewer cases in a class, the analysis has fewer degrees of freedom than a plan assumes.
 _FEWEST_IN_A_CLASS = FEW_DF + 1
+_FLOOR = f"No plan has under {_FEWEST_IN_A_CLASS} cases of the rarer class."
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -69,7 +70,7 @@ class ReaderPlan(Plan):
             [str(readers), cases or "out of reach", readers * cases if cases else ""]
             for readers, cases in self.cases_by_readers.items()
         ]
-        table = Table(["Readers", "Cases", "Readings with each modality"], rows)
+        table = Table(["Readers", "Cases", "Readings with each modality"], rows, _FLOOR)
         return Document(
             title="Size of a reader study",
             sections=[
