@@ -22,9 +22,11 @@ SHAPES = {
     "detection limit": lambda age, other, own: np.maximum(np.exp(age + own), 1),
     "two numbers": lambda age, other, own: np.exp(age + 0.3 * other**2 + own),
     "age and site": lambda age, other, own: age + (1 + (other > 0)) * own,
+    "ratings, two numbers": lambda age, other, own: np.digitize(age + other + own, [-1, 0, 1, 2]),
+    "ratings, 20 sites": lambda age, other, own: np.digitize(age + own, [-1, 0, 1, 2]),
     "site alone": lambda age, other, own: (other > 0) + (1 + (other > 0)) * own,
 }
-_WITH_TIES = ("ratings", "detection limit")
+_WITH_TIES = ("ratings", "detection limit", "ratings, two numbers", "ratings, 20 sites")
 
 
 def _covariates(shape, age, other):
@@ -32,6 +34,8 @@ def _covariates(shape, age, other):
     return {
         "two numbers": {"age": age, "other": other},
         "age and site": {"age": age, "site": site},
+        "ratings, two numbers": {"age": age, "other": other},
+        "ratings, 20 sites": {"age": age, "site": (np.arange(len(age)) % 20).astype(str)},
         "site alone": {"site": site},
     }.get(shape, {"age": age})
 
@@ -39,10 +43,16 @@ def _covariates(shape, age, other):
 def _true_auc(rng, shape, shift, gap):
     if not shift or shape not in _WITH_TIES:
         return ndtr(shift / math.sqrt(2))
-    age, first, second = rng.standard_normal((3, 1_000_000))
+    age, other, first, second = rng.standard_normal((4, 1_000_000))
     marker = SHAPES[shape]
     return (
-        np.mean(np.sign(marker(age + gap, 0, first + shift) - marker(age + gap, 0, second))) / 2
+        np.mean(
+            np.sign(
+                marker(age + gap, other + gap / 2, first + shift)
+                - marker(age + gap, other + gap / 2, second)
+            )
+        )
+        / 2
         + 0.5
     )
 
@@ -65,7 +75,8 @@ def simulate(rng, sizes, shape, shift, gap=0.8, sampling="independent"):
 
 
 DESIGNS = [
-    *grid([(40, 60), (300, 600)], SHAPES, [0]),
+    *grid([(40, 60)], [shape for shape in SHAPES if "20" not in shape], [0]),
+    *grid([(300, 600)], SHAPES, [0]),
     *grid([(100, 150)], SHAPES, [1.2]),
     *grid([(25, 25), (200, 40), (20, 400)], ["linear", "lognormal"], [2.3]),
     *grid([(150, 150)], ["linear", "lognormal", "ratings"], [0], [1.5]),
@@ -78,6 +89,6 @@ PARTS = {
         DESIGNS,
         from_100,
         quick={((100, 150), "lognormal", 1.2): 1.2, ((100, 150), "linear", 1.2): 1.2},
-        most=2000,
+        most=1200,
     )
 }

@@ -18,4 +18,3 @@ def test_a_marker_is_adjusted_for_age_and_sex(page):
     tick(page, "covariates", "sex")
     expected = rw.adjusted("disease", "peptide", data=path, covariates=["age", "sex"])
     expect(analyse(page)).to_contain_text(interval_text(expected.auc.to_dict()))
-    page.screenshot(path="/tmp/adj_page.png", full_page=True)

@@ -213,7 +213,8 @@ def test_ordered_text_and_infinite_scores_are_ranked():
 
     assert named.auc == endless.auc == rw.adjusted(truth, ranks, **options).auc
     assert named.cutoff_at({"age": 0, "site": "A"}) in grades
-    assert named.plot(figure="cutoffs") and endless.plot(figure="cutoffs")
+    assert named.plot(figure="cutoffs")
+    assert endless.plot(figure="cutoffs")
 
 
 TRUTH, AGE, SITE, OWN = cohort()
@@ -245,9 +246,8 @@ def test_refusals(options, message):
         rw.adjusted(TRUTH, OWN, **options)
 
 
-def test_a_score_that_is_computed_from_the_covariates_is_refused():
-    with pytest.raises(rw.InputError, match="linear function"):
-        rw.adjusted(TRUTH, 3 * AGE + 1, covariates={"age": AGE})
+def test_a_score_that_is_computed_from_the_covariates_is_all_ties():
+    assert rw.adjusted(TRUTH, 3 * AGE + 1, covariates={"age": AGE}).auc.value == 0.5
 
 
 @pytest.mark.parametrize("covariates", [{"age": AGE}, {"site": SITE}, {"a": AGE, "site": SITE}])

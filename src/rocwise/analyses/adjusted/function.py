@@ -60,7 +60,7 @@ def _for_the_score(options: DataOptions, name: str) -> DataOptions:
     for option in ("direction", "score_order"):
         if (given := own.get(option)) is not None and not isinstance(given, Mapping):
             own[option] = {name: given}
-    if own.get("direction", {}).keys() - {name}:
+    if (own.get("direction") or {}).keys() - {name}:
         raise InputError(f"Only the score, {name}, has a `direction`.", "direction")
     checked: DataOptions = own
     return checked

@@ -1,7 +1,7 @@
 """The adjusted curve beside the unadjusted one, with the cutoffs by covariate."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -14,10 +14,10 @@ from rocwise.analyses.common.citations import cited_in
 from rocwise.analyses.common.estimate import Estimate, percent, with_interval
 from rocwise.analyses.common.result import INTERNAL, Report, frame, plain, read_only
 from rocwise.analyses.curve.figures import Trace, legend_entry, roc_figure
-from rocwise.analyses.curve.wording import auc_methods, closing
+from rocwise.analyses.curve.wording import auc_methods, closing, in_words
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.counts import flip
-from rocwise.core.errors import InputError, listing
+from rocwise.core.errors import InputError
 from rocwise.core.scale import Cutoff
 from rocwise.datasets.marker import Marker, cutoff_text
 from rocwise.datasets.sample import Sample
@@ -237,6 +237,8 @@ class Adjusted(Report):
             np.r_[0, self.fpr], np.r_[0, self.tpr], legend_entry("Adjusted", "AUC", self.auc), 1
         )
         curves = roc_figure([Trace("Unadjusted", self._marker, self.unadjusted)], extra=[line])
+        caption = curves.caption.replace("ROC curve.", "ROC curves, unadjusted and adjusted.")
+        curves = replace(curves, title="ROC curves", caption=caption)
         return [curves, self._cutoff_figure()] if self._cohort.numeric else [curves]
 
     def _cutoff_section(self) -> Section:
@@ -256,7 +258,7 @@ class Adjusted(Report):
         return Section(heading, [Table([*self.covariates, "Cutoff"], rows, footnote)])
 
     def to_document(self) -> Document:
-        name, level, names = self._marker.name, self.auc.level, listing(self.covariates, 20)
+        name, level, names = self._marker.name, self.auc.level, in_words(self.covariates)
         sizes, (sensitivity, specificity) = (self.n_positive, self.n_negative), self.achieved
         findings = [
             f"Adjusted for {names}, the {with_interval('AUC', level)} of {name} was "

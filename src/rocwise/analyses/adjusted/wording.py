@@ -4,30 +4,26 @@ import numpy as np
 
 from rocwise.analyses.adjusted.cohort import Cohort
 from rocwise.analyses.common.estimate import percent
-from rocwise.core.errors import listing
+from rocwise.analyses.curve.wording import in_words
+from rocwise.render.text import p_words
 from rocwise.stats.adjusted.model import CHECK_LEVEL, Adjustment, Model
 
 _PLAIN_MISFIT = 0.01
 _MANY_OUTSIDE = 0.1
 
 
-def _p(value: float) -> str:
-    return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"
-
-
 def _bands(name: str, cohort: Cohort, model: Model) -> str:
-    if model.final_p is None:
-        along = cohort.numeric[0]
-    else:
-        along = "the fitted score" if model.discrete else "the fitted chance of being positive"
+    along = cohort.numeric[0]
+    if model.final_p is not None:
+        along = f"the fitted {'score' if model.shift is None else 'chance of being positive'}"
     within = f"within {model.n_bands:,} narrow bands of {along}"
     if model.within_cells:
-        within += f", separately by {listing(cohort.labels)}"
-    if model.discrete:
+        within += f", separately by {in_words(list(cohort.labels))}"
+    if model.shift is None:
         return f"{name} has too many ties for a linear model, so it was compared {within}."
-    why = "has infinite values"
+    why = "has many ties" if model.discrete else "has infinite values"
     if model.linear_p is not None:
-        why = f"failed the check of a linear model ({_p(model.linear_p)})"
+        why = f"failed the check of a linear model ({p_words(model.linear_p)})"
     shape = "natural splines" if model.terms and model.terms.knots else "a linear model"
     return (
         f"{name} {why}, so its normal scores were fitted with {shape}, and the residuals were "
@@ -42,7 +38,9 @@ def methods(name: str, cohort: Cohort, found: Adjustment) -> list[str]:
         "negatives with the same covariates; a tie counts one half."
     ]
     if model.terms is None:
-        sentences.append(f"Positives were ranked within each category of {listing(cohort.labels)}.")
+        sentences.append(
+            f"Positives were ranked within each category of {in_words(list(cohort.labels))}."
+        )
     elif model.n_bands:
         sentences += [_bands(name, cohort, model), "These bands are rocwise's own rule."]
     else:
@@ -50,7 +48,7 @@ def methods(name: str, cohort: Cohort, found: Adjustment) -> list[str]:
         values = f"normal scores of {name}" if model.scores else f"values of {name}"
         sentences.append(
             f"The negatives' {values} were regressed linearly on the covariates, and each "
-            f"positive's residual was ranked among theirs (model check: {_p(model.final_p)})."
+            f"positive's residual was ranked among theirs (model check: {p_words(model.final_p)})."
         )
     if model.linear_p is not None or model.final_p is not None:
         sentences.append(
@@ -77,6 +75,11 @@ def notes(name: str, cohort: Cohort, found: Adjustment, specificity: float) -> l
             f"Within the bands, the negatives' {name} still varies with the covariates, so the "
             "adjusted AUC and the cutoffs may be biased. Adjust for one numeric covariate, and "
             "give the others as categories."
+        )
+    elif model.n_bands and model.discrete and model.shift is not None:
+        said.append(
+            "There are too few negatives for so many terms to keep the ties whole, so the adjusted "
+            "AUC may lie a little too far from 0.5. Use fewer covariates, or merge categories."
         )
     elif not model.n_bands and (misfits or model.discrete):
         said.append(

@@ -13,7 +13,6 @@ import numpy as np
 
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.counts import run_edges
-from rocwise.core.errors import InputError
 from rocwise.core.sorting import in_pieces
 from rocwise.core.source import Stratum
 from rocwise.stats.adjusted.placements import Placements, bands, density, mid_ranks, unsorted
@@ -34,6 +33,9 @@ CHECK_LEVEL = 0.2
 _DISCRETE = 0.05
 _MANY, _PLAIN_FAILURE = 50_000, 1e-4
 _MOST_FOR_PAIRS = 4
+_CELL_FOR_TIES = 4
+_NEGATIVES_FOR_AN_INDEX = 25
+_GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 _SMALL_GROUP = 20
 _ROUNDING = 1e-9
 
@@ -115,7 +117,7 @@ class Adjustment(NamedTuple):
 
     def curve(self, subjects: Subjects) -> tuple[Floats, Floats]:
         model, placements = self.model, self.placements
-        if model.discrete and model.terms is not None and model.along is not None:
+        if model.shift is None and model.terms is not None and model.along is not None:
             # The narrowest bands give the area, and wider ones the detail of the shape.
             along = combined(model.along, model.terms.matrix(subjects.covariates))
             cells = subjects.cells if model.within_cells else None
@@ -213,36 +215,46 @@ def _plain_failure(subjects: Subjects, terms: Terms) -> float | None:
     return p if p < _PLAIN_FAILURE else None
 
 
-def _banded(subjects: Subjects, terms: Terms, *, discrete: bool, p: float | None) -> Adjustment:
+def _banded(subjects: Subjects, terms: Terms, *, tied: bool, p: float | None) -> Adjustment:
     m, cells, covariates = subjects.m, subjects.cells, subjects.covariates
     scores, values = NormalScores.of(subjects)
     terms = terms.curved(subjects.negatives)
     fit = _Fit.of(subjects, terms, values)
-    if cells is not None and np.bincount(cells[m:], minlength=cells.max() + 1).min() < 2:
-        cells = None
+    if cells is not None:
+        sizes = np.bincount(cells[m:], minlength=cells.max() + 1)
+        # Ties can only be compared as they are in cells that hold many bands.
+        if sizes.min() < 2 or (tied and sizes.mean() < _CELL_FOR_TIES * math.sqrt(sizes.sum())):
+            cells = None
     alone = len(covariates.numbers) == 1 and cells is subjects.cells
+    # Ties stay whole along one covariate, or along a fitted score that many negatives pin down.
+    whole = tied and (alone or len(values) - m >= _NEGATIVES_FOR_AN_INDEX * fit.fit.rank)
     if alone:
         index = np.eye(len(fit.matrix))[1]
-    elif discrete:
+    elif whole:
         index = fit.fit.coefficients
     else:
         # Within bands of the chance of being positive, the classes have the same covariates.
         index = LeastSquares.of(fit.matrix, np.arange(len(values)) < m, subjects.mass).coefficients
-    # Nothing is subtracted from discrete scores, so their bands must be narrower.
-    fewest, power = (3, 1 / 4) if discrete else (5, 1 / 2)
+    # Nothing is subtracted from those, so their bands must be narrower.
+    fewest, power = (3, 1 / 4) if whole else (5, 1 / 2)
     along = fit.matrix[1] if alone else combined(index, fit.matrix)
     groups = bands(along, cells, m, lambda n: max(fewest, n**power))
-    shift, residuals = (None, values) if discrete else (fit.fit.coefficients, fit.residuals)
-    model = Model(
-        scores, terms, shift, cells is not None, index, int(groups.max()) + 1, discrete, p
-    )
-    found = _finished(subjects, model, residuals, groups, None if discrete else fit)
+    shift, residuals = (None, values) if whole else (fit.fit.coefficients, fit.residuals)
+    model = Model(scores, terms, shift, cells is not None, index, int(groups.max()) + 1, tied, p)
+    found = _finished(subjects, model, residuals, groups, None if whole else fit)
     if alone:
         return found
     # Bands of one index cannot follow several covariates at once, so check what is left.
     negatives = found.placements.negatives
-    ends = (negatives.keys.searchsorted(negatives.keys, side) for side in ("left", "right"))
-    shares = unsorted(np.mean([negatives.shares(at, negatives) for at in ends], 0), negatives.order)
+    low, high = (
+        unsorted(
+            negatives.shares(negatives.keys.searchsorted(negatives.keys, side), negatives),
+            negatives.order,
+        )
+        for side in ("left", "right")
+    )
+    # Ties are broken evenly, or their pattern alone would fail the check.
+    shares = low + (high - low) * (np.arange(len(low)) * _GOLDEN_RATIO % 1)
     left = misfit(shares, lambda rows: list(fit.matrix[:, m:][:, rows]), subjects.strata[1].mass)
     return found._replace(model=model._replace(final_p=left))
 
@@ -254,24 +266,21 @@ def adjust(subjects: Subjects, transform: str) -> Adjustment:
         return _finished(subjects, Model(scores, within_cells=True), values, subjects.cells, None)
     terms, discrete = Terms.linear(subjects.negatives), _is_discrete(subjects.scores[subjects.m :])
     if transform == "auto" and (discrete or not np.isfinite(subjects.scores).all()):
-        return _banded(subjects, terms, discrete=discrete, p=None)
+        return _banded(subjects, terms, tied=discrete, p=None)
     if transform == "auto" and (failed := _plain_failure(subjects, terms)) is not None:
-        return _banded(subjects, terms, discrete=False, p=failed)
+        return _banded(subjects, terms, tied=False, p=failed)
     normal, values = (
         NormalScores.of(subjects) if transform == "normal-scores" else (None, subjects.scores)
     )
     fit = _Fit.of(subjects, terms, values)
     residuals = fit.residuals[subjects.m :]
-    if np.ptp(residuals) < _ROUNDING * np.std(thinned(values[subjects.m :]), dtype=float):
-        raise InputError(
-            "Among the negatives, the score is an exact linear function of the covariates, so "
-            "only rounding errors would be left to compare. Leave out a covariate that the score "
-            "was computed from.",
-            "covariates",
-        )
+    rounding = _ROUNDING * np.std(thinned(values[subjects.m :]), dtype=float)
+    if np.ptp(residuals) < rounding:
+        # The score was computed from the covariates, and what is left of it are ties.
+        fit.residuals[np.abs(fit.residuals) < rounding] = 0
     p = _linear(terms, subjects.negatives, residuals, subjects.strata[1].mass)
     if transform == "auto" and p < CHECK_LEVEL:
-        return _banded(subjects, terms, discrete=False, p=p)
+        return _banded(subjects, terms, tied=False, p=p)
     linear_p = None if normal else p
     model = Model(
         normal, terms, fit.fit.coefficients, discrete=discrete, linear_p=linear_p, final_p=p
