@@ -65,10 +65,10 @@ def example(name: str) -> Path:
     Parameters
     ----------
     name
-        A key of `EXAMPLES`: "mice", "markers", "dosage" or "hanley-mcneil". Or "cohort", which
-        is for `survival`.
+        A key of `EXAMPLES`: "mice", "markers", "dosage" or "hanley-mcneil". Or "cohort" for
+        `survival`, "readings" for `readers` and "clinic" for `adjusted`.
     """
-    check_choice("example", name, (*EXAMPLES, "cohort"))
+    check_choice("example", name, (*EXAMPLES, "cohort", "readings", "clinic"))
     package = Path(__file__).resolve().parents[2]
     # A wheel carries the files inside the package; a checkout keeps them beside src/.
     home = package if (package / "examples").is_dir() else package.parents[1]
