@@ -200,7 +200,7 @@ class Contrasts:
         """The default differences, if there are many and none is a special case."""
         curves, keys = list(self.evidence.values()), [key for key in self.rankings if key]
         special = self.designed or len(set(keys)) < len(keys) or any(map(self._is_constant, curves))
-        special = special or (self.options.measure and not self.independent)
+        special = special or (self.options.measure is not None and not self.independent)
         if special or self.options.method != "auto" or self.n_pairs <= MANY_PAIRS:
             return None
         return all_differences(curves, self._covariance, critical_value(self.options.level))
