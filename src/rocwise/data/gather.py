@@ -1,6 +1,7 @@
 """Fetch the columns of a request from a file, a frame or the arguments themselves."""
 
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from rocwise.data.request import DataRequest, Need
 from rocwise.data.values import library, to_column
 
 
-def _frame_column(data: Any, name: str | int) -> Any:
+def _frame_columns(data: Any, wanted: Iterable[Need]) -> Iterator[Any]:
     if not isinstance(data, Mapping) and not (library(data) and hasattr(data, "columns")):
         raise InputError(
             f"data is a {type(data).__name__}. Pass a path, or a pandas, Polars, Arrow, DuckDB or "
@@ -21,7 +22,9 @@ def _frame_column(data: Any, name: str | int) -> Any:
         )
     names = list(data if isinstance(data, Mapping) else getattr(data, "column_names", data.columns))
     texts = [str(each) for each in names]
-    return data[names[texts.index(find_column(str(name), texts))]]
+    counts, own = Counter(texts), dict(zip(texts, names, strict=True))
+    for name in (str(need.spec) for need in wanted):
+        yield data[own[name if counts[name] == 1 else find_column(name, texts)]]
 
 
 def _check_indexes(values: Mapping[str, Any]) -> None:
@@ -61,14 +64,12 @@ def gather(request: DataRequest) -> Columns:
     file = None if data is None else as_file(data)
     table = None if file is None else _from_file(file, request, named)
     read = iter(table.columns if table else ())
-    columns, in_memory = [], {}
+    columns, in_memory, of_frame = [], {}, _frame_columns(data, named)
     for need in needs:
         if table and need.is_named:
             columns.append(next(read))
         else:
-            values = (
-                _frame_column(data, need.spec) if isinstance(need.spec, str | int) else need.spec
-            )
+            values = next(of_frame) if need.is_named else need.spec
             columns.append(to_column(values, name := need.title, request.read_as(need)))
             in_memory[name if name not in in_memory else need.option] = values
     if len({len(column.values) for column in columns}) > 1:

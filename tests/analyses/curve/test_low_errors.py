@@ -60,6 +60,7 @@ def test_the_figures_pass_through_every_cutoff():
     ):
         gaps = np.hypot(line.x[:, None] - points[0], line.y[:, None] - points[1])
         assert gaps.min(axis=0).max() < 1e-4
-    assert det.x.ticks[min(det.x.ticks)] == "0.01%"
-    assert min(det.x.ticks) == pytest.approx(stats.norm.ppf(1e-4), abs=1e-4)
+    assert {"1%", "10%"} < set(det.x.ticks.values())
+    for place, name in det.x.ticks.items():
+        assert place == pytest.approx(stats.norm.ppf(float(name[:-1]) / 100), abs=1e-4)
     assert (log.x.log, log.y.log, log.x.limits) == (True, True, (1e-4, 1))

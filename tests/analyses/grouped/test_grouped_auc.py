@@ -98,7 +98,7 @@ def test_perfect_groups_keep_an_interval():
 
 
 def test_missing_rows_and_refusals():
-    truth, score, user = [0, 1, 0, 1, 1, 1], [1, 2, 3, None, 5, 6], ["a", "a", "a", "a", None, "b"]
+    truth, score, user = [0, 1, 0, 1, 1, 1], [1, 2, 3, None, 5, 6], ["a", "a ", "a", "a", None, "b"]
     result = rw.grouped_auc(truth, score, within=user, missing="drop")
     assert (result.auc.value, result.auc.low, result.n_dropped, result.n_skipped) == (
         0.5,
@@ -108,6 +108,7 @@ def test_missing_rows_and_refusals():
     )
     for options, message in (
         ({"within": user}, "missing value"),
+        ({"within": ["aB", "aB ", "Ab", "Ab", "c", "c"], "missing": "drop"}, "one group or two"),
         ({"within": None}, "Name a column with within"),
         ({"within": range(6), "missing": "drop"}, "None of the 5 groups"),
         ({"within": user, "cluster": truth}, "cannot honour another cluster"),

@@ -99,13 +99,14 @@ def test_every_kind_of_table_gives_the_same():
         rw.multilabel(np.where(truth, "seen", "not"), x, positive="seen"),
         rw.multilabel(y, x[names[::-1]]),
         rw.multilabel(pl.from_pandas(y), scores),
-        rw.multilabel(names, ["p_cat", "p_dog", "p_fox"], data=both),
+        rw.multilabel(names, ["p_dog", "p_cat", "p_fox"], data=both),
+        rw.multilabel(y, x.set_axis(["first", "second", "third"], axis=1)),
         rw.multilabel(names, {"fox": "p_fox", "cat": "p_cat", "dog": "p_dog"}, data=both),
         rw.multilabel(y, x.assign(dog=-x.dog), direction={"dog": "lower"}),
     ):
         assert result.auc.value == pytest.approx(expected)
     with pytest.raises(rw.InputError, match="'cat' would be scored by 'p_dog'"):
-        rw.multilabel(names, ["p_dog", "p_cat", "p_fox"], data=both)
+        rw.multilabel(y, x.set_axis(["p_dog", "p_cat", "p_vixen"], axis=1))
 
 
 def test_classes_are_settled_for_the_whole_table():

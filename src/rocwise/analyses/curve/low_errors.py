@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from rocwise.analyses.common.estimate import Estimate, percent
+from rocwise.analyses.common.estimate import Estimate
 from rocwise.analyses.curve.figures import Trace, legend_entry
 from rocwise.analyses.cutoff.choice import table_at
 from rocwise.analyses.cutoff.figures import rates
@@ -21,7 +21,7 @@ from rocwise.stats.normal import critical_value, expit, probit
 _MOST_DECADES = 12
 _FURTHEST = 30
 _MOST_CURVES = 100
-_UPPER_TICKS = (0.5, 0.9)
+_UPPER_TICKS = (0.9, 0.5)
 
 
 def equal_error_rate(marker: Marker, level: float) -> Estimate:
@@ -64,11 +64,15 @@ def _probits(shares: Floats) -> Floats:
 
 
 def _deviate_axis(label: str, decades: int) -> Axis:
-    stride = 1 + (decades > 4) + (decades > 6)
-    shares = [*(10.0**-power for power in range(decades, 0, -stride)), *_UPPER_TICKS]
+    shares = [*_UPPER_TICKS, *(10.0**-power for power in range(1, decades + 1))]
     places = _probits(np.array(shares)).tolist()
-    names = (percent(x) if x >= 1e-6 else f"{x:.0e}" for x in shares)
-    return Axis(label, (places[0], places[-1]), dict(zip(places, names, strict=True)))
+    ticks: dict[float, str] = {}
+    for place, share in zip(places, shares, strict=True):
+        name = f"{100 * share:.10f}".rstrip("0").rstrip(".") + "%"
+        # Longer names need more room.
+        if not ticks or min(ticks) - place > (places[0] - places[-1]) * (len(name) + 1) / 56:
+            ticks[place] = name
+    return Axis(label, (places[-1], places[0]), dict(sorted(ticks.items())))
 
 
 def low_error_figures(traces: Sequence[Trace]) -> list[Figure]:

@@ -11,7 +11,9 @@ from rocwise.analyses.curve.result import below_chance
 from rocwise.analyses.curve.wording import closing, scored_by
 from rocwise.analyses.grouped.groups import Grouped
 from rocwise.analyses.grouped.wording import group_facts, group_methods, groups_figure
+from rocwise.core.errors import counted
 from rocwise.document import Document, Facts, Section
+from rocwise.render.text import cell_text
 
 if TYPE_CHECKING:
     from polars import DataFrame
@@ -87,17 +89,23 @@ class GroupedAuc(Report):
 
     def to_document(self) -> Document:
         grouped, auc = self._grouped, self.auc
-        heading = with_interval("Mean AUC", self.level) if auc.level else "AUC"
+        heading = with_interval("AUC", self.level) if auc.level else "AUC"
         weight = grouped.sample.sample_weight
         methods = replace(grouped.sample, sample_weight=None).methods(*grouped.sizes)
         methods += [f"Rows were weighted by {weight}."] * bool(weight)
         methods += [scored_by(grouped.scales), *group_methods(grouped, [auc.method])]
         methods.append(closing(self.level))
+        finding = (
+            f"Within the {counted(self.n_groups, 'group')} of {self.within} with both classes, "
+            f"the mean {heading} of {self.score} was {cell_text(auc.to_cell())}."
+        )
         return Document(
+            findings=[finding],
             title=f"AUC of {self.score} within {self.within}",
             sections=[
                 Section(
-                    "Mean over groups", [Facts([(heading, auc.to_cell()), *group_facts(grouped)])]
+                    "Mean over groups",
+                    [Facts([(f"Mean {heading}", auc.to_cell()), *group_facts(grouped)])],
                 ),
                 Section("Who was analysed", [Facts(grouped.sample.facts(*grouped.sizes))]),
             ],

@@ -161,4 +161,6 @@ class Averaged:
         found = mean.average()
         low, high = found.limits(critical_value(self.level))
         method = "logit+labels" if found.thin or found.lone else "logit"
-        return Estimate(found.auc, low, high, math.sqrt(found.variance), self.level, method)
+        # A class of one row adds error that no variance shows.
+        se = None if found.lone else math.sqrt(found.variance)
+        return Estimate(found.auc, low, high, se, self.level, method)

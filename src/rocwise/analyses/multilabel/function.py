@@ -29,8 +29,8 @@ def multilabel(
     ----------
     truth, scores
         Two tables of one shape, with a column for each label: matrices, CPU tensors, frames,
-        mappings, or lists of columns in `data`. Columns pair by name if both have the same names,
-        and otherwise by position. A label with one class is skipped, and named.
+        mappings, or lists of columns in `data`. Columns pair by name if all match, as cat does
+        p_cat, and otherwise by position. A label with one class is skipped, and named.
     average
         "macro" (each label equally), "weighted" (by its positives) or "micro" (all cells as one
         curve, those of skipped labels too).

@@ -16,6 +16,7 @@ from rocwise.analyses.curve.wording import auc_methods, closing, scored_by
 from rocwise.analyses.multilabel.averages import Averaged
 from rocwise.core.errors import counted, listing
 from rocwise.document import Cell, Document, Facts, Figure, Section, Table
+from rocwise.render.text import cell_text
 
 if TYPE_CHECKING:
     from polars import DataFrame
@@ -196,7 +197,14 @@ class Multilabel(Report):
                 forest_figure([*aucs.items(), (f"Average ({self.average})", self.auc)]),
             ]
 
+        values = [each.value for each in averaged.estimates.values()]
+        finding = (
+            f"The {self.average} average {heading if self.auc.level else 'AUC'} was "
+            f"{cell_text(self.auc.to_cell())}. Among the {counted(len(values), 'label')} with both "
+            f"classes, the AUC ranged from {cell_text(min(values))} to {cell_text(max(values))}."
+        )
         return Document(
+            findings=[finding],
             title="Multilabel ROC analysis",
             sections=[
                 Section("Average", [Facts(overall)]),

@@ -97,7 +97,7 @@ def _stems(names: Sequence[str]) -> list[str]:
 
 
 def paired(truth: Table, scores: Table) -> dict[str, str]:
-    """Return each outcome's score: that of the same name, or else that in the same place."""
+    """Return each outcome's score: by name if all match, as cat does p_cat, or else by place."""
     labels, names = list(truth.columns), list(scores.columns)
     if len(labels) != len(names) or not labels:
         raise InputError(
@@ -107,10 +107,10 @@ def paired(truth: Table, scores: Table) -> dict[str, str]:
         )
     if truth.is_matrix or scores.is_matrix:
         return dict(zip(labels, names, strict=True))
-    if set(labels) == set(names):
-        return dict(zip(labels, labels, strict=True))
     for own, others in ((labels, names), (_stems(labels), _stems(names))):
         places = {stem: place for place, stem in enumerate(others)}
+        if len(places) == len(own) and places.keys() == set(own):
+            return {label: names[places[stem]] for label, stem in zip(labels, own, strict=True)}
         for at, stem in enumerate(own):
             if stem != others[at] and stem in places and not stem.isdigit():
                 raise InputError(
