@@ -117,7 +117,7 @@ def test_a_workbook_is_explored_and_reported(page, tmp_path):
     assert check_slider(page) == dragged
     page.get_by_role("slider").press("End")
     assert check_slider(page) == CRP.max()
-    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 4
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 3
 
 
 def test_the_calculators_give_the_published_answers_and_live_in_the_address(page):
