@@ -72,15 +72,17 @@ def studies(title, sample, auc, prevalence):
             "score": noise[0] + shift(auc) * truth,
             "equal": other + shift(auc) * truth,
         }
-        comparison = rw.compare(truth, scores, margin=MARGIN, adjust="none", **options)
+        comparison = rw.compare(truth, scores, adjust="none", **options)
         worse, _, equal = comparison.pairs
         curve = comparison.curves["score"]
         point = curve.at(cutoff)
+        # Asking for the verdict would also search for the size that settles it, which is slow.
+        fails = worse.difference.low <= -MARGIN
         found = {
             "AUC": covers(curve.interval(), auc),
             "AUC, bootstrap": covers(curve.interval(method="bootstrap", resamples=400), auc),
             "paired difference": covers(worse.difference, -MARGIN),
-            "gate at the margin fails": happened(worse.verdict != "non-inferior", GATE_AT_MARGIN),
+            "gate at the margin fails": happened(fails, GATE_AT_MARGIN),
             "equal scores not called different": happened(equal.p_value >= 0.05, EQUAL_DIFFER),
             "partial AUC": covers(curve.partial_auc(specificity=(0.7, 0.9)), true_areas[1]),
             "average precision": covers(curve.precision_recall().interval(), true_areas[3]),
@@ -126,6 +128,7 @@ CLUSTERS = [
     *grid(UNEQUAL, ["mixed"], [0.3], [0.75]),
     *grid(UNEQUAL, ["shared"], [0.3], [0.9]),
     ("12 of 100", "mixed", 0.02, 0.9),
+    ("12 of 100", "shared", 0.3, 0.95),
     ("40 lognormal", "pure", 0.3, 0.8),
     ("2 of 300 and 30 of 5", "mixed", 0.15, 0.85),
     ("7 of 150", "shared", 0.2, 0.8),
