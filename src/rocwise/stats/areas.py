@@ -14,14 +14,18 @@ from rocwise.stats.influence import Gradient, Linearized, effective_size, totals
 from rocwise.stats.intervals import Limits, hull, logit_limits
 
 _ROUNDING = 1e-12
+# The subjects added to each class: for a partial area, and for the average precision.
+_AREA_PADDING = 0.6
+_PRECISION_PADDING = 0.1
+# The share of the positives that stay ahead of the added negative when the classes are separate.
+_STAY_AHEAD = 0.3
 
 
 class Share(Protocol):
     """A statistic between 0 and 1 that is a sum over the steps of the curve."""
 
-    @property
-    def padding(self) -> float:
-        """The subjects that `share_limits` adds to each class: enough to hold the level."""
+    def padded(self, steps: Steps, *, favourable: bool) -> Steps:
+        """Return the steps with part of a subject in each class: enough to hold the level."""
 
     def limits(self, value: float, se: float, z: float) -> Limits:
         """Return the large-sample limits of a value inside 0 to 1."""
@@ -64,7 +68,9 @@ class PartialArea(NamedTuple):
     focus: str
     low: float
     high: float
-    padding: float = 0.6
+
+    def padded(self, steps: Steps, *, favourable: bool) -> Steps:
+        return _padded(steps, _AREA_PADDING, favourable=favourable)
 
     def limits(self, value: float, se: float, z: float) -> Limits:
         """Return the limits on the arcsine scale. The logit's are far too wide near 0 and 1."""
@@ -79,7 +85,7 @@ class PartialArea(NamedTuple):
         else:
             called, ends = steps.tp, np.array([self.low, self.high]) * steps.n_positive
         # Padding moves the range by less than this.
-        margin = int(self.padding) + 2
+        margin = int(_AREA_PADDING) + 2
         first, last = called.searchsorted(ends.astype(called.dtype) + np.array([-margin, margin]))
         kept = np.append(np.arange(max(first - 1, 0), min(last + 1, len(called) - 1)), -1)
         tp, fp_before = steps.tp[kept], steps.fp_before[kept]
@@ -138,10 +144,18 @@ class AveragePrecision(NamedTuple):
     prevalence: float
     estimated: bool = False
 
-    @property
-    def padding(self) -> float:
-        # A stated prevalence is mostly low, so that each negative counts for many.
-        return 0.1 if self.estimated else 0.05
+    def padded(self, steps: Steps, *, favourable: bool) -> Steps:
+        if self.estimated:
+            return _padded(steps, _PRECISION_PADDING, favourable=favourable)
+        if favourable:
+            # Unless the best positive is tied with negatives, the estimate already errs upwards.
+            tied = steps.fp[0] > steps.fp_before[0]
+            return _padded(steps, _PRECISION_PADDING, favourable=True) if tied else steps
+        # A stated prevalence is mostly low, so that a negative ahead of all would count for many.
+        # The more positives lead every negative, the fewer an unseen one is taken to pass.
+        leading = float(steps.gain[steps.fp == 0].sum())
+        ahead = _STAY_AHEAD * leading * leading / float(steps.n_positive)
+        return _padded(steps, _PRECISION_PADDING, favourable=False, ahead=ahead)
 
     def limits(self, value: float, se: float, z: float) -> Limits:
         return logit_limits(value, se, z)
@@ -177,12 +191,15 @@ def _resized(steps: Steps, sizes: Floats) -> Steps:
     return Steps(steps.keys, steps.gain * up, steps.tp * up, fp_before, fp, sizes[0], sizes[1])
 
 
-def _padded(steps: Steps, extra: float, *, favourable: bool) -> Steps:
-    """Add `extra` subjects to each class, at the best end or at the worst."""
+def _padded(steps: Steps, extra: float, *, favourable: bool, ahead: float = 0) -> Steps:
+    """Add `extra` subjects to each class, at the best end or at the worst.
+
+    At the worst, the steps that hold the first `ahead` of the positives stay ahead of the negative.
+    """
     m, n = steps.n_positive + extra, steps.n_negative + extra
 
     def moved(fp: Array) -> Array:
-        return np.append(0, fp) if favourable else np.append(fp + extra, n)
+        return np.append(0, fp) if favourable else np.append(fp + extra * (steps.tp > ahead), n)
 
     fp_before = moved(steps.fp_before)
     fp = fp_before if steps.fp is steps.fp_before else moved(steps.fp)
@@ -223,7 +240,7 @@ def share_limits(
         design_effect = variance / variance_of(steps) if varies else 1.0
 
     def padded_limit(favourable: bool) -> float:
-        padded = _padded(steps, share.padding, favourable=favourable)
+        padded = share.padded(steps, favourable=favourable)
         return limits(share.value(padded), variance_of(padded) * design_effect, z)[favourable]
 
     low, high = map_threads(padded_limit, (False, True), elements=len(steps.keys))
