@@ -10,8 +10,8 @@ from scipy.stats import norm, t
 
 import rocwise as rw
 from rocwise.core.source import Stratum
-from rocwise.stats.allowance import Allowance
-from rocwise.stats.influence import Linearized
+from rocwise.stats.allowance import Allowance, crossed_rows
+from rocwise.stats.influence import Linearized, auc_gradient
 
 Z = norm.ppf(0.975)
 
@@ -85,6 +85,34 @@ def test_the_auc_allows_for_a_heavy_positive_among_the_heavy_negatives(digits):
     low, shared = found.value - inner, (60 + kish) / 2 - 1
     spread = 1 + shared * (1 - low) / (2 - low) + shared * low / (1 + low)
     assert inner**2 == pytest.approx(Z**2 * low * (1 - low) * spread / (60 * kish))
+
+
+@pytest.mark.parametrize("digits", [1, 9])
+def test_the_aucs_own_crossed_influences_equal_those_of_any_gradient(digits):
+    truth, score = brute.normal_sample(60, 90)
+    rng = np.random.default_rng(0)
+    design = {"sample_weight": rng.lognormal(0, 1, 150), "frequency": rng.integers(1, 4, 150)}
+    marker = rw.roc(truth, score.round(digits), **design).marker
+    general = crossed_rows(marker.source.rows, auc_gradient)
+    for own, expected in zip(marker.influences[1].influences, general.influences, strict=True):
+        assert own == pytest.approx(expected, abs=1e-10)
+
+
+def test_an_unseen_row_has_the_weight_that_a_unit_of_excess_mass_is_in():
+    weight = np.r_[np.ones(200), 11, 11, 31]
+    effect = np.r_[np.tile([-1.0, 1.0], 100), -0.01, -0.01, -0.01] / weight.sum()
+    found = Allowance.of(Linearized([Stratum(203, weight=weight)], [effect[None]]))
+    excess = weight[200:] - np.average(weight, weights=weight * effect**2)
+    heavy = np.average(excess, weights=excess)
+    assert found.unseen == pytest.approx((0.7 * 0.01 * heavy / (weight.sum() + heavy), 0))
+
+
+def test_an_unseen_row_that_moves_both_scores_alike_hardly_widens_their_difference():
+    truth, score, weight = two_phase()
+    close = score + np.random.default_rng(1).normal(0, 0.02, len(score))
+    found = rw.compare(truth, {"a": score, "b": close}, sample_weight=weight)
+    own, gap = found.curves["a"].interval(), found.pairs[0].difference
+    assert gap.value - gap.low < (own.value - own.low) / 3
 
 
 def test_sensitivity_allows_for_a_heavy_miss_that_was_not_sampled():

@@ -11,7 +11,7 @@ from rocwise.core.errors import InputError, UndefinedError, counted
 from rocwise.core.scale import Cutoff, Scale, Threshold
 from rocwise.core.source import Source
 from rocwise.stats import auc as areas
-from rocwise.stats.allowance import Allowance, crossed_rows
+from rocwise.stats.allowance import Allowance, crossed_auc_rows
 from rocwise.stats.curve import thin
 from rocwise.stats.influence import (
     Linearized,
@@ -33,6 +33,7 @@ class Marker:
     source: Source
     scale: Scale
     known_auc: float | None = None
+    known_linearized: Linearized | None = None
 
     @cached_property
     def auc(self) -> float:
@@ -88,9 +89,14 @@ class Marker:
             )
 
     def steps(self, purpose: str) -> Steps:
+        rows = self.source.rows
+        if rows is not None and rows.strata[0].mass is None:
+            return rows.positions
         return self.source.counts(purpose).steps()
 
     def linearized_auc(self, purpose: str) -> Linearized:
+        if self.known_linearized is not None:
+            return self.known_linearized
         steps = self.steps(purpose)
         return Linearized.of(steps, auc_gradient(steps), self.source.rows)
 
@@ -105,7 +111,7 @@ class Marker:
     def influences(self) -> tuple[Linearized, Linearized | None]:
         """The arguments of `Allowance.of` for the AUC, under clusters or sampling weights."""
         found, rows = self.linearized_auc("An interval"), self.source.rows
-        return found, rows and crossed_rows(rows, auc_gradient)
+        return found, rows and crossed_auc_rows(rows, self.source.counts("An interval"), self.auc)
 
     def allowance_against(self, other: "Marker") -> Allowance:
         """Return the allowance of this AUC minus that of another score of the same rows."""

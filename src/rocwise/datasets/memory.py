@@ -95,6 +95,9 @@ class MemoryDataset:
             marker, rows, own = self.linearized(names[index])
             for matrix, influence in zip(influences, own.influences, strict=True):
                 matrix[index] = influence[0]
+            if marker.source.rows is not None:
+                own = Linearized(self.strata, [matrix[index, None] for matrix in influences])
+                marker = replace(marker, known_linearized=own)
             return marker, rows if resampled else None
 
         size = self.design.n_rows * len(names)

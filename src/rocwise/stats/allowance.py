@@ -12,16 +12,16 @@ from typing import NamedTuple
 import numpy as np
 
 from rocwise.core.arrays import Floats
-from rocwise.core.counts import Steps
-from rocwise.core.sorting import select
+from rocwise.core.counts import ScoreCounts, Steps
+from rocwise.core.sorting import PIECE
 from rocwise.core.source import RankedRows, Stratum
 from rocwise.stats.influence import (
+    ClusterSums,
     Gradient,
     Linearized,
-    cluster_shares,
+    crossed_auc_influences,
     crossed_influences,
     kish_size,
-    n_units,
 )
 from rocwise.stats.student import t_from_z
 
@@ -57,18 +57,22 @@ class Allowance(NamedTuple):
     unseen: Limits = (0.0, 0.0)
 
     @classmethod
-    def of(cls, found: Linearized, crossed: Linearized | None = None) -> "Allowance":
+    def of(
+        cls, found: Linearized, crossed: Linearized | None = None, sums: ClusterSums | None = None
+    ) -> "Allowance":
         """Return the allowance of the first statistic. Every stratum needs two or more units.
 
         A stratum may lack heavy rows that only another shows to exist. `crossed` holds such rows
         for each stratum, with the influence that they would have there; see `crossed_rows`.
+        `sums` are the `cluster_sums` of `found`, if they are at hand.
         """
         unseen = _unseen(found, crossed)
         if not found.clustered:
             return cls(unseen=unseen)
-        variance = found.variance()
-        inflation = found.variance(jackknife=True) / variance if variance > 0 else 1.0
-        return cls(max(1.0, inflation), _degrees_of_freedom(found), unseen)
+        sums = sums or found.cluster_sums()
+        variance = sums.variance()
+        inflation = sums.variance(jackknife=True) / variance if variance > 0 else 1.0
+        return cls(max(1.0, inflation), _degrees_of_freedom(found, sums.shares), unseen)
 
     @classmethod
     def between(cls, *both: tuple[Linearized, Linearized | None]) -> "Allowance":
@@ -116,13 +120,12 @@ def _total(stratum: Stratum, values: Floats | None = None) -> float:
     return float(values.sum() if mass is None else np.einsum("i,i->", values, mass))
 
 
-def _degrees_of_freedom(found: Linearized) -> float:
+def _degrees_of_freedom(found: Linearized, shares: Floats) -> float:
     """Return what the clusters lose against their rows, were those independent.
 
     Strata count by their variance if each cluster's rows were alike (Satterthwaite 1946): the
     observed totals are too few to be trusted with that.
     """
-    shares = cluster_shares(found.strata)
     concentration = np.einsum("ij,ij->i", shares, shares)
     parts = concentration * [
         _total(stratum) * _total(stratum, influence[0] ** 2)
@@ -135,9 +138,9 @@ def _degrees_of_freedom(found: Linearized) -> float:
         return math.inf
     df = _DF_PER_CLUSTER * (clusters - 1) * (rows - 1) / (rows - clusters)
     # The floor cannot give more than the clusters' plain count does.
-    counted = 1 / np.sum(parts**2 / (np.count_nonzero(shares, axis=1) - 1))
-    floor = np.clip(clusters - 1, *_FLOOR_DF)
-    return float(max(df, min(floor, counted, np.count_nonzero(shares.any(axis=0)) - 1)))
+    floor, held = np.clip(clusters - 1, *_FLOOR_DF), shares > 0
+    counted = 1 / np.sum(parts**2 / [np.count_nonzero(each) - 1 for each in held])
+    return float(max(df, min(floor, counted, np.count_nonzero(held.any(axis=0)) - 1)))
 
 
 def long_tailed_df(kish: float, count: int) -> float:
@@ -175,56 +178,73 @@ def crossed_rows(rows: RankedRows, gradient_of: Callable[[Steps], Gradient]) -> 
     return Linearized(swapped(rows.strata), crossed_influences(rows, gradient_of))
 
 
+def crossed_auc_rows(rows: RankedRows, counts: ScoreCounts, auc: float) -> Linearized | None:
+    """Return `crossed_rows` for the AUC, several times faster."""
+    if not weights_vary(rows.strata):
+        return None
+    return Linearized(swapped(rows.strata), crossed_auc_influences(rows, counts, auc))
+
+
+def _heavy_sums(rows: Stratum, effects: Floats, usual: float, least_effect: float) -> Floats:
+    """Sum the weight beyond `usual` of the rows that pull down, and of those that pull up.
+
+    Each side has three sums: of that excess, of its square, and of its product with the effect.
+    """
+    assert rows.weight is not None
+    sums = np.zeros((2, 3))
+    for start in range(0, rows.n_rows, PIECE):
+        piece = slice(start, start + PIECE)
+        heavy = (rows.weight[piece] > usual * (1 + _ROUNDING)).nonzero()[0]
+        excess, effect = rows.weight[piece].take(heavy) - usual, effects[piece].take(heavy)
+        mass = excess if rows.frequency is None else excess * rows.frequency[piece].take(heavy)
+        for side, pulls in enumerate((effect < -least_effect, effect > least_effect)):
+            own = mass * pulls
+            sums[side] += own.sum(), *(np.einsum("i,i->", own, each) for each in (excess, effect))
+    return sums
+
+
 def _unseen(found: Linearized, crossed: Linearized | None) -> Limits:
     """Return the largest moves, down and up, by a row like the heavy ones that were seen."""
     if crossed is None and not weights_vary(found.strata):
         return 0.0, 0.0
-    moves = np.zeros(2)
+    moves = [0.0, 0.0]
     for place, stratum in enumerate(found.strata):
-        total = _total(stratum)
+        assert stratum.weight is not None
+        total, influence = _total(stratum), found.influences[place][0]
         # The variance already speaks for rows as heavy as those that it rests on.
-        squares = (found.influences[place][0] * total) ** 2
+        squares = np.square(influence)
         spread = _total(stratum, squares)
-        usual = total / kish_size(stratum)
-        if spread and stratum.weight is not None:
-            usual = _total(stratum, squares * stratum.weight) / spread
-        kinds = [
-            (each.strata[place], each.influences[place][0]) for each in (found, crossed) if each
-        ]
-        for side, sign in enumerate((-1, 1)):
-            heaviest = mass = pull = 0.0
-            for rows, effects in kinds:
-                assert rows.weight is not None
-                chosen = (rows.weight > usual * (1 + _ROUNDING)) & (
-                    sign * effects * total > _ROUNDING
-                )
-                excess = select(rows.weight, chosen) - usual
-                heaviest = max(heaviest, excess.max(initial=0))
-                if rows.frequency is not None:
-                    excess *= select(rows.frequency, chosen)
-                mass += excess.sum()
-                pull += sign * np.einsum("i,i->", excess, select(effects, chosen))
+        squares *= stratum.weight
+        usual = _total(stratum, squares) / spread if spread else total / kish_size(stratum)
+        sums = np.zeros((2, 3))
+        for each in filter(None, (found, crossed)):
+            rows, effects = each.strata[place], each.influences[place][0]
+            sums += _heavy_sums(rows, effects, usual, _ROUNDING / total)
+        for side, (mass, square, pull) in enumerate(sums.tolist()):
             if mass:
-                move = pull / mass * heaviest * total / (total + heaviest)
+                # Missing mass adds variance by the weight of the row that each unit of it is in.
+                heavy = square / mass
+                move = abs(pull) / mass * heavy * total / (total + heavy)
                 moves[side] = max(moves[side], UNSEEN_SHARE * move)
-    return float(moves[0]), float(moves[1])
+    return moves[0], moves[1]
 
 
-def effective_rows(found: Linearized) -> list[float]:
+def effective_rows(found: Linearized, sums: ClusterSums | None = None) -> list[float]:
     """Return the independent subjects that each stratum is worth to the first statistic.
 
     Under clusters that is its rows over their design effect, and at least Kish's number of them.
+    `sums` are its `cluster_sums`, if they are at hand.
     """
     sizes = [kish_size(stratum) for stratum in found.strata]
     if not found.clustered:
         return sizes
-    worth = []
-    for stratum, influence, rows in zip(found.strata, found.influences, sizes, strict=True):
-        least = 1 / float(np.sum(cluster_shares([stratum]) ** 2))
-        if n_units(stratum) < 2 or not influence[0].any():
+    sums, worth = sums or found.cluster_sums(), []
+    for place, (stratum, influence, rows) in enumerate(zip(*found, sizes, strict=True)):
+        own = sums.of_stratum(place)
+        least = 1 / float(np.sum(own.shares**2))
+        if np.count_nonzero(own.shares > 0) < 2 or not influence[0].any():
             worth.append(least)
             continue
         apart = Linearized([stratum._replace(cluster=None)], [influence]).variance()
-        together = Linearized([stratum], [influence]).variance(jackknife=True)
-        worth.append(max(least, rows * apart / max(apart, together)))
+        worth.append(max(least, rows * apart / max(apart, own.variance(jackknife=True))))
     return worth

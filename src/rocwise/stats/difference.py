@@ -11,8 +11,8 @@ from typing import NamedTuple, Protocol, Self, TypeVar
 
 from rocwise.core.arrays import Floats
 from rocwise.stats.allowance import Allowance
-from rocwise.stats.intervals import Limits, hull, wald_limits
-from rocwise.stats.normal import crossing, last_true, probit
+from rocwise.stats.intervals import EstimatedAuc, Limits, hull, wald_limits
+from rocwise.stats.normal import crossing, probit
 
 # No float holds the tail area beyond this z.
 LARGEST_Z = 40.0
@@ -82,6 +82,13 @@ def widened(own: Number, mover: Number, share: Number) -> Number:
     """Return a reach, plus a share of any excess of MOVER's over it."""
     excess = mover - own
     return own + share * (excess + abs(excess)) / 2
+
+
+def _as_seen(term: Term) -> Term:
+    """Return an AUC without its allowance for rows that were not sampled."""
+    if not isinstance(term, EstimatedAuc):
+        return term
+    return term._replace(allowance=term.allowance._replace(unseen=(0.0, 0.0)))
 
 
 class Difference(NamedTuple):
@@ -154,9 +161,12 @@ class Difference(NamedTuple):
         """Return the limits that lie `down` and `up` from the value, widened towards MOVER's."""
         if not self.exact:
             alone = self.method == "one-sample"
+            terms = [self.first, self.second]
+            if any(self.allowance.unseen) and not self._mover_suffices:
+                # An unseen row moves both terms, so the difference's own allowance replaces theirs.
+                terms = list(map(_as_seen, terms))
             (low1, high1), (low2, high2) = (
-                term.limits(z) if alone else term.mover_limits(z)
-                for term in (self.first, self.second)
+                term.limits(z) if alone else term.mover_limits(z) for term in terms
             )
             first, second, correlation = self.first.value, self.second.value, self.correlation
             share = (
@@ -168,8 +178,10 @@ class Difference(NamedTuple):
 
     def _allowing(self, down: float, up: float, z: float) -> Limits:
         """Return `_widened` limits, after the allowance for heavy rows that were not sampled."""
-        low, high = self.allowance.widened((-down, up), 0.0, z, within=(-2, 2))
-        return self._widened(-low, high, z)
+        limits = self._widened(down, up, z)
+        if self._mover_suffices:
+            return limits
+        return self.allowance.widened(limits, self.value, z, within=(-1, 1))
 
     def limits(self, z: float) -> Limits:
         """Return the default interval."""
@@ -209,12 +221,16 @@ class Difference(NamedTuple):
     def growth_to_settle(self, margin: float, z: float, *, wald: bool = False) -> float | None:
         """Return how many times larger a sample would put the limits at z clear of -`margin`."""
 
-        def settles(doublings: float) -> bool:
+        def clearance(doublings: float) -> float:
+            """Return the log of the distance to -`margin` over the reach, which is near linear."""
             grown = self.grown(2**doublings)
             low, high = grown.wald_limits(z) if wald else grown.limits(z)
-            return low > -margin or high < -margin
+            reach = self.value - low if gap > 0 else high - self.value
+            return math.log(abs(gap) / max(reach, ROUNDING))
 
-        return 2 ** last_true(settles, _MOST_DOUBLINGS, 0) if settles(_MOST_DOUBLINGS) else None
+        if not (gap := self.value + margin) or clearance(_MOST_DOUBLINGS) <= 0:
+            return None
+        return 2 ** crossing(clearance, 0, _MOST_DOUBLINGS)
 
 
 def z_at_zero(

@@ -5,6 +5,7 @@ subjects this gives DeLong's variance; with clusters it gives Obuchowski's (1997
 """
 
 from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -82,18 +83,11 @@ def centred(values: Floats, mass: Array | None) -> Floats:
     return deviations
 
 
-def clusters_holding(strata: Sequence[Stratum]) -> int:
-    """Return the number of clusters with a row in any of the strata."""
-    codes = [stratum.cluster for stratum in strata if stratum.cluster is not None]
-    held = np.zeros(max(int(part.max()) for part in codes) + 1, dtype=bool)
-    for part in codes:
-        held[part] = True
-    return int(np.count_nonzero(held))
-
-
 def n_units(stratum: Stratum) -> int:
     """Return the number of independent units: clusters, or else subjects."""
-    return stratum.n_subjects if stratum.cluster is None else clusters_holding([stratum])
+    if stratum.cluster is None:
+        return stratum.n_subjects
+    return int(np.count_nonzero(np.bincount(stratum.cluster)))
 
 
 def kish_size(stratum: Stratum) -> float:
@@ -101,9 +95,9 @@ def kish_size(stratum: Stratum) -> float:
     mass = stratum.mass
     if stratum.weight is None or mass is None:
         return stratum.n_subjects
-    relative = stratum.weight / stratum.weight.max()
-    size = mass.sum() / stratum.weight.max() / np.average(relative, weights=mass)
-    return min(stratum.n_subjects, float(size))
+    size = float(mass.sum() ** 2 / np.einsum("i,i->", stratum.weight, mass))
+    subjects = stratum.n_subjects
+    return size if size < subjects * (1 - _TINY) else subjects
 
 
 def cluster_shares(strata: Sequence[Stratum]) -> Floats:
@@ -140,6 +134,59 @@ def crossed_influences(rows: RankedRows, gradient_of: Callable[[Steps], Gradient
         influence[rows.orders[other]] = deviations.repeat(np.diff(edges[other]))
         crossed.append(influence[None])
     return crossed
+
+
+def crossed_auc_influences(rows: RankedRows, counts: ScoreCounts, auc: float) -> list[Floats]:
+    """Return `crossed_influences` for the AUC, for which a row's place in its own class will do."""
+    crossed = []
+    for side, sign, centre in ((1, -1, 1 - auc), (0, 1, auc)):
+        running, edges = counts[side].running, rows.by_row[side].running
+        assert running is not None
+        deviations = running[:-1] + running[1:]
+        deviations -= 2 * centre * running[-1]
+        deviations *= sign / (2 * running[-1] * counts[1 - side].total)
+        influence = np.empty(rows.strata[side].n_rows)
+        influence[rows.orders[side]] = (
+            deviations if edges is None else deviations.repeat(np.diff(edges))
+        )
+        crossed.append(influence[None])
+    return crossed
+
+
+class ClusterSums(NamedTuple):
+    """Each stratum's (k, clusters) summed influence, and the `cluster_shares` of the strata."""
+
+    totals: Sequence[Floats]
+    shares: Floats
+
+    def of_stratum(self, place: int) -> "ClusterSums":
+        return ClusterSums([self.totals[place]], self.shares[place, None])
+
+    def covariance(self, *, jackknife: bool = False) -> Floats:
+        """Return the (k, k) covariance. Every stratum needs two or more clusters.
+
+        A large cluster pulls the estimate towards itself, which hides its own error. `jackknife`
+        divides that leverage out (Mancl and DeRouen 2001), and changes nothing for equal clusters.
+        """
+        totals, held = self.totals, self.shares > 0
+        counts = [np.count_nonzero(each) for each in held]
+        if jackknife:
+            totals = [
+                total * ((1 - 1 / own) / np.maximum(1 - shares, _TINY))
+                for total, shares, own in zip(totals, self.shares, counts, strict=True)
+            ]
+        clusters = np.count_nonzero(held.any(axis=0))
+        overall = reduce(np.add, totals)
+        # Within a stratum the correction counts its own clusters; across strata, all clusters.
+        across = clusters / (clusters - 1)
+        covariance: Floats = across * row_products(overall, overall)
+        for own, total in zip(counts, totals, strict=True):
+            if own != clusters:
+                covariance += (own / (own - 1) - across) * row_products(total, total)
+        return covariance
+
+    def variance(self, *, jackknife: bool = False) -> float:
+        return float(self.covariance(jackknife=jackknife)[0, 0])
 
 
 class Linearized(NamedTuple):
@@ -211,34 +258,21 @@ class Linearized(NamedTuple):
             shares.append(row_products(repeated, errors) * (size / (size - 1)))
         return shares
 
-    def covariance(self, *, jackknife: bool = False) -> Floats:
-        """Return the (k, k) covariance. Every stratum needs two or more units.
+    def cluster_sums(self) -> ClusterSums:
+        return ClusterSums(self.cluster_totals(), cluster_shares(self.strata))
 
-        A large cluster pulls the estimate towards itself, which hides its own error. `jackknife`
-        divides that leverage out (Mancl and DeRouen 2001), and changes nothing for equal clusters.
-        """
-        if not self.clustered:
-            return np.asarray(np.sum(self.stratum_covariances(), axis=0))
-        totals = self.cluster_totals()
-        if jackknife:
-            for total, shares in zip(totals, cluster_shares(self.strata), strict=True):
-                total *= (1 - 1 / np.count_nonzero(shares)) / np.maximum(1 - shares, _TINY)
-        clusters = clusters_holding(self.strata)
-        overall = np.sum(totals, axis=0)
-        # Within a stratum the correction counts its own clusters; across strata, all clusters.
-        across = clusters / (clusters - 1)
-        covariance = across * row_products(overall, overall)
-        for stratum, total in zip(self.strata, totals, strict=True):
-            own = n_units(stratum)
-            covariance += (own / (own - 1) - across) * row_products(total, total)
-        return covariance
+    def covariance(self) -> Floats:
+        """Return the (k, k) covariance. Every stratum needs two or more units."""
+        if self.clustered:
+            return self.cluster_sums().covariance()
+        return np.asarray(np.sum(self.stratum_covariances(), axis=0))
 
     def minus(self, other: "Linearized") -> "Linearized":
         """Return the influences on the differences from other statistics of the same rows."""
         return Linearized(self.strata, list(map(np.subtract, self.influences, other.influences)))
 
-    def variance(self, *, jackknife: bool = False) -> float:
-        return float(self.covariance(jackknife=jackknife)[0, 0])
+    def variance(self) -> float:
+        return float(self.covariance()[0, 0])
 
     def acceleration(self) -> float:
         """Return the acceleration of the BCa interval of the first statistic (Efron 1987)."""

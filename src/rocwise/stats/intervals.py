@@ -108,8 +108,9 @@ class EstimatedAuc(NamedTuple):
         cls, auc: float, found: Linearized, crossed: Linearized | None = None
     ) -> "EstimatedAuc":
         """Return the evidence of the positives' and negatives' influences; see `Allowance.of`."""
-        m, n = effective_rows(found)
-        return cls(auc, found.variance(), m, n, Allowance.of(found, crossed))
+        sums = found.cluster_sums() if found.clustered else None
+        m, n = effective_rows(found, sums)
+        return cls(auc, (sums or found).variance(), m, n, Allowance.of(found, crossed, sums))
 
     def grown(self, factor: float) -> "EstimatedAuc":
         """Return the same AUC in a sample `factor` times as large."""
@@ -145,7 +146,10 @@ class EstimatedAuc(NamedTuple):
 
     def critical(self, z: float) -> float:
         """Return Student's t for a difference, whose variance may rest on the smaller class."""
-        return max(self._student(z), self.allowance.critical(z))
+        critical = self.allowance.critical(z)
+        if self.df <= max(1, min(self.n_positive, self.n_negative) - 1):
+            return critical
+        return max(self._student(z), critical)
 
     @property
     def uses_logit(self) -> bool:

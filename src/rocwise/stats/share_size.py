@@ -28,18 +28,20 @@ def share_size(
     if not stratum.n_rows:
         return 0.0
     mass, subjects, z = stratum.mass, stratum.n_subjects, critical_value(level)
-    share = float(np.average(hits, weights=mass))
     total = stratum.n_rows if mass is None else mass.sum()
+    share = float((np.count_nonzero(hits) if mass is None else (mass * hits).sum()) / total)
 
     def linearized(rows: Stratum, hits: Mask) -> Linearized:
         return Linearized([rows], [(hits - share)[None] / total])
 
     varies = n_units(stratum) > 1 and hits.any() and not hits.all()
     found = linearized(stratum if varies else stratum._replace(cluster=None), hits)
-    allowance = Allowance.of(found, crossed and linearized(*crossed))
-    size = effective_size(stratum)
-    if varies:
-        variance = found.variance() * allowance.inflation
+    sums = found.cluster_sums() if found.clustered else None
+    allowance = Allowance.of(found, crossed and linearized(*crossed), sums)
+    if not varies:
+        size = effective_size(stratum)
+    else:
+        variance = (sums or found).variance() * allowance.inflation
         # Over n - 1, as the variance is, so that independent subjects of equal weight give back n.
         spread = share * (1 - share) * subjects / (subjects - 1)
         most: float = subjects

@@ -73,25 +73,22 @@ class Precision(NamedTuple):
     @classmethod
     def of_rows(cls, rows: RankedRows, called: tuple[Mask, Mask], level: float) -> "Precision":
         """Return the effective sizes under weights or clusters, given each stratum's calls."""
-        everyone, crossed = _joined(rows.strata), _joined(swapped(rows.strata)[::-1])
-        is_positive = np.arange(everyone.n_rows) < rows.strata[0].n_rows
-        is_called = np.concatenate(called)
-        right, varied = is_called == is_positive, weights_vary(rows.strata)
-        every = np.ones_like(right)
-        domains = (is_positive, ~is_positive, is_called, ~is_called, every)
+        everyone, varied = _joined(rows.strata), weights_vary(rows.strata)
+        crossed = _joined([each._replace(cluster=None) for each in swapped(rows.strata)[::-1]])
+        is_called, m = np.concatenate(called), rows.strata[0].n_rows
+        right = np.concatenate((called[0], ~called[1]))
+        positives, negatives, every = slice(m), slice(m, None), slice(None)
+        domains = (positives, negatives, is_called, ~is_called, every)
         # Who would be in each domain, had they been of the other class.
-        others = (~is_positive, is_positive, is_called, ~is_called, every)
+        others = (negatives, positives, *domains[2:])
 
         def size(place: int) -> float:
-            domain, other = domains[place], others[place]
-            hits = select(right, domain)
+            own, hits = _part(everyone, right, domains[place])
             unseen = None
             if varied or (everyone.weight is not None and (hits.all() or not hits.any())):
-                unseen = crossed.select(other), ~select(right, other)
+                unseen = _part(crossed, ~right, others[place])
             one_each = not varied and PROPORTIONS[place] in ("ppv", "npv")
-            return share_size(
-                everyone.select(domain), hits, level, unseen, weight_follows_hit=one_each
-            )
+            return share_size(own, hits, level, unseen, weight_follows_hit=one_each)
 
         found = map_threads(size, range(len(domains)), elements=len(right))
         sizes = dict(zip(PROPORTIONS, found, strict=True))
@@ -119,6 +116,13 @@ def _joined(strata: Sequence[Stratum]) -> Stratum:
         first.n_rows + second.n_rows,
         *(None if one is None else np.concatenate((one, other)) for one, other in parts),
     )
+
+
+def _part(rows: Stratum, hits: Mask, chosen: Mask | slice) -> tuple[Stratum, Mask]:
+    if not isinstance(chosen, slice):
+        return rows.select(chosen), select(hits, chosen)
+    parts = (None if part is None else part[chosen] for part in rows[1:])
+    return Stratum(len(hits[chosen]), *parts), hits[chosen]
 
 
 def _likelihood_ratio(value: float, top: Bounded, bottom: Bounded, correlation: float) -> Bounded:
