@@ -66,7 +66,8 @@ def truths(shape, mean, sd):
 
 def draw(rng, n, shape, mean, sd, sampling):
     """Return outcomes, predicted log odds, and the options of the sampling design."""
-    options, latent = {}, rng.normal(size=(2, n * (20 if sampling == "case-control" else 1)))
+    pool = int(n / truths(shape, mean, sd)["prevalence"]) if sampling == "case-control" else n
+    options, latent = {}, rng.normal(size=(2, pool))
     if sampling.endswith("sites"):
         sizes = rng.lognormal(size=20) if sampling == "unequal sites" else np.ones(12)
         site = rng.choice(len(sizes), n, p=sizes / sizes.sum())
@@ -173,13 +174,15 @@ PARTS = {
             (80, "steep", 0, 2),
             (30_000, "ceiling", -1, 1.3),
             (200, "bent", -3, 1.3, "case-control"),
+            (80, "right", -4.5, 1.5, "case-control"),
+            (200, "overfitted", -4, 2, "case-control"),
             (600, "right", -1.5, 1.3, "unequal sites"),
             (1500, "right", -3, 1.3, "two-phase"),
         ],
         is_large,
         quick={(1000, "overfitted", -1, 3): 1.15},
         batch=200,
-        most=800,
+        most=400,
     ),
     "risk-differences": Part(
         differences,
@@ -188,6 +191,7 @@ PARTS = {
             (500, "right", -4.5, 1.2),
             (1000, "overfitted", -1, 3),
             (200, "right", -3, 1.3, "case-control"),
+            (80, "right", -4.5, 1.5, "case-control"),
             (600, "right", -1.5, 1.3, "unequal sites"),
             (1500, "right", -3, 1.3, "two-phase"),
             (50, "right", -1, 1.5, "cohort", True),
@@ -195,13 +199,13 @@ PARTS = {
         ],
         is_large,
         batch=200,
-        most=1000,
+        most=400,
     ),
     "risk-added-value": Part(
         added_marker,
         [(100, 2, 0), (100, 6, 0.8), (400, 3, 0.4), (6000, 3, 0), (6000, 3, 0.3)],
         lambda n, *_: n >= 400,
         batch=150,
-        most=300,
+        most=150,
     ),
 }

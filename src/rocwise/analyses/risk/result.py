@@ -172,7 +172,8 @@ class Risk(Report):
         models = list(self.models.values())
         sampling = (
             f"Each class was weighted to a prevalence of {self.prevalence * 100:.6g}%, which was "
-            "taken as known."
+            "taken as known. The intervals of calibration and of the Brier score allow for long "
+            "tails and for a control that was not sampled, by rocwise's own rule."
             if self.stated_prevalence
             else "The sample's share of positives was taken as the population's."
         )

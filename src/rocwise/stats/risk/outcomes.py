@@ -15,7 +15,7 @@ import numpy as np
 from rocwise.core.arrays import Array, Floats, Mask
 from rocwise.core.sorting import select
 from rocwise.core.source import Stratum
-from rocwise.stats.allowance import Allowance, Limits, swapped, weights_vary
+from rocwise.stats.allowance import UNSEEN_SHARE, Allowance, Limits, swapped, weights_vary
 from rocwise.stats.influence import Linearized, centred, kish_size
 
 Pull: TypeAlias = Callable[[Mask], Floats]
@@ -142,25 +142,47 @@ class Outcomes:
         seen = Linearized(classes, [each[None] for each in own])
         return Allowance.of(seen, Linearized(swapped(classes), [x[None] for x in crossed])).unseen
 
+    @cached_property
+    def _weights(self) -> list[float]:
+        """The weight of a positive and of a negative, where each class has only one."""
+        return [1.0 if rows.weight is None else float(rows.weight[0]) for rows in self._classes]
+
+    def _thinned(self, pull: Pull) -> Limits:
+        """Return how far one more row of the heavier class would move it, at the other's risks.
+
+        A few controls stand for very many, and may include none of the high risks that cases show.
+        """
+        heavy = int(self._weights[1] > self._weights[0])
+        moves = self._by_class(pull(~self.positive))[1 - heavy]
+        if self.fixed_classes:
+            own = self._by_class(pull(self.positive))[heavy]
+            moves = moves - np.average(own, weights=self._classes[heavy].mass)
+        excess, mass = abs(self._weights[1] - self._weights[0]), self._classes[1 - heavy].mass
+        down, up = (np.average(each.clip(0), weights=mass) for each in (-moves, moves))
+        return float(UNSEEN_SHARE * excess * down), float(UNSEEN_SHARE * excess * up)
+
     def spread(self, pull: Pull, *, skewed: bool = False, unseen: bool = True) -> Spread:
         """Return the error of a measure; with its skew and tails if it is a `skewed` mean."""
         found = self._linearized(pull(self.positive))
         allowance = Allowance.of(found) if found.clustered else Allowance()
-        allowance = allowance._replace(
-            unseen=self._unseen(pull) if unseen and self._heavy_rows else (0, 0)
-        )
+        thinned = self.exchangeable and self._weights[0] != self._weights[1]
+        if unseen and (thinned or self._heavy_rows):
+            allowance = allowance._replace(
+                unseen=(self._thinned if thinned else self._unseen)(pull)
+            )
         variance = found.variance()
-        if not skewed or variance <= 0:
+        if not (skewed or thinned) or variance <= 0:
             return Spread(variance, allowance)
-        step, df = _shape(found)
-        return Spread(variance, allowance._replace(df=min(df, allowance.df)), step)
+        step, df = _shape(found, long_tails=thinned)
+        return Spread(variance, allowance._replace(df=min(df, allowance.df)), step * skewed)
 
 
-def _shape(found: Linearized) -> tuple[float, float]:
+def _shape(found: Linearized, *, long_tails: bool) -> tuple[float, float]:
     """Return the rows' third moment over their second, and Satterthwaite's degrees of freedom.
 
     For a count of rare events the first makes `Spread.limits` Poisson's score interval. The second
-    is from the part of the variance's own error that does not follow the estimate's.
+    is from the part of the variance's own error that does not follow the estimate's; or from all
+    of it for `long_tails`, whose skew a sample understates.
     """
     moments, subjects = np.zeros(3), 0
     for rows, (influence,) in zip(found.strata, found.influences, strict=True):
@@ -170,7 +192,7 @@ def _shape(found: Linearized) -> tuple[float, float]:
         moments += counted.sum(), *(np.einsum("i,i->", counted, x) for x in (errors, squares))
         subjects += rows.n_subjects
     second, third, fourth = moments.tolist()
-    loose = fourth - third * third / second - second * second / subjects
+    loose = fourth - (0 if long_tails else third * third / second) - second * second / subjects
     return third / second, min(subjects - 1, 2 * second * second / loose if loose > 0 else math.inf)
 
 

@@ -38,6 +38,9 @@ def observed_expected(outcomes: Outcomes, risk: Floats) -> Measure | None:
         of_risks, due = (share - ratio * risk) / expected, share
         outcomes = replace(outcomes, carry=lambda pulls: carry(pulls) + of_risks)
     spread = outcomes.spread(lambda positive: (positive - due) / expected, skewed=True)
+    if outcomes.fixed_classes:
+        # Only the denominator varies, so the error is in proportion to the ratio.
+        spread = spread._replace(step=spread.step + 2 * spread.variance / ratio)
     return Measure(ratio, spread, within=(0, math.inf))
 
 
