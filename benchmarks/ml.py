@@ -94,7 +94,7 @@ JOBS = {
     "labels": ("100 labels × 10⁵ rows", labels, ["scors", "scors, transposed"]),
     "groups": ("10⁵ groups in 10⁶ rows", groups, ["Polars", "Polars, window"]),
     "batches": ("1,000 batches of 1,000", batches, ["scors"]),
-    "many-groups": ("10⁷ groups in 5×10⁷ rows", many_groups, ["Polars"]),
+    "many-groups": ("10⁷ groups in 5×10⁷ rows", many_groups, ["Polars, window"]),
 }
 
 
@@ -142,7 +142,7 @@ def main():
     print("|---|--:|--:|---|--:|--:|")
     for job in [*filter(JOBS.get, arguments.jobs), *["many-groups"] * arguments.large]:
         title, _, peers = JOBS[job]
-        for dtype in ("float32", "float64"):
+        for dtype in ("float64",) if job == "many-groups" else ("float32", "float64"):
             found = {tool: apart(job, tool, dtype) for tool in ("rocwise", "interval", *peers)}
             peer = min(peers, key=found.get)
             own, full, other = found["rocwise"], found["interval"], found[peer]
