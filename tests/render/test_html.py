@@ -81,6 +81,7 @@ def test_past_twelve_curves_what_was_asked_for_is_still_shown():
         to_fragment(rw.analyze(**given, **options).to_document())
         for options in ({}, {"partial_specificity": (0.8, 1), "prevalence": 0.05})
     )
-    assert asked.count("Other areas") == asked.count("PPV at prevalence 5%") == 14
-    assert "Other areas" not in plain
-    assert "Cutoff: " not in plain
+    # Raw and standardised, for all rows and for each group.
+    assert asked.count('<th scope="row">Partial AUC') == 28
+    assert "Predictive values are at a prevalence of 5%" in asked
+    assert "Partial AUC" not in plain
