@@ -216,6 +216,7 @@ def share_limits(
     This is the share's own interval on the linearised variance. Both statistics hang on the few
     most extreme subjects, whom a sample may lack. So it is widened to the lower limit of the sample
     with part of a subject added at the worst end, and the upper limit with it at the best.
+    Heavy rows that were not sampled widen the result.
     """
 
     def variance_of(steps: Steps) -> float:
@@ -229,7 +230,7 @@ def share_limits(
     found, value = Linearized.of(steps, share.gradient(steps), rows), share.value(steps)
     allowance = Allowance.of(found, crossed_rows(rows, share.gradient)) if rows else Allowance()
     variance, design_effect = found.variance(), 1.0
-    own = allowance.limits(lambda critical: limits(value, variance, critical), value, z)
+    own = limits(value, variance, allowance.critical(z))
     if rows is not None:
         # A design is worth between its independent units and its subjects, as its variance says.
         least = np.maximum([effective_size(each) for each in rows.strata], 2)
@@ -244,4 +245,4 @@ def share_limits(
         return limits(share.value(padded), variance_of(padded) * design_effect, z)[favourable]
 
     low, high = map_threads(padded_limit, (False, True), elements=len(steps.keys))
-    return hull(own, (low, high)), math.sqrt(variance)
+    return allowance.widened(hull(own, (low, high)), value, z), math.sqrt(variance)
