@@ -182,7 +182,7 @@ PARTS = {
         is_large,
         quick={(1000, "overfitted", -1, 3): 1.15},
         batch=200,
-        most=400,
+        most=1200,
     ),
     "risk-differences": Part(
         differences,
