@@ -19,6 +19,7 @@ _AREA_PADDING = 0.6
 _PRECISION_PADDING = 0.1
 # The share of the positives that stay ahead of the added negative when the classes are separate.
 _STAY_AHEAD = 0.3
+_FEW_POSITIVES = 50
 
 
 class Share(Protocol):
@@ -148,9 +149,9 @@ class AveragePrecision(NamedTuple):
         if self.estimated:
             return _padded(steps, _PRECISION_PADDING, favourable=favourable)
         if favourable:
-            # Unless the best positive is tied with negatives, the estimate already errs upwards.
-            tied = steps.fp[0] > steps.fp_before[0]
-            return _padded(steps, _PRECISION_PADDING, favourable=True) if tied else steps
+            # The estimate already errs upwards, unless positives are few or the best one is tied.
+            needed = steps.n_positive < _FEW_POSITIVES or steps.fp[0] > steps.fp_before[0]
+            return _padded(steps, _PRECISION_PADDING, favourable=True) if needed else steps
         # A stated prevalence is mostly low, so that a negative ahead of all would count for many.
         # The more positives lead every negative, the fewer an unseen one is taken to pass.
         leading = float(steps.gain[steps.fp == 0].sum())
