@@ -146,7 +146,7 @@ def check_rows(request: DataRequest, table: Columns) -> CheckedRows:
             if need.role != "identifier" and not column.values.all():
                 left_out.append((column.values == 0).nonzero()[0])
                 if need.role == "weight":
-                    zeros = counted(len(left_out[-1]), "row")
+                    zeros = counted(table.count(left_out[-1]), "row")
                     remarks.append(f"A sampling weight of zero leaves {zeros} out of the analysis.")
     kept = None
     if left_out:

@@ -8,6 +8,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from rocwise.core.arrays import Array
+from rocwise.core.counts import Mass
 from rocwise.core.scale import Threshold
 from rocwise.data.engines.detect import EngineKind, needs_memory
 from rocwise.data.engines.engine import ItemStore, changed_error
@@ -16,6 +17,7 @@ from rocwise.data.engines.stored import StoredRows, store_rows
 from rocwise.data.request import DataRequest
 from rocwise.datasets.dataset import BOOTSTRAP, Dataset, Paired, Subgroups
 from rocwise.datasets.lazy_source import LazySource, summarize
+from rocwise.datasets.lazy_weights import WeightedMarker, WeightedRows, weighted_pieces
 from rocwise.datasets.marker import Marker
 from rocwise.datasets.memory import in_memory
 from rocwise.datasets.pairing import covariance_parts, part_called
@@ -27,12 +29,16 @@ class _Curves:
     """The curves of all scores, sorted together once: on all rows, or in the groups of `by`."""
 
     rows: StoredRows
-    n_subjects: int
+    mass: Mass
     by: int | None = None
 
     @cached_property
     def scores(self) -> list[str]:
         return list(self.rows.condensed.several("score"))
+
+    @property
+    def weighted(self) -> bool:
+        return self.rows.condensed.design.weight is not None
 
     @cached_property
     def plan(self) -> RangePlan:
@@ -41,11 +47,12 @@ class _Curves:
     @cached_property
     def ranges(self) -> ItemStore:
         rows, plan = self.rows, self.plan
-        merge = partial(combine, len(self.scores) > 1 and self.by is None)
+        merge = partial(combine, self.weighted or (len(self.scores) > 1 and self.by is None))
         senders = [(rows.parts, plan.scatter)]
         ranges = rows.engine.exchange(senders, merge, summarize, tasks=plan.n_tasks)
         arrived = sum(each.n_positive + each.n_negative for each in ranges.notes.values())
-        if arrived != len(self.scores) * self.n_subjects:
+        expected = len(self.scores) * self.mass
+        if abs(arrived - expected) > self.weighted * 1e-8 * expected:
             raise changed_error()
         return ranges
 
@@ -57,6 +64,13 @@ class _Curves:
         return {
             curve: LazySource(self.rows.kind, self.ranges, own) for curve, own in numbers.items()
         }
+
+    @cached_property
+    def _weighted_groups(self) -> Mapping[int, WeightedRows]:
+        return weighted_pieces(self.rows, self.plan, self.ranges, self.sources)
+
+    def weighted_rows(self, group: int) -> WeightedRows:
+        return self._weighted_groups[group]
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +92,11 @@ class LazyDataset:
     def marker(self, name: str) -> Marker:
         score, plan = self.curves.scores.index(name), self.curves.plan
         source = self.curves.sources[plan.curve(score, self.place)]
-        return Marker(name, source, plan.keyings[score].scale)
+        scale = plan.keyings[score].scale
+        if not self.curves.weighted:
+            return Marker(name, source, scale)
+        fetch = partial(self.curves.weighted_rows, self.place)
+        return WeightedMarker(name, source, scale, place=score, subjects=self.sizes, fetch=fetch)
 
     def paired(self, *, resampled: bool, purpose: str = BOOTSTRAP) -> Paired:
         curves, rows = self.curves, self.curves.rows
@@ -86,8 +104,11 @@ class LazyDataset:
             raise needs_memory(rows.kind, purpose, "method" if purpose == BOOTSTRAP else "data")
         markers = [self.marker(name) for name in curves.scores]
         markers[0].require_two_per_class()
-        sources = list(curves.sources.values())
-        parts = covariance_parts(rows.engine, rows.parts, curves.ranges, curves.plan, sources)
+        if curves.weighted:
+            parts = curves.weighted_rows(self.place).covariance_parts(self.sizes)
+        else:
+            sources = list(curves.sources.values())
+            parts = covariance_parts(rows.engine, rows.parts, curves.ranges, curves.plan, sources)
         return Paired(markers, parts[0] + parts[1], parts)
 
     def called_together(self, thresholds: Mapping[str, Threshold]) -> Array:
@@ -100,7 +121,7 @@ class LazyDataset:
 
     def groups(self, place: int = 0) -> Subgroups:
         groups = self.condensed.groups(place)
-        curves = _Curves(self.curves.rows, self.curves.n_subjects, by=place)
+        curves = _Curves(self.curves.rows, self.curves.mass, by=place)
         datasets = {
             name: LazyDataset(curves, condensed, at)
             for at, (name, condensed) in enumerate(groups.datasets.items())
@@ -111,4 +132,5 @@ class LazyDataset:
 def in_parts(request: DataRequest, kind: EngineKind) -> LazyDataset:
     rows = store_rows(request, kind)
     condensed = in_memory(rows.condensed)
-    return LazyDataset(_Curves(rows, sum(condensed.sizes)), condensed)
+    mass = sum(each.mass.sum().item() for each in condensed.strata if each.mass is not None)
+    return LazyDataset(_Curves(rows, mass), condensed)

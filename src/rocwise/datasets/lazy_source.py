@@ -25,6 +25,14 @@ class Offsets(NamedTuple):
         return ScoreRange(item.counts, *self.before[number], *self.totals)
 
 
+def pickled_error() -> InputError:
+    return InputError(
+        "This result was pickled without its rows, so it has the AUC with its intervals and tests "
+        "but no further cutoffs. Run the analysis on the data again.",
+        "data",
+    )
+
+
 def _on_range(
     work: Callable[[ScoreRange], Outcome], offsets: Offsets, number: int, item: Range
 ) -> Outcome:
@@ -60,11 +68,7 @@ class LazySource:
 
     def map_ranges(self, work: Callable[[ScoreRange], Outcome]) -> list[Outcome]:
         if self._store is None:
-            raise InputError(
-                "This result was pickled without its rows, so it has the AUC with its intervals "
-                "and tests but no further cutoffs. Run the analysis on the data again.",
-                "data",
-            )
+            raise pickled_error()
         return self._store.map(partial(_on_range, work, self.offsets), list(self.offsets.before))
 
     def counts(self, purpose: str) -> ScoreCounts:

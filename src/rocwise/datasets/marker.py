@@ -1,5 +1,6 @@
 """One named score with its counts: what the results about a curve are computed from."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -10,6 +11,7 @@ from rocwise.core.counts import Cutoffs, Mass, ScoreRange, Steps
 from rocwise.core.errors import InputError, UndefinedError, counted
 from rocwise.core.scale import Cutoff, Scale, Threshold
 from rocwise.core.source import Source
+from rocwise.datasets.calls import calls_by_class
 from rocwise.stats import auc as areas
 from rocwise.stats.allowance import Allowance, crossed_auc_rows
 from rocwise.stats.curve import thin
@@ -20,7 +22,9 @@ from rocwise.stats.influence import (
     n_units,
 )
 from rocwise.stats.intervals import EstimatedAuc
-from rocwise.stats.two_by_two import Precision
+from rocwise.stats.rate_differences import CellInfluences, cell_masses, pair_cells, weigh_cells
+from rocwise.stats.two_by_two import Cells, Precision
+from rocwise.stats.weighed import Weighed
 
 # The most points of a curve whose rows are outside memory, and of one that is drawn.
 LAZY_POINTS = 10_000
@@ -42,6 +46,13 @@ class Marker:
         if self.source.lazy:
             return areas.auc(self.source.summary())
         return areas.area(sum(self.source.map_ranges(areas.range_losses)), *self.source.totals)
+
+    @property
+    def design_option(self) -> str | None:
+        """The option that makes counts too little for uncertainty, if any does."""
+        if (rows := self.source.rows) is None:
+            return None
+        return "sample_weight" if rows.strata[0].cluster is None else "cluster"
 
     @cached_property
     def sizes(self) -> tuple[int, int]:
@@ -80,8 +91,7 @@ class Marker:
 
     def require_independent(self, purpose: str, instead: str) -> None:
         """Refuse a method that has no form for clusters or sampling weights."""
-        if (rows := self.source.rows) is not None:
-            option = "sample_weight" if rows.strata[0].cluster is None else "cluster"
+        if option := self.design_option:
             raise InputError(
                 f"{purpose} assumes independent, equally weighted subjects, so it cannot honour "
                 f"`{option}`. {instead}",
@@ -149,6 +159,35 @@ class Marker:
         """Return the precision of a table of weighted or clustered rows, given their calls."""
         assert self.source.rows is not None
         return Precision.of_rows(self.source.rows, called, level)
+
+    def design_table(
+        self, stricter: Threshold | None, laxer: Threshold | None, level: float
+    ) -> tuple[Cells, Precision]:
+        """Under a design, return the table that calls the rows between two rules, or the ends."""
+        rows, called, totals = self.source.rows, [], []
+        assert rows is not None
+        starts = stricter.called_among(rows.by_row) if stricter else (0, 0)
+        stops = laxer.called_among(rows.by_row) if laxer else map(len, rows.orders)
+        for stratum, order, start, stop in zip(
+            rows.strata, rows.orders, starts, stops, strict=True
+        ):
+            is_called = np.zeros(len(order), dtype=bool)
+            is_called[order[int(start) : int(stop)]] = True
+            called.append(is_called)
+            mass = 1 if stratum.mass is None else stratum.mass
+            totals += [(side * mass).sum().item() for side in (is_called, ~is_called)]
+        tp, fn, fp, tn = totals
+        return Cells(tp, fp, fn, tn), self.precision((called[0], called[1]), level)
+
+    def pair_table(
+        self, rule: Threshold, other: "Marker", other_rule: Threshold
+    ) -> tuple[Array, Callable[[CellInfluences], Weighed]]:
+        """Under a design, return what `paired_difference` needs of two scores of the same rows."""
+        rows, other_rows = self.source.rows, other.source.rows
+        assert rows is not None
+        assert other_rows is not None
+        cells = pair_cells(calls_by_class(rows, rule), calls_by_class(other_rows, other_rule))
+        return cell_masses(rows.strata, cells), partial(weigh_cells, rows.strata, cells)
 
     def name_cutoffs(self, keys: Array) -> tuple[Cutoff, ...]:
         return tuple(self.scale.to_cutoffs(keys).tolist())

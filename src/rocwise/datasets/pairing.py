@@ -23,11 +23,11 @@ from rocwise.datasets.lazy_source import LazySource, Offsets
 from rocwise.stats.influence import Linearized, range_influences
 
 
-class _Reply(NamedTuple):
+class Reply(NamedTuple):
     """The influence of a subject at each of a block's keys, for the positives and the negatives."""
 
     range_number: int
-    influences: tuple[Floats, Floats]
+    influences: Sequence[Floats]
 
 
 class _OwnPart(NamedTuple):
@@ -37,41 +37,53 @@ class _OwnPart(NamedTuple):
 
 def _replies(
     curves: Sequence[tuple[Offsets, Mass]], number: int, item: Range
-) -> Iterator[tuple[int, _Reply]]:
+) -> Iterator[tuple[int, Reply]]:
     offsets, losses = curves[number // RANGES_PER_CURVE]
     placed = offsets.placed(number, item)
     for part, own in item.blocks:
-        yield part, _Reply(number, range_influences(placed, own, losses))
+        yield part, Reply(number, range_influences(placed, own, losses))
 
 
 def _held(number: int, part: Part) -> list[tuple[int, _OwnPart]]:
     return [(number, _OwnPart(number, part))]
 
 
+def by_row(keys: Array, replies: Sequence[Reply], side: int) -> Floats:
+    """Give each row of one class, on the last axis, what the sorted replies say of its key."""
+    order, ordered = sort_order(keys)
+    found = np.concatenate([reply.influences[side] for reply in replies] or [np.empty(0)], axis=-1)
+    if (edges := Tally.of_sorted(ordered).running) is not None:
+        found = found.repeat(np.diff(edges), axis=-1)
+    influences = np.empty_like(found)
+    influences[..., order] = found
+    return influences
+
+
+def part_covariances(found: Linearized, sizes: Sequence[int]) -> list[Floats]:
+    """Return a part's share of the `stratum_covariances` of strata of these whole sizes."""
+    strata = []
+    for size, (_, frequency, weight, _) in zip(sizes, found.strata, strict=True):
+        if frequency is not None:
+            # A weight is squared.
+            weight = np.sqrt(frequency) * (1.0 if weight is None else weight)
+        strata.append(Stratum(size, weight=weight))
+    return found._replace(strata=strata).stratum_covariances()
+
+
 def _shares(
-    plan: RangePlan, sizes: tuple[int, int], blocks: list[_OwnPart | _Reply]
+    plan: RangePlan, sizes: tuple[int, int], blocks: list[_OwnPart | Reply]
 ) -> list[Floats]:
     """Return one part's share of the covariance, from the positives and from the negatives."""
     ((number, part),) = (each for each in blocks if isinstance(each, _OwnPart))
-    replies: list[list[_Reply]] = [[] for _ in part.scores]
-    for reply in sorted(each for each in blocks if isinstance(each, _Reply)):
+    replies: list[list[Reply]] = [[] for _ in part.scores]
+    for reply in sorted(each for each in blocks if isinstance(each, Reply)):
         replies[reply.range_number // RANGES_PER_CURVE].append(reply)
     influences: list[Floats] = []
     for score, keys, members in plan.curves(number, part):
         influences = influences or [np.empty((len(replies), len(rows))) for rows in members]
         for side, rows in enumerate(members):
-            order, ordered = sort_order(keys.take(rows))
-            found = np.concatenate([[], *(reply.influences[side] for reply in replies[score])])
-            edges = Tally.of_sorted(ordered).running
-            influences[side][score, order] = (
-                found if edges is None else found.repeat(np.diff(edges))
-            )
-    # The strata have their whole size, so that the parts' shares add up. A weight is squared.
-    strata = [
-        Stratum(size, weight=None if part.frequency is None else np.sqrt(part.frequency[rows]))
-        for size, rows in zip(sizes, members, strict=True)
-    ]
-    return Linearized(strata, influences).stratum_covariances()
+            influences[side][score] = by_row(keys.take(rows), replies[score], side)
+    return part_covariances(Linearized(list(map(part.design.take, members)), influences), sizes)
 
 
 def part_called(plan: RangePlan, rules: Mapping[int, Threshold], number: int, part: Part) -> Array:
@@ -81,7 +93,7 @@ def part_called(plan: RangePlan, rules: Mapping[int, Threshold], number: int, pa
         for score, rule in rules.items()
     ]
     cells = plan.cells[number].take(part.kind)
-    return mass_called(calls, (cells == 0, cells == 1), part.frequency)
+    return mass_called(calls, (cells == 0, cells == 1), part.design.mass)
 
 
 def covariance_parts(

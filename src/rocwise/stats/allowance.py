@@ -154,21 +154,23 @@ def weights_vary(strata: Sequence[Stratum]) -> bool:
     return any(each.weight is not None and np.ptp(each.weight) > 0 for each in strata)
 
 
-def swapped(strata: Sequence[Stratum]) -> tuple[Stratum, Stratum]:
+def swapped(
+    strata: Sequence[Stratum], lightest: Sequence[float] | None = None
+) -> tuple[Stratum, Stratum]:
     """Return the negatives with the weights that they might have as positives, then the reverse.
 
-    Where a class was thinned as a whole, only the range of its weights carries over.
+    Where a class was thinned as a whole, only the range of its weights carries over. `lightest`
+    has the least weight of each class, if these are only some of its rows.
     """
+    least = lightest or [1.0 if each.weight is None else each.weight.min() for each in strata]
 
-    def moved(rows: Stratum, to: Stratum) -> Stratum:
-        if rows.weight is None or to.weight is None:
+    def moved(side: int) -> Stratum:
+        rows, floor = strata[side], least[1 - side]
+        if rows.weight is None:
             return rows
-        least = to.weight.min()
-        thinning = min(1.0, least / rows.weight.min())
-        return rows._replace(weight=np.maximum(rows.weight * thinning, least))
+        return rows._replace(weight=np.maximum(rows.weight * min(1.0, floor / least[side]), floor))
 
-    positives, negatives = strata
-    return moved(negatives, positives), moved(positives, negatives)
+    return moved(1), moved(0)
 
 
 def crossed_rows(rows: RankedRows, gradient_of: Callable[[Steps], Gradient]) -> Linearized | None:
@@ -185,48 +187,75 @@ def crossed_auc_rows(rows: RankedRows, counts: ScoreCounts, auc: float) -> Linea
     return Linearized(swapped(rows.strata), crossed_auc_influences(rows, counts, auc))
 
 
-def _heavy_sums(rows: Stratum, effects: Floats, usual: float, least_effect: float) -> Floats:
-    """Sum the weight beyond `usual` of the rows that pull down, and of those that pull up.
+class Moments(NamedTuple):
+    """Sums over the subjects of a stratum, which add over its parts.
+
+    `total` and `square` are of the weights and their squares. `spread` and `scatter` are of the
+    same, each times the squared influence.
+    """
+
+    subjects: float
+    total: float
+    square: float
+    spread: float
+    scatter: float
+
+    @classmethod
+    def of(cls, found: Linearized) -> list["Moments"]:
+        """Return those of each stratum, for the first statistic."""
+        moments = []
+        for stratum, influences in zip(*found, strict=True):
+            assert stratum.weight is not None
+            squares = np.square(influences[0])
+            total, square, spread = (_total(stratum, x) for x in (None, stratum.weight, squares))
+            squares *= stratum.weight
+            moments.append(cls(stratum.n_subjects, total, square, spread, _total(stratum, squares)))
+        return moments
+
+    @property
+    def usual(self) -> float:
+        """The weight of the rows that the variance rests on, and so already speaks for."""
+        return self.scatter / self.spread if self.spread else self.square / self.total
+
+
+def heavy_sums(found: Linearized, crossed: Linearized | None, whole: Sequence[Moments]) -> Floats:
+    """Sum each stratum's weight beyond the usual, in the rows that pull down and that pull up.
 
     Each side has three sums: of that excess, of its square, and of its product with the effect.
     """
-    assert rows.weight is not None
-    sums = np.zeros((2, 3))
-    for start in range(0, rows.n_rows, PIECE):
-        piece = slice(start, start + PIECE)
-        heavy = (rows.weight[piece] > usual * (1 + _ROUNDING)).nonzero()[0]
-        excess, effect = rows.weight[piece].take(heavy) - usual, effects[piece].take(heavy)
-        mass = excess if rows.frequency is None else excess * rows.frequency[piece].take(heavy)
-        for side, pulls in enumerate((effect < -least_effect, effect > least_effect)):
-            own = mass * pulls
-            sums[side] += own.sum(), *(np.einsum("i,i->", own, each) for each in (excess, effect))
+    sums = np.zeros((len(whole), 2, 3))
+    for each in filter(None, (found, crossed)):
+        for sides, moments, rows, (effects, *_) in zip(sums, whole, *each, strict=True):
+            assert rows.weight is not None
+            usual, least = moments.usual, _ROUNDING / moments.total
+            for piece in (slice(at, at + PIECE) for at in range(0, rows.n_rows, PIECE)):
+                heavy = (rows.weight[piece] > usual * (1 + _ROUNDING)).nonzero()[0]
+                excess, effect = rows.weight[piece].take(heavy) - usual, effects[piece].take(heavy)
+                mass = excess if rows.frequency is None else excess * rows.frequency[piece][heavy]
+                for side, pulls in zip(sides, (effect < -least, effect > least), strict=True):
+                    own = mass * pulls
+                    side += own.sum(), *(np.einsum("i,i->", own, x) for x in (excess, effect))
     return sums
 
 
-def _unseen(found: Linearized, crossed: Linearized | None) -> Limits:
-    """Return the largest moves, down and up, by a row like the heavy ones that were seen."""
-    if crossed is None and not weights_vary(found.strata):
-        return 0.0, 0.0
+def unseen_moves(sums: Floats, whole: Sequence[Moments]) -> Limits:
+    """Return the largest moves, down and up, by a row like the heavy ones of `heavy_sums`."""
     moves = [0.0, 0.0]
-    for place, stratum in enumerate(found.strata):
-        assert stratum.weight is not None
-        total, influence = _total(stratum), found.influences[place][0]
-        # The variance already speaks for rows as heavy as those that it rests on.
-        squares = np.square(influence)
-        spread = _total(stratum, squares)
-        squares *= stratum.weight
-        usual = _total(stratum, squares) / spread if spread else total / kish_size(stratum)
-        sums = np.zeros((2, 3))
-        for each in filter(None, (found, crossed)):
-            rows, effects = each.strata[place], each.influences[place][0]
-            sums += _heavy_sums(rows, effects, usual, _ROUNDING / total)
-        for side, (mass, square, pull) in enumerate(sums.tolist()):
+    for sides, moments in zip(sums.tolist(), whole, strict=True):
+        for side, (mass, square, pull) in enumerate(sides):
             if mass:
                 # Missing mass adds variance by the weight of the row that each unit of it is in.
                 heavy = square / mass
-                move = abs(pull) / mass * heavy * total / (total + heavy)
+                move = abs(pull) / mass * heavy * moments.total / (moments.total + heavy)
                 moves[side] = max(moves[side], UNSEEN_SHARE * move)
     return moves[0], moves[1]
+
+
+def _unseen(found: Linearized, crossed: Linearized | None) -> Limits:
+    if crossed is None and not weights_vary(found.strata):
+        return 0.0, 0.0
+    whole = Moments.of(found)
+    return unseen_moves(heavy_sums(found, crossed, whole), whole)
 
 
 def effective_rows(found: Linearized, sums: ClusterSums | None = None) -> list[float]:

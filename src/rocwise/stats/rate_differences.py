@@ -10,14 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocwise.core.arrays import Array, Floats
+from rocwise.core.arrays import Array, Floats, Mask
 from rocwise.core.source import Stratum
 from rocwise.stats.allowance import Allowance, swapped, weights_vary
 from rocwise.stats.difference import z_at_zero
-from rocwise.stats.influence import Linearized, effective_size
+from rocwise.stats.influence import Linearized
 from rocwise.stats.intervals import FEW_EVENTS, Limits
 from rocwise.stats.normal import last_true, p_value
 from rocwise.stats.proportions import Bounded, wilson_limits, with_poisson_ends
+from rocwise.stats.weighed import Weighed
 
 # The cells of one test's table that each rate is a share of.
 _DOMAINS = {
@@ -115,37 +116,59 @@ class ScoreDifference(NamedTuple):
         return z_at_zero(self.value, self.limits, critical)
 
 
-def _design(
-    rate: str, table: Array, influences: Floats, strata: Sequence[Stratum], cells: Sequence[Array]
-) -> tuple[float, float, Allowance]:
-    """Return the variance, the subjects that a unit of mass is worth, and the allowance."""
-    sides, by_cell = _CLASSES[rate], influences.reshape(2, 4)
-    used = [strata[side] for side in sides]
-    found = Linearized(used, [by_cell[side].take(cells[side])[None] for side in sides])
-    crossed = None
-    if weights_vary(strata):
-        others = swapped(strata)
-        crossed = Linearized(
-            [others[side] for side in sides],
-            [by_cell[side].take(cells[1 - side])[None] for side in sides],
-        )
-    subjects, variance = sum(each.n_subjects for each in used), found.variance()
+class CellInfluences(NamedTuple):
+    """The influence of each class's four cells on a statistic that rests on the classes `sides`."""
+
+    by_cell: Floats
+    sides: Sequence[int]
+
+    def of_rows(
+        self, strata: Sequence[Stratum], others: Sequence[Stratum] | None, cells: Sequence[Array]
+    ) -> tuple[Linearized, Linearized | None]:
+        """Return the arguments of `Allowance.of`. `others` are `swapped`, if weights vary."""
+
+        def linearized(rows: Sequence[Stratum], cells: Sequence[Array]) -> Linearized:
+            influences = [self.by_cell[side].take(cells[side])[None] for side in self.sides]
+            return Linearized([rows[side] for side in self.sides], influences)
+
+        return linearized(strata, cells), linearized(others, cells[::-1]) if others else None
+
+
+def pair_cells(first: Sequence[Mask], second: Sequence[Mask]) -> list[Array]:
+    """Return the cell of each row, from 0 to 3, given two tests' calls of each class."""
+    return [2 * one + other for one, other in zip(first, second, strict=True)]
+
+
+def cell_masses(strata: Sequence[Stratum], cells: Sequence[Array]) -> Array:
+    masses = [np.bincount(own, rows.mass, 4) for rows, own in zip(strata, cells, strict=True)]
+    return np.reshape(masses, (2, 2, 2))
+
+
+def weigh_cells(
+    strata: Sequence[Stratum], cells: Sequence[Array], influences: CellInfluences
+) -> Weighed:
+    """Return the uncertainty of rows in memory, given their `pair_cells`."""
+    others = swapped(strata) if weights_vary(strata) else None
+    return Weighed.of(*influences.of_rows(strata, others, cells))
+
+
+def _worth(table: Array, influences: Floats, sides: Sequence[int], weighed: Weighed) -> float:
+    """Return the subjects that a unit of mass is worth."""
+    subjects, masses = sum(weighed.subjects), table[sides].sum(axis=(1, 2))
     spread = float((table * influences**2).sum()) * subjects / (subjects - 1)
     if spread * table.sum() < _ROUNDING:
-        worth = min(effective_size(strata[side]) / table[side].sum() for side in sides)
-    else:
-        most = max(strata[side].n_subjects / table[side].sum() for side in sides)
-        worth = most if variance * most <= spread else spread / variance
-    return variance, float(worth), Allowance.of(found, crossed)
+        return float(np.min(weighed.units / masses))
+    most = float(np.max(weighed.subjects / masses))
+    return most if weighed.variance * most <= spread else spread / weighed.variance
 
 
 def paired_difference(
-    rate: str, table: Array, rows: tuple[Sequence[Stratum], Sequence[Array]] | None = None
+    rate: str, table: Array, weigh: Callable[[CellInfluences], Weighed] | None = None
 ) -> ScoreDifference | None:
     """Return the first test's rate minus the second's, or None if either is undefined.
 
-    Under clusters or weights, `rows` has the strata with each row's cell, from 0 to 3. The table is
-    then scaled to the independent subjects that would give the same variance.
+    Under clusters or weights, `weigh` goes through the rows. The table is then scaled to the
+    independent subjects that would give the same variance.
     """
     first, second = (rate_influences(rate, table.sum(axis=axis)) for axis in (2, 1))
     if first is None or second is None:
@@ -153,9 +176,10 @@ def paired_difference(
     value = first[0] - second[0] if abs(first[0] - second[0]) > _ROUNDING**1.2 else 0.0
     influences = first[1][:, :, None] - second[1][:, None, :]
     variance, allowance = float((table * influences**2).sum()), Allowance()
-    if rows is not None:
-        variance, worth, allowance = _design(rate, table, influences, *rows)
-        table = table * worth
+    if weigh is not None:
+        weighed = weigh(CellInfluences(influences.reshape(2, 4), _CLASSES[rate]))
+        variance, allowance = weighed.variance, weighed.allowance
+        table = table * _worth(table, influences, _CLASSES[rate], weighed)
     if rate in ("specificity", "npv"):
         table = table[::-1, ::-1, ::-1]
     right, wrong = ((each[1][1], each[1][0], each[0][1]) for each in table.tolist())

@@ -27,28 +27,38 @@ def share_size(
     """
     if not stratum.n_rows:
         return 0.0
-    mass, subjects, z = stratum.mass, stratum.n_subjects, critical_value(level)
+    mass, subjects = stratum.mass, stratum.n_subjects
     total = stratum.n_rows if mass is None else mass.sum()
     share = float((np.count_nonzero(hits) if mass is None else (mass * hits).sum()) / total)
-
-    def linearized(rows: Stratum, hits: Mask) -> Linearized:
-        return Linearized([rows], [(hits - share)[None] / total])
-
     varies = n_units(stratum) > 1 and hits.any() and not hits.all()
-    found = linearized(stratum if varies else stratum._replace(cluster=None), hits)
+    found = share_influences(
+        share, total, stratum if varies else stratum._replace(cluster=None), hits
+    )
     sums = found.cluster_sums() if found.clustered else None
-    allowance = Allowance.of(found, crossed and linearized(*crossed), sums)
+    allowance = Allowance.of(found, crossed and share_influences(share, total, *crossed), sums)
     if not varies:
-        size = effective_size(stratum)
-    else:
-        variance = (sums or found).variance() * allowance.inflation
-        # Over n - 1, as the variance is, so that independent subjects of equal weight give back n.
-        spread = share * (1 - share) * subjects / (subjects - 1)
-        most: float = subjects
-        if weight_follows_hit and stratum.weight is not None:
-            most = float(total / stratum.weight.min())
-        size = most if variance * most <= spread else spread / variance
-        size *= (z / t_from_z(z, allowance.df)) ** 2
+        return allowed_size(share, effective_size(stratum), allowance, level)
+    most: float = subjects
+    if weight_follows_hit and stratum.weight is not None:
+        most = float(total / stratum.weight.min())
+    size = size_at_variance(share, (sums or found).variance() * allowance.inflation, subjects, most)
+    return allowed_size(share, size, allowance, level)
+
+
+def share_influences(share: float, total: float, rows: Stratum, hits: Mask) -> Linearized:
+    return Linearized([rows], [(hits - share)[None] / total])
+
+
+def size_at_variance(share: float, variance: float, subjects: float, most: float) -> float:
+    # Over n - 1, as the variance is, so that independent subjects of equal weight give back n.
+    spread = share * (1 - share) * subjects / (subjects - 1)
+    return most if variance * most <= spread else spread / variance
+
+
+def allowed_size(share: float, size: float, allowance: Allowance, level: float) -> float:
+    """Return a size, less what Student's t and unseen rows take."""
+    z = critical_value(level)
+    size *= (z / t_from_z(z, allowance.df)) ** 2
     if any(allowance.unseen):
         # The size at which Wilson's interval reaches each widened limit.
         for limit in allowance.widened(wilson_limits(share, size, z), share, z):

@@ -73,24 +73,18 @@ class Precision(NamedTuple):
     @classmethod
     def of_rows(cls, rows: RankedRows, called: tuple[Mask, Mask], level: float) -> "Precision":
         """Return the effective sizes under weights or clusters, given each stratum's calls."""
-        everyone, varied = _joined(rows.strata), weights_vary(rows.strata)
-        crossed = _joined([each._replace(cluster=None) for each in swapped(rows.strata)[::-1]])
-        is_called, m = np.concatenate(called), rows.strata[0].n_rows
-        right = np.concatenate((called[0], ~called[1]))
-        positives, negatives, every = slice(m), slice(m, None), slice(None)
-        domains = (positives, negatives, is_called, ~is_called, every)
-        # Who would be in each domain, had they been of the other class.
-        others = (negatives, positives, *domains[2:])
+        domains, varied = Domains.of(rows.strata, called), weights_vary(rows.strata)
+        everyone = domains.everyone
 
-        def size(place: int) -> float:
-            own, hits = _part(everyone, right, domains[place])
+        def size(name: str) -> float:
+            own, hits = domains.own(name)
             unseen = None
             if varied or (everyone.weight is not None and (hits.all() or not hits.any())):
-                unseen = _part(crossed, ~right, others[place])
-            one_each = not varied and PROPORTIONS[place] in ("ppv", "npv")
+                unseen = domains.crossed(name)
+            one_each = not varied and name in ("ppv", "npv")
             return share_size(own, hits, level, unseen, weight_follows_hit=one_each)
 
-        found = map_threads(size, range(len(domains)), elements=len(right))
+        found = map_threads(size, PROPORTIONS, elements=everyone.n_rows)
         sizes = dict(zip(PROPORTIONS, found, strict=True))
         if everyone.cluster is None:
             return cls(sizes)
@@ -107,6 +101,40 @@ class Precision(NamedTuple):
         """Return the table of independent subjects that would be as precise."""
         m, n = self.sizes["sensitivity"], self.sizes["specificity"]
         return Cells(sensitivity * m, (1 - specificity) * n, (1 - sensitivity) * m, specificity * n)
+
+
+class Domains(NamedTuple):
+    """The rows that each of `PROPORTIONS` is a share of, among both classes joined."""
+
+    everyone: Stratum
+    exchanged: Stratum
+    right: Mask
+    chosen: dict[str, Mask | slice]
+
+    @classmethod
+    def of(
+        cls,
+        strata: Sequence[Stratum],
+        called: Sequence[Mask],
+        lightest: Sequence[float] | None = None,
+    ) -> "Domains":
+        """Take each stratum's calls. See `swapped` for `lightest`."""
+        others = [each._replace(cluster=None) for each in swapped(strata, lightest)[::-1]]
+        is_called, m = np.concatenate(called), strata[0].n_rows
+        chosen = (slice(m), slice(m, None), is_called, ~is_called, slice(None))
+        right = np.concatenate((called[0], ~called[1]))
+        return cls(
+            _joined(strata), _joined(others), right, dict(zip(PROPORTIONS, chosen, strict=True))
+        )
+
+    def own(self, name: str) -> tuple[Stratum, Mask]:
+        """Return the rows of a proportion, with their hits."""
+        return _part(self.everyone, self.right, self.chosen[name])
+
+    def crossed(self, name: str) -> tuple[Stratum, Mask]:
+        """Return those who would be among them, had they been of the other class."""
+        other = {"sensitivity": "specificity", "specificity": "sensitivity"}.get(name, name)
+        return _part(self.exchanged, ~self.right, self.chosen[other])
 
 
 def _joined(strata: Sequence[Stratum]) -> Stratum:

@@ -51,7 +51,7 @@ def assert_same(found, expected, place="result"):
     elif isinstance(expected, list):
         for at, pair in enumerate(zip(found, expected, strict=True)):
             assert_same(*pair, f"{place}[{at}]")
-    elif isinstance(expected, float) and "cutoff" not in place:
+    elif isinstance(expected, float) and "cutoff" not in place.replace("at_cutoff", ""):
         assert found == pytest.approx(expected, rel=1e-10, abs=0), place
     else:
         assert found == expected, place
@@ -258,3 +258,113 @@ def test_any_gaps_are_counted_as_in_memory(monkeypatch, drawn, missing, cells):
         }
 
     assert described(rows.lazy()) == described(rows)
+
+
+def down_sampled(n=900):
+    rows, random = trial(n), np.random.default_rng(3)
+    thinned = pl.when(pl.col("truth") == 1).then(1).otherwise(20)
+    return rows.with_columns(
+        thinned=thinned,
+        # The heavy rows are among the negatives with low scores.
+        by_score=pl.when((pl.col("truth") == 0) & (pl.col("new") < 0)).then(50.0).otherwise(1.0),
+        uneven=np.where(random.random(n) < 0.05, 0, random.lognormal(0, 1.5, n)),
+    )
+
+
+def test_weights_in_every_kind_of_data(lazy):
+    rows, options = down_sampled(500), {"sample_weight": "uneven", "margin": 0.05}
+    found, expected = (
+        rw.compare("truth", ["new", "old"], data=data, **options) for data in (lazy(rows), rows)
+    )
+
+    weighted = roc_auc_score(rows["truth"], rows["new"], sample_weight=rows["uneven"])
+    assert found.curves["new"].auc == pytest.approx(weighted, rel=1e-12)
+    assert any(expected.curves["new"].marker.evidence.allowance.unseen)
+    assert_same(found, expected)
+    assert_same(*(each.curves["old"].sensitivity_at(0.9) for each in (found, expected)))
+    assert f"leaves {(rows['uneven'] == 0).sum()} rows out" in str(found)
+
+
+@pytest.mark.parametrize("frequency", [None, "times"])
+@pytest.mark.parametrize("weight", ["thinned", "by_score", "uneven"])
+def test_all_that_is_asked_of_a_weighted_curve(weight, frequency):
+    rows, options = down_sampled(), {"sample_weight": weight, "frequency": frequency}
+    curve, expected = (rw.roc("truth", "old", data=x, **options) for x in (rows.lazy(), rows))
+
+    for ask in (
+        lambda roc: roc,
+        lambda roc: roc.interval(),
+        lambda roc: roc.interval(method="delong"),
+        lambda roc: roc.test(0.7),
+        lambda roc: [roc.at(cutoff) for cutoff in (-99, 0, 3.5, 99)],
+        lambda roc: roc.best(),
+        lambda roc: roc.sensitivity_at(0.95),
+        lambda roc: roc.specificity_at(0.8),
+        lambda roc: roc.likelihood_ratios([0, 1]),
+        lambda roc: roc.equal_error_rate(),
+        lambda roc: roc.precision_recall().average_precision,
+    ):
+        assert_same(ask(curve), ask(expected))
+
+
+@pytest.mark.parametrize("weight", ["thinned", "uneven"])
+def test_a_weighted_study_of_scores_and_groups(weight):
+    rows = untidy().with_columns(down_sampled()[weight])
+    options = {"positive": "yes", "negative": "no", "missing": "drop", "sample_weight": weight}
+    found, expected = (
+        rw.compare("truth", ["new", "old"], cutoff=0.5, data=data, **options)
+        for data in (rows.lazy(), rows)
+    )
+    assert_same(found, expected)
+    found, expected = (
+        rw.analyze("truth", ["new", "old"], by="site", validate=False, data=data, **options)
+        for data in (rows.lazy(), rows)
+    )
+    assert_same(found.summary().to_dicts(), expected.summary().to_dicts())
+    found, expected = (
+        rw.compare_groups("truth", "new", by="site", cutoff=0.5, data=data, **options)
+        for data in (rows.lazy(), rows)
+    )
+    assert_same(found, expected)
+
+
+def test_a_weighted_table_of_counts_and_its_pickle():
+    rows = pl.DataFrame(
+        {"s": [1, 2, 3, 4], "a": [1, 0, 9, 7], "b": [8, 5, 0, 2], "w": [3, 1, 9, 2]}
+    )
+    options = {"positive_counts": "a", "negative_counts": "b", "sample_weight": "w"}
+    curve, expected = (rw.roc_from_counts("s", data=x, **options) for x in (rows.lazy(), rows))
+
+    loaded = pickle.loads(pickle.dumps(curve))
+    assert_same(loaded.interval(), expected.interval())
+    assert str(pickle.loads(pickle.dumps(loaded))) == str(expected)
+    with pytest.raises(rw.InputError, match="pickled without its rows"):
+        loaded.at(2)
+
+
+def test_weights_refuse_what_they_cannot_honour():
+    curve = rw.roc("truth", "new", data=down_sampled().lazy(), sample_weight="thinned")
+    for ask in (
+        curve.band,
+        curve.variance_parts,
+        lambda: curve.interval(method="hanley-mcneil"),
+        lambda: curve.test(method="mann-whitney"),
+    ):
+        with pytest.raises(rw.InputError, match="cannot honour sample_weight"):
+            ask()
+    with pytest.raises(rw.InputError, match="new has a value that is negative"):
+        rw.roc("truth", "old", data=trial().lazy(), sample_weight="new")
+
+
+@settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.tuples(st.booleans(), st.integers(0, 3), st.sampled_from([0.1, 1, 37.3]))))
+def test_any_weighted_rows(monkeypatch, drawn):
+    monkeypatch.setattr(engine, "SIZES", engine.Sizes(9, 12, (3, 3), 1))
+    known = [(True, 3, 0.1), (True, 3, 1.0), (False, 0, 0.1), (False, 0, 0.1)]
+    rows = pl.DataFrame([*known, *drawn], ["truth", "score", "w"], orient="row")
+    curve, expected = (
+        rw.roc("truth", "score", data=data, sample_weight="w") for data in (rows.lazy(), rows)
+    )
+
+    for ask in (rw.Roc.interval, lambda roc: roc.at(2).ppv, lambda roc: roc.sensitivity_at(0.5)):
+        assert_same(ask(curve), ask(expected))

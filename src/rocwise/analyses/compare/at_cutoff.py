@@ -97,7 +97,7 @@ class ScoresAtCutoffs(AtCutoffs):
         named = {marker.name: marker for marker in markers if marker.name in cutoffs}
         cutoffs = {name: cutoffs[name] for name in named}
         thresholds = {name: each.scale.threshold(cutoffs[name]) for name, each in named.items()}
-        plain = markers[0].source.rows is None
+        plain = not markers[0].design_option
         return cls(named, cutoffs, level, dataset.called_together(thresholds) if plain else None)
 
     def gap(self, rate: str, first: str, second: str) -> ScoreDifference | None:
@@ -107,15 +107,9 @@ class ScoresAtCutoffs(AtCutoffs):
             neither = self.markers[first].source.totals - one - other + both
             table = np.column_stack((neither, other - both, one - both, both))
             return paired_difference(rate, table.reshape(2, 2, 2))
-        calls = []
-        for name in (first, second):
-            rows = self.markers[name].source.rows
-            assert rows is not None
-            calls.append(calls_by_class(rows, self._threshold(name)))
-        cells = [2 * one + other for one, other in zip(*calls, strict=True)]
-        assert rows is not None
-        masses = [np.bincount(cells[side], rows.strata[side].mass, 4) for side in (0, 1)]
-        return paired_difference(rate, np.reshape(masses, (2, 2, 2)), (rows.strata, cells))
+        rule, other_rule = map(self._threshold, (first, second))
+        found = self.markers[first].pair_table(rule, self.markers[second], other_rule)
+        return paired_difference(rate, *found)
 
 
 @dataclass(frozen=True, eq=False)

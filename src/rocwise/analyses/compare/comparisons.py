@@ -33,7 +33,7 @@ def paired_comparison(dataset: Dataset, options: ComparisonOptions) -> Compariso
     purpose = f"Comparing the {measure.label}" if measure else BOOTSTRAP
     paired = dataset.paired(resampled=resampled or bool(measure), purpose=purpose)
     markers, covariance, parts, rows, rankings = paired
-    designed: Sequence[object] = markers if markers[0].source.rows is not None else ()
+    designed: Sequence[object] = markers if markers[0].design_option else ()
     evidence = {
         marker.name: marker.evidence
         if designed

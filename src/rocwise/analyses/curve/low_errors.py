@@ -28,7 +28,7 @@ def equal_error_rate(marker: Marker, level: float) -> Estimate:
     level = LEVEL.checked(level)
     marker.require_two_per_class()
     found, (m, n), correlation = error_rates(marker.source), marker.source.totals, 0.0
-    if marker.source.rows is not None:
+    if marker.design_option:
         threshold = Threshold(marker.scale, marker.scale.to_scores(found.key).item())
         sizes, correlation = table_at(marker, threshold, level)[1]
         m, n = sizes["sensitivity"], sizes["specificity"]

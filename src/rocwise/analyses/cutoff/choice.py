@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-import numpy as np
-
 from rocwise.analyses.common.estimate import Estimate, percent
 from rocwise.analyses.cutoff.operating_point import OperatingPoint, TableOptions
 from rocwise.analyses.cutoff.wording import criterion_words, minimum_words
-from rocwise.core.counts import Cutoffs, Mass
+from rocwise.core.counts import Cutoffs
 from rocwise.core.errors import (
     InputError,
     UndefinedError,
@@ -56,28 +54,12 @@ def criterion_of(
     )
 
 
-def _table_by_rows(
-    marker: Marker, starts: Sequence[Mass], stops: Sequence[Mass], level: float
-) -> tuple[Cells, Precision]:
-    """Return the table that calls each stratum's rows between two ranks."""
-    rows, called, totals = marker.source.rows, [], []
-    assert rows is not None
-    for stratum, order, start, stop in zip(rows.strata, rows.orders, starts, stops, strict=True):
-        is_called = np.zeros(len(order), dtype=bool)
-        is_called[order[int(start) : int(stop)]] = True
-        called.append(is_called)
-        mass = 1 if stratum.mass is None else stratum.mass
-        totals += [(side * mass).sum().item() for side in (is_called, ~is_called)]
-    tp, fn, fp, tn = totals
-    return Cells(tp, fp, fn, tn), marker.precision((called[0], called[1]), level)
-
-
 def table_at(
     marker: Marker, threshold: Threshold, level: float, known: Cutoffs | None = None
 ) -> tuple[Cells, Precision]:
     """Return the table of a rule. `known` starts with its counts, which saves a pass."""
-    if (rows := marker.source.rows) is not None:
-        return _table_by_rows(marker, (0, 0), threshold.called_among(rows.by_row), level)
+    if marker.design_option:
+        return marker.design_table(None, threshold, level)
     tp, fp = marker.called(threshold) if known is None else (known.tp[0].item(), known.fp[0].item())
     m, n = marker.source.totals
     cells = Cells(tp, fp, m - tp, n - fp)
@@ -88,10 +70,8 @@ def tables_between(
     marker: Marker, thresholds: Sequence[Threshold], level: float
 ) -> list[tuple[Cells, Precision]]:
     """Return a table for each band that the rules make, strictest first, which calls that band."""
-    if (rows := marker.source.rows) is not None:
-        ranks = (each.called_among(rows.by_row) for each in thresholds)
-        ends = [(0, 0), *ranks, (len(rows.orders[0]), len(rows.orders[1]))]
-        return [_table_by_rows(marker, *span, level) for span in pairwise(ends)]
+    if marker.design_option:
+        return [marker.design_table(*span, level) for span in pairwise([None, *thresholds, None])]
     m, n = marker.source.totals
     spans = pairwise([(0, 0), *map(marker.called, thresholds), (m, n)])
     inside = ((stop[0] - start[0], stop[1] - start[1]) for start, stop in spans)
@@ -162,7 +142,7 @@ def rate_at(
         value = float((best.tp[0] / m, (n - best.fp[0]) / n)[side])
     else:
         notes.append(f"No cutoff of {marker.name} reaches {percent(fixed)} {other}.")
-    if source.rows is None:
+    if not marker.design_option:
         size = source.totals[1 - side]
         limits = point_limits(source, rate, fixed, (source.totals[side], size), level)
     else:

@@ -100,7 +100,7 @@ class CurveOptions:
             return {"auc": BareEstimate(curve.auc)}
         level, method = self.level, self.method
         auc = attempt(lambda: auc_estimate(curve.marker, level, method, *self.resampling.settled()))
-        classic = ("delong", "hanley-mcneil") if curve.marker.source.rows is None else ("delong",)
+        classic = ("delong",) if curve.marker.design_option else ("delong", "hanley-mcneil")
         test_method = "delong" if method == "delong" else "auto"
         return {
             "auc": auc or BareEstimate(curve.auc),

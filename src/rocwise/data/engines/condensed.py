@@ -1,6 +1,7 @@
 """The surveys of all parts as one small table, to which the rules of rows in memory apply.
 
-The table has a row for each `RowKind`, which stands for all the rows of that kind.
+The table has a row for each `RowKind`, which stands for all the rows of that kind and has their
+mean weight.
 """
 
 from collections.abc import Mapping, Sequence
@@ -42,7 +43,7 @@ def condensed_rows(
     kinds, (repeats, *counts) = list(totals), np.array(list(totals.values())).T
     orders = set().union(*(survey.group_orders for survey in surveys))
     groups = zip(*(kind.groups for kind in kinds), strict=True)
-    columns = []
+    columns, subjects = [], sum(counts[:-1]) if len(counts) > 1 else repeats
     for at, (need, name) in enumerate(zip(request.all_needs, surveys[0].names, strict=True)):
         if need.role == "outcome":
             columns.append(_labelled(name, [kind.outcome for kind in kinds], None))
@@ -51,6 +52,9 @@ def condensed_rows(
             columns.append(_labelled(name, next(groups), own[0] if len(own) == 1 else None))
         elif need.role == "count":
             columns.append(Column(name, counts.pop(0)))
+        elif need.role == "weight":
+            mean = np.divide(counts.pop(), subjects, out=np.ones(len(kinds)), where=subjects > 0)
+            columns.append(Column(name, mean * [at not in kind.gaps for kind in kinds]))
         else:
             columns.append(Column(name, np.where([at in kind.gaps for kind in kinds], np.nan, 0)))
 

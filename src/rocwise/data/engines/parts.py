@@ -8,6 +8,7 @@ import numpy as np
 
 from rocwise.core.arrays import Array, Mask
 from rocwise.core.errors import InputError
+from rocwise.core.source import Stratum
 from rocwise.data.checks import CheckedColumn, Checks
 from rocwise.data.codes import dense_codes, recoded
 from rocwise.data.column import Column, Columns, explaining
@@ -23,7 +24,7 @@ _FIRST_ROWS = 2**12
 
 
 class RowKind(NamedTuple):
-    """All that decides what becomes of a row: its labels, and the needs whose scores it lacks."""
+    """All that decides what becomes of a row: its labels, and any score or weight it lacks."""
 
     outcome: str | None
     groups: tuple[str | None, ...]
@@ -39,7 +40,12 @@ class Part(NamedTuple):
 
     kind: Array
     frequency: Array | None
+    weight: Array | None
     scores: list[list[Array]]
+
+    @property
+    def design(self) -> Stratum:
+        return Stratum(len(self.kind), self.frequency, self.weight)
 
     def take(self, rows: Array) -> "Part":
         """Return the rows at some rising positions."""
@@ -49,16 +55,17 @@ class Part(NamedTuple):
             [piece[at - start] for piece, at, start in zip(pieces, own, starts, strict=False)]
             for pieces in self.scores
         ]
-        frequency = None if self.frequency is None else self.frequency[rows]
-        return Part(self.kind[rows], frequency, scores)
+        design = self.design.take(rows)
+        return Part(self.kind[rows], design.frequency, design.weight, scores)
 
 
 @dataclass
 class PartSurvey:
     """What is known of a part without its rows.
 
-    `totals` has, for the code of each kind, its rows and then its sum in each column of counts.
-    `places` words where an outcome is first seen with some gaps.
+    `totals` has, for the code of each kind, its rows, its sum in each column of counts, and then
+    its mass if there are sampling weights. `places` words where an outcome is first seen with some
+    gaps.
     """
 
     names: list[str] = field(default_factory=list)
@@ -151,7 +158,7 @@ def _part(request: DataRequest, chunk: Columns, survey: PartSurvey) -> Part:
     checks, complete = Checks(request, chunk), np.ones(len(chunk.columns[0].values), dtype=bool)
     outcomes, groups = _Labelled(np.zeros(len(complete), np.uint8), [None]), []
     scores: list[CheckedColumn] = []
-    counts, gaps = [], {}
+    counts, gaps, weight = [], {}, None
     for at, (need, column) in enumerate(zip(request.all_needs, chunk.columns, strict=True)):
         if need.role == "outcome":
             outcomes = _outcomes(column, checks.outcome_labels(need, column))
@@ -159,6 +166,11 @@ def _part(request: DataRequest, chunk: Columns, survey: PartSurvey) -> Part:
         checked = checks.checked(at)
         if need.role == "count":
             counts.append(checked.values)
+        elif need.role == "weight":
+            weight = checked.values
+            if not weight.all():
+                gaps[at] = weight == 0
+                complete &= ~gaps[at]
         elif checked.labels is not None:
             groups.append(_Labelled(checked.values + 1, [None, *checked.labels]))
             survey.group_orders.add((at, tuple(column.labels or ()) if column.ordered else None))
@@ -168,11 +180,12 @@ def _part(request: DataRequest, chunk: Columns, survey: PartSurvey) -> Part:
                 # To drop a row one gap is enough, which keeps the kinds few.
                 gaps[at] = checked.missing & complete if request.drops_missing else checked.missing
                 complete &= ~checked.missing
-    kind = _surveyed(chunk, (outcomes, *groups), gaps, counts, survey)
+    masses = [] if weight is None else [weight * sum(counts) if counts else weight]
+    kind = _surveyed(chunk, (outcomes, *groups), gaps, counts + masses, survey)
     sides = []
     for side, mass in enumerate([*counts] or [None]):
         kept = complete if mass is None else complete & (mass > 0)
-        whole = Part(kind + 1 if side else kind, mass, [[score.values] for score in scores])
+        whole = Part(kind + 1 if side else kind, mass, weight, [[score.values] for score in scores])
         sides.append(whole if kept.all() else whole.take(kept.nonzero()[0]))
     part = _joined(sides) if len(sides) > 1 else sides[0]
     survey.names = [column.name for column in chunk.columns]
@@ -183,10 +196,11 @@ def _part(request: DataRequest, chunk: Columns, survey: PartSurvey) -> Part:
 
 
 def _joined(parts: list[Part]) -> Part:
-    kind, frequency, scores = zip(*parts, strict=True)
+    kind, frequency, weight, scores = zip(*parts, strict=True)
     return Part(
         np.concatenate(kind),
         None if frequency[0] is None else np.concatenate(frequency),
+        None if weight[0] is None else np.concatenate(weight),
         [[piece for pieces in each for piece in pieces] for each in zip(*scores, strict=True)],
     )
 

@@ -27,7 +27,7 @@ class RangeBlock(NamedTuple):
 
 
 class Range(NamedTuple):
-    """The counts in a range and, if scores are to be paired, the blocks that they came from."""
+    """The counts in a range and, if rows need their influences, the blocks that they came from."""
 
     counts: ScoreCounts
     blocks: Sequence[RangeBlock]
@@ -83,7 +83,7 @@ class RangePlan(NamedTuple):
     def curve(self, score: int, group: int) -> int:
         return score * self.n_groups + group
 
-    def _members(self, number: int, part: Part) -> dict[int, tuple[Array, Array]]:
+    def members(self, number: int, part: Part) -> dict[int, tuple[Array, Array]]:
         """Return the positive and the negative rows of each group in a part."""
         cells = self.cells[number].take(part.kind)
         if self.n_groups == 1:
@@ -98,7 +98,7 @@ class RangePlan(NamedTuple):
 
     def curves(self, number: int, part: Part) -> Iterator[tuple[int, Array, tuple[Array, Array]]]:
         """Yield each curve of a part, with the keys of all rows and the rows of each class."""
-        members = self._members(number, part)
+        members = self.members(number, part)
         for score, (keying, pieces) in enumerate(zip(self.keyings, part.scores, strict=True)):
             keys = keying.keys(pieces)
             for group, rows in members.items():
@@ -106,7 +106,7 @@ class RangePlan(NamedTuple):
 
     def scatter(self, number: int, part: Part) -> Iterator[tuple[int, RangeBlock]]:
         """Sort a part, and yield its block for each range."""
-        mass = part.frequency
+        mass = part.design.mass
         for curve, keys, rows in self.curves(number, part):
             tallies = [Tally.of(keys.take(at), None if mass is None else mass[at]) for at in rows]
             bounds = self.bounds.get(curve, keys[:0])
@@ -122,13 +122,14 @@ class RangePlan(NamedTuple):
 
 def _cut(tally: Tally, start: int, stop: int) -> Tally:
     cut = tally.between(start, stop)
-    return Tally(cut.keys) if cut.total == len(cut.keys) else cut
+    return Tally(cut.keys) if isinstance(cut.total, int) and cut.total == len(cut.keys) else cut
 
 
 def _merged(tallies: Sequence[Tally]) -> Tally:
     if len(tallies) == 1:
         return tallies[0]
-    if sum(each.total for each in tallies) <= 2 * sum(len(each.keys) for each in tallies):
+    total = sum(each.total for each in tallies)
+    if isinstance(total, int) and total <= 2 * sum(len(each.keys) for each in tallies):
         # Sorting keys alone is several times faster than sorting them with their mass.
         repeated = [k if running is None else k.repeat(np.diff(running)) for k, running in tallies]
         return Tally.of(np.concatenate(repeated))
@@ -137,5 +138,7 @@ def _merged(tallies: Sequence[Tally]) -> Tally:
 
 
 def combine(keep_blocks: bool, blocks: list[RangeBlock]) -> Range:
+    # In a fixed order, sums of weights round alike each time.
+    blocks = sorted(blocks, key=lambda block: block.part)
     counts = ScoreCounts(*map(_merged, zip(*(block.counts for block in blocks), strict=True)))
     return Range(counts, blocks if keep_blocks else ())
