@@ -170,7 +170,7 @@ def test_calibration_has_intervals_only_on_a_test_table():
     folded = rw.fit(truth, table)
     assert folded.models["logistic"].calibration.slope.low is None
     assert folded.models["logistic"].calibration.intercept.low is None
-    assert "have no interval" in str(folded)
+    assert "have no interval" in " ".join(folded.notes)
     model = rw.fit(truth[::2], table[::2], test=(truth[1::2], table[1::2])).models["logistic"]
     log_odds = np.log(model.scores / (1 - model.scores))
     plain = rw.fit(truth[1::2], {"x": log_odds}).models["logistic"].coefficients["x"]
