@@ -4,6 +4,7 @@ One gets a wheel built here, and the other the last commit through `git+file://`
 """
 
 import re
+import shlex
 import socket
 import subprocess
 import sys
@@ -19,6 +20,33 @@ for name, example in rw.EXAMPLES.items():
     assert 0.5 < rw.analyze(data=rw.example(name), **example.arguments).curves[0].auc.value < 1
 print(rw.example("dosage"))
 """
+READINGS = "readings.csv --truth cancer --score rating --reader reader --case case"
+READINGS += " --modality modality"
+# One use of every command, on the files of examples/.
+COMMANDS = {
+    "columns": "markers.csv",
+    "analyze": "mice.csv --truth obese --score weight",
+    "compare": "mice.csv --truth obese --score weight --score length",
+    "risk": "risks.csv --truth event --risk new --risk old",
+    "survival": "cohort.csv --truth status --positive died --censored alive --time years "
+    "--score bilirubin --horizon 5",
+    "readers": READINGS,
+    "adjusted": "clinic.csv --truth disease --score stiffness --covariate age",
+    "fit": "mice.csv --truth obese --predictor weight --predictor diet",
+    "multiclass": "photos.csv --truth cat --score 1=p_cat --score 0=p_dog",
+    "multilabel": "photos.csv --truth cat --truth dog --score p_cat --score p_dog",
+    "grouped-auc": "holdout.csv --truth label --score new --within user",
+    "interval": "--auc 0.8 --n-positive 50 --n-negative 50",
+    "confusion": "--tp 45 --fp 5 --fn 5 --tn 45",
+    "plan width": "--auc 0.7 --width 0.05",
+    "plan test": "--auc 0.8 --reference 0.7 --power 0.9",
+    "plan compare": "--auc1 0.8 --auc2 0.75 --correlation 0.5 --power 0.8",
+    "plan accuracy": "--sensitivity 0.9 --width 0.1",
+    "plan goal": "--sensitivity 0.9 --min-sensitivity 0.8 --power 0.8",
+    "plan validation": "--prevalence 0.2 --auc 0.8",
+    "plan readers": f"--pilot {READINGS} --difference 0.05 --n-readers 8 --power 0.8",
+}
+OFFERED = "from rocwise.analyses.catalog import ANALYSES; [print(x.command) for x in ANALYSES]"
 
 
 def run(*command, folder):
@@ -70,12 +98,21 @@ def check(requirement, folder):
     )
     assert all((folder / name).stat().st_size > 5_000 for name in reports)
     check_page(programs / "rocwise", folder)
+    return programs
+
+
+def check_commands(programs):
+    examples = CHECKOUT / "examples"
+    offered = run(programs / "python", "-c", OFFERED, folder=examples).splitlines()
+    assert {"columns", *offered} == COMMANDS.keys()
+    for command, words in COMMANDS.items():
+        assert run(programs / "rocwise", *shlex.split(f"{command} {words}"), folder=examples)
 
 
 def main():
     with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
         run(sys.executable, "-m", "uv", "--quiet", "build", "--wheel", "-o", first, folder=CHECKOUT)
-        check(next(Path(first).glob("*.whl")), Path(first).resolve())
+        check_commands(check(next(Path(first).glob("*.whl")), Path(first).resolve()))
         check(f"git+{CHECKOUT.as_uri()}", Path(second).resolve())
     print("The wheel and the git install both work.")
 
