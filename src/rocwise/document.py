@@ -6,6 +6,7 @@ no statistics. Any string may be a user's label, so none is markup.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -14,6 +15,8 @@ from rocwise.core.errors import InputError, check_choice, respell
 
 # Of the dropped rows, the page and the workbook list this many.
 MOST_DROPPED = 100_000
+# Among the sentences of the methods, this starts a paragraph.
+NEW_PARAGRAPH = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,9 +31,10 @@ class Interval:
 
 @dataclass(frozen=True, slots=True)
 class PValue:
-    """A p-value, which is never shown as 0."""
+    """A p-value, which is never shown as 0. `in_print`, a very small one reads `<0.0001`."""
 
     value: float | None
+    in_print: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -299,6 +303,10 @@ class Document:
     def respelled(self, names: Mapping[str, str]) -> "Document":
         """Return this with each `option` in the notes called by its entry in `names`."""
         return replace(self, notes=[respell(note, names) for note in self.notes])
+
+    def method_paragraphs(self) -> list[str]:
+        runs = groupby(self.methods, lambda sentence: sentence != NEW_PARAGRAPH)
+        return [" ".join(sentences) for is_text, sentences in runs if is_text]
 
     def report_figures(self) -> list[Figure]:
         return [figure for figure in self.figures() if not figure.on_request]

@@ -16,6 +16,7 @@ _INDENT = "  "
 _PROSE_WIDTH = 100
 # A line, and its Rich style.
 _Line = tuple[str, str]
+_BLANK = ("", "")
 
 
 def to_text(document: Document, width: int = 80) -> str:
@@ -58,7 +59,7 @@ def _lines(document: Document, width: int) -> list[_Line]:
         parts.append([(text, "bold") for text in _wrap(clean(document.title), width)])
     if document.findings:
         parts += _section(Section("Results", document.findings), width)
-        parts += _section(Section("Methods", [" ".join(document.methods)]), width)
+        parts += _section(Section("Methods", document.method_paragraphs()), width)
     for section in document.sections:
         parts += _section(section, width)
     if document.supplement:
@@ -68,7 +69,7 @@ def _lines(document: Document, width: int) -> list[_Line]:
     if document.notes:
         notes = (_wrap(clean(note), width, _INDENT + "- ", _INDENT * 2) for note in document.notes)
         parts.append([("Notes", "bold"), *((text, "") for note in notes for text in note)])
-    return [line for part in parts if part for line in [("", ""), *part]][1:]
+    return [line for part in parts if part for line in [_BLANK, *part]][1:]
 
 
 def _section(section: Section, width: int) -> Iterator[list[_Line]]:
@@ -79,7 +80,7 @@ def _section(section: Section, width: int) -> Iterator[list[_Line]]:
         if isinstance(block, Facts):
             body = [(text, "") for text in _facts(block, room)]
         elif isinstance(block, Table):
-            body = list(_table(block, room))
+            body = _table(block, room)
             if block.footnote:
                 body += [(text, "dim") for text in _wrap(clean(block.footnote), room)]
         else:
@@ -107,14 +108,24 @@ def _facts(facts: Facts, width: int) -> Iterator[str]:
             yield _pad(name, left) + _GAP + value
 
 
-def _table(table: Table, width: int) -> Iterator[_Line]:
+def _table(table: Table, width: int) -> list[_Line]:
+    """Return the table, with its words wrapped narrower if that saves continuing it below."""
+    found = []
+    for longest in dict.fromkeys((max(20, width // 2 - 4), min(28, width // 2), 20)):
+        found.append(list(_laid_out(table, width, longest)))
+        if _BLANK not in found[-1]:
+            break
+    return min(found, key=len)
+
+
+def _laid_out(table: Table, width: int, longest_words: int) -> Iterator[_Line]:
     right = numeric_columns(table)
     body = [row for row in table.rows if not is_subheading(row)]
     columns = [[cell_text(row[index]) for row in body] for index in range(len(right))]
     headings = [clean(heading) for heading in table.headings]
     # Words may wrap; numbers may not.
     cells = [
-        [[text] if numeric else _wrap(text, max(20, width // 2 - 4)) for text in column]
+        [[text] if numeric else _wrap(text, longest_words) for text in column]
         for column, numeric in zip(columns, right, strict=True)
     ]
     sizes = [max((cell_len(text) for cell in each for text in cell), default=1) for each in cells]
@@ -130,7 +141,7 @@ def _table(table: Table, width: int) -> Iterator[_Line]:
 
     for number, shown in enumerate(split_columns(sizes, width, len(_GAP))):
         if number:
-            yield "", ""
+            yield _BLANK
         depth = max(len(heads[index]) for index in shown)
         lowered = [[""] * (depth - len(heads[index])) + heads[index] for index in shown]
         yield from ((text, "") for text in row(shown, lowered))

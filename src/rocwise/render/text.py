@@ -91,14 +91,12 @@ def interval(cell: Interval) -> str:
     return value if low == high == UNDEFINED else f"{value} ({low} to {high})"
 
 
-def p_value(value: float | None) -> str:
+def p_value(value: float | None, *, in_print: bool = False) -> str:
     """Return a p-value that never reads as 0, nor as a usual threshold that it is not."""
     if value is None or math.isnan(value):
         return UNDEFINED
-    if value < 1e-300:
-        return "<1e-300"
     if value < 1e-4:
-        return f"{value:.1e}"
+        return "<0.0001" if in_print else "<1e-300" if value < 1e-300 else f"{value:.1e}"
     decimals = 5 if value < 0.001 else 4 if value < 0.01 else 3
     while decimals < 8 and value != round(value, decimals) in (0.001, 0.01, 0.05):
         decimals += 1
@@ -107,7 +105,7 @@ def p_value(value: float | None) -> str:
 
 def p_words(value: float | None) -> str:
     """Return a p-value for a sentence, such as `p = 0.012`."""
-    text = p_value(value)
+    text = p_value(value, in_print=True)
     return f"p < {text[1:]}" if text[0] == "<" else f"p = {text}"
 
 
@@ -125,7 +123,7 @@ def cell_text(cell: Cell) -> str:
     if isinstance(cell, Interval):
         return interval(cell)
     if isinstance(cell, PValue):
-        return p_value(cell.value)
+        return p_value(cell.value, in_print=cell.in_print)
     if isinstance(cell, Exact):
         return exact(cell.value)
     if isinstance(cell, numbers.Integral):
@@ -134,8 +132,8 @@ def cell_text(cell: Cell) -> str:
 
 
 def cell_lines(cell: Cell, *, stacked: bool) -> list[str]:
-    """Return a cell's text. If `stacked`, the limits of an interval have a line of their own."""
-    text = cell_text(cell)
+    """Return a cell's text in print. If `stacked`, an interval's limits have their own line."""
+    text = p_value(cell.value, in_print=True) if isinstance(cell, PValue) else cell_text(cell)
     return (
         text.replace(" (", "\n(").split("\n") if stacked and isinstance(cell, Interval) else [text]
     )

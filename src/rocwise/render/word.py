@@ -9,8 +9,10 @@ from typing import NamedTuple
 
 import docx
 from docx.document import Document as WordFile
+from docx.enum.section import WD_SECTION
 from docx.enum.style import WD_STYLE_TYPE
 from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.image.image import Image
 from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.oxml.table import CT_Tc
@@ -33,6 +35,8 @@ from rocwise.render.text import (
 
 _FONT = "Times New Roman"
 _TEXT_WIDTH = Inches(6.5)
+_COLUMN_WIDTH, _COLUMN_GAP = Inches(3.15), Inches(0.2)
+_LEAST_SCALE = 0.54
 _MOST_FIGURES = 12
 
 
@@ -80,7 +84,8 @@ def word_bytes(document: Document) -> bytes:
             file.add_paragraph(typeset(text))
     if document.methods:
         file.add_heading("Statistical methods")
-        file.add_paragraph(typeset(" ".join(document.methods)))
+        for text in document.method_paragraphs():
+            file.add_paragraph(typeset(text))
     if not document.findings:
         file.add_heading("Results")
     numbers = _numbers()
@@ -88,19 +93,19 @@ def word_bytes(document: Document) -> bytes:
         _section(file, section, numbers, document.title)
     figures = document.report_figures()
     n_main = 1 if document.findings or document.supplement else len(figures)
-    _figures(file, figures[:n_main], _numbers())
+    _figures(file, figures[:n_main], _numbers(), scale=0.8 if document.findings else 1)
     if document.references:
         file.add_heading("References")
         for reference in document.references:
-            file.add_paragraph(clean(reference), "Table Text")
+            file.add_paragraph(clean(reference), "Small Table Text")
     if document.supplement or figures[n_main:]:
-        file.add_heading("Supplement").paragraph_format.page_break_before = True
+        file.add_heading("Supplement")
     numbers = _numbers("S")
     for section in document.supplement:
         _section(file, section, numbers, document.title)
-    _figures(file, figures[n_main:], _numbers("S"), scale=0.7)
+    _figures(file, figures[n_main:], _numbers("S"), scale=0.65)
     if document.findings:
-        file.add_heading("For the authors, not for print").paragraph_format.page_break_before = True
+        file.add_heading("For the authors, not for print")
     level = 2 if document.findings else 1
     if document.notes:
         file.add_heading("Notes", level)
@@ -132,15 +137,15 @@ def _blank(title: str) -> WordFile:
         file.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
     # Size, space before and space after, in points.
     for name, (size, before, after) in {
-        "Normal": (11, 0, 6),
+        "Normal": (10.5, 0, 6),
         "Title": (17, 0, 12),
         "Heading 1": (13, 16, 6),
         "Heading 2": (11, 12, 4),
         "Caption": (10, 12, 4),
-        "Table Text": (9, 2, 2),
+        "Table Text": (9, 1, 1),
         "Small Table Text": (8, 1, 1),
         "Smallest Table Text": (7, 1, 1),
-        "Code": (9, 0, 6),
+        "Code": (8, 0, 6),
     }.items():
         style = file.styles[name]
         for fonts in style.element.xpath("w:rPr/w:rFonts"):
@@ -149,7 +154,7 @@ def _blank(title: str) -> WordFile:
         style.font.size, style.font.color.rgb = Pt(size), RGBColor(0, 0, 0)
         spacing = style.paragraph_format
         spacing.space_before, spacing.space_after = Pt(before), Pt(after)
-        spacing.line_spacing = 1.15 if name == "Normal" else 1
+        spacing.line_spacing = 1
     file.styles["Caption"].font.bold = False
     file.add_paragraph(title, "Title")
     return file
@@ -160,6 +165,7 @@ def _caption(file: WordFile, label: str, text: str, *, above: bool) -> None:
     paragraph.add_run(label).bold = True
     paragraph.add_run(" " + typeset(text))
     paragraph.paragraph_format.keep_with_next = above
+    paragraph.paragraph_format.keep_together = True
 
 
 def _section(file: WordFile, section: Section, numbers: Iterator[str], title: str) -> None:
@@ -179,10 +185,10 @@ def _section(file: WordFile, section: Section, numbers: Iterator[str], title: st
         _caption(file, label, section.heading or title, above=True)
         _table(file, part)
         if part.footnote:
-            file.add_paragraph(typeset(part.footnote), "Table Text")
+            file.add_paragraph(typeset(part.footnote), "Small Table Text")
     if tables and facts:
         footnote = " ".join(f"{label}: {cell_text(cell).rstrip('.')}." for label, cell in facts)
-        file.add_paragraph(typeset(footnote), "Table Text")
+        file.add_paragraph(typeset(footnote), "Small Table Text")
     for text in (block for block in section.blocks if isinstance(block, str)):
         file.add_paragraph(typeset(text)).paragraph_format.space_before = Pt(6)
 
@@ -264,7 +270,8 @@ def _table(file: WordFile, part: _Part) -> None:
             run.bold, run.italic = is_heading or heads_rows or None, heads_rows or None
             paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT if numeric else None
             paragraph.paragraph_format.keep_with_next = heads_rows or (
-                (len(rows) < 30 or index < 8) and (not is_last or bool(part.footnote))
+                (len(rows) < 18 or index < 5 or index > len(rows) - 3)
+                and (not is_last or bool(part.footnote))
             )
             _rule(held, ["top"] * (index == 0) + ["bottom"] * (is_heading or is_last))
 
@@ -277,17 +284,29 @@ def _rule(cell: CT_Tc, sides: Sequence[str]) -> None:
         cell.get_or_add_tcPr().append(borders)
 
 
+def _start_columns(file: WordFile, count: int) -> None:
+    file.add_section(WD_SECTION.CONTINUOUS)
+    (columns,) = file.element.xpath("w:body/w:sectPr/w:cols")
+    columns.attrib.update({qn("w:num"): str(count), qn("w:space"): str(_COLUMN_GAP.twips)})
+
+
 def _figures(
     file: WordFile, figures: Sequence[Figure], numbers: Iterator[str], scale: float = 1
 ) -> None:
-    for figure, number in zip(figures[:_MOST_FIGURES], numbers, strict=False):
+    images = [image_bytes(figure, "png") for figure in figures[:_MOST_FIGURES]]
+    widest = max((Image.from_blob(each).width for each in images), default=0)
+    # Figures that are set small stand in two columns, if that leaves them legible.
+    paired = scale < 1 and len(images) > 1 and widest * _LEAST_SCALE <= _COLUMN_WIDTH
+    if paired:
+        _start_columns(file, 2)
+    for figure, image, number in zip(figures, images, numbers, strict=False):
         holder = file.add_paragraph()
         holder.paragraph_format.space_before = Pt(12)
         holder.paragraph_format.keep_with_next = True
-        picture = holder.add_run().add_picture(io.BytesIO(image_bytes(figure, "png")))
+        picture = holder.add_run().add_picture(io.BytesIO(image))
         shrink = min(
             scale,
-            _TEXT_WIDTH / picture.width,
+            (_COLUMN_WIDTH if paired else _TEXT_WIDTH) / picture.width,
             Inches(8) / picture.height,
         )
         picture.width, picture.height = (
@@ -295,6 +314,8 @@ def _figures(
         )
         file.element.xpath("//wp:docPr")[-1].set("descr", clean(figure.title))
         _caption(file, f"Figure {number}.", " ".join(caption(figure)), above=False)
+    if paired:
+        _start_columns(file, 1)
     if len(figures) > _MOST_FIGURES:
         file.add_paragraph(
             f"These are the first {_MOST_FIGURES} of {len(figures):,} figures. "

@@ -151,7 +151,7 @@ def long_tailed_df(kish: float, count: int) -> float:
 
 def weights_vary(strata: Sequence[Stratum]) -> bool:
     """Return whether sampling weights differ within any stratum."""
-    return any(each.weight is not None and np.ptp(each.weight) > 0 for each in strata)
+    return any(x.n_rows and x.weight is not None and np.ptp(x.weight) > 0 for x in strata)
 
 
 def swapped(
@@ -162,6 +162,8 @@ def swapped(
     Where a class was thinned as a whole, only the range of its weights carries over. `lightest`
     has the least weight of each class, if these are only some of its rows.
     """
+    if lightest is None and not all(each.n_rows for each in strata):
+        return strata[1], strata[0]
     least = lightest or [1.0 if each.weight is None else each.weight.min() for each in strata]
 
     def moved(side: int) -> Stratum:

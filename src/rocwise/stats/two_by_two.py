@@ -86,7 +86,7 @@ class Precision(NamedTuple):
 
         found = map_threads(size, PROPORTIONS, elements=everyone.n_rows)
         sizes = dict(zip(PROPORTIONS, found, strict=True))
-        if everyone.cluster is None:
+        if everyone.cluster is None or not all(each.n_rows for each in rows.strata):
             return cls(sizes)
         hits = (called[0], ~called[1])
         influences = [

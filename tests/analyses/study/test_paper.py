@@ -177,13 +177,14 @@ def test_the_word_file_leads_with_the_manuscript_and_is_short(paper, tmp_path):
     text += " ".join(cell.text for table in file.tables for row in table.rows for cell in row.cells)
     assert not re.findall(r"\b(crp|pct|sex|F)\b|--|\w_\w|reference standard was", text)
     crp, pct, _ = paper.all_rows
-    sensitivity = crp.operating_point.sensitivity
+    sensitivity = crp.held_out.operating_point.sensitivity
     for phrase in (
         "of 160 subjects, 3 were excluded because CRP was missing",
         f"CRP ≥ {crp.cutoff:g} mg/L had a sensitivity of {sensitivity.value:.3f}",
         f"Procalcitonin (PCT) ≥ {pct.cutoff:g} had",
-        f"The AUC of CRP was {crp.held_out.auc.value:.3f}",
-        f"Rule out if below {crp.grey_zone.rule_out.cutoff:g} mg/L",
+        f"The AUC was {crp.held_out.auc.value:.3f}",
+        f"ruling out below {crp.grey_zone.rule_out.cutoff:g} mg/L",
+        f"Rule out if below {crp.grey_zone.rule_out.cutoff:g} ",
         "Rule out if above",
         "Women minus M",
     ):
@@ -193,7 +194,8 @@ def test_the_word_file_leads_with_the_manuscript_and_is_short(paper, tmp_path):
 def test_the_terminal_and_html_have_the_same_order(paper, tmp_path):
     paper.save(tmp_path / "a.html")
     headings = ["Results", "Methods", "Flow of subjects", "Diagnostic accuracy"]
-    headings += ["Differences between tests", "Accuracy in subgroups", "Supplement"]
+    headings += ["Differences between tests", "Accuracy in subgroups of the validation set"]
+    headings += ["Supplement"]
     in_html = re.findall("<h2>(.*?)</h2>", (tmp_path / "a.html").read_text(encoding="utf-8"))
     for found in (str(paper).splitlines(), in_html):
         assert [line for line in found if line in headings] == headings
@@ -206,6 +208,48 @@ def test_the_workbook_keeps_what_the_report_leaves_out(paper):
     numbers = {round(x, 12) for row in sheet.values for x in row if isinstance(x, float)}
     assert round(paper.all_rows[0].held_out.operating_point.odds_ratio.low, 12) in numbers
     assert "Odds ratio" not in str(paper)
+    assert "Accuracy in subgroups of the derivation set" in {row[0] for row in sheet.values}
+    assert round(paper.curves[0].at_overall_cutoff.sensitivity.low, 12) in numbers
+
+
+def test_the_methods_are_paragraphs_and_no_p_value_is_a_power_of_ten(paper, tmp_path):
+    assert paper.all_rows[0].test.p_value < 1e-4
+    paper.save(tmp_path / "a.docx")
+    file = docx.Document(tmp_path / "a.docx")
+    texts = [each.text for each in file.paragraphs]
+    methods = texts[texts.index("Statistical methods") + 1 :][:4]
+    starts = ["The reference standard", "The cutoff of", "AUCs were compared", "Accuracy was also"]
+    assert all(map(str.startswith, methods, starts))
+    texts += [cell.text for table in file.tables for row in table.rows for cell in row.cells]
+    for text in (" ".join(texts), str(paper)):
+        assert "<0.0001" in text
+        assert not re.search(r"\de-\d", text)
+
+
+@pytest.mark.parametrize("design", [None, "frequency", "sample_weight", "cluster"])
+def test_a_group_with_one_class_has_its_rate_at_the_common_cutoff(design):
+    rows = FIRST.filter((pl.col("site") != "C") | (pl.col("ill") == 0))
+    rows = rows.with_columns(design=pl.int_range(pl.len()) % 23 + 1)
+    options = {design: "design"} if design else {}
+    study = rw.analyze("ill", "crp", data=rows, by="site", cutoff=30, **options)
+    group = rows.filter(site="C")
+    mass = group["design"].to_numpy() if design in ("frequency", "sample_weight") else None
+    expected = np.average(group["crp"].to_numpy() < 30, weights=mass)
+    (found,) = study.to_dict()["one_class_groups"]
+    point = found["at_overall_cutoff"]
+    assert (found["group"], point["sensitivity"]) == ("C", None)
+    assert point["specificity"]["value"] == pytest.approx(expected)
+    assert point["specificity"]["low"] < expected < point["specificity"]["high"]
+    (table,) = study.to_document().sections[-1].blocks
+    (row,) = (row for row in table.rows if row[0] == "C")
+    assert row[4].value == pytest.approx(expected)
+
+
+def test_a_row_without_a_group_is_counted_and_named_among_the_excluded():
+    rows = FIRST.with_columns(sex=pl.when(pl.int_range(160) > 4).then("sex"))
+    document = rw.analyze("ill", "crp", data=rows, by="sex", missing="drop").to_document()
+    assert "Of 160 subjects, 5 were excluded because sex was missing" in document.findings[0]
+    assert ["Excluded because sex was missing", 5] in document.sections[0].blocks[0].rows
 
 
 def test_every_figure_is_reached_by_name_and_marks_the_grey_zone(paper):

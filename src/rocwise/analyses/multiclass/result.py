@@ -137,7 +137,7 @@ class Multiclass(Report):
             for name, curve in self.curves.items()
         ]
         methods = [
-            f"The reference standard was {sample.truth}, with {len(rows)} classes.",
+            f"The reference standard ({sample.truth}) had {len(rows)} classes.",
             *sample.design_methods(),
             index_tests(self.curves.values()),
             *auc_methods(self.aucs.values()),

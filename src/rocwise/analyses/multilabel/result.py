@@ -157,8 +157,8 @@ class Multilabel(Report):
     def _methods(self) -> list[str]:
         labels, design, sample = self._averaged.rows
         methods = [
-            f"The reference standard was {sample.truth} for each of {design.n_subjects:,} "
-            f"observations, positive ({sample.positive}) or negative ({sample.negative}).",
+            f"For each label, {design.n_subjects:,} observations were classed as positive "
+            f"({sample.positive}) or negative ({sample.negative}).",
             *sample.design_methods(),
             scored_by({cells.score.name: cells.score.scale for cells in labels.values()}),
             *auc_methods(self._averaged.estimates.values()),

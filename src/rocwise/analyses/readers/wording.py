@@ -66,7 +66,7 @@ def _design(study: "ReaderStudy") -> list[str]:
     classes = f"positive ({sample.positive})", f"negative ({sample.negative})"
     cases = " and ".join(f"{n:,} {x}" for n, x in zip(design.sizes, classes, strict=True) if n)
     return [
-        f"The reference standard was {sample.truth}, with {cases} cases.",
+        f"By the reference standard ({sample.truth}), there were {cases} cases.",
         *sample.design_methods(),
         f"{read}{ways}.",
         f"A {design.scale.direction} {design.score} pointed to the positive class.",

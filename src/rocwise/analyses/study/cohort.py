@@ -1,7 +1,7 @@
 """The analysis of one table of a study: its curves, on all rows and in groups, compared."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,10 +11,12 @@ from rocwise.analyses.compare.comparisons import group_comparison, paired_compar
 from rocwise.analyses.compare.pairs import ComparisonOptions
 from rocwise.analyses.compare.result import MOST_PAIRS_SHOWN, Comparison
 from rocwise.analyses.curve.result import Roc
+from rocwise.analyses.cutoff.choice import point_like
+from rocwise.analyses.cutoff.operating_point import OperatingPoint
 from rocwise.analyses.study.curve_report import CurveReport, Place
 from rocwise.analyses.study.each_curve import CurveOptions
 from rocwise.core.errors import InputError, UndefinedError
-from rocwise.datasets.dataset import Dataset
+from rocwise.datasets.dataset import Dataset, Subgroups
 from rocwise.datasets.sample import Sample
 from rocwise.render.progress import track
 
@@ -25,7 +27,10 @@ MOST_DETAILED = 12
 
 @dataclass(frozen=True, eq=False)
 class Cohort:
-    """`group_sizes` is by column and group, and `by_group` by score and column."""
+    """`group_sizes` is by column and group, and `by_group` by score and column.
+
+    A group with one class has no curve: `one_class` has its table at the cutoff of all rows.
+    """
 
     sample: Sample
     sizes: tuple[int, int]
@@ -34,6 +39,7 @@ class Cohort:
     paired: Comparison | None
     by_group: Mapping[tuple[str, str], Comparison]
     group_sizes: Mapping[str, Mapping[str, tuple[int, int]]]
+    one_class: Mapping[Place, OperatingPoint]
     remarks: tuple[str, ...]
 
     @property
@@ -93,6 +99,15 @@ class Analyst:
                 return list(paired.curves.values()), paired
         return [Roc(dataset.marker(name), dataset.sample) for name in scores], None
 
+    def _one_class(
+        self, whole: CurveReport, groups: Subgroups
+    ) -> Iterator[tuple[Place, OperatingPoint]]:
+        point, options = whole.operating_point, self.curves.table_options
+        for name, rows in groups.datasets.items():
+            if point is not None and any(rows.sizes) and not all(rows.sizes):
+                found = point_like(rows.marker(whole.score), point, options)
+                yield Place(whole.score, groups.column, name), found
+
     def cohort(self, dataset: Dataset) -> Cohort:
         options, first = self.curves, self.chosen_on
         curves, paired = self._whole(dataset)
@@ -143,5 +158,6 @@ class Analyst:
             paired,
             by_group,
             {x.column: {name: part.sizes for name, part in x.datasets.items()} for x in subgroups},
+            dict(item for x in whole for each in subgroups for item in self._one_class(x, each)),
             tuple(remarks),
         )

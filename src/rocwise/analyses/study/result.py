@@ -35,6 +35,10 @@ if TYPE_CHECKING:
 
 # Of more curves than this, the workbook has the study's tables and what was asked for.
 _MOST_IN_FULL = 200
+_DERIVATION_GROUPS = (
+    "The workbook and the JSON also have the subgroups of the derivation set, with each group's "
+    "own cutoff."
+)
 
 
 def _notes(cohort: Cohort) -> Iterator[str]:
@@ -54,6 +58,13 @@ def _notes(cohort: Cohort) -> Iterator[str]:
         else:
             said = shared.union(point.notes if point else (), cohort.at[Place(report.score)].notes)
             yield from (f"{report.label}: {note}" for note in notes if note not in said)
+
+
+def _one_class(cohort: Cohort) -> list[dict[str, Any]]:
+    return [
+        place._asdict() | {"at_overall_cutoff": point.to_dict()}
+        for place, point in cohort.one_class.items()
+    ]
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -116,6 +127,8 @@ class Study(Tabular):
             **{name: getattr(sample, name) for name in ("truth", "positive", "negative")},
             "n_dropped": sample.n_dropped,
             "dropped": plain(sample.exclusions),
+            "one_class_groups": _one_class(self._paper.first),
+            "held_out_one_class_groups": test and _one_class(test),
             "held_out_dropped": test and plain(test.sample.exclusions),
             "version": VERSION,
         }
@@ -166,8 +179,9 @@ class Study(Tabular):
 
     def _details(self) -> list[Section]:
         """Return all that is known of each comparison and curve, for the workbook."""
-        sections = []
-        for title, cohort in self._paper.cohorts.items():
+        paper = self._paper
+        sections = [tables.subgroups(paper, paper.first)] if paper.test else []
+        for title, cohort in paper.cohorts.items():
             own = [Section(name, each.blocks()) for name, each in cohort.comparisons.items()]
             for name, each in cohort.comparisons.items():
                 pairs = [pair for pair in each.shown_pairs if pair.at_cutoff]
@@ -198,7 +212,8 @@ class Study(Tabular):
             sections=[section for part in parts if (section := part(paper)).blocks],
             supplement=[section for section in supplement(paper) if section.blocks],
             details=self._details,
-            notes=[note for note in self.notes if not note.endswith(UNPRINTED_NOTES)],
+            notes=[note for note in self.notes if not note.endswith(UNPRINTED_NOTES)]
+            + [_DERIVATION_GROUPS] * bool(paper.test and paper.first.groups),
             references=cited_in(sentences),
             figures=partial(study_figures, paper),
             cutoff_tables=self._cutoff_tables,

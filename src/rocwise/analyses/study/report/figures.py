@@ -137,7 +137,7 @@ def study_figures(paper: Paper) -> list[Figure]:
         ([net_benefit_figure(benefits)] if benefits else [], True),
         ([flow_figure(paper)], paper.test is not None or bool(paper.first.sample.exclusions)),
         ([_as_panels(paper, distributions)], len(whole) <= _MOST_SCORES),
-        (forest, bool(groups) or len(whole) > _MOST_SCORES),
+        (forest, max(map(len, (whole, *paper.first.group_sizes.values()))) > _MOST_SCORES),
         (tradeoffs, len(whole) == 1),
         (low_error_figures([Trace(paper.curve(x), x.roc.marker, x.auc) for x in drawn]), False),
         (distributions if len(whole) > 1 else [], False),

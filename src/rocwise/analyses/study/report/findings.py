@@ -22,7 +22,7 @@ def _text(estimate: Estimate | BareEstimate | None) -> str:
 
 
 def _who(paper: Paper, cohort: Cohort, title: str) -> Iterator[str]:
-    (m, n), dropped, (positive, negative) = cohort.sizes, cohort.sample.n_dropped, paper.classes
+    (m, n), dropped = cohort.sizes, cohort.sample.n_dropped
     start = f"In the {title.lower()} set, of" if title else "Of"
     if dropped:
         reasons = [paper.names.in_reason(each.reason) for each in cohort.sample.exclusions]
@@ -32,9 +32,10 @@ def _who(paper: Paper, cohort: Cohort, title: str) -> Iterator[str]:
         else:
             yield f"{start} the rows of data, {dropped:,} {were}"
         start = "Of"
+    positive, negative = (f" ({each})" * (cohort is paper.first) for each in paper.classes)
     yield (
         f"{start} the {counted(m + n, paper.noun)} analysed, {m:,} ({100 * m / (m + n):.3g}%) "
-        f"{'was' if m == 1 else 'were'} positive ({positive}) and {n:,} negative ({negative})."
+        f"{'was' if m == 1 else 'were'} positive{positive} and {n:,} negative{negative}."
     )
 
 
@@ -43,14 +44,24 @@ def _rates(point: OperatingPoint) -> str:
     return f"a sensitivity of {sensitivity} and a specificity of {specificity}"
 
 
-def _score(paper: Paper, report: CurveReport, *, is_first: bool) -> Iterator[str]:
-    name, point, auc = paper.names.short(report.score), report.operating_point, _text(report.auc)
-    if is_first:
-        auc = auc.replace("(", f"({percent(paper.level)} CI ")
-        yield f"The area under the ROC curve (AUC) of {name} was {auc}."
-    else:
-        yield f"The AUC of {name} was {auc}."
-    if point is not None:
+def _areas(paper: Paper, cohort: Cohort) -> str:
+    names, aucs = [paper.curve(x) for x in cohort.whole], [_text(x.auc) for x in cohort.whole]
+    area = "AUC"
+    if cohort is paper.first:
+        area = "area under the ROC curve (AUC)"
+        aucs[0] = aucs[0].replace("(", f"({percent(paper.level)} CI ")
+    if len(names) == 1:
+        return f"The {area} of {names[0]} was {aucs[0]}."
+    each = [f"{auc} for {name}" for auc, name in zip(aucs, names, strict=True)]
+    return f"The {area} was {in_words(each)}."
+
+
+def _cutoffs(paper: Paper, cohort: Cohort) -> Iterator[str]:
+    points = [(each, point) for each in cohort.whole if (point := each.operating_point)]
+    if cohort is not paper.decisive and len(points) > 1:
+        yield f"The cutoffs were {in_words([paper.rule(*each) for each in points])}."
+        return
+    for report, point in points:
         corrected = ""
         if found := report.validation:
             rates = (cell_text(each.value) for each in (found.sensitivity, found.specificity))
@@ -65,12 +76,14 @@ def _range(named: list[tuple[str, CurveReport]]) -> str:
 
 def _difference(pair: Pair) -> str:
     adjusted = pair.adjusted_p_value != pair.p_value
-    test = p_words(pair.p_value) + f", adjusted {p_words(pair.adjusted_p_value)}" * adjusted
+    test = p_words(pair.p_value)
+    if adjusted and (second := p_words(pair.adjusted_p_value)) != test:
+        test += f", adjusted {second}"
     return f"{cell_text(cell_of(pair.difference)).removesuffix(')')}; {test})"
 
 
-def _gaps(pair: Pair, *, with_auc: bool, with_rates: bool = True) -> str:
-    rates = (pair.at_cutoff or {}) if with_rates or not with_auc else {}
+def _gaps(pair: Pair, *, with_auc: bool) -> str:
+    rates = pair.at_cutoff or {}
     gaps = {"AUC": pair if with_auc or not rates else None}
     gaps |= {rate: rates.get(rate) for rate in ("sensitivity", "specificity")}
     return in_words([f"{_difference(each)} in {name}" for name, each in gaps.items() if each])
@@ -83,10 +96,14 @@ def _between_tests(paper: Paper, cohort: Cohort) -> Iterator[str]:
         if (p := comparison.overall.p_value) is not None:
             yield f"The hypothesis that all AUCs are equal had {p_words(p)}."
         return
-    for pair in comparison.shown_pairs:
-        first, second = map(paper.names.short, (pair.first, pair.second))
-        gaps = _gaps(pair, with_auc=not is_yes_no(cohort), with_rates=len(cohort.whole) == 2)
-        yield f"The difference of {first} minus {second} was {gaps}."
+    named = {paper.pair(x): x for x in comparison.shown_pairs}
+    with_auc = not is_yes_no(cohort)
+    if with_auc and len(named) > 1:
+        gaps = [f"{_difference(pair)} for {name}" for name, pair in named.items()]
+        yield f"The difference in AUC was {in_words(gaps)}."
+        return
+    for name, pair in named.items():
+        yield f"The difference of {name} was {_gaps(pair, with_auc=with_auc)}."
 
 
 def _accuracy(paper: Paper, cohort: Cohort, title: str) -> Iterator[str]:
@@ -98,8 +115,8 @@ def _accuracy(paper: Paper, cohort: Cohort, title: str) -> Iterator[str]:
             f"{percent(paper.level)} CI, {_range(named)}."
         )
         return
-    for report in cohort.whole:
-        yield from _score(paper, report, is_first=report is paper.first.whole[0])
+    yield _areas(paper, cohort)
+    yield from _cutoffs(paper, cohort)
 
 
 def _predictive(zone: Zone, side: str) -> str:
@@ -126,8 +143,10 @@ def _grey_zones(paper: Paper, cohort: Cohort) -> Iterator[str]:
 
 def _subgroups(paper: Paper, cohort: Cohort) -> Iterator[str]:
     few = len(cohort.by_group) <= _MOST_SCORES
+    last = None
     for (score, by), comparison in cohort.by_group.items() if few else ():
-        name, column = map(paper.names.short, (score, by))
+        start = "The" if by == last else f"By {paper.names.short(by)}, the"
+        name, last = paper.names.short(score), by
         named = [
             (paper.names.label(by, x), cohort.at[Place(score, by, x)]) for x in comparison.curves
         ]
@@ -135,10 +154,10 @@ def _subgroups(paper: Paper, cohort: Cohort) -> Iterator[str]:
         told_next = len(cohort.by_group) == len(comparison.shown_pairs) == 1
         test = "" if p is None or told_next else f" ({p_words(p)} for equality)"
         if len(named) > _MOST_GROUPS:
-            yield f"By {column}, the AUC of {name} ranged {_range(named)}{test}."
+            yield f"{start} AUC of {name} ranged {_range(named)}{test}."
         else:
             aucs = in_words([f"{_text(each.auc)} for {group}" for group, each in named])
-            yield f"By {column}, the AUC of {name} was {aucs}{test}."
+            yield f"{start} AUC of {name} was {aucs}{test}."
         if told_next:
             pair = comparison.shown_pairs[0]
             first, second = (paper.names.label(by, each) for each in (pair.first, pair.second))
@@ -149,6 +168,6 @@ def findings(paper: Paper) -> list[str]:
     """Return the paragraphs. With a validation set, comparisons and zones are given for that."""
     paragraphs = [" ".join(_accuracy(paper, x, title)) for title, x in paper.cohorts.items()]
     for part in (_between_tests, _grey_zones, _subgroups):
-        if text := " ".join(part(paper, paper.test or paper.first)):
+        if text := " ".join(part(paper, paper.decisive)):
             paragraphs.append(in_validation(text) if paper.test else text)
     return paragraphs

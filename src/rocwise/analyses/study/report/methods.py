@@ -1,13 +1,15 @@
-"""The methods paragraph of a study."""
+"""The methods of a study: its subjects and curves, its cutoffs, and its comparisons."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 from rocwise.analyses.compare.result import Comparison
+from rocwise.analyses.compare.wording import rate_methods
 from rocwise.analyses.curve.wording import auc_methods, closing, in_words, scored_by
-from rocwise.analyses.cutoff.wording import criterion_words
+from rocwise.analyses.cutoff.wording import AT_MINIMUM, criterion_words
 from rocwise.analyses.study.curve_report import test_methods
 from rocwise.analyses.study.report.paper import Paper, in_validation, was_chosen
+from rocwise.document import NEW_PARAGRAPH
 
 
 def _data(paper: Paper) -> Iterator[str]:
@@ -60,10 +62,25 @@ def _comparisons(paper: Paper) -> Iterator[str]:
             return []
         return replace(comparison, by=comparison.by and paper.names.short(comparison.by)).methods()
 
-    for name, comparison in paper.first.comparisons.items():
-        yield from (own := sentences(comparison))
-        judged = sentences(paper.test.comparisons.get(name)) if paper.test else []
-        yield from (in_validation(each) for each in judged if each not in own)
+    yield from (own := sentences(paper.first.paired))
+    if paper.test and (judged := paper.test.paired):
+        at_cutoffs = rate_methods(judged.shown_pairs)
+        new = (each for each in sentences(judged) if each not in own)
+        yield from (each if each in at_cutoffs else in_validation(each) for each in new)
+    if columns := [paper.names.short(each) for each in paper.first.group_sizes]:
+        yield from [NEW_PARAGRAPH] * bool(own)
+        yield f"Accuracy was also estimated in subgroups by {in_words(columns)}."
+    for comparison in paper.decisive.by_group.values():
+        yield from sentences(comparison)
+
+
+def _at_cutoffs(paper: Paper) -> Iterator[str]:
+    yield from _cutoffs(paper)
+    for report in paper.first.whole:
+        point = report.operating_point
+        # A validation set takes the place of the curve at the grey zone's targets.
+        shown = not paper.test or (point and point.minimum_facts())
+        yield from (each for each in report.methods() if shown or each != AT_MINIMUM)
 
 
 def methods(paper: Paper, seed: int | None) -> list[str]:
@@ -73,9 +90,7 @@ def methods(paper: Paper, seed: int | None) -> list[str]:
     if any(each.auc.method and "bootstrap" in each.auc.method for each in reports):
         sentences.append(f"It used {paper.resamples:,} resamples (seed {seed}).")
     sentences += test_methods([report for cohort in cohorts for report in cohort.whole])
-    sentences += _cutoffs(paper)
-    sentences += [each for report in paper.first.whole for each in report.methods()]
-    if columns := [paper.names.short(each) for each in paper.first.group_sizes]:
-        sentences.append(f"Accuracy was also estimated in subgroups by {in_words(columns)}.")
-    sentences += _comparisons(paper)
-    return list(dict.fromkeys([*sentences, closing(paper.level)]))
+    for part in (_at_cutoffs, _comparisons):
+        if paragraph := list(dict.fromkeys(part(paper))):
+            sentences += [NEW_PARAGRAPH, *paragraph]
+    return [*sentences, closing(paper.level)]

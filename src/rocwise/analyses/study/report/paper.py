@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from rocwise.analyses.common.estimate import percent
 from rocwise.analyses.common.names import Names
+from rocwise.analyses.compare.pairs import Pair
 from rocwise.analyses.cutoff.operating_point import OperatingPoint
 from rocwise.analyses.cutoff.validation import has_choice
 from rocwise.analyses.study.cohort import Cohort
@@ -34,6 +35,11 @@ class Paper:
         if self.test is None:
             return {"": self.first}
         return {"Derivation": self.first, "Validation": self.test}
+
+    @property
+    def decisive(self) -> Cohort:
+        """The table that conclusions rest on: the validation set if there is one."""
+        return self.test or self.first
 
     @property
     def noun(self) -> str:
@@ -81,6 +87,9 @@ class Paper:
         return f"{self.names.short(report.score)}, " * (len(self.first.whole) > 1) + self.group(
             report
         )
+
+    def pair(self, pair: Pair) -> str:
+        return " minus ".join(map(self.names.short, (pair.first, pair.second)))
 
     def threshold(self, report: CurveReport, point: OperatingPoint) -> str:
         """Return a cutoff with its side and its unit, such as ">= 50 mg/L"."""

@@ -49,7 +49,7 @@ def _further_entries(report: CurveReport, *, alone: bool) -> Iterator[Entry]:
     if point and len(point.tied_cutoffs) > 1:
         others = listing(map(cutoff_text, point.tied_cutoffs[1:1000]), 3)
         yield Entry("Equally good", others, "Other cutoffs")
-    if report.grey_zone:
+    if report.grey_zone and not report.held_out:
         facts = report.grey_zone.minimum_facts(bare=True)
         yield from (Entry(*fact, "The curve at the grey zone's targets") for fact in facts)
     if alone and isinstance(auc, Estimate):
@@ -87,7 +87,12 @@ def _by_first_column(table: Table, under: str, *, is_range: bool) -> Iterator[En
 
 def supplement(paper: Paper) -> list[Section]:
     curves, unit = list(_curves(paper)), paper.names.unit
-    zones = [(name, x.grey_zone.table(unit(x.score))) for name, x in curves if x.grey_zone]
+    # The name of a score on all rows has its unit.
+    zones = [
+        (name, x.grey_zone.table(unit(x.score) if x.by else ""))
+        for name, x in curves
+        if x.grey_zone
+    ]
     bands = [(name, x.likelihood_ratios.table()) for name, x in curves if x.likelihood_ratios]
     further = [(name, list(_with_groups(paper, each))) for name, each in paper.columns()]
     further = [column for column in further if column[1]]

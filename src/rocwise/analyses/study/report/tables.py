@@ -54,7 +54,9 @@ def _flow_entries(paper: Paper, cohort: Cohort) -> Iterator[Entry]:
 
 def flow(paper: Paper) -> Section:
     columns = [(name or "n", list(_flow_entries(paper, x))) for name, x in paper.cohorts.items()]
-    return Section(f"Flow of {paper.noun}s", [side_by_side("", columns)])
+    # Reasons for exclusion and groups need a line each.
+    bare = not any(x.sample.exclusions or x.group_sizes for x in paper.cohorts.values())
+    return Section(f"Flow of {paper.noun}s", [side_by_side("", columns, as_rows=bare)])
 
 
 def _rates(point: OperatingPoint | None) -> list[Cell]:
@@ -71,7 +73,7 @@ def asked_entries(report: CurveReport) -> list[Entry]:
 def _accuracy_entries(paper: Paper, report: CurveReport) -> Iterator[Entry]:
     yield Entry("AUC", report.auc.to_cell())
     if report.test is not None:
-        yield Entry(f"p (AUC = {report.reference:g})", PValue(report.test.p_value))
+        yield Entry(f"p (AUC = {report.reference:g})", PValue(report.test.p_value, in_print=True))
     if (point := report.operating_point) is not None:
         yield Entry("Cutoff", paper.threshold(report, point))
         yield from (Entry(label, getattr(point, name)) for name, label in _COUNTS.items())
@@ -104,8 +106,9 @@ def accuracy(paper: Paper) -> Section:
 
 def _p_cell(pair: Pair | None, comparison: Comparison) -> Cell:
     if pair is None or pair.p_value is None or not comparison.is_adjusted:
-        return PValue(pair.p_value if pair else None)
-    return f"{p_value(pair.p_value)} ({p_value(pair.adjusted_p_value)})"
+        return PValue(pair.p_value if pair else None, in_print=True)
+    raw, adjusted = (p_value(p, in_print=True) for p in (pair.p_value, pair.adjusted_p_value))
+    return f"{raw} ({adjusted})"
 
 
 def _adjusted(comparisons: list[Comparison]) -> str:
@@ -125,7 +128,7 @@ def between_tests(paper: Paper) -> Section:
     overall, at_cutoffs = "", False
     for title, comparison in compared.items():
         for pair in comparison.shown_pairs:
-            name = " minus ".join(map(paper.names.short, (pair.first, pair.second)))
+            name = paper.pair(pair)
             at_cutoffs |= bool(pair.at_cutoff)
             for label, each in _differences(pair, with_auc=not is_yes_no(paper.first)).items():
                 cell = cell_of(each.difference if each else None)
@@ -156,9 +159,13 @@ def _group_rows(paper: Paper, cohort: Cohort, score: str, by: str) -> Iterator[l
     """Yield the groups at the cutoff of all rows, their differences, and their own cutoffs."""
     comparison, label = cohort.by_group[score, by], paper.names.label
     reports = {group: cohort.at[Place(score, by, group)] for group in comparison.curves}
-    for group, report in reports.items():
-        row: list[Cell] = [label(by, group), f"{report.n_positive:,}; {report.n_negative:,}"]
-        yield [*row, report.auc.to_cell(), *_rates(report.at_overall_cutoff)]
+    for group, (m, n) in cohort.group_sizes[by].items():
+        row: list[Cell] = [label(by, group), f"{m:,}; {n:,}"]
+        if report := reports.get(group):
+            yield [*row, report.auc.to_cell(), *_rates(report.at_overall_cutoff)]
+        elif point := cohort.one_class.get(Place(score, by, group)):
+            # Predictive values say nothing where there is one class.
+            yield [*row, None, *_rates(point)[:2], None, None]
     for pair in comparison.shown_pairs if len(reports) <= MOST_GROUPS_IN_PAIRS else ():
         found = _differences(pair, with_auc=True)
         pairs = [found.get(name) for name in ("AUC", *RATE_LABELS.values())]
@@ -166,34 +173,38 @@ def _group_rows(paper: Paper, cohort: Cohort, score: str, by: str) -> Iterator[l
         yield [f"{label(by, pair.first)} minus {label(by, pair.second)}", "", *cells]
         yield ["p", "", *(_p_cell(each, comparison) for each in pairs)]
     if len(reports) > 2:
-        yield ["p (all equal)", "", PValue(comparison.overall.p_value), *_rates(None)]
+        overall = PValue(comparison.overall.p_value, in_print=True)
+        yield ["p (all equal)", "", overall, *_rates(None)]
     for group, report in reports.items() if cohort is paper.first else ():
-        if (point := report.operating_point) and was_chosen(report):
+        point = report.operating_point
+        if point and was_chosen(report) and point.cutoff != cohort.at[Place(score)].cutoff:
             name = f"{label(by, group)} at {paper.threshold(report, point)}"
             yield [name, "", "", *_rates(point)]
 
 
-def subgroups(paper: Paper) -> Section:
-    first = paper.first
-    if not first.groups:
+def subgroups(paper: Paper, cohort: Cohort | None = None) -> Section:
+    """Return the groups of a table, by default of the one that conclusions rest on."""
+    first, cohort = paper.first, cohort or paper.decisive
+    if not cohort.groups:
         return Section("", [])
     headings = ["", "Positives; negatives", "AUC", *RATE_LABELS.values()]
     rows: list[list[Cell]] = []
-    for score, by in first.by_group:
+    for score, by in cohort.by_group:
         whole = first.at[Place(score)]
         point = whole.operating_point
         name = paper.rule(whole, point) if point else paper.names.short(score)
-        for title, cohort in paper.cohorts.items():
-            if (score, by) in cohort.by_group:
-                heading = within(f"{name}, by {paper.names.short(by)}", title)
-                rows.append(subheading(heading, len(headings)))
-                rows += _group_rows(paper, cohort, score, by)
-    comparisons = [x for cohort in paper.cohorts.values() for x in cohort.by_group.values()]
+        rows.append(subheading(f"{name}, by {paper.names.short(by)}", len(headings)))
+        rows += _group_rows(paper, cohort, score, by)
+    comparisons = cohort.by_group.values()
     footnote = f"{paper.in_parentheses} {_basis(paper)}"
     if (point := first.whole[0].operating_point) and point.prevalence:
         footnote += " Their differences are at the prevalence in each group."
     footnote += _adjusted([x for x in comparisons if len(x.curves) <= MOST_GROUPS_IN_PAIRS])
-    if any(map(was_chosen, first.whole)):
-        footnote += f" Groups share the cutoff of all {paper.noun}s, except in rows at their own."
-        footnote += _AS_FIXED
-    return Section("Accuracy in subgroups", [Table(headings, rows, footnote)])
+    if cohort is first and any(map(was_chosen, first.whole)):
+        footnote += (
+            f" Groups share the cutoff of all {paper.noun}s. A group whose own best cutoff differs "
+            f"has a second row at that.{_AS_FIXED}"
+        )
+    (title,) = (name for name, each in paper.cohorts.items() if each is cohort)
+    where = f" of the {title.lower()} set" * bool(title)
+    return Section(f"Accuracy in subgroups{where}", [Table(headings, rows, footnote)])
