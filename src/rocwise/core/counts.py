@@ -26,15 +26,16 @@ def running_total(mass: Array) -> Array:
     kind = np.float64 if mass.dtype.kind == "f" else np.int64
     running = np.empty((*mass.shape[:-1], mass.shape[-1] + 1), dtype=kind)
     running[..., 0] = 0
-    np.cumsum(mass, axis=-1, out=running[..., 1:])
+    np.add.accumulate(mass, axis=-1, dtype=kind, out=running[..., 1:])
     return running
 
 
 def run_edges(keys: Array) -> Array | None:
     """Return where each run of equal keys starts, then the length; None if no keys are equal."""
-    is_edge = np.ones(len(keys) + 1, dtype=bool)
+    is_edge = np.empty(len(keys) + 1, dtype=bool)
+    is_edge[0] = is_edge[-1] = True
     np.not_equal(keys[1:], keys[:-1], out=is_edge[1:-1])
-    return None if is_edge.all() else is_edge.nonzero()[0]
+    return None if is_edge[is_edge.argmin()] else is_edge.nonzero()[0]
 
 
 class Tally(NamedTuple):
@@ -149,12 +150,12 @@ class ScoreCounts(NamedTuple):
         fp = fp_before = negatives.mass_before(before)
         if len(negatives.keys):
             tied = negatives.keys.take(before, mode="clip") == keys
-            if tied.any():
+            if np.count_nonzero(tied):
                 fp = negatives.mass_before(before + tied)
         if positives.running is None:
             gain, tp = np.ones(len(keys), dtype=np.int64), np.arange(1, len(keys) + 1)
         else:
-            gain, tp = np.diff(positives.running), positives.running[1:]
+            gain, tp = positives.running[1:] - positives.running[:-1], positives.running[1:]
         return Steps(keys, gain, tp, fp_before, fp, positives.total, negatives.total)
 
     def cutoffs(self) -> Cutoffs:
@@ -212,6 +213,8 @@ class ScoreRange(NamedTuple):
     def steps(self) -> Steps:
         """Return this range's part of the whole curve's steps."""
         own = self.counts.steps()
+        if not (self.positives_before or self.negatives_before):
+            return Steps(*own[:5], self.n_positive, self.n_negative)
         fp_before = own.fp_before + self.negatives_before
         fp = fp_before if own.fp is own.fp_before else own.fp + self.negatives_before
         tp = own.tp + self.positives_before

@@ -55,15 +55,15 @@ def pack_places(keys: Array, places: Array, mask: int, out: Array) -> None:
     out |= places
 
 
-def sort_order(keys: Array) -> tuple[Array, Array]:
-    """Return the order that sorts `keys`, and the sorted keys.
+def sort_order(keys: Array, *, stable: bool = True) -> tuple[Array, Array]:
+    """Return the order that sorts `keys`, and the sorted keys. `stable` keeps ties in order.
 
     Sorting values is several times faster than `argsort`, so each row's number is packed under
     the leading bits of its key. The rare keys that differ only in the lost bits are put right
     by a merge sort, which is linear on nearly sorted data.
     """
     if len(keys) < 2_000 or keys.dtype.itemsize > 8:
-        order = keys.argsort(kind="stable")
+        order = keys.argsort(kind="stable" if stable else None)
         return order, keys[order]
     packed, row_mask = np.empty(len(keys), np.int64), (1 << len(keys).bit_length()) - 1
 
@@ -84,11 +84,14 @@ def sort_order(keys: Array) -> tuple[Array, Array]:
     if len(inverted := (ordered[1:] < ordered[:-1]).nonzero()[0]):
         # A few inversions are mended within their runs of equal leading bits; many, all at once.
         places: Array | slice = slice(None)
-        if len(inverted) < 1_000:
-            leading = np.unique(packed[inverted] & ~row_mask)
+        if len(inverted) < len(keys) // 32:
+            leading = packed[inverted] & ~row_mask
+            leading = leading[np.r_[True, leading[1:] != leading[:-1]]]
             starts = packed.searchsorted(leading)
-            stops = packed.searchsorted(leading | row_mask, "right")
-            places = np.unique(np.concatenate(list(map(np.arange, starts, stops))))
+            lengths = packed.searchsorted(leading | row_mask, "right") - starts
+            places = (starts - lengths.cumsum() + lengths).repeat(lengths) + np.arange(
+                lengths.sum()
+            )
         repair = ordered[places].argsort(kind="stable")
         order[places], ordered[places] = order[places][repair], ordered[places][repair]
     return order, ordered

@@ -45,7 +45,9 @@ def double_below(scores: Array, others: Array) -> Array:
 
 def area_of_sorted(positives: Array, negatives: Array) -> float:
     """Return the AUC of a few ascending scores, for which grouping ties would not pay."""
-    return int(double_below(positives, negatives).sum()) / (2 * len(positives) * len(negatives))
+    return int(np.add.reduce(double_below(positives, negatives))) / (
+        2 * len(positives) * len(negatives)
+    )
 
 
 def area_of_ranks(positive_ranks: Array, n_rows: int) -> float:

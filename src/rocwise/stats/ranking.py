@@ -1,21 +1,25 @@
-"""The AUC within each of many groups, from one sort of integers.
+"""The AUC of rows, or within each of many groups, from one sort of integers.
 
 A row becomes one integer: its group, then bits that sort as its score does, then its class. They
 are never sorted as floats; see `core.sorting.pack_places`.
 """
 
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from rocwise.core.arrays import Array, Floats, Mask
-from rocwise.core.counts import run_edges, running_total
+from rocwise.core.counts import Mass, run_edges, running_total
 from rocwise.core.sorting import PIECE, in_pieces, sort, sort_order
 from rocwise.core.threads import map_threads
+from rocwise.stats.auc import area
 
 # Groups are whole numbers under this.
 GROUP_LIMIT = 2**31
+_GLANCE = 100
+_SPAN = PIECE
 
 
 class GroupAucs(NamedTuple):
@@ -51,14 +55,17 @@ def _ranks(scores: Array) -> Array:
     return ranks
 
 
-def _packed(is_positive: Mask, scores: Array, lost: int) -> Array:
+def _packed(is_positive: Mask, scores: Array, lost: int, out: Array | None = None) -> Array:
     """Return the scores less their last `lost` bits, with the class below them."""
-    packed = _ordered(scores).astype(np.uint64)
-    if lost:
-        packed >>= lost
-    packed <<= 1
+    bits = _ordered(scores)
+    packed: Array = np.left_shift(bits >> lost if lost else bits, 1, out=out, dtype=np.uint64)
     packed |= is_positive
     return packed
+
+
+def _positive_places(packed: Array) -> Array:
+    places: Array = (packed.astype(np.uint8) & 1).view(bool).nonzero()[0]
+    return places
 
 
 def _ties(packed: Array) -> tuple[Array, Array]:
@@ -70,7 +77,7 @@ def _ties(packed: Array) -> tuple[Array, Array]:
 
 def _count(packed: Array, edges: Array) -> tuple[Array, Array, Floats, Mask]:
     """Return the positives, negatives and AUC between edges, and whether the classes tie there."""
-    places = (packed.astype(np.uint8) & 1).view(bool).nonzero()[0]
+    places = _positive_places(packed)
     before = places.searchsorted(edges)
     m = np.diff(before)
     n = np.diff(edges) - m
@@ -99,16 +106,72 @@ def _sortable(scores: Array) -> Array:
     return _ranks(scores) if scores.itemsize > 8 else scores
 
 
+def _spans(ordered: Array, shift: int = 0) -> list[slice]:
+    """Cut sorted values into pieces, but not among those that are equal without `shift` bits."""
+    if len(ordered) <= _SPAN:
+        return [slice(0, len(ordered))]
+    firsts = ordered[::_SPAN] >> shift << shift if shift else ordered[::_SPAN]
+    cuts = np.unique(ordered.searchsorted(firsts)).tolist()
+    return [slice(*span) for span in pairwise([*cuts, len(ordered)])]
+
+
+def _joined_auc(parts: Sequence[tuple[Mass, Mass, Mass]]) -> float:
+    """Return the AUC from the positives, negatives and double losses of pieces in rising order."""
+    m: Mass = 0
+    n: Mass = 0
+    losses: Mass = 0
+    for positives, negatives, own in parts:
+        m, n, losses = m + positives, n + negatives, losses + own + 2 * m * negatives
+    return area(losses, m, n)
+
+
 def auc_of_rows(is_positive: Mask, scores: Array) -> float:
     """Return the AUC of rows of both classes, with a higher score for a positive."""
     scores = _sortable(scores)
-    lost = int(scores.itemsize == 8)
-    packed = _packed(is_positive, scores, lost)
-    packed.sort()
-    *_, aucs, tied = _count(packed, np.array([0, len(packed)]))
-    if lost and tied[0] and _merges_scores(scores, lost):
+    # Without a negative score, as among probabilities, the class takes the room of the sign.
+    signless = scores.dtype.kind != "u" and scores[:_GLANCE].min() >= 0 and scores.min() >= 0
+    lost = int(scores.itemsize == 8 and not signless)
+    packed = np.empty(len(scores), f"u{scores.itemsize if signless else 8}")
+
+    def pack(rows: slice) -> None:
+        if signless:
+            np.left_shift(scores[rows].view(packed.dtype), 1, out=packed[rows])
+            packed[rows] |= is_positive[rows]
+        else:
+            _packed(is_positive[rows], scores[rows], lost, packed[rows])
+
+    def count(span: slice) -> tuple[tuple[int, int, int], int]:
+        places = _positive_places(part := packed[span])
+        m, n, ties = len(places), len(part) - len(places), int(_ties(part)[1].sum())
+        # Mann and Whitney's count, in which a tie is a win so far.
+        return (m, n, 2 * (m * n - int(places.sum())) + m * (m - 1) + ties), ties
+
+    in_pieces(pack, len(packed))
+    sort(packed)
+    parts, ties = zip(*map_threads(count, _spans(packed, 1), elements=len(packed)), strict=True)
+    if lost and any(ties) and _merges_scores(scores, lost):
         return auc_of_rows(is_positive, _ranks(scores))
-    return float(aucs[0])
+    return _joined_auc(parts)
+
+
+def weighted_auc_of_rows(is_positive: Mask, scores: Array, weight: Array) -> float:
+    """Return `auc_of_rows` of rows that each have a weight above zero."""
+    order, ordered = sort_order(scores, stable=False)
+
+    def count(span: slice) -> tuple[float, float, float]:
+        negatives = weight.take(rows := order[span])
+        positives = negatives * is_positive.take(rows)
+        negatives -= positives
+        edges = run_edges(ordered[span])
+        if edges is not None:
+            positives, negatives = (np.add.reduceat(x, edges[:-1]) for x in (positives, negatives))
+        below = np.add.accumulate(positives)
+        m = below.item(-1)
+        if edges is not None:
+            below -= positives / 2
+        return m, float(np.add.reduce(negatives)), 2 * float(np.einsum("i,i->", negatives, below))
+
+    return _joined_auc(map_threads(count, _spans(ordered), elements=len(order)))
 
 
 def aucs_within(groups: Array, is_positive: Mask, scores: Array) -> GroupAucs:
@@ -121,8 +184,8 @@ def aucs_within(groups: Array, is_positive: Mask, scores: Array) -> GroupAucs:
         part = np.left_shift(groups[rows], kept + 1, packed[rows], dtype="u8", casting="unsafe")
         part |= _packed(is_positive[rows], scores[rows], lost)
 
-    def count(span: tuple[int, int]) -> tuple[Array, ...]:
-        part = packed[slice(*span)]
+    def count(span: slice) -> tuple[Array, ...]:
+        part = packed[span]
         codes = (part >> (kept + 1)).view(np.int64)
         edges = run_edges(codes)
         edges = np.arange(len(part) + 1) if edges is None else edges
@@ -130,8 +193,7 @@ def aucs_within(groups: Array, is_positive: Mask, scores: Array) -> GroupAucs:
 
     in_pieces(pack, len(packed))
     sort(packed)
-    cuts = np.unique(packed.searchsorted(packed[::PIECE] >> (kept + 1) << (kept + 1)))
-    spans = list(pairwise([*cuts.tolist(), len(packed)]))
+    spans = _spans(packed, kept + 1)
     parts = zip(*map_threads(count, spans, elements=len(packed)), strict=True)
     *columns, tied = map(np.concatenate, parts)
     found = GroupAucs(*columns)

@@ -6,15 +6,20 @@ from rocwise.analyses.curve.result import Roc
 from rocwise.analyses.curve.scorer import refuse_other_column
 from rocwise.core.errors import InputError
 from rocwise.data.request import DataOptions, Spec, spec_name
+from rocwise.datasets.dataset import Dataset
 from rocwise.datasets.load import load_dataset
-from rocwise.datasets.plain import plain_auc
+from rocwise.datasets.plain import plain_rows
 
 
 def _curve(
     truth: Spec, score: Spec, options: DataOptions, counts: tuple[Spec, Spec] = (None, None)
 ) -> Roc:
     name = spec_name(score, "score")
-    dataset = load_dataset(truth, {name: score}, options, counts=counts)
+    dataset: Dataset
+    if rows := plain_rows(truth, score, options):
+        dataset = rows.dataset(name, truth, options.get("sample_weight"))
+    else:
+        dataset = load_dataset(truth, {name: score}, options, counts=counts)
     return Roc(dataset.marker(name), dataset.sample)
 
 
@@ -38,14 +43,16 @@ def auc(
     sample_weight, **options
         See `DataOptions`.
     """
-    if not options and sample_weight is None and pos_label is None:
-        area = plain_auc(truth, score)
-        if area is not None:
-            return area
     if pos_label is not None and options.setdefault("positive", pos_label) is not pos_label:
         raise InputError("Give either positive or pos_label, not both.", "positive")
+    options["sample_weight"] = sample_weight
+    if rows := plain_rows(truth, score, options):
+        # Of 0 and 1, scikit-learn too takes 1 for positive.
+        if rows.labels != ("1", "0") or "positive" in options:
+            refuse_other_column(rows.labels[0], score)
+        return rows.auc()
     try:
-        curve = roc(truth, score, sample_weight=sample_weight, **options)
+        curve = roc(truth, score, **options)
     except InputError as error:
         if error.option == "positive" and "positive" not in options:
             error.append("In make_scorer, set pos_label instead, or use rw.scorer.")
@@ -64,7 +71,8 @@ def roc(truth: Spec, score: Spec, **options: Unpack[DataOptions]) -> Roc:
         See `DataOptions`.
     """
     curve = _curve(truth, score, options)
-    refuse_other_column(curve, score)
+    if curve.direction == "higher":
+        refuse_other_column(curve.positive, score)
     return curve
 
 

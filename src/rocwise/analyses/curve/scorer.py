@@ -163,13 +163,13 @@ def scorer(
     return Scorer(positive, partial(_measured, measure=measure, **given), f"rw.scorer({call})")
 
 
-def refuse_other_column(curve: Roc, score: object) -> None:
+def refuse_other_column(positive: str, score: object) -> None:
     """Refuse scores that `make_scorer` took from the column of the negative class.
 
     Nothing in the arguments tells them from a direct call's, so this looks at the nearest caller
     in scikit-learn, for the `estimator` and `pos_label` that a scorer is given.
     """
-    if "sklearn.metrics" not in sys.modules or curve.direction == "lower":
+    if "sklearn.metrics" not in sys.modules:
         return
     frame = inspect.currentframe()
     while frame and str(frame.f_globals.get("__name__")).partition(".")[0] != "sklearn":
@@ -179,10 +179,10 @@ def refuse_other_column(curve: Roc, score: object) -> None:
         return
     classes = getattr(frame.f_locals.get("estimator"), "classes_", [])
     picked = frame.f_locals.get("pos_label")
-    if len(classes) == 2 and fold(classes[1] if picked is None else picked) != fold(curve.positive):
+    if len(classes) == 2 and fold(classes[1] if picked is None else picked) != fold(positive):
         raise InputError(
-            f"The positive class is {curve.positive!r}, but make_scorer passed the scores of "
+            f"The positive class is {positive!r}, but make_scorer passed the scores of "
             "the other, which would give 1 - AUC. Use "
-            f"rw.scorer(positive={curve.positive!r}), or name the class with pos_label.",
+            f"rw.scorer(positive={positive!r}), or name the class with pos_label.",
             "pos_label",
         )
