@@ -229,3 +229,8 @@ def test_a_misspelt_option_is_refused():
 def test_bad_arguments_name_their_cause(call, message):
     with pytest.raises(rw.InputError, match=message):
         call()
+
+
+@pytest.mark.parametrize("name", ["cohort", "readings", "clinic", "risks", "photos"])
+def test_each_analysis_has_its_example(name):
+    assert rw.example(name).is_file()

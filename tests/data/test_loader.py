@@ -11,7 +11,7 @@ from rocwise.data.request import DataRequest, Need, named_columns, needs_of
 
 TABLE = """status,days,crp,site,sex,case,stage
 dead,10,<0.5,site 10,f,P1,>60
-alive,20.5,2,site 2,m,p1 ,<40
+alive,20.5,2,site 2,m,P1 ,<40
 transplant,30,3,Site 2,f,P2,40-60
 alive,,4,site 3,m,P3,<40
 dead,0,5,site 10,NA,P4,<40

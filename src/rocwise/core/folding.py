@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
+from functools import partial
 
 _WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(\.0*)?")
 _BOOLEANS = {"true": "1", "false": "0"}
@@ -10,6 +12,12 @@ _BOOLEANS = {"true": "1", "false": "0"}
 def fold_text(label: object) -> str:
     """Return a label without letter case or surrounding spaces."""
     return unicodedata.normalize("NFKC", str(label).strip()).casefold()
+
+
+def fold_texts(labels: Iterable[str]) -> list[str]:
+    """Return `fold_text` of many texts, without a Python call for each."""
+    normal = map(partial(unicodedata.normalize, "NFKC"), map(str.strip, labels))
+    return list(map(str.casefold, normal))
 
 
 def fold(label: object) -> str:

@@ -8,12 +8,13 @@ import numpy as np
 
 from rocwise.core.arrays import Array, Mask
 from rocwise.core.errors import InputError, listing
-from rocwise.core.folding import fold, fold_text
+from rocwise.core.folding import fold
 from rocwise.core.scale import Scale
 from rocwise.data import labels as labelling
 from rocwise.data.bands import are_bands, band_order
 from rocwise.data.codes import absent, dense_codes, recoded
 from rocwise.data.column import Column, Columns
+from rocwise.data.identifiers import identifier_codes
 from rocwise.data.labels import Classes, Label, distinct_in, labels_of, rows_with
 from rocwise.data.names import MISSING_WORDS
 from rocwise.data.request import DataRequest, Need, several
@@ -210,12 +211,7 @@ class Checks(NamedTuple):
     def identifier(self, need: Need, column: Column) -> CheckedColumn:
         if not column.labels:
             return CheckedColumn(column.name, column.values, _any_of(absent(column)))
-        firsts: dict[str, int] = {}
-        lookup = [
-            -1 if text in MISSING_WORDS else firsts.setdefault(text, at)
-            for at, text in enumerate(map(fold_text, column.labels))
-        ]
-        codes = np.array(lookup).take(column.values)
+        codes = identifier_codes(column, need.option)
         return CheckedColumn(column.name, codes, _any_of(column.missing, codes < 0), column.labels)
 
     def weight(self, need: Need, column: Column) -> CheckedColumn:

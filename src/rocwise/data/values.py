@@ -2,11 +2,13 @@
 
 import math
 import numbers
+from collections import defaultdict
 from collections.abc import Mapping, Set
 from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 from functools import lru_cache
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -114,11 +116,11 @@ def _from_array(array: Array, name: str, role: ReadAs) -> Column:
     if array.dtype.kind == "U" and (two := two_texts(array)):
         return _from_codes(*two, name, role)
     items = array.tolist()
+    places: dict[Any, int] = defaultdict(count().__next__)
     try:
-        places = {item: place for place, item in enumerate(dict.fromkeys(items))}
+        codes = np.fromiter(map(places.__getitem__, items), np.int32, len(items))
     except TypeError:
         raise _nested_error(name) from None
-    codes = np.fromiter(map(places.__getitem__, items), np.int32, len(items))
     return _from_codes(codes, list(places), name, role)
 
 
@@ -146,6 +148,8 @@ def _is_missing(item: object) -> bool:
 
 def _from_codes(codes: Array, items: list[Any], name: str, role: ReadAs) -> Column:
     """Return a column of Python objects, given as codes into the distinct ones."""
+    if role == "label" and set(map(type, items)) == {str}:
+        return Column(name, codes, labels=items)
     try:
         items = [item.decode() if isinstance(item, bytes) else item for item in items]
     except UnicodeDecodeError:

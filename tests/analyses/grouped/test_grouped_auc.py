@@ -108,7 +108,7 @@ def test_missing_rows_and_refusals():
     )
     for options, message in (
         ({"within": user}, "missing value"),
-        ({"within": ["aB", "aB ", "Ab", "Ab", "c", "c"], "missing": "drop"}, "one group or two"),
+        ({"within": ["aB", "aB ", "Ab", "Ab", "c", "c"], "missing": "drop"}, "one id or two"),
         ({"within": None}, "Name a column with within"),
         ({"within": range(6), "missing": "drop"}, "None of the 5 groups"),
         ({"within": user, "cluster": truth}, "cannot honour another cluster"),

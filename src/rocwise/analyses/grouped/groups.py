@@ -11,13 +11,11 @@ from rocwise.analyses.common.estimate import BareEstimate, Estimate
 from rocwise.core.arrays import Array
 from rocwise.core.counts import flip
 from rocwise.core.errors import InputError, UndefinedError, counted
-from rocwise.core.folding import fold_text
 from rocwise.core.scale import Scale
 from rocwise.data.checks import CheckedColumn
 from rocwise.data.codes import dense_codes
 from rocwise.data.labels import one_class_error
 from rocwise.data.load import load_rows
-from rocwise.data.names import MISSING_WORDS
 from rocwise.data.request import DataOptions, DataRequest, Need, Spec, needs_of
 from rocwise.data.rows import CheckedRows
 from rocwise.datasets.memory import sample_of
@@ -67,27 +65,6 @@ class Grouped:
         return notes
 
 
-def _refuse_two_spellings(column: CheckedColumn) -> None:
-    """Refuse ids such as aB and Ab, which the loader takes for one. Encoded ids are two."""
-    if column.labels is None:
-        return
-    coded = np.zeros(len(column.labels) + 1, bool)
-    coded[column.values] = True
-    merged = (column.labels[at].strip() for at in (~coded[:-1]).nonzero()[0].tolist())
-    spellings: dict[str, set[str]] = {}
-    for text in merged:
-        if (key := fold_text(text)) not in MISSING_WORDS:
-            spellings.setdefault(key, set()).add(text)
-    for at in coded[:-1].nonzero()[0].tolist() if spellings else ():
-        first = column.labels[at].strip()
-        if others := spellings.get(fold_text(first), set()) - {first}:
-            raise InputError(
-                f"{column.name} holds both {first!r} and {min(others)!r}, which may be one group "
-                "or two. If one, spell them alike; if two, number the groups.",
-                "within",
-            )
-
-
 def _codes(column: CheckedColumn) -> tuple[Array, Array | None]:
     """Return small whole numbers for the groups, and the ids they stand for if those differ."""
     ids = column.values
@@ -120,7 +97,6 @@ def load_grouped_rows(
 def measure_groups(rows: CheckedRows, weights: str) -> Grouped:
     sample, design, named = sample_of(rows), rows.design, rows.several("score")
     outcome, column = rows["truth"], rows["within"]
-    _refuse_two_spellings(column)
     if rows.kept is not None:
         kept = rows.kept.nonzero()[0]
         outcome, column, design = outcome.take(kept), column.take(kept), design.take(kept)

@@ -66,9 +66,10 @@ def example(name: str) -> Path:
     ----------
     name
         A key of `EXAMPLES`: "mice", "markers", "dosage" or "hanley-mcneil". Or "cohort" for
-        `survival`, "readings" for `readers` and "clinic" for `adjusted`.
+        `survival`, "readings" for `readers`, "clinic" for `adjusted`, "risks" for `risk` and
+        "photos" for `multilabel`.
     """
-    check_choice("example", name, (*EXAMPLES, "cohort", "readings", "clinic"))
+    check_choice("example", name, (*EXAMPLES, "cohort", "readings", "clinic", "risks", "photos"))
     package = Path(__file__).resolve().parents[2]
     # A wheel carries the files inside the package; a checkout keeps them beside src/.
     home = package if (package / "examples").is_dir() else package.parents[1]

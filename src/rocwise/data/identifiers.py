@@ -1,0 +1,39 @@
+"""Which texts name the same cluster, case or user."""
+
+from collections.abc import Sequence
+from functools import partial
+from unicodedata import normalize
+
+import numpy as np
+
+from rocwise.core.arrays import Array
+from rocwise.core.errors import InputError
+from rocwise.core.folding import fold_texts
+from rocwise.data.column import Column
+from rocwise.data.names import MISSING_WORDS
+
+
+def identifier_codes(column: Column, option: str) -> Array:
+    """Return one code into `labels` for each identifier, or -1 for a word such as NA.
+
+    Typed ids such as p1 and P1 are one, and hashed ones are two, so such a pair is refused.
+    """
+    labels: Sequence[str] = column.labels or ()
+    keys = fold_texts(labels)
+    if len(set(keys)) == len(keys) and MISSING_WORDS.isdisjoint(keys):
+        return column.values
+    present = column.values if column.missing is None else column.values[~column.missing]
+    spelled = partial(normalize, "NFC")
+    lookup = np.full(len(keys), -1)
+    firsts: dict[str, int] = {}
+    for at in np.bincount(present).nonzero()[0].tolist():
+        if keys[at] in MISSING_WORDS:
+            continue
+        lookup[at] = first = firsts.setdefault(keys[at], at)
+        if first != at and spelled(one := labels[first].strip()) != spelled(labels[at].strip()):
+            raise InputError(
+                f"{column.name} holds both {one!r} and {labels[at].strip()!r}, which may be one "
+                "id or two. If one, spell them alike; if two, replace the ids by numbers.",
+                option,
+            )
+    return lookup.take(column.values)
