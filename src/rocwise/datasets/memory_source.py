@@ -66,7 +66,10 @@ class MemorySource:
 
     def map_ranges(self, work: Callable[[ScoreRange], Outcome]) -> list[Outcome]:
         n_keys = sum(len(tally.keys) for tally in self._counts)
-        return map_threads(work, self._counts.ranges(PIECE), elements=n_keys)
+        return map_threads(work, self._counts.ranges(self._range_size(n_keys)), elements=n_keys)
+
+    def _range_size(self, n_keys: int) -> int:
+        return PIECE
 
     def counts(self, purpose: str) -> ScoreCounts:
         return self._counts

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from rocwise.core.counts import ScoreCounts, ScoreRange, Tally
+from rocwise.core.sorting import PIECE
 from rocwise.core.source import Outcome
 from rocwise.datasets.memory_source import MemorySource
 
@@ -13,6 +14,10 @@ def _grouped(counts: ScoreCounts) -> ScoreCounts:
 
 class SortedSource(MemorySource):
     """Counts in which a class without running totals may repeat a key."""
+
+    def _range_size(self, n_keys: int) -> int:
+        # Working arrays stay a small share of the keys.
+        return min(PIECE, max(PIECE // 8, n_keys // 64))
 
     def map_ranges(self, work: Callable[[ScoreRange], Outcome]) -> list[Outcome]:
         def grouped(part: ScoreRange) -> list[Outcome]:

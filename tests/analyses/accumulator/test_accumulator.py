@@ -175,3 +175,27 @@ def test_memory_stays_under_its_bound(dtype, most):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < most
+
+
+def test_reading_the_interval_keeps_to_the_bound(monkeypatch):
+    monkeypatch.setattr("rocwise.core.threads.THREADED_FROM", np.inf)
+    rng = np.random.default_rng(4)
+    truth, score = rng.random(10**6) < 0.5, rng.random(10**6, np.float32)
+    filled(([0, 0, 1, 1], [1, 3, 2, 4])).result().interval()
+    tracemalloc.start()
+    filled(*zip(np.split(truth, 100), np.split(score, 100), strict=True)).result().interval()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1.5 * score.nbytes
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_frames_are_never_paired_against_their_names(frame):
+    with pytest.raises(rw.InputError, match="without regard to their names"):
+        filled((frame({"a": [1, 0], "b": [0, 1]}), frame({"b": [0, 1], "a": [1, 0]})))
+    assert filled((frame({"y": [1, 0]}), frame({"p": [0.7, 0.2]}))).result().auc == 1
+
+
+def test_one_column_frames_must_share_their_index():
+    with pytest.raises(rw.InputError, match="different indexes"):
+        filled((pd.DataFrame({"y": [1, 0]}), pd.DataFrame({"p": [0.2, 0.7]}, index=[1, 0])))

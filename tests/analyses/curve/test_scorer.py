@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import sklearn
 from sklearn import metrics
-from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifierCV
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import LinearSVC
@@ -116,3 +116,12 @@ def test_calls_that_pair_the_class_with_its_scores_are_left_alone():
         made(lambda y, s: rw.auc(y, 1 - s))(model, X, y),
     ]
     assert found == pytest.approx([metrics.roc_auc_score(ILL, risks)] * 5)
+
+
+def test_ridge_is_told_to_use_folds():
+    with pytest.raises(rw.InputError, match="Set its cv"):
+        RidgeClassifierCV(scoring=rw.scorer()).fit(X, ILL)
+    ours, theirs = (
+        RidgeClassifierCV(scoring=x, cv=3).fit(X, ILL) for x in (rw.scorer(), "roc_auc")
+    )
+    assert ours.best_score_ == pytest.approx(theirs.best_score_)

@@ -125,7 +125,7 @@ def test_refusals():
         ((truth, gap), {}, r"score of 1 has 1 missing value \(first in row 2\)"),
         ((truth + 0 * gap, scores), {}, r"truth\[:, 1\] has 1 missing"),
         ((truth, scores[:, :2]), {}, "3 columns and scores has 2"),
-        ((truth, scores[:9]), {}, "differ in length"),
+        ((truth, scores[:9]), {}, "10 rows and scores has 9"),
         ((truth[:, 0], scores), {}, "multiclass"),
         ((scores, truth), {}, "an outcome has two"),
         ((0 * truth, scores), {}, "No label has both"),

@@ -56,7 +56,12 @@ def positive_keys(labels: Mapping[str, str], named: Collection[str]) -> Collecti
 
 def _flat(values: Any, name: str) -> tuple[Any, tuple[int, ...]]:
     """Return the values in one dimension, and their shape."""
-    if library(values) and not hasattr(type(values), "columns"):
+    if library(values):
+        if hasattr(type(values), "columns") and getattr(values, "shape", ())[1:] != (1,):
+            raise InputError(
+                f"{name} is a {type(values).__name__}, whose cells would be paired without regard "
+                "to their names. Pass one column, or .to_numpy() to pair cells by position."
+            )
         return values, (len(values),)
     array = np.asanyarray(values) if hasattr(values, "shape") else np.array(values, dtype=object)
     if array.dtype == object and isinstance(values, list | tuple):

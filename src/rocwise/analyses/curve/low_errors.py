@@ -97,8 +97,8 @@ def low_error_figures(traces: Sequence[Trace]) -> list[Figure]:
             _deviate_axis("False positive rate", across),
             _deviate_axis("False negative rate", up),
             det,
-            "Both error rates on normal-deviate axes. The dashed line meets a curve at its equal "
-            "error rate.",
+            "Both error rates on normal-deviate axes, which a rate of 0 lies beyond. The dashed "
+            "line meets a curve at its equal error rate.",
             square=True,
             legend="upper right",
             on_request=True,

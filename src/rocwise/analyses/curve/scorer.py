@@ -85,6 +85,12 @@ class Scorer:
     def __call__(self, estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
         from rocwise.analyses.curve.function import roc
 
+        if type(estimator).__name__ == "_IdentityClassifier":
+            # It has lost the labels, and of two classes calls every row the first.
+            raise InputError(
+                "Without cv, RidgeClassifierCV does not give a scorer the true classes. Set its "
+                "cv, such as cv=5."
+            )
         truth = np.asarray(y)
         truth = truth[:, 0] if truth.shape[1:] == (1,) else truth
         if not hasattr(estimator, "classes_") or truth.ndim != 1:

@@ -140,4 +140,5 @@ def measure_groups(rows: CheckedRows, weights: str) -> Grouped:
     }
     scales = {name: score.scale for name, score in named.items()}
     skipped = len(first.aucs) - len(used)
-    return Grouped(column.name, weights, means, scales, ids, labels, skipped, sizes, sample)
+    within = "id" if column.name == "within" else column.name
+    return Grouped(within, weights, means, scales, ids, labels, skipped, sizes, sample)

@@ -1,6 +1,8 @@
 """A table of outcomes and one of scores, as pairs of named columns."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence, Sized
 from os.path import commonprefix
 from typing import Any, NamedTuple
 
@@ -16,6 +18,9 @@ from rocwise.data.values import library
 
 MOST_LABELS = 100_000
 _CELLS_AT_ONCE = 2**17
+# Single letters and numbers, as in y1 and p1, say little about a label.
+_WORD = re.compile(r"[^\W\d_]{2,}")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
 class Table(NamedTuple):
@@ -49,6 +54,12 @@ def _matrix(table: Any, option: str) -> Table:
         raise InputError(f"`{option}` has rows of unequal length.", option) from None
     if matrix.dtype.kind in "US" and isinstance(table, list | tuple):
         matrix = np.array(table, dtype=object)
+    if matrix.ndim == 3 and matrix.shape[2] == 2:
+        raise InputError(
+            f"`{option}` has the shape {matrix.shape}, as predict_proba gives for several outputs. "
+            "Pass a column for each label: np.column_stack([p[:, 1] for p in proba]).",
+            option,
+        )
     if matrix.ndim != 2:
         raise InputError(
             f"`{option}` has the shape {matrix.shape}, but it must be a table with a row for each "
@@ -71,6 +82,8 @@ def table_of(table: Any, data: Any, option: str) -> Table:
     """Read a matrix, a frame, a mapping, or the names of columns in `data`."""
     if isinstance(table, str) or type(table).__name__ == "Index":
         table = [table] if isinstance(table, str) else list(table)
+    if type(table).__name__ == "LazyFrame":
+        raise InputError(f"`{option}` is a LazyFrame. Pass {option}.collect().", option)
     if isinstance(table, Mapping):
         pairs = list(table.items())
     elif library(table) and hasattr(type(table), "columns"):
@@ -96,6 +109,26 @@ def _stems(names: Sequence[str]) -> list[str]:
     return list(map(fold_text, names))
 
 
+def _order_error(label: str, by_order: str, by_name: str) -> InputError:
+    return InputError(
+        f"By their order, {label!r} would be scored by {by_order!r}, but by their names by "
+        f"{by_name!r}. Put `scores` in the same order.",
+        "scores",
+    )
+
+
+def _refuse_crossed_words(labels: Sequence[str], names: Sequence[str]) -> None:
+    """Refuse an order in which a word of just one label is in another label's score alone."""
+    holders: dict[str, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+    for side, each in enumerate((labels, names)):
+        for at, name in enumerate(each):
+            for word in dict.fromkeys(_WORD.findall(fold_text(_HUMP.sub(" ", name)))):
+                holders[word][side].append(at)
+    for own, others in holders.values():
+        if len(own) == len(others) == 1 and own != others:
+            raise _order_error(labels[own[0]], names[own[0]], names[others[0]])
+
+
 def paired(truth: Table, scores: Table) -> dict[str, str]:
     """Return each outcome's score: by name if all match, as cat does p_cat, or else by place."""
     labels, names = list(truth.columns), list(scores.columns)
@@ -103,6 +136,14 @@ def paired(truth: Table, scores: Table) -> dict[str, str]:
         raise InputError(
             f"`truth` has {counted(len(labels), 'column')} and `scores` has {len(names):,}. Give "
             "one of each for every label.",
+            "scores",
+        )
+    firsts = truth.columns[labels[0]], scores.columns[names[0]]
+    lengths = [len(x) for x in firsts if isinstance(x, Sized) and not isinstance(x, str)]
+    if len(set(lengths)) > 1:
+        raise InputError(
+            f"`truth` has {counted(lengths[0], 'row')} and `scores` has {lengths[1]:,}. Give one "
+            "of each for every subject.",
             "scores",
         )
     if truth.is_matrix or scores.is_matrix:
@@ -113,9 +154,6 @@ def paired(truth: Table, scores: Table) -> dict[str, str]:
             return {label: names[places[stem]] for label, stem in zip(labels, own, strict=True)}
         for at, stem in enumerate(own):
             if stem != others[at] and stem in places and not stem.isdigit():
-                raise InputError(
-                    f"By their order, {labels[at]!r} would be scored by {names[at]!r}, but by "
-                    f"their names by {names[places[stem]]!r}. Put `scores` in the same order.",
-                    "scores",
-                )
+                raise _order_error(labels[at], names[at], names[places[stem]])
+    _refuse_crossed_words(labels, names)
     return dict(zip(labels, names, strict=True))
