@@ -81,3 +81,21 @@ def test_a_forest_grown_in_stages_is_the_same_and_reports_each(monkeypatch):
     assert np.array_equal(whole, staged)
     assert few == {0, 0.5, 1}
     assert len(many) > 20
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        lambda data: rw.fit(
+            "obese", ["weight", "length"], baseline=["length"], data=data, folds=2, repeats=1
+        ),
+        lambda data: rw.analyze("obese", ["weight", "length"], by="diet", data=data),
+    ],
+    ids=["models", "subgroups"],
+)
+def test_the_share_done_is_of_the_whole_work(work):
+    shares = []
+    with report_to(lambda stage, share: shares.append(round(share, 9))):
+        work(rw.example("mice"))
+    assert shares == sorted(shares)
+    assert (shares[0], shares[-1], shares.count(1)) == (0, 1, 1)

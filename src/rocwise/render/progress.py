@@ -42,6 +42,20 @@ def report_to(report: Listener) -> Iterator[None]:
         _span.reset(token)
 
 
+@contextlib.contextmanager
+def portion(first: float, last: float) -> Iterator[None]:
+    """Have the work tracked within fill only this part of the share that the page shows."""
+    if (span := _span.get()) is None:
+        yield
+        return
+    start, width = span.start, span.width
+    span.start, span.width = start + width * first, width * (last - first)
+    try:
+        yield
+    finally:
+        span.start, span.width = start, width
+
+
 def track(items: Iterable[T], total: int, description: str) -> Iterator[T]:
     """Yield `items`. After a second, show a bar on standard error if that is a terminal."""
     if (span := _span.get()) is not None:

@@ -25,6 +25,7 @@ from rocwise.core.errors import InputError, UndefinedError, counted
 from rocwise.data.column import as_file
 from rocwise.data.request import DataOptions, Spec, for_table, several
 from rocwise.options.inference import ADJUST, LEVEL, SEED
+from rocwise.render.progress import portion
 from rocwise.stats.influence import n_units
 from rocwise.stats.models.folds import assign_folds, probe_rows, usual_repeats
 from rocwise.stats.risk.outcomes import Outcomes
@@ -57,6 +58,18 @@ def _cross_validation(
     probe = probe_rows(cases.positive, rng)
     probe_turns = np.array([fold[probe] for fold in dealt]) + folds * np.arange(len(dealt))[:, None]
     return Split(cases, cases, turns, folds, probe, probe_turns), dealt[0]
+
+
+def _train_all(
+    models: Mapping[str, Any], splits: Mapping[str, Split], level: float, seed: int
+) -> dict[str, Trained]:
+    # Beside a forest, a logistic model takes next to no time.
+    costs = np.cumsum([0, *(1 if model == "logistic" else 50 for model in models.values())])
+    trained = {}
+    for at, (name, model) in enumerate(models.items()):
+        with portion(*(costs[at : at + 2] / costs[-1]).tolist()):
+            trained[name] = train(name, model, splits[name], level, seed)
+    return trained
 
 
 def _compare(
@@ -193,7 +206,7 @@ def fit(
     splits, bases = dict.fromkeys(named, split), {x: baseline_name(x) for x in named if base}
     splits |= dict.fromkeys(bases.values(), split.only(base))
     named |= {own: named[name] for name, own in bases.items()}
-    trained = {name: train(name, model, splits[name], level, seed) for name, model in named.items()}
+    trained = _train_all(named, splits, level, seed)
     comparison, fold_aucs, factors = _compare(split, trained, comparing)
     every = np.arange(len(split.judged.rows))
     outcomes = Outcomes(split.judged.positive.copy(), split.judged.design.take(every))

@@ -18,7 +18,7 @@ from rocwise.analyses.study.each_curve import CurveOptions
 from rocwise.core.errors import InputError, UndefinedError
 from rocwise.datasets.dataset import Dataset, Subgroups
 from rocwise.datasets.sample import Sample
-from rocwise.render.progress import track
+from rocwise.render.progress import portion, track
 
 MOST_CURVES = 20_000
 # With more curves than this, a cutoff is validated only on request.
@@ -130,10 +130,13 @@ class Analyst:
                 curve, place, label, whole, detailed=count + len(curves) <= MOST_DETAILED
             )
 
-        whole = [
-            report(curve, Place(curve.score), curve.score + ", all rows" * bool(subgroups))
-            for curve in track(curves, len(curves), "Curves")
-        ]
+        # Each column of subgroups goes through all rows once more.
+        share = 1 / (1 + len(subgroups))
+        with portion(0, share):
+            whole = [
+                report(curve, Place(curve.score), curve.score + ", all rows" * bool(subgroups))
+                for curve in track(curves, len(curves), "Curves")
+            ]
         # Scores are compared at cutoffs that were asked for, or that other rows chose.
         if paired is not None and _are_few(len(whole)) and (first or options.request.is_stated):
             cutoffs = {each.score: each.cutoff for each in whole if each.cutoff is not None}
@@ -150,11 +153,13 @@ class Analyst:
                     (curve, Place(score, groups.column, group), f"{start} = {group}", each)
                     for group, curve in found.curves.items()
                 ]
+        with portion(share, 1):
+            parts = tuple(report(*entry) for entry in track(entries, len(entries), "Groups"))
         return Cohort(
             dataset.sample,
             dataset.sizes,
             tuple(whole),
-            tuple(report(*entry) for entry in track(entries, len(entries), "Groups")),
+            parts,
             paired,
             by_group,
             {x.column: {name: part.sizes for name, part in x.datasets.items()} for x in subgroups},
