@@ -32,12 +32,17 @@ def cutoff_columns(marker: Marker, cutoffs: Cutoffs, prevalence: float | None) -
 
 
 def _with_point(marker: Marker, cutoffs: Cutoffs, point: OperatingPoint) -> tuple[Cutoffs, int]:
-    """Return the cutoffs with the point's own added if no row has its table, and that row."""
+    """Return the cutoffs with the point's own, in place of one with its table, and its row."""
     called, own = cutoffs.tp + cutoffs.fp, point.tp + point.fp
     row = int(np.abs(called - own).argmin())
-    if not own or np.isclose(called[row], own, rtol=1e-12, atol=0):
+    if not own:
         return cutoffs, row
-    row = int(called.searchsorted(own))
+    if np.isclose(called[row], own, rtol=1e-12, atol=0):
+        if cutoffs.keys.dtype.kind != "f":
+            return cutoffs, row
+        cutoffs = Cutoffs(*(np.delete(each, row) for each in cutoffs))
+    else:
+        row = int(called.searchsorted(own))
     position = marker.scale.position(point.cutoff)
     if cutoffs.keys.dtype.kind != "f":
         position = (math.ceil if marker.scale.direction == "higher" else math.floor)(position)
