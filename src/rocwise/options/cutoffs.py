@@ -44,6 +44,17 @@ COST_RATIO = Option(
     "The cost of a false negative, in false positives.",
     check=check_positive,
 )
+RULES = tuple(CUTOFF.choices)
+# What the rules need. A form asks for it through the list of rules, so that the list stays true.
+OF_RULES = (
+    MIN_SENSITIVITY.but(
+        when=("cutoff", RULES), instead_of=("cutoff", "Rule out: keep a least sensitivity")
+    ),
+    MIN_SPECIFICITY.but(
+        when=("cutoff", RULES), instead_of=("cutoff", "Rule in: keep a least specificity")
+    ),
+    COST_RATIO.but(main=True, when=("cutoff", ("cost",))),
+)
 PREVALENCE = Option(
     "prevalence",
     "Prevalence",

@@ -24,6 +24,7 @@ MEASURE = Option(
     "What is compared. The margin and the gate follow it.",
     "auc",
     main=True,
+    hint="",
     choices={
         "auc": "AUC",
         "partial-auc": "Partial AUC",
@@ -51,7 +52,13 @@ COMPARE = Analysis(
     title="Compare scores or groups",
     purpose="Is one score better than another, or no worse? Is it as good in every group?",
     groups={
-        "Outcome and scores": (*data.OUTCOME_AND_SCORES, _BY),
+        "Outcome and scores": (
+            *data.OUTCOME,
+            data.SCORES.but(hint="Tick the new one first: a difference is first minus next."),
+            data.DIRECTION,
+            data.SCORE_ORDER,
+            _BY,
+        ),
         "What to compare": (MEASURE, *MEASURE_OPTIONS),
         "Within users or queries": (
             WITHIN.but(
@@ -64,11 +71,15 @@ COMPARE = Analysis(
                 help="Also compare at a value of the score, or at the one that a rule finds.",
                 unset="None",
             ),
-            cutoffs.MIN_SENSITIVITY,
-            cutoffs.MIN_SPECIFICITY,
-            cutoffs.COST_RATIO,
+            *cutoffs.OF_RULES,
         ),
-        "Non-inferiority": (inference.MARGIN.but(main=True), inference.GATE),
+        "Non-inferiority": (
+            inference.MARGIN.but(
+                main=True,
+                hint="The loss that still counts as no worse for the first score, such as 0.05.",
+            ),
+            inference.GATE,
+        ),
         "Intervals and tests": (
             inference.LEVEL,
             DIFFERENCE_METHOD,

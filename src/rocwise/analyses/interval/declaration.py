@@ -14,6 +14,7 @@ _POSITIVES = Option(
     "Positives",
     "whole",
     "The subjects with the condition (n1 in AUC_LOWER).",
+    hint="With the condition.",
     check=partial(check_whole, least=2),
     required=True,
     start="100",
@@ -37,7 +38,12 @@ INTERVAL = Analysis(
                 start="0.85",
             ),
             _POSITIVES,
-            _POSITIVES.but(name="n_negative", label="Negatives", help="Those without it (n2)."),
+            _POSITIVES.but(
+                name="n_negative",
+                label="Negatives",
+                help="Those without it (n2).",
+                hint="Without it.",
+            ),
         ),
         "Interval": (
             inference.LEVEL.but(main=True),

@@ -46,7 +46,7 @@ def load_classes(truth: Spec, named: Mapping[str, Spec], options: DataOptions) -
             raise InputError(
                 f"{outcome.name} has the classes {listing(map(repr, labels))}, but the scores "
                 f"are for {listing(map(repr, named))}. Give one score for each of two or more "
-                "classes, named as the class or as a {class: column} mapping.",
+                "classes: name its column as the class, or say in `scores` which class it is for.",
                 "score",
             )
     scores = {name: score for name, score in rows.several("score").items() if fold(name) in places}

@@ -36,7 +36,7 @@ MULTILABEL = Analysis(
             ),
             data.SCORES.but(
                 help="The column of one label's score, in the order of the labels.",
-                hint="A column for each label, in the same order.",
+                hint="Tick one for each label, in the same order.",
                 suggested=None,
             ),
             data.POSITIVE.but(**_AS_TEXT),

@@ -106,8 +106,8 @@ def goal(
         other = "negatives" if rates[0] else "positives"
         request.notes.append(f"The {other} have no goal, and play no part in the power.")
     request.notes.append(
-        'Analyse the study with exact intervals (`proportion_method` "clopper-pearson" in '
-        "analyze), at a cutoff that was fixed beforehand."
+        "Analyse the study with exact (Clopper-Pearson) intervals, at a cutoff that was fixed "
+        "beforehand."
     )
     plan = request.answer(design)
     return replace(plan, statement=" ".join([plan.statement, *_passing_marks(design, plan)]))

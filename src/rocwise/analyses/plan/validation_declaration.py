@@ -25,7 +25,7 @@ def _check_log_odds(name: str, value: object) -> float:
 def _width(name: str, label: str, default: float) -> Option:
     return shared.WIDTH.but(
         name=f"{name}_width",
-        label=f"Total width: {label}",
+        label=f"Total width: {label.replace('observed/expected', 'O/E')}",
         help=f"The whole interval of the {label}.",
         default=default,
         check=shared.WIDTH.check if name == "auc" else check_positive,

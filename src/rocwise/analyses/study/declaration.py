@@ -28,7 +28,6 @@ def _check_names(name: str, value: Any) -> dict[str, str]:
     return {str(key): text.strip() for key, text in value.items()}
 
 
-_RULES = tuple(cutoffs.CUTOFF.choices)
 _COUNTS = ("truth", "Counts of each class, in two columns")
 _STACKED = ("truth", "A column of scores for each class")
 # The page picks columns and labels from different lists, where a command takes either as text.
@@ -86,13 +85,7 @@ ANALYZE = Analysis(
         ),
         "Cutoff": (
             cutoffs.CUTOFF_FOR_EACH,
-            cutoffs.MIN_SENSITIVITY.but(
-                when=("cutoff", _RULES), instead_of=("cutoff", "Rule out: keep a least sensitivity")
-            ),
-            cutoffs.MIN_SPECIFICITY.but(
-                when=("cutoff", _RULES), instead_of=("cutoff", "Rule in: keep a least specificity")
-            ),
-            cutoffs.COST_RATIO.but(main=True, when=("cutoff", ("cost",))),
+            *cutoffs.OF_RULES,
             cutoffs.PREVALENCE,
             Option(
                 "grey_zone",
@@ -106,7 +99,7 @@ ANALYZE = Analysis(
                 "Correct the cutoff for optimism",
                 "switch",
                 "Correct a chosen cutoff for optimism; by default in small data.",
-                when=("cutoff", (None, *_RULES)),
+                when=("cutoff", (None, *cutoffs.RULES)),
             ),
         ),
         "Validation": (

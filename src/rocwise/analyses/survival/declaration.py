@@ -50,10 +50,8 @@ SURVIVAL = Analysis(
             data.SCORE_ORDER,
         ),
         "Cutoff": (
-            cutoffs.CUTOFF_FOR_EACH.but(main=False),
-            cutoffs.MIN_SENSITIVITY,
-            cutoffs.MIN_SPECIFICITY,
-            cutoffs.COST_RATIO,
+            cutoffs.CUTOFF_FOR_EACH,
+            *cutoffs.OF_RULES,
         ),
         "Intervals and tests": (inference.LEVEL, inference.ADJUST),
         "Sampling": (data.CLUSTER,),
