@@ -180,3 +180,26 @@ def test_two_samples_are_both_enrolled(page, tmp_path):
     page.get_by_role("button", name="Calculate").click()
     plan = json.loads(download(page, "JSON", tmp_path).read_bytes())
     assert plan["n_enrolled"] == 2 * (plan["n_positive"] + plan["n_negative"])
+
+
+@pytest.mark.parametrize(
+    ("query", "texts"),
+    [
+        # Buderer: 2 x 1.96 x sqrt(0.9 x 0.1 / 196) = 0.084.
+        (
+            "accuracy?sensitivity=0.9&specificity=0.85&width=0.1",
+            ["0.084 for sensitivity and 0.1 for specificity"],
+        ),
+        # 152 / 0.9 and 608 / 0.9, rounded up.
+        ("width?auc=0.7&width=0.1&ratio=1:4&dropout=0.1", ["169 positive and 676 negative"]),
+        (
+            "accuracy?sensitivity=0.9&width=0.1&assurance=0.3",
+            ["fewer than the textbook's", "assurance under 0.5"],
+        ),
+    ],
+    ids=["both widths", "enrolment by group", "assurance"],
+)
+def test_a_plan_says_what_a_protocol_needs(page, query, texts):
+    page.goto(f"/#{query}")
+    for text in texts:
+        expect(result(page)).to_contain_text(text)

@@ -3,7 +3,7 @@ import pytest
 from rocwise.core.errors import InputError
 from rocwise.options.typed import read_number
 from rocwise.web.fields import read_fields
-from rocwise.web.forms import READING
+from rocwise.web.forms import FORMS, READING
 
 
 @pytest.mark.parametrize(
@@ -41,6 +41,12 @@ def test_an_unclear_number_is_refused(entry, whole, message):
 def test_codes_are_split_however_they_were_listed(entry):
     codes = read_fields(READING, {"missing_code": entry}, None)
     assert codes == {"missing_code": ["999", "-1", "not done"]}
+
+
+@pytest.mark.parametrize("entry", ["0.1; 0.2", "0.1,0.2", "0,1 0,2", "0,1; 0,2", "10%, 20%"])
+def test_numbers_are_split_however_they_were_listed(entry):
+    fields = [each for each in FORMS["risk"].fields if each.name == "thresholds"]
+    assert read_fields(fields, {"thresholds": entry}, None) == {"thresholds": (0.1, 0.2)}
 
 
 def test_codes_that_could_be_one_number_are_refused():

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from importlib import resources
 from typing import Any, TypeVar
+from urllib.parse import quote
 
 import jinja2
 from starlette.applications import Starlette
@@ -26,7 +27,7 @@ from rocwise.render.text import clean
 from rocwise.web import jobs
 from rocwise.web.bodies import LARGEST_UPLOAD, Bodies
 from rocwise.web.fields import read_fields
-from rocwise.web.forms import FORMS, READING
+from rocwise.web.forms import FORMS, READING, USUAL
 from rocwise.web.guard import SECURITY_HEADERS, Guard
 from rocwise.web.store import Store, new_token
 from rocwise.web.workers import Workers
@@ -83,6 +84,7 @@ def create_app() -> Starlette:
             Route("/api/columns", _columns, methods=["POST"]),
             Route("/api/run/{form}", _run, methods=["POST"]),
             Route("/api/progress/{job}", _progress),
+            Route("/api/held/{token}", _share, methods=["POST"]),
             Route("/api/held/{token}", _release, methods=["DELETE"]),
             Route("/files/{token}", _file),
             Route("/results/{token}", _result),
@@ -123,11 +125,14 @@ def _page(request: Request) -> Response:
     setup = {
         "forms": [form.to_dict() for form in FORMS.values()],
         "examples": {name: dict(each.arguments) for name, each in rw.EXAMPLES.items()},
+        "usual": USUAL.name,
         "largest": LARGEST_UPLOAD,
     }
+    piloted = [each.analysis.title for each in FORMS.values() if each.analysis.rows == "pilot"]
     pages.policies["json.dumps_kwargs"] = {}  # Choices keep their order.
     template = pages.get_template("index.html")
-    return HTMLResponse(template.render(setup=setup, examples=rw.EXAMPLES, version=VERSION))
+    html = template.render(setup=setup, examples=rw.EXAMPLES, piloted=piloted, version=VERSION)
+    return HTMLResponse(html)
 
 
 def _static(request: Request) -> Response:
@@ -181,6 +186,11 @@ async def _upload(request: Request) -> Response:
     return JSONResponse({"token": token, "name": name})
 
 
+async def _share(request: Request) -> Response:
+    _services(request).store.share(request.path_params["token"])
+    return Response(status_code=204)
+
+
 async def _release(request: Request) -> Response:
     _services(request).store.drop(request.path_params["token"])
     return Response(status_code=204)
@@ -224,10 +234,12 @@ async def _result(request: Request) -> Response:
 
 
 def _download(content: bytes, stem: str, kind: str) -> Response:
-    name = re.sub(r"[^\w-]+", "-", stem, flags=re.ASCII).strip("-")[:120]
+    name = re.sub(r"[^\w-]+", "-", stem).strip("-").encode()[:120].decode(errors="ignore")
+    name = f"{name}.{kind}"
+    spelled = f'filename="{name}"' if name.isascii() else f"filename*=UTF-8''{quote(name)}"
     return Response(
         content,
-        headers={"Content-Disposition": f'attachment; filename="{name}.{kind}"'},
+        headers={"Content-Disposition": f"attachment; {spelled}"},
         media_type=_MEDIA_TYPES.get(kind, "application/octet-stream"),
     )
 

@@ -94,6 +94,12 @@ def read_fields(
     return arguments
 
 
+def _split_numbers(entry: str) -> list[str]:
+    """A comma is a decimal one, unless a space follows it or it stands between decimal points."""
+    texts = entry.replace(";", " ").replace(", ", " ").split()
+    return [part for text in texts for part in (text.split(",") if text.count(".") > 1 else [text])]
+
+
 def _argument(field: Field, entry: Any) -> Any:
     items = entry if field.kind in _LISTS else [entry]
     is_text = isinstance(items, list) and all(isinstance(item, str) for item in items)
@@ -112,7 +118,7 @@ def _argument(field: Field, entry: Any) -> Any:
         case "cutoff" if _NUMBER.fullmatch(entry):
             return read_number(field.name, entry)
         case "pair" | "numbers":
-            texts = entry.replace(";", " ").replace(", ", " ").split()
+            texts = _split_numbers(entry)
             if field.kind == "pair" and len(texts) != 2:
                 raise InputError("Enter two numbers, like 0.9; 0.95.", field.name)
             return tuple(read_number(field.name, text) for text in texts)

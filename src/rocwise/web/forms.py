@@ -181,4 +181,6 @@ def _in_order(fields: Sequence[Field]) -> list[Field]:
 
 
 FORMS = {form.name: form for form in map(form_of, ANALYSES)}
+# The form that opens first, and that the examples and typed counts fill.
+USUAL = FORMS["analyze"]
 READING = [each for option in FILE for each in _fields(option, "", {})]

@@ -12,7 +12,7 @@ from rocwise.data.column import Upload
 from rocwise.document import Figure
 from rocwise.render.html import Picture, to_article
 from rocwise.render.save import report_bytes, table_bytes
-from rocwise.web.forms import FORMS
+from rocwise.web.forms import FORMS, USUAL
 
 REPORTS = {"docx": "Word", "xlsx": "Excel", "html": "HTML", "json": "JSON"}
 IMAGES = ("png", "tiff", "svg", "pdf")
@@ -34,12 +34,11 @@ class Shown:
 
 def describe(data: Upload, arguments: Mapping[str, Any]) -> dict[str, Any]:
     """Return what a file holds."""
-    form = next(iter(FORMS.values()))
     try:
         overview = rw.columns(data, **arguments)
     except InputError as error:
-        raise form.worded(error) from None
-    notes = [respell(note, form.labels) for note in overview.reader_notes]
+        raise USUAL.worded(error) from None
+    notes = [respell(note, USUAL.labels) for note in overview.reader_notes]
     return overview.to_dict() | {"reader_notes": notes}
 
 

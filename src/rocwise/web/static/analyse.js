@@ -1,14 +1,15 @@
 // The Analyse view. Everything on it is drawn from `state`; events change that, and `render` it.
 
-import { $, all, make, same, setup } from "./basics.js";
+import { $, all, button, make, same, setup } from "./basics.js";
 import { columnsUsed, entriesFor, keyOf, resolve, tables, toSend } from "./entries.js";
 import { about, hasChanged, upload } from "./files.js";
 import { attempt, build, clearErrors, visit } from "./form.js";
 import { describe, preview } from "./preview.js";
-import { Purpose, release } from "./requests.js";
+import { Purpose, release, share } from "./requests.js";
 import { markResult, reveal, showResult } from "./result.js";
 
 const analyses = setup.forms.filter(({ address }) => !address);
+const usual = analyses.find(({ name }) => name === setup.usual);
 const form = $("analysis");
 const panel = $("work").querySelector(".result");
 const UNREAD = { columns: [], sheets: [] };
@@ -16,7 +17,7 @@ const UNREAD = { columns: [], sheets: [] };
 // This much outlives a reload. It names columns and labels, but holds no rows.
 const state = {
   file: undefined,
-  analysis: analyses[0].name,
+  analysis: usual.name,
   entries: {},
   used: [], // The columns that were in use when the file was last read.
   result: undefined, // Its token, and the `request` that it answers.
@@ -30,7 +31,17 @@ const opening = new Purpose();
 const reading = new Purpose(render);
 const running = new Purpose(render);
 
-const chosen = () => analyses.find(({ name }) => name === state.analysis) ?? analyses[0];
+const questions = analyses.map(({ name, title, purpose }) => {
+  const node = button(make("b", {}, title), () => {
+    $("questions").open = false;
+    edit(() => (state.analysis = name));
+    $("kind").focus();
+  });
+  node.append(make("span", {}, purpose));
+  return node;
+});
+
+const chosen = () => analyses.find(({ name }) => name === state.analysis) ?? usual;
 const applying = () => resolve(chosen().fields, state.entries, state.file, overview);
 /** The entries as they stand. A file that is sent again has a new token, but is the same file. */
 const request = () => JSON.stringify([state.analysis, toSend(applying(), "name")]);
@@ -57,6 +68,7 @@ function render() {
   if (drawn.overview !== overview) $("rows").replaceChildren(...(overview.asked ? preview(overview) : []));
   drawn = { ...drawn, analysis: state.analysis, overview };
   $("kind").value = state.analysis;
+  questions.forEach((each, at) => each.setAttribute("aria-current", analyses[at] === chosen()));
   $("purpose").textContent = chosen().purpose;
   $("file-name").textContent = state.file.name;
   $("file-size").textContent = isRead() ? describe(overview) : reading.busy ? "Reading…" : "Not yet read";
@@ -188,7 +200,7 @@ async function firstLook(job, file, used) {
 }
 
 /**
- * Open the file that `fetch(job)` gives. With `ready`, arguments of the first analysis, run that.
+ * Open the file that `fetch(job)` gives. With `ready`, arguments of the usual analysis, run that.
  * A file that is `unsaved` is on no disk of the user's.
  */
 export async function open(fetch, { ready, unsaved } = {}) {
@@ -202,7 +214,7 @@ export async function open(fetch, { ready, unsaved } = {}) {
     reading.stop();
     [state.file, state.result].forEach(release);
     Object.assign(state, { file, result: undefined, entries });
-    if (ready) Object.assign(state, { analysis: analyses[0].name, entries: entriesFor(analyses[0].fields, ready) });
+    if (ready) Object.assign(state, { analysis: usual.name, entries: entriesFor(usual.fields, ready) });
     overview = found;
   };
   if (!(await attempt($("start"), () => opening.start("Reading the file", take)))) return;
@@ -221,6 +233,10 @@ function showStart(shown) {
 
 /** After a reload, take up the file and the result, as far as the server still holds them. */
 async function resume() {
+  // A duplicated tab starts with the tokens of the first, and neither may take them from the other.
+  if (performance.getEntriesByType("navigation")[0]?.type !== "reload") {
+    [state.file, state.result, ...Object.values(state.entries).map((entry) => entry?.other)].forEach(share);
+  }
   const take = async (job) => {
     const { file } = state;
     state.file = undefined;
@@ -238,6 +254,7 @@ async function resume() {
   attempt(form, read);
 }
 
+$("questions").lastElementChild.append(...questions);
 $("kind").append(...analyses.map(({ name, title }) => make("option", { value: name }, title)));
 $("kind").addEventListener("input", ({ target }) => edit(() => (state.analysis = target.value)));
 form.addEventListener("submit", (event) => {

@@ -28,14 +28,27 @@ function list(field, { options }, enter) {
   return { node, show: (value) => (node.value = value) };
 }
 
+/** Columns go in the order of their ticks, which says which score is measured against which. */
 function ticks(field, { item = "", options }, enter) {
+  const ordered = field.kind === "columns" && !field.of;
+  let ticked = [];
   const type = field.kind === "labels" && options.length <= 2 ? "radio" : "checkbox";
   const tick = ({ value, text, aside }) =>
     make("label", {}, make("input", { type, value, name: field.name + item }), make("span", {}, text), make("small", {}, aside));
   const node = make("div", {}, ...options.map(tick));
   const inputs = all(node, "input");
-  node.addEventListener("input", () => enter(inputs.filter((each) => each.checked).map((each) => each.value)));
-  return { node, show: (values) => inputs.forEach((each) => (each.checked = values.includes(each.value))) };
+  node.addEventListener("input", () => {
+    const values = inputs.filter((each) => each.checked).map((each) => each.value);
+    enter(ordered ? [...new Set([...ticked.filter((each) => values.includes(each)), ...values])] : values);
+  });
+  function show(values) {
+    ticked = values;
+    for (const input of inputs) {
+      input.checked = values.includes(input.value);
+      input.nextSibling.dataset.rank = ordered && input.checked && values.length > 1 ? values.indexOf(input.value) + 1 : "";
+    }
+  }
+  return { node, show };
 }
 
 /** For columns of which there are mostly none or one: a list for each, and one for the next. */

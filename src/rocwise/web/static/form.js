@@ -20,8 +20,9 @@ class Box {
       title,
       holder,
       field.kind === "table" ? chooser(field, actions) : "",
-      make("small", { id: `${id}-hint` }, field.hint),
-      make("p", { class: "error", id: `${id}-error`, role: "alert" }));
+      make("div", { class: "remarks" },
+        make("small", { id: `${id}-hint` }, field.hint),
+        make("p", { class: "error", id: `${id}-error`, role: "alert" })));
     Object.assign(this, { id, field, actions, grouped, holder, node });
   }
 

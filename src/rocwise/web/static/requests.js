@@ -57,8 +57,8 @@ class Job {
 
   file = (address) =>
     this.#ask(address, {}, async (response) => {
-      const name = response.headers.get("Content-Disposition").split('"')[1];
-      return new File([await response.blob()], name);
+      const [, name] = response.headers.get("Content-Disposition").match(/(?:"|'')([^"]+)/);
+      return new File([await response.blob()], decodeURIComponent(name));
     });
 }
 
@@ -97,10 +97,13 @@ export class Purpose {
   }
 }
 
-/** Let the server forget a file or a result. */
-export function release(held) {
-  if (held) fetch(`/api/held/${held.token}`, { method: "DELETE" }).catch(() => {});
+function tell(method, held) {
+  if (held) fetch(`/api/held/${held.token}`, { method }).catch(() => {});
 }
+
+/** Let the server forget a file or a result, unless another tab has asked to `share` it. */
+export const release = (held) => tell("DELETE", held);
+export const share = (held) => tell("POST", held);
 
 function showProgress() {
   const [job] = working;
