@@ -29,6 +29,20 @@ def gather(values: Array, places: Array) -> Array:
     return found
 
 
+def scatter(values: Array, repeats: Array, places: Array) -> Array:
+    """Return an array that has `values.repeat(repeats)` at `places`, on all cores."""
+    found = np.empty(len(places), values.dtype)
+    totals = (int(repeats[at : at + PIECE].sum()) for at in range(0, len(values), PIECE))
+    starts = [0, *accumulate(totals)]
+
+    def put(rows: slice) -> None:
+        at = rows.start // PIECE
+        found[places[starts[at] : starts[at + 1]]] = values[rows].repeat(repeats[rows])
+
+    in_pieces(put, len(values))
+    return found
+
+
 def sort(values: Array, threads: int = 0) -> None:
     """Sort in place, on all cores: split at the median, and give each half to a thread."""
     if len(values) < 4 * PIECE or (threads := threads or cores()) < 2:
@@ -111,17 +125,36 @@ def places_among(among: Array, keys: Array) -> Array:
     return places
 
 
+def _in_selections(
+    work: Callable[[slice, Array, slice], object], mask: Mask, starts: list[int]
+) -> None:
+    """Call `work` on each piece, with the places that it marks and their slice among all such."""
+
+    def on_piece(rows: slice) -> None:
+        at = rows.start // PIECE
+        work(rows, mask[rows].nonzero()[0], slice(starts[at], starts[at + 1]))
+
+    in_pieces(on_piece, len(mask))
+
+
+def _selection_starts(mask: Mask) -> list[int]:
+    counts = (int(np.count_nonzero(mask[at : at + PIECE])) for at in range(0, len(mask), PIECE))
+    return [0, *accumulate(counts)]
+
+
 def select(values: Array, mask: Mask) -> Array:
     """Return `values[mask]`, several times faster and with no index array of that length."""
     if len(values) <= PIECE:
         return values.compress(mask)
-    counts = (int(np.count_nonzero(mask[at : at + PIECE])) for at in range(0, len(mask), PIECE))
-    starts = [0, *accumulate(counts)]
+    starts = _selection_starts(mask)
     chosen = np.empty(starts[-1], values.dtype)
-
-    def fill(rows: slice) -> None:
-        first, last = starts[rows.start // PIECE : rows.start // PIECE + 2]
-        values[rows].take(mask[rows].nonzero()[0], out=chosen[first:last], mode="clip")
-
-    in_pieces(fill, len(values))
+    _in_selections(
+        lambda rows, at, own: values[rows].take(at, out=chosen[own], mode="clip"), mask, starts
+    )
     return chosen
+
+
+def add_selected(totals: Array, mask: Mask, values: Array) -> None:
+    """Do `totals[mask] += values`, in the manner of `select`."""
+    starts = _selection_starts(mask)
+    _in_selections(lambda rows, at, own: np.add.at(totals[rows], at, values[own]), mask, starts)

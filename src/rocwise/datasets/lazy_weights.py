@@ -24,7 +24,7 @@ from rocwise.data.engines.stored import StoredRows
 from rocwise.datasets.calls import calls_of
 from rocwise.datasets.lazy_source import LazySource, Offsets, pickled_error
 from rocwise.datasets.marker import Marker
-from rocwise.datasets.pairing import Reply, by_row, part_covariances
+from rocwise.datasets.pairing import Reply, part_covariances, replied
 from rocwise.stats.allowance import Allowance, swapped
 from rocwise.stats.influence import Linearized, range_influences
 from rocwise.stats.intervals import EstimatedAuc
@@ -58,7 +58,7 @@ class _Piece(NamedTuple):
         """Return each class's (scores, rows) influences, and the crossed ones."""
         positives, negatives = (
             np.stack(
-                [by_row(x[side], y, side) for x, y in zip(self.keys, self.replies, strict=True)], 1
+                [replied(x[side], y, side) for x, y in zip(self.keys, self.replies, strict=True)], 1
             )
             for side in (0, 1)
         )

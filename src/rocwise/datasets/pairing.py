@@ -48,7 +48,7 @@ def _held(number: int, part: Part) -> list[tuple[int, _OwnPart]]:
     return [(number, _OwnPart(number, part))]
 
 
-def by_row(keys: Array, replies: Sequence[Reply], side: int) -> Floats:
+def replied(keys: Array, replies: Sequence[Reply], side: int) -> Floats:
     """Give each row of one class, on the last axis, what the sorted replies say of its key."""
     order, ordered = sort_order(keys)
     found = np.concatenate([reply.influences[side] for reply in replies] or [np.empty(0)], axis=-1)
@@ -82,7 +82,7 @@ def _shares(
     for score, keys, members in plan.curves(number, part):
         influences = influences or [np.empty((len(replies), len(rows))) for rows in members]
         for side, rows in enumerate(members):
-            influences[side][score] = by_row(keys.take(rows), replies[score], side)
+            influences[side][score] = replied(keys.take(rows), replies[score], side)
     return part_covariances(Linearized(list(map(part.design.take, members)), influences), sizes)
 
 

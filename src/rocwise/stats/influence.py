@@ -12,6 +12,7 @@ import numpy as np
 
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.counts import Mass, ScoreCounts, ScoreRange, Steps, Tally, running_total
+from rocwise.core.sorting import scatter
 from rocwise.core.source import RankedRows, Stratum
 
 _TINY = 1e-12
@@ -71,6 +72,12 @@ def _cell_influences(steps: Steps, gradient: Gradient) -> tuple[Floats, Floats]:
     if steps.fp is not steps.fp_before:
         negative = np.column_stack((negative, negative - gradient.fp_before)).ravel()
     return gradient.positive, np.append(negative, 0.0)
+
+
+def by_row(rows: RankedRows, cells: Sequence[Floats]) -> list[Floats]:
+    """Give each positive the value of its step, and each negative that of its `negative_cells`."""
+    sizes = (rows.positions.gain, negative_cells(rows.positions))
+    return list(map(scatter, cells, sizes, rows.orders))
 
 
 def centred(values: Floats, mass: Array | None) -> Floats:
@@ -208,16 +215,10 @@ class Linearized(NamedTuple):
     @classmethod
     def of_rows(cls, rows: RankedRows, gradient: Gradient) -> "Linearized":
         """Linearise over rows, in the order of their strata."""
-        rows_per_cell = (rows.positions.gain, negative_cells(rows.positions))
-        cells = _cell_influences(rows.positions, gradient)
-        influences = []
-        for stratum, order, cell, n_rows in zip(
-            rows.strata, rows.orders, cells, rows_per_cell, strict=True
-        ):
-            influence = np.empty(stratum.n_rows)
-            influence[order] = cell.repeat(n_rows)
-            influences.append(centred(influence, stratum.mass)[None])
-        return cls(rows.strata, influences)
+        sides = zip(
+            by_row(rows, _cell_influences(rows.positions, gradient)), rows.strata, strict=True
+        )
+        return cls(rows.strata, [centred(each, stratum.mass)[None] for each, stratum in sides])
 
     @classmethod
     def of(cls, steps: Steps, gradient: Gradient, rows: RankedRows | None) -> "Linearized":

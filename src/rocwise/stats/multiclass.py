@@ -11,11 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocwise.core.arrays import Array, Floats, Mask
+from rocwise.core.arrays import Floats, Mask
+from rocwise.core.sorting import add_selected, gather, select
 from rocwise.core.source import RankedRows, Stratum
 from rocwise.stats.allowance import Allowance
 from rocwise.stats.auc import area, double_losses
-from rocwise.stats.influence import Linearized, auc_gradient, centred, n_units
+from rocwise.stats.influence import Linearized, auc_gradient, by_row, centred, n_units
 from rocwise.stats.intervals import EstimatedAuc, Limits, logit_limits
 from rocwise.stats.proportions import wilson_limits
 
@@ -64,38 +65,49 @@ class Mixture:
     """An average of each class against the rest, built up one class at a time."""
 
     def __init__(self, design: Stratum, classes: Sequence[Mask], average: str) -> None:
-        self._design, self._average = design, average
-        self._members = [mask.nonzero()[0] for mask in classes]
-        self._mass: Array = np.ones(design.n_rows) if design.mass is None else design.mass
-        self._totals = np.array([self._mass[rows].sum() for rows in self._members], dtype=float)
-        # The factor on the mass of each row when it is one of the rest.
-        self._balance = np.ones(design.n_rows)
-        if average == "hand-till":
-            for rows, total in zip(self._members, self._totals, strict=True):
-                self._balance[rows] = 1 / total
+        self._classes, self._average = classes, average
+        self._strata = [design.select(mask) for mask in classes]
+        self._totals = np.array(
+            [each.n_rows if each.mass is None else each.mass.sum() for each in self._strata], float
+        )
+        # A row's class is looked up in sorted order, which is fast while the codes fit the cache.
+        self._codes = np.zeros(design.n_rows, np.min_scalar_type(len(classes)))
+        for code, mask in enumerate(classes):
+            self._codes += mask * self._codes.dtype.type(code)
+        # The factor on the mass of each class when it is among the rest.
+        self._balance = 1 / self._totals if average == "hand-till" else np.ones(len(classes))
         shares = self._totals if average == "weighted" else np.ones(len(classes))
         self._shares = shares / shares.sum()
         self._aucs = np.zeros(len(classes))
+        # The influence of each row, over the balance of its class.
         self._influence = np.zeros(design.n_rows)
 
-    def measure(self, place: int, rest: Mask, ranked: RankedRows) -> tuple[float, Floats]:
-        """Return the AUC of the class at `place` against the rest, and every row's influence."""
-        own, others = self._members[place], rest.nonzero()[0]
-        balance = self._balance.take(others)
-        masses = (self._mass.take(own).astype(float), self._mass.take(others) * balance)
-        steps = ranked.positions.reweigh(*map(np.take, masses, ranked.orders))
-        m, n = (float(mass.sum()) for mass in masses)
+    def measure(self, place: int, rest: Mask, ranked: RankedRows) -> tuple[float, list[Floats]]:
+        """Return the AUC of the class at `place` against the rest, and what it adds to each row."""
+        masses = []
+        for mask, rows, order in zip(
+            (self._classes[place], rest), ranked.strata, ranked.orders, strict=True
+        ):
+            masses.append(gather(self._balance, gather(select(self._codes, mask), order)))
+            if (own := rows.mass) is not None:
+                masses[-1] *= gather(own, order)
+        steps = ranked.positions.reweigh(*masses)
+        del masses
+        m, n = (float(np.sum(total)) for total in (steps.n_positive, steps.n_negative))
         steps = steps._replace(n_positive=m, n_negative=n)
-        strata = (Stratum(len(own), weight=masses[0]), Stratum(len(others), weight=masses[1]))
-        linearized = Linearized.of_rows(ranked._replace(strata=strata), auc_gradient(steps))
-        first, second = linearized.influences
-        influence = np.zeros(len(rest))
-        influence[own], influence[others] = first[0], second[0] * balance
-        return area(double_losses(steps), m, n), influence
+        cells = Linearized.of_cells(steps, auc_gradient(steps)).influences
+        influences = by_row(ranked, [self._shares[place] * each[0] for each in cells])
+        return area(double_losses(steps), m, n), influences
 
-    def add(self, place: int, auc: float, influence: Floats) -> None:
+    def add(self, place: int, rest: Mask, auc: float, influences: Sequence[Floats]) -> None:
         self._aucs[place] = auc
-        self._influence += self._shares[place] * influence
+        for mask, influence in zip((self._classes[place], rest), influences, strict=True):
+            add_selected(self._influence, mask, influence)
+
+    def _of_class(self, place: int) -> Floats:
+        influence = select(self._influence, self._classes[place])
+        influence *= self._balance[place]
+        return influence
 
     @property
     def auc(self) -> float:
@@ -103,8 +115,8 @@ class Mixture:
 
     def _among_the_rest(self, place: int) -> float:
         """Return the mean AUC of the other classes against one class, in a mean over pairs."""
-        rows, count = self._members[place], len(self._members)
-        pull = count * (self._influence[rows] @ self._mass[rows])
+        mass = self._strata[place].mass
+        pull = len(self._classes) * np.sum(self._of_class(place) * (1 if mass is None else mass))
         return float(np.clip(np.delete(self._aucs, place).mean() + pull, 0, 1))
 
     def average(self, classes: Sequence[EstimatedAuc | None]) -> Average | None:
@@ -113,16 +125,15 @@ class Mixture:
         There is none if no class has two independent units.
         """
         value = self.auc
-        influences = []
-        for rows, auc in zip(self._members, self._aucs, strict=True):
-            influence = self._influence[rows]
+        influences, strata = [], self._strata
+        for place, auc in enumerate(self._aucs):
+            influence = self._of_class(place)
             if self._average == "hand-till":
                 # No class's size matters to it, so only differences within a class count.
-                influence = centred(influence, self._mass[rows])
+                influence = centred(influence, strata[place].mass)
             elif self._average == "weighted":
                 influence += (auc - value) / self._totals.sum()
             influences.append(influence[None])
-        strata = [self._design.take(rows) for rows in self._members]
         varies = [n_units(stratum) > 1 for stratum in strata]
         if not any(varies):
             return None

@@ -9,7 +9,7 @@ from rocwise.analyses.curve.result import Roc
 from rocwise.analyses.multiclass.classes import load_classes
 from rocwise.analyses.multiclass.declaration import AVERAGE, MULTICLASS
 from rocwise.analyses.multiclass.result import Multiclass
-from rocwise.core.arrays import Floats
+from rocwise.core.arrays import Floats, Mask
 from rocwise.core.errors import InputError
 from rocwise.core.threads import stream_threads
 from rocwise.data.request import DataOptions, Spec, named_scores
@@ -50,15 +50,15 @@ def multiclass(
     mixture = Mixture(design, list(classes.masks.values()), average)
     names, curves = list(classes.masks), {}
 
-    def against_rest(place: int) -> tuple[Roc, float, Floats]:
+    def against_rest(place: int) -> tuple[Roc, Mask, float, list[Floats]]:
         name = names[place]
         rest = classes.dataset.masks[0] & ~classes.masks[name]
         dataset = classes.against(name, rest)
         marker, ranking = dataset.ranked(name)
-        return Roc(marker, dataset.sample), *mixture.measure(place, rest, ranking.rows)
+        return Roc(marker, dataset.sample), rest, *mixture.measure(place, rest, ranking.rows)
 
     measured = stream_threads(against_rest, range(len(names)), elements=design.n_rows)
-    for place, (curve, auc, influence) in enumerate(measured):
+    for place, (curve, rest, auc, influences) in enumerate(measured):
         curves[names[place]] = curve
-        mixture.add(place, auc, influence)
+        mixture.add(place, rest, auc, influences)
     return Multiclass.of(curves, mixture, average, level, classes.absent, sample)
