@@ -130,7 +130,7 @@ def sklearn_fit(metrics, d):
 MODULES = {"scikit-learn": "sklearn.metrics", "sort": "numpy"}
 PROC = "curve <- roc(y, s, levels = c(0, 1), direction = '<'); "
 SHAPES = ("float64", "float32", "integers", "heavy ties", "0.1% positives", "97% positives")
-SHAPES += ("sorted", "text labels", "pandas", "polars", "weights")
+SHAPES += ("probabilities", "sorted", "text labels", "pandas", "polars", "weights")
 
 JOBS = {
     "One sort": Job({"sort": lambda np, d: np.sort(d.s)[0]}),
@@ -166,10 +166,10 @@ JOBS = {
     "Average precision": Job(
         {
             "rocwise": lambda rw, d: curve(rw, d).precision_recall().average_precision,
-            "scors": lambda m, d: m.average_precision(d.y, d.s, weights=d.weight),
-            "rapidstats": lambda m, d: m.metrics.average_precision(d.y, d.s, d.weight),
+            "scors": lambda m, d: m.average_precision(*d.arrays(), weights=d.weight),
+            "rapidstats": lambda m, d: m.metrics.average_precision(*d.arrays(), d.weight),
         },
-        ("float64", "weights"),
+        ("float64", "text labels", "pandas", "polars", "weights"),
         tolerance=1e-6,
     ),
     "Average precision with interval": Job(

@@ -2,7 +2,8 @@
 
     python benchmarks/speed.py [--only WORD ...] [--most-rows N] [--tools NAME ...]
 
-Each tool runs in a process of its own with a time limit, and their answers must agree.
+Each tool runs in a process of its own with a time limit, and their answers must agree. The first
+table has every job, and the second is for the manual. A missed target gives exit status 1.
 """
 
 import argparse
@@ -22,18 +23,38 @@ from rocwise.core.threads import cores
 
 WORKER = Path(__file__).with_name("jobs.py")
 TIME_LIMIT = 600
-# (job, rows): the least speed-up, and the peer if it is not simply the fastest.
+FORMS = ("pandas", "polars", "text labels", "weights")
+CLASSES = "Four classes (ours with intervals)"
+# (job, shape, rows): the least speed-up, and the peer if it is not simply the fastest.
 TARGETS = {
-    ("AUC", 10**2): (40, "scikit-learn"),
-    ("AUC", 10**6): (3, None),
-    ("AUC", 10**7): (4, None),
-    ("AUC with interval", 10**6): (15, None),
-    ("Curve", 10**6): (5, None),
-    ("Average precision", 10**6): (2, None),
-    **{("2,000 bootstrap AUCs", rows): (15, None) for rows in (200, 10**4, 10**5)},
-    **{("Band", rows): (2, None) for rows in (10**4, 10**5)},
-    ("Paired comparison", 10**6): (10, None),
+    ("AUC", "float64", 10**2): (40, "scikit-learn"),
+    ("AUC", "float64", 10**6): (5, None),
+    ("AUC", "float64", 10**7): (4, None),
+    ("AUC with interval", "float64", 10**6): (15, None),
+    ("Curve", "float64", 10**6): (5, None),
+    ("Average precision", "float64", 10**6): (2, None),
+    **{("2,000 bootstrap AUCs", "float64", rows): (15, None) for rows in (200, 10**4, 10**5)},
+    **{("Band", "float64", rows): (2, None) for rows in (10**4, 10**5)},
+    ("Paired comparison", "float64", 10**6): (10, None),
 }
+for job in ("AUC", "Average precision"):
+    TARGETS |= {(job, form, 10**2): (0.5, None) for form in FORMS}
+    TARGETS |= {(job, form, 10**4): (1.5, None) for form in FORMS}
+    TARGETS |= {(job, "weights", rows): (3, None) for rows in (10**6, 10**7)}
+# The most that ten times the rows may cost, from a million.
+GROWTH = {(CLASSES, "float64"): 15}
+MOST_MEMORY, MOST_START_UP = 2.5, 2
+# The rows of the short table.
+HEADLINES = [
+    *(("AUC", "float64", rows) for rows in SIZES),
+    ("AUC", "pandas", 10**4),
+    ("AUC", "weights", 10**6),
+    *((job, "float64", 10**6) for job in ("AUC with interval", "Curve", "Average precision")),
+    ("Paired comparison", "float64", 10**6),
+    (CLASSES, "float64", 10**6),
+    ("2,000 bootstrap AUCs", "float64", 10**4),
+    ("Band", "float64", 10**5),
+]
 MEMORY = """
 import tracemalloc, rocwise as rw
 from jobs import Data
@@ -88,7 +109,11 @@ def against(found, peer=None):
     """Return the fastest peer, or the named one, and how many times faster rocwise is."""
     peers = {tool: seconds for tool, seconds in found.items() if tool != "rocwise"}
     peer = peer or min(peers, key=peers.get, default=None)
-    return (peer, peers[peer] / found["rocwise"]) if peer in peers else (None, None)
+    return (
+        (peer, peers[peer] / found["rocwise"])
+        if peer in peers and "rocwise" in found
+        else (None, None)
+    )
 
 
 def cell(times, name, shape, rows):
@@ -97,7 +122,7 @@ def cell(times, name, shape, rows):
         return ""
     (peer, ratio), one_sort = against(found), times.get(("One sort", "float64", rows))
     if peer:
-        text = f"{ratio:.1f}× {peer}" if ratio < 10 else f"{ratio:.0f}× {peer}"
+        text = f"{ratio:.{1 + (ratio < 1)}f}× {peer}" if ratio < 10 else f"{ratio:.0f}× {peer}"
         text = f"**{text}**" if ratio < (2 if rows >= 10**6 else 1) else text
     else:
         text = f"{found['rocwise'] / one_sort['sort']:.0f} sorts" if rows >= 10**6 else ""
@@ -105,16 +130,17 @@ def cell(times, name, shape, rows):
     return ", ".join(filter(None, (duration(found["rocwise"]) + size, text)))
 
 
+def label(name, shape):
+    return name if shape == "float64" or len(JOBS[name].shapes) == 1 else f"{name}, {shape}"
+
+
+def growth(times, name, shape):
+    small, large = (times.get((name, shape, rows), {}).get("rocwise") for rows in SIZES[2:])
+    return small and large and large / small
+
+
 def print_library(times, names):
-    print("| Target | Rows | rocwise | Peer | Speed-up | Wanted |\n|---|--:|--:|---|--:|--:|")
-    for (name, rows), (least, peer) in TARGETS.items():
-        found = times.get((name, "float64", rows), {})
-        peer, ratio = against(found, peer) if "rocwise" in found else (None, None)
-        if peer:
-            wanted = f"{least}×" if ratio >= least else f"**{least}×, missed**"
-            own, other = duration(found["rocwise"]), duration(found[peer])
-            print(f"| {name} | {rows:,} | {own} | {peer}, {other} | {ratio:.1f}× | {wanted} |")
-    print("\n| Job | 100 rows | 10⁴ | 10⁶ | 10⁷ | 10⁷ over 10⁶ |\n|---|--:|--:|--:|--:|--:|")
+    print("| Job | 100 rows | 10⁴ | 10⁶ | 10⁷ | 10⁷ over 10⁶ |\n|---|--:|--:|--:|--:|--:|")
     for name in names[1:]:
         job = JOBS[name]
         # A size between the columns takes a free one.
@@ -123,10 +149,29 @@ def print_library(times, names):
         ]
         for shape in job.shapes:
             cells = [cell(times, name, shape, rows) for rows in sizes]
-            small, large = (times.get((name, shape, rows), {}).get("rocwise") for rows in SIZES[2:])
-            growth = f"{large / small:.0f}×" if small and large else ""
-            label = name if shape in ("float64", "probabilities") else f"{name}, {shape}"
-            print(f"| {label} | {' | '.join(cells)} | {growth} |")
+            grown = growth(times, name, shape)
+            cells.append(f"{grown:.0f}×" if grown else "")
+            print(f"| {label(name, shape)} | {' | '.join(cells)} |")
+
+
+def print_headlines(times):
+    print("\n| Job | Rows | rocwise | Fastest peer | Speed-up |\n|---|--:|--:|---|--:|")
+    for name, shape, rows in HEADLINES:
+        found = times.get((name, shape, rows), {})
+        peer, ratio = against(found)
+        if peer:
+            own, other = duration(found["rocwise"]), f"{peer}, {duration(found[peer])}"
+            print(f"| {label(name, shape)} | {rows:,} | {own} | {other} | {ratio:.1f}× |")
+
+
+def missed_targets(times):
+    for (name, shape, rows), (least, peer) in TARGETS.items():
+        peer, ratio = against(times.get((name, shape, rows), {}), peer)
+        if peer and ratio < least:
+            yield f"{label(name, shape)}, {rows:,} rows: {ratio:.2f}× {peer}, not {least}×"
+    for (name, shape), most in GROWTH.items():
+        if (grown := growth(times, name, shape)) and grown > most:
+            yield f"{label(name, shape)}: 10⁷ rows take {grown:.1f}× the time of 10⁶, not {most}×"
 
 
 def wall(*arguments, repeats):
@@ -139,14 +184,19 @@ def wall(*arguments, repeats):
 
 
 def print_start_up():
+    """Print the times of the light commands, and return the missed targets."""
+    missed = []
     floor = wall("-c", "import numpy, typer", repeats=15)
-    print(f"\n| Command | Time | Over `import numpy, typer`, {duration(floor)} (wanted: 2×) |")
+    print(f"\n| Command | Time | Over `import numpy, typer`, {duration(floor)} |")
     print("|---|--:|--:|")
     light = ["--help", "interval --auc 0.8 --n-positive 90 --n-negative 90"]
     for command in (*light, "plan width --auc 0.7 --width 0.05"):
         seconds = wall("-m", "rocwise", *command.split(), repeats=15)
         name = command.split(" --")[0]
         print(f"| `rocwise {name}` | {duration(seconds)} | {seconds / floor:.2f}× |")
+        if seconds > MOST_START_UP * floor:
+            missed.append(f"rocwise {name}: {seconds / floor:.2f}× the floor, not {MOST_START_UP}×")
+    return missed
 
 
 def print_commands(most_rows):
@@ -199,15 +249,22 @@ def main():
 
     print(f"{platform.machine()}, {cores()} cores, Python {platform.python_version()}\n")
     names = [name for name in JOBS if name == "One sort" or wanted(name)]
+    missed = []
     if len(names) > 1:
-        print_library(measure(names, arguments.most_rows, arguments.tools), names)
+        times = measure(names, arguments.most_rows, arguments.tools)
+        print_library(times, names)
+        print_headlines(times)
+        missed += missed_targets(times)
     if wanted("memory"):
         ratio = float(subprocess.check_output([sys.executable, "-c", MEMORY], cwd=WORKER.parent))
-        print(f"\n`rw.auc` at 10⁷ rows adds {ratio:.2f}× the score array (wanted: 2.5× at most).")
+        print(f"\n`rw.auc` at 10⁷ rows adds {ratio:.2f}× the score array.")
+        missed += [f"Memory: {ratio:.2f}× the scores, not {MOST_MEMORY}×"] * (ratio > MOST_MEMORY)
     if wanted("start-up"):
-        print_start_up()
+        missed += print_start_up()
     if wanted("commands"):
         print_commands(arguments.most_rows)
+    if missed:
+        sys.exit("\n".join(["\nMissed targets:", *missed]))
 
 
 if __name__ == "__main__":
