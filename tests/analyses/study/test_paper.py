@@ -145,6 +145,27 @@ def test_two_yes_no_tests_are_compared_at_their_cutoff():
     assert [row[0] for row in table.rows[::2]] == ["Sensitivity", "Specificity", "PPV", "NPV"]
     assert "in specificity" in document.findings[1]
     assert "AUC" not in document.findings[1]
+    assert "AUCs were compared" not in " ".join(document.methods)
+
+
+def test_a_test_table_may_spell_its_columns_and_labels_otherwise():
+    options = {"data": FIRST, "by": "sex", "names": {"F": "Women", "sex": "Sex"}}
+    respelled = SECOND.with_columns(pl.col("sex").str.to_lowercase()).rename(str.upper)
+    expected, found = (rw.analyze("ill", "crp", test=x, **options) for x in (SECOND, respelled))
+    assert [x.held_out.operating_point for x in found.curves] == [
+        x.held_out.operating_point for x in expected.curves
+    ]
+    assert str(found) == str(expected)
+
+
+def test_other_classes_or_groups_in_a_test_table_are_pointed_out():
+    first = FIRST.with_columns(pl.col("ill").replace_strict({1: "ill", 0: "well"}))
+    second = SECOND.with_columns(
+        pl.col("ill").replace_strict({1: "ill", 0: "unknown"}), pl.col("sex").replace("F", "W")
+    )
+    notes = rw.analyze("ill", "crp", data=first, test=second, positive="ill", by="sex").notes
+    assert "negative class is 'unknown' in the test table, but 'well'" in notes[0]
+    assert notes[1] == "Only the test table has sex = W."
 
 
 @pytest.fixture(scope="module")

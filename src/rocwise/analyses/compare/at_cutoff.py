@@ -11,6 +11,7 @@ from rocwise.analyses.common.estimate import with_interval
 from rocwise.analyses.common.result import FrozenMapping
 from rocwise.analyses.cutoff.choice import point_at, table_at
 from rocwise.analyses.cutoff.operating_point import OperatingPoint, TableOptions
+from rocwise.analyses.cutoff.validation import has_choice
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.scale import Cutoff, Threshold
 from rocwise.datasets.calls import calls_by_class
@@ -33,13 +34,8 @@ RATE_LABELS = dict(zip(RATES, ("Sensitivity", "Specificity", "PPV", "NPV"), stri
 
 def yes_no_cutoff(markers: Sequence[Marker]) -> Cutoff | None:
     """Return the "yes" of a score, in one or more groups, if it has just two values."""
-    for source in (marker.source for marker in markers):
-        if source.lazy:
-            many = source.summary().n_distinct > 2
-        else:
-            many = any(len(tally.keys) > 2 for tally in source.counts(""))
-        if many:
-            return None
+    if any(map(has_choice, markers)):
+        return None
     keys = np.unique(np.concatenate([marker.cutoffs.keys for marker in markers]))
     return markers[0].name_cutoffs(keys)[0] if len(keys) == 2 else None
 

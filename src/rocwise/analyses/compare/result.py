@@ -13,7 +13,7 @@ from rocwise.analyses.common.estimate import BareEstimate, Estimate, Test, perce
 from rocwise.analyses.common.result import FrozenMapping, Report, frame, plain
 from rocwise.analyses.compare.at_cutoff import ScoresAtCutoffs
 from rocwise.analyses.compare.pairs import MANY_PAIRS, Contrasts, Pair, pairs_table, rates_table
-from rocwise.analyses.compare.wording import OVERALL_METHODS, pair_methods, rate_methods
+from rocwise.analyses.compare.wording import HOLM, OVERALL_METHODS, pair_methods, rate_methods
 from rocwise.analyses.curve.figures import Trace, forest_figure, roc_figure
 from rocwise.analyses.curve.low_errors import low_error_figures
 from rocwise.analyses.curve.result import Roc, curve_notes
@@ -269,7 +269,7 @@ class Comparison(Report):
             sentences.append(f"Equality of {what} was tested by {how}.")
         sentences += rate_methods(self.shown_pairs)
         if self.is_adjusted:
-            sentences.append("Pairwise p-values were adjusted (Holm 1979); the intervals were not.")
+            sentences.append(HOLM)
         if options.margin is not None:
             sentences.append(
                 f"Non-inferiority needed the lower limit of the difference in {options.label} to "

@@ -21,6 +21,7 @@ _PAIR_METHODS = {
     "bootstrap": "the percentile bootstrap",
     "bootstrap+mover": f"the percentile bootstrap, expanded by Student's t{_WIDENED}",
 }
+HOLM = "Pairwise p-values were adjusted (Holm 1979); the intervals were not."
 OVERALL_METHODS = {
     "delong": "a chi-square test (DeLong et al. 1988)",
     "cochran": "Cochran's Q (Cochran 1954)",

@@ -119,7 +119,11 @@ class Validation(Result):
 
 def has_choice(marker: Marker) -> bool:
     """Whether the score has more than one cutoff that divides the rows."""
-    return marker.source.summary().n_distinct > 2
+    source = marker.source
+    # In memory, one class usually settles it without a pass over the rows.
+    if not source.lazy and any(len(tally.keys) > 2 for tally in source.counts("")):
+        return True
+    return source.summary().n_distinct > 2
 
 
 def no_choice_note(marker: Marker) -> str:

@@ -1,7 +1,7 @@
 """The analysis of one table of a study: its curves, on all rows and in groups, compared."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -16,6 +16,7 @@ from rocwise.analyses.cutoff.operating_point import OperatingPoint
 from rocwise.analyses.study.curve_report import CurveReport, Place
 from rocwise.analyses.study.each_curve import CurveOptions
 from rocwise.core.errors import InputError, UndefinedError
+from rocwise.data.names import name_key
 from rocwise.datasets.dataset import Dataset, Subgroups
 from rocwise.datasets.sample import Sample
 from rocwise.render.progress import portion, track
@@ -81,6 +82,18 @@ def _are_few(n_curves: int) -> bool:
     return math.comb(n_curves, 2) <= MOST_PAIRS_SHOWN
 
 
+def _spelled_as(groups: Subgroups, first: tuple[str, Collection[str]]) -> Subgroups:
+    """Return a test table's groups under the first table's spelling of the column and labels."""
+    column, labels = first
+    unmatched = {name_key(each): each for each in labels if each not in groups.datasets}
+    names = {x: x if x in labels else unmatched.pop(name_key(x), x) for x in groups.datasets}
+    return Subgroups(
+        column,
+        {names[name]: rows for name, rows in groups.datasets.items()},
+        groups.clusters and {names[name]: codes for name, codes in groups.clusters.items()},
+    )
+
+
 @dataclass(frozen=True)
 class Analyst:
     """Analyses a table. For a test table, `chosen_on` has the cutoffs."""
@@ -113,6 +126,8 @@ class Analyst:
         curves, paired = self._whole(dataset)
         remarks = [] if first else options.check([curve.marker for curve in curves])
         subgroups = [dataset.groups(place) for place in range(self.n_by)]
+        if first is not None:
+            subgroups = list(map(_spelled_as, subgroups, first.group_sizes.items()))
         count = len(curves) * sum(len(each.datasets) for each in subgroups)
         if count > MOST_CURVES:
             raise InputError(

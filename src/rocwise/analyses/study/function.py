@@ -12,7 +12,12 @@ from rocwise.analyses.cutoff.request import CutoffRequest
 from rocwise.analyses.study.cohort import Analyst, Cohort
 from rocwise.analyses.study.declaration import ANALYZE
 from rocwise.analyses.study.each_curve import CurveOptions
-from rocwise.analyses.study.held_out import Reading, check_other_subjects, in_test_table
+from rocwise.analyses.study.held_out import (
+    Reading,
+    check_other_subjects,
+    in_test_table,
+    label_notes,
+)
 from rocwise.analyses.study.report.paper import Paper
 from rocwise.analyses.study.result import Study
 from rocwise.core.errors import InputError
@@ -177,6 +182,7 @@ def analyze(
         remarks += check_other_subjects(dataset, rows, (reading, other))
         with in_test_table():
             judged = Analyst(reporting, comparing, len(groups), first).cohort(rows)
+        remarks += label_notes(first, judged)
         first = first.judged_on(judged)
     resampled = method == "bootstrap" or any(each.validation for each in first.reports)
     if not resampled and (unused := reporting.resampling.given):

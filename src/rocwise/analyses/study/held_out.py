@@ -7,8 +7,10 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from rocwise.analyses.common.overlap import Subjects, check_held_out, cluster_labels
+from rocwise.analyses.study.cohort import Cohort
 from rocwise.core.errors import InputError, listing
 from rocwise.data.column import as_file
+from rocwise.data.names import name_key
 from rocwise.data.request import DESIGN, DataOptions, Spec, for_table, named_scores, spec_name
 from rocwise.datasets.dataset import Dataset
 from rocwise.datasets.load import load_dataset
@@ -82,6 +84,20 @@ def _subjects(dataset: MemoryDataset) -> Subjects:
         cluster_labels(rows),
         rows.account.cluster,
     )
+
+
+def label_notes(first: Cohort, test: Cohort) -> Iterator[str]:
+    """Say where the test table's classes or groups are not those of the first table."""
+    for side in ("positive", "negative"):
+        one, other = (getattr(each.sample, side) for each in (first, test))
+        if name_key(one) != name_key(other):
+            yield (
+                f"The {side} class is {other!r} in the test table, but {one!r} in the first. "
+                "Check that they mean the same."
+            )
+    for column, groups in test.group_sizes.items():
+        if new := [name for name in groups if name not in first.group_sizes[column]]:
+            yield f"Only the test table has {column} = {listing(new)}."
 
 
 def check_other_subjects(

@@ -57,6 +57,8 @@ def _notes(cohort: Cohort) -> Iterator[str]:
             yield from (note if note in clear else f"{report.score}: {note}" for note in notes)
         else:
             said = shared.union(point.notes if point else (), cohort.at[Place(report.score)].notes)
+            if report.grey_zone and len(cohort.whole) > 1:
+                said.update(report.grey_zone.notes)  # The report leaves that zone out.
             yield from (f"{report.label}: {note}" for note in notes if note not in said)
 
 

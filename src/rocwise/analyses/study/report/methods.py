@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from rocwise.analyses.compare.result import Comparison
-from rocwise.analyses.compare.wording import rate_methods
+from rocwise.analyses.compare.wording import HOLM, rate_methods
 from rocwise.analyses.curve.wording import auc_methods, closing, in_words, scored_by
 from rocwise.analyses.cutoff.wording import AT_MINIMUM, criterion_words
 from rocwise.analyses.study.curve_report import test_methods
-from rocwise.analyses.study.report.paper import Paper, in_validation, was_chosen
+from rocwise.analyses.study.report.paper import Paper, in_validation, is_yes_no, was_chosen
 from rocwise.document import NEW_PARAGRAPH
 
 
@@ -60,6 +60,9 @@ def _comparisons(paper: Paper) -> Iterator[str]:
     def sentences(comparison: Comparison | None) -> list[str]:
         if comparison is None:
             return []
+        rates = rate_methods(comparison.shown_pairs)
+        if rates and comparison.paired and is_yes_no(paper.first):
+            return [*rates, "Tests are two-sided.", *[HOLM] * comparison.is_adjusted]
         return replace(comparison, by=comparison.by and paper.names.short(comparison.by)).methods()
 
     yield from (own := sentences(paper.first.paired))
