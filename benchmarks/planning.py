@@ -131,11 +131,11 @@ def speed():
         ),
         (
             "`rocwise plan width`",
-            '`python -c "import numpy, typer"`',
+            '`python -c "import numpy, click"`',
             2,
             seconds(
                 partial(python, "-m", "rocwise", "plan", "width", "--auc=0.7", "--width=0.05"),
-                partial(python, "-c", "import numpy, typer"),
+                partial(python, "-c", "import numpy, click"),
                 repeats=10,
             ),
         ),

@@ -123,7 +123,8 @@ def cell(times, name, shape, rows):
     (peer, ratio), one_sort = against(found), times.get(("One sort", "float64", rows))
     if peer:
         text = f"{ratio:.{1 + (ratio < 1)}f}× {peer}" if ratio < 10 else f"{ratio:.0f}× {peer}"
-        text = f"**{text}**" if ratio < (2 if rows >= 10**6 else 1) else text
+        least = 2 if rows >= 10**6 else 1 if rows > 10**2 else 0.5
+        text = f"**{text}**" if ratio < least else text
     else:
         text = f"{found['rocwise'] / one_sort['sort']:.0f} sorts" if rows >= 10**6 else ""
     size = "" if rows in SIZES else f" at {rows:,} rows"
@@ -186,8 +187,8 @@ def wall(*arguments, repeats):
 def print_start_up():
     """Print the times of the light commands, and return the missed targets."""
     missed = []
-    floor = wall("-c", "import numpy, typer", repeats=15)
-    print(f"\n| Command | Time | Over `import numpy, typer`, {duration(floor)} |")
+    floor = wall("-c", "import numpy, click", repeats=15)
+    print(f"\n| Command | Time | Over `import numpy, click`, {duration(floor)} |")
     print("|---|--:|--:|")
     light = ["--help", "interval --auc 0.8 --n-positive 90 --n-negative 90"]
     for command in (*light, "plan width --auc 0.7 --width 0.05"):
