@@ -26,6 +26,19 @@ def unpenalised(table):
     return LogisticRegression(C=1e12, solver="newton-cholesky", tol=1e-12).fit(table, TRUTH)
 
 
+def test_a_useless_marker_does_not_pad_the_difference_in_net_benefit():
+    rng = np.random.default_rng(1)
+    table = rng.normal(size=(1000, 3))
+    truth = rng.random(1000) < 1 / (1 + np.exp(1 - table[:, :2].sum(axis=1)))
+    found = rw.fit(truth, table, baseline=["x1", "x2"], thresholds=0.3, repeats=1)
+    risks = {name: model.scores for name, model in found.models.items()}
+    (fixed,) = rw.risk(truth, risks, thresholds=0.3).pairs
+    added = found.added_value["logistic"]
+    assert added.brier.difference.se > 1.5 * fixed.brier.difference.se
+    ratio = added.net_benefit[0.3].difference.se / fixed.net_benefit[0.3].difference.se
+    assert ratio**2 == pytest.approx(1.5)
+
+
 def test_the_baseline_is_the_smaller_model_on_the_same_folds():
     found = fit(baseline="weight", repeats=2)
     full, alone = (fit(each, repeats=2).models["logistic"] for each in (NAMES, ["weight"]))

@@ -18,6 +18,7 @@ from rocwise.analyses.fit.comparison import ModelComparison
 from rocwise.analyses.fit.figures import model_figures
 from rocwise.analyses.fit.model import Model
 from rocwise.analyses.fit.prediction import Predictions
+from rocwise.analyses.risk.judging import MOST_BENEFIT_INFLATION
 from rocwise.analyses.risk.model import Performance
 from rocwise.analyses.risk.tables import benefit_table, performance_table, shown_thresholds
 from rocwise.analyses.risk.wording import PAIRED, performance_methods
@@ -247,7 +248,10 @@ class Fit(Tabular):
             "same rows."
         ]
         if any(each.brier for each in self.added_value.values()):
-            training = "Their variances have the stability factor of the difference in AUC."
+            training = (
+                "Their variances have the stability factor of the difference in AUC, which for net "
+                f"benefit is at most {MOST_BENEFIT_INFLATION:g}."
+            )
             sentences += [PAIRED, *[training] * bool(self.folds)]
         if any(each.likelihood_ratio for each in self.added_value.values()):
             sentences.append("The likelihood ratio test is on all training rows.")

@@ -26,6 +26,9 @@ from rocwise.stats.risk.overall import Measure
 _HISTOGRAM_BINS = 40
 # Under this prevalence the thresholds of use lie under 1% too.
 _RARE = 0.02
+# Near-equal models differ in AUC and Brier score mostly by their training. They differ in net
+# benefit mostly by the outcomes of the rows that cross the threshold, which its variance holds.
+MOST_BENEFIT_INFLATION = 1.5
 
 
 def usual_thresholds(prevalence: float) -> list[float]:
@@ -141,7 +144,11 @@ class Judge:
 
         found = map_threads(measure, of_aucs, elements=len(self.outcomes.positive))
         for own, factor in zip(found, inflations, strict=False):
-            own[:] = [each._replace(spread=each.spread.times(factor)) for each in own]
+            factors = [factor, *[min(factor, MOST_BENEFIT_INFLATION)] * len(self.thresholds)]
+            own[:] = [
+                each._replace(spread=each.spread.times(by))
+                for each, by in zip(own, factors, strict=True)
+            ]
         gaps = zip(*map(self._gaps, zip(*found, strict=True)), strict=True)
         return tuple(
             RiskPair(
