@@ -15,7 +15,7 @@ from rocwise.data.bands import are_bands, band_order
 from rocwise.data.codes import absent, dense_codes, recoded
 from rocwise.data.column import Column, Columns
 from rocwise.data.identifiers import identifier_codes
-from rocwise.data.labels import Classes, Label, distinct_in, labels_of, rows_with
+from rocwise.data.labels import NOBODY, Classes, Label, distinct_in, labels_of, rows_with
 from rocwise.data.names import MISSING_WORDS
 from rocwise.data.request import DataRequest, Need, several
 from rocwise.data.weights import checked_weights
@@ -138,7 +138,12 @@ class Checks(NamedTuple):
                 f"{MOST_STATUSES}. Give how follow-up ended as `truth`, and when as `time`.",
                 need.option,
             )
-        given = {"positive": options.get("positive"), "censored": need.censored}
+        positive, censored = options.get("positive"), need.censored
+        if len(present) == 1 and set(map(fold, several(positive))) == present:
+            censored = NOBODY
+        if NOBODY not in labels and list(map(fold, several(censored))) == [NOBODY]:
+            labels = labels | {NOBODY: Label("", 0, ())}
+        given = {"positive": positive, "censored": censored}
         unnamed = [option for option, named in given.items() if not several(named)]
         if unnamed and not (present <= {"0", "1"} or present <= {"no", "yes"}):
             raise InputError(
@@ -147,7 +152,7 @@ class Checks(NamedTuple):
                 "those who had none. Any other label is a competing event.",
                 unnamed[0],
             )
-        found, classes = self._two_classes(column, labels, need.censored, "censored")
+        found, classes = self._two_classes(column, labels, censored, "censored")
         codes = np.where(rows_with(column, classes.other), COMPETING, found.values)
         names = map(labelling.class_name, (classes.negative, classes.positive, classes.other))
         return found._replace(values=codes.astype(np.uint8), labels=list(names))

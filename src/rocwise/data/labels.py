@@ -47,6 +47,10 @@ def distinct(values: Array) -> tuple[Array, Array]:
     return np.unique(values, return_counts=True)
 
 
+# Stands for the label of the censored, where there are none.
+NOBODY = "none"
+
+
 class Label(NamedTuple):
     """One label: its first spelling, its rows, and the raw values of all its spellings."""
 
@@ -121,7 +125,8 @@ def _named(
         if key not in labels:
             raise InputError(
                 f"`{option}` is {label!r}, but {name} holds only {tally_text(labels.values())}. "
-                f"Set `{option}` to one of them.",
+                f"Set `{option}` to one of them"
+                + (f', or to "{NOBODY}" if nobody was.' if option == "censored" else "."),
                 option,
             )
         keys.append(key)

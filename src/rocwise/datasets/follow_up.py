@@ -30,7 +30,7 @@ from rocwise.stats.timed_table import timed_precision
 from rocwise.stats.two_by_two import Precision
 
 _UNIT = re.compile(r"(?<![a-z])(hour|day|week|month|year)s(?![a-z])")
-CENSUS_LABELS = ("Events", "Competing events", "Censored", "Still at risk")
+_CENSUS_LABELS = ("Events", "Competing events", "Censored", "Still at risk")
 
 
 def follow_up_needs(truth: Spec, time: Spec, censored: Any, options: DataOptions) -> list[Need]:
@@ -40,6 +40,17 @@ def follow_up_needs(truth: Spec, time: Spec, censored: Any, options: DataOptions
         if options.get(option) is not None:
             raise InputError(f"The weights for censoring cannot honour `{option}`. {fix}", option)
     return [Need("truth", "status", truth, censored=censored), Need("time", "time", time)]
+
+
+def check_durations(time: CheckedColumn) -> None:
+    """Refuse times at which nobody left for so long that they cannot start at entry."""
+    last = time.values.max(initial=0)
+    if (first := time.values.min(initial=last)) > max(1000, 0.75 * last):
+        raise InputError(
+            f"{time.name} runs from {first:.10g} to {last:.10g}, as dates do. Subtract each "
+            "subject's date of entry. If these are lengths of time, give them in a larger unit.",
+            "time",
+        )
 
 
 class Census(NamedTuple):
@@ -76,6 +87,13 @@ class Cohort:
         sample = Sample.of(rows.account, status.name, event, censored)
         return cls(sample, time.name, competing, follow_up)
 
+    def census_cells(self, horizon: float) -> dict[str, int]:
+        """Return the census by label, with competing events only if the status has any."""
+        cells = dict(zip(_CENSUS_LABELS, self.census(horizon), strict=True))
+        if not self.competing:
+            del cells["Competing events"]
+        return cells
+
     def moment(self, horizon: float) -> str:
         """Return "5 years" if the column's name states the unit, and otherwise "time = 5"."""
         if len(units := _UNIT.findall(self.time.lower())) == 1:
@@ -90,12 +108,6 @@ class Cohort:
         return Census(events, ended - events - censored, censored, len(follow_up.times) - ended)
 
     @property
-    def looks_like_dates(self) -> bool:
-        """Whether nobody left for so long that the times cannot start at entry."""
-        times = self.follow_up.times
-        return bool(times[0] > max(1000, 0.75 * times[-1]))
-
-    @property
     def notes(self) -> list[str]:
         notes = list(self.sample.notes)
         if self.competing:
@@ -103,16 +115,12 @@ class Cohort:
                 f"{self.sample.truth} = {self.competing} is taken as a competing event. If it is "
                 "mistyped, correct it; if it only ended follow-up, add it to `censored`."
             )
-        if self.looks_like_dates:
-            notes.append(
-                f"No value of {self.time} is under {self.follow_up.times[0]:.10g}. If these are "
-                "dates, the results mean nothing: subtract each subject's date of entry."
-            )
         return notes
 
     def facts(self) -> list[tuple[str, Cell]]:
         sample, (_, times, is_event, censorings, *_) = self.sample, self.follow_up
         events, censored = int(np.count_nonzero(is_event)), len(censorings)
+        median = self.follow_up.median()
         endings = {
             "Event": (sample.positive, events),
             "Competing event": (self.competing, len(times) - events - censored),
@@ -122,6 +130,7 @@ class Cohort:
             ("Status", sample.truth),
             *((kind, f"{label} (n = {n:,})") for kind, (label, n) in endings.items() if n),
             ("Follow-up", f"{self.time}, from {times[0]:g} to {times[-1]:g}"),
+            *([] if median is None else [("Median follow-up", f"{median:g}")]),
             *sample.design_facts(),
         ]
 
@@ -142,8 +151,6 @@ class Cohort:
         fix = f"Set `{option}` to at least {first} and under {last}, in the unit of {self.time}."
         if first == last:
             fix = f"No horizon has both, so check that {self.time} is the length of follow-up."
-        if self.looks_like_dates:
-            fix += " If these are dates, subtract each subject's date of entry."
         raise UndefinedError(
             f"{cause} the horizon {at}: the first event is at {self.time} = {first}, and the "
             f"longest follow-up is {last}. {fix}",

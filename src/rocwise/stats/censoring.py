@@ -53,6 +53,14 @@ class FollowUp(NamedTuple):
         with np.errstate(over="ignore"):
             return int(self.times.searchsorted(np.array(horizon, kind), "right"))
 
+    def median(self) -> float | None:
+        """Return the time at which G falls to a half, if it does: the median follow-up."""
+        # A row's weight is from before it, so the row ahead is the one that lowered G.
+        place = int(self.weights.searchsorted(2 - 1e-9)) - 1
+        if place < len(self.times) - 1 or place in self.censorings[-1:]:
+            return float(self.times[place])
+        return None
+
     def censored_among(self, n_ended: int) -> Array:
         return self.censorings[: self.censorings.searchsorted(n_ended)]
 

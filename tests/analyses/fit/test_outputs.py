@@ -42,7 +42,14 @@ def test_methods_cite_what_was_run(fit):
 
 def test_the_logistic_figure_draws_the_coefficients_over_every_mouse(fit):
     figures = {each.name: each for each in fit.to_document().figures()}
-    assert list(figures) == ["roc", "logistic", "calibration", "calibration-2", "net-benefit"]
+    assert list(figures) == [
+        "roc",
+        "logistic",
+        "calibration",
+        "net-benefit",
+        "calibration-1",
+        "calibration-2",
+    ]
     line, obese, lean = figures["logistic"].layers
     intercept, slope = (each.value for each in fit.models["logistic"].coefficients.values())
     assert line.y == pytest.approx(1 / (1 + np.exp(-intercept - slope * line.x)))

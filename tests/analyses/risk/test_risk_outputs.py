@@ -37,6 +37,31 @@ def test_sites_may_be_both_clusters_and_groups(result):
     assert "one cluster" in both.notes[0]
 
 
+def test_groups_without_a_name_are_called_groups():
+    found = rw.risk(TRUTH, RISK, by=ROWS["site"].to_numpy())
+    assert found.to_document().sections[-1].heading == "Performance by group"
+
+
+def test_the_first_figure_has_the_calibration_of_every_model(result):
+    assert {"new", "old"} <= {line.get_label() for line in result.plot().get_lines()}
+
+
+def test_the_findings_give_the_thresholds_of_most_benefit_and_not_a_long_tail():
+    # Treating the 100 at 10% pays up to 10%. One positive at 90% pays, a little, from 21% to 90%.
+    risks = np.repeat([0.005, 0.1, 0.2, 0.9], [1000, 100, 50, 1])
+    truth = np.isin(np.arange(len(risks)), [*range(1000, 1020), len(risks) - 1])
+    found = rw.risk(truth, risks).to_document().findings[1]
+    assert found.endswith("mainly at the thresholds examined from 0.6% to 10%.")
+
+
+def test_a_curve_that_ends_on_the_last_negative_keeps_its_upper_limit():
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        risks = rng.uniform(0.05, 0.9, 300).round(2)
+        truth = (rng.random(300) < risks) & (risks < risks.max())
+        assert rw.risk(truth, risks, thresholds=0.5).models["risk"].calibration_curve.high[-1] < 1
+
+
 def test_a_group_without_events_gets_a_note():
     found = rw.risk(TRUTH, RISK, by=np.where((TRUTH == 0) & (RISK < 0.02), "low", "rest"))
     assert list(found.groups) == ["rest"]
@@ -46,7 +71,7 @@ def test_a_group_without_events_gets_a_note():
 def test_the_report_leads_with_the_findings_and_has_every_figure(result, tmp_path):
     document = result.to_document()
     assert f"slope {result.models['new'].slope.value:.3f}" in document.findings[1]
-    names = ["calibration", "calibration-2", "net-benefit", "roc", "forest", "forest-intercept"]
+    names = ["calibration", "net-benefit", "calibration-1", "calibration-2", "roc", "forest"]
     assert [each.name for each in document.figures()][:6] == names
     assert {"Cox", "Brier", "Vickers"} <= {paper.split()[0] for paper in document.references}
     for suffix in ("html", "xlsx", "json"):

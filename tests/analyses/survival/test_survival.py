@@ -105,7 +105,9 @@ def test_what_cannot_allow_for_censoring_is_refused(result, ask):
         ({"time": [1, None, 3, 4, 5, 6, 7, 8]}, "time has 1 missing value"),
         ({"time": np.array(TIME, "datetime64[D]")}, "dates.*subtract"),
         ({"time": pl.Series(TIME).cast(pl.Date)}, "dates.*subtract"),
-        ({"time": np.add(TIME, 44_000)}, "no event by the horizon 5.*dates, subtract"),
+        ({"time": np.add(TIME, 44_000)}, "44001 to 44008, as dates do. Subtract"),
+        ({"time": np.add(TIME, 2010), "horizons": 2015}, "as dates do"),
+        ({"status": np.add(STATUS, 1), "positive": 2, "censored": 0}, '"none" if nobody was'),
         ({"status": np.add(STATUS, 1)}, "never guessed"),
         ({"status": np.add(STATUS, 1), "positive": 2}, "Set .*censored"),
         ({"time": np.array(TIME, "timedelta64[D]")}, "numbers in one unit"),
@@ -135,6 +137,37 @@ def test_dates_in_a_file_are_named(tmp_path, cli):
     run = cli("survival", path, "--truth", "died", "--time", "seen", "--score", "x", "--horizon", 1)
     assert run.status == 2
     assert "subtract" in run.err
+
+
+@pytest.mark.parametrize(
+    ("status", "censored"),
+    [([2] * 8, None), ([2] * 8, 1), ([2, 1, 2, 1, 2, 2, 1, 1], "none"), ([2, 1, 2, 3] * 2, "None")],
+)
+def test_a_status_may_have_no_censored_row(status, censored):
+    found = small(status, positive=2, censored=censored)
+    events = np.equal(status, 2) & np.less_equal(TIME, 5)
+    assert found.horizons[5].curves["score"].auc == pytest.approx(rw.auc(events, SCORE))
+    assert found.horizons[5].n_censored == 0
+    assert "Median" not in repr(found)
+
+
+def test_a_label_that_reads_none_is_a_label():
+    status = np.where(STATUS, "relapse", "none")
+    assert small(status, positive="relapse", censored="none").horizons[5].n_censored == 2
+
+
+@pytest.mark.parametrize(
+    ("status", "median"),
+    # G by hand: 6/7, 24/35, 12/35; then 7/8 down to exactly 4/8; then 1 until the last row.
+    [(STATUS, 7), ([0, 0, 0, 0, 1, 1, 1, 1], 4), ([1] * 7 + [0], 8)],
+)
+def test_median_follow_up_is_reverse_kaplan_meier(status, median):
+    assert small(status).to_document().findings[0].startswith(f"Median follow-up was {median} (")
+
+
+def test_the_report_counts_competing_events_only_where_there_are_any(result):
+    assert "153 had the event (status = died), 31 a" in result.to_document().methods[0]
+    assert "ompeting" not in repr(small())
 
 
 def test_named_codes_and_directions_change_nothing():

@@ -19,28 +19,37 @@ _IDEALS = {"auc": 0.5, "intercept": 0.0, "slope": 1.0, "observed_expected": 1.0}
 
 
 def calibration_figure(
-    model: Performance, classes: Sequence[str] = ("Negative", "Positive"), name: str = "calibration"
+    models: Sequence[Performance],
+    classes: Sequence[str] = ("Negative", "Positive"),
+    name: str = "calibration",
 ) -> Figure:
-    curve, (edges, shares) = model.calibration_curve, model.histogram
-    top = float(edges[-1])
-    height = min(1.0, max(top, 1.1 * float(curve.observed.max())))
-    layers: list[Layer] = [Line(edges[[0, -1]], edges[[0, -1]], "Perfect calibration", None)]
-    caption = f"The observed share of positives against the risk that {model.name} predicts"
-    if curve.low is not None and curve.high is not None and curve.level:
-        layers.append(Ribbon(curve.predicted, curve.low, curve.high))
-        caption += f", with pointwise {percent(curve.level)} confidence limits"
-    layers.append(Line(curve.predicted, curve.observed, model.name))
-    if len(curve.predicted) <= _FEW_POINTS:
-        layers.append(Points(curve.predicted, curve.observed))
-    heights = shares * (_HISTOGRAM * height / shares.max())
-    layers += [Bars(edges, heights[0], classes[0], 4), Bars(edges, heights[1], classes[1], 1)]
+    """Return the curves of the models, and for a single one the histograms of its risks."""
+    top = max(float(each.histogram[0][-1]) for each in models)
+    highest = max(float(each.calibration_curve.observed.max()) for each in models)
+    height, ends = min(1.0, max(top, 1.1 * highest)), np.array([0, top])
+    layers: list[Layer] = [Line(ends, ends, "Perfect calibration", None)]
+    caption = "Observed against predicted risk, as a smooth curve"
+    level = models[0].calibration_curve.level if len(models) <= _MOST_SHADED else None
+    caption += f" with pointwise {percent(level)} confidence limits." if level else "."
+    for series, model in enumerate(models):
+        curve = model.calibration_curve
+        if level and curve.low is not None and curve.high is not None:
+            layers.append(Ribbon(curve.predicted, curve.low, curve.high, series=series))
+        layers.append(Line(curve.predicted, curve.observed, model.name, series))
+        if len(curve.predicted) <= _FEW_POINTS:
+            layers.append(Points(curve.predicted, curve.observed, "", series))
+    if len(models) == 1:
+        edges, shares = models[0].histogram
+        bars = shares * (_HISTOGRAM * height / shares.max())
+        layers += [Bars(edges, bars[0], classes[0], 4), Bars(edges, bars[1], classes[1], 1)]
+        caption += " The histograms show how the risks of each class are distributed."
     return Figure(
         name,
-        f"Calibration of {model.name}",
+        f"Calibration of {'the models' if models[1:] else models[0].name}",
         Axis("Predicted risk", (0.0, top)),
-        Axis("Observed share of positives", (0.0, height)),
+        Axis("Observed risk", (0.0, height)),
         layers,
-        f"{caption}. The histograms show how the risks of each class are distributed.",
+        caption,
         square=True,
         legend="upper left",
     )
@@ -76,10 +85,13 @@ def class_names(sample: Sample) -> list[str]:
 
 
 def risk_figures(models: Sequence[Performance], classes: Sequence[str]) -> list[Figure]:
-    """Return each model's calibration, and the decision curves."""
-    names = ["calibration", *(f"calibration-{place + 1}" for place in range(1, len(models)))]
-    drawn = [calibration_figure(x, classes, name) for x, name in zip(models, names, strict=True)]
-    return [*drawn, decision_figure(models)]
+    """Return the calibration curves and the decision curves; then, of several, each one alone."""
+    alone = enumerate(models if models[1:] else (), 1)
+    return [
+        calibration_figure(models, classes),
+        decision_figure(models),
+        *(calibration_figure([each], classes, f"calibration-{place}") for place, each in alone),
+    ]
 
 
 def forest_figures(by: str, rows: Mapping[str, Sequence[tuple[str, Performance]]]) -> list[Figure]:

@@ -33,7 +33,7 @@ from rocwise.data.request import (
     spec_name,
 )
 from rocwise.data.rows import CheckedRows
-from rocwise.datasets.follow_up import follow_up_needs
+from rocwise.datasets.follow_up import check_durations, follow_up_needs
 from rocwise.datasets.memory import MemoryDataset, sample_of
 from rocwise.options.inference import ADJUST, LEVEL
 from rocwise.stats.risk.outcomes import Outcomes
@@ -160,9 +160,13 @@ def risk(
     needs = [Need("truth", "outcome", truth)]
     if time is not None:
         needs = follow_up_needs(truth, time, censored, options)
-    needs += needs_of("risks", "number", named) + [Need("by", "label", by)] * (by is not None)
+    needs += needs_of("risks", "number", named) + [
+        Need("by", "label", by, spec_name(by, "group"))
+    ] * (by is not None)
     rows = load_rows(DataRequest(needs, options), "A validation of risks").analysed()
     check_risks(rows)
+    if time is not None:
+        check_durations(rows["time"])
     groups = {} if by is None else _rows_of(rows["by"])
     if groups:
         check_groups(rows["by"].name, len(groups), len(named))

@@ -118,7 +118,7 @@ class Performance(Result):
             title=with_interval(f"Predicted risks: {self.name}", self.auc.level),
             sections=[Section("", [Facts(list(self.cells().items()))])],
             notes=self.notes,
-            figures=lambda: [calibration_figure(self), decision_figure([self])],
+            figures=lambda: [calibration_figure([self]), decision_figure([self])],
         )
 
 

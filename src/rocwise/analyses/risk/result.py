@@ -202,14 +202,17 @@ class Risk(Report):
         sample, sizes = self.sample, (self.n_positive, self.n_negative)
         first = wording.sample_findings(sizes, sample.positive, sample.truth, self.level)
         if self.followed:
+            told = follow_up_wording.median_sentence(self.followed.cohort)
+            told.append(follow_up_wording.census_sentence(self.followed))
             first = (
-                f"{follow_up_wording.census_sentence(self.followed)} The observed risk was "
+                f"{' '.join(told)} The observed risk was "
                 f"{self.prevalence * 100:.3g}%. Estimates are given with {percent(self.level)} "
                 "confidence intervals."
             )
         elif self.stated_prevalence or sample.sample_weight:
             first += f" After weighting, the prevalence was {self.prevalence * 100:.3g}%."
-        found = [wording.model_findings(each) for each in self.models.values()]
+        cases = "events" if self.followed else "positives"
+        found = [wording.model_findings(each, cases) for each in self.models.values()]
         if 0 < len(self.pairs) <= _MOST_PAIRS_TOLD:
             gaps = [gap for pair in self.pairs for gap in (pair, pair.brier)]
             holm = any(gap.adjusted_p_value != gap.p_value for gap in gaps)

@@ -14,30 +14,29 @@ def _text(estimate: Estimate | BareEstimate | None) -> str:
 
 
 def _useful_range(model: Performance) -> str:
-    """Say where the model's net benefit is over that of both treating all and treating none."""
-    runs: list[list[float]] = [[]]
+    """Say over which run of thresholds the model gains most on treating all or none."""
+    runs: list[dict[float, float]] = [{}]
     for at, benefit in model.net_benefit.items():
-        if benefit.value > max(0.0, model.treat_all[at]) + 1e-12:
-            runs[-1].append(at)
+        if (gain := benefit.value - max(0.0, model.treat_all[at])) > 1e-12:
+            runs[-1][at] = gain
         else:
-            runs.append([])
-    run, start = (
-        max(runs, key=len),
-        "Its estimated net benefit exceeded that of treating all or none",
-    )
+            runs.append({})
+    # The longest run may be a tail in which a few subjects are treated.
+    run = list(max(runs, key=lambda gains: max(gains.values(), default=0)))
+    start = "Its estimated net benefit exceeded that of treating all or none"
     if not run:
         return f"{start} at no threshold examined."
     first, last = percent(run[0]), percent(run[-1])
-    where = f"at the thresholds examined from {first} to {last}" if run[1:] else f"at {first}"
-    return f"{start} {where}" + (", and at some others." if sum(map(bool, runs)) > 1 else ".")
+    where = f"the thresholds examined from {first} to {last}" if run[1:] else first
+    return f"{start} {'mainly ' * (sum(map(bool, runs)) > 1)}at {where}."
 
 
-def model_findings(model: Performance) -> str:
+def model_findings(model: Performance, cases: str) -> str:
     return (
         f"For {model.name}, the AUC was {_text(model.auc)}, the calibration slope "
         f"{_text(model.slope)}, the calibration intercept {_text(model.intercept)} and the ratio "
-        f"of observed to expected positives {_text(model.observed_expected)}. Its risks were on "
-        f"average {number(model.mean_error)} from the calibration curve, and its Brier score was "
+        f"of observed to expected {cases} {_text(model.observed_expected)}. The mean absolute "
+        f"calibration error was {number(model.mean_error)}, and the Brier score "
         f"{_text(model.brier)}. {_useful_range(model)}"
     )
 

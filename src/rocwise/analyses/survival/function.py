@@ -14,7 +14,7 @@ from rocwise.analyses.survival.result import Survival
 from rocwise.core.scale import Cutoff
 from rocwise.data.load import load_rows
 from rocwise.data.request import DataOptions, DataRequest, Spec, named_scores, needs_of
-from rocwise.datasets.follow_up import Cohort, RankedScore, follow_up_needs
+from rocwise.datasets.follow_up import Cohort, RankedScore, check_durations, follow_up_needs
 from rocwise.options.inference import ADJUST, LEVEL
 
 
@@ -48,7 +48,8 @@ def survival(
         One or several times, in the unit of `time`. An event at the horizon counts as by it.
     censored
         The status of those with no event. It is needed, with `positive`, unless the labels are
-        0/1, false/true or no/yes. Any other label is a competing event.
+        0/1, false/true or no/yes. Any other label is a competing event. If nobody was censored,
+        give "none".
     cutoff
         A score, or a rule of `Roc.best`, or a mapping with one for each score. The default is
         Youden's, at each horizon. `Roc.best` explains `min_sensitivity`, `min_specificity` and
@@ -62,6 +63,7 @@ def survival(
     request = CutoffRequest(list(named), cutoff, min_sensitivity, min_specificity, cost_ratio)
     needs = [*follow_up_needs(truth, time, censored, options), *needs_of("score", "score", named)]
     rows = load_rows(DataRequest(needs, options), "A survival analysis").analysed()
+    check_durations(rows["time"])
     cohort, times = Cohort.of(rows), HORIZONS.checked(horizons)
     for horizon in times:
         cohort.check_horizon(horizon, "horizons")

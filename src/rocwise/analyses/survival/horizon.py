@@ -15,7 +15,7 @@ from rocwise.analyses.survival.curve import TimedRoc
 from rocwise.analyses.survival.measured import Found, Measured
 from rocwise.analyses.survival.tables import differences_sections, estimates_table
 from rocwise.core.errors import counted
-from rocwise.datasets.follow_up import CENSUS_LABELS, Census, Cohort, RankedScore, TimedMarker
+from rocwise.datasets.follow_up import Census, Cohort, RankedScore, TimedMarker
 from rocwise.datasets.marker import cutoff_text
 from rocwise.document import Cell, Document, Facts, Figure, Section
 
@@ -122,14 +122,14 @@ class Horizon(Result):
         }
 
     def census_facts(self) -> list[tuple[str, Cell]]:
-        *ended, rest = CENSUS_LABELS
-        labels = [*(f"{each} by {self.label}" for each in ended), rest]
-        return list(zip(labels, self.census, strict=True))
+        *ended, rest = self.cohort.census_cells(self.time).items()
+        return [*((f"{label} by {self.label}", n) for label, n in ended), rest]
 
     def figure(self) -> Figure:
         traces = [curve.trace() for curve in self.curves.values()]
         figure = roc_figure(traces, name=f"roc-{cutoff_text(self.time)}")
-        caption = f"{figure.caption} Events by {self.label} are set against all others."
+        legend = figure.caption.removeprefix(f"{figure.title}.")
+        caption = f"Those with the event by then are set against all others.{legend}"
         return replace(figure, title=f"{figure.title} at {self.label}", caption=caption)
 
     def to_document(self) -> Document:

@@ -12,7 +12,7 @@ from rocwise.analyses.survival import tables, wording
 from rocwise.analyses.survival.concordance import Concordance, ConcordancePair, Concordances
 from rocwise.analyses.survival.figures import auc_over_time
 from rocwise.analyses.survival.horizon import Horizon
-from rocwise.datasets.follow_up import CENSUS_LABELS, Cohort
+from rocwise.datasets.follow_up import Cohort
 from rocwise.datasets.marker import cutoff_text
 from rocwise.document import Document, Facts, Figure, Section, Table
 
@@ -99,9 +99,11 @@ class Survival(Report):
         }
         every_point = [point for own in points.values() for point in own]
         methods = wording.methods(horizons, list(measures.values()), every_point)
+        counts = {cutoff_text(time): cohort.census_cells(time) for time in self.horizons}
         census = Table(
-            [f"Horizon ({cohort.time})", *CENSUS_LABELS],
-            [[cutoff_text(each.time), *each.census] for each in horizons],
+            [f"Horizon ({cohort.time})", *next(iter(counts.values()))],
+            [[time, *cells.values()] for time, cells in counts.items()],
+            "Counts are from entry up to and at the horizon.",
         )
         return Document(
             title="Time-dependent ROC analysis",

@@ -50,8 +50,15 @@ def census_sentence(horizon: Horizon) -> str:
     )
 
 
+def median_sentence(cohort: Cohort) -> list[str]:
+    if (median := cohort.follow_up.median()) is None:
+        return []
+    length = cohort.moment(float(f"{median:.4g}")).removeprefix(f"{cohort.time} = ")
+    return [f"Median follow-up was {length} (reverse Kaplan-Meier)."]
+
+
 def findings(horizons: Sequence[Horizon], concordance: Mapping[str, Measured]) -> list[str]:
-    sentences = []
+    sentences = median_sentence(horizons[0].cohort)
     for place, horizon in enumerate(horizons[-_MOST_IN_PROSE:]):
         sentences.append(census_sentence(horizon))
         sentences.append(f"The AUC was {_values(horizon.measured, named=not place)}.")
@@ -66,10 +73,13 @@ def findings(horizons: Sequence[Horizon], concordance: Mapping[str, Measured]) -
 def censoring_methods(cohort: Cohort) -> list[str]:
     """Return the sentences on the follow-up, and on the weights that stand in for the censored."""
     sample, follow_up = cohort.sample, cohort.follow_up
+    n, censored = len(follow_up.times), len(follow_up.censorings)
+    events = int(follow_up.is_event.sum())
+    competing = f", {n - events - censored:,} a competing event" * bool(cohort.competing)
     sentences = [
-        f"Follow-up ({cohort.time}) of {counted(len(follow_up.times), 'observation')} ended in the "
-        f"event ({sample.truth} = {sample.positive}) in {int(follow_up.is_event.sum()):,}, and was "
-        f"censored in {len(follow_up.censorings):,}.",
+        f"Of {counted(n, 'observation')}, {events:,} had the event ({sample.truth} = "
+        f"{sample.positive}){competing} and {censored:,} were censored; the length of follow-up "
+        f"was taken from the variable {cohort.time}.",
         sample.exclusion_sentence(),
         "Observations were weighted by the inverse of the probability of remaining uncensored "
         "(Kaplan and Meier 1958), which assumes censoring independent of the scores and of the "
@@ -92,13 +102,16 @@ def censoring_methods(cohort: Cohort) -> list[str]:
 def interval_methods(measures: Sequence[Measured]) -> list[str]:
     sentences = []
     if used := {x.method for each in measures for x in each.evidence.values()}:
+        both = len(measures) > 1
+        score = (
+            ", widened to contain Newcombe's score interval (Newcombe 2006) where few observations "
+            "overlap"
+        )
         sentences.append(
-            f"Intervals of the AUC{' and of concordance' * (len(measures) > 1)} are on the logit "
-            "scale" + ", widened to contain Newcombe's score interval (Newcombe 2006) where few "
-            "observations overlap"
-            * (used != {"logit"})
-            + ". By rocwise's own rules they are widened slightly for few events and, for the AUC, "
-            "for heavily weighted events that were not observed (after Fay and Feuer 1997)."
+            f"Intervals of the AUC{' and of concordance' * both} are on the logit scale"
+            f"{score * (used != {'logit'})}. By rocwise's own rules they are widened slightly for "
+            f"few events and{', for the AUC,' * both} for heavily weighted events that were not "
+            "observed (after Fay and Feuer 1997)."
         )
     if pairs := max(len(each.shown_pairs) for each in measures):
         sentences.append(

@@ -24,6 +24,8 @@ _POINTS = 50
 _TAIL = 0.005
 _MOST_KNOTS = 20
 _MOST_LEVERAGE = 0.75
+# The curve may end on the last row of a class, and is then not beyond it.
+_ROUNDING = 1e-6
 _BLOCK_ROWS = 2**15
 
 
@@ -197,7 +199,8 @@ class Recalibration:
             fitted, points = self._smooth(_spline(x, knots), _spline(grid, knots))
         # Beyond the last row of a class, nothing shows that it occurs at all.
         negatives, positives = (x[each > 0] for each in self._cells.mass)
-        points = list(map(_opened, points, grid < positives[0], grid > negatives[-1]))
+        below, above = grid < positives[0] - _ROUNDING, grid > negatives[-1] + _ROUNDING
+        points = list(map(_opened, points, below, above))
         errors = np.abs(fitted - risk)
         order = errors.argsort()
         error_90 = float(_quantiles(errors[order], mass[order], [0.9])[0])
