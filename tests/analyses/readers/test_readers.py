@@ -254,6 +254,16 @@ def test_a_plan_is_the_noncentral_f_on_jackknife_components():
     assert no_worse.n_total == plan.n_total
 
 
+def test_a_plan_says_its_power_if_readers_vary_more_than_the_pilots():
+    def doubted(pilot):
+        plan = rw.plan.readers(pilot=pilot, **AIM | {"n_readers": 12})
+        return [int(x.split("% power")[0].split()[-1]) for x in plan.notes if "roughly" in x]
+
+    (few,), (many,) = (doubted(analysed(readings(2, n, 200))) for n in (5, 60))
+    assert few < many < 100
+    assert not doubted(analysed(ROWS, fixed_readers=True))
+
+
 def test_a_split_plot_pilot_plans_as_a_crossed_one_does():
     crossed, split = (analysed(readings(2, 60, 3000, blocks)) for blocks in (1, 3))
     aim = AIM | {"n_readers": 30, "difference": 0.1}

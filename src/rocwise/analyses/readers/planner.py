@@ -1,9 +1,11 @@
 """The size of a reader study, from a pilot."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
@@ -14,15 +16,17 @@ from rocwise.analyses.common.estimate import percent
 from rocwise.analyses.common.result import INTERNAL, FrozenMapping
 from rocwise.analyses.plan.declaration import ALPHA
 from rocwise.analyses.plan.result import Plan, fine
-from rocwise.analyses.readers import function
 from rocwise.analyses.readers.declaration import MOST_READERS, PILOT_READINGS, PLAN_READERS
-from rocwise.analyses.readers.inference import Inference
-from rocwise.analyses.readers.result import ReaderStudy
 from rocwise.core.arrays import Array
 from rocwise.core.errors import InputError, UndefinedError
 from rocwise.document import Axis, Cell, Document, Facts, Figure, Line, Points, Section, Table
-from rocwise.stats.planning.readers import MOST_CASES, Components, ReaderPower
+from rocwise.stats.planning.readers import MOST_CASES, UPPER_LEVEL, Components, ReaderPower
 from rocwise.stats.readers import FEW_DF
+
+# The analysis is imported where it is used, so that other plans do not load it.
+if TYPE_CHECKING:
+    from rocwise.analyses.readers.inference import Inference
+    from rocwise.analyses.readers.result import ReaderStudy
 
 _READERS_IN_TABLE = (3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30)
 # With fewer cases in a class, the analysis has fewer degrees of freedom than a plan assumes.
@@ -169,6 +173,8 @@ def readers(
     n_readers, power, alpha
         The readers, the power to reach, and the two-sided significance level.
     """
+    from rocwise.analyses.readers.result import ReaderStudy
+
     if not isinstance(pilot, ReaderStudy):
         raise InputError(
             "`pilot` must be a result of rw.readers. Analyse the pilot first.", "pilot"
@@ -194,7 +200,15 @@ def readers(
     if not found.fixed and parts.readers <= 0:
         notes.append(
             "The pilot's readers vary in their differences no more than its cases explain, so that "
-            "variance is taken as zero. If readers do vary, this plan has too few of them."
+            "variance is taken as zero."
+        )
+    if not found.fixed:
+        doubted = test._replace(components=parts._replace(readers=parts.most_readers))
+        notes.append(
+            f"A pilot of {len(found.design.readers)} readers shows only roughly how readers vary. "
+            f"At the upper {percent(UPPER_LEVEL)} confidence limit of that variance, this plan has "
+            f"{doubted.reached(n_readers, np.array([cases]))[0]:.0%} power. More readers guard "
+            "against that better than more cases."
         )
     if cases == fewest:
         notes.append(f"The plan is raised to hold {_FEWEST_IN_A_CLASS} cases of the rarer class.")
@@ -225,6 +239,8 @@ def readers(
 
 def run(planner: Callable[..., ReaderPlan], **arguments: Any) -> ReaderPlan:
     """Plan from the pilot's file, for the command and the page."""
+    from rocwise.analyses.readers import function
+
     asked, names = dict(arguments), [option.name for option in PILOT_READINGS]
     reading = {name: asked.pop(name) for name in names if name in asked}
     pilot = function.readers(data=asked.pop("pilot"), missing="drop", **reading)

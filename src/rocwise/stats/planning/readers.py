@@ -9,6 +9,7 @@ from rocwise.core.arrays import Array, Floats
 from rocwise.stats.readers import Panel
 
 MOST_CASES = 1_000_000
+UPPER_LEVEL = 0.8
 # Stands in for infinity, which SciPy's noncentral t does not take.
 _MOST_DF = 1e6
 
@@ -18,24 +19,30 @@ class Components(NamedTuple):
 
     `readers` is the part that no number of cases removes, and may be estimated below zero. Over
     the number of cases, `own` is the error variance and `shared` the covariance of two readers.
+    `most_readers` is the one-sided limit of `readers` at `UPPER_LEVEL`.
     """
 
     readers: float
     own: float
     shared: float
+    most_readers: float = 0.0
 
     @classmethod
     def of(
         cls, blocks: Sequence[Panel], cases: Sequence[float], arms: Sequence[int]
     ) -> "Components":
         """Take them from a pilot's blocks, one of which has two or more readers."""
+        from scipy.special import chdtri
+
         whole = Panel.join(blocks).spread(arms)
         sized = zip(blocks, cases, strict=True)
         scaled = [each._replace(own=each.own * n, total=each.total * n) for each, n in sized]
         unit, n = Panel.join(scaled).spread(arms), whole.n_readers
         sharing = sum(len(each.own) * (len(each.own) - 1) for each in blocks) / (n * (n - 1))
         readers = whole.observed - whole.own + max(whole.shared, 0)
-        return cls(readers, unit.own, min(max(unit.shared, 0) / sharing, unit.own))
+        df = whole.contrasts * (n - 1)
+        most = readers + whole.observed * (df / float(chdtri(df, UPPER_LEVEL)) - 1)
+        return cls(readers, unit.own, min(max(unit.shared, 0) / sharing, unit.own), most)
 
 
 class ReaderPower(NamedTuple):
@@ -50,7 +57,7 @@ class ReaderPower(NamedTuple):
     def reached(self, n_readers: int, cases: Array) -> Floats:
         from scipy.special import nctdtr, stdtrit
 
-        readers, own, shared = self.components
+        readers, own, shared, _ = self.components
         apart = ((0 if self.fixed else max(readers, 0)) + (own - shared) / cases) / n_readers
         variance = apart + shared / cases
         df = (n_readers - 1) * (variance / np.maximum(apart, variance * 1e-9)) ** 2
