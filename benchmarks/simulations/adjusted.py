@@ -24,9 +24,16 @@ SHAPES = {
     "age and site": lambda age, other, own: age + (1 + (other > 0)) * own,
     "ratings, two numbers": lambda age, other, own: np.digitize(age + other + own, [-1, 0, 1, 2]),
     "ratings, 20 sites": lambda age, other, own: np.digitize(age + own, [-1, 0, 1, 2]),
+    "yes or no, two numbers": lambda age, other, own: (age + 0.5 * other + own > 1).astype(int),
     "site alone": lambda age, other, own: (other > 0) + (1 + (other > 0)) * own,
 }
-_WITH_TIES = ("ratings", "detection limit", "ratings, two numbers", "ratings, 20 sites")
+_WITH_TIES = (
+    "ratings",
+    "detection limit",
+    "ratings, two numbers",
+    "ratings, 20 sites",
+    "yes or no, two numbers",
+)
 
 
 def _covariates(shape, age, other):
@@ -35,6 +42,7 @@ def _covariates(shape, age, other):
         "two numbers": {"age": age, "other": other},
         "age and site": {"age": age, "site": site},
         "ratings, two numbers": {"age": age, "other": other},
+        "yes or no, two numbers": {"age": age, "other": other},
         "ratings, 20 sites": {"age": age, "site": (np.arange(len(age)) % 20).astype(str)},
         "site alone": {"site": site},
     }.get(shape, {"age": age})
@@ -81,6 +89,7 @@ DESIGNS = [
     *grid([(25, 25), (200, 40), (20, 400)], ["linear", "lognormal"], [2.3]),
     *grid([(150, 150)], ["linear", "lognormal", "ratings"], [0], [1.5]),
     *grid([(150, 250)], ["linear", "lognormal"], [0.7], [0.8], ["clusters", "weights"]),
+    *grid([(150, 250)], ["ratings, two numbers"], [0.7], [0.8], ["clusters", "weights"]),
     *grid([(2000, 4000)], ["heteroscedastic", "ratings"], [0]),
 ]
 PARTS = {

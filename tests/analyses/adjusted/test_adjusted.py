@@ -9,6 +9,7 @@ from scipy.stats import norm, rankdata
 from simulations.adjusted import SHAPES
 
 import rocwise as rw
+from rocwise.stats.adjusted.placements import density
 
 
 def cohort(m=80, n=150, shift=1.0, seed=0):
@@ -160,10 +161,74 @@ def test_the_stated_rule_gives_the_stated_rates(transform, kind, direction):
         truth, score, covariates={"age": age}, transform=transform, direction=direction
     )
 
-    cutoffs = np.array([found.cutoff_at({"age": each}) for each in age])
-    called = score > cutoffs if direction == "higher" else score < cutoffs
+    cutoffs = np.array([found.cutoff_at({"age": each}) for each in age], dtype=float)
+    called = score >= cutoffs if direction == "higher" else score <= cutoffs
     assert found.achieved == pytest.approx((called[truth].mean(), 1 - called[~truth].mean()))
     assert 0.9 <= found.achieved[1] + 1e-12 < 0.93
+
+
+@pytest.mark.parametrize("direction", ["higher", "lower"])
+def test_a_categorys_cutoff_is_its_first_score_that_is_specific_enough(direction):
+    negatives = {"a": [1] * 6 + [2] * 4, "b": [1] * 5 + [2] * 2 + [4] * 3}
+    score, sign = np.r_[3, 4, negatives["a"], negatives["b"]], 1 if direction == "higher" else -1
+    site = {"site": ["a", "b", *"a" * 10, *"b" * 10]}
+
+    found = rw.adjusted(np.arange(22) < 2, sign * score, covariates=site, direction=direction)
+
+    assert [found.cutoff_at({"site": each}) for each in "ab"] == [sign * 3, None]
+    assert found.achieved == (0.5, 1)
+    assert any("no cutoff" in note for note in found.notes)
+    assert found.to_dict()["cutoffs"][1] == {"covariates": {"site": "b"}, "cutoff": None}
+
+
+@pytest.mark.parametrize("steps", [1, 3])
+def test_cutoffs_of_rounded_scores_keep_their_specificity_at_each_age(steps):
+    truth, age, _, own = cohort(100, 8000)
+    score, shuffled = np.round(steps * (age + own)), np.random.default_rng(0).permutation(8100)
+
+    found = rw.adjusted(truth, score, covariates={"age": age})
+    again = rw.adjusted(truth[shuffled], score[shuffled], covariates={"age": age[shuffled]})
+
+    for at in (-2, -1, 0, 1, 2):
+        cutoff = found.cutoff_at({"age": at})
+        looser, specificity = norm.cdf((cutoff - np.array([1.5, 0.5])) / steps - at)
+        assert specificity > 0.86
+        assert looser < 0.93
+        assert again.cutoff_at({"age": at}) == cutoff
+
+
+@pytest.mark.parametrize("shift", [0, 1.2])
+def test_ratings_with_many_covariates_and_few_negatives_are_unbiased(shift):
+    rng, truth = np.random.default_rng(0), np.arange(160) < 80
+
+    def rated(covariates, own):
+        return np.digitize(covariates.sum(axis=0) / 2 + own, [0, 1.5])
+
+    def estimate():
+        covariates = rng.standard_normal((4, 160)) + 0.4 * truth
+        score = rated(covariates, rng.standard_normal(160) + shift * truth)
+        return rw.adjusted(truth, score, covariates=covariates.T).auc.value
+
+    shared, (first, second) = rng.normal(0.4, 1, (4, 200_000)), rng.standard_normal((2, 200_000))
+    true = np.sign(rated(shared, first + shift) - rated(shared, second)).mean() / 2 + 0.5
+    assert np.mean([estimate() for _ in range(300)]) == pytest.approx(true, abs=0.009)
+
+
+def test_a_rounded_cutoff_of_a_linear_model_still_clears_a_tie():
+    truth, age, _, own = cohort(100, 1000)
+    score, sex = np.round(100 + 8 * own), (age > 0).astype(int)
+
+    found = rw.adjusted(truth, score, covariates={"sex": sex}, transform="none")
+
+    cutoffs = np.round([found.cutoff_at({"sex": each}) for each in (0, 1)], 3)
+    assert np.mean((score < cutoffs[sex])[~truth]) == pytest.approx(found.achieved[1])
+
+
+def test_many_densities_are_those_of_few():
+    at, among = np.random.default_rng(0).standard_normal((2, 20_000)) * [[3], [1]]
+    few = np.concatenate([density(part, among, None) for part in np.split(at, 20)])
+
+    assert np.mean(density(at, among, None) == few) > 0.99
 
 
 def test_the_report_says_which_model_was_used():

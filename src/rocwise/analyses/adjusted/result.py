@@ -53,14 +53,11 @@ class Adjusted(Report):
     ----------
     auc
         The chance that a positive scores beyond a negative with the same covariates.
-    unadjusted
-        The usual AUC.
     specificity
         That which the cutoffs are set for.
     """
 
     auc: Estimate
-    unadjusted: Estimate
     specificity: float
     n_positive: int
     n_negative: int
@@ -79,9 +76,13 @@ class Adjusted(Report):
         level: float,
         sample: Sample,
     ) -> "Adjusted":
-        auc, unadjusted = (default_estimate(each, level) for each in (found.auc, marker.evidence))
         parts = (specificity, *marker.sizes, sample, marker, cohort, found)
-        return cls(auc, unadjusted, *parts, provenance=sample.provenance())
+        return cls(default_estimate(found.auc, level), *parts, provenance=sample.provenance())
+
+    @cached_property
+    def unadjusted(self) -> Estimate:
+        """The usual AUC."""
+        return default_estimate(self._marker.evidence, self.auc.level)
 
     @property
     def covariates(self) -> tuple[str, ...]:
@@ -107,6 +108,12 @@ class Adjusted(Report):
     def notes(self) -> tuple[str, ...]:
         """What a reader of these numbers should know."""
         own = wording.notes(self._marker.name, self._cohort, self._found, self.specificity)
+        if any(row[-1] is None for row in self._table):
+            own.append(
+                "Where there is no cutoff, even the most extreme score that was seen may be too "
+                f"common among such negatives for {percent(self.specificity)} specificity. No one "
+                "there is called positive."
+            )
         return (*self.sample.notes, *own)
 
     @cached_property
@@ -135,14 +142,15 @@ class Adjusted(Report):
         # Whole numbers were flipped bit by bit, which is a reflection about this point.
         return flip(rising) if rising.dtype == kind else flip(np.zeros(1, kind))[0] - rising
 
-    def _cutoffs(self, covariates: Covariates, cells: Array | None) -> list[Cutoff]:
-        scale, scores = self._marker.scale, self._scores(self._rule.at(covariates, cells))
-        return list(scale.to_cutoffs(scale.to_keys(scores)).tolist())
+    def _cutoffs(self, covariates: Covariates, cells: Array | None) -> list[Cutoff | None]:
+        scale, (rising, exists) = self._marker.scale, self._rule.at(covariates, cells)
+        cutoffs = scale.to_cutoffs(scale.to_keys(self._scores(rising))).tolist()
+        return [each if held else None for each, held in zip(cutoffs, exists, strict=True)]
 
-    def cutoff_at(self, covariates: Mapping[str, Any]) -> Cutoff:
+    def cutoff_at(self, covariates: Mapping[str, Any]) -> Cutoff | None:
         """Return the cutoff for a person, such as `{"age": 60, "sex": "F"}`.
 
-        A score beyond it, not at it, is called positive.
+        A score at or beyond it is positive. It is None if no observed score is specific enough.
         """
         row, cells = self._cohort.person(covariates)
         if cells is None and self._found.model.within_cells:
@@ -153,7 +161,8 @@ class Adjusted(Report):
     def achieved(self) -> tuple[float, float]:
         """The sensitivity and specificity of the cutoffs in these same subjects."""
         subjects = self._cohort.subjects
-        called = subjects.scores > self._rule.at(subjects.covariates, subjects.cells)
+        cutoffs, exists = self._rule.at(subjects.covariates, subjects.cells)
+        called = (subjects.scores >= cutoffs) & exists
         parts = zip(np.split(called, [subjects.m]), subjects.strata, strict=True)
         tpr, fpr = (float(np.average(part, weights=rows.mass)) for part, rows in parts)
         return tpr, 1 - fpr
@@ -197,7 +206,16 @@ class Adjusted(Report):
         return frame({"name": ["adjusted", "unadjusted"], **sizes, **columns})
 
     def to_dict(self) -> dict[str, Any]:
-        names = ("covariates", "transform", "n_bands", "n_dropped", "notes", "fpr", "tpr")
+        names = (
+            "unadjusted",
+            "covariates",
+            "transform",
+            "n_bands",
+            "n_dropped",
+            "notes",
+            "fpr",
+            "tpr",
+        )
         cutoffs = [
             {"covariates": dict(zip(self.covariates, row, strict=False)), "cutoff": row[-1]}
             for row in self._table
@@ -221,37 +239,46 @@ class Adjusted(Report):
         for series, row in enumerate(self._examples(_MOST_LINES), 2):
             at, cells = self._along(row, np.linspace(0.01, 0.99, 99))
             label = ", ".join(filter(None, ["Cutoff", self._cohort.cell_name(row)]))
-            cutoffs = self._scores(self._rule.at(at, cells)).astype(float)
+            rising, exists = self._rule.at(at, cells)
+            cutoffs = np.where(exists, self._scores(rising), np.nan)
             layers.append(Line(at.numbers[0], cutoffs, label, series))
         order = self._marker.scale.order
         ticks = None if order is None else {float(at): str(x) for at, x in enumerate(order)}
         low, middle, high = np.quantile(self._scores(subjects.scores), (0, 0.5, 1), method="lower")
         axis = Axis(name, ticks=ticks, log=bool(low > 0 and float(high) > 10 * float(middle)))
-        caption = f"The cutoff of {name} for {percent(self.specificity)} specificity, by {first}."
+        caption = f"Points are subjects; a line keeps {percent(self.specificity)} specificity."
         if len(self._cohort.numeric) > 1:
             caption += " Other numeric covariates are at the negatives' medians."
-        return Figure("cutoffs", f"Cutoff by {first}", Axis(first), axis, layers, caption)
+        return Figure("cutoffs", f"Cutoff of {name} by {first}", Axis(first), axis, layers, caption)
 
     def _figures(self) -> list[Figure]:
         line = Line(
             np.r_[0, self.fpr], np.r_[0, self.tpr], legend_entry("Adjusted", "AUC", self.auc), 1
         )
         curves = roc_figure([Trace("Unadjusted", self._marker, self.unadjusted)], extra=[line])
-        caption = curves.caption.replace("ROC curve.", "ROC curves, unadjusted and adjusted.")
-        curves = replace(curves, title="ROC curves", caption=caption)
+        caption = (
+            f"The legend gives each AUC with its {percent(self.auc.level)} confidence interval."
+        )
+        curves = replace(curves, title="ROC curves, unadjusted and adjusted", caption=caption)
         return [curves, self._cutoff_figure()] if self._cohort.numeric else [curves]
 
     def _cutoff_section(self) -> Section:
-        exact = self._found.model.scores is not None
+        def text(cutoff: Cutoff | None) -> str:
+            if cutoff is None:
+                return "no cutoff"
+            return cutoff_text(cutoff) if self._found.model.scores else f"{cutoff:.6g}"
+
         rows = [
-            [
-                *(x if isinstance(x, str) else f"{x:.6g}" for x in row[:-1]),
-                cutoff_text(row[-1]) if exact else f"{row[-1]:.6g}",
-            ]
+            [*(x if isinstance(x, str) else f"{x:.6g}" for x in row[:-1]), text(row[-1])]
             for row in self._table
         ]
-        side = "above" if self._marker.scale.direction == "higher" else "below"
-        footnote = f"{self._marker.name} {side} the cutoff, not at it, is called positive."
+        footnote = f"Positive if {self._marker.name} {self._marker.scale.operator} the cutoff."
+        if numeric := self._cohort.numeric:
+            footnote += (
+                " Rows are at the negatives' 5th, 25th, 50th, 75th and 95th centiles of "
+                + numeric[0]
+                + (", and their medians of the other numbers." if numeric[1:] else ".")
+            )
         if (cells := self._cohort.subjects.cells) is not None and cells.max() >= _MOST_CELLS:
             footnote += f" The {_MOST_CELLS} largest groups are shown."
         heading = f"Cutoffs for {percent(self.specificity)} specificity"
@@ -267,11 +294,13 @@ class Adjusted(Report):
             f"specificity at each value of {names} gave a sensitivity of {sensitivity:.1%} and a "
             f"specificity of {specificity:.1%} in the same subjects."
         ]
+        area, interval = auc_methods([self.unadjusted])
         methods = [
             *self.sample.methods(*sizes),
             f"{self._marker.scale.direction.capitalize()} values of {name} pointed to the "
             "positive class.",
-            *auc_methods([self.unadjusted]),
+            area,
+            interval.replace("Its interval", "The unadjusted AUC's interval"),
             *wording.methods(name, self._cohort, self._found),
             closing(level),
         ]

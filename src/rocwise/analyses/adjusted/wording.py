@@ -20,13 +20,14 @@ def _bands(name: str, cohort: Cohort, model: Model) -> str:
     if model.within_cells:
         within += f", separately by {in_words(list(cohort.labels))}"
     if model.shift is None:
-        return f"{name} has too many ties for a linear model, so it was compared {within}."
-    why = "has many ties" if model.discrete else "has infinite values"
+        rest = ", less the fitted slope within them" * (model.final_p is not None)
+        return f"As {name} has too many ties for a linear model, it was compared {within}{rest}."
+    why = "has infinite values"
     if model.linear_p is not None:
         why = f"failed the check of a linear model ({p_words(model.linear_p)})"
     shape = "natural splines" if model.terms and model.terms.knots else "a linear model"
     return (
-        f"{name} {why}, so its normal scores were fitted with {shape}, and the residuals were "
+        f"As {name} {why}, its normal scores were fitted with {shape}, and the residuals were "
         f"compared {within}."
     )
 
@@ -35,7 +36,7 @@ def methods(name: str, cohort: Cohort, found: Adjustment) -> list[str]:
     model = found.model
     sentences = [
         "The covariate-adjusted ROC curve (Janes and Pepe 2009) places each positive among "
-        "negatives with the same covariates; a tie counts one half."
+        "negatives with the same covariates."
     ]
     if model.terms is None:
         sentences.append(
@@ -54,11 +55,17 @@ def methods(name: str, cohort: Cohort, found: Adjustment) -> list[str]:
         sentences.append(
             "The check is rocwise's own smooth test that the location, spread and skew of the "
             "ranks of the negatives' residuals do not vary with the covariates"
-            + (f", at the {percent(CHECK_LEVEL)} level." if model.n_bands else ".")
+            + (
+                f", at the {percent(CHECK_LEVEL)} level."
+                if model.n_bands and model.linear_p
+                else "."
+            )
         )
     if found.small_groups:
         sentences.append("The drawn curve is smoothed between the negatives, and keeps its area.")
-    fitted = ", which allows for the fitted regression" * (model.shift is not None)
+    fitted = ", which allows for the fitted regression" * (
+        model.shift is not None or model.final_p is not None
+    )
     interval = f"the logit interval on its delta-method variance{fitted}, with Student's t"
     if found.auc.uses_newcombe:
         score = "Newcombe's score interval (Newcombe 2006)"
@@ -75,11 +82,6 @@ def notes(name: str, cohort: Cohort, found: Adjustment, specificity: float) -> l
             f"Within the bands, the negatives' {name} still varies with the covariates, so the "
             "adjusted AUC and the cutoffs may be biased. Adjust for one numeric covariate, and "
             "give the others as categories."
-        )
-    elif model.n_bands and model.discrete and model.shift is not None:
-        said.append(
-            "There are too few negatives for so many terms to keep the ties whole, so the adjusted "
-            "AUC may lie a little too far from 0.5. Use fewer covariates, or merge categories."
         )
     elif not model.n_bands and (misfits or model.discrete):
         said.append(

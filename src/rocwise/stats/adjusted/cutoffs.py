@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocwise.core.arrays import Array, Floats
+from rocwise.core.arrays import Array, Floats, Mask
 from rocwise.core.counts import running_total
-from rocwise.stats.adjusted.model import Adjustment, Model, Subjects
-from rocwise.stats.adjusted.placements import bands
-from rocwise.stats.adjusted.regression import Covariates, combined
+from rocwise.stats.adjusted.model import Adjustment, Model, NormalScores, Subjects
+from rocwise.stats.adjusted.placements import bands, evenly, unsorted
+from rocwise.stats.adjusted.regression import Covariates, LeastSquares, combined
 
 # A band for a quantile is wide enough to have this many negatives beyond it.
 _BEYOND = 8
-_ROUNDING = 1e-12
+_ROUNDING = 1e-10
 
 
 def _rows_of(groups: Array) -> list[Array]:
@@ -32,6 +32,38 @@ def _parts(model: Model, covariates: Covariates, n_rows: int) -> tuple[Floats, F
     return shift, along
 
 
+def _untied(subjects: Subjects, model: Model) -> tuple[Model, Floats]:
+    """Refit the model with each tie spread over its span of normal scores; return the residuals.
+
+    A quantile of the spread scores lies in the span of the same quantile of the tied ones and,
+    unlike that, can follow the covariates smoothly.
+    """
+    from scipy.special import ndtri
+
+    assert model.terms is not None
+    scores, mass = subjects.scores[subjects.m :], subjects.strata[1].mass
+    matrix = model.terms.matrix(subjects.negatives)
+    distinct, codes = np.unique(subjects.scores, return_inverse=True)
+    edges = running_total(np.bincount(codes, subjects.mass))
+    edges, codes = edges / edges[-1], codes[subjects.m :]
+    spread = unsorted(evenly(len(scores)), np.lexsort((*matrix[::-1], scores)))
+    values = ndtri((edges[codes] + np.diff(edges)[codes] * spread).clip(1e-15, 1 - 1e-15))
+    shift = LeastSquares.of(matrix, values, mass).coefficients
+    ladder = NormalScores(distinct, ndtri(edges[:-1]))
+    return model._replace(scores=ladder, shift=shift), values - combined(shift, matrix)
+
+
+def _past_quantile(values: Floats, mass: Floats | None, share: float, *, distinct: bool) -> float:
+    """Return the point halfway from a quantile to the next value, or the next `distinct` one."""
+    order = values.argsort()
+    ordered = values[order]
+    running = np.arange(1, len(order) + 1) if mass is None else mass[order].cumsum()
+    at = running.searchsorted(share * running[-1] * (1 - _ROUNDING))
+    following = ordered.searchsorted(ordered[at], "right") if distinct else at + 1
+    edge = float(ordered.take([at, following], mode="clip").mean())
+    return edge + _ROUNDING * (abs(edge) + float(np.ptp(values) or 1))
+
+
 class CutoffRule(NamedTuple):
     """For each cell, the middles of wide bands and the quantile of their negatives' residuals."""
 
@@ -42,21 +74,24 @@ class CutoffRule(NamedTuple):
     def of(cls, subjects: Subjects, found: Adjustment, specificity: float) -> "CutoffRule":
         model, m, mass = found.model, subjects.m, subjects.strata[1].mass
         residuals = found.residuals[m:]
+        if model.discrete and model.scores is not None:
+            model, residuals = _untied(subjects, model)
         along = _parts(model, subjects.negatives, len(residuals))[1]
         cells = np.zeros(len(residuals), np.intp)
         if model.within_cells and subjects.cells is not None:
             cells = subjects.cells[m:]
         fewest = _BEYOND / min(specificity, 1 - specificity)
-        groups = bands(along, cells, 0, lambda n: max(fewest, n**0.6))
+        groups = bands(along, cells, 0, lambda n: max(fewest, n**0.7))
         points: list[list[tuple[float, float]]] = [[] for _ in range(cells.max() + 1)]
         for rows in _rows_of(groups):
             weights = None if mass is None else mass[rows]
-            edge = np.quantile(residuals[rows], specificity, method="inverted_cdf", weights=weights)
-            points[cells[rows[0]]].append((float(np.median(along[rows])), float(edge)))
+            # A cutoff that is no observed score must clear a tie by more than it is rounded.
+            edge = _past_quantile(residuals[rows], weights, specificity, distinct=not model.scores)
+            points[cells[rows[0]]].append((float(np.median(along[rows])), edge))
         return cls(model, [np.array(each).T for each in points])
 
-    def at(self, covariates: Covariates, cells: Array | None) -> Array:
-        """Return the score that each row must exceed to be called positive."""
+    def at(self, covariates: Covariates, cells: Array | None) -> tuple[Array, Mask]:
+        """Return the score from which each row is called positive, and whether there is any."""
         n_rows = len([*covariates.numbers, *covariates.codes][0])
         cutoffs, along = _parts(self.model, covariates, n_rows)
         if cells is None or not self.model.within_cells:
@@ -64,6 +99,6 @@ class CutoffRule(NamedTuple):
         for rows, (middles, edges) in zip(_rows_of(cells), self.quantiles, strict=False):
             cutoffs[rows] += np.interp(along[rows], middles, edges)
         if (scores := self.model.scores) is None:
-            # The negative at the quantile itself must stay below, however the sum rounds.
-            return cutoffs + _ROUNDING * np.abs(cutoffs)
-        return scores.observed.take(scores.normal.searchsorted(cutoffs - _ROUNDING), mode="clip")
+            return cutoffs, np.ones(n_rows, bool)
+        places = scores.normal.searchsorted(cutoffs)
+        return scores.observed.take(places, mode="clip"), places < len(scores.normal)

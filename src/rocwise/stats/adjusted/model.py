@@ -34,8 +34,10 @@ _DISCRETE = 0.05
 _MANY, _PLAIN_FAILURE = 50_000, 1e-4
 _MOST_FOR_PAIRS = 4
 _CELL_FOR_TIES = 4
-_NEGATIVES_FOR_AN_INDEX = 25
-_GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
+# Bends need this many negatives for each term, and more if they alone are to order tied scores.
+_PER_TERM, _PER_TERM_OF_INDEX = 10, 40
+# Scores that are stuck at the end of their scale follow the fit less than their residuals suggest.
+_TIED_SLOPE = 2 / 3
 _SMALL_GROUP = 20
 _ROUNDING = 1e-9
 
@@ -113,7 +115,7 @@ class Adjustment(NamedTuple):
     def small_groups(self) -> bool:
         """Whether positives are placed among too few negatives for the plain empirical curve."""
         sizes = self.placements.negatives.sizes
-        return len(sizes) > 1 and bool(self.model.n_bands or sizes.mean() < _SMALL_GROUP)
+        return bool(self.model.n_bands or (len(sizes) > 1 and sizes.mean() < _SMALL_GROUP))
 
     def curve(self, subjects: Subjects) -> tuple[Floats, Floats]:
         model, placements = self.model, self.placements
@@ -145,17 +147,18 @@ class _Fit(NamedTuple):
         fit = LeastSquares.of(matrix[:, m:], values[m:], subjects.strata[1].mass)
         return cls(matrix, fit, values - combined(fit.coefficients, matrix))
 
-    def influence(self, subjects: Subjects, found: Placements, groups: Array | None) -> Floats:
+    def influence(
+        self, subjects: Subjects, pull: Floats, totals: Array, groups: Array | None
+    ) -> Floats:
         """Return each negative's influence on the AUC through the coefficients.
 
         They move a positive against the negatives of its group as far as their terms differ.
+        `pull` is the AUC's slope in each positive's score, and `totals` the groups' negatives.
         """
         m, (positives, negatives) = subjects.m, subjects.strata
         own, theirs = self.residuals[m:], self.matrix[:, m:]
-        pull = density(self.residuals[:m], own, negatives.mass) / found.positives.totals.sum()
         if positives.mass is not None:
-            pull *= positives.mass
-        totals = found.negatives.totals
+            pull = pull * positives.mass
         if groups is None:
             back = np.broadcast_to(pull.sum() / totals[0], len(own))
         else:
@@ -168,6 +171,14 @@ class _Fit(NamedTuple):
         return combined(self.fit.inverse @ gradient * scale, theirs) * own
 
 
+def _ahead_of_band(subjects: Subjects, fitted: Floats, totals: Array, groups: Array) -> Floats:
+    """Return how far each positive's fitted score is above the mean of its band's negatives."""
+    m, mass = subjects.m, subjects.strata[1].mass
+    sums = np.bincount(groups[m:], fitted[m:] if mass is None else fitted[m:] * mass)
+    ahead: Floats = fitted[:m] - (sums / totals).take(groups[:m])
+    return ahead
+
+
 def _finished(
     subjects: Subjects, model: Model, residuals: Floats, groups: Array | None, fit: _Fit | None
 ) -> Adjustment:
@@ -175,7 +186,20 @@ def _finished(
     found = Placements.of(residuals, groups, subjects.m, subjects.mass)
     auc, positives, negatives = found.influences(independent=strata[0].cluster is None)
     if fit is not None:
-        negatives += fit.influence(subjects, found, groups)
+        m, totals = subjects.m, found.negatives.totals
+        pull = density(fit.residuals[:m], fit.residuals[m:], strata[1].mass)
+        pull /= found.positives.totals.sum()
+        if model.shift is None and groups is not None:
+            # Tied scores were ranked whole, so the slope within bands is taken out of the places.
+            pull *= _TIED_SLOPE
+            gain = pull * _ahead_of_band(subjects, residuals - fit.residuals, totals, groups)
+            positives -= gain
+            total = gain.sum() if strata[0].mass is None else (gain * strata[0].mass).sum()
+            auc = float(np.clip(auc - total, 0, 1))
+            # Negatives look more alike in bands that were fitted to them (Akaike's final error).
+            n_rows = len(negatives)
+            negatives *= math.sqrt((n_rows + fit.fit.rank) / (n_rows - fit.fit.rank))
+        negatives += fit.influence(subjects, pull, totals, groups)
     rows = [
         centred(x, each.mass)[None] for x, each in zip((positives, negatives), strata, strict=True)
     ]
@@ -218,7 +242,8 @@ def _plain_failure(subjects: Subjects, terms: Terms) -> float | None:
 def _banded(subjects: Subjects, terms: Terms, *, tied: bool, p: float | None) -> Adjustment:
     m, cells, covariates = subjects.m, subjects.cells, subjects.covariates
     scores, values = NormalScores.of(subjects)
-    terms = terms.curved(subjects.negatives)
+    per_term = _PER_TERM_OF_INDEX if tied and len(covariates.numbers) > 1 else _PER_TERM
+    terms = terms.curved(subjects.negatives, per_term)
     fit = _Fit.of(subjects, terms, values)
     if cells is not None:
         sizes = np.bincount(cells[m:], minlength=cells.max() + 1)
@@ -226,35 +251,24 @@ def _banded(subjects: Subjects, terms: Terms, *, tied: bool, p: float | None) ->
         if sizes.min() < 2 or (tied and sizes.mean() < _CELL_FOR_TIES * math.sqrt(sizes.sum())):
             cells = None
     alone = len(covariates.numbers) == 1 and cells is subjects.cells
-    # Ties stay whole along one covariate, or along a fitted score that many negatives pin down.
-    whole = tied and (alone or len(values) - m >= _NEGATIVES_FOR_AN_INDEX * fit.fit.rank)
     if alone:
         index = np.eye(len(fit.matrix))[1]
-    elif whole:
+    elif tied:
         index = fit.fit.coefficients
     else:
         # Within bands of the chance of being positive, the classes have the same covariates.
         index = LeastSquares.of(fit.matrix, np.arange(len(values)) < m, subjects.mass).coefficients
-    # Nothing is subtracted from those, so their bands must be narrower.
-    fewest, power = (3, 1 / 4) if whole else (5, 1 / 2)
+    # Ties stay whole only if nothing is subtracted, so their bands are narrower.
+    fewest, power = (3 if alone else 6, 1 / 4) if tied else (5, 1 / 2)
     along = fit.matrix[1] if alone else combined(index, fit.matrix)
     groups = bands(along, cells, m, lambda n: max(fewest, n**power))
-    shift, residuals = (None, values) if whole else (fit.fit.coefficients, fit.residuals)
+    shift, residuals = (None, values) if tied else (fit.fit.coefficients, fit.residuals)
     model = Model(scores, terms, shift, cells is not None, index, int(groups.max()) + 1, tied, p)
-    found = _finished(subjects, model, residuals, groups, None if whole else fit)
+    found = _finished(subjects, model, residuals, groups, None if tied and alone else fit)
     if alone:
         return found
     # Bands of one index cannot follow several covariates at once, so check what is left.
-    negatives = found.placements.negatives
-    low, high = (
-        unsorted(
-            negatives.shares(negatives.keys.searchsorted(negatives.keys, side), negatives),
-            negatives.order,
-        )
-        for side in ("left", "right")
-    )
-    # Ties are broken evenly, or their pattern alone would fail the check.
-    shares = low + (high - low) * (np.arange(len(low)) * _GOLDEN_RATIO % 1)
+    shares = found.placements.negatives.own_shares()
     left = misfit(shares, lambda rows: list(fit.matrix[:, m:][:, rows]), subjects.strata[1].mass)
     return found._replace(model=model._replace(final_p=left))
 

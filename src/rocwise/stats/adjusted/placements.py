@@ -14,6 +14,8 @@ from rocwise.stats.normal import crossing
 
 CURVE_POINTS = 2_001
 _FAR = 8.0
+_STEPS = 2**14
+_GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 
 
 def mid_ranks(values: Array, mass: Floats | None) -> tuple[Array, Array, Floats]:
@@ -30,6 +32,11 @@ def unsorted(values: Array, order: Array) -> Array:
     found = np.empty_like(values)
     in_pieces(lambda rows: found.put(order[rows], values[rows], mode="clip"), len(order))
     return found
+
+
+def evenly(count: int) -> Array:
+    """Return numbers of which any run is spread evenly from 0 to 1, to break ties with."""
+    return np.arange(1, count + 1) * _GOLDEN_RATIO % 1
 
 
 def by_group(values: Floats, groups: Array | None) -> Floats:
@@ -88,6 +95,16 @@ class Ranked(NamedTuple):
         shares: Floats = self.mass_before(places) - other.each(before.astype(np.float64))
         shares /= other.each(np.where(totals > 0, totals, 1))
         return shares
+
+    def own_shares(self) -> Floats:
+        """Return each row's place in its group, with ties broken, in the order of the rows."""
+        edges, rows = run_edges(self.keys), np.arange(len(self.keys))
+        if edges is None:
+            starts, stops = rows, rows + 1
+        else:
+            starts, stops = (each.repeat(np.diff(edges)) for each in (edges[:-1], edges[1:]))
+        low, high = self.shares(starts, self), self.shares(stops, self)
+        return unsorted(low + (high - low) * evenly(len(rows)), self.order)
 
     def sums(self, values: Floats) -> Floats:
         """Return each group's sum of the sorted values, times their masses."""
@@ -209,6 +226,11 @@ def density(at: Floats, among: Floats, mass: Floats | None) -> Floats:
     # The levels crowd towards the ends, where the density changes fastest.
     levels = (1 - np.cos(np.linspace(0, np.pi, count + 1))) / 2
     edges, firsts = np.unique(np.interp(levels, shares, ordered), return_index=True)
-    heights, found = np.r_[0, np.diff(levels[firsts]) / np.diff(edges), 0], np.empty(len(at))
-    in_pieces(lambda rows: heights.take(edges.searchsorted(at[rows]), out=found[rows]), len(at))
+    heights: Floats = np.r_[0, np.diff(levels[firsts]) / np.diff(edges), 0]
+    step = (edges[-1] - edges[0]) / _STEPS
+    if len(at) < _STEPS or len(edges) < 2 or np.diff(edges).min() < 10 * step:
+        return heights.take(edges.searchsorted(at))
+    # Looking many points up on a fine grid is several times faster than a search for each.
+    grid = heights.take(edges.searchsorted(edges[0] + step * np.arange(-0.5, _STEPS + 1)))
+    found: Floats = grid.take(((at - edges[0]) / step + 1).clip(0, _STEPS + 1).astype(np.intp))
     return found

@@ -14,7 +14,6 @@ from rocwise.stats.influence import row_products
 _PIECE = 2**14
 _KNOTS = (0.05, 0.35, 0.65, 0.95)
 _ENOUGH_FOR_QUANTILES = 20_000
-_NEGATIVES_PER_TERM = 10
 
 
 class Covariates(NamedTuple):
@@ -72,9 +71,9 @@ class Terms(NamedTuple):
         numbers = negatives.numbers
         return cls([float(x.mean()) for x in numbers], [float(np.ptp(x)) for x in numbers])
 
-    def curved(self, negatives: Covariates) -> "Terms":
-        """Return these with splines and products of pairs, as far as the negatives support them."""
-        k, room = len(self.centres), len(negatives.numbers[0]) / _NEGATIVES_PER_TERM
+    def curved(self, negatives: Covariates, per_term: int) -> "Terms":
+        """Return these with splines and products of pairs, if each has `per_term` negatives."""
+        k, room = len(self.centres), len(negatives.numbers[0]) / per_term
         room -= sum(negatives.counts) - len(negatives.counts)
         if 3 * k > room:
             return self
