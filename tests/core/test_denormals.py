@@ -11,6 +11,7 @@ import ctypes, struct
 import numpy as np
 import rocwise as rw
 from rocwise.core.sorting import sort_order
+from rocwise.stats.ranking import auc_of_rows
 
 random = np.random.default_rng(0)
 truth = random.random(300_000) < 0.4
@@ -21,6 +22,8 @@ def answers():
     for keys in (first, -first, first[:5_000], first.astype("f4"), first.astype("i8")):
         order, ordered = sort_order(keys)
         assert np.array_equal(order, keys.argsort(kind="stable"))
+    for keys in (first, first - 1, np.array([-4, 0, 4e-308, 5e-308])[(first * 9).astype(int) % 4]):
+        assert auc_of_rows(truth, keys) == rw.roc(truth, keys).auc
     pair = rw.compare(truth, {"a": first, "b": second}).pairs[0]
     return rw.auc(truth, first, sample_weight=weights), pair.difference.se
 

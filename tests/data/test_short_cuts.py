@@ -94,17 +94,23 @@ def test_a_curve_does_not_follow_later_changes_to_its_arrays():
 
 
 NEAR = [1 + step * 2.0**-52 for step in range(4)]
+AS_INTEGERS = [
+    lambda x: x.view(np.int64),
+    lambda x: x.view(np.int64) >> 3,
+    lambda x: x.view(np.uint64),
+]
 
 
+@settings(max_examples=400)
 @given(
     st.lists(
         st.tuples(
             st.booleans(),
-            st.sampled_from([0.0, -0.0, np.inf, *NEAR]) | st.floats(-9, 9),
+            st.sampled_from([0.0, -0.0, np.inf, 5e-324, -1e-300, -1e30, *NEAR]) | st.floats(-9, 9),
             st.floats(0.01, 100),
         )
     ),
-    st.sampled_from([np.abs, np.positive, np.float32, lambda x: np.abs(x).view(np.int64)]),
+    st.sampled_from([np.abs, np.positive, np.float32, *AS_INTEGERS]),
 )
 def test_one_sort_in_short_spans_matches_brute_force(rows, recode):
     truth, score, weight = map(

@@ -4,6 +4,7 @@ A row becomes one integer: its group, then bits that sort as its score does, the
 are never sorted as floats; see `core.sorting.pack_places`.
 """
 
+import math
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -18,7 +19,6 @@ from rocwise.stats.auc import area
 
 # Groups are whole numbers under this.
 GROUP_LIMIT = 2**31
-_GLANCE = 100
 _SPAN = PIECE
 
 
@@ -55,10 +55,10 @@ def _ranks(scores: Array) -> Array:
     return ranks
 
 
-def _packed(is_positive: Mask, scores: Array, lost: int, out: Array | None = None) -> Array:
+def _packed(is_positive: Mask, scores: Array, lost: int) -> Array:
     """Return the scores less their last `lost` bits, with the class below them."""
     bits = _ordered(scores)
-    packed: Array = np.left_shift(bits >> lost if lost else bits, 1, out=out, dtype=np.uint64)
+    packed: Array = np.left_shift(bits >> lost if lost else bits, 1, dtype=np.uint64)
     packed |= is_positive
     return packed
 
@@ -125,33 +125,50 @@ def _joined_auc(parts: Sequence[tuple[Mass, Mass, Mass]]) -> float:
     return area(losses, m, n)
 
 
-def auc_of_rows(is_positive: Mask, scores: Array) -> float:
-    """Return the AUC of rows of both classes, with a higher score for a positive."""
-    scores = _sortable(scores)
+def _with_classes(is_positive: Mask, scores: Array) -> Array:
+    """Return `_packed` with no bit lost. Raise `ArithmeticError` if scores have none to spare."""
+    least = float(scores.min())
     # Without a negative score, as among probabilities, the class takes the room of the sign.
-    signless = scores.dtype.kind != "u" and scores[:_GLANCE].min() >= 0 and scores.min() >= 0
-    lost = int(scores.itemsize == 8 and not signless)
+    signless = scores.dtype.kind != "u" and least >= 0
     packed = np.empty(len(scores), f"u{scores.itemsize if signless else 8}")
+    full, factor = scores.itemsize == 8 and not signless, 1.0
+    if full:
+        reach = max(-least, float(scores.max()))
+        if reach >= (2.0**1000 if scores.dtype.kind == "f" else 2**61) or scores.dtype.kind == "u":
+            raise OverflowError
+        # Floats under 2 leave their exponent's first bit unused, and halving is exact.
+        factor = 2.0 ** -max(0, math.frexp(reach)[1])
 
     def pack(rows: slice) -> None:
-        if signless:
-            np.left_shift(scores[rows].view(packed.dtype), 1, out=packed[rows])
-            packed[rows] |= is_positive[rows]
-        else:
-            _packed(is_positive[rows], scores[rows], lost, packed[rows])
+        part = scores[rows]
+        if full and part.dtype.kind == "f":
+            with np.errstate(under="raise"):
+                part = part * factor
+        bits = part.view(packed.dtype) if signless else _ordered(part)
+        if full:
+            bits -= 2**62
+        np.left_shift(bits, 1, out=packed[rows], dtype=packed.dtype)
+        packed[rows] |= is_positive[rows]
 
-    def count(span: slice) -> tuple[tuple[int, int, int], int]:
+    in_pieces(pack, len(packed))
+    return packed
+
+
+def auc_of_rows(is_positive: Mask, scores: Array) -> float:
+    """Return the AUC of rows of both classes, with a higher score for a positive."""
+    try:
+        packed = _with_classes(is_positive, _sortable(scores))
+    except ArithmeticError:
+        packed = _with_classes(is_positive, _ranks(scores))
+
+    def count(span: slice) -> tuple[int, int, int]:
         places = _positive_places(part := packed[span])
         m, n, ties = len(places), len(part) - len(places), int(_ties(part)[1].sum())
         # Mann and Whitney's count, in which a tie is a win so far.
-        return (m, n, 2 * (m * n - int(places.sum())) + m * (m - 1) + ties), ties
+        return m, n, 2 * (m * n - int(places.sum())) + m * (m - 1) + ties
 
-    in_pieces(pack, len(packed))
     sort(packed)
-    parts, ties = zip(*map_threads(count, _spans(packed, 1), elements=len(packed)), strict=True)
-    if lost and any(ties) and _merges_scores(scores, lost):
-        return auc_of_rows(is_positive, _ranks(scores))
-    return _joined_auc(parts)
+    return _joined_auc(map_threads(count, _spans(packed, 1), elements=len(packed)))
 
 
 def weighted_auc_of_rows(is_positive: Mask, scores: Array, weight: Array) -> float:
