@@ -68,6 +68,22 @@ def groups(rng, n_groups, size, spread, auc, variety):
         }
 
 
+def heavy_users(rng, n_groups, spread, slope):
+    """Separation follows a group's log size, so the mean by rows rests on rare large groups."""
+
+    def separation(sizes):
+        return 1.2 + slope * np.log(sizes / 40)
+
+    deviates = ndtri((np.arange(10**6) + 0.5) / 10**6)
+    population = 2 + np.round(8 * np.exp(spread * deviates - spread**2 / 2))
+    true = np.average(ndtr(separation(population) / np.sqrt(2)), weights=population)
+    while True:
+        truth, within = group_rows(rng, n_groups, 10, spread)
+        score = separation(np.bincount(within))[within] * truth + rng.normal(size=len(truth))
+        found = rw.grouped_auc(truth, score, within=within, weights="rows").auc
+        yield {"Within groups, AUC follows size": covers(found, true)}
+
+
 def gate_within(rng, n_groups, size, spread, auc, correlation, margin):
     """The new score loses exactly the margin, and its twin loses nothing."""
     shifts = shift(np.array([[auc - margin], [auc], [auc]]))
@@ -150,6 +166,9 @@ PARTS = {
     ),
     "within-groups": Part(
         groups, GROUPS, lambda n, *_: n >= 100, {(20, 10, 0, 0.95, 0): 1.8}, most=1200
+    ),
+    "heavy-users": Part(
+        heavy_users, grid([40, 200, 1000], [1, 1.8], [-0.2, 0.2]), lambda n, *_: n >= 1000, most=800
     ),
     "gate-within": Part(gate_within, GATES, lambda n, *_: n >= 100, most=800),
     "equal-error-rate": Part(

@@ -8,14 +8,41 @@ import numpy as np
 
 from rocwise.core.arrays import Array, Floats, Mask
 from rocwise.core.source import Stratum
-from rocwise.stats.allowance import UNSEEN_SHARE, Allowance, long_tailed_df
+from rocwise.stats.allowance import UNSEEN_SHARE, Allowance, Limits, long_tailed_df
 from rocwise.stats.influence import Linearized, centred, n_units
 from rocwise.stats.intervals import EstimatedAuc
 from rocwise.stats.multiclass import Average
 
+# An unseen group over the largest seen. Under strong trends 1 covers 90%, and 1.4 is too wide.
+_BEYOND_THE_LARGEST = 1.2
+
 
 def _dot(*factors: Array) -> float:
     return float(np.einsum(",".join("i" * len(factors)) + "->", *factors))
+
+
+def _unseen_large_group(values: Floats, shares: Floats) -> Limits:
+    """Return how far a group larger than any that was seen would move a mean down, and up.
+
+    Where values follow size, a sample that lacks the largest groups is off the mark, and its
+    variance is small too. The group lies on the line of value on log size, whose slope is shrunk
+    by its own error, so that no trend costs no width.
+    """
+    largest = float(shares.max())
+    if largest - shares.min() < 1e-9 * largest:
+        return 0.0, 0.0
+    unseen = _BEYOND_THE_LARGEST * largest
+    # Large groups have less noise, but must not settle the slope alone.
+    weights, sizes = np.sqrt(shares), np.log(shares / unseen)
+    weights /= weights.sum()
+    across, deviations = sizes - _dot(weights, sizes), values - _dot(weights, values)
+    levers = weights * across / _dot(weights, across, across)
+    slope = _dot(levers, deviations)
+    errors = levers * (deviations - slope * across)
+    if slope * slope <= (variance := _dot(errors, errors)):
+        return 0.0, 0.0
+    step = (slope - variance / slope) * -_dot(shares, sizes) * unseen / (1 + unseen)
+    return max(0.0, -step), max(0.0, step)
 
 
 class GroupMean(NamedTuple):
@@ -48,18 +75,20 @@ class GroupMean(NamedTuple):
         squares = self.shares * self.shares
         slope = _dot(squares, (2.0 + m + n) / m / n) / 4
         size = (1 + math.sqrt(1 + 8 * slope)) / (4 * slope)
-        allowance = Allowance(df=long_tailed_df(1 / squares.sum(), len(errors)))
+        df = long_tailed_df(1 / squares.sum(), len(errors))
+        allowance = Allowance(df=df, unseen=_unseen_large_group(self.aucs, self.shares))
         return EstimatedAuc(self.value, _dot(errors, errors), size, size, allowance)
 
     def allowance_against(self, other: "GroupMean") -> Allowance:
         """Return the allowance of this mean minus that of another score in the same groups.
 
         Close scores differ in few small groups, or by chance in none. So it allows for one group,
-        not seen, in which they order a pair differently.
+        not seen, in which they order a pair differently, or for a large one if that is more.
         """
         squares = self.shares * self.shares
         step = UNSEEN_SHARE * _dot(squares, 1 / self.n_positive / self.n_negative)
-        return Allowance(df=long_tailed_df(1 / squares.sum(), len(squares)), unseen=(step, step))
+        down, up = (max(step, x) for x in _unseen_large_group(self.aucs - other.aucs, self.shares))
+        return Allowance(df=long_tailed_df(1 / squares.sum(), len(squares)), unseen=(down, up))
 
 
 class LabelMean:

@@ -126,3 +126,20 @@ def test_the_result_is_shown_saved_and_pickled(tmp_path):
     result.save(tmp_path / "r.json")
     assert json.loads((tmp_path / "r.json").read_text())["n_groups"] == result.n_groups
     assert result.to_document().figure().layers[0].heights.sum() == pytest.approx(100)
+
+
+@pytest.mark.parametrize("slope", [-0.3, 0.3])
+def test_the_interval_holds_when_the_auc_follows_a_long_tailed_size(slope):
+    rng = np.random.default_rng(0)
+    negatives = np.minimum(1 + (5 * rng.pareto(1.2, 20_000)).astype(int), 1500)
+    chances = 1 / (1 + np.exp(-slope * np.log(negatives)))
+    true, covered = np.average(chances, weights=2 * negatives), []
+    for _ in range(300):
+        drawn = rng.integers(0, len(chances), 150)
+        within = np.arange(150).repeat(negatives[drawn])
+        # Negatives score 0, and each positive beats all of them or none.
+        wins = np.where(rng.random(len(within)) < chances[drawn][within], 1, -1)
+        truth, score = np.r_[np.abs(wins), 0 * wins], np.r_[wins, 0 * wins]
+        auc = rw.grouped_auc(truth, score, within=np.tile(within, 2), weights="rows").auc
+        covered.append(auc.low <= true <= auc.high)
+    assert np.mean(covered) >= 0.92

@@ -36,6 +36,11 @@ def group_methods(grouped: Grouped, methods: Iterable[str | None]) -> list[str]:
             "The interval of the mean is the logit interval on the jackknife variance over groups, "
             "with Student's t on rocwise's own degrees of freedom from Kish's number of them."
         )
+    if used and any(any(each.allowance.unseen) for each in grouped.evidence.values()):
+        sentences.append(
+            "As the AUC varied with a group's size, it was widened, by a rule of rocwise's own, "
+            "for one unseen group larger than the largest."
+        )
     if used - {"logit"}:
         sentences.append(
             "As few pairs were misordered, it was widened to contain Newcombe's score interval "
