@@ -94,3 +94,9 @@ def test_the_commands(clicks, cli, tmp_path):
     run = cli("grouped-auc", *gate[1:6], "--within", "user", "--weights", "rows", "--json")
     expected = rw.grouped_auc("y", "new", within="user", weights="rows", data=clicks)
     assert run.json["auc"] == expected.auc.to_dict()
+
+
+def test_the_legend_says_that_its_aucs_are_of_all_rows():
+    scores = {"a": [2, 1, 4, 3] * 2, "b": [1, 2, 4, 3] * 2}
+    axes = rw.compare([1, 0] * 4, scores, within=np.arange(8) // 2).plot()
+    assert axes.get_legend().get_texts()[0].get_text().startswith("a, all rows: AUC 0.750")

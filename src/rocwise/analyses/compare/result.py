@@ -297,8 +297,10 @@ class Comparison(Report):
         methods += [*self.methods(), closing(options.level)]
 
         def figures() -> list[Figure]:
+            # The curves are of all rows, whose AUC is not the table's mean within groups.
+            scope = ", all rows" * bool(options.measure and options.measure.name == "grouped-auc")
             traces = [
-                Trace(name, each.marker, self.aucs[name], points.get(name))
+                Trace(name + scope, each.marker, self.aucs[name], points.get(name))
                 for name, each in curves.items()
             ]
             if options.measure is None or not found:
