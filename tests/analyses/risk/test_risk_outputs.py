@@ -71,6 +71,7 @@ def test_a_group_without_events_gets_a_note():
 def test_the_report_leads_with_the_findings_and_has_every_figure(result, tmp_path):
     document = result.to_document()
     assert f"slope {result.models['new'].slope.value:.3f}" in document.findings[1]
+    assert len(document.method_paragraphs()) == 4
     names = ["calibration", "net-benefit", "calibration-1", "calibration-2", "roc", "forest"]
     assert [each.name for each in document.figures()][:6] == names
     assert {"Cox", "Brier", "Vickers"} <= {paper.split()[0] for paper in document.references}

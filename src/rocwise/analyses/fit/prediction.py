@@ -8,7 +8,7 @@ import numpy as np
 
 from rocwise.analyses.fit.predictors import Predictor, checked_predictor, coded_like
 from rocwise.core.arrays import Floats
-from rocwise.core.errors import InputError
+from rocwise.core.errors import InputError, counted
 from rocwise.data.load import load_rows
 from rocwise.data.request import DataOptions, DataRequest, Need, for_table, named_columns
 from rocwise.stats.models.logistic import probabilities
@@ -50,8 +50,8 @@ class Predictions:
             specs, data = list(named_columns(data, None, "data").values()), None
             if len(specs) != len(self.columns):
                 raise InputError(
-                    f"The new rows have {len(specs):,} columns, but the models were trained on "
-                    f"{len(self.columns):,}. Give a row for each subject.",
+                    f"The new rows have {counted(len(specs), 'column')}, but the models were "
+                    f"trained on {len(self.columns):,}. Give a table with a row for each subject.",
                     "data",
                 )
         needs = [

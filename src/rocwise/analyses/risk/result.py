@@ -19,7 +19,16 @@ from rocwise.analyses.survival.horizon import Horizon
 from rocwise.core.arrays import Array
 from rocwise.core.errors import listing
 from rocwise.datasets.sample import Sample
-from rocwise.document import Cell, Document, Facts, Figure, Section, Table, subheading
+from rocwise.document import (
+    NEW_PARAGRAPH,
+    Cell,
+    Document,
+    Facts,
+    Figure,
+    Section,
+    Table,
+    subheading,
+)
 
 if TYPE_CHECKING:
     from polars import DataFrame
@@ -190,7 +199,9 @@ class Risk(Report):
             f"The predicted risks ({listing(self.models, 20)}) were judged as given, with no "
             "refitting or recalibration.",
             sampling,
+            NEW_PARAGRAPH,
             *self._discrimination.methods,
+            NEW_PARAGRAPH,
             *wording.performance_methods(models),
             *[wording.PAIRED] * bool(self.pairs),
         ]

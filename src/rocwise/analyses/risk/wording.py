@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, percent
 from rocwise.analyses.risk.model import Performance, RiskPair
 from rocwise.core.errors import listing
+from rocwise.document import NEW_PARAGRAPH
 from rocwise.render.text import cell_text, number, p_words
 from rocwise.stats.risk.calibration import MANY_EVENTS
 
@@ -79,6 +80,7 @@ def performance_methods(models: Sequence[Performance]) -> list[str]:
     few = f", or the model's if that is larger and a class has under {MANY_EVENTS} subjects"
     return [
         *sentences,
+        NEW_PARAGRAPH,
         "The intercept and slope have Wald intervals on the sandwich variance"
         f"{few * (method != 'sandwich')}. The curve's limits are on the larger of the sandwich and "
         "the model's variance, moved outwards for the penalty's bias and left open beyond the "

@@ -10,6 +10,7 @@ from rocwise.analyses.survival.horizon import Horizon
 from rocwise.analyses.survival.measured import Measured
 from rocwise.core.errors import counted, listing
 from rocwise.datasets.follow_up import Cohort
+from rocwise.document import NEW_PARAGRAPH
 from rocwise.render.text import cell_text, p_words
 
 ASSUMPTION = (
@@ -130,6 +131,7 @@ def methods(
     directions = listing((f"{x.name} ({x.scale.direction})" for x in last.scores), 20)
     sentences = [
         *censoring_methods(last.cohort),
+        NEW_PARAGRAPH,
         f"The direction that points to the event was set beforehand: {directions}.",
         *(part for x in last.scores for part in ranking_sentences(x.name, x.scale)),
         CURVE,
@@ -138,6 +140,7 @@ def methods(
         + ", among pairs with no earlier competing event" * bool(last.cohort.competing)
         + ".",
         *interval_methods(measures),
+        NEW_PARAGRAPH,
     ]
     origins = [origin_sentences(point.criterion, point.rule) for point in points]
     sentences += dict.fromkeys(part for parts in zip(*origins, strict=True) for part in parts)
