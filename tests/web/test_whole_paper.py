@@ -13,6 +13,12 @@ SCORES = ["wfns", "s100b", "ndka"]
 NAMES = {"s100b": "S100B (µg/L)", "gender": "Sex", "outcome:Poor": "poor outcome"}
 
 
+def contents(file):
+    tables = [[cell.text for row in table.rows for cell in row.cells] for table in file.tables]
+    assert tables
+    return tables, len(file.inline_shapes)
+
+
 def test_the_asah_paper_comes_from_the_page(page, reference, tmp_path):
     rows = pl.read_csv(reference.data("asah.csv"))
     first, second = tmp_path / "first.csv", tmp_path / "second.csv"
@@ -51,4 +57,6 @@ def test_the_asah_paper_comes_from_the_page(page, reference, tmp_path):
     assert found == expected.to_dict()
     expect(shown).to_contain_text(f"S100B ≥ {expected.all_rows[1].cutoff} µg/L")
     file = docx.Document(download(page, "Word", tmp_path))
-    assert (len(file.tables), len(file.inline_shapes)) == (7, 5)
+    expected.save(tmp_path / "direct.docx")
+    assert contents(file) == contents(docx.Document(tmp_path / "direct.docx"))
+    assert (len(file.tables), len(file.inline_shapes)) == (6, 4)
