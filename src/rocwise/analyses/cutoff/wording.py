@@ -34,7 +34,7 @@ def criterion_words(criterion: Criterion) -> str:
 
 def origin_sentences(criterion: Criterion | None, rule: str | None) -> list[str]:
     if criterion is None:
-        origin = f"The cutoff ({rule}) was given, not searched for."
+        origin = f"The cutoff ({rule}) was set by the investigators."
     else:
         how = criterion_words(criterion) + " (Youden 1950)" * (criterion.rule == "youden")
         origin = f"The cutoff is exploratory: the observed score with {how}."

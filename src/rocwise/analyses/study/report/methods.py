@@ -46,7 +46,7 @@ def _cutoffs(paper: Paper) -> Iterator[str]:
     if given:
         rules = in_words(given)
         subject = f"cutoffs {rules} were" if len(given) > 1 else f"cutoff {rules} was"
-        yield f"The {subject} set by the investigators, not searched for."
+        yield f"The {subject} set by the investigators."
     for how, scores in chosen.items():
         whose = "each test" if len(scores) == len(paper.first.whole) > 1 else in_words(scores)
         where = " in the derivation set" * bool(paper.test)
