@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Collection
 
-MOST_BANDS = 20
+MOST_BANDED_CATEGORIES = 20
 
 _NUMBER = r"-?\d+(?:[.,]\d+)?"
 _BAND = re.compile(
@@ -23,7 +23,7 @@ def are_bands(texts: Collection[str]) -> bool:
     if numbers and any(text.startswith(("<", "≤")) for text in texts):
         return False
     return (
-        len(texts) <= MOST_BANDS
+        len(texts) <= MOST_BANDED_CATEGORIES
         and any(map(_BAND.fullmatch, texts))
         and all(map(_GRADE.fullmatch, numbers))
     )

@@ -11,7 +11,7 @@ from rocwise.document import Bars, CutoffTable
 from rocwise.render.text import cell_text, clean, exact, number, shorten
 
 # The columns of a CutoffTable, as people call them.
-MEASURES = {
+MEASURE_LABELS = {
     "cutoff": "Cutoff",
     "tp": "True positives",
     "fp": "False positives",
@@ -36,9 +36,9 @@ _SHOWN = ("sensitivity", "specificity", "ppv", "npv", "accuracy", "youden")
 def measure_labels(table: CutoffTable) -> dict[str, str]:
     """Name the columns of a table. Predictive values say at which prevalence, if one was stated."""
     if table.prevalence is None:
-        return MEASURES
+        return MEASURE_LABELS
     stated = f" at prevalence {table.prevalence * 100:.10g}%"
-    return MEASURES | {key: MEASURES[key] + stated for key in ("ppv", "npv")}
+    return MEASURE_LABELS | {key: MEASURE_LABELS[key] + stated for key in ("ppv", "npv")}
 
 
 def _name(text: str) -> str:

@@ -54,7 +54,7 @@ def tango_variance(gained: float, lost: float, size: float, gap: float) -> float
     return (2 * likeliest + gap * (1 - gap)) / size
 
 
-class Predictions(NamedTuple):
+class PairedCalls(NamedTuple):
     """The right and the wrong calls of one kind: by both tests, and by each alone."""
 
     right: tuple[float, float, float]
@@ -185,7 +185,7 @@ def paired_difference(
     right, wrong = ((each[1][1], each[1][0], each[0][1]) for each in table.tolist())
     se = math.sqrt(max(variance, 0))
     if rate in ("ppv", "npv"):
-        calls = Predictions(right, wrong)
+        calls = PairedCalls(right, wrong)
         method = "kosinski-sparse" if calls.sparse else "kosinski"
         return ScoreDifference(value, se, method, calls.variance, allowance)
     size = float(table[0].sum())

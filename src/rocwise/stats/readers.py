@@ -49,7 +49,7 @@ def placements(keys: Block) -> tuple[Floats, Floats]:
     return 1 - ahead / (2 * n), behind / (2 * m)
 
 
-class Spread(NamedTuple):
+class ReaderSpread(NamedTuple):
     """How one result of each reader varies, such as a difference between two modalities.
 
     `observed` is its sample variance among readers, pooled over `contrasts` independent results.
@@ -116,17 +116,17 @@ class Panel(NamedTuple):
         return cls(np.hstack(values), np.concatenate(own), np.sum(total, axis=0))
 
     def _matrices(self) -> tuple[Floats, Floats, Floats]:
-        """Return the three terms of a `Spread`, for every two arms."""
+        """Return the three terms of a `ReaderSpread`, for every two arms."""
         n, own = len(self.own), self.own.sum(axis=0)
         deviations = self.values - self.values.mean(axis=1, keepdims=True)
         return deviations @ deviations.T / (n - 1), own / n, (self.total - own) / (n * (n - 1))
 
-    def spread(self, arms: Sequence[int]) -> Spread:
+    def spread(self, arms: Sequence[int]) -> ReaderSpread:
         """Return the spread of one arm, or that of a difference, pooled over all pairs of arms."""
         each = np.eye(len(self.values))
         weights = np.array([each[i] - each[j] for i, j in combinations(arms, 2)] or each[[*arms]])
         terms = (float(((weights @ x) * weights).sum()) / len(weights) for x in self._matrices())
-        return Spread(len(self.own), max(len(arms) - 1, 1), *terms)
+        return ReaderSpread(len(self.own), max(len(arms) - 1, 1), *terms)
 
     def components(self, n_arms: int) -> dict[str, float]:
         """Return the variance components of the first arms. An estimate may be negative."""

@@ -21,7 +21,7 @@ Influences: TypeAlias = tuple[Linearized, Linearized | None]
 Statistics: TypeAlias = Callable[[Any], Iterable[Influences]]
 
 
-class Parts(Protocol):
+class WeighedParts(Protocol):
     @property
     def lightest(self) -> Sequence[float]:
         """The least weight in each class."""
@@ -57,7 +57,7 @@ def _heavy_sums(statistics: Statistics, wholes: list[list[Moments]], part: Any) 
     return [heavy_sums(*each, whole) for each, whole in zip(statistics(part), wholes, strict=True)]
 
 
-def weigh(parts: Parts, statistics: Statistics) -> list[Weighed]:
+def weigh(parts: WeighedParts, statistics: Statistics) -> list[Weighed]:
     """Return `Weighed.of` each statistic. All have equally many strata, and none is empty."""
     sums = parts.summed(partial(_moments, statistics)).tolist()
     wholes = [list(map(Moments._make, strata)) for strata in sums]
@@ -98,7 +98,7 @@ def _share_influences(
         yield linearized(*domains.own(name)), crossed
 
 
-def weigh_table(parts: Parts, calls: Calls, level: float) -> tuple[Cells, Precision]:
+def weigh_table(parts: WeighedParts, calls: Calls, level: float) -> tuple[Cells, Precision]:
     """Return the table of a rule, and `Precision.of_rows`."""
     (fn, tp), (tn, fp) = parts.summed(partial(_cells, calls)).tolist()
     cells = Cells(tp, fp, fn, tn)

@@ -20,7 +20,7 @@ _MOST_LABELS = 1_000
 _NOT_NUMBERS = "score is text or categories, but an Accumulator takes numbers. Pass their ranks."
 
 
-class Batch(NamedTuple):
+class ScoredBatch(NamedTuple):
     """Flat arrays, and the spelling of each label by its folded text."""
 
     is_positive: Mask
@@ -80,7 +80,9 @@ def _refuse_missing(column: Column, missing: Mask | None, shape: tuple[int, ...]
         )
 
 
-def checked_batch(truth: Any, score: Any, seen: Mapping[str, str], named: Collection[str]) -> Batch:
+def checked_batch(
+    truth: Any, score: Any, seen: Mapping[str, str], named: Collection[str]
+) -> ScoredBatch:
     """Check a batch. Its `labels` include those `seen` before; `named` are the positive ones."""
     truth, shape = _flat(from_tensor(truth, "truth"), "truth")
     score, score_shape = _flat(from_tensor(score, "score"), "score")
@@ -106,4 +108,4 @@ def checked_batch(truth: Any, score: Any, seen: Mapping[str, str], named: Collec
     _refuse_missing(outcome, rows_with(outcome, words) if words else None, shape)
     labels = {key: label.text for key, label in found.items()} | dict(seen)
     positive = [found[key] for key in positive_keys(labels, named) if key in found]
-    return Batch(rows_with(outcome, positive), scores.values, labels)
+    return ScoredBatch(rows_with(outcome, positive), scores.values, labels)

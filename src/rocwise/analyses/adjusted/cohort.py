@@ -14,25 +14,25 @@ from rocwise.core.folding import fold
 from rocwise.data.checks import CheckedColumn
 from rocwise.data.codes import dense_codes
 from rocwise.datasets.memory import MemoryDataset
-from rocwise.stats.adjusted.model import Subjects
+from rocwise.stats.adjusted.model import CovariateScores
 from rocwise.stats.adjusted.regression import Covariates, LeastSquares, Terms
 
-MOST_TERMS = 200
-MOST_VALUES = 300_000_000
+MOST_COVARIATE_TERMS = 200
+MOST_COVARIATE_VALUES = 300_000_000
 _NEGATIVES_PER_TERM = 5
 _LARGEST = 1e100
 
 
 @dataclass(frozen=True, eq=False)
-class Cohort:
+class CovariateRows:
     """`numeric` names the numeric covariates, and `labels` has the categories of the others."""
 
-    subjects: Subjects
+    subjects: CovariateScores
     numeric: Sequence[str]
     labels: Mapping[str, Sequence[str]]
 
     @classmethod
-    def of(cls, dataset: MemoryDataset, covariates: Mapping[str, CheckedColumn]) -> "Cohort":
+    def of(cls, dataset: MemoryDataset, covariates: Mapping[str, CheckedColumn]) -> "CovariateRows":
         order = np.concatenate([mask.nonzero()[0] for mask in dataset.masks])
         (score,) = dataset.scores.values()
         scores = score.values.take(order)
@@ -52,7 +52,7 @@ class Cohort:
                 codes if cells is None else dense_codes(cells.astype(np.int64) * count + codes)[1]
             )
         mass = None if dataset.design.mass is None else dataset.design.mass.take(order)
-        cohort = cls(Subjects(scores, columns, cells, dataset.strata, mass), numeric, labels)
+        cohort = cls(CovariateScores(scores, columns, cells, dataset.strata, mass), numeric, labels)
         cohort._check_categories()
         if numeric:
             cohort._check_regression()
@@ -84,11 +84,11 @@ class Cohort:
         subjects, negatives = self.subjects, self.subjects.negatives
         n, n_terms = len(negatives.numbers[0]), len(self.numeric)
         n_terms += sum(negatives.counts) - len(negatives.counts)
-        if n_terms > MOST_TERMS or n_terms * len(subjects.scores) > MOST_VALUES:
+        if n_terms > MOST_COVARIATE_TERMS or n_terms * len(subjects.scores) > MOST_COVARIATE_VALUES:
             raise InputError(
                 f"There are {len(subjects.scores):,} rows and {n_terms:,} terms, one for each "
-                f"number or category. The limits are {MOST_TERMS} terms and {MOST_VALUES:,} "
-                "values. Use fewer covariates, or merge categories.",
+                f"number or category. The limits are {MOST_COVARIATE_TERMS} terms and "
+                f"{MOST_COVARIATE_VALUES:,} values. Use fewer covariates, or merge categories.",
                 "covariates",
             )
         if n < (needed := _NEGATIVES_PER_TERM * (n_terms + 1)):

@@ -5,7 +5,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from rocwise.analyses.adjusted.cohort import Cohort
+from rocwise.analyses.adjusted.cohort import CovariateRows
 from rocwise.analyses.adjusted.declaration import ADJUSTED, SPECIFICITY, TRANSFORM
 from rocwise.analyses.adjusted.result import Adjusted
 from rocwise.analyses.common.declared import declared
@@ -66,7 +66,7 @@ def _for_the_score(options: DataOptions, name: str) -> DataOptions:
     return checked
 
 
-def _check_transform(transform: str, cohort: Cohort, name: str, *, ordered: bool) -> None:
+def _check_transform(transform: str, cohort: CovariateRows, name: str, *, ordered: bool) -> None:
     if transform != "auto" and not cohort.numeric:
         raise InputError(
             "Categories alone need no regression, so `transform` has no use. Leave it out.",
@@ -123,7 +123,7 @@ def adjusted(
         raise one_class_error(sample.truth, *dataset.sizes, dropped=bool(sample.n_dropped))
     marker = dataset.marker(name)
     marker.require_two_per_class()
-    cohort = Cohort.of(dataset, rows.several("covariates"))
+    cohort = CovariateRows.of(dataset, rows.several("covariates"))
     _check_transform(transform, cohort, name, ordered=marker.scale.order is not None)
     found = adjust(cohort.subjects, transform)
     return Adjusted.of(marker, cohort, found, specificity, level, sample)

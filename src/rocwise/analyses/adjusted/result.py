@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rocwise.analyses.adjusted import wording
-from rocwise.analyses.adjusted.cohort import Cohort
+from rocwise.analyses.adjusted.cohort import CovariateRows
 from rocwise.analyses.common.auc_estimates import default_estimate
 from rocwise.analyses.common.citations import cited_in
 from rocwise.analyses.common.estimate import Estimate, percent, with_interval
@@ -63,14 +63,14 @@ class Adjusted(Report):
     n_negative: int
     sample: Sample = field(metadata=INTERNAL)
     _marker: Marker
-    _cohort: Cohort
+    _cohort: CovariateRows
     _found: Adjustment
 
     @classmethod
     def of(
         cls,
         marker: Marker,
-        cohort: Cohort,
+        cohort: CovariateRows,
         found: Adjustment,
         specificity: float,
         level: float,

@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from rocwise.analyses.adjusted.cohort import Cohort
+from rocwise.analyses.adjusted.cohort import CovariateRows
 from rocwise.analyses.common.estimate import percent
 from rocwise.analyses.curve.wording import in_words
 from rocwise.render.text import p_words
-from rocwise.stats.adjusted.model import CHECK_LEVEL, Adjustment, Model
+from rocwise.stats.adjusted.model import CHECK_LEVEL, Adjustment, CovariateModel
 
 _PLAIN_MISFIT = 0.01
 _MANY_OUTSIDE = 0.1
 
 
-def _bands(name: str, cohort: Cohort, model: Model) -> str:
+def _bands(name: str, cohort: CovariateRows, model: CovariateModel) -> str:
     along = cohort.numeric[0]
     if model.final_p is not None:
         along = f"the fitted {'score' if model.shift is None else 'chance of being positive'}"
@@ -32,7 +32,7 @@ def _bands(name: str, cohort: Cohort, model: Model) -> str:
     )
 
 
-def methods(name: str, cohort: Cohort, found: Adjustment) -> list[str]:
+def methods(name: str, cohort: CovariateRows, found: Adjustment) -> list[str]:
     model = found.model
     sentences = [
         "The covariate-adjusted ROC curve (Janes and Pepe 2009) places each positive among "
@@ -73,7 +73,7 @@ def methods(name: str, cohort: Cohort, found: Adjustment) -> list[str]:
     return [*sentences, f"The adjusted AUC has {interval}."]
 
 
-def notes(name: str, cohort: Cohort, found: Adjustment, specificity: float) -> list[str]:
+def notes(name: str, cohort: CovariateRows, found: Adjustment, specificity: float) -> list[str]:
     model, subjects = found.model, cohort.subjects
     said = [_bands(name, cohort, model)] if model.n_bands else []
     misfits = model.final_p is not None and model.final_p < _PLAIN_MISFIT

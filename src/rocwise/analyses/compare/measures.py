@@ -70,7 +70,7 @@ def _influences(
     return Linearized.of(steps, gradient(steps), rows), rows and crossed_rows(rows, gradient)
 
 
-class PartialArea(NamedTuple):
+class PartialAreaMeasure(NamedTuple):
     focus: str
     bounds: tuple[float, float]
     name: str = "partial-auc"
@@ -113,7 +113,7 @@ class PartialArea(NamedTuple):
         )
 
 
-class AveragePrecision(NamedTuple):
+class AveragePrecisionMeasure(NamedTuple):
     name: str = "average-precision"
     label: str = "average precision"
     description: str = (
@@ -175,9 +175,9 @@ def measure_of(
             )
     if name == "partial-auc":
         if partial_specificity is not None and partial_sensitivity is None:
-            return PartialArea("specificity", partial_specificity)
+            return PartialAreaMeasure("specificity", partial_specificity)
         if partial_sensitivity is not None and partial_specificity is None:
-            return PartialArea("sensitivity", partial_sensitivity)
+            return PartialAreaMeasure("sensitivity", partial_sensitivity)
         raise InputError(
             "A partial AUC needs one range, such as 0.9 to 1. Set either `partial_specificity` or "
             "`partial_sensitivity`.",
@@ -191,4 +191,4 @@ def measure_of(
                 "specificity",
             )
         return Sensitivity(specificity)
-    return AveragePrecision() if name == "average-precision" else None
+    return AveragePrecisionMeasure() if name == "average-precision" else None

@@ -19,7 +19,7 @@ from rocwise.datasets.marker import Marker, cutoff_text
 from rocwise.document import Block, Cell, Document, Facts, Section, Table
 
 # What a score is, beside the cutoff, when it rules out and when it rules in.
-SIDES = {"higher": ("below", "at or above"), "lower": ("above", "at or below")}
+SIDE_WORDS = {"higher": ("below", "at or above"), "lower": ("above", "at or below")}
 
 
 class Rules(NamedTuple):
@@ -152,7 +152,7 @@ class GreyZone(Result):
         direction, *cutoffs = self.rules
         out, into = (
             f"{side} {cutoff_text(cutoff)} {unit}".rstrip()
-            for side, cutoff in zip(SIDES[direction], cutoffs, strict=True)
+            for side, cutoff in zip(SIDE_WORDS[direction], cutoffs, strict=True)
         )
         return out, into
 

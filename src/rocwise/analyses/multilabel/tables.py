@@ -23,7 +23,7 @@ _WORD = re.compile(r"[^\W\d_]{2,}")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
-class Table(NamedTuple):
+class NamedColumns(NamedTuple):
     """Columns by name. Those of a matrix are numbered from 0, and are our own copy."""
 
     columns: dict[str, Spec]
@@ -46,7 +46,7 @@ def _transposed(matrix: Array, *, outcomes: bool) -> Array:
     return columns if all(copied) else _transposed(matrix, outcomes=False)
 
 
-def _matrix(table: Any, option: str) -> Table:
+def _matrix(table: Any, option: str) -> NamedColumns:
     table = table.toarray() if hasattr(table, "toarray") else from_tensor(table, option)
     try:
         matrix = np.asarray(table)
@@ -75,10 +75,12 @@ def _matrix(table: Any, option: str) -> Table:
         )
     masked = isinstance(table, np.ma.MaskedArray)
     columns = table.T.copy() if masked else _transposed(matrix, outcomes=option == "truth")
-    return Table({str(place): column for place, column in enumerate(columns)}, is_matrix=True)
+    return NamedColumns(
+        {str(place): column for place, column in enumerate(columns)}, is_matrix=True
+    )
 
 
-def table_of(table: Any, data: Any, option: str) -> Table:
+def table_of(table: Any, data: Any, option: str) -> NamedColumns:
     """Read a matrix, a frame, a mapping, or the names of columns in `data`."""
     if isinstance(table, str) or type(table).__name__ == "Index":
         table = [table] if isinstance(table, str) else list(table)
@@ -98,7 +100,7 @@ def table_of(table: Any, data: Any, option: str) -> Table:
         raise InputError(
             f"`{option}` has the column {twice!r} twice. Give each label its own.", option
         )
-    return Table({str(name): spec for name, spec in pairs})
+    return NamedColumns({str(name): spec for name, spec in pairs})
 
 
 def _stems(names: Sequence[str]) -> list[str]:
@@ -129,7 +131,7 @@ def _refuse_crossed_words(labels: Sequence[str], names: Sequence[str]) -> None:
             raise _order_error(labels[own[0]], names[own[0]], names[others[0]])
 
 
-def paired(truth: Table, scores: Table) -> dict[str, str]:
+def paired(truth: NamedColumns, scores: NamedColumns) -> dict[str, str]:
     """Return each outcome's score: by name if all match, as cat does p_cat, or else by place."""
     labels, names = list(truth.columns), list(scores.columns)
     if len(labels) != len(names) or not labels:

@@ -21,7 +21,7 @@ from rocwise.document import Block, Facts, Provenance, Table
 from rocwise.options.inference import LEVEL, SEED
 from rocwise.stats.normal import critical_value
 from rocwise.stats.planning.allocation import SMALLEST_GROUP, Allocation, enrolled, exact
-from rocwise.stats.planning.validation import LARGEST_SD, LogOdds, Validation, normal_for
+from rocwise.stats.planning.validation import LARGEST_SD, LogOdds, ValidationDesign, normal_for
 from rocwise.stats.proportions import wilson_limits
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ class ValidationPlan(Plan):
     """
 
     sizes: Mapping[str, int]
-    design: Validation = field(compare=False, metadata=INTERNAL)  # type: ignore[assignment]
+    design: ValidationDesign = field(compare=False, metadata=INTERNAL)  # type: ignore[assignment]
 
     def simulate(self, seed: int = SEED.default, *, studies: int | None = None) -> Simulation:
         """Run `risk`'s intervals on simulated cohorts, by default 400, whose risks are right."""
@@ -205,7 +205,9 @@ def validation(
         log_odds, shape = _normal(request, log_odds_mean, log_odds_sd)
     else:
         shape = f"the predicted risks of {request.given['pilot']}"
-    design = Validation(area, log_odds, aims, z, Allocation(1 / exact(share) - 1, cohort=True))
+    design = ValidationDesign(
+        area, log_odds, aims, z, Allocation(1 / exact(share) - 1, cohort=True)
+    )
     sizes = {name: design.size(name) for name in aims}
     total, deciding = max(sizes.values()), design.deciding
     events = round(total * share)

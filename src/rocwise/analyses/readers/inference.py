@@ -11,7 +11,7 @@ import numpy as np
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, Test
 from rocwise.analyses.compare.pairs import Pair, verdict_of
 from rocwise.analyses.readers.design import ONLY_MODALITY, Design
-from rocwise.analyses.readers.measure import Measure
+from rocwise.analyses.readers.measure import ReaderMeasure
 from rocwise.document import Facts
 from rocwise.stats.intervals import hull, logit_limits, wald_limits
 from rocwise.stats.normal import critical_value, p_value
@@ -55,7 +55,7 @@ class Inference(NamedTuple):
     """The readers' results, and what is asked of them."""
 
     design: Design
-    measure: Measure
+    measure: ReaderMeasure
     panel: Panel
     fixed: bool
     level: float

@@ -18,7 +18,7 @@ from rocwise.stats.proportions import proportion
 from rocwise.stats.readers import Block, Panel, placements
 
 
-class Measure(NamedTuple):
+class ReaderMeasure(NamedTuple):
     """`cutoffs` has each arm's as it was given, and `last_called` the last key that it calls."""
 
     name: str
@@ -99,9 +99,9 @@ def check_cutoffs(name: str, cutoff: Any, standalone: Any, standalone_cutoff: An
         raise InputError("`standalone_cutoff` needs `standalone`, the algorithm.", "standalone")
 
 
-def measure_of(design: Design, name: str, cutoff: Any, standalone_cutoff: Any) -> Measure:
+def measure_of(design: Design, name: str, cutoff: Any, standalone_cutoff: Any) -> ReaderMeasure:
     if name == "auc":
-        return Measure(name)
+        return ReaderMeasure(name)
     n, cutoff = len(design.modalities), _as_rating(cutoff, design.scale, "cutoff")
     cutoffs = [cutoff] * n
     keys = [_last_called(design, slice(n), cutoff, "the", "cutoff")] * n
@@ -111,4 +111,4 @@ def measure_of(design: Design, name: str, cutoff: Any, standalone_cutoff: Any) -
         last = _last_called(design, slice(n, None), own, "the algorithm's", "standalone_cutoff")
         cutoffs += [own] * len(design.algorithm)
         keys += [last] * len(design.algorithm)
-    return Measure(name, tuple(cutoffs), np.array(keys))
+    return ReaderMeasure(name, tuple(cutoffs), np.array(keys))

@@ -5,15 +5,15 @@ from rocwise.core.errors import InputError, counted
 from rocwise.data.request import DataOptions
 from rocwise.data.rows import CheckedRows
 
-MOST_MODELS = 20
+MOST_RISKS = 20
 # Of models and their pairs, over all subgroups.
 MOST_RESULTS = 5_000
 
 
 def check_request(n_models: int, options: DataOptions) -> None:
-    if n_models > MOST_MODELS:
+    if n_models > MOST_RISKS:
         raise InputError(
-            f"There are {n_models:,} risks, and the limit is {MOST_MODELS}. Split them.", "risks"
+            f"There are {n_models:,} risks, and the limit is {MOST_RISKS}. Split them.", "risks"
         )
     for option in ("direction", "score_order"):
         if options.get(option) not in (None, "higher"):

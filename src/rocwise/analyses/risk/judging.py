@@ -21,7 +21,7 @@ from rocwise.stats.risk import decision, overall
 from rocwise.stats.risk.calibration import NEAR_THE_END, Curve, Recalibration
 from rocwise.stats.risk.decision import Benefit
 from rocwise.stats.risk.outcomes import Outcomes
-from rocwise.stats.risk.overall import Measure
+from rocwise.stats.risk.overall import RiskMeasure
 
 _HISTOGRAM_BINS = 40
 # Under this prevalence the thresholds of use lie under 1% too.
@@ -56,10 +56,10 @@ class Judge:
         values = net_benefit(1, 1, self.outcomes.prevalence, np.array(self.thresholds))
         return FrozenMapping(dict(zip(self.thresholds, values.tolist(), strict=True)))
 
-    def _estimate(self, found: Measure | Benefit) -> Estimate | BareEstimate:
+    def _estimate(self, found: RiskMeasure | Benefit) -> Estimate | BareEstimate:
         return self._interval(found) if self.intervals else BareEstimate(found.value)
 
-    def _interval(self, found: Measure | Benefit) -> Estimate:
+    def _interval(self, found: RiskMeasure | Benefit) -> Estimate:
         level = self.options.level
         low, high = map(float, found.limits(critical_value(level)))
         return Estimate(found.value, low, high, found.spread.se, level, found.method)
@@ -118,7 +118,7 @@ class Judge:
             histogram=(edges, fitted.histogram(edges)),
         )
 
-    def _gaps(self, found: Sequence[Measure | Benefit]) -> list[Gap]:
+    def _gaps(self, found: Sequence[RiskMeasure | Benefit]) -> list[Gap]:
         """Return one measure's difference in every pair."""
         z = critical_value(self.options.level)
         p_values = [p_value(z_at_zero(each.value, each.limits, z)) for each in found]
@@ -134,7 +134,7 @@ class Judge:
         `inflations` has a factor for the variances of each pair.
         """
 
-        def measure(pair: Pair) -> list[Measure | Benefit]:
+        def measure(pair: Pair) -> list[RiskMeasure | Benefit]:
             both = risks[pair.first], risks[pair.second]
             exact = (each.astype(float, copy=False) for each in both)
             return [

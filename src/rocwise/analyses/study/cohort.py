@@ -27,7 +27,7 @@ MOST_DETAILED = 12
 
 
 @dataclass(frozen=True, eq=False)
-class Cohort:
+class AnalysedTable:
     """`group_sizes` is by column and group, and `by_group` by score and column.
 
     A group with one class has no curve: `one_class` has its table at the cutoff of all rows.
@@ -69,7 +69,7 @@ class Cohort:
         named = {f"{score} by {by}": each for (score, by), each in self.by_group.items()}
         return named if self.paired is None else {"Between scores": self.paired, **named}
 
-    def judged_on(self, test: "Cohort") -> "Cohort":
+    def judged_on(self, test: "AnalysedTable") -> "AnalysedTable":
         """Return this with each curve's counterpart in a test table."""
         whole, groups = (
             tuple(replace(each, held_out=test.at.get(each.place)) for each in reports)
@@ -101,7 +101,7 @@ class Analyst:
     curves: CurveOptions
     comparing: ComparisonOptions
     n_by: int
-    chosen_on: Cohort | None = None
+    chosen_on: AnalysedTable | None = None
 
     def _whole(self, dataset: Dataset) -> tuple[list[Roc], Comparison | None]:
         scores = self.curves.request.scores
@@ -121,7 +121,7 @@ class Analyst:
                 found = point_like(rows.marker(whole.score), point, options)
                 yield Place(whole.score, groups.column, name), found
 
-    def cohort(self, dataset: Dataset) -> Cohort:
+    def cohort(self, dataset: Dataset) -> AnalysedTable:
         options, first = self.curves, self.chosen_on
         curves, paired = self._whole(dataset)
         remarks = [] if first else options.check([curve.marker for curve in curves])
@@ -170,7 +170,7 @@ class Analyst:
                 ]
         with portion(share, 1):
             parts = tuple(report(*entry) for entry in track(entries, len(entries), "Groups"))
-        return Cohort(
+        return AnalysedTable(
             dataset.sample,
             dataset.sizes,
             tuple(whole),

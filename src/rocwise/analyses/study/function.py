@@ -9,7 +9,7 @@ from rocwise.analyses.common.resampling_options import Resampling
 from rocwise.analyses.compare.declaration import DIFFERENCE_METHOD
 from rocwise.analyses.compare.pairs import ComparisonOptions
 from rocwise.analyses.cutoff.request import CutoffRequest
-from rocwise.analyses.study.cohort import Analyst, Cohort
+from rocwise.analyses.study.cohort import AnalysedTable, Analyst
 from rocwise.analyses.study.declaration import ANALYZE
 from rocwise.analyses.study.each_curve import CurveOptions
 from rocwise.analyses.study.held_out import (
@@ -40,7 +40,7 @@ def _named_groups(by: Any, data: Any) -> dict[str, Spec]:
     return named_scores(by, data, "by") if isinstance(by, Mapping) else {spec_name(by, "by"): by}
 
 
-def _names(given: Mapping[str, str], cohort: Cohort) -> Names:
+def _names(given: Mapping[str, str], cohort: AnalysedTable) -> Names:
     sample = cohort.sample
     design = filter(None, (sample.cluster, sample.sample_weight, sample.frequency))
     in_use: dict[str, Sequence[str]] = dict.fromkeys(

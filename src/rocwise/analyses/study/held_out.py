@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from rocwise.analyses.common.overlap import Subjects, check_held_out, cluster_labels
-from rocwise.analyses.study.cohort import Cohort
+from rocwise.analyses.study.cohort import AnalysedTable
 from rocwise.core.errors import InputError, listing
 from rocwise.data.column import as_file
 from rocwise.data.names import name_key
@@ -86,7 +86,7 @@ def _subjects(dataset: MemoryDataset) -> Subjects:
     )
 
 
-def label_notes(first: Cohort, test: Cohort) -> Iterator[str]:
+def label_notes(first: AnalysedTable, test: AnalysedTable) -> Iterator[str]:
     """Say where the test table's classes or groups are not those of the first table."""
     for side in ("positive", "negative"):
         one, other = (getattr(each.sample, side) for each in (first, test))

@@ -16,7 +16,7 @@ from rocwise.analyses.curve.result import score_notes
 from rocwise.analyses.curve.wording import in_words
 from rocwise.analyses.cutoff.operating_point import UNPRINTED_NOTES
 from rocwise.analyses.cutoff.table import cutoff_columns, cutoff_table
-from rocwise.analyses.study.cohort import MOST_DETAILED, Cohort
+from rocwise.analyses.study.cohort import MOST_DETAILED, AnalysedTable
 from rocwise.analyses.study.curve_report import CurveReport, Place
 from rocwise.analyses.study.report import tables
 from rocwise.analyses.study.report.figures import named_classes, study_figures
@@ -41,7 +41,7 @@ _DERIVATION_GROUPS = (
 )
 
 
-def _notes(cohort: Cohort) -> Iterator[str]:
+def _notes(cohort: AnalysedTable) -> Iterator[str]:
     """Yield the notes, less those that a group repeats. Each curve keeps all of its own."""
     yield from (*cohort.sample.notes, *cohort.remarks)
     yield from (note for each in cohort.comparisons.values() for note in each.own_notes)
@@ -62,7 +62,7 @@ def _notes(cohort: Cohort) -> Iterator[str]:
             yield from (f"{report.label}: {note}" for note in notes if note not in said)
 
 
-def _one_class(cohort: Cohort) -> list[dict[str, Any]]:
+def _one_class(cohort: AnalysedTable) -> list[dict[str, Any]]:
     return [
         place._asdict() | {"at_overall_cutoff": point.to_dict()}
         for place, point in cohort.one_class.items()

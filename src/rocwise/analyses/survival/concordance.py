@@ -7,7 +7,7 @@ from typing import Any
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, with_interval
 from rocwise.analyses.common.result import Result
 from rocwise.analyses.compare.pairs import ComparisonOptions, Pair
-from rocwise.analyses.survival.measured import Found, Measured
+from rocwise.analyses.survival.measured import Found, TimedEstimates
 from rocwise.analyses.survival.tables import differences_table
 from rocwise.core.threads import map_threads
 from rocwise.datasets.follow_up import Cohort, RankedScore
@@ -24,7 +24,7 @@ class Concordances:
     scores: tuple[RankedScore, ...]
     options: ComparisonOptions
 
-    def _measured(self, n_ended: int | None) -> Measured:
+    def _measured(self, n_ended: int | None) -> TimedEstimates:
         pairs = UsablePairs.of(self.cohort.follow_up, n_ended)
 
         def measure(score: RankedScore) -> Found:
@@ -32,20 +32,20 @@ class Concordances:
             return value, pairs.evidence(value, errors), errors
 
         found = map_threads(measure, self.scores, elements=len(pairs.stages))
-        return Measured.of(
+        return TimedEstimates.of(
             [x.name for x in self.scores], found, self.cohort.follow_up, self.options
         )
 
     @cached_property
-    def harrell(self) -> Measured:
+    def harrell(self) -> TimedEstimates:
         return self._measured(None)
 
     @cached_property
-    def uno(self) -> Measured:
+    def uno(self) -> TimedEstimates:
         return self._measured(self.cohort.follow_up.ended_by(self.horizon))
 
     @property
-    def labelled(self) -> dict[str, Measured]:
+    def labelled(self) -> dict[str, TimedEstimates]:
         moment = self.cohort.moment(self.horizon)
         return {"Harrell's C": self.harrell, f"Uno's C up to {moment}": self.uno}
 

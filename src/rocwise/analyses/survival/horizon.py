@@ -12,7 +12,7 @@ from rocwise.analyses.compare.result import MOST_PAIRS_IN_JSON, summary_frame
 from rocwise.analyses.curve.figures import roc_figure
 from rocwise.analyses.cutoff.request import CutoffRequest
 from rocwise.analyses.survival.curve import TimedRoc
-from rocwise.analyses.survival.measured import Found, Measured
+from rocwise.analyses.survival.measured import Found, TimedEstimates
 from rocwise.analyses.survival.tables import differences_sections, estimates_table
 from rocwise.core.errors import counted
 from rocwise.datasets.follow_up import Census, Cohort, RankedScore, TimedMarker
@@ -68,13 +68,15 @@ class Horizon(Result):
         return TimedMarker.of(score, self.cohort.follow_up, self.time)
 
     @cached_property
-    def measured(self) -> Measured:
+    def measured(self) -> TimedEstimates:
         def measure(score: RankedScore) -> Found:
             marker = self.marker(score)
             return marker.auc, None if marker.too_thin else marker.evidence, marker.errors
 
         names = [score.name for score in self.scores]
-        return Measured.of(names, map(measure, self.scores), self.cohort.follow_up, self.options)
+        return TimedEstimates.of(
+            names, map(measure, self.scores), self.cohort.follow_up, self.options
+        )
 
     @cached_property
     def curves(self) -> Mapping[str, TimedRoc]:

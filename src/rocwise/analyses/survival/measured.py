@@ -21,7 +21,7 @@ Found = tuple[float, EstimatedAuc | None, Floats]
 
 
 @dataclass(frozen=True, eq=False)
-class Measured:
+class TimedEstimates:
     """Keeps nothing as long as the rows. `evidence` has every score, or none."""
 
     values: Mapping[str, float]
@@ -36,7 +36,7 @@ class Measured:
         found: Iterable[Found],
         follow_up: FollowUp,
         options: ComparisonOptions,
-    ) -> "Measured":
+    ) -> "TimedEstimates":
         values, evidence, errors = zip(*found, strict=True)
         held = {name: each for name, each in zip(names, evidence, strict=True) if each is not None}
         covariance = follow_up.covariance(np.array(errors)) if len(held) > 1 else None

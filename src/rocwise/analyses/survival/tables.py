@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from rocwise.analyses.common.estimate import Estimate, percent, with_interval
 from rocwise.analyses.compare.pairs import Pair
 from rocwise.analyses.cutoff.operating_point import OperatingPoint
-from rocwise.analyses.survival.measured import Measured
+from rocwise.analyses.survival.measured import TimedEstimates
 from rocwise.document import Cell, PValue, Section, Table, subheading
 
 _MOST_COLUMNS = 4
@@ -26,7 +26,7 @@ def _grouped(headings: list[str], groups: Mapping[str, list[list[Cell]]], footno
     return Table(headings, rows, footnote)
 
 
-def estimates_table(measures: Mapping[str, Measured]) -> Table:
+def estimates_table(measures: Mapping[str, TimedEstimates]) -> Table:
     """Return a row for each measure and a column for each score, or the reverse if that fits."""
     first = next(iter(measures.values()))
     names, labels = list(first.values), list(measures)
@@ -53,7 +53,7 @@ def differences_table(measures: Mapping[str, Sequence[Pair]]) -> Table:
     return _grouped(headings + ["Holm p"] * adjusted, groups, footnote)
 
 
-def differences_sections(measures: Mapping[str, Measured]) -> list[Section]:
+def differences_sections(measures: Mapping[str, TimedEstimates]) -> list[Section]:
     pairs = {label: each.shown_pairs for label, each in measures.items()}
     return [Section("Differences", [differences_table(pairs)])] if any(pairs.values()) else []
 

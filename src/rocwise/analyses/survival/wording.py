@@ -7,7 +7,7 @@ from rocwise.analyses.curve.wording import closing, ranking_sentences
 from rocwise.analyses.cutoff.operating_point import OperatingPoint
 from rocwise.analyses.cutoff.wording import AT_MINIMUM, origin_sentences
 from rocwise.analyses.survival.horizon import Horizon
-from rocwise.analyses.survival.measured import Measured
+from rocwise.analyses.survival.measured import TimedEstimates
 from rocwise.core.errors import counted, listing
 from rocwise.datasets.follow_up import Cohort
 from rocwise.document import NEW_PARAGRAPH
@@ -31,7 +31,7 @@ def _with_limits(estimate: Estimate | BareEstimate, *, named: bool) -> str:
     return text
 
 
-def _values(measured: Measured, *, named: bool = False) -> str:
+def _values(measured: TimedEstimates, *, named: bool = False) -> str:
     parts = [
         f"{_with_limits(estimate, named=named and not place)} for {name}"
         for place, (name, estimate) in enumerate(measured.estimates.items())
@@ -58,7 +58,7 @@ def median_sentence(cohort: Cohort) -> list[str]:
     return [f"Median follow-up was {length} (reverse Kaplan-Meier)."]
 
 
-def findings(horizons: Sequence[Horizon], concordance: Mapping[str, Measured]) -> list[str]:
+def findings(horizons: Sequence[Horizon], concordance: Mapping[str, TimedEstimates]) -> list[str]:
     sentences = median_sentence(horizons[0].cohort)
     for place, horizon in enumerate(horizons[-_MOST_IN_PROSE:]):
         sentences.append(census_sentence(horizon))
@@ -100,7 +100,7 @@ def censoring_methods(cohort: Cohort) -> list[str]:
     return sentences
 
 
-def interval_methods(measures: Sequence[Measured]) -> list[str]:
+def interval_methods(measures: Sequence[TimedEstimates]) -> list[str]:
     sentences = []
     if used := {x.method for each in measures for x in each.evidence.values()}:
         both = len(measures) > 1
@@ -125,7 +125,9 @@ def interval_methods(measures: Sequence[Measured]) -> list[str]:
 
 
 def methods(
-    horizons: Sequence[Horizon], measures: Sequence[Measured], points: Sequence[OperatingPoint]
+    horizons: Sequence[Horizon],
+    measures: Sequence[TimedEstimates],
+    points: Sequence[OperatingPoint],
 ) -> list[str]:
     last = horizons[-1]
     directions = listing((f"{x.name} ({x.scale.direction})" for x in last.scores), 20)

@@ -112,7 +112,7 @@ def find_layout(content: Content, prefix: bytes, wanted: Sequence[str], row: int
     return layout
 
 
-class _Fit(NamedTuple):
+class _LayoutFit(NamedTuple):
     """How well a layout fits, the weightiest first. `regular` is a share of the rows."""
 
     found: int
@@ -130,7 +130,7 @@ def _candidate(
     named_row: int | None,
     *,
     aligned: bool = False,
-) -> tuple[_Fit, Layout]:
+) -> tuple[_LayoutFit, Layout]:
     """Return the layout under one separator, and how well it fits."""
     # Each row with its first line and its last.
     sample, end = [], 0
@@ -183,7 +183,7 @@ def _candidate(
         names = names[:width]
     regular = widths[len(names)] / widths.total()
     several = len(names) > 1
-    fit = _Fit(
+    fit = _LayoutFit(
         names_found(header, wanted), several and regular > 0.5, several, regular, -max(row, 1)
     )
     assumed = (

@@ -7,7 +7,7 @@ import numpy as np
 
 from rocwise.core.arrays import Array, Floats, Mask
 from rocwise.core.counts import running_total
-from rocwise.stats.adjusted.model import Adjustment, Model, NormalScores, Subjects
+from rocwise.stats.adjusted.model import Adjustment, CovariateModel, CovariateScores, NormalScores
 from rocwise.stats.adjusted.placements import bands, evenly, unsorted
 from rocwise.stats.adjusted.regression import Covariates, LeastSquares, combined
 
@@ -20,7 +20,7 @@ def _rows_of(groups: Array) -> list[Array]:
     return np.split(groups.argsort(kind="stable"), running_total(np.bincount(groups))[1:-1])
 
 
-def _parts(model: Model, covariates: Covariates, n_rows: int) -> tuple[Floats, Floats]:
+def _parts(model: CovariateModel, covariates: Covariates, n_rows: int) -> tuple[Floats, Floats]:
     """Return the fitted value that is subtracted from each row, and its place along the bands."""
     if model.terms is None:
         return np.zeros(n_rows), np.zeros(n_rows)
@@ -32,7 +32,7 @@ def _parts(model: Model, covariates: Covariates, n_rows: int) -> tuple[Floats, F
     return shift, along
 
 
-def _untied(subjects: Subjects, model: Model) -> tuple[Model, Floats]:
+def _untied(subjects: CovariateScores, model: CovariateModel) -> tuple[CovariateModel, Floats]:
     """Refit the model with each tie spread over its span of normal scores; return the residuals.
 
     A quantile of the spread scores lies in the span of the same quantile of the tied ones and,
@@ -67,11 +67,11 @@ def _past_quantile(values: Floats, mass: Floats | None, share: float, *, distinc
 class CutoffRule(NamedTuple):
     """For each cell, the middles of wide bands and the quantile of their negatives' residuals."""
 
-    model: Model
+    model: CovariateModel
     quantiles: Sequence[Floats]
 
     @classmethod
-    def of(cls, subjects: Subjects, found: Adjustment, specificity: float) -> "CutoffRule":
+    def of(cls, subjects: CovariateScores, found: Adjustment, specificity: float) -> "CutoffRule":
         model, m, mass = found.model, subjects.m, subjects.strata[1].mass
         residuals = found.residuals[m:]
         if model.discrete and model.scores is not None:

@@ -42,7 +42,7 @@ _SMALL_GROUP = 20
 _ROUNDING = 1e-9
 
 
-class Subjects(NamedTuple):
+class CovariateScores(NamedTuple):
     """The positives and then the negatives, with scores that rise towards the positive class.
 
     `cells` codes the combinations of categories, if there are any.
@@ -70,7 +70,7 @@ class NormalScores(NamedTuple):
     normal: Floats
 
     @classmethod
-    def of(cls, subjects: Subjects) -> tuple["NormalScores", Floats]:
+    def of(cls, subjects: CovariateScores) -> tuple["NormalScores", Floats]:
         from scipy.special import ndtri
 
         order, ordered, shares = mid_ranks(subjects.scores, subjects.mass)
@@ -79,7 +79,7 @@ class NormalScores(NamedTuple):
         return cls(ordered, normal), unsorted(normal, order)
 
 
-class Model(NamedTuple):
+class CovariateModel(NamedTuple):
     """What is taken from a score, and among which negatives the rest is ranked.
 
     Attributes
@@ -106,7 +106,7 @@ class Model(NamedTuple):
 
 
 class Adjustment(NamedTuple):
-    model: Model
+    model: CovariateModel
     residuals: Floats
     placements: Placements
     auc: EstimatedAuc
@@ -117,7 +117,7 @@ class Adjustment(NamedTuple):
         sizes = self.placements.negatives.sizes
         return bool(self.model.n_bands or (len(sizes) > 1 and sizes.mean() < _SMALL_GROUP))
 
-    def curve(self, subjects: Subjects) -> tuple[Floats, Floats]:
+    def curve(self, subjects: CovariateScores) -> tuple[Floats, Floats]:
         model, placements = self.model, self.placements
         if model.shift is None and model.terms is not None and model.along is not None:
             # The narrowest bands give the area, and wider ones the detail of the shape.
@@ -142,13 +142,13 @@ class _Fit(NamedTuple):
     residuals: Floats
 
     @classmethod
-    def of(cls, subjects: Subjects, terms: Terms, values: Array) -> "_Fit":
+    def of(cls, subjects: CovariateScores, terms: Terms, values: Array) -> "_Fit":
         matrix, m = terms.matrix(subjects.covariates), subjects.m
         fit = LeastSquares.of(matrix[:, m:], values[m:], subjects.strata[1].mass)
         return cls(matrix, fit, values - combined(fit.coefficients, matrix))
 
     def influence(
-        self, subjects: Subjects, pull: Floats, totals: Array, groups: Array | None
+        self, subjects: CovariateScores, pull: Floats, totals: Array, groups: Array | None
     ) -> Floats:
         """Return each negative's influence on the AUC through the coefficients.
 
@@ -171,7 +171,9 @@ class _Fit(NamedTuple):
         return combined(self.fit.inverse @ gradient * scale, theirs) * own
 
 
-def _ahead_of_band(subjects: Subjects, fitted: Floats, totals: Array, groups: Array) -> Floats:
+def _ahead_of_band(
+    subjects: CovariateScores, fitted: Floats, totals: Array, groups: Array
+) -> Floats:
     """Return how far each positive's fitted score is above the mean of its band's negatives."""
     m, mass = subjects.m, subjects.strata[1].mass
     sums = np.bincount(groups[m:], fitted[m:] if mass is None else fitted[m:] * mass)
@@ -180,7 +182,11 @@ def _ahead_of_band(subjects: Subjects, fitted: Floats, totals: Array, groups: Ar
 
 
 def _finished(
-    subjects: Subjects, model: Model, residuals: Floats, groups: Array | None, fit: _Fit | None
+    subjects: CovariateScores,
+    model: CovariateModel,
+    residuals: Floats,
+    groups: Array | None,
+    fit: _Fit | None,
 ) -> Adjustment:
     strata = subjects.strata
     found = Placements.of(residuals, groups, subjects.m, subjects.mass)
@@ -227,7 +233,7 @@ def _linear(terms: Terms, negatives: Covariates, residuals: Floats, mass: Floats
     return misfit(unsorted(shares, order), quadratic, mass)
 
 
-def _plain_failure(subjects: Subjects, terms: Terms) -> float | None:
+def _plain_failure(subjects: CovariateScores, terms: Terms) -> float | None:
     """Return the p-value if a part of many negatives shows a failure, which spares the rest."""
     if subjects.strata[1].n_rows < _MANY:
         return None
@@ -239,7 +245,7 @@ def _plain_failure(subjects: Subjects, terms: Terms) -> float | None:
     return p if p < _PLAIN_FAILURE else None
 
 
-def _banded(subjects: Subjects, terms: Terms, *, tied: bool, p: float | None) -> Adjustment:
+def _banded(subjects: CovariateScores, terms: Terms, *, tied: bool, p: float | None) -> Adjustment:
     m, cells, covariates = subjects.m, subjects.cells, subjects.covariates
     scores, values = NormalScores.of(subjects)
     per_term = _PER_TERM_OF_INDEX if tied and len(covariates.numbers) > 1 else _PER_TERM
@@ -263,7 +269,9 @@ def _banded(subjects: Subjects, terms: Terms, *, tied: bool, p: float | None) ->
     along = fit.matrix[1] if alone else combined(index, fit.matrix)
     groups = bands(along, cells, m, lambda n: max(fewest, n**power))
     shift, residuals = (None, values) if tied else (fit.fit.coefficients, fit.residuals)
-    model = Model(scores, terms, shift, cells is not None, index, int(groups.max()) + 1, tied, p)
+    model = CovariateModel(
+        scores, terms, shift, cells is not None, index, int(groups.max()) + 1, tied, p
+    )
     found = _finished(subjects, model, residuals, groups, None if tied and alone else fit)
     if alone:
         return found
@@ -273,11 +281,13 @@ def _banded(subjects: Subjects, terms: Terms, *, tied: bool, p: float | None) ->
     return found._replace(model=model._replace(final_p=left))
 
 
-def adjust(subjects: Subjects, transform: str) -> Adjustment:
+def adjust(subjects: CovariateScores, transform: str) -> Adjustment:
     """Return the adjusted AUC. `transform` is "auto", "none" or "normal-scores"."""
     if not subjects.covariates.numbers:
         scores, values = NormalScores.of(subjects)
-        return _finished(subjects, Model(scores, within_cells=True), values, subjects.cells, None)
+        return _finished(
+            subjects, CovariateModel(scores, within_cells=True), values, subjects.cells, None
+        )
     terms, discrete = Terms.linear(subjects.negatives), _is_discrete(subjects.scores[subjects.m :])
     if transform == "auto" and (discrete or not np.isfinite(subjects.scores).all()):
         return _banded(subjects, terms, tied=discrete, p=None)
@@ -296,7 +306,7 @@ def adjust(subjects: Subjects, transform: str) -> Adjustment:
     if transform == "auto" and p < CHECK_LEVEL:
         return _banded(subjects, terms, tied=False, p=p)
     linear_p = None if normal else p
-    model = Model(
+    model = CovariateModel(
         normal, terms, fit.fit.coefficients, discrete=discrete, linear_p=linear_p, final_p=p
     )
     return _finished(subjects, model, fit.residuals, None, fit)

@@ -69,7 +69,7 @@ def normal_for(auc: float, prevalence: float) -> tuple[float, float]:
     return mean_for(sd), sd
 
 
-class Validation(NamedTuple):
+class ValidationDesign(NamedTuple):
     """A cohort, and the total width wanted for each measure."""
 
     auc: float

@@ -10,8 +10,8 @@ from rocwise.stats.models import likelihood
 from rocwise.stats.models.algebra import serial_algebra
 from rocwise.stats.models.likelihood import RowBlock
 from rocwise.stats.models.logistic import probabilities
-from rocwise.stats.risk.outcomes import Cells, Outcomes, Spread
-from rocwise.stats.risk.overall import Measure
+from rocwise.stats.risk.outcomes import Bins, Outcomes, Spread
+from rocwise.stats.risk.overall import RiskMeasure
 
 # A risk of exactly 0 or 1 has no log odds, and is moved this far from the end at most.
 NEAR_THE_END = 1e-3
@@ -33,7 +33,7 @@ class Curve(NamedTuple):
     """The observed log odds at some predicted risks, and the errors of the risks over all rows."""
 
     predicted: Floats
-    log_odds: list[Measure]
+    log_odds: list[RiskMeasure]
     knots: int
     mean_error: float
     error_90: float
@@ -73,7 +73,7 @@ def _spline(x: Floats, knots: Floats) -> Floats:
     return cardinal
 
 
-def _opened(point: Measure, down: bool, up: bool) -> Measure:
+def _opened(point: RiskMeasure, down: bool, up: bool) -> RiskMeasure:
     """Return log odds with no lower limit, or no upper one."""
     allowance = point.spread.allowance
     low, high = np.where([down, up], np.inf, allowance.unseen).tolist()
@@ -87,7 +87,7 @@ class Recalibration:
     def __init__(self, outcomes: Outcomes, risk: Floats) -> None:
         self._outcomes, self._risk, x = outcomes, risk, _log_odds(risk)
         self._x, lowest, span = x, x.min(), np.ptp(x)
-        self._cells = Cells(outcomes, ((x - lowest) * (_BINS / (span or 1))).astype(np.intp))
+        self._cells = Bins(outcomes, ((x - lowest) * (_BINS / (span or 1))).astype(np.intp))
         self._bin_x, self._bin_mass = self._cells.means(x), self._cells.mass.sum(axis=0)
         self._centre = float(_quantiles(self._bin_x, self._bin_mass, [0.5])[0])
         self._scale, self._unit = float(span or 1), outcomes.total / len(x)
@@ -120,7 +120,7 @@ class Recalibration:
         one, other = self._x[outcomes.positive & seen], self._x[~outcomes.positive & seen]
         return bool(one.max() > other.min() and other.max() > one.min())
 
-    def line(self) -> tuple[Measure, Measure | None]:
+    def line(self) -> tuple[RiskMeasure, RiskMeasure | None]:
         """Return the intercept, with the slope held at 1, and the slope (Cox 1958).
 
         There is no slope if the risks are all equal, or separate the classes.
@@ -143,7 +143,7 @@ class Recalibration:
         slope = float(line[1] / scale)
         return intercept, self._coefficient(slope, line[0] + slope * (x - centre), x)
 
-    def _coefficient(self, value: float, fitted: Floats, term: Floats | None) -> Measure:
+    def _coefficient(self, value: float, fitted: Floats, term: Floats | None) -> RiskMeasure:
         outcomes, fitted = self._outcomes, probabilities(fitted)
         weight = fitted * (1 - fitted)
         information = total = outcomes.sum(weight)
@@ -169,11 +169,13 @@ class Recalibration:
             inflation = spread.allowance.inflation * max(1.0, apart / spread.variance)
             spread = spread._replace(allowance=spread.allowance._replace(inflation=inflation))
         if outcomes.design.weight is not None or not outcomes.exchangeable:
-            return Measure(value, spread, "sandwich")
+            return RiskMeasure(value, spread, "sandwich")
         # The model's own variance, which other software prints, is wrong where the model is.
         own, least = 1 / max(information, 1e-100), float(min(outcomes.sizes) < MANY_EVENTS)
         allowance = Allowance(inflation=max(least, spread.variance / own))
-        return Measure(value, spread._replace(variance=own, allowance=allowance), "wald+sandwich")
+        return RiskMeasure(
+            value, spread._replace(variance=own, allowance=allowance), "wald+sandwich"
+        )
 
     def curve(self) -> Curve:
         """Fit a natural cubic spline of the log odds, with Firth's penalty to keep it finite."""
@@ -208,7 +210,7 @@ class Recalibration:
             predicted, points, len(knots), float(np.average(errors, weights=mass)), error_90
         )
 
-    def _smooth(self, terms: Floats, at: Floats) -> tuple[Floats, list[Measure]]:
+    def _smooth(self, terms: Floats, at: Floats) -> tuple[Floats, list[RiskMeasure]]:
         """Return the fitted risk of each bin, and the log odds with their errors for terms `at`.
 
         Each class counts as its effective subjects, and the intercept then takes back its weight,
@@ -232,7 +234,7 @@ class Recalibration:
             # The penalty pulls a value inwards by about half its variance, so allow that outwards.
             outwards = variance * max(-side, 0) / 4, variance * max(side, 0) / 4
             allowance = spread.allowance._replace(unseen=outwards)
-            points.append(Measure(value, Spread(variance, allowance), "spline"))
+            points.append(RiskMeasure(value, Spread(variance, allowance), "spline"))
         return probabilities(coefficients @ terms + offset), points
 
     @property

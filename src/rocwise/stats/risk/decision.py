@@ -14,7 +14,7 @@ from rocwise.core.scale import as_stored
 from rocwise.stats.allowance import Limits
 from rocwise.stats.curve import net_benefit
 from rocwise.stats.proportions import wilson_limits
-from rocwise.stats.risk.outcomes import Cells, Outcomes, Spread
+from rocwise.stats.risk.outcomes import Bins, Outcomes, Spread
 
 _LOOKUP = 2**14
 # At this many subjects or fewer, Wilson's limit stops too far short of none.
@@ -25,7 +25,7 @@ _FEW = 2.5
 _PAIRED_PADDING = 0.5
 
 
-class Share(NamedTuple):
+class TreatedShare(NamedTuple):
     """A share of `size` subjects, and the net benefit if it were all of them."""
 
     share: float
@@ -36,7 +36,7 @@ class Share(NamedTuple):
 class Benefit(NamedTuple):
     value: float
     spread: Spread
-    shares: list[Share]
+    shares: list[TreatedShare]
     padding: float = 1.0
     method: str = "mover"
 
@@ -72,7 +72,7 @@ def _reached(risk: Array, thresholds: Floats) -> Array:
 
 
 def _benefits(
-    outcomes: Outcomes, cells: Cells, thresholds: Floats, calls: dict[int, Array]
+    outcomes: Outcomes, cells: Bins, thresholds: Floats, calls: dict[int, Array]
 ) -> list[Benefit]:
     """`calls` maps a sign to the bins that count with it at each threshold."""
     prevalence, class_mass = outcomes.prevalence, cells.mass.sum(axis=1)
@@ -87,7 +87,7 @@ def _benefits(
     treated = sum(sign * each for sign, each in calls.items())
     pulls = worth[..., None] * np.asarray(treated)[:, None] - values[:, None, None]
     spreads = cells.spreads(pulls / outcomes.total)
-    shares: list[list[Share]] = [[] for _ in thresholds]
+    shares: list[list[TreatedShare]] = [[] for _ in thresholds]
     for side, part in enumerate((1 - prevalence, prevalence)):
         # With fixed classes a share is of one class; otherwise it is of all subjects.
         own = 1.0 if outcomes.fixed_classes else part
@@ -98,13 +98,13 @@ def _benefits(
                 (sign * worth[:, side] * part / own).tolist(),
             )
             for found, share, gain in zip(shares, *columns, strict=True):
-                found.append(Share(share, size, gain))
+                found.append(TreatedShare(share, size, gain))
     return list(map(Benefit, values.tolist(), spreads, shares))
 
 
 def benefits(outcomes: Outcomes, risk: Array, thresholds: Floats) -> list[Benefit]:
     """Return the net benefit of treating at or above each of the ascending thresholds."""
-    cells = Cells(outcomes, _reached(risk, thresholds))
+    cells = Bins(outcomes, _reached(risk, thresholds))
     treated = cells.bins > np.arange(len(thresholds))[:, None]
     return _benefits(outcomes, cells, thresholds, {1: treated})
 
@@ -114,7 +114,7 @@ def benefit_differences(
 ) -> list[Benefit]:
     """Return the first model's net benefit less the second's, from the rows treated by only one."""
     base = len(thresholds) + 1
-    cells = Cells(outcomes, _reached(first, thresholds) * base + _reached(second, thresholds))
+    cells = Bins(outcomes, _reached(first, thresholds) * base + _reached(second, thresholds))
     one, other = (each > np.arange(base - 1)[:, None] for each in np.divmod(cells.bins, base))
     found = _benefits(outcomes, cells, thresholds, {1: one & ~other, -1: other & ~one})
     return [each._replace(padding=_PAIRED_PADDING, method="wald+mover") for each in found]

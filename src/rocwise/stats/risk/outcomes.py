@@ -196,7 +196,7 @@ def _shape(found: Linearized, *, long_tails: bool) -> tuple[float, float]:
     return third / second, min(subjects - 1, 2 * second * second / loose if loose > 0 else math.inf)
 
 
-class Cells:
+class Bins:
     """Rows in bins, for many measures whose pulls depend only on a row's bin and class.
 
     `mass` has a row for the negatives and one for the positives, and a column for each bin that

@@ -14,7 +14,7 @@ from rocwise.stats.risk.outcomes import Outcomes, Spread
 _NO_RISK = 1e-50
 
 
-class Measure(NamedTuple):
+class RiskMeasure(NamedTuple):
     """An estimate, its error, the name of its interval and the values that it can take."""
 
     value: float
@@ -26,7 +26,7 @@ class Measure(NamedTuple):
         return self.spread.limits(self.value, z, self.within)
 
 
-def observed_expected(outcomes: Outcomes, risk: Floats) -> Measure | None:
+def observed_expected(outcomes: Outcomes, risk: Floats) -> RiskMeasure | None:
     """Return the positives over the sum of the risks, unless that is zero."""
     carry, share = outcomes.carry, outcomes.prevalence
     # A censored row has a risk too, so the expected number takes no weights for censoring.
@@ -41,7 +41,7 @@ def observed_expected(outcomes: Outcomes, risk: Floats) -> Measure | None:
     if outcomes.fixed_classes:
         # Only the denominator varies, so the error is in proportion to the ratio.
         spread = spread._replace(step=spread.step + 2 * spread.variance / ratio)
-    return Measure(ratio, spread, within=(0, math.inf))
+    return RiskMeasure(ratio, spread, within=(0, math.inf))
 
 
 def _squared_errors(risk: Floats, positive: Mask) -> Floats:
@@ -49,7 +49,7 @@ def _squared_errors(risk: Floats, positive: Mask) -> Floats:
     return np.square(errors, out=errors)
 
 
-def brier_scores(outcomes: Outcomes, risk: Floats) -> tuple[Measure, Measure]:
+def brier_scores(outcomes: Outcomes, risk: Floats) -> tuple[RiskMeasure, RiskMeasure]:
     """Return Brier's (1950) score, and one less its ratio to that of the prevalence alone."""
     total, share = outcomes.total, outcomes.prevalence
     brier = outcomes.sum(_squared_errors(risk, outcomes.positive)) / total
@@ -69,12 +69,12 @@ def brier_scores(outcomes: Outcomes, risk: Floats) -> tuple[Measure, Measure]:
         step = 1 / sum(outcomes.sizes)
         spreads = [spreads[0]._replace(step=step), spreads[1]._replace(step=-step / null)]
     return (
-        Measure(brier, spreads[0], within=(0, 1)),
-        Measure(1 - brier / null, spreads[1], within=(-math.inf, 1)),
+        RiskMeasure(brier, spreads[0], within=(0, 1)),
+        RiskMeasure(1 - brier / null, spreads[1], within=(-math.inf, 1)),
     )
 
 
-def brier_difference(outcomes: Outcomes, first: Floats, second: Floats) -> Measure:
+def brier_difference(outcomes: Outcomes, first: Floats, second: Floats) -> RiskMeasure:
     def gaps(positive: Mask) -> Floats:
         return _squared_errors(first, positive) - _squared_errors(second, positive)
 
@@ -83,4 +83,4 @@ def brier_difference(outcomes: Outcomes, first: Floats, second: Floats) -> Measu
     # A few large gaps of either sign make the sample's skew mere noise, so it is not used here.
     df = min(spread.allowance.df, max(1.0, min(outcomes.sizes) - 1))
     spread = spread._replace(allowance=spread.allowance._replace(df=df))
-    return Measure(value, spread, "t", within=(-1, 1))
+    return RiskMeasure(value, spread, "t", within=(-1, 1))

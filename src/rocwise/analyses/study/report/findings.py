@@ -7,7 +7,7 @@ from rocwise.analyses.compare.pairs import Pair
 from rocwise.analyses.curve.wording import in_words
 from rocwise.analyses.cutoff.grey_zone import Zone
 from rocwise.analyses.cutoff.operating_point import OperatingPoint, cell_of
-from rocwise.analyses.study.cohort import Cohort
+from rocwise.analyses.study.cohort import AnalysedTable
 from rocwise.analyses.study.curve_report import CurveReport, Place
 from rocwise.analyses.study.report.paper import Paper, in_validation, is_yes_no
 from rocwise.core.errors import counted
@@ -21,7 +21,7 @@ def _text(estimate: Estimate | BareEstimate | None) -> str:
     return cell_text(None if estimate is None else estimate.to_cell())
 
 
-def _who(paper: Paper, cohort: Cohort, title: str) -> Iterator[str]:
+def _who(paper: Paper, cohort: AnalysedTable, title: str) -> Iterator[str]:
     (m, n), dropped = cohort.sizes, cohort.sample.n_dropped
     start = f"In the {title.lower()} set, of" if title else "Of"
     if dropped:
@@ -44,7 +44,7 @@ def _rates(point: OperatingPoint) -> str:
     return f"a sensitivity of {sensitivity} and a specificity of {specificity}"
 
 
-def _areas(paper: Paper, cohort: Cohort) -> str:
+def _areas(paper: Paper, cohort: AnalysedTable) -> str:
     names, aucs = [paper.curve(x) for x in cohort.whole], [_text(x.auc) for x in cohort.whole]
     area = "AUC"
     if cohort is paper.first:
@@ -56,7 +56,7 @@ def _areas(paper: Paper, cohort: Cohort) -> str:
     return f"The {area} was {in_words(each)}."
 
 
-def _cutoffs(paper: Paper, cohort: Cohort) -> Iterator[str]:
+def _cutoffs(paper: Paper, cohort: AnalysedTable) -> Iterator[str]:
     points = [(each, point) for each in cohort.whole if (point := each.operating_point)]
     if cohort is not paper.decisive and len(points) > 1:
         yield f"The cutoffs were {in_words([paper.rule(*each) for each in points])}."
@@ -89,7 +89,7 @@ def _gaps(pair: Pair, *, with_auc: bool) -> str:
     return in_words([f"{_difference(each)} in {name}" for name, each in gaps.items() if each])
 
 
-def _between_tests(paper: Paper, cohort: Cohort) -> Iterator[str]:
+def _between_tests(paper: Paper, cohort: AnalysedTable) -> Iterator[str]:
     if (comparison := cohort.paired) is None:
         return
     if not 0 < len(comparison.shown_pairs) <= _MOST_PAIRS:
@@ -106,7 +106,7 @@ def _between_tests(paper: Paper, cohort: Cohort) -> Iterator[str]:
         yield f"The difference of {name} was {_gaps(pair, with_auc=with_auc)}."
 
 
-def _accuracy(paper: Paper, cohort: Cohort, title: str) -> Iterator[str]:
+def _accuracy(paper: Paper, cohort: AnalysedTable, title: str) -> Iterator[str]:
     yield from _who(paper, cohort, title)
     if len(cohort.whole) > _MOST_SCORES:
         named = [(paper.curve(each), each) for each in cohort.whole]
@@ -125,7 +125,7 @@ def _predictive(zone: Zone, side: str) -> str:
     return f"had a {side} predictive value of {_text(zone.predictive_value)}"
 
 
-def _grey_zones(paper: Paper, cohort: Cohort) -> Iterator[str]:
+def _grey_zones(paper: Paper, cohort: AnalysedTable) -> Iterator[str]:
     for report in cohort.whole if len(cohort.whole) <= _MOST_SCORES else ():
         if zone := report.grey_zone:
             out, into = zone.decisions(paper.names.unit(report.score))
@@ -141,7 +141,7 @@ def _grey_zones(paper: Paper, cohort: Cohort) -> Iterator[str]:
             yield f"For {paper.names.short(report.score)}, {outcomes}; {rest} in the grey zone."
 
 
-def _subgroups(paper: Paper, cohort: Cohort) -> Iterator[str]:
+def _subgroups(paper: Paper, cohort: AnalysedTable) -> Iterator[str]:
     few = len(cohort.by_group) <= _MOST_SCORES
     last = None
     for (score, by), comparison in cohort.by_group.items() if few else ():

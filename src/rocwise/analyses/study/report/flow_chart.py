@@ -3,7 +3,7 @@
 import textwrap
 from dataclasses import replace
 
-from rocwise.analyses.study.cohort import Cohort
+from rocwise.analyses.study.cohort import AnalysedTable
 from rocwise.analyses.study.report.paper import Paper
 from rocwise.document import Axis, Box, Figure, FlowChart
 from rocwise.render.text import cell_text, shorten
@@ -15,7 +15,7 @@ def _lines(*texts: str) -> list[str]:
     return [line for text in texts for line in textwrap.wrap(shorten(text, 72), 38)]
 
 
-def _chart(paper: Paper, cohort: Cohort, title: str) -> FlowChart:
+def _chart(paper: Paper, cohort: AnalysedTable, title: str) -> FlowChart:
     sample, total = cohort.sample, sum(cohort.sizes)
     start = f"{title} set" if title else "In the data"
     count = f" (n = {total + sample.n_dropped:,})" * paper.counts_rows

@@ -9,7 +9,7 @@ from rocwise.analyses.common.names import Names
 from rocwise.analyses.compare.pairs import Pair
 from rocwise.analyses.cutoff.operating_point import OperatingPoint
 from rocwise.analyses.cutoff.validation import has_choice
-from rocwise.analyses.study.cohort import Cohort
+from rocwise.analyses.study.cohort import AnalysedTable
 from rocwise.analyses.study.curve_report import CurveReport
 from rocwise.datasets.marker import cutoff_text
 from rocwise.document import Cell, Table, subheading
@@ -22,22 +22,22 @@ _MOST_SIDE_BY_SIDE = 6
 class Paper:
     """`has_outcome` is false where each class is a column of its own, of counts or of scores."""
 
-    first: Cohort
-    test: Cohort | None
+    first: AnalysedTable
+    test: AnalysedTable | None
     names: Names
     level: float
     has_outcome: bool
     resamples: int
 
     @property
-    def cohorts(self) -> Mapping[str, Cohort]:
+    def cohorts(self) -> Mapping[str, AnalysedTable]:
         """The tables by their name, which is empty if there is only one."""
         if self.test is None:
             return {"": self.first}
         return {"Derivation": self.first, "Validation": self.test}
 
     @property
-    def decisive(self) -> Cohort:
+    def decisive(self) -> AnalysedTable:
         """The table that conclusions rest on: the validation set if there is one."""
         return self.test or self.first
 
@@ -116,7 +116,7 @@ def was_chosen(report: CurveReport) -> bool:
     return point is not None and point.criterion is not None and has_choice(report.roc.marker)
 
 
-def is_yes_no(cohort: Cohort) -> bool:
+def is_yes_no(cohort: AnalysedTable) -> bool:
     return not any(has_choice(each.roc.marker) for each in cohort.whole)
 
 

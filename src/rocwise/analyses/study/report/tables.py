@@ -7,7 +7,7 @@ from rocwise.analyses.compare.at_cutoff import RATE_LABELS
 from rocwise.analyses.compare.pairs import Pair
 from rocwise.analyses.compare.result import Comparison
 from rocwise.analyses.cutoff.operating_point import OperatingPoint, cell_of, ratio_cell
-from rocwise.analyses.study.cohort import Cohort
+from rocwise.analyses.study.cohort import AnalysedTable
 from rocwise.analyses.study.curve_report import CurveReport, Place
 from rocwise.analyses.study.report.paper import (
     Entry,
@@ -31,7 +31,7 @@ MOST_GROUPS_IN_PAIRS = 6
 _SHORT = "AUC, area under the ROC curve; PPV and NPV, positive and negative predictive value"
 
 
-def _flow_entries(paper: Paper, cohort: Cohort) -> Iterator[Entry]:
+def _flow_entries(paper: Paper, cohort: AnalysedTable) -> Iterator[Entry]:
     sample, total = cohort.sample, sum(cohort.sizes)
     if paper.counts_rows:
         yield Entry("In the data", total + sample.n_dropped)
@@ -155,7 +155,7 @@ def between_tests(paper: Paper) -> Section:
 _AS_FIXED = " Differences at a chosen cutoff treat it as fixed."
 
 
-def _group_rows(paper: Paper, cohort: Cohort, score: str, by: str) -> Iterator[list[Cell]]:
+def _group_rows(paper: Paper, cohort: AnalysedTable, score: str, by: str) -> Iterator[list[Cell]]:
     """Yield the groups at the cutoff of all rows, their differences, and their own cutoffs."""
     comparison, label = cohort.by_group[score, by], paper.names.label
     reports = {group: cohort.at[Place(score, by, group)] for group in comparison.curves}
@@ -182,7 +182,7 @@ def _group_rows(paper: Paper, cohort: Cohort, score: str, by: str) -> Iterator[l
             yield [name, "", "", *_rates(point)]
 
 
-def subgroups(paper: Paper, cohort: Cohort | None = None) -> Section:
+def subgroups(paper: Paper, cohort: AnalysedTable | None = None) -> Section:
     """Return the groups of a table, by default of the one that conclusions rest on."""
     first, cohort = paper.first, cohort or paper.decisive
     if not cohort.groups:
