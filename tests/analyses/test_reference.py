@@ -155,7 +155,7 @@ ANSWERS = {
     r"youden|closest_topleft|cutpointr": best,
     r"pauc": partial,
     r"curve\.": whole_curve,
-    r"paired|sas\.contrast|clustered_paired": paired,
+    r"paired\.|sas\.contrast|clustered_paired": paired,
     r"unpaired": unpaired,
     r"multiclass\.iris(_unbalanced|\.hand_till\.proc)?$": classes,
     r"two_by_two": table,

@@ -1,4 +1,4 @@
-"""One rule for the ids of clusters and of groups."""
+"""Which texts name the same cluster or group."""
 
 import numpy as np
 import pandas as pd
@@ -22,10 +22,6 @@ def grouped(ids, **options):
 @pytest.mark.parametrize("analysis", [clustered, grouped])
 @pytest.mark.parametrize("kind", [list, np.array, pd.Series, pl.Series])
 class TestTextIds:
-    def test_letter_case_is_never_merged(self, analysis, kind):
-        with pytest.raises(rw.InputError, match="both 'aB' and 'Ab', which may be one id or two"):
-            analysis(kind(["aB", "aB", "Ab", "Ab", "c", "c", "d", "d"]))
-
     def test_what_looks_alike_is_one(self, analysis, kind):
         ids = ["a", " a ", "\u00e9", "e\u0301", "7", "7", "007", "007"]
         assert analysis(kind(ids)) == analysis(NUMBERS)
@@ -35,12 +31,20 @@ class TestTextIds:
         assert found == analysis([None, None, *NUMBERS[2:]], missing="drop")
 
 
+@pytest.mark.parametrize("kind", [list, np.array, pd.Series, pl.Series])
+def test_letter_case_joins_clusters_and_is_refused_in_groups(kind):
+    ids = kind(["aB", "aB", "Ab", "Ab", "c", "c", "d", "d"])
+    assert clustered(ids) == clustered([0, 0, 0, 0, 1, 1, 2, 2])
+    with pytest.raises(rw.InputError, match="both 'aB' and 'Ab', which may be one id or two"):
+        grouped(ids)
+
+
 def test_an_unused_category_is_no_conflict():
     ids = pd.Series(pd.Categorical(list("aabbccdd"), categories=list("Aabcd")))
-    assert clustered(ids) == clustered(NUMBERS)
+    assert grouped(ids) == grouped(NUMBERS)
 
 
 def test_a_file_follows_the_rule(tmp_path):
     pl.DataFrame({"y": TRUTH, "s": SCORE, "id": list("aaAAccdd")}).write_csv(tmp_path / "a.csv")
     with pytest.raises(rw.InputError, match="one id or two"):
-        rw.roc("y", "s", cluster="id", data=tmp_path / "a.csv")
+        rw.grouped_auc("y", "s", within="id", data=tmp_path / "a.csv")

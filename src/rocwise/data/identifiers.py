@@ -17,6 +17,7 @@ def identifier_codes(column: Column, option: str) -> Array:
     """Return one code into `labels` for each identifier, or -1 for a word such as NA.
 
     Typed ids such as p1 and P1 are one, and hashed ones are two, so such a pair is refused.
+    Only clusters are joined, which moves no estimate and leaves every interval valid.
     """
     labels: Sequence[str] = column.labels or ()
     keys = fold_texts(labels)
@@ -30,7 +31,9 @@ def identifier_codes(column: Column, option: str) -> Array:
         if keys[at] in MISSING_WORDS:
             continue
         lookup[at] = first = firsts.setdefault(keys[at], at)
-        if first != at and spelled(one := labels[first].strip()) != spelled(labels[at].strip()):
+        if first == at or option == "cluster":
+            continue
+        if spelled(one := labels[first].strip()) != spelled(labels[at].strip()):
             raise InputError(
                 f"{column.name} holds both {one!r} and {labels[at].strip()!r}, which may be one "
                 "id or two. If one, spell them alike; if two, replace the ids by numbers.",
