@@ -31,9 +31,9 @@ validate: $(VENV)/with-test
 coverage: $(VENV)/with-base
 	$(BIN)/python benchmarks/coverage.py
 
-# Takes about 20 minutes. Also uses R with pROC if present, and needs Chromium and Java 17.
+# Takes about 25 minutes, and needs Chromium and Java 17. Also uses R if present, with pROC, rms,
+# riskRegression and MRMCaov. speed.py comes last, as it exits 1 on a missed target.
 bench: $(VENV)/with-bench
-	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/reading.py
 	$(BIN)/python benchmarks/planning.py --only speed
 	$(BIN)/python benchmarks/ml.py --large
@@ -44,6 +44,7 @@ bench: $(VENV)/with-bench
 	$(BIN)/python benchmarks/readers.py
 	$(BIN)/python benchmarks/page.py
 	$(BIN)/python benchmarks/scale.py
+	$(BIN)/python benchmarks/speed.py
 
 wheel: $(VENV)/with-lint
 	$(BIN)/python .ci/check_install.py
