@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from rocwise.analyses.common.citations import cited_in
 from rocwise.analyses.common.estimate import Estimate, percent, with_interval
 from rocwise.analyses.common.result import INTERNAL, Report, frame
-from rocwise.analyses.cutoff.wording import AT_MINIMUM, origin_sentences
+from rocwise.analyses.cutoff.wording import AT_MINIMUM
 from rocwise.core.counts import Mass
 from rocwise.core.errors import listing
 from rocwise.core.scale import Cutoff
@@ -145,10 +145,6 @@ class OperatingPoint(Report):
             rows.append([label, found.to_cell() if isinstance(found, Estimate) else found])
         table = Table(["Measure", with_interval("Estimate", self.accuracy.level)], rows)
         return [Facts(facts), matrix, table] if facts else [matrix, table]
-
-    def choice_methods(self) -> list[str]:
-        """Return the sentences on where the cutoff came from."""
-        return origin_sentences(self.criterion, self.rule)
 
     def methods(self, *, brief: bool = False) -> list[str]:
         """Return the sentences on its intervals; `brief` omits Youden's J and the odds ratio."""

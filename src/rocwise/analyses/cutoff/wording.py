@@ -32,10 +32,14 @@ def criterion_words(criterion: Criterion) -> str:
     return f"{words} with {minimums}" if minimums else words
 
 
+def cited_criterion(criterion: Criterion) -> str:
+    return criterion_words(criterion) + " (Youden 1950)" * (criterion.rule == "youden")
+
+
 def origin_sentences(criterion: Criterion | None, rule: str | None) -> list[str]:
     if criterion is None:
         origin = f"The cutoff ({rule}) was set by the investigators."
     else:
-        how = criterion_words(criterion) + " (Youden 1950)" * (criterion.rule == "youden")
+        how = cited_criterion(criterion)
         origin = f"The cutoff is exploratory: the observed score with {how}."
     return [origin, "A score equal to the cutoff is called positive."]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from rocwise.analyses.compare.result import Comparison
 from rocwise.analyses.compare.wording import HOLM, rate_methods
 from rocwise.analyses.curve.wording import auc_methods, closing, in_words, scored_by
-from rocwise.analyses.cutoff.wording import AT_MINIMUM, criterion_words
+from rocwise.analyses.cutoff.wording import AT_MINIMUM, cited_criterion
 from rocwise.analyses.study.curve_report import test_methods
 from rocwise.analyses.study.report.paper import Paper, in_validation, is_yes_no, was_chosen
 from rocwise.document import NEW_PARAGRAPH
@@ -39,9 +39,7 @@ def _cutoffs(paper: Paper) -> Iterator[str]:
         if point.criterion is None:
             given.append(paper.rule(report, point))
         elif was_chosen(report):
-            how = criterion_words(point.criterion) + " (Youden 1950)" * (
-                point.criterion.rule == "youden"
-            )
+            how = cited_criterion(point.criterion)
             chosen.setdefault(how, []).append(paper.names.short(report.score))
     if given:
         rules = in_words(given)
