@@ -127,18 +127,24 @@ def _mann_whitney_z(marker: Marker, reference: float, alternative: str) -> float
     return areas.mann_whitney_z(summary, correction, alternative)
 
 
+def default_test(evidence: EstimatedAuc, reference: float, alternative: str) -> Test:
+    """Return the test that inverts `default_estimate`."""
+    z = evidence.statistic(REFERENCE.checked(reference))
+    stated = hypothesis("AUC", f"{reference:g}", ALTERNATIVE.checked(alternative))
+    return Test(z, p_value(z, alternative), evidence.method, stated)
+
+
 def auc_test(marker: Marker, reference: float, alternative: str, method: str) -> Test:
     reference = REFERENCE.checked(reference)
     ALTERNATIVE.checked(alternative)
     check_choice("method", method, TEST_METHODS)
-    z: float | None
+    if method == "auto":
+        return default_test(marker.evidence, reference, alternative)
     if method == "mann-whitney":
         z = _mann_whitney_z(marker, reference, alternative)
-    elif method == "delong":
+    else:
         evidence = marker.evidence
         z = (evidence.auc - reference) / evidence.se if evidence.se else None
-    else:
-        z, method = marker.evidence.statistic(reference), marker.evidence.method
     stated = hypothesis("AUC", f"{reference:g}", alternative)
     if z is None:
         note = f"{_NO_VARIANCE}, so this test is undefined. {_USE_AUTO}"

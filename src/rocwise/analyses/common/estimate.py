@@ -73,6 +73,10 @@ class BareEstimate(Result):
         return Document(title="", sections=[Section("", [facts])], notes=self.notes)
 
 
+def cell_of(estimate: Estimate | BareEstimate | None) -> Interval | None:
+    return None if estimate is None else estimate.to_cell()
+
+
 def with_interval(name: str, level: float) -> str:
     """Return a heading such as 'AUC (95% CI)'."""
     return f"{name} ({percent(level)} CI)"

@@ -5,6 +5,7 @@ from typing import Any
 
 from rocwise.analyses.compare.function import compare_groups
 from rocwise.analyses.compare.result import Comparison
+from rocwise.analyses.grouped.declaration import WEIGHTS
 from rocwise.core.errors import InputError
 
 
@@ -24,7 +25,8 @@ def run(
         )
     if by is None:
         return compare(scores=scores, **arguments)
-    if arguments.pop("within", None) is not None or arguments.pop("weights", "equal") != "equal":
+    within, weights = arguments.pop("within", None), arguments.pop("weights", WEIGHTS.default)
+    if within is not None or weights != WEIGHTS.default:
         raise InputError("`within` and `weights` compare scores, not groups. Leave out `by`.", "by")
     if len(scores) > 1:
         raise InputError("Groups are compared on one score. For several, use analyze.", "by")

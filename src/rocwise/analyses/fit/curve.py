@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from rocwise.analyses.common.auc_estimates import default_estimate, hypothesis
+from rocwise.analyses.common.auc_estimates import default_estimate, default_test
 from rocwise.analyses.common.estimate import Estimate, Test
 from rocwise.analyses.common.resampling_options import Resampling
 from rocwise.analyses.curve.figures import Trace
@@ -14,7 +14,6 @@ from rocwise.core.scale import Cutoff
 from rocwise.options.cutoffs import PROPORTION_METHOD
 from rocwise.options.inference import ALTERNATIVE, LEVEL, REFERENCE
 from rocwise.stats.intervals import EstimatedAuc
-from rocwise.stats.normal import p_value
 
 _POOLED = (
     "This curve pools the held-out scores of one set of folds. The AUC with an interval is the "
@@ -79,10 +78,8 @@ class PooledRoc(HeldOutRoc):
         method: str = "auto",
     ) -> Test:
         _check_default(method)
-        ALTERNATIVE.checked(alternative)
-        z = self._evidence.statistic(REFERENCE.checked(reference))
-        stated = hypothesis("AUC", f"{reference:g}", alternative)
-        return Test(z, p_value(z, alternative), over_folds(self._evidence.method), stated)
+        found = default_test(self._evidence, reference, alternative)
+        return replace(found, method=over_folds(found.method))
 
     def at(
         self,

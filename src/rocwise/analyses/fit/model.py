@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rocwise.analyses.common.estimate import BareEstimate, Estimate, with_interval
+from rocwise.analyses.common.estimate import BareEstimate, Estimate, cell_of, with_interval
 from rocwise.analyses.common.result import FrozenMapping, Result, plain
 from rocwise.analyses.curve.result import Roc
 from rocwise.analyses.cutoff.operating_point import OperatingPoint
 from rocwise.analyses.fit.figures import Drawn, FittedCurve, model_figures
 from rocwise.analyses.risk.judging import Judge
-from rocwise.analyses.risk.model import Performance, cell
+from rocwise.analyses.risk.model import Performance
 from rocwise.core.arrays import Floats, Mask
 from rocwise.core.errors import listing
 from rocwise.core.source import Stratum
@@ -53,7 +53,7 @@ class Calibration(Result):
     notes: tuple[str, ...] = ()
 
     def to_document(self) -> Document:
-        cells = [("Slope", cell(self.slope)), ("Intercept", cell(self.intercept))]
+        cells = [("Slope", cell_of(self.slope)), ("Intercept", cell_of(self.intercept))]
         sections = [Section("", [Facts([*cells, ("Brier score", self.brier)])])]
         return Document(title="Calibration", sections=sections, notes=self.notes)
 
@@ -207,8 +207,8 @@ class Model(Result):
         rows = [
             [
                 name,
-                cell(each),
-                cell(ratios[name]) if name in ratios else "",
+                cell_of(each),
+                cell_of(ratios[name]) if name in ratios else "",
                 PValue(p_values[name]),
             ]
             for name, each in self.coefficients.items()

@@ -11,6 +11,7 @@ from rocwise.analyses.common.citations import cited_in
 from rocwise.analyses.common.estimate import percent, with_interval
 from rocwise.analyses.common.result import Tabular, frame, plain
 from rocwise.analyses.compare.result import capped
+from rocwise.analyses.curve.wording import closing
 from rocwise.analyses.cutoff.operating_point import MEASURE_LABELS
 from rocwise.analyses.cutoff.table import cutoff_table
 from rocwise.analyses.fit.added_value import AddedValue
@@ -236,8 +237,7 @@ class Fit(Tabular):
                 *performance_methods(judged),
             ]
         sentences += self._added_methods()
-        level = percent(self._first.auc.level)
-        sentences.append(f"Intervals are two-sided at {level}; the software was rocwise {VERSION}.")
+        sentences.append(closing(self._first.auc.level))
         return list(dict.fromkeys(sentences))
 
     def _added_methods(self) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from rocwise.analyses.common.estimate import BareEstimate, Estimate, with_interval
+from rocwise.analyses.common.estimate import BareEstimate, Estimate, cell_of, with_interval
 from rocwise.analyses.common.result import INTERNAL, Result, frame
 from rocwise.analyses.compare.pairs import Pair
 from rocwise.core.arrays import Floats
@@ -23,10 +23,6 @@ MEASURES = {
     "scaled_brier": "Scaled Brier score",
 }
 ERRORS = {"mean_error": "Mean calibration error", "error_90": "90th percentile of that error"}
-
-
-def cell(estimate: Estimate | BareEstimate | None) -> Cell:
-    return None if estimate is None else estimate.to_cell()
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -108,7 +104,7 @@ class Performance(Result):
 
     def cells(self) -> dict[str, Cell]:
         """Return the measures by printed name."""
-        cells = {label: cell(getattr(self, name)) for name, label in MEASURES.items()}
+        cells = {label: cell_of(getattr(self, name)) for name, label in MEASURES.items()}
         return cells | {label: getattr(self, name) for name, label in ERRORS.items()}
 
     def to_document(self) -> Document:

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from rocwise.analyses.common.estimate import percent, with_interval
+from rocwise.analyses.common.estimate import cell_of, percent, with_interval
 from rocwise.analyses.compare.pairs import Pair
-from rocwise.analyses.risk.model import Gap, Performance, RiskPair, cell
+from rocwise.analyses.risk.model import Gap, Performance, RiskPair
 from rocwise.document import Cell, PValue, Table, subheading
 
 _MOST_SHOWN = 12
@@ -36,7 +36,7 @@ def benefit_table(models: Sequence[Performance], thresholds: Sequence[float]) ->
     return Table(
         ["Risk threshold", *(each.name for each in models), "Treat all"],
         [
-            [percent(at), *(cell(x.net_benefit[at]) for x in models), models[0].treat_all[at]]
+            [percent(at), *(cell_of(x.net_benefit[at]) for x in models), models[0].treat_all[at]]
             for at in thresholds
         ],
         "Net true positives per subject, from treating those whose risk reaches the threshold. "

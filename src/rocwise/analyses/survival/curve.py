@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from rocwise.analyses.common.auc_estimates import default_estimate, hypothesis
+from rocwise.analyses.common.auc_estimates import default_estimate, default_test
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, Test, with_interval
 from rocwise.analyses.common.result import Result, plain
 from rocwise.analyses.curve.figures import Trace, roc_figure
@@ -17,7 +17,6 @@ from rocwise.datasets.follow_up import RankedScore, TimedMarker
 from rocwise.document import Cell, Document, Facts, Section
 from rocwise.options.inference import ALTERNATIVE, LEVEL, REFERENCE
 from rocwise.stats.intervals import EstimatedAuc
-from rocwise.stats.normal import p_value
 
 if TYPE_CHECKING:
     from polars import DataFrame
@@ -141,9 +140,7 @@ class TimedRoc(Result):
     ) -> Test:
         """Test whether the AUC equals `reference`. It never disagrees with `interval()`."""
         _require_default(method)
-        z = self._evidence.statistic(REFERENCE.checked(reference))
-        stated = hypothesis("AUC", f"{reference:g}", ALTERNATIVE.checked(alternative))
-        return Test(z, p_value(z, alternative), self._evidence.method, stated)
+        return default_test(self._evidence, reference, alternative)
 
     def at(self, cutoff: Cutoff, *, level: float | None = None, **options: Any) -> OperatingPoint:
         """Return the table and its measures at a cutoff, with the options of `Roc.at`."""

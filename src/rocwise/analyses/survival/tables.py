@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from rocwise.analyses.common.estimate import Estimate, percent, with_interval
+from rocwise.analyses.common.estimate import cell_of, percent, with_interval
 from rocwise.analyses.compare.pairs import Pair
 from rocwise.analyses.cutoff.operating_point import OperatingPoint
 from rocwise.analyses.survival.measured import TimedEstimates
@@ -10,10 +10,6 @@ from rocwise.document import Cell, PValue, Section, Table, subheading
 
 _MOST_COLUMNS = 4
 _RATES = {"sensitivity": "Sensitivity", "specificity": "Specificity", "ppv": "PPV", "npv": "NPV"}
-
-
-def _cell(estimate: Estimate | None) -> Cell:
-    return None if estimate is None else estimate.to_cell()
 
 
 def _grouped(headings: list[str], groups: Mapping[str, list[list[Cell]]], footnote: str) -> Table:
@@ -64,7 +60,7 @@ def cutoff_sections(points: Mapping[str, Sequence[OperatingPoint]]) -> list[Sect
     if not every:
         return []
     groups: dict[str, list[list[Cell]]] = {
-        label: [[x.rule, *(_cell(getattr(x, name)) for name in _RATES)] for x in own]
+        label: [[x.rule, *(cell_of(getattr(x, name)) for name in _RATES)] for x in own]
         for label, own in points.items()
     }
     footnote = (
