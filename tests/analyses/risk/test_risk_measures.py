@@ -232,7 +232,39 @@ def test_risks_of_0_and_1_are_moved_only_for_their_log_odds():
     model = judged(truth, ends)
     assert model.slope.value == pytest.approx(by_definition(truth, moved, None)[1])
     assert model.brier.value == pytest.approx(np.mean((ends - truth) ** 2))
-    assert "exactly 0 or 1" in model.notes[0]
+    assert "exactly 0. " in model.notes[0]
+    assert "exactly 1. " in model.notes[1]
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_one_tiny_risk_does_not_decide_where_the_zeros_go(mirrored):
+    truth, risk, _ = cohort(1000, slope=0.8)
+    risk = risk.round(1).clip(0, 0.9)
+    truth[0], risk[0] = False, 2.0**-53
+    expected = by_definition(truth, np.where(risk == 0, 0.001, risk), None)[1]
+    model = judged(~truth, 1 - risk) if mirrored else judged(truth, risk)
+    assert model.slope.value == pytest.approx(expected)
+
+
+def test_the_zeros_of_a_rare_outcome_go_to_its_lower_decile():
+    risk, counts = np.array([0, 1e-16, 1e-5, 1e-4, 1e-3] * 2), [50, 1, 20, 70, 5, 1, 0, 1, 1, 2]
+    truth = np.arange(10) > 4
+    for model in (
+        judged(truth, risk, frequency=counts),
+        judged(truth.repeat(counts), risk.repeat(counts)),
+    ):
+        assert "moved inwards by 1e-05" in model.notes[0]
+
+
+@given(st.integers(0, 999))
+def test_limits_of_net_benefit_hold_the_estimate_and_stay_in_its_range(seed):
+    truth, first, _ = cohort(60, seed)
+    weight = np.random.default_rng(seed).lognormal(size=60)
+    risks = {"a": first, "b": np.full(60, 0.95)}
+    result = rw.risk(truth, risks, thresholds=[0.9, 0.91], sample_weight=weight)
+    gap, own = result.pairs[0].net_benefit[0.9].difference, result.models["b"].net_benefit[0.9]
+    assert -9.001 < gap.low < gap.value < gap.high < 9.001
+    assert -9.001 < own.low < own.value < own.high <= 1
 
 
 def test_nothing_seen_still_has_an_interval():

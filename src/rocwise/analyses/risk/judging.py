@@ -18,7 +18,7 @@ from rocwise.stats.difference import z_at_zero
 from rocwise.stats.models.logistic import probabilities
 from rocwise.stats.normal import critical_value, p_value
 from rocwise.stats.risk import decision, overall
-from rocwise.stats.risk.calibration import NEAR_THE_END, Curve, Recalibration
+from rocwise.stats.risk.calibration import Curve, Recalibration
 from rocwise.stats.risk.decision import Benefit
 from rocwise.stats.risk.outcomes import Outcomes
 from rocwise.stats.risk.overall import RiskMeasure
@@ -92,12 +92,12 @@ class Judge:
             )
         if ratio is None:
             notes.append(f"Observed/expected is undefined, because {name} is all but 0 throughout.")
-        if risk.min() == 0 or risk.max() == 1:
-            notes.append(
-                f"{name} has risks of exactly 0 or 1. For the calibration intercept, slope and "
-                f"curve they were moved inwards by {NEAR_THE_END:g}, or to the most extreme other "
-                "risk if that is nearer. All other measures take them as given."
-            )
+        notes += [
+            f"{name} has risks of exactly {end}. For the calibration intercept, slope and curve "
+            f"they were moved inwards by {margin:.3g}. All other measures take them as given."
+            for end, margin in enumerate(fitted.margins)
+            if margin
+        ]
         return Performance(
             name=name,
             auc=auc,

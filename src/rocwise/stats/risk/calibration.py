@@ -14,7 +14,7 @@ from rocwise.stats.risk.outcomes import Bins, Outcomes, Spread
 from rocwise.stats.risk.overall import RiskMeasure
 
 # A risk of exactly 0 or 1 has no log odds, and is moved this far from the end at most.
-NEAR_THE_END = 1e-3
+_NEAR_THE_END = 1e-3
 # With fewer subjects in a class the sandwich is noisy, and may only widen an interval.
 MANY_EVENTS = 100
 # The curve is fitted to this many bins of the log odds, and given at this many points.
@@ -40,12 +40,23 @@ class Curve(NamedTuple):
 
 
 def _log_odds(risk: Floats) -> Floats:
-    if risk.min() == 0 or risk.max() == 1:
-        inside = (risk > 0) & (risk < 1)
-        lowest = risk.min(where=inside, initial=NEAR_THE_END)
-        risk = risk.clip(lowest, risk.max(where=inside, initial=1 - NEAR_THE_END))
     log_odds: Floats = np.log(risk / (1 - risk))
     return log_odds
+
+
+def _margin(distances: Floats, frequency: Array | None) -> float:
+    """Return how far from an end the risks at it are put, given every risk's distance from it.
+
+    That is 0.001, or for a rare outcome the lower decile of the other distances. It is never the
+    smallest of those, so that no single row decides.
+    """
+    if distances.min() > 0:
+        return 0.0
+    counts = np.ones(len(distances)) if frequency is None else frequency
+    near = ((distances > 0) & (distances < _NEAR_THE_END)).nonzero()[0]
+    near = near[distances[near].argsort()]
+    place = counts[near].cumsum().searchsorted(max(2, counts[distances > 0].sum() / 10))
+    return float(distances[near[place]]) if place < len(near) else _NEAR_THE_END
 
 
 def _quantiles(values: Floats, mass: Floats, shares: Floats | list[float]) -> Floats:
@@ -85,7 +96,13 @@ class Recalibration:
     """Logistic regressions of the outcomes on the log odds of one model's risks."""
 
     def __init__(self, outcomes: Outcomes, risk: Floats) -> None:
-        self._outcomes, self._risk, x = outcomes, risk, _log_odds(risk)
+        self._outcomes, self._risk = outcomes, risk
+        # How far any risks of exactly 0, and of exactly 1, were moved for their log odds.
+        self.margins = [0.0, 0.0]
+        if risk.min() == 0 or risk.max() == 1:
+            self.margins = [_margin(each, outcomes.design.frequency) for each in (risk, 1 - risk)]
+            risk = risk + self.margins[0] * (risk == 0) - self.margins[1] * (risk == 1)
+        x = _log_odds(risk)
         self._x, lowest, span = x, x.min(), np.ptp(x)
         self._cells = Bins(outcomes, ((x - lowest) * (_BINS / (span or 1))).astype(np.intp))
         self._bin_x, self._bin_mass = self._cells.means(x), self._cells.mass.sum(axis=0)

@@ -37,6 +37,7 @@ class Benefit(NamedTuple):
     value: float
     spread: Spread
     shares: list[TreatedShare]
+    within: Limits
     padding: float = 1.0
     method: str = "mover"
 
@@ -52,8 +53,8 @@ class Benefit(NamedTuple):
         scale = self.spread.variance / variance if variance > 1e-14 * sum(squares) else 1.0
         plain = t * t * variance
         down, up = (math.sqrt(scale * (plain + self.padding * (each - plain))) for each in squares)
-        ends = self.value - down, self.value + up
-        return allowance.widened(ends, self.value, z, (-math.inf, 1))
+        ends = max(self.within[0], self.value - down), min(self.within[1], self.value + up)
+        return allowance.widened(ends, self.value, z, self.within)
 
 
 def _reached(risk: Array, thresholds: Floats) -> Array:
@@ -99,7 +100,10 @@ def _benefits(
             )
             for found, share, gain in zip(shares, *columns, strict=True):
                 found.append(TreatedShare(share, size, gain))
-    return list(map(Benefit, values.tolist(), spreads, shares))
+    # The value is a mean of what each row is worth.
+    worths = np.hstack([sign * worth for sign in calls])
+    ranges = zip(worths.min(axis=1).tolist(), worths.max(axis=1).tolist(), strict=True)
+    return list(map(Benefit, values.tolist(), spreads, shares, ranges))
 
 
 def benefits(outcomes: Outcomes, risk: Array, thresholds: Floats) -> list[Benefit]:
