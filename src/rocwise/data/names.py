@@ -9,6 +9,8 @@ from rocwise.core.errors import InputError, listing
 # Casefolded. "None" and "-" are left out, because each is often a class or a grade.
 # SPSS exports a missing value to Excel as #NULL!.
 MISSING_WORDS = frozenset({"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "#null!", "."})
+# The group of the rows that lack `by`. It comes last, and is in no comparison between groups.
+NO_GROUP = "(missing)"
 
 
 def name_key(name: str) -> str:

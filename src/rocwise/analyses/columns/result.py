@@ -58,7 +58,7 @@ class ColumnSummary(Result):
 
 def _section(columns: Sequence[ColumnSummary]) -> Section:
     rows = [(each.name, each.kind, each.describe_values(), each.n_missing) for each in columns]
-    return Section("", [Table(("Column", "ColumnKind", "Values", "Missing"), rows)])
+    return Section("", [Table(("Column", "Kind", "Values", "Missing"), rows)])
 
 
 def _problems(columns: Sequence[ColumnSummary]) -> list[str]:

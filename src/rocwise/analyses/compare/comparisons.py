@@ -17,6 +17,7 @@ from rocwise.core.arrays import Array, Floats
 from rocwise.core.errors import InputError, UndefinedError
 from rocwise.core.scale import Cutoff
 from rocwise.data.labels import one_class_error
+from rocwise.data.names import NO_GROUP
 from rocwise.datasets.dataset import BOOTSTRAP, Dataset, Subgroups
 from rocwise.datasets.marker import Marker
 from rocwise.datasets.sample import Sample
@@ -105,11 +106,13 @@ def group_comparison(
             f"No group of {groups.column} has both classes. Group by another column.", "by"
         )
     markers = {name: curve.marker for name, curve in curves.items() if not curve.marker.too_thin}
+    uncompared = {NO_GROUP: markers.pop(NO_GROUP)} if NO_GROUP in markers else {}
     evidence: Mapping[str, Term] = {name: marker.evidence for name, marker in markers.items()}
     shared = replicates = estimates = terms = at = None
     if isinstance(options.measure, Measure):
         estimates, terms = measure_each(options.measure, markers, options.level)
-        evidence = terms
+        own = measure_each(options.measure, uncompared, options.level)[0]
+        evidence, estimates = terms, FrozenMapping({**estimates, **own})
     if groups.clusters is not None and markers:
         if options.method == "bootstrap":
             raise InputError(

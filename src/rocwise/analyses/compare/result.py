@@ -136,12 +136,13 @@ class Comparison(Report):
         options, evidence = self._contrasts.options, self._contrasts.evidence
         estimates: dict[str, Estimate | BareEstimate] = {}
         for name, curve in self.curves.items():
-            if name not in evidence:
+            if name not in evidence and curve.marker.too_thin:
                 estimates[name] = BareEstimate(curve.auc)
             elif options.method == "delong":
                 estimates[name] = auc_estimate(curve.marker, options.level, "delong", 0, 0)
             else:
-                auc = evidence[name] if options.measure is None else curve.marker.evidence
+                is_known = options.measure is None and name in evidence
+                auc = evidence[name] if is_known else curve.marker.evidence
                 estimates[name] = default_estimate(auc, options.level)
         return FrozenMapping(estimates)
 

@@ -11,6 +11,7 @@ from rocwise.analyses.study.cohort import AnalysedTable
 from rocwise.analyses.study.curve_report import CurveReport, Place
 from rocwise.analyses.study.report.paper import Paper, in_validation, is_yes_no
 from rocwise.core.errors import counted
+from rocwise.data.names import NO_GROUP
 from rocwise.render.text import cell_text, p_words
 
 # Beyond these, prose gives a range or an overall test, and leaves the rest to the tables.
@@ -147,9 +148,8 @@ def _subgroups(paper: Paper, cohort: AnalysedTable) -> Iterator[str]:
     for (score, by), comparison in cohort.by_group.items() if few else ():
         start = "The" if by == last else f"By {paper.names.short(by)}, the"
         name, last = paper.names.short(score), by
-        named = [
-            (paper.names.label(by, x), cohort.at[Place(score, by, x)]) for x in comparison.curves
-        ]
+        groups = [x for x in comparison.curves if x != NO_GROUP] or [NO_GROUP]
+        named = [(paper.names.label(by, x), cohort.at[Place(score, by, x)]) for x in groups]
         p = comparison.overall.p_value
         told_next = len(cohort.by_group) == len(comparison.shown_pairs) == 1
         test = "" if p is None or told_next else f" ({p_words(p)} for equality)"
