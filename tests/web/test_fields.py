@@ -49,6 +49,35 @@ def test_numbers_are_split_however_they_were_listed(entry):
     assert read_fields(fields, {"thresholds": entry}, None) == {"thresholds": (0.1, 0.2)}
 
 
+def horizons(entry):
+    fields = [each for each in FORMS["survival"].fields if each.name == "horizons"]
+    return read_fields(fields, {"horizons": entry}, None)["horizons"]
+
+
+@pytest.mark.parametrize(
+    "entry", ["5,10", "5,10;", "5,10, 20", "1 5,10", "365,730", "1 825", "1.825,5", "0,5,1"]
+)
+def test_a_list_that_reads_two_ways_is_refused(entry):
+    with pytest.raises(InputError, match="could be one number or several"):
+        horizons(entry)
+
+
+@pytest.mark.parametrize(
+    ("entry", "numbers"),
+    [
+        ("5, 10", (5, 10)),
+        ("5 10", (5, 10)),
+        ("1,3,5", (1, 3, 5)),
+        ("0.5,1", (0.5, 1)),
+        ("0,5", (0.5,)),
+        ("2,5; 10", (2.5, 10)),
+        ("365; 730", (365, 730)),
+    ],
+)
+def test_a_list_that_reads_one_way_is_taken(entry, numbers):
+    assert horizons(entry) == numbers
+
+
 def test_codes_that_could_be_one_number_are_refused():
     with pytest.raises(InputError, match="Separate values with ;"):
         read_fields(READING, {"missing_code": "99,999"}, None)

@@ -9,10 +9,10 @@ from typing import Any
 from rocwise.core.errors import InputError, listing
 from rocwise.options.analysis import Analysis
 from rocwise.options.option import LIST_KINDS, Option
-from rocwise.options.typed import read_number
+from rocwise.options.typed import COMMA_IN_A_NUMBER, read_number
 
-# No list of values starts with a bare 0 and goes on with a whole number, or has one like 050.
-_COMMA_IN_A_NUMBER = re.compile(r"^0,[1-9]\d*$|,0\d")
+# 99,9 is one code with a decimal comma, but 99,999 and 999,-1 are lists.
+_SEVERAL_CODES = re.compile(r"\d(,\s*-|,\s+|;\s*-?|,\d)\d")
 
 
 def read_arguments(analysis: Analysis, words: Mapping[str, Any]) -> dict[str, Any]:
@@ -72,6 +72,12 @@ def read_value(option: Option, texts: Sequence[Any]) -> Any:
                     option.name,
                 )
             return dict(pairs)
+        case "texts" if option.name == "missing_code" and any(map(_SEVERAL_CODES.search, texts)):
+            raise InputError(
+                "`missing_code` takes one code. Repeat it for each, and write them like 99.99 and "
+                "9999.",
+                option.name,
+            )
         case "table":
             return _table(text)
         case "labels" if len(texts) == 1:
@@ -94,10 +100,10 @@ def _columns(given: str | Iterable[str]) -> list[str]:
 def _items(option: Option, texts: Sequence[str]) -> list[str]:
     """Return several values, which are repeated or have commas between them."""
     for text in texts:
-        if _COMMA_IN_A_NUMBER.search(text):
+        if COMMA_IN_A_NUMBER.search(text):
             raise InputError(
                 f"`{option.name}` is {text!r}, but a comma separates values. Write numbers like "
-                "0.7 and 1000.",
+                "0.7 and 1000, or repeat the option for each value.",
                 option.name,
             )
     return [item.strip() for text in texts for item in text.split(",")]

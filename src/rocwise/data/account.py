@@ -1,6 +1,7 @@
 """Where the rows of an analysis came from, and which were left out."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -23,11 +24,14 @@ class Exclusion:
     rows
         Their numbers as the file shows them, or positions from 0 for data in memory. Empty for
         lazy data. `to_dict` lists the first 10,000.
+    by_outcome
+        How many of them had each outcome. Rows without one are not among these.
     """
 
     reason: str
     count: int
     rows: Array
+    by_outcome: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def note(self) -> str:
@@ -35,11 +39,14 @@ class Exclusion:
         if len(self.rows):
             more = ", ..." if self.count > _ROWS_IN_TEXT else ""
             where = f" (row{'s' * (self.count > 1)} {listing(self.rows[:_ROWS_IN_TEXT])}{more})"
-        return f"Dropped {counted(self.count, 'row')} where {self.reason}{where}."
+        note = f"Dropped {counted(self.count, 'row')} where {self.reason}{where}."
+        outcomes = listing(f"{n:,} with {label!r}" for label, n in self.by_outcome.items())
+        return f"{note} By outcome: {outcomes}." if outcomes else note
 
     def to_dict(self) -> dict[str, Any]:
         rows = self.rows[:_ROWS_IN_JSON].tolist()
-        return {"reason": self.reason, "count": self.count, "rows": rows}
+        found = {"reason": self.reason, "count": self.count, "rows": rows}
+        return found | {"by_outcome": dict(self.by_outcome)}
 
     def __repr__(self) -> str:
         return clean(self.note)

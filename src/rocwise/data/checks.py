@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rocwise.core.arrays import Array, Mask
-from rocwise.core.errors import InputError, listing
+from rocwise.core.errors import InputError, counted, listing
 from rocwise.core.folding import fold
 from rocwise.core.scale import Scale
 from rocwise.data import labels as labelling
@@ -114,6 +114,15 @@ class Checks(NamedTuple):
             column.name, labels, *given, column.aliases, hint, negative_option
         )
         words = rows_with(column, classes.missing) if classes.missing else None
+        followed = negative_option == "censored"
+        if not any(given) and labelling.names_no_event(column.name, followed=followed):
+            raise InputError(
+                f"{column.name} holds {labelling.tally_text(labels.values())}, and its name "
+                f"suggests that {labelling.class_name(classes.positive) or 1} means no event. "
+                f"Which value is the event? Set `positive` to it, and `{negative_option}` to the "
+                "other.",
+                "positive",
+            )
         names = [labelling.class_name(classes.negative), labelling.class_name(classes.positive)]
         positive = rows_with(column, classes.positive)
         return CheckedColumn(column.name, positive, _any_of(column.missing, words), names), classes
@@ -153,6 +162,15 @@ class Checks(NamedTuple):
                 unnamed[0],
             )
         found, classes = self._two_classes(column, labels, censored, "censored")
+        nobody_censored = not any(label.n_rows for label in classes.negative)
+        if found.missing is not None and nobody_censored and not several(need.censored):
+            blanks = counted(self.table.count(found.missing.nonzero()[0]), "row")
+            raise InputError(
+                f"{column.name} is missing in {blanks} (first in {self.table.place(found.missing)})"
+                ", and every other row had the event. If a blank means no event, write 0 there. If "
+                f'nobody was censored, set `censored` to "{NOBODY}".',
+                "censored",
+            )
         codes = np.where(rows_with(column, classes.other), COMPETING, found.values)
         names = map(labelling.class_name, (classes.negative, classes.positive, classes.other))
         return found._replace(values=codes.astype(np.uint8), labels=list(names))

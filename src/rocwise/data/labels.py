@@ -17,6 +17,22 @@ from rocwise.data.names import MISSING_WORDS
 _PLAIN_PAIRS = (("0", "1"), ("-1", "1"), ("no", "yes"), ("negative", "positive"))
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)")
 
+# Names of columns in which 1 may mean that there was no event. CDISC's CNSR is one.
+_CENSORING = re.compile(r"cnsr|(?<!li)[cz]ens(?!us)")
+_SURVIVING = re.compile(
+    r"alive|living|surviv(e|or|ing)|survival$|\b(lived?|vivo|vivant)\b|\bno ?event"
+    r"|(\b|event|disease|relapse|recurrence|progression)free\b(?!.*\bevent$)"
+)
+
+
+def names_no_event(name: str, *, followed: bool) -> bool:
+    """Return whether a column's name says that 1 marks those who had no event.
+
+    Without follow-up, survival may well be the outcome to detect, but censoring is not.
+    """
+    words = " ".join(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+    return bool(_CENSORING.search(words) or (followed and _SURVIVING.search(words)))
+
 
 def shown(label: object) -> str:
     return repr(label + 0).removesuffix(".0") if isinstance(label, float) else str(label).strip()

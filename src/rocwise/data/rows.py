@@ -9,8 +9,9 @@ from rocwise.core.arrays import Array, Mask
 from rocwise.core.errors import InputError, counted, listing
 from rocwise.core.source import Stratum
 from rocwise.data.account import Exclusion, RowAccount
-from rocwise.data.checks import CheckedColumn, Checks
+from rocwise.data.checks import CENSORED, CheckedColumn, Checks
 from rocwise.data.column import Columns, explaining
+from rocwise.data.losses import check_losses, tally
 from rocwise.data.request import DESIGN, DataRequest
 
 _CODED = ("label", "identifier", "predictor", "category")
@@ -73,21 +74,35 @@ class CheckedRows:
         """Return the rows that were dropped from each group."""
         assert groups.labels is not None
         dropped = {why: (rows, groups.values[rows]) for why, rows in self.dropped.items()}
+        outcome = _outcome(self.request, self.columns)
         return [
             _exclusions(
-                self.table, {why: rows[own == code] for why, (rows, own) in dropped.items()}
+                self.table,
+                {why: at[own == code] for why, (at, own) in dropped.items()},
+                outcome,
             )
             for code in range(len(groups.labels))
         ]
 
 
-def _exclusions(table: Columns, dropped: Mapping[str, Array]) -> tuple[Exclusion, ...]:
+def _outcome(request: DataRequest, columns: Sequence[CheckedColumn]) -> CheckedColumn | None:
+    pairs = zip(request.all_needs, columns, strict=True)
+    return next((x for need, x in pairs if need.option == "truth" and x.labels is not None), None)
+
+
+def _exclusions(
+    table: Columns, dropped: Mapping[str, Array], outcome: CheckedColumn | None
+) -> tuple[Exclusion, ...]:
     found = []
     for reason, rows in dropped.items():
         if len(rows):
             numbers = np.array(table.row_numbers(rows) if table.repeats is None else rows[:0])
             numbers.flags.writeable = False
-            found.append(Exclusion(reason, table.count(rows), numbers))
+            by_outcome = {}
+            if outcome is not None:
+                counts = zip(outcome.labels or (), tally(outcome, rows, table.repeats), strict=True)
+                by_outcome = {label: int(count) for label, count in counts if count}
+            found.append(Exclusion(reason, table.count(rows), numbers, by_outcome))
     return tuple(found)
 
 
@@ -152,7 +167,26 @@ def check_rows(request: DataRequest, table: Columns) -> CheckedRows:
     if left_out:
         kept = np.ones(len(columns[0].values), dtype=bool)
         kept[np.concatenate(left_out)] = False
-    account = RowAccount(
-        exclusions=_exclusions(table, dropped), remarks=tuple(remarks), files=table.files, **names
-    )
-    return CheckedRows(request, columns, kept, dropped, account, replace(table, columns=()))
+    exclusions = _exclusions(table, dropped, _outcome(request, columns))
+    account = RowAccount(exclusions=exclusions, remarks=tuple(remarks), files=table.files, **names)
+    rows = CheckedRows(request, columns, kept, dropped, account, replace(table, columns=()))
+    if not dropped:
+        return rows
+    return replace(rows, account=replace(account, remarks=(*remarks, *_loss_notes(rows))))
+
+
+def _loss_notes(rows: CheckedRows) -> list[str]:
+    """Refuse, or warn of, a drop that depends on the outcome."""
+    if (outcome := _outcome(rows.request, rows.columns)) is None:
+        return []
+    lost = np.concatenate(list(rows.dropped.values()))
+    reasons = [each.reason for each in rows.account.exclusions if each.by_outcome]
+    notes = check_losses(outcome, lost, rows.design.frequency, reasons)
+    is_status = any(need.role == "status" for need in rows.request.needs)
+    blanks = outcome.missing.sum() if is_status and outcome.missing is not None else 0
+    if blanks and 0 < tally(outcome, slice(None), None)[CENSORED] < blanks:
+        notes.append(
+            f"{outcome.name} is missing more often than it says censored. If a blank means no "
+            "event, fill it in: without those rows every risk is overstated."
+        )
+    return notes

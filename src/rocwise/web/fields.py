@@ -8,7 +8,7 @@ from typing import Any
 from rocwise.core.errors import InputError, listing
 from rocwise.data.column import Upload
 from rocwise.options.option import Kind
-from rocwise.options.typed import read_number
+from rocwise.options.typed import read_number, split_numbers
 
 YES, NO = "yes", "no"
 
@@ -94,12 +94,6 @@ def read_fields(
     return arguments
 
 
-def _split_numbers(entry: str) -> list[str]:
-    """A comma is a decimal one, unless a space follows it or it stands between decimal points."""
-    texts = entry.replace(";", " ").replace(", ", " ").split()
-    return [part for text in texts for part in (text.split(",") if text.count(".") > 1 else [text])]
-
-
 def _argument(field: Field, entry: Any) -> Any:
     items = entry if field.kind in _LISTS else [entry]
     is_text = isinstance(items, list) and all(isinstance(item, str) for item in items)
@@ -118,7 +112,7 @@ def _argument(field: Field, entry: Any) -> Any:
         case "cutoff" if _NUMBER.fullmatch(entry):
             return read_number(field.name, entry)
         case "pair" | "numbers":
-            texts = _split_numbers(entry)
+            texts = split_numbers(field.name, entry, positive=not field.each)
             if field.kind == "pair" and len(texts) != 2:
                 raise InputError("Enter two numbers, like 0.9; 0.95.", field.name)
             return tuple(read_number(field.name, text) for text in texts)

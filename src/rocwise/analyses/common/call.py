@@ -10,6 +10,7 @@ from typing import Any
 from rocwise.data.column import as_file, file_argument
 from rocwise.options.analysis import Analysis
 from rocwise.options.option import Option
+from rocwise.options.typed import COMMA_IN_A_NUMBER
 
 _MOST_ITEMS = 1_000
 
@@ -67,6 +68,8 @@ def _words(option: Option, value: object) -> list[str]:
         texts = [f"{key}={each}" for key, item in value.items() for each in _items(item)]
     elif option.kind in ("pair", "numbers"):
         texts = [",".join(map(str, _items(value)))]
+        if option.kind == "numbers" and COMMA_IN_A_NUMBER.search(texts[0]):
+            texts = texts[0].split(",")
     else:
         texts = list(map(str, _items(value)))
     return [word for text in texts for word in (option.flag, text)]

@@ -16,6 +16,7 @@ from rocwise.data.column import Column, Columns, explaining
 from rocwise.data.engines.detect import beyond_memory, needs_memory
 from rocwise.data.gather import gather
 from rocwise.data.labels import Label, choose_classes, class_name, rows_with
+from rocwise.data.losses import check_losses
 from rocwise.data.request import DataOptions, DataRequest, Need, needs_of, several
 from rocwise.data.rows import check_rows
 from rocwise.datasets.memory import MemoryDataset
@@ -131,7 +132,7 @@ def load_labels(truth: Any, scores: Any, options: DataOptions) -> LabelRows:
     if not request.drops_missing:
         for column in rows.columns[count:]:
             _refuse_missing(column.name, column.missing, table)
-    labels = {}
+    labels, remarks = {}, list(rows.account.remarks)
     for at, (name, (is_positive, missing, other)) in enumerate(zip(names, found, strict=True)):
         score = rows.columns[at]
         if not request.drops_missing:
@@ -140,6 +141,10 @@ def load_labels(truth: Any, scores: Any, options: DataOptions) -> LabelRows:
                 score.missing if other is None or score.missing is None else score.missing & ~other
             )
             _refuse_missing(f"The score of {name}", gaps, table)
+        if score.missing is not None:
+            outcome = CheckedColumn(name, is_positive, _either(missing, other), classes[::-1])
+            lost, reason = score.missing.nonzero()[0], f"{score.name} is missing"
+            remarks += check_losses(outcome, lost, rows.design.frequency, [reason])
         kept, n_left_out = rows.kept, 0
         if (gone := _either(_either(missing, other), score.missing)) is not None:
             n_left_out = int(np.count_nonzero(gone if kept is None else gone & kept))
@@ -152,4 +157,5 @@ def load_labels(truth: Any, scores: Any, options: DataOptions) -> LabelRows:
     design = Stratum(n_rows, *(None if part is None else part.copy() for part in parts))
     if design.cluster is not None:
         design = design._replace(cluster=dense_codes(design.cluster)[1])
-    return LabelRows(labels, design, Sample.of(rows.account, counted(count, "label"), *classes))
+    account = replace(rows.account, remarks=tuple(remarks))
+    return LabelRows(labels, design, Sample.of(account, counted(count, "label"), *classes))

@@ -175,7 +175,7 @@ def _parts(
         taken = {key: reader.take() for key, reader in readers.items()}
         columns = [taken[key] for key in asked]
         totals.add(columns, last)
-        measured = (column for (_, role), column in taken.items() if role in ("score", "predictor"))
+        measured = (column for (_, role), column in taken.items() if role not in ("label", "count"))
         table.notes.extend(
             x for each in measured for x in likely_codes(each) if x not in table.notes
         )
