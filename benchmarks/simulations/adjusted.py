@@ -26,6 +26,7 @@ SHAPES = {
     "ratings, 20 sites": lambda age, other, own: np.digitize(age + own, [-1, 0, 1, 2]),
     "yes or no, two numbers": lambda age, other, own: (age + 0.5 * other + own > 1).astype(int),
     "site alone": lambda age, other, own: (other > 0) + (1 + (other > 0)) * own,
+    "menopause step": lambda age, other, own: 1.5 * (age > 0.3) + own,
 }
 _WITH_TIES = (
     "ratings",

@@ -1,15 +1,15 @@
 import json
 import pickle
+from itertools import islice
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import norm, rankdata
-from simulations.adjusted import SHAPES
+from simulations.adjusted import SHAPES, simulate
 
 import rocwise as rw
-from rocwise.stats.adjusted.placements import density
 
 
 def cohort(m=80, n=150, shift=1.0, seed=0):
@@ -224,11 +224,92 @@ def test_a_rounded_cutoff_of_a_linear_model_still_clears_a_tie():
     assert np.mean((score < cutoffs[sex])[~truth]) == pytest.approx(found.achieved[1])
 
 
-def test_many_densities_are_those_of_few():
-    at, among = np.random.default_rng(0).standard_normal((2, 20_000)) * [[3], [1]]
-    few = np.concatenate([density(part, among, None) for part in np.split(at, 20)])
+def _numbers(found, person):
+    auc = found.auc
+    return [auc.value, auc.low, auc.high, *found.tpr[::100], found.cutoff_at(person) or 0]
 
-    assert np.mean(density(at, among, None) == few) > 0.99
+
+@given(
+    st.integers(0, 10_000),
+    st.sampled_from([100, 400]),
+    st.sampled_from(["rating", "yes or no", "measurement"]),
+    st.sampled_from([["age"], ["sex"], ["age", "sex"], ["age", "stage"], ["stage", "age", "sex"]]),
+    st.sampled_from([{}, {}, {"transform": "none"}, {"transform": "normal-scores"}]),
+    st.booleans(),
+)
+def test_nothing_depends_on_a_covariates_sign_unit_or_order_or_on_the_rows_order(
+    seed, size, kind, names, options, weighted
+):
+    truth, age, _, own = cohort(size * 2 // 5, size * 3 // 5, seed=seed)
+    rng = np.random.default_rng(seed)
+    edges = {"rating": [-1, 0, 1, 2], "yes or no": [0.5]}.get(kind)
+    score = np.digitize(age + own, edges) if edges else np.exp(age + own)
+    columns = {
+        "age": np.round(55 + 10 * age),
+        "sex": rng.integers(0, 2, size),
+        "stage": rng.integers(1, 5, size),
+    }
+    recoded = {"age": lambda x: (2024 - x) / 7, "sex": lambda x: 2 - x, "stage": lambda x: -x / 10}
+    weights, person = rng.integers(1, 4, size), {"age": 58, "sex": 1, "stage": 2}
+
+    def analysed(rows, names, code):
+        found = rw.adjusted(
+            truth[rows],
+            score[rows],
+            covariates={name: code(name, columns[name][rows]) for name in names},
+            sample_weight=weights[rows] if weighted else None,
+            **options,
+        )
+        return _numbers(found, {name: code(name, person[name]) for name in names})
+
+    changed = analysed(rng.permutation(size), names[::-1], lambda name, x: recoded[name](x))
+
+    assert changed == pytest.approx(analysed(np.arange(size), names, lambda _, x: x), abs=1e-6)
+
+
+def test_the_order_of_many_rows_changes_nothing():
+    truth, age, _, own = cohort(10_000, 50_000)
+
+    first, second = (
+        _numbers(
+            rw.adjusted(truth[at], np.exp(age + own)[at], covariates=age[at]), {"covariate": 1}
+        )
+        for at in (slice(None), np.argsort(own))
+    )
+
+    assert first == pytest.approx(second, abs=1e-10)
+
+
+def test_exactly_matched_covariates_may_come_in_either_order():
+    rng = np.random.default_rng(0)
+    age, bmi = np.tile(rng.standard_normal((2, 100)), 2)
+    truth, score = np.arange(200) < 100, age + rng.standard_normal(200)
+
+    first = rw.adjusted(truth, score, covariates={"age": age, "bmi": bmi})
+    second = rw.adjusted(truth, score, covariates={"bmi": -bmi, "age": 12 * age})
+
+    assert first.auc.value == pytest.approx(second.auc.value)
+
+
+@pytest.mark.parametrize("codes", [(0, 1), (2, 1), (0.5, 1.5), (False, True)])
+def test_a_covariate_with_two_values_is_a_category(codes):
+    truth, age, _, own = cohort()
+    old = age > 0.3
+    score = np.where(old, 3 * own + 2, own)
+
+    found = rw.adjusted(truth, score, covariates={"old": np.array(codes)[old.astype(int)]})
+
+    named = rw.adjusted(truth, score, covariates={"old": np.where(old, "yes", "no")})
+    assert found.auc.value == pytest.approx(by_pairs(truth, score, old, np.ones(230)))
+    assert found.cutoff_at({"old": codes[1]}) == named.cutoff_at({"old": "yes"})
+
+
+def test_a_useless_marker_that_steps_up_at_menopause_is_at_chance():
+    studies = islice(simulate(np.random.default_rng(0), (100, 150), "menopause step", 0), 200)
+
+    errors = [study["Adjusted AUC"].error for study in studies]
+
+    assert np.mean(errors) == pytest.approx(0, abs=0.009)
 
 
 def test_the_report_says_which_model_was_used():
@@ -239,7 +320,8 @@ def test_the_report_says_which_model_was_used():
     forced = rw.adjusted(truth, np.exp(age + own), **options, transform="none")
 
     assert (skewed.transform, forced.transform) == ("normal-scores", "none")
-    assert "normal scores" in skewed.notes[0]
+    assert "covariate bands" in " ".join(skewed.to_document().methods)
+    assert not skewed.notes
     assert "may be biased" in forced.notes[0]
 
 
@@ -298,7 +380,6 @@ TRUTH, AGE, SITE, OWN = cohort()
         ({"covariates": {"age": AGE * TRUTH}}, "age is .*0 for every negative"),
         ({"covariates": {"age": np.r_[np.inf, AGE[1:]]}}, "age .*inf"),
         ({"covariates": {"age": np.r_[np.nan, AGE[1:]]}}, "1 missing value"),
-        ({"covariates": {"site": SITE}, "transform": "none"}, "no regression"),
         ({"covariates": {"age": AGE}, "categorical": "sex"}, "names 'sex'"),
         ({"covariates": {"age": AGE}, "direction": {"age": "lower"}}, "Only the score"),
         ({"covariates": {"age": AGE}, "specificity": 90}, "specificity"),

@@ -23,6 +23,21 @@ _NEGATIVES_PER_TERM = 5
 _LARGEST = 1e100
 
 
+def _categories(column: CheckedColumn) -> tuple[Array, Sequence[str]] | None:
+    """Return the codes and labels of a category. A number with two values is one too."""
+    values = column.values
+    if column.labels is not None:
+        return values, column.labels
+    low, high = values.min(), values.max()
+    if low == high or not ((values == low) | (values == high)).all() or np.isinf([low, high]).any():
+        return None
+    return (values == high).astype(np.int32), [_label(low), _label(high)]
+
+
+def _label(number: Any) -> str:
+    return repr(float(number)).removesuffix(".0")
+
+
 @dataclass(frozen=True, eq=False)
 class CovariateRows:
     """`numeric` names the numeric covariates, and `labels` has the categories of the others."""
@@ -32,18 +47,21 @@ class CovariateRows:
     labels: Mapping[str, Sequence[str]]
 
     @classmethod
-    def of(cls, dataset: MemoryDataset, covariates: Mapping[str, CheckedColumn]) -> "CovariateRows":
+    def of(
+        cls, dataset: MemoryDataset, covariates: Mapping[str, CheckedColumn], *, linear: bool
+    ) -> "CovariateRows":
         order = np.concatenate([mask.nonzero()[0] for mask in dataset.masks])
         (score,) = dataset.scores.values()
         scores = score.values.take(order)
         scores = scores.view(np.uint8) if scores.dtype == bool else scores
         if score.scale.direction == "lower":
             flip(scores, out=scores)
-        labels = {name: x.labels for name, x in covariates.items() if x.labels is not None}
+        coded = {name: found for name, x in covariates.items() if (found := _categories(x))}
+        labels = {name: each for name, (_, each) in coded.items()}
         numeric = [name for name in covariates if name not in labels]
         columns = Covariates(
             [covariates[name].values.take(order).astype(float, copy=False) for name in numeric],
-            [covariates[name].values.take(order) for name in labels],
+            [codes.take(order) for codes, _ in coded.values()],
             [len(each) for each in labels.values()],
         )
         cells = None
@@ -53,8 +71,8 @@ class CovariateRows:
             )
         mass = None if dataset.design.mass is None else dataset.design.mass.take(order)
         cohort = cls(CovariateScores(scores, columns, cells, dataset.strata, mass), numeric, labels)
-        cohort._check_categories()
-        if numeric:
+        cohort._check_categories(cells_too=not (numeric or linear))
+        if numeric or linear:
             cohort._check_regression()
         return cohort
 
@@ -62,14 +80,14 @@ class CovariateRows:
         pairs = zip(self.labels.items(), self.subjects.covariates.codes, strict=True)
         return ", ".join(f"{name} = {labels[codes[row]]}" for (name, labels), codes in pairs)
 
-    def _check_categories(self) -> None:
+    def _check_categories(self, *, cells_too: bool) -> None:
         subjects, empty = self.subjects, []
         for (name, labels), codes in zip(
             self.labels.items(), subjects.negatives.codes, strict=True
         ):
             held = np.bincount(codes, minlength=len(labels))
             empty += [f"{name} = {labels[code]}" for code in np.flatnonzero(held == 0).tolist()]
-        if not empty and not self.numeric and (cells := subjects.cells) is not None:
+        if not empty and cells_too and (cells := subjects.cells) is not None:
             held = np.bincount(cells[subjects.m :], minlength=cells.max() + 1)
             lacking = np.flatnonzero(held == 0)[:20]
             empty = [f"({self.cell_name(int((cells == cell).argmax()))})" for cell in lacking]
@@ -82,8 +100,7 @@ class CovariateRows:
 
     def _check_regression(self) -> None:
         subjects, negatives = self.subjects, self.subjects.negatives
-        n, n_terms = len(negatives.numbers[0]), len(self.numeric)
-        n_terms += sum(negatives.counts) - len(negatives.counts)
+        n, n_terms = negatives.n_rows, negatives.n_terms
         if n_terms > MOST_COVARIATE_TERMS or n_terms * len(subjects.scores) > MOST_COVARIATE_VALUES:
             raise InputError(
                 f"There are {len(subjects.scores):,} rows and {n_terms:,} terms, one for each "
@@ -112,7 +129,7 @@ class CovariateRows:
                 )
         terms = Terms.linear(negatives)
         # Terms that are independent in a part of the rows are so in all.
-        matrices = map(terms.matrix, (negatives.thinned(), negatives))
+        matrices = map(terms.matrix, (negatives.take(slice(10_000)), negatives))
         if n_terms > 1 and all(LeastSquares.of(x, x[0], None).rank <= n_terms for x in matrices):
             raise InputError(
                 f"Among the negatives, one of {listing([*self.numeric, *self.labels])} follows "
@@ -139,7 +156,10 @@ class CovariateRows:
                 raise InputError(f"{name} is {values[name]!r}. Give a finite number.")
         codes, known = [], self.subjects.covariates
         for name, labels in self.labels.items():
-            if (key := fold(values[name])) not in (keys := list(map(fold, labels))):
+            keys, key = list(map(fold, labels)), fold(values[name])
+            if key not in keys and isinstance(values[name], Real):
+                key = fold(_label(values[name]))
+            if key not in keys:
                 raise InputError(
                     f"{name} is {values[name]!r}, but its categories are {listing(labels)}."
                 )

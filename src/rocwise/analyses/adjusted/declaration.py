@@ -18,7 +18,7 @@ TRANSFORM = Option(
     "transform",
     "Scale of the regression",
     "choice",
-    "What is regressed on numeric covariates. By default the negatives' residuals decide.",
+    "By default, splines within bands of the covariates. The other two are linear models.",
     "auto",
     choices={"auto": "Automatic", "none": "The score as it is", "normal-scores": "Normal scores"},
 )

@@ -67,11 +67,6 @@ def _for_the_score(options: DataOptions, name: str) -> DataOptions:
 
 
 def _check_transform(transform: str, cohort: CovariateRows, name: str, *, ordered: bool) -> None:
-    if transform != "auto" and not cohort.numeric:
-        raise InputError(
-            "Categories alone need no regression, so `transform` has no use. Leave it out.",
-            "transform",
-        )
     if transform == "none" and (ordered or not np.isfinite(cohort.subjects.scores).all()):
         raise InputError(
             f"{name} has {'categories' if ordered else 'infinite values'}, which no linear model "
@@ -99,13 +94,14 @@ def adjusted(
     Parameters
     ----------
     covariates
-        Column names, a `{name: values}` mapping, a frame or a matrix. Text is taken as categories.
+        Column names, a `{name: values}` mapping, a frame or a matrix. Text is taken as categories,
+        and so is a number with two values.
     categorical
         Covariates whose numbers are codes of categories.
     transform
-        "none" regresses the negatives' scores linearly on the covariates, and "normal-scores"
-        their normal scores. "auto" takes the first if its residuals pass a check; if not, it fits
-        a spline to the normal scores and compares residuals within bands of the covariates.
+        "auto" fits a spline to the negatives' normal scores, and compares residuals within bands
+        of the covariates. "none" regresses their scores linearly on the covariates, and
+        "normal-scores" their normal scores.
     specificity
         That of the cutoffs, at every value of the covariates.
     **options
@@ -123,7 +119,7 @@ def adjusted(
         raise one_class_error(sample.truth, *dataset.sizes, dropped=bool(sample.n_dropped))
     marker = dataset.marker(name)
     marker.require_two_per_class()
-    cohort = CovariateRows.of(dataset, rows.several("covariates"))
+    cohort = CovariateRows.of(dataset, rows.several("covariates"), linear=transform != "auto")
     _check_transform(transform, cohort, name, ordered=marker.scale.order is not None)
     found = adjust(cohort.subjects, transform)
     return Adjusted.of(marker, cohort, found, specificity, level, sample)

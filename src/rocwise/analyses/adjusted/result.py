@@ -92,19 +92,19 @@ class Adjusted(Report):
     @property
     def transform(self) -> str:
         """The scale of the regression that was used: "none" or "normal-scores"."""
-        return "normal-scores" if self._found.model.scores and self._cohort.numeric else "none"
+        return "normal-scores" if self._found.model.scores and self._found.model.terms else "none"
 
     @property
     def n_bands(self) -> int:
         """The bands within which subjects were compared, or 0 if there were none."""
-        return self._found.model.n_bands
+        return self._found.n_bands
 
     @property
     def n_dropped(self) -> int:
         """The number of rows left out."""
         return self.sample.n_dropped
 
-    @property
+    @cached_property
     def notes(self) -> tuple[str, ...]:
         """What a reader of these numbers should know."""
         own = wording.notes(self._marker.name, self._cohort, self._found, self.specificity)
@@ -118,7 +118,7 @@ class Adjusted(Report):
 
     @cached_property
     def _curve(self) -> list[Floats]:
-        return list(map(read_only, self._found.curve(self._cohort.subjects)))
+        return list(map(read_only, self._found.curve()))
 
     @property
     def fpr(self) -> Floats:

@@ -8,28 +8,26 @@ import numpy as np
 from rocwise.core.arrays import Array, Floats, Mask
 from rocwise.core.counts import running_total
 from rocwise.stats.adjusted.model import Adjustment, CovariateModel, CovariateScores, NormalScores
-from rocwise.stats.adjusted.placements import bands, evenly, unsorted
+from rocwise.stats.adjusted.placements import bands, unsorted
 from rocwise.stats.adjusted.regression import Covariates, LeastSquares, combined
 
 # A band for a quantile is wide enough to have this many negatives beyond it.
 _BEYOND = 8
 _ROUNDING = 1e-10
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
 def _rows_of(groups: Array) -> list[Array]:
     return np.split(groups.argsort(kind="stable"), running_total(np.bincount(groups))[1:-1])
 
 
-def _parts(model: CovariateModel, covariates: Covariates, n_rows: int) -> tuple[Floats, Floats]:
-    """Return the fitted value that is subtracted from each row, and its place along the bands."""
-    if model.terms is None:
-        return np.zeros(n_rows), np.zeros(n_rows)
-    matrix = model.terms.matrix(covariates)
-    shift, along = (
-        np.zeros(n_rows) if each is None else combined(each, matrix)
-        for each in (model.shift, model.along)
-    )
-    return shift, along
+def _parts(model: CovariateModel, covariates: Covariates) -> list[Floats]:
+    """Return the fitted value of each row, and its place along the bands."""
+    matrix = None if model.terms is None else model.terms.matrix(covariates)
+    return [
+        np.zeros(covariates.n_rows) if each is None or matrix is None else combined(each, matrix)
+        for each in (model.coefficients, model.along)
+    ]
 
 
 def _untied(subjects: CovariateScores, model: CovariateModel) -> tuple[CovariateModel, Floats]:
@@ -46,11 +44,14 @@ def _untied(subjects: CovariateScores, model: CovariateModel) -> tuple[Covariate
     distinct, codes = np.unique(subjects.scores, return_inverse=True)
     edges = running_total(np.bincount(codes, subjects.mass))
     edges, codes = edges / edges[-1], codes[subjects.m :]
-    spread = unsorted(evenly(len(scores)), np.lexsort((*matrix[::-1], scores)))
+    # Any run of these multiples is spread evenly from 0 to 1. The data alone fix their order.
+    keys = (*_parts(model, subjects.negatives), scores)
+    order = np.lexsort(keys if mass is None else (mass, *keys))
+    spread = unsorted(np.arange(1, len(order) + 1) * _GOLDEN_RATIO % 1, order)
     values = ndtri((edges[codes] + np.diff(edges)[codes] * spread).clip(1e-15, 1 - 1e-15))
     shift = LeastSquares.of(matrix, values, mass).coefficients
     ladder = NormalScores(distinct, ndtri(edges[:-1]))
-    return model._replace(scores=ladder, shift=shift), values - combined(shift, matrix)
+    return model._replace(scores=ladder, coefficients=shift), values - combined(shift, matrix)
 
 
 def _past_quantile(values: Floats, mass: Floats | None, share: float, *, distinct: bool) -> float:
@@ -74,9 +75,9 @@ class CutoffRule(NamedTuple):
     def of(cls, subjects: CovariateScores, found: Adjustment, specificity: float) -> "CutoffRule":
         model, m, mass = found.model, subjects.m, subjects.strata[1].mass
         residuals = found.residuals[m:]
-        if model.discrete and model.scores is not None:
+        if model.terms and model.scores and subjects.tied():
             model, residuals = _untied(subjects, model)
-        along = _parts(model, subjects.negatives, len(residuals))[1]
+        along = _parts(model, subjects.negatives)[1]
         cells = np.zeros(len(residuals), np.intp)
         if model.within_cells and subjects.cells is not None:
             cells = subjects.cells[m:]
@@ -92,8 +93,7 @@ class CutoffRule(NamedTuple):
 
     def at(self, covariates: Covariates, cells: Array | None) -> tuple[Array, Mask]:
         """Return the score from which each row is called positive, and whether there is any."""
-        n_rows = len([*covariates.numbers, *covariates.codes][0])
-        cutoffs, along = _parts(self.model, covariates, n_rows)
+        n_rows, (cutoffs, along) = covariates.n_rows, _parts(self.model, covariates)
         if cells is None or not self.model.within_cells:
             cells = np.zeros(n_rows, np.intp)
         for rows, (middles, edges) in zip(_rows_of(cells), self.quantiles, strict=False):

@@ -1,9 +1,8 @@
 """Each positive's place among the negatives of its own group, and the groups themselves."""
 
-import math
 from collections.abc import Callable
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -14,8 +13,8 @@ from rocwise.stats.normal import crossing
 
 CURVE_POINTS = 2_001
 _FAR = 8.0
-_STEPS = 2**14
-_GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
+ROUNDING = 1e-9
+_SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 
 
 def mid_ranks(values: Array, mass: Floats | None) -> tuple[Array, Array, Floats]:
@@ -32,11 +31,6 @@ def unsorted(values: Array, order: Array) -> Array:
     found = np.empty_like(values)
     in_pieces(lambda rows: found.put(order[rows], values[rows], mode="clip"), len(order))
     return found
-
-
-def evenly(count: int) -> Array:
-    """Return numbers of which any run is spread evenly from 0 to 1, to break ties with."""
-    return np.arange(1, count + 1) * _GOLDEN_RATIO % 1
 
 
 def by_group(values: Floats, groups: Array | None) -> Floats:
@@ -58,9 +52,13 @@ def bands(index: Floats, cells: Array | None, m: int, size: Callable[[int], floa
     for start, stop in pairwise([*firsts, len(keys)]):
         own = keys[start:stop].compress(is_negative[start:stop])
         count = max(1, int(len(own) / size(len(own))))
-        above = own.searchsorted(own[np.arange(1, count) * len(own) // count])
-        above = np.unique(above[above > 0])
-        starts += [[start], keys.searchsorted((own[above - 1] + own[above]) / 2, "right")]
+        # A run of equal values goes to the side of an even cut that holds most of it.
+        cuts = np.arange(1, count) * len(own) / count
+        low, high = (own.searchsorted(own[cuts.astype(int)], side) for side in _SIDES)
+        above = np.unique(np.where(cuts - low <= high - cuts, low, high))
+        above = above[(above > 0) & (above < len(own))]
+        middles = own[above - 1] + (own[above] - own[above - 1]) * (0.5 + 1e-6)
+        starts += [[start], keys.searchsorted(middles, "right")]
     lengths = np.diff(np.concatenate([*starts, [len(keys)]]))
     return unsorted(np.arange(len(lengths), dtype=np.int32).repeat(lengths), order)
 
@@ -97,14 +95,9 @@ class Ranked(NamedTuple):
         return shares
 
     def own_shares(self) -> Floats:
-        """Return each row's place in its group, with ties broken, in the order of the rows."""
-        edges, rows = run_edges(self.keys), np.arange(len(self.keys))
-        if edges is None:
-            starts, stops = rows, rows + 1
-        else:
-            starts, stops = (each.repeat(np.diff(edges)) for each in (edges[:-1], edges[1:]))
-        low, high = self.shares(starts, self), self.shares(stops, self)
-        return unsorted(low + (high - low) * evenly(len(rows)), self.order)
+        """Return each row's mid-rank in its group, from 0 to 1, in the order of the rows."""
+        low, high = (self.shares(self.keys.searchsorted(self.keys, x), self) for x in _SIDES)
+        return unsorted((low + high) / 2, self.order)
 
     def sums(self, values: Floats) -> Floats:
         """Return each group's sum of the sorted values, times their masses."""
@@ -172,6 +165,20 @@ class Placements(NamedTuple):
         of_positives = (places - auc) / total
         return auc, unsorted(of_positives, positives.order), unsorted(of_negatives, negatives.order)
 
+    def densities(self, values: Floats) -> Floats:
+        """Return the density of its group's negatives at each positive, in the rows' order.
+
+        The kernel is uniform, with Silverman's bandwidth for the negatives' `values`.
+        """
+        positives, negatives, sd = self.positives, self.negatives, float(values.std())
+        spread = min(sd, float(np.ptp(np.quantile(values, (0.25, 0.75)))) / 1.34) or sd
+        half = 0.9 * 3**0.5 * spread * len(values) ** -0.2
+        low, high = (
+            negatives.shares(places_among(negatives.keys, positives.keys + step), positives)
+            for step in (-half, half)
+        )
+        return unsorted((high - low) / (2 * half or 1), positives.order)
+
     @property
     def negatives_used(self) -> float:
         """The share of the negatives that they are worth, given how the positives spread (Kish)."""
@@ -215,22 +222,3 @@ def _with_area(fpr: Floats, tpr: Floats, area: float) -> Floats:
 
     shifted: Floats = ndtr(probits + crossing(excess, -_FAR, _FAR))
     return shifted
-
-
-def density(at: Floats, among: Floats, mass: Floats | None) -> Floats:
-    """Return the density of `among` at some points, from the gaps between its quantiles."""
-    stride = math.ceil(len(among) / 20_000)
-    among = among[::stride]
-    _, ordered, shares = mid_ranks(among, None if mass is None else mass[::stride])
-    count = math.ceil(len(among) ** 0.4)
-    # The levels crowd towards the ends, where the density changes fastest.
-    levels = (1 - np.cos(np.linspace(0, np.pi, count + 1))) / 2
-    edges, firsts = np.unique(np.interp(levels, shares, ordered), return_index=True)
-    heights: Floats = np.r_[0, np.diff(levels[firsts]) / np.diff(edges), 0]
-    step = (edges[-1] - edges[0]) / _STEPS
-    if len(at) < _STEPS or len(edges) < 2 or np.diff(edges).min() < 10 * step:
-        return heights.take(edges.searchsorted(at))
-    # Looking many points up on a fine grid is several times faster than a search for each.
-    grid = heights.take(edges.searchsorted(edges[0] + step * np.arange(-0.5, _STEPS + 1)))
-    found: Floats = grid.take(((at - edges[0]) / step + 1).clip(0, _STEPS + 1).astype(np.intp))
-    return found

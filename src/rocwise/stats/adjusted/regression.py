@@ -1,6 +1,6 @@
 """The regression of the negatives' scores on covariates, and the check of its residuals."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import combinations
 from typing import NamedTuple
 
@@ -9,11 +9,14 @@ import numpy as np
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.sorting import in_pieces
 from rocwise.core.threads import map_threads
-from rocwise.stats.influence import row_products
+from rocwise.stats.influence import centred, row_products
 
 _PIECE = 2**14
-_KNOTS = (0.05, 0.35, 0.65, 0.95)
-_ENOUGH_FOR_QUANTILES = 20_000
+# Harrell's four knots lie at these quantiles from each end.
+_KNOTS = (0.05, 0.35)
+# Splines, and then products, are fitted only if that leaves this many negatives for each term.
+_PER_TERM = 10
+_MOST_FOR_PRODUCTS = 6
 
 
 class Covariates(NamedTuple):
@@ -28,18 +31,18 @@ class Covariates(NamedTuple):
             [x[rows] for x in self.numbers], [x[rows] for x in self.codes], self.counts
         )
 
-    def thinned(self) -> "Covariates":
-        return Covariates(
-            list(map(thinned, self.numbers)), list(map(thinned, self.codes)), self.counts
-        )
+    @property
+    def n_rows(self) -> int:
+        return len([*self.numbers, *self.codes][0])
+
+    @property
+    def n_terms(self) -> int:
+        """The number of slopes in a linear model."""
+        return len(self.numbers) + sum(self.counts) - len(self.counts)
 
     def indicators(self) -> list[Array]:
         pairs = zip(self.codes, self.counts, strict=True)
         return [codes == code for codes, count in pairs for code in range(1, count)]
-
-
-def thinned(values: Array) -> Array:
-    return values[:: 1 + len(values) // _ENOUGH_FOR_QUANTILES]
 
 
 def _bends(x: Floats, knots: Floats) -> list[Floats]:
@@ -71,25 +74,24 @@ class Terms(NamedTuple):
         numbers = negatives.numbers
         return cls([float(x.mean()) for x in numbers], [float(np.ptp(x)) for x in numbers])
 
-    def curved(self, negatives: Covariates, per_term: int) -> "Terms":
-        """Return these with splines and products of pairs, if each has `per_term` negatives."""
-        k, room = len(self.centres), len(negatives.numbers[0]) / per_term
-        room -= sum(negatives.counts) - len(negatives.counts)
-        if 3 * k > room:
-            return self
-        knots = [
-            (np.unique(np.quantile(thinned(x), _KNOTS, method="nearest")) - centre) / spread
-            for x, centre, spread in zip(negatives.numbers, self.centres, self.spreads, strict=True)
-        ]
-        return self._replace(knots=knots, products=k <= 6 and k * (k + 5) / 2 <= room)
-
-    def standardised(self, covariates: Covariates) -> list[Floats]:
-        each = zip(covariates.numbers, self.centres, self.spreads, strict=True)
-        return [(x - centre) / spread for x, centre, spread in each]
+    @classmethod
+    def curved(cls, negatives: Covariates) -> "Terms":
+        """Return the linear terms, with splines and products of pairs as far as there is room."""
+        linear, k, n = cls.linear(negatives), len(negatives.numbers), negatives.n_rows
+        room = n / _PER_TERM - negatives.n_terms - 2 * k
+        if room < 0:
+            return linear
+        ranks = [round(share * (n - 1)) for share in _KNOTS]
+        ranks += [n - 1 - rank for rank in ranks]
+        each = zip(negatives.numbers, linear.centres, linear.spreads, strict=True)
+        knots = [(np.unique(np.sort(x)[ranks]) - centre) / spread for x, centre, spread in each]
+        products = k <= _MOST_FOR_PRODUCTS and k * (k - 1) / 2 <= room
+        return linear._replace(knots=knots, products=products)
 
     def _rows(self, covariates: Covariates) -> list[Array]:
-        lines = self.standardised(covariates)
-        rows = [np.ones(len(lines[0])), *lines, *covariates.indicators()]
+        each = zip(covariates.numbers, self.centres, self.spreads, strict=True)
+        lines = [(x - centre) / spread for x, centre, spread in each]
+        rows = [np.ones(covariates.n_rows), *lines, *covariates.indicators()]
         rows += [bend for each in zip(lines, self.knots, strict=False) for bend in _bends(*each)]
         if self.products:
             rows += [first * second for first, second in combinations(lines, 2)]
@@ -97,7 +99,7 @@ class Terms(NamedTuple):
 
     def matrix(self, covariates: Covariates) -> Floats:
         """Return a (terms, rows) array: ones, the numbers, the categories, then any others."""
-        n_rows = len(covariates.numbers[0])
+        n_rows = covariates.n_rows
         found = np.empty((len(self._rows(covariates.take(slice(1)))), n_rows))
         in_pieces(lambda at: np.stack(self._rows(covariates.take(at)), out=found[:, at]), n_rows)
         return found
@@ -115,25 +117,6 @@ def combined(coefficients: Floats, matrix: Floats) -> Floats:
     return total
 
 
-def _summed(products: Callable[[slice], Floats], n_rows: int) -> Floats:
-    """Add up cross products over pieces of the rows, which stay in the cache."""
-    pieces = [slice(start, start + _PIECE) for start in range(0, n_rows, _PIECE)]
-    total: Floats = np.sum(map_threads(products, pieces, elements=n_rows), axis=0)
-    return total
-
-
-def _squares(rows: Floats, mass: Floats | None, at: slice) -> Floats:
-    return row_products(rows if mass is None else rows * mass[at], rows)
-
-
-def _inverse(products: Floats) -> tuple[Floats, int]:
-    """Return a generalised inverse of cross products, and their rank."""
-    sizes = np.sqrt(products.diagonal())
-    scale = np.outer(*[np.where(sizes > 0, sizes, 1)] * 2)
-    inverse = np.linalg.pinv(products / scale, 1e-11, hermitian=True) / scale
-    return inverse, round(float(np.sum(inverse * products)))
-
-
 class LeastSquares(NamedTuple):
     """A fit, with the inverse of its weighted cross products and their rank."""
 
@@ -144,29 +127,35 @@ class LeastSquares(NamedTuple):
     @classmethod
     def of(cls, matrix: Floats, values: Array, mass: Floats | None) -> "LeastSquares":
         def products(at: slice) -> Floats:
-            return _squares(np.vstack((matrix[:, at], values[at])), mass, at)
+            rows = np.vstack((matrix[:, at], values[at]))
+            return row_products(rows if mass is None else rows * mass[at], rows)
 
-        both = _summed(products, len(values))
-        inverse, rank = _inverse(both[:-1, :-1])
-        return cls(inverse @ both[:-1, -1], inverse, rank)
+        pieces = [slice(start, start + _PIECE) for start in range(0, len(values), _PIECE)]
+        both = np.sum(map_threads(products, pieces, elements=len(values)), axis=0)
+        squares = both[:-1, :-1]
+        sizes = np.sqrt(squares.diagonal())
+        scale = np.outer(*[np.where(sizes > 0, sizes, 1)] * 2)
+        inverse = np.linalg.pinv(squares / scale, 1e-11, hermitian=True) / scale
+        return cls(inverse @ both[:-1, -1], inverse, round(float(np.sum(inverse * squares))))
 
 
-def misfit(shares: Floats, terms: Callable[[slice], Sequence[Array]], mass: Floats | None) -> float:
-    """Return the p-value of a smooth test that the negatives' places are the same everywhere.
+def misfit(shares: Floats, matrix: Floats, mass: Floats | None) -> float:
+    """Return the p-value of a test that ranks from 0 to 1 do not vary with the terms of `matrix`.
 
-    `shares` are their residuals' ranks, from 0 to 1. A cubic in those follows location, spread and
-    skew, and is regressed on the `terms` of each slice of rows, which start with a constant.
+    It is the score test, n times R squared, for their mean and their spread, with Bonferroni's
+    correction for the two.
     """
     from scipy.special import chdtrc
 
-    def products(at: slice) -> Floats:
-        u = 2 * shares[at] - 1
-        return _squares(np.array([u * u * u, u * u, u, *terms(at)]), mass, at)
-
-    both = _summed(products, len(shares))
-    (shapes, n_shapes), (others, n_others) = _inverse(both[:4, :4]), _inverse(both[3:, 3:])
-    # Pillai's trace, less the 1 that the shared constant adds.
-    trace = float(np.sum((shapes @ both[:4, 3:]) * (both[:4, 3:] @ others))) - 1
     size = len(shares) if mass is None else mass.sum() ** 2 / np.sum(mass * mass)
-    df = (n_shapes - 1) * (n_others - 1)
-    return float(chdtrc(df, max(0.0, size * trace))) if df else 1.0
+    p_values = [1.0]
+    for values in (shares, (shares - 0.5) ** 2):
+        deviations = centred(values, mass)
+        fit = LeastSquares.of(matrix, deviations, mass)
+        explained, total = (
+            np.average(x * x, weights=mass)
+            for x in (combined(fit.coefficients, matrix), deviations)
+        )
+        if total and fit.rank > 1:
+            p_values.append(2 * float(chdtrc(fit.rank - 1, size * explained / total)))
+    return min(p_values)
