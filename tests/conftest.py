@@ -50,7 +50,10 @@ class Reference:
 
     @cached_property
     def cases(self):
-        files = (self.folder / name for name in ("published.json", "proc.json", "more.json"))
+        files = (
+            self.folder / name
+            for name in ("published.json", "proc.json", "more.json", "designs.json")
+        )
         return {case["id"]: case for file in files for case in json.loads(file.read_bytes())}
 
     def case(self, name):

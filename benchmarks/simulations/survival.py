@@ -3,11 +3,14 @@
 A design is: subjects; the share with an event by the horizon; the share whose follow-up would reach
 it; the marker's strength; and a kind. The small ones expect 20 to 25 events or subjects at risk.
 The truth is taken from a large sample of the same population, uncensored but for Harrell's C.
+In the kinds of `HAZARD_RATIOS`, censoring depends on the first marker; in "late recruits" it does
+so without proportional hazards.
 """
 
 from functools import cached_property
 
 import numpy as np
+from scipy.special import ndtr
 
 import rocwise as rw
 from simulations.standard import (
@@ -23,6 +26,8 @@ from simulations.standard import (
 MANY = 300_000
 MEASURES = ("observed_expected", "intercept", "slope", "brier", "scaled_brier")
 RATES = ("sensitivity", "specificity", "ppv", "npv")
+# Of censoring, for each SD of the first marker.
+HAZARD_RATIOS = {"dropout 1.5": 1.5, "dropout 2": 2, "dropout 0.5": 0.5, "dropout, clusters": 1.7}
 
 
 class Cohorts:
@@ -59,8 +64,12 @@ class Cohorts:
         rows = self.uncensored(n, cluster_size)
         if self.kind == "uniform":
             leaving = self.rng.uniform(0, 1 / (1 - self.followed), n)
+        elif self.kind == "late recruits":
+            entry = ndtr(0.5 * rows["a"] / rows["a"].std() + 0.75**0.5 * self.rng.normal(size=n))
+            leaving = (1 - entry) / (1 - self.followed)
         else:
             leaving = self.rng.exponential(-1 / np.log(self.followed), n)
+            leaving /= HAZARD_RATIOS.get(self.kind, 1) ** rows["a"]
         if self.kind == "ties":
             leaving = np.ceil(leaving * 5) / 5
         rows["status"] = np.where(rows["time"] <= leaving, rows["status"], 0)

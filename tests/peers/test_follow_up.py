@@ -10,7 +10,7 @@ import pytest
 import rocwise as rw
 
 CASES = Path(__file__).with_name("follow_up.jsonl").read_text(encoding="utf-8").splitlines()
-CALL = {"time": "time", "positive": 1, "censored": 0}
+CALL = {"time": "time", "positive": 1, "censored": 0, "censoring": "kaplan-meier"}
 
 
 @pytest.fixture(params=range(4), ids=["plain", "competing", "tied", "competing and tied"])

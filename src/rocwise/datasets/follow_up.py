@@ -1,8 +1,9 @@
 """Rows with a status and a time, and the weighted curve of a score at a horizon."""
 
 import re
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from rocwise.core.sorting import gather, select, sort_order
 from rocwise.core.source import RankedRows, Stratum
 from rocwise.core.threads import map_threads
 from rocwise.data.checks import CENSORED, EVENT, CheckedColumn
-from rocwise.data.request import DataOptions, Need, Spec
+from rocwise.data.request import DataOptions, Need, Spec, named_columns, needs_of, spec_name
 from rocwise.data.rows import CheckedRows
 from rocwise.datasets.marker import Marker, cutoff_text
 from rocwise.datasets.memory_source import MemorySource
@@ -24,6 +25,7 @@ from rocwise.document import Cell
 from rocwise.stats.allowance import Allowance, effective_rows
 from rocwise.stats.auc import area, double_losses
 from rocwise.stats.censoring import FollowUp
+from rocwise.stats.cox import CoxTerms, covariate_terms, normal_scores
 from rocwise.stats.influence import Linearized, auc_gradient
 from rocwise.stats.intervals import EstimatedAuc
 from rocwise.stats.timed_table import timed_precision
@@ -31,6 +33,8 @@ from rocwise.stats.two_by_two import Precision
 
 _UNIT = re.compile(r"(?<![a-z])(hour|day|week|month|year)s(?![a-z])")
 _CENSUS_LABELS = ("Events", "Competing events", "Censored", "Still at risk")
+_COVARIATES = "censoring_covariates"
+MOST_COVARIATE_TERMS = 200
 
 
 def follow_up_needs(truth: Spec, time: Spec, censored: Any, options: DataOptions) -> list[Need]:
@@ -40,6 +44,61 @@ def follow_up_needs(truth: Spec, time: Spec, censored: Any, options: DataOptions
         if options.get(option) is not None:
             raise InputError(f"The weights for censoring cannot honour `{option}`. {fix}", option)
     return [Need("truth", "status", truth, censored=censored), Need("time", "time", time)]
+
+
+def censoring_model(censoring: str | None, method: str) -> str:
+    return censoring or ("kaplan-meier" if method == "textbook" else "cox")
+
+
+def censoring_needs(
+    model: str, covariates: Any, outcome: Sequence[Need], options: DataOptions
+) -> list[Need]:
+    """Return the further columns of the model of censoring, given the `follow_up_needs`."""
+    if covariates is None or (isinstance(covariates, list | tuple | dict) and not covariates):
+        return []
+    if model != "cox":
+        raise InputError(
+            f'Kaplan-Meier weights cannot use `{_COVARIATES}`. Set `censoring` to "cox", or leave '
+            "them out.",
+            _COVARIATES,
+        )
+    named = named_columns(covariates, options.get("data"), _COVARIATES)
+    if named.get("score") is covariates:
+        named = {spec_name(covariates, "covariate"): covariates}
+    needs = needs_of(_COVARIATES, "predictor", named)
+    for need in needs:
+        if need.is_named and any(each.is_named and each.spec == need.spec for each in outcome):
+            raise InputError(
+                f"{need.title} is part of the outcome. Give `{_COVARIATES}` only columns that "
+                "were known at entry.",
+                _COVARIATES,
+            )
+    return needs
+
+
+def _cox_terms(
+    scores: Sequence["RankedScore"], covariates: Sequence[CheckedColumn], order: Array
+) -> CoxTerms:
+    """Return the terms of the model of censoring, in order of time.
+
+    The penalty is the number of scores for each of them, and 1 for any other term. So a copy of
+    the only score changes nothing, and a thousand scores do not overfit.
+    """
+    further = [
+        term
+        for column in covariates
+        for term in covariate_terms(column.values.take(order), _n_labels(column))
+    ]
+    values = np.empty((len(scores) + len(further), len(order)))
+    for row, score in zip(values, scores, strict=False):
+        row[score.places] = normal_scores(score.keys)
+    if further:
+        values[len(scores) :] = further
+    return CoxTerms(values, np.repeat([len(scores), 1.0], [len(scores), len(further)]))
+
+
+def _n_labels(column: CheckedColumn) -> int | None:
+    return None if column.labels is None else len(column.labels)
 
 
 def check_durations(time: CheckedColumn) -> None:
@@ -64,12 +123,18 @@ class Census(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Cohort:
-    """Who was followed, and for how long. `competing` names the competing events, if any."""
+    """Who was followed, and for how long. `competing` names the competing events, if any.
+
+    `terms` builds those of a Cox model of censoring, on the columns `modelled`; without it the
+    weights are Kaplan and Meier's.
+    """
 
     sample: Sample
     time: str
     competing: str
     follow_up: FollowUp
+    terms: Callable[[], CoxTerms] | None = None
+    modelled: tuple[Sequence[str], Sequence[str]] = ((), ())
 
     @classmethod
     def of(cls, rows: CheckedRows) -> "Cohort":
@@ -86,6 +151,41 @@ class Cohort:
         follow_up = FollowUp.of(time.values, codes == EVENT, codes == CENSORED, cluster)
         sample = Sample.of(rows.account, status.name, event, censored)
         return cls(sample, time.name, competing, follow_up)
+
+    def weighted_by(
+        self, model: str, scores: Sequence["RankedScore"], rows: CheckedRows, last_horizon: float
+    ) -> "Cohort":
+        """Return this cohort with the weights of a `censoring_model`."""
+        if model != "cox":
+            return self
+        covariates = rows.several(_COVARIATES)
+        for name, column in covariates.items():
+            if len(infinite := np.isinf(column.values).nonzero()[0]):
+                raise InputError(
+                    f"{name} is infinite in row {rows.numbers(infinite[:1])[0]}. Correct the cell.",
+                    _COVARIATES,
+                )
+        sizes = {name: _n_labels(column) or 1 for name, column in covariates.items()}
+        if (n_terms := sum(sizes.values())) > MOST_COVARIATE_TERMS:
+            raise InputError(
+                f"`{_COVARIATES}` come to {n_terms:,} numbers and categories, and the limit is "
+                f"{MOST_COVARIATE_TERMS}. {max(sizes, key=sizes.__getitem__)} has the most: merge "
+                "its categories, or leave columns out.",
+                _COVARIATES,
+            )
+        terms = partial(_cox_terms, scores, list(covariates.values()), self.follow_up.order)
+        modelled = [score.name for score in scores], list(covariates)
+        return replace(self, terms=terms, modelled=modelled).up_to(last_horizon)
+
+    def up_to(self, last_horizon: float) -> "Cohort":
+        """Return this cohort with any Cox model fitted up to another horizon."""
+        if self.terms is None:
+            return self
+        return replace(self, follow_up=self.follow_up.with_cox(self.terms, last_horizon))
+
+    @property
+    def censoring(self) -> str:
+        return "kaplan-meier" if self.terms is None else "cox"
 
     def census_cells(self, horizon: float) -> dict[str, int]:
         """Return the census by label, with competing events only if the status has any."""

@@ -19,3 +19,21 @@ CENSORED = Option(
     main=True,
     hint="No event by the end of follow-up. Any other status is a competing event.",
 )
+CENSORING = Option(
+    "censoring",
+    "Model of censoring",
+    "choice",
+    "The model behind the censoring weights. By default Cox's, on the scores; with the textbook "
+    "method, Kaplan-Meier's.",
+    choices={"cox": "Cox, on the scores", "kaplan-meier": "Kaplan-Meier"},
+    unset="Automatic",
+)
+CENSORING_COVARIATES = Option(
+    "censoring_covariates",
+    "Censoring also depends on",
+    "columns",
+    "A further column for the Cox model of censoring, such as age or year of entry. Text is "
+    "taken as categories.",
+    singular="censoring_covariate",
+    when=("censoring", (None, "cox")),
+)

@@ -1,9 +1,11 @@
 """Inverse-probability-of-censoring weights, and the error of having estimated them.
 
-G is Kaplan and Meier's curve of censoring. Rows are in order of time, and at a tied time the
-censored come last. G then falls one row at a time, so ties need no grouping.
+G is the probability of remaining uncensored: Kaplan and Meier's curve, or that of a Cox model.
+Rows are in order of time, and at a tied time the censored come last. Kaplan and Meier's curve then
+falls one row at a time, so ties need no grouping.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +13,7 @@ import numpy as np
 from rocwise.core.arrays import Array, Floats, Mask
 from rocwise.core.sorting import gather, sort_order
 from rocwise.core.source import Stratum
+from rocwise.stats.cox import CoxCensoring, CoxTerms
 from rocwise.stats.influence import Linearized, totals_from_the_end
 
 
@@ -18,7 +21,7 @@ class FollowUp(NamedTuple):
     """Rows in order of time: at a tied time events, then competing events, then the censored.
 
     `order` has their original positions, `censorings` the places of the censored, and `weights`
-    1/G just before each row.
+    Kaplan and Meier's 1/G just before each row. With `cox`, a horizon takes that model's weights.
     """
 
     order: Array
@@ -27,6 +30,7 @@ class FollowUp(NamedTuple):
     censorings: Array
     weights: Floats
     design: Stratum
+    cox: CoxCensoring | None = None
 
     @classmethod
     def of(
@@ -45,6 +49,12 @@ class FollowUp(NamedTuple):
         order = gather(by_kind, places)
         design = Stratum(n, cluster=None if cluster is None else gather(cluster, order))
         return cls(order, times, places < np.count_nonzero(is_event), censorings, weights, design)
+
+    def with_cox(self, terms: Callable[[], CoxTerms], last_horizon: float) -> "FollowUp":
+        """Return these rows with a Cox model of the censoring up to a horizon, if there is any."""
+        places = self.censored_among(self.ended_by(last_horizon))
+        cox = CoxCensoring(terms, places, self.times.take(places)) if len(places) else None
+        return self._replace(cox=cox)
 
     def ended_by(self, horizon: float) -> int:
         """Return the number of rows whose follow-up ends before or at the horizon."""
@@ -65,14 +75,23 @@ class FollowUp(NamedTuple):
         return self.censorings[: self.censorings.searchsorted(n_ended)]
 
     def weights_at(self, n_ended: int) -> Floats:
-        """Return 1/G(T-) for an ended row, 0 if it was censored, and 1/G(horizon) for the rest."""
-        weights = self.weights.copy()
-        weights[n_ended:] = weights[n_ended]
+        """Return 1/G(T-) for an ended row, 0 if it was censored, and 1/G(horizon) for the rest.
+
+        They add up to the number of rows: Kaplan and Meier's as they are, and Cox's by scaling.
+        """
+        if self.cox is None:
+            weights = self.weights.copy()
+            weights[n_ended:] = weights[n_ended]
+            weights[self.censored_among(n_ended)] = 0
+            return weights
+        weights = self.cox.log_weights(n_ended)
+        np.exp(weights, out=weights)
         weights[self.censored_among(n_ended)] = 0
+        weights *= len(weights) / weights.sum()
         return weights
 
     def censoring_errors(self, pulls: Floats, n_ended: int) -> Floats:
-        """Return each row's influence on a statistic by way of G (Blanche et al. 2013).
+        """Return each row's influence on a statistic by way of Kaplan and Meier's G.
 
         `pulls` are the statistic's derivatives by the logarithm of each row's 1/G. A censoring
         raises the weights of all later rows, and each row at risk of it lowers them.
@@ -87,7 +106,7 @@ class FollowUp(NamedTuple):
 
     def allowing(self, pulls: Floats, n_ended: int) -> Floats:
         """Return each row's whole influence, given its weight times its influence at known G."""
-        errors = self.censoring_errors(pulls, n_ended)
+        errors = (self.censoring_errors if self.cox is None else self.cox.errors)(pulls, n_ended)
         errors += pulls
         return errors
 

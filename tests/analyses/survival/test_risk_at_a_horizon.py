@@ -25,10 +25,24 @@ def test_the_report_accounts_for_the_censored(cli):
     assert result.models["risk_5y"].auc == timed.aucs["risk_5y"]
     document = pickle.loads(pickle.dumps(result)).to_document()
     assert f"{timed.n_censored} had been censored" in document.findings[0]
-    assert any("independent of the scores" in note for note in document.notes)
+    assert any("let censoring depend on risk_5y" in note for note in document.notes)
     printed = cli(*result.provenance.command.split()[1:], "--json").json
     assert printed == json.loads(json.dumps(result.to_dict()))
     assert printed["followed"]["n_at_risk"] == timed.n_at_risk
+
+
+def test_right_risks_are_calibrated_when_censoring_depends_on_them():
+    rng = np.random.default_rng(0)
+    score = rng.normal(size=30_000)
+    event, leaving = rng.exponential(2.5 * np.exp(-score)), rng.exponential(1.6 * 2.0**-score)
+    risk, time = -np.expm1(-np.exp(score) / 2.5), np.minimum(event, leaving)
+    cox, biased = (
+        rw.risk(event <= leaving, risk, time=time, horizon=1, censoring=x).models["risk"]
+        for x in (None, "kaplan-meier")
+    )
+    assert cox.observed_expected.low < 1 < cox.observed_expected.high
+    assert cox.slope.low < 1 < cox.slope.high
+    assert biased.observed_expected.high < 0.96
 
 
 def test_each_group_has_its_own_censoring():
@@ -42,7 +56,10 @@ def test_each_group_has_its_own_censoring():
 
 def test_copies_in_one_cluster_add_no_precision():
     rows = pl.read_csv(FILE).with_row_index()
-    once, twice = validated(rows), validated(pl.concat([rows, rows]), cluster="index")
+    once, twice = (
+        validated(each, cluster=cluster, censoring="kaplan-meier")
+        for each, cluster in ((rows, None), (pl.concat([rows, rows]), "index"))
+    )
     for name in ("auc", "brier", "slope", "observed_expected"):
         first, second = (getattr(each.models["risk_5y"], name) for each in (once, twice))
         assert (second.value, second.se) == pytest.approx((first.value, first.se), rel=1e-6)
@@ -61,6 +78,7 @@ def test_without_censoring_the_estimates_are_the_plain_ones():
     [
         ({"time": None}, "horizon needs the column"),
         ({"time": None, "horizon": None}, "censored needs the column"),
+        (dict.fromkeys(CALL) | {"censoring": "cox"}, "censoring needs the column"),
         ({"horizon": None}, "Set horizon"),
         ({"horizon": 50}, "Nobody was followed"),
         ({"prevalence": 0.1}, "Leave prevalence out"),

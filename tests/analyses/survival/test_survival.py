@@ -35,7 +35,7 @@ def test_each_horizon_accounts_for_everyone(result):
     assert ["5", *counts] in result.to_document().sections[0].blocks[0].rows
     assert "AUC at 5 years" in repr(result)
     assert any("transplant is taken as a competing event" in note for note in result.notes)
-    assert "independent of the scores" in repr(result)
+    assert "let censoring depend on bilirubin, age" in " ".join(result.notes)
     assert result.summary().row(2)[:3] == (5, "bilirubin", counts[0])
 
 
@@ -55,6 +55,12 @@ def test_every_part_prints_and_pickles(result):
         copy = pickle.loads(pickle.dumps(part))
         assert repr(copy) == repr(part)
         assert json.dumps(copy.to_dict(), allow_nan=False) == json.dumps(part.to_dict())
+
+
+def test_a_difference_is_headed_by_its_measure(result):
+    assert "Difference in Uno's C" in repr(result.concordance_pairs[0].uno)
+    assert "Difference in AUC" in repr(result.horizons[5].pairs[0])
+    assert "AUC" not in repr(result.concordance_pairs[0])
 
 
 def test_a_test_agrees_with_its_interval(result):
@@ -191,9 +197,9 @@ def test_one_event_has_no_interval():
         found.horizons[1].curves["a"].interval()
 
 
-def test_a_constant_score_is_chance(result):
+def test_a_constant_score_is_chance():
     rows = pl.read_csv(FILE).with_columns(same=1)
     found = rw.survival("status", ["age", "same"], horizons=5, **CALL | {"data": rows})
     assert found.concordance["same"].uno.value == pytest.approx(0.5)
-    against_chance = result.horizons[5].curves["age"].test().p_value
+    against_chance = found.horizons[5].curves["age"].test().p_value
     assert found.horizons[5].pairs[0].p_value == pytest.approx(against_chance, rel=1e-4)

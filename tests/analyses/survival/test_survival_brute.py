@@ -49,7 +49,14 @@ def influences(*arguments):
 
 def analysed(time, status, scores, horizon, **options):
     return rw.survival(
-        status, scores, time=time, horizons=horizon, positive=1, censored=0, **options
+        status,
+        scores,
+        time=time,
+        horizons=horizon,
+        positive=1,
+        censored=0,
+        censoring="kaplan-meier",
+        **options,
     )
 
 

@@ -12,7 +12,7 @@ TIMED = {
 }
 
 
-def analysed(reference, inputs, scores):
+def analysed(reference, inputs, scores, **options):
     return rw.survival(
         "status",
         scores,
@@ -22,6 +22,7 @@ def analysed(reference, inputs, scores):
         positive=1,
         censored=0,
         direction=inputs.get("direction", "higher"),
+        **options,
     )
 
 
@@ -29,13 +30,25 @@ def analysed(reference, inputs, scores):
 def test_auc_at_a_horizon(reference, name):
     case = reference.case(f"timed.{name}")
     inputs, expected = case["inputs"], case["expected"]
-    horizon = analysed(reference, inputs, inputs["scores"]).horizons[inputs["horizon"]]
+    horizon = analysed(reference, inputs, inputs["scores"], censoring="kaplan-meier").horizons[
+        inputs["horizon"]
+    ]
     curves, difference = list(horizon.curves.values()), horizon.pairs[0].difference
     assert [each.auc for each in curves] == pytest.approx(expected["auc"], abs=1e-9)
     assert [each.interval().se for each in curves] == pytest.approx(expected["se"], rel=0.01)
     assert curves[0].n_positive == expected["n_positive"]
     assert difference.value == pytest.approx(expected["difference"], abs=1e-9)
     assert difference.se == pytest.approx(expected["difference_se"], rel=0.01)
+
+
+@pytest.mark.parametrize("name", ["melanoma", "paquid"])
+def test_auc_with_cox_weights(reference, name):
+    case = reference.case(f"censoring.{name}")
+    inputs, expected = case["inputs"], case["expected"]
+    aucs = analysed(reference, inputs, inputs["scores"]).horizons[inputs["horizon"]].aucs.values()
+    assert [x.value for x in aucs] == pytest.approx(expected["auc"], abs=case["tolerance"]["abs"])
+    # Estimating the weights lowers the variance.
+    assert all(x.se < known for x, known in zip(aucs, expected["se_at_known_weights"], strict=True))
 
 
 @pytest.mark.parametrize("name", ["veteran", "mgus"])

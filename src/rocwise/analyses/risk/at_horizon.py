@@ -19,12 +19,12 @@ from rocwise.stats.risk.outcomes import Outcomes
 
 
 def check_follow_up(
-    time: Spec, horizon: float | None, censored: object, prevalence: float | None
+    time: Spec, horizon: float | None, prevalence: float | None, **of_censoring: object
 ) -> None:
     """Refuse the options of a follow-up unless they come together."""
-    if time is None and (horizon is not None or censored is not None):
-        given = "censored" if horizon is None else "horizon"
-        raise InputError(f"`{given}` needs the column of follow-up times. Set `time`.", "time")
+    for name, value in {"horizon": horizon, **of_censoring}.items():
+        if time is None and value is not None:
+            raise InputError(f"`{name}` needs the column of follow-up times. Set `time`.", "time")
     if time is not None and horizon is None:
         raise InputError("Set `horizon` to the time that the risks were predicted for.", "horizon")
     if time is not None and prevalence is not None:
@@ -35,12 +35,17 @@ def check_follow_up(
 
 
 def validated_at(
-    rows: CheckedRows, time: float, thresholds: Sequence[float] | None, options: ComparisonOptions
+    rows: CheckedRows,
+    time: float,
+    censoring: str,
+    thresholds: Sequence[float] | None,
+    options: ComparisonOptions,
 ) -> Risk:
     cohort, columns = Cohort.of(rows), rows.several("risks")
     cohort.check_horizon(time, "horizon")
+    ranked = [RankedScore.of(name, column, cohort.follow_up) for name, column in columns.items()]
+    cohort = cohort.weighted_by(censoring, ranked, rows, time)
     follow_up = cohort.follow_up
-    ranked = [RankedScore.of(name, column, follow_up) for name, column in columns.items()]
     horizon = Horizon(time, cohort, ranked, CutoffRequest(list(columns)), options)
     traces = [Trace(x.name, horizon.marker(x), horizon.aucs[x.name]) for x in ranked]
     traces[0].marker.require_two_per_class()

@@ -66,6 +66,8 @@ RISK = Analysis(
             follow_up.TIME.but(main=False),
             HORIZON,
             follow_up.CENSORED.but(main=False),
+            follow_up.CENSORING,
+            follow_up.CENSORING_COVARIATES,
         ),
         "Intervals and tests": (inference.LEVEL, inference.ADJUST),
         "Sampling": data.SAMPLING,

@@ -33,7 +33,12 @@ from rocwise.data.request import (
     spec_name,
 )
 from rocwise.data.rows import CheckedRows
-from rocwise.datasets.follow_up import check_durations, follow_up_needs
+from rocwise.datasets.follow_up import (
+    censoring_model,
+    censoring_needs,
+    check_durations,
+    follow_up_needs,
+)
 from rocwise.datasets.memory import MemoryDataset, sample_of
 from rocwise.options.inference import ADJUST, LEVEL
 from rocwise.stats.risk.outcomes import Outcomes
@@ -117,6 +122,8 @@ def risk(
     time: Spec = None,
     horizon: float | None = None,
     censored: Any = None,
+    censoring: str | None = None,
+    censoring_covariates: Any = None,
     level: float = LEVEL.default,
     adjust: str = ADJUST.default,
     **options: Unpack[DataOptions],
@@ -141,6 +148,8 @@ def risk(
     time, horizon, censored
         For risks of an event by `horizon`, when follow-up varies. `truth` is then the status at
         `time`, as in `survival`, and each group of `by` has its own weights for censoring.
+    censoring, censoring_covariates
+        The model behind those weights, as in `survival`.
     adjust
         "holm" or "none", for the p-values of several pairs.
     **options
@@ -156,10 +165,19 @@ def risk(
             "of its chance of being sampled as `sample_weight` instead.",
             "prevalence",
         )
-    check_follow_up(time, horizon, censored, prevalence)
+    check_follow_up(
+        time,
+        horizon,
+        prevalence,
+        censored=censored,
+        censoring=censoring,
+        censoring_covariates=censoring_covariates,
+    )
+    model = censoring_model(censoring, "auto")
     needs = [Need("truth", "outcome", truth)]
     if time is not None:
         needs = follow_up_needs(truth, time, censored, options)
+        needs += censoring_needs(model, censoring_covariates, needs, options)
     needs += needs_of("risks", "number", named) + [
         Need("by", "label", by, spec_name(by, "group"))
     ] * (by is not None)
@@ -175,7 +193,7 @@ def risk(
     def validated(part: CheckedRows, at: Sequence[float] | None) -> Risk:
         if horizon is None:
             return _validated(_dataset(part), at, prevalence, comparing)
-        return validated_at(part, horizon, at, comparing)
+        return validated_at(part, horizon, model, at, comparing)
 
     whole = validated(rows, None if thresholds is None else np.atleast_1d(thresholds).tolist())
     found, remarks = {}, []

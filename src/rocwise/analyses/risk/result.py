@@ -119,7 +119,7 @@ class Risk(Report):
         notes = [*self.sample.notes, *self._remarks]
         if self.followed:
             notes += [*self.followed.cohort.notes, *self.followed.size_notes()]
-            notes.append(follow_up_wording.ASSUMPTION)
+            notes.append(follow_up_wording.assumption(self.followed.cohort))
         for name, model in self.models.items():
             notes += model.notes
             if model.auc.high < 0.5:

@@ -24,7 +24,7 @@ class Concordances:
     scores: tuple[RankedScore, ...]
     options: ComparisonOptions
 
-    def _measured(self, n_ended: int | None) -> TimedEstimates:
+    def _measured(self, label: str, n_ended: int | None) -> TimedEstimates:
         pairs = UsablePairs.of(self.cohort.follow_up, n_ended)
 
         def measure(score: RankedScore) -> Found:
@@ -33,16 +33,16 @@ class Concordances:
 
         found = map_threads(measure, self.scores, elements=len(pairs.stages))
         return TimedEstimates.of(
-            [x.name for x in self.scores], found, self.cohort.follow_up, self.options
+            [x.name for x in self.scores], found, self.cohort.follow_up, self.options, label
         )
 
     @cached_property
     def harrell(self) -> TimedEstimates:
-        return self._measured(None)
+        return self._measured("Harrell's C", None)
 
     @cached_property
     def uno(self) -> TimedEstimates:
-        return self._measured(self.cohort.follow_up.ended_by(self.horizon))
+        return self._measured("Uno's C", self.cohort.follow_up.ended_by(self.horizon))
 
     @property
     def labelled(self) -> dict[str, TimedEstimates]:

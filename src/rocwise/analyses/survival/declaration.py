@@ -53,6 +53,7 @@ SURVIVAL = Analysis(
             cutoffs.CUTOFF_FOR_EACH,
             *cutoffs.OF_RULES,
         ),
+        "Censoring": (follow_up.CENSORING, follow_up.CENSORING_COVARIATES),
         "Intervals and tests": (inference.LEVEL, inference.ADJUST),
         "Sampling": (data.CLUSTER,),
         "File": data.FILE,

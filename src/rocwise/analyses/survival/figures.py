@@ -22,7 +22,13 @@ def _drawn(horizons: Mapping[float, Horizon]) -> list[Horizon]:
     if len(events) >= FEWEST and events[FEWEST - 1] < times[-FEWEST]:
         last = times[times.searchsorted(times[-FEWEST]) - 1]
         more = np.linspace(float(events[FEWEST - 1]), float(last), _TIMES).tolist()
-    every = {time: replace(first, time=time) for time in more} | dict(horizons)
+    # Times beyond the last horizon need a model of the censoring that reaches them.
+    asked = max(horizons)
+    longer = first.cohort.up_to(max([asked, *more]))
+    every = {
+        time: replace(first, time=time, cohort=longer if time > asked else first.cohort)
+        for time in more
+    } | dict(horizons)
     return [every[time] for time in sorted(every)]
 
 

@@ -14,7 +14,14 @@ from rocwise.analyses.survival.result import Survival
 from rocwise.core.scale import Cutoff
 from rocwise.data.load import load_rows
 from rocwise.data.request import DataOptions, DataRequest, Spec, named_scores, needs_of
-from rocwise.datasets.follow_up import Cohort, RankedScore, check_durations, follow_up_needs
+from rocwise.datasets.follow_up import (
+    Cohort,
+    RankedScore,
+    censoring_model,
+    censoring_needs,
+    check_durations,
+    follow_up_needs,
+)
 from rocwise.options.inference import ADJUST, LEVEL
 
 
@@ -26,6 +33,8 @@ def survival(
     time: Spec,
     horizons: float | Sequence[float],
     censored: Any = None,
+    censoring: str | None = None,
+    censoring_covariates: Any = None,
     cutoff: Cutoff | Mapping[str, Cutoff] | None = None,
     min_sensitivity: float | None = None,
     min_specificity: float | None = None,
@@ -36,7 +45,7 @@ def survival(
 ) -> Survival:
     """Judge scores that foretell an event: the ROC curve at each horizon, and concordance.
 
-    Censoring must be independent of the scores and of the time to the event.
+    Censoring must be independent of the time to the event, given the terms of its model.
 
     Parameters
     ----------
@@ -50,6 +59,11 @@ def survival(
         The status of those with no event. It is needed, with `positive`, unless the labels are
         0/1, false/true or no/yes. Any other label is a competing event. If nobody was censored,
         give "none".
+    censoring
+        The model behind the weights at a horizon. "cox", the default, lets censoring depend on
+        the scores. "kaplan-meier", the default of the textbook method, does not.
+    censoring_covariates
+        Further columns of the Cox model, known at entry: numbers, or text for categories.
     cutoff
         A score, or a rule of `Roc.best`, or a mapping with one for each score. The default is
         Youden's, at each horizon. `Roc.best` explains `min_sensitivity`, `min_specificity` and
@@ -61,7 +75,12 @@ def survival(
     """
     named = named_scores(scores, options.get("data"))
     request = CutoffRequest(list(named), cutoff, min_sensitivity, min_specificity, cost_ratio)
-    needs = [*follow_up_needs(truth, time, censored, options), *needs_of("score", "score", named)]
+    model = censoring_model(censoring, "auto")
+    needs = follow_up_needs(truth, time, censored, options)
+    needs += censoring_needs(model, censoring_covariates, needs, options)
+    needs += needs_of("score", "score", named)
+    if (order := options.get("score_order")) is not None and not isinstance(order, Mapping):
+        options["score_order"] = dict.fromkeys(named, order)  # It does not rank the covariates.
     rows = load_rows(DataRequest(needs, options), "A survival analysis").analysed()
     check_durations(rows["time"])
     cohort, times = Cohort.of(rows), HORIZONS.checked(horizons)
@@ -71,6 +90,7 @@ def survival(
         RankedScore.of(name, score, cohort.follow_up)
         for name, score in rows.several("score").items()
     )
+    cohort = cohort.weighted_by(model, ranked, rows, times[-1])
     comparing = ComparisonOptions(level=level, adjust=adjust)
     found = {at: Horizon(at, cohort, ranked, request, comparing) for at in times}
     remarks = [] if cutoff is None else request.check(list(map(found[times[0]].marker, ranked)))

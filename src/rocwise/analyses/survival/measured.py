@@ -28,6 +28,7 @@ class TimedEstimates:
     evidence: Mapping[str, EstimatedAuc]
     covariance: Floats | None
     options: ComparisonOptions
+    label: str
 
     @classmethod
     def of(
@@ -36,11 +37,12 @@ class TimedEstimates:
         found: Iterable[Found],
         follow_up: FollowUp,
         options: ComparisonOptions,
+        label: str = "AUC",
     ) -> "TimedEstimates":
         values, evidence, errors = zip(*found, strict=True)
         held = {name: each for name, each in zip(names, evidence, strict=True) if each is not None}
         covariance = follow_up.covariance(np.array(errors)) if len(held) > 1 else None
-        return cls(dict(zip(names, values, strict=True)), held, covariance, options)
+        return cls(dict(zip(names, values, strict=True)), held, covariance, options, label)
 
     @cached_property
     def estimates(self) -> Mapping[str, Estimate | BareEstimate]:
@@ -64,9 +66,8 @@ class TimedEstimates:
         if self.covariance is None:
             return ()
         sizes = [round(each.n_positive) for each in self.evidence.values()]
-        return tuple(
-            map(_named, Contrasts(self.evidence, sizes, self.options, self.covariance).pairs)
-        )
+        pairs = Contrasts(self.evidence, sizes, self.options, self.covariance).pairs
+        return tuple(replace(_named(pair), label=self.label) for pair in pairs)
 
 
 def _named(pair: Pair) -> Pair:

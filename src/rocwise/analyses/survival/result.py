@@ -54,7 +54,7 @@ class Survival(Report):
     @cached_property
     def notes(self) -> tuple[str, ...]:
         """What a reader of these numbers should know."""
-        notes = [*self.cohort.notes, *self._remarks, wording.ASSUMPTION]
+        notes = [*self.cohort.notes, *self._remarks, wording.assumption(self.cohort)]
         if (count := self._concordances.harrell.n_pairs) > MOST_PAIRS_SHOWN:
             notes.append(f"The {count:,} pairs are too many to show. Python has them all.")
         return capped(notes + [note for each in self.horizons.values() for note in each.notes])
@@ -78,6 +78,8 @@ class Survival(Report):
             "positive": sample.positive,
             "censored": sample.negative or None,
             "competing": self.cohort.competing or None,
+            "censoring": self.cohort.censoring,
+            "censoring_covariates": list(self.cohort.modelled[1]),
             "horizons": plain(self.horizons),
             "concordance": plain(self.concordance),
             "concordance_pairs": plain(self.concordance_pairs) if listed else None,

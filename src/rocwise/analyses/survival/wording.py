@@ -13,15 +13,56 @@ from rocwise.datasets.follow_up import Cohort
 from rocwise.document import NEW_PARAGRAPH
 from rocwise.render.text import cell_text, p_words
 
-ASSUMPTION = (
-    "Censoring is assumed to be independent of the scores and of the time to the event. If those "
-    "at high risk left the study sooner or later than others, the estimates are biased."
-)
 CURVE = (
     "The cumulative/dynamic ROC curve (Heagerty et al. 2000) sets those with the event by a "
     "horizon against all others, and a tie of scores counts one half."
 )
 _MOST_IN_PROSE = 4
+
+
+def assumption(cohort: Cohort) -> str:
+    if cohort.terms is None:
+        return (
+            "Censoring is assumed to be independent of the scores and of the time to the event. If "
+            "those at high risk left the study sooner or later than others, the estimates are "
+            'biased: set `censoring` to "cox".'
+        )
+    return (
+        f"The weights at a horizon let censoring depend on {listing(_modelled(cohort))}. If "
+        "something else foretells both censoring and the event, add it to `censoring_covariates`."
+    )
+
+
+def _modelled(cohort: Cohort) -> list[str]:
+    return list(dict.fromkeys(name for names in cohort.modelled for name in names))
+
+
+def _weight_sentences(cohort: Cohort) -> list[str]:
+    if cohort.terms is None:
+        return [
+            "Observations were weighted by the inverse of the probability of remaining uncensored "
+            "(Kaplan and Meier 1958), which assumes censoring independent of the scores and of the "
+            "time to the event. Variances are from influence functions that allow for the "
+            "estimated weights (Blanche et al. 2013)."
+        ]
+    if cohort.follow_up.cox is None:
+        return [
+            "Nobody was censored by the last horizon, so no weights were needed. Variances are "
+            "from influence functions (Blanche et al. 2013)."
+        ]
+    scores, covariates = cohort.modelled
+    further = f", and on {listing(covariates, 20)}" if covariates else ""
+    penalty = " for a score and 1 for a standardised covariate or a category" if covariates else ""
+    return [
+        "Observations were weighted by the inverse of the probability of remaining uncensored "
+        "(Blanche et al. 2013b), from a Cox model of censoring up to the last horizon (Cox 1972) "
+        f"on the rank-based normal scores of {listing(scores, 20)}{further}. This assumes "
+        "censoring independent of the time to the event, given those terms.",
+        "The model took Efron's approximation for ties (Efron 1977) and a ridge penalty (Verweij "
+        f"and van Houwelingen 1994) of {len(scores):,}{penalty}.",
+        "Variances are from influence functions (Blanche et al. 2013) that allow for its "
+        "estimated coefficients and baseline hazard.",
+    ]
 
 
 def _with_limits(estimate: Estimate | BareEstimate, *, named: bool) -> str:
@@ -82,10 +123,7 @@ def censoring_methods(cohort: Cohort) -> list[str]:
         f"{sample.positive}){competing} and {censored:,} were censored; the length of follow-up "
         f"was taken from the variable {cohort.time}.",
         sample.exclusion_sentence(),
-        "Observations were weighted by the inverse of the probability of remaining uncensored "
-        "(Kaplan and Meier 1958), which assumes censoring independent of the scores and of the "
-        "time to the event. Variances are from influence functions that allow for the estimated "
-        "weights (Blanche et al. 2013).",
+        *_weight_sentences(cohort),
     ]
     if cohort.competing:
         sentences.append(
@@ -138,7 +176,7 @@ def methods(
         *(part for x in last.scores for part in ranking_sentences(x.name, x.scale)),
         CURVE,
         "Concordance is Harrell's over all follow-up (Harrell et al. 1982) and Uno's up to "
-        f"{last.label} (Uno et al. 2011)"
+        f"{last.label} (Uno et al. 2011), with Kaplan-Meier weights"
         + ", among pairs with no earlier competing event" * bool(last.cohort.competing)
         + ".",
         *interval_methods(measures),

@@ -1,0 +1,195 @@
+"""Weights from a Cox model of censoring, against their definition and a known truth."""
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from scipy.optimize import root
+from scipy.stats import norm, rankdata
+
+import rocwise as rw
+
+CALL = {"time": "time", "positive": 1, "censored": 0}
+
+
+def cox_weights(time, status, terms, penalties, horizon, last, mass):
+    """Efron's partial likelihood with case weights, one tied time after another."""
+
+    def steps(coefficients):
+        risk = mass * np.exp(terms @ coefficients)
+        for at in np.unique(time[(status == 0) & (time <= last)]):
+            tied = (time == at) & (status == 0)
+            for share in np.arange(tied.sum(), 0, -1) / tied.sum():
+                own = risk * ((time > at) + share * tied)
+                yield at, mass[tied].mean(), own
+
+    def score(coefficients):
+        expected = sum(m * own @ terms / own.sum() for _, m, own in steps(coefficients))
+        observed = (mass * (status == 0) * (time <= last)) @ terms
+        return observed - expected - penalties * coefficients
+
+    coefficients = root(score, np.zeros(terms.shape[1]), tol=1e-13).x
+    baseline = sum(
+        m / own.sum() * ((time > at) & (at <= horizon)) for at, m, own in steps(coefficients)
+    )
+    known = (status > 0) | (time > horizon)
+    return mass * known * np.exp(np.exp(terms @ coefficients) * baseline)
+
+
+def normal_scores(score):
+    return norm.ppf((rankdata(score) - 0.5) / len(score))
+
+
+def weighted_auc(score, event, weight):
+    wins = (score[:, None] > score) + (score[:, None] == score) / 2
+    return np.average(wins, weights=np.outer(weight * event, weight * ~event))
+
+
+def dependent(n, seed=0):
+    """The hazard of censoring doubles with each SD of the score; a third are censored by 1."""
+    rng = np.random.default_rng(seed)
+    score, other = rng.normal(size=(2, n))
+    event = rng.exponential(2.5 * np.exp(-score - other))
+    leaving = rng.exponential(1.6 * 2.0**-score)
+    columns = {"score": score, "other": other, "event": event}
+    return pl.DataFrame(
+        columns | {"time": np.minimum(event, leaving), "status": 1 * (event <= leaving)}
+    )
+
+
+def at_one(rows, scores="score", **options):
+    return rw.survival("status", scores, data=rows, horizons=1, **CALL | options).horizons[1]
+
+
+ROWS = st.tuples(st.integers(0, 8), st.integers(0, 2), st.integers(-2, 2), st.integers(0, 2))
+
+
+@given(st.lists(ROWS, min_size=4, max_size=20), st.integers(1, 6))
+def test_the_auc_is_its_definition(rows, horizon):
+    time, status, score, site = map(np.array, zip(*rows, strict=True))
+    event = (time <= horizon) & (status == 1)
+    assume(event.any() and time.max() > horizon and 0 in status)
+    terms = np.column_stack((normal_scores(score), np.eye(3)[site]))
+    weight = cox_weights(time, status, terms, 1, horizon, horizon, np.ones(len(time)))
+    found = rw.survival(
+        status,
+        score,
+        **CALL | {"time": time},
+        horizons=horizon,
+        censoring_covariates={"site": np.array(list("abc"))[site]},
+    )
+    assert found.horizons[horizon].curves["score"].auc == pytest.approx(
+        weighted_auc(score, event, weight), abs=1e-5
+    )
+
+
+@pytest.mark.parametrize("tied", [False, True])
+def test_influences_allow_for_the_coefficients_and_the_baseline(tied):
+    rows = dependent(40, 3)
+    time, status, score, other = (rows[x].to_numpy() for x in ("time", "status", "score", "other"))
+    time = np.ceil(time * 4) / 4 if tied else time
+    status = np.where(np.arange(40) % 7, status, 2)
+    event = (time <= 1) & (status == 1)
+    terms = np.column_stack((normal_scores(score), (other - other.mean()) / other.std()))
+
+    def auc(mass):
+        return weighted_auc(score, event, cox_weights(time, status, terms, 1, 1, 1.5, mass))
+
+    expected = np.array([(auc(1 + x) - auc(1 - x)) / 2e-4 for x in 1e-4 * np.eye(40)])
+    found = rw.survival(
+        status, score, **CALL | {"time": time}, horizons=[1, 1.5], censoring_covariates=other
+    )
+    marker = found.horizons[1].curves["score"].marker
+    assert marker.errors == pytest.approx(
+        (expected - expected.mean())[marker.follow_up.order], abs=1e-6
+    )
+
+
+def test_censoring_that_depends_on_the_score_leaves_no_bias():
+    rows = dependent(40_000)
+    truth = rw.roc(rows["event"] <= 1, rows["score"])
+    curve, biased = (at_one(rows, censoring=x).curves["score"] for x in (None, "kaplan-meier"))
+    assert curve.auc == pytest.approx(truth.auc, abs=0.007)
+    assert curve.at(0).specificity.value == pytest.approx(truth.at(0).specificity.value, abs=0.01)
+    assert biased.at(0).specificity.value > truth.at(0).specificity.value + 0.05
+
+
+def test_a_covariate_removes_the_bias_that_it_causes():
+    rows = dependent(40_000).with_columns(marker=pl.col("other"))
+    true = (rows["event"] <= 1).mean()
+    without, given = (
+        at_one(rows, "marker", censoring_covariates=x).curves["marker"].at(-99).ppv.value
+        for x in (None, ["score"])
+    )
+    assert given == pytest.approx(true, abs=0.005)
+    assert without < true - 0.015
+
+
+def test_scale_direction_order_and_copies_change_nothing():
+    rows = dependent(300).with_columns((pl.col("time") * 5).ceil() / 5)
+    expected = at_one(rows, censoring_covariates="other").aucs["score"]
+    changed = rows.reverse().with_columns(-pl.col("score").exp(), 2024 - 1e3 * pl.col("other"))
+    found = at_one(
+        changed.with_columns(copy="score", same=1),
+        ["score", "copy"],
+        direction="lower",
+        censoring_covariates=["other", "same"],
+    ).aucs["score"]
+    assert (found.value, found.low) == pytest.approx((expected.value, expected.low), abs=1e-7)
+
+
+@pytest.mark.parametrize("n_censored", [0, 1, 3])
+def test_a_few_censored_who_are_separated_from_the_rest_move_little(n_censored):
+    rows = dependent(200).sort("score", descending=True).with_row_index()
+    early = pl.col("index") < n_censored
+    rows = rows.with_columns(
+        time=pl.when(early).then(1e-6).otherwise("event"),
+        status=(~early & (pl.col("event") < 3)).cast(int),
+    )
+    cox, plain = (at_one(rows, censoring=x).aucs["score"] for x in ("cox", "kaplan-meier"))
+    assert (cox.value, cox.low) == pytest.approx((plain.value, plain.low), abs=0.002 * n_censored)
+
+
+def test_more_scores_than_censorings_do_not_overfit():
+    rows = dependent(150)
+    noise = np.random.default_rng(1).normal(size=(200, 150))
+    scores = {"score": rows["score"]} | {f"x{i}": x for i, x in enumerate(noise)}
+    cox, plain = (at_one(rows, scores, censoring=x).aucs["score"] for x in ("cox", "kaplan-meier"))
+    assert (cox.value, cox.low) == pytest.approx((plain.value, plain.low), abs=0.02)
+
+
+def test_the_figure_beyond_the_last_horizon_has_a_model_that_reaches_it():
+    rows = dependent(500)
+    figure = rw.survival("status", "score", data=rows, horizons=0.2, **CALL).to_document().figures()
+    line = next(x for x in figure[0].layers if getattr(x, "label", "") == "score")
+    last = rw.survival("status", "score", data=rows, horizons=line.x[-1], **CALL)
+    assert line.y[-1] == pytest.approx(last.summary()["auc"][0])
+
+
+def test_the_command_takes_covariates_beside_ranked_labels(cli, tmp_path):
+    rows = dependent(200).with_columns(
+        grade=pl.when(pl.col("score") > 0).then(pl.lit("high")).otherwise(pl.lit("low"))
+    )
+    rows.write_csv(path := tmp_path / "cohort.csv")
+    options = {"score_order": ["low", "high"], "censoring_covariates": ["other"]}
+    found = rw.survival("status", "grade", data=path, horizons=1, **CALL, **options)
+    assert "--censoring-covariate other" in found.provenance.command
+    printed = cli(*found.provenance.command.split()[1:], "--json").json
+    assert printed["censoring_covariates"] == ["other"]
+    assert "normal scores of grade, and on other" in " ".join(found.to_document().methods)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"censoring": "weibull"}, "kaplan-meier"),
+        ({"censoring": "kaplan-meier", "censoring_covariates": ["other"]}, "cannot use"),
+        ({"censoring_covariates": ["time"]}, "time is part of the outcome"),
+        ({"censoring_covariates": {"x": np.full(300, np.inf)}}, "x is infinite in row"),
+        ({"censoring_covariates": {"id": [f"p{i}" for i in range(300)]}}, "id has the most"),
+    ],
+)
+def test_bad_options_are_named(options, message):
+    with pytest.raises(rw.InputError, match=message):
+        at_one(dependent(300), **options)
