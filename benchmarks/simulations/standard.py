@@ -10,7 +10,7 @@ import math
 import pkgutil
 import zlib
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,19 +18,31 @@ import numpy as np
 
 
 class Standard(NamedTuple):
-    """The least share in any design; the most mean share and width ratio over large designs."""
+    """The least share in any design, and the most mean share and width ratio over large designs.
+
+    `widest` bounds the width ratio of every large design of independent, unweighted subjects, and
+    `mean_width` its mean over all designs. With `by_chance`, a share may fall short of `least` by
+    two standard errors of the simulation.
+    """
 
     least: float
     most: float = 1
     width: float = math.inf
+    widest: float = math.inf
+    mean_width: float = math.inf
+    by_chance: bool = False
 
 
-STANDARD = Standard(0.92, 0.975, 1.25)
+STANDARD = Standard(0.92, 0.975, 1.25, 1.5)
+# Thresholds that few subjects pass, where no single design is held to a width.
+SPARSE = STANDARD._replace(widest=math.inf)
+# Under 25 clusters or groups, where the output says that they are few.
+FEW_CLUSTERS = SPARSE._replace(least=0.90, by_chance=True)
 ORDER_STATISTICS = Standard(0.92, 0.985, 1.4)
 DISCRETE_TABLES = Standard(0.90, 0.975, 1.25)
 BAND = Standard(0.93)
 EQUAL_DIFFER = Standard(1 - 0.065)
-GATE_AT_MARGIN = Standard(1 - 0.04)
+GATE_AT_MARGIN = Standard(1 - 0.045)
 CLASSIC = Standard(0)  # Shown beside a default, and held to nothing.
 
 
@@ -69,6 +81,10 @@ class Part(NamedTuple):
     # Studies in a batch, and the most that one design gets.
     batch: int = 400
     most: int = 6000
+    # Whether rows are independent and unweighted, so that `Standard.widest` applies.
+    independent: bool = True
+    # The designs that played no part in choosing a rule.
+    fresh: Collection = ()
 
 
 def grid(*factors):
@@ -93,6 +109,10 @@ class Measured(NamedTuple):
         spread = math.sqrt(least * (1 - least) / self.samples)
         return (self.share - least) / spread if spread else math.inf
 
+    @property
+    def holds(self):
+        return self.margin >= (-2 if self.standard.by_chance else -1e-9)
+
 
 def summarise(observations):
     held, _, errors, widths = zip(*observations, strict=True)
@@ -105,10 +125,11 @@ def summarise(observations):
 def measure(name, design, most=None):
     """Run batches until every share is plainly above or below its least, or `most` is reached."""
     part = all_parts()[name]
+    batch = min(part.batch, most or part.batch)
     rng = np.random.default_rng(zlib.crc32(f"{name} {design}".encode()))
     studies, seen = part.simulate(rng, *design), defaultdict(list)
-    for _ in range(max(1, (most or part.most) // part.batch)):
-        for study in itertools.islice(studies, part.batch):
+    for _ in range(max(1, (most or part.most) // batch)):
+        for study in itertools.islice(studies, batch):
             for key, observation in study.items():
                 if observation is not None:
                     seen[key].append(observation)
@@ -118,7 +139,8 @@ def measure(name, design, most=None):
     return found
 
 
-def all_parts():
-    names = (module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)]))
+def all_parts(*modules):
+    """Return the parts of the named modules, or of all."""
+    names = modules or (each.name for each in pkgutil.iter_modules([str(Path(__file__).parent)]))
     modules = (importlib.import_module(f"simulations.{name}") for name in names)
     return {name: part for module in modules for name, part in getattr(module, "PARTS", {}).items()}

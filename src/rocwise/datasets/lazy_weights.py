@@ -245,7 +245,7 @@ class WeightedMarker(Marker):
     @cached_property
     def evidence(self) -> EstimatedAuc:
         self.require_two_per_class()
-        variance, allowance, _, (m, n) = self._rows.aucs[self.place,]
+        variance, allowance, _, (m, n), _ = self._rows.aucs[self.place,]
         return EstimatedAuc(self.auc, variance, m, n, allowance)
 
     def allowance_against(self, other: Marker) -> Allowance:

@@ -29,6 +29,14 @@ def _check_margin(name: str, value: object) -> float:
 
 
 LEVEL = Option("level", "Confidence level", "number", "The confidence level.", 0.95, _check_level)
+METHOD = Option(
+    "method",
+    "Method",
+    "choice",
+    'The intervals and tests: "textbook" is the classic method for each, with no guard.',
+    "auto",
+    choices={"auto": "Automatic", "textbook": "Textbook"},
+)
 AUC_METHOD = Option(
     "method",
     "Interval of the AUC",

@@ -8,7 +8,10 @@ from rocwise.stats import auc as areas
 from rocwise.stats.allowance import Allowance, effective_rows
 from rocwise.stats.allowance import Limits as Limits
 from rocwise.stats.influence import Linearized
+from rocwise.stats.method import DELONG, NEWCOMBE, Method
 from rocwise.stats.normal import crossing, expit, logit
+from rocwise.stats.recipe import LOGIT, Estimated, SmallSample, Uncertainty
+from rocwise.stats.recipe import hull as hull
 from rocwise.stats.student import t_from_z, z_from_t
 
 # Under these numbers of `events`, a large-sample interval loses its level.
@@ -70,11 +73,6 @@ def newcombe_limits(auc: float, n_positive: float, n_negative: float, z: float) 
     return min(auc, crossing(excess, start, 0.0)), max(auc, crossing(excess, start, 1.0))
 
 
-def hull(*intervals: Limits) -> Limits:
-    """Return the shortest interval that contains all of them."""
-    return min(low for low, _ in intervals), max(high for _, high in intervals)
-
-
 def sum_margins(first: Limits, second: Limits, correlation: float) -> Limits:
     """Return how far a sum reaches down and up, given how far its two terms do (MOVER)."""
     down, up = (
@@ -97,6 +95,34 @@ class EstimatedAuc(NamedTuple):
     n_positive: float
     n_negative: float
     allowance: Allowance = Allowance()
+    design: Uncertainty | None = None
+
+    @classmethod
+    def under(cls, auc: float, uncertainty: Uncertainty, m: float, n: float) -> "EstimatedAuc":
+        """Return an AUC or a concordance of this uncertainty, with its effective class sizes."""
+        allowance = Allowance(1.0, uncertainty.final_df, uncertainty.unseen)
+        return cls(auc, uncertainty.variance, m, n, allowance, uncertainty)
+
+    @property
+    def uncertainty(self) -> Uncertainty:
+        inflation, df, unseen = self.allowance
+        own = Uncertainty(self.variance * inflation, df, unseen=unseen, source=DELONG)
+        return self.design or own
+
+    @property
+    def within(self) -> Limits:
+        return 0.0, 1.0
+
+    @property
+    def _estimated(self) -> Estimated:
+        small = SmallSample(NEWCOMBE, self.newcombe_limits) if self.uses_newcombe else None
+        return Estimated(self.auc, self.uncertainty, LOGIT, small_sample=small)
+
+    def how(self, z: float) -> Method:
+        return self._estimated.how(z)
+
+    def textbook(self) -> Estimated:
+        return self._estimated.textbook()
 
     @classmethod
     def of(cls, summary: Summary) -> "EstimatedAuc":
@@ -115,6 +141,8 @@ class EstimatedAuc(NamedTuple):
     def grown(self, factor: float) -> "EstimatedAuc":
         """Return the same AUC in a sample `factor` times as large."""
         m, n = self.n_positive * factor, self.n_negative * factor
+        if self.design:
+            return EstimatedAuc.under(self.auc, self.design.grown(factor), m, n)
         return EstimatedAuc(self.auc, self.variance / factor, m, n, self.allowance.grown(factor))
 
     @property

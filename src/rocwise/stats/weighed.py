@@ -11,10 +11,12 @@ import numpy as np
 
 from rocwise.core.arrays import Array, Floats, Mask
 from rocwise.core.source import Stratum
-from rocwise.stats.allowance import Allowance, Moments, heavy_sums, unseen_moves
+from rocwise.stats.allowance import Allowance
 from rocwise.stats.influence import Linearized, effective_size
+from rocwise.stats.recipe import Uncertainty
 from rocwise.stats.share_size import allowed_size, share_influences, size_at_variance
 from rocwise.stats.two_by_two import PROPORTIONS, Cells, Domains, Precision, measures
+from rocwise.stats.unsampled import Moments, heavy_sums, unseen_moves
 
 # The arguments of `Allowance.of`, and a function that yields them for each statistic of a part.
 Influences: TypeAlias = tuple[Linearized, Linearized | None]
@@ -41,12 +43,14 @@ class Weighed(NamedTuple):
     allowance: Allowance
     subjects: Sequence[float]
     units: Sequence[float]
+    uncertainty: Uncertainty
 
     @classmethod
     def of(cls, found: Linearized, crossed: Linearized | None) -> "Weighed":
         subjects = [each.n_subjects for each in found.strata]
         units = list(map(effective_size, found.strata))
-        return cls(found.variance(), Allowance.of(found, crossed), subjects, units)
+        spread = Uncertainty.of(found, crossed)
+        return cls(found.variance(), Allowance.of(found, crossed), subjects, units, spread)
 
 
 def _moments(statistics: Statistics, part: Any) -> list[list[Moments]]:
@@ -68,6 +72,7 @@ def weigh(parts: WeighedParts, statistics: Statistics) -> list[Weighed]:
             Allowance(unseen=unseen_moves(own, whole)),
             [each.subjects for each in whole],
             [min(each.subjects, each.total**2 / each.square) for each in whole],
+            Uncertainty.of_moments(whole, own),
         )
         for whole, own in zip(wholes, heavy, strict=True)
     ]
@@ -110,7 +115,7 @@ def weigh_table(parts: WeighedParts, calls: Calls, level: float) -> tuple[Cells,
     ]
     found = weigh(parts, partial(_share_influences, calls, shares, parts.lightest, parts.varied))
     sizes = dict.fromkeys(PROPORTIONS, 0.0)
-    for share, (variance, allowance, (subjects,), (size,)) in zip(shares, found, strict=True):
+    for share, (variance, allowance, (subjects,), (size,), _) in zip(shares, found, strict=True):
         if share.varies:
             one_each = not parts.varied and share.name in ("ppv", "npv")
             most = share.total / min(parts.lightest) if one_each else subjects

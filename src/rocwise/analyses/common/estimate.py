@@ -1,9 +1,12 @@
 """An estimate with its interval, and a test with its p-value."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from rocwise.analyses.common.result import Result
+from rocwise.analyses.common.result import INTERNAL, Result
 from rocwise.document import Document, Facts, Interval, PValue, Section
+from rocwise.stats.method import Method
+from rocwise.stats.normal import critical_value
+from rocwise.stats.recipe import Limits, Term
 
 
 def percent(share: float) -> str:
@@ -20,11 +23,12 @@ class Estimate(Result):
     value, low, high
         The estimate and its limits.
     se
-        The standard error on the scale of `value`, or None where it has none.
+        The standard error on the scale of `value`, with the corrections that the interval has.
+        None where it has none.
     level
         The confidence level.
     method
-        The method that was really used.
+        The method that was really used. After a `+` come the guards that moved a limit.
     notes
         What a reader should know about this estimate.
     """
@@ -36,6 +40,25 @@ class Estimate(Result):
     level: float
     method: str
     notes: tuple[str, ...] = ()
+    how: Method | None = field(default=None, kw_only=True, compare=False, metadata=INTERNAL)
+
+    @staticmethod
+    def of(found: Term, level: float, notes: tuple[str, ...] = ()) -> "Estimate":
+        """Return an estimate of `stats/` with its interval at `level`."""
+        z, se = critical_value(level), found.uncertainty.se
+        return Estimate.by(found.how(z), found.value, found.limits(z), se, level, notes)
+
+    @staticmethod
+    def by(
+        how: Method,
+        value: float,
+        limits: Limits,
+        se: float | None,
+        level: float,
+        notes: tuple[str, ...] = (),
+    ) -> "Estimate":
+        """Return an estimate whose limits were found by some method."""
+        return Estimate(value, *limits, se, level, how.name, notes, how=how)
 
     def __float__(self) -> float:
         return float(self.value)
@@ -61,6 +84,7 @@ class BareEstimate(Result):
     level: None = None
     method: None = None
     notes: tuple[str, ...] = ()
+    how: None = field(default=None, kw_only=True, metadata=INTERNAL)
 
     def __float__(self) -> float:
         return float(self.value)
@@ -106,6 +130,7 @@ class Test(Result):
     hypothesis: str = ""
     df: int | None = None
     notes: tuple[str, ...] = ()
+    how: Method | None = field(default=None, kw_only=True, compare=False, metadata=INTERNAL)
 
     def to_facts(self) -> Facts:
         name = "z" if self.df is None else f"Chi-square ({self.df} df)"

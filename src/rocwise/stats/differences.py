@@ -1,0 +1,303 @@
+"""The difference of two estimates of any measure: its interval and its test.
+
+Estimates of the same units get the recipe, on the difference of their influence values.
+Independent ones get MOVER (Zou and Donner 2008), which carries over the skew of each interval.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from rocwise.core.arrays import Array, Floats
+from rocwise.stats import method as named
+from rocwise.stats.influence import ClusterSums, Linearized, row_products
+from rocwise.stats.method import Component, Method
+from rocwise.stats.normal import crossing
+from rocwise.stats.recipe import (
+    Estimated,
+    Limits,
+    SmallSample,
+    Term,
+    Uncertainty,
+    as_sampled,
+    cluster_influences,
+    kish_cap,
+    per_subject,
+    power_sums,
+    satterthwaite,
+)
+from rocwise.stats.unsampled import unseen_rows, weights_vary
+
+# With fewer `events` than this in either estimate, their difference also contains MOVER's interval.
+FEW_EVENTS = 10 - 1e-9
+# A variance this far under the two estimates' own is rounding error.
+ROUNDING = 1e-13
+_MOST_DOUBLINGS = 40
+# Up to this many statistics, taking the pairs in turn is faster than products of matrices.
+_FEW_STATISTICS = 4
+
+Number = TypeVar("Number", float, Floats)
+
+
+def pair_fourths(units: Floats, counts: Array | None) -> Floats:
+    """Return a (k, k) array: for every two rows, the sum of their difference's fourth powers.
+
+    Its diagonal has those of the rows themselves.
+    """
+    size = len(units)
+    if size <= _FEW_STATISTICS:
+        fourths = np.diag([power_sums(row, None, counts)[1] for row in units])
+        pairs = list(combinations(range(size), 2))
+    else:
+        squares = units * units
+        repeated = squares if counts is None else squares * counts
+        even, odd = repeated @ squares.T, (repeated * units) @ units.T
+        both = even.diagonal() + even.diagonal()[:, None]
+        fourths = both + 6 * even - 4 * (odd + odd.T)
+        # The expansion cancels where two rows are nearly equal.
+        pairs = np.argwhere(np.triu(fourths < 1e-6 * both, 1)).tolist()
+        np.fill_diagonal(fourths, even.diagonal())
+    for i, j in pairs:
+        fourths[i, j] = fourths[j, i] = power_sums(units[i], units[j], counts)[1]
+    return fourths
+
+
+def stratum_sums(found: Linearized, sizes: Sequence[float]) -> Floats:
+    """Return each stratum's share of the covariance and of `pair_fourths`: (strata, 2, k, k).
+
+    The strata have these `sizes` in all. Parts of the data give sums that add.
+    """
+    sums = []
+    for stratum, influence, size in zip(*found, sizes, strict=True):
+        units, counts = per_subject(stratum, influence), stratum.frequency
+        unbiased = size / max(1, size - 1)
+        products = row_products(units if counts is None else units * counts, units)
+        sums.append([unbiased * products, unbiased**2 * pair_fourths(units, counts)])
+    return np.array(sums)
+
+
+def _row(found: Linearized, i: int, j: int) -> Linearized:
+    """Return the influences on statistic i, less those on statistic j if that is another."""
+    rows = [each[i, None] if i == j else each[i, None] - each[j, None] for each in found.influences]
+    return Linearized(found.strata, rows)
+
+
+class Joint(NamedTuple):
+    """`Uncertainty` for k statistics of the same units, and for the difference of any two.
+
+    Attributes
+    ----------
+    covariance, classic
+        With the corrections; and the textbook's, where it differs.
+    df
+        Satterthwaite's degrees of freedom of i minus j, and on the diagonal those of i.
+    most_df
+        Kish's cap: one for all, or one for each statistic.
+    unseen
+        At [i, j], the moves down and up of i minus j; on the diagonal, those of i.
+    """
+
+    covariance: Floats
+    df: Floats
+    most_df: Floats | float = math.inf
+    unseen: Floats | None = None
+    source: Component = named.INFLUENCE
+    classic: Floats | None = None
+
+    @classmethod
+    def of(
+        cls,
+        found: Linearized | ClusterSums,
+        crossed: Linearized | None = None,
+        source: Component = named.INFLUENCE,
+    ) -> "Joint":
+        """Return that of all the statistics. The arguments are those of `Uncertainty.of`."""
+        if isinstance(found, ClusterSums):
+            units, count = cluster_influences(found), np.count_nonzero(found.shares.any(axis=0))
+            joint = cls.of_sums(count, row_products(units, units), pair_fourths(units, None))
+            cap, classic = kish_cap(found.shares), found.covariance()
+            return joint._replace(most_df=cap, source=named.CLUSTERED, classic=classic)
+        if (found := as_sampled(found)).clustered:
+            joint = cls.of(found.cluster_sums())
+        else:
+            sizes = [each.n_subjects for each in found.strata]
+            covariance, fourths = stratum_sums(found, sizes).sum(axis=0)
+            joint = cls.of_sums(sum(sizes), covariance, fourths, source)
+        return joint.with_unseen(found, crossed)
+
+    @classmethod
+    def of_each(
+        cls,
+        each: Sequence[tuple[Linearized, Linearized | None]],
+        source: Component = named.INFLUENCE,
+    ) -> "Joint":
+        """Return that of statistics of the same rows, given `found` and `crossed` for each."""
+        found, crossed = zip(*each, strict=True)
+        others = None if any(x is None for x in crossed) else stacked(crossed)
+        return cls.of(stacked(found), others, source)
+
+    @classmethod
+    def of_sums(
+        cls, units: float, covariance: Floats, fourths: Floats, source: Component = named.INFLUENCE
+    ) -> "Joint":
+        """Return that of so many units, given the sums of their `stratum_sums`."""
+        own = covariance.diagonal()
+        variances = own + own[:, None] - 2 * covariance
+        np.fill_diagonal(variances, own)
+        return cls(covariance, satterthwaite(units, variances, fourths), source=source)
+
+    def with_unseen(self, found: Linearized, crossed: Linearized | None) -> "Joint":
+        if crossed is None and not weights_vary(found.strata):
+            return self
+        unseen = np.zeros((*self.covariance.shape, 2))
+        for i, j in zip(*np.triu_indices(len(unseen)), strict=True):
+            moves = unseen_rows(_row(found, i, j), crossed and _row(crossed, i, j))
+            unseen[j, i], unseen[i, j] = moves[::-1], moves
+        return self._replace(unseen=unseen)
+
+    def uncertainty(self, i: int, j: int | None = None) -> Uncertainty:
+        """Return that of statistic i, or of i minus j."""
+
+        def variance(matrix: Floats) -> float:
+            if j is None:
+                return float(matrix[i, i])
+            own = matrix[i, i] + matrix[j, j]
+            found = float(own - 2 * matrix[i, j])
+            return found if found > ROUNDING * own else 0.0
+
+        at, caps = (i, i if j is None else j), self.most_df
+        cap = min(caps[at[0]], caps[at[1]]) if isinstance(caps, np.ndarray) else caps
+        down, up = (0.0, 0.0) if self.unseen is None else self.unseen[at].tolist()
+        classic = None if self.classic is None else variance(self.classic)
+        df = float(self.df[at])
+        return Uncertainty(
+            variance(self.covariance), df, float(cap), (down, up), self.source, classic
+        )
+
+    def correlation(self, i: int, j: int) -> float:
+        scale = math.sqrt(self.covariance[i, i] * self.covariance[j, j])
+        return max(-1.0, min(1.0, float(self.covariance[i, j]) / scale)) if scale else 0.0
+
+    def difference(self, terms: Sequence[Term], i: int, j: int) -> "Difference":
+        """Return term i minus term j, where `terms` are the k estimates."""
+        return Difference(terms[i], terms[j], self.uncertainty(i, j), self.correlation(i, j))
+
+
+def stacked(each: Sequence[Linearized]) -> Linearized:
+    """Return the influences on several statistics of the same rows as one."""
+    sides = zip(*(found.influences for found in each), strict=True)
+    return Linearized(each[0].strata, [np.vstack(side) for side in sides])
+
+
+def mover_margin(first: Number, second: Number, correlation: Number) -> Number:
+    """Return a difference's half-width, given those of its terms in opposite directions."""
+    margin: Number = abs(first * first + second * second - 2 * correlation * first * second) ** 0.5
+    return margin
+
+
+def mover_limits(first: Term, second: Term, correlation: float, z: float) -> Limits:
+    """Return Zou and Donner's (2008) limits of a difference."""
+    one, (low, high) = first.value, first.limits(z)
+    other, (other_low, other_high) = second.value, second.limits(z)
+    down = mover_margin(one - low, other_high - other, correlation)
+    return one - other - down, one - other + mover_margin(
+        high - one, other - other_low, correlation
+    )
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The first estimate minus the second.
+
+    `paired` is the uncertainty of the difference, for estimates of the same units; `correlation`
+    is theirs. Independent estimates have neither.
+    """
+
+    first: Term
+    second: Term
+    paired: Uncertainty | None = None
+    correlation: float = 0.0
+
+    @property
+    def value(self) -> float:
+        return self.first.value - self.second.value
+
+    @property
+    def within(self) -> Limits:
+        (least, most), (other_least, other_most) = self.first.within, self.second.within
+        return least - other_most, most - other_least
+
+    @property
+    def events(self) -> float:
+        return min(self.first.events, self.second.events)
+
+    @cached_property
+    def uncertainty(self) -> Uncertainty:
+        """`paired`; or the sum of the variances, with Welch's degrees of freedom."""
+        if self.paired is not None:
+            return self.paired
+        one, other = self.first.uncertainty, self.second.uncertainty
+        variance = one.variance + other.variance
+        spread = one.variance**2 / one.final_df + other.variance**2 / other.final_df
+        df = variance**2 / spread if spread else math.inf
+        classic = one.textbook().variance + other.textbook().variance
+        return Uncertainty(variance, df, source=one.source, classic=classic)
+
+    @property
+    def se(self) -> float:
+        return self.uncertainty.se
+
+    def mover_limits(self, z: float) -> Limits:
+        # A gap with no variance says nothing of how the two estimates move together.
+        correlation = self.correlation if self.se or not self.value else 0.0
+        return mover_limits(self.first, self.second, correlation, z)
+
+    @cached_property
+    def _estimated(self) -> Estimated:
+        mover = SmallSample(named.MOVER, self.mover_limits)
+        if self.paired is None:
+            return Estimated(self.value, Uncertainty(0.0), within=self.within, small_sample=mover)
+        few = self.events < FEW_EVENTS or (self.value != 0 and not self.se)
+        return Estimated(
+            self.value, self.paired, within=self.within, small_sample=mover if few else None
+        )
+
+    def limits(self, z: float) -> Limits:
+        return self._estimated.limits(z)
+
+    def how(self, z: float) -> Method:
+        method = self._estimated.how(z)
+        if self.paired is not None:
+            return method
+        return method.guarded(*self.first.how(z).guards, *self.second.how(z).guards)
+
+    def statistic(self, reference: float = 0.0, critical: float | None = None) -> float:
+        """Return the signed z at which a limit reaches `reference`."""
+        return self._estimated.statistic(reference, critical)
+
+    def textbook(self) -> Estimated:
+        return Estimated(self.value, self.uncertainty.textbook(), within=self.within)
+
+    def grown(self, factor: float) -> "Difference":
+        first, second = self.first.grown(factor), self.second.grown(factor)
+        paired = self.paired and self.paired.grown(factor)
+        return Difference(first, second, paired, self.correlation)
+
+
+def growth_to_settle(difference: Term, margin: float, z: float) -> float | None:
+    """Return how many times larger a sample would put the limits at z clear of -`margin`."""
+    value = difference.value
+
+    def clearance(doublings: float) -> float:
+        """Return the log of the distance to -`margin` over the half-width: nearly linear."""
+        low, high = difference.grown(2**doublings).limits(z)
+        return math.log(abs(gap) / max(value - low if gap > 0 else high - value, ROUNDING))
+
+    if not (gap := value + margin) or clearance(_MOST_DOUBLINGS) <= 0:
+        return None
+    return 2 ** crossing(clearance, 0, _MOST_DOUBLINGS)
