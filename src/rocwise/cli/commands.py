@@ -92,7 +92,7 @@ class AnalysisCommand(click.Command):
 
             print(f"\nTo start from:\n  {clean(command)}")
         if arguments.get("gate"):
-            verdict = result.pairs[0].verdict
-            passed = verdict == "non-inferior"
+            pair = result.pairs[0]
+            passed, verdict = pair.verdict == "non-inferior", pair.verdict_text
             click.echo(f"Gate {'passed' if passed else 'failed'}: {verdict}.", err=True)
             ctx.exit(0 if passed else 1)

@@ -1,10 +1,11 @@
 """Intervals for a proportion. `size` may be an effective size, and so fractional."""
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 from rocwise.stats.intervals import Limits
-from rocwise.stats.normal import critical_value, crossing
+from rocwise.stats.normal import critical_value, crossing, p_value
 
 
 def wilson_limits(share: float, size: float, z: float) -> Limits:
@@ -13,6 +14,36 @@ def wilson_limits(share: float, size: float, z: float) -> Limits:
     margin = z * math.sqrt(size * share * (1 - share) + z * z / 4)
     low, high = (centre - margin) / (size + z * z), (centre + margin) / (size + z * z)
     return (low if share > 0 else 0.0), (high if share < 1 else 1.0)
+
+
+def poisson_counts(size: float) -> int:
+    """Return the most hits at which Brown et al. (2001) replace Wilson's lower limit."""
+    return 2 if size < 51 else 3
+
+
+@lru_cache(maxsize=64)
+def _poisson_limit(hits: int, z: float) -> float:
+    """Return the mean at which `hits` or more have the two-sided tail area of z."""
+
+    def excess(mean: float) -> float:
+        fewer = math.exp(-mean) * sum(mean**k / math.factorial(k) for k in range(hits))
+        return 1 - fewer - p_value(z)
+
+    return crossing(excess, 0.0, hits)
+
+
+def wilson_brown_limits(share: float, size: float, z: float) -> Limits:
+    """Return Wilson's interval as modified by Brown, Cai and DasGupta (2001).
+
+    With very few hits or misses, the limit next to 0 or 1 moves out to the one-sided Poisson limit.
+    """
+
+    def lowest(share: float) -> float:
+        hits = max(1, round(share * size))
+        return share if hits > poisson_counts(size) else share * _poisson_limit(hits, z) / hits
+
+    low, high = wilson_limits(share, size, z)
+    return min(low, lowest(share)), max(high, 1 - lowest(1 - share))
 
 
 def clopper_pearson_limits(share: float, size: float, level: float) -> Limits:
@@ -41,32 +72,22 @@ class Bounded(NamedTuple):
         return Bounded(1 - self.value, 1 - self.high, 1 - self.low, self.se)
 
 
+def score_proportion(share: float, size: float, z: float) -> Bounded:
+    """Return a proportion with the default limits at z."""
+    se = math.sqrt(share * (1 - share) / size)
+    return Bounded(share, *wilson_brown_limits(share, size, z), se)
+
+
 def proportion(share: float, size: float, level: float, method: str) -> Bounded:
+    """Return a proportion with the limits of "wilson-brown", "wilson" or "clopper-pearson"."""
+    z = critical_value(level)
+    if method == "wilson-brown":
+        return score_proportion(share, size, z)
     if method == "wilson":
-        limits = wilson_limits(share, size, critical_value(level))
+        limits = wilson_limits(share, size, z)
     else:
         limits = clopper_pearson_limits(share, size, level)
     return Bounded(share, *limits, math.sqrt(share * (1 - share) / size))
-
-
-def with_poisson_ends(rate: Bounded, size: float, level: float) -> Bounded:
-    """Widen to the one-sided Poisson limit at one or two hits or misses (Brown et al. 2001).
-
-    Wilson's limit stops short there, and coverage dips to 84%.
-    """
-
-    def lowest(share: float) -> float:
-        hits = max(1, round(share * size))
-        if hits > 2:
-            return share
-
-        def excess(mean: float) -> float:
-            return level - math.exp(-mean) * (1 + mean * (hits - 1))
-
-        return share * crossing(excess, 0.0, hits) / hits
-
-    low, high = lowest(rate.value), 1 - lowest(1 - rate.value)
-    return rate._replace(low=min(rate.low, low), high=max(rate.high, high))
 
 
 def _lowest_ratio(top: Bounded, bottom: Bounded, correlation: float) -> float:

@@ -15,9 +15,10 @@ from rocwise.core.source import Stratum
 from rocwise.stats.allowance import Allowance, swapped, weights_vary
 from rocwise.stats.difference import z_at_zero
 from rocwise.stats.influence import Linearized
-from rocwise.stats.intervals import FEW_EVENTS, Limits
-from rocwise.stats.normal import last_true, p_value
-from rocwise.stats.proportions import Bounded, wilson_limits, with_poisson_ends
+from rocwise.stats.intervals import Limits, sum_margins
+from rocwise.stats.normal import last_true
+from rocwise.stats.proportions import Bounded
+from rocwise.stats.two_by_two import Cells, predictive_value
 from rocwise.stats.weighed import Weighed
 
 # The cells of one test's table that each rate is a share of.
@@ -35,13 +36,21 @@ _FEW_DISCORDANT = 3
 _ROUNDING = 1e-12
 
 
-def rate_influences(rate: str, table: Array) -> tuple[float, Floats] | None:
+def rate_influences(
+    rate: str, table: Array, prevalence: float | None = None
+) -> tuple[float, Floats] | None:
     """Return one test's rate, and the influence on it of each cell; None if it is undefined."""
-    domain = _DOMAINS[rate]
+    domain, masses = _DOMAINS[rate], table.sum(axis=1, keepdims=True)
+    if prevalence is not None:
+        domain = domain * np.array([[prevalence], [1 - prevalence]]) / masses
     if not (total := float((table * domain).sum())):
         return None
     value = float((table * domain * _RIGHT).sum()) / total
-    return value, domain * (_RIGHT - value) / total
+    influences = domain * (_RIGHT - value) / total
+    if prevalence is not None:
+        # The share of each class is then fixed, so only the calls within it vary.
+        influences -= (table * influences).sum(axis=1, keepdims=True) / masses
+    return value, influences
 
 
 def tango_variance(gained: float, lost: float, size: float, gap: float) -> float:
@@ -116,6 +125,41 @@ class ScoreDifference(NamedTuple):
         return z_at_zero(self.value, self.limits, critical)
 
 
+class MoverDifference(NamedTuple):
+    """A difference whose limits are recovered from those of its terms (Zou and Donner 2008).
+
+    Each term gives its estimate with the limits at any z. For two independent proportions this is
+    Newcombe's (1998) hybrid score interval.
+    """
+
+    first: Callable[[float], Bounded]
+    second: Callable[[float], Bounded]
+    correlation: float
+    method: str
+    allowance: Allowance = Allowance()
+
+    @property
+    def value(self) -> float:
+        return self.first(1.0).value - self.second(1.0).value
+
+    @property
+    def se(self) -> float:
+        first, second = ((term(1.0).se or 0.0, 0.0) for term in (self.first, self.second))
+        return sum_margins(first, second, -self.correlation)[0]
+
+    def _recovered(self, z: float) -> Limits:
+        first, second = self.first(z), self.second(z)
+        down, up = sum_margins(first.margins, second.margins[::-1], -self.correlation)
+        value = first.value - second.value
+        return max(-1.0, value - down), min(1.0, value + up)
+
+    def limits(self, z: float) -> Limits:
+        return self.allowance.limits(self._recovered, self.value, z, within=(-1, 1))
+
+    def statistic(self, critical: float) -> float:
+        return z_at_zero(self.value, self.limits, critical)
+
+
 class CellInfluences(NamedTuple):
     """The influence of each class's four cells on a statistic that rests on the classes `sides`."""
 
@@ -162,24 +206,63 @@ def _worth(table: Array, influences: Floats, sides: Sequence[int], weighed: Weig
     return most if weighed.variance * most <= spread else spread / weighed.variance
 
 
+def _paired_influences(
+    rate: str, table: Array, prevalence: float | None
+) -> tuple[float, Floats, Floats] | None:
+    """Return the difference in a rate, and the influence of each cell on each test's rate."""
+    first, second = (rate_influences(rate, table.sum(axis=axis), prevalence) for axis in (2, 1))
+    if first is None or second is None:
+        return None
+    value = first[0] - second[0] if abs(first[0] - second[0]) > _ROUNDING**1.2 else 0.0
+    return value, first[1][:, :, None], second[1][:, None, :]
+
+
+def _at_prevalence(
+    rate: str, table: Array, prevalence: float, allowance: Allowance
+) -> MoverDifference:
+    """Return the difference of predictive values at a stated prevalence, of independent subjects.
+
+    The correlation is that of the table with a half added to each cell (Agresti and Min 2005),
+    since tests that happen to agree on every row need not agree on all.
+    """
+    padded = table + 0.5
+    found = _paired_influences(rate, padded, prevalence)
+    assert found is not None
+    _, one, other = found
+    scale = math.sqrt((padded * one**2).sum() * (padded * other**2).sum())
+    first, second = (
+        partial(predictive_value, rate, Cells(tp, fp, fn, tn), 0.0, prevalence)
+        for (fn, tp), (tn, fp) in (table.sum(axis=axis).tolist() for axis in (2, 1))
+    )
+    correlation = float((padded * one * other).sum()) / scale
+    return MoverDifference(first, second, correlation, "mover-paired", allowance)
+
+
 def paired_difference(
-    rate: str, table: Array, weigh: Callable[[CellInfluences], Weighed] | None = None
-) -> ScoreDifference | None:
+    rate: str,
+    table: Array,
+    weigh: Callable[[CellInfluences], Weighed] | None = None,
+    prevalence: float | None = None,
+) -> ScoreDifference | MoverDifference | None:
     """Return the first test's rate minus the second's, or None if either is undefined.
 
     Under clusters or weights, `weigh` goes through the rows. The table is then scaled to the
     independent subjects that would give the same variance.
     """
-    first, second = (rate_influences(rate, table.sum(axis=axis)) for axis in (2, 1))
-    if first is None or second is None:
+    if (found := _paired_influences(rate, table, prevalence)) is None:
         return None
-    value = first[0] - second[0] if abs(first[0] - second[0]) > _ROUNDING**1.2 else 0.0
-    influences = first[1][:, :, None] - second[1][:, None, :]
+    value, influences = found[0], found[1] - found[2]
     variance, allowance = float((table * influences**2).sum()), Allowance()
     if weigh is not None:
         weighed = weigh(CellInfluences(influences.reshape(2, 4), _CLASSES[rate]))
         variance, allowance = weighed.variance, weighed.allowance
+        if prevalence is not None:
+            # The ratio of the classes then has no part in the rate, so each takes its own size.
+            units = (weighed.units / table.sum(axis=(1, 2)))[:, None, None]
+            table, influences = table * units, influences / units
         table = table * _worth(table, influences, _CLASSES[rate], weighed)
+    if prevalence is not None:
+        return _at_prevalence(rate, table, prevalence, allowance)
     if rate in ("specificity", "npv"):
         table = table[::-1, ::-1, ::-1]
     right, wrong = ((each[1][1], each[1][0], each[0][1]) for each in table.tolist())
@@ -193,33 +276,3 @@ def paired_difference(
     return ScoreDifference(value, se, "tango", tango, allowance)
 
 
-class EstimatedRate(NamedTuple):
-    """A share of `size` effective subjects, as a term of a `Difference` between groups.
-
-    That gives Newcombe's (1998) hybrid score interval. The Poisson ends keep a single miss in a
-    small group from counting as a difference.
-    """
-
-    value: float
-    size: float
-
-    @property
-    def variance(self) -> float:
-        return self.value * (1 - self.value) / self.size
-
-    @property
-    def few_events(self) -> bool:
-        return min(self.value, 1 - self.value) * self.size < FEW_EVENTS
-
-    def limits(self, z: float) -> Limits:
-        return wilson_limits(self.value, self.size, z)
-
-    def mover_limits(self, z: float) -> Limits:
-        rate = Bounded(self.value, *self.limits(z))
-        return with_poisson_ends(rate, self.size, 1 - p_value(z))[1:3]
-
-    def critical(self, z: float) -> float:
-        return z
-
-    def grown(self, factor: float) -> "EstimatedRate":
-        return EstimatedRate(self.value, self.size * factor)

@@ -15,7 +15,7 @@ from rocwise.stats.allowance import swapped, weights_vary
 from rocwise.stats.influence import Linearized, centred
 from rocwise.stats.intervals import hull, sum_margins
 from rocwise.stats.normal import critical_value
-from rocwise.stats.proportions import Bounded, proportion, ratio_limits, with_poisson_ends
+from rocwise.stats.proportions import Bounded, proportion, ratio_limits, score_proportion
 from rocwise.stats.share_size import share_size
 
 PROPORTIONS = ("sensitivity", "specificity", "ppv", "npv", "accuracy")
@@ -191,6 +191,19 @@ def _predictive(value: float, ratio: Bounded, prevalence: float, *, of_negative:
     return Bounded(value, min(ends), max(ends), se)
 
 
+def predictive_value(
+    name: str, cells: Cells, correlation: float, prevalence: float, z: float
+) -> Bounded:
+    """Return "ppv" or "npv" at a prevalence, with its default limits, from effective counts."""
+    tp, fp, fn, tn = cells
+    values, negative = measures(*cells, prevalence), name == "npv"
+    top = score_proportion((fn if negative else tp) / (tp + fn), tp + fn, z)
+    bottom = score_proportion((tn if negative else fp) / (fp + tn), fp + tn, z)
+    ratio = float(values["lr_negative" if negative else "lr_positive"])
+    found = _likelihood_ratio(ratio, top, bottom, -correlation)
+    return _predictive(float(values[name]), found, prevalence, of_negative=negative)
+
+
 def bounded_measures(
     cells: Cells, precision: Precision, prevalence: float | None, level: float, method: str
 ) -> dict[str, Bounded]:
@@ -203,8 +216,10 @@ def bounded_measures(
     }
     if "youden" not in defined:
         return found
+    recovered = "wilson-brown" if method == "wilson" else method
     sensitivity, specificity = (
-        with_poisson_ends(found[name], precision.sizes[name], level) for name in PROPORTIONS[:2]
+        proportion(values[name], precision.sizes[name], level, recovered)
+        for name in PROPORTIONS[:2]
     )
     correlation = precision.correlation
     found["youden"] = _youden(values["youden"], sensitivity, specificity, correlation)

@@ -161,3 +161,56 @@ def test_nested_tests_with_no_wrong_call_between_them_do_not_differ_in_ppv():
     # Four right calls in a row are no surprise at a PPV near 0.8.
     found = yes_no([5, 4, 0, 1, 2, 0, 0, 8])["ppv"]
     assert (found.difference.method, found.p_value > 0.2) == ("kosinski-sparse", True)
+
+
+# The first test loses 30 points of sensitivity and gains as many of specificity.
+TRADED = [240, 0, 120, 40, 40, 0, 120, 240]
+
+
+def test_a_margin_on_yes_no_tests_is_for_both_rates():
+    y, a, b = (each.repeat(TRADED) for each in (TRUTH, FIRST, SECOND))
+    paired = rw.compare(y, {"a": a, "b": b}, margin=0.1)
+    groups = rw.compare_groups(np.r_[y, y], np.r_[a, b], by=np.repeat([0, 1], 800), margin=0.1)
+    within = rw.compare(y, {"a": a, "b": b}, within=np.arange(800) % 40, margin=0.1)
+    for found in (paired, groups, within):
+        pair = found.pairs[0]
+        assert pair.difference.low > -0.1
+        assert (pair.verdict, pair.verdict_on) == ("inferior", ("sensitivity",))
+        assert pair.at_cutoff["specificity"].verdict == "non-inferior"
+        assert found.to_frame()["verdict", "verdict_on"].row(0) == ("inferior", "sensitivity")
+        assert "inferior in sensitivity" in str(found)
+        assert "both sensitivity and specificity" in " ".join(found.methods())
+    assert rw.compare(y, {"a": a, "b": b}, margin=0.4).pairs[0].verdict_on == RATES[:2]
+    with pytest.raises(rw.InputError, match="every row the same call"):
+        rw.compare(y, {"a": a, "b": b}, margin=0.1, cutoff=0)
+
+
+def test_a_margin_on_measurements_stays_with_the_auc_at_a_cutoff(rows):
+    pair = rw.compare("y", ["a", "b"], data=rows, cutoff=0.7, margin=0.01).pairs[0]
+    assert pair.verdict_text == "non-inferior in AUC"
+    assert not any(each.verdict for each in pair.at_cutoff.values())
+
+
+@pytest.mark.parametrize("design", [{}, {"cluster": "id"}, {"sample_weight": "w"}])
+def test_differences_are_those_of_the_printed_values_at_a_prevalence(rows, design):
+    data = rows.with_columns(id=pl.int_range(400) % 50, w=pl.int_range(400) % 3 + 1)
+    study = rw.analyze("y", ["a", "b"], data=data, by="g", cutoff=0.7, prevalence=0.02, **design)
+    in_groups = [each.at_overall_cutoff for each in study.curves if each.score == "a"]
+    for comparison, points in (
+        (study.comparison, [each.operating_point for each in study.all_rows]),
+        (study.group_comparisons["a"], [each for each in in_groups if each]),
+    ):
+        for rate, pair in comparison.pairs[0].at_cutoff.items():
+            first, second = (getattr(point, rate) for point in points)
+            gap = pair.difference
+            assert gap.value == pytest.approx(first.value - second.value)
+            assert first.low - second.high < gap.low < gap.value < gap.high < first.high - second.low
+            assert (pair.p_value < 0.05) == (gap.low > 0 or gap.high < 0)
+
+
+def test_a_yes_no_test_is_compared_at_the_cutoff_that_its_table_shows():
+    y, a, b = (each.repeat(TRADED) for each in (TRUTH, FIRST, SECOND))
+    study = rw.analyze(y, {"a": a, "reversed": 1 - b})
+    first, second = (each.operating_point.sensitivity.value for each in study.curves)
+    gap = study.comparison.pairs[0].at_cutoff["sensitivity"].difference
+    assert gap.value == pytest.approx(first - second)

@@ -1,9 +1,9 @@
 """Scores or groups at a cutoff: the differences in their rates."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -18,18 +18,20 @@ from rocwise.datasets.calls import calls_by_class
 from rocwise.datasets.dataset import Dataset
 from rocwise.datasets.marker import Marker
 from rocwise.document import Cell, Table
-from rocwise.options.cutoffs import PROPORTION_METHOD
-from rocwise.stats.difference import Difference
 from rocwise.stats.influence import Linearized, cluster_correlation
+from rocwise.stats.proportions import Bounded, score_proportion
+from rocwise.stats.two_by_two import measures, predictive_value
 from rocwise.stats.rate_differences import (
     RATES,
-    EstimatedRate,
+    MoverDifference,
     ScoreDifference,
     paired_difference,
     rate_influences,
 )
 
 RATE_LABELS = dict(zip(RATES, ("Sensitivity", "Specificity", "PPV", "NPV"), strict=True))
+# A margin on two yes/no tests applies to both of these.
+CLASS_RATES = RATES[:2]
 
 
 def yes_no_cutoff(markers: Sequence[Marker]) -> Cutoff | None:
@@ -46,19 +48,26 @@ class AtCutoffs(ABC):
 
     markers: Mapping[str, Marker]
     cutoffs: Mapping[str, Cutoff]
-    level: float
+    options: TableOptions
 
     @abstractmethod
-    def gap(self, rate: str, first: str, second: str) -> Difference | ScoreDifference | None:
+    def gap(self, rate: str, first: str, second: str) -> MoverDifference | ScoreDifference | None:
         """Return a difference in one of `RATES`, or None if either curve lacks that rate."""
+
+    def _prevalence(self, rate: str) -> float | None:
+        return None if rate in CLASS_RATES else self.options.prevalence
+
+    @cached_property
+    def yes_no(self) -> frozenset[str]:
+        """The curves that are yes/no tests."""
+        return frozenset(x for x, each in self.markers.items() if yes_no_cutoff([each]) is not None)
 
     def _threshold(self, name: str) -> Threshold:
         return self.markers[name].scale.threshold(self.cutoffs[name])
 
     @cached_property
     def points(self) -> Mapping[str, OperatingPoint]:
-        options = TableOptions(self.level, None, PROPORTION_METHOD.default)
-        cutoffs = self.cutoffs.items()
+        cutoffs, options = self.cutoffs.items(), self.options
         return FrozenMapping(
             {name: point_at(self.markers[name], cutoff, True, options) for name, cutoff in cutoffs}
         )
@@ -72,7 +81,7 @@ class AtCutoffs(ABC):
             ]
             for name, point in self.points.items()
         ]
-        headings = (with_interval(label, self.level) for label in RATE_LABELS.values())
+        headings = (with_interval(label, self.options.level) for label in RATE_LABELS.values())
         return Table([heading, "Positive when", *headings], rows)
 
 
@@ -88,24 +97,25 @@ class ScoresAtCutoffs(AtCutoffs):
         dataset: Dataset,
         markers: Sequence[Marker],
         cutoffs: Mapping[str, Cutoff],
-        level: float,
+        options: TableOptions,
     ) -> "ScoresAtCutoffs":
         named = {marker.name: marker for marker in markers if marker.name in cutoffs}
         cutoffs = {name: cutoffs[name] for name in named}
         thresholds = {name: each.scale.threshold(cutoffs[name]) for name, each in named.items()}
         plain = not markers[0].design_option
-        return cls(named, cutoffs, level, dataset.called_together(thresholds) if plain else None)
+        together = dataset.called_together(thresholds) if plain else None
+        return cls(named, cutoffs, options, together)
 
-    def gap(self, rate: str, first: str, second: str) -> ScoreDifference | None:
+    def gap(self, rate: str, first: str, second: str) -> MoverDifference | ScoreDifference | None:
         if self.together is not None:
             i, j = map(list(self.cutoffs).index, (first, second))
             one, other, both = self.together[:, [i, j, i], [i, j, j]].T
             neither = self.markers[first].source.totals - one - other + both
             table = np.column_stack((neither, other - both, one - both, both))
-            return paired_difference(rate, table.reshape(2, 2, 2))
+            return paired_difference(rate, table.reshape(2, 2, 2), None, self._prevalence(rate))
         rule, other_rule = map(self._threshold, (first, second))
         found = self.markers[first].pair_table(rule, self.markers[second], other_rule)
-        return paired_difference(rate, *found)
+        return paired_difference(rate, *found, self._prevalence(rate))
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,14 +125,29 @@ class GroupsAtCutoff(AtCutoffs):
     clusters: Mapping[str, Array] | None
 
     @cached_property
-    def _rates(self) -> dict[tuple[str, str], tuple[EstimatedRate, Floats]]:
+    def yes_no(self) -> frozenset[str]:
+        """All groups, if the score has two values: one group may show only one of them."""
+        two_valued = yes_no_cutoff(list(self.markers.values())) is not None
+        return frozenset(self.markers if two_valued else ())
+
+    @cached_property
+    def _rates(self) -> dict[tuple[str, str], tuple[Callable[[float], Bounded], Floats]]:
         """Each rate of each group that has it, with the influence of each cell."""
-        rates = {}
+        rates: dict[tuple[str, str], tuple[Callable[[float], Bounded], Floats]] = {}
         for name, marker in self.markers.items():
-            (tp, fp, fn, tn), precision = table_at(marker, self._threshold(name), self.level)
+            cells, precision = table_at(marker, self._threshold(name), self.options.level)
+            table = np.array([[cells.fn, cells.tp], [cells.tn, cells.fp]])
+            effective = precision.cells(*(float(measures(*cells, None)[x]) for x in CLASS_RATES))
             for rate in RATES:
-                if found := rate_influences(rate, np.array([[fn, tp], [tn, fp]])):
-                    rates[name, rate] = EstimatedRate(found[0], precision.sizes[rate]), found[1]
+                prevalence = self._prevalence(rate)
+                if (found := rate_influences(rate, table, prevalence)) is None:
+                    continue
+                term = partial(score_proportion, found[0], precision.sizes[rate])
+                if prevalence is not None:
+                    term = partial(
+                        predictive_value, rate, effective, precision.correlation, prevalence
+                    )
+                rates[name, rate] = term, found[1]
         return rates
 
     def _linearized(self, name: str, rate: str) -> Linearized:
@@ -133,15 +158,16 @@ class GroupsAtCutoff(AtCutoffs):
         )
         return Linearized(rows.strata, [cells.take(calls)[None] for cells, calls in sides])
 
-    def gap(self, rate: str, first: str, second: str) -> Difference | None:
+    def gap(self, rate: str, first: str, second: str) -> MoverDifference | None:
         names = first, second
         if any((name, rate) not in self._rates for name in names):
             return None
         one, other = (self._rates[name, rate][0] for name in names)
+        method = "newcombe" if self._prevalence(rate) is None else "mover-groups"
         if self.clusters is None:
-            return Difference(one, other)
+            return MoverDifference(one, other, 0.0, method)
         correlation = cluster_correlation(
             [self._linearized(name, rate) for name in names],
             [self.clusters[name] for name in names],
         )
-        return Difference(one, other, correlation[0, 1] * (one.variance * other.variance) ** 0.5)
+        return MoverDifference(one, other, float(correlation[0, 1]), f"{method}-correlated")

@@ -5,6 +5,7 @@ from typing import Any, Unpack
 
 from rocwise.analyses.common.declared import declared
 from rocwise.analyses.common.resampling_options import Resampling
+from rocwise.analyses.compare.at_cutoff import yes_no_cutoff
 from rocwise.analyses.compare.comparisons import group_comparison, paired_comparison
 from rocwise.analyses.compare.declaration import COMPARE, MEASURE
 from rocwise.analyses.compare.measures import Measure, measure_of
@@ -40,8 +41,21 @@ def _settled(method: str, measure: Measure | None, resampling: Resampling) -> tu
     return resampling.settled()
 
 
+def _check_divides(marker: Marker, cutoff: Cutoff) -> None:
+    """Refuse a margin on the rates of a yes/no test at a cutoff that ignores its answers."""
+    if (yes := yes_no_cutoff([marker])) is not None:
+        given, own = (marker.called(marker.scale.threshold(each)) for each in (cutoff, yes))
+        if given != own:
+            raise InputError(
+                f"{marker.name} has two values, so `margin` is for its sensitivity and "
+                f"specificity, but {marker.rule(cutoff)} gives every row the same call. Leave out "
+                "`cutoff` and the options that choose one.",
+                "cutoff",
+            )
+
+
 def _cutoffs(
-    request: CutoffRequest, markers: Sequence[Marker]
+    request: CutoffRequest, markers: Sequence[Marker], margin: float | None
 ) -> tuple[dict[str, Cutoff], tuple[list[str], list[str]]]:
     """Return each score's cutoff, and the notes and the methods on where they came from."""
     notes, cutoffs, methods = request.check(markers), {}, []
@@ -52,6 +66,8 @@ def _cutoffs(
             cutoffs[marker.name] = marker.name_cutoffs(best_cutoffs(marker, criterion).keys[:1])[0]
             if has_choice(marker):
                 notes.append(_CHOSEN)
+        if margin is not None:
+            _check_divides(marker, cutoffs[marker.name])
         origin, on_ties = origin_sentences(criterion, marker.rule(cutoffs[marker.name]))
         methods.append(f"For {marker.name}, {origin[0].lower()}{origin[1:]}")
     return cutoffs, (notes, [*methods, on_ties])
@@ -107,6 +123,8 @@ def compare(
         "two-sided", or "greater" or "less" for the first score of each pair.
     margin
         The loss in the measure that still counts as non-inferior. Each pair then gets a verdict.
+        For scores with two values it applies to both sensitivity and specificity, in place of
+        the AUC.
     **options
         See `DataOptions`. A row that is missing in one score is dropped for all.
     """
@@ -138,7 +156,8 @@ def compare(
     comparison = paired_comparison(dataset, comparing)
     if not request.is_stated:
         return comparison
-    cutoffs, origins = _cutoffs(request, [each.marker for each in comparison.curves.values()])
+    markers = [each.marker for each in comparison.curves.values()]
+    cutoffs, origins = _cutoffs(request, markers, margin)
     return comparison.at_cutoffs(cutoffs, dataset).explained(*origins)
 
 
@@ -181,6 +200,6 @@ def compare_groups(
     dataset = load_dataset(truth, {name: score}, options, by=by)
     if not request.is_stated:
         return group_comparison(dataset.groups(), name, dataset.sample, comparing)
-    cutoffs, origins = _cutoffs(request, [dataset.marker(name)])
+    cutoffs, origins = _cutoffs(request, [dataset.marker(name)], margin)
     comparison = group_comparison(dataset.groups(), name, dataset.sample, comparing, cutoffs[name])
     return comparison.explained(*origins)

@@ -12,7 +12,9 @@ import numpy as np
 from rocwise.analyses.common.auc_estimates import hypothesis
 from rocwise.analyses.common.estimate import Estimate, Test, with_interval
 from rocwise.analyses.common.result import INTERNAL, FrozenMapping, Result, frame
-from rocwise.analyses.compare.at_cutoff import RATE_LABELS, AtCutoffs
+from rocwise.analyses.compare.at_cutoff import CLASS_RATES, RATE_LABELS, AtCutoffs
+from rocwise.analyses.cutoff.operating_point import TableOptions
+from rocwise.options.cutoffs import PROPORTION_METHOD
 from rocwise.analyses.compare.measures import NamedMeasure
 from rocwise.core.arrays import Floats
 from rocwise.datasets.sample import Sample
@@ -47,10 +49,16 @@ class ComparisonOptions:
     resamples: int = RESAMPLES.default
     seed: int = SEED.default
     measure: NamedMeasure | None = None
+    at_cutoff: TableOptions | None = None
 
     @property
     def label(self) -> str:
         return "AUC" if self.measure is None else self.measure.label
+
+    @property
+    def table_options(self) -> TableOptions:
+        """How the tables at a cutoff are measured: as in `at_cutoff`, or else by default."""
+        return self.at_cutoff or TableOptions(self.level, None, PROPORTION_METHOD.default)
 
     def provenance(self, sample: Sample) -> Provenance:
         return sample.provenance(self.seed if self.method == "bootstrap" else None)
@@ -66,7 +74,10 @@ class Pair(Result):
         The test of no difference. None if the named method has no variance to test with.
     verdict
         With a margin: "non-inferior" if the interval lies above minus the margin, "inferior" if
-        it lies below, and otherwise "inconclusive".
+        it lies below, and otherwise "inconclusive". Scores with two values are judged on both
+        sensitivity and specificity, and get the worse verdict of the two.
+    verdict_on
+        The measures that have this verdict, such as ("sensitivity",).
     positives_needed
         For an inconclusive verdict, roughly how many positives in all would settle it.
     at_cutoff
@@ -81,10 +92,16 @@ class Pair(Result):
     p_value: float | None
     adjusted_p_value: float | None = None
     verdict: str | None = None
+    verdict_on: tuple[str, ...] = ()
     positives_needed: int | None = None
     at_cutoff: Mapping[str, "Pair | None"] | None = None
     notes: tuple[str, ...] = ()
     label: str = field(default="AUC", metadata=INTERNAL)
+
+    @property
+    def verdict_text(self) -> str:
+        """The verdict with its measure, such as "inferior in sensitivity"."""
+        return f"{self.verdict} in {' and '.join(self.verdict_on or [self.label])}"
 
     def to_document(self) -> Document:
         tables = [rates_table([self])] if self.at_cutoff else []
@@ -101,6 +118,14 @@ def verdict_of(low: float, high: float, margin: float) -> str:
     return _VERDICTS[int(_verdict(low, high, margin))]
 
 
+def _worst_of(pair: Pair, judged: Sequence[Pair]) -> Pair:
+    """Return the pair with the worst verdict of its measures, since it must hold in each."""
+    verdicts = {each.verdict for each in judged}
+    worst = next(x for x in ("inferior", "inconclusive", "non-inferior") if x in verdicts)
+    on = tuple(each.label for each in judged if each.verdict == worst)
+    return replace(pair, verdict=worst, verdict_on=on)
+
+
 def pairs_table(pairs: Sequence[Pair]) -> Table:
     difference = with_interval(f"Difference in {pairs[0].label}", pairs[0].difference.level)
     headings = ["Pair", difference, "p"]
@@ -110,7 +135,7 @@ def pairs_table(pairs: Sequence[Pair]) -> Table:
     for pair in pairs:
         row: list[Cell] = [f"{pair.first} minus {pair.second}", pair.difference.to_cell()]
         row.append(PValue(pair.p_value))
-        rows.append(row + [PValue(pair.adjusted_p_value)] * adjusted + [pair.verdict] * judged)
+        rows.append(row + [PValue(pair.adjusted_p_value)] * adjusted + [pair.verdict_text] * judged)
     return Table(headings + ["Holm p"] * adjusted + ["Verdict"] * judged, rows)
 
 
@@ -119,14 +144,15 @@ def rates_table(pairs: Sequence[Pair]) -> Table:
     rates = [(pair, *item) for pair in pairs for item in (pair.at_cutoff or {}).items()]
     adjusted = any(each and each.adjusted_p_value != each.p_value for *_, each in rates)
     headings = ["Pair", "Measure", with_interval("Difference", pairs[0].difference.level), "p"]
+    judged = any(each and each.verdict for *_, each in rates)
     rows = []
     for pair, rate, each in rates:
         row: list[Cell] = [f"{pair.first} minus {pair.second}", RATE_LABELS[rate]]
         cells: list[Cell] = [None] * 3
         if each is not None:
             cells = [each.difference.to_cell(), PValue(each.p_value), PValue(each.adjusted_p_value)]
-        rows.append(row + cells[: 2 + adjusted])
-    return Table(headings + ["Holm p"] * adjusted, rows)
+        rows.append(row + cells[: 2 + adjusted] + [(each and each.verdict) or ""] * judged)
+    return Table(headings + ["Holm p"] * adjusted + ["Verdict"] * judged, rows)
 
 
 @dataclass(frozen=True, eq=False)
@@ -247,7 +273,13 @@ class Contrasts:
             notes=(*notes,),
             label=options.label,
         )
-        return pair if options.margin is None else self._judged(pair, gap, self.n_positive[i])
+        if options.margin is None or (self.are_yes_no(first, second) and not options.measure):
+            return pair
+        return self._judged(replace(pair, verdict_on=(pair.label,)), gap, self.n_positive[i])
+
+    def are_yes_no(self, *names: str) -> bool:
+        """Return whether the curves are all yes/no tests, which a margin judges on both rates."""
+        return self.at_cutoffs is not None and self.at_cutoffs.yes_no.issuperset(names)
 
     def _judged(self, pair: Pair, gap: Difference, n_positive: int) -> Pair:
         margin, found = self.options.margin or 0.0, pair.difference
@@ -290,21 +322,21 @@ class Contrasts:
         ]
 
     def _rate_pairs(self, at: AtCutoffs, rate: str) -> dict[tuple[str, str], Pair]:
-        level, pairs = self.options.level, []
+        level, margin, pairs = self.options.level, self.options.margin, []
         critical = critical_value(level)
         for first, second in combinations(at.cutoffs, 2):
             if (gap := at.gap(rate, first, second)) is not None:
-                z, method = gap.statistic(critical), gap.method
-                if isinstance(gap, Difference):
-                    method = "newcombe" if gap.covariance is None else "newcombe-correlated"
+                z, limits, method = gap.statistic(critical), gap.limits(critical), gap.method
                 pair = Pair(
                     first=first,
                     second=second,
-                    difference=Estimate(gap.value, *gap.limits(critical), gap.se, level, method),
+                    difference=Estimate(gap.value, *limits, gap.se, level, method),
                     statistic=z,
                     p_value=p_value(z, self.options.alternative),
                     label=RATE_LABELS[rate] if rate.endswith("pv") else rate,
                 )
+                if margin is not None and rate in CLASS_RATES and self.are_yes_no(first, second):
+                    pair = replace(pair, verdict=verdict_of(*limits, margin), verdict_on=(rate,))
                 pairs.append(pair)
         return {(pair.first, pair.second): pair for pair in self._with_adjusted(pairs)}
 
@@ -321,6 +353,8 @@ class Contrasts:
             ]
             both = at.cutoffs.keys() >= {*names}
             changed = replace(pair, at_cutoff=FrozenMapping(rates), notes=(*pair.notes, *notes))
+            if judged := [each for each in (*rates.values(), pair) if each and each.verdict]:
+                changed = _worst_of(changed, judged)
             yield changed if both else pair
 
     @cached_property
@@ -331,14 +365,16 @@ class Contrasts:
 
     def to_frame(self) -> "DataFrame":
         columns: dict[str, Any]
-        if (found := self._at_once) is None:
+        on_rates = self.options.margin is not None and self.are_yes_no(*self.evidence)
+        if on_rates or (found := self._at_once) is None:
             pairs = self.pairs
             columns = {key: [getattr(pair, key) for pair in pairs] for key in ("first", "second")}
             for name, end in (("difference", "value"), ("low", "low"), ("high", "high")):
                 columns[name] = [getattr(pair.difference, end) for pair in pairs]
             for name in ("p_value", "adjusted_p_value", "verdict"):
                 columns[name] = [getattr(pair, name) for pair in pairs]
-            return frame(columns)
+            on = [" and ".join(pair.verdict_on) or None for pair in pairs]
+            return frame(columns | {"verdict_on": on})
         import polars as pl
 
         names, margin = pl.Series(list(self.evidence)), self.options.margin
@@ -347,9 +383,10 @@ class Contrasts:
         columns |= {"difference": found.value, "low": found.low, "high": found.high}
         columns |= {"p_value": p_values, "adjusted_p_value": self._adjusted(p_values)}
         if margin is None:
-            return frame(columns).with_columns(verdict=None)
+            return frame(columns).with_columns(verdict=None, verdict_on=None)
         codes = _verdict(found.low, found.high, margin)
-        return frame(columns | {"verdict": pl.Series(_VERDICTS).gather(codes)})
+        judged = frame(columns | {"verdict": pl.Series(_VERDICTS).gather(codes)})
+        return judged.with_columns(verdict_on=pl.lit(self.options.label))
 
     def _largest_z(self) -> float:
         if self._at_once is not None:

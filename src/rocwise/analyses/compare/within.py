@@ -78,7 +78,7 @@ def comparison_within(rows: CheckedRows, weights: str, options: ComparisonOption
         rankings=rankings,
         designed=list(map(_Score, grouped.means.values(), rankings)),
     )
-    return Comparison(
+    comparison = Comparison(
         FrozenMapping(curves),
         None,
         contrasts,
@@ -87,3 +87,4 @@ def comparison_within(rows: CheckedRows, weights: str, options: ComparisonOption
         provenance=options.provenance(sample),
         _estimates=FrozenMapping(estimates),
     )
+    return comparison if options.margin is None else comparison.as_yes_no_tests(dataset)

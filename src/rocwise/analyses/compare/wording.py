@@ -33,9 +33,13 @@ OVERALL_METHODS = {
     "overlap": "the overlap of the groups' intervals, with Bonferroni's correction",
 }
 _NEWCOMBE = (
-    "At the cutoff, sensitivity, specificity and predictive values were compared between groups by "
-    "the hybrid score interval (Newcombe 1998) and the test that it implies, with Poisson limits "
-    "for a count of one or two (Brown et al. 2001)"
+    "At the cutoff, proportions were compared between groups by the hybrid score interval "
+    "(Newcombe 1998) and the test that it implies, on Wilson's limits as modified for very few "
+    "hits or misses (Brown et al. 2001)"
+)
+_AT_PREVALENCE = (
+    "Predictive values at the stated prevalence were compared by recovering the limits of their "
+    "difference from their own (Zou and Donner 2008)"
 )
 _KOSINSKI = (
     "Predictive values, at the sample's own prevalence, were compared by the weighted generalised "
@@ -49,6 +53,10 @@ _RATE_METHODS = {
     "kosinski-sparse": _KOSINSKI,
     "newcombe": _NEWCOMBE,
     "newcombe-correlated": f"{_NEWCOMBE}, allowing for the clusters that they share",
+    "mover-paired": f"{_AT_PREVALENCE}, with their delta-method correlation after adding 0.5 to "
+    "each cell of the paired table (Agresti and Min 2005)",
+    "mover-groups": _AT_PREVALENCE,
+    "mover-groups-correlated": f"{_AT_PREVALENCE}, allowing for the clusters that groups share",
 }
 _SPARSE = (
     "Where the two tests disagreed on under 3 right, or under 3 wrong, calls of a kind, the "
@@ -58,6 +66,20 @@ _SPARSE = (
 
 def pair_methods(used: Collection[str]) -> str:
     return ", or by ".join(words for name, words in _PAIR_METHODS.items() if name in used)
+
+
+def margin_methods(pairs: Iterable[Pair], label: str, margin: float, *, yes_no: bool) -> list[str]:
+    """Return what non-inferiority needed. `yes_no` says that every curve has two values."""
+    rates = (rate for pair in pairs for rate in (pair.at_cutoff or {}).values())
+    above = f"to lie above -{margin:g}."
+    of_measure = f"Non-inferiority needed the lower limit of the difference in {label} {above}"
+    if not yes_no and not any(rate and rate.verdict for rate in rates):
+        return [of_measure]
+    of_rates = (
+        "Between scores with two values, non-inferiority needed the lower limits of the "
+        f"differences in both sensitivity and specificity {above}"
+    )
+    return [of_rates] if yes_no and label == "AUC" else [of_measure, of_rates]
 
 
 def rate_methods(pairs: Iterable[Pair]) -> list[str]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from rocwise.analyses.common.result import FrozenMapping
+from rocwise.analyses.compare.at_cutoff import yes_no_cutoff
 from rocwise.analyses.compare.comparisons import group_comparison, paired_comparison
 from rocwise.analyses.compare.pairs import ComparisonOptions
 from rocwise.analyses.compare.result import MOST_PAIRS_SHOWN, Comparison
@@ -82,6 +83,10 @@ def _are_few(n_curves: int) -> bool:
     return math.comb(n_curves, 2) <= MOST_PAIRS_SHOWN
 
 
+def _yes_no(reports: list[CurveReport]) -> list[CurveReport]:
+    return [each for each in reports if yes_no_cutoff([each.roc.marker]) is not None]
+
+
 def _spelled_as(groups: Subgroups, first: tuple[str, Collection[str]]) -> Subgroups:
     """Return a test table's groups under the first table's spelling of the column and labels."""
     column, labels = first
@@ -153,8 +158,10 @@ class Analyst:
                 for curve in track(curves, len(curves), "Curves")
             ]
         # Scores are compared at cutoffs that were asked for, or that other rows chose.
-        if paired is not None and _are_few(len(whole)) and (first or options.request.is_stated):
-            cutoffs = {each.score: each.cutoff for each in whole if each.cutoff is not None}
+        # Yes/no tests are compared anyway, at the cutoffs that their own tables show.
+        if paired is not None and _are_few(len(whole)):
+            compared = whole if first or options.request.is_stated else _yes_no(whole)
+            cutoffs = {each.score: each.cutoff for each in compared if each.cutoff is not None}
             paired = paired.at_cutoffs(cutoffs, dataset)
         by_group, entries = {}, []
         for each in whole:

@@ -168,6 +168,7 @@ def analyze(
         adjust,
         resamples=resamples,
         seed=seed,
+        at_cutoff=reporting.table_options,
     )
     groups = _named_groups(by, options.get("data"))
     reading = Reading(truth, named, options, groups, (positive_counts, negative_counts), stacked)

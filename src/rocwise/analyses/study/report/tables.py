@@ -83,13 +83,17 @@ def _accuracy_entries(paper: Paper, report: CurveReport) -> Iterator[Entry]:
     yield from asked_entries(report)
 
 
-def _basis(paper: Paper) -> str:
-    """Return what the predictive values and the counts rest on."""
+def _predictive_basis(paper: Paper) -> str:
     point = paper.first.whole[0].operating_point
     stated = point and point.prevalence
     words = f"a prevalence of {percent(stated)}" if stated else "the prevalence in the sample"
+    return f"Predictive values are at {words}."
+
+
+def _basis(paper: Paper) -> str:
+    """Return what the predictive values and the counts rest on."""
     weighted = " Counts are totals of sampling weights." * bool(paper.first.sample.sample_weight)
-    return f"Predictive values are at {words}.{weighted}"
+    return _predictive_basis(paper) + weighted
 
 
 def accuracy(paper: Paper) -> Section:
@@ -145,7 +149,7 @@ def between_tests(paper: Paper) -> Section:
         return Section("Differences between tests", [overall.strip()] * bool(overall))
     footnote = paper.in_parentheses + _adjusted(list(compared.values())) + overall
     if at_cutoffs:
-        footnote += " Predictive values are at the prevalence in the sample."
+        footnote += f" {_predictive_basis(paper)}"
         if paper.first.paired and any(pair.at_cutoff for pair in paper.first.paired.shown_pairs):
             footnote += _AS_FIXED * any(map(was_chosen, paper.first.whole))
     table = side_by_side("Difference", list(columns.items()), footnote, as_rows=not at_cutoffs)
@@ -197,8 +201,6 @@ def subgroups(paper: Paper, cohort: AnalysedTable | None = None) -> Section:
         rows += _group_rows(paper, cohort, score, by)
     comparisons = cohort.by_group.values()
     footnote = f"{paper.in_parentheses} {_basis(paper)}"
-    if (point := first.whole[0].operating_point) and point.prevalence:
-        footnote += " Their differences are at the prevalence in each group."
     footnote += _adjusted([x for x in comparisons if len(x.curves) <= MOST_GROUPS_IN_PAIRS])
     if cohort is first and any(map(was_chosen, first.whole)):
         footnote += (
