@@ -274,5 +274,3 @@ def paired_difference(
     size = float(table[0].sum())
     tango = partial(tango_variance, right[1] / size, right[2] / size, size)
     return ScoreDifference(value, se, "tango", tango, allowance)
-
-

@@ -204,7 +204,9 @@ def test_differences_are_those_of_the_printed_values_at_a_prevalence(rows, desig
             first, second = (getattr(point, rate) for point in points)
             gap = pair.difference
             assert gap.value == pytest.approx(first.value - second.value)
-            assert first.low - second.high < gap.low < gap.value < gap.high < first.high - second.low
+            assert (
+                first.low - second.high < gap.low < gap.value < gap.high < first.high - second.low
+            )
             assert (pair.p_value < 0.05) == (gap.low > 0 or gap.high < 0)
 
 

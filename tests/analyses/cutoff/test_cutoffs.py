@@ -147,9 +147,9 @@ def recovered_limit(top, bottom):
 def test_likelihood_ratios_solve_the_mover_equation(tp, fp):
     def rate(hits, size):
         low, high = binomtest(hits, size).proportion_ci(method="wilson")
-        if hits <= 2:
+        if hits <= (most := 2 if size <= 50 else 3):
             low = gamma.ppf(0.05, hits) / size
-        if size - hits <= 2:
+        if size - hits <= most:
             high = 1 - gamma.ppf(0.05, size - hits) / size
         return hits / size, low, high
 

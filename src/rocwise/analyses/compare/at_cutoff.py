@@ -20,7 +20,6 @@ from rocwise.datasets.marker import Marker
 from rocwise.document import Cell, Table
 from rocwise.stats.influence import Linearized, cluster_correlation
 from rocwise.stats.proportions import Bounded, score_proportion
-from rocwise.stats.two_by_two import measures, predictive_value
 from rocwise.stats.rate_differences import (
     RATES,
     MoverDifference,
@@ -28,6 +27,7 @@ from rocwise.stats.rate_differences import (
     paired_difference,
     rate_influences,
 )
+from rocwise.stats.two_by_two import measures, predictive_value
 
 RATE_LABELS = dict(zip(RATES, ("Sensitivity", "Specificity", "PPV", "NPV"), strict=True))
 # A margin on two yes/no tests applies to both of these.

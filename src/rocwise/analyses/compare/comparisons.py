@@ -63,8 +63,7 @@ def paired_comparison(dataset: Dataset, options: ComparisonOptions) -> Compariso
         _parts=None if parts is None else (parts[0], parts[1]),
         _estimates=estimates,
     )
-    found = ((marker.name, yes_no_cutoff([marker])) for marker in markers)
-    return comparison.at_cutoffs({name: at for name, at in found if at is not None}, dataset)
+    return comparison.as_yes_no_tests(dataset)
 
 
 def _independent_replicates(markers: Mapping[str, Marker], options: ComparisonOptions) -> Any:
@@ -132,7 +131,8 @@ def group_comparison(
     if cutoff is None and markers:
         cutoff = yes_no_cutoff([curve.marker for curve in curves.values()])
     if cutoff is not None and markers:
-        at = GroupsAtCutoff(markers, dict.fromkeys(markers, cutoff), options.level, groups.clusters)
+        cutoffs = dict.fromkeys(markers, cutoff)
+        at = GroupsAtCutoff(markers, cutoffs, options.table_options, groups.clusters)
     contrasts = Contrasts(
         evidence, sizes, options, replicates=replicates, shared=shared, at_cutoffs=at
     )

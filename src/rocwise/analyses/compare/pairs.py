@@ -13,12 +13,12 @@ from rocwise.analyses.common.auc_estimates import hypothesis
 from rocwise.analyses.common.estimate import Estimate, Test, with_interval
 from rocwise.analyses.common.result import INTERNAL, FrozenMapping, Result, frame
 from rocwise.analyses.compare.at_cutoff import CLASS_RATES, RATE_LABELS, AtCutoffs
-from rocwise.analyses.cutoff.operating_point import TableOptions
-from rocwise.options.cutoffs import PROPORTION_METHOD
 from rocwise.analyses.compare.measures import NamedMeasure
+from rocwise.analyses.cutoff.operating_point import TableOptions
 from rocwise.core.arrays import Floats
 from rocwise.datasets.sample import Sample
 from rocwise.document import Cell, Document, Provenance, PValue, Section, Table
+from rocwise.options.cutoffs import PROPORTION_METHOD
 from rocwise.options.inference import ADJUST, ALTERNATIVE, LEVEL, RESAMPLES, SEED
 from rocwise.stats import several
 from rocwise.stats.difference import Difference, Known, Term

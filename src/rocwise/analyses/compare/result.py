@@ -11,9 +11,15 @@ from rocwise.analyses.common.auc_estimates import auc_estimate, default_estimate
 from rocwise.analyses.common.citations import cited_in
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, Test, percent, with_interval
 from rocwise.analyses.common.result import FrozenMapping, Report, frame, plain
-from rocwise.analyses.compare.at_cutoff import ScoresAtCutoffs
+from rocwise.analyses.compare.at_cutoff import ScoresAtCutoffs, yes_no_cutoff
 from rocwise.analyses.compare.pairs import MANY_PAIRS, Contrasts, Pair, pairs_table, rates_table
-from rocwise.analyses.compare.wording import HOLM, OVERALL_METHODS, pair_methods, rate_methods
+from rocwise.analyses.compare.wording import (
+    HOLM,
+    OVERALL_METHODS,
+    margin_methods,
+    pair_methods,
+    rate_methods,
+)
 from rocwise.analyses.curve.figures import Trace, forest_figure, roc_figure
 from rocwise.analyses.curve.low_errors import low_error_figures
 from rocwise.analyses.curve.result import Roc, curve_notes
@@ -184,8 +190,13 @@ class Comparison(Report):
         if len(cutoffs) < 2:
             return self
         markers = [curve.marker for curve in self.curves.values()]
-        at = ScoresAtCutoffs.of(dataset, markers, cutoffs, self._contrasts.options.level)
+        at = ScoresAtCutoffs.of(dataset, markers, cutoffs, self._contrasts.options.table_options)
         return replace(self, _contrasts=replace(self._contrasts, at_cutoffs=at))
+
+    def as_yes_no_tests(self, dataset: Dataset) -> "Comparison":
+        """Return this comparison with the scores that have two values at their own cutoffs."""
+        found = ((name, yes_no_cutoff([curve.marker])) for name, curve in self.curves.items())
+        return self.at_cutoffs({name: at for name, at in found if at is not None}, dataset)
 
     def explained(self, notes: Sequence[str], choices: Sequence[str]) -> "Comparison":
         """Return this comparison with the notes and the methods on its cutoffs' origin."""
@@ -272,9 +283,9 @@ class Comparison(Report):
         if self.is_adjusted:
             sentences.append(HOLM)
         if options.margin is not None:
-            sentences.append(
-                f"Non-inferiority needed the lower limit of the difference in {options.label} to "
-                f"lie above -{options.margin:g}."
+            yes_no = contrasts.are_yes_no(*contrasts.evidence)
+            sentences += margin_methods(
+                self.shown_pairs, options.label, options.margin, yes_no=yes_no
             )
         return sentences
 
