@@ -16,7 +16,7 @@ from rocwise.data.codes import absent, dense_codes, recoded
 from rocwise.data.column import Column, Columns
 from rocwise.data.identifiers import identifier_codes
 from rocwise.data.labels import NOBODY, Classes, Label, distinct_in, labels_of, rows_with
-from rocwise.data.names import MISSING_WORDS
+from rocwise.data.names import MISSING_WORDS, NO_GROUP
 from rocwise.data.request import DataRequest, Need, several
 from rocwise.data.weights import checked_weights
 
@@ -212,7 +212,9 @@ class Checks(NamedTuple):
             )
         return CheckedColumn(column.name, values, missing)
 
-    def label(self, need: Need, column: Column) -> CheckedColumn:
+    def label(
+        self, need: Need, column: Column, lacking: frozenset[str] = MISSING_WORDS
+    ) -> CheckedColumn:
         found = distinct_in(column)
         if (n_values := len(found[0])) > MOST_GROUPS:
             raise InputError(
@@ -222,14 +224,22 @@ class Checks(NamedTuple):
             )
         labels = labels_of(column, found)
         keys = sorted(
-            labels.keys() - MISSING_WORDS,
+            labels.keys() - lacking,
             key=lambda key: labels[key].raw if column.ordered else labelling.natural_order(key),
         )
-        if need.role != "label" and not column.ordered and are_bands(keys):
+        if need.role not in ("label", "group") and not column.ordered and are_bands(keys):
             keys.sort(key=band_order)
         codes = recoded(column, {key: code for code, key in enumerate(keys)}, labels)
         names = [labels[key].text for key in keys]
         return CheckedColumn(column.name, codes, _any_of(codes < 0), names)
+
+    def group(self, need: Need, column: Column) -> CheckedColumn:
+        found = self.label(need, column, lacking=MISSING_WORDS | {NO_GROUP})
+        if found.missing is None:
+            return found
+        assert found.labels is not None
+        codes = np.where(found.missing, len(found.labels), found.values)
+        return CheckedColumn(column.name, codes, None, [*found.labels, NO_GROUP])
 
     def identifier(self, need: Need, column: Column) -> CheckedColumn:
         if not column.labels:
@@ -251,6 +261,7 @@ _BY_ROLE: dict[str, Callable[[Checks, Need, Column], CheckedColumn]] = {
     "number": Checks.number,
     "time": Checks.number,
     "label": Checks.label,
+    "group": Checks.group,
     "identifier": Checks.identifier,
     "count": Checks.weight,
     "weight": Checks.weight,

@@ -24,6 +24,7 @@ Role: TypeAlias = Literal[
     "number",  # finite numbers
     "time",  # finite numbers from 0
     "label",  # codes into at most 10,000 labels, in their own order or else a natural one
+    "group",  # as a label, but never missing: rows without one get the last, `names.NO_GROUP`
     "identifier",  # codes of any number of subjects, cases or users
     "count",  # whole numbers from 0, never missing
     "weight",  # numbers from 0, never missing

@@ -11,10 +11,11 @@ from rocwise.core.source import Stratum
 from rocwise.data.account import Exclusion, RowAccount
 from rocwise.data.checks import CENSORED, CheckedColumn, Checks
 from rocwise.data.column import Columns, explaining
+from rocwise.data.groups import check_groups
 from rocwise.data.losses import check_losses, tally
 from rocwise.data.request import DESIGN, DataRequest
 
-_CODED = ("label", "identifier", "predictor", "category")
+_CODED = ("label", "group", "identifier", "predictor", "category")
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,6 +169,7 @@ def check_rows(request: DataRequest, table: Columns) -> CheckedRows:
         kept = np.ones(len(columns[0].values), dtype=bool)
         kept[np.concatenate(left_out)] = False
     exclusions = _exclusions(table, dropped, _outcome(request, columns))
+    remarks += check_groups(request.all_needs, columns, table, kept)
     account = RowAccount(exclusions=exclusions, remarks=tuple(remarks), files=table.files, **names)
     rows = CheckedRows(request, columns, kept, dropped, account, replace(table, columns=()))
     if not dropped:

@@ -48,9 +48,9 @@ def load_dataset(
     else:
         needs.insert(0, Need("truth", "outcome", truth))
     if isinstance(by, Mapping):
-        needs += needs_of("by", "label", by)
+        needs += needs_of("by", "group", by)
     elif by is not None:
-        needs.append(Need("by", "label", by))
+        needs.append(Need("by", "group", by))
     request = DataRequest(needs, options, stacked)
     if kind := beyond_memory(request):
         from rocwise.datasets.lazy import in_parts

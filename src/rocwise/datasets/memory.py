@@ -16,6 +16,7 @@ from rocwise.core.threads import map_threads, stream_threads
 from rocwise.data.checks import CheckedColumn
 from rocwise.data.codes import dense_codes
 from rocwise.data.labels import one_class_error
+from rocwise.data.names import NO_GROUP
 from rocwise.data.rows import CheckedRows
 from rocwise.datasets.calls import calls_of, mass_called
 from rocwise.datasets.dataset import BOOTSTRAP, Paired, Subgroups
@@ -144,6 +145,8 @@ class MemoryDataset:
                 by.labels, pairwise(starts), self.rows.exclusions_by(by), strict=True
             )
         }
+        if NO_GROUP in datasets and not any(datasets[NO_GROUP].sizes):
+            del datasets[NO_GROUP]
         everyone = self.selected[1]
         if everyone is None:
             return Subgroups(column, datasets)

@@ -191,7 +191,7 @@ def test_groups_are_independent_and_thin_ones_get_notes():
     notes = " ".join(found.notes)
     assert "one class has only one class: 2 positives" in notes
     assert "thin: There is only 1 positive" in notes
-    assert found.n_dropped == 1
+    assert found.n_dropped == 0
 
 
 def test_overall_test_of_groups_is_cochrans_q():

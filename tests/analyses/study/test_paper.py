@@ -266,11 +266,11 @@ def test_a_group_with_one_class_has_its_rate_at_the_common_cutoff(design):
     assert row[4].value == pytest.approx(expected)
 
 
-def test_a_row_without_a_group_is_counted_and_named_among_the_excluded():
-    rows = FIRST.with_columns(sex=pl.when(pl.int_range(160) > 4).then("sex"))
+def test_a_row_without_a_score_is_counted_and_named_among_the_excluded():
+    rows = FIRST.with_columns(crp=pl.when(pl.int_range(160) > 4).then("crp"))
     document = rw.analyze("ill", "crp", data=rows, by="sex", missing="drop").to_document()
-    assert "Of 160 subjects, 5 were excluded because sex was missing" in document.findings[0]
-    assert ["Excluded because sex was missing", 5] in document.sections[0].blocks[0].rows
+    assert "Of 160 subjects, 5 were excluded because crp was missing" in document.findings[0]
+    assert ["Excluded because crp was missing", 5] in document.sections[0].blocks[0].rows
 
 
 def test_every_figure_is_reached_by_name_and_marks_the_grey_zone(paper):

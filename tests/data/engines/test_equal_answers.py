@@ -121,7 +121,7 @@ def test_groups_labels_nulls_and_nan(lazy):
         rw.compare_groups("truth", "new", data=data, **options) for data in (lazy(rows), rows)
     )
 
-    assert len(expected.to_dict()["dropped"]) == 4
+    assert len(expected.to_dict()["dropped"]) == 3
     assert_same(found, expected)
     for name, curve in expected.curves.items():
         assert_same(found.curves[name].dropped, curve.dropped)

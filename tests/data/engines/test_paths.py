@@ -108,10 +108,14 @@ def test_a_folder_as_spark_writes_it(tmp_path):
     data = folder_of(tmp_path, files)
     found = rw.compare_groups("truth", "score", by="site", data=data, missing="drop")
 
-    assert {name: curve.auc for name, curve in found.curves.items()} == {"Oslo": 0, "São": 1}
-    assert found.n_dropped == 2
-    assert "4 Parquet files" in found.notes[1]
-    assert "left out README.md" in found.notes[1]
+    assert {name: curve.auc for name, curve in found.curves.items()} == {
+        "Oslo": 0,
+        "São": 1,
+        "(missing)": 1,
+    }
+    assert found.n_dropped == 0
+    assert "4 Parquet files" in found.notes[0]
+    assert "left out README.md" in found.notes[0]
 
 
 def test_an_ordered_categorical_from_pandas(no_room, monkeypatch, tmp_path):

@@ -47,7 +47,7 @@ def condensed_rows(
     for at, (need, name) in enumerate(zip(request.all_needs, surveys[0].names, strict=True)):
         if need.role == "outcome":
             columns.append(_labelled(name, [kind.outcome for kind in kinds], None))
-        elif need.role == "label":
+        elif need.role == "group":
             own = [order for place, order in orders if place == at]
             columns.append(_labelled(name, next(groups), own[0] if len(own) == 1 else None))
         elif need.role == "count":

@@ -30,9 +30,9 @@ class StoredRows(NamedTuple):
 
 
 def store_rows(request: DataRequest, kind: EngineKind) -> StoredRows:
-    """Take an outcome with any frequency, or two columns of counts; scores; weights; labels."""
+    """Take an outcome with any frequency, or two columns of counts; scores; weights; groups."""
     for need in request.all_needs:
-        if need.role not in ("outcome", "count", "weight", "score", "label"):
+        if need.role not in ("outcome", "count", "weight", "score", "group"):
             raise needs_memory(kind, need.option, need.option)
         if not need.is_named:
             raise InputError(
