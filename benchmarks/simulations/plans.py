@@ -44,6 +44,28 @@ def accuracy(rng, shares, aim, allocation):
         yield {"planned width reached": happened(met, PLANNED_WIDTH)}
 
 
+def followed_cohort(rng, size, hazard, dependence):
+    """Right risks at time 1, censored at this hazard, times `dependence` for each SD of risk."""
+    deviates = rng.standard_normal(size)
+    risk = 1 / (1 + np.exp(1.2 - 1.3 * deviates))
+    event = rng.exponential(size=size) / -np.log1p(-risk)
+    censoring = rng.exponential(size=size) / (hazard * dependence**deviates)
+    time = np.minimum(event, censoring)
+    return rw.risk(event <= censoring, risk, time=time, horizon=1, thresholds=0.2)
+
+
+def censored_validation(rng, measure, *censoring):
+    """Each study has a pilot of its own, and `measure` decides its size."""
+    aims = {"auc": 0.07, "slope": 0.35, "observed_expected": 0.2}
+    widths = {f"{name}_width": aim if name == measure else 0.9 for name, aim in aims.items()}
+    while True:
+        plan = rw.plan.validation(pilot=followed_cohort(rng, 1000, *censoring), **widths)
+        (model,) = followed_cohort(rng, plan.n_total, *censoring).models.values()
+        found = getattr(model, measure)
+        met = found.high - found.low <= aims[measure]
+        yield {"planned width reached": happened(met, PLANNED_WIDTH)}
+
+
 def _never(*_):
     return False
 
@@ -62,6 +84,13 @@ PARTS = {
         ],
         _never,
         quick=dict.fromkeys([(0.98, TENTH, EQUAL), (0.9, TENTH, FEW_NEGATIVES)], math.inf),
+    ),
+    "plan-validation": Part(
+        censored_validation,
+        grid(["auc", "slope", "observed_expected"], [0.4, 1.0], [1, 1.5]),
+        _never,
+        batch=100,
+        most=600,
     ),
     "plan-accuracy": Part(
         accuracy,

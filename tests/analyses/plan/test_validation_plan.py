@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 import pytest
 from scipy.special import expit, logit
+from simulations.plans import followed_cohort
 
 import rocwise as rw
 
@@ -57,6 +58,29 @@ def test_a_pilot_gives_the_log_odds(cli):
     assert plan.assumptions["prevalence"] == pilot.prevalence
     words = ("--pilot", FILE, "--truth", "event", "--risk", "new", "--json")
     assert cli("plan", "validation", *words).json == plan.to_dict()
+
+
+def test_a_plan_from_a_censored_pilot_reaches_its_widths_under_that_censoring():
+    rng = np.random.default_rng(0)
+    pilot = followed_cohort(rng, 20_000, 1.0, 1)
+    plan = rw.plan.validation(pilot=pilot, auc_width=0.02, slope_width=0.1)
+
+    (model,) = followed_cohort(rng, plan.n_total, 1.0, 1).models.values()
+
+    for name in ("slope", "observed_expected"):
+        assert getattr(model, name).high - getattr(model, name).low == pytest.approx(
+            plan.widths[name], rel=0.06
+        )
+    assert model.auc.high - model.auc.low < 1.03 * plan.widths["auc"]
+    assert "censored by then" in plan.statement
+    with pytest.raises(rw.InputError, match="censored pilot"):
+        plan.simulate()
+
+
+def test_a_clustered_pilot_is_refused():
+    rows = pl.read_csv(FILE).with_columns(site=pl.int_range(pl.len()) % 30)
+    with pytest.raises(rw.InputError, match="independent subjects"):
+        rw.plan.validation(pilot=rw.risk("event", "new", data=rows, cluster="site"))
 
 
 def test_several_values_make_a_table():

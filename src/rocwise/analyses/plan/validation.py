@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -21,7 +22,13 @@ from rocwise.document import Block, Facts, Provenance, Table
 from rocwise.options.inference import LEVEL, SEED
 from rocwise.stats.normal import critical_value
 from rocwise.stats.planning.allocation import SMALLEST_GROUP, Allocation, enrolled, exact
-from rocwise.stats.planning.validation import LARGEST_SD, LogOdds, ValidationDesign, normal_for
+from rocwise.stats.planning.validation import (
+    LARGEST_SD,
+    LogOdds,
+    ValidationDesign,
+    censoring_effects,
+    normal_for,
+)
 from rocwise.stats.proportions import wilson_limits
 
 if TYPE_CHECKING:
@@ -53,6 +60,12 @@ class ValidationPlan(Plan):
 
     def simulate(self, seed: int = SEED.default, *, studies: int | None = None) -> Simulation:
         """Run `risk`'s intervals on simulated cohorts, by default 400, whose risks are right."""
+        if self.design.censoring:
+            raise InputError(
+                "Simulated cohorts have complete follow-up, so they cannot check a plan from a "
+                "censored pilot. Leave `simulate` out.",
+                "simulate",
+            )
         seed = check_whole("seed", seed, least=0)
         count = _STUDIES if studies is None else studies
         count = check_whole("studies", count, least=1, most=_MOST_STUDIES)
@@ -81,6 +94,13 @@ class ValidationPlan(Plan):
 def _from_pilot(request: PlanRequest, pilot: object) -> tuple[LogOdds, float, float]:
     if not isinstance(pilot, rocwise.Risk) or len(pilot.models) != 1:
         raise InputError("Set `pilot` to the result of rw.risk for one model.", "pilot")
+    if pilot.sample.cluster:
+        raise InputError(
+            f"The pilot has clusters ({pilot.sample.cluster}), but this plan is for independent "
+            "subjects. Analyse the pilot without `cluster`, and multiply the size by your design "
+            "effect.",
+            "pilot",
+        )
     (model,) = pilot.models.values()
     sizes = f"{pilot.n_positive:,} positive and {pilot.n_negative:,} negative subjects"
     request.given["pilot"], request.inputs = f"a pilot sample of {sizes}", pilot.sample.inputs
@@ -88,6 +108,29 @@ def _from_pilot(request: PlanRequest, pilot: object) -> tuple[LogOdds, float, fl
     if len(model.log_odds[0]) < 2:
         raise InputError("The pilot's risks are all equal, so they have no slope.", "pilot")
     return LogOdds(*model.log_odds), pilot.prevalence, model.auc.value
+
+
+def _censoring(pilot: Risk | None) -> tuple[dict[str, float], str]:
+    """Return the factors by which a pilot's censoring raises the variances, and their sentence."""
+    if pilot is None or (horizon := pilot.followed) is None or not horizon.n_censored:
+        return {}, ""
+    follow_up, (score,), (model,) = horizon.cohort.follow_up, horizon.scores, pilot.models.values()
+    n_ended, risk = follow_up.ended_by(horizon.time), np.empty(len(follow_up.times))
+    risk[score.places] = score.scale.to_cutoffs(score.keys)
+    with np.errstate(divide="ignore"):
+        log_odds = np.log(risk / (1 - risk)).clip(*model.log_odds[0][[0, -1]])
+    effects = censoring_effects(
+        follow_up.is_event & (np.arange(len(risk)) < n_ended),
+        log_odds,
+        follow_up.weights_at(n_ended),
+        partial(follow_up.allowing, n_ended=n_ended),
+    )
+    first, second, third = (f"{effect:.2f}" for effect in effects.values())
+    return effects, (
+        f" The outcome is the event by {horizon.label}, and follow-up is assumed to be as in the "
+        f"pilot, where {horizon.n_censored / len(risk):.0%} were censored by then. That multiplies "
+        f"the three variances by {first}, {second} and {third}, and hides some of the events."
+    )
 
 
 def _normal(request: PlanRequest, mean: float | None, sd: float | None) -> tuple[LogOdds, str]:
@@ -137,7 +180,7 @@ def _statement(given: Mapping[str, Any], sizes: Mapping[str, int], events: int, 
         f"{percent(given['level'])} confidence intervals have an expected total width of at most "
         f"{first}, {second} and {third} (Riley et al. 2021). It assumes a prevalence of "
         f"{given['prevalence']:.3g}, an AUC of {given['auc']:.3g}, a calibration slope and an "
-        f"observed/expected ratio of 1, and {shape}."
+        f"observed/expected ratio of 1, and {shape}"
     )
     if dropout := given["dropout"]:
         count = enrolled(total, dropout)
@@ -173,6 +216,7 @@ def validation(
         `prevalence`.
     pilot
         The result of `rw.risk` for one model, whose risks take the place of normal log odds.
+        If it has a `horizon`, the sizes allow for censoring like its own.
 
     Examples
     --------
@@ -205,9 +249,9 @@ def validation(
         log_odds, shape = _normal(request, log_odds_mean, log_odds_sd)
     else:
         shape = f"the predicted risks of {request.given['pilot']}"
-    design = ValidationDesign(
-        area, log_odds, aims, z, Allocation(1 / exact(share) - 1, cohort=True)
-    )
+    effects, follow_up = _censoring(pilot)
+    allocation = Allocation(1 / exact(share) - 1, cohort=True)
+    design = ValidationDesign(area, log_odds, aims, z, allocation, effects)
     sizes = {name: design.size(name) for name in aims}
     total, deciding = max(sizes.values()), design.deciding
     events = round(total * share)
@@ -228,7 +272,7 @@ def validation(
         assurance=None,
         method="riley",
         assumptions=FrozenMapping(request.given),
-        statement=_statement(request.given, sizes, events, shape),
+        statement=_statement(request.given, sizes, events, f"{shape}.{follow_up}"),
         notes=(*request.notes, *_disagreement(log_odds, area, share), _EXPECTED),
         planner=PLAN_VALIDATION,
         design=design,

@@ -1,11 +1,12 @@
 """The subjects for precise measures in the external validation of risks (Riley et al. 2021)."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from rocwise.core.arrays import Floats
+from rocwise.core.arrays import Floats, Mask
 from rocwise.core.counts import ScoreCounts, ScoreRange, Tally
 from rocwise.core.errors import InputError
 from rocwise.core.source import Stratum
@@ -19,6 +20,7 @@ from rocwise.stats.risk.outcomes import Outcomes
 from rocwise.stats.risk.overall import observed_expected
 
 LARGEST_SD = 50.0
+_ROUNDING = 1e-25
 
 
 class LogOdds(NamedTuple):
@@ -69,17 +71,50 @@ def normal_for(auc: float, prevalence: float) -> tuple[float, float]:
     return mean_for(sd), sd
 
 
+def censoring_effects(
+    positive: Mask, log_odds: Floats, weights: Floats, allowing: Callable[[Floats], Floats]
+) -> dict[str, float]:
+    """Return each measure's variance in a censored pilot, over that with complete follow-up.
+
+    With influence values u and censoring weights w, the second is estimated by the sum of w u².
+    `allowing` turns w u into the influence that also allows for the estimated weights.
+    """
+    codes = np.unique(log_odds, return_inverse=True)[1]
+    cases, controls = (np.bincount(codes, weights * each) for each in (positive, ~positive))
+    above, below = (((x.cumsum() - x / 2) / x.sum()).take(codes) for x in (cases, controls))
+    auc = np.average(below, weights=weights * positive)
+    risk = probabilities(log_odds)
+    centre = np.average(log_odds, weights=weights * risk * (1 - risk))
+    influences = {
+        "auc": np.where(positive, (below - auc) / cases.sum(), (1 - above - auc) / controls.sum()),
+        "slope": (log_odds - centre) * (positive - risk),
+        "observed_expected": positive.astype(float),
+    }
+    effects = {}
+    for name, values in influences.items():
+        u = values - np.average(values, weights=weights)
+        complete = float(np.sum(weights * u * u))
+        # A pilot with no overlap says nothing of the AUC's spread, so Kish's factor stands in.
+        effect = np.sum(weights * weights) / weights.sum()
+        if complete > _ROUNDING:
+            effect = np.sum(allowing(weights * u) ** 2) / complete
+        effects[name] = max(1.0, float(effect))
+    return effects
+
+
 class ValidationDesign(NamedTuple):
-    """A cohort, and the total width wanted for each measure."""
+    """A cohort, the total width wanted for each measure, and any `censoring_effects`."""
 
     auc: float
     log_odds: LogOdds
     aims: dict[str, float]
     z: float
     allocation: Allocation
+    censoring: dict[str, float]
 
     def width(self, measure: str, total: float) -> float:
         share = float(self.allocation.prevalence)
+        total /= self.censoring.get(measure, 1)
         if measure == "observed_expected":
             # The interval is that of the logarithm, around a ratio of 1.
             return 2 * math.sinh(min(self.z * math.sqrt((1 - share) / (share * total)), 100))
