@@ -1,6 +1,7 @@
 """Install rocwise into empty environments outside the checkout, and use it there.
 
-One gets a wheel built here, and the other the last commit through `git+file://`.
+One gets a wheel built here, with the pinned libraries. The other gets the last commit through
+`git+file://`, with the newest releases on the newest Python at hand.
 """
 
 import re
@@ -20,6 +21,29 @@ for name, example in rw.EXAMPLES.items():
     assert 0.5 < rw.analyze(data=rw.example(name), **example.arguments).curves[0].auc.value < 1
 print(rw.example("dosage"))
 """
+# What has broken with a new scikit-learn, NumPy or Python.
+NEWEST = """
+import platform, tracemalloc, warnings
+import numpy as np, sklearn, rocwise as rw
+from sklearn.linear_model import LogisticRegressionCV
+warnings.simplefilter("ignore", FutureWarning)
+rng = np.random.default_rng(0)
+ill = rng.random(10_000) < 0.2
+score = rng.normal(size=10_000) + ill
+ours, theirs = (
+    LogisticRegressionCV(Cs=[1], cv=2, scoring=scoring, use_legacy_attributes=False)
+    .fit(score[:, None], y)
+    for scoring, y in ((rw.scorer(1, "average-precision"), 2 - ill), ("average_precision", ill))
+)
+assert np.allclose(ours.scores_, theirs.scores_), (ours.scores_, theirs.scores_)
+accumulator = rw.Accumulator()
+tracemalloc.start()
+for step in range(400):
+    accumulator.update(ill, score + step / 1000)
+assert tracemalloc.get_traced_memory()[1] < 1.4 * 400 * score.nbytes
+print(f"Python {platform.python_version()}, scikit-learn {sklearn.__version__}")
+"""
+UV = (sys.executable, "-m", "uv", "--quiet")
 READINGS = "readings.csv --truth cancer --score rating --reader reader --case case"
 READINGS += " --modality modality"
 # One use of every command, on the files of examples/.
@@ -82,12 +106,19 @@ def check_page(rocwise, folder):
             server.terminate()
 
 
-def check(requirement, folder):
-    uv = (sys.executable, "-m", "uv", "--quiet")
-    run(*uv, "venv", "--python", sys.executable, folder / "env", folder=folder)
+def newest_python():
+    """Return the newest of this Python and those of pyenv, since new libraries drop old ones."""
+    found = {sys.version_info[:3]: Path(sys.executable)}
+    for path in Path.home().glob(".pyenv/versions/3.*/bin/python"):
+        if re.fullmatch(r"[\d.]+", version := path.parents[1].name):
+            found[tuple(map(int, version.split(".")))] = path
+    return found[max(found)]
+
+
+def check(requirements, python, folder):
+    run(*UV, "venv", "--python", python, folder / "env", folder=folder)
     programs = folder / "env" / ("Scripts" if sys.platform == "win32" else "bin")
-    pins = ("-c", CHECKOUT / "constraints.txt")
-    run(*uv, "pip", "install", "--python", "env", *pins, requirement, folder=folder)
+    run(*UV, "pip", "install", "--python", "env", *requirements, folder=folder)
     dosage = run(programs / "python", "-c", EXAMPLES, folder=folder)
     assert Path(dosage).is_relative_to(folder)
     reports = [f"study.{suffix}" for suffix in ("html", "xlsx", "docx")]
@@ -111,10 +142,12 @@ def check_commands(programs):
 
 def main():
     with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
-        run(sys.executable, "-m", "uv", "--quiet", "build", "--wheel", "-o", first, folder=CHECKOUT)
-        check_commands(check(next(Path(first).glob("*.whl")), Path(first).resolve()))
-        check(f"git+{CHECKOUT.as_uri()}", Path(second).resolve())
-    print("The wheel and the git install both work.")
+        run(*UV, "build", "--wheel", "-o", first, folder=CHECKOUT)
+        pinned = ("-c", CHECKOUT / "constraints.txt", next(Path(first).glob("*.whl")))
+        check_commands(check(pinned, sys.executable, Path(first).resolve()))
+        programs = check([f"git+{CHECKOUT.as_uri()}"], newest_python(), Path(second).resolve())
+        versions = run(programs / "python", "-c", NEWEST, folder=second)
+    print(f"The wheel works, and so does the git install on {versions}.")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The keys of one class, collected a few at a time in no more memory than they take."""
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -35,9 +36,10 @@ class GrowingKeys:
         vars(self).update(state, _buffer=np.require(state["_buffer"], requirements=["W", "O"]))
 
     def _resize(self, size: int) -> None:
-        try:
-            self._buffer.resize(size)
-        except ValueError:
+        # From Python 3.14, NumPy's own check takes any array in an attribute as shared.
+        if _references(self) == _UNSHARED:
+            self._buffer.resize(size, refcheck=False)
+        else:
             # A curve shares the buffer, and must keep it as it is.
             shared, self._buffer = self._buffer, np.empty(size, self._buffer.dtype)
             self._buffer[: self._filled] = shared[: self._filled]
@@ -99,6 +101,13 @@ class GrowingKeys:
             sort(self._buffer)
             self._n_sorted = self._filled
         return Tally(self._buffer)
+
+
+def _references(keys: GrowingKeys) -> int:
+    return sys.getrefcount(keys._buffer)
+
+
+_UNSHARED = _references(GrowingKeys(np.dtype(float)))
 
 
 def counts_of(tally: Tally) -> Array:

@@ -1,6 +1,10 @@
+import contextlib
 import copy
 import pickle
+import re
 import tracemalloc
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -103,6 +107,7 @@ def test_masks_tensors_and_columns():
         map(pd.Series, flat),
         map(pl.Series, flat),
         ([], []),
+        pixels=True,
     )
     assert accumulator.result().auc == pytest.approx(pairwise_auc(*flat))
     assert accumulator.result().n_positive == 6 * truth.sum()
@@ -151,7 +156,7 @@ def test_labels_are_settled_over_all_batches():
 )
 def test_a_bad_batch_is_refused_and_changes_nothing(truth, score, message):
     good = np.array([0, 1, 1]), np.array([0.2, 0.1, 0.3])
-    accumulator = filled(good, good)
+    accumulator = filled(good, good, pixels=True)
     with pytest.raises(rw.InputError, match=message):
         accumulator.update(truth, score)
     accumulator.update(*good)
@@ -159,7 +164,13 @@ def test_a_bad_batch_is_refused_and_changes_nothing(truth, score, message):
 
 
 def test_unlike_accumulators_do_not_merge():
-    for other in (filled(direction="lower"), filled(positive=0), filled(([-1], [1]))):
+    for other in (
+        filled(direction="lower"),
+        filled(positive=0),
+        filled(([-1], [1])),
+        filled(negative=0),
+        filled(pixels=True),
+    ):
         with pytest.raises(rw.InputError):
             filled(([0], [1])) + other
 
@@ -199,3 +210,81 @@ def test_frames_are_never_paired_against_their_names(frame):
 def test_one_column_frames_must_share_their_index():
     with pytest.raises(rw.InputError, match="different indexes"):
         filled((pd.DataFrame({"y": [1, 0]}), pd.DataFrame({"p": [0.2, 0.7]}, index=[1, 0])))
+
+
+@pytest.mark.parametrize("shape", [(3, 2), (1, 2), (2, 1, 3), (2, 2, 2)])
+@pytest.mark.parametrize("form", [np.array, np.ndarray.tolist, Tensor])
+def test_columns_are_pooled_only_as_pixels(shape, form):
+    score = np.arange(np.prod(shape), dtype=float).reshape(shape)
+    batch = form((score % 2).astype(int)), form(score)
+    column = np.array([[0], [1]]), np.array([[0.2], [0.1]])
+    for accumulator in (filled(), filled(column, column)):
+        with pytest.raises(rw.InputError, match="pixels"):
+            accumulator.update(*batch)
+    assert (accumulator.result().auc, accumulator.result().n_positive) == (0, 2)
+    expected = pairwise_auc(score.ravel() % 2, score.ravel())
+    assert filled(batch, batch, pixels=True).result().auc == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("labels", "named"),
+    [
+        ([0, 1, 255], {"positive": 1, "negative": 0}),
+        ([0, 1, 2, 3], {"positive": [2, 3], "negative": 0}),
+        ([0, 1], {"negative": 1}),
+        (["ham", "spam"], {"negative": "ham"}),
+    ],
+)
+def test_negative_works_as_in_roc(labels, named):
+    rng = np.random.default_rng(5)
+    truth, score = rng.choice(labels, 60), rng.normal(size=60)
+    score[truth == 255] = np.nan
+    batches = list(zip(np.split(truth, 30), np.split(score, 30), strict=True))
+    found = (filled(*batches[:9], **named) + filled(*batches[9:], **named)).result()
+    expected = rw.roc(truth, score, **named)
+    assert_same_curve(found, expected)
+    assert (found.n_dropped, found.sample.negative) == (
+        expected.n_dropped,
+        expected.sample.negative,
+    )
+
+
+def test_the_guides_loop_never_waits_for_another_rank():
+    """DistributedDataParallel's forward pass may broadcast buffers; that of its module does not."""
+    guide = (Path(__file__).parents[3] / "docs" / "guide-training.md").read_text(encoding="utf-8")
+    (snippet,) = re.findall(r"```text\n([^`]*all_gather_object[^`]*)```", guide)
+    state, printed = set(), []
+
+    class OnDevice(Tensor):
+        def cpu(self):
+            return self
+
+    class Parallel:
+        def __call__(self, inputs):
+            pytest.fail("This waits for a rank that has no batch left.")
+
+        def eval(self):
+            state.add("eval")
+
+        def module(self, inputs):
+            assert state == {"eval", "no_grad"}
+            return OnDevice(inputs)
+
+    @contextlib.contextmanager
+    def no_grad():
+        state.add("no_grad")
+        yield
+
+    def gather(into, own):
+        into[:] = pickle.loads(pickle.dumps([own, filled(([0, 1], [3.0, 4.0]))]))
+
+    names = {
+        "rw": rw,
+        "print": printed.append,
+        "model": Parallel(),
+        "torch": SimpleNamespace(no_grad=no_grad),
+        "dist": SimpleNamespace(get_world_size=lambda: 2, all_gather_object=gather),
+        "loader": [([1.0, 2.0], OnDevice([0, 1]))],
+    }
+    exec(snippet, names)
+    assert printed[0].value == 3 / 4

@@ -6,8 +6,20 @@ import numpy as np
 import pytest
 import sklearn
 from sklearn import metrics
-from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifierCV
+from sklearn.ensemble import (
+    BaggingClassifier,
+    HistGradientBoostingClassifier,
+    StackingClassifier,
+    VotingClassifier,
+)
+from sklearn.linear_model import (
+    LinearRegression,
+    LogisticRegression,
+    LogisticRegressionCV,
+    RidgeClassifierCV,
+)
 from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import LinearSVC
 
@@ -125,3 +137,41 @@ def test_ridge_is_told_to_use_folds():
         RidgeClassifierCV(scoring=x, cv=3).fit(X, ILL) for x in (rw.scorer(), "roc_auc")
     )
     assert ours.best_score_ == pytest.approx(theirs.best_score_)
+
+
+def search(scoring):
+    return GridSearchCV(GaussianNB(), {}, scoring=scoring, cv=2, error_score="raise")
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+@pytest.mark.parametrize(("ill", "well"), [(1, 2), ("cancer", "healthy")])
+@pytest.mark.parametrize(
+    "model",
+    [
+        lambda scoring: LogisticRegressionCV(Cs=[1], cv=2, scoring=scoring),
+        lambda scoring: VotingClassifier([("a", search(scoring))]),
+        lambda scoring: VotingClassifier(
+            [("a", LogisticRegressionCV(Cs=[1], cv=2, scoring=scoring))]
+        ),
+        lambda scoring: StackingClassifier([("a", GaussianNB())], search(scoring), cv=2),
+        lambda scoring: BaggingClassifier(search(scoring), 1, bootstrap=False, random_state=0),
+        lambda scoring: OneVsRestClassifier(search(scoring)),
+        lambda scoring: OneVsOneClassifier(search(scoring)),
+        lambda scoring: HistGradientBoostingClassifier(
+            max_iter=1, early_stopping=True, scoring=scoring
+        ),
+    ],
+)
+def test_the_class_is_found_inside_estimators_that_recode_labels(model, ill, well):
+    scorer, found, expected = rw.scorer(ill, "average-precision"), [], []
+
+    def both(estimator, rows, y, **_):
+        # The ill sort first, so they are the first class under any code.
+        risks = estimator.predict_proba(rows)[:, 0]
+        expected.append(metrics.average_precision_score(y == estimator.classes_[0], risks))
+        found.append(scorer(estimator, rows, y))
+        return found[-1]
+
+    model(both).fit(X, np.where(ILL, ill, well))
+    assert found
+    assert found == pytest.approx(expected)

@@ -5,15 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from rocwise.analyses.accumulator.batch import checked_batch, positive_keys
+from rocwise.analyses.accumulator.batch import NamedClasses, checked_batch, positive_keys
 from rocwise.analyses.curve.result import Roc
 from rocwise.core.arrays import Array, Mask
 from rocwise.core.counts import ScoreCounts
-from rocwise.core.errors import InputError, check_choice
+from rocwise.core.errors import InputError, check_choice, listing
 from rocwise.core.folding import fold
 from rocwise.core.growing import GrowingKeys, counts_of
 from rocwise.core.scale import DIRECTIONS, Direction, Scale
 from rocwise.core.sorting import PIECE
+from rocwise.data.account import Exclusion
 from rocwise.data.labels import one_class_error
 from rocwise.data.request import several
 from rocwise.data.tensors import from_tensor
@@ -38,12 +39,33 @@ class Accumulator:
         positive/negative.
     direction
         "higher" or "lower": which scores point to the positive class.
+    negative
+        The other class. With both named, rows of neither class are left out, and counted.
+    pixels
+        Whether every cell of a batch is an observation, as in a segmentation mask. Otherwise a
+        batch with more than one column is refused.
     """
 
-    def __init__(self, positive: Any = None, direction: Direction = "higher") -> None:
+    def __init__(
+        self,
+        positive: Any = None,
+        direction: Direction = "higher",
+        *,
+        negative: Any = None,
+        pixels: bool = False,
+    ) -> None:
         check_choice("direction", direction, DIRECTIONS)
-        self._scale = Scale(direction)
-        self._named = frozenset(map(fold, several(positive)))
+        if not isinstance(pixels, bool | np.bool_):
+            raise InputError(f"`pixels` is {pixels!r}. Set it to True or False.", "pixels")
+        self._scale, self._pixels = Scale(direction), pixels
+        self._named = NamedClasses(
+            *(frozenset(map(fold, several(x))) for x in (positive, negative))
+        )
+        if both := self._named.positive & self._named.negative:
+            raise InputError(
+                f"{listing(map(repr, sorted(both)))} is both positive and negative. Choose.",
+                "negative",
+            )
         self.reset()
 
     def reset(self) -> None:
@@ -54,7 +76,7 @@ class Accumulator:
         # Small batches wait here, since parting the classes costs less for many rows at once.
         self._scores: Array = np.empty(0)
         self._is_positive: Mask = np.empty(0, bool)
-        self._waiting = 0
+        self._waiting = self._n_left_out = 0
 
     def update(self, truth: Any, score: Any) -> None:
         """Add a batch: two arrays, lists or CPU tensors of one shape. They are copied.
@@ -65,13 +87,17 @@ class Accumulator:
             truth, score = from_tensor(truth, "truth"), from_tensor(score, "score")
         if self._zero_and_one and self._took_plain(truth, score):
             return
-        is_positive, scores, labels = checked_batch(truth, score, self._labels, self._named)
+        is_positive, scores, labels, n_left_out = checked_batch(
+            truth, score, self._labels, self._named, pixels=self._pixels
+        )
         if not len(scores):
+            self._n_left_out += n_left_out
             return
         huge = scores.dtype.kind in "iu" and (
             max(int(scores.max()), -int(scores.min())) > _EXACT_IN_A_FLOAT
         )
         self._admit(scores.dtype, labels, huge=huge)
+        self._n_left_out += n_left_out
         for start in range(0, len(scores), PIECE):
             rows = slice(start, start + PIECE)
             self._keep(is_positive[rows], scores[rows].astype(self._scores.dtype, copy=False))
@@ -87,6 +113,8 @@ class Accumulator:
         if score.itemsize > self._scores.itemsize:
             return False
         if score.ndim != 1:
+            if not self._pixels and score.ndim and score.size != len(score):
+                return False
             truth, score = truth.ravel(), score.ravel()
         if self._waiting + len(score) > len(self._scores):
             self._flush()
@@ -128,7 +156,7 @@ class Accumulator:
             self._scores = np.empty(0, common)
             self._absorb(earlier)
         self._labels, self._has_huge_integers = labels, huge
-        plain = labels.keys() == {"0", "1"} and self._named <= {"1"}
+        plain = labels.keys() == {"0", "1"} and list(positive_keys(labels, self._named)) == ["1"]
         self._zero_and_one = plain and common.kind == "f"
 
     def _absorb(self, classes: tuple[GrowingKeys, ...]) -> None:
@@ -146,13 +174,16 @@ class Accumulator:
             return NotImplemented
         for option, same in (
             ("direction", self._scale == other._scale),
-            ("positive", self._named == other._named),
+            ("positive", self._named.positive == other._named.positive),
+            ("negative", self._named.negative == other._named.negative),
+            ("pixels", self._pixels == other._pixels),
         ):
             if not same:
                 raise InputError(
                     f"The two accumulators differ in `{option}`. Make them alike.", option
                 )
         labels, merged = other._labels | self._labels, deepcopy(self)
+        merged._n_left_out += other._n_left_out
         if other._classes:
             positive_keys(labels, self._named)
             other._flush()
@@ -186,7 +217,13 @@ class Accumulator:
             for x in (True, False)
         )
         source = SortedSource(ScoreCounts(*(keys.sorted() for keys in self._classes)))
-        return Roc(Marker("score", source, self._scale), Sample("truth", positive, negative))
+        left_out = Exclusion(
+            "truth is neither positive nor negative", self._n_left_out, np.empty(0, np.int64)
+        )
+        sample = Sample(
+            "truth", positive, negative, exclusions=(left_out,) if left_out.count else ()
+        )
+        return Roc(Marker("score", source, self._scale), sample)
 
     def __repr__(self) -> str:
         m, n = self._sizes()

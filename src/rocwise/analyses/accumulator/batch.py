@@ -20,25 +20,36 @@ _MOST_LABELS = 1_000
 _NOT_NUMBERS = "score is text or categories, but an Accumulator takes numbers. Pass their ranks."
 
 
+class NamedClasses(NamedTuple):
+    """The folded labels that `positive` and `negative` name."""
+
+    positive: frozenset[str]
+    negative: frozenset[str]
+
+
 class ScoredBatch(NamedTuple):
-    """Flat arrays, and the spelling of each label by its folded text."""
+    """Flat arrays, the spelling of each label by its folded text, and the rows of neither class."""
 
     is_positive: Mask
     scores: Array
     labels: dict[str, str]
+    n_left_out: int
 
 
-def positive_keys(labels: Mapping[str, str], named: Collection[str]) -> Collection[str]:
+def positive_keys(labels: Mapping[str, str], named: NamedClasses) -> Collection[str]:
     """Return which labels are positive, unless they cannot all belong to one outcome."""
     texts = listing(map(repr, sorted(labels.values(), key=natural_order)))
-    if named:
-        if len(labels.keys() - named) > 1:
+    if any(named):
+        option, other = named._fields if named.positive else named._fields[::-1]
+        rest = labels.keys() - named.positive - named.negative
+        if len(rest) > 1:
             raise InputError(
                 f"truth holds {texts} over the batches, but only one label may differ from "
-                f"`positive` ({listing(sorted(named))}). Correct it, or leave the other rows out.",
-                "positive",
+                f"`{option}` ({listing(sorted(named.positive or named.negative))}). Correct it, or "
+                f"set `{other}` too, to leave the other rows out.",
+                option,
             )
-        return named
+        return named.positive or rest
     if (plain := plain_positive(labels, {})) is not None:
         return plain
     if len(labels) > 2:
@@ -81,15 +92,22 @@ def _refuse_missing(column: Column, missing: Mask | None, shape: tuple[int, ...]
 
 
 def checked_batch(
-    truth: Any, score: Any, seen: Mapping[str, str], named: Collection[str]
+    truth: Any, score: Any, seen: Mapping[str, str], named: NamedClasses, *, pixels: bool
 ) -> ScoredBatch:
-    """Check a batch. Its `labels` include those `seen` before; `named` are the positive ones."""
+    """Check a batch. Its `labels` include those `seen` before."""
     truth, shape = _flat(from_tensor(truth, "truth"), "truth")
     score, score_shape = _flat(from_tensor(score, "score"), "score")
     if [size for size in shape if size != 1] != [size for size in score_shape if size != 1]:
         raise InputError(
             f"truth has the shape {shape} and score has {score_shape}. Pass one score for each "
             "outcome: of a model's two columns, that of the positive class, such as proba[:, 1]."
+        )
+    if not pixels and any(size != 1 for size in (*shape[1:], *score_shape[1:])):
+        raise InputError(
+            f"truth has the shape {shape} and score has {score_shape}, and their columns would be "
+            "pooled into one curve. For classes or labels, pass one column, such as truth[:, 1] "
+            "and proba[:, 1]. If every cell is an observation, as in a mask, set `pixels` to True.",
+            "pixels",
         )
     needs = [Need("truth", "outcome", truth, "truth"), Need("score", "score", score, "score")]
     try:
@@ -100,12 +118,25 @@ def checked_batch(
         raise
     if scores.labels is not None:
         raise InputError(_NOT_NUMBERS, "score")
-    _refuse_missing(scores, absent(scores), score_shape)
     _refuse_missing(outcome, absent(outcome), shape)
     raws, counts = distinct_in(outcome)
-    found = labels_of(outcome, (raws[:_MOST_LABELS], counts[:_MOST_LABELS]))
-    words = [label for key, label in found.items() if key in MISSING_WORDS and key not in named]
+    if len(raws) > _MOST_LABELS:
+        raise InputError(
+            f"truth has {len(raws):,} distinct values, but an outcome has two values. Pass the "
+            "outcome first and the score second.",
+            "truth",
+        )
+    found, given = labels_of(outcome, (raws, counts)), named.positive | named.negative
+    words = [label for key, label in found.items() if key in MISSING_WORDS and key not in given]
     _refuse_missing(outcome, rows_with(outcome, words) if words else None, shape)
+    kept, gaps = None, absent(scores)
+    if all(named) and found.keys() - given:
+        found = {key: label for key, label in found.items() if key in given}
+        kept = rows_with(outcome, found.values())
+    _refuse_missing(scores, gaps if kept is None or gaps is None else gaps & kept, score_shape)
     labels = {key: label.text for key, label in found.items()} | dict(seen)
     positive = [found[key] for key in positive_keys(labels, named) if key in found]
-    return ScoredBatch(rows_with(outcome, positive), scores.values, labels)
+    is_positive, values = rows_with(outcome, positive), scores.values
+    if kept is not None:
+        is_positive, values = is_positive[kept], values[kept]
+    return ScoredBatch(is_positive, values, labels, len(scores.values) - len(values))

@@ -2,9 +2,10 @@
 
 import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from types import FrameType
 from typing import Any, Self
 
 import numpy as np
@@ -35,8 +36,40 @@ def _measured(curve: Roc, measure: str, **given: Any) -> float:
     return curve.auc if measure == "auc" else curve.precision_recall().average_precision
 
 
-def _positive_places(classes: list[Any], truth: Array, positive: Any) -> list[int]:
-    """Return where the positive class stands among a model's classes."""
+def _callers() -> Iterator[FrameType]:
+    """Yield the frames of scikit-learn that led to this call, nearest first."""
+    frame = inspect.currentframe()
+    while frame:
+        if str(frame.f_globals.get("__name__")).partition(".")[0] == "sklearn":
+            yield frame
+        frame = frame.f_back
+
+
+def _own_labels(classes: list[Any]) -> list[Any]:
+    """Return the user's labels for a model's classes, which may be codes for them.
+
+    LogisticRegressionCV and the ensembles number the sorted labels from 0 before they fit an inner
+    model. Nothing in a scorer's arguments shows that, so the labels are read from those callers.
+    """
+    codes = list(range(len(classes)))
+    for frame in _callers():
+        if classes != codes:
+            break
+        module, labels = frame.f_globals["__name__"], None
+        if module == "sklearn.linear_model._logistic":
+            labels = frame.f_locals.get("classes")
+        elif module.startswith(("sklearn.ensemble", "sklearn.multiclass")):
+            ensemble = frame.f_locals.get("self", frame.f_locals.get("ensemble"))
+            labels = getattr(ensemble, "__dict__", {}).get("classes_")
+        if labels is not None and len(labels) == len(classes):
+            classes = np.asarray(labels).tolist()
+    return classes
+
+
+def _positive_places(
+    classes: list[Any], names: list[Any], truth: Array, positive: Any
+) -> list[int]:
+    """Return where the positive class stands among a model's classes, known to users by `names`."""
     counts = [int(np.count_nonzero(truth == label)) for label in classes]
     if sum(counts) < len(truth):
         unknown = dict.fromkeys(each for each in truth.tolist() if each not in classes)
@@ -44,11 +77,11 @@ def _positive_places(classes: list[Any], truth: Array, positive: Any) -> list[in
             f"y holds {listing(map(repr, unknown))}, but the model's classes are "
             f"{listing(map(repr, classes))}. Score it on the labels that it was fitted to."
         )
-    labels = merge_spellings(list(zip(range(len(classes)), classes, counts, strict=True)))
+    labels = merge_spellings(list(zip(range(len(classes)), names, counts, strict=True)))
     named = several(positive)
     if len(labels) > 2 and not named:
         raise InputError(
-            f"The model has {len(classes)} classes ({listing(classes)}). Set `positive` to the one "
+            f"The model has {len(classes)} classes ({listing(names)}). Set `positive` to the one "
             "to score against the rest.",
             "positive",
         )
@@ -75,11 +108,15 @@ def _scores(model: Any, rows: Any, n_classes: int, places: list[int]) -> Array:
 
 @dataclass(eq=False, repr=False)
 class Scorer:
-    """What `rw.scorer` returns. Call it with a fitted classifier, X and y."""
+    """What `rw.scorer` returns. Call it with a fitted classifier, X and y.
+
+    A measure `is_symmetric` if it is the same for either of two classes.
+    """
 
     positive: Any
     measure: Callable[[Roc], float]
     call: str
+    is_symmetric: bool
     weight_request: bool | str | None = True
 
     def __call__(self, estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
@@ -99,7 +136,10 @@ class Scorer:
                 "model, pass its predictions to rw.auc."
             )
         classes = np.asarray(estimator.classes_)
-        places = _positive_places(classes.tolist(), truth, self.positive)
+        names = classes.tolist()
+        if self.positive is not None or not self.is_symmetric:
+            names = _own_labels(names)
+        places = _positive_places(classes.tolist(), names, truth, self.positive)
         scores = _scores(estimator, X, len(classes), places)
         is_positive = np.isin(truth, classes[places])
         return self.measure(roc(is_positive, scores, sample_weight=sample_weight))
@@ -166,7 +206,8 @@ def scorer(
         raise InputError(f"The measure {measure!r} needs {' or else '.join(wanted)}.", wanted[0])
     shown = {"positive": positive, "measure": measure, **given}
     call = ", ".join(f"{name}={value!r}" for name, value in shown.items())
-    return Scorer(positive, partial(_measured, measure=measure, **given), f"rw.scorer({call})")
+    measured = partial(_measured, measure=measure, **given)
+    return Scorer(positive, measured, f"rw.scorer({call})", is_symmetric=measure == "auc")
 
 
 def refuse_other_column(positive: str, score: object) -> None:
@@ -177,9 +218,7 @@ def refuse_other_column(positive: str, score: object) -> None:
     """
     if "sklearn.metrics" not in sys.modules:
         return
-    frame = inspect.currentframe()
-    while frame and str(frame.f_globals.get("__name__")).partition(".")[0] != "sklearn":
-        frame = frame.f_back
+    frame = next(_callers(), None)
     # A function of the user's own may have turned the scores round on the way here.
     if frame is None or not any(held is score for held in frame.f_locals.values()):
         return

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
+from rocwise.analyses.common.own_scores import refuse_shared_scores
 from rocwise.core.arrays import Mask
 from rocwise.core.errors import InputError, UndefinedError, listing
 from rocwise.core.folding import fold
@@ -36,7 +37,9 @@ def load_classes(truth: Spec, named: Mapping[str, Spec], options: DataOptions) -
         if options.get(option) is not None:
             raise InputError(f"With several classes there is no `{option}`. Leave it out.", option)
     needs = [Need("truth", "label", truth), *needs_of("score", "score", named)]
-    rows = load_rows(DataRequest(needs, options), "A multiclass analysis")
+    request = DataRequest(needs, options)
+    rows = load_rows(request, "A multiclass analysis")
+    refuse_shared_scores(request, rows.columns)
     outcome, design = rows["truth"], rows.design
     codes, labels = outcome.values, outcome.labels or ()
     places = {fold(label): code for code, label in enumerate(labels)}

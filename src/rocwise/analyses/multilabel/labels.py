@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rocwise.analyses.common.own_scores import refuse_shared_scores
 from rocwise.analyses.multilabel.tables import paired, table_of
 from rocwise.core.arrays import Mask
 from rocwise.core.errors import InputError, counted
@@ -128,7 +129,9 @@ def load_labels(truth: Any, scores: Any, options: DataOptions) -> LabelRows:
         found, *classes = _outcomes(table.columns[:count], Checks(request, table), options)
     # A cell that lacks its outcome needs no score, so missing cells are judged here.
     others = replace(table, columns=table.columns[count:])
-    rows = check_rows(DataRequest(score_needs, options | {"missing": "drop"}), others)
+    rows = check_rows(of_scores := DataRequest(score_needs, options | {"missing": "drop"}), others)
+    if not scored.is_matrix:
+        refuse_shared_scores(of_scores, rows.columns, dict(zip(titles, names, strict=True)))
     if not request.drops_missing:
         for column in rows.columns[count:]:
             _refuse_missing(column.name, column.missing, table)

@@ -155,9 +155,11 @@ class Multilabel(Report):
         return Table(["Label", *["Score"] * named, "Positives", "Negatives", heading], rows)
 
     def _methods(self) -> list[str]:
-        labels, design, sample = self._averaged.rows
+        labels, _, sample = self._averaged.rows
+        counts = [m + n for m, n in self._averaged.sizes.values()]
+        span = " to ".join(f"{count:,}" for count in sorted({min(counts), max(counts)}))
         methods = [
-            f"For each label, {design.n_subjects:,} observations were classed as positive "
+            f"For each label, {span} observations were classed as positive "
             f"({sample.positive}) or negative ({sample.negative}).",
             *sample.design_methods(),
             scored_by({cells.score.name: cells.score.scale for cells in labels.values()}),
