@@ -23,24 +23,28 @@ print(rw.example("dosage"))
 """
 # What has broken with a new scikit-learn, NumPy or Python.
 NEWEST = """
-import platform, tracemalloc, warnings
-import numpy as np, sklearn, rocwise as rw
-from sklearn.linear_model import LogisticRegressionCV
-warnings.simplefilter("ignore", FutureWarning)
+import platform, sys, warnings
+import numpy as np, rocwise as rw
 rng = np.random.default_rng(0)
 ill = rng.random(10_000) < 0.2
 score = rng.normal(size=10_000) + ill
+if sys.platform == "linux":
+    from resource import RUSAGE_SELF, getrusage
+    accumulator = rw.Accumulator()
+    accumulator.update(ill, score)
+    before = getrusage(RUSAGE_SELF).ru_maxrss
+    for step in range(2000):
+        accumulator.update(ill, score + step / 1000)
+    assert 1024 * (getrusage(RUSAGE_SELF).ru_maxrss - before) < 1.4 * 2000 * score.nbytes
+import sklearn
+from sklearn.linear_model import LogisticRegressionCV
+warnings.simplefilter("ignore", FutureWarning)
 ours, theirs = (
     LogisticRegressionCV(Cs=[1], cv=2, scoring=scoring, use_legacy_attributes=False)
     .fit(score[:, None], y)
     for scoring, y in ((rw.scorer(1, "average-precision"), 2 - ill), ("average_precision", ill))
 )
 assert np.allclose(ours.scores_, theirs.scores_), (ours.scores_, theirs.scores_)
-accumulator = rw.Accumulator()
-tracemalloc.start()
-for step in range(400):
-    accumulator.update(ill, score + step / 1000)
-assert tracemalloc.get_traced_memory()[1] < 1.4 * 400 * score.nbytes
 print(f"Python {platform.python_version()}, scikit-learn {sklearn.__version__}")
 """
 UV = (sys.executable, "-m", "uv", "--quiet")

@@ -35,9 +35,13 @@ class GrowingKeys:
         # Arrays that come through shared memory, as on Ray, are read-only.
         vars(self).update(state, _buffer=np.require(state["_buffer"], requirements=["W", "O"]))
 
+    def references(self) -> int:
+        """Return the buffer's reference count, to which each view of it adds one."""
+        return sys.getrefcount(self._buffer)
+
     def _resize(self, size: int) -> None:
         # From Python 3.14, NumPy's own check takes any array in an attribute as shared.
-        if _references(self) == _UNSHARED:
+        if self.references() == _UNSHARED:
             self._buffer.resize(size, refcheck=False)
         else:
             # A curve shares the buffer, and must keep it as it is.
@@ -103,11 +107,7 @@ class GrowingKeys:
         return Tally(self._buffer)
 
 
-def _references(keys: GrowingKeys) -> int:
-    return sys.getrefcount(keys._buffer)
-
-
-_UNSHARED = _references(GrowingKeys(np.dtype(float)))
+_UNSHARED = GrowingKeys(np.dtype(float)).references()
 
 
 def counts_of(tally: Tally) -> Array:
