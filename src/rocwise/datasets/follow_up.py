@@ -22,12 +22,12 @@ from rocwise.datasets.marker import Marker, cutoff_text
 from rocwise.datasets.memory_source import MemorySource
 from rocwise.datasets.sample import Sample
 from rocwise.document import Cell
-from rocwise.stats.allowance import Allowance, effective_rows
 from rocwise.stats.auc import area, double_losses
 from rocwise.stats.censoring import FollowUp
 from rocwise.stats.cox import CoxTerms, covariate_terms, normal_scores
 from rocwise.stats.influence import Linearized, auc_gradient
 from rocwise.stats.intervals import EstimatedAuc
+from rocwise.stats.recipe import effective_rows
 from rocwise.stats.timed_table import timed_precision
 from rocwise.stats.two_by_two import Precision
 
@@ -295,9 +295,12 @@ class TimedMarker(Marker):
     follow_up: FollowUp
     n_ended: int
     places: tuple[Array, Array]
+    textbook: bool
 
     @classmethod
-    def of(cls, score: RankedScore, follow_up: FollowUp, horizon: float) -> "TimedMarker":
+    def of(
+        cls, score: RankedScore, follow_up: FollowUp, horizon: float, *, textbook: bool
+    ) -> "TimedMarker":
         """Weigh the rows as they stand, with no further sort."""
         n_ended = follow_up.ended_by(horizon)
         weights = follow_up.weights_at(n_ended)
@@ -325,6 +328,7 @@ class TimedMarker(Marker):
             follow_up=follow_up,
             n_ended=n_ended,
             places=places,
+            textbook=textbook,
         )
 
     @cached_property
@@ -339,30 +343,24 @@ class TimedMarker(Marker):
         return self._linearized[0]
 
     @cached_property
-    def _pulls(self) -> Floats:
-        pulls, (strata, influences) = np.zeros(len(self.follow_up.times)), self._linearized[1]
-        for places, stratum, influence in zip(self.places, strata, influences, strict=True):
-            pulls[places] = influence[0] * stratum.weight
-        return pulls
-
-    @cached_property
     def errors(self) -> Floats:
         """Each row's whole influence on the AUC, in order of time."""
-        return self.follow_up.allowing(self._pulls, self.n_ended)
+        known, (strata, influences) = np.zeros(len(self.follow_up.times)), self._linearized[1]
+        for places, stratum, influence in zip(self.places, strata, influences, strict=True):
+            known[places] = influence[0] * stratum.weight
+        return self.follow_up.allowing(known, self.n_ended)
+
+    @cached_property
+    def effective_rows(self) -> list[float]:
+        return effective_rows(self._linearized[1])
 
     @cached_property
     def evidence(self) -> EstimatedAuc:
         self.require_two_per_class()
-        found = self._linearized[1]
-        variance, known = (
-            float(self.follow_up.covariance(each[None])[0, 0])
-            for each in (self.errors, self._pulls)
-        )
-        allowance = Allowance.of(found)
-        # Each class's share of the variance is over its own size less one, as DeLong's is.
-        inflation = allowance.inflation * (max(1.0, found.variance() / known) if known else 1.0)
-        m, n = effective_rows(found)
-        return EstimatedAuc(self.auc, variance, m, n, allowance._replace(inflation=inflation))
+        joint = self.follow_up.auc_joint(self.errors[None], self.n_ended)
+        return EstimatedAuc.under(self.auc, joint.uncertainty(0), *self.effective_rows)
 
     def precision(self, called: tuple[Mask, Mask], level: float) -> Precision:
-        return timed_precision(self.follow_up, self.n_ended, self.places, called, level)
+        return timed_precision(
+            self.follow_up, self.n_ended, self.places, called, level, textbook=self.textbook
+        )

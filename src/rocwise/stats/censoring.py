@@ -14,6 +14,7 @@ from rocwise.core.arrays import Array, Floats, Mask
 from rocwise.core.sorting import gather, sort_order
 from rocwise.core.source import Stratum
 from rocwise.stats.cox import CoxCensoring, CoxTerms
+from rocwise.stats.differences import Joint
 from rocwise.stats.influence import Linearized, totals_from_the_end
 
 
@@ -110,6 +111,24 @@ class FollowUp(NamedTuple):
         errors += pulls
         return errors
 
-    def covariance(self, errors: Floats) -> Floats:
-        """Return the covariance of k statistics from their (k, rows) influences."""
-        return Linearized([self.design], [errors]).covariance()
+    def linearized(self, errors: Floats, is_case: Mask | None = None) -> Linearized:
+        """Return (k, rows) influences, with the cases and any others as two classes if given."""
+        if is_case is None or is_case.all():
+            return Linearized([self.design], [errors])
+        classes = is_case, ~is_case
+        strata = [self.design.select(each) for each in classes]
+        return Linearized(strata, [errors.compress(each, axis=1) for each in classes])
+
+    def joint(self, errors: Floats, is_case: Mask | None = None) -> Joint:
+        """Return the uncertainty of k statistics. The textbook's variance is Blanche's (2013)."""
+        classic = self.linearized(errors).covariance()
+        return Joint.of(self.linearized(errors, is_case))._replace(classic=classic)
+
+    def auc_joint(self, errors: Floats, n_ended: int) -> Joint:
+        """Return that of AUCs at a horizon. If nobody was censored by then, they are plain AUCs."""
+        is_case = self.is_event.copy()
+        is_case[n_ended:] = False
+        joint = self.joint(errors, is_case)
+        if self.design.cluster is None and not len(self.censored_among(n_ended)):
+            np.fill_diagonal(joint.df, np.inf)
+        return joint

@@ -11,10 +11,9 @@ import numpy as np
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.counts import run_edges, running_total
 from rocwise.core.sorting import gather
-from rocwise.stats.allowance import Allowance, effective_rows
 from rocwise.stats.censoring import FollowUp
 from rocwise.stats.influence import Linearized, n_units
-from rocwise.stats.intervals import EstimatedAuc
+from rocwise.stats.recipe import effective_rows
 
 _ROW_BITS = 32
 
@@ -128,10 +127,10 @@ class UsablePairs(NamedTuple):
             errors += self.follow_up.censoring_errors(2 * as_event, self.n_ended)
         return value, errors
 
-    def evidence(self, value: float, errors: Floats) -> EstimatedAuc | None:
-        """Return a concordance for the AUC's interval, as if of its events against the rest.
+    def effective_sizes(self, errors: Floats) -> tuple[float, float] | None:
+        """Return Kish's number of events, and the mean number of rows that each is compared with.
 
-        With under two independent units on either side there is none.
+        With under two independent units on either side there are none.
         """
         design, shares = self.follow_up.design, self.weights * self.later
         kinds = shares > 0, self.earlier > 0
@@ -140,12 +139,7 @@ class UsablePairs(NamedTuple):
             return None
         m = float(shares.sum() ** 2 / np.sum(shares * shares))
         n = float(shares.sum() / np.sum(self.weights, where=kinds[0]))
-        allowance = Allowance()
         if design.cluster is not None:
-            found = Linearized(strata, [errors[None, kind] for kind in kinds])
-            worth = effective_rows(found)
-            m, n, allowance = min(m, worth[0]), min(n, worth[1]), Allowance.of(found)
-        # The events' share of the variance is over m - 1, as DeLong's is.
-        inflation = allowance.inflation * m / max(m - 1, 1)
-        variance = float(self.follow_up.covariance(errors[None])[0, 0])
-        return EstimatedAuc(value, variance, m, n, allowance._replace(inflation=inflation))
+            worth = effective_rows(Linearized(strata, [errors[None, kind] for kind in kinds]))
+            m, n = min(m, worth[0]), min(n, worth[1])
+        return m, n

@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
-from rocwise.core.arrays import Array, Floats, Mask
-from rocwise.core.sorting import select
+from rocwise.core.arrays import Array, Mask
 from rocwise.stats.censoring import FollowUp
-from rocwise.stats.share_size import share_size
+from rocwise.stats.influence import Linearized, effective_size, n_units
+from rocwise.stats.normal import critical_value
+from rocwise.stats.recipe import Uncertainty
 from rocwise.stats.two_by_two import PROPORTIONS, Precision
 
 
@@ -17,32 +18,39 @@ def timed_precision(
     places: tuple[Array, Array],
     called: tuple[Mask, Mask],
     level: float,
+    *,
+    textbook: bool,
 ) -> Precision:
-    """Return the sizes at known weights, scaled by what estimating those does to each variance.
+    """Return Korn and Graubard's (1998) effective size of each proportion.
 
     `places` in time and `called` are those of the positives, then of the negatives.
     """
-    weights = follow_up.weights_at(n_ended)
-    design, known = follow_up.design._replace(weight=weights), weights > 0
+    weights, z = follow_up.weights_at(n_ended), critical_value(level)
+    design, known = follow_up.design, weights > 0
     is_positive, is_called = np.zeros((2, len(weights)), dtype=bool)
     is_positive[places[0]] = True
     is_called[places[0]], is_called[places[1]] = called
     right = is_called == is_positive
     domains = (is_positive, known & ~is_positive, is_called, known & ~is_called, known)
+    independent = design.cluster is None and known.all()
     sizes, rates = {}, []
     for name, domain in zip(PROPORTIONS, domains, strict=True):
-        rows, hits = design.select(domain), select(right, domain)
-        # Where both classes count, an event is lighter than a row still at risk, unless it is late.
-        mixed = name not in PROPORTIONS[:2]
-        crossed = (rows, ~hits) if mixed else None
-        sizes[name] = share_size(rows, hits, level, crossed, weight_follows_hit=mixed)
-        if hits.any() and not hits.all():
-            pulls: Floats = weights * domain * (right - np.average(hits, weights=rows.weight))
-            errors = follow_up.allowing(pulls, n_ended)
-            before, after = follow_up.covariance(np.array([pulls, errors])).diagonal()
-            sizes[name] *= float(before / after) if before and after else 1.0
-            rates += [errors] * (not mixed)
+        rows, hits = design._replace(weight=weights).select(domain), right[domain]
+        if independent or n_units(rows) < 2 or hits.all() or not hits.any():
+            sizes[name] = effective_size(rows) if rows.n_rows else 0.0
+            continue
+        mass = weights * domain
+        total = float(mass.sum())
+        share = float(mass.sum(where=right)) / total
+        errors = follow_up.allowing(mass * (right - share) / total, n_ended)[None]
+        spread = Uncertainty.of(follow_up.linearized(errors, domain))
+        spread = spread.textbook() if textbook else spread
+        # No more than the subjects that there would have been without censoring.
+        size = min(total, share * (1 - share) / spread.variance) if spread.variance else total
+        sizes[name] = size * (z / spread.critical(z)) ** 2
+        if name in PROPORTIONS[:2]:
+            rates.append(errors[0])
     if len(rates) < 2:
         return Precision(sizes)
-    (first, both), (_, second) = follow_up.covariance(np.array(rates))
+    (first, both), (_, second) = Linearized([design], [np.array(rates)]).covariance()
     return Precision(sizes, float(both / math.sqrt(first * second)) if first and second else 0.0)

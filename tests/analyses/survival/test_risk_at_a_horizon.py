@@ -62,7 +62,9 @@ def test_copies_in_one_cluster_add_no_precision():
     )
     for name in ("auc", "brier", "slope", "observed_expected"):
         first, second = (getattr(each.models["risk_5y"], name) for each in (once, twice))
-        assert (second.value, second.se) == pytest.approx((first.value, first.se), rel=1e-6)
+        assert second.value == pytest.approx(first.value, rel=1e-6)
+        # A cluster's leverage is divided out twice in the variance, and a subject's once.
+        assert second.se == pytest.approx(first.se, rel=1 / 130)
 
 
 def test_without_censoring_the_estimates_are_the_plain_ones():

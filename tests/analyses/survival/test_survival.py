@@ -201,5 +201,5 @@ def test_a_constant_score_is_chance():
     rows = pl.read_csv(FILE).with_columns(same=1)
     found = rw.survival("status", ["age", "same"], horizons=5, **CALL | {"data": rows})
     assert found.concordance["same"].uno.value == pytest.approx(0.5)
-    against_chance = found.horizons[5].curves["age"].test().p_value
-    assert found.horizons[5].pairs[0].p_value == pytest.approx(against_chance, rel=1e-4)
+    horizon = found.horizons[5]
+    assert horizon.pairs[0].difference.se == pytest.approx(horizon.aucs["age"].se)

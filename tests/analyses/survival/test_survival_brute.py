@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
+from scipy.special import expit, logit
+from scipy.stats import t as student
 
 import rocwise as rw
 
@@ -95,7 +97,7 @@ def test_standard_errors_allow_for_the_estimated_censoring(cluster):
         totals = errors if cluster is None else np.bincount(cluster, errors)
         return np.sqrt(np.sum(totals**2) * len(totals) / (len(totals) - 1))
 
-    result = analysed(time, status, scores, 5, cluster=cluster)
+    result = analysed(time, status, scores, 5, cluster=cluster, method="textbook")
     horizon, concordance, pair = result.horizons[5], result.concordance, result.concordance_pairs[0]
     for name, estimate, difference in (
         ("auc", horizon.curves["a"].interval(), horizon.pairs[0].difference),
@@ -106,8 +108,32 @@ def test_standard_errors_allow_for_the_estimated_censoring(cluster):
         assert difference.se == pytest.approx(se(first[name] - second[name]), rel=1e-6), name
 
 
+def test_the_default_limits_follow_the_methods_paragraph():
+    time, status, scores = cohort(120)
+    first, second = (influences(time, status, score, 5, 1) for score in scores.values())
+    is_case = (time <= 5) & (status == 1)
+    sizes = np.where(is_case, is_case.sum(), (~is_case).sum())
+
+    def margin(errors, sizes):
+        squares = errors**2 * sizes / (sizes - 1)
+        df = min(119, 2 * squares.sum() ** 2 / (120 * squares.var(ddof=1)))
+        return student.ppf(0.975, df) * np.sqrt(squares.sum())
+
+    result = analysed(time, status, scores, 5)
+    for name, found, own in (
+        ("auc", result.horizons[5].aucs["a"], sizes),
+        ("uno", result.concordance["a"].uno, 120),
+    ):
+        half = margin(first[name], own) / (found.value * (1 - found.value))
+        assert found.low == pytest.approx(expit(logit(found.value) - half), abs=1e-7)
+        assert found.method == "influence-logit-t"
+    gap = result.horizons[5].pairs[0].difference
+    assert gap.high - gap.value == pytest.approx(margin(first["auc"] - second["auc"], sizes))
+    assert "rocwise's own" not in " ".join(result.to_document().methods)
+
+
 def test_a_predictive_value_of_everyone_has_greenwoods_error():
-    time, status, scores = cohort(50_000)  # So many that the allowance for heavy rows vanishes.
+    time, status, scores = cohort(50_000)
     status, risk, variance = (status > 0).astype(int), 1.0, 0.0
     for step in range(1, 6):
         events, at_risk = np.sum((time == step) & (status == 1)), np.sum(time >= step)
@@ -134,6 +160,6 @@ def test_without_censoring_the_curve_is_the_plain_one():
     timed = rw.survival(np.ones(300), scores, time=time, horizons=5).horizons[5].curves["a"]
     plain = rw.roc(time <= 5, scores["a"])
     assert timed.sensitivity == pytest.approx(plain.sensitivity)
-    assert timed.interval().low == pytest.approx(plain.interval().low, abs=2e-4)
+    assert timed.interval().low == pytest.approx(plain.interval().low, abs=1e-12)
     assert timed.best().rule == plain.best().rule.replace("score", "a")
     assert timed.best().ppv.low == pytest.approx(plain.best().ppv.low)

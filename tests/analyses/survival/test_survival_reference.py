@@ -30,12 +30,15 @@ def analysed(reference, inputs, scores, **options):
 def test_auc_at_a_horizon(reference, name):
     case = reference.case(f"timed.{name}")
     inputs, expected = case["inputs"], case["expected"]
-    horizon = analysed(reference, inputs, inputs["scores"], censoring="kaplan-meier").horizons[
+    horizon = analysed(reference, inputs, inputs["scores"], method="textbook").horizons[
         inputs["horizon"]
     ]
     curves, difference = list(horizon.curves.values()), horizon.pairs[0].difference
     assert [each.auc for each in curves] == pytest.approx(expected["auc"], abs=1e-9)
     assert [each.interval().se for each in curves] == pytest.approx(expected["se"], rel=0.01)
+    value, se = expected["auc"][0], curves[0].interval().se
+    assert horizon.aucs[inputs["scores"][0]].low == pytest.approx(value - 1.959964 * se)
+    assert difference.high == pytest.approx(difference.value + 1.959964 * difference.se)
     assert curves[0].n_positive == expected["n_positive"]
     assert difference.value == pytest.approx(expected["difference"], abs=1e-9)
     assert difference.se == pytest.approx(expected["difference_se"], rel=0.01)
@@ -45,7 +48,8 @@ def test_auc_at_a_horizon(reference, name):
 def test_auc_with_cox_weights(reference, name):
     case = reference.case(f"censoring.{name}")
     inputs, expected = case["inputs"], case["expected"]
-    aucs = analysed(reference, inputs, inputs["scores"]).horizons[inputs["horizon"]].aucs.values()
+    found = analysed(reference, inputs, inputs["scores"], method="textbook", censoring="cox")
+    aucs = found.horizons[inputs["horizon"]].aucs.values()
     assert [x.value for x in aucs] == pytest.approx(expected["auc"], abs=case["tolerance"]["abs"])
     # Estimating the weights lowers the variance.
     assert all(x.se < known for x, known in zip(aucs, expected["se_at_known_weights"], strict=True))
@@ -56,6 +60,8 @@ def test_auc_with_cox_weights(reference, name):
 def test_concordance(reference, name, kind):
     case = reference.case(f"concordance.{name}")
     score = case["inputs"]["score"]
-    found = getattr(analysed(reference, case["inputs"], score).concordance[score], kind)
+    found = getattr(
+        analysed(reference, case["inputs"], score, method="textbook").concordance[score], kind
+    )
     assert found.value == pytest.approx(case["expected"][kind], abs=1e-9)
     assert found.se == pytest.approx(case["expected"][f"{kind}_se"], rel=0.03)

@@ -7,7 +7,7 @@ from typing import Any
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, with_interval
 from rocwise.analyses.common.result import Result
 from rocwise.analyses.compare.pairs import ComparisonOptions, Pair
-from rocwise.analyses.survival.measured import Found, TimedEstimates
+from rocwise.analyses.survival.measured import ScoreMeasure, TimedEstimates
 from rocwise.analyses.survival.tables import differences_table
 from rocwise.core.threads import map_threads
 from rocwise.datasets.follow_up import Cohort, RankedScore
@@ -27,14 +27,13 @@ class Concordances:
     def _measured(self, label: str, n_ended: int | None) -> TimedEstimates:
         pairs = UsablePairs.of(self.cohort.follow_up, n_ended)
 
-        def measure(score: RankedScore) -> Found:
+        def measure(score: RankedScore) -> ScoreMeasure:
             value, errors = pairs.measure(score.places, score.keys)
-            return value, pairs.evidence(value, errors), errors
+            return ScoreMeasure(value, errors, pairs.effective_sizes(errors))
 
         found = map_threads(measure, self.scores, elements=len(pairs.stages))
-        return TimedEstimates.of(
-            [x.name for x in self.scores], found, self.cohort.follow_up, self.options, label
-        )
+        named = {score.name: each for score, each in zip(self.scores, found, strict=True)}
+        return TimedEstimates.of(named, self.cohort.follow_up.joint, self.options, label)
 
     @cached_property
     def harrell(self) -> TimedEstimates:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from rocwise.analyses.common.auc_estimates import default_estimate, default_test
+from rocwise.analyses.common.auc_estimates import hypothesis
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, Test, with_interval
 from rocwise.analyses.common.result import Result, plain
 from rocwise.analyses.curve.figures import Trace, roc_figure
@@ -15,8 +15,10 @@ from rocwise.core.errors import InputError, UndefinedError
 from rocwise.core.scale import Cutoff, Direction
 from rocwise.datasets.follow_up import RankedScore, TimedMarker
 from rocwise.document import Cell, Document, Facts, Section
-from rocwise.options.inference import ALTERNATIVE, LEVEL, REFERENCE
+from rocwise.options.inference import ALTERNATIVE, LEVEL, METHOD, REFERENCE
 from rocwise.stats.intervals import EstimatedAuc
+from rocwise.stats.normal import p_value
+from rocwise.stats.recipe import Estimated
 
 if TYPE_CHECKING:
     from polars import DataFrame
@@ -28,14 +30,6 @@ _OFFERED = "interval, test, at, best, sensitivity_at, specificity_at or to_frame
 
 def _refuse(name: str, *_: object, **__: object) -> NoReturn:
     raise InputError(f"{name} has no form that allows for censoring. At a horizon, use {_OFFERED}.")
-
-
-def _require_default(method: str, **resampling: int | None) -> None:
-    given = ["method"] * (method != "auto") + [x for x, at in resampling.items() if at is not None]
-    if given:
-        raise InputError(
-            f"Only the default method allows for censoring. Leave `{given[0]}` out.", given[0]
-        )
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -113,9 +107,14 @@ class TimedRoc(Result):
         """What a reader should know about this score."""
         return tuple(score_notes(self.marker))
 
-    @property
-    def _evidence(self) -> EstimatedAuc:
-        return self._horizon.measured.evidence.get(self.score) or self.marker.evidence
+    def _estimated(self, method: str | None) -> EstimatedAuc | Estimated:
+        method = method or self._horizon.options.method
+        if method not in METHOD.choices:
+            raise InputError(
+                'Only "auto" and "textbook" allow for censoring. Leave `method` out.', "method"
+            )
+        found = self._horizon.measured.evidence.get(self.score) or self.marker.evidence
+        return found.textbook() if method == "textbook" else found
 
     def _level(self, level: float | None) -> float:
         return float(LEVEL.checked(self._horizon.options.level if level is None else level))
@@ -123,24 +122,32 @@ class TimedRoc(Result):
     def interval(
         self,
         level: float | None = None,
-        method: str = "auto",
+        method: str | None = None,
         *,
         resamples: int | None = None,
         seed: int | None = None,
     ) -> Estimate:
-        """Return the AUC with its interval, by default at the level of the analysis."""
-        _require_default(method, resamples=resamples, seed=seed)
-        return default_estimate(self._evidence, self._level(level))
+        """Return the AUC with its interval, by default at the level and method of the analysis.
+
+        The weights for censoring stay those of the analysis.
+        """
+        for name, value in {"resamples": resamples, "seed": seed}.items():
+            if value is not None:
+                raise InputError(f"No bootstrap allows for censoring. Leave `{name}` out.", name)
+        return Estimate.of(self._estimated(method), self._level(level))
 
     def test(
         self,
         reference: float = REFERENCE.default,
         alternative: str = ALTERNATIVE.default,
-        method: str = "auto",
+        method: str | None = None,
     ) -> Test:
         """Test whether the AUC equals `reference`. It never disagrees with `interval()`."""
-        _require_default(method)
-        return default_test(self._evidence, reference, alternative)
+        auc, reference = self._estimated(method), REFERENCE.checked(reference)
+        stated = hypothesis("AUC", f"{reference:g}", ALTERNATIVE.checked(alternative))
+        z, how = auc.statistic(reference), self.interval(method=method).how
+        assert how is not None
+        return Test(z, p_value(z, alternative), how.name, stated, how=how)
 
     def at(self, cutoff: Cutoff, *, level: float | None = None, **options: Any) -> OperatingPoint:
         """Return the table and its measures at a cutoff, with the options of `Roc.at`."""

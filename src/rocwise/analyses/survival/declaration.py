@@ -54,7 +54,7 @@ SURVIVAL = Analysis(
             *cutoffs.OF_RULES,
         ),
         "Censoring": (follow_up.CENSORING, follow_up.CENSORING_COVARIATES),
-        "Intervals and tests": (inference.LEVEL, inference.ADJUST),
+        "Intervals and tests": (inference.LEVEL, inference.METHOD, inference.ADJUST),
         "Sampling": (data.CLUSTER,),
         "File": data.FILE,
     },

@@ -22,7 +22,7 @@ from rocwise.datasets.follow_up import (
     check_durations,
     follow_up_needs,
 )
-from rocwise.options.inference import ADJUST, LEVEL
+from rocwise.options.inference import ADJUST, LEVEL, METHOD
 
 
 @declared(SURVIVAL)
@@ -40,6 +40,7 @@ def survival(
     min_specificity: float | None = None,
     cost_ratio: float | None = None,
     level: float = LEVEL.default,
+    method: str = METHOD.default,
     adjust: str = ADJUST.default,
     **options: Unpack[DataOptions],
 ) -> Survival:
@@ -68,6 +69,9 @@ def survival(
         A score, or a rule of `Roc.best`, or a mapping with one for each score. The default is
         Youden's, at each horizon. `Roc.best` explains `min_sensitivity`, `min_specificity` and
         `cost_ratio`.
+    method
+        "auto", or "textbook" for Kaplan-Meier weights and the estimate ± z·SE, as in R's
+        riskRegression.
     adjust
         "holm" or "none", for the p-values of the pairs at one horizon or of one concordance.
     **options
@@ -75,7 +79,7 @@ def survival(
     """
     named = named_scores(scores, options.get("data"))
     request = CutoffRequest(list(named), cutoff, min_sensitivity, min_specificity, cost_ratio)
-    model = censoring_model(censoring, "auto")
+    model = censoring_model(censoring, method)
     needs = follow_up_needs(truth, time, censored, options)
     needs += censoring_needs(model, censoring_covariates, needs, options)
     needs += needs_of("score", "score", named)
@@ -91,7 +95,7 @@ def survival(
         for name, score in rows.several("score").items()
     )
     cohort = cohort.weighted_by(model, ranked, rows, times[-1])
-    comparing = ComparisonOptions(level=level, adjust=adjust)
+    comparing = ComparisonOptions(level=level, method=method, adjust=adjust)
     found = {at: Horizon(at, cohort, ranked, request, comparing) for at in times}
     remarks = [] if cutoff is None else request.check(list(map(found[times[0]].marker, ranked)))
     return Survival(

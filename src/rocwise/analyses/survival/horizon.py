@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from rocwise.analyses.common.estimate import BareEstimate, Estimate
@@ -12,7 +12,7 @@ from rocwise.analyses.compare.result import MOST_PAIRS_IN_JSON, summary_frame
 from rocwise.analyses.curve.figures import roc_figure
 from rocwise.analyses.cutoff.request import CutoffRequest
 from rocwise.analyses.survival.curve import TimedRoc
-from rocwise.analyses.survival.measured import Found, TimedEstimates
+from rocwise.analyses.survival.measured import ScoreMeasure, TimedEstimates
 from rocwise.analyses.survival.tables import differences_sections, estimates_table
 from rocwise.core.errors import counted
 from rocwise.datasets.follow_up import Census, Cohort, RankedScore, TimedMarker
@@ -65,18 +65,19 @@ class Horizon(Result):
         return self.cohort.moment(self.time)
 
     def marker(self, score: RankedScore) -> TimedMarker:
-        return TimedMarker.of(score, self.cohort.follow_up, self.time)
+        textbook = self.options.method == "textbook"
+        return TimedMarker.of(score, self.cohort.follow_up, self.time, textbook=textbook)
 
     @cached_property
     def measured(self) -> TimedEstimates:
-        def measure(score: RankedScore) -> Found:
-            marker = self.marker(score)
-            return marker.auc, None if marker.too_thin else marker.evidence, marker.errors
+        def measure(marker: TimedMarker) -> ScoreMeasure:
+            sizes = None if marker.too_thin else marker.effective_rows
+            return ScoreMeasure(marker.auc, marker.errors, sizes)
 
-        names = [score.name for score in self.scores]
-        return TimedEstimates.of(
-            names, map(measure, self.scores), self.cohort.follow_up, self.options
-        )
+        follow_up = self.cohort.follow_up
+        joint_of = partial(follow_up.auc_joint, n_ended=follow_up.ended_by(self.time))
+        found = {score.name: measure(self.marker(score)) for score in self.scores}
+        return TimedEstimates.of(found, joint_of, self.options)
 
     @cached_property
     def curves(self) -> Mapping[str, TimedRoc]:

@@ -12,6 +12,7 @@ from rocwise.core.errors import counted, listing
 from rocwise.datasets.follow_up import Cohort
 from rocwise.document import NEW_PARAGRAPH
 from rocwise.render.text import cell_text, p_words
+from rocwise.stats.method import describe
 
 CURVE = (
     "The cumulative/dynamic ROC curve (Heagerty et al. 2000) sets those with the event by a "
@@ -131,35 +132,21 @@ def censoring_methods(cohort: Cohort) -> list[str]:
             "count as not having had the event."
         )
     if sample.cluster:
-        sentences.append(
-            f"Influences were summed within {sample.cluster}. Intervals correct for large clusters "
-            "(Mancl and DeRouen 2001) and use Student's t, on rocwise's own degrees of freedom."
-        )
+        sentences.append(f"Observations of one {sample.cluster} were taken as a cluster.")
     return sentences
 
 
 def interval_methods(measures: Sequence[TimedEstimates]) -> list[str]:
-    sentences = []
-    if used := {x.method for each in measures for x in each.evidence.values()}:
-        both = len(measures) > 1
-        score = (
-            ", widened to contain Newcombe's score interval (Newcombe 2006) where few observations "
-            "overlap"
-        )
-        sentences.append(
-            f"Intervals of the AUC{' and of concordance' * both} are on the logit scale"
-            f"{score * (used != {'logit'})}. By rocwise's own rules they are widened slightly for "
-            f"few events and{', for the AUC,' * both} for heavily weighted events that were not "
-            "observed (after Fay and Feuer 1997)."
-        )
-    if pairs := max(len(each.shown_pairs) for each in measures):
-        sentences.append(
-            "Their paired differences have Student's t intervals and two-sided tests, widened "
-            "towards the method of variance estimates recovery (Zou and Donner 2008)."
-        )
-        if pairs > 1 and measures[0].options.adjust == "holm":
-            sentences.append("The p-values of the pairs of each measure were adjusted (Holm 1979).")
-    return sentences
+    subject = "the AUC and of concordance" if len(measures) > 1 else "the AUC"
+    estimates = (x.how for each in measures for x in each.estimates.values())
+    gaps = (pair.difference.how for each in measures for pair in each.shown_pairs)
+    sentences = [
+        *describe(f"Intervals of {subject} took", estimates),
+        *describe("Their paired differences and two-sided tests took", gaps),
+    ]
+    if max(len(x.shown_pairs) for x in measures) > 1 and measures[0].options.adjust == "holm":
+        sentences.append("The p-values of the pairs of each measure were adjusted (Holm 1979).")
+    return list(dict.fromkeys(sentences))
 
 
 def methods(
