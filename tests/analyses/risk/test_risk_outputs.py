@@ -66,6 +66,9 @@ def test_a_group_without_events_gets_a_note():
     found = rw.risk(TRUTH, RISK, by=np.where((TRUTH == 0) & (RISK < 0.02), "low", "rest"))
     assert list(found.groups) == ["rest"]
     assert "low has 0 positive" in found.notes[0]
+    document, size = found.to_document(), np.sum((TRUTH == 0) & (RISK < 0.02))
+    assert document.sections[-1].blocks[0].rows[0] == ["low", f"0 / {size}", *[None] * 4]
+    assert "each group of group but low, which had too few data" in " ".join(document.methods)
 
 
 def test_the_report_leads_with_the_findings_and_has_every_figure(result, tmp_path):

@@ -20,7 +20,7 @@ from rocwise.analyses.risk.judging import Judge, usual_thresholds
 from rocwise.analyses.risk.result import Discrimination, Risk
 from rocwise.core.arrays import Array
 from rocwise.core.errors import InputError, UndefinedError
-from rocwise.data.checks import CheckedColumn
+from rocwise.data.checks import EVENT, CheckedColumn
 from rocwise.data.labels import one_class_error
 from rocwise.data.load import load_rows
 from rocwise.data.request import (
@@ -85,6 +85,15 @@ def _rows_of(by: CheckedColumn) -> Mapping[str, Array]:
     assert by.labels is not None
     ends = np.bincount(by.values).cumsum()[:-1]
     return dict(zip(by.labels, np.split(by.values.argsort(kind="stable"), ends), strict=True))
+
+
+def _counts(part: CheckedRows, horizon: float | None) -> tuple[int, int]:
+    """Return the positives, or the events by the horizon, and all subjects."""
+    if horizon is None:
+        m, n = _dataset(part).sizes
+        return m, m + n
+    events = (part["truth"].values == EVENT) & (part["time"].values <= horizon)
+    return int(events.sum()), len(events)
 
 
 def _why_left_out(part: CheckedRows, error: UndefinedError) -> str:
@@ -196,7 +205,7 @@ def risk(
         return validated_at(part, horizon, model, at, comparing)
 
     whole = validated(rows, None if thresholds is None else np.atleast_1d(thresholds).tolist())
-    found, remarks = {}, []
+    found, counts, remarks = {}, {}, []
     undropped = replace(rows, account=replace(rows.account, exclusions=(), remarks=()))
     if groups and _are_the_clusters(groups, rows.design.cluster):
         undropped = _unclustered(undropped)
@@ -206,10 +215,12 @@ def risk(
         )
     for label, chosen in groups.items():
         part = undropped.analysed(chosen)
+        counts[label] = _counts(part, horizon)
         try:
             found[label] = validated(part, whole.thresholds)
         except UndefinedError as error:
             remarks.append(f"{rows['by'].name} = {label} {_why_left_out(part, error)}")
     if not groups:
         return whole
-    return replace(whole, by=rows["by"].name, groups=FrozenMapping(found), _remarks=tuple(remarks))
+    grouped = replace(whole, by=rows["by"].name, groups=FrozenMapping(found))
+    return replace(grouped, _group_counts=tuple(counts.items()), _remarks=tuple(remarks))

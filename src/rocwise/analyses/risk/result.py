@@ -79,6 +79,8 @@ class Risk(Report):
     followed: Horizon | None = None
     _discrimination: Discrimination
     _remarks: tuple[str, ...] = ()
+    # The positives and the subjects of every group, with those too thin for `groups`.
+    _group_counts: tuple[tuple[str, tuple[int, int]], ...] = ()
 
     @classmethod
     def of(
@@ -177,6 +179,10 @@ class Risk(Report):
             columns |= self._measured(name, f"{name}_")
         return frame(columns | {x: [getattr(m, x) for *_, m in self._each()] for x in ERRORS})
 
+    @property
+    def _thin(self) -> list[str]:
+        return [label for label, _ in self._group_counts if label not in self.groups]
+
     def _methods(self) -> list[str]:
         models = list(self.models.values())
         sampling = (
@@ -205,8 +211,13 @@ class Risk(Report):
             *wording.performance_methods(models),
             *[wording.PAIRED] * bool(self.pairs),
         ]
-        if self.by is not None:
-            sentences.append(f"All measures were also estimated within each group of {self.by}.")
+        if self.groups:
+            but = (
+                f" but {listing(thin, 20)}, which had too few data" if (thin := self._thin) else ""
+            )
+            sentences.append(
+                f"All measures were also estimated within each group of {self.by}{but}."
+            )
         return [*sentences, closing(self.level)]
 
     def _findings(self) -> list[str]:
@@ -250,13 +261,13 @@ class Risk(Report):
         rows: list[list[Cell]] = []
         for name in self.models:
             rows += [subheading(name, len(headings))] * (len(self.models) > 1)
-            for label, part in self.groups.items():
-                cells = part.models[name].cells()
-                total = part.n_positive + part.n_negative
-                total += part.followed.n_censored if part.followed else 0
-                size = f"{part.n_positive:,} / {total:,}"
-                rows.append([label, size, *(cells[each] for each in headings[2:])])
-        return Table(headings, rows, f"In brackets: {percent(self.level)} confidence intervals.")
+            for label, (m, total) in self._group_counts:
+                cells = self.groups[label].models[name].cells() if label in self.groups else {}
+                rows.append([label, f"{m:,} / {total:,}", *map(cells.get, headings[2:])])
+        note = f"In brackets: {percent(self.level)} confidence intervals."
+        if self._thin:
+            note += " A group without estimates has too few data; see the notes."
+        return Table(headings, rows, note)
 
     def _figures(self) -> list[Figure]:
         classes = figures.class_names(self.sample)
@@ -273,7 +284,7 @@ class Risk(Report):
     def to_document(self) -> Document:
         shown, methods = tables.shown_thresholds(self.thresholds, self.prevalence), self._methods()
         sections = self.sections(shown)
-        if self.groups:
+        if self.by is not None:
             sections.append(Section(f"Performance by {self.by}", [self._group_table()]))
         who = [Facts(self.sample.facts(self.n_positive, self.n_negative))]
         if self.followed:
