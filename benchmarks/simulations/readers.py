@@ -9,6 +9,7 @@ import rocwise as rw
 from simulations.standard import (
     EQUAL_DIFFER,
     GATE_AT_MARGIN,
+    SPARSE,
     Observation,
     Part,
     Standard,
@@ -17,8 +18,9 @@ from simulations.standard import (
     happened,
 )
 
-# The variances of case, modality by case, reader by case and error, with high and low correlation.
-CASES = {"H": (0.3, 0.3, 0.2, 0.2), "L": (0.1, 0.1, 0.2, 0.6)}
+# The variances of case, modality by case, reader by case and error, by the readers' correlation:
+# high, low and very high.
+CASES = {"H": (0.3, 0.3, 0.2, 0.2), "L": (0.1, 0.1, 0.2, 0.6), "V": (0.6, 0.25, 0.05, 0.1)}
 # The variance of reader, and of modality by reader, by the distance between the classes.
 READERS = {"L": dict.fromkeys((0.75, 1.5, 2.5), 0.0055), "H": {0.75: 0.011, 1.5: 0.03, 2.5: 0.056}}
 
@@ -75,6 +77,42 @@ def modalities(rng, sizes, n_readers, structure, shift, blocks, kind):
         yield found
 
 
+def near_perfect(rng, positives, n_readers, structure, distances):
+    """Sensitivities of 93% to 99.9%, with the margin at their true difference."""
+    gains = np.array(distances) - 0.75
+    first, second = (true_mean(structure, 1.5, gain, "sensitivity") for gain in gains)
+    options = {"measure": "sensitivity", "cutoff": 0.75, "margin": second - first}
+    while True:
+        truth, scores, _ = ratings(rng, (positives, 4), n_readers, structure, 1.5, gains)
+        study = analysed(truth, scores, **options)
+        (pair,) = study.pairs
+        yield {
+            "Readers near 100%: difference": covers(pair.difference, first - second, SPARSE),
+            "Readers near 100%: mean": covers(study.modalities["0"], first, SPARSE),
+            "Readers near 100%: not passed at the margin": happened(
+                pair.verdict != "non-inferior", GATE_AT_MARGIN
+            ),
+        }
+
+
+def unequal(rng, sizes, n_readers, structure, shift, gain):
+    """The first two modalities nearly agree on every reading, and the third stands apart."""
+    spread = math.sqrt(2 * (1 + 2 * READERS[structure[1]][shift] + 0.15**2))
+    gap = ndtr(shift / spread) - ndtr((shift + gain) / spread)
+    while True:
+        truth, scores, _ = ratings(rng, sizes, n_readers, structure, shift, (0, 0, gain))
+        scores[1] = scores[0]
+        scores += rng.normal(0, 0.15, scores.shape)
+        study = analysed(truth, scores)
+        close, apart, _ = (pair.difference for pair in study.pairs)
+        found = {"Three unequal modalities: close pair": covers(close, 0)}
+        found["Three unequal modalities: distant pair"] = covers(apart, gap)
+        if not gain:
+            same = study.overall.p_value >= 0.05
+            found["Three unequal modalities: equal means agree"] = happened(same, EQUAL_DIFFER)
+        yield found
+
+
 def standalone(rng, sizes, n_readers, structure, shift, blocks):
     """The algorithm is as good as the mean reader, and finds the same cases hard."""
     distance = shift / math.sqrt(1 + 2 * READERS[structure[1]][shift])
@@ -105,6 +143,12 @@ def planned(rng, n_readers, structure, shift, gain):
         }
 
 
+FRESH_NEAR_PERFECT = [(60, 8, "VH", (1.6, 2.2)), (150, 12, "HL", (2, 2.6)), (20, 6, "LL", (1.5, 2))]
+UNEQUAL = [
+    ((50, 50), 5, "HH", 1.5, 0),
+    ((40, 80), 8, "LL", 0.75, 0.6),
+    ((100, 100), 6, "HL", 1.5, -0.5),
+]
 PARTS = {
     "readers": Part(
         modalities,
@@ -130,6 +174,20 @@ PARTS = {
         batch=500,
         most=3000,
     ),
+    "readers-near-perfect": Part(
+        near_perfect,
+        [
+            (30, 5, "HH", (1.7, 2.6)),
+            (50, 5, "HL", (2, 3)),
+            (30, 10, "VL", (1.8, 2.6)),
+            (100, 5, "LH", (2, 2.5)),
+            *FRESH_NEAR_PERFECT,
+        ],
+        lambda *_: False,
+        most=2000,
+        fresh=FRESH_NEAR_PERFECT,
+    ),
+    "readers-unequal": Part(unequal, UNEQUAL, from_100, most=2000, fresh=UNEQUAL),
     "readers-standalone": Part(
         standalone,
         [

@@ -19,8 +19,9 @@ from rocwise.stats.several import chi_square_p
 # A variance under this is rounding error.
 _NO_VARIANCE = 1e-18
 _MOST_CORNERS = 1_000
-# Under this many degrees of freedom, a normal test rejects nearly 6.5% of the time, or more.
-FEW_DF = 24
+# Hillis's degrees of freedom take the covariances as known. With fewer cases than this in a class,
+# that makes equal modalities differ in up to 7% of studies, so Kish's cap applies.
+FEW_CASES = 25
 
 
 class Block(NamedTuple):
@@ -73,13 +74,18 @@ class ReaderSpread(NamedTuple):
         return apart + shared, self.contrasts * (self.n_readers - 1) * (1 + shared / apart) ** 2
 
 
-def most_df(cases_df: int) -> float:
-    """Return the most degrees of freedom that a contrast gets, given those of the rarer class.
+def influences(outcomes: Array, jackknife_cases: int | None = None) -> tuple[Floats, Floats]:
+    """Return the mean outcome of one class by arm and reader, and each case's influence on it.
 
-    Hillis's take the covariances as known. With 10 positives, equal modalities then differ in 7%
-    of studies.
+    An outcome is a placement or a right call, and NaN for a case that was not read, whose influence
+    is 0. Products of influences are DeLong's covariances, or the jackknife's over that many cases.
     """
-    return float(cases_df) if cases_df < FEW_DF else math.inf
+    read = outcomes == outcomes
+    size = read.sum(axis=-1, keepdims=True)
+    values = outcomes.sum(axis=-1, keepdims=True, where=read) / size
+    deviations = np.where(read, outcomes - values, 0)
+    deviations *= np.sqrt(1 - 1 / (jackknife_cases or size)) / (size - 1)
+    return values[..., 0], deviations
 
 
 class Panel(NamedTuple):
@@ -93,25 +99,15 @@ class Panel(NamedTuple):
     total: Floats
 
     @classmethod
-    def of(cls, classes: Sequence[Array], jackknife_cases: int | None = None) -> "Panel":
-        """Measure one block, from the placements of both classes or the right calls of one.
-
-        The covariances are DeLong's, or those of the jackknife over that many cases.
-        """
-        own, total = [], []
-        for outcomes in classes:
-            size = outcomes.shape[-1]
-            values = outcomes.mean(axis=-1)
-            deviations = outcomes - values[..., None]
-            left_in = 1 - 1 / (jackknife_cases or size)
-            scale = left_in / (size - 1) ** 2
-            by_reader, summed = deviations.swapaxes(0, 1), deviations.sum(axis=1)
-            own.append(scale * np.einsum("rak,rbk->rab", by_reader, by_reader))
-            total.append(scale * np.einsum("ak,bk->ab", summed, summed))
-        return cls(values, np.sum(own, axis=0), np.sum(total, axis=0))
+    def of(cls, values: Floats, influence: Floats) -> "Panel":
+        """Take the results by arm and reader, and the influence on each of independent cases."""
+        summed = influence.sum(axis=1)
+        own = np.einsum("ark,brk->rab", influence, influence)
+        return cls(values, own, np.einsum("ak,bk->ab", summed, summed))
 
     @classmethod
     def join(cls, blocks: Sequence["Panel"]) -> "Panel":
+        """Join the panels of readers who share no case."""
         values, own, total = zip(*blocks, strict=True)
         return cls(np.hstack(values), np.concatenate(own), np.sum(total, axis=0))
 

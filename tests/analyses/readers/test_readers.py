@@ -83,15 +83,15 @@ def test_crossed_and_split_plot_designs_agree_with_brute_force(blocks):
 @pytest.mark.parametrize("blocks", [1, 2])
 @pytest.mark.parametrize("own", [["alone"], ["a", "b"]])
 def test_an_algorithm_is_compared_on_each_readers_cases(blocks, own):
-    machine = readings(len(own), 1, seed=1).with_columns(
+    machine = readings(len(own), 1, 150, seed=1).with_columns(
         reader + 9, modality.replace("a", own[0]), rating / 10
     )
-    rows = pl.concat([readings(blocks=blocks), machine])
+    rows = pl.concat([readings(n=150, blocks=blocks), machine])
     study = analysed(rows, standalone=9)
 
     check(study.pairs[1], *by_hand(rows, range(5), lambda _: (9, own[-1]), lambda at: (at, "b")))
     assert [pair.second for pair in study.pairs] == ["readers (a)", "readers (b)", "b"]
-    assert study.modalities == analysed(readings(blocks=blocks)).modalities
+    assert study.modalities == analysed(readings(n=150, blocks=blocks)).modalities
 
 
 def test_an_algorithm_on_another_scale_needs_its_own_cutoff():
@@ -110,7 +110,7 @@ def test_an_algorithm_on_another_scale_needs_its_own_cutoff():
 
 
 def test_the_components_add_up_to_the_variances():
-    study = analysed(readings(3, seed=2))
+    study = analysed(readings(3, seed=2), method="textbook")
     part = study.components
     shared = part["cov2"] - part["cov3"]
     gap = part["reader_by_modality"] + part["error"] - part["cov1"] + 4 * shared
@@ -131,16 +131,54 @@ def test_a_margin_is_judged_against_the_reference():
 def test_few_cases_limit_the_degrees_of_freedom():
     study = analysed(readings(n=22), fixed_readers=True)
     assert study.pairs[0].df == study.n_positive - 1 == 9
-    assert "at most the 9 degrees" in " ".join(study.to_document().methods)
+    assert "kish" in study.pairs[0].difference.method
+    assert "capped at Kish's" in " ".join(study.to_document().methods)
 
 
-def test_without_variance_nothing_is_claimed():
-    study = analysed(readings().with_columns(rating=pl.col("ill") * 4 + 1), margin=0.1)
-    (pair,) = study.pairs
+def test_each_pair_has_the_variance_of_its_own_two_modalities():
+    rows = readings(3, n=120)
+    for pair in analysed(rows).pairs:
+        arms = (lambda at, way=way: (at, way) for way in (pair.first, pair.second))
+        check(pair, *by_hand(rows, range(5), *arms))
 
-    assert (pair.difference.low, pair.p_value, pair.verdict) == (None, 1, "inconclusive")
-    assert study.modalities["a"].low < 0.99
+
+@pytest.mark.parametrize("measure", [{}, {"measure": "sensitivity", "cutoff": 1}])
+def test_an_ordinary_study_meets_no_guard(measure):
+    study = analysed(readings(3, n=120), **measure)
+    assert {pair.difference.method for pair in study.pairs} == {"obuchowski-rockette-hillis"}
+    assert "rocwise's own" not in " ".join(study.to_document().methods)
+
+
+def near_perfect(misses, **options):
+    """Ten readers find all 50 positives, but for some stray misses with modality a."""
+    missed = (modality == "a") & (reader == case) & (reader < misses)
+    rows = readings(2, 10, 111).with_columns(rating=(pl.col("ill") & ~missed).cast(int))
+    return analysed(rows, measure="sensitivity", cutoff=1, **options)
+
+
+def test_one_more_miss_never_improves_the_verdict():
+    lows = [near_perfect(misses).pairs[0].difference.low for misses in range(9)]
+    # With no miss, this is Wilson's limit for 50 of 50.
+    assert lows[0] == pytest.approx(50 / (50 + stats.norm.ppf(0.975) ** 2) - 1)
+    assert lows == sorted(lows, reverse=True)
+
+    study = near_perfect(1, margin=0.02)
+    assert study.pairs[0].verdict == "inconclusive"
+    assert study.pairs[0].difference.method.endswith("+mover")
+    assert "MOVER" in " ".join(study.to_document().methods)
+    assert study.overall.p_value == study.pairs[0].p_value
+
+
+@pytest.mark.parametrize("method", ["auto", "textbook"])
+def test_a_pair_without_variance_prints_and_claims_nothing(method):
+    copied = ROWS.filter(modality == "a").with_columns(modality=pl.lit("aa"))
+    study = analysed(pl.concat([ROWS, copied]), margin=0.01, method=method)
+    assert "a minus aa" in repr(study)
+
+    study = analysed(pl.concat([ROWS.filter(modality == "a"), copied]), margin=0.01, method=method)
+    assert (study.pairs[0].p_value, study.pairs[0].verdict) == (1, "inconclusive")
     assert "no estimated variance" in repr(study)
+    assert "a minus aa" in repr(study.pairs[0])
 
 
 @given(
@@ -159,9 +197,17 @@ def test_limits_are_in_range_and_agree_with_tests(shape, seed, fixed, measure):
     assert study.modalities == mirrored.modalities
     assert all(0 <= x.low <= x.value <= x.high <= 1 for x in study.modalities.values())
     for pair in study.pairs:
-        if (found := pair.difference).se:
-            assert (pair.p_value < 0.05) == (not found.low <= 0 <= found.high)
+        found = pair.difference
+        assert (pair.p_value < 0.05) == (not found.low <= 0 <= found.high)
     json.dumps(study.to_dict(), allow_nan=False)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_intervals_of_five_readers_are_nested(seed):
+    rows = readings(n=16, seed=seed)
+    found = [analysed(rows, level=level).pairs[0].difference for level in (0.8, 0.95, 0.99)]
+    ends = [each.low for each in found[::-1]] + [each.high for each in found]
+    assert ends == sorted(ends)
 
 
 def test_the_area_under_an_average_curve_is_the_mean_auc():
@@ -198,6 +244,7 @@ ROWS = readings()
         (ROWS, {"cutoff": 1}, "An AUC has no cutoff"),
         (ROWS, {"measure": "sensitivity"}, "needs cutoff"),
         (ROWS, {"measure": "sensitivity", "cutoff": 50}, "calls none"),
+        (ROWS.with_columns(rating > 0), {"margin": 0.1}, "two values.*Set measure"),
         (ROWS.clear(), {}, "no readings"),
         (ROWS, {"fixed_readers": "no"}, "True or False"),
         (ROWS, {"cluster": "case"}, "takes no cluster"),
@@ -252,6 +299,12 @@ def test_a_plan_is_the_noncentral_f_on_jackknife_components():
     # Showing no loss of 0.08 is one side of the same test.
     no_worse = rw.plan.readers(pilot=pilot, **AIM | {"difference": 0, "margin": 0.08})
     assert no_worse.n_total == plan.n_total
+
+
+def test_a_plan_states_the_power_that_it_has():
+    plan = rw.plan.readers(pilot=analysed(ROWS), **AIM | {"difference": 0.17})
+    assert 0.85 < plan.power < 0.99
+    assert f"has {int(100 * plan.power)}% power" in plan.statement
 
 
 def test_a_plan_says_its_power_if_readers_vary_more_than_the_pilots():

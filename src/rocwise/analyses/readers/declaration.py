@@ -96,6 +96,7 @@ READERS = Analysis(
                 "The modality that the others are measured against; by default the last by name.",
                 of="modality",
             ),
+            inference.METHOD,
             inference.ADJUST,
             inference.LEVEL,
         ),

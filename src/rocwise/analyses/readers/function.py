@@ -9,12 +9,17 @@ from rocwise.analyses.readers.design import lay_out, place_of, require_cases
 from rocwise.analyses.readers.inference import Inference
 from rocwise.analyses.readers.measure import check_cutoffs, measure_of
 from rocwise.analyses.readers.result import ReaderStudy
+from rocwise.core.arrays import Array
 from rocwise.core.errors import InputError
 from rocwise.core.scale import Cutoff
 from rocwise.data.load import load_rows
 from rocwise.data.request import DESIGN, DataOptions, DataRequest, Need, Spec
-from rocwise.options.inference import ADJUST, LEVEL
+from rocwise.options.inference import ADJUST, LEVEL, METHOD
 from rocwise.stats.readers import Panel
+
+
+def _are_calls(ratings: Array) -> bool:
+    return bool(((ratings == ratings.min()) | (ratings == ratings.max())).all())
 
 
 @declared(READERS)
@@ -32,6 +37,7 @@ def readers(
     standalone_cutoff: Cutoff | None = None,
     margin: float | None = None,
     reference: Any = None,
+    method: str = METHOD.default,
     adjust: str = ADJUST.default,
     level: float = LEVEL.default,
     **options: Unpack[DataOptions],
@@ -52,6 +58,8 @@ def readers(
         case once, or once with each modality, and is compared with the mean of the others.
     margin, reference
         The loss that still counts as non-inferior; and the modality that is second in its pairs.
+    method
+        "auto"; or "textbook", as in MRMCaov: one pooled variance for all pairs, and no guard.
     adjust
         "holm" or "none", for the p-values of several pairs.
     **options
@@ -85,8 +93,14 @@ def readers(
     second = None if reference is None else place_of(reference, names, "reference", "modalities")
     measured = measure_of(design, measure, cutoff, standalone_cutoff)
     require_cases(design, measured.classes)
+    if margin is not None and measure == "auc" and _are_calls(rows["score"].values):
+        raise InputError(
+            f"{design.score} has two values, so a `margin` on its AUC could hide a loss of "
+            "sensitivity behind a gain in specificity. Set `measure` to each of those in turn.",
+            "measure",
+        )
     panel = Panel.join([measured.of(block) for block in design.blocks])
-    found = Inference(design, measured, panel, bool(fixed_readers), level)
+    found = Inference(design, measured, panel, bool(fixed_readers), level, method == "textbook")
     alone = enumerate(design.algorithm, len(names))
     return ReaderStudy(
         modalities=FrozenMapping({name: found.mean(arm) for arm, name in enumerate(names)}),

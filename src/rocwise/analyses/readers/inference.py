@@ -3,23 +3,40 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
-from typing import NamedTuple
 
 import numpy as np
 
-from rocwise.analyses.common.estimate import BareEstimate, Estimate, Test
+from rocwise.analyses.common.estimate import Estimate, Test
 from rocwise.analyses.compare.pairs import Pair, verdict_of
 from rocwise.analyses.readers.design import ONLY_MODALITY, Design
 from rocwise.analyses.readers.measure import ReaderMeasure
 from rocwise.document import Facts
-from rocwise.stats.intervals import hull, logit_limits, wald_limits
+from rocwise.stats.differences import Difference
+from rocwise.stats.intervals import FEW_EVENTS, events
+from rocwise.stats.method import KISH_CAP, Component, Method
 from rocwise.stats.normal import critical_value, p_value
-from rocwise.stats.readers import Panel, equal_means, most_df
+from rocwise.stats.readers import FEW_CASES, Panel, equal_means
+from rocwise.stats.recipe import IDENTITY, LOGIT, Estimated, Uncertainty, kish_cap
 from rocwise.stats.several import holm
-from rocwise.stats.student import t_from_z, z_from_t
+from rocwise.stats.student import t_from_z
 
-WITH_SCORE = "+score"
+_MODEL = "analysis of variance with correlated errors (Obuchowski and Rockette 1995)"
+RANDOM_READERS = Component(
+    "obuchowski-rockette-hillis",
+    "Obuchowski-Rockette-Hillis",
+    f"{_MODEL}, with readers and cases both random, and Student's t on Hillis's degrees of freedom "
+    "(Hillis 2007)",
+)
+FIXED_READERS = Component(
+    "obuchowski-rockette-fixed",
+    "Obuchowski-Rockette",
+    f"{_MODEL}, with cases random and readers fixed, so that conclusions hold for these readers "
+    "only",
+)
+_ON_LOGIT_SCALE = Component("logit", "logit", "the logit interval from {variance}")
+_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -51,7 +68,8 @@ def _finite(df: float) -> float | None:
     return None if math.isinf(df) else df
 
 
-class Inference(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Inference:
     """The readers' results, and what is asked of them."""
 
     design: Design
@@ -59,72 +77,110 @@ class Inference(NamedTuple):
     panel: Panel
     fixed: bool
     level: float
+    textbook: bool
 
     @property
-    def most_df(self) -> float:
+    def model(self) -> Component:
+        return FIXED_READERS if self.fixed else RANDOM_READERS
+
+    @cached_property
+    def _most_df(self) -> float:
+        """Kish's cap where cases are few, each being a cluster of readings."""
         rarer = min(self.design.sizes[which] for which in self.measure.classes)
-        return most_df(rarer - len(self.design.blocks))
+        is_capped = rarer < FEW_CASES and not self.textbook
+        return round(kish_cap(np.full((1, rarer), 1 / rarer))) if is_capped else math.inf
 
-    @property
-    def method(self) -> str:
-        name = "obuchowski-rockette" + ("-fixed" if self.fixed else "-hillis")
-        return name + "+few-cases" * math.isfinite(self.most_df)
+    @cached_property
+    def _sizes(self) -> list[float]:
+        """The positives and negatives that one reader of all blocks is worth to the mean."""
+        blocks, n = self.design.blocks, len(self.design.readers)
+        return [
+            n * n / sum(each.n_readers**2 / max(each.sizes[which], 1) for each in blocks)
+            for which in (0, 1)
+        ]
 
-    def _variance(self, arms: Sequence[int]) -> tuple[float, float]:
-        """Return the variance and the degrees of freedom of one arm's mean, or of a difference."""
+    def _uncertainty(self, arms: Sequence[int]) -> Uncertainty:
+        """Return that of one arm's mean, or of a difference, pooled over all pairs of the arms."""
         spread = self.panel.spread(arms)
         variance, df = spread.of_mean(self.fixed)
-        return variance, min(df, spread.contrasts * self.most_df)
+        return Uncertainty(variance, df, spread.contrasts * self._most_df, source=self.model)
 
     def value(self, arm: int) -> float:
         return float(self.panel.values[arm].mean())
 
     def as_one_reader(self, arm: int) -> Estimate:
         """Return an arm's mean as if a single reader had read all blocks, as an algorithm has."""
-        blocks, n = self.design.blocks, len(self.design.readers)
-        sizes = [
-            n * n / sum(each.n_readers**2 / max(each.sizes[which], 1) for each in blocks)
-            for which in (0, 1)
-        ]
-        variance = float(self.panel.total[arm, arm]) / n**2
-        return self.measure.of_one(self.value(arm), variance, sizes, self.level)
+        variance = float(self.panel.total[arm, arm]) / len(self.design.readers) ** 2
+        return self.measure.of_one(
+            self.value(arm), variance, self._sizes, self.level, self.textbook
+        )
+
+    def _mean(self, arm: int) -> Estimated:
+        value, spread = self.value(arm), self._uncertainty([arm])
+        if self.textbook:
+            return Estimated(value, spread, IDENTITY, LOGIT.domain)
+        rarer = min(self._sizes[which] for which in self.measure.classes)
+        of_one = events(value, rarer, rarer)
+        # The mean is as precise as that of this many readers with cases of their own.
+        own, most = float(self.panel.own[:, arm, arm].mean()), len(self.panel.own)
+        readers = min(own / spread.variance, most) if spread.variance else 1
+        each = np.mean(self.design.sizes_by_reader, axis=0)[[*self.measure.classes]].min()
+        effective = max(of_one, readers * events(value, float(each), float(each)))
+        # A few stray errors do not show that no case would defeat all readers, so a rate counts the
+        # events of one reader. Otherwise one more miss could narrow its interval.
+        few = (effective if self.measure.name == "auc" else of_one) < FEW_EVENTS
+        score = self.measure.score_interval(value, self._sizes)
+        small_sample = score if few or not spread.variance else None
+        return Estimated(value, spread, LOGIT, small_sample=small_sample, events=effective)
+
+    @cached_property
+    def means(self) -> list[Estimated]:
+        return [self._mean(arm) for arm in range(len(self.design.arms))]
+
+    def _estimate(self, found: Estimated | Difference, interval: Method) -> Estimate:
+        """Return an estimate under the name of the model, with any guards that moved a limit."""
+        plain = Estimate.of(found, self.level)
+        if plain.how is None or plain.how.variance is None:
+            return plain
+        how = interval.guarded(*plain.how.guards)
+        return replace(plain, method=how.name, how=how)
 
     def mean(self, arm: int) -> ReaderMean:
-        value, (variance, df) = self.value(arm), self._variance([arm])
-        if not variance:
-            note = (
+        mean, notes = self.means[arm], []
+        on_scale = Method(self.model) if self.textbook else Method(_ON_LOGIT_SCALE, self.model)
+        if not mean.variance:
+            so = "has no width" if self.textbook else "is that of a single reader"
+            notes.append(
                 f"The {self.measure.label} of {self.design.arms[arm]} has no estimated variance, "
-                "so its interval is that of a single reader."
+                f"so its interval {so}."
             )
-            one = self.as_one_reader(arm)
-            return ReaderMean(
-                value, one.low, one.high, 0.0, one.level, one.method, (note,), df=None
-            )
-        se, critical = math.sqrt(variance), t_from_z(critical_value(self.level), df)
-        limits, method = logit_limits(value, se, critical), f"{self.method}+logit"
-        sizes = np.mean(self.design.sizes_by_reader, axis=0)
-        if self.measure.has_few_errors(value, sizes):
-            # The mean is worth this many readers with cases of their own.
-            worth = np.clip(self.panel.own[:, arm, arm].mean() / variance, 1, len(self.panel.own))
-            score = self.measure.of_one(value, 0.0, (sizes * worth).tolist(), self.level)
-            limits, method = hull(limits, (score.low, score.high)), method + WITH_SCORE
-        return ReaderMean(value, *limits, se, self.level, method, df=_finite(df))
+        found = vars(self._estimate(mean, on_scale)) | {"notes": tuple(notes)}
+        return ReaderMean(**found, df=_finite(mean.uncertainty.final_df))
+
+    def _gap(self, arms: Sequence[int], pooled: Sequence[int]) -> Estimated | Difference:
+        first, second = (self.means[arm] for arm in arms)
+        if self.textbook:
+            return Estimated(first.value - second.value, self._uncertainty(pooled), within=(-1, 1))
+        if not (spread := self._uncertainty(arms)).variance:
+            return Difference(first, second)
+        # The correlation that gives the difference its own variance.
+        both, scale = first.variance + second.variance - spread.variance, 2 * first.se * second.se
+        return Difference(first, second, spread, max(-1, min(1, both / scale)) if scale else 0.0)
 
     def _pair(self, names: Sequence[str], arms: Sequence[int], pooled: Sequence[int]) -> ReaderPair:
-        value, (first, second) = self.value(arms[0]) - self.value(arms[1]), names
-        variance, df = self._variance(pooled)
-        difference: Estimate | BareEstimate = BareEstimate(value)
-        t, p, notes = None, 1.0 if abs(value) < 1e-12 else None, []
-        if se := math.sqrt(variance):
-            limits = wald_limits(value, se, t_from_z(critical_value(self.level), df), -1)
-            difference = Estimate(value, *limits, se, self.level, self.method)
-            t, p = value / se, p_value(z_from_t(value / se, df))
-        else:
-            notes.append(f"{first} minus {second} has no estimated variance, and so no interval.")
+        gap, (first, second), notes = self._gap(arms, pooled), names, []
+        df, t, p = math.inf, None, 1.0 if abs(gap.value) < _ROUNDING else None
+        if not (varies := gap.se > 0 if isinstance(gap, Estimated) else gap.paired is not None):
+            so = "has no width" if self.textbook else "takes the two means as independent"
+            notes.append(f"{first} minus {second} has no estimated variance, so its interval {so}.")
+        if varies or not self.textbook:
+            df = gap.uncertainty.final_df if varies else math.inf
+            z = gap.statistic(0.0, critical_value(self.level))
+            t, p = t_from_z(z, df), p_value(z)
         return ReaderPair(
             first=first,
             second=second,
-            difference=difference,  # type: ignore[arg-type]
+            difference=self._estimate(gap, Method(self.model)),
             statistic=t,
             p_value=p,
             df=_finite(df),
@@ -151,23 +207,30 @@ class Inference(NamedTuple):
         adjusted = holm(p_values) if adjust == "holm" else p_values
         for pair, p in zip(pairs, adjusted.tolist(), strict=True):
             found = pair.difference
-            low, high = (found.low, found.high) if found.se else (-1, 1)
+            low, high = (found.low, found.high) if found.low < found.high else (-1, 1)
             verdict = None if margin is None else verdict_of(low, high, margin)
             yield replace(pair, adjusted_p_value=pair.p_value and p, verdict=verdict)
 
     def overall(self) -> Test:
+        """Return the F test on the pooled variance or, for two arms, the test of their pair."""
         arms = self.design.main_arms
         compared = "all modalities" if self.design.modalities[1:] else "algorithm and readers"
-        stated, method = f"{compared} have the same {self.measure.label}", self.method
+        stated, method = f"{compared} have the same {self.measure.label}", self.model.name
         if len(arms) == 1:
             note = "There is one modality, so there is nothing to compare."
             return Test(None, None, method, notes=(note,))
-        variance, df = self._variance(arms)
         means, contrasts = np.array([self.value(arm) for arm in arms]), len(arms) - 1
-        if not variance:
+        pair = self._pair(self.design.arms[:2], arms, arms) if contrasts == 1 else None
+        if pair and pair.statistic is not None:
+            statistic, p, df = pair.statistic**2, pair.p_value, pair.df or math.inf
+            method = pair.difference.method
+        elif (spread := self._uncertainty(arms)).variance:
+            statistic, p = equal_means(means, spread.variance, df := spread.final_df)
+            method = Method(self.model, guards=(KISH_CAP,) if spread.is_capped else ()).name
+        else:
             note = "The differences have no estimated variance, so there is no statistic."
-            return Test(None, 1.0 if np.ptp(means) < 1e-12 else None, method, stated, notes=(note,))
-        statistic, p = equal_means(means, variance, df)
+            p = 1.0 if np.ptp(means) < _ROUNDING else None
+            return Test(None, p, method, stated, notes=(note,))
         if math.isinf(df):
             return Test(statistic * contrasts, p, method, stated, contrasts)
         return FTest(statistic, p, method, stated, contrasts, denominator_df=df)

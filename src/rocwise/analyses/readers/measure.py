@@ -1,6 +1,8 @@
 """What is measured of each reader: the AUC, or a rate at a cutoff."""
 
+import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,10 +14,17 @@ from rocwise.core.counts import ScoreCounts, Tally
 from rocwise.core.errors import InputError
 from rocwise.core.scale import Scale
 from rocwise.options.typed import read_number
-from rocwise.stats.intervals import FEW_EVENTS, EstimatedAuc, events
+from rocwise.stats.intervals import EstimatedAuc, newcombe_limits
+from rocwise.stats.method import DELONG, NEWCOMBE, Component, Method
 from rocwise.stats.normal import critical_value
-from rocwise.stats.proportions import proportion
-from rocwise.stats.readers import Block, Panel, placements
+from rocwise.stats.proportions import wilson_brown_limits, wilson_limits
+from rocwise.stats.readers import Block, Panel, influences, placements
+from rocwise.stats.recipe import SmallSample, Uncertainty
+
+WILSON = Component("wilson", "Wilson", "Wilson's score interval (Wilson 1927)")
+WILSON_BROWN = Component(
+    "wilson-brown", "Wilson-Brown", f"{WILSON.words}, modified near 0 and 1 (Brown et al. 2001)"
+)
 
 
 class ReaderMeasure(NamedTuple):
@@ -42,22 +51,29 @@ class ReaderMeasure(NamedTuple):
             last = self.last_called[:, None, None]
             outcomes = block.positives <= last, block.negatives > last
         cases = sum(block.sizes) if jackknife else None
-        return Panel.of([outcomes[each] for each in self.classes], cases)
+        values, parts = zip(*(influences(outcomes[x], cases) for x in self.classes), strict=True)
+        return Panel.of(values[0], np.concatenate(parts, axis=-1))
 
-    def has_few_errors(self, value: float, sizes: Array) -> bool:
-        rarer = sizes[[*self.classes]].min()
-        return bool(events(value, rarer, rarer) < FEW_EVENTS)
+    def score_interval(
+        self, value: float, sizes: Sequence[float], *, textbook: bool = False
+    ) -> SmallSample:
+        """Return the score interval of one reader with so many positive and negative cases."""
+        if self.name == "auc":
+            return SmallSample(NEWCOMBE, partial(newcombe_limits, value, sizes[0], sizes[1]))
+        name, limits = (WILSON, wilson_limits) if textbook else (WILSON_BROWN, wilson_brown_limits)
+        return SmallSample(name, partial(limits, value, sizes[self.classes[0]]))
 
     def of_one(
-        self, value: float, variance: float, sizes: Sequence[float], level: float
+        self, value: float, variance: float, sizes: Sequence[float], level: float, textbook: bool
     ) -> Estimate:
-        """Return one reader's result, with the default interval of an AUC or of a proportion."""
+        """Return one reader's result, with the interval of an AUC or of a proportion."""
         if self.name == "auc":
-            found = EstimatedAuc(value, variance, sizes[0], sizes[1])
-            low, high = found.limits(critical_value(level))
-            return Estimate(value, low, high, found.se, level, found.method)
-        return Estimate(
-            *proportion(value, sizes[self.classes[0]], level, "wilson"), level, "wilson"
+            auc = EstimatedAuc.under(value, Uncertainty(variance, source=DELONG), *sizes)
+            return Estimate.of(auc.textbook() if textbook else auc, level)
+        score = self.score_interval(value, sizes, textbook=textbook)
+        se = math.sqrt(value * (1 - value) / sizes[self.classes[0]])
+        return Estimate.by(
+            Method(score.interval), value, score.limits(critical_value(level)), se, level
         )
 
 

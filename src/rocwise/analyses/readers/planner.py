@@ -20,8 +20,9 @@ from rocwise.analyses.readers.declaration import MOST_READERS, PILOT_READINGS, P
 from rocwise.core.arrays import Array
 from rocwise.core.errors import InputError, UndefinedError
 from rocwise.document import Axis, Cell, Document, Facts, Figure, Line, Points, Section, Table
+from rocwise.stats.differences import FEW_EVENTS
 from rocwise.stats.planning.readers import MOST_CASES, UPPER_LEVEL, Components, ReaderPower
-from rocwise.stats.readers import FEW_DF
+from rocwise.stats.readers import FEW_CASES
 
 # The analysis is imported where it is used, so that other plans do not load it.
 if TYPE_CHECKING:
@@ -30,8 +31,7 @@ if TYPE_CHECKING:
 
 _READERS_IN_TABLE = (3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30)
 # With fewer cases in a class, the analysis has fewer degrees of freedom than a plan assumes.
-_FEWEST_IN_A_CLASS = FEW_DF + 1
-_FLOOR = f"No plan has under {_FEWEST_IN_A_CLASS} cases of the rarer class."
+_FLOOR = f"No plan has under {FEW_CASES} cases of the rarer class."
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -62,7 +62,7 @@ class ReaderPlan(Plan):
                 Axis("Readers", ticks={each: str(each) for each in readers.tolist()}),
                 Axis("Cases", log=bool(cases.max() > 30 * cases.min())),
                 [Line(readers, cases), planned],
-                f"The cases that give {percent(self.assumptions['power'])} power.",
+                f"The cases that give at least {percent(self.assumptions['power'])} power.",
                 legend="upper right",
             )
         ]
@@ -129,7 +129,9 @@ def _effect(difference: float, margin: float | None) -> float:
     return effect
 
 
-def _statement(pilot: Inference, asked: Mapping[str, Any], cases: int, positives: int) -> str:
+def _statement(
+    pilot: Inference, asked: Mapping[str, Any], cases: int, positives: int, power: float
+) -> str:
     design, margin, alpha = pilot.design, asked.get("margin"), asked["alpha"]
     ways, between = " with both modalities", "between the modalities"
     if len(design.modalities) == 1:
@@ -142,9 +144,12 @@ def _statement(pilot: Inference, asked: Mapping[str, Any], cases: int, positives
         f"{alpha / 2:g}, given a true difference of {gap}"
     )
     model = "cases as random and readers as fixed" if pilot.fixed else "readers and cases as random"
+    stated = (
+        "over 99%" if power > 0.99 else percent(max(asked["power"], math.floor(100 * power) / 100))
+    )
     return (
         f"With {asked['n_readers']} readers who each read {cases:,} cases ({positives:,} positive)"
-        f"{ways}, the study has {percent(asked['power'])} power to {aim}. The analysis takes "
+        f"{ways}, the study has {stated} power to {aim}. The analysis takes "
         f"{model} (Obuchowski and Rockette 1995). The variances are jackknife estimates from a "
         f"pilot with {len(design.readers)} readers and {sum(design.sizes):,} cases (Hillis et al. "
         "2011)."
@@ -185,7 +190,7 @@ def readers(
     parts, sizes = _components(found), found.design.sizes
     test = ReaderPower(parts, _effect(difference, margin), alpha / 2, sides, found.fixed)
     rarest = min(sizes[which] for which in found.measure.classes)
-    fewest = min(math.ceil(_FEWEST_IN_A_CLASS * sum(sizes) / rarest), MOST_CASES)
+    fewest = min(math.ceil(FEW_CASES * sum(sizes) / rarest), MOST_CASES)
     table = {n: test.cases(n, power, fewest) for n in sorted({n_readers, *_READERS_IN_TABLE})}
     if (cases := table[n_readers]) is None:
         more = (n for n in range(n_readers, MOST_READERS) if test.cases(n, power, fewest))
@@ -210,10 +215,17 @@ def readers(
             f"{doubted.reached(n_readers, np.array([cases]))[0]:.0%} power. More readers guard "
             "against that better than more cases."
         )
+    events = min(found.means[arm].events for arm in found.design.main_arms) * cases / sum(sizes)
+    if events < FEW_EVENTS:
+        notes.append(
+            "At the pilot's accuracy, the readers of this study would make few errors. The default "
+            "analysis then widens its interval, and has less power than this plan states."
+        )
     if cases == fewest:
-        notes.append(f"The plan is raised to hold {_FEWEST_IN_A_CLASS} cases of the rarer class.")
+        notes.append(f"The plan is raised to hold {FEW_CASES} cases of the rarer class.")
     asked = {"difference": difference, "n_readers": n_readers, "power": power, "alpha": alpha}
     asked |= {} if margin is None else {"margin": margin}
+    reached = float(test.reached(n_readers, np.array([cases]))[0])
     m = round(cases * sizes[0] / sum(sizes))
     return ReaderPlan(
         question="readers",
@@ -224,13 +236,13 @@ def readers(
         n_enrolled=cases,
         enrolled_by_group=(m, cases - m),
         cases_by_readers=FrozenMapping(table),
-        power=float(test.reached(n_readers, np.array([cases]))[0]),
+        power=reached,
         width=None,
         widths=FrozenMapping({}),
         assurance=None,
         method="hillis-obuchowski-berbaum",
         assumptions=FrozenMapping(asked),
-        statement=_statement(found, asked, cases, m),
+        statement=_statement(found, asked, cases, m, reached),
         notes=tuple(notes),
         planner=PLAN_READERS,
         provenance=found.design.sample.provenance(),

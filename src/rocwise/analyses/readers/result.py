@@ -56,12 +56,13 @@ class ReaderStudy(Report):
     @cached_property
     def readers(self) -> Mapping[str, Mapping[str, Estimate]]:
         """Each reader's result with each modality: `readers[reader][modality]`."""
-        design, measure, panel, _, level = self.inference
+        found = self.inference
+        design, measure, panel = found.design, found.measure, found.panel
         sizes = design.sizes_by_reader
 
         def one(at: int, arm: int) -> Estimate:
             value, variance = float(panel.values[arm, at]), float(panel.own[at, arm, arm])
-            return measure.of_one(value, variance, sizes[at], level)
+            return measure.of_one(value, variance, sizes[at], found.level, found.textbook)
 
         return FrozenMapping(
             {
@@ -93,13 +94,14 @@ class ReaderStudy(Report):
     @property
     def notes(self) -> tuple[str, ...]:
         """What a reader of these numbers should know."""
-        design, measure, panel, fixed, _ = self.inference
+        found = self.inference
+        design, measure, panel = found.design, found.measure, found.panel
         notes = [
             *design.sample.notes,
             *(x for each in self.modalities.values() for x in each.notes),
         ]
         notes += [note for pair in self.pairs for note in pair.notes]
-        if not fixed and len(design.readers) < _FEW_READERS:
+        if not found.fixed and len(design.readers) < _FEW_READERS:
             notes.append(
                 f"{len(design.readers)} readers say little about how readers vary, so the "
                 f"intervals may not hold their level. {_FEW_READERS} or more are needed for that."
@@ -114,7 +116,7 @@ class ReaderStudy(Report):
         return tuple(notes)
 
     def to_dict(self) -> dict[str, Any]:
-        design, measure, _, fixed, _ = self.inference
+        design, measure, fixed = self.inference.design, self.inference.measure, self.inference.fixed
         found = {"measure": measure.name, "fixed_readers": fixed, "n_blocks": len(design.blocks)}
         found["cutoffs"] = plain(dict(zip(design.arms, measure.cutoffs, strict=False)))
         names = ("modalities", "standalone", "pairs", "margin", "overall", "readers", "components")
@@ -147,7 +149,7 @@ class ReaderStudy(Report):
             rows.append(["Algorithm alone", *alone * (len(self.modalities) // len(alone))])
         heading = with_interval(f"Each reader's {label}", level)
         sections = [Section(heading, [Table(["Reader", *self.modalities], rows)])]
-        if any(pair.difference.se for pair in self.pairs):
+        if self.pairs:
             sections.append(Section("Differences", [pairs_table(self.pairs)]))
         return sections
 

@@ -1,13 +1,13 @@
 """A reader study in words: its results and its methods."""
 
-import math
 from typing import TYPE_CHECKING
 
 from rocwise.analyses.common.estimate import percent
-from rocwise.analyses.curve.wording import auc_methods, closing, ranking_sentences
-from rocwise.analyses.readers.inference import WITH_SCORE, ReaderPair
+from rocwise.analyses.curve.wording import closing, ranking_sentences
+from rocwise.analyses.readers.inference import ReaderPair
 from rocwise.core.errors import listing
 from rocwise.render.text import cell_text, p_words
+from rocwise.stats.method import KISH_CAP, describe
 
 if TYPE_CHECKING:
     from rocwise.analyses.readers.result import ReaderStudy
@@ -25,14 +25,14 @@ def _difference(pair: ReaderPair, margin: float | None) -> str:
     if pair.adjusted_p_value != pair.p_value:
         text += f", adjusted {p_words(pair.adjusted_p_value)}"
     if pair.verdict == "inconclusive":
-        return f"{text}. At a margin of {margin:g}, non-inferiority was not shown."
+        return f"{text}. At a margin of {margin:g}, non-inferiority in {pair.label} was not shown."
     if pair.verdict:
-        return f"{text}. At a margin of {margin:g}, {pair.first} was {pair.verdict}."
+        return f"{text}. At a margin of {margin:g}, {pair.first} was {pair.verdict_text}."
     return f"{text}."
 
 
 def findings(study: "ReaderStudy") -> list[str]:
-    design, measure, _, _, level = study.inference
+    design, measure, level = study.inference.design, study.inference.measure, study.inference.level
     means = "; ".join(
         cell_text(each.to_cell()) + f" for {name}" * (len(study.modalities) > 1)
         for name, each in study.modalities.items()
@@ -75,47 +75,48 @@ def _design(study: "ReaderStudy") -> list[str]:
 
 
 def _measure(study: "ReaderStudy") -> list[str]:
-    design, measure, *_ = study.inference
-    if measure.name == "auc":
-        each_reader = [each for reader in study.readers.values() for each in reader.values()]
-        area, interval = auc_methods([*each_reader, *study.standalone.values()])
-        return [area, f"For a single reader, i{interval[1:]}"]
-    rule, cutoffs = design.scale.operator, measure.cutoffs
-    own = f", and the algorithm's at {rule} {cutoffs[-1]}" * (cutoffs[-1] != cutoffs[0])
-    return [
-        f"A reading was positive at {design.score} {rule} {cutoffs[0]}{own}.",
-        f"A single reader's {measure.label} has the score interval (Wilson 1927).",
+    design, measure = study.inference.design, study.inference.measure
+    measured = "The area under the empirical ROC curve (AUC) counts a tie as one half."
+    if measure.name != "auc":
+        rule, cutoffs = design.scale.operator, measure.cutoffs
+        own = f", and the algorithm's at {rule} {cutoffs[-1]}" if cutoffs[-1] != cutoffs[0] else ""
+        measured = f"A reading was positive at {design.score} {rule} {cutoffs[0]}{own}."
+    alone = [each for reader in study.readers.values() for each in reader.values()]
+    used = (each.how for each in (*alone, *study.standalone.values()))
+    return [measured, *describe(f"A single reader's {measure.label} has", used)]
+
+
+def _model(study: "ReaderStudy") -> list[str]:
+    found = study.inference
+    covariances = "the cases' placements (DeLong et al. 1988)"
+    if found.measure.name != "auc":
+        covariances = "the sample covariances of the calls"
+    sentences = [
+        f"The readers' mean {found.measure.label} was analysed by {found.model.words}.",
+        f"Error covariances came from {covariances}.",
     ]
+    if not found.textbook:
+        sentences.append("The limits of a mean were taken on the logit scale.")
+    if len(found.design.modalities) > 2:
+        sentences.append(
+            "All pairs of modalities share one pooled variance."
+            if found.textbook
+            else "Each pair was analysed on its own two modalities, and only the overall F test "
+            "pools the variance."
+        )
+    estimates = (*study.modalities.values(), *(pair.difference for pair in study.pairs))
+    used = [each.how for each in estimates if each.how is not None]
+    without_variance = (x for x in used if found.model not in (x.interval, x.variance))
+    sentences += describe("An estimate with no variance has", without_variance)
+    guards = dict.fromkeys(guard for each in used for guard in each.guards)
+    if KISH_CAP in guards:
+        sentences.append("As cases were few, each was taken as a cluster of readings.")
+    return sentences + [guard.sentence for guard in guards]
 
 
 def methods(study: "ReaderStudy") -> list[str]:
-    design, measure, _, fixed, level = study.inference
-    covariances = "placements (DeLong et al. 1988)" if measure.name == "auc" else "calls"
-    model = (
-        "cases random and readers fixed, so that conclusions hold for these readers only"
-        if fixed
-        else "readers and cases both random and Hillis's degrees of freedom (Hillis 2007)"
-    )
-    sentences = [
-        *_design(study),
-        *_measure(study),
-        f"The readers' mean {measure.label} was analysed by analysis of variance with correlated "
-        f"errors (Obuchowski and Rockette 1995), with {model}. Covariances came from the cases' "
-        f"{covariances}, and the limits of a mean were taken on the logit scale.",
-    ]
-    if math.isfinite(most := study.inference.most_df):
-        sentences.append(
-            f"As cases were few, a mean or a difference had at most the {most:g} degrees of "
-            "freedom of the rarer class, by rocwise's own rule."
-        )
-    if any(each.method.endswith(WITH_SCORE) for each in study.modalities.values()):
-        paper = "Newcombe 2006" if measure.name == "auc" else "Wilson 1927"
-        sentences.append(
-            "Where readers made few errors, a mean's interval was widened, by rocwise's own rule, "
-            f"to hold the score interval ({paper}) at the effective number of cases."
-        )
-    if len(design.modalities) > 2:
-        sentences.append("All pairs of modalities share one pooled variance.")
+    design, level = study.inference.design, study.inference.level
+    sentences = list(dict.fromkeys([*_design(study), *_measure(study), *_model(study)]))
     if design.algorithm:
         sentences.append(
             "The algorithm was taken as fixed, and the same analysis was applied to its difference "
