@@ -14,6 +14,7 @@ from scipy.special import ndtr
 
 import rocwise as rw
 from simulations.standard import (
+    CLASSIC,
     EQUAL_DIFFER,
     ORDER_STATISTICS,
     STANDARD,
@@ -110,6 +111,25 @@ def areas(rng, n, *design):
         }
 
 
+def without_proportional_hazards(rng, n, *design):
+    """Show what each model of censoring leaves when both are wrong. Neither is held to a level."""
+    cohorts = Cohorts(rng, *design)
+    true = rw.auc(cohorts.population["event"], cohorts.population["a"])
+    while True:
+        rows = cohorts.draw(n)
+        call = cohorts.options(rows) | {"horizons": 1}
+        yield {
+            f"AUC at a horizon, late recruits, {model}": covers(
+                rw.survival(rows["status"], rows["a"], censoring=model, **call)
+                .horizons[1]
+                .aucs["score"],
+                true,
+                CLASSIC,
+            )
+            for model in ("cox", "kaplan-meier")
+        }
+
+
 def cutoffs(rng, n, *design):
     cohorts = Cohorts(rng, *design)
     curve = rw.roc(cohorts.population["event"], cohorts.population["a"])
@@ -197,10 +217,25 @@ DESIGNS = [
     (1200, 0.4, 0.25, 2, "uniform"),
 ]
 HARDEST = [DESIGNS[place] for place in (1, 2, 4, 8, 9, 10)]
+# Censoring that depends on the first marker.
+DEPENDENT = [(300, 0.3, 0.55, 1, "dropout 2"), (3000, 0.3, 0.55, 1, "dropout 2")]
+# These played no part in choosing a rule.
+FRESH = [
+    (150, 0.4, 0.7, 1.5, "dropout 1.5"),
+    (1000, 0.2, 0.6, 0.7, "dropout 0.5"),
+    (400, 0.3, 0.6, 1, "dropout, clusters"),
+    (300, 0.3, 0.98, 1, "dropout 2"),
+]
 SIZES = {"batch": 200, "most": 1000}
+WEIGHTED = SIZES | {"fresh": FRESH}
 PARTS = {
-    "survival-auc": Part(areas, DESIGNS, is_large, {DESIGNS[1]: 1.3}, **SIZES),
-    "survival-cutoff": Part(cutoffs, HARDEST, is_large, **SIZES),
-    "survival-risk": Part(risks, HARDEST, is_large, **SIZES),
+    "survival-auc": Part(
+        areas, DESIGNS + DEPENDENT + FRESH, is_large, {DESIGNS[1]: 1.3}, **WEIGHTED
+    ),
+    "survival-cutoff": Part(cutoffs, HARDEST + DEPENDENT + FRESH, is_large, **WEIGHTED),
+    "survival-risk": Part(risks, HARDEST + DEPENDENT + FRESH[:2], is_large, **WEIGHTED),
     "survival-concordance": Part(concordances, DESIGNS, is_large, **SIZES),
+    "survival-misspecified": Part(
+        without_proportional_hazards, [(2000, 0.3, 0.55, 1, "late recruits")], is_large, **SIZES
+    ),
 }

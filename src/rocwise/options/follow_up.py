@@ -32,7 +32,7 @@ CENSORING_COVARIATES = Option(
     "censoring_covariates",
     "Censoring also depends on",
     "columns",
-    "A further column for the Cox model of censoring, such as age or year of entry. Text is "
+    "A further column for the Cox model of censoring, such as age or sex. Text is "
     "taken as categories.",
     singular="censoring_covariate",
     when=("censoring", (None, "cox")),

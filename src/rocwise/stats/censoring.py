@@ -5,6 +5,7 @@ Rows are in order of time, and at a tied time the censored come last. Kaplan and
 falls one row at a time, so ties need no grouping.
 """
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -16,6 +17,9 @@ from rocwise.core.source import Stratum
 from rocwise.stats.cox import CoxCensoring, CoxTerms
 from rocwise.stats.differences import Joint
 from rocwise.stats.influence import Linearized, totals_from_the_end
+
+# Weights that add up to less than this share of the rows leave some kinds of subject unrepresented.
+LEAST_REPRESENTED = 0.9
 
 
 class FollowUp(NamedTuple):
@@ -85,11 +89,30 @@ class FollowUp(NamedTuple):
             weights[n_ended:] = weights[n_ended]
             weights[self.censored_among(n_ended)] = 0
             return weights
-        weights = self.cox.log_weights(n_ended)
-        np.exp(weights, out=weights)
-        weights[self.censored_among(n_ended)] = 0
+        weights = self._cox_weights(self.cox, n_ended)
         weights *= len(weights) / weights.sum()
         return weights
+
+    def _largest_log_weight(self, n_ended: int) -> float:
+        """Return where Cox weights are truncated: at √n times Kaplan and Meier's (Ionides 2008)."""
+        return math.log(math.sqrt(len(self.times)) * self.weights[n_ended])
+
+    def _cox_weights(self, cox: CoxCensoring, n_ended: int) -> Floats:
+        weights = cox.log_weights(n_ended)
+        np.exp(np.minimum(weights, self._largest_log_weight(n_ended), out=weights), out=weights)
+        weights[self.censored_among(n_ended)] = 0
+        return weights
+
+    def n_truncated(self, n_ended: int) -> int:
+        if self.cox is None:
+            return 0
+        truncated = self.cox.log_weights(n_ended) >= self._largest_log_weight(n_ended)
+        truncated[self.censored_among(n_ended)] = False
+        return int(np.count_nonzero(truncated))
+
+    def represented(self, n_ended: int) -> float:
+        """Return the mean weight before scaling: near 1 if anyone could have been followed."""
+        return 1.0 if self.cox is None else float(self._cox_weights(self.cox, n_ended).mean())
 
     def censoring_errors(self, pulls: Floats, n_ended: int) -> Floats:
         """Return each row's influence on a statistic by way of Kaplan and Meier's G.
@@ -107,7 +130,10 @@ class FollowUp(NamedTuple):
 
     def allowing(self, pulls: Floats, n_ended: int) -> Floats:
         """Return each row's whole influence, given its weight times its influence at known G."""
-        errors = (self.censoring_errors if self.cox is None else self.cox.errors)(pulls, n_ended)
+        if self.cox is None:
+            errors = self.censoring_errors(pulls, n_ended)
+        else:
+            errors = self.cox.errors(pulls, n_ended, self._largest_log_weight(n_ended))
         errors += pulls
         return errors
 

@@ -158,34 +158,31 @@ class CoxCensoring:
         with serial_algebra():
             return np.linalg.inv(self._fit.information).astype(float)
 
-    def hazards_by(self, n_ended: int) -> Floats:
-        """Return each row's cumulative hazard of censoring, had it been followed to a horizon."""
-        fit = self._fit
-        hazards: Floats = (
-            fit.hazard_ratios * fit.baseline[: self.places.searchsorted(n_ended)].sum()
-        )
-        return hazards
-
     def log_weights(self, n_ended: int) -> Floats:
         """Return each row's cumulative hazard of censoring, to its own end or to the horizon."""
-        hazards = self.hazards_by(n_ended)
+        fit = self._fit
+        baseline = fit.baseline[: self.places.searchsorted(n_ended)].sum()
+        hazards: Floats = fit.hazard_ratios * baseline
         hazards[:n_ended] = self._fit.cumulative[:n_ended]
         return hazards
 
-    def errors(self, derivatives: Floats, n_ended: int) -> Floats:
+    def errors(self, derivatives: Floats, n_ended: int, largest: float) -> Floats:
         """Return each row's influence on a statistic by way of the baseline and the coefficients.
 
         `derivatives` are those of the statistic by each row's log weight, and 0 for the censored.
+        A log weight over `largest` was truncated, and so does not move.
         """
         fit, sets, values = self._fit, self._sets, self._terms.values
         places = self.places[: self.places.searchsorted(n_ended)]
+        log_weights = self.log_weights(n_ended)
+        derivatives = derivatives * (log_weights < largest)
         weighted = derivatives * fit.hazard_ratios
         # The derivatives by the logarithm of each step of the baseline, and by the coefficients.
         by_step = np.zeros(len(self.places))
         by_step[: len(places)] = totals_from_the_end(weighted[:n_ended]).take(places)
         by_step[: len(places)] += weighted[n_ended:].sum()
         by_step *= fit.baseline
-        by_coefficient = np.einsum("ij,j->i", values, derivatives * self.log_weights(n_ended))
+        by_coefficient = np.einsum("ij,j->i", values, derivatives * log_weights)
         by_coefficient -= np.einsum("ik,k->i", fit.means, by_step)
         # Both influences are integrals over each row's martingale of censoring, so take one.
         direction = np.einsum("ij,j->i", self._covariance, by_coefficient)

@@ -34,7 +34,10 @@ def cox_weights(time, status, terms, penalties, horizon, last, mass):
         m / own.sum() * ((time > at) & (at <= horizon)) for at, m, own in steps(coefficients)
     )
     known = (status > 0) | (time > horizon)
-    return mass * known * np.exp(np.exp(terms @ coefficients) * baseline)
+    largest = np.sqrt(len(time))
+    for at in np.unique(time[(status == 0) & (time <= horizon)]):
+        largest *= 1 + np.sum((time == at) & (status == 0)) / np.sum(time > at)
+    return mass * known * np.minimum(np.exp(np.exp(terms @ coefficients) * baseline), largest)
 
 
 def normal_scores(score):
@@ -149,6 +152,28 @@ def test_a_few_censored_who_are_separated_from_the_rest_move_little(n_censored):
     )
     cox, plain = (at_one(rows, censoring=x).aucs["score"] for x in ("cox", "kaplan-meier"))
     assert (cox.value, cox.low) == pytest.approx((plain.value, plain.low), abs=0.002 * n_censored)
+
+
+def test_one_subject_whom_the_model_thinks_lost_does_not_decide_the_result():
+    lost = (pl.col("score") > 0.8) & (pl.int_range(1000) != pl.col("score").arg_max())
+    rows = dependent(1000).with_columns(
+        time=pl.when(lost).then(pl.col("time") / 10).otherwise(2 * (pl.col("event") > 0.5) + 0.9),
+        status=(~lost).cast(int),
+    )
+    horizon = at_one(rows)
+    follow_up = horizon.cohort.follow_up
+    assert follow_up.weights_at(follow_up.ended_by(1)).max() < 50
+    assert any("were truncated" in note for note in horizon.notes)
+
+
+def test_a_covariate_that_fixes_the_length_of_follow_up_is_pointed_out():
+    entry = np.random.default_rng(1).random(500)
+    rows = dependent(500).with_columns(entry=entry, end=2.2 * (1 - entry))
+    rows = rows.with_columns(
+        time=pl.min_horizontal("event", "end"), status=(pl.col("event") < pl.col("end")).cast(int)
+    )
+    assert "stand for only" in " ".join(at_one(rows, censoring_covariates="entry").notes)
+    assert "stand for only" not in " ".join(at_one(rows).notes)
 
 
 def test_more_scores_than_censorings_do_not_overfit():

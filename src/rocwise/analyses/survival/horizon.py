@@ -18,6 +18,7 @@ from rocwise.core.errors import counted
 from rocwise.datasets.follow_up import Census, Cohort, RankedScore, TimedMarker
 from rocwise.datasets.marker import cutoff_text
 from rocwise.document import Cell, Document, Facts, Figure, Section
+from rocwise.stats.censoring import LEAST_REPRESENTED
 
 if TYPE_CHECKING:
     from polars import DataFrame
@@ -95,6 +96,32 @@ class Horizon(Result):
         return self.measured.pairs
 
     def size_notes(self) -> list[str]:
+        return self._few_notes() + self._weight_notes()
+
+    def _weight_notes(self) -> list[str]:
+        follow_up, notes = self.cohort.follow_up, []
+        n_ended = follow_up.ended_by(self.time)
+        if (share := follow_up.represented(n_ended)) < LEAST_REPRESENTED:
+            notes.append(
+                f"At {self.label}, the weights stand for only {share:.0%} of the subjects. Some "
+                "kinds of subject are hardly ever followed that long, so the estimates may be "
+                "biased. Take an earlier horizon"
+                + (
+                    ", or leave out of `censoring_covariates` any column, such as the date of "
+                    "entry, that fixes the length of follow-up."
+                    if self.cohort.modelled[1]
+                    else "."
+                )
+            )
+        if count := follow_up.n_truncated(n_ended):
+            notes.append(
+                f"At {self.label}, the model of censoring gave {counted(count, 'subject')} almost "
+                "no chance of being followed, and such weights were truncated. Censoring may not "
+                "follow that model, and the estimates may be biased."
+            )
+        return notes
+
+    def _few_notes(self) -> list[str]:
         if not self.measured.evidence:
             return [f"At {self.label}: {self.marker(self.scores[0]).too_thin}"]
         if min(self.n_events, self.n_at_risk) >= FEWEST:
