@@ -1,13 +1,13 @@
 """Whether dropping incomplete rows changes the mix of outcomes."""
 
 from collections.abc import Sequence
+from statistics import NormalDist
 
 import numpy as np
 
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.errors import UndefinedError, listing
 from rocwise.data.checks import CheckedColumn
-from rocwise.stats.normal import critical_value
 
 # In a large table, a smaller gap between two shares can be significant and still not matter.
 _LEAST_GAP = 0.05
@@ -32,7 +32,7 @@ def _lose_more(lost: Floats, totals: Floats) -> Array:
     ratios = np.divide(cells, expected, out=np.ones_like(cells), where=cells > 0)
     statistic = 2 * (cells * np.log(ratios)).sum(axis=(0, 1))
     own, rest = cells[:, 0] / cells.sum(axis=1)
-    critical = critical_value(1 - 0.05 / (len(totals) - 1))
+    critical = NormalDist().inv_cdf(0.025 / (len(totals) - 1))
     found: Array = (statistic > critical**2) & (own - rest >= _LEAST_GAP)
     return found
 

@@ -154,8 +154,8 @@ class Inference:
                 f"The {self.measure.label} of {self.design.arms[arm]} has no estimated variance, "
                 f"so its interval {so}."
             )
-        found = vars(self._estimate(mean, on_scale)) | {"notes": tuple(notes)}
-        return ReaderMean(**found, df=_finite(mean.uncertainty.final_df))
+        found = replace(self._estimate(mean, on_scale), notes=tuple(notes))
+        return ReaderMean(**vars(found), df=_finite(mean.uncertainty.final_df))
 
     def _gap(self, arms: Sequence[int], pooled: Sequence[int]) -> Estimated | Difference:
         first, second = (self.means[arm] for arm in arms)
