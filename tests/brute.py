@@ -4,6 +4,7 @@ from fractions import Fraction
 
 import numpy as np
 from hypothesis import strategies as st
+from scipy.stats import binomtest, gamma
 
 
 def pair_scores(positives, negatives):
@@ -73,3 +74,14 @@ def samples(draw, scores=1):
     value = st.integers(-draw(st.sampled_from([1, 4, 50])), 3).map(lambda whole: whole / 4)
     column = st.lists(value, min_size=len(truth), max_size=len(truth))
     return truth, *(np.array(draw(column)) for _ in range(scores))
+
+
+def wilson_brown(hits, size, level=0.95):
+    """Return SciPy's Wilson limits with the Poisson ends of Brown, Cai and DasGupta (2001)."""
+    low, high = binomtest(hits, size).proportion_ci(level, "wilson")
+    most = 2 if size <= 50 else 3
+    if 0 < hits <= most:
+        low = gamma.ppf(1 - level, hits) / size
+    if 0 < size - hits <= most:
+        high = 1 - gamma.ppf(1 - level, size - hits) / size
+    return low, high

@@ -117,7 +117,7 @@ def test_an_unseen_row_that_moves_both_scores_alike_hardly_widens_their_differen
 
 def test_sensitivity_allows_for_a_heavy_miss_that_was_not_sampled():
     truth, score, weight = two_phase()
-    found = rw.roc(truth, score, sample_weight=weight).at(2).sensitivity
+    found = rw.roc(truth, score, sample_weight=weight).at(2, method="wilson").sensitivity
     down, wilson = 1 - found.low, Z**2 / (60 + Z**2)
     assert found.value == 1
     assert down**2 == pytest.approx(wilson**2 + Z**2 * down * 0.7 * 29 / (60 + 29))
@@ -141,7 +141,7 @@ def test_npv_under_down_sampling_rests_on_the_misses():
     point = rw.roc(truth, score, sample_weight=np.where(truth, 1, 50)).at(0.5)
     relative = np.sqrt(1 / point.fn + 50 / point.tn)
     delta_method = point.npv.value * (1 - point.npv.value) * relative
-    assert delta_method < point.npv.se < 1.05 * delta_method
+    assert point.npv.se == pytest.approx(delta_method)
 
 
 @given(brute.samples(), st.integers(0, 99), st.booleans(), st.booleans())

@@ -67,6 +67,11 @@ PROPORTION_METHOD = Option(
     "Interval of proportions",
     "choice",
     "The interval of proportions.",
-    "wilson",
-    choices={"wilson": "Wilson", "clopper-pearson": "Clopper and Pearson (exact)"},
+    "wilson-brown",
+    choices={
+        "wilson-brown": "Wilson, with Brown's modification",
+        "wilson": "Wilson",
+        "clopper-pearson": "Clopper and Pearson (exact)",
+        "textbook": "Textbook: Wilson, and log limits for ratios",
+    },
 )

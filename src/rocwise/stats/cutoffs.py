@@ -1,4 +1,4 @@
-"""Choosing a cutoff, and scoring that choice on rows that did not make it."""
+"""Choosing a cutoff, and the optimism of that choice."""
 
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -6,15 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rocwise.core.arrays import Array, Floats, Mask
-from rocwise.core.counts import Cutoffs, Mass, ScoreRange
-from rocwise.stats.proportions import Bounded, proportion
+from rocwise.core.counts import Cutoffs, Mass, ScoreRange, Steps
 from rocwise.stats.resampling import Draw, Track, Units, resample
 
 # Merits and rates this close may differ by rounding alone.
 _ROUNDING = 1e-13
-# The share of the gap between rows drawn and rows left out that is the sample's own optimism.
-# With Efron's 0.632 pure noise keeps a Youden index of 0.03, and 0.8 undersells a real marker.
-OPTIMISM_SHARE = 0.7
 
 
 class Criterion(NamedTuple):
@@ -96,42 +92,35 @@ class Criterion(NamedTuple):
 class Trials(NamedTuple):
     """The choice of a cutoff, repeated on resamples.
 
-    `steps` has each resample's chosen step. `gaps` has its sensitivity and specificity on the rows
-    drawn, less those on the rows left out.
+    `steps` has each resample's chosen step, and `rates` its sensitivity and specificity there.
     """
 
     steps: Array
-    gaps: Floats
+    rates: Floats
 
     def step_limits(self, level: float) -> Array:
         tails = [(1 - level) / 2, (1 + level) / 2]
         limits: Array = np.quantile(self.steps, tails, method="nearest")
         return limits
 
-    def optimism(self) -> list[float]:
-        """Return how far the sample flatters its own cutoff's sensitivity and specificity."""
-        return [max(0.0, OPTIMISM_SHARE * gap) for gap in self.gaps.mean(axis=0).tolist()]
+    def optimism(self, sample: Steps) -> list[float]:
+        """Return how far the sample flatters its own cutoff's sensitivity and specificity.
+
+        That is the mean excess of each rate on a resample over that of the same cutoff on the
+        sample (Harrell et al. 1996), or 0 if there is none.
+        """
+        tpr, fpr = (
+            sample.tp[self.steps] / sample.n_positive,
+            sample.fp[self.steps] / sample.n_negative,
+        )
+        excess = self.rates - np.column_stack((tpr, 1 - fpr))
+        return [max(0.0, each) for each in excess.mean(axis=0).tolist()]
 
 
-def corrected(apparent: float, optimism: float, size: float, level: float, method: str) -> Bounded:
-    """Return a rate less its optimism, with limits.
-
-    The optimism is itself uncertain, so the upper limit takes off only a third. With half, a
-    specificity near 1 is covered 92% of the time; with none, large samples average 97.7%.
-    """
-    lowered, upper = (
-        proportion(max(0.0, apparent - part * optimism), size, level, method) for part in (1, 1 / 3)
-    )
-    return Bounded(lowered.value, lowered.low, upper.high)
-
-
-def out_of_bag(
+def repeat_choice(
     units: Units, criterion: Criterion, resamples: int, seed: int, track: Track
 ) -> Trials:
-    """Choose a cutoff on each resample, and score it on the rows drawn and on those left out.
-
-    Resamples where no cutoff meets the minimums are skipped.
-    """
+    """Choose a cutoff on each resample, skipping those where none meets the minimums."""
 
     def choose_and_score(draws: list[Draw]) -> Floats:
         drawn = units.positions.reweigh(draws[0].mass, draws[1].mass)
@@ -144,17 +133,12 @@ def out_of_bag(
             step = winners.shape[1] - 1 - winners[:, ::-1].argmax(axis=1)
         else:
             step = winners.argmax(axis=1)
-        rates = []
-        for draw, called in zip(draws, (units.positions.tp, units.positions.fp), strict=True):
-            left = draw.left_out
-            inside = np.arange(left.shape[1]) < called[step, None]
-            rates.append((left * inside).sum(axis=1) / left.sum(axis=1))
         found = np.where(np.isfinite(best[:, 0]), step, np.nan)
         tpr, fpr = (
             np.take_along_axis(called, step[:, None], axis=1) / total
             for called, total in ((drawn.tp, drawn.n_positive), (drawn.fp, drawn.n_negative))
         )
-        return np.column_stack((found, tpr[:, 0] - rates[0], rates[1] - fpr[:, 0]))
+        return np.column_stack((found, tpr[:, 0], 1 - fpr[:, 0]))
 
     trials = resample(units.strata, choose_and_score, resamples, seed, track)
     return Trials(trials[:, 0].astype(int), trials[:, 1:])

@@ -4,8 +4,23 @@ import math
 from functools import lru_cache
 from typing import NamedTuple
 
-from rocwise.stats.intervals import Limits
+from rocwise.stats.method import Component
 from rocwise.stats.normal import critical_value, crossing, p_value
+from rocwise.stats.recipe import Limits
+
+WILSON = Component("wilson", "Wilson", "Wilson's score interval (Wilson 1927)")
+WILSON_BROWN = Component(
+    "wilson-brown",
+    "Wilson and Brown",
+    f"{WILSON.words}, with the one-sided Poisson limit next to 0 or 1 for a count of one or two, "
+    "or of three in over 50 (Brown et al. 2001)",
+)
+CLOPPER_PEARSON = Component(
+    "clopper-pearson", "Clopper and Pearson", "the exact interval (Clopper and Pearson 1934)"
+)
+PROPORTION_INTERVALS = {each.name: each for each in (WILSON_BROWN, WILSON, CLOPPER_PEARSON)}
+# The most hits at which Brown et al. replace Wilson's limit; one fewer up to a size of 50.
+MOST_POISSON_HITS = 3
 
 
 def wilson_limits(share: float, size: float, z: float) -> Limits:
@@ -14,11 +29,6 @@ def wilson_limits(share: float, size: float, z: float) -> Limits:
     margin = z * math.sqrt(size * share * (1 - share) + z * z / 4)
     low, high = (centre - margin) / (size + z * z), (centre + margin) / (size + z * z)
     return (low if share > 0 else 0.0), (high if share < 1 else 1.0)
-
-
-def poisson_counts(size: float) -> int:
-    """Return the most hits at which Brown et al. (2001) replace Wilson's lower limit."""
-    return 2 if size < 51 else 3
 
 
 @lru_cache(maxsize=64)
@@ -40,7 +50,9 @@ def wilson_brown_limits(share: float, size: float, z: float) -> Limits:
 
     def lowest(share: float) -> float:
         hits = max(1, round(share * size))
-        return share if hits > poisson_counts(size) else share * _poisson_limit(hits, z) / hits
+        if hits > MOST_POISSON_HITS - (size < 51):
+            return share
+        return share * _poisson_limit(hits, z) / hits
 
     low, high = wilson_limits(share, size, z)
     return min(low, lowest(share)), max(high, 1 - lowest(1 - share))
@@ -72,21 +84,17 @@ class Bounded(NamedTuple):
         return Bounded(1 - self.value, 1 - self.high, 1 - self.low, self.se)
 
 
-def score_proportion(share: float, size: float, z: float) -> Bounded:
-    """Return a proportion with the default limits at z."""
-    se = math.sqrt(share * (1 - share) / size)
-    return Bounded(share, *wilson_brown_limits(share, size, z), se)
+def score_proportion(share: float, size: float, z: float, *, plain: bool = False) -> Bounded:
+    """Return a proportion with the default limits at z, or with `plain` those of Wilson."""
+    limits = (wilson_limits if plain else wilson_brown_limits)(share, size, z)
+    return Bounded(share, *limits, math.sqrt(share * (1 - share) / size))
 
 
 def proportion(share: float, size: float, level: float, method: str) -> Bounded:
     """Return a proportion with the limits of "wilson-brown", "wilson" or "clopper-pearson"."""
-    z = critical_value(level)
-    if method == "wilson-brown":
-        return score_proportion(share, size, z)
-    if method == "wilson":
-        limits = wilson_limits(share, size, z)
-    else:
-        limits = clopper_pearson_limits(share, size, level)
+    if method != CLOPPER_PEARSON.name:
+        return score_proportion(share, size, critical_value(level), plain=method == WILSON.name)
+    limits = clopper_pearson_limits(share, size, level)
     return Bounded(share, *limits, math.sqrt(share * (1 - share) / size))
 
 

@@ -37,17 +37,6 @@ class Draw(NamedTuple):
         per_draw = stratum.weight if stratum.cluster is None else stratum.mass
         return self.times if per_draw is None else self.times * per_draw
 
-    @property
-    def left_out(self) -> Array:
-        """The mass that was not drawn; for a row of several subjects, its expected value."""
-        stratum, mass = self.stratum, self.stratum.mass
-        if stratum.frequency is None or stratum.cluster is not None:
-            share = self.times == 0
-        else:
-            share = (1 - 1 / np.maximum(stratum.frequency, 1)) ** self.times
-        left: Array = share if mass is None else share * mass
-        return left
-
 
 def _draw_units(rng: np.random.Generator, resamples: int, units: int) -> Array:
     drawn = rng.integers(units, size=(resamples, units))

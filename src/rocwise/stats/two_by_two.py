@@ -1,7 +1,8 @@
 """The measures of a 2×2 table, with their intervals."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,12 +12,13 @@ from rocwise.core.counts import Mass
 from rocwise.core.sorting import select
 from rocwise.core.source import RankedRows, Stratum
 from rocwise.core.threads import map_threads
-from rocwise.stats.allowance import swapped, weights_vary
 from rocwise.stats.influence import Linearized, centred
-from rocwise.stats.intervals import hull, sum_margins
+from rocwise.stats.intervals import sum_margins
 from rocwise.stats.normal import critical_value
 from rocwise.stats.proportions import Bounded, proportion, ratio_limits, score_proportion
-from rocwise.stats.share_size import share_size
+from rocwise.stats.recipe import hull
+from rocwise.stats.share_size import ShareSize
+from rocwise.stats.unsampled import swapped, weights_vary
 
 PROPORTIONS = ("sensitivity", "specificity", "ppv", "npv", "accuracy")
 
@@ -58,11 +60,23 @@ def measures(tp: Any, fp: Any, fn: Any, tn: Any, prevalence: float | None) -> di
         }
 
 
-class Precision(NamedTuple):
-    """The size behind each of `PROPORTIONS`, and how sensitivity and specificity correlate."""
+@dataclass(frozen=True)
+class Precision:
+    """The size behind each of `PROPORTIONS`, and how sensitivity and specificity correlate.
+
+    Under clusters or weights, `designed` says how each size came about.
+    """
 
     sizes: dict[str, float]
     correlation: float = 0.0
+    designed: Mapping[str, ShareSize] | None = None
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.sizes, self.correlation))
+
+    @classmethod
+    def of_sizes(cls, designed: Mapping[str, ShareSize], correlation: float = 0.0) -> "Precision":
+        return cls({name: x.for_limits for name, x in designed.items()}, correlation, designed)
 
     @classmethod
     def of_counts(cls, cells: Cells) -> "Precision":
@@ -76,18 +90,18 @@ class Precision(NamedTuple):
         domains, varied = Domains.of(rows.strata, called), weights_vary(rows.strata)
         everyone = domains.everyone
 
-        def size(name: str) -> float:
+        def size(name: str) -> ShareSize:
             own, hits = domains.own(name)
             unseen = None
             if varied or (everyone.weight is not None and (hits.all() or not hits.any())):
                 unseen = domains.crossed(name)
             one_each = not varied and name in ("ppv", "npv")
-            return share_size(own, hits, level, unseen, weight_follows_hit=one_each)
+            return ShareSize.of_rows(own, hits, level, unseen, weight_follows_hit=one_each)
 
         found = map_threads(size, PROPORTIONS, elements=everyone.n_rows)
         sizes = dict(zip(PROPORTIONS, found, strict=True))
         if everyone.cluster is None or not all(each.n_rows for each in rows.strata):
-            return cls(sizes)
+            return cls.of_sizes(sizes)
         hits = (called[0], ~called[1])
         influences = [
             centred(hit.astype(float), stratum.mass)[None]
@@ -95,7 +109,28 @@ class Precision(NamedTuple):
         ]
         first, second = (each[0] for each in Linearized(rows.strata, influences).cluster_totals())
         scale = math.sqrt(np.sum(first * first) * np.sum(second * second))
-        return cls(sizes, float(np.sum(first * second) / scale) if scale else 0.0)
+        return cls.of_sizes(sizes, float(np.sum(first * second) / scale) if scale else 0.0)
+
+    def textbook(self) -> "Precision":
+        """Return the sizes that give the classic variances, with no guard."""
+        if self.designed is None:
+            return self
+        classic = {name: each.textbook() for name, each in self.designed.items()}
+        return self.of_sizes(classic, self.correlation)
+
+    def inflated(self, factor: float) -> "Precision":
+        """Return the sizes at `factor` times every variance."""
+        designed = self.designed and {
+            name: each._replace(for_variance=each.for_variance / factor)
+            for name, each in self.designed.items()
+        }
+        sizes = {name: size / factor for name, size in self.sizes.items()}
+        return Precision(sizes, self.correlation, designed)
+
+    def standard_error(self, name: str, share: float) -> float:
+        """Return that of a proportion, which unlike its limits owes nothing to the level."""
+        size = self.designed[name].for_variance if self.designed else self.sizes[name]
+        return math.sqrt(share * (1 - share) / size)
 
     def cells(self, sensitivity: float, specificity: float) -> Cells:
         """Return the table of independent subjects that would be as precise."""
@@ -161,14 +196,26 @@ def _likelihood_ratio(value: float, top: Bounded, bottom: Bounded, correlation: 
     return Bounded(value, low, high, value * sum_margins(first, second, -correlation)[0])
 
 
+def _log_ratio(value: float, cells: Cells, correlation: float, level: float) -> Bounded:
+    """Return the log limits of LR+ (Simel et al. 1991), adding a half to each cell for a 0."""
+    tp, fp, fn, tn = cells.plus(0.5 * (not cells.tp or not cells.fp))
+    first, second = ((math.sqrt(b / a / (a + b)), 0) for a, b in ((tp, fn), (fp, tn)))
+    se = sum_margins(first, second, correlation)[0]
+    return _on_log_scale(value, tp / (tp + fn) * (fp + tn) / fp, se, level)
+
+
+def _on_log_scale(value: float, centre: float, se: float, level: float) -> Bounded:
+    factor = math.exp(-critical_value(level) * se)
+    low, high = hull((centre * factor, centre / factor if factor else math.inf), (value, value))
+    return Bounded(value, low, high, value * se if 0 < value < math.inf else None)
+
+
 def _odds_ratio(value: float, cells: Cells, correlation: float, level: float) -> Bounded:
     """Return Woolf's interval, with a half added to each cell if one is 0."""
     tp, fp, fn, tn = cells.plus(0.5 * (0 in cells))
     first, second = ((math.sqrt(1 / one + 1 / other), 0) for one, other in ((tp, fn), (fp, tn)))
     se = sum_margins(first, second, correlation)[0]
-    centre, reach = tp * tn / (fp * fn), math.exp(-critical_value(level) * se)
-    low, high = hull((centre * reach, centre / reach if reach else math.inf), (value, value))
-    return Bounded(value, low, high, value * se if 0 < value < math.inf else None)
+    return _on_log_scale(value, tp * tn / (fp * fn), se, level)
 
 
 def _youden(value: float, first: Bounded, second: Bounded, correlation: float) -> Bounded:
@@ -205,32 +252,52 @@ def predictive_value(
 
 
 def bounded_measures(
-    cells: Cells, precision: Precision, prevalence: float | None, level: float, method: str
+    cells: Cells,
+    precision: Precision,
+    prevalence: float | None,
+    level: float,
+    method: str,
+    *,
+    textbook: bool = False,
 ) -> dict[str, Bounded]:
-    """Return those of `measures` that are defined and have an interval, with their limits."""
+    """Return those of `measures` that are defined and have an interval, with their limits.
+
+    `method` is that of the proportions. With `textbook`, the likelihood ratios have log limits and
+    Youden's J has Wald's; otherwise both are recovered from the limits of the two rates.
+    """
     values = {name: float(value) for name, value in measures(*cells, prevalence).items()}
     defined = {name for name, value in values.items() if not math.isnan(value)}
     shares = defined.intersection(PROPORTIONS) - (set() if prevalence is None else {"ppv", "npv"})
-    found = {
-        name: proportion(values[name], precision.sizes[name], level, method) for name in shares
-    }
+
+    def share(name: str, method: str) -> Bounded:
+        found = proportion(values[name], precision.sizes[name], level, method)
+        return found._replace(se=precision.standard_error(name, found.value))
+
+    found = {name: share(name, method) for name in shares}
     if "youden" not in defined:
         return found
-    recovered = "wilson-brown" if method == "wilson" else method
     sensitivity, specificity = (
-        proportion(values[name], precision.sizes[name], level, recovered)
+        share(name, "wilson-brown") if method == "wilson" else found[name]
         for name in PROPORTIONS[:2]
     )
     correlation = precision.correlation
-    found["youden"] = _youden(values["youden"], sensitivity, specificity, correlation)
+    youden = found["youden"] = _youden(values["youden"], sensitivity, specificity, correlation)
+    if textbook:
+        margin = critical_value(level) * (youden.se or 0.0)
+        low, high = max(-1, youden.value - margin), min(1, youden.value + margin)
+        found["youden"] = youden._replace(low=low, high=high)
+    effective = precision.cells(sensitivity.value, specificity.value)
     if "odds_ratio" in defined:
-        effective = precision.cells(sensitivity.value, specificity.value)
         found["odds_ratio"] = _odds_ratio(values["odds_ratio"], effective, correlation, level)
-    for ratio, predictive, top, bottom in (
-        ("lr_positive", "ppv", sensitivity, specificity.complement()),
-        ("lr_negative", "npv", sensitivity.complement(), specificity),
+    # LR- is the LR+ of the table with the calls reversed.
+    reverse = Cells(effective.fn, effective.tn, effective.tp, effective.fp)
+    for ratio, predictive, top, bottom, table in (
+        ("lr_positive", "ppv", sensitivity, specificity.complement(), effective),
+        ("lr_negative", "npv", sensitivity.complement(), specificity, reverse),
     ):
-        if ratio in defined:
+        if ratio in defined and textbook:
+            found[ratio] = _log_ratio(values[ratio], table, correlation, level)
+        elif ratio in defined:
             found[ratio] = _likelihood_ratio(values[ratio], top, bottom, -correlation)
         if prevalence is not None and predictive in defined:
             found[predictive] = _predictive(

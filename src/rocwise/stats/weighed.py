@@ -14,7 +14,7 @@ from rocwise.core.source import Stratum
 from rocwise.stats.allowance import Allowance
 from rocwise.stats.influence import Linearized, effective_size
 from rocwise.stats.recipe import Uncertainty
-from rocwise.stats.share_size import allowed_size, share_influences, size_at_variance
+from rocwise.stats.share_size import ShareSize, share_influences
 from rocwise.stats.two_by_two import PROPORTIONS, Cells, Domains, Precision, measures
 from rocwise.stats.unsampled import Moments, heavy_sums, unseen_moves
 
@@ -114,11 +114,13 @@ def weigh_table(parts: WeighedParts, calls: Calls, level: float) -> tuple[Cells,
         if total
     ]
     found = weigh(parts, partial(_share_influences, calls, shares, parts.lightest, parts.varied))
-    sizes = dict.fromkeys(PROPORTIONS, 0.0)
-    for share, (variance, allowance, (subjects,), (size,), _) in zip(shares, found, strict=True):
+    sizes = dict.fromkeys(PROPORTIONS, ShareSize(0.0, 0.0, 0.0))
+    for share, each in zip(shares, found, strict=True):
+        (subjects,), (most,), spread = each.subjects, each.units, each.uncertainty
         if share.varies:
             one_each = not parts.varied and share.name in ("ppv", "npv")
             most = share.total / min(parts.lightest) if one_each else subjects
-            size = size_at_variance(share.value, variance, subjects, most)
-        sizes[share.name] = allowed_size(share.value, size, allowance, level)
-    return cells, Precision(sizes)
+        else:
+            spread = Uncertainty(0.0, unseen=spread.unseen)
+        sizes[share.name] = ShareSize.of(share.value, spread, subjects, most, level)
+    return cells, Precision.of_sizes(sizes)

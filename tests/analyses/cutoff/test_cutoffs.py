@@ -1,3 +1,4 @@
+import itertools
 import math
 from fractions import Fraction
 
@@ -7,7 +8,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy.optimize import brentq
-from scipy.stats import binomtest, gamma, norm
+from scipy.stats import binomtest, norm
 from sklearn.metrics import f1_score, matthews_corrcoef
 
 import rocwise as rw
@@ -146,12 +147,7 @@ def recovered_limit(top, bottom):
 @pytest.mark.parametrize(("tp", "fp"), [(20, 9), (20, 2), (24, 1), (3, 40)])
 def test_likelihood_ratios_solve_the_mover_equation(tp, fp):
     def rate(hits, size):
-        low, high = binomtest(hits, size).proportion_ci(method="wilson")
-        if hits <= (most := 2 if size <= 50 else 3):
-            low = gamma.ppf(0.05, hits) / size
-        if size - hits <= most:
-            high = 1 - gamma.ppf(0.05, size - hits) / size
-        return hits / size, low, high
+        return hits / size, *brute.wilson_brown(hits, size)
 
     point = rw.confusion(tp=tp, fn=25 - tp, fp=fp, tn=72 - fp)
     for found, top, bottom in (
@@ -196,7 +192,7 @@ def test_grey_zone():
     assert "no grey zone" in none.notes[0]
 
 
-def test_validation_removes_the_optimism_of_a_useless_marker():
+def test_validation_removes_most_of_the_optimism_of_a_useless_marker():
     apparent, validated = [], []
     for seed in range(400):
         curve = rw.roc(*brute.normal_sample(30, 30, 0, seed))
@@ -205,7 +201,8 @@ def test_validation_removes_the_optimism_of_a_useless_marker():
         validated.append(found.sensitivity.value + found.specificity.value - 1)
         assert found.cutoff.low <= found.cutoff.value == curve.best().cutoff <= found.cutoff.high
     assert np.mean(apparent) > 0.12
-    assert abs(np.mean(validated)) < 0.03
+    # Harrell's correction is known to leave about a third of it.
+    assert 0 < np.mean(validated) < 0.4 * np.mean(apparent)
 
 
 @pytest.mark.parametrize("options", [{}, {"min_sensitivity": 0.8}, {"min_specificity": 0.8}])
@@ -219,26 +216,21 @@ def test_validation_matches_a_plain_loop(options):
 
     for _ in range(700):
         drawn = np.r_[rng.integers(25, size=25), rng.integers(25, 60, size=35)]
-        rows, left = (
-            (truth[drawn], score[drawn]),
-            (np.delete(truth, drawn), np.delete(score, drawn)),
-        )
+        rows = truth[drawn], score[drawn]
         cutoff = rw.roc(*rows).best(**options).cutoff
-        gaps.append(rates(*rows, cutoff) - rates(*left, cutoff))
+        gaps.append(rates(*rows, cutoff) - rates(truth, score, cutoff))
     point = rw.roc(truth, score).best(**options)
     found = rw.roc(truth, score).validate_best(**options, resamples=5000)
-    expected = rates(truth, score, point.cutoff) - 0.7 * np.mean(gaps, axis=0).clip(0)
+    expected = rates(truth, score, point.cutoff) - np.mean(gaps, axis=0).clip(0)
     assert (found.sensitivity.value, found.specificity.value) == pytest.approx(expected, abs=0.015)
     rate, low = found.sensitivity.value, found.sensitivity.low
     assert (rate - low) / math.sqrt(low * (1 - low) / 25) == pytest.approx(1.959964)
-    upper, high = (rate + 2 * point.sensitivity.value) / 3, found.sensitivity.high
-    assert (high - upper) / math.sqrt(high * (1 - high) / 25) == pytest.approx(1.959964)
 
 
 def test_a_validated_cutoff_allows_for_the_optimism_of_a_sensitive_choice():
-    # One positive is drawn and one left out. If the lower is left out, the cutoff misses it.
+    # A quarter of resamples hold only the higher positive, whose cutoff misses the other.
     found = rw.roc([1, 1, 0, 0], [3, 4, 1, 2]).validate_best(min_sensitivity=1, resamples=4000)
-    assert found.sensitivity.value == pytest.approx(1 - 0.7 * 0.5, abs=0.02)
+    assert found.sensitivity.value == pytest.approx(1 - 0.25 * 0.5, abs=0.02)
 
 
 def test_validated_rates_are_nearer_the_truth_than_the_apparent_ones():
@@ -308,3 +300,63 @@ def test_a_thinned_table_opens_at_the_given_cutoff(cutoff, whole):
     (table,) = study.to_document().cutoff_tables(20)
     row = {name: column[table.chosen] for name, column in table.columns.items()}
     assert row["tp"] + row["fp"] == (score >= cutoff).sum() == (score >= row["cutoff"]).sum()
+
+
+@pytest.mark.parametrize("size", [4, 50, 51, 400])
+def test_the_default_proportion_is_browns_modified_wilson(size):
+    for hits in {0, 1, 2, 3, 4, size - 4, size - 3, size - 2, size - 1, size}:
+        found = rw.confusion(tp=hits, fn=size - hits, fp=1, tn=1).sensitivity
+        assert (found.low, found.high) == pytest.approx(brute.wilson_brown(hits, size))
+        assert found.method == "wilson-brown"
+
+
+@pytest.mark.parametrize("case", ["textbook.table.asah", "textbook.table.one_miss"])
+def test_the_textbook_table_equals_epir(reference, case):
+    given, expected = (reference.case(case)[key] for key in ("inputs", "expected"))
+    counts = [given[cell] for cell in ("tp", "fp", "fn", "tn")]
+    curve = rw.roc([1, 0, 1, 0], [1, 1, 0, 0], frequency=counts)
+    for point in (rw.confusion(**given, method="textbook"), curve.at(1, method="textbook")):
+        for name, limits in expected.items():
+            found = getattr(point, name)
+            assert [found.low, found.high] == pytest.approx(limits, abs=1e-8)
+    bands = curve.likelihood_ratios(method="textbook").ratios
+    for found, name in zip(bands, ("lr_negative", "lr_positive"), strict=True):
+        assert [found.low, found.high] == pytest.approx(expected[name], abs=1e-8)
+
+
+@pytest.mark.parametrize("case", ["mercaldo.apoe_p03", "mercaldo.apoe_p50"])
+def test_textbook_predictive_values_at_a_prevalence_equal_bdpv(reference, case):
+    point = rw.confusion(**reference.case(case)["inputs"], method="textbook")
+    for name in ("ppv", "npv"):
+        found = getattr(point, name)
+        expected = reference.case(case)["expected"][f"{name}_ci95"]
+        assert [found.low, found.high] == pytest.approx(expected, rel=1e-9)
+
+
+@pytest.mark.parametrize("design", [None, "cluster", "sample_weight"])
+@pytest.mark.parametrize("method", ["wilson-brown", "textbook"])
+def test_intervals_are_nested_across_levels(design, method):
+    truth, score = brute.normal_sample(30, 60)
+    curve = rw.roc(truth, score, **({design: np.arange(90) ** 2 % 11 + 1} if design else {}))
+    for cutoff in (-9, -1, 0.5, 2):
+        frames = [
+            curve.at(cutoff, level=level, method=method).to_frame().drop_nulls()
+            for level in (0.5, 0.8, 0.95, 0.999)
+        ]
+        for narrow, wide in itertools.pairwise(frames):
+            assert ((wide["low"] <= narrow["low"]) & (narrow["high"] <= wide["high"])).all()
+
+
+def test_heavy_rows_are_named_exactly_when_they_move_a_limit():
+    truth, score = brute.normal_sample(60, 60)
+    even, uneven = (
+        rw.roc(truth, score, sample_weight=weight).at(0.5)
+        for weight in (np.full(120, 3.0), np.where(score < 0, 20, 1))
+    )
+    plain = rw.roc(truth, score).at(0.5).sensitivity
+    assert (even.sensitivity.low, even.sensitivity.method) == (
+        pytest.approx(plain.low),
+        plain.method,
+    )
+    assert uneven.sensitivity.method == "wilson-brown+heavy-rows"
+    assert ["rocwise's own" in " ".join(x.methods()) for x in (even, uneven)] == [False, True]

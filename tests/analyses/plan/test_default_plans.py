@@ -3,6 +3,8 @@
 import math
 import shlex
 
+import brute
+import numpy as np
 import pytest
 from scipy.stats import binom, binomtest
 
@@ -23,7 +25,7 @@ def hanley_mcneil_width(auc, m, n):
 @pytest.mark.parametrize("width", [0.1, 0.2])
 def test_a_default_accuracy_plan_reaches_its_width(sensitivity, width):
     m = rw.plan.accuracy(sensitivity=sensitivity, width=width).n_positive
-    narrow = [k for k in range(m // 2, m + 1) if wilson_width(k, m) <= width]
+    narrow = [k for k in range(m // 2, m + 1) if np.ptp(brute.wilson_brown(k, m)) <= width]
     assert binom.pmf(narrow, m, sensitivity).sum() >= 0.4
 
 

@@ -2,6 +2,7 @@
 
 import math
 
+import brute
 import numpy as np
 import pytest
 from hypothesis import given
@@ -173,8 +174,8 @@ def test_simulation_depends_on_the_seed_and_not_on_the_cores(monkeypatch):
 
 
 def narrow_chance(share, size, width):
-    """Sum the binomial over every count, with SciPy's Wilson interval."""
-    limits = [binomtest(k, size).proportion_ci(method="wilson") for k in range(size + 1)]
+    """Sum the binomial over every count, with the default interval."""
+    limits = [brute.wilson_brown(k, size) for k in range(size + 1)]
     return binom.pmf(range(size + 1), size, share) @ [high - low <= width for low, high in limits]
 
 

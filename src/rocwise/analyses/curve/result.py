@@ -170,7 +170,7 @@ class Roc(Result):
         prevalence
             The prevalence for the predictive values; by default the sample's own.
         method
-            The interval of proportions: "wilson" or "clopper-pearson".
+            As in `confusion`.
         """
         return point_at(self.marker, cutoff, inclusive, TableOptions(level, prevalence, method))
 
@@ -234,9 +234,10 @@ class Roc(Result):
         min_specificity: float,
         prevalence: float | None = None,
         level: float = LEVEL.default,
+        method: str = PROPORTION_METHOD.default,
     ) -> GreyZone:
         """Return a cutoff to rule out, a cutoff to rule in, and the three zones that they make."""
-        table_options = TableOptions(level, prevalence, "wilson")
+        table_options = TableOptions(level, prevalence, method)
         return GreyZone.of(self.marker, min_sensitivity, min_specificity, table_options)
 
     def likelihood_ratios(
@@ -245,6 +246,7 @@ class Roc(Result):
         *,
         prevalence: float | None = None,
         level: float = LEVEL.default,
+        method: str = PROPORTION_METHOD.default,
     ) -> LikelihoodRatios:
         """Return the likelihood ratio of each band of scores, lowest band first.
 
@@ -256,7 +258,7 @@ class Roc(Result):
         prevalence
             For the chance of the positive class in each band; by default the sample's own.
         """
-        return LikelihoodRatios.of(self.marker, edges, TableOptions(level, prevalence, "wilson"))
+        return LikelihoodRatios.of(self.marker, edges, TableOptions(level, prevalence, method))
 
     def validate_best(
         self,
@@ -267,6 +269,7 @@ class Roc(Result):
         cost_ratio: float | None = None,
         prevalence: float | None = None,
         level: float = LEVEL.default,
+        method: str = PROPORTION_METHOD.default,
         resamples: int = 2000,
         seed: int = SEED.default,
     ) -> Validation:
@@ -278,7 +281,7 @@ class Roc(Result):
                 "prevalence",
             )
         return Validation.of(
-            self.marker, criterion, TableOptions(level, None, "wilson"), resamples, seed
+            self.marker, criterion, TableOptions(level, None, method), resamples, seed
         )
 
     def partial_auc(

@@ -16,6 +16,7 @@ from rocwise.core.scale import Cutoff
 from rocwise.data.request import several
 from rocwise.datasets.marker import Marker, cutoff_text
 from rocwise.document import Document, Section, Table
+from rocwise.stats.method import describe
 
 if TYPE_CHECKING:
     from polars import DataFrame
@@ -23,10 +24,6 @@ if TYPE_CHECKING:
 MOST_BANDS = 100
 # A numeric score with at most this many values is a rating, and each value a band.
 _MOST_RATINGS = 20
-BAND_METHODS = (
-    "The likelihood ratio of a band of scores is the share of the positives in it over that of the "
-    "negatives, with limits recovered from those of the two shares (Donner and Zou 2012)."
-)
 
 
 def _own_edges(marker: Marker) -> list[Cutoff]:
@@ -168,11 +165,18 @@ class LikelihoodRatios(Result):
             f"The probability is that of the positive class in the band{stated}.",
         )
 
+    def methods(self) -> list[str]:
+        opening = (
+            "The likelihood ratio of a band of scores is the LR+ of calling that band positive, "
+            "and has"
+        )
+        return describe(opening, (each.how for each in self.ratios if each))
+
     def to_document(self) -> Document:
         return Document(
             title=f"Likelihood ratios by band of {self.score}",
             sections=[Section("", [self.table()])],
             notes=self.notes,
-            methods=[BAND_METHODS],
-            references=cited_in([BAND_METHODS]),
+            methods=self.methods(),
+            references=cited_in(self.methods()),
         )

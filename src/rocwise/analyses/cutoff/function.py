@@ -27,7 +27,8 @@ def confusion(
     prevalence
         The prevalence for the predictive values; by default the table's own.
     method
-        The interval of proportions: "wilson" or "clopper-pearson".
+        The interval of proportions: "wilson-brown", "wilson" or "clopper-pearson". "textbook" is
+        Wilson's, with log limits for the likelihood ratios.
     """
     cells = Cells(tp, fp, fn, tn)
     if not any(cells):

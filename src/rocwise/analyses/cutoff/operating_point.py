@@ -16,6 +16,9 @@ from rocwise.document import Block, Cell, Document, Facts, Section, Table
 from rocwise.options.cutoffs import PREVALENCE, PROPORTION_METHOD
 from rocwise.options.inference import LEVEL
 from rocwise.stats.cutoffs import Criterion
+from rocwise.stats.method import Component, Method, describe
+from rocwise.stats.proportions import PROPORTION_INTERVALS, Bounded
+from rocwise.stats.share_size import on_effective_size
 from rocwise.stats.two_by_two import PROPORTIONS, Cells, Precision, bounded_measures, measures
 
 if TYPE_CHECKING:
@@ -36,6 +39,13 @@ MEASURE_LABELS = {
 }
 _SAMPLES_OWN = "Accuracy, F1 and MCC are the sample's own, not at the stated prevalence."
 _ZERO_CELL = "A cell is zero, so the odds ratio's limits add 0.5 to each cell."
+_ZERO_COUNT = "A likelihood ratio is 0 or infinite, so its limits add 0.5 to each cell."
+_RECOVERED = "limits recovered from those of sensitivity and specificity"
+_MOVER_RATIO = Component("mover", "MOVER", f"{_RECOVERED} (Donner and Zou 2012)")
+_MOVER_SUM = Component("mover", "MOVER", f"{_RECOVERED} (Zou and Donner 2008)")
+_SIMEL = Component("simel", "log", "the log interval (Simel et al. 1991)")
+_WALD = Component("wald", "Wald", "the Wald interval")
+_WOOLF = Component("woolf", "Woolf", "the log interval (Woolf 1955)")
 # The notes on measures that a study's tables leave out.
 UNPRINTED_NOTES = (_SAMPLES_OWN, _ZERO_CELL)
 
@@ -146,21 +156,30 @@ class OperatingPoint(Report):
         table = Table(["Measure", with_interval("Estimate", self.accuracy.level)], rows)
         return [Facts(facts), matrix, table] if facts else [matrix, table]
 
+    @property
+    def _recovered(self) -> bool:
+        return bool(self.youden and self.youden.how and self.youden.how.interval == _MOVER_SUM)
+
+    def proportion_methods(self) -> list[str]:
+        """Return the sentences on the intervals of its proportions."""
+        own = PROPORTIONS if self.prevalence is None else ("sensitivity", "specificity", "accuracy")
+        found = (getattr(self, name) for name in own)
+        return describe("Proportions at a cutoff have", (each.how for each in found if each))
+
     def methods(self, *, brief: bool = False) -> list[str]:
         """Return the sentences on its intervals; `brief` omits Youden's J and the odds ratio."""
-        exact = self.accuracy.method == "clopper-pearson"
-        kind = "exact (Clopper and Pearson 1934)" if exact else "score (Wilson 1927)"
-        sentences = [
-            f"Proportions at a cutoff have {kind} intervals.",
-            "The intervals of likelihood ratios are recovered from those of sensitivity and "
-            "specificity (Donner and Zou 2012), with Poisson limits for a count of one or two "
-            "(Brown et al. 2001).",
-        ]
-        if not brief:
+        sentences = self.proportion_methods()
+        ratios = [each.how for each in (self.lr_positive, self.lr_negative) if each]
+        # The guards are those of the proportions, which have said them.
+        sentences += describe("Likelihood ratios have", ratios)[:1]
+        if ratios and self.accuracy.method.split("+")[0] == "wilson" and self._recovered:
             sentences.append(
-                "So is that of Youden's J (Zou and Donner 2008); the odds ratio has the log "
-                "interval (Woolf 1955)."
+                "For that, Wilson's limits were modified for very few hits or misses (Brown et "
+                "al. 2001)."
             )
+        others = {"Youden's J has": self.youden, "The odds ratio has": self.odds_ratio}
+        for opening, each in () if brief else others.items():
+            sentences += describe(opening, [each and each.how])[:1]
         if self.minimum_facts():
             sentences.append(AT_MINIMUM)
         if self.prevalence is not None:
@@ -185,29 +204,50 @@ class OperatingPoint(Report):
 class TableOptions:
     """How to measure a table: the options of `confusion`, `Roc.at` and `Roc.best`, checked.
 
-    `inflation` multiplies every variance, for scores that come from cross-validation.
+    `inflation` multiplies every variance, for scores that come from cross-validation. `textbook`
+    asks for the classic methods but for the proportions, and `method` "textbook" for all.
     """
 
     level: float
     prevalence: float | None
     method: str
     inflation: float = 1.0
+    textbook: bool = False
 
     def __post_init__(self) -> None:
         LEVEL.checked(self.level)
         PROPORTION_METHOD.checked(self.method)
         PREVALENCE.checked(self.prevalence)
+        if self.method == "textbook":
+            object.__setattr__(self, "method", "wilson")
+            object.__setattr__(self, "textbook", True)
+
+    def settled(self, precision: Precision) -> Precision:
+        """Return the sizes that the limits are to rest on."""
+        return (precision.textbook() if self.textbook else precision).inflated(self.inflation)
+
+    def proportion_method(self, name: str, precision: Precision) -> Method:
+        """Return the method of one of `PROPORTIONS`."""
+        interval = PROPORTION_INTERVALS[self.method]
+        if precision.designed is None:
+            return Method(interval)
+        # Accuracy rests on all rows, so its variance names that of the design.
+        variance = precision.designed["accuracy"].uncertainty.source
+        method = on_effective_size(interval, variance, textbook=self.textbook)
+        return method.guarded(*precision.designed[name].guards)
+
+    def estimate(self, found: Bounded, method: Method) -> Estimate:
+        return Estimate.by(method, found.value, (found.low, found.high), found.se, self.level)
 
     def point(self, cells: Cells, precision: Precision | None = None) -> OperatingPoint:
         """Measure a table. `precision` is that of independent subjects unless given."""
-        precision = precision or Precision.of_counts(cells)
-        sizes = {name: size / self.inflation for name, size in precision.sizes.items()}
+        precision = self.settled(precision or Precision.of_counts(cells))
         bounded = bounded_measures(
-            cells, precision._replace(sizes=sizes), self.prevalence, self.level, self.method
+            cells, precision, self.prevalence, self.level, self.method, textbook=self.textbook
         )
         found: dict[str, Any] = dict.fromkeys(MEASURE_LABELS)
         for name, each in bounded.items():
-            found[name] = Estimate(*each, self.level, self._method_of(name, cells))
+            found[name] = self.estimate(each, self._method_of(name, cells, precision))
         for name, value in measures(*cells, None).items():
             if name in ("f1", "mcc") and not math.isnan(value):
                 found[name] = float(value)
@@ -216,11 +256,18 @@ class TableOptions:
         )
         return OperatingPoint(**cells._asdict(), **found, prevalence=self.prevalence, notes=notes)
 
-    def _method_of(self, name: str, cells: Cells) -> str:
-        if name == "odds_ratio":
-            return "woolf" + "-adjusted" * (0 in cells)
+    def _method_of(self, name: str, cells: Cells, precision: Precision) -> Method:
         by_bayes = self.prevalence is not None and name in ("ppv", "npv")
-        return self.method if name in PROPORTIONS and not by_bayes else "mover"
+        if name in PROPORTIONS and not by_bayes:
+            return self.proportion_method(name, precision)
+        if name == "odds_ratio":
+            interval = _WOOLF._replace(name="woolf-adjusted") if 0 in cells else _WOOLF
+        elif name == "youden":
+            interval = _WALD if self.textbook else _MOVER_SUM
+        else:
+            interval = _SIMEL if self.textbook else _MOVER_RATIO
+        rates = (self.proportion_method(rate, precision) for rate in PROPORTIONS[:2])
+        return Method(interval).guarded(*(guard for each in rates for guard in each.guards))
 
     def _notes(self, cells: Cells, undefined: list[str]) -> tuple[str, ...]:
         notes = []
@@ -233,7 +280,7 @@ class TableOptions:
         else:
             notes.append(_SAMPLES_OWN)
         if 0 in cells:
-            notes.append(_ZERO_CELL)
+            notes += [_ZERO_CELL, _ZERO_COUNT] if self.textbook else [_ZERO_CELL]
         if undefined:
             notes.append(
                 f"Undefined, because a row or column of the table is empty: {listing(undefined)}."

@@ -13,7 +13,9 @@ from rocwise.core.errors import UndefinedError
 from rocwise.datasets.marker import Marker, cutoff_text
 from rocwise.document import Block, Document, Facts, Section, Table
 from rocwise.render.progress import track
-from rocwise.stats.cutoffs import OPTIMISM_SHARE, Criterion, corrected, out_of_bag
+from rocwise.stats.cutoffs import Criterion, repeat_choice
+from rocwise.stats.method import Component
+from rocwise.stats.proportions import proportion
 from rocwise.stats.resampling import Units
 from rocwise.stats.two_by_two import measures
 
@@ -68,29 +70,31 @@ class Validation(Result):
         steps = marker.steps("Validating a cutoff")
         marker.require_two_per_class()
         best = best_cutoffs(marker, criterion)
-        trials = out_of_bag(Units.of(steps, marker.source.rows), criterion, resamples, seed, track)
+        units = Units.of(steps, marker.source.rows)
+        trials = repeat_choice(units, criterion, resamples, seed, track)
         if (counted := len(trials.steps)) < resamples // 10:
             raise UndefinedError(
-                "The cutoff cannot be validated: hardly any resample has a cutoff that meets the "
-                "minimums and leaves out rows of both classes."
+                "The cutoff cannot be validated: hardly any resample has both classes and a "
+                "cutoff that meets the minimums."
             )
         chosen, keys = best.keys[:1], steps.keys[trials.step_limits(level)]
         ends = np.r_[min(keys[0], chosen[0]), max(keys[1], chosen[0])]
         low, high = marker.name_cutoffs(ends[::-1] if marker.scale.direction == "higher" else ends)
         value = marker.name_cutoffs(chosen)[0]
         cells, precision = table_at(marker, threshold_of(marker, best), level, best)
-        apparent, rates = measures(*cells, None), []
-        optimism = trials.optimism() if has_choice(marker) else [0.0, 0.0]
+        apparent, precision, rates = measures(*cells, None), table_options.settled(precision), []
+        optimism = trials.optimism(steps) if has_choice(marker) else [0.0, 0.0]
         for name, excess in zip(("sensitivity", "specificity"), optimism, strict=True):
-            rate = corrected(
-                float(apparent[name]), excess, precision.sizes[name], level, table_options.method
-            )
-            rates.append(Estimate(*rate, level, "optimism-corrected"))
+            share = max(0.0, float(apparent[name]) - excess)
+            rate = proportion(share, precision.sizes[name], level, table_options.method)
+            method = table_options.proportion_method(name, precision)
+            interval = Component("optimism-corrected", "corrected for optimism", method.words)
+            rates.append(table_options.estimate(rate, method._replace(interval=interval)))
         notes: tuple[str, ...] = () if has_choice(marker) else (no_choice_note(marker),)
         if counted < 0.95 * resamples:
             notes += (
                 f"Only {counted:,} of {resamples:,} resamples count towards the validation; "
-                "the others had no cutoff that meets the minimums, or left out no row of a class.",
+                "the others had no cutoff that meets the minimums, or lacked a class.",
             )
         cutoff = CutoffEstimate(value, low, high, None, level, "bootstrap-percentile")
         return cls(cutoff, rates[0], rates[1], resamples, seed, notes)
@@ -98,10 +102,9 @@ class Validation(Result):
     def methods(self) -> list[str]:
         return [
             f"To correct for optimism, the choice was repeated on {self.resamples:,} bootstrap "
-            f"resamples (seed {self.seed}), and each rate was lowered by {OPTIMISM_SHARE:g} times "
-            "its mean excess on the rows drawn over the rows left out. Its lower limit is that of "
-            "the corrected rate, and its upper limit that of the rate corrected by a third as "
-            "much. Both rules are rocwise's own."
+            f"resamples (seed {self.seed}), and each rate was lowered by any mean excess of its "
+            "value on a resample over that of the same cutoff on the data (Harrell et al. 1996). "
+            "The corrected rate has the interval of a proportion."
         ]
 
     def blocks(self) -> list[Block]:

@@ -29,6 +29,7 @@ from rocwise.core.version import VERSION
 from rocwise.datasets.marker import cutoff_text
 from rocwise.datasets.sample import Sample
 from rocwise.document import Cell, CutoffTable, Document, Facts, Section, Table
+from rocwise.stats.proportions import WILSON_BROWN
 
 if TYPE_CHECKING:
     from polars import DataFrame
@@ -233,7 +234,7 @@ class Fit(Tabular):
         if judged := self._performances:
             sentences += [
                 f"A probability above {cutoff_text(self._first.cutoff)} is called positive, and "
-                "proportions have score intervals (Wilson 1927).",
+                f"proportions have {WILSON_BROWN.words}.",
                 *performance_methods(judged),
             ]
         sentences += self._added_methods()

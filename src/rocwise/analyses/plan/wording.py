@@ -182,7 +182,10 @@ def _accuracy_method(given: Assumptions) -> str:
     cohort = "prevalence" in given
     if "assurance" in given:
         split = ", with the number of positives treated as random" if cohort else ""
-        return f"The chance is an exact binomial sum over Wilson's intervals (Wilson 1927){split}."
+        return (
+            "The chance is an exact binomial sum over Wilson's intervals (Wilson 1927), as "
+            f"modified for very few hits or misses (Brown et al. 2001){split}."
+        )
     formula = "Buderer's formula (Buderer 1996)"
     if given["method"] == "wilson":
         formula = "Wilson's interval (Wilson 1927) at the assumed values"

@@ -10,7 +10,7 @@ from rocwise.analyses.common.result import INTERNAL, Result, plain
 from rocwise.analyses.curve.areas import PartialAuc, PrecisionRecall
 from rocwise.analyses.curve.result import Roc, direction_words
 from rocwise.analyses.curve.whole_curve import Band, Binormal, NetBenefit
-from rocwise.analyses.cutoff.bands import BAND_METHODS, LikelihoodRatios
+from rocwise.analyses.cutoff.bands import LikelihoodRatios
 from rocwise.analyses.cutoff.grey_zone import GreyZone
 from rocwise.analyses.cutoff.operating_point import OperatingPoint
 from rocwise.analyses.cutoff.validation import Validation
@@ -156,10 +156,9 @@ class CurveReport(Result):
     def methods(self) -> list[str]:
         """Return the sentences on its table at the cutoff, and on the parts that were asked for."""
         sentences = self.operating_point.methods(brief=True) if self.operating_point else []
-        for part in (self.validation, self.grey_zone):
+        for part in (self.validation, self.grey_zone, self.likelihood_ratios):
             sentences += part.methods() if part else []
         optional = {
-            BAND_METHODS: self.likelihood_ratios,
             "Partial areas are given raw and standardised (McClish 1989).": self.partial_aucs,
             "Average precision is the sum of precision over the gains in recall.": (
                 self.average_precision

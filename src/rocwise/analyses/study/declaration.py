@@ -140,7 +140,18 @@ ANALYZE = Analysis(
         "Intervals and tests": (
             inference.LEVEL,
             inference.AUC_METHOD,
-            cutoffs.PROPORTION_METHOD.but(name="proportion_method"),
+            cutoffs.PROPORTION_METHOD.but(
+                name="proportion_method",
+                help="The interval of proportions; by default wilson-brown, or wilson under the "
+                "textbook method.",
+                default=None,
+                unset="Automatic",
+                choices={
+                    name: label
+                    for name, label in cutoffs.PROPORTION_METHOD.choices.items()
+                    if name != "textbook"
+                },
+            ),
             inference.REFERENCE,
             inference.ADJUST,
             *inference.RESAMPLING,

@@ -21,6 +21,7 @@ from rocwise.analyses.study.curve_report import CurveReport, Place
 from rocwise.core.errors import InputError, UndefinedError
 from rocwise.data.request import several
 from rocwise.datasets.marker import Marker
+from rocwise.options.cutoffs import PROPORTION_METHOD
 
 Outcome = TypeVar("Outcome")
 
@@ -59,7 +60,7 @@ class CurveOptions:
     request: CutoffRequest
     level: float
     method: str
-    proportion_method: str
+    proportion_method: str | None
     reference: float
     validate: bool | None
     grey_zone: tuple[float, float] | None
@@ -89,7 +90,9 @@ class CurveOptions:
 
     @property
     def table_options(self) -> TableOptions:
-        return TableOptions(self.level, self.request.prevalence, self.proportion_method)
+        textbook = self.method == "textbook"
+        method = self.proportion_method or ("wilson" if textbook else PROPORTION_METHOD.default)
+        return TableOptions(self.level, self.request.prevalence, method, textbook=textbook)
 
     def _ranges(self) -> dict[str, tuple[float, float]]:
         given = {"specificity": self.partial_specificity, "sensitivity": self.partial_sensitivity}

@@ -25,7 +25,6 @@ from rocwise.core.scale import Cutoff
 from rocwise.data.column import STACKED, as_file
 from rocwise.data.names import name_key
 from rocwise.data.request import DataOptions, Spec, named_scores, several, spec_name
-from rocwise.options.cutoffs import PROPORTION_METHOD
 from rocwise.options.inference import ADJUST, LEVEL, REFERENCE
 
 
@@ -68,7 +67,7 @@ def analyze(
     prevalence: float | None = None,
     level: float = LEVEL.default,
     method: str = "auto",
-    proportion_method: str = PROPORTION_METHOD.default,
+    proportion_method: str | None = None,
     adjust: str = ADJUST.default,
     reference: float = REFERENCE.default,
     validate: bool | None = None,
@@ -109,7 +108,8 @@ def analyze(
         `min_specificity`, `cost_ratio` and `prevalence`. The default is Youden's. A mapping
         gives each score its own; one number for several must lie in the range of each.
     method, proportion_method
-        The interval of the AUC (see `Roc.interval`), and of proportions (see `Roc.at`).
+        The interval of the AUC (see `Roc.interval`), and of proportions (see `confusion`):
+        by default "wilson-brown", or "wilson" where `method` is "textbook".
         Differences follow "delong" and "bootstrap", and otherwise use their default.
     reference
         The AUC to test against.

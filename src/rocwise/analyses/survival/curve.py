@@ -15,6 +15,7 @@ from rocwise.core.errors import InputError, UndefinedError
 from rocwise.core.scale import Cutoff, Direction
 from rocwise.datasets.follow_up import RankedScore, TimedMarker
 from rocwise.document import Cell, Document, Facts, Section
+from rocwise.options.cutoffs import PROPORTION_METHOD
 from rocwise.options.inference import ALTERNATIVE, LEVEL, METHOD, REFERENCE
 from rocwise.stats.intervals import EstimatedAuc
 from rocwise.stats.normal import p_value
@@ -177,7 +178,9 @@ class TimedRoc(Result):
 
     @cached_property
     def _reported(self) -> OperatingPoint | UndefinedError:
-        options = TableOptions(self._level(None), None, "wilson")
+        textbook = self._horizon.options.method == "textbook"
+        method = "textbook" if textbook else PROPORTION_METHOD.default
+        options = TableOptions(self._level(None), None, method)
         try:
             return self._noted(self._horizon.request.point(self.marker, options))
         except UndefinedError as error:

@@ -172,9 +172,7 @@ def methods(
     origins = [origin_sentences(point.criterion, point.rule) for point in points]
     sentences += dict.fromkeys(part for parts in zip(*origins, strict=True) for part in parts)
     if points:
-        sentences.append(
-            "Proportions at a cutoff have score intervals (Wilson 1927) on effective sample sizes "
-            "(Korn and Graubard 1998)."
-        )
+        sentences += points[0].proportion_methods()
+        sentences.append("They are taken at effective sample sizes (Korn and Graubard 1998).")
     sentences += [AT_MINIMUM] * any(point.minimum_facts() for point in points)
     return [*sentences, closing(last.options.level)]

@@ -11,7 +11,7 @@ from rocwise.core.arrays import Array, Floats
 from rocwise.stats.normal import last_true
 from rocwise.stats.planning.allocation import Allocation, Groups
 from rocwise.stats.planning.simulation import CHECKING, SimulatedStudy
-from rocwise.stats.proportions import wilson_limits
+from rocwise.stats.proportions import MOST_POISSON_HITS, wilson_brown_limits, wilson_limits
 
 # A cohort's possible splits are summed one by one up to this many, and in bins beyond.
 _MOST_SPLITS = 300
@@ -22,6 +22,11 @@ _NORMAL_FROM = 1e6
 
 def _wilson_width(share: float, size: float, z: float) -> float:
     low, high = wilson_limits(share, size, z)
+    return high - low
+
+
+def _default_width(share: float, size: float, z: float) -> float:
+    low, high = wilson_brown_limits(share, size, z)
     return high - low
 
 
@@ -38,22 +43,32 @@ def binomial_cdf(counts: Array, sizes: Array | int, share: float) -> Floats:
 
 
 def _narrow_chance(share: float, sizes: Array, z: float, width: float) -> Floats:
-    """Return the exact chance, for each size, that Wilson's interval is no wider than `width`."""
+    """Return the exact chance, for each size, that the default interval is within `width`."""
 
     def narrow_counts(size: int) -> int:
-        # The interval widens from either end towards a share of one half.
+        # Wilson's interval widens from either end towards a share of one half.
         counts = range(size // 2 + 1 if size else 0)
         return bisect_left(counts, True, key=lambda k: _wilson_width(k / size, size, z) > width)
 
     most = np.array([narrow_counts(size) - 1 for size in sizes.tolist()])
     chance = binomial_cdf(most, sizes, share) + binomial_cdf(most, sizes, 1 - share)
-    return np.minimum(chance, 1.0)
+    # A count of exactly half would be taken from both ends.
+    chance[2 * most >= sizes] = 1.0
+    # Brown's modification widens it at the smallest counts, some of which then fail.
+    for count in range(1, MOST_POISSON_HITS + 1):
+        places = (count <= most).nonzero()[0]
+        places = places[[_default_width(count / n, n, z) > width for n in sizes[places].tolist()]]
+        for own in (share, 1 - share) if len(places) else ():
+            ends = (binomial_cdf(np.array(k), sizes[places], own) for k in (count - 1, count))
+            chance[places] -= np.diff([*ends], axis=0)[0] / (1 + (sizes[places] == 2 * count))
+    return np.clip(chance, 0.0, 1.0)
 
 
 class Accuracy(NamedTuple):
     """How wide is the wider interval at `z`? `shares` are sensitivity and specificity, or None.
 
-    Buderer's (1996) method is for Wald intervals. Assurance is always for Wilson's.
+    Buderer's (1996) method is for Wald intervals. Assurance is always for the default:
+    Wilson's, with Brown's modification.
     """
 
     shares: tuple[float | None, float | None]
@@ -84,7 +99,7 @@ class Accuracy(NamedTuple):
         return middles, chances / chances.sum()
 
     def chance(self, m: int, n: int, width: float) -> float:
-        """Return the chance that every Wilson interval asked for is no wider than `width`."""
+        """Return the chance that every interval asked for is no wider than `width`."""
         positives, chances = self._splits(m, n)
         for share, sizes in zip(self.shares, (positives, m + n - positives), strict=True):
             if share is not None:
@@ -156,7 +171,7 @@ class Accuracy(NamedTuple):
         return for_negatives - n, n
 
     def successes(self, m: int, n: int, width: float, studies: int, seed: int) -> int:
-        """Count the simulated studies whose Wilson intervals are all narrow enough."""
+        """Count the simulated studies whose intervals are all narrow enough."""
         random = np.random.default_rng([seed, CHECKING])
         positives = SimulatedStudy.of(self.allocation, m, n).draw_positives(random, studies)
         narrow = np.ones(studies, dtype=bool)
@@ -164,7 +179,7 @@ class Accuracy(NamedTuple):
             if share is not None:
                 tables = zip(random.binomial(sizes, share).tolist(), sizes.tolist(), strict=True)
                 narrow &= [
-                    size > 0 and _wilson_width(right / size, size, self.z) <= width
+                    size > 0 and _default_width(right / size, size, self.z) <= width
                     for right, size in tables
                 ]
         return int(np.count_nonzero(narrow))
