@@ -7,11 +7,21 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 import rocwise as rw
-from simulations.populations import SHAPES, SIZES_FROM_20, Population, outcome, shift, true_measures
+from simulations.populations import (
+    SHAPES,
+    SIZES_FROM_20,
+    Population,
+    correlated,
+    outcome,
+    shift,
+    true_measures,
+)
 from simulations.standard import (
     BAND,
     DISCRETE_TABLES,
+    FEW_CLUSTERS,
     ORDER_STATISTICS,
+    SPARSE,
     STANDARD,
     Part,
     Standard,
@@ -160,9 +170,71 @@ def band(rng, sizes, auc, shape):
         }
 
 
+def designed_rates(rng, kind, size, rates):
+    """The proportions of a table whose rows are clustered or weighted."""
+    cutoff = ndtri(rates[1])
+    standard = FEW_CLUSTERS if size < 25 and kind not in THINNING else SPARSE
+    true = true_measures(*rates, 0.5)
+    while True:
+        truth, score, options = designed_rows(rng, kind, size, cutoff + ndtri(rates[0]))
+        point = rw.roc(truth, score, **options).at(cutoff)
+        yield {
+            f"Clusters or weights, {name}": covers(getattr(point, name), true[name], standard)
+            for name in ("sensitivity", "specificity", "ppv", "npv")
+        }
+
+
+def at_prevalence(rng, layout, sizes, aucs, correlation):
+    """The differences of two tests' predictive values at a stated prevalence of 5%."""
+    truth, cutoff = outcome(sizes), ndtri(0.85)
+    true = [true_measures(*Population("normal", auc).rates(cutoff), 0.05) for auc in aucs]
+    asked = {"cutoff": cutoff, "prevalence": 0.05}
+    while True:
+        scores = correlated(rng, truth, aucs, correlation)
+        if layout == "paired":
+            study = rw.analyze(truth, scores, **asked)
+        else:
+            groups = np.repeat([0, 1], len(truth))
+            study = rw.analyze(np.tile(truth, 2), np.hstack([*scores.values()]), by=groups, **asked)
+        gaps = study.comparison.pairs[0].at_cutoff
+        yield {
+            f"At a stated prevalence, {layout}: difference in {name}": covers(
+                gaps[name] and gaps[name].difference, true[0][name] - true[1][name], SPARSE
+            )
+            for name in ("ppv", "npv")
+        }
+
+
 RATES = [(0.6, 0.7), (0.8, 0.9), (0.9, 0.99), (0.98, 0.95)]
 KINDS = ["pure", "sites", "readers", "unequal", "two-phase", "thinned"]
+DESIGNED_RATES = [
+    *grid(KINDS[:4], [12, 30], [(0.7, 0.95)]),
+    *grid(["unequal", "two-phase"], [150], [(0.9, 0.8)]),
+    ("one large", 50, (0.8, 0.8)),
+    ("sparse two-phase", 20, (0.85, 0.9)),
+]
+AT_PREVALENCE = [
+    ("paired", (30, 60), (0.85, 0.85), 0.95),
+    ("paired", (30, 200), (0.8, 0.95), 0.5),
+    ("paired", (200, 300), (0.85, 0.8), 0.8),
+    ("groups", (40, 80), (0.8, 0.95), 0),
+]
 PARTS = {
+    "rates-designs": Part(
+        designed_rates,
+        DESIGNED_RATES,
+        lambda kind, size, rates: size >= 100,
+        most=1200,
+        independent=False,
+        fresh=DESIGNED_RATES,
+    ),
+    "at-prevalence": Part(
+        at_prevalence,
+        AT_PREVALENCE,
+        lambda layout, sizes, *_: from_100(sizes),
+        most=1200,
+        fresh=AT_PREVALENCE,
+    ),
     "table": Part(
         table,
         grid([*SIZES_FROM_20, (50, 50), (500, 2000)], RATES),
@@ -175,6 +247,7 @@ PARTS = {
         [*grid(KINDS, [30, 150], [0.8]), ("one large", 50, 0.8), ("sparse two-phase", 20, 0.9)],
         lambda kind, size, auc: size >= 100,
         most=1200,
+        independent=False,
     ),
     "validate-best": Part(
         validated,
@@ -194,6 +267,7 @@ PARTS = {
         ],
         lambda kind, size, auc: size >= 100,
         most=1200,
+        independent=False,
     ),
     "fixed-rate": Part(
         fixed_rate,
