@@ -8,22 +8,21 @@ from rocwise.core.scale import Threshold
 from rocwise.core.source import RankedRows
 from rocwise.datasets.marker import Marker
 from rocwise.datasets.sample import Sample
+from rocwise.stats.differences import Joint
 
 BOOTSTRAP = "The bootstrap"
 
 
 class Paired(NamedTuple):
-    """Scores on the same rows, with the covariance of their AUCs.
+    """Scores on the same rows, with the joint uncertainty of their AUCs.
 
-    `parts` splits it into the positives' and the negatives' share, where that is possible.
-    `rankings` may give each score a key that is equal for those that order all rows alike.
+    `parts` splits the covariance into the positives' and the negatives' share, where it can be.
     """
 
     markers: Sequence[Marker]
-    covariance: Floats
+    joint: Joint
     parts: Sequence[Floats] | None = None
     rows: Sequence[RankedRows] | None = None
-    rankings: Sequence[bytes | None] = ()
 
 
 class Subgroups(NamedTuple):

@@ -20,8 +20,10 @@ from rocwise.datasets.lazy_source import LazySource, summarize
 from rocwise.datasets.lazy_weights import WeightedMarker, WeightedRows, weighted_pieces
 from rocwise.datasets.marker import Marker
 from rocwise.datasets.memory import in_memory
-from rocwise.datasets.pairing import covariance_parts, part_called
+from rocwise.datasets.pairing import paired_sums, part_called
 from rocwise.datasets.sample import Sample
+from rocwise.stats.differences import Joint
+from rocwise.stats.method import DELONG
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,11 +107,12 @@ class LazyDataset:
         markers = [self.marker(name) for name in curves.scores]
         markers[0].require_two_per_class()
         if curves.weighted:
-            parts = curves.weighted_rows(self.place).covariance_parts(self.sizes)
-        else:
-            sources = list(curves.sources.values())
-            parts = covariance_parts(rows.engine, rows.parts, curves.ranges, curves.plan, sources)
-        return Paired(markers, parts[0] + parts[1], parts)
+            return Paired(markers, *curves.weighted_rows(self.place).joint(self.sizes))
+        sources = list(curves.sources.values())
+        sums = paired_sums(rows.engine, rows.parts, curves.ranges, curves.plan, sources)
+        return Paired(
+            markers, Joint.of_sums(sum(self.sizes), *sums.sum(axis=0), DELONG), [*sums[:, 0]]
+        )
 
     def called_together(self, thresholds: Mapping[str, Threshold]) -> Array:
         curves, parts = self.curves, self.curves.rows.parts

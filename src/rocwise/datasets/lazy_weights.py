@@ -24,12 +24,14 @@ from rocwise.data.engines.stored import StoredRows
 from rocwise.datasets.calls import calls_of
 from rocwise.datasets.lazy_source import LazySource, Offsets, pickled_error
 from rocwise.datasets.marker import Marker
-from rocwise.datasets.pairing import Reply, part_covariances, replied
-from rocwise.stats.allowance import Allowance, swapped
+from rocwise.datasets.pairing import Reply, replied
+from rocwise.stats.differences import Joint, stratum_sums
 from rocwise.stats.influence import Linearized, range_influences
 from rocwise.stats.intervals import EstimatedAuc
+from rocwise.stats.method import DELONG, INFLUENCE
 from rocwise.stats.rate_differences import CellInfluences, cell_masses, pair_cells
 from rocwise.stats.two_by_two import Cells, Precision
+from rocwise.stats.unsampled import swapped
 from rocwise.stats.weighed import Influences, Weighed, weigh, weigh_table
 
 # A piece's number is that of its group, and then that of its part.
@@ -141,8 +143,8 @@ def _auc_influences(
         yield found, Linearized(others, of(crossed, *term)) if others else None
 
 
-def _covariances(sizes: Sequence[int], piece: _Piece) -> list[Floats]:
-    return part_covariances(Linearized(piece.strata, piece.influences()[0]), sizes)
+def _stratum_sums(sizes: Sequence[int], piece: _Piece) -> Floats:
+    return stratum_sums(Linearized(piece.strata, piece.influences()[0]), sizes)
 
 
 def _band_calls(
@@ -202,8 +204,17 @@ class WeightedRows:
         found = weigh(self, partial(_auc_influences, terms, self._crossing))
         return dict(zip(terms, found, strict=True))
 
-    def covariance_parts(self, sizes: Sequence[int]) -> list[Floats]:
-        return list(self.summed(partial(_covariances, sizes)))
+    def joint(self, sizes: Sequence[int]) -> tuple[Joint, list[Floats]]:
+        """Return the `joint` and the `parts` of `Paired`, for classes of these sizes."""
+        sums = self.summed(partial(_stratum_sums, sizes))
+        joint = Joint.of_sums(sum(sizes), *sums.sum(axis=0), INFLUENCE if self.varied else DELONG)
+        if self.varied:
+            unseen = np.zeros((self._n_scores, self._n_scores, 2))
+            for term, found in self.aucs.items():
+                moves = found.uncertainty.unseen
+                unseen[term[-1], term[0]], unseen[term[0], term[-1]] = moves[::-1], moves
+            joint = joint._replace(unseen=unseen)
+        return joint, [*sums[:, 0]]
 
     def weigh_cells(
         self, rules: Sequence[tuple[int, Threshold]], influences: CellInfluences
@@ -245,15 +256,11 @@ class WeightedMarker(Marker):
     @cached_property
     def evidence(self) -> EstimatedAuc:
         self.require_two_per_class()
-        variance, allowance, _, (m, n), _ = self._rows.aucs[self.place,]
-        return EstimatedAuc(self.auc, variance, m, n, allowance)
-
-    def allowance_against(self, other: Marker) -> Allowance:
-        assert isinstance(other, WeightedMarker)
-        if self.place < other.place:
-            return self._rows.aucs[self.place, other.place].allowance
-        down, up = other.allowance_against(self).unseen
-        return Allowance(unseen=(up, down))
+        found = self._rows.aucs[self.place,]
+        m, n = found.units
+        if self._rows.varied:
+            return EstimatedAuc.under(self.auc, found.uncertainty, m, n)
+        return EstimatedAuc.of_variance(self.auc, found.uncertainty.variance, *self.sizes)
 
     def design_table(
         self, stricter: Threshold | None, laxer: Threshold | None, level: float

@@ -13,7 +13,6 @@ from rocwise.core.scale import Cutoff, Scale, Threshold
 from rocwise.core.source import Source
 from rocwise.datasets.calls import calls_by_class
 from rocwise.stats import auc as areas
-from rocwise.stats.allowance import Allowance, crossed_auc_rows
 from rocwise.stats.curve import thin
 from rocwise.stats.influence import (
     Linearized,
@@ -23,7 +22,9 @@ from rocwise.stats.influence import (
 )
 from rocwise.stats.intervals import EstimatedAuc
 from rocwise.stats.rate_differences import CellInfluences, cell_masses, pair_cells, weigh_cells
+from rocwise.stats.recipe import as_sampled
 from rocwise.stats.two_by_two import Cells, Precision
+from rocwise.stats.unsampled import crossed_auc_rows
 from rocwise.stats.weighed import Weighed
 
 # The most points of a curve whose rows are outside memory, and of one that is drawn.
@@ -115,19 +116,17 @@ class Marker:
         self.require_two_per_class()
         if self.source.rows is None:
             return EstimatedAuc.of(self.source.summary())
-        return EstimatedAuc.of_design(self.auc, *self.influences)
+        found, crossed = self.influences
+        if crossed is None and not as_sampled(found).clustered:
+            # One weight for each class, or one subject in each cluster, changes nothing.
+            return EstimatedAuc.of_variance(self.auc, as_sampled(found).variance(), *self.sizes)
+        return EstimatedAuc.of_design(self.auc, found, crossed)
 
     @cached_property
     def influences(self) -> tuple[Linearized, Linearized | None]:
-        """The arguments of `Allowance.of` for the AUC, under clusters or sampling weights."""
+        """The arguments of `Uncertainty.of` for the AUC, under clusters or sampling weights."""
         found, rows = self.linearized_auc("An interval"), self.source.rows
         return found, rows and crossed_auc_rows(rows, self.source.counts("An interval"), self.auc)
-
-    def allowance_against(self, other: "Marker") -> Allowance:
-        """Return the allowance of this AUC minus that of another score of the same rows."""
-        if self.source.rows is None:
-            return Allowance()
-        return Allowance.between(self.influences, other.influences)
 
     @cached_property
     def cutoffs(self) -> Cutoffs:

@@ -24,8 +24,12 @@ from rocwise.datasets.marker import Marker
 from rocwise.datasets.memory_source import MemorySource, Ranking
 from rocwise.datasets.sample import Sample
 from rocwise.stats.auc import area, double_losses
+from rocwise.stats.differences import FEW_EVENTS, Joint, stacked, stratum_sums
 from rocwise.stats.influence import Linearized, auc_gradient
-from rocwise.stats.intervals import FEW_EVENTS, events
+from rocwise.stats.intervals import events
+from rocwise.stats.method import DELONG, INFLUENCE
+from rocwise.stats.recipe import as_sampled
+from rocwise.stats.unsampled import weights_vary
 
 # With fewer subjects in a class, different scores may order them alike by chance.
 _TELLING_SIZE = 20
@@ -104,11 +108,17 @@ class MemoryDataset:
         size = self.design.n_rows * len(names)
         markers, rows = zip(*stream_threads(place, range(len(names)), elements=size), strict=True)
         markers[0].require_two_per_class()
-        joint = Linearized(self.strata, influences)
-        parts = None if joint.clustered else joint.stratum_covariances()
-        covariance = joint.covariance() if parts is None else parts[0] + parts[1]
-        rankings = [self._ranking_key(each, markers[0].effective_sizes) for each in markers]
-        return Paired(markers, covariance, parts, rows if resampled else None, rankings)
+        found, parts = as_sampled(Linearized(self.strata, influences)), None
+        if found.clustered:
+            joint = Joint.of(found.cluster_sums())
+        else:
+            sums = stratum_sums(found, self.sizes)
+            source = INFLUENCE if weights_vary(self.strata) else DELONG
+            joint, parts = Joint.of_sums(sum(self.sizes), *sums.sum(axis=0), source), [*sums[:, 0]]
+        if weights_vary(self.strata):
+            joint = joint.with_unseen(found, stacked([each.influences[1] for each in markers]))
+        twins = [self._ranking_key(each, markers[0].effective_sizes) for each in markers]
+        return Paired(markers, joint._replace(twins=twins), parts, rows if resampled else None)
 
     def called_together(self, thresholds: Mapping[str, Threshold]) -> Array:
         calls = [calls_of(self.scores[name].values, rule) for name, rule in thresholds.items()]

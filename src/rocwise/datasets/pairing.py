@@ -14,12 +14,12 @@ from rocwise.core.arrays import Array, Floats
 from rocwise.core.counts import Mass, Tally
 from rocwise.core.scale import Threshold
 from rocwise.core.sorting import sort_order
-from rocwise.core.source import Stratum
 from rocwise.data.engines.engine import Engine, ItemStore, Scatter
 from rocwise.data.engines.parts import Part
 from rocwise.data.engines.ranges import RANGES_PER_CURVE, Range, RangePlan
 from rocwise.datasets.calls import calls_of, mass_called
 from rocwise.datasets.lazy_source import LazySource, Offsets
+from rocwise.stats.differences import stratum_sums
 from rocwise.stats.influence import Linearized, range_influences
 
 
@@ -59,21 +59,8 @@ def replied(keys: Array, replies: Sequence[Reply], side: int) -> Floats:
     return influences
 
 
-def part_covariances(found: Linearized, sizes: Sequence[int]) -> list[Floats]:
-    """Return a part's share of the `stratum_covariances` of strata of these whole sizes."""
-    strata = []
-    for size, (_, frequency, weight, _) in zip(sizes, found.strata, strict=True):
-        if frequency is not None:
-            # A weight is squared.
-            weight = np.sqrt(frequency) * (1.0 if weight is None else weight)
-        strata.append(Stratum(size, weight=weight))
-    return found._replace(strata=strata).stratum_covariances()
-
-
-def _shares(
-    plan: RangePlan, sizes: tuple[int, int], blocks: list[_OwnPart | Reply]
-) -> list[Floats]:
-    """Return one part's share of the covariance, from the positives and from the negatives."""
+def _shares(plan: RangePlan, sizes: tuple[int, int], blocks: list[_OwnPart | Reply]) -> Floats:
+    """Return one part's `stratum_sums`."""
     ((number, part),) = (each for each in blocks if isinstance(each, _OwnPart))
     replies: list[list[Reply]] = [[] for _ in part.scores]
     for reply in sorted(each for each in blocks if isinstance(each, Reply)):
@@ -83,7 +70,7 @@ def _shares(
         influences = influences or [np.empty((len(replies), len(rows))) for rows in members]
         for side, rows in enumerate(members):
             influences[side][score] = replied(keys.take(rows), replies[score], side)
-    return part_covariances(Linearized(list(map(part.design.take, members)), influences), sizes)
+    return stratum_sums(Linearized(list(map(part.design.take, members)), influences), sizes)
 
 
 def part_called(plan: RangePlan, rules: Mapping[int, Threshold], number: int, part: Part) -> Array:
@@ -96,17 +83,18 @@ def part_called(plan: RangePlan, rules: Mapping[int, Threshold], number: int, pa
     return mass_called(calls, (cells == 0, cells == 1), part.design.mass)
 
 
-def covariance_parts(
+def paired_sums(
     engine: Engine,
     parts: ItemStore,
     ranges: ItemStore,
     plan: RangePlan,
     sources: Sequence[LazySource],
-) -> list[Floats]:
-    """Return the positives' and the negatives' share of the covariance of the sources' AUCs."""
+) -> Floats:
+    """Return the `stratum_sums` of the sources' AUCs."""
     curves = [(source.offsets, source.summary().double_losses) for source in sources]
     m, n = sources[0].totals
     senders: list[tuple[ItemStore, Scatter]] = [(ranges, partial(_replies, curves)), (parts, _held)]
     combine = partial(_shares, plan, (int(m), int(n)))
-    shares = engine.exchange(senders, combine, list, tasks=len(parts.notes))
-    return list(np.sum(list(shares.notes.values()), axis=0))
+    shares = engine.exchange(senders, combine, np.asarray, tasks=len(parts.notes))
+    sums: Floats = np.sum(list(shares.notes.values()), axis=0)
+    return sums

@@ -70,17 +70,9 @@ class Sample(RowAccount):
     def sampling_methods(self) -> list[str]:
         sentences = []
         if self.sample_weight:
-            sentences.append(
-                f"Rows were weighted by {self.sample_weight}, with variances by linearisation. "
-                "Where weights differ within a class, default and bootstrap intervals allow for a "
-                "heavy row that was not sampled, by rocwise's own rule (after Fay and Feuer 1997)."
-            )
+            sentences.append(f"Rows were weighted by {self.sample_weight}.")
         if self.cluster:
-            sentences.append(
-                f"Variances allow for clustering by {self.cluster} (Obuchowski 1997). Default and "
-                "bootstrap intervals also correct for large clusters (Mancl and DeRouen 2001) and "
-                "use Student's t, on rocwise's own degrees of freedom from Kish's number of them."
-            )
+            sentences.append(f"Variances allow for clustering by {self.cluster}.")
         if self.sample_weight or self.cluster:
             sentences.append("Proportions use effective sample sizes (Korn and Graubard 1998).")
         return sentences

@@ -41,10 +41,10 @@ AUC_METHOD = Option(
     "method",
     "Interval of the AUC",
     "choice",
-    "The interval of the AUC.",
+    'The interval of the AUC. "textbook" gives the classic method for every number.',
     "auto",
     choices={
-        "auto": "Automatic",
+        **METHOD.choices,
         "delong": "DeLong",
         "logit": "Logit",
         "hanley-mcneil": "Hanley and McNeil",

@@ -5,9 +5,9 @@ Independent ones get MOVER (Zou and Donner 2008), which carries over the skew of
 """
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Collection, Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from itertools import combinations
 from typing import NamedTuple, TypeVar
 
@@ -15,9 +15,9 @@ import numpy as np
 
 from rocwise.core.arrays import Array, Floats
 from rocwise.stats import method as named
-from rocwise.stats.influence import ClusterSums, Linearized, row_products
+from rocwise.stats.influence import ClusterSums, Linearized, cluster_correlation, row_products
 from rocwise.stats.method import Component, Method
-from rocwise.stats.normal import crossing
+from rocwise.stats.normal import crossing, probit
 from rocwise.stats.recipe import (
     Estimated,
     Limits,
@@ -41,7 +41,19 @@ _MOST_DOUBLINGS = 40
 # Up to this many statistics, taking the pairs in turn is faster than products of matrices.
 _FEW_STATISTICS = 4
 
+ONE_SAMPLE = Component(
+    "one-sample", "one-sample", "the other score's own interval and test, where one was constant"
+)
+
 Number = TypeVar("Number", float, Floats)
+
+
+def _expanded(even: Floats, odd: Floats) -> Floats:
+    """Return `pair_fourths` by the binomial theorem, from the sums of a²b² and of a³b."""
+    own = even.diagonal()
+    fourths: Floats = own + own[:, None] + 6 * even - 4 * (odd + odd.T)
+    np.fill_diagonal(fourths, own)
+    return fourths
 
 
 def pair_fourths(units: Floats, counts: Array | None) -> Floats:
@@ -57,11 +69,9 @@ def pair_fourths(units: Floats, counts: Array | None) -> Floats:
         squares = units * units
         repeated = squares if counts is None else squares * counts
         even, odd = repeated @ squares.T, (repeated * units) @ units.T
-        both = even.diagonal() + even.diagonal()[:, None]
-        fourths = both + 6 * even - 4 * (odd + odd.T)
+        fourths, both = _expanded(even, odd), even.diagonal() + even.diagonal()[:, None]
         # The expansion cancels where two rows are nearly equal.
         pairs = np.argwhere(np.triu(fourths < 1e-6 * both, 1)).tolist()
-        np.fill_diagonal(fourths, even.diagonal())
     for i, j in pairs:
         fourths[i, j] = fourths[j, i] = power_sums(units[i], units[j], counts)[1]
     return fourths
@@ -100,6 +110,10 @@ class Joint(NamedTuple):
         Kish's cap: one for all, or one for each statistic.
     unseen
         At [i, j], the moves down and up of i minus j; on the diagonal, those of i.
+    twins
+        Equal keys mark statistics that cannot differ, however uncertain each is.
+    constant
+        The places of those that are the same in any sample, such as the AUC of a constant score.
     """
 
     covariance: Floats
@@ -108,6 +122,8 @@ class Joint(NamedTuple):
     unseen: Floats | None = None
     source: Component = named.INFLUENCE
     classic: Floats | None = None
+    twins: Sequence[Hashable | None] = ()
+    constant: Collection[int] = ()
 
     @classmethod
     def of(
@@ -151,6 +167,36 @@ class Joint(NamedTuple):
         np.fill_diagonal(variances, own)
         return cls(covariance, satterthwaite(units, variances, fourths), source=source)
 
+    @classmethod
+    def of_groups(
+        cls,
+        own: Sequence[Uncertainty],
+        found: Sequence[Linearized],
+        clusters: Sequence[Array],
+        *,
+        textbook: bool = False,
+    ) -> "Joint":
+        """Return that of one statistic in groups that share clusters, given those clusters' codes.
+
+        With `textbook` the result is only of use for that method.
+        """
+        from scipy.sparse import csr_array
+
+        if textbook:
+            errors = np.array([each.textbook().se for each in own])
+            covariance = cluster_correlation(found, clusters) * errors * errors[:, None]
+            return cls(covariance, np.full(covariance.shape, math.inf), source=named.OBUCHOWSKI)
+        totals = [cluster_influences(each.cluster_sums())[0] for each in found]
+        rows = [x * (u.se / (np.linalg.norm(x) or 1)) for x, u in zip(totals, own, strict=True)]
+        starts = np.cumsum([0, *map(len, rows)])
+        units = csr_array((np.concatenate(rows), np.concatenate(clusters), starts))
+        even, odd = ((units.power(4 - x) @ units.power(x).T).toarray() for x in (2, 1))
+        count, covariance = np.count_nonzero(np.bincount(units.indices)), units @ units.T
+        joint = cls.of_sums(count, covariance.toarray(), _expanded(even, odd), named.CLUSTERED)
+        moves = np.array([each.unseen for each in own])
+        unseen = np.maximum(moves[:, None], moves[:, ::-1]) if moves.any() else None
+        return joint._replace(most_df=np.array([each.most_df for each in own]), unseen=unseen)
+
     def with_unseen(self, found: Linearized, crossed: Linearized | None) -> "Joint":
         if crossed is None and not weights_vary(found.strata):
             return self
@@ -185,7 +231,18 @@ class Joint(NamedTuple):
 
     def difference(self, terms: Sequence[Term], i: int, j: int) -> "Difference":
         """Return term i minus term j, where `terms` are the k estimates."""
-        return Difference(terms[i], terms[j], self.uncertainty(i, j), self.correlation(i, j))
+        first, second = terms[i], terms[j]
+        if self.twins and self.twins[i] is not None and self.twins[i] == self.twins[j]:
+            return Difference(_known(first), _known(first), Uncertainty(0.0, source=self.source))
+        if (i in self.constant) != (j in self.constant):
+            both = (_known(first), second) if i in self.constant else (first, _known(second))
+            return Difference(*both, interval=ONE_SAMPLE)
+        return Difference(first, second, self.uncertainty(i, j), self.correlation(i, j))
+
+
+def _known(term: Term) -> Estimated:
+    spread = Uncertainty(0.0, source=term.uncertainty.source)
+    return Estimated(term.value, spread, within=term.within)
 
 
 def stacked(each: Sequence[Linearized]) -> Linearized:
@@ -215,13 +272,14 @@ class Difference:
     """The first estimate minus the second.
 
     `paired` is the uncertainty of the difference, for estimates of the same units; `correlation`
-    is theirs. Independent estimates have neither.
+    is theirs. Independent estimates have neither, and `interval` names their MOVER.
     """
 
     first: Term
     second: Term
     paired: Uncertainty | None = None
     correlation: float = 0.0
+    interval: Component = named.MOVER
 
     @property
     def value(self) -> float:
@@ -259,7 +317,7 @@ class Difference:
 
     @cached_property
     def _estimated(self) -> Estimated:
-        mover = SmallSample(named.MOVER, self.mover_limits)
+        mover = SmallSample(self.interval, self.mover_limits)
         if self.paired is None:
             return Estimated(self.value, Uncertainty(0.0), within=self.within, small_sample=mover)
         few = self.events < FEW_EVENTS or (self.value != 0 and not self.se)
@@ -286,7 +344,39 @@ class Difference:
     def grown(self, factor: float) -> "Difference":
         first, second = self.first.grown(factor), self.second.grown(factor)
         paired = self.paired and self.paired.grown(factor)
-        return Difference(first, second, paired, self.correlation)
+        return replace(self, first=first, second=second, paired=paired)
+
+    def bootstrap(self, resampled: Floats, *, textbook: bool = False) -> Estimated:
+        """Return the percentile interval of the resampled differences, with their variance.
+
+        Unless `textbook`, the percentiles are taken at Student's t and the guards apply.
+        """
+        spread, variance = self.uncertainty, float(resampled.var(ddof=1))
+        if self.paired and not (self.value or self.se or self.events < FEW_EVENTS):
+            resampled, variance = np.zeros(2), 0.0
+        own = SmallSample(named.PERCENTILE, partial(_percentiles, resampled))
+        if textbook:
+            return Estimated(self.value, Uncertainty(variance), within=self.within, resampled=own)
+        if math.isfinite(spread.final_df):
+            own = own._replace(interval=named.expanded(own.interval))
+        found = replace(self._estimated, uncertainty=spread._replace(variance=variance))
+        if self.paired is None and self.events >= FEW_EVENTS and not self._has_unseen:
+            found = replace(found, small_sample=None)
+        return replace(found, resampled=own)
+
+    @property
+    def _has_unseen(self) -> bool:
+        return any(self.first.uncertainty.unseen + self.second.uncertainty.unseen)
+
+
+def _percentiles(resampled: Floats, t: float) -> Limits:
+    from rocwise.stats.resampling import percentile_limits
+
+    last = -probit(0.5 / (len(resampled) + 1))
+    low, high = percentile_limits(resampled, min(t, last))
+    # Beyond the last resample, only their spread can say how much further to go.
+    further = max(0.0, t - last) * float(resampled.std(ddof=1))
+    return low - further, high + further
 
 
 def growth_to_settle(difference: Term, margin: float, z: float) -> float | None:

@@ -8,9 +8,9 @@ from rocwise.stats import auc as areas
 from rocwise.stats.allowance import Allowance, effective_rows
 from rocwise.stats.allowance import Limits as Limits
 from rocwise.stats.influence import Linearized
-from rocwise.stats.method import DELONG, NEWCOMBE, Method
+from rocwise.stats.method import DELONG, INFLUENCE, NEWCOMBE, Method
 from rocwise.stats.normal import crossing, expit, logit
-from rocwise.stats.recipe import LOGIT, Estimated, SmallSample, Uncertainty
+from rocwise.stats.recipe import LOGIT, Estimated, SmallSample, Uncertainty, as_sampled
 from rocwise.stats.recipe import hull as hull
 from rocwise.stats.student import t_from_z, z_from_t
 
@@ -114,15 +114,15 @@ class EstimatedAuc(NamedTuple):
         return 0.0, 1.0
 
     @property
-    def _estimated(self) -> Estimated:
+    def estimated(self) -> Estimated:
         small = SmallSample(NEWCOMBE, self.newcombe_limits) if self.uses_newcombe else None
         return Estimated(self.auc, self.uncertainty, LOGIT, small_sample=small)
 
     def how(self, z: float) -> Method:
-        return self._estimated.how(z)
+        return self.estimated.how(z)
 
     def textbook(self) -> Estimated:
-        return self._estimated.textbook()
+        return self.estimated.textbook()
 
     @classmethod
     def of(cls, summary: Summary) -> "EstimatedAuc":
@@ -134,9 +134,15 @@ class EstimatedAuc(NamedTuple):
         cls, auc: float, found: Linearized, crossed: Linearized | None = None
     ) -> "EstimatedAuc":
         """Return the evidence of the positives' and negatives' influences; see `Allowance.of`."""
+        found = as_sampled(found)
         sums = found.cluster_sums() if found.clustered else None
         m, n = effective_rows(found, sums)
-        return cls(auc, (sums or found).variance(), m, n, Allowance.of(found, crossed, sums))
+        return cls.under(auc, Uncertainty.of(found, crossed, INFLUENCE, sums), m, n)
+
+    @classmethod
+    def of_variance(cls, auc: float, variance: float, m: float, n: float) -> "EstimatedAuc":
+        """Return the AUC of independent, unweighted subjects, whose interval takes z."""
+        return cls(auc, variance, m, n)
 
     def grown(self, factor: float) -> "EstimatedAuc":
         """Return the same AUC in a sample `factor` times as large."""

@@ -108,6 +108,12 @@ LOGIT_STUDENT = Component(
 LOG_STUDENT = Component(
     "log-t", "log t", f"Student's t on the log scale, on {{variance}}, {_SATTERTHWAITE}"
 )
+BCA = Component(
+    "bootstrap",
+    "bootstrap",
+    "the bias-corrected and accelerated bootstrap interval (Efron 1987)",
+)
+PERCENTILE = Component("bootstrap", "bootstrap", "the percentile bootstrap")
 NEWCOMBE = Component("newcombe", "Newcombe", "Newcombe's score interval (Newcombe 2006)")
 MOVER = Component(
     "mover",
@@ -117,13 +123,19 @@ MOVER = Component(
 )
 
 
+def expanded(bootstrap: Component) -> Component:
+    """Return a bootstrap interval whose quantiles are taken at Student's t in place of z."""
+    words = f"{bootstrap.words}, expanded by Student's t (Hesterberg 2015) {_SATTERTHWAITE}"
+    return bootstrap._replace(words=words)
+
+
 def few_events(interval: Component) -> Guard:
     """Return the guard that widens an interval to contain a published small-sample one."""
     return Guard(
         interval.name,
         interval.label,
-        "Where an estimate rested on few events, an interval was widened to contain that of "
-        + interval.words,
+        f"Where events were few, limits were widened to those of {interval.words} if it reached "
+        "further",
     )
 
 

@@ -331,6 +331,8 @@ class Estimated:
         is zero, or the value lies at an end of the link's range.
     events
         See `Term`. Only a difference reads it.
+    resampled
+        An interval that replaces step 3, as a function of Student's t.
     """
 
     value: float
@@ -339,6 +341,7 @@ class Estimated:
     within: Limits = UNBOUNDED
     small_sample: SmallSample | None = None
     events: float = math.inf
+    resampled: SmallSample | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "within", clipped(self.link.domain, self.within))
@@ -359,7 +362,9 @@ class Estimated:
         """Return the limits after step 3, after step 4, and after the guard for heavy rows."""
         value, spread = self.value, self.uncertainty
         large = value, value
-        if self._varies:
+        if self.resampled:
+            large = hull(large, self.resampled.limits(spread.critical(z)))
+        elif self._varies:
             large = self.link.limits(value, spread.critical(z) * spread.se)
         small = hull(large, self.small_sample.limits(z)) if self.small_sample else large
         stages = large, small, widened(small, value, spread.unseen, z)
@@ -371,10 +376,12 @@ class Estimated:
     def how(self, z: float) -> Method:
         """Return the method of `limits(z)`, with the guards that moved them."""
         spread, own, (large, small, final) = self.uncertainty, self.small_sample, self._stages(z)
-        if own and not self._varies:
+        if own and not self._varies and not self.resampled:
             method = Method(own.interval)
         else:
             method = Method(self.link.intervals[math.isfinite(spread.final_df)], spread.source)
+            if self.resampled:
+                method = Method(self.resampled.interval)
             if spread.is_capped:
                 uncapped = replace(self, uncertainty=spread._replace(most_df=math.inf))
                 if uncapped.limits(z) != final:
@@ -386,7 +393,7 @@ class Estimated:
     def statistic(self, reference: float, critical: float | None = None) -> float:
         """Return the signed z at which a limit reaches `reference`; see `z_reaching`."""
         value, link, largest = self.value, self.link, LARGEST_Z
-        if self._varies and link.maps(reference):
+        if self._varies and link.maps(reference) and not self.resampled:
             t = (link.forward(value) - link.forward(reference)) / (self.se * link.slope(value))
             z = z_from_t(t, self.uncertainty.final_df)
             if self.small_sample is None and not self.uncertainty.unseen[bool(reference > value)]:
@@ -399,11 +406,11 @@ class Estimated:
         return Estimated(self.value, self.uncertainty.textbook(), link, self.within)
 
     def grown(self, factor: float) -> Self:
-        """Return the same estimate in a sample `factor` times as large."""
+        """Return the same estimate in a sample `factor` times as large, without resampling."""
         if own := self.small_sample:
             own = own._replace(limits=partial(_at_larger_size, own.limits, factor))
         spread, events = self.uncertainty.grown(factor), self.events * factor
-        return replace(self, uncertainty=spread, small_sample=own, events=events)
+        return replace(self, uncertainty=spread, small_sample=own, events=events, resampled=None)
 
 
 def z_reaching(

@@ -9,6 +9,7 @@ import numpy as np
 from rocwise.core.arrays import Floats
 from rocwise.stats.intervals import FEW_EVENTS, EstimatedAuc
 from rocwise.stats.normal import SMALLEST_P, crossing, p_value
+from rocwise.stats.recipe import Term
 
 # The overall test of correlated curves needs this many events for each degree of freedom.
 _EVENTS_PER_DF = 3
@@ -49,10 +50,16 @@ def normal_p(z: Floats, alternative: str) -> Floats:
     return np.maximum(tails, SMALLEST_P)
 
 
+def _sample_size(curves: Sequence[EstimatedAuc]) -> float:
+    """Return the subjects of the smallest class, or fewer if the clusters are."""
+    return min(min(x.n_positive, x.n_negative, x.uncertainty.most_df + 1) for x in curves)
+
+
 def supports_covariance(curves: Sequence[EstimatedAuc]) -> bool:
     """Return whether every curve has enough events for the covariance of all to be inverted."""
     fewest = min(each.events * each.uses_logit for each in curves)
-    return fewest >= max(FEW_EVENTS, _EVENTS_PER_DF * (len(curves) - 1))
+    enough = _EVENTS_PER_DF * (len(curves) - 1)
+    return fewest >= max(FEW_EVENTS, enough) and _sample_size(curves) >= enough
 
 
 def hotelling_p(statistic: float, df: int, size: float) -> float:
@@ -130,11 +137,12 @@ def last_z_apart(groups: Sequence[EstimatedAuc]) -> float:
     return max(map(abs, statistics(crossing(imbalance, max(low, 1e-15), min(high, 1 - 1e-15)))))
 
 
-def classic_overall(curves: Sequence[EstimatedAuc], covariance: Floats | None) -> Overall:
+def classic_overall(curves: Sequence[Term], covariance: Floats | None) -> Overall:
     """Return DeLong's chi-square test, or Cochran's for independent groups."""
-    aucs = np.array([each.auc for each in curves])
+    aucs = np.array([each.value for each in curves])
     if covariance is None:
-        method, found = "cochran", cochran_q(aucs, np.array([each.variance for each in curves]))
+        variances = np.array([each.uncertainty.textbook().variance for each in curves])
+        method, found = "cochran", cochran_q(aucs, variances)
     else:
         method, found = "delong", delong_chi_square(aucs, covariance)
     if found is None:
@@ -159,7 +167,7 @@ def default_overall(
     if supports_covariance(curves) and (matrix := covariance()) is not None:
         aucs = np.array([each.auc for each in curves])
         if found := delong_chi_square(aucs, matrix):
-            smallest = min(min(each.n_positive, each.n_negative) for each in curves)
+            smallest = _sample_size(curves)
             return Overall("hotelling", found[0], hotelling_p(*found, smallest), found[1])
     if largest_z is None:
         z = last_z_apart(curves)

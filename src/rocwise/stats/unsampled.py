@@ -58,11 +58,14 @@ def swapped(
     """Return the negatives with the weights that they might have as positives, then the reverse.
 
     Where a class was thinned as a whole, only the range of its weights carries over. `lightest`
-    has the least weight of each class, if these are only some of its rows.
+    has the least weight of each class, infinite for none, if these are only some of its rows.
     """
-    if lightest is None and not all(each.n_rows for each in strata):
+    least = lightest or [
+        math.inf if not each.n_rows else 1.0 if each.weight is None else each.weight.min()
+        for each in strata
+    ]
+    if math.inf in least:
         return strata[1], strata[0]
-    least = lightest or [1.0 if each.weight is None else each.weight.min() for each in strata]
 
     def moved(side: int) -> Stratum:
         rows, floor = strata[side], least[1 - side]

@@ -1,6 +1,8 @@
 """Intervals and tests of one AUC, by named method."""
 
 import math
+from dataclasses import replace
+from functools import partial
 
 from rocwise.analyses.common.estimate import Estimate, Test
 from rocwise.core.errors import InputError, UndefinedError, check_choice
@@ -10,10 +12,13 @@ from rocwise.options.inference import ALTERNATIVE, AUC_METHOD, LEVEL, REFERENCE
 from rocwise.render.progress import track
 from rocwise.stats import auc as areas
 from rocwise.stats import intervals, resampling
+from rocwise.stats import method as named
 from rocwise.stats.intervals import EstimatedAuc
+from rocwise.stats.method import Component, Method
 from rocwise.stats.normal import critical_value, p_value
+from rocwise.stats.recipe import LARGEST_Z, LOGIT, Estimated, SmallSample, Term, Uncertainty
 
-TEST_METHODS = ("auto", "delong", "mann-whitney")
+TEST_METHODS = ("auto", "textbook", "delong", "mann-whitney")
 
 _NAMES = {
     "delong": "DeLong",
@@ -26,21 +31,11 @@ _NAMES = {
     "newcombe": "Newcombe",
     "stability": "the stability factor",
 }
-_LOGIT = "the logit interval on DeLong's variance (DeLong et al. 1988)"
-_BOOTSTRAP = "the bias-corrected and accelerated bootstrap interval (Efron 1987)"
-_WIDENED = (
-    ", widened to contain Newcombe's score interval (Newcombe 2006) where few observations of "
-    "the two classes overlap"
+HANLEY_MCNEIL = Method(
+    Component(
+        "hanley-mcneil", "Hanley-McNeil", "Hanley and McNeil's interval (Hanley and McNeil 1982)"
+    )
 )
-DESCRIPTIONS = {
-    "logit": _LOGIT,
-    "logit+newcombe": _LOGIT + _WIDENED,
-    "newcombe": "Newcombe's score interval (Newcombe 2006)",
-    "delong": "the Wald interval on DeLong's variance (DeLong et al. 1988)",
-    "hanley-mcneil": "Hanley and McNeil's interval (Hanley and McNeil 1982)",
-    "bootstrap": _BOOTSTRAP,
-    "bootstrap+newcombe": _BOOTSTRAP + _WIDENED,
-}
 _NO_VARIANCE = "The estimated variance is zero"
 _USE_AUTO = 'Use `method` "auto".'
 
@@ -50,25 +45,26 @@ def method_name(method: str) -> str:
     return " and ".join(_NAMES.get(part, part) for part in method.split("+"))
 
 
-def default_estimate(evidence: EstimatedAuc, level: float) -> Estimate:
-    low, high = evidence.limits(critical_value(level))
-    return Estimate(evidence.auc, low, high, evidence.se, level, evidence.method)
+def default_estimate(evidence: Term, level: float) -> Estimate:
+    return Estimate.of(evidence, level)
 
 
-def _wald_estimate(auc: float, variance: float, level: float, method: str) -> Estimate:
-    se = math.sqrt(variance)
-    low, high = intervals.wald_limits(auc, se, critical_value(level))
-    note = f"{_NO_VARIANCE}, so the {method_name(method)} interval has no width and means nothing."
-    return Estimate(auc, low, high, se, level, method, () if se else (note,))
+def _wald_estimate(found: Estimated, level: float, how: Method | None = None) -> Estimate:
+    z = critical_value(level)
+    how = how or found.how(z)
+    note = f"{_NO_VARIANCE}, so the {how.label} interval has no width and means nothing."
+    notes = () if found.se else (note,)
+    return Estimate.by(how, found.value, found.limits(z), found.se, level, notes)
 
 
 def summary_estimate(auc: float, m: float, n: float, level: float, method: str) -> Estimate:
     """Return the "hanley-mcneil" or "newcombe" interval, which need only the AUC and sizes."""
     if method == "hanley-mcneil":
-        return _wald_estimate(auc, intervals.hanley_mcneil_variance(auc, m, n), level, method)
-    low, high = intervals.newcombe_limits(auc, m, n, critical_value(level))
+        spread = Uncertainty(intervals.hanley_mcneil_variance(auc, m, n))
+        return _wald_estimate(Estimated(auc, spread, within=(0.0, 1.0)), level, HANLEY_MCNEIL)
+    limits = intervals.newcombe_limits(auc, m, n, critical_value(level))
     se = math.sqrt(intervals.newcombe_variance(auc, m, n))
-    return Estimate(auc, low, high, se, level, method)
+    return Estimate.by(Method(named.NEWCOMBE), auc, limits, se, level)
 
 
 def calculator(auc: float, m: int, n: int, level: float) -> Calculator:
@@ -78,13 +74,16 @@ def calculator(auc: float, m: int, n: int, level: float) -> Calculator:
 
 def _bootstrap_estimate(marker: Marker, level: float, resamples: int, seed: int) -> Estimate:
     purpose = "The bootstrap"
-    evidence, z = marker.evidence, critical_value(level)
+    found = marker.evidence.estimated
     units = resampling.Units.of(marker.steps(purpose), marker.source.rows)
     replicates = units.areas(resamples, seed, track)
     acceleration = marker.linearized_auc(purpose).acceleration()
-    limits = resampling.auc_limits(evidence, replicates, acceleration, z)
-    method = "bootstrap+newcombe" if evidence.uses_newcombe else "bootstrap"
-    return Estimate(evidence.auc, *limits, float(replicates.std(ddof=1)), level, method)
+    interval = named.expanded(named.BCA) if math.isfinite(found.uncertainty.df) else named.BCA
+    limits = partial(resampling.bca_limits, replicates, found.value, acceleration)
+    spread = found.uncertainty._replace(variance=float(replicates.var(ddof=1)))
+    return Estimate.of(
+        replace(found, uncertainty=spread, resampled=SmallSample(interval, limits)), level
+    )
 
 
 def auc_estimate(marker: Marker, level: float, method: str, resamples: int, seed: int) -> Estimate:
@@ -95,15 +94,14 @@ def auc_estimate(marker: Marker, level: float, method: str, resamples: int, seed
     evidence = marker.evidence
     if method == "auto":
         return default_estimate(evidence, level)
-    if method == "delong":
-        return _wald_estimate(evidence.auc, evidence.variance, level, method)
+    if method in ("textbook", "delong"):
+        return _wald_estimate(evidence.textbook(), level)
     if method == "logit":
         if not evidence.uses_logit:
             raise UndefinedError(
                 f"{_NO_VARIANCE}, so the logit interval does not exist. {_USE_AUTO}", "method"
             )
-        low, high = intervals.logit_limits(evidence.auc, evidence.se, critical_value(level))
-        return Estimate(evidence.auc, low, high, evidence.se, level, method)
+        return Estimate.of(evidence.textbook().textbook(LOGIT), level)
     marker.require_independent(f"The {method_name(method)} interval", _USE_AUTO)
     return summary_estimate(evidence.auc, *marker.sizes, level, method)
 
@@ -131,7 +129,8 @@ def default_test(evidence: EstimatedAuc, reference: float, alternative: str) -> 
     """Return the test that inverts `default_estimate`."""
     z = evidence.statistic(REFERENCE.checked(reference))
     stated = hypothesis("AUC", f"{reference:g}", ALTERNATIVE.checked(alternative))
-    return Test(z, p_value(z, alternative), evidence.method, stated)
+    how = evidence.how(min(abs(z), LARGEST_Z))
+    return Test(z, p_value(z, alternative), how.name, stated, how=how)
 
 
 def auc_test(marker: Marker, reference: float, alternative: str, method: str) -> Test:
@@ -141,12 +140,13 @@ def auc_test(marker: Marker, reference: float, alternative: str, method: str) ->
     if method == "auto":
         return default_test(marker.evidence, reference, alternative)
     if method == "mann-whitney":
-        z = _mann_whitney_z(marker, reference, alternative)
+        z, how = _mann_whitney_z(marker, reference, alternative), None
     else:
-        evidence = marker.evidence
-        z = (evidence.auc - reference) / evidence.se if evidence.se else None
+        classic = marker.evidence.textbook()
+        z, how = classic.statistic(reference) if classic.se else None, classic.how(0)
+        method = how.name
     stated = hypothesis("AUC", f"{reference:g}", alternative)
     if z is None:
         note = f"{_NO_VARIANCE}, so this test is undefined. {_USE_AUTO}"
         return Test(None, None, method, stated, notes=(note,))
-    return Test(z, p_value(z, alternative), method, stated)
+    return Test(z, p_value(z, alternative), method, stated, how=how)

@@ -1,7 +1,6 @@
 """Make the comparison of a dataset's scores, or of its groups."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,10 +9,9 @@ import numpy as np
 from rocwise.analyses.common.result import FrozenMapping
 from rocwise.analyses.compare.at_cutoff import GroupsAtCutoff, yes_no_cutoff
 from rocwise.analyses.compare.measures import Measure, measure_each
-from rocwise.analyses.compare.pairs import ComparisonOptions, Contrasts
+from rocwise.analyses.compare.pairs import ComparisonOptions, Estimates
 from rocwise.analyses.compare.result import Comparison
 from rocwise.analyses.curve.result import Roc
-from rocwise.core.arrays import Array, Floats
 from rocwise.core.errors import InputError, UndefinedError
 from rocwise.core.scale import Cutoff
 from rocwise.data.labels import one_class_error
@@ -23,9 +21,40 @@ from rocwise.datasets.marker import Marker
 from rocwise.datasets.sample import Sample
 from rocwise.render.progress import track
 from rocwise.stats import measured, resampling
-from rocwise.stats.difference import Term
-from rocwise.stats.influence import Linearized, cluster_correlation
+from rocwise.stats.differences import Joint
 from rocwise.stats.intervals import EstimatedAuc
+from rocwise.stats.method import MOVER
+from rocwise.stats.recipe import Estimated, SmallSample, Term, Uncertainty
+
+
+def _as_terms(own: Mapping[str, measured.Measured]) -> dict[str, Term]:
+    return {
+        name: Estimated(
+            x.value,
+            Uncertainty(0.0),
+            within=(0, x.most),
+            small_sample=SmallSample(MOVER, x.limits),
+            events=2 * x.size * min(x.value / x.most, 1 - x.value / x.most),
+        )
+        for name, x in own.items()
+    }
+
+
+def with_constant_scores(joint: Joint, aucs: Mapping[str, Term]) -> Joint:
+    """Mark the scores that tie all rows, whose AUC is one half in any sample."""
+    tied = (not x.uncertainty.variance and abs(x.value - 0.5) < 1e-12 for x in aucs.values())
+    return joint._replace(constant=[place for place, each in enumerate(tied) if each])
+
+
+def _twins(aucs: Sequence[Term], joint: Joint) -> list[bytes]:
+    """Return keys that are equal for scores whose curves cannot differ."""
+
+    def alike(i: int, j: int) -> bool:
+        gap = joint.difference(aucs, i, j)
+        return not gap.se and gap.limits(1.0) == (0, 0)
+
+    firsts = (next((i for i in range(j) if alike(i, j)), j) for j in range(len(aucs)))
+    return [str(first).encode() for first in firsts]
 
 
 def paired_comparison(dataset: Dataset, options: ComparisonOptions) -> Comparison:
@@ -33,31 +62,33 @@ def paired_comparison(dataset: Dataset, options: ComparisonOptions) -> Compariso
     measure, resampled = options.measure, options.method == "bootstrap"
     purpose = f"Comparing the {measure.label}" if measure else BOOTSTRAP
     paired = dataset.paired(resampled=resampled or bool(measure), purpose=purpose)
-    markers, covariance, parts, rows, rankings = paired
-    designed: Sequence[object] = markers if markers[0].design_option else ()
-    evidence = {
+    markers, joint, parts, rows = paired
+    # Without a design, the joint already holds each AUC's variance.
+    terms: Mapping[str, Term] = {
         marker.name: marker.evidence
-        if designed
-        else EstimatedAuc(marker.auc, float(variance), *markers[0].effective_sizes)
-        for marker, variance in zip(markers, covariance.diagonal(), strict=True)
+        if marker.design_option
+        else EstimatedAuc.of_variance(marker.auc, float(variance), *marker.effective_sizes)
+        for marker, variance in zip(markers, joint.covariance.diagonal(), strict=True)
     }
     replicates = estimates = None
     if rows and resampled:
         replicates = resampling.paired_areas(rows, options.resamples, options.seed, track)
-    sizes = [dataset.sizes[0]] * len(markers)
-    contrasts = Contrasts(evidence, sizes, options, covariance, replicates, rankings)
     if rows and isinstance(measure, Measure):
-        estimates, terms = measure_each(
-            measure, dict(zip(evidence, markers, strict=True)), options.level, rows
+        named = dict(zip(terms, markers, strict=True))
+        estimates, own = measure_each(measure, named, options.level, rows)
+        twins = _twins(list(terms.values()), joint)
+        joint = Joint.of_each([(x.found, x.crossed) for x in own.values()])._replace(twins=twins)
+        joint = joint._replace(
+            covariance=joint.covariance + np.diag([x.roughness for x in own.values()])
         )
-        twins = contrasts.twin_keys()
-        joint = measured.covariance(list(terms.values()), twins)
-        contrasts = Contrasts(terms, sizes, options, joint, rankings=twins)
-        designed = list(terms.values()) if designed else ()
+        terms = _as_terms(own)
+    else:
+        joint = with_constant_scores(joint, terms)
+    contrasts = Estimates(terms, options, joint, [dataset.sizes[0]] * len(markers), replicates)
     comparison = Comparison(
         FrozenMapping({marker.name: Roc(marker, dataset.sample) for marker in markers}),
         None,
-        replace(contrasts, designed=designed),
+        contrasts,
         dataset.sample,
         provenance=options.provenance(dataset.sample),
         _parts=None if parts is None else (parts[0], parts[1]),
@@ -74,16 +105,6 @@ def _independent_replicates(markers: Mapping[str, Marker], options: ComparisonOp
         for place, marker in enumerate(markers.values())
     ]
     return np.column_stack([column[: min(map(len, columns))] for column in columns])
-
-
-def _shared_covariance(
-    terms: Sequence[Term], linearized: Sequence[Linearized], clusters: Sequence[Array]
-) -> Floats:
-    errors = np.sqrt([term.variance for term in terms])
-    covariance = cluster_correlation(linearized, clusters)
-    covariance *= errors
-    covariance *= errors[:, None]
-    return covariance
 
 
 def group_comparison(
@@ -123,7 +144,12 @@ def group_comparison(
         found = [
             terms[name].found if terms else each.influences[0] for name, each in markers.items()
         ]
-        shared = partial(_shared_covariance, list(evidence.values()), found, clusters)
+        own = (
+            [Uncertainty.of(each) for each in found]
+            if terms
+            else [each.uncertainty for each in evidence.values()]
+        )
+        shared = partial(Joint.of_groups, own, found, clusters, textbook=options.is_classic)
         remarks.append("Some clusters have rows in several groups; the differences allow for that.")
     if options.method == "bootstrap" and markers:
         replicates = _independent_replicates(markers, options)
@@ -133,9 +159,7 @@ def group_comparison(
     if cutoff is not None and markers:
         cutoffs = dict.fromkeys(markers, cutoff)
         at = GroupsAtCutoff(markers, cutoffs, options.table_options, groups.clusters)
-    contrasts = Contrasts(
-        evidence, sizes, options, replicates=replicates, shared=shared, at_cutoffs=at
-    )
+    contrasts = Estimates(evidence, options, shared, sizes, replicates, at)
     return Comparison(
         FrozenMapping(curves),
         groups.column,

@@ -9,8 +9,8 @@ from rocwise.options.option import Option
 _METHODS = inference.AUC_METHOD.choices
 DIFFERENCE_METHOD = inference.AUC_METHOD.but(
     label="Interval of a difference",
-    help="The interval of a difference.",
-    choices={name: _METHODS[name] for name in ("auto", "delong", "bootstrap")},
+    help='The interval of a difference. "textbook" gives the classic method for every number.',
+    choices={name: _METHODS[name] for name in ("auto", "textbook", "delong", "bootstrap")},
 )
 _BY = data.BY.but(
     help="Compare one score between the groups of this column.",

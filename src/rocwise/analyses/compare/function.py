@@ -23,7 +23,7 @@ from rocwise.core.scale import Cutoff
 from rocwise.data.request import DataOptions, Spec, named_scores, spec_name
 from rocwise.datasets.load import load_dataset
 from rocwise.datasets.marker import Marker
-from rocwise.options.inference import ADJUST, ALTERNATIVE, LEVEL
+from rocwise.options.inference import ADJUST, ALTERNATIVE, LEVEL, METHOD
 
 _CHOSEN = (
     "A cutoff that was chosen on all of these rows looks better on them than it is. The "
@@ -32,7 +32,7 @@ _CHOSEN = (
 
 
 def _settled(method: str, measure: Measure | None, resampling: Resampling) -> tuple[int, int]:
-    if measure is not None and method != "auto":
+    if measure is not None and method not in METHOD.choices:
         raise InputError(
             f'`method` "{method}" is for the AUC, not the {measure.label}. Leave it out.', "method"
         )
@@ -113,8 +113,9 @@ def compare(
         Compare the mean AUC within users or queries, as `grouped_auc` finds it. `estimates` and
         `pairs` then hold that mean; `curves` and `aucs` stay those of all rows.
     method
-        For the AUC: "auto" is Student's t on DeLong's variance, widened towards MOVER; between
-        independent groups it is MOVER. The others are "delong" and "bootstrap".
+        "auto" is Student's t on DeLong's variance with Satterthwaite's degrees of freedom; between
+        independent groups it is MOVER. "textbook" is the classic method for every number. For the
+        AUC there are also "delong" and "bootstrap".
     resamples, seed
         For the bootstrap only, which takes 2,000 and 0 by default.
     adjust
@@ -140,7 +141,11 @@ def compare(
         )
     request = CutoffRequest(list(named), cutoff, min_sensitivity, min_specificity, cost_ratio)
     if within is not None:
-        others = {"measure": compared, "method": method != "auto", "cutoff": request.is_stated}
+        others = {
+            "measure": compared,
+            "method": method not in METHOD.choices,
+            "cutoff": request.is_stated,
+        }
         for option in filter(others.get, others):
             raise InputError(
                 f"`within` compares the mean AUC of groups by one method, so `{option}` has no "

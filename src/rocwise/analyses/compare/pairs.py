@@ -21,10 +21,12 @@ from rocwise.document import Cell, Document, Provenance, PValue, Section, Table
 from rocwise.options.cutoffs import PROPORTION_METHOD
 from rocwise.options.inference import ADJUST, ALTERNATIVE, LEVEL, RESAMPLES, SEED
 from rocwise.stats import several
-from rocwise.stats.difference import Difference, Known, Term
+from rocwise.stats.differences import Difference, Joint, growth_to_settle
+from rocwise.stats.intervals import EstimatedAuc
 from rocwise.stats.many_pairs import Differences, all_differences
-from rocwise.stats.measured import Measured
+from rocwise.stats.method import DELONG, Component, Method, describe
 from rocwise.stats.normal import critical_value, p_value, probit
+from rocwise.stats.recipe import Estimated, Term
 
 if TYPE_CHECKING:
     from polars import DataFrame
@@ -33,8 +35,24 @@ if TYPE_CHECKING:
 SETTLING_POWER = 0.8
 # Over this many pairs, nothing takes them one by one unless they are asked for.
 MANY_PAIRS = 10_000
+# The pairs grow as the square of the estimates, so output shows them only up to this number.
+MOST_PAIRS_SHOWN = 300
 _MOST_CORRELATED = 1_000
 _VERDICTS = ("inconclusive", "non-inferior", "inferior")
+HOLM = "Pairwise p-values were adjusted (Holm 1979); the intervals were not."
+_WELCH = Component(
+    "welch", "Welch's t", "Student's t on {variance}, with Welch's degrees of freedom"
+)
+_OVERALL_METHODS = {
+    "delong": "a chi-square test (DeLong et al. 1988)",
+    "cochran": "Cochran's Q (Cochran 1954)",
+    "hotelling": "DeLong's chi-square statistic (DeLong et al. 1988), referred to Hotelling's "
+    "T-squared distribution at the size of the smaller class",
+    "homogeneity": "a chi-square test of homogeneity, which is Cochran's Q (Cochran 1954) on the "
+    "statistics behind the groups' intervals",
+    "bonferroni": "the smallest pairwise p-value with Bonferroni's correction",
+    "overlap": "the overlap of the groups' intervals, with Bonferroni's correction",
+}
 
 
 @dataclass(frozen=True)
@@ -54,6 +72,11 @@ class ComparisonOptions:
     @property
     def label(self) -> str:
         return "AUC" if self.measure is None else self.measure.label
+
+    @property
+    def is_classic(self) -> bool:
+        """Whether intervals and tests are the classic ones, with no correction or guard."""
+        return self.method in ("textbook", "delong")
 
     @property
     def table_options(self) -> TableOptions:
@@ -155,151 +178,150 @@ def rates_table(pairs: Sequence[Pair]) -> Table:
     return Table(headings + ["Holm p"] * adjusted + ["Verdict"] * judged, rows)
 
 
-@dataclass(frozen=True, eq=False)
-class Contrasts:
-    """Named `EstimatedAuc`s, or `Measured` terms of another measure, and how they move together.
+def _welch(*both: Term) -> float | None:
+    """Return the degrees of freedom of pROC's unpaired test, for AUCs on DeLong's variance."""
+    aucs = [x for x in both if isinstance(x, EstimatedAuc) and x.uncertainty.source == DELONG]
+    spread = sum(x.variance**2 / (x.n_positive + x.n_negative - 1) for x in aucs)
+    return sum(x.variance for x in aucs) ** 2 / spread if len(aucs) == 2 and spread else None
 
-    Scores on the same rows have a `covariance`. Groups that share clusters have `shared`, which
-    computes theirs, since it grows as the square of the groups. Other groups are independent.
-    `replicates` holds a column of resampled AUCs for each, for the bootstrap method. `designed`
-    holds the scores, or the terms, if their rows are clustered or weighted.
+
+@dataclass(frozen=True, eq=False)
+class Estimates:
+    """Named estimates of one measure: their intervals, their pairs, and the overall test.
+
+    Attributes
+    ----------
+    joint
+        How estimates of the same units vary together, or None for independent ones. Groups that
+        share clusters give a function for it, since it grows as the square of their number.
+    n_positive
+        The positives behind each, from which an inconclusive verdict suggests a size.
+    replicates
+        A column of resampled values for each, if the differences take percentile limits.
     """
 
-    evidence: Mapping[str, Any]
-    n_positive: Sequence[int]
+    terms: Mapping[str, Term]
     options: ComparisonOptions
-    covariance: Floats | None = None
+    joint: Joint | Callable[[], Joint] | None = None
+    n_positive: Sequence[int] = ()
     replicates: Floats | None = None
-    rankings: Sequence[bytes | None] = ()
-    shared: Callable[[], Floats] | None = None
-    designed: Sequence[Any] = ()
     at_cutoffs: AtCutoffs | None = None
 
-    @property
-    def independent(self) -> bool:
-        return self.covariance is None and self.shared is None
+    @cached_property
+    def _joint(self) -> Joint | None:
+        return self.joint() if callable(self.joint) else self.joint
 
     @cached_property
-    def _covariance(self) -> Floats | None:
-        return self.shared() if self.shared else self.covariance
+    def _names(self) -> list[str]:
+        return list(self.terms)
+
+    @cached_property
+    def _terms(self) -> list[Term]:
+        return list(self.terms.values())
 
     @property
     def n_pairs(self) -> int:
-        return math.comb(len(self.evidence), 2)
+        return math.comb(len(self.terms), 2)
 
     @cached_property
-    def _entries(self) -> list[tuple[str, Term]]:
-        return list(self.evidence.items())
-
-    def _is_constant(self, evidence: Term) -> bool:
-        """Return whether a score ties all rows. In one group of several, that may be chance."""
-        return (
-            self.covariance is not None
-            and self.options.measure is None
-            and evidence.variance == 0
-            and abs(evidence.value - 0.5) < 1e-12
+    def intervals(self) -> Mapping[str, Estimate]:
+        """Each estimate with its own interval."""
+        level, classic = self.options.level, self.options.is_classic
+        items = self.terms.items()
+        return FrozenMapping(
+            {k: Estimate.of(x.textbook() if classic else x, level) for k, x in items}
         )
 
-    def _gap(self, i: int, j: int) -> Difference:
-        curves = self._entries[i][1], self._entries[j][1]
-        terms: list[Term] = [*curves]
-        constant = [self._is_constant(each) for each in curves]
-        if sum(constant) == 1:
-            terms[constant.index(True)] = Known(0.5)
-        covariance = None if self._covariance is None else float(self._covariance[i, j])
-        twins = bool(self.rankings and self.rankings[i] and self.rankings[i] == self.rankings[j])
-        gap = Difference(terms[0], terms[1], covariance, twins)
-        if isinstance(gap.first, Measured):
-            gap = gap._replace(widening=gap.first.widening)
-        if self.designed and self.options.method != "delong":
-            return gap._replace(allowance=self.designed[i].allowance_against(self.designed[j]))
-        return gap
-
-    def twin_keys(self) -> list[bytes]:
-        """Return `rankings` for any measure: equal for scores whose curves cannot differ."""
-        places = range(len(self.evidence))
-        firsts = (next((i for i in range(j) if self._gap(i, j).exact), j) for j in places)
-        return [str(first).encode() for first in firsts]
+    def are_yes_no(self, *names: str) -> bool:
+        """Return whether these curves are all yes/no tests, which a margin judges on both rates."""
+        return self.at_cutoffs is not None and self.at_cutoffs.yes_no >= {*names}
 
     @cached_property
     def _at_once(self) -> Differences | None:
         """The default differences, if there are many and none is a special case."""
-        curves, keys = list(self.evidence.values()), [key for key in self.rankings if key]
-        special = self.designed or len(set(keys)) < len(keys) or any(map(self._is_constant, curves))
-        special = special or (self.options.measure is not None and not self.independent)
-        if special or self.options.method != "auto" or self.n_pairs <= MANY_PAIRS:
+        if self.n_pairs <= MANY_PAIRS or self.options.method != "auto":
             return None
-        return all_differences(curves, self._covariance, critical_value(self.options.level))
+        if joint := self._joint:
+            keys = [key for key in joint.twins if key is not None]
+            if joint.unseen is not None or joint.constant or len(set(keys)) < len(keys):
+                return None
+        return all_differences(self._terms, joint, critical_value(self.options.level))
+
+    def _difference(self, i: int, j: int) -> Difference:
+        if self._joint is None:
+            return Difference(self._terms[i], self._terms[j])
+        return self._joint.difference(self._terms, i, j)
+
+    def _by_method(self, gap: Difference, i: int, j: int) -> tuple[Difference | Estimated, Method]:
+        """Return the difference as the options ask for it, and its method."""
+        found: Difference | Estimated = gap
+        if self.replicates is not None:
+            resampled = self.replicates[:, i] - self.replicates[:, j]
+            found = gap.bootstrap(resampled, textbook=self.options.is_classic)
+        elif self.options.is_classic:
+            found, both = gap.textbook(), (gap.first, gap.second)
+            if self.options.method == "textbook" and self.joint is None and (df := _welch(*both)):
+                spread = found.uncertainty._replace(df=df)
+                return replace(found, uncertainty=spread), Method(_WELCH, spread.source)
+        return found, found.how(critical_value(self.options.level))
 
     def _pair(self, place: int, i: int, j: int) -> Pair:
-        first, second, gap = self._entries[i][0], self._entries[j][0], self._gap(i, j)
+        first, second, gap = self._names[i], self._names[j], self._difference(i, j)
         options, critical = self.options, critical_value(self.options.level)
-        se, method = gap.se, gap.method
-        if options.measure is not None:
-            method = method.replace("delong", "influence")
+        (found, how), notes = self._by_method(gap, i, j), []
         z: float | None
-        if self.replicates is not None:
-            limits, se, z = gap.bootstrap(self.replicates[:, i] - self.replicates[:, j], critical)
-            method = "bootstrap" if gap.exact else "bootstrap+mover"
-        elif options.method == "delong":
-            limits, method = gap.wald_limits(critical), "delong"
-            z = gap.value / se if se else None if gap.value else 0.0
-        elif (found := self._at_once) is not None:
-            limits = float(found.low[place]), float(found.high[place])
-            z = float(found.statistic[place])
+        if (every := self._at_once) is not None:
+            limits = float(every.low[place]), float(every.high[place])
+            z = float(every.statistic[place])
         else:
-            limits, z = gap.limits(critical), gap.statistic(critical)
-        estimate = Estimate(gap.value, *limits, se, options.level, method)
-        p, notes = None if z is None else p_value(z, options.alternative), []
-        if not gap.se and options.measure is not None:
-            if gap.exact:
-                notes.append(f"{first} and {second} agree on every row that the measure rests on.")
-        elif not gap.se and gap.value:
+            limits = found.limits(critical)
+            undefined = options.is_classic and found.value and not found.se
+            z = None if undefined else found.statistic(0.0, critical)
+        p = None if z is None else p_value(z, options.alternative)
+        if not gap.se and gap.value:
             notes.append(
-                f"The estimated variance of {first} minus {second} is zero, so DeLong's test is "
-                + ('undefined. Use `method` "auto".' if z is None else "replaced by Newcombe's.")
+                f"The estimated variance of {first} minus {second} is zero, so the usual test is "
+                + ('undefined. Use `method` "auto".' if z is None else "replaced by MOVER's.")
             )
-        elif not gap.se and self.covariance is not None:
-            p = 1.0
-            notes.append(
-                f"{first} and {second} rank the rows identically, as far as the classes go."
-            )
+        elif not gap.se and isinstance(self.joint, Joint):
+            p, alike = 1.0, "rank the rows identically, as far as the classes go"
+            if options.measure is not None:
+                alike = "agree on every row that the measure rests on"
+            notes.append(f"{first} and {second} {alike}.")
         pair = Pair(
             first=first,
             second=second,
-            difference=estimate,
+            difference=Estimate.by(how, gap.value, limits, found.se, options.level),
             statistic=z,
             p_value=p,
             notes=(*notes,),
             label=options.label,
         )
-        if options.margin is None or (self.are_yes_no(first, second) and not options.measure):
+        if options.margin is None or (options.measure is None and self.are_yes_no(first, second)):
             return pair
-        return self._judged(replace(pair, verdict_on=(pair.label,)), gap, self.n_positive[i])
+        return replace(self._judged(pair, gap, i), verdict_on=(options.label,))
 
-    def are_yes_no(self, *names: str) -> bool:
-        """Return whether the curves are all yes/no tests, which a margin judges on both rates."""
-        return self.at_cutoffs is not None and self.at_cutoffs.yes_no.issuperset(names)
-
-    def _judged(self, pair: Pair, gap: Difference, n_positive: int) -> Pair:
-        margin, found = self.options.margin or 0.0, pair.difference
+    def _judged(self, pair: Pair, gap: Difference, place: int) -> Pair:
+        margin, found, classic = (
+            self.options.margin or 0.0,
+            pair.difference,
+            self.options.is_classic,
+        )
         start = f"{pair.first} against {pair.second} is inconclusive."
-        if (
-            self.options.method == "delong"
-            and not gap.se
-            and (gap.value or not gap.first.variance + gap.second.variance)
-        ):
+        own = (self._terms[self._names.index(x)].uncertainty.se for x in (pair.first, pair.second))
+        if classic and not found.se and (gap.value or not any(own)):
             note = f'{start} An interval with no variance shows nothing; use `method` "auto".'
             return replace(pair, verdict="inconclusive", notes=(*pair.notes, note))
-        if margin > (most := getattr(gap.first, "most", 1.0)) - 1e-9:
+        if margin > (most := gap.within[1]) - 1e-9:
             note = f"The margin spans the measure's whole range ({most:g}), so nothing can fail."
             pair = replace(pair, notes=(*pair.notes, note))
-        if code := _verdict(found.low, found.high, margin):
+        if (code := _verdict(found.low, found.high, margin)) or not self.n_positive:
             return replace(pair, verdict=_VERDICTS[code])
-        z = critical_value(self.options.level) + probit(SETTLING_POWER)
-        if (
-            growth := gap.growth_to_settle(margin, z, wald=self.options.method == "delong")
-        ) is None:
+        z, n_positive = (
+            critical_value(self.options.level) + probit(SETTLING_POWER),
+            self.n_positive[place],
+        )
+        if (growth := growth_to_settle(gap.textbook() if classic else gap, margin, z)) is None:
             note = f"{start} If the difference stays as it is, no number of positives settles it."
             return replace(pair, verdict="inconclusive", notes=(*pair.notes, note))
         needed = max(n_positive + 1, int(float(f"{n_positive * growth:.2g}")))
@@ -359,13 +381,13 @@ class Contrasts:
 
     @cached_property
     def pairs(self) -> tuple[Pair, ...]:
-        places = enumerate(combinations(range(len(self.evidence)), 2))
+        places = enumerate(combinations(range(len(self.terms)), 2))
         pairs = self._with_adjusted([self._pair(place, i, j) for place, (i, j) in places])
         return tuple(self._with_rates(pairs, self.at_cutoffs) if self.at_cutoffs else pairs)
 
     def to_frame(self) -> "DataFrame":
         columns: dict[str, Any]
-        on_rates = self.options.margin is not None and self.are_yes_no(*self.evidence)
+        on_rates = self.options.margin is not None and self.are_yes_no(*self.terms)
         if on_rates or (found := self._at_once) is None:
             pairs = self.pairs
             columns = {key: [getattr(pair, key) for pair in pairs] for key in ("first", "second")}
@@ -377,7 +399,7 @@ class Contrasts:
             return frame(columns | {"verdict_on": on})
         import polars as pl
 
-        names, margin = pl.Series(list(self.evidence)), self.options.margin
+        names, margin = pl.Series(list(self.terms)), self.options.margin
         p_values = several.normal_p(found.statistic, self.options.alternative)
         columns = {"first": names.gather(found.first), "second": names.gather(found.second)}
         columns |= {"difference": found.value, "low": found.low, "high": found.high}
@@ -393,35 +415,74 @@ class Contrasts:
             return float(abs(self._at_once.statistic).max())
         return max(abs(pair.statistic or 0.0) for pair in self.pairs)
 
+    def _covariance(self) -> Floats | None:
+        if (joint := self._joint) is None:
+            return None
+        classic = self.options.is_classic and joint.classic is not None
+        return joint.classic if classic else joint.covariance
+
     @cached_property
     def overall(self) -> Test:
-        count, method, label = len(self.evidence), self.options.method, self.options.label
-        equal = "all AUCs are equal" if self.options.measure is None else f"no {label} differs"
+        """The test that all are equal. Two estimates have their pair's."""
+        options, count, label = self.options, len(self.terms), self.options.label
+        equal = "all AUCs are equal" if options.measure is None else f"no {label} differs"
         if count < 2:
             note = "Fewer than two groups have an interval, so there is nothing to compare."
-            return Test(None, None, method, equal, notes=(note,))
-        if count == 2 and (method != "delong" or self.options.alternative != "two-sided"):
-            pair = self.pairs[0]
-            stated = hypothesis(f"difference in {label}", "0", self.options.alternative)
-            return Test(pair.statistic, pair.p_value, pair.difference.method, stated)
-        stated = f"{equal}, two-sided"
-        curves = list(self.evidence.values())
-        note = "A difference has zero estimated variance, so the overall test is undefined."
-        if self.options.measure is not None:
-            found = several.bonferroni_overall(self._largest_z(), count)
-        elif method != "delong":
-            found = several.default_overall(
-                curves,
-                None if self.independent else lambda: self._covariance,
-                None if self.shared and self.n_pairs > MANY_PAIRS else self._largest_z,
+            return Test(None, None, options.method, equal, notes=(note,))
+        if count == 2 and (options.method != "delong" or options.alternative != "two-sided"):
+            pair, stated = (
+                self.pairs[0],
+                hypothesis(f"difference in {label}", "0", options.alternative),
             )
-        elif self.shared and len(curves) > _MOST_CORRELATED:
-            found = several.Overall(method)
+            found = pair.difference
+            return Test(pair.statistic, pair.p_value, found.method, stated, how=found.how)
+        aucs = [each for each in self._terms if isinstance(each, EstimatedAuc)]
+        note = "A difference has zero estimated variance, so the overall test is undefined."
+        if options.measure is not None or len(aucs) < count:
+            test = several.bonferroni_overall(self._largest_z(), count)
+        elif not options.is_classic:
+            test = several.default_overall(
+                aucs,
+                None if self.joint is None else self._covariance,
+                None if callable(self.joint) and self.n_pairs > MANY_PAIRS else self._largest_z,
+            )
+        elif callable(self.joint) and count > _MOST_CORRELATED:
+            test = several.Overall("delong")
             note = (
                 f"DeLong's overall test takes at most {_MOST_CORRELATED:,} groups that share "
                 'clusters. Use `method` "auto".'
             )
         else:
-            found = several.classic_overall(curves, self._covariance)
-        notes = (note,) if found.statistic is None else ()
-        return Test(found.statistic, found.p_value, found.method, stated, df=found.df, notes=notes)
+            test = several.classic_overall(aucs, self._covariance())
+        notes, stated = (note,) if test.statistic is None else (), f"{equal}, two-sided"
+        return Test(test.statistic, test.p_value, test.method, stated, df=test.df, notes=notes)
+
+    @property
+    def shown_pairs(self) -> tuple[Pair, ...]:
+        return self.pairs if self.n_pairs <= MOST_PAIRS_SHOWN else ()
+
+    def methods(self, between: str, *, overall: bool = True) -> list[str]:
+        """Return the sentences on the differences `between` such things as "the groups of sex"."""
+        options, pairs = self.options, self.shown_pairs
+        what = "AUCs were" if options.measure is None else f"The {options.label} was"
+        sentences = describe(
+            f"{what} compared between {between} by", (x.difference.how for x in pairs)
+        )
+        if self.replicates is not None:
+            sentences.append(f"There were {options.resamples:,} resamples (seed {options.seed}).")
+        if pairs:
+            sides = "two-sided" if options.alternative == "two-sided" else "one-sided"
+            sentences.append(f"Tests are {sides}.")
+        if overall and self.n_pairs > 1 and self.overall.p_value is not None:
+            what = "all AUCs" if options.measure is None else "all of them"
+            how = _OVERALL_METHODS[self.overall.method]
+            sentences.append(f"Equality of {what} was tested by {how}.")
+        return [*sentences, HOLM] if len(pairs) > 1 and options.adjust == "holm" else sentences
+
+
+def Contrasts(terms: Any, sizes: Any, options: Any, covariance: Any) -> Estimates:
+    """Return `Estimates` from a bare covariance, until its last caller gives a `Joint`."""
+    df = min(min(x.n_positive, x.n_negative, x.df + 1) for x in terms.values()) - 1
+    return Estimates(
+        terms, options, Joint(covariance, np.full(covariance.shape, max(1, df))), sizes
+    )

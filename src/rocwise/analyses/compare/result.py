@@ -7,17 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rocwise.analyses.common.auc_estimates import auc_estimate, default_estimate, method_name
+from rocwise.analyses.common.auc_estimates import auc_estimate
 from rocwise.analyses.common.citations import cited_in
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, Test, percent, with_interval
 from rocwise.analyses.common.result import FrozenMapping, Report, frame, plain
 from rocwise.analyses.compare.at_cutoff import ScoresAtCutoffs, yes_no_cutoff
-from rocwise.analyses.compare.pairs import MANY_PAIRS, Contrasts, Pair, pairs_table, rates_table
+from rocwise.analyses.compare.pairs import MANY_PAIRS, Estimates, Pair, pairs_table, rates_table
+from rocwise.analyses.compare.pairs import MOST_PAIRS_SHOWN as MOST_PAIRS_SHOWN
 from rocwise.analyses.compare.wording import (
-    HOLM,
-    OVERALL_METHODS,
     margin_methods,
-    pair_methods,
     rate_methods,
 )
 from rocwise.analyses.curve.figures import Trace, forest_figure, roc_figure
@@ -46,8 +44,6 @@ from rocwise.document import (
 if TYPE_CHECKING:
     from polars import DataFrame
 
-# The pairs grow as the square of the curves, so output lists them only up to these numbers.
-MOST_PAIRS_SHOWN = 300
 MOST_PAIRS_IN_JSON = MANY_PAIRS
 _MOST_NOTES = 30
 
@@ -91,7 +87,7 @@ class Comparison(Report):
 
     curves: Mapping[str, Roc]
     by: str | None
-    _contrasts: Contrasts
+    _contrasts: Estimates
     sample: Sample
     _remarks: tuple[str, ...] = ()
     _parts: tuple[Floats, Floats] | None = None
@@ -138,23 +134,22 @@ class Comparison(Report):
 
     @cached_property
     def aucs(self) -> Mapping[str, Estimate | BareEstimate]:
-        """Each AUC with its interval: DeLong's if that is the method, otherwise the default."""
-        options, evidence = self._contrasts.options, self._contrasts.evidence
+        """Each AUC with its interval: the classic one if that is the method, else the default."""
+        options, terms = self._contrasts.options, self._contrasts.terms
         estimates: dict[str, Estimate | BareEstimate] = {}
         for name, curve in self.curves.items():
-            if name not in evidence and curve.marker.too_thin:
+            if name not in terms:
                 estimates[name] = BareEstimate(curve.auc)
-            elif options.method == "delong":
-                estimates[name] = auc_estimate(curve.marker, options.level, "delong", 0, 0)
+            elif options.is_classic:
+                estimates[name] = auc_estimate(curve.marker, options.level, "textbook", 0, 0)
             else:
-                is_known = options.measure is None and name in evidence
-                auc = evidence[name] if is_known else curve.marker.evidence
-                estimates[name] = default_estimate(auc, options.level)
+                auc = terms[name] if options.measure is None else curve.marker.evidence
+                estimates[name] = Estimate.of(auc, options.level)
         return FrozenMapping(estimates)
 
     @property
     def shown_pairs(self) -> tuple[Pair, ...]:
-        return self.pairs if self._contrasts.n_pairs <= MOST_PAIRS_SHOWN else ()
+        return self._contrasts.shown_pairs
 
     @property
     def is_adjusted(self) -> bool:
@@ -247,8 +242,8 @@ class Comparison(Report):
         pairs, margin = self.shown_pairs, self._contrasts.options.margin
         facts: list[tuple[str, Cell]] = []
         if pairs:
-            used = sorted({pair.difference.method for pair in pairs})
-            facts.append(("Method", "; ".join(map(method_name, used))))
+            used = sorted({how.label for pair in pairs if (how := pair.difference.how)})
+            facts.append(("Method", "; ".join(used)))
         if margin is not None:
             facts.append(("Non-inferiority margin", f"{margin:g}"))
         if self._contrasts.n_pairs > 1:
@@ -267,23 +262,9 @@ class Comparison(Report):
         """Return the sentences on how the curves were compared."""
         options, contrasts = self._contrasts.options, self._contrasts
         design = "scores of the same observations" if self.paired else f"the groups of {self.by}"
-        sentences = []
-        if used := {pair.difference.method for pair in self.shown_pairs}:
-            what = "AUCs were" if options.measure is None else f"The {options.label} was"
-            how = pair_methods(used)
-            sides = "two-sided" if options.alternative == "two-sided" else "one-sided"
-            sentences += [f"{what} compared between {design} by {how}.", f"Tests are {sides}."]
-        if options.method == "bootstrap":
-            sentences.append(f"There were {options.resamples:,} resamples (seed {options.seed}).")
-        if contrasts.n_pairs > 1 and self.overall.p_value is not None:
-            how = OVERALL_METHODS[self.overall.method]
-            what = "all AUCs" if options.measure is None else "all of them"
-            sentences.append(f"Equality of {what} was tested by {how}.")
-        sentences += rate_methods(self.shown_pairs)
-        if self.is_adjusted:
-            sentences.append(HOLM)
+        sentences = [*contrasts.methods(design), *rate_methods(self.shown_pairs)]
         if options.margin is not None:
-            yes_no = contrasts.are_yes_no(*contrasts.evidence)
+            yes_no = contrasts.are_yes_no(*contrasts.terms)
             sentences += margin_methods(
                 self.shown_pairs, options.label, options.margin, yes_no=yes_no
             )

@@ -7,7 +7,7 @@ import numpy as np
 
 from rocwise.analyses.common.auc_estimates import default_estimate
 from rocwise.analyses.common.result import FrozenMapping
-from rocwise.analyses.compare.pairs import ComparisonOptions, Contrasts
+from rocwise.analyses.compare.pairs import ComparisonOptions, Estimates
 from rocwise.analyses.compare.result import Comparison
 from rocwise.analyses.curve.result import Roc
 from rocwise.analyses.grouped.groups import measure_groups
@@ -15,9 +15,7 @@ from rocwise.analyses.grouped.wording import group_methods
 from rocwise.core.errors import UndefinedError
 from rocwise.data.rows import CheckedRows
 from rocwise.datasets.memory import in_memory
-from rocwise.stats.allowance import Allowance
-from rocwise.stats.difference import Known
-from rocwise.stats.mean_auc import GroupMean
+from rocwise.stats.differences import Joint
 
 _UNSEEN = (
     "Differences are paired by group, and by rocwise's own rule allow for one group, not sampled, "
@@ -29,17 +27,6 @@ class MeanWithin(NamedTuple):
     label: str
     description: str
     name: str = "grouped-auc"
-
-
-class _Score(NamedTuple):
-    """A score's mean. Scores with one `ranking` put all rows in the same order."""
-
-    mean: GroupMean
-    ranking: bytes | None
-
-    def allowance_against(self, other: "_Score") -> Allowance:
-        twins = self.ranking is not None and self.ranking == other.ranking
-        return Allowance() if twins else self.mean.allowance_against(other.mean)
 
 
 def comparison_within(rows: CheckedRows, weights: str, options: ComparisonOptions) -> Comparison:
@@ -69,15 +56,17 @@ def comparison_within(rows: CheckedRows, weights: str, options: ComparisonOption
     def is_constant(name: str) -> bool:
         return estimates[name].value == 0.5 and curves[name].marker.source.summary().n_distinct == 1
 
-    contrasts = Contrasts(
-        # A score that ties every row has an AUC of one half in any sample.
-        {name: Known(0.5) if is_constant(name) else x for name, x in grouped.evidence.items()},
-        [grouped.sizes[0]] * len(values),
-        replace(options, measure=measure),
+    means = list(grouped.means.values())
+    gaps = [[one.allowance_against(other) for other in means] for one in means]
+    joint = Joint(
         np.einsum("ik,jk->ij", errors, errors),
-        rankings=rankings,
-        designed=list(map(_Score, grouped.means.values(), rankings)),
+        np.array([[each.df for each in row] for row in gaps]),
+        unseen=np.array([[each.unseen for each in row] for row in gaps]),
+        twins=rankings,
+        constant=[place for place, name in enumerate(estimates) if is_constant(name)],
     )
+    sizes = [grouped.sizes[0]] * len(values)
+    contrasts = Estimates(grouped.evidence, replace(options, measure=measure), joint, sizes)
     comparison = Comparison(
         FrozenMapping(curves),
         None,

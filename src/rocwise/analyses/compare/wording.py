@@ -1,37 +1,10 @@
 """How curves were compared, in words for the methods."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
+from rocwise.analyses.compare.pairs import HOLM as HOLM
 from rocwise.analyses.compare.pairs import Pair
 
-_MOVER = "the method of variance estimates recovery (MOVER; Zou and Donner 2008)"
-_WIDENED = (
-    f". Where {_MOVER} reached further, a limit was moved halfway to it, or all the way if few "
-    "observations of the two classes overlapped"
-)
-_PAIR_METHODS = {
-    "delong": "DeLong's method (DeLong et al. 1988)",
-    "one-sample": "the other score's own interval and test against 0.5, where one was constant",
-    "mover": f"{_MOVER} on the intervals of the two estimates",
-    "delong-t+mover": "Student's t on DeLong's variance (DeLong et al. 1988), with the degrees of "
-    f"freedom of the smaller class{_WIDENED}",
-    "influence": "their linearised covariance",
-    "influence-t+mover": "Student's t on the linearised variance of the difference"
-    + _WIDENED.replace("halfway", "part of the way"),
-    "bootstrap": "the percentile bootstrap",
-    "bootstrap+mover": f"the percentile bootstrap, expanded by Student's t{_WIDENED}",
-}
-HOLM = "Pairwise p-values were adjusted (Holm 1979); the intervals were not."
-OVERALL_METHODS = {
-    "delong": "a chi-square test (DeLong et al. 1988)",
-    "cochran": "Cochran's Q (Cochran 1954)",
-    "hotelling": "DeLong's chi-square statistic (DeLong et al. 1988), referred to Hotelling's "
-    "T-squared distribution",
-    "homogeneity": "a chi-square test of homogeneity, which is Cochran's Q (Cochran 1954) on the "
-    "statistics behind the groups' intervals",
-    "bonferroni": "the smallest pairwise p-value with Bonferroni's correction",
-    "overlap": "the overlap of the groups' intervals, with Bonferroni's correction",
-}
 _NEWCOMBE = (
     "At the cutoff, proportions were compared between groups by the hybrid score interval "
     "(Newcombe 1998) and the test that it implies, on Wilson's limits as modified for very few "
@@ -62,10 +35,6 @@ _SPARSE = (
     "Where the two tests disagreed on under 3 right, or under 3 wrong, calls of a kind, the "
     "variance was at least that of calls that are all equally likely to be right."
 )
-
-
-def pair_methods(used: Collection[str]) -> str:
-    return ", or by ".join(words for name, words in _PAIR_METHODS.items() if name in used)
 
 
 def margin_methods(pairs: Iterable[Pair], label: str, margin: float, *, yes_no: bool) -> list[str]:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from rocwise.analyses.common.auc_estimates import DESCRIPTIONS
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, percent
 from rocwise.analyses.curve.result import Roc
 from rocwise.core.errors import listing
 from rocwise.core.scale import DIRECTIONS, Scale
 from rocwise.core.version import VERSION
+from rocwise.stats.method import describe
 
 
 def in_words(items: Sequence[str], most: int = 20) -> str:
@@ -19,13 +19,10 @@ def in_words(items: Sequence[str], most: int = 20) -> str:
 
 def auc_methods(estimates: Iterable[Estimate | BareEstimate]) -> list[str]:
     """Return the sentences on how AUCs and their intervals were found."""
-    used = sorted({each.method for each in estimates if each.method})
-    # The description of a widened interval covers the plain one.
-    used = [each for each in used if f"{each}+newcombe" not in used]
-    sentences = ["The area under the empirical ROC curve (AUC) counts a tie as one half."]
-    if used:
-        sentences.append(f"Its interval is {'; or '.join(DESCRIPTIONS[each] for each in used)}.")
-    return sentences
+    return [
+        "The area under the empirical ROC curve (AUC) counts a tie as one half.",
+        *(describe("Its interval is", (each.how for each in estimates))),
+    ]
 
 
 def index_tests(curves: Iterable[Roc]) -> str:

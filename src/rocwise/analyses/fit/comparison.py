@@ -45,7 +45,7 @@ class ModelComparison(Comparison):
     @cached_property
     def aucs(self) -> Mapping[str, Estimate]:
         """Each model's AUC with its interval."""
-        level, evidence = self._contrasts.options.level, self._contrasts.evidence
+        level, evidence = self._contrasts.options.level, self._contrasts.terms
         return FrozenMapping(
             {name: self._renamed(default_estimate(each, level)) for name, each in evidence.items()}
         )

@@ -84,7 +84,7 @@ def _compare(
         return ModelComparison(FrozenMapping(curves), None, contrasts, sample), fold_aucs, factors
     contrasts, fold_aucs, factors = over_folds(split, trained, dataset, markers, options)
     curves = {
-        marker.name: PooledRoc(marker, sample, contrasts.evidence[marker.name], factor)
+        marker.name: PooledRoc(marker, sample, contrasts.terms[marker.name], factor)
         for marker, factor in zip(markers, factors.diagonal().tolist(), strict=True)
     }
     comparison = ModelComparison(

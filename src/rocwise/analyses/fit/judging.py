@@ -1,44 +1,42 @@
 """The AUCs of held-out scores, with their covariance: on a test table, or over folds."""
 
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
-from rocwise.analyses.compare.pairs import ComparisonOptions, Contrasts
+from rocwise.analyses.compare.comparisons import with_constant_scores
+from rocwise.analyses.compare.pairs import ComparisonOptions, Estimates
 from rocwise.analyses.fit.training import Split, Trained
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.threads import map_threads
 from rocwise.datasets.marker import Marker
 from rocwise.datasets.memory import MemoryDataset
-from rocwise.stats.allowance import Allowance
+from rocwise.stats.differences import Joint
 from rocwise.stats.influence import Linearized, centred
 from rocwise.stats.intervals import EstimatedAuc
+from rocwise.stats.method import DELONG, INFLUENCE
 from rocwise.stats.models import folds
 
 
 class Judged(NamedTuple):
     """The models' AUCs; each one's AUC in every fold; and the factors for training."""
 
-    contrasts: Contrasts
+    contrasts: Estimates
     fold_aucs: Floats
     factors: Floats
-
-
-def _designed(markers: Sequence[Marker]) -> Sequence[Marker]:
-    return () if markers[0].source.rows is None else markers
 
 
 def on_test_table(
     dataset: MemoryDataset, markers: Sequence[Marker], options: ComparisonOptions
 ) -> Judged:
     count, named = len(markers), {marker.name: marker.evidence for marker in markers}
-    contrasts = Contrasts(named, [dataset.sizes[0]] * count, options, designed=_designed(markers))
-    if count > 1:
-        paired = dataset.paired(resampled=False)
-        contrasts = replace(contrasts, covariance=paired.covariance, rankings=paired.rankings)
+    joint = (
+        with_constant_scores(dataset.paired(resampled=False).joint, named) if count > 1 else None
+    )
+    contrasts = Estimates(named, options, joint, [dataset.sizes[0]] * count)
     return Judged(contrasts, np.empty((count, 0)), np.ones((count, count)))
 
 
@@ -83,17 +81,21 @@ def over_folds(
         np.array([centred(influence[mask], stratum.mass) for _, influence in found])
         for mask, stratum in zip(dataset.masks, dataset.strata, strict=True)
     ]
-    joint = Linearized(dataset.strata, influences)
+    designed = markers[0].design_option is not None
+    joint = Joint.of(
+        Linearized(dataset.strata, influences), source=INFLUENCE if designed else DELONG
+    )
     factors = _factors(
         split, [each.probed for each in trained.values()], markers[0].effective_sizes
     )
-    covariance = folds.inflated(joint.covariance(), factors)
-    named, designed = {}, _designed(markers)
+    joint, named = joint._replace(covariance=folds.inflated(joint.covariance, factors)), {}
     for place, marker in enumerate(markers):
         m, n = (max(min(size, 2), size / factors[place, place]) for size in marker.effective_sizes)
-        auc, variance = float(fold_aucs[place].mean()), float(covariance[place, place])
-        allowance = marker.evidence.allowance if designed else Allowance()
-        named[marker.name] = EstimatedAuc(auc, variance, float(m), float(n), allowance)
-    sizes = [dataset.sizes[0]] * len(named)
-    contrasts = Contrasts(named, sizes, options, covariance, designed=designed)
-    return Judged(contrasts, fold_aucs, factors)
+        spread = joint.uncertainty(place)._replace(unseen=marker.evidence.uncertainty.unseen)
+        spread = spread if designed else spread._replace(df=math.inf)
+        named[marker.name] = EstimatedAuc.under(
+            float(fold_aucs[place].mean()), spread, float(m), float(n)
+        )
+    return Judged(
+        Estimates(named, options, joint, [dataset.sizes[0]] * len(named)), fold_aucs, factors
+    )

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 from rocwise.analyses.common.auc_estimates import (
-    DESCRIPTIONS,
     calculator,
     method_name,
     summary_estimate,
@@ -13,6 +12,7 @@ from rocwise.analyses.common.estimate import Estimate, with_interval
 from rocwise.analyses.common.result import Report
 from rocwise.document import Document, Facts, Section, Table
 from rocwise.stats.intervals import FEW_EVENTS_IN_A_SUMMARY, events
+from rocwise.stats.method import describe
 
 # Groups further apart than this make the interval depend visibly on the shape of the data.
 _UNEQUAL = 1.25
@@ -72,7 +72,7 @@ class SummaryInterval(Estimate, Report):
                 if each is not None
             ],
         )
-        methods = [f"The interval of the AUC is {DESCRIPTIONS[self.method]}."]
+        methods = describe("The interval of the AUC is", [self.how])
         return Document(
             title="Interval of an AUC",
             sections=[Section("", [facts, table])],

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,11 +13,13 @@ from rocwise.core.arrays import Array, Floats
 from rocwise.core.sorting import pack_places
 from rocwise.core.threads import stream_threads
 from rocwise.stats import intervals
-from rocwise.stats.difference import Difference
+from rocwise.stats.differences import Difference
 from rocwise.stats.intervals import EstimatedAuc, Limits
+from rocwise.stats.method import DELONG
 from rocwise.stats.normal import probit
 from rocwise.stats.planning.allocation import SMALLEST_GROUP, Allocation, Groups, Meets
 from rocwise.stats.planning.variance import Scores, model_variance
+from rocwise.stats.recipe import Uncertainty, satterthwaite
 
 # Planning and checking draw different numbers from one seed, so a check is independent.
 PLANNING, CHECKING = 0, 1
@@ -108,9 +110,10 @@ def smallest_simulated(allocation: Allocation, meets: Meets, near: int) -> Group
     return allocation.earliest(meets, groups, patience=4 if allocation.ratio >= 1 else 8)
 
 
-def batch_statistics(scores: Floats, n_positive: Array) -> tuple[Floats, Floats]:
-    """Return the AUCs (curve, study) and DeLong's covariances (curve, curve, study).
+def batch_statistics(scores: Floats, n_positive: Array) -> tuple[Floats, Floats, Floats]:
+    """Return the AUCs (curve, study), DeLong's covariances (curve, curve, study), and the df.
 
+    Those degrees of freedom are of the first curve minus the last.
     `scores` is (curve, study, subject) and has no ties. In each study the first
     `n_positive` subjects are the positives, and each group has two or more.
     """
@@ -134,7 +137,11 @@ def batch_statistics(scores: Floats, n_positive: Array) -> tuple[Floats, Floats]
     wins = np.einsum("csi,si->cs", placements, leading.astype(np.float64))[..., None]
     placements -= np.where(leading, wins / m, m - wins / n)
     placements *= np.where(leading, 1 / (n * np.sqrt(m * (m - 1))), 1 / (m * np.sqrt(n * (n - 1))))
-    return (wins / (m * n))[..., 0], np.einsum("csi,dsi->cds", placements, placements)
+    covariances, df = np.einsum("csi,dsi->cds", placements, placements), np.ones(studies)
+    if curves > 1:
+        squares = np.square(placements[0] - placements[-1])
+        df = satterthwaite(size, squares.sum(axis=1), np.einsum("si,si->s", squares, squares))
+    return (wins / (m * n))[..., 0], covariances, df
 
 
 def _draw_scores(scores: Scores, random: np.random.Generator, m: Array, size: int) -> Floats:
@@ -157,14 +164,14 @@ def _findings(
     size = study.size
     each = max(1, _SCORES_IN_A_BATCH // size)
 
-    def batch(start: int) -> tuple[Array, Floats, Floats]:
+    def batch(start: int) -> tuple[Array, Floats, Floats, Floats]:
         random = np.random.default_rng([*seed, start])
         m = study.draw_positives(random, min(each, studies - start))
         m = m[np.minimum(m, size - m) >= SMALLEST_GROUP]
         return m, *batch_statistics(_draw_scores(scores, random, m, size), m)
 
     starts = range(0, studies, each)
-    for m, aucs, covariances in stream_threads(batch, starts, elements=studies * size):
+    for m, aucs, covariances, df in stream_threads(batch, starts, elements=studies * size):
         groups = m.tolist(), (size - m).tolist()
         curves = [
             map(_Evidence, aucs[i].tolist(), covariances[i, i].tolist(), *groups)
@@ -175,7 +182,13 @@ def _findings(
         elif scores.separate:
             yield from map(Difference, *curves)
         else:
-            yield from map(Difference, *curves, covariances[0, 1].tolist())
+            (first, shared), (_, second) = covariances
+            variances, scale = (first + second - 2 * shared).clip(0), np.sqrt(first * second)
+            correlations = np.divide(shared, scale, out=np.zeros(len(m)), where=scale > 0)
+            # On a grid the quantiles of t repeat, and are remembered.
+            df = 1 / (1 / df).round(3).clip(1e-4)
+            paired = map(partial(Uncertainty, source=DELONG), variances.tolist(), df.tolist())
+            yield from map(Difference, *curves, paired, correlations.clip(-1, 1).tolist())
 
 
 def simulate_limits(
