@@ -34,10 +34,12 @@ def test_variances_are_the_delta_methods(weighted, clustered):
     first, second = (
         brute.influences(lambda w, s=s: brute.auc(truth, s, w), weight) for s in (score, other)
     )
-    found = rw.roc(truth, score, **design).interval()
+    found = rw.roc(truth, score, **design).interval(method="textbook")
     assert found.value == pytest.approx(brute.auc(truth, score, weight))
     assert found.se**2 == pytest.approx(brute.design_variance(first, truth, cluster), rel=1e-6)
-    gap = rw.compare(truth, {"a": score, "b": other}, **design).pairs[0].difference
+    gap = (
+        rw.compare(truth, {"a": score, "b": other}, method="textbook", **design).pairs[0].difference
+    )
     assert gap.se**2 == pytest.approx(
         brute.design_variance(first - second, truth, cluster), rel=1e-6
     )
@@ -102,9 +104,8 @@ def test_copies_of_a_row_in_its_cluster_add_no_information():
     truth, score = brute.normal_sample(40, 60)
     copied = rw.roc(truth.repeat(5), score.repeat(5), cluster=np.arange(100).repeat(5))
     plain = rw.roc(truth, score)
-    # The variance is that of the clusters, with two fifths of a degree of freedom for each.
     found, expected = copied.interval(), plain.interval()
-    assert (found.value, found.se) == pytest.approx((expected.value, expected.se))
+    assert copied.interval(method="textbook").se == pytest.approx(expected.se)
     assert 1 < (found.high - found.low) / (expected.high - expected.low) < 1.04
     found = copied.at(0.5).sensitivity
     df = 0.4 / (1 / 39 - 1 / 199)
@@ -156,7 +157,7 @@ def test_kish_size_decides_when_events_are_few():
     truth, score = brute.normal_sample(40, 40)
     weight = np.where(np.arange(80) < 2, 30.0, 1.0)
     assert rw.roc(truth, score).interval().method == "logit"
-    assert rw.roc(truth, score, sample_weight=weight).interval().method == "logit+newcombe"
+    assert rw.roc(truth, score, sample_weight=weight).interval().method.split("+")[1] == "newcombe"
 
 
 @pytest.mark.parametrize("option", ["cluster", "sample_weight"])

@@ -64,7 +64,7 @@ class _Mover:
 def _student(
     joint: Joint, i: Array, j: Array, value: Floats, z: float
 ) -> tuple[Floats, Floats, Mask]:
-    """Return the same as `_Mover.of` for Student's t; the correlations; and where t is undefined."""
+    """Return what `_Mover.of` does, for Student's t; the correlations; and where it fails."""
     from scipy.special import ndtri, stdtr, stdtrit
 
     own, caps = joint.covariance.diagonal(), np.broadcast_to(joint.most_df, len(joint.df))

@@ -65,26 +65,26 @@ def mover_reaches(a, b, r=0):
     )
 
 
-@pytest.mark.parametrize(("m", "n", "lift", "share"), [(8, 12, 0.25, 1), (150, 90, 1.5, 0.5)])
-def test_paired_difference_is_students_widened_towards_mover(m, n, lift, share):
+@pytest.mark.parametrize(
+    ("m", "n", "lift", "method"), [(8, 12, 1.0, "delong-t+mover"), (150, 90, 0.5, "delong-t")]
+)
+def test_paired_difference_is_students_t_and_contains_mover_if_events_are_few(m, n, lift, method):
     truth, scores = three_scores(m, n)
     scores = {"a": scores["a"] + lift * truth, "b": scores["b"] + lift * truth}
     found = rw.compare(truth, scores)
-    critical = t.ppf(0.975, min(m, n) - 1)
-    a, b = (
-        curve.interval(1 - 2 * norm.sf(critical))
-        if "newcombe" in curve.interval().method
-        else curve.interval()
-        for curve in found.curves.values()
-    )
-    covariance = brute.delong_covariance(truth, scores.values())
-    student = critical * math.sqrt(np.sum(covariance * [[1, -1], [-1, 1]]))
-    excess = mover_reaches(a, b, covariance[0, 1] / (a.se * b.se)) - student
-    assert np.count_nonzero(excess > 0) == (2 if share == 1 else 1)
+    wins = [each[truth == 1, None] > each[truth == 0] for each in scores.values()]
+    gaps = [np.mean(1.0 * wins[0] - wins[1], axis=axis) for axis in (0, 1)]
+    u = np.concatenate([(x - x.mean()) / math.sqrt(len(x) * (len(x) - 1)) for x in gaps])
+    df = min(m + n - 1, 2 * (u @ u) ** 2 / ((m + n) * np.var(u**2, ddof=1)))
+    expected = np.full(2, t.ppf(0.975, df) * np.linalg.norm(u))
+    if "mover" in method:
+        a, b = found.aucs.values()
+        correlation = brute.delong_covariance(truth, scores.values())[0, 1] / (a.se * b.se)
+        expected = np.maximum(expected, mover_reaches(a, b, correlation))
     gap = found.pairs[0].difference
-    assert gap.method == "delong-t+mover"
-    reaches = gap.value - gap.low, gap.high - gap.value
-    assert reaches == pytest.approx(student + share * excess.clip(min=0), rel=1e-5)
+    assert gap.method == method
+    assert (gap.value - gap.low, gap.high - gap.value) == pytest.approx(expected, rel=1e-6)
+    assert ("own" in " ".join(found.methods())) == ("mover" in method)
 
 
 @pytest.mark.parametrize("size", [6, 200])
@@ -97,7 +97,7 @@ def test_against_a_constant_score_is_the_test_against_a_half(size, design):
     assert pair.p_value == pytest.approx(curve.test().p_value)
     assert limits(pair.difference) == pytest.approx(np.array(limits(curve.interval())) - 0.5)
     (mirror,) = rw.compare(truth, dict(reversed(scores.items())), **options).pairs
-    assert (mirror.statistic, mirror.difference.method) == (
+    assert (mirror.statistic, mirror.difference.how.interval.name) == (
         pytest.approx(-pair.statistic),
         "one-sample",
     )
@@ -246,7 +246,7 @@ def test_many_pairs_at_once_are_the_pairs_in_turn(monkeypatch, shared, options):
 
 
 def test_many_groups_that_share_clusters_need_no_square_matrix(monkeypatch):
-    monkeypatch.delattr("rocwise.analyses.compare.comparisons.cluster_correlation")
+    monkeypatch.setattr("rocwise.stats.differences._expanded", None)
     found = rw.compare_groups(**many_groups(150, 100, shared=True))
     assert found.to_dict()["overall"]["method"] == "overlap"
     assert found.summary().height == 150

@@ -31,7 +31,7 @@ def _as_terms(own: Mapping[str, measured.Measured]) -> dict[str, Term]:
     return {
         name: Estimated(
             x.value,
-            Uncertainty(0.0),
+            Uncertainty.of(x.found, x.crossed),
             within=(0, x.most),
             small_sample=SmallSample(MOVER, x.limits),
             events=2 * x.size * min(x.value / x.most, 1 - x.value / x.most),
@@ -132,7 +132,7 @@ def group_comparison(
     if isinstance(options.measure, Measure):
         estimates, terms = measure_each(options.measure, markers, options.level)
         own = measure_each(options.measure, uncompared, options.level)[0]
-        evidence, estimates = terms, FrozenMapping({**estimates, **own})
+        evidence, estimates = _as_terms(terms), FrozenMapping({**estimates, **own})
     if groups.clusters is not None and markers:
         if options.method == "bootstrap":
             raise InputError(
@@ -144,12 +144,8 @@ def group_comparison(
         found = [
             terms[name].found if terms else each.influences[0] for name, each in markers.items()
         ]
-        own = (
-            [Uncertainty.of(each) for each in found]
-            if terms
-            else [each.uncertainty for each in evidence.values()]
-        )
-        shared = partial(Joint.of_groups, own, found, clusters, textbook=options.is_classic)
+        spreads = [each.uncertainty for each in evidence.values()]
+        shared = partial(Joint.of_groups, spreads, found, clusters, textbook=options.is_classic)
         remarks.append("Some clusters have rows in several groups; the differences allow for that.")
     if options.method == "bootstrap" and markers:
         replicates = _independent_replicates(markers, options)

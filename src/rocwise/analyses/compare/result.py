@@ -138,12 +138,13 @@ class Comparison(Report):
         options, terms = self._contrasts.options, self._contrasts.terms
         estimates: dict[str, Estimate | BareEstimate] = {}
         for name, curve in self.curves.items():
-            if name not in terms:
+            if name not in terms and curve.marker.too_thin:
                 estimates[name] = BareEstimate(curve.auc)
             elif options.is_classic:
                 estimates[name] = auc_estimate(curve.marker, options.level, "textbook", 0, 0)
             else:
-                auc = terms[name] if options.measure is None else curve.marker.evidence
+                is_known = options.measure is None and name in terms
+                auc = terms[name] if is_known else curve.marker.evidence
                 estimates[name] = Estimate.of(auc, options.level)
         return FrozenMapping(estimates)
 
