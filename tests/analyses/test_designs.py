@@ -106,7 +106,9 @@ def test_copies_of_a_row_in_its_cluster_add_no_information():
     plain = rw.roc(truth, score)
     found, expected = copied.interval(), plain.interval()
     assert copied.interval(method="textbook").se == pytest.approx(expected.se)
-    assert 1 < (found.high - found.low) / (expected.high - expected.low) < 1.04
+    # Dividing by 1 - 1/m turns DeLong's p / m into p / (m - 1).
+    p, q = plain.variance_parts()
+    assert found.se**2 == pytest.approx(p / 39 + q / 59)
     found = copied.at(0.5).sensitivity
     df = 0.4 / (1 / 39 - 1 / 199)
     size = 39 * 200 / 199 * (norm.ppf(0.975) / t.ppf(0.975, df)) ** 2

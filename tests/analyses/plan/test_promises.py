@@ -40,7 +40,7 @@ def test_the_batch_kernel_equals_the_real_analysis(seed, size, shift):
     truths = np.arange(size) < positives[:, None]
     scores = random.standard_normal((2, 3, size)) + random.standard_normal(size) + shift * truths
 
-    aucs, covariances = batch_statistics(scores.copy(), positives)
+    aucs, covariances, _ = batch_statistics(scores.copy(), positives)
 
     for study, (truth, m) in enumerate(zip(truths, positives, strict=True)):
         real = rw.compare(truth, {"a": scores[0, study], "b": scores[1, study]})

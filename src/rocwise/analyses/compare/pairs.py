@@ -81,7 +81,8 @@ class ComparisonOptions:
     @property
     def table_options(self) -> TableOptions:
         """How the tables at a cutoff are measured: as in `at_cutoff`, or else by default."""
-        return self.at_cutoff or TableOptions(self.level, None, PROPORTION_METHOD.default)
+        method = "textbook" if self.method == "textbook" else PROPORTION_METHOD.default
+        return self.at_cutoff or TableOptions(self.level, None, method)
 
     def provenance(self, sample: Sample) -> Provenance:
         return sample.provenance(self.seed if self.method == "bootstrap" else None)

@@ -288,7 +288,7 @@ class Comparison(Report):
         methods += auc_methods(self.aucs.values())
         methods += [options.measure.description] if options.measure else []
         methods += [*self._choices, *(each.methods()[0] for each in list(points.values())[:1])]
-        methods += [*self.methods(), closing(options.level)]
+        methods = list(dict.fromkeys([*methods, *self.methods(), closing(options.level)]))
 
         def figures() -> list[Figure]:
             # The curves are of all rows, whose AUC is not the table's mean within groups.

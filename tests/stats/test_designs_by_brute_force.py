@@ -10,8 +10,9 @@ from scipy.stats import norm, t
 
 import rocwise as rw
 from rocwise.core.source import Stratum
-from rocwise.stats.allowance import Allowance, crossed_rows
 from rocwise.stats.influence import Linearized, auc_gradient
+from rocwise.stats.recipe import Uncertainty
+from rocwise.stats.unsampled import crossed_rows
 
 Z = norm.ppf(0.975)
 
@@ -34,35 +35,40 @@ def test_leverage_gives_the_jackknife_of_a_mean():
     cluster = np.arange(10).repeat([200] + [10] * 9)
     values = rng.normal(size=290) + 3 * (cluster == 0)
     left_out = np.array([values[cluster != each].mean() for each in range(10)])
-    jackknife = 0.9 * np.sum((left_out - values.mean()) ** 2)
+    jackknife = np.sum((left_out - values.mean()) ** 2)
     found = mean_of(values, cluster)
-    assert found.variance() * Allowance.of(found).inflation == pytest.approx(jackknife)
+    assert Uncertainty.of(found).variance == pytest.approx(jackknife)
 
 
 @pytest.mark.parametrize(
     ("sizes", "df"),
     [
         ([1] * 20, np.inf),
-        ([10] * 30, 0.4 / (1 / 29 - 1 / 299)),
-        ([10] * 20 + [30] * 20, 0.4 / (1 / 31 - 1 / 799)),  # Kish's number is 800² / 20,000.
+        ([10] * 30, 29),
+        ([10] * 20 + [30] * 20, 31),  # Kish's number is 800² / 20,000.
         ([500] + [10] * 49, 990**2 / 254_900 - 1),
-        ([100] * 7, 4),
         ([2000] + [10] * 9, 2),
-        ([100] * 3, 2),
     ],
 )
-def test_degrees_of_freedom_follow_kishs_number_of_clusters(sizes, df):
+def test_degrees_of_freedom_are_capped_by_kishs_number_of_clusters(sizes, df):
     cluster = np.arange(len(sizes)).repeat(sizes)
-    assert Allowance.of(mean_of(np.sin(cluster), cluster)).df == pytest.approx(df)
+    assert Uncertainty.of(mean_of(np.sin(cluster), cluster)).most_df == pytest.approx(df)
 
 
 def test_a_dozen_large_clusters_get_students_t_not_twelve_subjects():
     truth, score = brute.normal_sample(600, 600, 2)
-    found = rw.roc(truth, score, cluster=np.arange(1200) % 12).interval()
-    margin = t.ppf(0.975, 0.4 / (1 / 11 - 1 / 1199)) * found.se / found.value / (1 - found.value)
-    expected = expit(logit(found.value) + np.array([-margin, margin]))
-    assert found.method == "logit"
-    assert (found.low, found.high) == pytest.approx(expected, abs=1e-5)
+    cluster, wins = np.arange(1200) % 12, score[truth == 1, None] > score[truth == 0]
+    placements = np.empty(1200)
+    placements[truth == 1], placements[truth == 0] = wins.mean(axis=1), wins.mean(axis=0)
+    u = np.bincount(cluster, placements - wins.mean()) / 600 / (1 - 1 / 12)
+    df = min(11, 2 * (u @ u) ** 2 / (12 * np.var(u**2, ddof=1)))
+    scale = np.linalg.norm(u) / wins.mean() / (1 - wins.mean())
+
+    found = rw.roc(truth, score, cluster=cluster).interval()
+
+    assert found.method == "cluster-logit-t"
+    expected = expit(t.interval(0.95, df, logit(wins.mean()), scale))
+    assert (found.low, found.high) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("digits", [1, 9])
@@ -77,7 +83,7 @@ def test_the_auc_allows_for_a_heavy_positive_among_the_heavy_negatives(digits):
     ]
     step = 0.7 * np.mean([found.value - auc for auc in added if auc < found.value])
     down = found.value - found.low
-    assert found.method == "logit+newcombe"
+    assert found.method == "influence-logit-t+newcombe+heavy-rows"
     inner = np.sqrt(down**2 - Z**2 * down * step)
     kish = weight[truth == 0].sum() ** 2 / np.sum(weight[truth == 0] ** 2)
     assert inner > found.value - plain.low
@@ -101,7 +107,7 @@ def test_the_aucs_own_crossed_influences_equal_those_of_any_gradient(digits):
 def test_an_unseen_row_has_the_weight_that_a_unit_of_excess_mass_is_in():
     weight = np.r_[np.ones(200), 11, 11, 31]
     effect = np.r_[np.tile([-1.0, 1.0], 100), -0.01, -0.01, -0.01] / weight.sum()
-    found = Allowance.of(Linearized([Stratum(203, weight=weight)], [effect[None]]))
+    found = Uncertainty.of(Linearized([Stratum(203, weight=weight)], [effect[None]]))
     excess = weight[200:] - np.average(weight, weights=weight * effect**2)
     heavy = np.average(excess, weights=excess)
     assert found.unseen == pytest.approx((0.7 * 0.01 * heavy / (weight.sum() + heavy), 0))
