@@ -8,6 +8,7 @@ from scipy.special import expit, log_ndtr, logit, ndtr
 import rocwise as rw
 from simulations.standard import (
     EQUAL_DIFFER,
+    SPARSE,
     STANDARD,
     Observation,
     Part,
@@ -97,7 +98,7 @@ def validations(rng, n, shape, mean, sd, sampling="cohort"):
         found = {f"Risk, {name}": covers(getattr(model, name), true[name]) for name in names}
         for side, at in zip(("low", "high"), thresholds, strict=True):
             found[f"Net benefit, {side} threshold"] = covers(
-                model.net_benefit[at], true["benefit"][at]
+                model.net_benefit[at], true["benefit"][at], SPARSE
             )
         # The mean along the curve, whose width is measured at its middle.
         curve = model.calibration_curve
@@ -129,7 +130,7 @@ def differences(rng, n, shape, mean, sd, sampling="cohort", equal=False):
             gap = true["benefit"][at] - true["second"][at]
             yield {
                 "Difference in Brier score": covers(brier.difference, true["brier difference"]),
-                "Difference in net benefit": covers(benefit.difference, gap),
+                "Difference in net benefit": covers(benefit.difference, gap, SPARSE),
             }
 
 
@@ -149,7 +150,9 @@ def added_marker(rng, n, n_baseline, effect):
         added = fit.added_value["logistic"]
         yield {
             "Fit: added Brier score over folds": covers(added.brier.difference, brier),
-            "Fit: added net benefit over folds": covers(added.net_benefit[0.3].difference, benefit),
+            "Fit: added net benefit over folds": covers(
+                added.net_benefit[0.3].difference, benefit, SPARSE
+            ),
         }
 
 
@@ -158,6 +161,14 @@ def is_large(n, shape, mean, sd, sampling="cohort", *_):
     return sampling in ("cohort", "case-control") and n * min(share, 1 - share) >= 100
 
 
+# These played no part in choosing a rule.
+FRESH = [
+    (150, "bent", -2, 2),
+    (300, "timid", 1, 0.8),
+    (400, "overfitted", -2.5, 1.5, "case-control"),
+    (900, "wavy", -1, 1.2, "equal sites"),
+    (2500, "bent", -2, 1, "two-phase"),
+]
 PARTS = {
     "risk": Part(
         validations,
@@ -178,11 +189,13 @@ PARTS = {
             (200, "overfitted", -4, 2, "case-control"),
             (600, "right", -1.5, 1.3, "unequal sites"),
             (1500, "right", -3, 1.3, "two-phase"),
+            *FRESH,
         ],
         is_large,
         quick={(1000, "overfitted", -1, 3): 1.15},
         batch=200,
         most=1200,
+        fresh=FRESH,
     ),
     "risk-differences": Part(
         differences,
@@ -196,10 +209,12 @@ PARTS = {
             (1500, "right", -3, 1.3, "two-phase"),
             (50, "right", -1, 1.5, "cohort", True),
             (500, "right", -4.5, 1.2, "cohort", True),
+            *FRESH,
         ],
         is_large,
         batch=200,
         most=400,
+        fresh=FRESH,
     ),
     "risk-added-value": Part(
         added_marker,

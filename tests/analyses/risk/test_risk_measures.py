@@ -2,12 +2,16 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import stats
 from scipy.optimize import brentq, minimize
 from scipy.special import expit, logit
 
 import rocwise as rw
+from rocwise.core.source import Stratum
+from rocwise.stats.risk.bins import Bins
+from rocwise.stats.risk.outcomes import Outcomes
 
 MEASURES = ("intercept", "slope", "observed_expected", "brier", "scaled_brier")
 
@@ -53,12 +57,14 @@ def test_pima_matches_r(reference, name):
     case = reference.case(f"risk.pima.{name}")
     expected, thresholds = case["expected"], case["inputs"]["thresholds"]
     data = reference.data("pima_risks.csv")
-    model = rw.risk("y", name, data=data, thresholds=thresholds).models[name]
+    model = rw.risk("y", name, data=data, thresholds=thresholds, method="textbook").models[name]
 
     for measure in MEASURES:
         assert getattr(model, measure).value == pytest.approx(expected[measure], abs=1e-7)
     for measure in ("intercept", "slope", "brier"):
-        assert getattr(model, measure).se == pytest.approx(expected[f"{measure}_se"], abs=1e-7)
+        found, se = getattr(model, measure), expected[f"{measure}_se"]
+        limits = stats.norm.interval(0.95, expected[measure], se)
+        assert (found.se, found.low, found.high) == pytest.approx((se, *limits), abs=1e-6)
     benefits = [each.value for each in model.net_benefit.values()]
     assert benefits == pytest.approx(expected["net_benefit"], abs=1e-7)
     # Those of another smoother.
@@ -134,16 +140,114 @@ def test_counts_and_rows_give_one_variance(prevalence):
         for each in (None, nearly_equal)
     )
     assert counts.net_benefit[0.3].se == pytest.approx(rows.net_benefit[0.3].se)
-    assert counts.calibration_curve.low == pytest.approx(rows.calibration_curve.low, rel=1e-5)
+    # The rows' curve has the sandwich variance, and contains the model's interval.
+    assert np.all(rows.calibration_curve.low <= counts.calibration_curve.low + 1e-6)
+    assert counts.calibration_curve.low == pytest.approx(rows.calibration_curve.low, rel=0.05)
 
 
 def test_copies_within_a_cluster_add_nothing():
     truth, risk, _ = cohort()
     once = judged(truth, risk)
     copied = judged(truth.repeat(4), risk.repeat(4), cluster=np.arange(300).repeat(4))
-    for one, other in zip(estimates(once)[2:], estimates(copied)[2:], strict=True):
-        assert (one.value, one.se) == pytest.approx((other.value, other.se))
-    assert copied.slope.se == pytest.approx(once.slope.se, rel=0.15)
+    # Dividing by one minus the leverage gives (G/(G - 1))² in place of G/(G - 1).
+    for one, other in zip(estimates(once), estimates(copied), strict=True):
+        assert (one.value, one.se * np.sqrt(300 / 299)) == pytest.approx((other.value, other.se))
+
+
+def student_limits(value, units, forward=float, back=float, most_df=np.inf):
+    variance = units @ units
+    df = min(2 * variance**2 / (len(units) * np.var(units**2, ddof=1)), len(units) - 1, most_df)
+    slope = (forward(value + 1e-6) - forward(value - 1e-6)) / 2e-6
+    ends = stats.t.interval(0.95, df, forward(value), abs(slope) * np.sqrt(variance))
+    return sorted(map(back, ends))
+
+
+@pytest.mark.parametrize("clustered", [False, True])
+def test_limits_are_the_recipe_on_numerical_derivatives(clustered):
+    truth, risk, _ = cohort(60)
+    cluster = np.arange(12).repeat([18, 12] + [3] * 10) if clustered else np.arange(60)
+    members = cluster == np.unique(cluster)[:, None]
+    values = by_definition(truth, risk, None)
+    moves = np.array([by_definition(truth, risk, 1 + 1e-6 * x) - values for x in members]) / 1e-6
+    units, cap = moves * np.sqrt(60 / 59), np.inf
+    if clustered:
+        units = moves / (1 - members.mean(axis=1, keepdims=True))
+        cap = min(1 / np.sum(members[:, x].mean(axis=1) ** 2) for x in (truth, ~truth)) - 1
+    rest = (lambda x: np.log(1 - x), lambda x: 1 - np.exp(x))
+    scales = [(float, float), (float, float), (np.log, np.exp), (logit, expit), rest]
+
+    found = estimates(judged(truth, risk, cluster=cluster))
+
+    for each, value, own, scale in zip(found, values, units.T, scales, strict=False):
+        expected = student_limits(value, own, *scale, cap)
+        assert (each.low, each.high) == pytest.approx(expected, rel=1e-4)
+    assert [each.se for each in found] == pytest.approx(np.linalg.norm(units, axis=0), rel=1e-4)
+    assert found[3].method == ("cluster-logit-t+kish" if clustered else "influence-logit-t")
+
+
+def test_net_benefit_has_movers_limits():
+    truth, risk, _ = cohort()
+    counts = [np.sum((risk >= 0.3) & each) for each in (truth, ~truth)]
+    (tp, fp), odds = np.divide(counts, 300), 3 / 7
+    true, false = (stats.binomtest(k, 300).proportion_ci(method="wilson") for k in counts)
+    r = -np.sqrt(tp * fp / (1 - tp) / (1 - fp))
+    down, up = (
+        np.sqrt(a * a + b * b - 2 * r * a * b)
+        for a, b in [
+            (tp - true.low, odds * (false.high - fp)),
+            (true.high - tp, odds * (fp - false.low)),
+        ]
+    )
+    found = judged(truth, risk).net_benefit[0.3]
+    assert (found.low, found.high) == pytest.approx((tp - odds * fp - down, tp - odds * fp + up))
+
+
+@pytest.mark.parametrize("prevalence", [None, 0.1])
+@pytest.mark.parametrize("clustered", [False, True])
+def test_sums_over_bins_are_those_over_rows(prevalence, clustered):
+    truth, _, _ = cohort()
+    rng = np.random.default_rng(4)
+    codes, influences = rng.integers(0, 3, 300), rng.normal(size=(1, 2, 3))
+    cluster = rng.permutation(300) // 10 if clustered else None
+    design = Stratum(300, rng.integers(1, 3, 300), rng.choice([1.0, 3, 10], 300), cluster)
+    outcomes = Outcomes(truth, design)
+    outcomes = outcomes.at_prevalence(prevalence) if prevalence else outcomes
+    expected = outcomes.uncertainty(lambda positive: influences[0, 1 * positive, codes])
+
+    bins = Bins(outcomes, codes.copy())
+
+    assert bins.uncertainties(influences)[0][:3] == pytest.approx(expected[:3])
+    assert bins.unseen(np.arange(3)[None], influences)[0] == pytest.approx(expected.unseen)
+
+
+def test_textbook_limits_of_observed_over_expected_and_net_benefit():
+    truth, risk, _ = cohort()
+    model = judged(truth, risk, method="textbook")
+    ratio, benefit = model.observed_expected, model.net_benefit[0.3]
+    se = np.sqrt((1 - truth.mean()) / truth.sum())
+    on_log = stats.norm.interval(0.95, np.log(truth.sum() / risk.sum()), se)
+    assert (ratio.low, ratio.high) == pytest.approx(np.exp(on_log))
+    worth = (risk >= 0.3) * np.where(truth, 1, -3 / 7)
+    expected = stats.norm.interval(0.95, worth.mean(), stats.sem(worth))
+    assert (benefit.low, benefit.high) == pytest.approx(expected)
+
+
+@given(st.integers(0, 999), st.sampled_from(["plain", "cluster", "sample_weight", "prevalence"]))
+@settings(max_examples=12)
+def test_intervals_are_nested(seed, design):
+    truth, *risks = cohort(60, seed)
+    weight = np.random.default_rng(seed).lognormal(size=60)
+    given = {"cluster": np.arange(60) // 4, "sample_weight": weight, "prevalence": 0.05}
+    options = {name: value for name, value in given.items() if name == design}
+    widths = []
+    for level in (0.8, 0.95, 0.99):
+        named = dict(zip("ab", risks, strict=True))
+        result = rw.risk(truth, named, thresholds=[0.3, 0.31], level=level, **options)
+        (pair,), model = result.pairs, result.models["a"]
+        found = [*estimates(model), pair.brier.difference, pair.net_benefit[0.3].difference]
+        curve = model.calibration_curve
+        widths.append(np.hstack([end for x in (*found, curve) for end in (-x.low, x.high)]))
+    assert np.all(np.diff(widths, axis=0) >= 0)
 
 
 def test_the_curve_of_few_risks_is_each_share_with_half_a_subject_added():
@@ -269,6 +373,6 @@ def test_limits_of_net_benefit_hold_the_estimate_and_stay_in_its_range(seed):
 
 def test_nothing_seen_still_has_an_interval():
     truth, risk, _ = cohort(100)
-    assert judged(truth, truth).brier.high == pytest.approx(1.96**2 / 100, rel=1e-3)
+    assert judged(truth, truth).brier.high == pytest.approx(1.96**2 / (100 + 1.96**2), rel=1e-3)
     untreated = judged(truth, risk / 2).net_benefit[0.6]
     assert untreated.low < untreated.value == 0 < untreated.high

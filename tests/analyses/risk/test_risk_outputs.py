@@ -33,7 +33,7 @@ def test_a_group_is_its_rows_alone(result):
 def test_sites_may_be_both_clusters_and_groups(result):
     both = rw.risk("event", "new", data=FILE, by="site", cluster="site")
     assert both.groups["west"].models["new"].slope == result.groups["west"].models["new"].slope
-    assert both.models["new"].slope.method == "sandwich"
+    assert both.models["new"].slope.method.startswith("cluster-t")
     assert "one cluster" in both.notes[0]
 
 

@@ -19,16 +19,16 @@ from rocwise.analyses.fit.comparison import ModelComparison
 from rocwise.analyses.fit.figures import model_figures
 from rocwise.analyses.fit.model import Model
 from rocwise.analyses.fit.prediction import Predictions
-from rocwise.analyses.risk.judging import MOST_BENEFIT_INFLATION
 from rocwise.analyses.risk.model import Performance
 from rocwise.analyses.risk.tables import benefit_table, performance_table, shown_thresholds
-from rocwise.analyses.risk.wording import PAIRED, performance_methods
+from rocwise.analyses.risk.wording import interval_methods, performance_methods
 from rocwise.core.arrays import Array
 from rocwise.core.errors import listing
 from rocwise.core.version import VERSION
 from rocwise.datasets.marker import cutoff_text
 from rocwise.datasets.sample import Sample
 from rocwise.document import Cell, CutoffTable, Document, Facts, Section, Table
+from rocwise.stats.models.folds import MOST_BENEFIT_INFLATION
 from rocwise.stats.proportions import WILSON_BROWN
 
 if TYPE_CHECKING:
@@ -232,10 +232,13 @@ class Fit(Tabular):
             )
         sentences += self._comparison.methods()
         if judged := self._performances:
+            added = (self.added_value or {}).values()
+            gaps = [(x.brier, x.net_benefit) for x in added if x.brier and x.net_benefit]
             sentences += [
                 f"A probability above {cutoff_text(self._first.cutoff)} is called positive, and "
                 f"proportions have {WILSON_BROWN.words}.",
                 *performance_methods(judged),
+                *interval_methods(judged, gaps),
             ]
         sentences += self._added_methods()
         sentences.append(closing(self._first.auc.level))
@@ -248,12 +251,12 @@ class Fit(Tabular):
             f"Each model was also fitted with only {listing(self.baseline, 30)}, and judged on the "
             "same rows."
         ]
-        if any(each.brier for each in self.added_value.values()):
-            training = (
-                "Their variances have the stability factor of the difference in AUC, which for net "
-                f"benefit is at most {MOST_BENEFIT_INFLATION:g}."
+        if self.folds and any(each.brier for each in self.added_value.values()):
+            sentences.append(
+                "The variances of the differences in Brier score and net benefit have the "
+                "stability factor of the difference in AUC, which for net benefit is at most "
+                f"{MOST_BENEFIT_INFLATION:g}."
             )
-            sentences += [PAIRED, *[training] * bool(self.folds)]
         if any(each.likelihood_ratio for each in self.added_value.values()):
             sentences.append("The likelihood ratio test is on all training rows.")
         return sentences

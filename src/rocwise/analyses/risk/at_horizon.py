@@ -58,6 +58,7 @@ def validated_at(
         follow_up.design,
         factor=follow_up.weights_at(n_ended),
         carry=partial(follow_up.allowing, n_ended=n_ended),
+        textbook=options.method == "textbook",
     )
     found = Risk.of(
         Judge(outcomes, thresholds or usual_thresholds(outcomes.prevalence), options),

@@ -69,7 +69,7 @@ RISK = Analysis(
             follow_up.CENSORING,
             follow_up.CENSORING_COVARIATES,
         ),
-        "Intervals and tests": (inference.LEVEL, inference.ADJUST),
+        "Intervals and tests": (inference.LEVEL, inference.METHOD, inference.ADJUST),
         "Sampling": data.SAMPLING,
         "File": data.FILE,
     },

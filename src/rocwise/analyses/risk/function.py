@@ -40,7 +40,7 @@ from rocwise.datasets.follow_up import (
     follow_up_needs,
 )
 from rocwise.datasets.memory import MemoryDataset, sample_of
-from rocwise.options.inference import ADJUST, LEVEL
+from rocwise.options.inference import ADJUST, LEVEL, METHOD
 from rocwise.stats.risk.outcomes import Outcomes
 
 
@@ -64,8 +64,8 @@ def _discrimination(dataset: MemoryDataset, options: ComparisonOptions) -> Discr
     return Discrimination(traces, found.pairs, methods)
 
 
-def _outcomes(dataset: MemoryDataset, prevalence: float | None) -> Outcomes:
-    own = Outcomes(dataset.masks[0], dataset.design)
+def _outcomes(dataset: MemoryDataset, prevalence: float | None, method: str) -> Outcomes:
+    own = Outcomes(dataset.masks[0], dataset.design, textbook=method == "textbook")
     return own if prevalence is None else own.at_prevalence(prevalence)
 
 
@@ -75,7 +75,8 @@ def _validated(
     prevalence: float | None,
     options: ComparisonOptions,
 ) -> Risk:
-    discrimination, outcomes = _discrimination(dataset, options), _outcomes(dataset, prevalence)
+    discrimination = _discrimination(dataset, options)
+    outcomes = _outcomes(dataset, prevalence, options.method)
     judge = Judge(outcomes, thresholds or usual_thresholds(outcomes.prevalence), options)
     risks = {name: column.values for name, column in dataset.scores.items()}
     return Risk.of(judge, risks, discrimination, dataset.sizes, dataset.sample)
@@ -134,6 +135,7 @@ def risk(
     censoring: str | None = None,
     censoring_covariates: Any = None,
     level: float = LEVEL.default,
+    method: str = METHOD.default,
     adjust: str = ADJUST.default,
     **options: Unpack[DataOptions],
 ) -> Risk:
@@ -159,6 +161,8 @@ def risk(
         `time`, as in `survival`, and each group of `by` has its own weights for censoring.
     censoring, censoring_covariates
         The model behind those weights, as in `survival`.
+    method
+        "textbook" gives the classic interval of each measure, with no guard.
     adjust
         "holm" or "none", for the p-values of several pairs.
     **options
@@ -182,13 +186,13 @@ def risk(
         censoring=censoring,
         censoring_covariates=censoring_covariates,
     )
-    model = censoring_model(censoring, "auto")
+    model = censoring_model(censoring, method)
     needs = [Need("truth", "outcome", truth)]
     if time is not None:
         needs = follow_up_needs(truth, time, censored, options)
         needs += censoring_needs(model, censoring_covariates, needs, options)
     needs += needs_of("risks", "number", named) + [
-        Need("by", "label", by, spec_name(by, "group"))
+        Need("by", "group", by, spec_name(by, "group"))
     ] * (by is not None)
     rows = load_rows(DataRequest(needs, options), "A validation of risks").analysed()
     check_risks(rows)
@@ -197,7 +201,7 @@ def risk(
     groups = {} if by is None else _rows_of(rows["by"])
     if groups:
         check_groups(rows["by"].name, len(groups), len(named))
-    comparing = ComparisonOptions(level, adjust=adjust)
+    comparing = ComparisonOptions(level, method, adjust=adjust)
 
     def validated(part: CheckedRows, at: Sequence[float] | None) -> Risk:
         if horizon is None:

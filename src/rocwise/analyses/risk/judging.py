@@ -1,7 +1,7 @@
 """From outcomes and risks to estimates. `risk` and `fit` both come here."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,21 +14,18 @@ from rocwise.core.arrays import Array, Floats
 from rocwise.core.threads import map_threads
 from rocwise.stats import several
 from rocwise.stats.curve import net_benefit
-from rocwise.stats.difference import z_at_zero
+from rocwise.stats.models.folds import MOST_BENEFIT_INFLATION
 from rocwise.stats.models.logistic import probabilities
 from rocwise.stats.normal import critical_value, p_value
+from rocwise.stats.recipe import Estimated
 from rocwise.stats.risk import decision, overall
 from rocwise.stats.risk.calibration import Curve, Recalibration
 from rocwise.stats.risk.decision import Benefit
 from rocwise.stats.risk.outcomes import Outcomes
-from rocwise.stats.risk.overall import RiskMeasure
 
 _HISTOGRAM_BINS = 40
 # Under this prevalence the thresholds of use lie under 1% too.
 _RARE = 0.02
-# Near-equal models differ in AUC and Brier score mostly by their training. They differ in net
-# benefit mostly by the outcomes of the rows that cross the threshold, which its variance holds.
-MOST_BENEFIT_INFLATION = 1.5
 
 
 def usual_thresholds(prevalence: float) -> list[float]:
@@ -56,13 +53,13 @@ class Judge:
         values = net_benefit(1, 1, self.outcomes.prevalence, np.array(self.thresholds))
         return FrozenMapping(dict(zip(self.thresholds, values.tolist(), strict=True)))
 
-    def _estimate(self, found: RiskMeasure | Benefit) -> Estimate | BareEstimate:
+    def _estimate(self, found: Estimated | Benefit) -> Estimate | BareEstimate:
         return self._interval(found) if self.intervals else BareEstimate(found.value)
 
-    def _interval(self, found: RiskMeasure | Benefit) -> Estimate:
-        level = self.options.level
-        low, high = map(float, found.limits(critical_value(level)))
-        return Estimate(found.value, low, high, found.spread.se, level, found.method)
+    def _interval(self, found: Estimated | Benefit) -> Estimate:
+        level, se = self.options.level, found.uncertainty.se
+        z = critical_value(level)
+        return Estimate.by(found.how(z), found.value, found.limits(z), se, level)
 
     def _curve(self, curve: Curve) -> CalibrationCurve:
         z = critical_value(self.options.level)
@@ -71,7 +68,12 @@ class Judge:
         predicted = read_only(curve.predicted)
         if not self.intervals:
             return CalibrationCurve(predicted, observed, None, None, None, curve.knots)
-        return CalibrationCurve(predicted, observed, low, high, self.options.level, curve.knots)
+        # A point with no variance has only the guard's interval, which names no variance.
+        methods = [each.how(z) for each in curve.log_odds]
+        how = max(methods, key=lambda each: each.variance is not None)
+        how = how.guarded(*(guard for each in methods for guard in each.guards))
+        level = self.options.level
+        return CalibrationCurve(predicted, observed, low, high, level, curve.knots, how.name, how)
 
     def performance(self, name: str, stored: Array, auc: Estimate) -> Performance:
         outcomes, risk = self.outcomes, stored.astype(float, copy=False)
@@ -118,10 +120,10 @@ class Judge:
             histogram=(edges, fitted.histogram(edges)),
         )
 
-    def _gaps(self, found: Sequence[RiskMeasure | Benefit]) -> list[Gap]:
+    def _gaps(self, found: Sequence[Estimated | Benefit]) -> list[Gap]:
         """Return one measure's difference in every pair."""
         z = critical_value(self.options.level)
-        p_values = [p_value(z_at_zero(each.value, each.limits, z)) for each in found]
+        p_values = [p_value(each.statistic(0, z)) for each in found]
         holm = self.options.adjust == "holm" and len(found) > 1
         adjusted = several.holm(np.array(p_values)).tolist() if holm else p_values
         return list(map(Gap, map(self._interval, found), p_values, adjusted))
@@ -134,7 +136,7 @@ class Judge:
         `inflations` has a factor for the variances of each pair.
         """
 
-        def measure(pair: Pair) -> list[RiskMeasure | Benefit]:
+        def measure(pair: Pair) -> list[Estimated | Benefit]:
             both = risks[pair.first], risks[pair.second]
             exact = (each.astype(float, copy=False) for each in both)
             return [
@@ -144,10 +146,11 @@ class Judge:
 
         found = map_threads(measure, of_aucs, elements=len(self.outcomes.positive))
         for own, factor in zip(found, inflations, strict=False):
-            factors = [factor, *[min(factor, MOST_BENEFIT_INFLATION)] * len(self.thresholds)]
             own[:] = [
-                each._replace(spread=each.spread.times(by))
-                for each, by in zip(own, factors, strict=True)
+                each.times(min(factor, MOST_BENEFIT_INFLATION))
+                if isinstance(each, Benefit)
+                else replace(each, uncertainty=each.uncertainty.times(factor))
+                for each in own
             ]
         gaps = zip(*map(self._gaps, zip(*found, strict=True)), strict=True)
         return tuple(

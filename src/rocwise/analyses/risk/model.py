@@ -9,6 +9,7 @@ from rocwise.analyses.common.result import INTERNAL, Result, frame
 from rocwise.analyses.compare.pairs import Pair
 from rocwise.core.arrays import Floats
 from rocwise.document import Cell, Document, Facts, PValue, Section, Table
+from rocwise.stats.method import Method
 
 if TYPE_CHECKING:
     from polars import DataFrame
@@ -36,6 +37,8 @@ class CalibrationCurve(Result):
         limits are None where the risks are held out in cross-validation.
     knots
         Those of the spline.
+    method
+        That of the limits, with any guard that moved one of them.
     """
 
     predicted: Floats
@@ -44,6 +47,8 @@ class CalibrationCurve(Result):
     high: Floats | None
     level: float | None
     knots: int
+    method: str | None = None
+    how: Method | None = field(default=None, metadata=INTERNAL)
 
     def _columns(self) -> dict[str, Floats]:
         named = {name: getattr(self, name) for name in ("predicted", "observed", "low", "high")}

@@ -184,11 +184,10 @@ class Risk(Report):
         return [label for label, _ in self._group_counts if label not in self.groups]
 
     def _methods(self) -> list[str]:
-        models = list(self.models.values())
+        models, parts = list(self.models.values()), [self, *self.groups.values()]
         sampling = (
             f"Each class was weighted to a prevalence of {self.prevalence * 100:.6g}%, which was "
-            "taken as known. The intervals of calibration and of the Brier score allow for long "
-            "tails and for a control that was not sampled, by rocwise's own rule."
+            "taken as known. Influence values were centred within each class."
             if self.stated_prevalence
             else "The sample's share of positives was taken as the population's."
         )
@@ -197,8 +196,7 @@ class Risk(Report):
             who = follow_up_wording.censoring_methods(self.followed.cohort)
             sampling = (
                 f"The outcome was the event by {self.followed.label}. Every measure takes the "
-                "weights, but the expected number of events is the sum of all risks. Intervals "
-                "allow for heavily weighted observations by rocwise's own rules."
+                "weights, but the expected number of events is the sum of all risks."
             )
         sentences = [
             *who,
@@ -209,7 +207,11 @@ class Risk(Report):
             *self._discrimination.methods,
             NEW_PARAGRAPH,
             *wording.performance_methods(models),
-            *[wording.PAIRED] * bool(self.pairs),
+            NEW_PARAGRAPH,
+            *wording.interval_methods(
+                [each for *_, each in self._each()],
+                [(x.brier, x.net_benefit) for part in parts for x in part.pairs],
+            ),
         ]
         if self.groups:
             but = (

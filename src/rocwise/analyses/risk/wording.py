@@ -1,13 +1,12 @@
 """The sentences of a validation: what was found, and how."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, percent
-from rocwise.analyses.risk.model import Performance, RiskPair
+from rocwise.analyses.risk.model import CalibrationCurve, Gap, Performance, RiskPair
 from rocwise.core.errors import listing
-from rocwise.document import NEW_PARAGRAPH
 from rocwise.render.text import cell_text, number, p_words
-from rocwise.stats.risk.calibration import MANY_EVENTS
+from rocwise.stats.method import LOG_STUDENT, LOGIT_STUDENT, STUDENT, Method, describe
 
 
 def _text(estimate: Estimate | BareEstimate | None) -> str:
@@ -62,9 +61,9 @@ def sample_findings(sizes: tuple[int, int], positive: str, truth: str, level: fl
 
 
 def performance_methods(models: Sequence[Performance]) -> list[str]:
-    """Return the sentences on calibration and net benefit, and on any intervals of theirs."""
+    """Return the sentences on calibration and net benefit."""
     knots = listing(sorted({each.calibration_curve.knots for each in models}))
-    sentences = [
+    return [
         "The calibration slope is that of the logistic regression of the outcome on the predicted "
         "log odds, and the intercept is fitted with the slope held at 1 (Cox 1958).",
         f"The calibration curve is a restricted cubic spline of the log odds ({knots} knots), "
@@ -75,26 +74,57 @@ def performance_methods(models: Sequence[Performance]) -> list[str]:
         "Net benefit is by decision curve analysis (Vickers and Elkin 2006), and a risk at the "
         "threshold is treated.",
     ]
-    if (method := models[0].intercept.method) is None:
-        return sentences
-    few = f", or the model's if that is larger and a class has under {MANY_EVENTS} subjects"
-    return [
-        *sentences,
-        NEW_PARAGRAPH,
-        "The intercept and slope have Wald intervals on the sandwich variance"
-        f"{few * (method != 'sandwich')}. The curve's limits are on the larger of the sandwich and "
-        "the model's variance, moved outwards for the penalty's bias and left open beyond the "
-        "last observation of a class, by rocwise's own rules.",
-        "Observed over expected and the Brier scores have score intervals on their linearised "
-        "variance and skewness, with Student's t, by rocwise's own rule.",
-        "Net benefit has the method of variance estimates recovery (Zou and Donner 2008) on "
-        "Wilson's intervals (Wilson 1927) of the shares treated.",
-    ]
 
 
-PAIRED = (
-    "Paired differences in Brier score have Student's t interval, with the degrees of freedom of "
-    "the smaller class. Those in net benefit rest on the shares that only one model treats, with "
-    "squared margins halfway between Wald's and those of the method of variance estimates recovery "
-    "(Zou and Donner 2008), by rocwise's own rule. Their tests invert the intervals."
-)
+def _own_methods(models: Sequence[Performance]) -> dict[str, list[Method]]:
+    """Return the methods of each kind of estimate, under the opening of its sentence."""
+    kinds: dict[str, Iterable[Estimate | BareEstimate | CalibrationCurve | None]] = {
+        "The intercept and slope have": (x for m in models for x in (m.intercept, m.slope)),
+        "Observed over expected has": (each.observed_expected for each in models),
+        "The Brier score has": (each.brier for each in models),
+        "One minus the scaled Brier score has": (each.scaled_brier for each in models),
+        "The curve's log odds have, pointwise,": (each.calibration_curve for each in models),
+        "Net benefit has": (x for each in models for x in each.net_benefit.values()),
+    }
+    return {opening: [x.how for x in found if x and x.how] for opening, found in kinds.items()}
+
+
+def interval_methods(
+    models: Sequence[Performance], pairs: Sequence[tuple[Gap, Mapping[float, Gap]]]
+) -> list[str]:
+    """Return the sentences on the intervals. A pair is its gaps in Brier score and net benefit."""
+    kinds = _own_methods(models) | {
+        opening: [each.difference.how for each in gaps if each.difference.how]
+        for opening, gaps in [
+            ("A difference in Brier score has", [brier for brier, _ in pairs]),
+            ("A difference in net benefit has", [x for _, own in pairs for x in own.values()]),
+        ]
+    }
+    sentences, guards, told = [], [], set()
+    for opening, methods in kinds.items():
+        brief = [_in_brief(each) if _basis(each) in told else each for each in methods]
+        told |= set(map(_basis, methods))
+        sentences += (found := describe(opening, brief))[:1]
+        guards += found[1:]
+    tests = ["The tests of these differences invert their intervals."] if pairs else []
+    return [*sentences, *tests, *dict.fromkeys(guards)]
+
+
+# The words of an interval whose variance and degrees of freedom an earlier sentence gave.
+_AGAIN = {
+    STUDENT: "Student's t in the same way",
+    LOG_STUDENT: "Student's t in the same way, on the log scale",
+    LOGIT_STUDENT: "Student's t in the same way, on the logit scale",
+}
+
+
+def _basis(method: Method) -> Method:
+    return Method(STUDENT if method.interval in _AGAIN else method.interval, method.variance)
+
+
+def _in_brief(method: Method) -> Method:
+    interval = method.interval
+    if interval.name == "mover":
+        words = "the same method, on the shares that only one of the two models treats"
+        return method._replace(interval=interval._replace(words=words))
+    return method._replace(interval=interval._replace(words=_AGAIN.get(interval, interval.words)))

@@ -13,6 +13,9 @@ _AFFORDABLE_ROWS = 100_000
 _USUAL_FITS = 50
 # The most rows of each class that every fold's model scores.
 _PROBE_ROWS = 500
+# Near-equal models differ in AUC and Brier score mostly by their training. They differ in net
+# benefit mostly by the outcomes of the rows that cross the threshold, which its variance holds.
+MOST_BENEFIT_INFLATION = 1.5
 
 
 def usual_repeats(fewest_units: int, n_rows: int, folds: int, *, flexible: bool) -> int:

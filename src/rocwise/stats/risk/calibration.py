@@ -1,39 +1,48 @@
 """The outcome regressed on the predicted log odds: intercept and slope, and a smooth curve."""
 
+import math
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from rocwise.core.arrays import Array, Floats, Mask
-from rocwise.stats.allowance import Allowance
+from rocwise.stats.method import WALD, Component, Guard
 from rocwise.stats.models import likelihood
 from rocwise.stats.models.algebra import serial_algebra
 from rocwise.stats.models.likelihood import RowBlock
 from rocwise.stats.models.logistic import probabilities
-from rocwise.stats.risk.outcomes import Bins, Outcomes, Spread
-from rocwise.stats.risk.overall import RiskMeasure
+from rocwise.stats.recipe import Estimated, Limits, SmallSample, Uncertainty
+from rocwise.stats.risk.bins import Bins
+from rocwise.stats.risk.outcomes import Outcomes
 
 # A risk of exactly 0 or 1 has no log odds, and is moved this far from the end at most.
 _NEAR_THE_END = 1e-3
-# With fewer subjects in a class the sandwich is noisy, and may only widen an interval.
-MANY_EVENTS = 100
 # The curve is fitted to this many bins of the log odds, and given at this many points.
 _BINS = 4096
 _POINTS = 50
 # The share of the rows at either end that is too sparse to draw the curve over.
 _TAIL = 0.005
 _MOST_KNOTS = 20
-_MOST_LEVERAGE = 0.75
 # The curve may end on the last row of a class, and is then not beyond it.
 _ROUNDING = 1e-6
 _BLOCK_ROWS = 2**15
+
+MODEL = Component("model", "the model's variance", "the logistic model's own variance")
+SPARSE_CURVE = Guard(
+    "sparse-curve",
+    "sparse ends",
+    "The calibration curve was given no lower limit below the lowest positive, no upper limit "
+    "above the highest negative, and nowhere narrower limits than the logistic model's own",
+)
 
 
 class Curve(NamedTuple):
     """The observed log odds at some predicted risks, and the errors of the risks over all rows."""
 
     predicted: Floats
-    log_odds: list[RiskMeasure]
+    log_odds: list[Estimated]
     knots: int
     mean_error: float
     error_90: float
@@ -84,12 +93,8 @@ def _spline(x: Floats, knots: Floats) -> Floats:
     return cardinal
 
 
-def _opened(point: RiskMeasure, down: bool, up: bool) -> RiskMeasure:
-    """Return log odds with no lower limit, or no upper one."""
-    allowance = point.spread.allowance
-    low, high = np.where([down, up], np.inf, allowance.unseen).tolist()
-    spread = point.spread._replace(allowance=allowance._replace(unseen=(low, high)))
-    return point._replace(spread=spread)
+def _least_limits(value: float, se: float, below: bool, above: bool, z: float) -> Limits:
+    return -math.inf if below else value - z * se, math.inf if above else value + z * se
 
 
 class Recalibration:
@@ -137,7 +142,7 @@ class Recalibration:
         one, other = self._x[outcomes.positive & seen], self._x[~outcomes.positive & seen]
         return bool(one.max() > other.min() and other.max() > one.min())
 
-    def line(self) -> tuple[RiskMeasure, RiskMeasure | None]:
+    def line(self) -> tuple[Estimated, Estimated | None]:
         """Return the intercept, with the slope held at 1, and the slope (Cox 1958).
 
         There is no slope if the risks are all equal, or separate the classes.
@@ -160,39 +165,26 @@ class Recalibration:
         slope = float(line[1] / scale)
         return intercept, self._coefficient(slope, line[0] + slope * (x - centre), x)
 
-    def _coefficient(self, value: float, fitted: Floats, term: Floats | None) -> RiskMeasure:
+    def _coefficient(self, value: float, fitted: Floats, term: Floats | None) -> Estimated:
         outcomes, fitted = self._outcomes, probabilities(fitted)
         weight = fitted * (1 - fitted)
-        information = total = outcomes.sum(weight)
+        information = outcomes.sum(weight)
         if term is not None:
             term = term - outcomes.sum(weight * term) / information
             information = outcomes.sum(weight * term * term)
-        lever = (1 if term is None else term) / max(information, 1e-100)
-        leverage = None
-        if outcomes.factor is not None:
-            share = 1 / max(total, 1e-100) + (0 if term is None else term * lever)
-            leverage = np.minimum(outcomes.factor * weight * share, _MOST_LEVERAGE)
-        del weight
+        information = max(information, 1e-50)
+        if outcomes.textbook and outcomes.is_simple:
+            return Estimated(value, Uncertainty(outcomes.lightest[0] / information, source=MODEL))
+        # The model's own variance is wrong where the model is, so the default is the sandwich.
+        lever = (1 if term is None else term) / information
+        del weight, term
 
-        def pull(positive: Mask) -> Floats:
-            pulls: Floats = positive - fitted
-            pulls *= lever
-            return pulls
+        def influence(positive: Mask) -> Floats:
+            found: Floats = positive - fitted
+            found *= lever
+            return found
 
-        spread = outcomes.spread(pull)
-        if leverage is not None and spread.variance:
-            # A heavy row pulls the fit towards itself, which hides its own error.
-            apart = outcomes.spread(lambda each: pull(each) / (1 - leverage), unseen=False).variance
-            inflation = spread.allowance.inflation * max(1.0, apart / spread.variance)
-            spread = spread._replace(allowance=spread.allowance._replace(inflation=inflation))
-        if outcomes.design.weight is not None or not outcomes.exchangeable:
-            return RiskMeasure(value, spread, "sandwich")
-        # The model's own variance, which other software prints, is wrong where the model is.
-        own, least = 1 / max(information, 1e-100), float(min(outcomes.sizes) < MANY_EVENTS)
-        allowance = Allowance(inflation=max(least, spread.variance / own))
-        return RiskMeasure(
-            value, spread._replace(variance=own, allowance=allowance), "wald+sandwich"
-        )
+        return Estimated(value, outcomes.uncertainty(influence))
 
     def curve(self) -> Curve:
         """Fit a natural cubic spline of the log odds, with Firth's penalty to keep it finite."""
@@ -215,11 +207,14 @@ class Recalibration:
             predicted = np.unique(even + probabilities(np.linspace(ends[0], ends[1], _POINTS))) / 2
             grid = _log_odds(predicted)
         with serial_algebra():
-            fitted, points = self._smooth(_spline(x, knots), _spline(grid, knots))
-        # Beyond the last row of a class, nothing shows that it occurs at all.
-        negatives, positives = (x[each > 0] for each in self._cells.mass)
-        below, above = grid < positives[0] - _ROUNDING, grid > negatives[-1] + _ROUNDING
-        points = list(map(_opened, points, below, above))
+            fitted, points, least = self._smooth(_spline(x, knots), _spline(grid, knots))
+        if not outcomes.textbook:
+            # Beyond the last row of a class, nothing shows that it occurs at all.
+            negatives, positives = (x[each > 0] for each in self._cells.mass)
+            below, above = grid < positives[0] - _ROUNDING, grid > negatives[-1] + _ROUNDING
+            for place, (point, *rest) in enumerate(zip(points, least, below, above, strict=True)):
+                small = SmallSample(WALD, partial(_least_limits, point.value, *rest), SPARSE_CURVE)
+                points[place] = replace(point, small_sample=small)
         errors = np.abs(fitted - risk)
         order = errors.argsort()
         error_90 = float(_quantiles(errors[order], mass[order], [0.9])[0])
@@ -227,8 +222,8 @@ class Recalibration:
             predicted, points, len(knots), float(np.average(errors, weights=mass)), error_90
         )
 
-    def _smooth(self, terms: Floats, at: Floats) -> tuple[Floats, list[RiskMeasure]]:
-        """Return the fitted risk of each bin, and the log odds with their errors for terms `at`.
+    def _smooth(self, terms: Floats, at: Floats) -> tuple[Floats, list[Estimated], list[float]]:
+        """Return each bin's fitted risk, and for terms `at` the log odds and the model's errors.
 
         Each class counts as its effective subjects, and the intercept then takes back its weight,
         as is usual in a case-control study.
@@ -240,19 +235,15 @@ class Recalibration:
         coefficients = likelihood.maximise_penalised(blocks, free)
         levers = likelihood.solve(likelihood.surface(blocks, coefficients).information, free, at)
         fitted, observed = probabilities(coefficients @ terms), coefficients @ at
-        residuals = np.array([-fitted, 1 - fitted]) / units
-        spreads = self._cells.spreads((levers.T @ terms)[:, None] * residuals, unseen=False)
-        # Where no event was seen the sandwich finds no error, so the model's own is the least.
-        least = np.einsum("ik,ik->k", levers, at) - outcomes.fixed_classes * np.sum(1 / sizes)
-        variances = np.maximum(least, [each.variance for each in spreads])
-        points = []
-        columns = (each.tolist() for each in (observed + offset, variances, np.tanh(observed / 2)))
-        for spread, value, variance, side in zip(spreads, *columns, strict=True):
-            # The penalty pulls a value inwards by about half its variance, so allow that outwards.
-            outwards = variance * max(-side, 0) / 4, variance * max(side, 0) / 4
-            allowance = spread.allowance._replace(unseen=outwards)
-            points.append(RiskMeasure(value, Spread(variance, allowance), "spline"))
-        return probabilities(coefficients @ terms + offset), points
+        variances = np.einsum("ik,ik->k", levers, at) - outcomes.fixed_classes * np.sum(1 / sizes)
+        variances = variances.clip(0).tolist()
+        spreads = [Uncertainty(each, source=MODEL) for each in variances]
+        # A spline follows the true curve, so for independent subjects the model's variance holds.
+        if not outcomes.exchangeable:
+            residuals = np.array([-fitted, 1 - fitted]) / units
+            spreads = self._cells.uncertainties((levers.T @ terms)[:, None] * residuals)
+        points = list(map(Estimated, (observed + offset).tolist(), spreads))
+        return probabilities(coefficients @ terms + offset), points, list(map(math.sqrt, variances))
 
     @property
     def distribution(self) -> tuple[Floats, Floats]:
