@@ -225,3 +225,11 @@ def test_the_formula_for_two_aucs_expects_the_variance_that_delong_estimates():
     expected = (0.2 - reach) / gaps.mean((1, 2)).std()
     design = rw.plan.compare(auc1=0.8, auc2=0.6, n_positive=1000).design._replace(seed=None)
     assert norm.ppf(design.reached(m, n)) == pytest.approx(expected, abs=0.02)
+
+
+@pytest.mark.parametrize("size", [6, 20, 60])
+def test_assured_widths_allow_for_browns_limits(size):
+    for assurance in (0.5, 0.7, 0.9):
+        width = rw.plan.accuracy(sensitivity=0.9, n_positive=size, assurance=assurance).width
+        assert narrow_chance(0.9, size, width - 1e-6) < assurance
+        assert narrow_chance(0.9, size, width + 1e-6) >= assurance

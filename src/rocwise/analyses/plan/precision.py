@@ -232,7 +232,7 @@ def accuracy(
     width
         The total width of each interval: 0.1 for plus or minus 0.05.
     assurance
-        The share of studies in which Wilson's intervals, the default analysis, must all be
+        The share of studies in which the default intervals (Wilson's, modified) must all be
         narrow enough. It is an exact binomial sum.
     method
         "buderer" (the usual formula, for Wald intervals) or "wilson" (the default with
@@ -288,4 +288,4 @@ def accuracy(
     if by_default and (median := _median_plan(request, plan, wilson, method="wilson")):
         return median
     other = request.answer(wilson, method="wilson")
-    return _with_cross_check(plan, other, "By Wilson's method, the default analysis, an interval")
+    return _with_cross_check(plan, other, "By Wilson's method, an interval")

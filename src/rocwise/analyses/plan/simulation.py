@@ -81,7 +81,7 @@ def simulate(
     else:
         assert width is not None
         met = design.successes(*groups, width, studies, seed)
-        interval = "each Wilson" if isinstance(design, Accuracy) else "the default"
+        interval = "each default" if isinstance(design, Accuracy) else "the default"
         aim = f"{interval} interval is no wider than {width:.4g}"
     if not isinstance(design, Accuracy | Goal):
         scores = design.scores

@@ -55,7 +55,7 @@ def _narrow_chance(share: float, sizes: Array, z: float, width: float) -> Floats
     # A count of exactly half would be taken from both ends.
     chance[2 * most >= sizes] = 1.0
     # Brown's modification widens it at the smallest counts, some of which then fail.
-    for count in range(1, MOST_POISSON_HITS + 1):
+    for count in range(MOST_POISSON_HITS + 1):
         places = (count <= most).nonzero()[0]
         places = places[[_default_width(count / n, n, z) > width for n in sizes[places].tolist()]]
         for own in (share, 1 - share) if len(places) else ():
