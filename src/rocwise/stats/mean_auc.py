@@ -1,24 +1,107 @@
-"""The uncertainty of a mean of AUCs: over independent groups, or over labels that share rows."""
+"""The uncertainty of a mean of AUCs: over classes or labels that share rows, or over groups."""
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import partial
+from itertools import combinations_with_replacement
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rocwise.core.arrays import Array, Floats, Mask
 from rocwise.core.source import Stratum
-from rocwise.stats.allowance import UNSEEN_SHARE, Allowance, Limits, long_tailed_df
+from rocwise.stats.differences import FEW_EVENTS, Joint
 from rocwise.stats.influence import Linearized, centred, n_units
-from rocwise.stats.intervals import EstimatedAuc
-from rocwise.stats.multiclass import Average
+from rocwise.stats.intervals import EstimatedAuc, events
+from rocwise.stats.method import Component
+from rocwise.stats.normal import crossing
+from rocwise.stats.proportions import wilson_limits
+from rocwise.stats.rate_differences import tango_variance
+from rocwise.stats.recipe import LOGIT, Estimated, Limits, SmallSample, Term, Uncertainty, of_units
 
 # An unseen group over the largest seen. Under strong trends 1 covers 90%, and 1.4 is too wide.
 _BEYOND_THE_LARGEST = 1.2
+_MOVER = Component(
+    "mover",
+    "MOVER",
+    "the method of variance estimates recovery (MOVER; Zou and Donner 2008) at the mean "
+    "correlation of the averaged AUCs, on Newcombe's limits (Newcombe 2006) for those with few "
+    "events, or Wilson's (Wilson 1927) for a class of one row or cluster",
+)
+_TANGO = Component("tango", "Tango", "Tango's score method for paired outcomes (Tango 1998)")
 
 
 def _dot(*factors: Array) -> float:
     return float(np.einsum(",".join("i" * len(factors)) + "->", *factors))
+
+
+class Addend(NamedTuple):
+    """One AUC and its share of a mean. With one row or cluster in a class, it has no `estimate`."""
+
+    share: float
+    auc: float
+    estimate: EstimatedAuc | None
+
+    def margins(self, z: float) -> Limits:
+        """Return its share of the distances to its limits."""
+        if (own := self.estimate) is None:
+            low, high = wilson_limits(self.auc, 1, z)
+        elif own.uses_newcombe:
+            low, high = own.newcombe_limits(z)
+        else:
+            low, high = self.auc - z * own.se, self.auc + z * own.se
+        return self.share * (self.auc - low), self.share * (high - self.auc)
+
+
+def _variance_of_sum(errors: Floats, correlation: float) -> float:
+    """Return the variance of a sum of terms with these standard errors, all equally correlated."""
+    return (1 - correlation) * _dot(errors, errors) + correlation * float(errors.sum()) ** 2
+
+
+def _mover_limits(value: float, addends: Sequence[Addend], correlation: float, z: float) -> Limits:
+    margins = np.array([each.margins(z) for each in addends])
+    down, up = (math.sqrt(_variance_of_sum(side, correlation)) for side in margins.T)
+    return value - down, value + up
+
+
+def _has_few_events(addends: Sequence[Addend], correlation: float) -> bool:
+    """Return whether the AUCs with few events still have few when they are averaged."""
+    if any(each.estimate is None for each in addends):
+        return True
+    sparse = [
+        (share, auc, min(own.n_positive, own.n_negative))
+        for share, auc, own in addends
+        if own is not None and own.uses_newcombe
+    ]
+    if not sparse:
+        return False
+    shares, aucs, sizes = np.array(sparse).T
+    shares = shares / shares.sum()
+    size = 1 / _variance_of_sum(shares / np.sqrt(sizes), correlation)
+    return events(_dot(shares, np.minimum(aucs, 1 - aucs)), size, size) < FEW_EVENTS
+
+
+def mean_of(
+    value: float, uncertainty: Uncertainty, addends: Sequence[Addend], correlation: float
+) -> Estimated:
+    """Return a mean of AUCs on shared rows, on the recipe.
+
+    With few events it contains MOVER's interval, at the one correlation that gives the mean its
+    variance. `correlation` stands in where no AUC varies.
+    """
+    known = [(share, own.uncertainty) for share, _, own in addends if own is not None]
+    errors = np.array([share * own.se for share, own in known])
+    if errors.any():
+        apart, together = _variance_of_sum(errors, 0), _variance_of_sum(errors, 1)
+        excess = min(uncertainty.variance, together) - apart
+        correlation = excess / (together - apart) if excess > 0 else 0.0
+    # Only the other class shows which heavy rows an AUC may lack.
+    moves = [uncertainty.unseen, *(np.multiply(share, own.unseen) for share, own in known)]
+    down, up = np.max(moves, axis=0).tolist()
+    mover = None
+    if _has_few_events(addends, correlation):
+        mover = SmallSample(_MOVER, partial(_mover_limits, value, addends, correlation))
+    return Estimated(value, uncertainty._replace(unseen=(down, up)), LOGIT, small_sample=mover)
 
 
 def _unseen_large_group(values: Floats, shares: Floats) -> Limits:
@@ -58,37 +141,69 @@ class GroupMean(NamedTuple):
         first = self.aucs[0]
         return min(1.0, max(0.0, float(first) + _dot(self.shares, self.aucs - first)))
 
-    def errors(self) -> Floats:
-        """Return each group's jackknife error. Their products sum to a covariance."""
-        rest = np.maximum(1 - self.shares, 1e-12)
-        errors = centred(self.aucs, self.shares)
-        errors *= self.shares * math.sqrt(1 - 1 / len(errors)) / rest
-        return errors
+    def influences(self) -> Floats:
+        return centred(self.aucs, self.shares) * self.shares
 
     def evidence(self) -> EstimatedAuc:
-        """Return the mean of two or more groups as one AUC.
+        """Return the mean of two or more groups as one AUC, with the groups as clusters.
 
         Its sizes are those of the one sample whose Newcombe variance, near an AUC of 1, is that
         of the mean. They tell when too few pairs are misordered to trust the groups' spread.
         """
-        errors, m, n = self.errors(), self.n_positive, self.n_negative
-        squares = self.shares * self.shares
-        slope = _dot(squares, (2.0 + m + n) / m / n) / 4
+        m, n = self.n_positive, self.n_negative
+        slope = _dot(self.shares, self.shares, (2.0 + m + n) / m / n) / 4
         size = (1 + math.sqrt(1 + 8 * slope)) / (4 * slope)
-        df = long_tailed_df(1 / squares.sum(), len(errors))
-        allowance = Allowance(df=df, unseen=_unseen_large_group(self.aucs, self.shares))
-        return EstimatedAuc(self.value, _dot(errors, errors), size, size, allowance)
+        found = Uncertainty.of(of_units(self.influences(), self.shares))
+        unseen = _unseen_large_group(self.aucs, self.shares)
+        return EstimatedAuc.under(self.value, found._replace(unseen=unseen), size, size)
 
-    def allowance_against(self, other: "GroupMean") -> Allowance:
-        """Return the allowance of this mean minus that of another score in the same groups.
+    def few_discordant(self, other: "GroupMean") -> SmallSample | None:
+        """Return Tango's interval of the difference from another score, if they seldom disagree.
 
-        Close scores differ in few small groups, or by chance in none. So it allows for one group,
-        not seen, in which they order a pair differently, or for a large one if that is more.
+        The unit is the mean move from one pair that they order differently. With one pair in each
+        group, this is Tango's interval as published.
         """
-        squares = self.shares * self.shares
-        step = UNSEEN_SHARE * _dot(squares, 1 / self.n_positive / self.n_negative)
-        down, up = (max(step, x) for x in _unseen_large_group(self.aucs - other.aucs, self.shares))
-        return Allowance(df=long_tailed_df(1 / squares.sum(), len(squares)), unseen=(down, up))
+        step = _dot(self.shares, self.shares, 1 / self.n_positive / self.n_negative)
+        gaps = self.aucs - other.aucs
+        gained, lost = (_dot(self.shares, np.maximum(side, 0)) for side in (gaps, -gaps))
+        if gained + lost >= FEW_EVENTS * step:
+            return None
+        return SmallSample(_TANGO, partial(_tango_limits, gained, lost, 1 / step))
+
+
+def _tango_limits(gained: float, lost: float, size: float, z: float) -> Limits:
+    def excess(gap: float) -> float:
+        return abs(gained - lost - gap) - z * math.sqrt(
+            max(0, tango_variance(gained, lost, size, gap))
+        )
+
+    # With no discordant pair the estimate is a root too, so each search starts just beyond it.
+    low, high = (crossing(excess, gained - lost + end * 1e-9 / size, end) for end in (-1.0, 1.0))
+    return low, high
+
+
+class JointMeans(Joint):
+    """The `Joint` of several scores' `means` in the same groups."""
+
+    means: Sequence[GroupMean]
+
+    def difference(self, terms: Sequence[Term], i: int, j: int) -> Any:
+        gap = super().difference(terms, i, j)
+        if tango := self.means[i].few_discordant(self.means[j]):
+            return Estimated(gap.value, gap.uncertainty, within=gap.within, small_sample=tango)
+        return gap
+
+
+def joint_means(means: Sequence[GroupMean]) -> JointMeans:
+    shares = means[0].shares
+    found = Joint.of(of_units(np.array([each.influences() for each in means]), shares))
+    unseen = np.zeros((len(means), len(means), 2))
+    for i, j in combinations_with_replacement(range(len(means)), 2):
+        moves = _unseen_large_group(means[i].aucs - (0 if i == j else means[j].aucs), shares)
+        unseen[j, i], unseen[i, j] = moves[::-1], moves
+    joint = JointMeans(*found._replace(unseen=unseen))
+    joint.means = means
+    return joint
 
 
 class LabelMean:
@@ -119,23 +234,14 @@ class LabelMean:
                 pull += (self._aucs[place] - self.value) / self._total
             self._influence[masks[side].nonzero()[0]] += pull
 
-    def average(self) -> Average:
+    @property
+    def varies(self) -> bool:
+        """Whether every label has a variance of its own."""
+        return None not in self._labels
+
+    def average(self) -> Estimated:
         """Return the mean of two or more independent rows or clusters."""
-        found = Linearized([self._design], [self._influence[None]])
-        variance, allowance = found.variance(), Allowance.of(found)
-        shared = list(zip(self._labels, self._shares.tolist(), self._aucs.tolist(), strict=True))
-        own = [(each, share) for each, share, _ in shared if each is not None]
-        lone = [(auc, share) for each, share, auc in shared if each is None]
-        thin = [(each, share * share) for each, share in own if each.uses_newcombe]
-        if thin:
-            # Their own intervals are skewed. The skew of a sum fades as the root of its
-            # independent terms, and labels that move together count as one.
-            apart = sum(share * share * each.variance for each, share in own)
-            parts = np.array([square / min(x.n_positive, x.n_negative) for x, square in thin])
-            count = parts.sum() ** 2 / _dot(parts, parts)
-            together = min(count, max(1.0, variance / apart)) if apart else count
-            factor = together / math.sqrt(count / together)
-            thin = [(each, square * factor) for each, square in thin]
-        steps = [allowance.unseen, *(np.multiply(share, x.allowance.unseen) for x, share in own)]
-        down, up = np.max(steps, axis=0).tolist()
-        return Average(self.value, variance, allowance._replace(unseen=(down, up)), thin, lone)
+        uncertainty = Uncertainty.of(Linearized([self._design], [self._influence[None]]))
+        addends = list(map(Addend, self._shares.tolist(), self._aucs.tolist(), self._labels))
+        # Labels may be copies of each other.
+        return mean_of(self.value, uncertainty, addends, 1.0)

@@ -4,61 +4,19 @@ Hand and Till's (2001) mean over pairs is the macro mean with the rest re-weight
 other class counts equally. So all three averages need one sort for each class, not for each pair.
 """
 
-import math
 from collections.abc import Sequence
 from itertools import compress
-from typing import NamedTuple
 
 import numpy as np
 
 from rocwise.core.arrays import Floats, Mask
 from rocwise.core.sorting import add_selected, gather, select
 from rocwise.core.source import RankedRows, Stratum
-from rocwise.stats.allowance import Allowance
 from rocwise.stats.auc import area, double_losses
 from rocwise.stats.influence import Linearized, auc_gradient, by_row, centred, n_units
-from rocwise.stats.intervals import EstimatedAuc, Limits, logit_limits
-from rocwise.stats.proportions import wilson_limits
-
-
-class Average(NamedTuple):
-    """An average of AUCs, with its variance.
-
-    `thin` holds each class with few events, and the factor on its squared margins. `lone`
-    holds the placements, with their shares, of the classes of a single row or cluster.
-    """
-
-    auc: float
-    variance: float
-    allowance: Allowance
-    thin: Sequence[tuple[EstimatedAuc, float]]
-    lone: Sequence[tuple[float, float]]
-
-    @property
-    def uses_logit(self) -> bool:
-        return self.variance > 0 and 0 < self.auc < 1
-
-    @property
-    def method(self) -> str:
-        return "logit+classes" if self.thin or self.lone else "logit"
-
-    def limits(self, z: float) -> Limits:
-        """Return logit limits, widened by what thin classes' own intervals add to their variance.
-
-        Margins add in squares, as in MOVER, so a rare class widens it only as far as it counts.
-        """
-        auc, own = self.auc, (self.auc, self.auc)
-        if self.uses_logit:
-            own = logit_limits(auc, math.sqrt(self.variance), self.allowance.critical(z))
-        squares = (np.array(self.allowance.widened(own, auc, z)) - auc) ** 2
-        for each, factor in self.thin:
-            counted = each.allowance.critical(z) ** 2 * each.variance
-            squares += factor * np.maximum((np.array(each.limits(z)) - each.auc) ** 2 - counted, 0)
-        for placement, share in self.lone:
-            # Nothing between 0 and 1 varies more than a single yes or no.
-            squares += (share * (np.array(wilson_limits(placement, 1, z)) - placement)) ** 2
-        down, up = np.sqrt(squares).tolist()
-        return max(0.0, auc - down), min(1.0, auc + up)
+from rocwise.stats.intervals import EstimatedAuc
+from rocwise.stats.mean_auc import Addend, mean_of
+from rocwise.stats.recipe import Estimated, Uncertainty, kish_cap
 
 
 class Mixture:
@@ -119,8 +77,8 @@ class Mixture:
         pull = len(self._classes) * np.sum(self._of_class(place) * (1 if mass is None else mass))
         return float(np.clip(np.delete(self._aucs, place).mean() + pull, 0, 1))
 
-    def average(self, classes: Sequence[EstimatedAuc | None]) -> Average | None:
-        """Return the average, given the evidence of each class against the rest where it has any.
+    def average(self, classes: Sequence[EstimatedAuc | None]) -> Estimated | None:
+        """Return the average, given the estimate of each class against the rest that has one.
 
         There is none if no class has two independent units.
         """
@@ -138,18 +96,18 @@ class Mixture:
         if not any(varies):
             return None
         found = Linearized(list(compress(strata, varies)), list(compress(influences, varies)))
-        allowance, thin, lone = Allowance.of(found), [], []
-        unseen = np.array(allowance.unseen)
-        for place, (each, share) in enumerate(zip(classes, self._shares.tolist(), strict=True)):
-            if each is None:
-                lone.append((float(self._aucs[place]), share))
-                if self._average == "hand-till" and not varies[place]:
-                    lone.append((self._among_the_rest(place), share))
-                continue
-            # Only the rest shows a class which heavy rows it may lack.
-            unseen = np.maximum(unseen, share * np.array(each.allowance.unseen))
-            if each.uses_newcombe:
-                # The scores of just two classes mirror each other, so their errors add up.
-                thin.append((each, share**2 * (2 if len(classes) == 2 else 1)))
-        down, up = unseen.tolist()
-        return Average(value, found.variance(), allowance._replace(unseen=(down, up)), thin, lone)
+        sums = found.cluster_sums() if found.clustered else None
+        uncertainty = Uncertainty.of(found, sums=sums)
+        if sums and uncertainty.classic is not None:
+            # A class in few clusters costs degrees of freedom only as far as it counts.
+            shares = np.average(sums.shares, axis=0, weights=self._shares[varies])
+            uncertainty = uncertainty._replace(most_df=kish_cap(shares[None]))
+        addends = list(map(Addend, self._shares.tolist(), self._aucs.tolist(), classes))
+        if self._average == "hand-till":
+            addends += [
+                Addend(addends[place].share, self._among_the_rest(place), None)
+                for place, own in enumerate(varies)
+                if not own
+            ]
+        # A misordered pair counts against both of its classes.
+        return mean_of(value, uncertainty, addends, 1 / (len(classes) - 1))

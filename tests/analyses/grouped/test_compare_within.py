@@ -23,7 +23,9 @@ def test_the_difference_is_paired_by_group(clicks):
     alone = [rw.grouped_auc("y", name, within="user", data=clicks) for name in ("new", "old")]
     gaps = (alone[0].summary()["auc"] - alone[1].summary()["auc"]).to_numpy()
     found = result.pairs[0].difference
-    assert (found.value, found.se) == pytest.approx((gaps.mean(), stats.sem(gaps)))
+    assert (found.value, found.se) == pytest.approx(
+        (gaps.mean(), gaps.std(ddof=1) / (len(gaps) - 1) ** 0.5)
+    )
     assert found.high - found.low == pytest.approx(3.92 * found.se, rel=0.1)
     assert list(result.estimates.values()) == [each.auc for each in alone]
     assert result.aucs["new"] == rw.roc("y", "new", cluster="user", data=clicks).interval()
@@ -54,8 +56,10 @@ def test_agreement_in_a_few_small_groups_passes_no_gate():
     old = rng.normal(size=200) + truth
     scores = {"new": old + rng.normal(size=100).repeat(2), "old": old}
     pair = rw.compare(truth, scores, within=np.arange(200) // 2, margin=0.01).pairs[0]
-    # No disagreement in 100 pairs leaves room for about 3 in 100.
-    assert (pair.verdict, pair.difference.low) == ("inconclusive", pytest.approx(-0.03, abs=0.005))
+    # Tango's limit with no discordant pair among n is z² / (n + z²).
+    square = stats.norm.ppf(0.975) ** 2
+    assert pair.difference.low == pytest.approx(-square / (100 + square))
+    assert pair.verdict == "inconclusive"
 
 
 @pytest.mark.parametrize(
@@ -100,3 +104,14 @@ def test_the_legend_says_that_its_aucs_are_of_all_rows():
     scores = {"a": [2, 1, 4, 3] * 2, "b": [1, 2, 4, 3] * 2}
     axes = rw.compare([1, 0] * 4, scores, within=np.arange(8) // 2).plot()
     assert axes.get_legend().get_texts()[0].get_text().startswith("a, all rows: AUC 0.750")
+
+
+def test_the_textbook_difference_is_the_paired_z_test(clicks):
+    options = {"within": "user", "data": clicks, "method": "textbook"}
+    result = rw.compare("y", ["new", "old"], **options)
+    alone = [rw.grouped_auc("y", name, **options) for name in ("new", "old")]
+    gaps = (alone[0].summary()["auc"] - alone[1].summary()["auc"]).to_numpy()
+    found = result.pairs[0].difference
+    expected = stats.norm.interval(0.95, gaps.mean(), stats.sem(gaps))
+    assert (found.low, found.high) == pytest.approx(expected)
+    assert list(result.estimates.values()) == [each.auc for each in alone]

@@ -76,9 +76,12 @@ def test_the_interval_is_over_groups():
     truth, score, user = users()
     result = rw.grouped_auc(truth, score, within=user, level=0.9)
     aucs = result.summary()["auc"].to_numpy()
-    mean, se = aucs.mean(), stats.sem(aucs)
+    mean, count = aucs.mean(), len(aucs)
+    squares = ((aucs - mean) / (count - 1)) ** 2
+    se, df = squares.sum() ** 0.5, 2 * squares.sum() ** 2 / (count * squares.var(ddof=1))
     assert result.auc.se == pytest.approx(se)
-    margin = stats.t.ppf(0.95, 0.4 * (len(aucs) - 1)) * se / (mean * (1 - mean))
+    assert "own" not in " ".join(result.to_document().methods)
+    margin = stats.t.ppf(0.95, min(df, count - 1)) * se / (mean * (1 - mean))
     assert result.auc.low == pytest.approx(expit(logit(mean) - margin), abs=1e-9)
 
 
@@ -88,7 +91,7 @@ def test_the_weighted_error_is_the_jackknife_of_groups():
     _, worth, _, aucs = result.summary().to_numpy().T
     left = [np.average(np.delete(aucs, k), weights=np.delete(worth, k)) for k in range(len(aucs))]
     squares = np.sum((np.array(left) - result.auc.value) ** 2)
-    assert result.auc.se == pytest.approx(np.sqrt(squares * (1 - 1 / len(aucs))))
+    assert result.auc.se == pytest.approx(np.sqrt(squares))
 
 
 def test_perfect_groups_keep_an_interval():
@@ -143,3 +146,13 @@ def test_the_interval_holds_when_the_auc_follows_a_long_tailed_size(slope):
         auc = rw.grouped_auc(truth, score, within=np.tile(within, 2), weights="rows").auc
         covered.append(auc.low <= true <= auc.high)
     assert np.mean(covered) >= 0.92
+
+
+def test_the_textbook_interval_is_the_mean_and_its_standard_error():
+    truth, score, user = users(30)
+    result = rw.grouped_auc(truth, score, within=user, method="textbook")
+    aucs = result.summary()["auc"].to_numpy()
+    expected = stats.norm.interval(0.95, aucs.mean(), stats.sem(aucs))
+    assert (result.auc.low, result.auc.high) == pytest.approx(expected)
+    perfect = rw.grouped_auc([0, 1] * 3, [0, 1] * 3, within=np.arange(6) // 2, method="textbook")
+    assert "has no width" in perfect.notes[-1]

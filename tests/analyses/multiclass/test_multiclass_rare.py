@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
 import rocwise as rw
@@ -33,7 +35,10 @@ def test_a_class_of_one_row_counts_in_the_average(average):
     assert found.aucs["1"].value == pytest.approx(roc_auc_score(truth == 1, chances[:, 1]))
     assert found.to_frame()["low"].is_null().to_list() == [False, True, False]
     assert "Class '1' counts in the average, but has no interval" in found.notes[0]
-    assert "Wilson 1927" in str(found.to_document().methods)
+    assert found.auc.method.endswith("+mover") == (
+        "Wilson 1927" in str(found.to_document().methods)
+    )
+    assert found.auc.method.endswith("+mover") or average == "weighted"
 
 
 @pytest.mark.parametrize("gone", ["never there", "dropped"])
@@ -65,7 +70,6 @@ def test_single_rows_alone_have_no_interval(tmp_path):
 def test_a_rare_class_widens_the_average_only_as_far_as_it_counts():
     truth, chances = sample(500, 3, 500)
     found = rw.multiclass(truth, dict(enumerate(chances.T)), average="weighted").auc
-    assert found.method == "logit+classes"
     assert width(found) == pytest.approx(3.92 * found.se, rel=0.03)
 
 
@@ -74,3 +78,30 @@ def test_two_separated_classes_have_the_interval_of_one_auc():
     scores = {0: -np.log(chances[:, 1]), 1: np.log(chances[:, 1])}
     expected = rw.roc(truth, scores[1]).interval()
     assert rw.multiclass(truth, scores).auc.low == pytest.approx(expected.low)
+
+
+@pytest.mark.parametrize("average", PEERS)
+def test_the_textbook_interval_of_two_classes_is_delongs(average):
+    truth, chances = sample(15, 25)
+    scores = {0: -chances[:, 1], 1: chances[:, 1]}
+    found = rw.multiclass(truth, scores, average=average, method="textbook")
+    expected = rw.roc(truth, scores[1]).interval(method="delong")
+    for each in (found.auc, found.aucs["0"]):
+        assert (each.low, each.high) == pytest.approx((expected.low, expected.high))
+
+
+def test_an_ordinary_study_meets_no_guard():
+    truth, chances = sample(60, 80, 100, gap=1)
+    found = rw.multiclass(truth, dict(enumerate(chances.T)))
+    assert found.auc.method == "influence-logit-t"
+    assert "rocwise's own" not in " ".join(found.to_document().methods)
+
+
+@given(
+    st.lists(st.integers(2, 30), min_size=2, max_size=4), st.floats(0, 5), st.sampled_from([*PEERS])
+)
+def test_intervals_are_nested(sizes, gap, average):
+    truth, chances = sample(*sizes, gap=gap)
+    scores = dict(enumerate(chances.T))
+    inner, outer = (rw.multiclass(truth, scores, average=average, level=x).auc for x in (0.8, 0.95))
+    assert 0 <= outer.low <= inner.low <= inner.value <= inner.high <= outer.high <= 1

@@ -68,7 +68,11 @@ def test_copies_of_one_label_are_worth_no_more_than_it(n):
     auc = rw.multilabel(truth.repeat(5, 1), scores.repeat(5, 1)).auc
     assert (auc.value, auc.se) == pytest.approx((alone.value, alone.se))
     assert auc.low - 1e-12 <= alone.low < alone.high <= auc.high + 1e-12
-    assert n < 20 or (auc.low, auc.high) == pytest.approx((alone.low, alone.high))
+    assert n < 20 or (auc.low, auc.high) == pytest.approx((alone.low, alone.high), abs=1e-3)
+    classic = rw.multilabel(truth.repeat(5, 1), scores.repeat(5, 1), method="textbook")
+    delong = rw.roc(truth, scores).interval(method="delong")
+    for each in (classic.auc, classic.aucs["0"]):
+        assert (each.low, each.high) == pytest.approx((delong.low, delong.high))
 
 
 def test_frequencies_and_clusters():
@@ -81,10 +85,9 @@ def test_frequencies_and_clusters():
     )
     for average in AVERAGES:
         twice = truth.repeat(2, 0), scores.repeat(2, 0)
-        clustered = rw.multilabel(*twice, cluster=np.arange(180) // 2, average=average)
-        assert clustered.auc.se == pytest.approx(
-            rw.multilabel(truth, scores, average=average).auc.se
-        )
+        options = {"average": average, "method": "textbook"}
+        clustered = rw.multilabel(*twice, cluster=np.arange(180) // 2, **options)
+        assert clustered.auc.se == pytest.approx(rw.multilabel(truth, scores, **options).auc.se)
 
 
 def test_every_kind_of_table_gives_the_same():

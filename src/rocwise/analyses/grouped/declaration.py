@@ -36,7 +36,7 @@ GROUPED_AUC = Analysis(
             data.SCORE_ORDER.but(of="score"),
             WITHIN,
         ),
-        "Average and interval": (WEIGHTS, inference.LEVEL),
+        "Average and interval": (WEIGHTS, inference.LEVEL, inference.METHOD),
         "Sampling": (data.SAMPLE_WEIGHT, data.FREQUENCY),
         "File": data.FILE,
     },

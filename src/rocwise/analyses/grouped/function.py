@@ -7,7 +7,7 @@ from rocwise.analyses.grouped.declaration import GROUPED_AUC, WEIGHTS
 from rocwise.analyses.grouped.groups import load_grouped_rows, measure_groups
 from rocwise.analyses.grouped.result import GroupedAuc
 from rocwise.data.request import DataOptions, Spec, spec_name
-from rocwise.options.inference import LEVEL
+from rocwise.options.inference import LEVEL, METHOD
 
 
 @declared(GROUPED_AUC)
@@ -18,6 +18,7 @@ def grouped_auc(
     within: Spec,
     weights: str = WEIGHTS.default,
     level: float = LEVEL.default,
+    method: str = METHOD.default,
     **options: Unpack[DataOptions],
 ) -> GroupedAuc:
     """Return the mean of the AUCs within groups, with an interval over the groups.
@@ -28,10 +29,12 @@ def grouped_auc(
         The user, query or session of each row. A group with one class is skipped, and counted.
     weights
         How much a group counts: "equal", or by its "rows" or its "positives".
+    method
+        "auto", or "textbook" for the estimate ± z·SE with no guard.
     **options
         See `DataOptions`. Sampling weights and frequencies apply within a group, and to its rows
         and positives. The groups are the clusters, so another `cluster` is refused.
     """
     name = spec_name(score, "score")
     grouped = measure_groups(load_grouped_rows(truth, {name: score}, within, options), weights)
-    return GroupedAuc(name, level, grouped, provenance=grouped.sample.provenance())
+    return GroupedAuc(name, level, method, grouped, provenance=grouped.sample.provenance())

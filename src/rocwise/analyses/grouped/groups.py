@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from rocwise.analyses.common.auc_estimates import default_estimate
+from rocwise.analyses.common.averages import estimate_by
 from rocwise.analyses.common.estimate import BareEstimate, Estimate
 from rocwise.core.arrays import Array
 from rocwise.core.counts import flip
@@ -47,10 +47,10 @@ class Grouped:
         """Each score's mean with its variance, unless there is only one group."""
         return {name: x.evidence() for name, x in self.means.items() if len(self.ids) > 1}
 
-    def estimate(self, name: str, level: float) -> Estimate | BareEstimate:
+    def estimate(self, name: str, level: float, method: str) -> Estimate | BareEstimate:
         if name not in self.evidence:
             return BareEstimate(self.means[name].value)
-        return default_estimate(self.evidence[name], level)
+        return estimate_by(self.evidence[name], level, method)
 
     @property
     def notes(self) -> list[str]:

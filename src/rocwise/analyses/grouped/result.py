@@ -25,18 +25,19 @@ class GroupedAuc(Report):
 
     Attributes
     ----------
-    score, level
-        The name of the score, and the confidence level.
+    score, level, method
+        The name of the score, the confidence level, and "auto" or "textbook".
     """
 
     score: str
     level: float
+    method: str
     _grouped: Grouped
 
     @cached_property
     def auc(self) -> Estimate | BareEstimate:
         """The mean, with its interval over groups. One group alone has a `BareEstimate`."""
-        return self._grouped.estimate(self.score, self.level)
+        return self._grouped.estimate(self.score, self.level, self.method)
 
     @property
     def within(self) -> str:
@@ -68,7 +69,7 @@ class GroupedAuc(Report):
         """What a reader of these numbers should know."""
         grouped = self._grouped
         low = below_chance(self.score, self.auc.value, grouped.scales[self.score].direction)
-        return (*grouped.sample.notes, *grouped.notes, *low)
+        return (*grouped.sample.notes, *grouped.notes, *self.auc.notes, *low)
 
     def summary(self) -> "DataFrame":
         """Return the name, sizes and AUC of each group in the mean, as a Polars frame."""
@@ -93,7 +94,7 @@ class GroupedAuc(Report):
         weight = grouped.sample.sample_weight
         methods = replace(grouped.sample, sample_weight=None).methods(*grouped.sizes)
         methods += [f"Rows were weighted by {weight}."] * bool(weight)
-        methods += [scored_by(grouped.scales), *group_methods(grouped, [auc.method])]
+        methods += [scored_by(grouped.scales), *group_methods(grouped, [auc])]
         methods.append(closing(self.level))
         finding = (
             f"Within the {counted(self.n_groups, 'group')} of {self.within} with both classes, "

@@ -4,8 +4,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from rocwise.analyses.common.estimate import BareEstimate, Estimate
 from rocwise.analyses.grouped.groups import Grouped
 from rocwise.document import Axis, Bars, Cell, Figure, Layer, Rule
+from rocwise.stats.method import describe
 
 _WEIGHTS = {
     "equal": "counted equally",
@@ -22,31 +24,15 @@ def group_facts(grouped: Grouped) -> list[tuple[str, Cell]]:
     ]
 
 
-def group_methods(grouped: Grouped, methods: Iterable[str | None]) -> list[str]:
-    """Return the sentences on the mean, and on the intervals of these methods."""
-    used = set(methods) - {None}
-    sentences = [
+def group_methods(grouped: Grouped, estimates: Iterable[Estimate | BareEstimate]) -> list[str]:
+    """Return the sentences on the mean, and on the intervals of these estimates of it."""
+    return [
         f"The area under the ROC curve (AUC), with a tie as one half, was found within each group "
         f"of {grouped.within} and averaged over the {len(grouped.ids):,} groups that held both "
         f"classes, {_WEIGHTS[grouped.weights]}; {grouped.n_skipped:,} held one class and were "
         "skipped.",
+        *describe("The interval of the mean is", (each.how for each in estimates)),
     ]
-    if used:
-        sentences.append(
-            "The interval of the mean is the logit interval on the jackknife variance over groups, "
-            "with Student's t on rocwise's own degrees of freedom from Kish's number of them."
-        )
-    if used and any(any(each.allowance.unseen) for each in grouped.evidence.values()):
-        sentences.append(
-            "As the AUC varied with a group's size, it was widened, by a rule of rocwise's own, "
-            "for one unseen group larger than the largest."
-        )
-    if used - {"logit"}:
-        sentences.append(
-            "As few pairs were misordered, it was widened to contain Newcombe's score interval "
-            "(Newcombe 2006) for a single sample of the same precision."
-        )
-    return sentences
 
 
 def groups_figure(grouped: Grouped) -> Figure:

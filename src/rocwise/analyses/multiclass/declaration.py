@@ -35,7 +35,7 @@ MULTICLASS = Analysis(
             ),
             data.DIRECTION.but(label="A class tends to score", main=False),
         ),
-        "Average and interval": (AVERAGE, inference.LEVEL),
+        "Average and interval": (AVERAGE, inference.LEVEL, inference.METHOD),
         "Sampling": data.SAMPLING,
         "File": data.FILE,
     },

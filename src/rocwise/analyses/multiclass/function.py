@@ -13,7 +13,7 @@ from rocwise.core.arrays import Floats, Mask
 from rocwise.core.errors import InputError
 from rocwise.core.threads import stream_threads
 from rocwise.data.request import DataOptions, Spec, named_scores
-from rocwise.options.inference import LEVEL
+from rocwise.options.inference import LEVEL, METHOD
 from rocwise.stats.multiclass import Mixture
 
 
@@ -24,6 +24,7 @@ def multiclass(
     *,
     average: str = AVERAGE.default,
     level: float = LEVEL.default,
+    method: str = METHOD.default,
     **options: Unpack[DataOptions],
 ) -> Multiclass:
     """Return each class's AUC against the rest, and their average, with intervals.
@@ -35,6 +36,8 @@ def multiclass(
         columns that are named as the classes. A class with no rows is left out, with a note.
     average
         "hand-till" (over pairs of classes), "macro" or "weighted" (each against the rest).
+    method
+        "auto", or "textbook" for the estimate ± z·SE with no guard.
     **options
         See `DataOptions`.
     """
@@ -61,4 +64,4 @@ def multiclass(
     for place, (curve, rest, auc, influences) in enumerate(measured):
         curves[names[place]] = curve
         mixture.add(place, rest, auc, influences)
-    return Multiclass.of(curves, mixture, average, level, classes.absent, sample)
+    return Multiclass.of(curves, mixture, average, level, method, classes.absent, sample)

@@ -1,24 +1,23 @@
 """The AUCs of a model with several classes."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from rocwise.analyses.common.auc_estimates import method_name
+from rocwise.analyses.common.averages import estimate_by, own_auc
 from rocwise.analyses.common.citations import cited_in
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, with_interval
 from rocwise.analyses.common.result import FrozenMapping, Report, frame, plain
 from rocwise.analyses.compare.result import summary_frame
 from rocwise.analyses.curve.figures import Trace, forest_figure, roc_figure
 from rocwise.analyses.curve.result import Roc, score_notes
-from rocwise.analyses.curve.whole_curve import default_trace
 from rocwise.analyses.curve.wording import auc_methods, closing, index_tests
 from rocwise.core.errors import listing
 from rocwise.datasets.sample import Sample
 from rocwise.document import Document, Facts, Figure, Section, Table
+from rocwise.stats.method import describe
 from rocwise.stats.multiclass import Mixture
-from rocwise.stats.normal import critical_value
 
 if TYPE_CHECKING:
     from polars import DataFrame
@@ -27,13 +26,6 @@ AVERAGES = {
     "hand-till": "the mean over all pairs of classes (Hand and Till 2001)",
     "macro": "the mean of each class against the rest",
     "weighted": "the mean of each class against the rest, weighted by class size",
-}
-_LOGIT = "It has the logit interval on its delta-method variance"
-_INTERVALS = {
-    "logit": f"{_LOGIT}.",
-    "logit+classes": f"{_LOGIT}, widened for each class with few overlapping observations by its "
-    "share of Newcombe's score interval (Newcombe 2006), or Wilson's (Wilson 1927) for a class of "
-    "one row or cluster, with margins added in squares.",
 }
 
 
@@ -66,16 +58,16 @@ class Multiclass(Report):
         mixture: Mixture,
         average: str,
         level: float,
+        method: str,
         absent: tuple[str, ...],
         sample: Sample,
     ) -> "Multiclass":
         markers = [curve.marker for curve in curves.values()]
         classes = [None if each.too_thin else each.evidence for each in markers]
-        aucs = FrozenMapping({each.name: default_trace(each, level).auc for each in markers})
+        aucs = FrozenMapping({each.name: own_auc(each, level, method) for each in markers})
         auc: Estimate | BareEstimate = BareEstimate(mixture.auc)
         if found := mixture.average(classes):
-            low, high = found.limits(critical_value(level))
-            auc = Estimate(found.auc, low, high, math.sqrt(found.variance), level, found.method)
+            auc = estimate_by(found, level, method)
         return cls(
             FrozenMapping(curves),
             aucs,
@@ -94,7 +86,7 @@ class Multiclass(Report):
     @property
     def notes(self) -> tuple[str, ...]:
         """What a reader of these numbers should know."""
-        notes = list(self.sample.notes)
+        notes = [*self.sample.notes, *self.auc.notes]
         if self.absent:
             notes.append(
                 f"No row is of class {listing(map(repr, self.absent))}, so the average is over "
@@ -143,8 +135,8 @@ class Multiclass(Report):
             *auc_methods(self.aucs.values()),
             f"The overall AUC is {AVERAGES[self.average]}.",
         ]
-        if self.auc.method and level:
-            methods += [_INTERVALS[self.auc.method], closing(level)]
+        if level:
+            methods += [*describe("Its interval is", [self.auc.how]), closing(level)]
 
         def figures() -> list[Figure]:
             traces = [

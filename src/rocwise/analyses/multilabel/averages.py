@@ -1,14 +1,12 @@
 """The AUC of each label and their average, at once; and their intervals, on demand."""
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from rocwise.analyses.common.auc_estimates import default_estimate
+from rocwise.analyses.common.averages import estimate_by, own_auc
 from rocwise.analyses.common.estimate import BareEstimate, Estimate
-from rocwise.analyses.curve.whole_curve import default_trace
 from rocwise.analyses.multilabel.labels import LabelRows
 from rocwise.core.arrays import Floats, Mask
 from rocwise.core.counts import flip
@@ -22,7 +20,6 @@ from rocwise.datasets.memory import MemoryDataset
 from rocwise.stats.influence import Linearized, n_units
 from rocwise.stats.intervals import EstimatedAuc
 from rocwise.stats.mean_auc import LabelMean
-from rocwise.stats.normal import critical_value
 from rocwise.stats.ranking import auc_of_rows
 
 # Labels are worked on this many at a time, which bounds the influences held at once.
@@ -34,6 +31,7 @@ class Averaged:
     rows: LabelRows
     average: str
     level: float
+    method: str
 
     @cached_property
     def sizes(self) -> dict[str, tuple[int, int]]:
@@ -128,7 +126,7 @@ class Averaged:
 
     @cached_property
     def estimates(self) -> dict[str, Estimate | BareEstimate]:
-        return {name: default_trace(x, self.level).auc for name, x in self.markers.items()}
+        return {name: own_auc(x, self.level, self.method) for name, x in self.markers.items()}
 
     @property
     def has_interval(self) -> bool:
@@ -145,7 +143,7 @@ class Averaged:
     def interval(self) -> Estimate:
         if self.average == "micro":
             evidence = self.pooled(by_row=True).evidence
-            return default_estimate(evidence._replace(auc=self.value), self.level)
+            return estimate_by(evidence._replace(auc=self.value), self.level, self.method)
         mean, analysed = self._label_mean(), self._analysed
 
         def linearized(name: str) -> tuple[list[Mask], Linearized, EstimatedAuc | None]:
@@ -158,9 +156,6 @@ class Averaged:
             names = self.used[start : start + _AT_ONCE]
             for each in map_threads(linearized, names, elements=len(analysed) * len(names)):
                 mean.add(*each)
-        found = mean.average()
-        low, high = found.limits(critical_value(self.level))
-        method = "logit+labels" if found.thin or found.lone else "logit"
+        found = estimate_by(mean.average(), self.level, self.method)
         # A class of one row adds error that no variance shows.
-        se = None if found.lone else math.sqrt(found.variance)
-        return Estimate(found.auc, low, high, se, self.level, method)
+        return found if self.method == "textbook" or mean.varies else replace(found, se=None)

@@ -47,7 +47,7 @@ MULTILABEL = Analysis(
             data.DIRECTION.but(main=False),
             data.SCORE_ORDER,
         ),
-        "Average and interval": (AVERAGE, inference.LEVEL),
+        "Average and interval": (AVERAGE, inference.LEVEL, inference.METHOD),
         "Sampling": data.SAMPLING,
         "File": data.FILE,
     },

@@ -11,7 +11,7 @@ from rocwise.analyses.multilabel.labels import load_labels
 from rocwise.analyses.multilabel.result import Multilabel
 from rocwise.core.errors import InputError, UndefinedError
 from rocwise.data.request import DataOptions
-from rocwise.options.inference import LEVEL
+from rocwise.options.inference import LEVEL, METHOD
 
 
 @declared(MULTILABEL)
@@ -21,6 +21,7 @@ def multilabel(
     *,
     average: str = AVERAGE.default,
     level: float = LEVEL.default,
+    method: str = METHOD.default,
     **options: Unpack[DataOptions],
 ) -> Multilabel:
     """Return the AUC of each label and their average, with intervals that wait until read.
@@ -34,6 +35,8 @@ def multilabel(
     average
         "macro" (each label equally), "weighted" (by its positives) or "micro" (all cells as one
         curve, those of skipped labels too).
+    method
+        "auto", or "textbook" for the estimate ± z·SE with no guard.
     **options
         See `DataOptions`. Here `missing="drop"` leaves out a cell, not its row.
     """
@@ -43,11 +46,11 @@ def multilabel(
             '"macro" or "weighted".',
             "frequency",
         )
-    averaged = Averaged(load_labels(truth, scores, options), average, level)
+    averaged = Averaged(load_labels(truth, scores, options), average, level, method)
     if not averaged.used:
         raise UndefinedError("No label has both a positive and a negative row, so none has an AUC.")
     value, sample = averaged.value, averaged.rows.sample
     if not averaged.has_interval:
         return Multilabel(BareEstimate(value), averaged, provenance=sample.provenance())
-    auc = DeferredEstimate.of(value, level, averaged.interval)
+    auc = DeferredEstimate.later(value, level, averaged.interval)
     return Multilabel(auc, averaged, provenance=sample.provenance())

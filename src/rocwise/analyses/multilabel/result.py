@@ -17,22 +17,18 @@ from rocwise.analyses.multilabel.averages import Averaged
 from rocwise.core.errors import counted, listing
 from rocwise.document import Cell, Document, Facts, Figure, Section, Table
 from rocwise.render.text import cell_text
+from rocwise.stats.method import describe
 
 if TYPE_CHECKING:
     from polars import DataFrame
 
+# Each average, and how its interval allows for the rows that labels share.
+_SUMMED = "With each row's influence values summed over the labels"
 _AVERAGES = {
-    "macro": "the mean over labels. Its interval is the logit interval on a delta-method variance "
-    "that sums each row's influence over the labels",
-    "weighted": "the mean over labels, weighted by their positives. Its interval is the logit "
-    "interval on a delta-method variance that sums each row's influence over the labels",
-    "micro": "that of all cells as one curve. Its interval takes the cells of a row as a cluster "
-    "(Obuchowski 1997)",
+    "macro": ("the mean over labels", _SUMMED),
+    "weighted": ("the mean over labels, weighted by their positives", _SUMMED),
+    "micro": ("that of all cells as one curve", "With the cells of a row kept in one cluster"),
 }
-_WIDENED = (
-    "By rocwise's own rule, it was widened for labels with few overlapping observations by a share "
-    "of Newcombe's score interval (Newcombe 2006), or of Wilson's (Wilson 1927) for a class of one."
-)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -87,7 +83,7 @@ class Multilabel(Report):
     @property
     def notes(self) -> tuple[str, ...]:
         """What a reader of these numbers should know."""
-        notes, aucs = list(self._averaged.rows.sample.notes), self._averaged.estimates
+        notes, aucs = [*self._averaged.rows.sample.notes, *self.auc.notes], self._averaged.estimates
         if count := self.n_cells_dropped:
             notes.append(
                 f"Left out {counted(count, 'cell')} with a missing value or of neither class. The "
@@ -171,9 +167,9 @@ class Multilabel(Report):
             )
         if self.skipped:
             methods.append(f"Labels with one class have no AUC: {listing(self.skipped, 30)}.")
-        how = _AVERAGES[self.average]
-        methods.append(f"The overall AUC is {how if self.auc.level else how.partition('. ')[0]}.")
-        methods += [_WIDENED] * (self.auc.method == "logit+labels")
+        average, rows = _AVERAGES[self.average]
+        methods.append(f"The overall AUC is {average}.")
+        methods += describe(f"{rows}, its interval is", [self.auc.how])
         return [*methods, closing(self._averaged.level)]
 
     def to_document(self) -> Document:
