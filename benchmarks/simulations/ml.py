@@ -8,7 +8,9 @@ import rocwise as rw
 from simulations.populations import Population, outcome, shift
 from simulations.standard import (
     EQUAL_DIFFER,
+    FEW_CLUSTERS,
     GATE_AT_MARGIN,
+    STANDARD,
     Part,
     covers,
     from_100,
@@ -53,6 +55,10 @@ def group_rows(rng, n_groups, size, spread):
     return np.r_[outcome((n_groups, n_groups)), rng.random(extra.sum()) < 0.2], within
 
 
+def standard(n_groups):
+    return FEW_CLUSTERS if n_groups < 25 else STANDARD
+
+
 def groups(rng, n_groups, size, spread, auc, variety):
     """Groups differ in their level and, with an SD of `variety`, in their separation."""
     mean = ndtri(auc) * np.sqrt(2 + variety**2)
@@ -62,7 +68,9 @@ def groups(rng, n_groups, size, spread, auc, variety):
         score = level + separation * truth + rng.normal(size=len(truth))
         yield {
             f"Within groups, {weights}": covers(
-                rw.grouped_auc(truth, score, within=within, weights=weights).auc, auc
+                rw.grouped_auc(truth, score, within=within, weights=weights).auc,
+                auc,
+                standard(n_groups),
             )
             for weights in ("equal", "rows", "positives")
         }
@@ -99,7 +107,7 @@ def gate_within(rng, n_groups, size, spread, auc, correlation, margin):
         result = rw.compare(truth, scores, within=within, weights=weights, margin=margin)
         worse, _, equal = result.pairs
         yield {
-            "Difference within groups": covers(worse.difference, -margin),
+            "Difference within groups": covers(worse.difference, -margin, standard(n_groups)),
             "Gate within groups holds": happened(worse.verdict != "non-inferior", GATE_AT_MARGIN),
             "Equal within groups": happened(equal.p_value >= 0.05, EQUAL_DIFFER),
         }
@@ -154,6 +162,10 @@ GATES = [
     (300, 2, 0, 0.75, 0.7, 0.03),
     (300, 12, 1.2, 0.7, 0.95, 0.005),
 ]
+# These played no part in choosing a rule.
+FRESH_LABELS = [(200, (30, 0.02), 0.85, 0.2), (150, (4, 0.02, 0.1), 0.75, 0.7)]
+FRESH_GROUPS = [(50, 4, 1, 0.85, 0.5), (150, 20, 1, 0.97, 0.4)]
+FRESH_GATES = [(100, 3, 0, 0.85, 0.99, 0.02), (60, 20, 1, 0.85, 0.7, 0.01)]
 EQUAL_ERRORS = [
     *grid([(10, 10), (20, 200), (100, 100)], ["normal", "wide", "exponential"], [0.7, 0.98]),
     *grid([(25, 25), (200, 200)], ["rating"], [0.9]),
@@ -162,15 +174,38 @@ EQUAL_ERRORS = [
 ]
 PARTS = {
     "multilabel": Part(
-        labels, LABELS, lambda n, shares, *_: n * min(shares) >= 100, {LABELS[1]: 2.1}, 300, 900
+        labels,
+        LABELS + FRESH_LABELS,
+        lambda n, shares, *_: n * min(shares) >= 100,
+        {LABELS[1]: 2.1},
+        300,
+        900,
+        fresh=FRESH_LABELS,
     ),
     "within-groups": Part(
-        groups, GROUPS, lambda n, *_: n >= 100, {(20, 10, 0, 0.95, 0): 1.8}, most=1200
+        groups,
+        GROUPS + FRESH_GROUPS,
+        lambda n, *_: n >= 100,
+        {(20, 10, 0, 0.95, 0): 1.8},
+        most=1200,
+        independent=False,
+        fresh=FRESH_GROUPS,
     ),
     "heavy-users": Part(
-        heavy_users, grid([40, 200, 1000], [1, 1.8], [-0.2, 0.2]), lambda n, *_: n >= 1000, most=800
+        heavy_users,
+        grid([40, 200, 1000], [1, 1.8], [-0.2, 0.2]),
+        lambda n, *_: n >= 1000,
+        most=800,
+        independent=False,
     ),
-    "gate-within": Part(gate_within, GATES, lambda n, *_: n >= 100, most=800),
+    "gate-within": Part(
+        gate_within,
+        GATES + FRESH_GATES,
+        lambda n, *_: n >= 100,
+        most=800,
+        independent=False,
+        fresh=FRESH_GATES,
+    ),
     "equal-error-rate": Part(
         equal_errors, EQUAL_ERRORS, from_100, {((100, 100), "wide", 0.98): 1.3}, most=1200
     ),

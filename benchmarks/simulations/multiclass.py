@@ -34,8 +34,15 @@ DESIGNS = [
     *grid([(1, 100, 100), (3, 200, 200), (200, 200, 5), (2, 4, 8, 50, 200)], [0.9], [1, 2], [0.5]),
     ((100, 100, 100), 0.9, 2),
 ]
+# These played no part in choosing a rule.
+FRESH = [((5,) * 8, 0.97), ((10, 40), 0.9, 1.5, 0.3), ((6, 60, 60, 60), 0.8, 0.5)]
 PARTS = {
     "multiclass": Part(
-        several_classes, DESIGNS, from_100, quick={((3, 200, 200), 0.9, 1, 0.5): 1.5}, most=2000
+        several_classes,
+        DESIGNS + FRESH,
+        from_100,
+        quick={((3, 200, 200), 0.9, 1, 0.5): 1.5},
+        most=2000,
+        fresh=FRESH,
     )
 }

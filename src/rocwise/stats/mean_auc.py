@@ -25,8 +25,8 @@ _MOVER = Component(
     "mover",
     "MOVER",
     "the method of variance estimates recovery (MOVER; Zou and Donner 2008) at the mean "
-    "correlation of the averaged AUCs, on Newcombe's limits (Newcombe 2006) for those with few "
-    "events, or Wilson's (Wilson 1927) for a class of one row or cluster",
+    "correlation of the averaged AUCs, on their logit limits, Newcombe's (Newcombe 2006) where "
+    "events were few, or Wilson's (Wilson 1927) for a class of one row or cluster",
 )
 _TANGO = Component("tango", "Tango", "Tango's score method for paired outcomes (Tango 1998)")
 
@@ -49,7 +49,7 @@ class Addend(NamedTuple):
         elif own.uses_newcombe:
             low, high = own.newcombe_limits(z)
         else:
-            low, high = self.auc - z * own.se, self.auc + z * own.se
+            low, high = LOGIT.limits(self.auc, z * own.se)
         return self.share * (self.auc - low), self.share * (high - self.auc)
 
 
