@@ -1,16 +1,17 @@
 """The uncertainty of a mean of AUCs: over classes or labels that share rows, or over groups."""
 
 import math
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Collection, Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from itertools import combinations_with_replacement
-from typing import Any, NamedTuple
+from typing import NamedTuple, Self, cast
 
 import numpy as np
 
 from rocwise.core.arrays import Array, Floats, Mask
 from rocwise.core.source import Stratum
-from rocwise.stats.differences import FEW_EVENTS, Joint
+from rocwise.stats.differences import FEW_EVENTS, Difference, Joint
 from rocwise.stats.influence import Linearized, centred, n_units
 from rocwise.stats.intervals import EstimatedAuc, events
 from rocwise.stats.method import Component
@@ -157,51 +158,65 @@ class GroupMean(NamedTuple):
         unseen = _unseen_large_group(self.aucs, self.shares)
         return EstimatedAuc.under(self.value, found._replace(unseen=unseen), size, size)
 
-    def few_discordant(self, other: "GroupMean") -> SmallSample | None:
-        """Return Tango's interval of the difference from another score, if they seldom disagree.
 
-        The unit is the mean move from one pair that they order differently. With one pair in each
-        group, this is Tango's interval as published.
-        """
-        step = _dot(self.shares, self.shares, 1 / self.n_positive / self.n_negative)
-        gaps = self.aucs - other.aucs
-        gained, lost = (_dot(self.shares, np.maximum(side, 0)) for side in (gaps, -gaps))
-        if gained + lost >= FEW_EVENTS * step:
-            return None
-        return SmallSample(_TANGO, partial(_tango_limits, gained, lost, 1 / step))
+@dataclass(frozen=True, kw_only=True)
+class _GroupDifference(Difference):
+    """A difference of means, which contains Tango's interval where the scores seldom disagree.
+
+    `gained` and `lost` are its positive and negative parts. `size` is one over the mean move from a
+    pair that they order differently. With a pair in each group, that is Tango's own interval.
+    """
+
+    gained: float
+    lost: float
+    size: float
+
+    def _tango_limits(self, z: float) -> Limits:
+        def excess(gap: float) -> float:
+            variance = tango_variance(self.gained, self.lost, self.size, gap)
+            return abs(self.value - gap) - z * math.sqrt(max(0, variance))
+
+        # With no discordant pair the estimate is a root too, so a search starts just beyond it.
+        low, high = (crossing(excess, self.value + end * 1e-9 / self.size, end) for end in (-1, 1))
+        return low, high
+
+    @cached_property
+    def _estimated(self) -> Estimated:
+        if (self.gained + self.lost) * self.size >= FEW_EVENTS:
+            return super()._estimated
+        tango = SmallSample(_TANGO, self._tango_limits)
+        return Estimated(self.value, self.uncertainty, within=self.within, small_sample=tango)
+
+    def grown(self, factor: float) -> Difference:
+        return replace(cast(Self, super().grown(factor)), size=self.size * factor)
 
 
-def _tango_limits(gained: float, lost: float, size: float, z: float) -> Limits:
-    def excess(gap: float) -> float:
-        return abs(gained - lost - gap) - z * math.sqrt(
-            max(0, tango_variance(gained, lost, size, gap))
-        )
-
-    # With no discordant pair the estimate is a root too, so each search starts just beyond it.
-    low, high = (crossing(excess, gained - lost + end * 1e-9 / size, end) for end in (-1.0, 1.0))
-    return low, high
-
-
-class JointMeans(Joint):
-    """The `Joint` of several scores' `means` in the same groups."""
-
+class _JointMeans(Joint):
     means: Sequence[GroupMean]
 
-    def difference(self, terms: Sequence[Term], i: int, j: int) -> Any:
+    def difference(self, terms: Sequence[Term], i: int, j: int) -> Difference:
         gap = super().difference(terms, i, j)
-        if tango := self.means[i].few_discordant(self.means[j]):
-            return Estimated(gap.value, gap.uncertainty, within=gap.within, small_sample=tango)
-        return gap
+        if gap.first is not terms[i] or gap.second is not terms[j]:
+            # A constant score is known, and twins cannot differ.
+            return gap
+        aucs, shares, m, n = self.means[i]
+        gaps = aucs - self.means[j].aucs
+        gained, lost = (_dot(shares, np.maximum(side, 0)) for side in (gaps, -gaps))
+        size = 1 / _dot(shares, shares, 1 / m / n)
+        return _GroupDifference(**vars(gap), gained=gained, lost=lost, size=size)
 
 
-def joint_means(means: Sequence[GroupMean]) -> JointMeans:
+def joint_means(
+    means: Sequence[GroupMean], twins: Sequence[Hashable | None], constant: Collection[int]
+) -> Joint:
+    """Return how the means of several scores vary together in the same groups; see `Joint`."""
     shares = means[0].shares
     found = Joint.of(of_units(np.array([each.influences() for each in means]), shares))
     unseen = np.zeros((len(means), len(means), 2))
     for i, j in combinations_with_replacement(range(len(means)), 2):
         moves = _unseen_large_group(means[i].aucs - (0 if i == j else means[j].aucs), shares)
         unseen[j, i], unseen[i, j] = moves[::-1], moves
-    joint = JointMeans(*found._replace(unseen=unseen))
+    joint = _JointMeans(*found._replace(unseen=unseen, twins=twins, constant=constant))
     joint.means = means
     return joint
 

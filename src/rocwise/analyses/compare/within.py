@@ -3,9 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
-
-from rocwise.analyses.common.auc_estimates import default_estimate
+from rocwise.analyses.common.averages import estimate_by
 from rocwise.analyses.common.result import FrozenMapping
 from rocwise.analyses.compare.pairs import ComparisonOptions, Estimates
 from rocwise.analyses.compare.result import Comparison
@@ -15,12 +13,9 @@ from rocwise.analyses.grouped.wording import group_methods
 from rocwise.core.errors import UndefinedError
 from rocwise.data.rows import CheckedRows
 from rocwise.datasets.memory import in_memory
-from rocwise.stats.differences import Joint
+from rocwise.stats.mean_auc import joint_means
 
-_UNSEEN = (
-    "Differences are paired by group, and by rocwise's own rule allow for one group, not sampled, "
-    "in which the scores disagree. The ROC curves and their own AUCs are of all rows together."
-)
+_POOLED = "The ROC curves and their own AUCs are of all rows together."
 
 
 class MeanWithin(NamedTuple):
@@ -42,29 +37,21 @@ def comparison_within(rows: CheckedRows, weights: str, options: ComparisonOption
     sample = replace(dataset.sample, cluster=grouped.within)
     clustered = dataset.design._replace(cluster=rows["within"].values)
     dataset = replace(dataset, sample=sample, design=clustered)
-    estimates = {name: default_estimate(x, options.level) for name, x in grouped.evidence.items()}
-    sentences = group_methods(grouped, (each.method for each in estimates.values()))
-    measure = MeanWithin(f"mean AUC within {grouped.within}", " ".join([*sentences, _UNSEEN]))
+    estimates = {name: estimate_by(x, options.level, options.method) for name, x in grouped.evidence.items()}
+    sentences = group_methods(grouped, estimates.values())
+    measure = MeanWithin(f"mean AUC within {grouped.within}", " ".join([*sentences, _POOLED]))
     values = [each.value for each in estimates.values()]
     rankings = [
         dataset.ranking(name) if values.count(x) > 1 else None
         for name, x in zip(estimates, values, strict=True)
     ]
-    errors = np.array([mean.errors() for mean in grouped.means.values()])
     curves = {name: Roc(dataset.marker(name), sample) for name in estimates}
 
     def is_constant(name: str) -> bool:
         return estimates[name].value == 0.5 and curves[name].marker.source.summary().n_distinct == 1
 
-    means = list(grouped.means.values())
-    gaps = [[one.allowance_against(other) for other in means] for one in means]
-    joint = Joint(
-        np.einsum("ik,jk->ij", errors, errors),
-        np.array([[each.df for each in row] for row in gaps]),
-        unseen=np.array([[each.unseen for each in row] for row in gaps]),
-        twins=rankings,
-        constant=[place for place, name in enumerate(estimates) if is_constant(name)],
-    )
+    constant = [place for place, name in enumerate(estimates) if is_constant(name)]
+    joint = joint_means(list(grouped.means.values()), rankings, constant)
     sizes = [grouped.sizes[0]] * len(values)
     contrasts = Estimates(grouped.evidence, replace(options, measure=measure), joint, sizes)
     comparison = Comparison(
