@@ -20,6 +20,8 @@ from rocwise.stats.proportions import wilson_limits
 from rocwise.stats.rate_differences import tango_variance
 from rocwise.stats.recipe import LOGIT, Estimated, Limits, SmallSample, Term, Uncertainty, of_units
 
+# With fewer, the output says that the groups are few.
+FEW_GROUPS = 25
 # An unseen group over the largest seen. Under strong trends 1 covers 90%, and 1.4 is too wide.
 _BEYOND_THE_LARGEST = 1.2
 _MOVER = Component(
@@ -203,7 +205,9 @@ class _JointMeans(Joint):
         gaps = aucs - self.means[j].aucs
         gained, lost = (_dot(shares, np.maximum(side, 0)) for side in (gaps, -gaps))
         size = 1 / _dot(shares, shares, 1 / m / n)
-        return _GroupDifference(**vars(gap), gained=gained, lost=lost, size=size)
+        return _GroupDifference(
+            gap.first, gap.second, gap.paired, gap.correlation, gained=gained, lost=lost, size=size
+        )
 
 
 def joint_means(

@@ -37,7 +37,9 @@ def comparison_within(rows: CheckedRows, weights: str, options: ComparisonOption
     sample = replace(dataset.sample, cluster=grouped.within)
     clustered = dataset.design._replace(cluster=rows["within"].values)
     dataset = replace(dataset, sample=sample, design=clustered)
-    estimates = {name: estimate_by(x, options.level, options.method) for name, x in grouped.evidence.items()}
+    estimates = {
+        name: estimate_by(x, options.level, options.method) for name, x in grouped.evidence.items()
+    }
     sentences = group_methods(grouped, estimates.values())
     measure = MeanWithin(f"mean AUC within {grouped.within}", " ".join([*sentences, _POOLED]))
     values = [each.value for each in estimates.values()]

@@ -21,8 +21,7 @@ from rocwise.data.rows import CheckedRows
 from rocwise.datasets.memory import sample_of
 from rocwise.datasets.sample import Sample
 from rocwise.stats.intervals import EstimatedAuc
-from rocwise.stats.mean_auc import GroupMean
-from rocwise.stats.recipe import FEW_CLUSTERS
+from rocwise.stats.mean_auc import FEW_GROUPS, GroupMean
 from rocwise.stats.ranking import GROUP_LIMIT, aucs_within, weighted_aucs_within
 
 
@@ -63,7 +62,7 @@ class Grouped:
             )
         if len(self.ids) < 2:
             notes.append("Only 1 group has both classes, and an interval over groups needs 2.")
-        elif len(self.ids) < FEW_CLUSTERS:
+        elif len(self.ids) < FEW_GROUPS:
             notes.append(
                 f"The {len(self.ids)} groups are few, so an interval over them may fall a little "
                 "short of its level."
