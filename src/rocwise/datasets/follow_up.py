@@ -295,12 +295,9 @@ class TimedMarker(Marker):
     follow_up: FollowUp
     n_ended: int
     places: tuple[Array, Array]
-    textbook: bool
 
     @classmethod
-    def of(
-        cls, score: RankedScore, follow_up: FollowUp, horizon: float, *, textbook: bool
-    ) -> "TimedMarker":
+    def of(cls, score: RankedScore, follow_up: FollowUp, horizon: float) -> "TimedMarker":
         """Weigh the rows as they stand, with no further sort."""
         n_ended = follow_up.ended_by(horizon)
         weights = follow_up.weights_at(n_ended)
@@ -328,7 +325,6 @@ class TimedMarker(Marker):
             follow_up=follow_up,
             n_ended=n_ended,
             places=places,
-            textbook=textbook,
         )
 
     @cached_property
@@ -361,6 +357,4 @@ class TimedMarker(Marker):
         return EstimatedAuc.under(self.auc, joint.uncertainty(0), *self.effective_rows)
 
     def precision(self, called: tuple[Mask, Mask], level: float) -> Precision:
-        return timed_precision(
-            self.follow_up, self.n_ended, self.places, called, level, textbook=self.textbook
-        )
+        return timed_precision(self.follow_up, self.n_ended, self.places, called, level)

@@ -80,6 +80,17 @@ def test_cutoffs_follow_the_options():
     assert curves["bilirubin"].operating_point.sensitivity.value >= 0.9
 
 
+def test_the_textbook_method_reaches_every_interval_and_has_no_guard():
+    found = small(score={"a": SCORE, "b": [3, 1, 4, 1, 5, 9, 2, 6]}, method="textbook")
+    horizon, pair = found.horizons[5], found.concordance_pairs[0]
+    curve = horizon.curves["a"]
+    estimates = [curve.interval(), horizon.pairs[0].difference, pair.uno.difference, curve.test()]
+    assert {each.method for each in estimates} == {"influence-wald"}
+    assert curve.best().npv == curve.operating_point.npv
+    assert curve.best().npv.method == "wilson"
+    assert found.to_dict()["censoring"] == "kaplan-meier"
+
+
 def test_a_further_horizon_costs_no_sort(monkeypatch):
     rng = np.random.default_rng(0)
     rows = rng.random(3000) < 0.5, rng.random(3000)
@@ -201,5 +212,5 @@ def test_a_constant_score_is_chance():
     rows = pl.read_csv(FILE).with_columns(same=1)
     found = rw.survival("status", ["age", "same"], horizons=5, **CALL | {"data": rows})
     assert found.concordance["same"].uno.value == pytest.approx(0.5)
-    horizon = found.horizons[5]
-    assert horizon.pairs[0].difference.se == pytest.approx(horizon.aucs["age"].se)
+    against_chance = found.horizons[5].curves["age"].test().p_value
+    assert found.horizons[5].pairs[0].p_value == pytest.approx(against_chance, rel=1e-4)

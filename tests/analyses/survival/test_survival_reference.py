@@ -55,6 +55,13 @@ def test_auc_with_cox_weights(reference, name):
     assert all(x.se < known for x, known in zip(aucs, expected["se_at_known_weights"], strict=True))
 
 
+def test_cox_weights_are_those_of_coxph(reference):
+    # From R's coxph on ridge(a, b, theta = 2, scale = FALSE), with predict(type = "expected").
+    inputs = reference.case("censoring.melanoma")["inputs"]
+    horizon = analysed(reference, inputs, inputs["scores"]).horizons[2500]
+    assert horizon.aucs["thick"].value == pytest.approx(0.72795846, abs=1e-7)
+
+
 @pytest.mark.parametrize("name", ["veteran", "mgus"])
 @pytest.mark.parametrize("kind", ["harrell", "uno"])
 def test_concordance(reference, name, kind):

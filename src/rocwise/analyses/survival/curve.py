@@ -114,7 +114,8 @@ class TimedRoc(Result):
             raise InputError(
                 'Only "auto" and "textbook" allow for censoring. Leave `method` out.', "method"
             )
-        found = self._horizon.measured.evidence.get(self.score) or self.marker.evidence
+        found = self._horizon.measured.compared.terms.get(self.score) or self.marker.evidence
+        assert isinstance(found, EstimatedAuc)
         return found.textbook() if method == "textbook" else found
 
     def _level(self, level: float | None) -> float:
@@ -152,12 +153,14 @@ class TimedRoc(Result):
 
     def at(self, cutoff: Cutoff, *, level: float | None = None, **options: Any) -> OperatingPoint:
         """Return the table and its measures at a cutoff, with the options of `Roc.at`."""
+        options.setdefault("method", self._table_method)
         return self._noted(self._weighted.at(cutoff, level=self._level(level), **options))
 
     def best(
         self, rule: str | None = None, *, level: float | None = None, **options: Any
     ) -> OperatingPoint:
         """Return the best cutoff, with the options of `Roc.best`. Its accuracy is optimistic."""
+        options.setdefault("method", self._table_method)
         return self._noted(self._weighted.best(rule, level=self._level(level), **options))
 
     def sensitivity_at(self, specificity: float, *, level: float | None = None) -> Estimate:
@@ -172,15 +175,18 @@ class TimedRoc(Result):
         """Return every cutoff with its weighted table and measures, as a Polars frame."""
         return self._weighted.to_frame(prevalence)
 
+    @property
+    def _table_method(self) -> str:
+        textbook = self._horizon.options.method == "textbook"
+        return "textbook" if textbook else str(PROPORTION_METHOD.default)
+
     def _noted(self, point: OperatingPoint) -> OperatingPoint:
         note = f"The counts are weighted for censoring, at {self._horizon.label}."
         return replace(point, notes=(note, *point.notes))
 
     @cached_property
     def _reported(self) -> OperatingPoint | UndefinedError:
-        textbook = self._horizon.options.method == "textbook"
-        method = "textbook" if textbook else PROPORTION_METHOD.default
-        options = TableOptions(self._level(None), None, method)
+        options = TableOptions(self._level(None), None, self._table_method)
         try:
             return self._noted(self._horizon.request.point(self.marker, options))
         except UndefinedError as error:

@@ -66,8 +66,7 @@ class Horizon(Result):
         return self.cohort.moment(self.time)
 
     def marker(self, score: RankedScore) -> TimedMarker:
-        textbook = self.options.method == "textbook"
-        return TimedMarker.of(score, self.cohort.follow_up, self.time, textbook=textbook)
+        return TimedMarker.of(score, self.cohort.follow_up, self.time)
 
     @cached_property
     def measured(self) -> TimedEstimates:
@@ -122,7 +121,7 @@ class Horizon(Result):
         return notes
 
     def _few_notes(self) -> list[str]:
-        if not self.measured.evidence:
+        if not self.measured.compared.terms:
             return [f"At {self.label}: {self.marker(self.scores[0]).too_thin}"]
         if min(self.n_events, self.n_at_risk) >= FEWEST:
             return []
