@@ -36,20 +36,28 @@ def average_precision(rng, sizes, auc, shape):
 
 
 DESIGNS = grid([*SIZES_FROM_20, (100, 1000), (500, 500)], [0.6, 0.8, 0.95], SHAPES[:4])
+FRESH = [
+    ((60, 40), 0.85, "narrow"),
+    ((35, 55), 0.7, "normal"),
+    ((300, 50), 0.9, "exponential"),
+    ((150, 8000), 0.88, "normal"),
+    ((1000, 6000), 0.75, "exponential"),
+]
 PARTS = {
     "partial-auc": Part(
         partial_areas,
-        DESIGNS,
+        DESIGNS + FRESH,
         from_100,
-        # In each part, one design turns red with more padding and the other with less.
         quick={((100, 100), 0.95, "normal"): 1.5, ((200, 20), 0.6, "narrow"): 1.3},
         most=2400,
+        fresh=FRESH,
     ),
     "average-precision": Part(
         average_precision,
-        DESIGNS,
+        DESIGNS + FRESH,
         from_100,
         quick={((100, 1000), 0.8, "normal"): 1.1, ((200, 20), 0.8, "normal"): 1.55},
         most=2400,
+        fresh=FRESH,
     ),
 }

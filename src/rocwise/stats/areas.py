@@ -1,43 +1,107 @@
-"""The partial AUC and the average precision, and the interval that they share."""
+"""The partial AUC and the average precision, with their intervals."""
 
 import math
-from typing import NamedTuple, Protocol
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.counts import ScoreRange, Steps
 from rocwise.core.source import RankedRows
-from rocwise.core.threads import map_threads
-from rocwise.stats.allowance import Allowance, crossed_rows
-from rocwise.stats.influence import Gradient, Linearized, effective_size, totals_from_the_end
-from rocwise.stats.intervals import Limits, hull, logit_limits
+from rocwise.stats.influence import Gradient, Linearized, totals_from_the_end
+from rocwise.stats.intervals import FEW_EVENTS, events, newcombe_limits
+from rocwise.stats.method import NEWCOMBE, STUDENT, Component, Guard
+from rocwise.stats.proportions import wilson_limits
+from rocwise.stats.recipe import (
+    LOGIT,
+    Estimated,
+    Limits,
+    Link,
+    SmallSample,
+    Uncertainty,
+    effective_rows,
+    hull,
+)
+from rocwise.stats.unsampled import crossed_rows
 
 _ROUNDING = 1e-12
-# The subjects added to each class: for a partial area, and for the average precision.
-_AREA_PADDING = 0.6
-_PRECISION_PADDING = 0.1
-# The share of the positives that stay ahead of the added negative when the classes are separate.
-_STAY_AHEAD = 0.3
-_FEW_POSITIVES = 50
+# A partial area with this many subjects in its range, or fewer, is a proportion of just those.
+_FEW_IN_RANGE = 3
+# The part of a negative that is added at the top of a ranking with fewer than so many there.
+_ADDED_NEGATIVE = 0.1
+_FEW_AT_THE_TOP = 100
+
+_ARCSINE = Component("arcsine", "arcsine", "the arcsine interval on {variance}")
+_ARCSINE_STUDENT = Component("arcsine-t", "arcsine t", f"{STUDENT.words}, on the arcsine scale")
+_SCORE_INTERVALS = Component(
+    "newcombe-wilson",
+    "Newcombe and Wilson",
+    "both score intervals (Newcombe 2006; Wilson 1927) for the area as a share of its range",
+)
+_TOP_NEGATIVE = Guard(
+    "top-negative",
+    "top negative",
+    "The lower limit of the average precision is that of the sample with a tenth of a negative "
+    "spread among the positives that outrank every negative, as few negatives decide it",
+)
+_TOP_NEGATIVE_ALONE = Component(
+    _TOP_NEGATIVE.name,
+    _TOP_NEGATIVE.label,
+    "the logit interval with a tenth of a negative spread among the positives that outrank every "
+    "negative (rocwise's own rule)",
+)
 
 
-class Share(Protocol):
-    """A statistic between 0 and 1 that is a sum over the steps of the curve."""
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Measured(Estimated):
+    """An estimate with the influences behind it: the arguments of `Uncertainty.of`."""
 
-    def padded(self, steps: Steps, *, favourable: bool) -> Steps:
-        """Return the steps with part of a subject in each class: enough to hold the level."""
-
-    def limits(self, value: float, se: float, z: float) -> Limits:
-        """Return the large-sample limits of a value inside 0 to 1."""
-
-    def value(self, steps: Steps) -> float: ...
-
-    def gradient(self, steps: Steps) -> Gradient: ...
+    found: Linearized
+    crossed: Linearized | None
 
 
-def range_value(share: Share, part: ScoreRange) -> float:
-    return share.value(part.steps())
+def influences(
+    gradient: Callable[[Steps], Gradient], steps: Steps, rows: RankedRows | None
+) -> tuple[Linearized, Linearized | None]:
+    return Linearized.of(steps, gradient(steps), rows), rows and crossed_rows(rows, gradient)
+
+
+def _snapped(share: float) -> float:
+    """Return a share, at exactly 0 or 1 if only rounding keeps it from there."""
+    return 0.0 if share < _ROUNDING else 1.0 if share > 1 - _ROUNDING else share
+
+
+def _angle(most: float, value: float) -> float:
+    return math.asin(math.sqrt(value / most))
+
+
+def _from_angle(most: float, angle: float) -> float:
+    return most * math.sin(min(max(angle, 0), math.pi / 2)) ** 2
+
+
+def _angle_slope(most: float, value: float) -> float:
+    return 0.5 / math.sqrt(value * (most - value))
+
+
+def arcsine(most: float) -> Link:
+    """Return the arcsine scale of a value between 0 and `most`."""
+    maps = (partial(each, most) for each in (_angle, _from_angle, _angle_slope))
+    return Link(next(maps), next(maps), next(maps), (0.0, most), (_ARCSINE, _ARCSINE_STUDENT))
+
+
+def _score_limits(share: float, in_range: float, others: float, width: float, z: float) -> Limits:
+    """Return the limits of a partial area with few events.
+
+    As a share of its range, it is the AUC of the subjects in the range against the other class.
+    It is also a mean over that class, and so varies at most as a proportion of it does.
+    """
+    size = min(in_range, others) if in_range <= _FEW_IN_RANGE + _ROUNDING else others
+    newcombe = newcombe_limits(share, max(1, in_range), others, z)
+    low, high = hull(newcombe, wilson_limits(share, size, z))
+    return low * width, high * width
 
 
 def _fraction_before(bound: float, start: Floats, length: Floats) -> Floats:
@@ -64,20 +128,11 @@ def _mean_clipped(start: Floats, length: Floats, low: float, high: float) -> Flo
 
 
 class PartialArea(NamedTuple):
-    """The area over a range of specificity or sensitivity, divided by the range's width."""
+    """The area over a range of specificity or sensitivity."""
 
     focus: str
     low: float
     high: float
-
-    def padded(self, steps: Steps, *, favourable: bool) -> Steps:
-        return _padded(steps, _AREA_PADDING, favourable=favourable)
-
-    def limits(self, value: float, se: float, z: float) -> Limits:
-        """Return the limits on the arcsine scale. The logit's are far too wide near 0 and 1."""
-        angle, margin = math.asin(math.sqrt(value)), z * se / math.sqrt(4 * value * (1 - value))
-        low, high = max(angle - margin, 0), min(angle + margin, math.pi / 2)
-        return min(value, math.sin(low) ** 2), max(value, math.sin(high) ** 2)
 
     def focused(self, steps: Steps) -> Steps:
         """Merge the steps before the range, and those after it, for independent subjects."""
@@ -85,9 +140,7 @@ class PartialArea(NamedTuple):
             called, ends = steps.fp, np.array([1 - self.high, 1 - self.low]) * steps.n_negative
         else:
             called, ends = steps.tp, np.array([self.low, self.high]) * steps.n_positive
-        # Padding moves the range by less than this.
-        margin = int(_AREA_PADDING) + 2
-        first, last = called.searchsorted(ends.astype(called.dtype) + np.array([-margin, margin]))
+        first, last = called.searchsorted(ends.astype(called.dtype) + np.array([-1, 2]))
         kept = np.append(np.arange(max(first - 1, 0), min(last + 1, len(called) - 1)), -1)
         tp, fp_before = steps.tp[kept], steps.fp_before[kept]
         fp = fp_before if steps.fp is steps.fp_before else steps.fp[kept]
@@ -112,7 +165,7 @@ class PartialArea(NamedTuple):
             widths = 1 - self.low - _mean_clipped(start, run, 1 - self.high, 1 - self.low)
         else:
             widths = (leaves - enters) * (1 - start - run * (enters + leaves) / 2)
-        return float(np.sum(rise * widths)) / (self.high - self.low)
+        return float(np.sum(rise * widths))
 
     def gradient(self, steps: Steps) -> Gradient:
         start, run, rise, enters, leaves = self._segments(steps)
@@ -121,19 +174,33 @@ class PartialArea(NamedTuple):
             first, last = np.flatnonzero(leaves > enters)[[0, -1]]
             left = start[first] + run[first] * enters[first]
             right = start[last] + run[last] * leaves[last]
-        width = self.high - self.low
-        positive = _mean_clipped(start, run, left, right) / (-width * steps.n_positive)
-        moved = rise * (leaves - enters) / (-width * steps.n_negative)
+        positive = _mean_clipped(start, run, left, right) / -steps.n_positive
+        moved = rise * (leaves - enters) / -steps.n_negative
         at_end = moved * (enters + leaves) / 2
         return Gradient(positive, moved - at_end, at_end)
 
-    def raw(self, share: float) -> float:
-        return share * (self.high - self.low)
-
-    def standardized(self, share: float) -> float:
+    def standardized(self, area: float) -> float:
         """Return McClish's (1989) form: 0.5 on the diagonal and 1 for a perfect score."""
         chance = 1 - (self.low + self.high) / 2
-        return (1 + (share - chance) / (1 - chance)) / 2
+        return (1 + (area / (self.high - self.low) - chance) / (1 - chance)) / 2
+
+    def measured(self, steps: Steps, rows: RankedRows | None) -> Measured:
+        """Return the area on the arcsine scale, as the logit's limits are too wide near 0 and 1."""
+        steps = steps if rows else self.focused(steps)
+        found, crossed = influences(self.gradient, steps, rows)
+        width, (m, n) = self.high - self.low, effective_rows(found)
+        share = _snapped(self.value(steps) / width)
+        # The subjects beyond the range count too, as they decide where it starts.
+        own, others = (n, m) if self.focus == "specificity" else (m, n)
+        in_range, uncertainty = own * (1 - self.low), Uncertainty.of(found, crossed)
+        count, small = events(share, in_range, others), None
+        if count < FEW_EVENTS or not uncertainty.variance:
+            limits = partial(_score_limits, share, in_range, others, width)
+            small = SmallSample(_SCORE_INTERVALS, limits)
+        value, link = share * width, arcsine(width)
+        return Measured(
+            value, uncertainty, link, (0, width), small, count, found=found, crossed=crossed
+        )
 
 
 class AveragePrecision(NamedTuple):
@@ -144,22 +211,6 @@ class AveragePrecision(NamedTuple):
 
     prevalence: float
     estimated: bool = False
-
-    def padded(self, steps: Steps, *, favourable: bool) -> Steps:
-        if self.estimated:
-            return _padded(steps, _PRECISION_PADDING, favourable=favourable)
-        if favourable:
-            # The estimate already errs upwards, unless positives are few or the best one is tied.
-            needed = steps.n_positive < _FEW_POSITIVES or steps.fp[0] > steps.fp_before[0]
-            return _padded(steps, _PRECISION_PADDING, favourable=True) if needed else steps
-        # A stated prevalence is mostly low, so that a negative ahead of all would count for many.
-        # The more positives lead every negative, the fewer an unseen one is taken to pass.
-        leading = float(steps.gain[steps.fp == 0].sum())
-        ahead = _STAY_AHEAD * leading * leading / float(steps.n_positive)
-        return _padded(steps, _PRECISION_PADDING, favourable=False, ahead=ahead)
-
-    def limits(self, value: float, se: float, z: float) -> Limits:
-        return logit_limits(value, se, z)
 
     def _negative_weight(self, m: float, n: float) -> float:
         return (1 - self.prevalence) / self.prevalence * m / n
@@ -183,67 +234,55 @@ class AveragePrecision(NamedTuple):
         balance = float(np.sum(leverage * steps.tp * (1 - precision))) if self.estimated else 0.0
         return Gradient(positive, np.zeros_like(precision), per_negative, balance)
 
+    def of_range(self, part: ScoreRange) -> float:
+        return self.value(part.steps())
 
-def _resized(steps: Steps, sizes: Floats) -> Steps:
-    """Scale each class's mass to its effective size."""
-    up, across = sizes[0] / steps.n_positive, sizes[1] / steps.n_negative
-    fp_before = steps.fp_before * across
-    fp = fp_before if steps.fp is steps.fp_before else steps.fp * across
-    return Steps(steps.keys, steps.gain * up, steps.tp * up, fp_before, fp, sizes[0], sizes[1])
+    def _variance(self, steps: Steps) -> float:
+        return Linearized.of(steps, self.gradient(steps), None).variance()
+
+    def _with_top_negative(
+        self, steps: Steps, m: float, n: float, uncertainty: Uncertainty, *, plain: bool
+    ) -> Estimated:
+        """Return the estimate with part of a negative among the positives that lead all others.
+
+        The classes are scaled to the effective sizes m and n, unless they are `plain` subjects.
+        """
+        up, across = m / steps.n_positive, n / steps.n_negative
+        tp, fp_before, fp = steps.tp * up, steps.fp_before * across, steps.fp * across
+        scaled = Steps(steps.keys, steps.gain * up, tp, fp_before, fp, m, n)
+        added = _ADDED_NEGATIVE * np.minimum(1, tp / (scaled.gain[fp == 0].sum() + 1))
+        padded = scaled._replace(
+            fp_before=fp_before + added, fp=fp + added, n_negative=n + _ADDED_NEGATIVE
+        )
+        variance = self._variance(padded)
+        if not plain and uncertainty.variance > _ROUNDING**2:
+            variance *= uncertainty.variance / max(self._variance(scaled), _ROUNDING**2)
+        spread = uncertainty._replace(variance=variance, unseen=(0.0, 0.0))
+        return Estimated(self.value(padded), spread, LOGIT)
+
+    def measured(self, steps: Steps, rows: RankedRows | None, value: float) -> Measured:
+        """Return the estimate, whose `value` is known, on the logit scale.
+
+        Precision is decided by the top negatives that together weigh as much as the positives.
+        Where each weighs as much as several, a sample often lacks them, and the estimate is high.
+        """
+        found, crossed = influences(self.gradient, steps, rows)
+        value, uncertainty = _snapped(value), Uncertainty.of(found, crossed)
+        m, n = effective_rows(found)
+        at_the_top = n * min(1, self.prevalence / (1 - self.prevalence))
+        count, small = events(value, m, at_the_top), None
+        is_few = count < FEW_EVENTS or not uncertainty.variance
+        if self._negative_weight(m, n) <= 2:
+            if is_few:
+                small = SmallSample(NEWCOMBE, partial(newcombe_limits, value, m, at_the_top))
+        elif is_few or at_the_top < _FEW_AT_THE_TOP:
+            padded = self._with_top_negative(steps, m, n, uncertainty, plain=rows is None)
+            lowered = partial(_lowered, padded, value)
+            small = SmallSample(_TOP_NEGATIVE_ALONE, lowered, _TOP_NEGATIVE)
+        return Measured(
+            value, uncertainty, LOGIT, (0, 1), small, count, found=found, crossed=crossed
+        )
 
 
-def _padded(steps: Steps, extra: float, *, favourable: bool, ahead: float = 0) -> Steps:
-    """Add `extra` subjects to each class, at the best end or at the worst.
-
-    At the worst, the steps that hold the first `ahead` of the positives stay ahead of the negative.
-    """
-    m, n = steps.n_positive + extra, steps.n_negative + extra
-
-    def moved(fp: Array) -> Array:
-        return np.append(0, fp) if favourable else np.append(fp + extra * (steps.tp > ahead), n)
-
-    fp_before = moved(steps.fp_before)
-    fp = fp_before if steps.fp is steps.fp_before else moved(steps.fp)
-    gain = np.append(extra, steps.gain) if favourable else np.append(steps.gain, extra)
-    tp = np.append(0, steps.tp) + extra if favourable else np.append(steps.tp, m)
-    return Steps(steps.keys, gain, tp, fp_before, fp, m, n)
-
-
-def share_limits(
-    share: Share, steps: Steps, rows: RankedRows | None, z: float
-) -> tuple[Limits, float]:
-    """Return the limits and the standard error of a share.
-
-    This is the share's own interval on the linearised variance. Both statistics hang on the few
-    most extreme subjects, whom a sample may lack. So it is widened to the lower limit of the sample
-    with part of a subject added at the worst end, and the upper limit with it at the best.
-    Heavy rows that were not sampled widen the result.
-    """
-
-    def variance_of(steps: Steps) -> float:
-        return Linearized.of(steps, share.gradient(steps), None).variance()
-
-    def limits(value: float, variance: float, z: float) -> Limits:
-        if not _ROUNDING < value < 1 - _ROUNDING:
-            return min(value, 1.0), min(value, 1.0)
-        return share.limits(value, math.sqrt(variance), z)
-
-    found, value = Linearized.of(steps, share.gradient(steps), rows), share.value(steps)
-    allowance = Allowance.of(found, crossed_rows(rows, share.gradient)) if rows else Allowance()
-    variance, design_effect = found.variance(), 1.0
-    own = limits(value, variance, allowance.critical(z))
-    if rows is not None:
-        # A design is worth between its independent units and its subjects, as its variance says.
-        least = np.maximum([effective_size(each) for each in rows.strata], 2)
-        most = np.maximum([effective_size(each._replace(cluster=None)) for each in rows.strata], 2)
-        varies = variance > _ROUNDING**2
-        worth = variance_of(_resized(steps, most)) / variance if varies else 0.0
-        steps = _resized(steps, np.clip(most * worth, least, most))
-        design_effect = variance / variance_of(steps) if varies else 1.0
-
-    def padded_limit(favourable: bool) -> float:
-        padded = share.padded(steps, favourable=favourable)
-        return limits(share.value(padded), variance_of(padded) * design_effect, z)[favourable]
-
-    low, high = map_threads(padded_limit, (False, True), elements=len(steps.keys))
-    return allowance.widened(hull(own, (low, high)), value, z), math.sqrt(variance)
+def _lowered(padded: Estimated, value: float, z: float) -> Limits:
+    return min(value, padded.limits(z)[0]), value

@@ -11,9 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from rocwise.core.arrays import Array, Floats
-from rocwise.core.counts import ScoreRange
+from rocwise.core.counts import ScoreRange, Steps
 from rocwise.core.source import Source
-from rocwise.stats.intervals import Limits
+from rocwise.stats.order_statistics import LEAST_CORRELATION
+from rocwise.stats.recipe import Limits
 
 # The curve is read where the false positive rate exceeds the false negative rate by these.
 _STEPS = np.geomspace(1e-12, 1, 1400)
@@ -21,8 +22,6 @@ _GAPS = np.r_[-_STEPS[::-1], 0, _STEPS]
 _LEVEL = len(_STEPS)
 # The ways in which z is shared between the classes. More would only chase the curve's own steps.
 _DIRECTIONS = 5
-# An estimated correlation between the classes may narrow the interval this far, and no further.
-_LEAST_CORRELATION = -0.3
 
 
 class ErrorRates(NamedTuple):
@@ -52,6 +51,13 @@ def error_rates(source: Source) -> ErrorRates:
     return ErrorRates(fpr, (fpr - _GAPS).clip(0, 1), np.concatenate(keys)[:1])
 
 
+def equal_error(steps: Steps) -> float:
+    """Return the rate alone, which is all that a resample needs."""
+    fpr = np.r_[0, np.column_stack((steps.fp_before, steps.fp)).ravel() / steps.n_negative, 1]
+    tp = np.column_stack((steps.tp - steps.gain, steps.tp)).ravel()
+    return float(np.interp(1, fpr + np.r_[0, tp / steps.n_positive, 1], fpr))
+
+
 def _wilson(shares: Floats, size: float, z: float) -> Floats:
     """Return Wilson's upper limits, or the lower ones for a negative z."""
     reach = z * np.sqrt(shares * (1 - shares) / size + (z / size) ** 2 / 4)
@@ -63,7 +69,7 @@ def equal_error_limits(
     rates: ErrorRates, m: float, n: float, correlation: float, z: float
 ) -> Limits:
     """Return the limits, given the classes' effective sizes and the correlation of their rates."""
-    span = math.acos(min(1.0, max(_LEAST_CORRELATION, correlation)))
+    span = math.acos(min(1.0, max(LEAST_CORRELATION, correlation)))
     found = [rates.equal]
     for angle in np.linspace(0, span, _DIRECTIONS).tolist():
         for signed in (-z, z):

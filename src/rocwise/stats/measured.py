@@ -1,141 +1,188 @@
-"""Any measure of a curve as a term of a `Difference`, given its interval and its influences."""
+"""The measures of a curve other than the AUC: their resamples, and what their differences need."""
 
 import math
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, fields, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from rocwise.core.arrays import Floats
+from rocwise.core.arrays import Array, Floats
 from rocwise.core.counts import Steps
-from rocwise.stats.allowance import Allowance
-from rocwise.stats.areas import PartialArea
-from rocwise.stats.difference import WIDENING
+from rocwise.core.source import RankedRows
+from rocwise.stats.areas import Measured, PartialArea, arcsine
+from rocwise.stats.differences import Difference, Joint
 from rocwise.stats.influence import Gradient, Linearized
-from rocwise.stats.intervals import FEW_EVENTS, Limits
+from rocwise.stats.method import Component, Guard, Method
 from rocwise.stats.normal import critical_value
-from rocwise.stats.student import t_from_z
+from rocwise.stats.order_statistics import ORDER_STATISTICS
+from rocwise.stats.recipe import Estimated, Limits, Term, Uncertainty
+from rocwise.stats.resampling import Draw, Track, Units, resample
 
-# The level of the interval that a term is given. It scales that one to any other.
+# The level of the interval that an `Anchored` rate is given.
 ANCHOR = 0.95
 _ANCHOR_Z = critical_value(ANCHOR)
-# The curve's slope is taken over this many standard errors of the false positive rate each way.
-_WINDOW = 1.5
-# A step of the curve that ends within this many may fall on either side of the specificity.
-_IN_DOUBT = 2.5
+# A rate that falls short of its minimum by less than this does so by rounding.
+_ROUNDING = 1e-13
+
+_SMOOTHED = Component(
+    "influence",
+    "influence values",
+    "the variance of the influence values, with the curve's slope taken over the 95% interval of "
+    "the specificity and the variance that this smooths away added (rocwise's own method)",
+)
+_TIED_STEP = Guard(
+    "tied-step",
+    "tied step",
+    "Where tied scores made a step of the curve near the specificity, half its square was added to "
+    "the variance of that sensitivity",
+)
 
 
-@dataclass(frozen=True, eq=False)
-class Measured:
-    """An estimate between 0 and `most`.
-
-    Attributes
-    ----------
-    anchor
-        Its own limits at the level `ANCHOR`.
-    found, crossed
-        The arguments of `Allowance.of`. Scores on the same rows have the same strata.
-    size
-        The effective subjects that it rests on, in the class that has fewer of them.
-    roughness
-        Variance that the influences leave out, and that no other score shares.
-    growth
-        How many times larger than the real one the sample is imagined.
-    widening
-        That of a `Difference` between two such terms.
-    """
-
-    value: float
-    anchor: Limits
-    found: Linearized
-    crossed: Linearized | None
-    size: float
-    most: float = 1.0
-    roughness: float = 0.0
-    growth: float = 1.0
-    widening: float = WIDENING
-
-    @cached_property
-    def variance(self) -> float:
-        return (self.found.variance() + self.roughness) / self.growth
-
-    @cached_property
-    def allowance(self) -> Allowance:
-        return Allowance.of(self.found, self.crossed)
-
-    def allowance_against(self, other: "Measured") -> Allowance:
-        return Allowance.between((self.found, self.crossed), (other.found, other.crossed))
-
-    @property
-    def few_events(self) -> bool:
-        share = self.value / self.most
-        return 2 * self.size * self.growth * min(share, 1 - share) < FEW_EVENTS
-
-    def limits(self, z: float) -> Limits:
-        """Return the anchor's limits, moved in proportion to z on the arcsine scale."""
-        centre, *ends = (
-            math.asin(math.sqrt(min(max(each / self.most, 0), 1)))
-            for each in (self.value, *self.anchor)
-        )
-        scale = z / _ANCHOR_Z / math.sqrt(self.growth)
-        low, high = (
-            self.most * math.sin(min(max(centre + (end - centre) * scale, 0), math.pi / 2)) ** 2
-            for end in ends
-        )
-        return min(low, self.value), max(high, self.value)
-
-    def mover_limits(self, z: float) -> Limits:
-        return self.limits(z)
-
-    def critical(self, z: float) -> float:
-        student = t_from_z(z, max(2, self.size * self.growth - 1))
-        return max(student, self.allowance.grown(self.growth).critical(z))
-
-    def grown(self, factor: float) -> "Measured":
-        grown = replace(self, growth=self.growth * factor)
-        # Neither needs another pass over the rows.
-        vars(grown).update(variance=self.variance / factor, allowance=self.allowance)
-        return grown
+def sensitivity_at(specificity: float, steps: Steps) -> float:
+    reached = steps.fp.searchsorted((1 - specificity + _ROUNDING) * steps.n_negative, "right")
+    return float(steps.tp[reached - 1] / steps.n_positive) if reached else 0.0
 
 
-def covariance(terms: list[Measured], keys: list[bytes]) -> Floats:
-    """Return the covariance of measures of the same rows. Equal `keys` mark equal curves."""
-    sides = zip(*(term.found.influences for term in terms), strict=True)
-    joint = Linearized(terms[0].found.strata, [np.vstack(side) for side in sides])
-    twins = np.array(keys)[:, None] == np.array(keys)
-    total: Floats = joint.covariance() + twins * np.array([term.roughness for term in terms])
-    return total
+def specificity_at(sensitivity: float, steps: Steps) -> float:
+    first = steps.tp.searchsorted((sensitivity - _ROUNDING) * steps.n_positive)
+    return float(1 - steps.fp[first] / steps.n_negative)
+
+
+def _each_resample(statistic: Callable[[Steps], float], batch: Steps) -> list[float]:
+    """Return the statistic of each resample, or NaN for one that lacks a class."""
+    sizes = zip(np.ravel(batch.n_positive), np.ravel(batch.n_negative), strict=True)
+    return [
+        statistic(Steps(batch.keys, gain, tp, fp_before, fp, m, n)) if m and n else math.nan
+        for gain, tp, fp_before, fp, (m, n) in zip(*batch[1:5], sizes, strict=True)
+    ]
+
+
+def replicates(
+    statistic: Callable[[Steps], float], units: Units, resamples: int, seed: int, track: Track
+) -> Floats:
+    """Return a statistic of one curve in each resample."""
+
+    def of_draws(draws: list[Draw]) -> Array:
+        batch = units.positions.reweigh(draws[0].mass, draws[1].mass)
+        return np.array(_each_resample(statistic, batch))
+
+    return resample(units.strata, of_draws, resamples, seed, track)
+
+
+def paired_replicates(
+    statistic: Callable[[Steps], float],
+    scores: Sequence[RankedRows],
+    resamples: int,
+    seed: int,
+    track: Track,
+) -> Floats:
+    """Return a (resamples, scores) array of a statistic, every score on the same resampled rows."""
+
+    def of_score(rows: RankedRows, masses: Sequence[Array]) -> list[float]:
+        ordered = (mass.take(at, axis=1) for mass, at in zip(masses, rows.orders, strict=True))
+        return _each_resample(statistic, rows.positions.reweigh(*ordered))
+
+    def of_draws(draws: list[Draw]) -> Array:
+        masses = [draw.mass for draw in draws]
+        return np.column_stack([of_score(rows, masses) for rows in scores])
+
+    return resample(scores[0].strata, of_draws, resamples, seed, track)
 
 
 class SensitivityAt(NamedTuple):
     """The linear part of the sensitivity at a specificity, for classes of these effective sizes.
 
-    A negative moves the cutoff, and so the sensitivity by the curve's slope. Its influence is that
-    on the mean of the curve over a window, as the slope at one point cannot be estimated.
+    A negative moves the cutoff, and so the sensitivity by the curve's slope. That cannot be
+    estimated at one point, so it is taken over the 95% interval of the specificity.
     """
 
     specificity: float
     sizes: tuple[float, float]
 
-    def _window(self, errors: float = _WINDOW) -> PartialArea:
+    @property
+    def _window(self) -> PartialArea:
         at, n = self.specificity, self.sizes[1]
-        reach = errors * math.sqrt(at * (1 - at) / n) + 1 / n
-        return PartialArea("specificity", max(0, at - reach), min(1, at + reach))
+        margin = _ANCHOR_Z * math.sqrt(at * (1 - at) / n) + 1 / n
+        return PartialArea("specificity", max(0, at - margin), min(1, at + margin))
 
     def gradient(self, steps: Steps) -> Gradient:
-        called = steps.fp <= (1 - self.specificity + 1e-13) * steps.n_negative
-        return self._window().gradient(steps)._replace(positive=called / steps.n_positive)
+        called = steps.fp <= (1 - self.specificity + _ROUNDING) * steps.n_negative
+        window = self._window
+        area, width = window.gradient(steps), window.high - window.low
+        return Gradient(called / steps.n_positive, area.fp_before / width, area.fp / width)
 
-    def roughness(self, steps: Steps) -> float:
-        """Return the variance that the window smooths away, and that of the largest step in doubt.
+    def roughness(self, steps: Steps) -> tuple[float, bool]:
+        """Return the variance that the influences omit, and whether a tied step raised it.
 
-        A tied step is gained or lost whole, by each score on its own. Without its share, ratings
-        with a step near the specificity are covered 37% of the time.
+        One part is what the window smooths away. The other is for the largest step in the window,
+        which each score gains or loses whole: without it, ratings are covered 37% of the time.
         """
-        window, doubt, (m, n) = self._window(), self._window(_IN_DOUBT), self.sizes
-        gradient, reached = window.gradient(steps), 1 - steps.fp / steps.n_negative
-        near = (doubt.low <= reached) & (reached <= doubt.high)
-        jump = max(1 / m, float(steps.gain.max(where=near, initial=0) / steps.n_positive))
+        window, gradient, (m, n) = self._window, self.gradient(steps), self.sizes
+        reached = 1 - steps.fp / steps.n_negative
+        near = (window.low <= reached) & (reached <= window.high)
+        step = float(steps.gain.max(where=near, initial=0) / steps.n_positive)
         slope = float(np.sum(gradient.fp_before + gradient.fp) * steps.n_negative)
-        return slope**2 * (window.high - window.low) / (6 * n) + jump**2 / 2
+        smoothed = slope**2 * (window.high - window.low) / (6 * n)
+        return smoothed + max(1 / m, step) ** 2 / 2, step > 1 / m + _ROUNDING
+
+
+@dataclass(frozen=True, eq=False)
+class Anchored:
+    """A rate whose limits at the level `ANCHOR` come from order statistics.
+
+    A test needs limits at many levels, and those are scaled from these on the arcsine scale.
+    `roughness` and `is_tied` are from `SensitivityAt`, and the influences as in `Measured`.
+    """
+
+    value: float
+    anchor: Limits
+    uncertainty: Uncertainty
+    events: float
+    roughness: float
+    is_tied: bool
+    found: Linearized
+    crossed: Linearized | None
+    within: Limits = (0.0, 1.0)
+
+    def limits(self, z: float) -> Limits:
+        scale = arcsine(1.0)
+        centre, *ends = map(scale.forward, (self.value, *self.anchor))
+        low, high = (scale.back(centre + (end - centre) * z / _ANCHOR_Z) for end in ends)
+        return min(low, self.value), max(high, self.value)
+
+    def how(self, z: float) -> Method:
+        return Method(ORDER_STATISTICS)
+
+    def grown(self, factor: float) -> "Anchored":
+        anchor, spread = self.limits(_ANCHOR_Z / math.sqrt(factor)), self.uncertainty.grown(factor)
+        return replace(self, anchor=anchor, uncertainty=spread, events=self.events * factor)
+
+    def textbook(self) -> Estimated:
+        return Estimated(self.value, self.uncertainty.textbook(), within=self.within)
+
+
+class _TiedDifference(Difference):
+    def how(self, z: float) -> Method:
+        return super().how(z).guarded(_TIED_STEP)
+
+
+class _JointSensitivities(Joint):
+    def difference(self, terms: Sequence[Term], i: int, j: int) -> Difference:
+        gap = super().difference(terms, i, j)
+        is_tied = any(isinstance(x, Anchored) and x.is_tied for x in (gap.first, gap.second))
+        if not (is_tied and gap.se):
+            return gap
+        return _TiedDifference(**{each.name: getattr(gap, each.name) for each in fields(gap)})
+
+
+def joint(each: Sequence[Measured | Anchored], twins: Sequence[Hashable]) -> Joint:
+    """Return that of measures of the same rows. Equal `twins` mark equal curves."""
+    found = Joint.of_each([(x.found, x.crossed) for x in each])._replace(twins=twins)
+    rough = [x.roughness for x in each if isinstance(x, Anchored)]
+    if not rough:
+        return found
+    added = np.array([[one == other for one in twins] for other in twins]) * np.array(rough)
+    return _JointSensitivities(
+        *found._replace(covariance=found.covariance + added, source=_SMOOTHED)
+    )

@@ -14,16 +14,24 @@ import numpy as np
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.counts import ScoreRange
 from rocwise.core.source import Source
-from rocwise.stats.intervals import Limits
+from rocwise.stats.method import Component
 from rocwise.stats.normal import critical_value, crossing, normal_cdf
+from rocwise.stats.recipe import Limits
 from rocwise.stats.two_by_two import Precision
 
 # K takes at most this many values, which moves a limit by under 0.02 standard errors.
 _MOST_RANKS = 600
-# An estimated correlation between the classes may cut a variance to this share, and no further.
-_LEAST_FACTOR = 0.7
+# An estimated correlation between the classes may narrow an interval this far, and no further.
+LEAST_CORRELATION = -0.3
 # The ways in which a band shares its critical value between the two classes.
 _ANGLES = np.linspace(0, np.pi / 2, 5)[:, None]
+
+ORDER_STATISTICS = Component(
+    "order-statistics",
+    "order statistics",
+    "the order statistics of both classes, which allow for the cutoff being estimated "
+    "(rocwise's own method)",
+)
 
 
 def _others_ahead(side: int, shares: Floats, part: ScoreRange) -> tuple[Array, Floats]:
@@ -117,7 +125,7 @@ def design_limits(
     # The variance is the rate's own plus the cutoff's, and the two errors are correlated.
     middle, variance = (low + high) / 2, ((high - low) / (2 * critical_value(level))) ** 2
     own = min(1, middle * (1 - middle) / m / variance)
-    factor = max(_LEAST_FACTOR, 1 + 2 * precision.correlation * math.sqrt(own * (1 - own)))
+    factor = 1 + 2 * max(LEAST_CORRELATION, precision.correlation) * math.sqrt(own * (1 - own))
     return point_limits(source, rate, fixed, (m / factor, n / factor), level)
 
 
@@ -171,3 +179,14 @@ def band_limits(source: Source, grid: Floats, level: float) -> tuple[Floats, Flo
     below, above = _rates(source, "sensitivity", ranks.ravel(), n)[1].reshape(ranks.shape)
     low = _lowest_share(m * below, m, up).min(axis=0)
     return low, 1 - _lowest_share(m * (1 - above), m, up).min(axis=0)
+
+
+def kolmogorov_band(source: Source, grid: Floats, level: float) -> tuple[Floats, Floats]:
+    """Return Campbell's (1994) band: Kolmogorov's limits for each class, at the root of `level`."""
+    from scipy.special import kolmogi
+
+    m, n = map(int, source.totals)
+    up, across = kolmogi(1 - math.sqrt(level)) / np.sqrt([m, n])
+    ranks = n * np.array([grid - across, grid + across]) + 0.5
+    below, above = _rates(source, "sensitivity", ranks.ravel(), n)[1].reshape(ranks.shape)
+    return (below - up).clip(0, 1), (above + up).clip(0, 1)

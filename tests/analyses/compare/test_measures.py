@@ -129,3 +129,28 @@ def test_notes_say_when_a_verdict_or_an_estimate_shows_nothing(rows):
     wide = compare(measure="partial-auc", partial_specificity=(0.95, 1), margin=0.05)
     assert "nothing can fail" in " ".join(wide.notes)
     assert "too few negatives" in " ".join(compare(measure="sensitivity", specificity=0.9999).notes)
+
+
+@each_measure
+def test_textbook_differences_are_near_the_bootstraps_percentiles(rows, options, peer):
+    y, a, b = (rows[name].to_numpy() for name in "yab")
+    draws = np.random.default_rng(0).integers(900, size=(150, 900))
+    gaps = [peer(y[at], a[at]) - peer(y[at], b[at]) for at in draws]
+    found = rw.compare(y, {"a": a, "b": b}, method="textbook", level=0.8, **options)
+    gap = found.pairs[0].difference
+    # A 10% quantile of 150 draws has a standard error of 0.14 SD.
+    expected = pytest.approx(np.quantile(gaps, [0.1, 0.9]), abs=0.5 * np.std(gaps))
+    assert [gap.low, gap.high] == expected
+    groups = rw.compare_groups("y", "a", by="g", data=rows, method="textbook", **options)
+    for each in (found, groups):
+        assert "rocwise's own" not in " ".join(each.to_document().methods)
+        is_wald = options["measure"] == "average-precision"
+        assert ("bootstrap" in each.pairs[0].difference.method) != is_wald
+
+
+def test_the_guard_for_a_tied_step_is_named_only_under_ties(rows):
+    compare = partial(rw.compare, "y", ["a", "b"], measure="sensitivity", specificity=0.9)
+    assert "tied-step" not in compare(data=rows).pairs[0].difference.method
+    tied = compare(data=rows.with_columns(pl.col("a", "b").round(1)))
+    assert "+tied-step" in tied.pairs[0].difference.method
+    assert "half its square" in " ".join(tied.to_document().methods)

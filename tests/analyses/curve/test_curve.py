@@ -87,7 +87,16 @@ def test_standard_errors_are_the_delta_methods(what, design, decimals):
     else:
         found = curve.partial_auc(**{what: bounds})
         errors = brute.influences(lambda w: integrated(truth, score, what, bounds, w), weight)
-    assert found.se**2 == pytest.approx(brute.design_variance(errors, truth, cluster), rel=1e-5)
+    variance = brute.design_variance(errors, truth, cluster)
+    if design:
+        # Mancl and DeRouen: each class's part over one minus the cluster's share of the class.
+        parts = [
+            np.bincount(cluster, errors * side) / (1 - np.bincount(cluster, weight * side) / total)
+            for side in (truth == 1, truth == 0)
+            for total in [weight @ side]
+        ]
+        variance = np.sum(sum(parts) ** 2)
+    assert found.se**2 == pytest.approx(variance, rel=1e-5)
 
 
 def test_average_precision_allows_for_an_estimated_prevalence():

@@ -8,7 +8,7 @@ import numpy as np
 
 from rocwise.analyses.common.result import FrozenMapping
 from rocwise.analyses.compare.at_cutoff import GroupsAtCutoff, yes_no_cutoff
-from rocwise.analyses.compare.measures import Measure, measure_each
+from rocwise.analyses.compare.measures import Measure, measure_each, resample_each
 from rocwise.analyses.compare.pairs import ComparisonOptions, Estimates
 from rocwise.analyses.compare.result import Comparison
 from rocwise.analyses.curve.result import Roc
@@ -23,21 +23,7 @@ from rocwise.render.progress import track
 from rocwise.stats import measured, resampling
 from rocwise.stats.differences import Joint
 from rocwise.stats.intervals import EstimatedAuc
-from rocwise.stats.method import MOVER
-from rocwise.stats.recipe import Estimated, SmallSample, Term, Uncertainty
-
-
-def _as_terms(own: Mapping[str, measured.Measured]) -> dict[str, Term]:
-    return {
-        name: Estimated(
-            x.value,
-            Uncertainty.of(x.found, x.crossed),
-            within=(0, x.most),
-            small_sample=SmallSample(MOVER, x.limits),
-            events=2 * x.size * min(x.value / x.most, 1 - x.value / x.most),
-        )
-        for name, x in own.items()
-    }
+from rocwise.stats.recipe import Term
 
 
 def with_constant_scores(joint: Joint, aucs: Mapping[str, Term]) -> Joint:
@@ -75,13 +61,9 @@ def paired_comparison(dataset: Dataset, options: ComparisonOptions) -> Compariso
         replicates = resampling.paired_areas(rows, options.resamples, options.seed, track)
     if rows and isinstance(measure, Measure):
         named = dict(zip(terms, markers, strict=True))
-        estimates, own = measure_each(measure, named, options.level, rows)
-        twins = _twins(list(terms.values()), joint)
-        joint = Joint.of_each([(x.found, x.crossed) for x in own.values()])._replace(twins=twins)
-        joint = joint._replace(
-            covariance=joint.covariance + np.diag([x.roughness for x in own.values()])
-        )
-        terms = _as_terms(own)
+        estimates, own = measure_each(measure, named, options.level, rows, options.percentile)
+        terms, joint = own, measured.joint(list(own.values()), _twins(list(terms.values()), joint))
+        replicates = options.percentile and resample_each(measure, named, rows, options.percentile)
     else:
         joint = with_constant_scores(joint, terms)
     contrasts = Estimates(terms, options, joint, [dataset.sizes[0]] * len(markers), replicates)
@@ -130,9 +112,13 @@ def group_comparison(
     evidence: Mapping[str, Term] = {name: marker.evidence for name, marker in markers.items()}
     shared = replicates = estimates = terms = at = None
     if isinstance(options.measure, Measure):
-        estimates, terms = measure_each(options.measure, markers, options.level)
-        own = measure_each(options.measure, uncompared, options.level)[0]
-        evidence, estimates = _as_terms(terms), FrozenMapping({**estimates, **own})
+        measure, level, percentile = options.measure, options.level, options.percentile
+        estimates, terms = measure_each(measure, markers, level, (), percentile)
+        own = measure_each(measure, uncompared, level, (), percentile)[0]
+        evidence, estimates = terms, FrozenMapping({**estimates, **own})
+        # Groups that share clusters cannot be resampled apart, and get Wald's interval.
+        if percentile and markers and groups.clusters is None:
+            replicates = resample_each(measure, markers, (), percentile)
     if groups.clusters is not None and markers:
         if options.method == "bootstrap":
             raise InputError(

@@ -8,7 +8,7 @@ from rocwise.analyses.common.resampling_options import Resampling
 from rocwise.analyses.compare.at_cutoff import yes_no_cutoff
 from rocwise.analyses.compare.comparisons import group_comparison, paired_comparison
 from rocwise.analyses.compare.declaration import COMPARE, MEASURE
-from rocwise.analyses.compare.measures import Measure, measure_of
+from rocwise.analyses.compare.measures import Measure, bootstraps, measure_of
 from rocwise.analyses.compare.pairs import ComparisonOptions
 from rocwise.analyses.compare.result import Comparison
 from rocwise.analyses.compare.within import comparison_within
@@ -36,8 +36,10 @@ def _settled(method: str, measure: Measure | None, resampling: Resampling) -> tu
         raise InputError(
             f'`method` "{method}" is for the AUC, not the {measure.label}. Leave it out.', "method"
         )
-    if method != "bootstrap":
-        resampling.refuse('Set `method` to "bootstrap"')
+    if not bootstraps(method, measure):
+        wanted = "textbook" if bootstraps("textbook", measure) else "bootstrap"
+        fix = "Choose another `measure`" if measure and wanted == "bootstrap" else None
+        resampling.refuse(fix or f'Set `method` to "{wanted}"')
     return resampling.settled()
 
 

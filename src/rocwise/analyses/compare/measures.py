@@ -1,24 +1,34 @@
 """What a comparison can compare, other than the AUC. To add one, write a `Measure`."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol, runtime_checkable
 
+import numpy as np
+
 from rocwise.analyses.common.estimate import Estimate, percent
+from rocwise.analyses.common.percentile import Percentile
 from rocwise.analyses.common.result import FrozenMapping
 from rocwise.analyses.compare.declaration import MEASURE_OPTIONS
-from rocwise.analyses.curve.areas import PartialAuc, PrecisionRecall
+from rocwise.analyses.curve.areas import PrecisionRecall
 from rocwise.analyses.cutoff.choice import rate_at
-from rocwise.analyses.cutoff.wording import AT_MINIMUM
+from rocwise.core.arrays import Floats
 from rocwise.core.counts import Steps
 from rocwise.core.errors import InputError
 from rocwise.core.source import RankedRows
 from rocwise.datasets.marker import Marker
-from rocwise.stats import areas
-from rocwise.stats.allowance import crossed_rows
-from rocwise.stats.difference import WIDENING
-from rocwise.stats.influence import Gradient, Linearized
-from rocwise.stats.measured import ANCHOR, Measured, SensitivityAt
+from rocwise.render.progress import track
+from rocwise.stats.areas import Measured, PartialArea, influences
+from rocwise.stats.intervals import events
+from rocwise.stats.measured import (
+    ANCHOR,
+    Anchored,
+    SensitivityAt,
+    paired_replicates,
+    sensitivity_at,
+)
+from rocwise.stats.recipe import Uncertainty
+
+_PURPOSE = "A comparison"
 
 
 class NamedMeasure(Protocol):
@@ -34,40 +44,74 @@ class NamedMeasure(Protocol):
 
     @property
     def description(self) -> str:
-        """The sentence on it and its interval, for the methods."""
+        """The sentence that defines it, for the methods."""
 
 
 @runtime_checkable
 class Measure(NamedMeasure, Protocol):
     """One number of a curve. Its differences, tests, margin and tables follow from this."""
 
-    def estimate(self, marker: Marker, level: float) -> Estimate:
-        """Return it with its own interval."""
-
-    def measured(self, marker: Marker, rows: RankedRows | None, found: Estimate) -> Measured:
-        """Return it as a term, given its estimate at the level `ANCHOR`.
+    def measured(
+        self, marker: Marker, rows: RankedRows | None, level: float
+    ) -> tuple[Estimate, Measured | Anchored]:
+        """Return it with its own interval, and as a term of a difference.
 
         `rows` is None only for a group of independent subjects, which needs no row's influence.
         """
 
 
+@runtime_checkable
+class Resampled(Protocol):
+    """A measure whose textbook interval is the percentile bootstrap, and not Wald's."""
+
+    def statistic(self, steps: Steps) -> float: ...
+
+
+def bootstraps(method: str, measure: NamedMeasure | None) -> bool:
+    return method == "bootstrap" or (method == "textbook" and isinstance(measure, Resampled))
+
+
 def measure_each(
-    measure: Measure, markers: Mapping[str, Marker], level: float, rows: Sequence[RankedRows] = ()
-) -> tuple[Mapping[str, Estimate], dict[str, Measured]]:
+    measure: Measure,
+    markers: Mapping[str, Marker],
+    level: float,
+    rows: Sequence[RankedRows] = (),
+    textbook: Percentile | None = None,
+) -> tuple[Mapping[str, Estimate], dict[str, Measured | Anchored]]:
     """Return the estimate and the term of each curve. Scores on the same rows give their `rows`."""
     estimates, terms = {}, {}
     for place, (name, marker) in enumerate(markers.items()):
-        anchor = measure.estimate(marker, ANCHOR)
-        estimates[name] = anchor if level == ANCHOR else measure.estimate(marker, level)
-        terms[name] = measure.measured(marker, rows[place] if rows else marker.source.rows, anchor)
+        found, terms[name] = measure.measured(
+            marker, rows[place] if rows else marker.source.rows, level
+        )
+        if textbook and isinstance(measure, Resampled):
+            found = textbook.estimate(measure.statistic, marker, found.value, level)
+        elif textbook:
+            found = Estimate.of(terms[name].textbook(), level)
+        estimates[name] = found
     return FrozenMapping(estimates), terms
 
 
-def _influences(
-    marker: Marker, rows: RankedRows | None, gradient: Callable[[Steps], Gradient]
-) -> tuple[Linearized, Linearized | None]:
-    steps = marker.steps("A comparison")
-    return Linearized.of(steps, gradient(steps), rows), rows and crossed_rows(rows, gradient)
+def resample_each(
+    measure: Measure,
+    markers: Mapping[str, Marker],
+    rows: Sequence[RankedRows],
+    percentile: Percentile,
+) -> Floats | None:
+    """Return a (resamples, curves) array of the measure, if its textbook interval needs one.
+
+    Scores on the same rows give their `rows`; groups give none, and are resampled apart.
+    """
+    if not isinstance(measure, Resampled):
+        return None
+    resamples, seed = percentile
+    if rows:
+        return paired_replicates(measure.statistic, rows, resamples, seed, track)
+    columns = [
+        Percentile(resamples, seed + (place << 54)).replicates(measure.statistic, marker)
+        for place, marker in enumerate(markers.values())
+    ]
+    return np.column_stack([column[: min(map(len, columns))] for column in columns])
 
 
 class PartialAreaMeasure(NamedTuple):
@@ -83,77 +127,60 @@ class PartialAreaMeasure(NamedTuple):
     def description(self) -> str:
         return (
             f"The partial AUC is the raw area over {self.focus} {self.bounds[0]:g} to "
-            f"{self.bounds[1]:g} (McClish 1989), with an arcsine interval on its linearised "
-            "variance, widened for extreme subjects that the sample may lack (rocwise's own "
-            "method)."
+            f"{self.bounds[1]:g} (McClish 1989)."
         )
 
-    def estimate(self, marker: Marker, level: float) -> Estimate:
-        # Its note is about the standardised area.
-        return replace(PartialAuc.both(marker, self.focus, self.bounds, level)[0], notes=())
+    def statistic(self, steps: Steps) -> float:
+        return PartialArea(self.focus, *self.bounds).value(steps)
 
-    def measured(self, marker: Marker, rows: RankedRows | None, found: Estimate) -> Measured:
-        (low, high), (m, n) = self.bounds, marker.effective_sizes
-
-        def raw_gradient(steps: Steps) -> Gradient:
-            parts = areas.PartialArea(self.focus, low, high).gradient(steps)
-            return Gradient(*(part * (high - low) for part in parts[:3]))  # type: ignore[arg-type]
-
-        size = min(m, n * (1 - low)) if self.focus == "specificity" else min(m * (1 - low), n)
-        influences = _influences(marker, rows, raw_gradient)
-        # The own intervals of an area over sensitivity are so skewed that half is 30% too wide.
-        widening = WIDENING if self.focus == "specificity" else WIDENING / 2
-        return Measured(
-            found.value,
-            (found.low, found.high),
-            *influences,
-            size,
-            most=high - low,
-            widening=widening,
-        )
+    def measured(
+        self, marker: Marker, rows: RankedRows | None, level: float
+    ) -> tuple[Estimate, Measured]:
+        term = PartialArea(self.focus, *self.bounds).measured(marker.steps(_PURPOSE), rows)
+        return Estimate.of(term, level), term
 
 
 class AveragePrecisionMeasure(NamedTuple):
     name: str = "average-precision"
     label: str = "average precision"
-    description: str = (
-        "The average precision is at each curve's own prevalence, with a logit interval on its "
-        "linearised variance, widened for extreme subjects that the sample may lack (rocwise's own "
-        "method)."
-    )
+    description: str = "The average precision is at each curve's own prevalence."
 
-    def estimate(self, marker: Marker, level: float) -> Estimate:
-        return PrecisionRecall(marker, None).interval(level)
-
-    def measured(self, marker: Marker, rows: RankedRows | None, found: Estimate) -> Measured:
-        share = areas.AveragePrecision(PrecisionRecall(marker, None).prevalence, estimated=True)
-        influences = _influences(marker, rows, share.gradient)
-        size = min(marker.effective_sizes)
-        return Measured(found.value, (found.low, found.high), *influences, size)
+    def measured(
+        self, marker: Marker, rows: RankedRows | None, level: float
+    ) -> tuple[Estimate, Measured]:
+        term = PrecisionRecall(marker, None).measured(rows)
+        return Estimate.of(term, level), term
 
 
 class Sensitivity(NamedTuple):
     specificity: float
     name: str = "sensitivity"
-    description: str = AT_MINIMUM
+    description: str = "The sensitivity is the highest of a cutoff that reaches that specificity."
 
     @property
     def label(self) -> str:
         return f"sensitivity at {percent(self.specificity)} specificity"
 
-    def estimate(self, marker: Marker, level: float) -> Estimate:
-        return rate_at(marker, "sensitivity", self.specificity, level)
+    def statistic(self, steps: Steps) -> float:
+        return sensitivity_at(self.specificity, steps)
 
-    def measured(self, marker: Marker, rows: RankedRows | None, found: Estimate) -> Measured:
-        m, n = marker.effective_sizes
-        linear = SensitivityAt(self.specificity, (m, n))
-        return Measured(
-            found.value,
-            (found.low, found.high),
-            *_influences(marker, rows, linear.gradient),
-            size=min(m, n * min(self.specificity, 1 - self.specificity)),
-            roughness=linear.roughness(marker.steps("A comparison")),
+    def measured(
+        self, marker: Marker, rows: RankedRows | None, level: float
+    ) -> tuple[Estimate, Anchored]:
+        at, (m, n), steps = self.specificity, marker.effective_sizes, marker.steps(_PURPOSE)
+        anchor, linear = rate_at(marker, "sensitivity", at, ANCHOR), SensitivityAt(at, (m, n))
+        found = influences(linear.gradient, steps, rows)
+        (roughness, is_tied), spread = linear.roughness(steps), Uncertainty.of(*found)
+        term = Anchored(
+            anchor.value,
+            (anchor.low, anchor.high),
+            spread._replace(variance=spread.variance + roughness),
+            events(anchor.value, m, n * min(at, 1 - at)),
+            roughness,
+            is_tied,
+            *found,
         )
+        return anchor if level == ANCHOR else rate_at(marker, "sensitivity", at, level), term
 
 
 def measure_of(

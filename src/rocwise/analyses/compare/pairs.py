@@ -11,9 +11,10 @@ import numpy as np
 
 from rocwise.analyses.common.auc_estimates import hypothesis
 from rocwise.analyses.common.estimate import Estimate, Test, with_interval
+from rocwise.analyses.common.percentile import Percentile
 from rocwise.analyses.common.result import INTERNAL, FrozenMapping, Result, frame
 from rocwise.analyses.compare.at_cutoff import CLASS_RATES, RATE_LABELS, AtCutoffs
-from rocwise.analyses.compare.measures import NamedMeasure
+from rocwise.analyses.compare.measures import NamedMeasure, bootstraps
 from rocwise.analyses.cutoff.operating_point import TableOptions
 from rocwise.core.arrays import Floats
 from rocwise.datasets.sample import Sample
@@ -84,8 +85,13 @@ class ComparisonOptions:
         method = "textbook" if self.method == "textbook" else PROPORTION_METHOD.default
         return self.at_cutoff or TableOptions(self.level, None, method)
 
+    @property
+    def percentile(self) -> Percentile | None:
+        """The textbook's bootstrap, for the measures that have one."""
+        return Percentile(self.resamples, self.seed) if self.method == "textbook" else None
+
     def provenance(self, sample: Sample) -> Provenance:
-        return sample.provenance(self.seed if self.method == "bootstrap" else None)
+        return sample.provenance(self.seed if bootstraps(self.method, self.measure) else None)
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)

@@ -12,6 +12,7 @@ from rocwise.analyses.common.citations import cited_in
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, Test, percent, with_interval
 from rocwise.analyses.common.result import FrozenMapping, Report, frame, plain
 from rocwise.analyses.compare.at_cutoff import ScoresAtCutoffs, yes_no_cutoff
+from rocwise.analyses.compare.measures import Measure
 from rocwise.analyses.compare.pairs import MANY_PAIRS, Estimates, Pair, pairs_table, rates_table
 from rocwise.analyses.compare.pairs import MOST_PAIRS_SHOWN as MOST_PAIRS_SHOWN
 from rocwise.analyses.compare.wording import (
@@ -40,6 +41,7 @@ from rocwise.document import (
     Section,
     Table,
 )
+from rocwise.stats.method import describe
 
 if TYPE_CHECKING:
     from polars import DataFrame
@@ -287,6 +289,8 @@ class Comparison(Report):
         methods = [*sample.methods(*sizes), index_tests(curves.values())]
         methods += auc_methods(self.aucs.values())
         methods += [options.measure.description] if options.measure else []
+        if isinstance(options.measure, Measure):
+            methods += describe("Its interval is by", (x.how for x in found.values()))
         methods += [*self._choices, *(each.methods()[0] for each in list(points.values())[:1])]
         methods = list(dict.fromkeys([*methods, *self.methods(), closing(options.level)]))
 

@@ -1,24 +1,25 @@
 """The partial AUC and the precision-recall curve."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, percent, with_interval
+from rocwise.analyses.common.percentile import Percentile
 from rocwise.analyses.common.result import Result, frame, plain, read_only
 from rocwise.analyses.curve.figures import legend_entry
 from rocwise.analyses.cutoff.figures import UNIT
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.counts import Cutoffs
+from rocwise.core.source import RankedRows
 from rocwise.datasets.marker import Marker
 from rocwise.document import Axis, Document, Facts, Figure, Layer, Line, Section
-from rocwise.options.inference import LEVEL
-from rocwise.stats.areas import AveragePrecision, PartialArea, range_value, share_limits
-from rocwise.stats.normal import critical_value
+from rocwise.options.inference import LEVEL, METHOD
+from rocwise.stats.areas import AveragePrecision, Measured, PartialArea
 
 if TYPE_CHECKING:
     from polars import DataFrame
@@ -42,32 +43,37 @@ class PartialAuc(Estimate):
 
     @classmethod
     def both(
-        cls, marker: Marker, focus: str, bounds: tuple[float, float], level: float
+        cls,
+        marker: Marker,
+        focus: str,
+        bounds: tuple[float, float],
+        level: float,
+        percentile: Percentile | None = None,
     ) -> tuple["PartialAuc", "PartialAuc"]:
         """Return the raw and the standardised area."""
-        z = critical_value(LEVEL.checked(level))
-        area, steps = PartialArea(focus, bounds[0], bounds[1]), marker.steps("The partial AUC")
+        level, steps = LEVEL.checked(level), marker.steps("The partial AUC")
         marker.require_two_per_class()
-        if marker.source.rows is None:
-            steps = area.focused(steps)
-        share = min(1.0, area.value(steps))
-        (low, high), se = share_limits(area, steps, marker.source.rows, z)
-        raw, standardized = (
-            cls(
-                scaled(share),
-                scaled(low),
-                scaled(high),
-                scaled(se) - scaled(0),
+        area = PartialArea(focus, *bounds)
+        raw = Estimate.of(area.measured(steps, marker.source.rows), level)
+        if percentile:
+            raw = percentile.estimate(area.value, marker, raw.value, level)
+
+        def scaled(scale: Callable[[float], float], kind: str) -> "PartialAuc":
+            return cls(
+                scale(raw.value),
+                scale(raw.low),
+                scale(raw.high),
+                scale(raw.se or 0) - scale(0),
                 level,
-                f"padded-arcsine, {kind}",
-                (_UNDER_CHANCE,) if area.standardized(share) < 0.5 else (),
+                f"{raw.method}, {kind}",
+                (_UNDER_CHANCE,) if area.standardized(raw.value) < 0.5 else (),
+                how=raw.how,
                 focus=focus,
                 bounds=bounds,
                 standardized=kind != "raw",
             )
-            for kind, scaled in (("raw", area.raw), ("McClish-standardised", area.standardized))
-        )
-        return raw, standardized
+
+        return scaled(float, "raw"), scaled(area.standardized, "McClish-standardised")
 
     @property
     def label(self) -> str:
@@ -100,7 +106,7 @@ class PrecisionRecall(Result):
     @cached_property
     def average_precision(self) -> float:
         """The sum of precision times the gain in recall, with no interpolation."""
-        work = partial(range_value, AveragePrecision(self.prevalence))
+        work = AveragePrecision(self.prevalence).of_range
         return min(1.0, math.fsum(self._marker.source.map_ranges(work)))
 
     def _precision(self, cutoffs: Cutoffs) -> Floats:
@@ -122,27 +128,30 @@ class PrecisionRecall(Result):
         """The sensitivity."""
         return read_only(self._marker.cutoffs.tp / self._marker.source.totals[0])
 
-    def interval(self, level: float = LEVEL.default) -> Estimate:
+    def measured(self, rows: RankedRows | None) -> Measured:
+        """Return the average precision with its influences, on `rows` if those are needed."""
+        steps = self._marker.steps("The interval of the average precision")
+        self._marker.require_two_per_class()
+        measure = AveragePrecision(self.prevalence, self._stated_prevalence is None)
+        return measure.measured(steps, rows, self.average_precision)
+
+    def interval(self, level: float = LEVEL.default, method: str = METHOD.default) -> Estimate:
         """Return the average precision with its interval.
 
-        Unless a prevalence was stated, the interval allows for that being estimated too.
+        Unless a prevalence was stated, the interval allows for that being estimated too. `method`
+        "textbook" gives the estimate ± z standard errors.
         """
-        z = critical_value(LEVEL.checked(level))
-        marker, share = (
-            self._marker,
-            AveragePrecision(self.prevalence, self._stated_prevalence is None),
-        )
-        steps = marker.steps("The interval of the average precision")
-        marker.require_two_per_class()
-        (low, high), se = share_limits(share, steps, marker.source.rows, z)
-        value = self.average_precision
-        return Estimate(value, min(low, value), max(high, value), se, level, "padded-logit")
+        level, method = LEVEL.checked(level), METHOD.checked(method)
+        term = self.measured(self._marker.source.rows)
+        return Estimate.of(term.textbook() if method == "textbook" else term, level)
 
-    def estimate(self, level: float = LEVEL.default) -> Estimate | BareEstimate:
+    def estimate(
+        self, level: float = LEVEL.default, method: str = METHOD.default
+    ) -> Estimate | BareEstimate:
         """Return `interval()`, or the bare value where there is none."""
         if self._marker.source.lazy or self._marker.too_thin:
             return BareEstimate(self.average_precision)
-        return self.interval(level)
+        return self.interval(level, method)
 
     def _columns(self) -> dict[str, Array]:
         return {"cutoff": self.cutoffs, "precision": self.precision, "recall": self.recall}

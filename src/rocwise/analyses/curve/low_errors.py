@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 
 from rocwise.analyses.common.estimate import Estimate
+from rocwise.analyses.common.percentile import Percentile
 from rocwise.analyses.curve.figures import Trace, legend_entry
 from rocwise.analyses.cutoff.choice import table_at
 from rocwise.analyses.cutoff.figures import rates
@@ -15,7 +16,7 @@ from rocwise.core.scale import Threshold
 from rocwise.datasets.marker import Marker
 from rocwise.document import Axis, Figure, Layer, Line
 from rocwise.options.inference import LEVEL
-from rocwise.stats.equal_error import equal_error_limits, error_rates
+from rocwise.stats.equal_error import equal_error, equal_error_limits, error_rates
 from rocwise.stats.normal import critical_value, expit, probit
 
 _MOST_DECADES = 12
@@ -24,14 +25,17 @@ _MOST_CURVES = 100
 _UPPER_TICKS = (0.9, 0.5)
 
 
-def equal_error_rate(marker: Marker, level: float) -> Estimate:
+def equal_error_rate(marker: Marker, level: float, percentile: Percentile | None) -> Estimate:
     level = LEVEL.checked(level)
     marker.require_two_per_class()
     found, (m, n), correlation = error_rates(marker.source), marker.source.totals, 0.0
+    if percentile:
+        return percentile.estimate(equal_error, marker, found.equal, level)
     if marker.design_option:
         threshold = Threshold(marker.scale, marker.scale.to_scores(found.key).item())
-        sizes, correlation = table_at(marker, threshold, level)[1]
-        m, n = sizes["sensitivity"], sizes["specificity"]
+        precision = table_at(marker, threshold, level)[1]
+        m, n = precision.sizes["sensitivity"], precision.sizes["specificity"]
+        correlation = precision.correlation
     low, high = equal_error_limits(found, m, n, correlation, critical_value(level))
     return Estimate(found.equal, low, high, None, level, "wilson-ellipse")
 

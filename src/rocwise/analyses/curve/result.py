@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from rocwise.analyses.common.auc_estimates import auc_estimate, auc_test
 from rocwise.analyses.common.estimate import Estimate, Test, with_interval
+from rocwise.analyses.common.percentile import Percentile
 from rocwise.analyses.common.resampling_options import Resampling
 from rocwise.analyses.common.result import Result, frame, plain, read_only
 from rocwise.analyses.curve.areas import PartialAuc, PrecisionRecall
@@ -29,7 +30,7 @@ from rocwise.datasets.sample import Sample
 from rocwise.document import Cell, Document, Facts, Figure, Section
 from rocwise.options.areas import check_range
 from rocwise.options.cutoffs import PREVALENCE, PROPORTION_METHOD
-from rocwise.options.inference import ALTERNATIVE, AUC_METHOD, LEVEL, REFERENCE, SEED
+from rocwise.options.inference import ALTERNATIVE, AUC_METHOD, LEVEL, METHOD, REFERENCE, SEED
 from rocwise.stats.auc import tie_bounds
 
 if TYPE_CHECKING:
@@ -205,27 +206,54 @@ class Roc(Result):
         criterion = criterion_of(rule, min_sensitivity, min_specificity, cost_ratio, prevalence)
         return best_point(self.marker, criterion, TableOptions(level, prevalence, method))
 
-    def sensitivity_at(self, specificity: float, *, level: float = LEVEL.default) -> Estimate:
+    def sensitivity_at(
+        self,
+        specificity: float,
+        *,
+        level: float = LEVEL.default,
+        method: str = METHOD.default,
+        resamples: int | None = None,
+        seed: int | None = None,
+    ) -> Estimate:
         """Return the best sensitivity of a cutoff that reaches `specificity`; 0 if none does.
 
         The interval is for the population's curve at that specificity, so unlike that of `best`
-        it allows for the cutoff being estimated.
+        it allows for the cutoff being estimated. `method` "textbook" gives the percentile
+        bootstrap, for which `resamples` and `seed` are 2,000 and 0 by default.
         """
-        return rate_at(self.marker, "sensitivity", specificity, level)
+        percentile = Percentile.of(method, resamples, seed)
+        return rate_at(self.marker, "sensitivity", specificity, level, percentile=percentile)
 
-    def specificity_at(self, sensitivity: float, *, level: float = LEVEL.default) -> Estimate:
+    def specificity_at(
+        self,
+        sensitivity: float,
+        *,
+        level: float = LEVEL.default,
+        method: str = METHOD.default,
+        resamples: int | None = None,
+        seed: int | None = None,
+    ) -> Estimate:
         """Return the best specificity of a cutoff that reaches `sensitivity`.
 
         The interval is like that of `sensitivity_at`.
         """
-        return rate_at(self.marker, "specificity", sensitivity, level)
+        percentile = Percentile.of(method, resamples, seed)
+        return rate_at(self.marker, "specificity", sensitivity, level, percentile=percentile)
 
-    def equal_error_rate(self, *, level: float = LEVEL.default) -> Estimate:
+    def equal_error_rate(
+        self,
+        *,
+        level: float = LEVEL.default,
+        method: str = METHOD.default,
+        resamples: int | None = None,
+        seed: int | None = None,
+    ) -> Estimate:
         """Return the error rate at which the straight-line curve has sensitivity = specificity.
 
-        `plot(figure="det")` and `plot(figure="roc-log")` show low error rates.
+        `plot(figure="det")` and `plot(figure="roc-log")` show low error rates. `method`,
+        `resamples` and `seed` are those of `sensitivity_at`.
         """
-        return equal_error_rate(self.marker, level)
+        return equal_error_rate(self.marker, level, Percentile.of(method, resamples, seed))
 
     def grey_zone(
         self,
@@ -291,25 +319,30 @@ class Roc(Result):
         sensitivity: tuple[float, float] | None = None,
         standardize: bool = False,
         level: float = LEVEL.default,
+        method: str = METHOD.default,
+        resamples: int | None = None,
+        seed: int | None = None,
     ) -> PartialAuc:
         """Return the area over a range of specificity or of sensitivity, such as (0.9, 1).
 
-        With `standardize` it is McClish's form, in which 0.5 is chance and 1 is perfect.
+        With `standardize` it is McClish's form, in which 0.5 is chance and 1 is perfect. `method`,
+        `resamples` and `seed` are those of `sensitivity_at`.
         """
         if (specificity is None) == (sensitivity is None):
             raise InputError("Give a range of either specificity or sensitivity, such as (0.9, 1).")
         focus = "sensitivity" if specificity is None else "specificity"
         bounds = check_range(focus, sensitivity if specificity is None else specificity)
-        return PartialAuc.both(self.marker, focus, bounds, level)[bool(standardize)]
+        percentile = Percentile.of(method, resamples, seed)
+        return PartialAuc.both(self.marker, focus, bounds, level, percentile)[bool(standardize)]
 
     def precision_recall(self, prevalence: float | None = None) -> PrecisionRecall:
         """Return the precision-recall curve, re-weighted to `prevalence` if it is given."""
         prevalence = PREVALENCE.checked(prevalence)
         return PrecisionRecall(self.marker, prevalence)
 
-    def band(self, level: float = LEVEL.default) -> Band:
-        """Return a confidence band for the whole curve at once."""
-        return Band.of(self.marker, level)
+    def band(self, level: float = LEVEL.default, method: str = METHOD.default) -> Band:
+        """Return a confidence band for the whole curve at once; "textbook" is Kolmogorov's."""
+        return Band.of(self.marker, level, method)
 
     def binormal(self) -> Binormal:
         """Return the binormal curve fitted by maximum likelihood."""

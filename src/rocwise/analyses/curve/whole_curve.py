@@ -18,14 +18,19 @@ from rocwise.core.scale import Scale, as_stored
 from rocwise.datasets.marker import Marker
 from rocwise.document import Axis, Block, Document, Facts, Figure, Layer, Line, Section, Table
 from rocwise.options.cutoffs import PREVALENCE
-from rocwise.options.inference import LEVEL
+from rocwise.options.inference import LEVEL, METHOD
 from rocwise.stats import curve
-from rocwise.stats.order_statistics import band_limits
+from rocwise.stats.order_statistics import band_limits, kolmogorov_band
 
 if TYPE_CHECKING:
     from polars import DataFrame
 
 _BAND_POINTS = 1001
+_BAND_METHODS = {
+    "order-statistics": "the order statistics of both classes at a critical value set by "
+    "simulation (rocwise's own method)",
+    "kolmogorov": "Kolmogorov's limits for each class (Campbell 1994)",
+}
 _RISKS = np.arange(1, 100) / 100
 
 
@@ -52,14 +57,19 @@ class Band(Result):
     _marker: Marker
 
     @classmethod
-    def of(cls, marker: Marker, level: float) -> "Band":
-        level = LEVEL.checked(level)
+    def of(cls, marker: Marker, level: float, method: str) -> "Band":
+        level, is_textbook = LEVEL.checked(level), METHOD.checked(method) == "textbook"
         marker.require_independent("The band", "Use the intervals at a cutoff instead.")
         marker.require_two_per_class()
         grid = np.linspace(0, 1, _BAND_POINTS)
-        limits = band_limits(marker.source, grid, level)
+        limits = (kolmogorov_band if is_textbook else band_limits)(marker.source, grid, level)
         fpr, low, high = map(read_only, (grid, *limits))
-        return cls(fpr, low, high, level, "order-statistics", marker)
+        return cls(
+            fpr, low, high, level, "kolmogorov" if is_textbook else "order-statistics", marker
+        )
+
+    def methods(self) -> list[str]:
+        return [f"The confidence band is simultaneous, from {_BAND_METHODS[self.method]}."]
 
     def to_frame(self) -> "DataFrame":
         """Return the band as a Polars frame."""

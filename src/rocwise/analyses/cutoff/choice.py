@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 from rocwise.analyses.common.estimate import Estimate, percent
+from rocwise.analyses.common.percentile import Percentile
 from rocwise.analyses.cutoff.operating_point import OperatingPoint, TableOptions
 from rocwise.analyses.cutoff.wording import criterion_words, minimum_words
 from rocwise.core.counts import Cutoffs
@@ -20,7 +22,9 @@ from rocwise.options.cutoffs import COST_RATIO, CUTOFF, MIN_SENSITIVITY, MIN_SPE
 from rocwise.options.inference import LEVEL
 from rocwise.stats.cutoffs import Criterion
 from rocwise.stats.intervals import hull
-from rocwise.stats.order_statistics import design_limits, point_limits
+from rocwise.stats.measured import sensitivity_at, specificity_at
+from rocwise.stats.method import Method
+from rocwise.stats.order_statistics import ORDER_STATISTICS, design_limits, point_limits
 from rocwise.stats.two_by_two import Cells, Precision
 
 
@@ -124,7 +128,12 @@ def best_cutoffs(marker: Marker, criterion: Criterion) -> Cutoffs:
 
 
 def rate_at(
-    marker: Marker, rate: str, fixed: float, level: float, best: Cutoffs | None = None
+    marker: Marker,
+    rate: str,
+    fixed: float,
+    level: float,
+    best: Cutoffs | None = None,
+    percentile: Percentile | None = None,
 ) -> Estimate:
     """Return the best "sensitivity" or "specificity" where the other rate is at least `fixed`.
 
@@ -142,6 +151,9 @@ def rate_at(
         value = float((best.tp[0] / m, (n - best.fp[0]) / n)[side])
     else:
         notes.append(f"No cutoff of {marker.name} reaches {percent(fixed)} {other}.")
+    if percentile:
+        statistic = partial((sensitivity_at, specificity_at)[side], fixed)
+        return replace(percentile.estimate(statistic, marker, value, level), notes=tuple(notes))
     if not marker.design_option:
         size = source.totals[1 - side]
         limits = point_limits(source, rate, fixed, (source.totals[side], size), level)
@@ -155,8 +167,8 @@ def rate_at(
             f"There are too few {('negatives', 'positives')[side]} to find the cutoff for "
             f"{percent(fixed)} {other}, so the {rate} there may be as low as 0."
         )
-    low, high = hull(limits, (value, value))
-    return Estimate(value, low, high, None, level, "order-statistics", tuple(notes))
+    limits = hull(limits, (value, value))
+    return Estimate.by(Method(ORDER_STATISTICS), value, limits, None, level, tuple(notes))
 
 
 def best_point(marker: Marker, criterion: Criterion, table_options: TableOptions) -> OperatingPoint:
@@ -171,7 +183,12 @@ def best_point(marker: Marker, criterion: Criterion, table_options: TableOptions
     least = {"sensitivity": criterion.min_specificity, "specificity": criterion.min_sensitivity}
     rates = {
         rate: rate_at(
-            marker, rate, fixed, table_options.level, best if criterion.rule == rate else None
+            marker,
+            rate,
+            fixed,
+            table_options.level,
+            best if criterion.rule == rate else None,
+            table_options.percentile,
         )
         for rate, fixed in least.items()
         if fixed is not None and not marker.too_thin

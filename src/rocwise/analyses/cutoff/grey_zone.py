@@ -12,7 +12,6 @@ from rocwise.analyses.cutoff.operating_point import (
     cell_of,
     ratio_cell,
 )
-from rocwise.analyses.cutoff.wording import AT_MINIMUM
 from rocwise.core.counts import Mass
 from rocwise.core.scale import Cutoff, Direction
 from rocwise.datasets.marker import Marker, cutoff_text
@@ -188,7 +187,7 @@ class GreyZone(Result):
             f"The cutoff to rule out was the one with {self.rule_out.chosen_by}, and the cutoff to "
             f"rule in the one with {self.rule_in.chosen_by}; scores between them form the grey "
             "zone. The intervals at each are for that very cutoff.",
-            *[AT_MINIMUM] * bool(self.minimum_facts()),
+            *self.rule_in.minimum_methods(),
         ]
 
     def to_document(self) -> Document:

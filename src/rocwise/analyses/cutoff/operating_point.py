@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from rocwise.analyses.common.citations import cited_in
 from rocwise.analyses.common.estimate import Estimate, percent, with_interval
+from rocwise.analyses.common.percentile import Percentile
+from rocwise.analyses.common.resampling_options import Resampling
 from rocwise.analyses.common.result import INTERNAL, Report, frame
-from rocwise.analyses.cutoff.wording import AT_MINIMUM
 from rocwise.core.counts import Mass
 from rocwise.core.errors import listing
 from rocwise.core.scale import Cutoff
@@ -121,6 +122,11 @@ class OperatingPoint(Report):
     def rate_cells(self) -> list[Cell]:
         return [cell_of(self.sensitivity), cell_of(self.specificity)]
 
+    def minimum_methods(self) -> list[str]:
+        rates = (x.how for x in (self.sensitivity_at, self.specificity_at) if x)
+        opening = "The interval of a sensitivity at a fixed specificity, or the reverse, is from"
+        return describe(opening, rates)
+
     def minimum_facts(self, *, bare: bool = False) -> list[tuple[str, Cell]]:
         """Return the curve at each minimum, which is what to quote. `bare` names no level."""
         rates = (
@@ -180,8 +186,7 @@ class OperatingPoint(Report):
         others = {"Youden's J has": self.youden, "The odds ratio has": self.odds_ratio}
         for opening, each in () if brief else others.items():
             sentences += describe(opening, [each and each.how])[:1]
-        if self.minimum_facts():
-            sentences.append(AT_MINIMUM)
+        sentences += self.minimum_methods()
         if self.prevalence is not None:
             sentences.append(
                 f"Predictive values and their limits are for a prevalence of "
@@ -213,6 +218,7 @@ class TableOptions:
     method: str
     inflation: float = 1.0
     textbook: bool = False
+    resampling: Resampling = field(default=Resampling(None, None))
 
     def __post_init__(self) -> None:
         LEVEL.checked(self.level)
@@ -221,6 +227,11 @@ class TableOptions:
         if self.method == "textbook":
             object.__setattr__(self, "method", "wilson")
             object.__setattr__(self, "textbook", True)
+
+    @property
+    def percentile(self) -> Percentile | None:
+        """The bootstrap that is the textbook's interval for a measure of the whole curve."""
+        return Percentile(*self.resampling.settled()) if self.textbook else None
 
     def settled(self, precision: Precision) -> Precision:
         """Return the sizes that the limits are to rest on."""

@@ -11,10 +11,6 @@ _RULE_WORDS = {
     "sensitivity": "the highest sensitivity",
     "specificity": "the highest specificity",
 }
-AT_MINIMUM = (
-    "The interval of a sensitivity at a fixed specificity, or the reverse, is from the order "
-    "statistics of both classes and allows for the cutoff being estimated (rocwise's own method)."
-)
 
 
 def minimum_words(criterion: Criterion) -> str:

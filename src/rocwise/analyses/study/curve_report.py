@@ -16,6 +16,7 @@ from rocwise.analyses.cutoff.operating_point import OperatingPoint
 from rocwise.analyses.cutoff.validation import Validation
 from rocwise.core.scale import Cutoff
 from rocwise.document import Block, Cell, Document, Facts, PValue, Section, Table
+from rocwise.stats.method import describe
 
 _TESTS = {
     "delong": "DeLong's z-test",
@@ -158,18 +159,14 @@ class CurveReport(Result):
         sentences = self.operating_point.methods(brief=True) if self.operating_point else []
         for part in (self.validation, self.grey_zone, self.likelihood_ratios):
             sentences += part.methods() if part else []
+        if self.partial_aucs:
+            sentences.append("Partial areas are given raw and standardised (McClish 1989).")
+            sentences += describe("Their intervals are by", (x.how for x in self.partial_aucs))
+        if self.average_precision:
+            sentences.append("Average precision is the sum of precision over the gains in recall.")
+            sentences += describe("Its interval is by", [self.average_precision.how])
+        sentences += self.band.methods() if self.band else []
         optional = {
-            "Partial areas are given raw and standardised (McClish 1989).": self.partial_aucs,
-            "Average precision is the sum of precision over the gains in recall.": (
-                self.average_precision
-            ),
-            "Intervals of areas other than the AUC use the linearised variance, on the arcsine "
-            "scale for a partial area and the logit scale for the average precision, and are "
-            "widened to allow for extreme observations that the sample may lack.": (
-                self.partial_aucs or (self.average_precision and self.average_precision.method)
-            ),
-            "The confidence band is simultaneous, from the order statistics of both classes at a "
-            "critical value set by simulation (rocwise's own method).": self.band,
             "The binormal curve is by maximum likelihood (Dorfman and Alf 1969).": self.binormal,
             "Net benefit is by decision curve analysis (Vickers and Elkin 2006).": self.net_benefit,
         }

@@ -79,8 +79,16 @@ class CurveOptions:
         check_scores("edges", self.edges, self.request.scores)
         if not self.request.chooses and self.validate:
             raise InputError("A cutoff that was given has no optimism to validate.", "validate")
-        if self.method != "bootstrap" and (self.validate is False or not self.request.chooses):
+        if not self.bootstraps and (self.validate is False or not self.request.chooses):
             self.resampling.refuse('Set `method` to "bootstrap" or validate a chosen cutoff')
+
+    @property
+    def bootstraps(self) -> bool:
+        """Whether any interval is by the bootstrap."""
+        if self.method != "textbook":
+            return self.method == "bootstrap"
+        least = self.request.min_sensitivity, self.request.min_specificity, self.grey_zone
+        return bool(self._ranges()) or any(each is not None for each in least)
 
     def check(self, markers: Sequence[Marker]) -> list[str]:
         """Refuse a value for all scores that misses one of them; return notes on other misses."""
@@ -92,7 +100,13 @@ class CurveOptions:
     def table_options(self) -> TableOptions:
         textbook = self.method == "textbook"
         method = self.proportion_method or ("wilson" if textbook else PROPORTION_METHOD.default)
-        return TableOptions(self.level, self.request.prevalence, method, textbook=textbook)
+        return TableOptions(
+            self.level,
+            self.request.prevalence,
+            method,
+            textbook=textbook,
+            resampling=self.resampling,
+        )
 
     def _ranges(self) -> dict[str, tuple[float, float]]:
         given = {"specificity": self.partial_specificity, "sensitivity": self.partial_sensitivity}
@@ -133,21 +147,23 @@ class CurveOptions:
 
     def _extras(self, curve: Roc, attempt: Attempts) -> dict[str, Any]:
         marker, level, edges = curve.marker, self.level, of_score(self.edges, curve.score)
+        percentile = self.table_options.percentile
+        method = "textbook" if percentile else "auto"
         precision_recall = curve.precision_recall(self.request.prevalence)
         found: dict[str, Any] = {"precision_curve": precision_recall, "partial_aucs": ()}
         m, n = marker.source.totals
         rare = min(m / (m + n), precision_recall.prevalence) < RARE_SHARE
         if rare if self.precision_recall is None else self.precision_recall:
-            found["average_precision"] = precision_recall.estimate(level)
+            found["average_precision"] = precision_recall.estimate(level, method)
         if self.likelihood_ratios or edges is not None:
             bands = partial(LikelihoodRatios.of, marker, edges, self.table_options)
             found["likelihood_ratios"] = attempt(bands)
         for focus, bounds in self._ranges().items():
-            both = attempt(partial(PartialAuc.both, marker, focus, bounds, level)) or ()
+            both = attempt(partial(PartialAuc.both, marker, focus, bounds, level, percentile)) or ()
             found["partial_aucs"] += both
             attempt.notes += [note for each in both for note in each.notes]
         if self.band:
-            found["band"] = attempt(lambda: curve.band(level))
+            found["band"] = attempt(lambda: curve.band(level, method))
         if self.binormal:
             found["binormal"] = attempt(curve.binormal)
         if self.net_benefit:

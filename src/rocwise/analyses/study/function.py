@@ -185,7 +185,7 @@ def analyze(
             judged = Analyst(reporting, comparing, len(groups), first).cohort(rows)
         remarks += label_notes(first, judged)
         first = first.judged_on(judged)
-    resampled = method == "bootstrap" or any(each.validation for each in first.reports)
+    resampled = reporting.bootstraps or any(each.validation for each in first.reports)
     if not resampled and (unused := reporting.resampling.given):
         # Other data would have used them, so the call itself is sound.
         remarks.append(

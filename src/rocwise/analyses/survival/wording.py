@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, percent
 from rocwise.analyses.curve.wording import closing, ranking_sentences
 from rocwise.analyses.cutoff.operating_point import OperatingPoint
-from rocwise.analyses.cutoff.wording import AT_MINIMUM, origin_sentences
+from rocwise.analyses.cutoff.wording import origin_sentences
 from rocwise.analyses.survival.horizon import Horizon
 from rocwise.analyses.survival.measured import TimedEstimates
 from rocwise.core.errors import counted, listing
@@ -174,5 +174,5 @@ def methods(
     if points:
         sentences += points[0].proportion_methods()
         sentences.append("They are taken at effective sample sizes (Korn and Graubard 1998).")
-    sentences += [AT_MINIMUM] * any(point.minimum_facts() for point in points)
+    sentences += dict.fromkeys(x for point in points for x in point.minimum_methods())
     return [*sentences, closing(last.options.level)]

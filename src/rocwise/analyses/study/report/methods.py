@@ -6,7 +6,7 @@ from dataclasses import replace
 from rocwise.analyses.compare.result import Comparison
 from rocwise.analyses.compare.wording import HOLM, rate_methods
 from rocwise.analyses.curve.wording import auc_methods, closing, in_words, scored_by
-from rocwise.analyses.cutoff.wording import AT_MINIMUM, cited_criterion
+from rocwise.analyses.cutoff.wording import cited_criterion
 from rocwise.analyses.study.curve_report import test_methods
 from rocwise.analyses.study.report.paper import Paper, in_validation, is_yes_no, was_chosen
 from rocwise.document import NEW_PARAGRAPH
@@ -81,7 +81,9 @@ def _at_cutoffs(paper: Paper) -> Iterator[str]:
         point = report.operating_point
         # A validation set takes the place of the curve at the grey zone's targets.
         shown = not paper.test or (point and point.minimum_facts())
-        yield from (each for each in report.methods() if shown or each != AT_MINIMUM)
+        zone = report.grey_zone
+        unused = zone.rule_in.minimum_methods() if zone and not shown else []
+        yield from (each for each in report.methods() if each not in unused)
 
 
 def methods(paper: Paper, seed: int | None) -> list[str]:

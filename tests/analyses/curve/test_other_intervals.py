@@ -1,0 +1,145 @@
+"""The default and the textbook intervals of a curve's measures other than the AUC."""
+
+import brute
+import numpy as np
+import pytest
+from scipy import stats
+from sklearn.metrics import average_precision_score, roc_auc_score, roc_curve
+
+import rocwise as rw
+
+TRUTH, SCORE = brute.normal_sample(90, 150)
+Z = stats.norm.ppf(0.975)
+
+
+def partial_area(truth, score, weight=None):
+    standardized = roc_auc_score(truth, score, sample_weight=weight, max_fpr=0.3)
+    return 0.045 + (2 * standardized - 1) * 0.255
+
+
+def sensitivity(truth, score):
+    fpr, tpr, _ = roc_curve(truth, score, drop_intermediate=False)
+    return tpr[fpr <= 0.2 + 1e-12].max()
+
+
+def specificity(truth, score):
+    fpr, tpr, _ = roc_curve(truth, score, drop_intermediate=False)
+    return 1 - fpr[tpr >= 0.8 - 1e-12].min()
+
+
+def equal_error(truth, score):
+    fpr, tpr, _ = roc_curve(truth, score)
+    return np.interp(1, fpr + tpr, fpr)
+
+
+def margin(errors):
+    """Return t times the standard error, by Pan and Wall's formula."""
+    sizes = np.bincount(TRUTH)[TRUTH]
+    squares = errors**2 * sizes / (sizes - 1)
+    df = 2 * squares.sum() ** 2 / (len(squares) * squares.var(ddof=1))
+    return stats.t.ppf(0.975, min(df, len(squares) - 1)) * np.sqrt(squares.sum())
+
+
+def test_ordinary_areas_follow_the_published_recipe():
+    curve, ones, sides = rw.roc(TRUTH, SCORE), np.ones(240), np.array([-1, 1])
+    area = curve.partial_auc(specificity=(0.705, 1))
+    errors = brute.influences(
+        lambda w: (
+            rw.roc(TRUTH, SCORE, sample_weight=w).partial_auc(specificity=(0.705, 1)).value / 0.295
+        ),
+        ones,
+    )
+    share = area.value / 0.295
+    angles = np.arcsin(share**0.5) + sides * margin(errors) / np.sqrt(4 * share * (1 - share))
+    assert [area.low, area.high] == pytest.approx(0.295 * np.sin(angles) ** 2, rel=1e-5)
+    assert area.method == "influence-arcsine-t, raw"
+
+    found = curve.precision_recall().interval()
+    errors = brute.influences(
+        lambda w: average_precision_score(TRUTH, SCORE, sample_weight=w), ones
+    )
+    value = found.value
+    odds = value / (1 - value) * np.exp(sides * margin(errors) / (value * (1 - value)))
+    assert [found.low, found.high] == pytest.approx(odds / (1 + odds), rel=1e-5)
+    assert found.method == "influence-logit-t"
+    classic = curve.precision_recall().interval(method="textbook")
+    assert [classic.low, classic.high] == pytest.approx(value + sides * Z * found.se)
+
+
+def test_separate_classes_get_the_small_sample_limits():
+    curve = rw.roc([1] * 30 + [0] * 20, -np.arange(50))
+    area = curve.partial_auc(specificity=(0.9, 1))
+    # Wilson's lower limit for 2 of the 2 negatives in the range.
+    assert [area.low, area.high] == pytest.approx([0.1 * 2 / (2 + Z * Z), 0.1])
+    assert curve.precision_recall().interval().low == pytest.approx(curve.interval().low)
+    assert curve.precision_recall(0.02).interval().method == "top-negative"
+
+
+def test_the_top_negative_acts_only_where_few_heavy_negatives_decide():
+    few, many = (rw.roc(*brute.normal_sample(2000, n)) for n in (500, 6000))
+    assert few.precision_recall(0.02).interval().method.endswith("+top-negative")
+    assert "+" not in few.precision_recall().interval().method
+    assert "+" not in many.precision_recall(0.02).interval().method
+
+
+MEASURES = [
+    (lambda curve, **x: curve.partial_auc(specificity=(0.7, 1), **x), partial_area),
+    (lambda curve, **x: curve.sensitivity_at(0.8, **x), sensitivity),
+    (lambda curve, **x: curve.specificity_at(0.8, **x), specificity),
+    (lambda curve, **x: curve.equal_error_rate(**x), equal_error),
+]
+
+
+@pytest.mark.parametrize("score", [SCORE, SCORE.round(1)])
+@pytest.mark.parametrize(("ours", "peer"), MEASURES)
+def test_textbook_limits_are_percentiles_of_a_stratified_bootstrap(ours, peer, score):
+    rng, classes = np.random.default_rng(0), [np.flatnonzero(each == TRUTH) for each in (0, 1)]
+    draws = (np.concatenate([rng.choice(x, len(x)) for x in classes]) for _ in range(250))
+    values = [peer(TRUTH[at], score[at]) for at in draws]
+    found = ours(rw.roc(TRUTH, score), level=0.8, method="textbook", resamples=1000, seed=3)
+    assert found.value == pytest.approx(peer(TRUTH, score))
+    assert "bootstrap" in found.method
+    # A 10% quantile of 250 draws has a standard error of 0.11 SD.
+    expected = pytest.approx(np.quantile(values, [0.1, 0.9]), abs=0.4 * np.std(values))
+    assert [found.low, found.high] == expected
+    with pytest.raises(rw.InputError, match="has no effect"):
+        ours(rw.roc(TRUTH, score), seed=3)
+
+
+def test_the_textbook_band_is_the_curve_shifted_by_kolmogorovs_limits():
+    band, (fpr, tpr, _) = rw.roc(TRUTH, SCORE).band(method="textbook"), roc_curve(TRUTH, SCORE)
+    up, across = stats.kstwobign.ppf(0.95**0.5) / np.sqrt([90, 150])
+    low = np.interp(band.fpr - across, fpr, tpr, left=0) - up
+    high = np.interp(band.fpr + across, fpr, tpr) + up
+    assert band.low == pytest.approx(low.clip(0, 1))
+    assert band.high == pytest.approx(high.clip(0, 1))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_intervals_are_nested_across_levels(seed):
+    rng = np.random.default_rng(seed)
+    m, n = rng.integers(2, 60, 2)
+    truth, score = brute.normal_sample(m, n, rng.uniform(-2, 4), seed, [None, 0][seed % 2])
+    curve = rw.roc(truth, score, sample_weight=rng.uniform(1, 9, m + n) if seed % 3 else None)
+    for interval in (
+        lambda level: curve.partial_auc(sensitivity=(0.8, 1), level=level),
+        curve.precision_recall().interval,
+        curve.precision_recall(0.01).interval,
+    ):
+        inner, middle, outer = map(interval, (0.8, 0.95, 0.999))
+        ends = [outer.low, middle.low, inner.low, inner.value, inner.high, middle.high, outer.high]
+        assert ends == sorted(ends)
+        assert 0 <= outer.low < outer.high <= 1
+
+
+def test_a_textbook_study_names_none_of_our_methods():
+    options = {"partial_specificity": (0.9, 1), "precision_recall": True, "band": True}
+    study = rw.analyze(
+        TRUTH, SCORE, method="textbook", min_specificity=0.9, resamples=200, seed=5, **options
+    )
+    methods = " ".join(study.to_document().methods)
+    assert "rocwise's own" not in methods
+    assert "200 resamples" in methods
+    assert "2,000" not in methods
+    same = rw.roc(TRUTH, SCORE).sensitivity_at(0.9, method="textbook", resamples=200, seed=5)
+    assert study.curves[0].operating_point.sensitivity_at == same
