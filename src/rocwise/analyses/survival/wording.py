@@ -43,14 +43,11 @@ def _weight_sentences(cohort: Cohort) -> list[str]:
         return [
             "Observations were weighted by the inverse of the probability of remaining uncensored "
             "(Kaplan and Meier 1958), which assumes censoring independent of the scores and of the "
-            "time to the event. Variances are from influence functions that allow for the "
-            "estimated weights (Blanche et al. 2013)."
+            "time to the event. Influence values allow for the estimated weights (Blanche et al. "
+            "2013)."
         ]
     if cohort.follow_up.cox is None:
-        return [
-            "Nobody was censored by the last horizon, so no weights were needed. Variances are "
-            "from influence functions (Blanche et al. 2013)."
-        ]
+        return ["Nobody was censored by the last horizon, so its AUC needed no weights."]
     scores, covariates = cohort.modelled
     further = f", and on {listing(covariates, 20)}" if covariates else ""
     penalty = " for a score and 1 for a standardised covariate or a category" if covariates else ""
@@ -61,8 +58,9 @@ def _weight_sentences(cohort: Cohort) -> list[str]:
         "censoring independent of the time to the event, given those terms.",
         "The model took Efron's approximation for ties (Efron 1977) and a ridge penalty (Verweij "
         f"and van Houwelingen 1994) of {len(scores):,}{penalty}.",
-        "Variances are from influence functions (Blanche et al. 2013) that allow for its "
-        "estimated coefficients and baseline hazard.",
+        "Weights were truncated at √n times the Kaplan-Meier weight at the horizon (after Ionides "
+        "2008). Influence values (Blanche et al. 2013) allow for the model's estimated "
+        "coefficients and baseline hazard.",
     ]
 
 
@@ -144,6 +142,10 @@ def interval_methods(measures: Sequence[TimedEstimates]) -> list[str]:
         *describe(f"Intervals of {subject} took", estimates),
         *describe("Their paired differences and two-sided tests took", gaps),
     ]
+    if measures[0].options.method == "auto" and measures[0].compared.terms:
+        sentences.append(
+            "The variance of an AUC took those with the event and all others as its two classes."
+        )
     if max(len(x.shown_pairs) for x in measures) > 1 and measures[0].options.adjust == "holm":
         sentences.append("The p-values of the pairs of each measure were adjusted (Holm 1979).")
     return list(dict.fromkeys(sentences))
@@ -171,8 +173,6 @@ def methods(
     ]
     origins = [origin_sentences(point.criterion, point.rule) for point in points]
     sentences += dict.fromkeys(part for parts in zip(*origins, strict=True) for part in parts)
-    if points:
-        sentences += points[0].proportion_methods()
-        sentences.append("They are taken at effective sample sizes (Korn and Graubard 1998).")
+    sentences += dict.fromkeys(x for point in points for x in point.proportion_methods())
     sentences += dict.fromkeys(x for point in points for x in point.minimum_methods())
     return [*sentences, closing(last.options.level)]
