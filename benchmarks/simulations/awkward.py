@@ -1,10 +1,10 @@
-"""Every default on awkward scores, clusters and weights, which no rule was first tuned to.
+"""Every default on awkward scores, clusters and weights, beyond the designs that chose the recipe.
 
 A world draws a study `times` its usual size. Its truth is that of a study 500 times as large.
 These test the least coverage only; `--each` prints their width ratios.
 """
 
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +14,10 @@ from sklearn.metrics import average_precision_score, roc_curve
 import rocwise as rw
 from simulations.standard import (
     EQUAL_DIFFER,
+    FEW_CLUSTERS,
     GATE_AT_MARGIN,
     ORDER_STATISTICS,
+    STANDARD,
     Part,
     covers,
     happened,
@@ -179,43 +181,60 @@ def population(name):
     return Population(*roc_curve(truth, first, sample_weight=weight), gap, precision)
 
 
-def simulate(rng, name):
-    true = population(name)
-    cutoff = true.cutoffs[np.argmax(true.tpr - true.fpr)]
-    sensitivity, specificity = true.rates(cutoff)
-    hits, alarms = PREVALENCE * sensitivity, (1 - PREVALENCE) * (1 - specificity)
-    auc, partial, at_90 = true.area(1), true.area(0.2), np.interp(0.1, true.fpr, true.tpr)
+def standard_of(name):
+    return FEW_CLUSTERS if name == "eight sites" else STANDARD
+
+
+def aucs(rng, name):
+    true, standard = population(name), standard_of(name)
+    auc = true.area(1)
     while True:
         truth, scores, cluster, weight = WORLDS[name](rng, 1)
         named = dict(zip(("equal", "first", "weaker"), scores[[1, 0, 2]], strict=True))
         found = rw.compare(truth, named, cluster=cluster, sample_weight=weight)
-        curve, (equal, _, unequal) = found.curves["first"], found.pairs
+        equal, _, unequal = found.pairs
+        gap = unequal.difference
+        seen = {
+            "AUC": covers(found.aucs["first"], auc, standard),
+            "difference": covers(gap, -true.gap, standard),
+            "equal scores do not differ": happened(equal.p_value >= 0.05, EQUAL_DIFFER),
+            "gate holds, worse": happened(gap.high >= -true.gap, GATE_AT_MARGIN),
+            "gate holds, better": happened(gap.low <= -true.gap, GATE_AT_MARGIN),
+        }
+        yield {f"Awkward designs: {key}": observation for key, observation in seen.items()}
+
+
+def simulate(rng, name):
+    true, held = population(name), partial(covers, standard=standard_of(name))
+    cutoff = true.cutoffs[np.argmax(true.tpr - true.fpr)]
+    sensitivity, specificity = true.rates(cutoff)
+    hits, alarms = PREVALENCE * sensitivity, (1 - PREVALENCE) * (1 - specificity)
+    true_area, at_90 = true.area(0.2), np.interp(0.1, true.fpr, true.tpr)
+    while True:
+        truth, scores, cluster, weight = WORLDS[name](rng, 1)
+        curve = rw.roc(truth, scores[0], cluster=cluster, sample_weight=weight)
         point, validated = (
             curve.at(cutoff, prevalence=PREVALENCE),
             curve.validate_best(resamples=100),
         )
         chosen = true.rates(validated.cutoff.value)
         area = curve.partial_auc(specificity=(0.8, 1), standardize=False)
-        gap = unequal.difference
         seen = {
-            "AUC": covers(curve.interval(), auc),
-            "difference": covers(gap, -true.gap),
-            "equal scores do not differ": happened(equal.p_value >= 0.05, EQUAL_DIFFER),
-            "gate holds, worse": happened(gap.high >= -true.gap, GATE_AT_MARGIN),
-            "gate holds, better": happened(gap.low <= -true.gap, GATE_AT_MARGIN),
-            "sensitivity": covers(point.sensitivity, sensitivity),
-            "specificity": covers(point.specificity, specificity),
-            "PPV": covers(point.ppv, hits / (hits + alarms)),
-            "NPV": covers(point.npv, (1 - PREVALENCE - alarms) / (1 - hits - alarms)),
+            "sensitivity": held(point.sensitivity, sensitivity),
+            "specificity": held(point.specificity, specificity),
+            "PPV": held(point.ppv, hits / (hits + alarms)),
+            "NPV": held(point.npv, (1 - PREVALENCE - alarms) / (1 - hits - alarms)),
             "sensitivity_at": covers(curve.sensitivity_at(0.9), at_90, ORDER_STATISTICS),
-            "validated sensitivity": covers(validated.sensitivity, chosen[0]),
-            "validated specificity": covers(validated.specificity, chosen[1]),
-            "partial AUC": covers(area, partial),
-            "average precision": covers(
-                curve.precision_recall().interval(), true.average_precision
-            ),
+            "validated sensitivity": held(validated.sensitivity, chosen[0]),
+            "validated specificity": held(validated.specificity, chosen[1]),
+            "partial AUC": held(area, true_area),
+            "average precision": held(curve.precision_recall().interval(), true.average_precision),
         }
         yield {f"Awkward designs: {key}": observation for key, observation in seen.items()}
 
 
-PARTS = {"awkward": Part(simulate, [(name,) for name in WORLDS], lambda name: False, most=2000)}
+DESIGNS = [(name,) for name in WORLDS]
+PARTS = {
+    name: Part(studies, DESIGNS, lambda name: False, most=2000)
+    for name, studies in (("awkward-auc", aucs), ("awkward", simulate))
+}

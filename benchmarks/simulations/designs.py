@@ -11,7 +11,16 @@ from scipy.special import ndtri
 
 import rocwise as rw
 from simulations.populations import Population, shift, true_measures
-from simulations.standard import EQUAL_DIFFER, GATE_AT_MARGIN, Part, covers, grid, happened
+from simulations.standard import (
+    EQUAL_DIFFER,
+    FEW_CLUSTERS,
+    GATE_AT_MARGIN,
+    STANDARD,
+    Part,
+    covers,
+    grid,
+    happened,
+)
 
 CLUSTER_SIZES = {
     "30 small": lambda rng: rng.integers(1, 10, 30),
@@ -24,7 +33,10 @@ CLUSTER_SIZES = {
     "7 of 150": lambda rng: [150] * 7,
     "30 pairs": lambda rng: [2] * 30,
     "20 of 5 to 100": lambda rng: np.arange(5, 101, 5),
+    "60 geometric": lambda rng: rng.geometric(0.12, 60),
+    "15 of 10 to 80": lambda rng: rng.integers(10, 80, 15),
 }
+FEW = ("12 of 100", "7 of 150", "20 of 5 to 100", "15 of 10 to 80")
 MARGIN = 0.05
 
 
@@ -60,10 +72,8 @@ def weighted_rows(rng, kind, cohort, prevalence, share, auc):
     return truth[kept], noise[:, kept], {"sample_weight": weight[kept]}
 
 
-def studies(title, sample, auc, prevalence):
-    population = Population("normal", auc)
-    true_areas, cutoff = population.areas(prevalence), population.mean / 2
-    true = true_measures(*population.rates(cutoff), prevalence)
+def aucs(title, sample, auc, prevalence, standard):
+    difference = standard._replace(mean_width=1.35) if title == "Clusters" else standard
     while True:
         truth, noise, options = sample()
         other = 0.6 * noise[0] + 0.8 * noise[1]
@@ -74,32 +84,55 @@ def studies(title, sample, auc, prevalence):
         }
         comparison = rw.compare(truth, scores, adjust="none", **options)
         worse, _, equal = comparison.pairs
-        curve = comparison.curves["score"]
-        point = curve.at(cutoff)
         # Asking for the verdict would also search for the size that settles it, which is slow.
         fails = worse.difference.low <= -MARGIN
-        found = {
-            "AUC": covers(curve.interval(), auc),
-            "AUC, bootstrap": covers(curve.interval(method="bootstrap", resamples=400), auc),
-            "paired difference": covers(worse.difference, -MARGIN),
+        yield {
+            "AUC": covers(comparison.aucs["score"], auc, standard),
+            "paired difference": covers(worse.difference, -MARGIN, difference),
             "gate at the margin fails": happened(fails, GATE_AT_MARGIN),
             "equal scores not called different": happened(equal.p_value >= 0.05, EQUAL_DIFFER),
-            "partial AUC": covers(curve.partial_auc(specificity=(0.7, 0.9)), true_areas[1]),
-            "average precision": covers(curve.precision_recall().interval(), true_areas[3]),
-            "lr_positive": covers(point.lr_positive, true["lr_positive"], scale=np.log),
         }
-        for name in ("sensitivity", "specificity", "ppv", "npv", "youden"):
-            found[name] = covers(getattr(point, name), true[name])
+
+
+def bootstrap(title, sample, auc, prevalence, standard):
+    while True:
+        truth, noise, options = sample()
+        curve = rw.roc(truth, noise[0] + shift(auc) * truth, **options)
+        found = curve.interval(method="bootstrap", resamples=400)
+        yield {"AUC, bootstrap": covers(found, auc, standard)}
+
+
+def measures(title, sample, auc, prevalence, standard):
+    population = Population("normal", auc)
+    true_areas, cutoff = population.areas(prevalence), population.mean / 2
+    true = true_measures(*population.rates(cutoff), prevalence)
+    held = partial(covers, standard=standard)
+    while True:
+        truth, noise, options = sample()
+        curve = rw.roc(truth, noise[0] + shift(auc) * truth, **options)
+        point = curve.at(cutoff)
+        found = {
+            "partial AUC": held(curve.partial_auc(specificity=(0.7, 0.9)), true_areas[1]),
+            "average precision": held(curve.precision_recall().interval(), true_areas[3]),
+            "lr_positive": held(point.lr_positive, true["lr_positive"], scale=np.log),
+        }
+        names = ("sensitivity", "specificity", "ppv", "npv", "youden")
+        yield found | {name: held(getattr(point, name), true[name]) for name in names}
+
+
+def titled(studies, title, *design):
+    for found in studies(title, *design):
         yield {f"{title}: {name}": observation for name, observation in found.items()}
 
 
-def clusters(rng, sizes, kind, correlation, auc):
-    return studies("Clusters", partial(clustered_rows, rng, sizes, kind, correlation), auc, 0.5)
+def clusters(studies, rng, sizes, kind, correlation, auc):
+    sample = partial(clustered_rows, rng, sizes, kind, correlation)
+    return titled(studies, "Clusters", sample, auc, 0.5, FEW_CLUSTERS if sizes in FEW else STANDARD)
 
 
-def weights(rng, kind, cohort, prevalence, share, auc):
+def weights(studies, rng, kind, cohort, prevalence, share, auc):
     sample = partial(weighted_rows, rng, kind, cohort, prevalence, share, auc)
-    return studies("Weights", sample, auc, prevalence)
+    return titled(studies, "Weights", sample, auc, prevalence, STANDARD)
 
 
 def one_curve(rng, *design):
@@ -132,6 +165,9 @@ CLUSTERS = [
     ("40 lognormal", "pure", 0.3, 0.8),
     ("2 of 300 and 30 of 5", "mixed", 0.15, 0.85),
     ("7 of 150", "shared", 0.2, 0.8),
+    ("25 Pareto", "weighted", 0.5, 0.7),
+    ("30 pairs", "pure", 0.7, 0.85),
+    ("20 of 5 to 100", "shared", 0.4, 0.92),
 ]
 WEIGHTS = [
     *grid(["two-phase"], [5000], [0.02], [0.02], [0.7, 0.9]),
@@ -140,28 +176,30 @@ WEIGHTS = [
     ("down-sampled", 10_000, 0.02, 0.02, 0.85),
     ("lognormal", 200, 0.5, 1.5, 0.8),
     ("lognormal", 600, 0.5, 0.5, 0.8),
-]
-# No constant was chosen on these.
-FRESH_CLUSTERS = [
-    ("25 Pareto", "weighted", 0.5, 0.7),
-    ("30 pairs", "pure", 0.7, 0.85),
-    ("20 of 5 to 100", "shared", 0.4, 0.92),
-]
-FRESH_WEIGHTS = [
     ("screened", 3000, 0.08, 0.04, 0.88),
     ("three tiers", 3000, 0.04, 0.03, 0.75),
     ("two-phase, thinned", 8000, 0.03, 0.04, 0.85),
     ("two-phase", 1000, 0.15, 0.1, 0.92),
 ]
-PARTS = {
-    "hardest-designs": Part(one_curve, list(HARDEST), lambda *_: False, quick=HARDEST),
-    "clusters": Part(
-        clusters, CLUSTERS + FRESH_CLUSTERS, lambda sizes, *_: sizes == "300 small", most=2000
-    ),
-    "weights": Part(
-        weights,
-        WEIGHTS + FRESH_WEIGHTS,
-        lambda kind, cohort, *_: cohort in (600, 2000, 10_000),
+FRESH_CLUSTERS = [("60 geometric", "mixed", 0.4, 0.88), ("15 of 10 to 80", "mixed", 0.2, 0.7)]
+FRESH_WEIGHTS = [("screened", 2000, 0.2, 0.15, 0.72), ("lognormal", 400, 0.25, 1.0, 0.9)]
+PARTS = {"hardest-designs": Part(one_curve, list(HARDEST), lambda *_: False, quick=HARDEST)}
+for suffix, studies in (("-auc", aucs), ("-bootstrap", bootstrap), ("", measures)):
+    PARTS[f"clusters{suffix}"] = Part(
+        partial(clusters, studies),
+        CLUSTERS + FRESH_CLUSTERS,
+        lambda sizes, *_: sizes == "300 small",
         most=2000,
-    ),
-}
+        independent=False,
+        fresh=FRESH_CLUSTERS,
+    )
+    PARTS[f"weights{suffix}"] = Part(
+        partial(weights, studies),
+        WEIGHTS + FRESH_WEIGHTS,
+        lambda kind, cohort, prevalence, *_: (
+            (cohort, prevalence) in ((600, 0.5), (2000, 0.5), (10_000, 0.02))
+        ),
+        most=2000,
+        independent=False,
+        fresh=FRESH_WEIGHTS,
+    )

@@ -100,8 +100,19 @@ UNPAIRED = [
     ),
     *grid([(15, 60), (150, 150)], [(400, 400)], AUCS[:4], [1]),
 ]
+FRESH_PAIRED = [
+    ((35, 140), (0.82, 0.93), 0.7, 1.5),
+    ((120, 120), (0.96, 0.96), 0.8, 1),
+    ((400, 60), (0.74, 0.78), 0.95, 0.5),
+]
 PARTS = {
-    "paired": Part(paired, PAIRED, from_100, quick={RARE_POSITIVES: 1.3, CLOSE_SCORES: 1.6}),
+    "paired": Part(
+        paired,
+        PAIRED + FRESH_PAIRED,
+        from_100,
+        fresh=FRESH_PAIRED,
+        quick={RARE_POSITIVES: 1.3, CLOSE_SCORES: 1.6},
+    ),
     "paired-shapes": Part(
         paired_shapes,
         grid([(35, 70), (120, 240)], [0.72, 0.93], ["exponential", "rating"], ["narrow"]),

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import norm, t
 
 import rocwise as rw
 
@@ -100,6 +99,13 @@ def test_frequency_equals_repeated_rows(options):
     assert answers(data=columns, frequency=times) == pytest.approx(answers(data=repeated))
 
 
+@pytest.mark.parametrize("count", [24, 25])
+def test_few_clusters_get_a_note(count):
+    truth, score = brute.normal_sample(1500, 1500)
+    notes = rw.roc(truth, score, cluster=np.arange(3000) % count).notes
+    assert any("clusters are few (24)" in note for note in notes) == (count < 25)
+
+
 def test_copies_of_a_row_in_its_cluster_add_no_information():
     truth, score = brute.normal_sample(40, 60)
     copied = rw.roc(truth.repeat(5), score.repeat(5), cluster=np.arange(100).repeat(5))
@@ -110,8 +116,7 @@ def test_copies_of_a_row_in_its_cluster_add_no_information():
     p, q = plain.variance_parts()
     assert found.se**2 == pytest.approx(p / 39 + q / 59)
     found = copied.at(0.5).sensitivity
-    df = 0.4 / (1 / 39 - 1 / 199)
-    size = 39 * 200 / 199 * (norm.ppf(0.975) / t.ppf(0.975, df)) ** 2
+    size = 39 * (39 / 40) * (200 / 199)
     assert found.se**2 == pytest.approx(found.value * (1 - found.value) / size)
     resampled = copied.validate_best().sensitivity
     assert resampled.value == pytest.approx(plain.validate_best().sensitivity.value, abs=0.02)

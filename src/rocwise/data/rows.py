@@ -17,6 +17,9 @@ from rocwise.data.request import DESIGN, DataRequest
 
 _CODED = ("label", "group", "identifier", "predictor", "category")
 
+# Under this many clusters, intervals are held to a lower standard of coverage.
+FEW_CLUSTERS = 25
+
 
 @dataclass(frozen=True, eq=False)
 class CheckedRows:
@@ -149,6 +152,17 @@ def _dropped(
     return {reason: rows for reason, rows in dropped.items() if len(rows)}
 
 
+def _few_clusters(codes: Array) -> list[str]:
+    # A glance at some rows spares many clusters the full count.
+    for seen in (codes[:: 1 + len(codes) // 1000], codes):
+        if (count := len(np.unique(seen))) >= FEW_CLUSTERS:
+            return []
+    return [
+        f"The clusters are few ({count}). With under {FEW_CLUSTERS}, a 95% interval may cover only "
+        "about 90% of the time."
+    ]
+
+
 def check_rows(request: DataRequest, table: Columns) -> CheckedRows:
     """Check each column in its role, and drop or refuse the rows that lack a value."""
     checks = Checks(request, table)
@@ -170,6 +184,9 @@ def check_rows(request: DataRequest, table: Columns) -> CheckedRows:
         kept[np.concatenate(left_out)] = False
     exclusions = _exclusions(table, dropped, _outcome(request, columns))
     remarks += check_groups(request.all_needs, columns, table, kept)
+    for need, column in zip(request.all_needs, columns, strict=True):
+        if need.option == "cluster":
+            remarks += _few_clusters(column.values if kept is None else column.values[kept])
     account = RowAccount(exclusions=exclusions, remarks=tuple(remarks), files=table.files, **names)
     rows = CheckedRows(request, columns, kept, dropped, account, replace(table, columns=()))
     if not dropped:

@@ -16,6 +16,7 @@ import numpy as np
 from rocwise.core.arrays import Array, Floats
 from rocwise.stats import method as named
 from rocwise.stats.influence import ClusterSums, Linearized, cluster_correlation, row_products
+from rocwise.stats.intervals import EstimatedAuc
 from rocwise.stats.method import Component, Method
 from rocwise.stats.normal import crossing, probit
 from rocwise.stats.recipe import (
@@ -240,6 +241,13 @@ class Joint(NamedTuple):
         return Difference(first, second, self.uncertainty(i, j), self.correlation(i, j))
 
 
+def _without_unseen(term: Term) -> Term:
+    found = term.estimated if isinstance(term, EstimatedAuc) else term
+    if not isinstance(found, Estimated):
+        return term
+    return replace(found, uncertainty=found.uncertainty._replace(unseen=(0.0, 0.0)))
+
+
 def _known(term: Term) -> Estimated:
     spread = Uncertainty(0.0, source=term.uncertainty.source)
     return Estimated(term.value, spread, within=term.within)
@@ -313,7 +321,11 @@ class Difference:
     def mover_limits(self, z: float) -> Limits:
         # A gap with no variance says nothing of how the two estimates move together.
         correlation = self.correlation if self.se or not self.value else 0.0
-        return mover_limits(self.first, self.second, correlation, z)
+        terms = self.first, self.second
+        if self.paired and any(self.paired.unseen):
+            # An unsampled row moves both terms, so the difference's own guard replaces theirs.
+            terms = _without_unseen(self.first), _without_unseen(self.second)
+        return mover_limits(*terms, correlation, z)
 
     @cached_property
     def _estimated(self) -> Estimated:

@@ -1,6 +1,7 @@
 """Every kind of input gives the answers of the same rows in memory."""
 
 import pickle
+import re
 from fractions import Fraction
 
 import numpy as np
@@ -51,7 +52,7 @@ def assert_same(found, expected, place="result"):
     elif isinstance(expected, list):
         for at, pair in enumerate(zip(found, expected, strict=True)):
             assert_same(*pair, f"{place}[{at}]")
-    elif isinstance(expected, float) and "cutoff" not in place.replace("at_cutoff", ""):
+    elif isinstance(expected, float) and "cutoff" not in re.sub(r"at_\w*cutoff", "", place):
         assert found == pytest.approx(expected, rel=1e-10, abs=0), place
     else:
         assert found == expected, place
@@ -279,7 +280,7 @@ def test_weights_in_every_kind_of_data(lazy):
 
     weighted = roc_auc_score(rows["truth"], rows["new"], sample_weight=rows["uneven"])
     assert found.curves["new"].auc == pytest.approx(weighted, rel=1e-12)
-    assert any(expected.curves["new"].marker.evidence.allowance.unseen)
+    assert any(expected.curves["new"].marker.evidence.uncertainty.unseen)
     assert_same(found, expected)
     assert_same(*(each.curves["old"].sensitivity_at(0.9) for each in (found, expected)))
     assert f"leaves {(rows['uneven'] == 0).sum()} rows out" in str(found)
@@ -326,6 +327,19 @@ def test_a_weighted_study_of_scores_and_groups(weight):
         for data in (rows.lazy(), rows)
     )
     assert_same(found, expected)
+
+
+@pytest.mark.parametrize("only", [0, 1])
+@pytest.mark.parametrize("weight", ["thinned", "uneven"])
+def test_a_weighted_subgroup_of_one_class(weight, only):
+    rows = down_sampled(400)
+    alone = (rows["truth"] == only).to_numpy() & (np.arange(len(rows)) % 2 == 0)
+    rows = rows.with_columns(site=np.where(alone, "one class", "both"))
+    options = {"by": "site", "cutoff": 0.5, "sample_weight": weight, "precision_recall": False}
+    found, expected = (rw.analyze("truth", "new", data=x, **options) for x in (rows.lazy(), rows))
+
+    assert_same(found, expected)
+    assert str(found).split("Notes")[0] == str(expected).split("Notes")[0]
 
 
 def test_a_weighted_table_of_counts_and_its_pickle():
