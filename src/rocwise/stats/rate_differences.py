@@ -12,13 +12,15 @@ import numpy as np
 
 from rocwise.core.arrays import Array, Floats, Mask
 from rocwise.core.source import Stratum
-from rocwise.stats.allowance import Allowance, swapped, weights_vary
-from rocwise.stats.difference import z_at_zero
 from rocwise.stats.influence import Linearized
-from rocwise.stats.intervals import Limits, sum_margins
+from rocwise.stats.intervals import sum_margins
+from rocwise.stats.method import Component, Guard, Method
 from rocwise.stats.normal import last_true
 from rocwise.stats.proportions import Bounded
+from rocwise.stats.recipe import Estimated, Limits, Uncertainty, z_reaching
+from rocwise.stats.share_size import DesignEffect, on_effective_size
 from rocwise.stats.two_by_two import Cells, predictive_value
+from rocwise.stats.unsampled import swapped, weights_vary
 from rocwise.stats.weighed import Weighed
 
 # The cells of one test's table that each rate is a share of.
@@ -34,6 +36,36 @@ _CLASSES = {"sensitivity": [0], "specificity": [1], "ppv": [0, 1], "npv": [0, 1]
 # With fewer right or wrong calls by one test alone, Kosinski's test rejects up to 17% of the time.
 _FEW_DISCORDANT = 3
 _ROUNDING = 1e-12
+_RANGE = (-1.0, 1.0)
+
+TANGO = Component(
+    "tango",
+    "Tango",
+    "the score interval for paired proportions (Tango 1998), whose test is McNemar's without "
+    "correction (McNemar 1947)",
+)
+KOSINSKI = Component(
+    "kosinski",
+    "Kosinski",
+    "the weighted generalised score test (Kosinski 2013), which was inverted for the interval "
+    "(rocwise's own method)",
+)
+SPARSE_TABLE = Guard(
+    "sparse",
+    "sparse table",
+    f"Where two tests disagreed on under {_FEW_DISCORDANT} right, or wrong, calls of a kind, the "
+    "variance of their predictive values' difference was at least that of calls that are all "
+    "equally likely to be right",
+)
+MOVER_AT_PREVALENCE = Component(
+    "mover",
+    "MOVER",
+    "limits recovered from those of the two values at the stated prevalence (Zou and Donner 2008)",
+)
+_MOVER_PAIRED = MOVER_AT_PREVALENCE._replace(
+    words=f"{MOVER_AT_PREVALENCE.words}, with their delta-method correlation after adding 0.5 to "
+    "each cell of the paired table (Agresti and Min 2005)"
+)
 
 
 def rate_influences(
@@ -73,7 +105,7 @@ class PairedCalls(NamedTuple):
     def sparse(self) -> bool:
         return min(sum(calls[1:]) for calls in self) < _FEW_DISCORDANT
 
-    def variance(self, gap: float) -> float:
+    def variance(self, gap: float, *, guarded: bool = True) -> float:
         """Return the variance of the difference of predictive values, were it `gap`.
 
         At 0 this is Kosinski's (2013); elsewhere his pooled value is split by `gap`. As in Tango's,
@@ -86,78 +118,85 @@ class PairedCalls(NamedTuple):
         q = p - gap
         apart = p * (1 - p) / m + q * (1 - q) / n
         shared = right * (1 - p) * (1 - q) + wrong * p * q
-        if self.sparse:
+        if guarded and self.sparse:
             # The calls in common are then taken to be right as often as all calls.
             shared = min(shared, (right + wrong) * math.sqrt(abs(p * (1 - p) * q * (1 - q))))
         step = max(pooled, 1 - pooled) * 2 / (m + n)
         return max(apart - 2 * shared / (m * n), abs(gap) * (1 - abs(gap)) * step)
 
 
-class ScoreDifference(NamedTuple):
-    """A difference with a score test: `variance` gives its variance at any true value."""
+def score_limits(value: float, variance: Callable[[float], float], z: float) -> Limits:
+    """Invert a score test, given the `variance` of a difference at any true value."""
 
-    value: float
-    se: float
-    method: str
-    variance: Callable[[float], float]
-    allowance: Allowance = Allowance()
+    def accepted(gap: float) -> bool:
+        return (value - gap) ** 2 <= z * z * variance(gap)
 
-    def _score_limits(self, z: float) -> Limits:
-        def accepted(gap: float) -> bool:
-            return (self.value - gap) ** 2 <= z * z * self.variance(gap)
+    def limit(end: float) -> float:
+        # The search is told which side of zero to end on, so that it agrees with the test.
+        if value * end >= 0:
+            return last_true(accepted, value, end)
+        return last_true(accepted, 0, end) if accepted(0) else last_true(accepted, value, 0)
 
-        def limit(end: float) -> float:
-            # The search is told which side of zero to end on, so that it agrees with the test.
-            if self.value * end >= 0:
-                return last_true(accepted, self.value, end)
-            return (
-                last_true(accepted, 0, end) if accepted(0) else last_true(accepted, self.value, 0)
-            )
-
-        return limit(-1.0), limit(1.0)
-
-    def limits(self, z: float) -> Limits:
-        return self.allowance.limits(self._score_limits, self.value, z, within=(-1, 1))
-
-    def statistic(self, critical: float) -> float:
-        if self.value and self.allowance == Allowance():
-            return self.value / math.sqrt(self.variance(0))
-        return z_at_zero(self.value, self.limits, critical)
+    return limit(-1.0), limit(1.0)
 
 
-class MoverDifference(NamedTuple):
-    """A difference whose limits are recovered from those of its terms (Zou and Donner 2008).
+def recovered_limits(
+    first: Callable[[float], Bounded],
+    second: Callable[[float], Bounded],
+    correlation: float,
+    z: float,
+) -> Limits:
+    """Return the MOVER limits of a difference, given each term with its limits at any z.
 
-    Each term gives its estimate with the limits at any z. For two independent proportions this is
-    Newcombe's (1998) hybrid score interval.
+    For two independent proportions this is Newcombe's (1998) hybrid score interval.
+    """
+    one, other = first(z), second(z)
+    down, up = sum_margins(one.margins, other.margins[::-1], -correlation)
+    return one.value - other.value - down, one.value - other.value + up
+
+
+class RateDifference(NamedTuple):
+    """A difference in one of `RATES`, with its interval and test.
+
+    Attributes
+    ----------
+    score
+        The limits at any z, for independent subjects or the effective table of a design.
+    design
+        What clusters or weights add to them.
+    null_variance
+        The variance of a score test at no difference, if that alone gives the statistic.
+    unguarded
+        `score` without the guard for sparse tables, where that applies.
     """
 
-    first: Callable[[float], Bounded]
-    second: Callable[[float], Bounded]
-    correlation: float
-    method: str
-    allowance: Allowance = Allowance()
-
-    @property
-    def value(self) -> float:
-        return self.first(1.0).value - self.second(1.0).value
-
-    @property
-    def se(self) -> float:
-        first, second = ((term(1.0).se or 0.0, 0.0) for term in (self.first, self.second))
-        return sum_margins(first, second, -self.correlation)[0]
-
-    def _recovered(self, z: float) -> Limits:
-        first, second = self.first(z), self.second(z)
-        down, up = sum_margins(first.margins, second.margins[::-1], -self.correlation)
-        value = first.value - second.value
-        return max(-1.0, value - down), min(1.0, value + up)
+    value: float
+    uncertainty: Uncertainty
+    method: Method
+    score: Callable[[float], Limits]
+    design: DesignEffect = DesignEffect(Uncertainty(0.0))
+    null_variance: float = 0.0
+    unguarded: Callable[[float], Limits] | None = None
 
     def limits(self, z: float) -> Limits:
-        return self.allowance.limits(self._recovered, self.value, z, within=(-1, 1))
+        return self.design.limits(self.score, self.value, z, _RANGE)
 
-    def statistic(self, critical: float) -> float:
-        return z_at_zero(self.value, self.limits, critical)
+    def how(self, z: float) -> Method:
+        """Return the method of `limits(z)`, with the guards that moved them."""
+        method = self.method
+        if self.unguarded and self._replace(score=self.unguarded).limits(z) != self.limits(z):
+            method = method.guarded(SPARSE_TABLE)
+        return method.guarded(*self.design.guards(self.score, self.value, z, _RANGE))
+
+    def statistic(self, reference: float = 0.0, critical: float | None = None) -> float:
+        """Return the signed z at which a limit reaches `reference`."""
+        if self.null_variance and not reference:
+            return self.value / math.sqrt(self.null_variance)
+        return z_reaching(reference, self.value, self.limits, critical)
+
+
+def wald_difference(value: float, uncertainty: Uncertainty) -> Estimated:
+    return Estimated(value, uncertainty.textbook(), within=_RANGE)
 
 
 class CellInfluences(NamedTuple):
@@ -169,7 +208,7 @@ class CellInfluences(NamedTuple):
     def of_rows(
         self, strata: Sequence[Stratum], others: Sequence[Stratum] | None, cells: Sequence[Array]
     ) -> tuple[Linearized, Linearized | None]:
-        """Return the arguments of `Allowance.of`. `others` are `swapped`, if weights vary."""
+        """Return the arguments of `Uncertainty.of`. `others` are `swapped`, if weights vary."""
 
         def linearized(rows: Sequence[Stratum], cells: Sequence[Array]) -> Linearized:
             influences = [self.by_cell[side].take(cells[side])[None] for side in self.sides]
@@ -202,8 +241,8 @@ def _worth(table: Array, influences: Floats, sides: Sequence[int], weighed: Weig
     spread = float((table * influences**2).sum()) * subjects / (subjects - 1)
     if spread * table.sum() < _ROUNDING:
         return float(np.min(weighed.units / masses))
-    most = float(np.max(weighed.subjects / masses))
-    return most if weighed.variance * most <= spread else spread / weighed.variance
+    most, variance = float(np.max(weighed.subjects / masses)), weighed.uncertainty.variance
+    return most if variance * most <= spread else spread / variance
 
 
 def _paired_influences(
@@ -217,10 +256,8 @@ def _paired_influences(
     return value, first[1][:, :, None], second[1][:, None, :]
 
 
-def _at_prevalence(
-    rate: str, table: Array, prevalence: float, allowance: Allowance
-) -> MoverDifference:
-    """Return the difference of predictive values at a stated prevalence, of independent subjects.
+def _at_prevalence(rate: str, table: Array, prevalence: float) -> Callable[[float], Limits]:
+    """Return the limits of a difference of predictive values at a stated prevalence.
 
     The correlation is that of the table with a half added to each cell (Agresti and Min 2005),
     since tests that happen to agree on every row need not agree on all.
@@ -235,7 +272,27 @@ def _at_prevalence(
         for (fn, tp), (tn, fp) in (table.sum(axis=axis).tolist() for axis in (2, 1))
     )
     correlation = float((padded * one * other).sum()) / scale
-    return MoverDifference(first, second, correlation, "mover-paired", allowance)
+    return partial(recovered_limits, first, second, correlation)
+
+
+def _score_test(
+    rate: str, table: Array, value: float, spread: Uncertainty, *, guarded: bool
+) -> RateDifference:
+    """Return Tango's or Kosinski's interval, for a table of independent subjects."""
+    if rate in ("specificity", "npv"):
+        table = table[::-1, ::-1, ::-1]
+    right, wrong = ((each[1][1], each[1][0], each[0][1]) for each in table.tolist())
+    size, calls, unguarded = float(table[0].sum()), PairedCalls(right, wrong), None
+    if rate in ("ppv", "npv"):
+        interval, variance = KOSINSKI, partial(calls.variance, guarded=guarded)
+        if guarded and calls.sparse:
+            unguarded = partial(score_limits, value, partial(calls.variance, guarded=False))
+    else:
+        interval, variance = TANGO, partial(tango_variance, right[1] / size, right[2] / size, size)
+    score = partial(score_limits, value, variance)
+    return RateDifference(
+        value, spread, Method(interval), score, null_variance=variance(0), unguarded=unguarded
+    )
 
 
 def paired_difference(
@@ -243,34 +300,37 @@ def paired_difference(
     table: Array,
     weigh: Callable[[CellInfluences], Weighed] | None = None,
     prevalence: float | None = None,
-) -> ScoreDifference | MoverDifference | None:
+    *,
+    textbook: bool = False,
+) -> RateDifference | Estimated | None:
     """Return the first test's rate minus the second's, or None if either is undefined.
 
     Under clusters or weights, `weigh` goes through the rows. The table is then scaled to the
-    independent subjects that would give the same variance.
+    independent subjects that would give the same variance. There, and at a stated `prevalence`,
+    the textbook has Wald's interval.
     """
     if (found := _paired_influences(rate, table, prevalence)) is None:
         return None
-    value, influences = found[0], found[1] - found[2]
-    variance, allowance = float((table * influences**2).sum()), Allowance()
-    if weigh is not None:
-        weighed = weigh(CellInfluences(influences.reshape(2, 4), _CLASSES[rate]))
-        variance, allowance = weighed.variance, weighed.allowance
+    value, influences, sides = found[0], found[1] - found[2], _CLASSES[rate]
+    weighed = weigh(CellInfluences(influences.reshape(2, 4), sides)) if weigh else None
+    spread = weighed.uncertainty if weighed else Uncertainty(float((table * influences**2).sum()))
+    if textbook and (weighed or prevalence is not None):
+        return wald_difference(value, spread)
+    if weighed:
         if prevalence is not None:
             # The ratio of the classes then has no part in the rate, so each takes its own size.
             units = (weighed.units / table.sum(axis=(1, 2)))[:, None, None]
             table, influences = table * units, influences / units
-        table = table * _worth(table, influences, _CLASSES[rate], weighed)
-    if prevalence is not None:
-        return _at_prevalence(rate, table, prevalence, allowance)
-    if rate in ("specificity", "npv"):
-        table = table[::-1, ::-1, ::-1]
-    right, wrong = ((each[1][1], each[1][0], each[0][1]) for each in table.tolist())
-    se = math.sqrt(max(variance, 0))
-    if rate in ("ppv", "npv"):
-        calls = PairedCalls(right, wrong)
-        method = "kosinski-sparse" if calls.sparse else "kosinski"
-        return ScoreDifference(value, se, method, calls.variance, allowance)
-    size = float(table[0].sum())
-    tango = partial(tango_variance, right[1] / size, right[2] / size, size)
-    return ScoreDifference(value, se, "tango", tango, allowance)
+        table = table * _worth(table, influences, sides, weighed)
+    if prevalence is None:
+        gap = _score_test(rate, table, value, spread, guarded=not textbook)
+    else:
+        score = _at_prevalence(rate, table, prevalence)
+        gap = RateDifference(value, spread, Method(_MOVER_PAIRED), score)
+    if not weighed:
+        return gap
+    return gap._replace(
+        method=on_effective_size(gap.method.interval, spread.source, textbook=False),
+        design=DesignEffect.of(spread, table[sides], influences[sides]),
+        null_variance=0.0,
+    )

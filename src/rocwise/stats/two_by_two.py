@@ -1,8 +1,7 @@
 """The measures of a 2×2 table, with their intervals."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,8 +59,7 @@ def measures(tp: Any, fp: Any, fn: Any, tn: Any, prevalence: float | None) -> di
         }
 
 
-@dataclass(frozen=True)
-class Precision:
+class Precision(NamedTuple):
     """The size behind each of `PROPORTIONS`, and how sensitivity and specificity correlate.
 
     Under clusters or weights, `designed` says how each size came about.
@@ -70,9 +68,6 @@ class Precision:
     sizes: dict[str, float]
     correlation: float = 0.0
     designed: Mapping[str, ShareSize] | None = None
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter((self.sizes, self.correlation))
 
     @classmethod
     def of_sizes(cls, designed: Mapping[str, ShareSize], correlation: float = 0.0) -> "Precision":

@@ -1,6 +1,6 @@
-"""The variance and the allowance of statistics of weighted rows that come in parts.
+"""The uncertainty of statistics of weighted rows that come in parts.
 
-Both are made of sums over rows. One pass finds the usual weight, and a second the rows above it.
+It is made of sums over rows. One pass finds the usual weight, and a second the rows above it.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -11,14 +11,13 @@ import numpy as np
 
 from rocwise.core.arrays import Array, Floats, Mask
 from rocwise.core.source import Stratum
-from rocwise.stats.allowance import Allowance
 from rocwise.stats.influence import Linearized, effective_size
 from rocwise.stats.recipe import Uncertainty
 from rocwise.stats.share_size import ShareSize, share_influences
 from rocwise.stats.two_by_two import PROPORTIONS, Cells, Domains, Precision, measures
-from rocwise.stats.unsampled import Moments, heavy_sums, unseen_moves
+from rocwise.stats.unsampled import Moments, heavy_sums
 
-# The arguments of `Allowance.of`, and a function that yields them for each statistic of a part.
+# The arguments of `Uncertainty.of`, and a function that yields them for each statistic of a part.
 Influences: TypeAlias = tuple[Linearized, Linearized | None]
 Statistics: TypeAlias = Callable[[Any], Iterable[Influences]]
 
@@ -39,8 +38,6 @@ class WeighedParts(Protocol):
 class Weighed(NamedTuple):
     """A statistic's uncertainty, with each stratum's subjects and its `effective_size`."""
 
-    variance: float
-    allowance: Allowance
     subjects: Sequence[float]
     units: Sequence[float]
     uncertainty: Uncertainty
@@ -49,8 +46,7 @@ class Weighed(NamedTuple):
     def of(cls, found: Linearized, crossed: Linearized | None) -> "Weighed":
         subjects = [each.n_subjects for each in found.strata]
         units = list(map(effective_size, found.strata))
-        spread = Uncertainty.of(found, crossed)
-        return cls(found.variance(), Allowance.of(found, crossed), subjects, units, spread)
+        return cls(subjects, units, Uncertainty.of(found, crossed))
 
 
 def _moments(statistics: Statistics, part: Any) -> list[list[Moments]]:
@@ -68,8 +64,6 @@ def weigh(parts: WeighedParts, statistics: Statistics) -> list[Weighed]:
     heavy = parts.summed(partial(_heavy_sums, statistics, wholes))
     return [
         Weighed(
-            sum(each.scatter * each.subjects / max(1, each.subjects - 1) for each in whole),
-            Allowance(unseen=unseen_moves(own, whole)),
             [each.subjects for each in whole],
             [min(each.subjects, each.total**2 / each.square) for each in whole],
             Uncertainty.of_moments(whole, own),

@@ -160,7 +160,28 @@ def test_one_number_outside_a_range_is_refused(rows):
 def test_nested_tests_with_no_wrong_call_between_them_do_not_differ_in_ppv():
     # Four right calls in a row are no surprise at a PPV near 0.8.
     found = yes_no([5, 4, 0, 1, 2, 0, 0, 8])["ppv"]
-    assert (found.difference.method, found.p_value > 0.2) == ("kosinski-sparse", True)
+    assert (found.difference.method, found.p_value > 0.2) == ("kosinski+sparse", True)
+    plain = yes_no([5, 4, 0, 1, 2, 0, 0, 8], method="textbook")["ppv"]
+    assert (plain.difference.method, plain.p_value < found.p_value) == ("kosinski", True)
+
+
+def test_clustered_sensitivities_follow_the_formulas(rows):
+    data = rows.with_columns(id=pl.int_range(400) % 40)
+    default, textbook = (
+        rw.compare("y", ["a", "b"], data=data, cutoff=0.7, cluster="id", method=method)
+        .pairs[0]
+        .at_cutoff["sensitivity"]
+        .difference
+        for method in ("auto", "textbook")
+    )
+    y, a, b, cluster = (data[name].to_numpy() for name in ("y", "a", "b", "id"))
+    gaps, cluster = ((a >= 0.7) * 1.0 - (b >= 0.7))[y == 1], cluster[y == 1]
+    sums = np.bincount(cluster, gaps - gaps.mean()) / len(gaps)
+    shares = np.bincount(cluster) / len(gaps)
+    assert default.se == pytest.approx(np.linalg.norm(sums / (1 - shares)))
+    count = np.count_nonzero(shares)
+    margin = 1.959964 * np.linalg.norm(sums) * np.sqrt(count / (count - 1))
+    assert [textbook.low, textbook.high] == pytest.approx(gaps.mean() + np.array([-margin, margin]))
 
 
 # The first test loses 30 points of sensitivity and gains as many of specificity.

@@ -314,12 +314,13 @@ def test_the_default_proportion_is_browns_modified_wilson(size):
 def test_the_textbook_table_equals_epir(reference, case):
     given, expected = (reference.case(case)[key] for key in ("inputs", "expected"))
     counts = [given[cell] for cell in ("tp", "fp", "fn", "tn")]
-    curve = rw.roc([1, 0, 1, 0], [1, 1, 0, 0], frequency=counts)
-    for point in (rw.confusion(**given, method="textbook"), curve.at(1, method="textbook")):
+    asked = {"frequency": counts, "method": "textbook", "likelihood_ratios": True}
+    (report,) = rw.analyze([1, 0, 1, 0], [1, 1, 0, 0], **asked).curves
+    for point in (rw.confusion(**given, method="textbook"), report.operating_point):
         for name, limits in expected.items():
             found = getattr(point, name)
             assert [found.low, found.high] == pytest.approx(limits, abs=1e-8)
-    bands = curve.likelihood_ratios(method="textbook").ratios
+    bands = report.likelihood_ratios.ratios
     for found, name in zip(bands, ("lr_negative", "lr_positive"), strict=True):
         assert [found.low, found.high] == pytest.approx(expected[name], abs=1e-8)
 

@@ -4,10 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
-from rocwise.analyses.common.estimate import with_interval
+from rocwise.analyses.common.estimate import Estimate, with_interval
 from rocwise.analyses.common.result import FrozenMapping
 from rocwise.analyses.cutoff.choice import point_at, table_at
 from rocwise.analyses.cutoff.operating_point import OperatingPoint, TableOptions
@@ -19,19 +20,30 @@ from rocwise.datasets.dataset import Dataset
 from rocwise.datasets.marker import Marker
 from rocwise.document import Cell, Table
 from rocwise.stats.influence import Linearized, cluster_correlation
+from rocwise.stats.intervals import sum_margins
+from rocwise.stats.method import Component, Method
 from rocwise.stats.proportions import Bounded, score_proportion
 from rocwise.stats.rate_differences import (
+    MOVER_AT_PREVALENCE,
     RATES,
-    MoverDifference,
-    ScoreDifference,
+    RateDifference,
     paired_difference,
     rate_influences,
+    recovered_limits,
+    wald_difference,
 )
-from rocwise.stats.two_by_two import measures, predictive_value
+from rocwise.stats.recipe import Estimated, Uncertainty
+from rocwise.stats.two_by_two import predictive_value
 
 RATE_LABELS = dict(zip(RATES, ("Sensitivity", "Specificity", "PPV", "NPV"), strict=True))
 # A margin on two yes/no tests applies to both of these.
 CLASS_RATES = RATES[:2]
+_NEWCOMBE = Component(
+    "newcombe",
+    "Newcombe",
+    "the hybrid score interval (Newcombe 1998) on the limits of the two proportions, and the test "
+    "that it implies",
+)
 
 
 def yes_no_cutoff(markers: Sequence[Marker]) -> Cutoff | None:
@@ -51,7 +63,7 @@ class AtCutoffs(ABC):
     options: TableOptions
 
     @abstractmethod
-    def gap(self, rate: str, first: str, second: str) -> MoverDifference | ScoreDifference | None:
+    def gap(self, rate: str, first: str, second: str) -> RateDifference | Estimated | None:
         """Return a difference in one of `RATES`, or None if either curve lacks that rate."""
 
     def _prevalence(self, rate: str) -> float | None:
@@ -106,16 +118,27 @@ class ScoresAtCutoffs(AtCutoffs):
         together = dataset.called_together(thresholds) if plain else None
         return cls(named, cutoffs, options, together)
 
-    def gap(self, rate: str, first: str, second: str) -> MoverDifference | ScoreDifference | None:
+    def gap(self, rate: str, first: str, second: str) -> RateDifference | Estimated | None:
+        prevalence, textbook = self._prevalence(rate), self.options.textbook
         if self.together is not None:
             i, j = map(list(self.cutoffs).index, (first, second))
             one, other, both = self.together[:, [i, j, i], [i, j, j]].T
             neither = self.markers[first].source.totals - one - other + both
             table = np.column_stack((neither, other - both, one - both, both))
-            return paired_difference(rate, table.reshape(2, 2, 2), None, self._prevalence(rate))
+            return paired_difference(
+                rate, table.reshape(2, 2, 2), None, prevalence, textbook=textbook
+            )
         rule, other_rule = map(self._threshold, (first, second))
         found = self.markers[first].pair_table(rule, self.markers[second], other_rule)
-        return paired_difference(rate, *found, self._prevalence(rate))
+        return paired_difference(rate, *found, prevalence, textbook=textbook)
+
+
+class _GroupRate(NamedTuple):
+    """A group's rate as it is printed, with its limits at any z and the influence of each cell."""
+
+    estimate: Estimate
+    bounded: Callable[[float], Bounded]
+    influences: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,43 +154,57 @@ class GroupsAtCutoff(AtCutoffs):
         return frozenset(self.markers if two_valued else ())
 
     @cached_property
-    def _rates(self) -> dict[tuple[str, str], tuple[Callable[[float], Bounded], Floats]]:
-        """Each rate of each group that has it, with the influence of each cell."""
-        rates: dict[tuple[str, str], tuple[Callable[[float], Bounded], Floats]] = {}
+    def _rates(self) -> dict[tuple[str, str], _GroupRate]:
+        """Each rate of each group that has it."""
+        rates, options = {}, self.options
         for name, marker in self.markers.items():
-            cells, precision = table_at(marker, self._threshold(name), self.options.level)
+            cells, found = table_at(marker, self._threshold(name), options.level)
+            point, precision = options.point(cells, found), options.settled(found)
             table = np.array([[cells.fn, cells.tp], [cells.tn, cells.fp]])
-            effective = precision.cells(*(float(measures(*cells, None)[x]) for x in CLASS_RATES))
+            effective = precision.cells(*(getattr(point, each).value for each in CLASS_RATES))
             for rate in RATES:
                 prevalence = self._prevalence(rate)
-                if (found := rate_influences(rate, table, prevalence)) is None:
+                if (linear := rate_influences(rate, table, prevalence)) is None:
                     continue
-                term = partial(score_proportion, found[0], precision.sizes[rate])
+                size, plain = precision.sizes[rate], options.method == "wilson"
+                term = partial(score_proportion, linear[0], size, plain=plain)
                 if prevalence is not None:
                     term = partial(
                         predictive_value, rate, effective, precision.correlation, prevalence
                     )
-                rates[name, rate] = term, found[1]
+                rates[name, rate] = _GroupRate(getattr(point, rate), term, linear[1])
         return rates
 
     def _linearized(self, name: str, rate: str) -> Linearized:
         rows = self.markers[name].source.rows
         assert rows is not None
         sides = zip(
-            self._rates[name, rate][1], calls_by_class(rows, self._threshold(name)), strict=True
+            self._rates[name, rate].influences,
+            calls_by_class(rows, self._threshold(name)),
+            strict=True,
         )
         return Linearized(rows.strata, [cells.take(calls)[None] for cells, calls in sides])
 
-    def gap(self, rate: str, first: str, second: str) -> MoverDifference | None:
+    def gap(self, rate: str, first: str, second: str) -> RateDifference | Estimated | None:
         names = first, second
         if any((name, rate) not in self._rates for name in names):
             return None
-        one, other = (self._rates[name, rate][0] for name in names)
-        method = "newcombe" if self._prevalence(rate) is None else "mover-groups"
-        if self.clusters is None:
-            return MoverDifference(one, other, 0.0, method)
-        correlation = cluster_correlation(
-            [self._linearized(name, rate) for name in names],
-            [self.clusters[name] for name in names],
-        )
-        return MoverDifference(one, other, float(correlation[0, 1]), f"{method}-correlated")
+        one, other = (self._rates[name, rate] for name in names)
+        at_prevalence = self._prevalence(rate) is not None
+        interval, correlation = MOVER_AT_PREVALENCE if at_prevalence else _NEWCOMBE, 0.0
+        if self.clusters is not None:
+            linearized = [self._linearized(name, rate) for name in names]
+            correlation = cluster_correlation(linearized, [self.clusters[x] for x in names])[0, 1]
+            interval = interval._replace(
+                name=f"{interval.name}-correlated",
+                words=f"{interval.words}, allowing for the clusters that the groups share",
+            )
+        errors = [(each.estimate.se or 0.0, 0.0) for each in (one, other)]
+        spread = Uncertainty(sum_margins(errors[0], errors[1], -correlation)[0] ** 2)
+        value = one.estimate.value - other.estimate.value
+        if self.options.textbook and at_prevalence:
+            return wald_difference(value, spread)
+        hows = filter(None, (one.estimate.how, other.estimate.how))
+        method = Method(interval).guarded(*(guard for how in hows for guard in how.guards))
+        score = partial(recovered_limits, one.bounded, other.bounded, correlation)
+        return RateDifference(value, spread, method, score)

@@ -355,11 +355,11 @@ class Estimates:
         critical = critical_value(level)
         for first, second in combinations(at.cutoffs, 2):
             if (gap := at.gap(rate, first, second)) is not None:
-                z, limits, method = gap.statistic(critical), gap.limits(critical), gap.method
+                z, limits, se = gap.statistic(0, critical), gap.limits(critical), gap.uncertainty.se
                 pair = Pair(
                     first=first,
                     second=second,
-                    difference=Estimate(gap.value, *limits, gap.se, level, method),
+                    difference=Estimate.by(gap.how(critical), gap.value, limits, se, level),
                     statistic=z,
                     p_value=p_value(z, self.options.alternative),
                     label=RATE_LABELS[rate] if rate.endswith("pv") else rate,

@@ -2,39 +2,10 @@
 
 from collections.abc import Iterable
 
+from rocwise.analyses.compare.at_cutoff import CLASS_RATES
 from rocwise.analyses.compare.pairs import HOLM as HOLM
 from rocwise.analyses.compare.pairs import Pair
-
-_NEWCOMBE = (
-    "At the cutoff, proportions were compared between groups by the hybrid score interval "
-    "(Newcombe 1998) and the test that it implies, on Wilson's limits as modified for very few "
-    "hits or misses (Brown et al. 2001)"
-)
-_AT_PREVALENCE = (
-    "Predictive values at the stated prevalence were compared by recovering the limits of their "
-    "difference from their own (Zou and Donner 2008)"
-)
-_KOSINSKI = (
-    "Predictive values, at the sample's own prevalence, were compared by the weighted generalised "
-    "score test (Kosinski 2013), which was inverted for the interval (rocwise's own method)"
-)
-_RATE_METHODS = {
-    "tango": "At the cutoffs, sensitivities and specificities were compared by the score interval "
-    "for paired proportions (Tango 1998) and its test, which is McNemar's without correction "
-    "(McNemar 1947)",
-    "kosinski": _KOSINSKI,
-    "kosinski-sparse": _KOSINSKI,
-    "newcombe": _NEWCOMBE,
-    "newcombe-correlated": f"{_NEWCOMBE}, allowing for the clusters that they share",
-    "mover-paired": f"{_AT_PREVALENCE}, with their delta-method correlation after adding 0.5 to "
-    "each cell of the paired table (Agresti and Min 2005)",
-    "mover-groups": _AT_PREVALENCE,
-    "mover-groups-correlated": f"{_AT_PREVALENCE}, allowing for the clusters that groups share",
-}
-_SPARSE = (
-    "Where the two tests disagreed on under 3 right, or under 3 wrong, calls of a kind, the "
-    "variance was at least that of calls that are all equally likely to be right."
-)
+from rocwise.stats.method import describe
 
 
 def margin_methods(pairs: Iterable[Pair], label: str, margin: float, *, yes_no: bool) -> list[str]:
@@ -53,7 +24,15 @@ def margin_methods(pairs: Iterable[Pair], label: str, margin: float, *, yes_no: 
 
 def rate_methods(pairs: Iterable[Pair]) -> list[str]:
     """Return the sentences on the differences at a cutoff."""
-    rates = (rate for pair in pairs for rate in (pair.at_cutoff or {}).values())
-    used = {rate.difference.method for rate in rates if rate}
-    sentences = dict.fromkeys(f"{words}." for name, words in _RATE_METHODS.items() if name in used)
-    return [*sentences, *[_SPARSE] * ("kosinski-sparse" in used)]
+    rates = [item for pair in pairs for item in (pair.at_cutoff or {}).items()]
+    of_classes, predictive = (
+        [each.difference.how for rate, each in rates if each and (rate in CLASS_RATES) == wanted]
+        for wanted in (True, False)
+    )
+    both = "At the cutoff, sensitivities and specificities were compared by"
+    if {*of_classes} == {*predictive}:
+        return describe("At the cutoff, proportions were compared by", of_classes)
+    sentences = describe(both, of_classes) + describe(
+        "Predictive values were compared by", predictive
+    )
+    return list(dict.fromkeys(sentences))
