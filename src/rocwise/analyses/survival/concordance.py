@@ -72,7 +72,7 @@ class Concordance(Result):
 
     @property
     def uno(self) -> Estimate | BareEstimate:
-        """Uno's C, for events up to the last horizon, which the censoring does not move."""
+        """Uno's C, for events up to the last horizon, which independent censoring does not move."""
         return self._all.uno.estimates[self.score]
 
     def to_dict(self) -> dict[str, Any]:

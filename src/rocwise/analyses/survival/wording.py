@@ -165,9 +165,13 @@ def methods(
         *(part for x in last.scores for part in ranking_sentences(x.name, x.scale)),
         CURVE,
         "Concordance is Harrell's over all follow-up (Harrell et al. 1982) and Uno's up to "
-        f"{last.label} (Uno et al. 2011), with Kaplan-Meier weights"
-        + ", among pairs with no earlier competing event" * bool(last.cohort.competing)
-        + ".",
+        f"{last.label} (Uno et al. 2011), whose Kaplan-Meier weights assume censoring "
+        "independent of the scores"
+        + (
+            "; both are among pairs with no earlier competing event."
+            if last.cohort.competing
+            else "."
+        ),
         *interval_methods(measures),
         NEW_PARAGRAPH,
     ]
