@@ -27,6 +27,10 @@ SHAPES = {
     "yes or no, two numbers": lambda age, other, own: (age + 0.5 * other + own > 1).astype(int),
     "site alone": lambda age, other, own: (other > 0) + (1 + (other > 0)) * own,
     "menopause step": lambda age, other, own: 1.5 * (age > 0.3) + own,
+    "yes or no, three numbers": lambda age, other, own: (age + other + own > 1).astype(int),
+    "heavy tails": lambda age, other, own: age + np.sinh(1.5 * own),
+    "U-shaped ratings": lambda age, other, own: np.digitize(np.abs(age) + own, [0, 1, 2]),
+    "step, two numbers": lambda age, other, own: 1.5 * (age > 0.3) + 0.5 * other + own,
 }
 _WITH_TIES = (
     "ratings",
@@ -34,7 +38,10 @@ _WITH_TIES = (
     "ratings, two numbers",
     "ratings, 20 sites",
     "yes or no, two numbers",
+    "U-shaped ratings",
+    "yes or no, three numbers",
 )
+_FRESH_SHAPES = ("heavy tails", "U-shaped ratings", "step, two numbers")
 
 
 def _covariates(shape, age, other):
@@ -45,6 +52,8 @@ def _covariates(shape, age, other):
         "ratings, two numbers": {"age": age, "other": other},
         "yes or no, two numbers": {"age": age, "other": other},
         "ratings, 20 sites": {"age": age, "site": (np.arange(len(age)) % 20).astype(str)},
+        "step, two numbers": {"age": age, "other": other},
+        "yes or no, three numbers": {"age": age, "other": other, "third": np.sin(99 * age)},
         "site alone": {"site": site},
     }.get(shape, {"age": age})
 
@@ -92,13 +101,17 @@ DESIGNS = [
     *grid([(150, 250)], ["linear", "lognormal"], [0.7], [0.8], ["clusters", "weights"]),
     *grid([(150, 250)], ["ratings, two numbers"], [0.7], [0.8], ["clusters", "weights"]),
     *grid([(2000, 4000)], ["heteroscedastic", "ratings"], [0]),
+    *grid([(100, 150)], ["menopause step"], [0]),
 ]
+SAMPLED = [design for design in DESIGNS if len(design) == 5]
 PARTS = {
     "adjusted": Part(
         simulate,
-        DESIGNS,
+        [design for design in DESIGNS if design not in SAMPLED],
         from_100,
         quick={((100, 150), "lognormal", 1.2): 1.2, ((100, 150), "linear", 1.2): 1.2},
         most=1200,
-    )
+        fresh=[design for design in DESIGNS if design[1] in _FRESH_SHAPES],
+    ),
+    "adjusted-sampled": Part(simulate, SAMPLED, from_100, most=1200, independent=False),
 }

@@ -1,6 +1,6 @@
 import json
 import pickle
-from itertools import islice
+from itertools import islice, pairwise
 
 import numpy as np
 import pytest
@@ -38,11 +38,12 @@ def by_regression(truth, score, columns, weights):
     return by_pairs(truth, score - fitted, np.zeros(len(truth)), weights)
 
 
-def test_matches_rocnreg(reference):
+@pytest.mark.parametrize("options", [{"transform": "none"}, {"method": "textbook"}])
+def test_matches_rocnreg(reference, options):
     case = reference.case("adjusted.endosyn")
     inputs = case["inputs"] | {"data": reference.data(case["inputs"]["data"])}
 
-    found = rw.adjusted(**inputs, transform="none")
+    found = rw.adjusted(**inputs, **options)
 
     assert found.auc.value == pytest.approx(case["expected"]["auc"], abs=case["tolerance"]["abs"])
 
@@ -112,6 +113,28 @@ def test_the_standard_error_allows_for_the_regression():
     assert found.auc.se > 1.4 * rw.roc(truth, own).interval().se
 
 
+def test_the_textbook_method_has_wald_limits_and_no_rule_of_our_own():
+    truth, age, site, own = cohort(10, 40, shift=3)
+
+    found = rw.adjusted(truth, age + own, covariates={"site": site}, method="textbook")
+
+    auc, columns = found.auc, [site == "b", site == "c"]
+    assert auc.value == pytest.approx(by_regression(truth, age + own, columns, np.ones(50)))
+    assert auc.low == pytest.approx(auc.value - norm.ppf(0.975) * auc.se)
+    assert found.unadjusted == rw.roc(truth, age + own).interval(method="delong")
+    assert "rocwise's own" not in " ".join(found.to_document().methods)
+
+
+def test_intervals_are_nested():
+    truth, age, _, own = cohort(15, 40, shift=2)
+    each = [
+        rw.adjusted(truth, age + own, covariates=age, level=level).auc
+        for level in (0.8, 0.9, 0.95, 0.99)
+    ]
+
+    assert all(b.low < a.low and a.high < b.high for a, b in pairwise(each))
+
+
 def test_matched_pairs_have_the_variance_of_a_proportion():
     won = np.arange(200) < 140
     score, pair = np.r_[np.where(won, 1, -1), np.zeros(200)], np.tile(np.arange(200), 2)
@@ -121,7 +144,9 @@ def test_matched_pairs_have_the_variance_of_a_proportion():
     assert (found.auc.value, found.auc.se) == pytest.approx((0.7, (0.21 / 199) ** 0.5))
 
 
-@pytest.mark.parametrize("shape", [x for x in SHAPES if "site" not in x and "two" not in x])
+@pytest.mark.parametrize(
+    "shape", [x for x in SHAPES if not {"site", "sites", "two", "three", "U-shaped"} & {*x.split()}]
+)
 def test_a_marker_that_only_tracks_age_is_at_chance(shape):
     truth, age, _, own = cohort(30_000, 60_000, 0)
     score = SHAPES[shape](age, 0, own)

@@ -54,7 +54,12 @@ ADJUSTED = Analysis(
             ),
             TRANSFORM,
         ),
-        "Intervals and tests": (inference.LEVEL,),
+        "Intervals and tests": (
+            inference.LEVEL,
+            inference.METHOD.but(
+                help='"textbook" is the linear covariate model, with Wald intervals.'
+            ),
+        ),
         "Sampling": data.SAMPLING,
         "File": data.FILE,
     },

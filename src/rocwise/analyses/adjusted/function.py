@@ -9,6 +9,7 @@ from rocwise.analyses.adjusted.cohort import CovariateRows
 from rocwise.analyses.adjusted.declaration import ADJUSTED, SPECIFICITY, TRANSFORM
 from rocwise.analyses.adjusted.result import Adjusted
 from rocwise.analyses.common.declared import declared
+from rocwise.analyses.common.estimate import Estimate
 from rocwise.analyses.fit.predictors import subject_rows
 from rocwise.core.errors import InputError, listing
 from rocwise.data.labels import one_class_error
@@ -24,7 +25,7 @@ from rocwise.data.request import (
     spec_name,
 )
 from rocwise.datasets.memory import MemoryDataset, sample_of
-from rocwise.options.inference import LEVEL
+from rocwise.options.inference import LEVEL, METHOD
 from rocwise.stats.adjusted.model import adjust
 
 
@@ -66,15 +67,6 @@ def _for_the_score(options: DataOptions, name: str) -> DataOptions:
     return checked
 
 
-def _check_transform(transform: str, cohort: CovariateRows, name: str, *, ordered: bool) -> None:
-    if transform == "none" and (ordered or not np.isfinite(cohort.subjects.scores).all()):
-        raise InputError(
-            f"{name} has {'categories' if ordered else 'infinite values'}, which no linear model "
-            "fits. Leave `transform` out.",
-            "transform",
-        )
-
-
 @declared(ADJUSTED)
 def adjusted(
     truth: Spec,
@@ -85,6 +77,7 @@ def adjusted(
     transform: str = TRANSFORM.default,
     specificity: float = SPECIFICITY.default,
     level: float = LEVEL.default,
+    method: str = METHOD.default,
     **options: Unpack[DataOptions],
 ) -> Adjusted:
     """Estimate the covariate-adjusted ROC curve and its area (Janes and Pepe 2009).
@@ -104,6 +97,8 @@ def adjusted(
         "normal-scores" their normal scores.
     specificity
         That of the cutoffs, at every value of the covariates.
+    method
+        "textbook" takes the linear model, and gives both AUCs Wald intervals.
     **options
         See `DataOptions`.
     """
@@ -119,7 +114,17 @@ def adjusted(
         raise one_class_error(sample.truth, *dataset.sizes, dropped=bool(sample.n_dropped))
     marker = dataset.marker(name)
     marker.require_two_per_class()
-    cohort = CovariateRows.of(dataset, rows.several("covariates"), linear=transform != "auto")
-    _check_transform(transform, cohort, name, ordered=marker.scale.order is not None)
-    found = adjust(cohort.subjects, transform)
-    return Adjusted.of(marker, cohort, found, specificity, level, sample)
+    textbook = method == "textbook"
+    model = "none" if textbook and transform == "auto" else transform
+    cohort = CovariateRows.of(dataset, rows.several("covariates"), linear=model != "auto")
+    ordered = marker.scale.order is not None
+    if model == "none" and (ordered or not np.isfinite(cohort.subjects.scores).all()):
+        raise InputError(
+            f"{name} has {'categories' if ordered else 'infinite values'}, which no linear model "
+            'fits. Set `transform` to "normal-scores", or leave it and `method` out.',
+            "transform",
+        )
+    found = adjust(cohort.subjects, model)
+    auc = Estimate.of(found.auc.textbook() if textbook else found.auc, level)
+    parts = (specificity, *marker.sizes, sample, marker, cohort, found, textbook)
+    return Adjusted(auc, *parts, provenance=sample.provenance())

@@ -9,7 +9,6 @@ import numpy as np
 
 from rocwise.analyses.adjusted import wording
 from rocwise.analyses.adjusted.cohort import CovariateRows
-from rocwise.analyses.common.auc_estimates import default_estimate
 from rocwise.analyses.common.citations import cited_in
 from rocwise.analyses.common.estimate import Estimate, percent, with_interval
 from rocwise.analyses.common.result import INTERNAL, Report, frame, plain, read_only
@@ -37,6 +36,7 @@ from rocwise.render.text import cell_text
 from rocwise.stats.adjusted.cutoffs import CutoffRule
 from rocwise.stats.adjusted.model import Adjustment
 from rocwise.stats.adjusted.regression import Covariates
+from rocwise.stats.method import describe
 
 if TYPE_CHECKING:
     from polars import DataFrame
@@ -65,24 +65,13 @@ class Adjusted(Report):
     _marker: Marker
     _cohort: CovariateRows
     _found: Adjustment
-
-    @classmethod
-    def of(
-        cls,
-        marker: Marker,
-        cohort: CovariateRows,
-        found: Adjustment,
-        specificity: float,
-        level: float,
-        sample: Sample,
-    ) -> "Adjusted":
-        parts = (specificity, *marker.sizes, sample, marker, cohort, found)
-        return cls(default_estimate(found.auc, level), *parts, provenance=sample.provenance())
+    _textbook: bool
 
     @cached_property
     def unadjusted(self) -> Estimate:
         """The usual AUC."""
-        return default_estimate(self._marker.evidence, self.auc.level)
+        evidence = self._marker.evidence
+        return Estimate.of(evidence.textbook() if self._textbook else evidence, self.auc.level)
 
     @property
     def covariates(self) -> tuple[str, ...]:
@@ -206,16 +195,8 @@ class Adjusted(Report):
         return frame({"name": ["adjusted", "unadjusted"], **sizes, **columns})
 
     def to_dict(self) -> dict[str, Any]:
-        names = (
-            "unadjusted",
-            "covariates",
-            "transform",
-            "n_bands",
-            "n_dropped",
-            "notes",
-            "fpr",
-            "tpr",
-        )
+        names = ["unadjusted", "covariates", "transform", "n_bands", "n_dropped", "notes"]
+        names += ["fpr", "tpr"]
         cutoffs = [
             {"covariates": dict(zip(self.covariates, row, strict=False)), "cutoff": row[-1]}
             for row in self._table
@@ -294,14 +275,14 @@ class Adjusted(Report):
             f"specificity at each value of {names} gave a sensitivity of {sensitivity:.1%} and a "
             f"specificity of {specificity:.1%} in the same subjects."
         ]
-        area, interval = auc_methods([self.unadjusted])
         methods = [
             *self.sample.methods(*sizes),
             f"{self._marker.scale.direction.capitalize()} values of {name} pointed to the "
             "positive class.",
-            area,
-            interval.replace("Its interval", "The unadjusted AUC's interval"),
+            *auc_methods([]),
+            *describe("The unadjusted AUC's interval is", [self.unadjusted.how]),
             *wording.methods(name, self._cohort, self._found),
+            *describe("The adjusted AUC's interval is", [self.auc.how]),
             closing(level),
         ]
         rows: list[list[Cell]] = [
@@ -319,7 +300,7 @@ class Adjusted(Report):
             ],
             supplement=[Section("Who was analysed", [Facts(self.sample.facts(*sizes))])],
             notes=self.notes,
-            methods=methods,
+            methods=list(dict.fromkeys(methods)),
             references=cited_in(methods),
             figures=self._figures,
             provenance=self.provenance,

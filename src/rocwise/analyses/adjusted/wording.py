@@ -55,12 +55,9 @@ def methods(name: str, cohort: CovariateRows, found: Adjustment) -> list[str]:
         )
     if found.smoothed:
         sentences.append("The drawn curve is smoothed between the negatives, and keeps its area.")
-    fitted = ", which allows for the fitted regression" if model.terms else ""
-    interval = f"the logit interval on its delta-method variance{fitted}, with Student's t"
-    if found.auc.uses_newcombe:
-        score = "Newcombe's score interval (Newcombe 2006)"
-        interval = f"{interval}, widened to contain {score}" if found.auc.uses_logit else score
-    return [*sentences, f"The adjusted AUC has {interval}."]
+    if model.terms:
+        sentences.append("The influence values allow for the regression, by the delta method.")
+    return sentences
 
 
 def notes(name: str, cohort: CovariateRows, found: Adjustment, specificity: float) -> list[str]:

@@ -18,6 +18,7 @@ from rocwise.stats.adjusted.placements import ROUNDING, Placements, bands, mid_r
 from rocwise.stats.adjusted.regression import Covariates, LeastSquares, Terms, combined, misfit
 from rocwise.stats.influence import Linearized, centred
 from rocwise.stats.intervals import EstimatedAuc
+from rocwise.stats.recipe import Uncertainty, effective_rows
 
 # Scores count as tied when two negatives tie this often. Subtracting a fit would break the ties.
 _TIED = 0.05
@@ -135,7 +136,8 @@ def _through_coefficients(
     m, (positives, negatives), totals = subjects.m, subjects.strata, found.negatives.totals
     own, theirs = residuals[m:], matrix[:, m:]
     # The derivatives of the AUC in each positive's residual, and less those in each negative's.
-    slopes = _weighted(found.densities(own), positives) / found.positives.totals.sum()
+    slopes = _weighted(found.densities(own, normal=groups is not None), positives)
+    slopes /= found.positives.totals.sum()
     if groups is None:
         opposite = np.full(len(own), slopes.sum() / totals[0])
     else:
@@ -147,7 +149,7 @@ def _through_coefficients(
 
 
 def _covariance_adjusted(
-    subjects: CovariateScores, found: Placements, groups: Array, lines: Floats, rank: int
+    subjects: CovariateScores, found: Placements, groups: Array, lines: Floats
 ) -> tuple[float, Floats, Floats]:
     """Return `Placements.influences`, corrected for the covariates' imbalance within bands.
 
@@ -166,21 +168,17 @@ def _covariance_adjusted(
     imbalance = np.average(deviations[:, :m], axis=1, weights=strata[0].mass)
     positives += slopes @ deviations[:, :m] / total
     negatives -= weights * (slopes @ theirs)
-    # Residuals are smaller than errors in new subjects by Akaike's final prediction error.
-    n = len(negatives)
-    negatives *= (1 + imbalance @ inverse @ theirs) * math.sqrt((n + rank) / (n - rank))
+    projected = inverse @ theirs
+    leverage = np.einsum("ij,ij->j", projected, theirs) * _weighted(weights, strata[1])
+    # Each residual is divided by one minus its leverage (HC3).
+    negatives *= (1 + imbalance @ projected) / np.maximum(1 - leverage, ROUNDING)
     return float(np.clip(auc + slopes @ imbalance, 0, 1)), positives, negatives
 
 
-def _estimated(
-    subjects: CovariateScores, found: Placements, auc: float, *influences: Floats
-) -> EstimatedAuc:
+def _estimated(subjects: CovariateScores, auc: float, *influences: Floats) -> EstimatedAuc:
     rows = [centred(x, y.mass)[None] for x, y in zip(influences, subjects.strata, strict=True)]
-    evidence = EstimatedAuc.of_design(auc, Linearized(subjects.strata, rows))
-    # The variance rests on the negatives that have positives near them, which may be few.
-    n = max(2.0, evidence.n_negative * found.negatives_used)
-    allowance = evidence.allowance._replace(df=min(evidence.df, max(2.0, n - 1)))
-    return evidence._replace(n_negative=n, allowance=allowance)
+    found = Linearized(subjects.strata, rows)
+    return EstimatedAuc.under(auc, Uncertainty.of(found), *effective_rows(found))
 
 
 def _ranked(
@@ -194,8 +192,7 @@ def _ranked(
     auc, positives, negatives = found.influences(independent=subjects.strata[0].cluster is None)
     if regression is not None:
         negatives += _through_coefficients(subjects, found, groups, *regression, residuals)
-    auc_of = _estimated(subjects, found, auc, positives, negatives)
-    return Adjustment(model, residuals, found, auc_of)
+    return Adjustment(model, residuals, found, _estimated(subjects, auc, positives, negatives))
 
 
 def _regression(
@@ -256,8 +253,8 @@ def _banded(subjects: CovariateScores, *, tied: bool) -> Adjustment:
         return _ranked(subjects, model, residuals, groups, (matrix, fit))
     found = Placements.of(values, groups, m, subjects.mass)
     lines = matrix[1 : 1 + subjects.covariates.n_terms]
-    moved = _covariance_adjusted(subjects, found, groups, lines, fit.rank)
-    return Adjustment(model, values, found, _estimated(subjects, found, *moved))
+    moved = _covariance_adjusted(subjects, found, groups, lines)
+    return Adjustment(model, values, found, _estimated(subjects, *moved))
 
 
 def adjust(subjects: CovariateScores, transform: str) -> Adjustment:

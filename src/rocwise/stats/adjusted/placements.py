@@ -165,26 +165,21 @@ class Placements(NamedTuple):
         of_positives = (places - auc) / total
         return auc, unsorted(of_positives, positives.order), unsorted(of_negatives, negatives.order)
 
-    def densities(self, values: Floats) -> Floats:
+    def densities(self, values: Floats, *, normal: bool) -> Floats:
         """Return the density of its group's negatives at each positive, in the rows' order.
 
-        The kernel is uniform, with Silverman's bandwidth for the negatives' `values`.
+        The kernel is uniform, with Silverman's bandwidth for the negatives' `values`. Unless
+        they are `normal` scores, their quartiles keep long tails from widening it.
         """
-        positives, negatives, sd = self.positives, self.negatives, float(values.std())
-        spread = min(sd, float(np.ptp(np.quantile(values, (0.25, 0.75)))) / 1.34) or sd
+        positives, negatives, spread = self.positives, self.negatives, float(values.std())
+        if not normal:
+            spread = min(spread, float(np.ptp(np.quantile(values, (0.25, 0.75)))) / 1.34) or spread
         half = 0.9 * 3**0.5 * spread * len(values) ** -0.2
         low, high = (
             negatives.shares(places_among(negatives.keys, positives.keys + step), positives)
             for step in (-half, half)
         )
         return unsorted((high - low) / (2 * half or 1), positives.order)
-
-    @property
-    def negatives_used(self) -> float:
-        """The share of the negatives that they are worth, given how the positives spread (Kish)."""
-        shares = self.positives.totals / self.positives.totals.sum()
-        own = self.negatives.totals / self.negatives.totals.sum()
-        return float(1 / np.sum(shares[own > 0] ** 2 / own[own > 0]))
 
     def curve(self, area: float | None) -> tuple[Floats, Floats]:
         """Return the false positive rates of a grid, and the share of the positives found at each.
