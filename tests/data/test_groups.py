@@ -49,6 +49,13 @@ def test_rows_without_a_group_are_in_no_test(data, options):
     assert found.estimates["(missing)"].low < found.estimates["(missing)"].value
 
 
+def test_risks_without_a_group_stay_in_the_validation():
+    found = rw.risk("y", "risk", by="sex", data=TABLE)
+    assert found.to_dict()["models"] == rw.risk("y", "risk", data=TABLE).to_dict()["models"]
+    assert list(found.groups) == ["F", "M", "(missing)"]
+    assert found.groups["(missing)"].n_positive == LACKING["y"].sum()
+
+
 @IN_MEMORY_AND_IN_PARTS
 def test_there_is_no_empty_group_of_rows_dropped_for_another_reason(data):
     data = data.with_columns(risk=pl.when(KNOWN).then("risk"))
@@ -72,6 +79,8 @@ def test_a_measurement_or_an_empty_column_is_refused(data):
 
 
 def test_a_measurement_is_judged_by_its_subjects():
+    with pytest.raises(rw.InputError, match="bmi looks like a measurement"):
+        rw.risk("y", "risk", by="bmi", data=TABLE)
     counted = TABLE.head(12).with_columns(n=10)
     assert len(rw.compare_groups("y", "risk", by="dose", frequency="n", data=counted).curves) > 1
 
