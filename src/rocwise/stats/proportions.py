@@ -105,7 +105,8 @@ def _lowest_ratio(top: Bounded, bottom: Bounded, correlation: float) -> float:
         return 0.0
     middle = top.value * bottom.value - correlation * top.margins[0] * bottom.margins[1]
     square = bottom.high * (2 * bottom.value - bottom.high)
-    return constant / (middle + math.sqrt(max(0, middle * middle - constant * square)))
+    divisor = middle + math.sqrt(max(0, middle * middle - constant * square))
+    return constant / divisor if divisor else math.inf
 
 
 def ratio_limits(top: Bounded, bottom: Bounded, correlation: float) -> Limits:

@@ -237,3 +237,16 @@ def test_a_yes_no_test_is_compared_at_the_cutoff_that_its_table_shows():
     first, second = (each.operating_point.sensitivity.value for each in study.curves)
     gap = study.comparison.pairs[0].at_cutoff["sensitivity"].difference
     assert gap.value == pytest.approx(first - second)
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(st.lists(st.sampled_from([0, 0, 1, 9]), min_size=8, max_size=8), st.booleans())
+def test_sparse_tables_at_a_prevalence_have_sound_differences(counts, clustered):
+    counts = np.add(counts, [2, 0, 0, 0, 0, 0, 0, 2])
+    y, a, b = (each.repeat(counts) for each in (TRUTH, FIRST, SECOND))
+    options = {"prevalence": 0.01, "cluster": np.arange(len(y)) % 4 if clustered else None}
+    study = rw.analyze(y, {"a": a, "b": b}, cutoff=1, **options)
+    for value, low, high, p in numbers(study.comparison.pairs[0]):
+        assert -1 <= low <= value <= high <= 1
+        assert (p < 0.05) == (low > 0 or high < 0)
+        assert low < high
