@@ -77,7 +77,8 @@ def on_effective_size(interval: Component, variance: Component, *, textbook: boo
     words = f"{interval.words}, at the effective sample size that is implied by {variance.words}"
     if not textbook:
         words += (
-            ", reduced for Satterthwaite's degrees of freedom (Korn and Graubard 1998; Pan and "
+            ", times the squared ratio of Student's t for a simple random sample to that for the "
+            "design (Korn and Graubard 1998), each on Satterthwaite's degrees of freedom (Pan and "
             "Wall 2002)"
         )
     return Method(interval._replace(words=words))

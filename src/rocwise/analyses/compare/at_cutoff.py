@@ -41,8 +41,8 @@ CLASS_RATES = RATES[:2]
 _NEWCOMBE = Component(
     "newcombe",
     "Newcombe",
-    "the hybrid score interval (Newcombe 1998) on the limits of the two proportions, and the test "
-    "that it implies",
+    "the hybrid score interval (Newcombe 1998) on the score limits of the two proportions, and the "
+    "test that it implies",
 )
 
 
