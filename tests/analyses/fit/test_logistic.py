@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import stats
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 from sklearn.linear_model import LogisticRegression
@@ -78,9 +79,22 @@ def test_weights_and_clusters_give_the_sandwich(clustered):
         pulls = np.array([pulls[cluster == each].sum(axis=0) for each in range(60)])
     bread = np.linalg.inv(x.T * (weight * risk * (1 - risk)) @ x)
     sandwich = bread @ pulls.T @ pulls @ bread * len(pulls) / (len(pulls) - 1)
-    model = logistic(truth, table, sample_weight=weight, cluster=cluster)
+    model = logistic(truth, table, sample_weight=weight, cluster=cluster, method="textbook")
     assert values(model)[1:] == pytest.approx(expected.coef_[0], abs=1e-8)
     assert values(model, "se") == pytest.approx(np.sqrt(sandwich.diagonal()), rel=1e-7)
+
+    units, cap = pulls @ bread * np.sqrt(300 / 299), np.inf
+    if clustered:
+        units = pulls @ bread / (1 - np.bincount(cluster, weight) / weight.sum())[:, None]
+        masses = [np.bincount(cluster, weight * (truth == label)) for label in (0, 1)]
+        cap = min(each.sum() ** 2 / (each @ each) for each in masses) - 1
+    variance = np.sum(units**2, axis=0)
+    df = np.minimum(2 * variance**2 / (len(units) * np.var(units**2, axis=0, ddof=1)), cap)
+    student = stats.t(df, values(model), np.sqrt(variance))
+    default = logistic(truth, table, sample_weight=weight, cluster=cluster)
+    assert values(default, "low") == pytest.approx(student.ppf(0.025), rel=1e-6)
+    p_values = 2 * np.minimum(student.cdf(0), student.sf(0))
+    assert list(default.p_values.values()) == pytest.approx(p_values, rel=1e-5)
 
 
 @settings(max_examples=25)
@@ -174,9 +188,8 @@ def test_calibration_has_intervals_only_on_a_test_table():
     model = rw.fit(truth[::2], table[::2], test=(truth[1::2], table[1::2])).models["logistic"]
     log_odds = np.log(model.scores / (1 - model.scores))
     plain = rw.fit(truth[1::2], {"x": log_odds}).models["logistic"].coefficients["x"]
-    assert model.calibration.slope.se == pytest.approx(plain.se, rel=1e-5)
+    classic = rw.fit(truth[::2], table[::2], test=(truth[1::2], table[1::2]), method="textbook")
+    assert classic.models["logistic"].calibration.slope.se == pytest.approx(plain.se, rel=1e-5)
     risk = expit(log_odds + model.calibration.intercept.value)
     sandwich = (truth[1::2] - risk).std(ddof=1) * len(risk) ** 0.5 / np.sum(risk * (1 - risk))
-    intercept = model.calibration.intercept
-    assert sandwich > intercept.se
-    assert intercept.high - intercept.value == pytest.approx(1.959964 * sandwich, rel=1e-6)
+    assert model.calibration.intercept.se == pytest.approx(sandwich, rel=1e-6)

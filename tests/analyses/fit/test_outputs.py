@@ -40,6 +40,12 @@ def test_methods_cite_what_was_run(fit):
     assert "separation" not in " ".join(fit.to_document().methods)
 
 
+def test_the_printed_method_of_a_difference_names_the_stability_factor(fit):
+    for shown in (fit, fit.comparison):
+        (line,) = (x for x in str(shown).splitlines() if x.strip().startswith("Method "))
+        assert "stability factor" in line
+
+
 def test_the_logistic_figure_draws_the_coefficients_over_every_mouse(fit):
     figures = {each.name: each for each in fit.to_document().figures()}
     assert list(figures) == [

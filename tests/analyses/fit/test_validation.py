@@ -60,6 +60,28 @@ def wins(scores, truth):
     return (1 + np.sign(scores[:, truth == 1, None] - scores[:, None, truth == 0])) / 2
 
 
+def test_the_textbook_has_ledells_variance_and_no_factor():
+    truth, table = sample()
+    fit = rw.fit(truth, table, baseline="x2", repeats=1, method="textbook", thresholds=0.3)
+    scores, fold = np.array([each.scores for each in fit.models.values()]), folds_of(fit)
+    curves = np.zeros((2, 200))
+    for out in (fold == k for k in range(1, 6)):
+        won = wins(scores[:, out], truth[out])
+        won -= won.mean(axis=(1, 2), keepdims=True)
+        for label, axis in ((1, 2), (0, 1)):
+            curves[:, out & (truth == label)] = won.mean(axis=axis) / np.mean(truth[out] == label)
+    errors = [np.sqrt(np.mean(each**2) / 200) for each in (curves[0], curves[0] - curves[1])]
+    model, added = fit.models["logistic"], fit.added_value["logistic"]
+
+    for found, se in zip((model.auc, added.difference), errors, strict=True):
+        assert (found.se, found.high - found.value) == pytest.approx((se, 1.959964 * se))
+    assert model.roc.interval() == model.auc
+    assert model.roc.test().statistic == pytest.approx((model.auc.value - 0.5) / errors[0])
+    given = rw.roc(truth, model.scores).at(0.5, method="textbook")
+    assert model.operating_point.sensitivity == given.sensitivity
+    assert "stability" not in str(fit.to_dict()) + " ".join(fit.to_document().methods)
+
+
 def test_variances_are_those_of_mean_placements_times_the_stability_factor():
     truth, table = sample()
     peers, rng = [UNPENALISED, GaussianNB()], np.random.default_rng(0)

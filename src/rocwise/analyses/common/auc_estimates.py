@@ -133,20 +133,29 @@ def default_test(evidence: EstimatedAuc, reference: float, alternative: str) -> 
     return Test(z, p_value(z, alternative), how.name, stated, how=how)
 
 
-def auc_test(marker: Marker, reference: float, alternative: str, method: str) -> Test:
-    reference = REFERENCE.checked(reference)
-    ALTERNATIVE.checked(alternative)
-    check_choice("method", method, TEST_METHODS)
-    if method == "auto":
-        return default_test(marker.evidence, reference, alternative)
-    if method == "mann-whitney":
-        z, how = _mann_whitney_z(marker, reference, alternative), None
-    else:
-        classic = marker.evidence.textbook()
-        z, how = classic.statistic(reference) if classic.se else None, classic.how(0)
-        method = how.name
-    stated = hypothesis("AUC", f"{reference:g}", alternative)
+def _classic_test(
+    z: float | None, method: str, how: Method | None, reference: float, alternative: str
+) -> Test:
+    stated = hypothesis("AUC", f"{reference:g}", ALTERNATIVE.checked(alternative))
     if z is None:
         note = f"{_NO_VARIANCE}, so this test is undefined. {_USE_AUTO}"
         return Test(None, None, method, stated, notes=(note,))
     return Test(z, p_value(z, alternative), method, stated, how=how)
+
+
+def textbook_test(evidence: EstimatedAuc, reference: float, alternative: str) -> Test:
+    """Return Wald's test on the classic variance."""
+    classic, reference = evidence.textbook(), REFERENCE.checked(reference)
+    z, how = classic.statistic(reference) if classic.se else None, classic.how(0)
+    return _classic_test(z, how.name, how, reference, alternative)
+
+
+def auc_test(marker: Marker, reference: float, alternative: str, method: str) -> Test:
+    reference = REFERENCE.checked(reference)
+    ALTERNATIVE.checked(alternative)
+    check_choice("method", method, TEST_METHODS)
+    if method == "mann-whitney":
+        z = _mann_whitney_z(marker, reference, alternative)
+        return _classic_test(z, method, None, reference, alternative)
+    test = default_test if method == "auto" else textbook_test
+    return test(marker.evidence, reference, alternative)

@@ -8,7 +8,7 @@ import numpy as np
 from rocwise.analyses.common.estimate import Test
 from rocwise.analyses.common.result import FrozenMapping
 from rocwise.analyses.compare.pairs import Pair
-from rocwise.analyses.fit.curve import over_folds
+from rocwise.analyses.fit.curve import with_stability
 from rocwise.analyses.fit.model import Equation
 from rocwise.analyses.fit.predictors import Cases
 from rocwise.analyses.fit.training import Trained
@@ -89,8 +89,7 @@ def _likelihood_ratio(full: Equation, baseline: Equation) -> Test | None:
 
 
 def _allowing_for_training(gap: Gap) -> Gap:
-    found = gap.difference
-    return replace(gap, difference=replace(found, method=over_folds(found.method)))
+    return replace(gap, difference=with_stability(gap.difference))
 
 
 def added_values(

@@ -1,8 +1,9 @@
 """The curve of a model's held-out scores."""
 
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
-from rocwise.analyses.common.auc_estimates import default_estimate, default_test
+from rocwise.analyses.common.auc_estimates import default_test, textbook_test
 from rocwise.analyses.common.estimate import Estimate, Test
 from rocwise.analyses.common.resampling_options import Resampling
 from rocwise.analyses.curve.figures import Trace
@@ -14,6 +15,9 @@ from rocwise.core.scale import Cutoff
 from rocwise.options.cutoffs import PROPORTION_METHOD
 from rocwise.options.inference import ALTERNATIVE, LEVEL, REFERENCE
 from rocwise.stats.intervals import EstimatedAuc
+from rocwise.stats.models.folds import STABILITY
+
+Found = TypeVar("Found", Estimate, Test)
 
 _POOLED = (
     "This curve pools the held-out scores of one set of folds. The AUC with an interval is the "
@@ -22,18 +26,12 @@ _POOLED = (
 )
 
 
-def over_folds(method: str) -> str:
-    """Return the name of a method whose variance has the factor for training."""
-    return f"{method}+stability"
-
-
-def _check_default(method: str) -> None:
-    if method != "auto":
-        raise InputError(
-            f"`method` is {method!r}, which would take cross-validated scores as independent. "
-            "Leave it out, or judge the model on a test table.",
-            "method",
-        )
+def with_stability(found: Found) -> Found:
+    """Return an estimate or a test, named as having the factor for training in its variance."""
+    if found.how is None:
+        return replace(found, method=f"{found.method}+{STABILITY.name}")
+    how = found.how.guarded(STABILITY)
+    return replace(found, method=how.name, how=how)
 
 
 class HeldOutRoc(Roc):
@@ -50,6 +48,15 @@ class PooledRoc(HeldOutRoc):
 
     _evidence: EstimatedAuc
     _inflation: float
+    _textbook: bool
+
+    def _check_method(self, method: str) -> None:
+        if method != "auto" and not (self._textbook and method == "textbook"):
+            raise InputError(
+                f"`method` is {method!r}, which would take cross-validated scores as independent. "
+                'Leave it out, fit with `method` "textbook", or judge the model on a test table.',
+                "method",
+            )
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -66,10 +73,11 @@ class PooledRoc(HeldOutRoc):
         resamples: int | None = None,
         seed: int | None = None,
     ) -> Estimate:
-        _check_default(method)
+        self._check_method(method)
         Resampling(resamples, seed).refuse("Judge the model on a test table")
-        found = default_estimate(self._evidence, LEVEL.checked(level))
-        return replace(found, method=over_folds(found.method))
+        if self._textbook:
+            return Estimate.of(self._evidence.textbook(), LEVEL.checked(level))
+        return with_stability(Estimate.of(self._evidence, LEVEL.checked(level)))
 
     def test(
         self,
@@ -77,9 +85,10 @@ class PooledRoc(HeldOutRoc):
         alternative: str = ALTERNATIVE.default,
         method: str = "auto",
     ) -> Test:
-        _check_default(method)
-        found = default_test(self._evidence, reference, alternative)
-        return replace(found, method=over_folds(found.method))
+        self._check_method(method)
+        if self._textbook:
+            return textbook_test(self._evidence, reference, alternative)
+        return with_stability(default_test(self._evidence, reference, alternative))
 
     def at(
         self,

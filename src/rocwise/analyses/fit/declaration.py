@@ -105,6 +105,7 @@ FIT = Analysis(
         ),
         "Intervals and tests": (
             inference.LEVEL,
+            inference.METHOD,
             inference.ADJUST,
             inference.SEED.but(check=partial(check_whole, least=0, most=2**32 - 1)),
         ),

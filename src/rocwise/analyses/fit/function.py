@@ -24,7 +24,7 @@ from rocwise.core.arrays import Array, Floats
 from rocwise.core.errors import InputError, UndefinedError, counted
 from rocwise.data.column import as_file
 from rocwise.data.request import DataOptions, Spec, for_table, several
-from rocwise.options.inference import ADJUST, LEVEL, SEED
+from rocwise.options.inference import ADJUST, LEVEL, METHOD, SEED
 from rocwise.render.progress import portion
 from rocwise.stats.influence import n_units
 from rocwise.stats.models.folds import assign_folds, probe_rows, usual_repeats
@@ -61,14 +61,14 @@ def _cross_validation(
 
 
 def _train_all(
-    models: Mapping[str, Any], splits: Mapping[str, Split], level: float, seed: int
+    models: Mapping[str, Any], splits: Mapping[str, Split], options: ComparisonOptions, seed: int
 ) -> dict[str, Trained]:
     # Beside a forest, a logistic model takes next to no time.
     costs = np.cumsum([0, *(1 if model == "logistic" else 50 for model in models.values())])
     trained = {}
     for at, (name, model) in enumerate(models.items()):
         with portion(*(costs[at : at + 2] / costs[-1]).tolist()):
-            trained[name] = train(name, model, splits[name], level, seed)
+            trained[name] = train(name, model, splits[name], options, seed)
     return trained
 
 
@@ -84,7 +84,9 @@ def _compare(
         return ModelComparison(FrozenMapping(curves), None, contrasts, sample), fold_aucs, factors
     contrasts, fold_aucs, factors = over_folds(split, trained, dataset, markers, options)
     curves = {
-        marker.name: PooledRoc(marker, sample, contrasts.terms[marker.name], factor)
+        marker.name: PooledRoc(
+            marker, sample, contrasts.terms[marker.name], factor, options.is_classic
+        )
         for marker, factor in zip(markers, factors.diagonal().tolist(), strict=True)
     }
     comparison = ModelComparison(
@@ -143,6 +145,7 @@ def fit(
     categorical: str | Sequence[str] | None = None,
     reference: Mapping[str, Any] | None = None,
     level: float = LEVEL.default,
+    method: str = METHOD.default,
     adjust: str = ADJUST.default,
     seed: int = SEED.default,
     **options: Unpack[DataOptions],
@@ -175,6 +178,9 @@ def fit(
         Predictors whose numbers are codes of categories.
     reference
         A `{predictor: category}` mapping: the category that the others are compared with.
+    method
+        "textbook" gives the classic intervals. Over folds that is LeDell's variance, which does not
+        allow for training.
     adjust
         "holm" or "none", for the p-values of several pairs of models.
     seed
@@ -183,7 +189,7 @@ def fit(
         See `DataOptions`. `score_order` lists a predictor's categories in order.
         `direction` is refused.
     """
-    comparing = ComparisonOptions(level, adjust=adjust)
+    comparing = ComparisonOptions(level, method, adjust=adjust)
     if test is not None and (folds != FOLDS.default or repeats is not None):
         option = "repeats" if folds == FOLDS.default else "folds"
         raise InputError(f"A test table takes the place of `{option}`. Leave one out.", option)
@@ -206,17 +212,18 @@ def fit(
     splits, bases = dict.fromkeys(named, split), {x: baseline_name(x) for x in named if base}
     splits |= dict.fromkeys(bases.values(), split.only(base))
     named |= {own: named[name] for name, own in bases.items()}
-    trained = _train_all(named, splits, level, seed)
+    trained = _train_all(named, splits, comparing, seed)
     comparison, fold_aucs, factors = _compare(split, trained, comparing)
     every = np.arange(len(split.judged.rows))
-    outcomes = Outcomes(split.judged.positive.copy(), split.judged.design.take(every))
+    design = split.judged.design.take(every)
+    outcomes = Outcomes(split.judged.positive.copy(), design, textbook=comparing.is_classic)
     asked = usual_thresholds(outcomes.prevalence) if thresholds is None else several(thresholds)
     judge = Judge(outcomes, asked, comparing, intervals=not split.folded)
     added = None
     if bases:
         pairs = [pair for pair in comparison.pairs if bases.get(pair.first) == pair.second]
         own = dict(zip(bases, factors.diagonal(len(bases)).tolist(), strict=True))
-        added = added_values(pairs, trained, judge, own if split.folded else None)
+        added = added_values(pairs, trained, judge, own if comparison.inflated else None)
     fitted = {
         name: Model(
             name=name,

@@ -40,8 +40,13 @@ def on_test_table(
     return Judged(contrasts, np.empty((count, 0)), np.ones((count, count)))
 
 
-def _over_turns(split: Split, name: str, scores: Floats) -> tuple[list[float], Floats]:
-    """Return a model's AUC in each fold, and each row's influence on their mean."""
+def _over_turns(
+    split: Split, name: str, scores: Floats, *, textbook: bool
+) -> tuple[list[float], list[Floats]]:
+    """Return a model's AUC in each fold, and each row's influence on their mean.
+
+    The textbook's variance knows no repeats, so it gets the influences of each repeat alone.
+    """
     cases = split.training
     repeats = [cases.scored({name: each}) for each in scores]
 
@@ -55,7 +60,11 @@ def _over_turns(split: Split, name: str, scores: Floats) -> tuple[list[float], F
         return marker.auc, parts, list(marker.source.totals)
 
     found = map_threads(judge, range(len(split.turns)), elements=scores.size)
-    return [auc for auc, *_ in found], folds.mean_influence(found, len(cases.rows))
+    step = split.folds if textbook else len(found)
+    return [auc for auc, *_ in found], [
+        folds.mean_influence(found[start : start + step], len(cases.rows), textbook=textbook)
+        for start in range(0, len(found), step)
+    ]
 
 
 def _factors(split: Split, probed: list[Floats], sizes: tuple[float, float]) -> Floats:
@@ -75,20 +84,26 @@ def over_folds(
     markers: Sequence[Marker],
     options: ComparisonOptions,
 ) -> Judged:
-    found = [_over_turns(split, name, each.scores) for name, each in trained.items()]
-    fold_aucs = np.array([aucs for aucs, _ in found])
-    influences = [
-        np.array([centred(influence[mask], stratum.mass) for _, influence in found])
-        for mask, stratum in zip(dataset.masks, dataset.strata, strict=True)
-    ]
-    designed = markers[0].design_option is not None
-    joint = Joint.of(
-        Linearized(dataset.strata, influences), source=INFLUENCE if designed else DELONG
-    )
-    factors = _factors(
-        split, [each.probed for each in trained.values()], markers[0].effective_sizes
-    )
-    joint, named = joint._replace(covariance=folds.inflated(joint.covariance, factors)), {}
+    textbook, designed = options.is_classic, math.isfinite(markers[0].evidence.uncertainty.df)
+    found = [_over_turns(split, k, x.scores, textbook=textbook) for k, x in trained.items()]
+    fold_aucs, linearized = np.array([aucs for aucs, _ in found]), []
+    for models in zip(*(influences for _, influences in found), strict=True):
+        sides = [
+            np.array([centred(each[mask], stratum.mass) for each in models])
+            for mask, stratum in zip(dataset.masks, dataset.strata, strict=True)
+        ]
+        linearized.append(Linearized(dataset.strata, sides))
+    joint, named = Joint.of(linearized[0], source=INFLUENCE if designed else DELONG), {}
+    if textbook:
+        factors = np.ones((len(markers), len(markers)))
+        covariance = np.mean([folds.ledell_covariance(each) for each in linearized], axis=0)
+        joint = joint._replace(
+            classic=covariance, source=joint.source if designed else folds.LEDELL
+        )
+    else:
+        probed = [each.probed for each in trained.values()]
+        factors = _factors(split, probed, markers[0].effective_sizes)
+        joint = joint._replace(covariance=folds.inflated(joint.covariance, factors))
     for place, marker in enumerate(markers):
         m, n = (max(min(size, 2), size / factors[place, place]) for size in marker.effective_sizes)
         spread = joint.uncertainty(place)._replace(unseen=marker.evidence.uncertainty.unseen)

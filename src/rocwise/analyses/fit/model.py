@@ -9,6 +9,7 @@ import numpy as np
 
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, cell_of, with_interval
 from rocwise.analyses.common.result import FrozenMapping, Result, plain
+from rocwise.analyses.compare.pairs import ComparisonOptions
 from rocwise.analyses.curve.result import Roc
 from rocwise.analyses.cutoff.operating_point import OperatingPoint
 from rocwise.analyses.fit.figures import Drawn, FittedCurve, model_figures
@@ -16,17 +17,13 @@ from rocwise.analyses.risk.judging import Judge
 from rocwise.analyses.risk.model import Performance
 from rocwise.core.arrays import Floats, Mask
 from rocwise.core.errors import listing
-from rocwise.core.source import Stratum
 from rocwise.document import Block, Document, Facts, PValue, Section, Table
+from rocwise.options.cutoffs import PROPORTION_METHOD
 from rocwise.stats.models.logistic import Coefficients
 from rocwise.stats.normal import critical_value, p_value
+from rocwise.stats.recipe import Estimated
 
 INTERCEPT = "(intercept)"
-
-
-def _wald(value: float, se: float, level: float, method: str) -> Estimate:
-    margin = critical_value(level) * se
-    return Estimate(value, value - margin, value + margin, se, level, method)
 
 
 def _exponential(estimate: Estimate | BareEstimate | None) -> Estimate | BareEstimate | None:
@@ -36,11 +33,7 @@ def _exponential(estimate: Estimate | BareEstimate | None) -> Estimate | BareEst
         if isinstance(estimate, BareEstimate):
             return BareEstimate(float(np.exp(estimate.value)))
         value, low, high = np.exp([estimate.value, estimate.low, estimate.high]).tolist()
-    return Estimate(value, low, high, None, estimate.level, estimate.method)
-
-
-def _wald_method(design: Stratum) -> str:
-    return "wald" if design.weight is None and design.cluster is None else "sandwich"
+    return Estimate(value, low, high, None, estimate.level, estimate.method, how=estimate.how)
 
 
 @dataclass(frozen=True, repr=False)
@@ -65,6 +58,7 @@ class Equation(NamedTuple):
     """
 
     coefficients: Mapping[str, Estimate | BareEstimate | None]
+    p_values: Mapping[str, float | None]
     notes: tuple[str, ...]
     curve: FittedCurve
     log_likelihood: float | None
@@ -78,19 +72,23 @@ class Equation(NamedTuple):
         cls,
         terms: Sequence[str],
         found: Coefficients,
-        design: Stratum,
-        level: float,
+        options: ComparisonOptions,
         curve: FittedCurve,
         log_likelihood: float | None,
     ) -> "Equation":
-        separated, names = bool(found.unbounded.any()), [INTERCEPT, *terms]
-        method = "firth-" * separated + _wald_method(design)
+        separated, z = bool(found.unbounded.any()), critical_value(options.level)
         estimates: dict[str, Estimate | BareEstimate | None] = {}
-        for name, value, se, free, unbounded in zip(
-            names, *(each.tolist() for each in found), strict=True
-        ):
-            estimate = BareEstimate(value) if unbounded else _wald(value, se, level, method)
-            estimates[name] = estimate if free else None
+        p_values: dict[str, float | None] = dict.fromkeys([INTERCEPT, *terms])
+        for name, value, spread, free, unbounded in zip(p_values, *found, strict=True):
+            if unbounded or not free:
+                estimates[name] = BareEstimate(float(value)) if free else None
+                continue
+            own = Estimated(float(value), spread.textbook() if options.is_classic else spread)
+            how = own.how(z)
+            if separated and how.variance:
+                how = how._replace(variance=how.variance._replace(name="firth"))
+            estimates[name] = Estimate.by(how, own.value, own.limits(z), own.se, options.level)
+            p_values[name] = p_value(own.statistic(0)) if own.se else None
         notes = []
         if redundant := [name for name, each in estimates.items() if each is None]:
             notes.append(
@@ -105,7 +103,9 @@ class Equation(NamedTuple):
                 "penalised ones, with no interval for those terms. Merge rare categories, use "
                 "fewer predictors, or check that none is derived from the outcome."
             )
-        return cls(FrozenMapping(estimates), tuple(notes), curve, log_likelihood)
+        return cls(
+            FrozenMapping(estimates), FrozenMapping(p_values), tuple(notes), curve, log_likelihood
+        )
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -143,7 +143,8 @@ class Model(Result):
         """The confusion matrix at probability > `cutoff`; None without probabilities."""
         if not self._probabilities:
             return None
-        return self.roc.at(self.cutoff, inclusive=False, level=self.auc.level)
+        method = "textbook" if self._judge.options.is_classic else PROPORTION_METHOD.default
+        return self.roc.at(self.cutoff, inclusive=False, level=self.auc.level, method=method)
 
     @cached_property
     def performance(self) -> Performance | None:
@@ -177,15 +178,8 @@ class Model(Result):
 
     @property
     def p_values(self) -> Mapping[str, float | None] | None:
-        """For "logistic", the Wald test that each coefficient is zero."""
-        if self.coefficients is None:
-            return None
-        return FrozenMapping(
-            {
-                name: p_value(each.value / each.se) if each and each.se else None
-                for name, each in self.coefficients.items()
-            }
-        )
+        """For "logistic", the test that each coefficient is zero."""
+        return self._equation.p_values if self._equation else None
 
     @property
     def notes(self) -> tuple[str, ...]:

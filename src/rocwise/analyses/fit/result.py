@@ -12,7 +12,7 @@ from rocwise.analyses.common.estimate import percent, with_interval
 from rocwise.analyses.common.result import Tabular, frame, plain
 from rocwise.analyses.compare.result import capped
 from rocwise.analyses.curve.wording import closing
-from rocwise.analyses.cutoff.operating_point import MEASURE_LABELS
+from rocwise.analyses.cutoff.operating_point import MEASURE_LABELS, OperatingPoint
 from rocwise.analyses.cutoff.table import cutoff_table
 from rocwise.analyses.fit.added_value import AddedValue
 from rocwise.analyses.fit.comparison import ModelComparison
@@ -29,7 +29,6 @@ from rocwise.datasets.marker import cutoff_text
 from rocwise.datasets.sample import Sample
 from rocwise.document import Cell, CutoffTable, Document, Facts, Section, Table
 from rocwise.stats.models.folds import MOST_BENEFIT_INFLATION
-from rocwise.stats.proportions import WILSON_BROWN
 
 if TYPE_CHECKING:
     from polars import DataFrame
@@ -41,6 +40,7 @@ _CELLS = {
     "tn": "True negatives",
 }
 _MEASURES = ("sensitivity", "specificity", "ppv", "npv", "accuracy")
+_TABLE_FACTOR = "The confusion matrices' variances have the same factor for training as the AUCs'."
 _NO_CALIBRATION_INTERVAL = (
     "Over folds, a model's own calibration, Brier score and net benefit have no interval, because "
     "the usual ones do not allow for training. A test table gives them one."
@@ -119,6 +119,10 @@ class Fit(Tabular):
     def _performances(self) -> list[Performance]:
         return [each.performance for each in self.models.values() if each.performance]
 
+    @property
+    def _points(self) -> dict[str, OperatingPoint]:
+        return {name: x for name, each in self.models.items() if (x := each.operating_point)}
+
     @cached_property
     def notes(self) -> tuple[str, ...]:
         """What a reader of these numbers should know."""
@@ -188,8 +192,7 @@ class Fit(Tabular):
         prevalence = judged[0].prevalence if judged else 0.5
         for name, each in added.items():
             sections.append(Section(f"Added value of {markers} in {name}", each.blocks(prevalence)))
-        points = {name: point for name, each in models.items() if (point := each.operating_point)}
-        if not points:
+        if not (points := self._points):
             return sections
         counts: list[list[Cell]] = [
             [name, *(getattr(point, cell) for cell in _CELLS)] for name, point in points.items()
@@ -221,8 +224,7 @@ class Fit(Tabular):
             sentences.append(
                 f"Models were judged by stratified {self._scheme} (seed {self.provenance.seed})"
                 f"{whole}; curves, confusion matrices and calibration pool the held-out scores"
-                f"{' of the first repeat' * (self.repeats != 1)}. The confusion matrices' "
-                "variances have the same factor for training as the AUCs'."
+                f"{' of the first repeat' * (self.repeats != 1)}."
             )
         else:
             roc = self._first.roc
@@ -231,12 +233,13 @@ class Fit(Tabular):
                 f"{roc.n_negative:,} negative observations ({roc.n_dropped:,} rows were left out)."
             )
         sentences += self._comparison.methods()
-        if judged := self._performances:
+        if (judged := self._performances) and (points := self._points):
             added = (self.added_value or {}).values()
             gaps = [(x.brier, x.net_benefit) for x in added if x.brier and x.net_benefit]
             sentences += [
-                f"A probability above {cutoff_text(self._first.cutoff)} is called positive, and "
-                f"proportions have {WILSON_BROWN.words}.",
+                f"A probability above {cutoff_text(self._first.cutoff)} is called positive.",
+                *next(iter(points.values())).proportion_methods(),
+                *[_TABLE_FACTOR] * self._comparison.inflated,
                 *performance_methods(judged),
                 *interval_methods(judged, gaps),
             ]
@@ -251,7 +254,7 @@ class Fit(Tabular):
             f"Each model was also fitted with only {listing(self.baseline, 30)}, and judged on the "
             "same rows."
         ]
-        if self.folds and any(each.brier for each in self.added_value.values()):
+        if self._comparison.inflated and any(each.brier for each in self.added_value.values()):
             sentences.append(
                 "The variances of the differences in Brier score and net benefit have the "
                 "stability factor of the difference in AUC, which for net benefit is at most "

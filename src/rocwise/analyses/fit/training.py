@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rocwise.analyses.compare.pairs import ComparisonOptions
 from rocwise.analyses.fit.declaration import MODELS
 from rocwise.analyses.fit.figures import MOST_POINTS, FittedCurve
 from rocwise.analyses.fit.model import Equation
@@ -16,6 +17,7 @@ from rocwise.analyses.fit.predictors import Cases, Predictor
 from rocwise.core.arrays import Array, Floats, Mask
 from rocwise.core.errors import InputError, check_choice, counted
 from rocwise.render.progress import track
+from rocwise.stats.method import describe
 from rocwise.stats.models import estimators
 from rocwise.stats.models.algebra import serial_algebra
 from rocwise.stats.models.likelihood import Maximum, RowBlock, surface
@@ -118,7 +120,7 @@ def _fitted_curve(
     return FittedCurve("Linear predictor (log odds)", x, cases.positive[rows], 0.0, 1.0, n_rows)
 
 
-def _logistic(name: str, split: Split, level: float) -> Trained:
+def _logistic(name: str, split: Split, options: ComparisonOptions) -> Trained:
     cases, judged, turns, *_ = split
     regression = Regression(cases.columns, cases.positive, cases.design)
     # Large folds are prepared once, and shared among the turns that train on them.
@@ -160,14 +162,14 @@ def _logistic(name: str, split: Split, level: float) -> Trained:
             f"{_EVENTS_PER_TERM} a term, coefficients tend to be too large."
         )
     robust = cases.design.weight is not None or cases.design.cluster is not None
-    methods = [
-        "Logistic regression was fitted by unpenalised maximum likelihood, and its coefficients "
-        f"have Wald intervals{' on the sandwich variance' * robust}."
-    ]
+    height = None if robust or whole.separated else surface(every, whole.coefficients).height
+    equation = Equation.of(cases.terms, found, options, curve, height)
+    methods = ["Logistic regression was fitted by unpenalised maximum likelihood."]
+    methods += describe(
+        "Its coefficients have", (x and x.how for x in equation.coefficients.values())
+    )
     if n_separated or whole.separated:
         methods.append("Under separation, a penalised likelihood took its place (Firth 1993).")
-    height = None if robust or whole.separated else surface(every, whole.coefficients).height
-    equation = Equation.of(cases.terms, found, cases.design, level, curve, height)
     rule = Linear(found.values)
     return Trained(*scores, tuple(methods), rule, equation=equation, remarks=tuple(remarks))
 
@@ -245,8 +247,8 @@ def _estimator(name: str, model: Any, split: Split, seed: int) -> Trained:
     return Trained(*scores, (method,), Refit.of(model, cases, seed), are_probabilities)
 
 
-def train(name: str, model: Any, split: Split, level: float, seed: int) -> Trained:
+def train(name: str, model: Any, split: Split, options: ComparisonOptions, seed: int) -> Trained:
     if isinstance(model, str) and model == "logistic":
         with serial_algebra():
-            return _logistic(name, split, level)
+            return _logistic(name, split, options)
     return _estimator(name, model, split, seed)

@@ -6,8 +6,8 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from rocwise.analyses.common.auc_estimates import default_estimate
 from rocwise.analyses.common.declared import declared
+from rocwise.analyses.common.estimate import Estimate
 from rocwise.analyses.common.result import FrozenMapping
 from rocwise.analyses.compare.comparisons import paired_comparison
 from rocwise.analyses.compare.pairs import ComparisonOptions
@@ -56,7 +56,8 @@ def _discrimination(dataset: MemoryDataset, options: ComparisonOptions) -> Discr
         raise UndefinedError(error.marked, error.option)
     if len(dataset.scores) == 1:
         marker = dataset.marker(*dataset.scores)
-        auc = default_estimate(marker.evidence, options.level)
+        evidence = marker.evidence
+        auc = Estimate.of(evidence.textbook() if options.is_classic else evidence, options.level)
         return Discrimination([Trace(marker.name, marker, auc)], (), auc_methods([auc]))
     found = paired_comparison(dataset, options)
     traces = [Trace(name, each.marker, found.aucs[name]) for name, each in found.curves.items()]

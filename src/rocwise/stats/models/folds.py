@@ -6,6 +6,8 @@ import numpy as np
 
 from rocwise.core.arrays import Array, Floats, Mask
 from rocwise.stats.auc import double_below
+from rocwise.stats.influence import Linearized
+from rocwise.stats.method import Component, Guard
 
 # The usual repeats hold out this many units of the smaller class, unless that costs too many rows.
 _ENOUGH_UNITS = 2_500
@@ -16,6 +18,15 @@ _PROBE_ROWS = 500
 # Near-equal models differ in AUC and Brier score mostly by their training. They differ in net
 # benefit mostly by the outcomes of the rows that cross the threshold, which its variance holds.
 MOST_BENEFIT_INFLATION = 1.5
+
+LEDELL = Component("ledell", "LeDell", "LeDell's variance (LeDell et al. 2015)")
+STABILITY = Guard(
+    "stability",
+    "the stability factor",
+    "To allow for training, variances were multiplied by a stability factor, which grows with the "
+    "disagreement among the folds' models, up to a correction for the overlap of their training "
+    "sets (Nadeau and Bengio 2003)",
+)
 
 
 def usual_repeats(fewest_units: int, n_rows: int, folds: int, *, flexible: bool) -> int:
@@ -60,7 +71,10 @@ def probe_rows(positive: Mask, rng: np.random.Generator) -> Array:
 
 
 def mean_influence(
-    folds: Sequence[tuple[float, Sequence[tuple[Array, Floats]], Sequence[float]]], n_rows: int
+    folds: Sequence[tuple[float, Sequence[tuple[Array, Floats]], Sequence[float]]],
+    n_rows: int,
+    *,
+    textbook: bool = False,
 ) -> Floats:
     """Return each row's influence on the mean of the folds' AUCs (LeDell et al. 2015).
 
@@ -70,8 +84,16 @@ def mean_influence(
     for auc, parts, totals in folds:
         # Placements are measured from the overall mean: a small fold's own would absorb them.
         for (rows, part), total in zip(parts, totals, strict=True):
-            influence[rows] += part + (auc - mean) / total
+            influence[rows] += part + (0 if textbook else auc - mean) / total
     return influence / len(folds)
+
+
+def ledell_covariance(found: Linearized) -> Floats:
+    """Return the plain sum of products of the influences; for clusters, Obuchowski's covariance."""
+    if found.clustered:
+        return found.covariance()
+    parts = zip(found.strata, found.stratum_covariances(), strict=True)
+    return np.asarray(sum(part * (1 - 1 / rows.n_subjects) for rows, part in parts))
 
 
 def inflation(

@@ -196,26 +196,6 @@ def maximise_penalised(blocks: Sequence[RowBlock], free: Mask) -> Floats:
     return coefficients
 
 
-def covariance(blocks: Sequence[RowBlock], maximum: Maximum, cluster: Array | None) -> Floats:
-    """Return the inverse information; or the sandwich, with weights or clusters."""
+def inverse_information(blocks: Sequence[RowBlock], maximum: Maximum) -> Floats:
     coefficients, free, _ = maximum
-    bread = solve(surface(blocks, coefficients).information, free, np.eye(len(free)))
-    if cluster is None and blocks[0].weight is None:
-        return bread
-
-    def residuals(block: RowBlock) -> Floats:
-        return block.weighed(block.chances(coefficients)[2])
-
-    if cluster is None:
-        units = sum(len(block.rows) for block in blocks)
-        meat = sum(over(blocks, lambda block: block.squares(np.square(residuals(block)))))
-    else:
-        units = int(cluster.max()) + 1
-        totals = np.zeros((len(free), units))
-        for block in blocks:
-            codes = cluster.take(block.rows)
-            for total, pulls in zip(totals, block.terms * residuals(block), strict=True):
-                np.add.at(total, codes, pulls)
-        meat = totals @ totals.T
-    sandwich: Floats = bread @ meat @ bread * (units / max(units - 1, 1))
-    return sandwich
+    return solve(surface(blocks, coefficients).information, free, np.eye(len(free)))

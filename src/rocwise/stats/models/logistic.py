@@ -8,11 +8,16 @@ import numpy as np
 from rocwise.core.arrays import Array, Floats, Mask
 from rocwise.core.source import Stratum
 from rocwise.core.threads import map_threads
+from rocwise.stats.method import Component
 from rocwise.stats.models import likelihood
 from rocwise.stats.models.likelihood import Maximum, RowBlock
+from rocwise.stats.recipe import Uncertainty, of_units
+from rocwise.stats.risk.outcomes import Outcomes
 
 # Blocks of this many cells stay in the processor's cache.
 _BLOCK_CELLS = 2**18
+
+MODEL = Component("model", "the model's variance", "the logistic model's own variance")
 
 
 def probabilities(log_odds: Floats) -> Floats:
@@ -24,7 +29,7 @@ class Coefficients(NamedTuple):
     """The intercept and then each column's coefficient; see `Maximum` for the masks."""
 
     values: Floats
-    errors: Floats
+    uncertainties: Sequence[Uncertainty]
     free: Mask
     unbounded: Mask
 
@@ -36,7 +41,7 @@ class Regression:
     """
 
     def __init__(self, columns: Sequence[Array], positive: Mask, design: Stratum) -> None:
-        self._columns, self._positive, self._cluster = columns, positive, design.cluster
+        self._columns, self._positive, self._design = columns, positive, design
         self._weight = None if design.weight is None else design.weight / design.weight.mean()
         # A middle value, unlike the mean, is not dragged by an outlier and keeps zeros exact.
         samples = [np.sort(column[:: len(column) // 1000 + 1]) for column in columns]
@@ -92,12 +97,40 @@ class Regression:
 
         return np.concatenate(map_threads(predict, self._pieces(rows), elements=len(rows)))
 
+    def _sandwich(
+        self, blocks: Sequence[RowBlock], fit: Maximum, levers: Floats
+    ) -> list[Uncertainty]:
+        """Return the recipe's uncertainty of estimates that move by `levers` times the score."""
+
+        def influences(block: RowBlock) -> Floats:
+            found: Floats = levers @ block.terms * block.weighed(block.chances(fit.coefficients)[2])
+            return found
+
+        def powers(block: RowBlock) -> list[Floats]:
+            squares = np.square(influences(block))
+            return [squares.sum(axis=1), np.einsum("ij,ij->i", squares, squares)]
+
+        outcomes = Outcomes(self._positive, self._design)
+        if (cluster := outcomes.design.cluster) is None:
+            sums = np.sum(likelihood.over(blocks, powers), axis=0).T.tolist()
+            return [Uncertainty.of_sums([(len(self._positive), *each)]) for each in sums]
+        totals = np.zeros((len(levers), outcomes.shares.shape[1]))
+        for block in blocks:
+            codes = cluster.take(block.rows)
+            for total, own in zip(totals, influences(block), strict=True):
+                np.add.at(total, codes, own)
+        found = (Uncertainty.of(of_units(each, outcomes.shares[0])) for each in totals)
+        return list(map(outcomes.finished, found))
+
     def coefficients(self, blocks: Sequence[RowBlock], fit: Maximum) -> Coefficients:
-        covariance = likelihood.covariance(blocks, fit, self._cluster)
-        to_zero = np.r_[1, -self._centres / self._scales]
-        values = np.r_[to_zero @ fit.coefficients, fit.coefficients[1:] / self._scales]
-        errors = np.sqrt(np.r_[to_zero @ covariance @ to_zero, covariance.diagonal()[1:]].clip(0))
-        errors[1:] /= self._scales
+        to_units = np.diag(np.r_[1, 1 / self._scales])
+        to_units[0, 1:] = -self._centres / self._scales
+        levers = to_units @ likelihood.inverse_information(blocks, fit)
+        if self._weight is None and self._design.cluster is None:
+            variances = np.einsum("ij,ij->i", levers, to_units).clip(0).tolist()
+            spreads = [Uncertainty(each, source=MODEL) for each in variances]
+        else:
+            spreads = self._sandwich(blocks, fit, levers)
         unbounded = fit.unbounded.copy()
-        unbounded[0] = fit.unbounded[to_zero != 0].any()
-        return Coefficients(values, errors, fit.free, unbounded)
+        unbounded[0] = fit.unbounded[to_units[0] != 0].any()
+        return Coefficients(to_units @ fit.coefficients, spreads, fit.free, unbounded)

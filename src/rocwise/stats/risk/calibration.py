@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from rocwise.core.arrays import Array, Floats, Mask
-from rocwise.stats.method import WALD, Component, Guard
+from rocwise.stats.method import WALD, Guard
 from rocwise.stats.models import likelihood
 from rocwise.stats.models.algebra import serial_algebra
 from rocwise.stats.models.likelihood import RowBlock
-from rocwise.stats.models.logistic import probabilities
+from rocwise.stats.models.logistic import MODEL, probabilities
 from rocwise.stats.recipe import Estimated, Limits, SmallSample, Uncertainty
 from rocwise.stats.risk.bins import Bins
 from rocwise.stats.risk.outcomes import Outcomes
@@ -29,7 +29,6 @@ _MOST_KNOTS = 20
 _ROUNDING = 1e-6
 _BLOCK_ROWS = 2**15
 
-MODEL = Component("model", "the model's variance", "the logistic model's own variance")
 SPARSE_CURVE = Guard(
     "sparse-curve",
     "sparse ends",

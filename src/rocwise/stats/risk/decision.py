@@ -35,8 +35,8 @@ MOVER = Component(
     "(Wilson 1927; Brown et al. 2001)",
 )
 DESIGNED_MOVER = MOVER._replace(
-    words=f"{MOVER.words}, at the effective sample size that gives {{variance}} (Korn and Graubard "
-    "1998)"
+    words=f"{MOVER.words}, at the effective sample size (Korn and Graubard 1998) that gives "
+    "{variance}"
 )
 CLUSTERED_MOVER = MOVER._replace(
     words=f"{DESIGNED_MOVER.words}, with Student's t on the number of clusters less one"
