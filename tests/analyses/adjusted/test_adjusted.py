@@ -125,6 +125,15 @@ def test_the_textbook_method_has_wald_limits_and_no_rule_of_our_own():
     assert "rocwise's own" not in " ".join(found.to_document().methods)
 
 
+def test_an_interval_is_wide_where_the_data_say_nothing():
+    truth, age, _, own = cohort(10, 15)
+
+    constant = rw.adjusted(truth, np.ones(25), covariates=age).auc
+    apart = rw.adjusted(truth, own > 0, covariates=age + 9 * truth).auc
+
+    assert all(each.low < 0.4 and each.high > 0.6 for each in (constant, apart))
+
+
 def test_intervals_are_nested():
     truth, age, _, own = cohort(15, 40, shift=2)
     each = [

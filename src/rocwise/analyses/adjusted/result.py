@@ -103,6 +103,8 @@ class Adjusted(Report):
                 f"common among such negatives for {percent(self.specificity)} specificity. No one "
                 "there is called positive."
             )
+        if self.auc.low == self.auc.high:
+            own.append("The estimated variance is zero, so the Wald interval means nothing.")
         return (*self.sample.notes, *own)
 
     @cached_property

@@ -18,6 +18,7 @@ from rocwise.stats.adjusted.placements import ROUNDING, Placements, bands, mid_r
 from rocwise.stats.adjusted.regression import Covariates, LeastSquares, Terms, combined, misfit
 from rocwise.stats.influence import Linearized, centred
 from rocwise.stats.intervals import EstimatedAuc
+from rocwise.stats.normal import expit, logit
 from rocwise.stats.recipe import Uncertainty, effective_rows
 
 # Scores count as tied when two negatives tie this often. Subtracting a fit would break the ties.
@@ -154,7 +155,7 @@ def _covariance_adjusted(
     """Return `Placements.influences`, corrected for the covariates' imbalance within bands.
 
     The negatives' placements are regressed on the covariates within bands, and the AUC is moved
-    to the positives' mean covariates, as in an analysis of covariance.
+    to the positives' mean covariates on the logit scale, as in an analysis of covariance.
     """
     m, strata, totals = subjects.m, subjects.strata, found.negatives.totals
     auc, positives, negatives = found.influences(independent=strata[0].cluster is None)
@@ -172,13 +173,18 @@ def _covariance_adjusted(
     leverage = np.einsum("ij,ij->j", projected, theirs) * _weighted(weights, strata[1])
     # Each residual is divided by one minus its leverage (HC3).
     negatives *= (1 + imbalance @ projected) / np.maximum(1 - leverage, ROUNDING)
-    return float(np.clip(auc + slopes @ imbalance, 0, 1)), positives, negatives
+    if 0 < auc < 1:
+        auc = expit(logit(auc) + float(slopes @ imbalance) / (auc * (1 - auc)))
+    return auc, positives, negatives
 
 
 def _estimated(subjects: CovariateScores, auc: float, *influences: Floats) -> EstimatedAuc:
     rows = [centred(x, y.mass)[None] for x, y in zip(influences, subjects.strata, strict=True)]
     found = Linearized(subjects.strata, rows)
-    return EstimatedAuc.under(auc, Uncertainty.of(found), *effective_rows(found))
+    uncertainty = Uncertainty.of(found)
+    if uncertainty.se < ROUNDING:
+        uncertainty = uncertainty.times(0)
+    return EstimatedAuc.under(auc, uncertainty, *effective_rows(found))
 
 
 def _ranked(

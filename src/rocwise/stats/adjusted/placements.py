@@ -103,9 +103,8 @@ class Ranked(NamedTuple):
         """Return each group's sum of the sorted values, times their masses."""
         if self.running is not None:
             values = values * np.diff(self.running)
-        sums, held = np.zeros(len(self.sizes)), self.sizes > 0
-        sums[held] = np.add.reduceat(values, running_total(self.sizes)[:-1][held])
-        return sums
+        groups = np.arange(len(self.sizes)).repeat(self.sizes)
+        return np.bincount(groups, values, len(self.sizes)).astype(float, copy=False)
 
 
 class Placements(NamedTuple):
