@@ -169,19 +169,10 @@ class ClusterSums(NamedTuple):
     def of_stratum(self, place: int) -> "ClusterSums":
         return ClusterSums([self.totals[place]], self.shares[place, None])
 
-    def covariance(self, *, jackknife: bool = False) -> Floats:
-        """Return the (k, k) covariance. Every stratum needs two or more clusters.
-
-        A large cluster pulls the estimate towards itself, which hides its own error. `jackknife`
-        divides that leverage out (Mancl and DeRouen 2001), and changes nothing for equal clusters.
-        """
+    def covariance(self) -> Floats:
+        """Return Obuchowski's (k, k) covariance. Every stratum needs two or more clusters."""
         totals, held = self.totals, self.shares > 0
         counts = [np.count_nonzero(each) for each in held]
-        if jackknife:
-            totals = [
-                total * ((1 - 1 / own) / np.maximum(1 - shares, _TINY))
-                for total, shares, own in zip(totals, self.shares, counts, strict=True)
-            ]
         clusters = np.count_nonzero(held.any(axis=0))
         overall = reduce(np.add, totals)
         # Within a stratum the correction counts its own clusters; across strata, all clusters.
@@ -192,8 +183,8 @@ class ClusterSums(NamedTuple):
                 covariance += (own / (own - 1) - across) * row_products(total, total)
         return covariance
 
-    def variance(self, *, jackknife: bool = False) -> float:
-        return float(self.covariance(jackknife=jackknife)[0, 0])
+    def variance(self) -> float:
+        return float(self.covariance()[0, 0])
 
 
 class Linearized(NamedTuple):

@@ -226,11 +226,12 @@ def effective_rows(found: Linearized, sums: ClusterSums | None = None) -> list[f
     for place, (stratum, influence, rows) in enumerate(zip(*found, sizes, strict=True)):
         own = sums.of_stratum(place)
         least = 1 / float(np.sum(own.shares**2))
-        if np.count_nonzero(own.shares > 0) < 2 or not influence[0].any():
+        if (count := np.count_nonzero(own.shares)) < 2 or not influence[0].any():
             worth.append(least)
             continue
         apart = Linearized([stratum._replace(cluster=None)], [influence]).variance()
-        worth.append(max(least, rows * apart / max(apart, own.variance(jackknife=True))))
+        jackknife = (1 - 1 / count) * float(np.sum(cluster_influences(own)[0] ** 2))
+        worth.append(max(least, rows * apart / max(apart, jackknife)))
     return worth
 
 
@@ -270,6 +271,11 @@ class Link(NamedTuple):
         """Return the limits that the delta method puts `margin` on either side of `value`."""
         centre, half = self.forward(value), margin * self.slope(value)
         return min(value, self.back(centre - half)), max(value, self.back(centre + half))
+
+    def statistic(self, value: float, reference: float, spread: Uncertainty) -> float:
+        """Return the signed z at which those limits, at Student's t, reach `reference`."""
+        gap = self.forward(value) - self.forward(reference)
+        return z_from_t(gap / (spread.se * self.slope(value)), spread.final_df)
 
 
 IDENTITY = Link(_unchanged, _unchanged, _unit_slope, UNBOUNDED, (named.WALD, named.STUDENT))
@@ -394,8 +400,7 @@ class Estimated:
         """Return the signed z at which a limit reaches `reference`; see `z_reaching`."""
         value, link, largest = self.value, self.link, LARGEST_Z
         if self._varies and link.maps(reference) and not self.resampled:
-            t = (link.forward(value) - link.forward(reference)) / (self.se * link.slope(value))
-            z = z_from_t(t, self.uncertainty.final_df)
+            z = link.statistic(value, reference, self.uncertainty)
             if self.small_sample is None and not self.uncertainty.unseen[bool(reference > value)]:
                 return z
             largest = min(largest, abs(z))

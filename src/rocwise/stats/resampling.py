@@ -11,7 +11,7 @@ from rocwise.core.source import RankedRows, Stratum
 from rocwise.core.threads import map_threads, stream_threads
 from rocwise.stats.auc import resampled_areas
 from rocwise.stats.influence import negative_cells
-from rocwise.stats.intervals import EstimatedAuc, Limits, hull
+from rocwise.stats.intervals import Limits
 from rocwise.stats.normal import normal_cdf, probit
 
 # A batch of resamples has about this many entries, which keeps it in the processor's cache.
@@ -161,17 +161,3 @@ def bca_limits(replicates: Floats, value: float, acceleration: float, z: float) 
 
     low, high = np.quantile(replicates, [share(bias - z), share(bias + z)])
     return min(value, float(low)), max(value, float(high))
-
-
-def auc_limits(own: EstimatedAuc, replicates: Floats, acceleration: float, z: float) -> Limits:
-    """Return the BCa limits of an AUC, widened for its design and for few events."""
-    critical = own.allowance.critical(z)
-    limits = bca_limits(replicates, own.auc, acceleration, critical)
-    if critical > z:
-        # Resamples of a few clusters have short tails, so far quantiles alone gain too little.
-        usual = bca_limits(replicates, own.auc, acceleration, z)
-        low, high = (own.auc + (end - own.auc) * critical / z for end in usual)
-        limits = hull(limits, (max(0.0, low), min(1.0, high)))
-    if own.uses_newcombe:
-        limits = hull(limits, own.newcombe_limits(z))
-    return own.allowance.widened(limits, own.auc, z)

@@ -377,3 +377,51 @@ def test_every_result_with_several_curves_has_a_summary():
         assert {"name", "n_positive", "n_negative"} < set(summary.columns)
         assert summary["auc"].to_list() == pytest.approx(expected)
         assert ((summary["low"] < summary["auc"]) & (summary["auc"] < summary["high"])).all()
+
+
+def test_textbook_is_delongs_wald_interval_with_no_guard_even_when_events_are_few():
+    truth, scores = three_scores(8, 12)
+    scores = {name: scores[name] + truth for name in "ab"}
+    se = math.sqrt(np.sum(brute.delong_covariance(truth, scores.values()) * [[1, -1], [-1, 1]]))
+
+    found = rw.compare(truth, scores, method="textbook")
+    study = rw.analyze(truth, scores, method="textbook")
+
+    gap = found.pairs[0].difference
+    assert limits(gap) == pytest.approx(norm.interval(0.95, gap.value, se))
+    assert study.comparison.pairs[0].difference == gap
+    for result in (found, study):
+        assert "rocwise's own" not in " ".join(result.to_document().methods)
+
+
+def test_textbook_between_groups_takes_welchs_degrees_of_freedom_as_proc_does():
+    truth, score = brute.normal_sample(30, 50)
+    by = np.arange(80) % 3 == 0
+    variances = [brute.delong_covariance(truth[x], [score[x]]).item() for x in (~by, by)]
+    df = sum(variances) ** 2 / np.sum(np.square(variances) / [sum(~by) - 1, sum(by) - 1])
+
+    (pair,) = rw.compare_groups(truth, score, by=by, method="textbook").pairs
+
+    statistic = abs(pair.difference.value) / math.sqrt(sum(variances))
+    assert pair.p_value == pytest.approx(2 * t.sf(statistic, df))
+
+
+def test_an_ordinary_study_names_no_rule_of_our_own():
+    truth, scores = three_scores(50, 50)
+    study = rw.analyze(truth, scores)
+
+    assert "own method" not in (methods := " ".join(study.to_document().methods))
+    assert "this rule is rocwise's own" not in methods
+    assert {pair.difference.method for pair in study.comparison.pairs} == {"delong-t"}
+
+
+@given(brute.samples(scores=2), st.booleans())
+def test_the_intervals_of_a_difference_are_nested(sample, weighted):
+    truth, *scores = sample
+    design = {"sample_weight": 1 + np.arange(len(truth)) % 3} if weighted else {}
+    named = dict(zip("ab", scores, strict=True))
+    found = [rw.compare(truth, named, level=x, **design).pairs[0] for x in (0.8, 0.95, 0.99)]
+
+    for inner, outer in itertools.pairwise(pair.difference for pair in found):
+        assert outer.low <= inner.low + 1e-12
+        assert inner.high <= outer.high + 1e-12

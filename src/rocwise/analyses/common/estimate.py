@@ -60,6 +60,11 @@ class Estimate(Result):
         """Return an estimate whose limits were found by some method."""
         return Estimate(value, *limits, se, level, how.name, notes, how=how)
 
+    @property
+    def method_label(self) -> str:
+        """The method as it is printed."""
+        return self.method if self.how is None else self.how.label
+
     def __float__(self) -> float:
         return float(self.value)
 

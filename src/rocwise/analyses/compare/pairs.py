@@ -485,11 +485,3 @@ class Estimates:
             how = _OVERALL_METHODS[self.overall.method]
             sentences.append(f"Equality of {what} was tested by {how}.")
         return [*sentences, HOLM] if len(pairs) > 1 and options.adjust == "holm" else sentences
-
-
-def Contrasts(terms: Any, sizes: Any, options: Any, covariance: Any) -> Estimates:
-    """Return `Estimates` from a bare covariance, until its last caller gives a `Joint`."""
-    df = min(min(x.n_positive, x.n_negative, x.df + 1) for x in terms.values()) - 1
-    return Estimates(
-        terms, options, Joint(covariance, np.full(covariance.shape, max(1, df))), sizes
-    )

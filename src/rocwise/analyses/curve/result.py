@@ -125,8 +125,9 @@ class Roc(Result):
         ----------
         method
             "auto" is the logit interval on DeLong's variance, widened to contain Newcombe's when
-            few subjects overlap. The others are "delong", "logit", "hanley-mcneil", "newcombe"
-            and "bootstrap" (BCa, stratified).
+            few subjects overlap; with clusters or weights it takes Student's t. "textbook" is
+            DeLong's Wald interval, or Obuchowski's with clusters. The others are "delong" (the
+            same), "logit", "hanley-mcneil", "newcombe" and "bootstrap" (BCa, stratified).
         resamples, seed
             For the bootstrap alone; by default 2,000 and 0.
         """
@@ -149,7 +150,8 @@ class Roc(Result):
         alternative
             "two-sided", "greater" or "less".
         method
-            "auto" never disagrees with `interval()`. The others are "delong" and "mann-whitney".
+            "auto" never disagrees with `interval()`. "textbook", or "delong", is the Wald test.
+            There is also "mann-whitney".
         """
         return auc_test(self.marker, reference, alternative, method)
 

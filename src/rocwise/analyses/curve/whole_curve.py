@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rocwise.analyses.common.auc_estimates import default_estimate
-from rocwise.analyses.common.estimate import BareEstimate, percent
+from rocwise.analyses.common.estimate import BareEstimate, Estimate, percent
 from rocwise.analyses.common.result import Result, frame, read_only
 from rocwise.analyses.curve.figures import Trace, roc_figure
 from rocwise.core.arrays import Array, Floats
@@ -35,7 +34,7 @@ _RISKS = np.arange(1, 100) / 100
 
 
 def default_trace(marker: Marker, level: float = LEVEL.default) -> Trace:
-    auc = BareEstimate(marker.auc) if marker.too_thin else default_estimate(marker.evidence, level)
+    auc = BareEstimate(marker.auc) if marker.too_thin else Estimate.of(marker.evidence, level)
     return Trace(marker.name, marker, auc)
 
 

@@ -48,7 +48,8 @@ INTERVAL = Analysis(
         "Interval": (
             inference.LEVEL.but(main=True),
             inference.AUC_METHOD.but(
-                choices={name: _METHODS[name] for name in ("auto", "hanley-mcneil", "newcombe")}
+                help='The interval of the AUC. "textbook" is Hanley and McNeil\'s.',
+                choices={x: _METHODS[x] for x in ("auto", "textbook", "hanley-mcneil", "newcombe")},
             ),
         ),
     },

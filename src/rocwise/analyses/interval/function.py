@@ -21,5 +21,6 @@ def auc_interval(
     ----------
     method
         "auto" is "hanley-mcneil", or "newcombe" when the sample is too small for that.
+        "textbook" is always the first.
     """
     return SummaryInterval.of(auc, n_positive, n_negative, level, method)

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 from rocwise.analyses.common.auc_estimates import (
     calculator,
-    method_name,
     summary_estimate,
 )
 from rocwise.analyses.common.citations import cited_in
@@ -42,7 +41,9 @@ class SummaryInterval(Estimate, Report):
         newcombe = None
         if small or method == "newcombe":
             newcombe = summary_estimate(auc, m, n, level, "newcombe")
-        chosen = classic if newcombe is None or method == "hanley-mcneil" else newcombe
+        chosen = (
+            classic if newcombe is None or method in ("hanley-mcneil", "textbook") else newcombe
+        )
         notes = list(classic.notes)
         if small:
             notes.append(
@@ -67,7 +68,7 @@ class SummaryInterval(Estimate, Report):
         table = Table(
             ["Method", with_interval("AUC", self.level), "SE"],
             [
-                [method_name(each.method), each.to_cell(6), f"{each.se:.6f}"]
+                [each.method_label, each.to_cell(6), f"{each.se:.6f}"]
                 for each in (self.hanley_mcneil, self.newcombe)
                 if each is not None
             ],

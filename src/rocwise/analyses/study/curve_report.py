@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from rocwise.analyses.common.auc_estimates import method_name
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, Test, percent, with_interval
 from rocwise.analyses.common.result import INTERNAL, Result, plain
 from rocwise.analyses.curve.areas import PartialAuc, PrecisionRecall
@@ -17,14 +16,6 @@ from rocwise.analyses.cutoff.validation import Validation
 from rocwise.core.scale import Cutoff
 from rocwise.document import Block, Cell, Document, Facts, PValue, Section, Table
 from rocwise.stats.method import describe
-
-_TESTS = {
-    "delong": "DeLong's z-test",
-    "logit": "a z-test on the logit scale",
-    "newcombe": "Newcombe's score test",
-    "logit+newcombe": "a z-test on the logit scale, and where the interval was widened by the "
-    "larger p-value of that and Newcombe's score test",
-}
 
 
 class Place(NamedTuple):
@@ -111,11 +102,11 @@ class CurveReport(Result):
         facts: list[tuple[str, Cell]] = [direction]
         if self.test is not None:
             facts.append((f"p ({self.test.hypothesis})", PValue(self.test.p_value)))
-        rows: list[list[Cell]] = [[method_name(auc.method), auc.to_cell(), auc.se]]
+        rows: list[list[Cell]] = [[auc.method_label, auc.to_cell(), auc.se]]
         rows += [
-            [f"{method_name(method)}, for comparison", each.to_cell(), each.se]
-            for method, each in self.classic.items()
-            if method != auc.method
+            [f"{each.method_label}, for comparison", each.to_cell(), each.se]
+            for each in self.classic.values()
+            if each.method != auc.method
         ]
         return [Table(["Interval", with_interval("AUC", auc.level), "SE"], rows), Facts(facts)]
 
@@ -179,8 +170,8 @@ class CurveReport(Result):
 
 def test_methods(reports: Sequence[CurveReport]) -> list[str]:
     """Return the sentence on how these AUCs were tested."""
-    used = {each.test.method for each in reports if each.test}
-    if "logit+newcombe" in used:
-        used.discard("logit")
-    how = ", or by ".join(words for name, words in _TESTS.items() if name in used)
-    return [f"An AUC was tested against {reports[0].reference:g} by {how}."] * bool(used)
+    opening = f"An AUC was tested against {reports[0].reference:g} by"
+    tested = [(each.test.how, each.auc.how) for each in reports if each.test and each.test.how]
+    if tested and all(own and how.words == own.words for how, own in tested):
+        return [f"{opening} the test that inverts that interval."]
+    return describe(f"{opening} inverting", (how for how, _ in tested))

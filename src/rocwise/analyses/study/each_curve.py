@@ -118,7 +118,7 @@ class CurveOptions:
         level, method = self.level, self.method
         auc = attempt(lambda: auc_estimate(curve.marker, level, method, *self.resampling.settled()))
         classic = ("delong",) if curve.marker.design_option else ("delong", "hanley-mcneil")
-        test_method = "delong" if method == "delong" else "auto"
+        test_method = "delong" if method in ("textbook", "delong") else "auto"
         return {
             "auc": auc or BareEstimate(curve.auc),
             "classic": FrozenMapping({name: curve.interval(level, name) for name in classic}),

@@ -174,7 +174,7 @@ def _findings(
     for m, aucs, covariances, df in stream_threads(batch, starts, elements=studies * size):
         groups = m.tolist(), (size - m).tolist()
         curves = [
-            map(_Evidence, aucs[i].tolist(), covariances[i, i].tolist(), *groups)
+            map(_Evidence.of_variance, aucs[i].tolist(), covariances[i, i].tolist(), *groups)
             for i in range(len(aucs))
         ]
         if len(curves) == 1:

@@ -10,6 +10,7 @@ from rocwise.analyses.cutoff.wording import cited_criterion
 from rocwise.analyses.study.curve_report import test_methods
 from rocwise.analyses.study.report.paper import Paper, in_validation, is_yes_no, was_chosen
 from rocwise.document import NEW_PARAGRAPH
+from rocwise.stats.method import BCA
 
 
 def _data(paper: Paper) -> Iterator[str]:
@@ -90,10 +91,11 @@ def methods(paper: Paper, seed: int | None) -> list[str]:
     cohorts = paper.cohorts.values()
     reports = [report for cohort in cohorts for report in cohort.reports]
     sentences = [*_data(paper), *auc_methods(each.auc for each in reports)]
-    if any(each.auc.method and "bootstrap" in each.auc.method for each in reports):
+    if any(each.auc.how and each.auc.how.interval.name == BCA.name for each in reports):
         sentences.append(f"It used {paper.resamples:,} resamples (seed {seed}).")
     sentences += test_methods([report for cohort in cohorts for report in cohort.whole])
     for part in (_at_cutoffs, _comparisons):
-        if paragraph := list(dict.fromkeys(part(paper))):
+        said = {*sentences} - {NEW_PARAGRAPH}
+        if paragraph := [each for each in dict.fromkeys(part(paper)) if each not in said]:
             sentences += [NEW_PARAGRAPH, *paragraph]
     return [*sentences, closing(paper.level)]

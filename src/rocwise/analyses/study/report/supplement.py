@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from rocwise.analyses.common.auc_estimates import method_name
 from rocwise.analyses.common.estimate import Estimate
 from rocwise.analyses.study.cohort import MOST_DETAILED
 from rocwise.analyses.study.curve_report import CurveReport
@@ -53,8 +52,8 @@ def _further_entries(report: CurveReport, *, alone: bool) -> Iterator[Entry]:
         facts = report.grey_zone.minimum_facts(bare=True)
         yield from (Entry(*fact, "The curve at the grey zone's targets") for fact in facts)
     if alone and isinstance(auc, Estimate):
-        for method, each in {auc.method: auc, **report.classic}.items():
-            yield Entry(method_name(method), each.to_cell(), "AUC by method of interval")
+        for each in {x.method: x for x in (auc, *report.classic.values())}.values():
+            yield Entry(each.method_label, each.to_cell(), "AUC by method of interval")
     if report.binormal:
         for block in report.binormal.blocks():
             assert isinstance(block, Facts)
