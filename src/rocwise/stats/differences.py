@@ -18,7 +18,7 @@ from rocwise.stats import method as named
 from rocwise.stats.influence import ClusterSums, Linearized, cluster_correlation, row_products
 from rocwise.stats.intervals import EstimatedAuc
 from rocwise.stats.method import Component, Method
-from rocwise.stats.normal import crossing, probit
+from rocwise.stats.normal import critical_value, crossing, probit
 from rocwise.stats.recipe import (
     Estimated,
     Limits,
@@ -38,6 +38,7 @@ from rocwise.stats.unsampled import unseen_rows, weights_vary
 FEW_EVENTS = 10 - 1e-9
 # A variance this far under the two estimates' own is rounding error.
 ROUNDING = 1e-13
+USUAL_Z = tuple(map(critical_value, (0.8, 0.9, 0.95, 0.99)))
 _MOST_DOUBLINGS = 40
 # Up to this many statistics, taking the pairs in turn is faster than products of matrices.
 _FEW_STATISTICS = 4
@@ -265,14 +266,23 @@ def mover_margin(first: Number, second: Number, correlation: Number) -> Number:
     return margin
 
 
-def mover_limits(first: Term, second: Term, correlation: float, z: float) -> Limits:
-    """Return Zou and Donner's (2008) limits of a difference."""
+def _mover_margins(first: Term, second: Term, correlation: float, z: float) -> Limits:
     one, (low, high) = first.value, first.limits(z)
     other, (other_low, other_high) = second.value, second.limits(z)
     down = mover_margin(one - low, other_high - other, correlation)
-    return one - other - down, one - other + mover_margin(
-        high - one, other - other_low, correlation
-    )
+    return down, mover_margin(high - one, other - other_low, correlation)
+
+
+def mover_limits(first: Term, second: Term, correlation: float, z: float) -> Limits:
+    """Return Zou and Donner's (2008) limits of a difference.
+
+    Under a positive correlation those can shrink as z grows, so they contain the ones at
+    `USUAL_Z` below z.
+    """
+    below = [each for each in USUAL_Z if each < z] if correlation > 0 else []
+    margins = [_mover_margins(first, second, correlation, each) for each in (z, *below)]
+    down, up = map(max, zip(*margins, strict=True))
+    return first.value - second.value - down, first.value - second.value + up
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,14 @@
 """The default `Difference` of every pair at once, for when there are too many to take in turn."""
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from rocwise.core.arrays import Array, Floats, Mask
 from rocwise.core.threads import map_threads
-from rocwise.stats.differences import FEW_EVENTS, ROUNDING, Joint, mover_margin
+from rocwise.stats.differences import FEW_EVENTS, ROUNDING, USUAL_Z, Joint, mover_margin
 from rocwise.stats.normal import SMALLEST_P, normal_cdf
 from rocwise.stats.recipe import LARGEST_Z, Term
 
@@ -31,7 +32,7 @@ class _Mover:
     """Each term's distances to its limits, at many z."""
 
     def __init__(self, terms: Sequence[Term], z: float) -> None:
-        self.nodes = np.union1d(_Z, [z])
+        self.nodes = np.union1d(_Z, [z, *USUAL_Z])
         self.at_z = int(self.nodes.searchsorted(z))
         # Small groups often repeat one another.
         own = {term: [term.limits(node) for node in self.nodes.tolist()] for term in set(terms)}
@@ -43,7 +44,13 @@ class _Mover:
         """Return the half-widths down and up at z, and the absolute statistic."""
         nodes, size, at_z = self.nodes, len(self.nodes), self.at_z
 
+        usual = nodes.searchsorted(USUAL_Z) if correlation.any() else ()
+
         def margin(falls: Array, rises: Array, node: Array | int) -> Floats:
+            lower = (np.where(correlation > 0, np.minimum(each, node), node) for each in usual)
+            return reduce(np.maximum, (at(falls, rises, each) for each in (node, *lower)))
+
+        def at(falls: Array, rises: Array, node: Array | int) -> Floats:
             down, up = self.downs.take(falls * size + node), self.ups.take(rises * size + node)
             found: Floats = mover_margin(down, up, correlation)
             return found

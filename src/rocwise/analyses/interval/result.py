@@ -41,9 +41,7 @@ class SummaryInterval(Estimate, Report):
         newcombe = None
         if small or method == "newcombe":
             newcombe = summary_estimate(auc, m, n, level, "newcombe")
-        chosen = (
-            classic if newcombe is None or method in ("hanley-mcneil", "textbook") else newcombe
-        )
+        chosen = newcombe if newcombe and method in ("auto", "newcombe") else classic
         notes = list(classic.notes)
         if small:
             notes.append(
