@@ -40,7 +40,8 @@ def normal_scores(keys: Array) -> Floats:
         lower = ndtri((np.arange((n + 1) // 2) + 0.5) / n)
         return np.concatenate((lower, -lower[: n // 2][::-1]))
     scores: Floats = ndtri((edges[:-1] + edges[1:]) / (2 * n)).repeat(np.diff(edges))
-    return scores - scores.mean()
+    scores -= scores.mean()
+    return scores
 
 
 def covariate_terms(values: Array, n_labels: int | None) -> Iterator[Floats]:
