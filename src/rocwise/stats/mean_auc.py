@@ -93,6 +93,9 @@ def mean_of(
     variance. `correlation` stands in where no AUC varies.
     """
     known = [(share, own.uncertainty) for share, _, own in addends if own is not None]
+    if known and all(math.isinf(own.final_df) for _, own in known):
+        # As for one AUC of independent, unweighted rows, the limits take z.
+        uncertainty = uncertainty._replace(df=math.inf)
     errors = np.array([share * own.se for share, own in known])
     if errors.any():
         apart, together = _variance_of_sum(errors, 0), _variance_of_sum(errors, 1)

@@ -93,7 +93,7 @@ def test_the_textbook_interval_of_two_classes_is_delongs(average):
 def test_an_ordinary_study_meets_no_guard():
     truth, chances = sample(60, 80, 100, gap=1)
     found = rw.multiclass(truth, dict(enumerate(chances.T)))
-    assert found.auc.method == "influence-logit-t"
+    assert found.auc.method == "influence-logit"
     assert "rocwise's own" not in " ".join(found.to_document().methods)
 
 

@@ -68,7 +68,7 @@ def test_copies_of_one_label_are_worth_no_more_than_it(n):
     auc = rw.multilabel(truth.repeat(5, 1), scores.repeat(5, 1)).auc
     assert (auc.value, auc.se) == pytest.approx((alone.value, alone.se))
     assert auc.low - 1e-12 <= alone.low < alone.high <= auc.high + 1e-12
-    assert n < 20 or (auc.low, auc.high) == pytest.approx((alone.low, alone.high), abs=1e-3)
+    assert n < 20 or (auc.low, auc.high) == pytest.approx((alone.low, alone.high))
     classic = rw.multilabel(truth.repeat(5, 1), scores.repeat(5, 1), method="textbook")
     delong = rw.roc(truth, scores).interval(method="delong")
     for each in (classic.auc, classic.aucs["0"]):

@@ -1,5 +1,6 @@
 """The AUC of each label and their average, at once; and their intervals, on demand."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -142,8 +143,13 @@ class Averaged:
 
     def interval(self) -> Estimate:
         if self.average == "micro":
-            evidence = self.pooled(by_row=True).evidence
-            return estimate_by(evidence._replace(auc=self.value), self.level, self.method)
+            own, design = self.pooled(by_row=True).evidence, self.rows.design
+            spread = own.uncertainty
+            if design.cluster is None and design.weight is None:
+                # As for one AUC of independent, unweighted rows, the limits take z.
+                spread = spread._replace(df=math.inf, most_df=math.inf)
+            micro = EstimatedAuc.under(self.value, spread, own.n_positive, own.n_negative)
+            return estimate_by(micro, self.level, self.method)
         mean, analysed = self._label_mean(), self._analysed
 
         def linearized(name: str) -> tuple[list[Mask], Linearized, EstimatedAuc | None]:
