@@ -146,6 +146,7 @@ def planned(rng, n_readers, structure, shift, gain):
 FRESH_NEAR_PERFECT = [(60, 8, "VH", (1.6, 2.2)), (150, 12, "HL", (2, 2.6)), (20, 6, "LL", (1.5, 2))]
 UNEQUAL = [
     ((50, 50), 5, "HH", 1.5, 0),
+    ((30, 60), 10, "LL", 0.75, 0),
     ((40, 80), 8, "LL", 0.75, 0.6),
     ((100, 100), 6, "HL", 1.5, -0.5),
 ]
@@ -187,7 +188,7 @@ PARTS = {
         most=2000,
         fresh=FRESH_NEAR_PERFECT,
     ),
-    "readers-unequal": Part(unequal, UNEQUAL, from_100, most=2000, fresh=UNEQUAL),
+    "readers-unequal": Part(unequal, UNEQUAL, from_100, most=2000, fresh=UNEQUAL[1:]),
     "readers-standalone": Part(
         standalone,
         [

@@ -14,7 +14,6 @@ import numpy as np
 from rocwise.core.arrays import Array, Floats
 from rocwise.stats.auc import double_below
 from rocwise.stats.normal import SMALLEST_P
-from rocwise.stats.several import chi_square_p
 
 # A variance under this is rounding error.
 _NO_VARIANCE = 1e-18
@@ -124,6 +123,19 @@ class Panel(NamedTuple):
         terms = (float(((weights @ x) * weights).sum()) / len(weights) for x in self._matrices())
         return ReaderSpread(len(self.own), max(len(arms) - 1, 1), *terms)
 
+    def sphericity(self, n_arms: int, fixed: bool) -> float:
+        """Return Greenhouse and Geisser's (1959) epsilon for the means of the first arms.
+
+        It is 1 if all their differences vary alike, and at least 1 / (arms - 1).
+        """
+        observed, own, shared = (each[:n_arms, :n_arms] for each in self._matrices())
+        if self.spread(range(n_arms)).shared < 0:
+            shared = np.zeros_like(shared)
+        covariance = (own - shared if fixed else observed) / len(self.own) + shared
+        centring = np.eye(n_arms) - 1 / n_arms
+        centred = centring @ covariance @ centring
+        return max(1.0, float(centred.trace() ** 2 / (centred**2).sum())) / (n_arms - 1)
+
     def components(self, n_arms: int) -> dict[str, float]:
         """Return the variance components of the first arms. An estimate may be negative."""
         matrices = [each[:n_arms, :n_arms] for each in self._matrices()]
@@ -136,14 +148,16 @@ class Panel(NamedTuple):
         return variances | {"error": error, "cov1": cov1, "cov2": cov2, "cov3": cov3}
 
 
-def equal_means(means: Floats, variance: float, df: float) -> tuple[float, float]:
-    """Return F and its p-value, given the pooled variance of a difference."""
-    from scipy.special import fdtrc
+def equal_means(means: Floats, variance: float, df: float, epsilon: float) -> tuple[float, float]:
+    """Return F and its p-value, given the pooled variance of a difference.
 
-    contrasts, statistic = len(means) - 1, 2 * float(means.var(ddof=1)) / variance
-    if math.isinf(df):
-        return statistic, chi_square_p(statistic * contrasts, contrasts)
-    return statistic, max(float(fdtrc(contrasts, df, statistic)), SMALLEST_P)
+    Both degrees of freedom are multiplied by `epsilon`; see `Panel.sphericity`.
+    """
+    from scipy.special import chdtrc, fdtrc
+
+    top, statistic = (len(means) - 1) * epsilon, 2 * float(means.var(ddof=1)) / variance
+    p = chdtrc(top, statistic * top) if math.isinf(df) else fdtrc(top, df * epsilon, statistic)
+    return statistic, max(float(p), SMALLEST_P)
 
 
 def average_curve(curves: Sequence[tuple[Floats, Floats]]) -> tuple[Floats, Floats]:

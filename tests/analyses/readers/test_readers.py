@@ -149,6 +149,14 @@ def test_an_ordinary_study_meets_no_guard(measure):
     assert "rocwise's own" not in " ".join(study.to_document().methods)
 
 
+@pytest.mark.parametrize("fixed", [False, True])
+def test_a_copy_of_a_modality_adds_no_evidence_to_the_overall_test(fixed):
+    rows = readings(n=120)
+    copied = rows.filter(modality == "a").with_columns(modality=pl.lit("c"))
+    two, three = (analysed(x, fixed_readers=fixed) for x in (rows, pl.concat([rows, copied])))
+    assert three.overall.p_value == pytest.approx(two.overall.p_value)
+
+
 def near_perfect(misses, **options):
     """Ten readers find all 50 positives, but for some stray misses with modality a."""
     missed = (modality == "a") & (reader == case) & (reader < misses)

@@ -211,6 +211,14 @@ class Inference:
             verdict = None if margin is None else verdict_of(low, high, margin)
             yield replace(pair, adjusted_p_value=pair.p_value and p, verdict=verdict)
 
+    @property
+    def epsilon(self) -> float:
+        """The factor on the overall test's degrees of freedom, for pairs that vary unequally."""
+        arms = self.design.main_arms
+        if self.textbook or not self._uncertainty(arms).variance:
+            return 1.0
+        return self.panel.sphericity(len(arms), self.fixed)
+
     def overall(self) -> Test:
         """Return the F test on the pooled variance or, for two arms, the test of their pair."""
         arms = self.design.main_arms
@@ -225,7 +233,7 @@ class Inference:
             statistic, p, df = pair.statistic**2, pair.p_value, pair.df or math.inf
             method = pair.difference.method
         elif (spread := self._uncertainty(arms)).variance:
-            statistic, p = equal_means(means, spread.variance, df := spread.final_df)
+            statistic, p = equal_means(means, spread.variance, df := spread.final_df, self.epsilon)
             method = Method(self.model, guards=(KISH_CAP,) if spread.is_capped else ()).name
         else:
             note = "The differences have no estimated variance, so there is no statistic."

@@ -101,8 +101,9 @@ def _model(study: "ReaderStudy") -> list[str]:
         sentences.append(
             "All pairs of modalities share one pooled variance."
             if found.textbook
-            else "Each pair was analysed on its own two modalities, and only the overall F test "
-            "pools the variance."
+            else "Each pair was analysed on its own two modalities. The overall test pools their "
+            f"variances, and its p-value has the degrees of freedom times ε = {found.epsilon:.3f} "
+            "(Greenhouse and Geisser 1959)."
         )
     estimates = (*study.modalities.values(), *(pair.difference for pair in study.pairs))
     used = [each.how for each in estimates if each.how is not None]
