@@ -15,16 +15,11 @@ from rocwise.core.errors import InputError
 from rocwise.core.scale import Scale
 from rocwise.options.typed import read_number
 from rocwise.stats.intervals import EstimatedAuc, newcombe_limits
-from rocwise.stats.method import DELONG, NEWCOMBE, Component, Method
+from rocwise.stats.method import DELONG, NEWCOMBE, Method
 from rocwise.stats.normal import critical_value
-from rocwise.stats.proportions import wilson_brown_limits, wilson_limits
+from rocwise.stats.proportions import WILSON, WILSON_BROWN, wilson_brown_limits, wilson_limits
 from rocwise.stats.readers import Block, Panel, influences, placements
 from rocwise.stats.recipe import SmallSample, Uncertainty
-
-WILSON = Component("wilson", "Wilson", "Wilson's score interval (Wilson 1927)")
-WILSON_BROWN = Component(
-    "wilson-brown", "Wilson-Brown", f"{WILSON.words}, modified near 0 and 1 (Brown et al. 2001)"
-)
 
 
 class ReaderMeasure(NamedTuple):
