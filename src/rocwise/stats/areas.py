@@ -254,10 +254,11 @@ class AveragePrecision(NamedTuple):
         padded = scaled._replace(
             fp_before=fp_before + added, fp=fp + added, n_negative=n + _ADDED_NEGATIVE
         )
-        variance = self._variance(padded)
-        if not plain and uncertainty.variance > _ROUNDING**2:
-            variance *= uncertainty.variance / max(self._variance(scaled), _ROUNDING**2)
-        spread = uncertainty._replace(variance=variance, unseen=(0.0, 0.0))
+        spread = Uncertainty(self._variance(padded))
+        # Separate classes have no variance, and so no design effect or degrees of freedom.
+        if (own := uncertainty.variance) > _ROUNDING**2:
+            design_effect = 1 if plain else own / max(self._variance(scaled), _ROUNDING**2)
+            spread = Uncertainty(spread.variance * design_effect, uncertainty.final_df)
         return Estimated(self.value(padded), spread, LOGIT)
 
     def measured(self, steps: Steps, rows: RankedRows | None, value: float) -> Measured:

@@ -13,7 +13,7 @@ from rocwise.core.source import RankedRows
 from rocwise.stats.areas import Measured, PartialArea, arcsine
 from rocwise.stats.differences import Difference, Joint
 from rocwise.stats.influence import Gradient, Linearized
-from rocwise.stats.method import Component, Guard, Method
+from rocwise.stats.method import Guard, Method
 from rocwise.stats.normal import critical_value
 from rocwise.stats.order_statistics import ORDER_STATISTICS
 from rocwise.stats.recipe import Estimated, Limits, Term, Uncertainty
@@ -25,17 +25,15 @@ _ANCHOR_Z = critical_value(ANCHOR)
 # A rate that falls short of its minimum by less than this does so by rounding.
 _ROUNDING = 1e-13
 
-_SMOOTHED = Component(
-    "influence",
-    "influence values",
-    "the variance of the influence values, with the curve's slope taken over the 95% interval of "
-    "the specificity and the variance that this smooths away added (rocwise's own method)",
+_SMOOTHED = (
+    "the curve's slope is taken over the 95% interval of the specificity, and the variance that "
+    "this smooths away is added; rocwise's own method"
 )
 _TIED_STEP = Guard(
     "tied-step",
     "tied step",
-    "Where tied scores made a step of the curve near the specificity, half its square was added to "
-    "the variance of that sensitivity",
+    "Where ties or a heavy weight made a step of the curve near the specificity, half its square "
+    "was added to the variance of that sensitivity",
 )
 
 
@@ -112,8 +110,8 @@ class SensitivityAt(NamedTuple):
         area, width = window.gradient(steps), window.high - window.low
         return Gradient(called / steps.n_positive, area.fp_before / width, area.fp / width)
 
-    def roughness(self, steps: Steps) -> tuple[float, bool]:
-        """Return the variance that the influences omit, and whether a tied step raised it.
+    def roughness(self, steps: Steps) -> tuple[float, float]:
+        """Return the variance that the influences omit, and the part due to a tied step.
 
         One part is what the window smooths away. The other is for the largest step in the window,
         which each score gains or loses whole: without it, ratings are covered 37% of the time.
@@ -124,7 +122,8 @@ class SensitivityAt(NamedTuple):
         step = float(steps.gain.max(where=near, initial=0) / steps.n_positive)
         slope = float(np.sum(gradient.fp_before + gradient.fp) * steps.n_negative)
         smoothed = slope**2 * (window.high - window.low) / (6 * n)
-        return smoothed + max(1 / m, step) ** 2 / 2, step > 1 / m + _ROUNDING
+        tied = (step**2 - 1 / m**2) / 2 if step > 1 / m + _ROUNDING else 0.0
+        return smoothed + 1 / (2 * m * m) + tied, tied
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,7 +131,7 @@ class Anchored:
     """A rate whose limits at the level `ANCHOR` come from order statistics.
 
     A test needs limits at many levels, and those are scaled from these on the arcsine scale.
-    `roughness` and `is_tied` are from `SensitivityAt`, and the influences as in `Measured`.
+    `roughness` and `tied` are from `SensitivityAt`, and the influences as in `Measured`.
     """
 
     value: float
@@ -140,7 +139,7 @@ class Anchored:
     uncertainty: Uncertainty
     events: float
     roughness: float
-    is_tied: bool
+    tied: float
     found: Linearized
     crossed: Linearized | None
     within: Limits = (0.0, 1.0)
@@ -162,18 +161,20 @@ class Anchored:
         return Estimated(self.value, self.uncertainty.textbook(), within=self.within)
 
 
-class _TiedDifference(Difference):
+class _SensitivityDifference(Difference):
     def how(self, z: float) -> Method:
-        return super().how(z).guarded(_TIED_STEP)
+        method, spread = super().how(z), self.uncertainty
+        tied = sum(x.tied for x in (self.first, self.second) if isinstance(x, Anchored))
+        if not (tied and spread.variance):
+            return method
+        without = replace(self, paired=spread._replace(variance=max(0, spread.variance - tied)))
+        return method if without.limits(z) == self.limits(z) else method.guarded(_TIED_STEP)
 
 
 class _JointSensitivities(Joint):
     def difference(self, terms: Sequence[Term], i: int, j: int) -> Difference:
         gap = super().difference(terms, i, j)
-        is_tied = any(isinstance(x, Anchored) and x.is_tied for x in (gap.first, gap.second))
-        if not (is_tied and gap.se):
-            return gap
-        return _TiedDifference(**{each.name: getattr(gap, each.name) for each in fields(gap)})
+        return _SensitivityDifference(**{x.name: getattr(gap, x.name) for x in fields(gap)})
 
 
 def joint(each: Sequence[Measured | Anchored], twins: Sequence[Hashable]) -> Joint:
@@ -183,6 +184,5 @@ def joint(each: Sequence[Measured | Anchored], twins: Sequence[Hashable]) -> Joi
     if not rough:
         return found
     added = np.array([[one == other for one in twins] for other in twins]) * np.array(rough)
-    return _JointSensitivities(
-        *found._replace(covariance=found.covariance + added, source=_SMOOTHED)
-    )
+    source = found.source._replace(words=f"{found.source.words} ({_SMOOTHED})")
+    return _JointSensitivities(*found._replace(covariance=found.covariance + added, source=source))

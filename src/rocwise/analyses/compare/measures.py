@@ -170,14 +170,14 @@ class Sensitivity(NamedTuple):
         at, (m, n), steps = self.specificity, marker.effective_sizes, marker.steps(_PURPOSE)
         anchor, linear = rate_at(marker, "sensitivity", at, ANCHOR), SensitivityAt(at, (m, n))
         found = influences(linear.gradient, steps, rows)
-        (roughness, is_tied), spread = linear.roughness(steps), Uncertainty.of(*found)
+        (roughness, tied), spread = linear.roughness(steps), Uncertainty.of(*found)
         term = Anchored(
             anchor.value,
             (anchor.low, anchor.high),
             spread._replace(variance=spread.variance + roughness),
             events(anchor.value, m, n * min(at, 1 - at)),
             roughness,
-            is_tied,
+            tied,
             *found,
         )
         return anchor if level == ANCHOR else rate_at(marker, "sensitivity", at, level), term
