@@ -85,6 +85,14 @@ def test_a_measurement_is_judged_by_its_subjects():
     assert len(rw.compare_groups("y", "risk", by="dose", frequency="n", data=counted).curves) > 1
 
 
+def test_rows_without_a_group_are_no_part_of_a_pilot():
+    pilots = (
+        rw.compare_groups("y", "risk", by="sex", data=x) for x in (TABLE, TABLE.filter(KNOWN))
+    )
+    found, known = (rw.plan.compare(pilot=each, power=0.8).n_total for each in pilots)
+    assert found == known
+
+
 def test_the_headings_of_columns(tmp_path):
     TABLE.write_csv(tmp_path / "table.csv")
     assert "ColumnKind" not in str(rw.columns(tmp_path / "table.csv"))

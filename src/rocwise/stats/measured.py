@@ -1,15 +1,13 @@
-"""The measures of a curve other than the AUC: their resamples, and what their differences need."""
+"""The measures of a curve other than the AUC, as terms of a difference."""
 
 import math
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from rocwise.core.arrays import Array, Floats
 from rocwise.core.counts import Steps
-from rocwise.core.source import RankedRows
 from rocwise.stats.areas import Measured, PartialArea, arcsine
 from rocwise.stats.differences import Difference, Joint
 from rocwise.stats.influence import Gradient, Linearized
@@ -17,7 +15,6 @@ from rocwise.stats.method import Guard, Method
 from rocwise.stats.normal import critical_value
 from rocwise.stats.order_statistics import ORDER_STATISTICS
 from rocwise.stats.recipe import Estimated, Limits, Term, Uncertainty
-from rocwise.stats.resampling import Draw, Track, Units, resample
 
 # The level of the interval that an `Anchored` rate is given.
 ANCHOR = 0.95
@@ -45,47 +42,6 @@ def sensitivity_at(specificity: float, steps: Steps) -> float:
 def specificity_at(sensitivity: float, steps: Steps) -> float:
     first = steps.tp.searchsorted((sensitivity - _ROUNDING) * steps.n_positive)
     return float(1 - steps.fp[first] / steps.n_negative)
-
-
-def _each_resample(statistic: Callable[[Steps], float], batch: Steps) -> list[float]:
-    """Return the statistic of each resample, or NaN for one that lacks a class."""
-    sizes = zip(np.ravel(batch.n_positive), np.ravel(batch.n_negative), strict=True)
-    return [
-        statistic(Steps(batch.keys, gain, tp, fp_before, fp, m, n)) if m and n else math.nan
-        for gain, tp, fp_before, fp, (m, n) in zip(*batch[1:5], sizes, strict=True)
-    ]
-
-
-def replicates(
-    statistic: Callable[[Steps], float], units: Units, resamples: int, seed: int, track: Track
-) -> Floats:
-    """Return a statistic of one curve in each resample."""
-
-    def of_draws(draws: list[Draw]) -> Array:
-        batch = units.positions.reweigh(draws[0].mass, draws[1].mass)
-        return np.array(_each_resample(statistic, batch))
-
-    return resample(units.strata, of_draws, resamples, seed, track)
-
-
-def paired_replicates(
-    statistic: Callable[[Steps], float],
-    scores: Sequence[RankedRows],
-    resamples: int,
-    seed: int,
-    track: Track,
-) -> Floats:
-    """Return a (resamples, scores) array of a statistic, every score on the same resampled rows."""
-
-    def of_score(rows: RankedRows, masses: Sequence[Array]) -> list[float]:
-        ordered = (mass.take(at, axis=1) for mass, at in zip(masses, rows.orders, strict=True))
-        return _each_resample(statistic, rows.positions.reweigh(*ordered))
-
-    def of_draws(draws: list[Draw]) -> Array:
-        masses = [draw.mass for draw in draws]
-        return np.column_stack([of_score(rows, masses) for rows in scores])
-
-    return resample(scores[0].strata, of_draws, resamples, seed, track)
 
 
 class SensitivityAt(NamedTuple):

@@ -23,6 +23,8 @@ _SUBJECTS_PER_CELL = 12
 
 # Passes on the batches of a long job, given their number and a title, and may show its progress.
 Track = Callable[[Iterator[Array], int, str], Iterator[Array]]
+# A measure of the curve in each resample of a batch.
+OfBatch = Callable[[Steps], Floats]
 
 
 class Draw(NamedTuple):
@@ -121,27 +123,46 @@ class Units(NamedTuple):
             steps = steps._replace(fp_before=fp_before, fp=fp)
         return cls((positives, negatives), steps)
 
-    def areas(self, resamples: int, seed: int, track: Track) -> Floats:
-        def area(draws: list[Draw]) -> Floats:
-            return resampled_areas(self.positions.reweigh(draws[0].mass, draws[1].mass))
+    def replicates(
+        self, resamples: int, seed: int, track: Track, measure: OfBatch = resampled_areas
+    ) -> Floats:
+        def of_draws(draws: list[Draw]) -> Floats:
+            return measure(self.positions.reweigh(draws[0].mass, draws[1].mass))
 
-        return resample(self.strata, area, resamples, seed, track)
+        return resample(self.strata, of_draws, resamples, seed, track)
 
 
-def paired_areas(scores: Sequence[RankedRows], resamples: int, seed: int, track: Track) -> Floats:
-    """Return a (resamples, scores) array of AUCs, every score on the same resampled rows."""
+def paired_replicates(
+    scores: Sequence[RankedRows],
+    resamples: int,
+    seed: int,
+    track: Track,
+    measure: OfBatch = resampled_areas,
+) -> Floats:
+    """Return a (resamples, scores) array of a measure, every score on the same resampled rows."""
 
-    def areas(draws: list[Draw]) -> Floats:
+    def of_draws(draws: list[Draw]) -> Floats:
         masses = [draw.mass for draw in draws]
         columns = []
         for rows in scores:
             positives, negatives = (
                 mass.take(order, axis=1) for mass, order in zip(masses, rows.orders, strict=True)
             )
-            columns.append(resampled_areas(rows.positions.reweigh(positives, negatives)))
+            columns.append(measure(rows.positions.reweigh(positives, negatives)))
         return np.column_stack(columns)
 
-    return resample(scores[0].strata, areas, resamples, seed, track)
+    return resample(scores[0].strata, of_draws, resamples, seed, track)
+
+
+def one_by_one(statistic: Callable[[Steps], float], batch: Steps) -> Floats:
+    """Return the statistic of each resample of a batch, or NaN for one that lacks a class."""
+    sizes = zip(np.ravel(batch.n_positive), np.ravel(batch.n_negative), strict=True)
+    return np.array(
+        [
+            statistic(Steps(batch.keys, gain, tp, fp_before, fp, m, n)) if m and n else np.nan
+            for gain, tp, fp_before, fp, (m, n) in zip(*batch[1:5], sizes, strict=True)
+        ]
+    )
 
 
 def percentile_limits(replicates: Floats, z: float) -> Limits:

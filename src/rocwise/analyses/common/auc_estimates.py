@@ -76,7 +76,7 @@ def _bootstrap_estimate(marker: Marker, level: float, resamples: int, seed: int)
     purpose = "The bootstrap"
     found = marker.evidence.estimated
     units = resampling.Units.of(marker.steps(purpose), marker.source.rows)
-    replicates = units.areas(resamples, seed, track)
+    replicates = units.replicates(resamples, seed, track)
     acceleration = marker.linearized_auc(purpose).acceleration()
     interval = named.expanded(named.BCA) if math.isfinite(found.uncertainty.df) else named.BCA
     limits = partial(resampling.bca_limits, replicates, found.value, acceleration)

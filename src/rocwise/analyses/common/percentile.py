@@ -1,20 +1,29 @@
 """The textbook's interval for a measure of one curve: the percentile bootstrap."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
+
+import numpy as np
 
 from rocwise.analyses.common.estimate import Estimate
 from rocwise.analyses.common.resampling_options import Resampling
 from rocwise.core.arrays import Floats
 from rocwise.core.counts import Steps
+from rocwise.core.source import RankedRows
 from rocwise.datasets.marker import Marker
 from rocwise.options.inference import METHOD
 from rocwise.render.progress import track
-from rocwise.stats.measured import replicates
 from rocwise.stats.method import PERCENTILE, Method
 from rocwise.stats.normal import critical_value
 from rocwise.stats.recipe import hull
-from rocwise.stats.resampling import Units, percentile_limits
+from rocwise.stats.resampling import (
+    OfBatch,
+    Units,
+    one_by_one,
+    paired_replicates,
+    percentile_limits,
+)
 
 
 class Percentile(NamedTuple):
@@ -30,14 +39,26 @@ class Percentile(NamedTuple):
         resampling.refuse('Set `method` to "textbook"')
         return None
 
-    def replicates(self, statistic: Callable[[Steps], float], marker: Marker) -> Floats:
+    def replicates(self, measure: OfBatch, marker: Marker) -> Floats:
         units = Units.of(marker.steps("The bootstrap"), marker.source.rows)
-        return replicates(statistic, units, *self, track)
+        return units.replicates(*self, track, measure)
+
+    def of_each(
+        self, measure: OfBatch, markers: Iterable[Marker], rows: Sequence[RankedRows]
+    ) -> Floats:
+        """Return a column for each curve: of the same resampled `rows`, or else resampled apart."""
+        if rows:
+            return paired_replicates(rows, *self, track, measure)
+        columns = [
+            self._replace(seed=self.seed + (place << 54)).replicates(measure, marker)
+            for place, marker in enumerate(markers)
+        ]
+        return np.column_stack([column[: min(map(len, columns))] for column in columns])
 
     def estimate(
         self, statistic: Callable[[Steps], float], marker: Marker, value: float, level: float
     ) -> Estimate:
-        found = self.replicates(statistic, marker)
+        found = self.replicates(partial(one_by_one, statistic), marker)
         limits = hull(percentile_limits(found, critical_value(level)), (value, value))
         drawn = "clusters" if marker.design_option == "cluster" else "each class"
         words = (

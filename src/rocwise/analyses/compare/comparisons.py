@@ -2,13 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any
 
-import numpy as np
-
+from rocwise.analyses.common.percentile import Percentile
 from rocwise.analyses.common.result import FrozenMapping
 from rocwise.analyses.compare.at_cutoff import GroupsAtCutoff, yes_no_cutoff
-from rocwise.analyses.compare.measures import Measure, measure_each, resample_each
+from rocwise.analyses.compare.measures import Measure, bootstraps, measure_each, resample_each
 from rocwise.analyses.compare.pairs import ComparisonOptions, Estimates
 from rocwise.analyses.compare.result import Comparison
 from rocwise.analyses.curve.result import Roc
@@ -17,10 +15,8 @@ from rocwise.core.scale import Cutoff
 from rocwise.data.labels import one_class_error
 from rocwise.data.names import NO_GROUP
 from rocwise.datasets.dataset import BOOTSTRAP, Dataset, Subgroups
-from rocwise.datasets.marker import Marker
 from rocwise.datasets.sample import Sample
-from rocwise.render.progress import track
-from rocwise.stats import measured, resampling
+from rocwise.stats import measured
 from rocwise.stats.differences import Joint
 from rocwise.stats.intervals import EstimatedAuc
 from rocwise.stats.recipe import Term
@@ -45,7 +41,7 @@ def _twins(aucs: Sequence[Term], joint: Joint) -> list[bytes]:
 
 def paired_comparison(dataset: Dataset, options: ComparisonOptions) -> Comparison:
     """Compare the scores. Those that have two values are also compared as yes/no tests."""
-    measure, resampled = options.measure, options.method == "bootstrap"
+    measure, resampled = options.measure, bootstraps(options.method, options.measure)
     purpose = f"Comparing the {measure.label}" if measure else BOOTSTRAP
     paired = dataset.paired(resampled=resampled or bool(measure), purpose=purpose)
     markers, joint, parts, rows = paired
@@ -58,12 +54,13 @@ def paired_comparison(dataset: Dataset, options: ComparisonOptions) -> Compariso
     }
     replicates = estimates = None
     if rows and resampled:
-        replicates = resampling.paired_areas(rows, options.resamples, options.seed, track)
+        replicates = resample_each(
+            measure, markers, rows, Percentile(options.resamples, options.seed)
+        )
     if rows and isinstance(measure, Measure):
         named = dict(zip(terms, markers, strict=True))
         estimates, own = measure_each(measure, named, options.level, rows, options.percentile)
         terms, joint = own, measured.joint(list(own.values()), _twins(list(terms.values()), joint))
-        replicates = options.percentile and resample_each(measure, named, rows, options.percentile)
     else:
         joint = with_constant_scores(joint, terms)
     contrasts = Estimates(terms, options, joint, [dataset.sizes[0]] * len(markers), replicates)
@@ -77,16 +74,6 @@ def paired_comparison(dataset: Dataset, options: ComparisonOptions) -> Compariso
         _estimates=estimates,
     )
     return comparison.as_yes_no_tests(dataset)
-
-
-def _independent_replicates(markers: Mapping[str, Marker], options: ComparisonOptions) -> Any:
-    columns = [
-        resampling.Units.of(marker.steps("The bootstrap"), marker.source.rows).areas(
-            options.resamples, options.seed + (place << 54), track
-        )
-        for place, marker in enumerate(markers.values())
-    ]
-    return np.column_stack([column[: min(map(len, columns))] for column in columns])
 
 
 def group_comparison(
@@ -116,9 +103,6 @@ def group_comparison(
         estimates, terms = measure_each(measure, markers, level, (), percentile)
         own = measure_each(measure, uncompared, level, (), percentile)[0]
         evidence, estimates = terms, FrozenMapping({**estimates, **own})
-        # Groups that share clusters cannot be resampled apart, and get Wald's interval.
-        if percentile and markers and groups.clusters is None:
-            replicates = resample_each(measure, markers, (), percentile)
     if groups.clusters is not None and markers:
         if options.method == "bootstrap":
             raise InputError(
@@ -133,8 +117,10 @@ def group_comparison(
         spreads = [each.uncertainty for each in evidence.values()]
         shared = partial(Joint.of_groups, spreads, found, clusters, textbook=options.is_classic)
         remarks.append("Some clusters have rows in several groups; the differences allow for that.")
-    if options.method == "bootstrap" and markers:
-        replicates = _independent_replicates(markers, options)
+    # Groups that share clusters cannot be resampled apart, so their textbook interval is Wald's.
+    if bootstraps(options.method, options.measure) and markers and groups.clusters is None:
+        drawn = Percentile(options.resamples, options.seed)
+        replicates = resample_each(options.measure, markers.values(), (), drawn)
     sizes = [marker.sizes[0] for marker in markers.values()]
     if cutoff is None and markers:
         cutoff = yes_no_cutoff([curve.marker for curve in curves.values()])

@@ -1,9 +1,8 @@
 """What a comparison can compare, other than the AUC. To add one, write a `Measure`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple, Protocol, runtime_checkable
-
-import numpy as np
 
 from rocwise.analyses.common.estimate import Estimate, percent
 from rocwise.analyses.common.percentile import Percentile
@@ -16,17 +15,17 @@ from rocwise.core.counts import Steps
 from rocwise.core.errors import InputError
 from rocwise.core.source import RankedRows
 from rocwise.datasets.marker import Marker
-from rocwise.render.progress import track
 from rocwise.stats.areas import Measured, PartialArea, influences
+from rocwise.stats.auc import resampled_areas
 from rocwise.stats.intervals import events
 from rocwise.stats.measured import (
     ANCHOR,
     Anchored,
     SensitivityAt,
-    paired_replicates,
     sensitivity_at,
 )
 from rocwise.stats.recipe import Uncertainty
+from rocwise.stats.resampling import one_by_one
 
 _PURPOSE = "A comparison"
 
@@ -93,25 +92,15 @@ def measure_each(
 
 
 def resample_each(
-    measure: Measure,
-    markers: Mapping[str, Marker],
+    measure: NamedMeasure | None,
+    markers: Iterable[Marker],
     rows: Sequence[RankedRows],
     percentile: Percentile,
-) -> Floats | None:
-    """Return a (resamples, curves) array of the measure, if its textbook interval needs one.
-
-    Scores on the same rows give their `rows`; groups give none, and are resampled apart.
-    """
-    if not isinstance(measure, Resampled):
-        return None
-    resamples, seed = percentile
-    if rows:
-        return paired_replicates(measure.statistic, rows, resamples, seed, track)
-    columns = [
-        Percentile(resamples, seed + (place << 54)).replicates(measure.statistic, marker)
-        for place, marker in enumerate(markers.values())
-    ]
-    return np.column_stack([column[: min(map(len, columns))] for column in columns])
+) -> Floats:
+    """Return a column of resampled values for each curve, of a measure that `bootstraps`."""
+    if isinstance(measure, Resampled):
+        return percentile.of_each(partial(one_by_one, measure.statistic), markers, rows)
+    return percentile.of_each(resampled_areas, markers, rows)
 
 
 class PartialAreaMeasure(NamedTuple):

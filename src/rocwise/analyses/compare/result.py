@@ -27,6 +27,7 @@ from rocwise.analyses.cutoff.operating_point import OperatingPoint
 from rocwise.core.arrays import Floats
 from rocwise.core.errors import InputError
 from rocwise.core.scale import Cutoff
+from rocwise.data.names import NO_GROUP
 from rocwise.datasets.dataset import Dataset
 from rocwise.datasets.sample import Sample
 from rocwise.document import (
@@ -200,9 +201,14 @@ class Comparison(Report):
         """Return this comparison with the notes and the methods on its cutoffs' origin."""
         return replace(self, _remarks=(*self._remarks, *notes), _choices=tuple(choices))
 
+    @property
+    def compared(self) -> Mapping[str, Roc]:
+        """The curves, less that of the rows without a group."""
+        return {name: x for name, x in self.curves.items() if self.paired or name != NO_GROUP}
+
     def covariance_parts(self) -> tuple[Floats, Floats]:
         """Return P and Q in DeLong's covariance P / n_positive + Q / n_negative, for planning."""
-        own = np.array([curve.variance_parts() for curve in self.curves.values()])
+        own = np.array([curve.variance_parts() for curve in self.compared.values()])
         if not self.paired:
             return np.diag(own[:, 0]), np.diag(own[:, 1])
         if self._parts is None:

@@ -31,8 +31,8 @@ def _read_pilot(request: PlanRequest, pilot: object, wanted: int) -> Pilot:
     if isinstance(pilot, Roc):
         curves = [pilot]
         read = Pilot((pilot.auc,), (Parts(*pilot.variance_parts()),))
-    elif isinstance(pilot, Comparison) and wanted == 2 == len(pilot.curves):
-        curves = list(pilot.curves.values())
+    elif isinstance(pilot, Comparison) and wanted == 2 == len(pilot.compared):
+        curves = list(pilot.compared.values())
         positives, negatives = (matrix.tolist() for matrix in pilot.covariance_parts())
         own = tuple(Parts(positives[i][i], negatives[i][i]) for i in range(2))
         shared = Parts(positives[0][1], negatives[0][1])
@@ -42,7 +42,7 @@ def _read_pilot(request: PlanRequest, pilot: object, wanted: int) -> Pilot:
     else:
         found = f"a {type(pilot).__name__}"
         if isinstance(pilot, Comparison):
-            found = f"a comparison of {counted(len(pilot.curves), 'curve')}"
+            found = f"a comparison of {counted(len(pilot.compared), 'curve')}"
         fits = "one curve, from rw.roc" + (", or a comparison of two" if wanted == 2 else "")
         raise InputError(f"`pilot` is {found}. Set it to {fits}.", "pilot")
     for auc, variance in zip(read.aucs, read.variances, strict=True):
@@ -57,7 +57,7 @@ def _read_pilot(request: PlanRequest, pilot: object, wanted: int) -> Pilot:
     sizes = " and of ".join(f"{m:,} positives and {n:,} negatives" for m, n in groups)
     request.given["pilot"] = f"a pilot sample of {sizes}"
     if isinstance(pilot, Comparison):
-        request.given["pilot"] += ", with {} first and {} second".format(*pilot.curves)
+        request.given["pilot"] += ", with {} first and {} second".format(*pilot.compared)
     request.inputs = pilot.sample.inputs
     request.notes += (f"Pilot: {note}" for note in pilot.sample.notes)
     if min(map(min, groups)) < _SMALL_PILOT:
