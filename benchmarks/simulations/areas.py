@@ -2,9 +2,19 @@
 
 import rocwise as rw
 from simulations.populations import SHAPES, SIZES_FROM_20, Population, outcome
-from simulations.standard import Part, covers, from_100, grid
+from simulations.standard import SPARSE, STANDARD, Part, covers, from_100, grid
 
 RANGES = [("specificity", (0.9, 1)), ("specificity", (0.7, 0.9)), ("sensitivity", (0.8, 1))]
+
+
+def standard(share, *subjects):
+    """A range with under 5 expected events is a sparse threshold, which is held to no one width."""
+    return SPARSE if 2 * min(subjects) * min(share, 1 - share) < 5 else STANDARD
+
+
+def partial_standard(area, sizes, focus, low, high):
+    others, own = sizes if focus == "specificity" else sizes[::-1]
+    return standard(area / (high - low), own * (1 - low), others)
 
 
 def partial_areas(rng, sizes, auc, shape):
@@ -14,7 +24,9 @@ def partial_areas(rng, sizes, auc, shape):
         curve = rw.roc(truth, population.draw(rng, truth))
         yield {
             f"Partial AUC, {focus} {low} to {high}": covers(
-                curve.partial_auc(**{focus: (low, high)}), value
+                curve.partial_auc(**{focus: (low, high)}),
+                value,
+                partial_standard(value, sizes, focus, low, high),
             )
             for (focus, (low, high)), value in zip(RANGES, true, strict=True)
         }
@@ -30,7 +42,9 @@ def average_precision(rng, sizes, auc, shape):
         yield {
             "Average precision": covers(curve.precision_recall().interval(), own),
             "Average precision at prevalence 2%": covers(
-                curve.precision_recall(0.02).interval(), stated
+                curve.precision_recall(0.02).interval(),
+                stated,
+                standard(stated, sizes[0], sizes[1] * 0.02 / 0.98),
             ),
         }
 
