@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
@@ -27,7 +27,7 @@ from rocwise.stats.intervals import EstimatedAuc
 from rocwise.stats.many_pairs import Differences, all_differences
 from rocwise.stats.method import DELONG, Component, Method, describe
 from rocwise.stats.normal import critical_value, p_value, probit
-from rocwise.stats.recipe import Estimated, Term
+from rocwise.stats.recipe import Estimated, Limits, Term, Uncertainty
 
 if TYPE_CHECKING:
     from polars import DataFrame
@@ -192,6 +192,57 @@ def _welch(*both: Term) -> float | None:
     return sum(x.variance for x in aucs) ** 2 / spread if len(aucs) == 2 and spread else None
 
 
+class Testable(Protocol):
+    """A difference with an interval at any z, and the test that inverts it."""
+
+    @property
+    def value(self) -> float: ...
+
+    @property
+    def uncertainty(self) -> Uncertainty: ...
+
+    def limits(self, z: float) -> Limits: ...
+
+    def how(self, z: float) -> Method: ...
+
+    def statistic(self, reference: float, critical: float) -> float: ...
+
+
+def _adjusted(p_values: Floats, options: ComparisonOptions) -> Floats:
+    return several.holm(p_values) if options.adjust == "holm" and len(p_values) > 1 else p_values
+
+
+def with_adjusted(pairs: Sequence[Pair], options: ComparisonOptions) -> list[Pair]:
+    """Return the pairs with their p-values adjusted over them all."""
+    p_values = np.array([1.0 if pair.p_value is None else pair.p_value for pair in pairs])
+    return [
+        replace(pair, adjusted_p_value=pair.p_value and p)
+        for pair, p in zip(pairs, _adjusted(p_values, options).tolist(), strict=True)
+    ]
+
+
+def pairs_of(
+    differences: Mapping[tuple[str, str], Testable], options: ComparisonOptions, label: str
+) -> list[Pair]:
+    """Return the tested pairs of a measure whose differences are estimated directly."""
+    critical, pairs = critical_value(options.level), []
+    for (first, second), gap in differences.items():
+        how, se = gap.how(critical), gap.uncertainty.se
+        low, high = limits = gap.limits(critical)
+        # An interval with no width tests nothing.
+        z = None if low == high and gap.value else gap.statistic(0, critical)
+        pair = Pair(
+            first=first,
+            second=second,
+            difference=Estimate.by(how, gap.value, limits, se, options.level),
+            statistic=z,
+            p_value=None if z is None else p_value(z, options.alternative),
+            label=label,
+        )
+        pairs.append(pair)
+    return with_adjusted(pairs, options)
+
+
 @dataclass(frozen=True, eq=False)
 class Estimates:
     """Named estimates of one measure: their intervals, their pairs, and the overall test.
@@ -340,34 +391,18 @@ class Estimates:
         notes = (*pair.notes, note)
         return replace(pair, verdict="inconclusive", positives_needed=needed, notes=notes)
 
-    def _adjusted(self, p_values: Floats) -> Floats:
-        return several.holm(p_values) if self.options.adjust == "holm" else p_values
-
-    def _with_adjusted(self, pairs: Sequence[Pair]) -> list[Pair]:
-        p_values = np.array([1.0 if pair.p_value is None else pair.p_value for pair in pairs])
-        return [
-            replace(pair, adjusted_p_value=pair.p_value and p)
-            for pair, p in zip(pairs, self._adjusted(p_values).tolist(), strict=True)
-        ]
-
     def _rate_pairs(self, at: AtCutoffs, rate: str) -> dict[tuple[str, str], Pair]:
-        level, margin, pairs = self.options.level, self.options.margin, []
-        critical = critical_value(level)
-        for first, second in combinations(at.cutoffs, 2):
-            if (gap := at.gap(rate, first, second)) is not None:
-                z, limits, se = gap.statistic(0, critical), gap.limits(critical), gap.uncertainty.se
-                pair = Pair(
-                    first=first,
-                    second=second,
-                    difference=Estimate.by(gap.how(critical), gap.value, limits, se, level),
-                    statistic=z,
-                    p_value=p_value(z, self.options.alternative),
-                    label=RATE_LABELS[rate] if rate.endswith("pv") else rate,
-                )
-                if margin is not None and rate in CLASS_RATES and self.are_yes_no(first, second):
-                    pair = replace(pair, verdict=verdict_of(*limits, margin), verdict_on=(rate,))
-                pairs.append(pair)
-        return {(pair.first, pair.second): pair for pair in self._with_adjusted(pairs)}
+        gaps = {
+            names: gap for names in combinations(at.cutoffs, 2) if (gap := at.gap(rate, *names))
+        }
+        label = RATE_LABELS[rate] if rate.endswith("pv") else rate
+        pairs = dict(zip(gaps, pairs_of(gaps, self.options, label), strict=True))
+        if (margin := self.options.margin) is not None and rate in CLASS_RATES:
+            for names, pair in pairs.items():
+                if self.are_yes_no(*names):
+                    verdict = verdict_of(pair.difference.low, pair.difference.high, margin)
+                    pairs[names] = replace(pair, verdict=verdict, verdict_on=(rate,))
+        return pairs
 
     def _with_rates(self, pairs: Sequence[Pair], at: AtCutoffs) -> Iterator[Pair]:
         by_rate = {rate: self._rate_pairs(at, rate) for rate in RATE_LABELS}
@@ -389,7 +424,7 @@ class Estimates:
     @cached_property
     def pairs(self) -> tuple[Pair, ...]:
         places = enumerate(combinations(range(len(self.terms)), 2))
-        pairs = self._with_adjusted([self._pair(place, i, j) for place, (i, j) in places])
+        pairs = with_adjusted([self._pair(place, i, j) for place, (i, j) in places], self.options)
         return tuple(self._with_rates(pairs, self.at_cutoffs) if self.at_cutoffs else pairs)
 
     def to_frame(self) -> "DataFrame":
@@ -410,7 +445,7 @@ class Estimates:
         p_values = several.normal_p(found.statistic, self.options.alternative)
         columns = {"first": names.gather(found.first), "second": names.gather(found.second)}
         columns |= {"difference": found.value, "low": found.low, "high": found.high}
-        columns |= {"p_value": p_values, "adjusted_p_value": self._adjusted(p_values)}
+        columns |= {"p_value": p_values, "adjusted_p_value": _adjusted(p_values, self.options)}
         if margin is None:
             return frame(columns).with_columns(verdict=None, verdict_on=None)
         codes = _verdict(found.low, found.high, margin)

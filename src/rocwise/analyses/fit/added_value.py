@@ -3,11 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from rocwise.analyses.common.estimate import Test
 from rocwise.analyses.common.result import FrozenMapping
-from rocwise.analyses.compare.pairs import Pair
+from rocwise.analyses.compare.pairs import Pair, with_adjusted
 from rocwise.analyses.fit.curve import with_stability
 from rocwise.analyses.fit.model import Equation
 from rocwise.analyses.fit.predictors import Cases
@@ -99,15 +97,13 @@ def added_values(
     factors: Mapping[str, float] | None,
 ) -> Mapping[str, AddedValue]:
     """`pairs` has each model minus its baseline; over folds, `factors` has theirs for training."""
-    p_values = np.array([1.0 if pair.p_value is None else pair.p_value for pair in pairs])
-    adjusted = several.holm(p_values) if judge.options.adjust == "holm" else p_values
     risks = {name: each.scores[0] for name, each in trained.items() if each.probabilities}
     of_risks = [pair for pair in pairs if pair.first in risks]
     inflations = factors and [factors[pair.first] for pair in of_risks]
     gaps = {each.first: each for each in judge.pairs(risks, of_risks, inflations or ())}
     found = {}
-    for pair, p in zip(pairs, adjusted.tolist(), strict=True):
-        added = replace(AddedValue(**vars(pair)), adjusted_p_value=pair.p_value and p)
+    for pair in with_adjusted(pairs, judge.options):
+        added = AddedValue(**vars(pair))
         if own := gaps.get(pair.first):
             named = _allowing_for_training if factors else lambda gap: gap
             benefits = {at: named(gap) for at, gap in own.net_benefit.items()}

@@ -8,15 +8,14 @@ import numpy as np
 
 from rocwise.analyses.common.estimate import BareEstimate, Estimate
 from rocwise.analyses.common.result import FrozenMapping, read_only
-from rocwise.analyses.compare.pairs import ComparisonOptions, Pair
+from rocwise.analyses.compare.pairs import ComparisonOptions, Pair, pairs_of
 from rocwise.analyses.risk.model import CalibrationCurve, Gap, Performance, RiskPair
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.threads import map_threads
-from rocwise.stats import several
 from rocwise.stats.curve import net_benefit
 from rocwise.stats.models.folds import MOST_BENEFIT_INFLATION
 from rocwise.stats.models.logistic import probabilities
-from rocwise.stats.normal import critical_value, p_value
+from rocwise.stats.normal import critical_value
 from rocwise.stats.recipe import Estimated
 from rocwise.stats.risk import decision, overall
 from rocwise.stats.risk.calibration import Curve, Recalibration
@@ -54,9 +53,8 @@ class Judge:
         return FrozenMapping(dict(zip(self.thresholds, values.tolist(), strict=True)))
 
     def _estimate(self, found: Estimated | Benefit) -> Estimate | BareEstimate:
-        return self._interval(found) if self.intervals else BareEstimate(found.value)
-
-    def _interval(self, found: Estimated | Benefit) -> Estimate:
+        if not self.intervals:
+            return BareEstimate(found.value)
         level, se = self.options.level, found.uncertainty.se
         z = critical_value(level)
         return Estimate.by(found.how(z), found.value, found.limits(z), se, level)
@@ -120,14 +118,6 @@ class Judge:
             histogram=(edges, fitted.histogram(edges)),
         )
 
-    def _gaps(self, found: Sequence[Estimated | Benefit]) -> list[Gap]:
-        """Return one measure's difference in every pair."""
-        z = critical_value(self.options.level)
-        p_values = [p_value(each.statistic(0, z)) for each in found]
-        holm = self.options.adjust == "holm" and len(found) > 1
-        adjusted = several.holm(np.array(p_values)).tolist() if holm else p_values
-        return list(map(Gap, map(self._interval, found), p_values, adjusted))
-
     def pairs(
         self, risks: Mapping[str, Array], of_aucs: Sequence[Pair], inflations: Sequence[float] = ()
     ) -> tuple[RiskPair, ...]:
@@ -152,7 +142,16 @@ class Judge:
                 else replace(each, uncertainty=each.uncertainty.times(factor))
                 for each in own
             ]
-        gaps = zip(*map(self._gaps, zip(*found, strict=True)), strict=True)
+        names = [(pair.first, pair.second) for pair in of_aucs]
+        labels = ["Brier score", *["net benefit"] * len(self.thresholds)]
+        tested = (
+            pairs_of(dict(zip(names, each, strict=True)), self.options, label)
+            for label, *each in zip(labels, *found, strict=True)
+        )
+        gaps = (
+            [Gap(x.difference, x.p_value, x.adjusted_p_value) for x in each]
+            for each in zip(*tested, strict=True)
+        )
         return tuple(
             RiskPair(
                 **vars(pair),

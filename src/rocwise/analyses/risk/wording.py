@@ -66,9 +66,9 @@ def performance_methods(models: Sequence[Performance]) -> list[str]:
     return [
         "The calibration slope is that of the logistic regression of the outcome on the predicted "
         "log odds, and the intercept is fitted with the slope held at 1 (Cox 1958).",
-        f"The calibration curve is a restricted cubic spline of the log odds ({knots} knots), "
-        "fitted with Firth's penalty (Firth 1993); calibration errors are the distances of the "
-        "risks from it (Austin and Steyerberg 2019).",
+        f"The calibration curve is a restricted cubic spline of the log odds ({knots} knots, a "
+        "number set by rocwise), fitted with Firth's penalty (Firth 1993); calibration errors are "
+        "the distances of the risks from it (Austin and Steyerberg 2019).",
         "The scaled Brier score is one minus the ratio of the Brier score (Brier 1950) to that of "
         "predicting the prevalence.",
         "Net benefit is by decision curve analysis (Vickers and Elkin 2006), and a risk at the "
@@ -78,11 +78,13 @@ def performance_methods(models: Sequence[Performance]) -> list[str]:
 
 def _own_methods(models: Sequence[Performance]) -> dict[str, list[Method]]:
     """Return the methods of each kind of estimate, under the opening of its sentence."""
+    on_log = any(x.scaled_brier.how and x.scaled_brier.how.interval == LOG_STUDENT for x in models)
+    scaled = "One minus the" if on_log else "The"
     kinds: dict[str, Iterable[Estimate | BareEstimate | CalibrationCurve | None]] = {
         "The intercept and slope have": (x for m in models for x in (m.intercept, m.slope)),
         "Observed over expected has": (each.observed_expected for each in models),
         "The Brier score has": (each.brier for each in models),
-        "One minus the scaled Brier score has": (each.scaled_brier for each in models),
+        f"{scaled} scaled Brier score has": (each.scaled_brier for each in models),
         "The curve's log odds have, pointwise,": (each.calibration_curve for each in models),
         "Net benefit has": (x for each in models for x in each.net_benefit.values()),
     }

@@ -17,7 +17,7 @@ from rocwise.stats.risk.outcomes import Outcomes
 # Blocks of this many cells stay in the processor's cache.
 _BLOCK_CELLS = 2**18
 
-MODEL = Component("model", "the model's variance", "the logistic model's own variance")
+MODEL = Component("model", "model-based variance", "the model-based variance")
 
 
 def probabilities(log_odds: Floats) -> Floats:

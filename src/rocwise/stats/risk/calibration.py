@@ -33,7 +33,7 @@ SPARSE_CURVE = Guard(
     "sparse-curve",
     "sparse ends",
     "The calibration curve was given no lower limit below the lowest positive, no upper limit "
-    "above the highest negative, and nowhere narrower limits than the logistic model's own",
+    "above the highest negative, and nowhere narrower limits than the model-based ones",
 )
 
 
