@@ -102,8 +102,10 @@ def mean_of(
         excess = min(uncertainty.variance, together) - apart
         correlation = excess / (together - apart) if excess > 0 else 0.0
     # Only the other class shows which heavy rows an AUC may lack.
-    moves = [uncertainty.unseen, *(np.multiply(share, own.unseen) for share, own in known)]
-    down, up = np.max(moves, axis=0).tolist()
+    down, up = (
+        max([uncertainty.unseen[side], *(share * own.unseen[side] for share, own in known)])
+        for side in (0, 1)
+    )
     mover = None
     if _has_few_events(addends, correlation):
         mover = SmallSample(_MOVER, partial(_mover_limits, value, addends, correlation))
