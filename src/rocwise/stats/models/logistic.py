@@ -113,7 +113,7 @@ class Regression:
         outcomes = Outcomes(self._positive, self._design)
         if (cluster := outcomes.design.cluster) is None:
             sums = np.sum(likelihood.over(blocks, powers), axis=0).T.tolist()
-            return [Uncertainty.of_sums([(len(self._positive), *each)]) for each in sums]
+            return [Uncertainty.of_sums([(len(self._positive), two, four)]) for two, four in sums]
         totals = np.zeros((len(levers), outcomes.shares.shape[1]))
         for block in blocks:
             codes = cluster.take(block.rows)

@@ -90,8 +90,9 @@ class Bins:
         codes = outcomes.by_class(self._codes) if outcomes.fixed_classes else [self._codes]
         shape = outcomes.shares.shape[1], 2 * self._width
         for rows, own in zip(outcomes.strata, codes, strict=True):
-            mass = np.ones(len(own)) if rows.mass is None else rows.mass
-            table = coo_array((mass, (rows.cluster, own)), shape, float)
+            assert rows.cluster is not None
+            mass: Floats = np.ones(len(own)) if rows.mass is None else np.asarray(rows.mass, float)
+            table = coo_array((mass, (rows.cluster, own)), shape)
             # Repeated cells add up in a product, so they need not be sorted and merged first.
             table.has_canonical_format = True
             tables.append(table.tocsr())

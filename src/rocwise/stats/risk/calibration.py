@@ -211,9 +211,9 @@ class Recalibration:
             # Beyond the last row of a class, nothing shows that it occurs at all.
             negatives, positives = (x[each > 0] for each in self._cells.mass)
             below, above = grid < positives[0] - _ROUNDING, grid > negatives[-1] + _ROUNDING
-            for place, (point, *rest) in enumerate(zip(points, least, below, above, strict=True)):
-                small = SmallSample(WALD, partial(_least_limits, point.value, *rest), SPARSE_CURVE)
-                points[place] = replace(point, small_sample=small)
+            for at, point in enumerate(points):
+                limits = partial(_least_limits, point.value, least[at], below[at], above[at])
+                points[at] = replace(point, small_sample=SmallSample(WALD, limits, SPARSE_CURVE))
         errors = np.abs(fitted - risk)
         order = errors.argsort()
         error_90 = float(_quantiles(errors[order], mass[order], [0.9])[0])
