@@ -28,6 +28,8 @@ SHAPES = {
     "site alone": lambda age, other, own: (other > 0) + (1 + (other > 0)) * own,
     "menopause step": lambda age, other, own: 1.5 * (age > 0.3) + own,
     "yes or no, three numbers": lambda age, other, own: (age + other + own > 1).astype(int),
+    "small step": lambda age, other, own: (age > 0) + own,
+    "late step": lambda age, other, own: (age > 1.3) + own,
     "heavy tails": lambda age, other, own: age + np.sinh(1.5 * own),
     "U-shaped ratings": lambda age, other, own: np.digitize(np.abs(age) + own, [0, 1, 2]),
     "step, two numbers": lambda age, other, own: 1.5 * (age > 0.3) + 0.5 * other + own,
@@ -41,7 +43,7 @@ _WITH_TIES = (
     "U-shaped ratings",
     "yes or no, three numbers",
 )
-_FRESH_SHAPES = ("heavy tails", "U-shaped ratings", "step, two numbers")
+_FRESH_SHAPES = ("heavy tails", "U-shaped ratings", "step, two numbers", "small step", "late step")
 
 
 def _covariates(shape, age, other):
@@ -102,6 +104,7 @@ DESIGNS = [
     *grid([(150, 250)], ["ratings, two numbers"], [0.7], [0.8], ["clusters", "weights"]),
     *grid([(2000, 4000)], ["heteroscedastic", "ratings"], [0]),
     *grid([(100, 150)], ["menopause step"], [0]),
+    *grid([(100, 100)], ["small step", "late step"], [0], [1.5]),
 ]
 SAMPLED = [design for design in DESIGNS if len(design) == 5]
 PARTS = {

@@ -154,7 +154,12 @@ def test_matched_pairs_have_the_variance_of_a_proportion():
 
 
 @pytest.mark.parametrize(
-    "shape", [x for x in SHAPES if not {"site", "sites", "two", "three", "U-shaped"} & {*x.split()}]
+    "shape",
+    [
+        x
+        for x in SHAPES
+        if not {"site", "sites", "two", "three", "U-shaped", "late", "small"} & {*x.split()}
+    ],
 )
 def test_a_marker_that_only_tracks_age_is_at_chance(shape):
     truth, age, _, own = cohort(30_000, 60_000, 0)
@@ -339,11 +344,9 @@ def test_a_covariate_with_two_values_is_a_category(codes):
 
 
 def test_a_useless_marker_that_steps_up_at_menopause_is_at_chance():
-    studies = islice(simulate(np.random.default_rng(0), (100, 150), "menopause step", 0), 200)
+    studies = islice(simulate(np.random.default_rng(0), (100, 100), "small step", 0, 1.5), 400)
 
-    errors = [study["Adjusted AUC"].error for study in studies]
-
-    assert np.mean(errors) == pytest.approx(0, abs=0.009)
+    assert np.mean([study["Adjusted AUC"].held for study in studies]) >= 0.92
 
 
 def test_the_report_says_which_model_was_used():
