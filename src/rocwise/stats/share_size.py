@@ -14,7 +14,7 @@ import numpy as np
 
 from rocwise.core.arrays import Array, Floats, Mask
 from rocwise.core.source import Stratum
-from rocwise.stats.influence import Linearized, effective_size, n_units
+from rocwise.stats.influence import ClusterSums, Linearized, effective_size, n_units
 from rocwise.stats.method import HEAVY_ROWS, KISH_CAP, Component, Guard, Method
 from rocwise.stats.normal import critical_value
 from rocwise.stats.proportions import wilson_limits
@@ -138,12 +138,15 @@ class ShareSize(NamedTuple):
         crossed: tuple[Stratum, Mask] | None = None,
         *,
         weight_follows_hit: bool = False,
+        by_class: Callable[[float, float], ClusterSums] | None = None,
     ) -> "ShareSize":
         """Return the sizes of the share of `hits`.
 
         `crossed` are rows, with their hits, like those that the stratum may lack. The size is at
         most the subjects, since a heavy row might have gone the other way, unless
         `weight_follows_hit`: a predictive value's hits are one class, which may have one weight.
+        For a share of both classes, `by_class(share, total)` sums the influences in each cluster
+        class by class, as the recipe takes them.
         """
         if not stratum.n_rows:
             return cls(0.0, 0.0, 0.0)
@@ -158,7 +161,10 @@ class ShareSize(NamedTuple):
         most: float = subjects
         if weight_follows_hit and stratum.weight is not None:
             most = float(total / stratum.weight.min())
-        return cls.of(share, Uncertainty.of(found, others), subjects, most, level)
+        spread = Uncertainty.of(found, others, sums=by_class(share, total) if by_class else None)
+        if by_class and spread.classic is not None:
+            spread = spread._replace(classic=found.variance())
+        return cls.of(share, spread, subjects, most, level)
 
 
 def share_influences(share: float, total: float, rows: Stratum, hits: Mask) -> Linearized:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from rocwise.core.counts import Mass
 from rocwise.core.sorting import select
 from rocwise.core.source import RankedRows, Stratum
 from rocwise.core.threads import map_threads
-from rocwise.stats.influence import Linearized, centred
+from rocwise.stats.influence import ClusterSums, Linearized, centred
 from rocwise.stats.intervals import sum_margins
 from rocwise.stats.normal import critical_value
 from rocwise.stats.proportions import Bounded, proportion, ratio_limits, score_proportion
@@ -84,6 +85,13 @@ class Precision(NamedTuple):
         """Return the effective sizes under weights or clusters, given each stratum's calls."""
         domains, varied = Domains.of(rows.strata, called), weights_vary(rows.strata)
         everyone = domains.everyone
+        clustered = everyone.cluster is not None and all(each.n_rows for each in rows.strata)
+
+        def by_class(name: str, share: float, total: float) -> ClusterSums:
+            influences, chosen = np.zeros(everyone.n_rows), domains.chosen[name]
+            influences[chosen] = (domains.right[chosen] - share) / total
+            sides = np.split(influences[None], [rows.strata[0].n_rows], axis=1)
+            return Linearized(rows.strata, sides).cluster_sums()
 
         def size(name: str) -> ShareSize:
             own, hits = domains.own(name)
@@ -91,11 +99,14 @@ class Precision(NamedTuple):
             if varied or (everyone.weight is not None and (hits.all() or not hits.any())):
                 unseen = domains.crossed(name)
             one_each = not varied and name in ("ppv", "npv")
-            return ShareSize.of_rows(own, hits, level, unseen, weight_follows_hit=one_each)
+            sums = partial(by_class, name) if clustered and name in PROPORTIONS[2:] else None
+            return ShareSize.of_rows(
+                own, hits, level, unseen, weight_follows_hit=one_each, by_class=sums
+            )
 
         found = map_threads(size, PROPORTIONS, elements=everyone.n_rows)
         sizes = dict(zip(PROPORTIONS, found, strict=True))
-        if everyone.cluster is None or not all(each.n_rows for each in rows.strata):
+        if not clustered:
             return cls.of_sizes(sizes)
         hits = (called[0], ~called[1])
         influences = [

@@ -361,3 +361,13 @@ def test_heavy_rows_are_named_exactly_when_they_move_a_limit():
     )
     assert uneven.sensitivity.method == "wilson-brown+heavy-rows"
     assert ["rocwise's own" in " ".join(x.methods()) for x in (even, uneven)] == [False, True]
+
+
+def test_a_clustered_predictive_value_takes_each_class_by_its_own_leverage():
+    truth, score = brute.normal_sample(100, 100)
+    cluster = np.sqrt(np.arange(200)).astype(int) + 20 * truth
+    found = rw.roc(truth, score, cluster=cluster).at(0.5).ppv
+    influences = (score >= 0.5) * (truth - found.value) / np.sum(score >= 0.5)
+    sums = np.bincount(cluster, influences) / (1 - np.bincount(cluster) / 100)
+    binomial = np.sum(score >= 0.5) / (np.sum(score >= 0.5) - 1)
+    assert found.se**2 * binomial == pytest.approx(np.sum(sums**2))

@@ -185,7 +185,7 @@ class OperatingPoint(Report):
             )
         others = {"Youden's J has": self.youden, "The odds ratio has": self.odds_ratio}
         for opening, each in () if brief else others.items():
-            sentences += describe(opening, [each and each.how])[:1]
+            sentences += describe(opening, [each.how if each else None])[:1]
         sentences += self.minimum_methods()
         if self.prevalence is not None:
             sentences.append(
