@@ -12,6 +12,7 @@ import sys
 import tempfile
 import timeit
 import tracemalloc
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -57,6 +58,21 @@ def measured(*command) -> list[float]:
     return [] if done.returncode else [float(word) for word in done.stdout.split()]
 
 
+def cost_of_design(truth, risk, rng) -> float:
+    """Return the time with clusters of 20 rows and weights, over that with neither."""
+    import rocwise as rw
+
+    design = {
+        "cluster": rng.permutation(len(truth)) // 20,
+        "sample_weight": rng.lognormal(0, 0.5, len(truth)),
+    }
+    designed, plain = (
+        min(timeit.repeat(partial(rw.risk, truth, risk, **options), number=1, repeat=5))
+        for options in (design, {})
+    )
+    return designed / plain
+
+
 def main() -> None:
     rng = np.random.default_rng(0)
     log_odds = rng.normal(-1.5, 1.5, ROWS)
@@ -80,6 +96,10 @@ def main() -> None:
             ratio = f"{theirs[0] / ours:.1f}" + " **missed**" * (theirs[0] < target * ours)
             print(f"| {peer} | {ours * 1000:,.0f} | {theirs[0] * 1000:,.0f} | {ratio} | {target} |")
     print(f"\nPeak memory: {memory:.1f} times the input{' **missed**' * (memory > 10)}; target 10.")
+    half = slice(ROWS // 2)
+    cost = cost_of_design(truth[half], 1 / (1 + np.exp(-log_odds[half])), rng)
+    missed = " **missed**" if cost > 8 else ""
+    print(f"Clusters and weights, on half the rows: {cost:.1f} times as long{missed}; target 8.")
 
 
 if __name__ == "__main__":

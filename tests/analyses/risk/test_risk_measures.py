@@ -145,6 +145,17 @@ def test_counts_and_rows_give_one_variance(prevalence):
     assert counts.calibration_curve.low == pytest.approx(rows.calibration_curve.low, rel=0.05)
 
 
+@pytest.mark.parametrize("unit", [1e-45, 1e45])
+def test_the_unit_of_the_weights_changes_nothing(unit):
+    truth, *risks = cohort(80)
+    weight, named = np.random.default_rng(1).lognormal(size=80), dict(zip("ab", risks, strict=True))
+    plain, scaled = (
+        numbers(rw.risk(truth, named, thresholds=[0.3, 0.31], sample_weight=weight * each))
+        for each in (1, unit)
+    )
+    assert scaled == pytest.approx(plain, rel=1e-5)
+
+
 def test_copies_within_a_cluster_add_nothing():
     truth, risk, _ = cohort()
     once = judged(truth, risk)
