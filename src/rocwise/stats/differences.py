@@ -379,12 +379,10 @@ class Difference:
         own = SmallSample(named.PERCENTILE, partial(_percentiles, resampled))
         if textbook:
             return Estimated(self.value, Uncertainty(variance), within=self.within, resampled=own)
-        if math.isfinite(spread.final_df):
-            own = own._replace(interval=named.expanded(own.interval))
-        found = replace(self._estimated, uncertainty=spread._replace(variance=variance))
+        found = replace(self._estimated, uncertainty=spread)
         if self.paired is None and self.events >= FEW_EVENTS and not self._has_unseen:
             found = replace(found, small_sample=None)
-        return replace(found, resampled=own)
+        return found.bootstrap(own, variance)
 
     @property
     def _has_unseen(self) -> bool:

@@ -125,7 +125,10 @@ MOVER = Component(
 
 def expanded(bootstrap: Component) -> Component:
     """Return a bootstrap interval whose quantiles are taken at Student's t in place of z."""
-    words = f"{bootstrap.words}, expanded by Student's t (Hesterberg 2015) {_SATTERTHWAITE}"
+    words = (
+        f"{bootstrap.words}, expanded after Hesterberg 2015 by Student's t {_SATTERTHWAITE}, and "
+        "by any excess of the corrected standard error over the bootstrap's"
+    )
     return bootstrap._replace(words=words)
 
 

@@ -406,6 +406,20 @@ class Estimated:
             largest = min(largest, abs(z))
         return z_reaching(reference, value, self.limits, critical, largest)
 
+    def bootstrap(self, own: SmallSample, variance: float) -> Self:
+        """Return this estimate with a bootstrap interval, whose resamples have this variance.
+
+        Where the recipe takes t, the quantiles are at t times the recipe's standard error over the
+        bootstrap's, as resamples of a few units vary too little (Hesterberg 2015).
+        """
+        if math.isfinite(self.uncertainty.final_df):
+            ratio = min(1.0, variance / self.variance) if variance and self.variance else 1.0
+            limits = partial(_at_larger_size, own.limits, ratio)
+            own = SmallSample(named.expanded(own.interval), limits)
+        return replace(
+            self, uncertainty=self.uncertainty._replace(variance=variance), resampled=own
+        )
+
     def textbook(self, link: Link = IDENTITY) -> "Estimated":
         """Return value ± z·SE on the scale of `link`, with the classic variance and no guard."""
         return Estimated(self.value, self.uncertainty.textbook(), link, self.within)

@@ -1,7 +1,6 @@
 """Intervals and tests of one AUC, by named method."""
 
 import math
-from dataclasses import replace
 from functools import partial
 
 from rocwise.analyses.common.estimate import Estimate, Test
@@ -16,21 +15,10 @@ from rocwise.stats import method as named
 from rocwise.stats.intervals import EstimatedAuc
 from rocwise.stats.method import Component, Method
 from rocwise.stats.normal import critical_value, p_value
-from rocwise.stats.recipe import LARGEST_Z, LOGIT, Estimated, SmallSample, Term, Uncertainty
+from rocwise.stats.recipe import LARGEST_Z, LOGIT, Estimated, SmallSample, Uncertainty
 
 TEST_METHODS = ("auto", "textbook", "delong", "mann-whitney")
 
-_NAMES = {
-    "delong": "DeLong",
-    "delong-t": "DeLong with Student's t",
-    "hand-till": "Hand-Till",
-    "hanley-mcneil": "Hanley-McNeil",
-    "influence": "linearisation",
-    "influence-t": "linearisation with Student's t",
-    "mover": "MOVER",
-    "newcombe": "Newcombe",
-    "stability": "the stability factor",
-}
 HANLEY_MCNEIL = Method(
     Component(
         "hanley-mcneil", "Hanley-McNeil", "Hanley and McNeil's interval (Hanley and McNeil 1982)"
@@ -38,15 +26,6 @@ HANLEY_MCNEIL = Method(
 )
 _NO_VARIANCE = "The estimated variance is zero"
 _USE_AUTO = 'Use `method` "auto".'
-
-
-def method_name(method: str) -> str:
-    """Return a method such as "logit+newcombe" as it is printed."""
-    return " and ".join(_NAMES.get(part, part) for part in method.split("+"))
-
-
-def default_estimate(evidence: Term, level: float) -> Estimate:
-    return Estimate.of(evidence, level)
 
 
 def _wald_estimate(found: Estimated, level: float, how: Method | None = None) -> Estimate:
@@ -78,12 +57,9 @@ def _bootstrap_estimate(marker: Marker, level: float, resamples: int, seed: int)
     units = resampling.Units.of(marker.steps(purpose), marker.source.rows)
     replicates = units.replicates(resamples, seed, track)
     acceleration = marker.linearized_auc(purpose).acceleration()
-    interval = named.expanded(named.BCA) if math.isfinite(found.uncertainty.df) else named.BCA
     limits = partial(resampling.bca_limits, replicates, found.value, acceleration)
-    spread = found.uncertainty._replace(variance=float(replicates.var(ddof=1)))
-    return Estimate.of(
-        replace(found, uncertainty=spread, resampled=SmallSample(interval, limits)), level
-    )
+    found = found.bootstrap(SmallSample(named.BCA, limits), float(replicates.var(ddof=1)))
+    return Estimate.of(found, level)
 
 
 def auc_estimate(marker: Marker, level: float, method: str, resamples: int, seed: int) -> Estimate:
@@ -93,7 +69,7 @@ def auc_estimate(marker: Marker, level: float, method: str, resamples: int, seed
         return _bootstrap_estimate(marker, level, resamples, seed)
     evidence = marker.evidence
     if method == "auto":
-        return default_estimate(evidence, level)
+        return Estimate.of(evidence, level)
     if method in ("textbook", "delong"):
         return _wald_estimate(evidence.textbook(), level)
     if method == "logit":
@@ -102,7 +78,8 @@ def auc_estimate(marker: Marker, level: float, method: str, resamples: int, seed
                 f"{_NO_VARIANCE}, so the logit interval does not exist. {_USE_AUTO}", "method"
             )
         return Estimate.of(evidence.textbook().textbook(LOGIT), level)
-    marker.require_independent(f"The {method_name(method)} interval", _USE_AUTO)
+    label = named.NEWCOMBE.label if method == "newcombe" else HANLEY_MCNEIL.label
+    marker.require_independent(f"The {label} interval", _USE_AUTO)
     return summary_estimate(evidence.auc, *marker.sizes, level, method)
 
 
@@ -126,7 +103,7 @@ def _mann_whitney_z(marker: Marker, reference: float, alternative: str) -> float
 
 
 def default_test(evidence: EstimatedAuc, reference: float, alternative: str) -> Test:
-    """Return the test that inverts `default_estimate`."""
+    """Return the test that inverts the default interval."""
     z = evidence.statistic(REFERENCE.checked(reference))
     stated = hypothesis("AUC", f"{reference:g}", ALTERNATIVE.checked(alternative))
     how = evidence.how(min(abs(z), LARGEST_Z))

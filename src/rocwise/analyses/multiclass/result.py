@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from rocwise.analyses.common.auc_estimates import method_name
 from rocwise.analyses.common.averages import estimate_by, own_auc
 from rocwise.analyses.common.citations import cited_in
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, with_interval
@@ -121,6 +120,10 @@ class Multiclass(Report):
         sizes = [curve.n_positive for curve in self.curves.values()]
         return frame({"class": list(self.curves), "n": sizes, **columns})
 
+    @property
+    def _average_label(self) -> str:
+        return "Hand-Till" if self.average == "hand-till" else self.average
+
     def to_document(self) -> Document:
         level, sample = self.auc.level, self.sample
         heading = with_interval("AUC", level) if level else "AUC"
@@ -144,7 +147,7 @@ class Multiclass(Report):
             ]
             return [
                 roc_figure(traces),
-                forest_figure([*self.aucs.items(), (method_name(self.average), self.auc)]),
+                forest_figure([*self.aucs.items(), (self._average_label, self.auc)]),
             ]
 
         return Document(
@@ -156,7 +159,7 @@ class Multiclass(Report):
                 Section("Each class against the rest", [Table(["Class", "n", heading], rows)]),
                 Section(
                     "Average",
-                    [Facts([(f"{heading}, {method_name(self.average)}", self.auc.to_cell())])],
+                    [Facts([(f"{heading}, {self._average_label}", self.auc.to_cell())])],
                 ),
             ],
             notes=self.notes,
