@@ -110,9 +110,7 @@ class LazyDataset:
             return Paired(markers, *curves.weighted_rows(self.place).joint(self.sizes))
         sources = list(curves.sources.values())
         sums = paired_sums(rows.engine, rows.parts, curves.ranges, curves.plan, sources)
-        return Paired(
-            markers, Joint.of_sums(sum(self.sizes), *sums.sum(axis=0), DELONG), [*sums[:, 0]]
-        )
+        return Paired(markers, Joint.of_strata(self.sizes, sums, DELONG), [*sums[:, 0]])
 
     def called_together(self, thresholds: Mapping[str, Threshold]) -> Array:
         curves, parts = self.curves, self.curves.rows.parts

@@ -207,7 +207,7 @@ class WeightedRows:
     def joint(self, sizes: Sequence[int]) -> tuple[Joint, list[Floats]]:
         """Return the `joint` and the `parts` of `Paired`, for classes of these sizes."""
         sums = self.summed(partial(_stratum_sums, sizes))
-        joint = Joint.of_sums(sum(sizes), *sums.sum(axis=0), INFLUENCE if self.varied else DELONG)
+        joint = Joint.of_strata(sizes, sums, INFLUENCE if self.varied else DELONG)
         if self.varied:
             unseen = np.zeros((self._n_scores, self._n_scores, 2))
             for term, found in self.aucs.items():

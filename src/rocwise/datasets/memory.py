@@ -114,7 +114,7 @@ class MemoryDataset:
         else:
             sums = stratum_sums(found, self.sizes)
             source = INFLUENCE if weights_vary(self.strata) else DELONG
-            joint, parts = Joint.of_sums(sum(self.sizes), *sums.sum(axis=0), source), [*sums[:, 0]]
+            joint, parts = Joint.of_strata(self.sizes, sums, source), [*sums[:, 0]]
         if weights_vary(self.strata):
             joint = joint.with_unseen(found, stacked([each.influences[1] for each in markers]))
         twins = [self._ranking_key(each, markers[0].effective_sizes) for each in markers]

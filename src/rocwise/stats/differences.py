@@ -8,7 +8,7 @@ import math
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import combinations
+from itertools import combinations, combinations_with_replacement
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -73,7 +73,7 @@ def pair_fourths(units: Floats, counts: Array | None) -> Floats:
         even, odd = repeated @ squares.T, (repeated * units) @ units.T
         fourths, both = _expanded(even, odd), even.diagonal() + even.diagonal()[:, None]
         # The expansion cancels where two rows are nearly equal.
-        pairs = np.argwhere(np.triu(fourths < 1e-6 * both, 1)).tolist()
+        pairs = [(i, j) for i, j in np.argwhere(np.triu(fourths < 1e-6 * both, 1)).tolist()]
     for i, j in pairs:
         fourths[i, j] = fourths[j, i] = power_sums(units[i], units[j], counts)[1]
     return fourths
@@ -137,15 +137,14 @@ class Joint(NamedTuple):
         """Return that of all the statistics. The arguments are those of `Uncertainty.of`."""
         if isinstance(found, ClusterSums):
             units, count = cluster_influences(found), np.count_nonzero(found.shares.any(axis=0))
-            joint = cls.of_sums(count, row_products(units, units), pair_fourths(units, None))
+            joint = cls.of_sums(int(count), row_products(units, units), pair_fourths(units, None))
             cap, classic = kish_cap(found.shares), found.covariance()
             return joint._replace(most_df=cap, source=named.CLUSTERED, classic=classic)
         if (found := as_sampled(found)).clustered:
             joint = cls.of(found.cluster_sums())
         else:
             sizes = [each.n_subjects for each in found.strata]
-            covariance, fourths = stratum_sums(found, sizes).sum(axis=0)
-            joint = cls.of_sums(sum(sizes), covariance, fourths, source)
+            joint = cls.of_strata(sizes, stratum_sums(found, sizes), source)
         return joint.with_unseen(found, crossed)
 
     @classmethod
@@ -163,11 +162,17 @@ class Joint(NamedTuple):
     def of_sums(
         cls, units: float, covariance: Floats, fourths: Floats, source: Component = named.INFLUENCE
     ) -> "Joint":
-        """Return that of so many units, given the sums of their `stratum_sums`."""
+        """Return that of so many units, given their covariance and `pair_fourths`."""
         own = covariance.diagonal()
         variances = own + own[:, None] - 2 * covariance
         np.fill_diagonal(variances, own)
         return cls(covariance, satterthwaite(units, variances, fourths), source=source)
+
+    @classmethod
+    def of_strata(cls, sizes: Sequence[float], sums: Floats, source: Component) -> "Joint":
+        """Return that of independent subjects, given their `stratum_sums`."""
+        covariance, fourths = sums.sum(axis=0)
+        return cls.of_sums(sum(sizes), covariance, fourths, source)
 
     @classmethod
     def of_groups(
@@ -194,7 +199,7 @@ class Joint(NamedTuple):
         units = csr_array((np.concatenate(rows), np.concatenate(clusters), starts))
         even, odd = ((units.power(4 - x) @ units.power(x).T).toarray() for x in (2, 1))
         count, covariance = np.count_nonzero(np.bincount(units.indices)), units @ units.T
-        joint = cls.of_sums(count, covariance.toarray(), _expanded(even, odd), named.CLUSTERED)
+        joint = cls.of_sums(int(count), covariance.toarray(), _expanded(even, odd), named.CLUSTERED)
         moves = np.array([each.unseen for each in own])
         unseen = np.maximum(moves[:, None], moves[:, ::-1]) if moves.any() else None
         return joint._replace(most_df=np.array([each.most_df for each in own]), unseen=unseen)
@@ -203,7 +208,7 @@ class Joint(NamedTuple):
         if crossed is None and not weights_vary(found.strata):
             return self
         unseen = np.zeros((*self.covariance.shape, 2))
-        for i, j in zip(*np.triu_indices(len(unseen)), strict=True):
+        for i, j in combinations_with_replacement(range(len(unseen)), 2):
             moves = unseen_rows(_row(found, i, j), crossed and _row(crossed, i, j))
             unseen[j, i], unseen[i, j] = moves[::-1], moves
         return self._replace(unseen=unseen)
@@ -238,7 +243,7 @@ class Joint(NamedTuple):
             return Difference(_known(first), _known(first), Uncertainty(0.0, source=self.source))
         if (i in self.constant) != (j in self.constant):
             both = (_known(first), second) if i in self.constant else (first, _known(second))
-            return Difference(*both, interval=ONE_SAMPLE)
+            return Difference(both[0], both[1], interval=ONE_SAMPLE)
         return Difference(first, second, self.uncertainty(i, j), self.correlation(i, j))
 
 

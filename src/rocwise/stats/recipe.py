@@ -416,9 +416,8 @@ class Estimated:
             ratio = min(1.0, variance / self.variance) if variance and self.variance else 1.0
             limits = partial(_at_larger_size, own.limits, ratio)
             own = SmallSample(named.expanded(own.interval), limits)
-        return replace(
-            self, uncertainty=self.uncertainty._replace(variance=variance), resampled=own
-        )
+        spread = self.uncertainty._replace(variance=variance)
+        return replace(self, uncertainty=spread, resampled=own)
 
     def textbook(self, link: Link = IDENTITY) -> "Estimated":
         """Return value ± z·SE on the scale of `link`, with the classic variance and no guard."""

@@ -23,4 +23,4 @@ def auc_interval(
         "auto" is "hanley-mcneil", or "newcombe" when the sample is too small for that.
         "textbook" is always the first.
     """
-    return SummaryInterval.of(auc, n_positive, n_negative, level, method)
+    return SummaryInterval.of_summary(auc, n_positive, n_negative, level, method)

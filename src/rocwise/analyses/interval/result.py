@@ -35,7 +35,7 @@ class SummaryInterval(Estimate, Report):
     newcombe: Estimate | None
 
     @classmethod
-    def of(cls, auc: float, m: int, n: int, level: float, method: str) -> "SummaryInterval":
+    def of_summary(cls, auc: float, m: int, n: int, level: float, method: str) -> "SummaryInterval":
         small = events(auc, m, n) < FEW_EVENTS_IN_A_SUMMARY
         classic = summary_estimate(auc, m, n, level, "hanley-mcneil")
         newcombe = None
