@@ -13,6 +13,7 @@ from rocwise.core.arrays import Array, Floats, Mask
 from rocwise.core.source import Stratum
 from rocwise.stats.differences import FEW_EVENTS, Difference, Joint
 from rocwise.stats.influence import Linearized, centred, n_units
+from rocwise.stats.intervals import FEW_EVENTS as FEW_IN_ONE
 from rocwise.stats.intervals import EstimatedAuc, events
 from rocwise.stats.method import Component
 from rocwise.stats.normal import crossing
@@ -162,8 +163,11 @@ class GroupMean(NamedTuple):
         slope = _dot(self.shares, self.shares, (2.0 + m + n) / m / n) / 4
         size = (1 + math.sqrt(1 + 8 * slope)) / (4 * slope)
         found = Uncertainty.of(of_units(self.influences(), self.shares))
-        unseen = _unseen_large_group(self.aucs, self.shares)
-        return EstimatedAuc.under(self.value, found._replace(unseen=unseen), size, size)
+        found = found._replace(unseen=_unseen_large_group(self.aucs, self.shares))
+        if events(self.value, size, size) < FEW_IN_ONE and found.most_df >= FEW_GROUPS - 1:
+            # Newcombe's interval allows for the few misordered pairs, so t need not do so again.
+            found = found._replace(df=math.inf, most_df=math.inf)
+        return EstimatedAuc.under(self.value, found, size, size)
 
 
 @dataclass(frozen=True, kw_only=True)
