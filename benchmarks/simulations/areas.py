@@ -62,7 +62,7 @@ PARTS = {
         partial_areas,
         DESIGNS + FRESH,
         from_100,
-        quick={((100, 100), 0.95, "normal"): 1.5, ((200, 20), 0.6, "narrow"): 1.3},
+        quick={((100, 100), 0.95, "normal"): 1.5, ((20, 20), 0.8, "narrow"): 1.3},
         most=2400,
         fresh=FRESH,
     ),

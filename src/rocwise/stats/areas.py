@@ -28,7 +28,7 @@ from rocwise.stats.recipe import (
 from rocwise.stats.unsampled import crossed_rows
 
 _ROUNDING = 1e-12
-# A partial area with this many subjects in its range, or fewer, is a proportion of just those.
+# With at most this many subjects in its range, a partial area's lower limit rests on those alone.
 _FEW_IN_RANGE = 3
 # The part of a negative that is added at the top of a ranking with fewer than so many there.
 _ADDED_NEGATIVE = 0.1
@@ -98,9 +98,10 @@ def _score_limits(share: float, in_range: float, others: float, width: float, z:
     As a share of its range, it is the AUC of the subjects in the range against the other class.
     It is also a mean over that class, and so varies at most as a proportion of it does.
     """
-    size = min(in_range, others) if in_range <= _FEW_IN_RANGE + _ROUNDING else others
     newcombe = newcombe_limits(share, max(1, in_range), others, z)
-    low, high = hull(newcombe, wilson_limits(share, size, z))
+    low, high = hull(newcombe, wilson_limits(share, others, z))
+    if in_range <= _FEW_IN_RANGE + _ROUNDING:
+        low = min(low, wilson_limits(share, in_range, z)[0])
     return low * width, high * width
 
 
@@ -270,7 +271,7 @@ class AveragePrecision(NamedTuple):
         found, crossed = influences(self.gradient, steps, rows)
         value, uncertainty = _snapped(value), Uncertainty.of(found, crossed)
         m, n = effective_rows(found)
-        at_the_top = n * min(1, self.prevalence / (1 - self.prevalence))
+        at_the_top = min(m, n * self.prevalence / (1 - self.prevalence))
         count, small = events(value, m, at_the_top), None
         is_few = count < FEW_EVENTS or not uncertainty.variance
         if self._negative_weight(m, n) <= 2:

@@ -71,7 +71,8 @@ def test_separate_classes_get_the_small_sample_limits():
     area = curve.partial_auc(specificity=(0.9, 1))
     # Wilson's lower limit for 2 of the 2 negatives in the range.
     assert [area.low, area.high] == pytest.approx([0.1 * 2 / (2 + Z * Z), 0.1])
-    assert curve.precision_recall().interval().low == pytest.approx(curve.interval().low)
+    newcombe = rw.roc([1] * 30 + [0] * 30, -np.arange(60)).interval(method="newcombe")
+    assert curve.precision_recall().interval().low == pytest.approx(newcombe.low)
     assert curve.precision_recall(0.02).interval().method == "top-negative"
 
 
