@@ -34,7 +34,7 @@ def test_sites_may_be_both_clusters_and_groups(result):
     both = rw.risk("event", "new", data=FILE, by="site", cluster="site")
     assert both.groups["west"].models["new"].slope == result.groups["west"].models["new"].slope
     assert both.models["new"].slope.method.startswith("cluster-t")
-    assert "one cluster" in both.notes[0]
+    assert any("one cluster" in note for note in both.notes)
 
 
 def test_groups_without_a_name_are_called_groups():
