@@ -16,7 +16,7 @@ import numpy as np
 from rocwise.core.arrays import Array, Floats
 from rocwise.stats import method as named
 from rocwise.stats.influence import ClusterSums, Linearized, cluster_correlation, row_products
-from rocwise.stats.intervals import EstimatedAuc
+from rocwise.stats.intervals import EstimatedAuc, events
 from rocwise.stats.method import Component, Method
 from rocwise.stats.normal import critical_value, crossing, probit
 from rocwise.stats.recipe import (
@@ -247,6 +247,16 @@ class Joint(NamedTuple):
         return Difference(first, second, self.uncertainty(i, j), self.correlation(i, j))
 
 
+def row_events(term: Term) -> float:
+    """Return the events that decide on MOVER. An AUC's count its rows, whatever their clusters.
+
+    Student's t already pays for few clusters, and much of a cluster's effect cancels in a pair.
+    """
+    if isinstance(term, EstimatedAuc) and term.rows:
+        return events(term.auc, term.rows, term.rows)
+    return term.events
+
+
 def _without_unseen(term: Term) -> Term:
     found = term.estimated if isinstance(term, EstimatedAuc) else term
     if not isinstance(found, Estimated):
@@ -315,7 +325,7 @@ class Difference:
 
     @property
     def events(self) -> float:
-        return min(self.first.events, self.second.events)
+        return min(row_events(self.first), row_events(self.second))
 
     @cached_property
     def uncertainty(self) -> Uncertainty:

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 from rocwise.core.source import Summary
 from rocwise.stats import auc as areas
-from rocwise.stats.influence import Linearized
+from rocwise.stats.influence import Linearized, kish_size
 from rocwise.stats.method import DELONG, INFLUENCE, NEWCOMBE, Method
 from rocwise.stats.normal import crossing
 from rocwise.stats.recipe import (
@@ -90,13 +90,14 @@ class EstimatedAuc(NamedTuple):
     """An AUC or a concordance, with the sizes of its classes (effective ones under a design).
 
     Its interval is on the logit scale. With few events it also contains Newcombe's, which stands
-    alone when the variance is zero.
+    alone when the variance is zero. `rows` is the size of the smaller class, clusters aside.
     """
 
     auc: float
     uncertainty: Uncertainty
     n_positive: float
     n_negative: float
+    rows: float = 0.0
 
     @classmethod
     def under(cls, auc: float, uncertainty: Uncertainty, m: float, n: float) -> Self:
@@ -118,7 +119,8 @@ class EstimatedAuc(NamedTuple):
         found = as_sampled(found)
         sums = found.cluster_sums() if found.clustered else None
         m, n = effective_rows(found, sums)
-        return cls(auc, Uncertainty.of(found, crossed, INFLUENCE, sums), m, n)
+        rows = min(map(kish_size, found.strata)) if sums else 0.0
+        return cls(auc, Uncertainty.of(found, crossed, INFLUENCE, sums), m, n, rows)
 
     @property
     def value(self) -> float:
@@ -184,4 +186,4 @@ class EstimatedAuc(NamedTuple):
     def grown(self, factor: float) -> "EstimatedAuc":
         """Return the same AUC in a sample `factor` times as large."""
         m, n = self.n_positive * factor, self.n_negative * factor
-        return EstimatedAuc(self.auc, self.uncertainty.grown(factor), m, n)
+        return EstimatedAuc(self.auc, self.uncertainty.grown(factor), m, n, self.rows * factor)

@@ -8,7 +8,7 @@ import numpy as np
 
 from rocwise.core.arrays import Array, Floats, Mask
 from rocwise.core.threads import map_threads
-from rocwise.stats.differences import FEW_EVENTS, ROUNDING, USUAL_Z, Joint, mover_margin
+from rocwise.stats.differences import FEW_EVENTS, ROUNDING, USUAL_Z, Joint, mover_margin, row_events
 from rocwise.stats.normal import SMALLEST_P, normal_cdf
 from rocwise.stats.recipe import LARGEST_Z, Term
 
@@ -94,7 +94,7 @@ def all_differences(terms: Sequence[Term], joint: Joint | None, z: float) -> Dif
 
     The joint may have no twins, no constant statistic and no unsampled rows.
     """
-    values, events = np.array([(term.value, term.events) for term in terms]).T
+    values, events = np.array([(term.value, row_events(term)) for term in terms]).T
     mover, (least, most) = _Mover(terms, z), terms[0].within
     firsts, seconds = np.triu_indices(len(terms), 1)
 
