@@ -27,6 +27,7 @@ from rocwise.data.request import DataOptions, Spec, for_table, several
 from rocwise.options.inference import ADJUST, LEVEL, METHOD, SEED
 from rocwise.render.progress import portion
 from rocwise.stats.influence import n_units
+from rocwise.stats.intervals import EstimatedAuc
 from rocwise.stats.models.folds import assign_folds, probe_rows, usual_repeats
 from rocwise.stats.risk.outcomes import Outcomes
 
@@ -83,12 +84,11 @@ def _compare(
         curves = {marker.name: HeldOutRoc(marker, sample) for marker in markers}
         return ModelComparison(FrozenMapping(curves), None, contrasts, sample), fold_aucs, factors
     contrasts, fold_aucs, factors = over_folds(split, trained, dataset, markers, options)
-    curves = {
-        marker.name: PooledRoc(
-            marker, sample, contrasts.terms[marker.name], factor, options.is_classic
-        )
-        for marker, factor in zip(markers, factors.diagonal().tolist(), strict=True)
-    }
+    curves = {}
+    for marker, factor in zip(markers, factors.diagonal().tolist(), strict=True):
+        auc = contrasts.terms[marker.name]
+        assert isinstance(auc, EstimatedAuc)
+        curves[marker.name] = PooledRoc(marker, sample, auc, factor, options.is_classic)
     comparison = ModelComparison(
         FrozenMapping(curves), None, contrasts, sample, folds=split.folds, repeats=split.repeats
     )

@@ -166,7 +166,7 @@ def _logistic(name: str, split: Split, options: ComparisonOptions) -> Trained:
     equation = Equation.of(cases.terms, found, options, curve, height)
     methods = ["Logistic regression was fitted by unpenalised maximum likelihood."]
     methods += describe(
-        "Its coefficients have", (x and x.how for x in equation.coefficients.values())
+        "Its coefficients have", (x.how for x in equation.coefficients.values() if x)
     )
     if n_separated or whole.separated:
         methods.append("Under separation, a penalised likelihood took its place (Firth 1993).")
