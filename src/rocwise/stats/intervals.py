@@ -160,10 +160,11 @@ class EstimatedAuc(NamedTuple):
 
     def limits(self, z: float) -> Limits:
         spread = self.uncertainty
-        if self.uses_newcombe or any(spread.unseen):
+        if any(spread.unseen) or not self.uses_logit:
             return self.estimated.limits(z)
-        # Planning asks this of thousands of simulated studies.
-        return LOGIT.limits(self.auc, spread.critical(z) * spread.se)
+        # The same, faster: planning asks this of thousands of simulated studies.
+        limits = LOGIT.limits(self.auc, spread.critical(z) * spread.se)
+        return hull(limits, self.newcombe_limits(z)) if self.events < FEW_EVENTS else limits
 
     def how(self, z: float) -> Method:
         return self.estimated.how(z)

@@ -8,6 +8,8 @@ from rocwise.stats.normal import SMALLEST_P, crossing, probit
 # From here on Hill's series is exact to about twelve digits.
 _MANY_DF = 1000
 _LARGEST_EXPONENT = 700
+# Over this many degrees of freedom for each unit of 1 + z², so is the series for t.
+_SERIES_DF = 100
 
 
 def _beta_fraction(a: float, b: float, x: float) -> float:
@@ -53,6 +55,12 @@ def t_from_z(z: float, df: float) -> float:
     """Return the t with the tail area of the normal deviate `z`."""
     if math.isinf(df) or z == 0:
         return z
+    if df > _SERIES_DF * (1 + (s := z * z)):
+        # Abramowitz and Stegun 26.7.5.
+        fourth = ((((79 * s + 776) * s + 1482) * s - 1920) * s - 945) / 92160
+        third = (((3 * s + 19) * s + 17) * s - 15) / 384 + fourth / df
+        second = ((5 * s + 16) * s + 3) / 96 + third / df
+        return z * (1 + ((s + 1) / 4 + second / df) / df)
     # On this scale z is nearly linear, so a few steps find it.
     beyond = min(2 * abs(z) / math.sqrt(df), math.sqrt(_LARGEST_EXPONENT))
     spread = crossing(lambda at: _z_of_spread(at, df) - abs(z), 0.0, beyond)
