@@ -9,7 +9,7 @@ from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import combinations, combinations_with_replacement
-from typing import NamedTuple, TypeVar
+from typing import ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -288,13 +288,15 @@ def _mover_margins(first: Term, second: Term, correlation: float, z: float) -> L
     return down, mover_margin(high - one, other - other_low, correlation)
 
 
-def mover_limits(first: Term, second: Term, correlation: float, z: float) -> Limits:
+def mover_limits(
+    first: Term, second: Term, correlation: float, z: float, lower: Sequence[float] = USUAL_Z
+) -> Limits:
     """Return Zou and Donner's (2008) limits of a difference.
 
     Under a positive correlation those can shrink as z grows, so they contain the ones at
-    `USUAL_Z` below z.
+    those of `lower` that are below z.
     """
-    below = [each for each in USUAL_Z if each < z] if correlation > 0 else []
+    below = [each for each in lower if each < z] if correlation > 0 else []
     margins = [_mover_margins(first, second, correlation, each) for each in (z, *below)]
     down, up = map(max, zip(*margins, strict=True))
     return first.value - second.value - down, first.value - second.value + up
@@ -313,6 +315,7 @@ class Difference:
     paired: Uncertainty | None = None
     correlation: float = 0.0
     interval: Component = named.MOVER
+    lower_z: ClassVar[Sequence[float]] = USUAL_Z
 
     @property
     def value(self) -> float:
@@ -350,7 +353,7 @@ class Difference:
         if self.paired and any(self.paired.unseen):
             # An unsampled row moves both terms, so the difference's own guard replaces theirs.
             terms = _without_unseen(self.first), _without_unseen(self.second)
-        return mover_limits(*terms, correlation, z)
+        return mover_limits(*terms, correlation, z, self.lower_z)
 
     @cached_property
     def _estimated(self) -> Estimated:

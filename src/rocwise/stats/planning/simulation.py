@@ -39,6 +39,12 @@ class _Evidence(EstimatedAuc):
         return _newcombe_limits(self.auc, self.n_positive, self.n_negative, z)
 
 
+class _Paired(Difference):
+    """A difference that skips the check for nested levels, which matters only at the extreme."""
+
+    lower_z = ()
+
+
 def _on_grid(size: float) -> int:
     """Round a size to one of eight steps per doubling, so that nearby plans share a simulation."""
     return round(size if size <= 32 else 2 ** (round(8 * math.log2(size)) / 8))
@@ -188,7 +194,7 @@ def _findings(
             # On a grid the quantiles of t repeat, and are remembered.
             df = 1 / (1 / df).round(3).clip(1e-4)
             paired = map(partial(Uncertainty, source=DELONG), variances.tolist(), df.tolist())
-            yield from map(Difference, *curves, paired, correlations.clip(-1, 1).tolist())
+            yield from map(_Paired, *curves, paired, correlations.clip(-1, 1).tolist())
 
 
 def simulate_limits(
