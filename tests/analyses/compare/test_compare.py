@@ -66,7 +66,7 @@ def mover_reaches(a, b, r=0):
 
 
 @pytest.mark.parametrize(
-    ("m", "n", "lift", "method"), [(8, 12, 1.0, "delong-t+mover"), (150, 90, 0.5, "delong-t")]
+    ("m", "n", "lift", "method"), [(8, 12, 0.25, "delong-t+mover"), (150, 90, 0.5, "delong-t")]
 )
 def test_paired_difference_is_students_t_and_contains_mover_if_events_are_few(m, n, lift, method):
     truth, scores = three_scores(m, n)
