@@ -164,8 +164,9 @@ class GroupMean(NamedTuple):
         size = (1 + math.sqrt(1 + 8 * slope)) / (4 * slope)
         found = Uncertainty.of(of_units(self.influences(), self.shares))
         found = found._replace(unseen=_unseen_large_group(self.aucs, self.shares))
-        if events(self.value, size, size) < FEW_IN_ONE and found.most_df >= FEW_GROUPS - 1:
-            # Newcombe's interval allows for the few misordered pairs, so t need not do so again.
+        guarded = events(self.value, size, size) < FEW_IN_ONE or any(found.unseen)
+        if guarded and found.most_df >= FEW_GROUPS - 1:
+            # The guard allows for the long tail of the influences, so t need not do so again.
             found = found._replace(df=math.inf, most_df=math.inf)
         return EstimatedAuc.under(self.value, found, size, size)
 
