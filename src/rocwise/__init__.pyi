@@ -2,6 +2,8 @@ from . import plan as plan
 from .analyses.accumulator.accumulator import Accumulator as Accumulator
 from .analyses.adjusted.function import adjusted as adjusted
 from .analyses.adjusted.result import Adjusted as Adjusted
+from .analyses.analyze.function import analyze as analyze
+from .analyses.analyze.result import Study as Study
 from .analyses.columns.function import columns as columns
 from .analyses.common.estimate import Estimate as Estimate
 from .analyses.common.estimate import Test as Test
@@ -15,6 +17,8 @@ from .analyses.curve.result import Roc as Roc
 from .analyses.curve.scorer import scorer as scorer
 from .analyses.cutoff.function import confusion as confusion
 from .analyses.cutoff.operating_point import OperatingPoint as OperatingPoint
+from .analyses.examples import EXAMPLES as EXAMPLES
+from .analyses.examples import example as example
 from .analyses.fit.function import fit as fit
 from .analyses.fit.result import Fit as Fit
 from .analyses.grouped.function import grouped_auc as grouped_auc
@@ -29,10 +33,6 @@ from .analyses.readers.function import readers as readers
 from .analyses.readers.result import ReaderStudy as ReaderStudy
 from .analyses.risk.function import risk as risk
 from .analyses.risk.result import Risk as Risk
-from .analyses.study.examples import EXAMPLES as EXAMPLES
-from .analyses.study.examples import example as example
-from .analyses.study.function import analyze as analyze
-from .analyses.study.result import Study as Study
 from .analyses.survival.function import survival as survival
 from .analyses.survival.result import Survival as Survival
 from .core.errors import InputError as InputError

@@ -11,7 +11,7 @@ import ctypes, struct
 import numpy as np
 import rocwise as rw
 from rocwise.core.sorting import sort_order
-from rocwise.stats.ranking import auc_of_rows
+from rocwise.stats.averages.ranking import auc_of_rows
 
 random = np.random.default_rng(0)
 truth = random.random(300_000) < 0.4

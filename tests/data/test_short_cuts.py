@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
 import rocwise as rw
-from rocwise.datasets.plain import plain_rows
-from rocwise.stats import ranking
+from rocwise.samples.plain import plain_rows
+from rocwise.stats.averages import ranking
 
 LABELS = [
     (0, 1),

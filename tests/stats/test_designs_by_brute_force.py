@@ -10,9 +10,9 @@ from scipy.stats import norm, t
 
 import rocwise as rw
 from rocwise.core.source import Stratum
-from rocwise.stats.influence import Linearized, auc_gradient
-from rocwise.stats.recipe import Uncertainty
-from rocwise.stats.unsampled import crossed_rows
+from rocwise.stats.inference.influence import Linearized, auc_gradient
+from rocwise.stats.inference.recipe import Uncertainty
+from rocwise.stats.inference.unsampled import crossed_rows
 
 Z = norm.ppf(0.975)
 

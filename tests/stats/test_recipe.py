@@ -5,11 +5,11 @@ import pytest
 from scipy import special, stats
 
 from rocwise.core.source import Stratum
-from rocwise.stats.differences import Difference, Joint, pair_fourths, stratum_sums
-from rocwise.stats.influence import Linearized
-from rocwise.stats.method import NEWCOMBE, describe
-from rocwise.stats.normal import critical_value
-from rocwise.stats.recipe import LOG, LOGIT, Estimated, SmallSample, Uncertainty, of_units
+from rocwise.stats.inference.differences import Difference, Joint, pair_fourths, stratum_sums
+from rocwise.stats.inference.influence import Linearized
+from rocwise.stats.inference.method import NEWCOMBE, describe
+from rocwise.stats.inference.normal import critical_value
+from rocwise.stats.inference.recipe import LOG, LOGIT, Estimated, SmallSample, Uncertainty, of_units
 
 Z = critical_value(0.95)
 

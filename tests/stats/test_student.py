@@ -3,7 +3,7 @@
 import pytest
 from scipy.stats import norm, t
 
-from rocwise.stats.student import t_from_z, z_from_t
+from rocwise.stats.inference.student import t_from_z, z_from_t
 
 
 @pytest.mark.parametrize("df", [1, 1.5, 2, 4.4, 30, 999, 1000, 1e5, 1e12, float("inf")])

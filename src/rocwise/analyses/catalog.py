@@ -1,6 +1,7 @@
 """The analyses that the command line and the page offer, in their order."""
 
 from rocwise.analyses.adjusted.declaration import ADJUSTED
+from rocwise.analyses.analyze.declaration import ANALYZE
 from rocwise.analyses.compare.declaration import COMPARE
 from rocwise.analyses.cutoff.declaration import CONFUSION
 from rocwise.analyses.fit.declaration import FIT
@@ -13,7 +14,6 @@ from rocwise.analyses.plan.goal_declaration import PLAN_GOAL
 from rocwise.analyses.plan.validation_declaration import PLAN_VALIDATION
 from rocwise.analyses.readers.declaration import PLAN_READERS, READERS
 from rocwise.analyses.risk.declaration import RISK
-from rocwise.analyses.study.declaration import ANALYZE
 from rocwise.analyses.survival.declaration import SURVIVAL
 
 ANALYSES = [

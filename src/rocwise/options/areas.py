@@ -32,3 +32,17 @@ PARTIAL_SPECIFICITY = Option(
 PARTIAL_SENSITIVITY = PARTIAL_SPECIFICITY.but(
     name="partial_sensitivity", label="Partial AUC over sensitivity"
 )
+# What the measures of a comparison need, each shown with its own.
+MEASURE_OPTIONS = (
+    PARTIAL_SPECIFICITY.but(main=True, when=("measure", ("partial-auc",))),
+    PARTIAL_SENSITIVITY.but(main=True, when=("measure", ("partial-auc",))),
+    Option(
+        "specificity",
+        "Specificity",
+        "number",
+        "The specificity at which sensitivities are compared, such as 0.99.",
+        check=check_share,
+        main=True,
+        when=("measure", ("sensitivity",)),
+    ),
+)

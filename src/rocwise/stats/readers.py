@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rocwise.core.arrays import Array, Floats
-from rocwise.stats.auc import double_below
-from rocwise.stats.normal import SMALLEST_P
+from rocwise.stats.curves.auc import double_below
+from rocwise.stats.inference.normal import SMALLEST_P
 
 # A variance under this is rounding error.
 _NO_VARIANCE = 1e-18

@@ -22,7 +22,7 @@ _SLOW_IMPORTS = (
     "rocwise.web.jobs",
     "rocwise.analyses.columns.function",
     "rocwise.analyses.columns.summary",
-    "rocwise.analyses.study.function",
+    "rocwise.analyses.analyze.function",
     "scipy.special",
     "rocwise.render.images",
 )

@@ -51,7 +51,7 @@ def test_pairs_and_overall_test_are_delongs():
 
 
 def test_holm_never_lets_a_larger_p_value_overtake():
-    from rocwise.stats.several import holm
+    from rocwise.stats.inference.overall_tests import holm
 
     assert holm(np.array([0.04, 0.01, 0.011, 0.9])) == pytest.approx([0.08, 0.04, 0.04, 0.9])
 
@@ -232,7 +232,7 @@ def many_groups(count, size, shared):
 def test_many_pairs_at_once_are_the_pairs_in_turn(monkeypatch, shared, options):
     arguments = many_groups(12, 60, shared) | options
     in_turn = rw.compare_groups(**arguments).to_frame()
-    monkeypatch.setattr("rocwise.analyses.compare.pairs.MANY_PAIRS", 10)
+    monkeypatch.setattr("rocwise.analyses.differences.pairs.MANY_PAIRS", 10)
     found = rw.compare_groups(**arguments)
     at_once = found.to_frame()
     assert at_once.schema == in_turn.schema
@@ -246,7 +246,7 @@ def test_many_pairs_at_once_are_the_pairs_in_turn(monkeypatch, shared, options):
 
 
 def test_many_groups_that_share_clusters_need_no_square_matrix(monkeypatch):
-    monkeypatch.setattr("rocwise.stats.differences._expanded", None)
+    monkeypatch.setattr("rocwise.stats.inference.differences._expanded", None)
     found = rw.compare_groups(**many_groups(150, 100, shared=True))
     assert found.to_dict()["overall"]["method"] == "overlap"
     assert found.summary().height == 150

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import multivariate_normal, norm
 
-from rocwise.stats.intervals import hanley_mcneil_variance
+from rocwise.stats.curves.auc_intervals import hanley_mcneil_variance
 from rocwise.stats.planning.variance import Scores, curve_variance, joint_excess, model_variance
 
 aucs = st.floats(0.02, 0.995)

@@ -13,7 +13,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 import rocwise as rw
 from rocwise.data.engines import engine
-from rocwise.datasets.load import load_dataset
+from rocwise.samples.load import load_dataset
 
 
 def trial(n=1_500):

@@ -18,9 +18,9 @@ from rocwise.data.account import Exclusion
 from rocwise.data.labels import one_class_error
 from rocwise.data.request import several
 from rocwise.data.tensors import from_tensor
-from rocwise.datasets.marker import Marker
-from rocwise.datasets.sample import Sample
-from rocwise.datasets.sorted_source import SortedSource
+from rocwise.samples.marker import Marker
+from rocwise.samples.sample import Sample
+from rocwise.samples.sorted_source import SortedSource
 
 _EXACT_IN_A_FLOAT = 2**53
 

@@ -13,7 +13,7 @@ from rocwise.core.errors import InputError, counted, listing
 from rocwise.core.folding import fold
 from rocwise.data.checks import CheckedColumn
 from rocwise.data.codes import dense_codes
-from rocwise.datasets.memory import MemoryDataset
+from rocwise.samples.memory import MemoryDataset
 from rocwise.stats.adjusted.model import CovariateScores
 from rocwise.stats.adjusted.regression import Covariates, LeastSquares, Terms
 

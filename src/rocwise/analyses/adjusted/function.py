@@ -24,8 +24,8 @@ from rocwise.data.request import (
     several,
     spec_name,
 )
-from rocwise.datasets.memory import MemoryDataset, sample_of
 from rocwise.options.inference import LEVEL, METHOD
+from rocwise.samples.memory import MemoryDataset, sample_of
 from rocwise.stats.adjusted.model import adjust
 
 

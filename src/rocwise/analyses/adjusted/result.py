@@ -18,8 +18,6 @@ from rocwise.core.arrays import Array, Floats
 from rocwise.core.counts import flip
 from rocwise.core.errors import InputError
 from rocwise.core.scale import Cutoff
-from rocwise.datasets.marker import Marker, cutoff_text
-from rocwise.datasets.sample import Sample
 from rocwise.document import (
     Axis,
     Cell,
@@ -33,10 +31,12 @@ from rocwise.document import (
     Table,
 )
 from rocwise.render.text import cell_text
+from rocwise.samples.marker import Marker, cutoff_text
+from rocwise.samples.sample import Sample
 from rocwise.stats.adjusted.cutoffs import CutoffRule
 from rocwise.stats.adjusted.model import Adjustment
 from rocwise.stats.adjusted.regression import Covariates
-from rocwise.stats.method import describe
+from rocwise.stats.inference.method import describe
 
 if TYPE_CHECKING:
     from polars import DataFrame

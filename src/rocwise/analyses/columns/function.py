@@ -5,14 +5,14 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from rocwise.analyses.analyze.declaration import ANALYZE
 from rocwise.analyses.columns.result import ColumnSummary, Overview
 from rocwise.analyses.common.call import describe_call
-from rocwise.analyses.study.declaration import ANALYZE
 from rocwise.core.errors import InputError
 from rocwise.data.column import FileOptions, Upload, as_file, explaining
 from rocwise.data.labels import choose_classes, merge_spellings
 from rocwise.data.request import DataOptions, several
-from rocwise.datasets.load import load_dataset
+from rocwise.samples.load import load_dataset
 
 _TRUTH_NAME = r"outcome|truth|label|class|target|status|diagnos|disease|event|dead|died|^y(_true)?$"
 _SCORE_NAME = r"score|prob|pred|risk|marker|rating"

@@ -5,17 +5,18 @@ from functools import partial
 
 from rocwise.analyses.common.estimate import Estimate, Test
 from rocwise.core.errors import InputError, UndefinedError, check_choice
-from rocwise.datasets.marker import Marker
 from rocwise.document import Calculator
 from rocwise.options.inference import ALTERNATIVE, AUC_METHOD, LEVEL, REFERENCE
 from rocwise.render.progress import track
-from rocwise.stats import auc as areas
-from rocwise.stats import intervals, resampling
-from rocwise.stats import method as named
-from rocwise.stats.intervals import EstimatedAuc
-from rocwise.stats.method import Component, Method
-from rocwise.stats.normal import critical_value, p_value
-from rocwise.stats.recipe import LARGEST_Z, LOGIT, Estimated, SmallSample, Uncertainty
+from rocwise.samples.marker import Marker
+from rocwise.stats.curves import auc as areas
+from rocwise.stats.curves import auc_intervals as intervals
+from rocwise.stats.curves.auc_intervals import EstimatedAuc
+from rocwise.stats.inference import method as named
+from rocwise.stats.inference import resampling
+from rocwise.stats.inference.method import Component, Method
+from rocwise.stats.inference.normal import critical_value, p_value
+from rocwise.stats.inference.recipe import LARGEST_Z, LOGIT, Estimated, SmallSample, Uncertainty
 
 TEST_METHODS = ("auto", "textbook", "delong", "mann-whitney")
 

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from rocwise.analyses.common.estimate import BareEstimate, Estimate
-from rocwise.datasets.marker import Marker
-from rocwise.stats.recipe import Term
+from rocwise.samples.marker import Marker
+from rocwise.stats.inference.recipe import Term
 
 _NO_WIDTH = "The estimated variance is zero, so the interval has no width and means nothing."
 

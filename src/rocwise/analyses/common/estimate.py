@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 from rocwise.analyses.common.result import INTERNAL, Result
 from rocwise.document import Document, Facts, Interval, PValue, Section
-from rocwise.stats.method import Method
-from rocwise.stats.normal import critical_value
-from rocwise.stats.recipe import Limits, Term
+from rocwise.stats.inference.method import Method
+from rocwise.stats.inference.normal import critical_value
+from rocwise.stats.inference.recipe import Limits, Term
 
 
 def percent(share: float) -> str:

@@ -11,13 +11,13 @@ from rocwise.analyses.common.resampling_options import Resampling
 from rocwise.core.arrays import Floats
 from rocwise.core.counts import Steps
 from rocwise.core.source import RankedRows
-from rocwise.datasets.marker import Marker
 from rocwise.options.inference import METHOD
 from rocwise.render.progress import track
-from rocwise.stats.method import PERCENTILE, Method
-from rocwise.stats.normal import critical_value
-from rocwise.stats.recipe import hull
-from rocwise.stats.resampling import (
+from rocwise.samples.marker import Marker
+from rocwise.stats.inference.method import PERCENTILE, Method
+from rocwise.stats.inference.normal import critical_value
+from rocwise.stats.inference.recipe import hull
+from rocwise.stats.inference.resampling import (
     OfBatch,
     Units,
     one_by_one,

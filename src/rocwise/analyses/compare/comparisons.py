@@ -5,21 +5,21 @@ from functools import partial
 
 from rocwise.analyses.common.percentile import Percentile
 from rocwise.analyses.common.result import FrozenMapping
-from rocwise.analyses.compare.at_cutoff import GroupsAtCutoff, yes_no_cutoff
-from rocwise.analyses.compare.measures import Measure, bootstraps, measure_each, resample_each
-from rocwise.analyses.compare.pairs import ComparisonOptions, Estimates
 from rocwise.analyses.compare.result import Comparison
 from rocwise.analyses.curve.result import Roc
+from rocwise.analyses.differences.at_cutoff import GroupsAtCutoff, yes_no_cutoff
+from rocwise.analyses.differences.measures import Measure, bootstraps, measure_each, resample_each
+from rocwise.analyses.differences.pairs import ComparisonOptions, Estimates
 from rocwise.core.errors import InputError, UndefinedError
 from rocwise.core.scale import Cutoff
 from rocwise.data.labels import one_class_error
 from rocwise.data.names import NO_GROUP
-from rocwise.datasets.dataset import BOOTSTRAP, Dataset, Subgroups
-from rocwise.datasets.sample import Sample
-from rocwise.stats import measured
-from rocwise.stats.differences import Joint
-from rocwise.stats.intervals import EstimatedAuc
-from rocwise.stats.recipe import Term
+from rocwise.samples.dataset import BOOTSTRAP, Dataset, Subgroups
+from rocwise.samples.sample import Sample
+from rocwise.stats.curves import measure_terms as measured
+from rocwise.stats.curves.auc_intervals import EstimatedAuc
+from rocwise.stats.inference.differences import Joint
+from rocwise.stats.inference.recipe import Term
 
 
 def with_constant_scores(joint: Joint, aucs: Mapping[str, Term]) -> Joint:

@@ -1,7 +1,6 @@
 """`compare` and `compare_groups`: their options, command and form."""
 
 from rocwise.analyses.grouped.declaration import WEIGHTS, WITHIN
-from rocwise.core.errors import check_share
 from rocwise.options import areas, cutoffs, data, inference
 from rocwise.options.analysis import Analysis
 from rocwise.options.option import Option
@@ -32,19 +31,6 @@ MEASURE = Option(
         "sensitivity": "Sensitivity at a specificity",
     },
 )
-MEASURE_OPTIONS = (
-    areas.PARTIAL_SPECIFICITY.but(main=True, when=("measure", ("partial-auc",))),
-    areas.PARTIAL_SENSITIVITY.but(main=True, when=("measure", ("partial-auc",))),
-    Option(
-        "specificity",
-        "Specificity",
-        "number",
-        "The specificity at which sensitivities are compared, such as 0.99.",
-        check=check_share,
-        main=True,
-        when=("measure", ("sensitivity",)),
-    ),
-)
 
 COMPARE = Analysis(
     command="compare",
@@ -59,7 +45,7 @@ COMPARE = Analysis(
             data.SCORE_ORDER,
             _BY,
         ),
-        "What to compare": (MEASURE, *MEASURE_OPTIONS),
+        "What to compare": (MEASURE, *areas.MEASURE_OPTIONS),
         "Within users or queries": (
             WITHIN.but(
                 required=False, help="Compare the mean AUC within the groups of this column."

@@ -5,25 +5,25 @@ from typing import Any, Unpack
 
 from rocwise.analyses.common.declared import declared
 from rocwise.analyses.common.resampling_options import Resampling
-from rocwise.analyses.compare.at_cutoff import yes_no_cutoff
 from rocwise.analyses.compare.comparisons import group_comparison, paired_comparison
 from rocwise.analyses.compare.declaration import COMPARE, MEASURE
-from rocwise.analyses.compare.measures import Measure, bootstraps, measure_of
-from rocwise.analyses.compare.pairs import ComparisonOptions
 from rocwise.analyses.compare.result import Comparison
 from rocwise.analyses.compare.within import comparison_within
 from rocwise.analyses.cutoff.choice import best_cutoffs
 from rocwise.analyses.cutoff.request import CutoffRequest
 from rocwise.analyses.cutoff.validation import has_choice
 from rocwise.analyses.cutoff.wording import origin_sentences
+from rocwise.analyses.differences.at_cutoff import yes_no_cutoff
+from rocwise.analyses.differences.measures import Measure, bootstraps, measure_of
+from rocwise.analyses.differences.pairs import ComparisonOptions
 from rocwise.analyses.grouped.declaration import WEIGHTS
 from rocwise.analyses.grouped.groups import load_grouped_rows
 from rocwise.core.errors import InputError
 from rocwise.core.scale import Cutoff
 from rocwise.data.request import DataOptions, Spec, named_scores, spec_name
-from rocwise.datasets.load import load_dataset
-from rocwise.datasets.marker import Marker
 from rocwise.options.inference import ADJUST, ALTERNATIVE, LEVEL, METHOD
+from rocwise.samples.load import load_dataset
+from rocwise.samples.marker import Marker
 
 _CHOSEN = (
     "A cutoff that was chosen on all of these rows looks better on them than it is. The "

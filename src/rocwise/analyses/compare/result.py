@@ -11,10 +11,6 @@ from rocwise.analyses.common.auc_estimates import auc_estimate
 from rocwise.analyses.common.citations import cited_in
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, Test, percent, with_interval
 from rocwise.analyses.common.result import FrozenMapping, Report, frame, plain
-from rocwise.analyses.compare.at_cutoff import ScoresAtCutoffs, yes_no_cutoff
-from rocwise.analyses.compare.measures import Measure
-from rocwise.analyses.compare.pairs import MANY_PAIRS, Estimates, Pair, pairs_table, rates_table
-from rocwise.analyses.compare.pairs import MOST_PAIRS_SHOWN as MOST_PAIRS_SHOWN
 from rocwise.analyses.compare.wording import (
     margin_methods,
     rate_methods,
@@ -24,12 +20,14 @@ from rocwise.analyses.curve.low_errors import low_error_figures
 from rocwise.analyses.curve.result import Roc, curve_notes
 from rocwise.analyses.curve.wording import auc_methods, closing, index_tests
 from rocwise.analyses.cutoff.operating_point import OperatingPoint
+from rocwise.analyses.differences.at_cutoff import ScoresAtCutoffs, yes_no_cutoff
+from rocwise.analyses.differences.measures import Measure
+from rocwise.analyses.differences.pairs import MANY_PAIRS, Estimates, Pair, pairs_table, rates_table
+from rocwise.analyses.differences.pairs import MOST_PAIRS_SHOWN as MOST_PAIRS_SHOWN
 from rocwise.core.arrays import Floats
 from rocwise.core.errors import InputError
 from rocwise.core.scale import Cutoff
 from rocwise.data.names import NO_GROUP
-from rocwise.datasets.dataset import Dataset
-from rocwise.datasets.sample import Sample
 from rocwise.document import (
     Axis,
     Block,
@@ -42,7 +40,9 @@ from rocwise.document import (
     Section,
     Table,
 )
-from rocwise.stats.method import describe
+from rocwise.samples.dataset import Dataset
+from rocwise.samples.sample import Sample
+from rocwise.stats.inference.method import describe
 
 if TYPE_CHECKING:
     from polars import DataFrame

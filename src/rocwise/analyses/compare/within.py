@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 from rocwise.analyses.common.averages import estimate_by
 from rocwise.analyses.common.result import FrozenMapping
-from rocwise.analyses.compare.pairs import ComparisonOptions, Estimates
 from rocwise.analyses.compare.result import Comparison
 from rocwise.analyses.curve.result import Roc
+from rocwise.analyses.differences.pairs import ComparisonOptions, Estimates
 from rocwise.analyses.grouped.groups import measure_groups
 from rocwise.analyses.grouped.wording import group_methods
 from rocwise.core.errors import UndefinedError
 from rocwise.data.rows import CheckedRows
-from rocwise.datasets.memory import in_memory
-from rocwise.stats.mean_auc import joint_means
+from rocwise.samples.memory import in_memory
+from rocwise.stats.averages.mean_auc import joint_means
 
 _POOLED = "The ROC curves and their own AUCs are of all rows together."
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from rocwise.analyses.compare.at_cutoff import CLASS_RATES
-from rocwise.analyses.compare.pairs import HOLM as HOLM
-from rocwise.analyses.compare.pairs import Pair
-from rocwise.stats.method import describe
+from rocwise.analyses.differences.at_cutoff import CLASS_RATES
+from rocwise.analyses.differences.pairs import HOLM as HOLM
+from rocwise.analyses.differences.pairs import Pair
+from rocwise.stats.inference.method import describe
 
 
 def margin_methods(pairs: Iterable[Pair], label: str, margin: float, *, yes_no: bool) -> list[str]:

@@ -16,10 +16,10 @@ from rocwise.analyses.cutoff.figures import UNIT
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.counts import Cutoffs
 from rocwise.core.source import RankedRows
-from rocwise.datasets.marker import Marker
 from rocwise.document import Axis, Document, Facts, Figure, Layer, Line, Section
 from rocwise.options.inference import LEVEL, METHOD
-from rocwise.stats.areas import AveragePrecision, Measured, PartialArea
+from rocwise.samples.marker import Marker
+from rocwise.stats.curves.areas import AveragePrecision, Measured, PartialArea
 
 if TYPE_CHECKING:
     from polars import DataFrame

@@ -9,10 +9,10 @@ from rocwise.analyses.common.estimate import BareEstimate, Estimate, percent
 from rocwise.analyses.cutoff.figures import UNIT, rates, rule_label
 from rocwise.analyses.cutoff.operating_point import OperatingPoint
 from rocwise.core.arrays import Floats
-from rocwise.datasets.marker import Marker
 from rocwise.document import Axis, Figure, Forest, Layer, Line, Points, Ribbon, Rule
 from rocwise.render.palette import MOST_NAMED_CURVES
 from rocwise.render.text import cell_text
+from rocwise.samples.marker import Marker
 
 
 class Trace(NamedTuple):

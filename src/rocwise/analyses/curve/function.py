@@ -6,9 +6,9 @@ from rocwise.analyses.curve.result import Roc
 from rocwise.analyses.curve.scorer import refuse_other_column
 from rocwise.core.errors import InputError
 from rocwise.data.request import DataOptions, Spec, spec_name
-from rocwise.datasets.dataset import Dataset
-from rocwise.datasets.load import load_dataset
-from rocwise.datasets.plain import plain_rows
+from rocwise.samples.dataset import Dataset
+from rocwise.samples.load import load_dataset
+from rocwise.samples.plain import plain_rows
 
 
 def _curve(

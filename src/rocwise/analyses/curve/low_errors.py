@@ -13,11 +13,11 @@ from rocwise.analyses.cutoff.choice import table_at
 from rocwise.analyses.cutoff.figures import rates
 from rocwise.core.arrays import Floats
 from rocwise.core.scale import Threshold
-from rocwise.datasets.marker import Marker
 from rocwise.document import Axis, Figure, Layer, Line
 from rocwise.options.inference import LEVEL
-from rocwise.stats.equal_error import equal_error, equal_error_limits, error_rates
-from rocwise.stats.normal import critical_value, expit, probit
+from rocwise.samples.marker import Marker
+from rocwise.stats.curves.equal_error import equal_error, equal_error_limits, error_rates
+from rocwise.stats.inference.normal import critical_value, expit, probit
 
 _MOST_DECADES = 12
 _FURTHEST = 30

@@ -25,13 +25,13 @@ from rocwise.core.arrays import Array, Floats
 from rocwise.core.errors import InputError
 from rocwise.core.scale import Cutoff, Direction
 from rocwise.data.account import Exclusion
-from rocwise.datasets.marker import LAZY_POINTS, Marker
-from rocwise.datasets.sample import Sample
 from rocwise.document import Cell, Document, Facts, Figure, Section
 from rocwise.options.areas import check_range
 from rocwise.options.cutoffs import PREVALENCE, PROPORTION_METHOD
 from rocwise.options.inference import ALTERNATIVE, AUC_METHOD, LEVEL, METHOD, REFERENCE, SEED
-from rocwise.stats.auc import tie_bounds
+from rocwise.samples.marker import LAZY_POINTS, Marker
+from rocwise.samples.sample import Sample
+from rocwise.stats.curves.auc import tie_bounds
 
 if TYPE_CHECKING:
     from polars import DataFrame

@@ -14,12 +14,12 @@ from rocwise.core.arrays import Array, Floats
 from rocwise.core.counts import ScoreRange
 from rocwise.core.errors import InputError, UndefinedError, check_share
 from rocwise.core.scale import Scale, as_stored
-from rocwise.datasets.marker import Marker
 from rocwise.document import Axis, Block, Document, Facts, Figure, Layer, Line, Section, Table
 from rocwise.options.cutoffs import PREVALENCE
 from rocwise.options.inference import LEVEL, METHOD
-from rocwise.stats import curve
-from rocwise.stats.order_statistics import band_limits, kolmogorov_band
+from rocwise.samples.marker import Marker
+from rocwise.stats.curves import curve
+from rocwise.stats.curves.order_statistics import band_limits, kolmogorov_band
 
 if TYPE_CHECKING:
     from polars import DataFrame
@@ -100,7 +100,7 @@ class Binormal(Result):
 
     @classmethod
     def of(cls, marker: Marker) -> "Binormal":
-        from rocwise.stats import binormal
+        from rocwise.stats.curves import binormal
 
         purpose = "The binormal fit"
         marker.require_independent(purpose, "Use the empirical curve.")
@@ -114,7 +114,7 @@ class Binormal(Result):
         return cls(fit.a, fit.b, fit.auc, (note,) if fit.merged else (), marker)
 
     def line(self) -> Line:
-        from rocwise.stats.binormal import BinormalFit
+        from rocwise.stats.curves.binormal import BinormalFit
 
         fpr = (1 - np.cos(np.linspace(0, np.pi, 301))) / 2
         tpr = BinormalFit(self.a, self.b, merged=False).tpr(fpr)

@@ -7,7 +7,7 @@ from rocwise.analyses.curve.result import Roc
 from rocwise.core.errors import listing
 from rocwise.core.scale import DIRECTIONS, Scale
 from rocwise.core.version import VERSION
-from rocwise.stats.method import describe
+from rocwise.stats.inference.method import describe
 
 
 def in_words(items: Sequence[str], most: int = 20) -> str:

@@ -14,9 +14,9 @@ from rocwise.core.counts import Mass
 from rocwise.core.errors import InputError, UndefinedError, listing
 from rocwise.core.scale import Cutoff
 from rocwise.data.request import several
-from rocwise.datasets.marker import Marker, cutoff_text
 from rocwise.document import Document, Section, Table
-from rocwise.stats.method import describe
+from rocwise.samples.marker import Marker, cutoff_text
+from rocwise.stats.inference.method import describe
 
 if TYPE_CHECKING:
     from polars import DataFrame

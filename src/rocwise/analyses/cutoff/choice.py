@@ -17,15 +17,15 @@ from rocwise.core.errors import (
     check_share,
 )
 from rocwise.core.scale import Cutoff, Threshold
-from rocwise.datasets.marker import Marker
 from rocwise.options.cutoffs import COST_RATIO, CUTOFF, MIN_SENSITIVITY, MIN_SPECIFICITY, PREVALENCE
 from rocwise.options.inference import LEVEL
-from rocwise.stats.cutoffs import Criterion
-from rocwise.stats.intervals import hull
-from rocwise.stats.measured import sensitivity_at, specificity_at
-from rocwise.stats.method import Method
-from rocwise.stats.order_statistics import ORDER_STATISTICS, design_limits, point_limits
-from rocwise.stats.two_by_two import Cells, Precision
+from rocwise.samples.marker import Marker
+from rocwise.stats.curves.auc_intervals import hull
+from rocwise.stats.curves.measure_terms import sensitivity_at, specificity_at
+from rocwise.stats.curves.order_statistics import ORDER_STATISTICS, design_limits, point_limits
+from rocwise.stats.cutoffs.choice import Criterion
+from rocwise.stats.cutoffs.two_by_two import Cells, Precision
+from rocwise.stats.inference.method import Method
 
 
 def criterion_of(

@@ -6,9 +6,9 @@ from rocwise.analyses.cutoff.grey_zone import GreyZone
 from rocwise.analyses.cutoff.operating_point import OperatingPoint
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.counts import Cutoffs
-from rocwise.datasets.marker import Marker, cutoff_text
-from rocwise.datasets.sample import Sample
 from rocwise.document import Axis, Bars, Figure, Layer, Line, Rule, Span
+from rocwise.samples.marker import Marker, cutoff_text
+from rocwise.samples.sample import Sample
 
 UNIT = (0.0, 1.0)
 _MOST_CATEGORIES = 12

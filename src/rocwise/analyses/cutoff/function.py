@@ -6,7 +6,7 @@ from rocwise.analyses.cutoff.operating_point import OperatingPoint, TableOptions
 from rocwise.core.errors import InputError
 from rocwise.options.cutoffs import PROPORTION_METHOD
 from rocwise.options.inference import LEVEL
-from rocwise.stats.two_by_two import Cells
+from rocwise.stats.cutoffs.two_by_two import Cells
 
 
 @declared(CONFUSION)

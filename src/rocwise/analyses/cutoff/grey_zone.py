@@ -14,8 +14,8 @@ from rocwise.analyses.cutoff.operating_point import (
 )
 from rocwise.core.counts import Mass
 from rocwise.core.scale import Cutoff, Direction
-from rocwise.datasets.marker import Marker, cutoff_text
 from rocwise.document import Block, Cell, Document, Facts, Section, Table
+from rocwise.samples.marker import Marker, cutoff_text
 
 # What a score is, beside the cutoff, when it rules out and when it rules in.
 SIDE_WORDS = {"higher": ("below", "at or above"), "lower": ("above", "at or below")}

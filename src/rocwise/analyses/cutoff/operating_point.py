@@ -12,15 +12,21 @@ from rocwise.analyses.common.result import INTERNAL, Report, frame
 from rocwise.core.counts import Mass
 from rocwise.core.errors import listing
 from rocwise.core.scale import Cutoff
-from rocwise.datasets.marker import cutoff_text
 from rocwise.document import Block, Cell, Document, Facts, Section, Table
 from rocwise.options.cutoffs import PREVALENCE, PROPORTION_METHOD
 from rocwise.options.inference import LEVEL
-from rocwise.stats.cutoffs import Criterion
-from rocwise.stats.method import Component, Method, describe
-from rocwise.stats.proportions import PROPORTION_INTERVALS, Bounded
-from rocwise.stats.share_size import on_effective_size
-from rocwise.stats.two_by_two import PROPORTIONS, Cells, Precision, bounded_measures, measures
+from rocwise.samples.marker import cutoff_text
+from rocwise.stats.cutoffs.choice import Criterion
+from rocwise.stats.cutoffs.effective_size import on_effective_size
+from rocwise.stats.cutoffs.proportions import PROPORTION_INTERVALS, Bounded
+from rocwise.stats.cutoffs.two_by_two import (
+    PROPORTIONS,
+    Cells,
+    Precision,
+    bounded_measures,
+    measures,
+)
+from rocwise.stats.inference.method import Component, Method, describe
 
 if TYPE_CHECKING:
     from polars import DataFrame

@@ -9,9 +9,9 @@ from rocwise.analyses.cutoff.choice import best_point, criterion_of, point_at
 from rocwise.analyses.cutoff.operating_point import OperatingPoint, TableOptions
 from rocwise.core.errors import InputError, listing
 from rocwise.core.scale import Cutoff, as_stored
-from rocwise.datasets.marker import Marker, cutoff_text
 from rocwise.options.cutoffs import CUTOFF
-from rocwise.stats.cutoffs import Criterion
+from rocwise.samples.marker import Marker, cutoff_text
+from rocwise.stats.cutoffs.choice import Criterion
 
 
 def of_score(given: Any, score: str) -> Any:

@@ -9,10 +9,10 @@ from rocwise.analyses.cutoff.operating_point import OperatingPoint
 from rocwise.core.arrays import Array
 from rocwise.core.counts import Cutoffs
 from rocwise.core.sorting import in_pieces
-from rocwise.datasets.marker import Marker
-from rocwise.datasets.sample import Sample
 from rocwise.document import CutoffTable
-from rocwise.stats.two_by_two import measures
+from rocwise.samples.marker import Marker
+from rocwise.samples.sample import Sample
+from rocwise.stats.cutoffs.two_by_two import measures
 
 
 def cutoff_columns(marker: Marker, cutoffs: Cutoffs, prevalence: float | None) -> dict[str, Array]:

@@ -10,14 +10,14 @@ from rocwise.analyses.common.result import Result
 from rocwise.analyses.cutoff.choice import best_cutoffs, table_at, threshold_of
 from rocwise.analyses.cutoff.operating_point import TableOptions
 from rocwise.core.errors import UndefinedError
-from rocwise.datasets.marker import Marker, cutoff_text
 from rocwise.document import Block, Document, Facts, Section, Table
 from rocwise.render.progress import track
-from rocwise.stats.cutoffs import Criterion, repeat_choice
-from rocwise.stats.method import Component
-from rocwise.stats.proportions import proportion
-from rocwise.stats.resampling import Units
-from rocwise.stats.two_by_two import measures
+from rocwise.samples.marker import Marker, cutoff_text
+from rocwise.stats.cutoffs.choice import Criterion, repeat_choice
+from rocwise.stats.cutoffs.proportions import proportion
+from rocwise.stats.cutoffs.two_by_two import measures
+from rocwise.stats.inference.method import Component
+from rocwise.stats.inference.resampling import Units
 
 
 @dataclass(frozen=True, repr=False)

@@ -1,7 +1,7 @@
 """The words and methods sentences on how a cutoff was chosen."""
 
 from rocwise.analyses.common.estimate import percent
-from rocwise.stats.cutoffs import Criterion
+from rocwise.stats.cutoffs.choice import Criterion
 
 _RULE_WORDS = {
     "youden": "the largest Youden index",

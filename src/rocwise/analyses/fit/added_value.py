@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from rocwise.analyses.common.estimate import Test
 from rocwise.analyses.common.result import FrozenMapping
-from rocwise.analyses.compare.pairs import Pair, with_adjusted
+from rocwise.analyses.differences.pairs import Pair, with_adjusted
 from rocwise.analyses.fit.curve import with_stability
 from rocwise.analyses.fit.model import Equation
 from rocwise.analyses.fit.predictors import Cases
@@ -15,7 +15,7 @@ from rocwise.analyses.risk.model import Gap
 from rocwise.analyses.risk.tables import gaps_table, shown_thresholds
 from rocwise.core.errors import InputError, listing
 from rocwise.document import Block, Document, Facts, PValue, Section
-from rocwise.stats import several
+from rocwise.stats.inference import overall_tests as several
 
 _NO_RATIO = (
     "There is no likelihood ratio test, which needs independent rows of equal weight, no "

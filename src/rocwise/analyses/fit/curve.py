@@ -14,7 +14,7 @@ from rocwise.core.errors import InputError
 from rocwise.core.scale import Cutoff
 from rocwise.options.cutoffs import PROPORTION_METHOD
 from rocwise.options.inference import ALTERNATIVE, LEVEL, REFERENCE
-from rocwise.stats.intervals import EstimatedAuc
+from rocwise.stats.curves.auc_intervals import EstimatedAuc
 from rocwise.stats.models.folds import STABILITY
 
 Found = TypeVar("Found", Estimate, Test)

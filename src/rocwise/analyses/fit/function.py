@@ -8,7 +8,7 @@ import numpy as np
 from rocwise.analyses.common.declared import declared
 from rocwise.analyses.common.overlap import check_held_out
 from rocwise.analyses.common.result import FrozenMapping, read_only
-from rocwise.analyses.compare.pairs import ComparisonOptions
+from rocwise.analyses.differences.pairs import ComparisonOptions
 from rocwise.analyses.fit.added_value import added_values, baseline_name, check_baseline
 from rocwise.analyses.fit.comparison import ModelComparison
 from rocwise.analyses.fit.curve import HeldOutRoc, PooledRoc
@@ -26,8 +26,8 @@ from rocwise.data.column import as_file
 from rocwise.data.request import DataOptions, Spec, for_table, several
 from rocwise.options.inference import ADJUST, LEVEL, METHOD, SEED
 from rocwise.render.progress import portion
-from rocwise.stats.influence import n_units
-from rocwise.stats.intervals import EstimatedAuc
+from rocwise.stats.curves.auc_intervals import EstimatedAuc
+from rocwise.stats.inference.influence import n_units
 from rocwise.stats.models.folds import assign_folds, probe_rows, usual_repeats
 from rocwise.stats.risk.outcomes import Outcomes
 

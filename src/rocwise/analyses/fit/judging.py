@@ -8,16 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from rocwise.analyses.compare.comparisons import with_constant_scores
-from rocwise.analyses.compare.pairs import ComparisonOptions, Estimates
+from rocwise.analyses.differences.pairs import ComparisonOptions, Estimates
 from rocwise.analyses.fit.training import Split, Trained
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.threads import map_threads
-from rocwise.datasets.marker import Marker
-from rocwise.datasets.memory import MemoryDataset
-from rocwise.stats.differences import Joint
-from rocwise.stats.influence import Linearized, centred
-from rocwise.stats.intervals import EstimatedAuc
-from rocwise.stats.method import DELONG, INFLUENCE
+from rocwise.samples.marker import Marker
+from rocwise.samples.memory import MemoryDataset
+from rocwise.stats.curves.auc_intervals import EstimatedAuc
+from rocwise.stats.inference.differences import Joint
+from rocwise.stats.inference.influence import Linearized, centred
+from rocwise.stats.inference.method import DELONG, INFLUENCE
 from rocwise.stats.models import folds
 
 

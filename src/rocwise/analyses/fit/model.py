@@ -9,9 +9,9 @@ import numpy as np
 
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, cell_of, with_interval
 from rocwise.analyses.common.result import FrozenMapping, Result, plain
-from rocwise.analyses.compare.pairs import ComparisonOptions
 from rocwise.analyses.curve.result import Roc
 from rocwise.analyses.cutoff.operating_point import OperatingPoint
+from rocwise.analyses.differences.pairs import ComparisonOptions
 from rocwise.analyses.fit.figures import Drawn, FittedCurve, model_figures
 from rocwise.analyses.risk.judging import Judge
 from rocwise.analyses.risk.model import Performance
@@ -19,9 +19,9 @@ from rocwise.core.arrays import Floats, Mask
 from rocwise.core.errors import listing
 from rocwise.document import Block, Document, Facts, PValue, Section, Table
 from rocwise.options.cutoffs import PROPORTION_METHOD
+from rocwise.stats.inference.normal import critical_value, p_value
+from rocwise.stats.inference.recipe import Estimated
 from rocwise.stats.models.logistic import Coefficients
-from rocwise.stats.normal import critical_value, p_value
-from rocwise.stats.recipe import Estimated
 
 INTERCEPT = "(intercept)"
 

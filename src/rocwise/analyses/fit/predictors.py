@@ -28,8 +28,8 @@ from rocwise.data.request import (
     spec_name,
 )
 from rocwise.data.rows import CheckedRows
-from rocwise.datasets.memory import MemoryDataset, sample_of
-from rocwise.datasets.sample import Sample
+from rocwise.samples.memory import MemoryDataset, sample_of
+from rocwise.samples.sample import Sample
 
 MOST_TERMS = 2_000
 MOST_FITTED = 50_000_000

@@ -25,9 +25,9 @@ from rocwise.analyses.risk.wording import interval_methods, performance_methods
 from rocwise.core.arrays import Array
 from rocwise.core.errors import listing
 from rocwise.core.version import VERSION
-from rocwise.datasets.marker import cutoff_text
-from rocwise.datasets.sample import Sample
 from rocwise.document import Cell, CutoffTable, Document, Facts, Section, Table
+from rocwise.samples.marker import cutoff_text
+from rocwise.samples.sample import Sample
 from rocwise.stats.models.folds import MOST_BENEFIT_INFLATION
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rocwise.analyses.compare.pairs import ComparisonOptions
+from rocwise.analyses.differences.pairs import ComparisonOptions
 from rocwise.analyses.fit.declaration import MODELS
 from rocwise.analyses.fit.figures import MOST_POINTS, FittedCurve
 from rocwise.analyses.fit.model import Equation
@@ -17,7 +17,7 @@ from rocwise.analyses.fit.predictors import Cases, Predictor
 from rocwise.core.arrays import Array, Floats, Mask
 from rocwise.core.errors import InputError, check_choice, counted
 from rocwise.render.progress import track
-from rocwise.stats.method import describe
+from rocwise.stats.inference.method import describe
 from rocwise.stats.models import estimators
 from rocwise.stats.models.algebra import serial_algebra
 from rocwise.stats.models.likelihood import Maximum, RowBlock, surface

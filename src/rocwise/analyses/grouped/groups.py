@@ -18,11 +18,11 @@ from rocwise.data.labels import one_class_error
 from rocwise.data.load import load_rows
 from rocwise.data.request import DataOptions, DataRequest, Need, Spec, needs_of
 from rocwise.data.rows import CheckedRows
-from rocwise.datasets.memory import sample_of
-from rocwise.datasets.sample import Sample
-from rocwise.stats.intervals import EstimatedAuc
-from rocwise.stats.mean_auc import FEW_GROUPS, GroupMean
-from rocwise.stats.ranking import GROUP_LIMIT, aucs_within, weighted_aucs_within
+from rocwise.samples.memory import sample_of
+from rocwise.samples.sample import Sample
+from rocwise.stats.averages.mean_auc import FEW_GROUPS, GroupMean
+from rocwise.stats.averages.ranking import GROUP_LIMIT, aucs_within, weighted_aucs_within
+from rocwise.stats.curves.auc_intervals import EstimatedAuc
 
 
 @dataclass(frozen=True, eq=False)

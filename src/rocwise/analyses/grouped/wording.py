@@ -7,7 +7,7 @@ import numpy as np
 from rocwise.analyses.common.estimate import BareEstimate, Estimate
 from rocwise.analyses.grouped.groups import Grouped
 from rocwise.document import Axis, Bars, Cell, Figure, Layer, Rule
-from rocwise.stats.method import describe
+from rocwise.stats.inference.method import describe
 
 _WEIGHTS = {
     "equal": "counted equally",

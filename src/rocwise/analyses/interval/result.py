@@ -10,8 +10,8 @@ from rocwise.analyses.common.citations import cited_in
 from rocwise.analyses.common.estimate import Estimate, with_interval
 from rocwise.analyses.common.result import Report
 from rocwise.document import Document, Facts, Section, Table
-from rocwise.stats.intervals import FEW_EVENTS_IN_A_SUMMARY, events
-from rocwise.stats.method import describe
+from rocwise.stats.curves.auc_intervals import FEW_EVENTS_IN_A_SUMMARY, events
+from rocwise.stats.inference.method import describe
 
 # Groups further apart than this make the interval depend visibly on the shape of the data.
 _UNEQUAL = 1.25

@@ -12,8 +12,8 @@ from rocwise.data.codes import dense_codes
 from rocwise.data.column import explaining
 from rocwise.data.load import load_rows
 from rocwise.data.request import DataOptions, DataRequest, Need, Spec, needs_of
-from rocwise.datasets.memory import MemoryDataset
-from rocwise.datasets.sample import Sample
+from rocwise.samples.memory import MemoryDataset
+from rocwise.samples.sample import Sample
 
 
 class ClassRows(NamedTuple):

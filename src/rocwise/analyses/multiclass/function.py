@@ -14,7 +14,7 @@ from rocwise.core.errors import InputError
 from rocwise.core.threads import stream_threads
 from rocwise.data.request import DataOptions, Spec, named_scores
 from rocwise.options.inference import LEVEL, METHOD
-from rocwise.stats.multiclass import Mixture
+from rocwise.stats.averages.multiclass import Mixture
 
 
 @declared(MULTICLASS)

@@ -13,10 +13,10 @@ from rocwise.analyses.curve.figures import Trace, forest_figure, roc_figure
 from rocwise.analyses.curve.result import Roc, score_notes
 from rocwise.analyses.curve.wording import auc_methods, closing, index_tests
 from rocwise.core.errors import listing
-from rocwise.datasets.sample import Sample
 from rocwise.document import Document, Facts, Figure, Section, Table
-from rocwise.stats.method import describe
-from rocwise.stats.multiclass import Mixture
+from rocwise.samples.sample import Sample
+from rocwise.stats.averages.multiclass import Mixture
+from rocwise.stats.inference.method import describe
 
 if TYPE_CHECKING:
     from polars import DataFrame

@@ -16,12 +16,12 @@ from rocwise.core.sorting import select
 from rocwise.core.source import Stratum
 from rocwise.core.threads import map_threads
 from rocwise.data.checks import CheckedColumn
-from rocwise.datasets.marker import Marker
-from rocwise.datasets.memory import MemoryDataset
-from rocwise.stats.influence import Linearized, n_units
-from rocwise.stats.intervals import EstimatedAuc
-from rocwise.stats.mean_auc import LabelMean
-from rocwise.stats.ranking import auc_of_rows
+from rocwise.samples.marker import Marker
+from rocwise.samples.memory import MemoryDataset
+from rocwise.stats.averages.mean_auc import LabelMean
+from rocwise.stats.averages.ranking import auc_of_rows
+from rocwise.stats.curves.auc_intervals import EstimatedAuc
+from rocwise.stats.inference.influence import Linearized, n_units
 
 # Labels are worked on this many at a time, which bounds the influences held at once.
 _AT_ONCE = 32

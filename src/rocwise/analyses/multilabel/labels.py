@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rocwise.analyses.common.own_scores import refuse_shared_scores
-from rocwise.analyses.multilabel.tables import paired, table_of
+from rocwise.analyses.multilabel.columns import paired, table_of
 from rocwise.core.arrays import Mask
 from rocwise.core.errors import InputError, counted
 from rocwise.core.source import Stratum
@@ -20,8 +20,8 @@ from rocwise.data.labels import Label, choose_classes, class_name, rows_with
 from rocwise.data.losses import check_losses
 from rocwise.data.request import DataOptions, DataRequest, Need, needs_of, several
 from rocwise.data.rows import check_rows
-from rocwise.datasets.memory import MemoryDataset
-from rocwise.datasets.sample import Sample
+from rocwise.samples.memory import MemoryDataset
+from rocwise.samples.sample import Sample
 
 
 class LabelCells(NamedTuple):

@@ -17,7 +17,7 @@ from rocwise.analyses.multilabel.averages import Averaged
 from rocwise.core.errors import counted, listing
 from rocwise.document import Cell, Document, Facts, Figure, Section, Table
 from rocwise.render.text import cell_text
-from rocwise.stats.method import describe
+from rocwise.stats.inference.method import describe
 
 if TYPE_CHECKING:
     from polars import DataFrame

@@ -13,7 +13,7 @@ from rocwise.analyses.plan.request import PlanRequest
 from rocwise.analyses.plan.result import Plan
 from rocwise.core.errors import InputError
 from rocwise.options.inference import REFERENCE, SEED
-from rocwise.stats.normal import probit
+from rocwise.stats.inference.normal import probit
 from rocwise.stats.planning.allocation import Allocation
 from rocwise.stats.planning.power import Power
 from rocwise.stats.planning.variance import model_variance

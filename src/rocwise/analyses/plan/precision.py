@@ -11,7 +11,7 @@ from rocwise.analyses.plan.request import PlanRequest
 from rocwise.analyses.plan.result import Plan
 from rocwise.core.errors import InputError
 from rocwise.options.inference import LEVEL, SEED
-from rocwise.stats.normal import critical_value
+from rocwise.stats.inference.normal import critical_value
 from rocwise.stats.planning.accuracy import Accuracy
 from rocwise.stats.planning.precision import AucWidth
 from rocwise.stats.planning.variance import model_variance

@@ -6,12 +6,12 @@ from rocwise.analyses.common.result import Result
 from rocwise.analyses.plan.figure import Design
 from rocwise.core.errors import InputError, check_whole
 from rocwise.document import Cell, Document, Facts, Interval, Provenance, Section
-from rocwise.stats.normal import critical_value
+from rocwise.stats.cutoffs.proportions import wilson_limits
+from rocwise.stats.inference.normal import critical_value
 from rocwise.stats.planning.accuracy import Accuracy
 from rocwise.stats.planning.allocation import Groups
 from rocwise.stats.planning.goal import Goal
 from rocwise.stats.planning.power import Power
-from rocwise.stats.proportions import wilson_limits
 
 LARGEST_SIMULATED_STUDY = 250_000
 MOST_SIMULATED_SUBJECTS = 10**9

@@ -20,7 +20,8 @@ from rocwise.analyses.plan.validation_declaration import PLAN_VALIDATION, WIDTHS
 from rocwise.core.errors import InputError, check_whole
 from rocwise.document import Block, Facts, Provenance, Table
 from rocwise.options.inference import LEVEL, SEED
-from rocwise.stats.normal import critical_value
+from rocwise.stats.cutoffs.proportions import wilson_limits
+from rocwise.stats.inference.normal import critical_value
 from rocwise.stats.planning.allocation import SMALLEST_GROUP, Allocation, enrolled, exact
 from rocwise.stats.planning.validation import (
     LARGEST_SD,
@@ -29,7 +30,6 @@ from rocwise.stats.planning.validation import (
     censoring_effects,
     normal_for,
 )
-from rocwise.stats.proportions import wilson_limits
 
 if TYPE_CHECKING:
     from rocwise.analyses.risk.result import Risk

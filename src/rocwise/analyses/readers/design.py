@@ -14,7 +14,7 @@ from rocwise.core.scale import Scale
 from rocwise.data.codes import dense_codes
 from rocwise.data.labels import shown
 from rocwise.data.rows import CheckedRows
-from rocwise.datasets.sample import Sample
+from rocwise.samples.sample import Sample
 from rocwise.stats.readers import Block
 
 MOST_MODALITIES = 20

@@ -9,18 +9,18 @@ from itertools import combinations
 import numpy as np
 
 from rocwise.analyses.common.estimate import Estimate, Test
-from rocwise.analyses.compare.pairs import Pair, verdict_of
+from rocwise.analyses.differences.pairs import Pair, verdict_of
 from rocwise.analyses.readers.design import ONLY_MODALITY, Design
 from rocwise.analyses.readers.measure import ReaderMeasure
 from rocwise.document import Facts
-from rocwise.stats.differences import Difference
-from rocwise.stats.intervals import FEW_EVENTS, events
-from rocwise.stats.method import KISH_CAP, Component, Method
-from rocwise.stats.normal import critical_value, p_value
+from rocwise.stats.curves.auc_intervals import FEW_EVENTS, events
+from rocwise.stats.inference.differences import Difference
+from rocwise.stats.inference.method import KISH_CAP, Component, Method
+from rocwise.stats.inference.normal import critical_value, p_value
+from rocwise.stats.inference.overall_tests import holm
+from rocwise.stats.inference.recipe import IDENTITY, LOGIT, Estimated, Uncertainty, kish_cap
+from rocwise.stats.inference.student import t_from_z
 from rocwise.stats.readers import FEW_CASES, Panel, equal_means
-from rocwise.stats.recipe import IDENTITY, LOGIT, Estimated, Uncertainty, kish_cap
-from rocwise.stats.several import holm
-from rocwise.stats.student import t_from_z
 
 _MODEL = "analysis of variance with correlated errors (Obuchowski and Rockette 1995)"
 RANDOM_READERS = Component(

@@ -14,12 +14,17 @@ from rocwise.core.counts import ScoreCounts, Tally
 from rocwise.core.errors import InputError
 from rocwise.core.scale import Scale
 from rocwise.options.typed import read_number
-from rocwise.stats.intervals import EstimatedAuc, newcombe_limits
-from rocwise.stats.method import DELONG, NEWCOMBE, Method
-from rocwise.stats.normal import critical_value
-from rocwise.stats.proportions import WILSON, WILSON_BROWN, wilson_brown_limits, wilson_limits
+from rocwise.stats.curves.auc_intervals import EstimatedAuc, newcombe_limits
+from rocwise.stats.cutoffs.proportions import (
+    WILSON,
+    WILSON_BROWN,
+    wilson_brown_limits,
+    wilson_limits,
+)
+from rocwise.stats.inference.method import DELONG, NEWCOMBE, Method
+from rocwise.stats.inference.normal import critical_value
+from rocwise.stats.inference.recipe import SmallSample, Uncertainty
 from rocwise.stats.readers import Block, Panel, influences, placements
-from rocwise.stats.recipe import SmallSample, Uncertainty
 
 
 class ReaderMeasure(NamedTuple):

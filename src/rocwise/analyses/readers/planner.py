@@ -20,7 +20,7 @@ from rocwise.analyses.readers.declaration import MOST_READERS, PILOT_READINGS, P
 from rocwise.core.arrays import Array
 from rocwise.core.errors import InputError, UndefinedError
 from rocwise.document import Axis, Cell, Document, Facts, Figure, Line, Points, Section, Table
-from rocwise.stats.differences import FEW_EVENTS
+from rocwise.stats.inference.differences import FEW_EVENTS
 from rocwise.stats.planning.readers import MOST_CASES, UPPER_LEVEL, Components, ReaderPower
 from rocwise.stats.readers import FEW_CASES
 

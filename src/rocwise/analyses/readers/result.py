@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from rocwise.analyses.common.citations import cited_in
 from rocwise.analyses.common.estimate import Estimate, Test, with_interval
 from rocwise.analyses.common.result import FrozenMapping, Report, frame, plain
-from rocwise.analyses.compare.pairs import pairs_table
+from rocwise.analyses.differences.pairs import pairs_table
 from rocwise.analyses.readers import wording
 from rocwise.analyses.readers.figures import figures
 from rocwise.analyses.readers.inference import Inference, ReaderMean, ReaderPair

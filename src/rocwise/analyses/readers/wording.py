@@ -7,7 +7,7 @@ from rocwise.analyses.curve.wording import closing, ranking_sentences
 from rocwise.analyses.readers.inference import ReaderPair
 from rocwise.core.errors import listing
 from rocwise.render.text import cell_text, p_words
-from rocwise.stats.method import KISH_CAP, describe
+from rocwise.stats.inference.method import KISH_CAP, describe
 
 if TYPE_CHECKING:
     from rocwise.analyses.readers.result import ReaderStudy

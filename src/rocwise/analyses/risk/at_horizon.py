@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from rocwise.analyses.compare.pairs import ComparisonOptions
 from rocwise.analyses.curve.figures import Trace
 from rocwise.analyses.cutoff.request import CutoffRequest
+from rocwise.analyses.differences.pairs import ComparisonOptions
 from rocwise.analyses.risk.judging import Judge, usual_thresholds
 from rocwise.analyses.risk.result import Discrimination, Risk
 from rocwise.analyses.survival import wording
@@ -14,7 +14,7 @@ from rocwise.analyses.survival.horizon import Horizon
 from rocwise.core.errors import InputError
 from rocwise.data.request import Spec
 from rocwise.data.rows import CheckedRows
-from rocwise.datasets.follow_up import Cohort, RankedScore
+from rocwise.samples.follow_up import Cohort, RankedScore
 from rocwise.stats.risk.outcomes import Outcomes
 
 

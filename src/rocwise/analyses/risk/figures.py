@@ -7,9 +7,9 @@ import numpy as np
 from rocwise.analyses.common.estimate import percent
 from rocwise.analyses.curve.whole_curve import benefit_figure
 from rocwise.analyses.risk.model import MEASURES, Performance
-from rocwise.datasets.sample import Sample
 from rocwise.document import Axis, Bars, Figure, Forest, Layer, Line, Points, Ribbon, Rule
-from rocwise.stats.curve import net_benefit
+from rocwise.samples.sample import Sample
+from rocwise.stats.curves.curve import net_benefit
 
 # How much of the figure's height the histogram takes.
 _HISTOGRAM = 0.14

@@ -10,9 +10,9 @@ from rocwise.analyses.common.declared import declared
 from rocwise.analyses.common.estimate import Estimate
 from rocwise.analyses.common.result import FrozenMapping
 from rocwise.analyses.compare.comparisons import paired_comparison
-from rocwise.analyses.compare.pairs import ComparisonOptions
 from rocwise.analyses.curve.figures import Trace
 from rocwise.analyses.curve.wording import auc_methods
+from rocwise.analyses.differences.pairs import ComparisonOptions
 from rocwise.analyses.risk.at_horizon import check_follow_up, validated_at
 from rocwise.analyses.risk.checks import check_groups, check_request, check_risks
 from rocwise.analyses.risk.declaration import RISK
@@ -33,14 +33,14 @@ from rocwise.data.request import (
     spec_name,
 )
 from rocwise.data.rows import CheckedRows
-from rocwise.datasets.follow_up import (
+from rocwise.options.inference import ADJUST, LEVEL, METHOD
+from rocwise.samples.follow_up import (
     censoring_model,
     censoring_needs,
     check_durations,
     follow_up_needs,
 )
-from rocwise.datasets.memory import MemoryDataset, sample_of
-from rocwise.options.inference import ADJUST, LEVEL, METHOD
+from rocwise.samples.memory import MemoryDataset, sample_of
 from rocwise.stats.risk.outcomes import Outcomes
 
 

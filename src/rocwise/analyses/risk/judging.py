@@ -8,15 +8,15 @@ import numpy as np
 
 from rocwise.analyses.common.estimate import BareEstimate, Estimate
 from rocwise.analyses.common.result import FrozenMapping, read_only
-from rocwise.analyses.compare.pairs import ComparisonOptions, Pair, pairs_of
+from rocwise.analyses.differences.pairs import ComparisonOptions, Pair, pairs_of
 from rocwise.analyses.risk.model import CalibrationCurve, Gap, Performance, RiskPair
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.threads import map_threads
-from rocwise.stats.curve import net_benefit
+from rocwise.stats.curves.curve import net_benefit
+from rocwise.stats.inference.normal import critical_value
+from rocwise.stats.inference.recipe import Estimated
 from rocwise.stats.models.folds import MOST_BENEFIT_INFLATION
 from rocwise.stats.models.logistic import probabilities
-from rocwise.stats.normal import critical_value
-from rocwise.stats.recipe import Estimated
 from rocwise.stats.risk import decision, overall
 from rocwise.stats.risk.calibration import Curve, Recalibration
 from rocwise.stats.risk.decision import Benefit

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, cell_of, with_interval
 from rocwise.analyses.common.result import INTERNAL, Result, frame
-from rocwise.analyses.compare.pairs import Pair
+from rocwise.analyses.differences.pairs import Pair
 from rocwise.core.arrays import Floats
 from rocwise.document import Cell, Document, Facts, PValue, Section, Table
-from rocwise.stats.method import Method
+from rocwise.stats.inference.method import Method
 
 if TYPE_CHECKING:
     from polars import DataFrame

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from rocwise.analyses.common.estimate import cell_of, percent, with_interval
-from rocwise.analyses.compare.pairs import Pair
+from rocwise.analyses.differences.pairs import Pair
 from rocwise.analyses.risk.model import Gap, Performance, RiskPair
 from rocwise.document import Cell, PValue, Table, subheading
 

@@ -6,7 +6,7 @@ from rocwise.analyses.common.estimate import BareEstimate, Estimate, percent
 from rocwise.analyses.risk.model import CalibrationCurve, Gap, Performance, RiskPair
 from rocwise.core.errors import listing
 from rocwise.render.text import cell_text, number, p_words
-from rocwise.stats.method import LOG_STUDENT, LOGIT_STUDENT, STUDENT, Method, describe
+from rocwise.stats.inference.method import LOG_STUDENT, LOGIT_STUDENT, STUDENT, Method, describe
 
 
 def _text(estimate: Estimate | BareEstimate | None) -> str:

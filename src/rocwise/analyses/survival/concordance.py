@@ -6,13 +6,13 @@ from typing import Any
 
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, with_interval
 from rocwise.analyses.common.result import Result
-from rocwise.analyses.compare.pairs import ComparisonOptions, Pair
+from rocwise.analyses.differences.pairs import ComparisonOptions, Pair
 from rocwise.analyses.survival.measured import ScoreMeasure, TimedEstimates
 from rocwise.analyses.survival.tables import differences_table
 from rocwise.core.threads import map_threads
-from rocwise.datasets.follow_up import Cohort, RankedScore
 from rocwise.document import Document, Facts, Section
-from rocwise.stats.concordance import UsablePairs
+from rocwise.samples.follow_up import Cohort, RankedScore
+from rocwise.stats.survival.concordance import UsablePairs
 
 
 @dataclass(frozen=True, eq=False)

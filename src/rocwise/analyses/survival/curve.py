@@ -13,13 +13,13 @@ from rocwise.analyses.cutoff.operating_point import OperatingPoint, TableOptions
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.errors import InputError, UndefinedError
 from rocwise.core.scale import Cutoff, Direction
-from rocwise.datasets.follow_up import RankedScore, TimedMarker
 from rocwise.document import Cell, Document, Facts, Section
 from rocwise.options.cutoffs import PROPORTION_METHOD
 from rocwise.options.inference import ALTERNATIVE, LEVEL, METHOD, REFERENCE
-from rocwise.stats.intervals import EstimatedAuc
-from rocwise.stats.normal import p_value
-from rocwise.stats.recipe import Estimated
+from rocwise.samples.follow_up import RankedScore, TimedMarker
+from rocwise.stats.curves.auc_intervals import EstimatedAuc
+from rocwise.stats.inference.normal import p_value
+from rocwise.stats.inference.recipe import Estimated
 
 if TYPE_CHECKING:
     from polars import DataFrame

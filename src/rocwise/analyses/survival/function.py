@@ -5,8 +5,8 @@ from typing import Any, Unpack
 
 from rocwise.analyses.common.declared import declared
 from rocwise.analyses.common.result import FrozenMapping
-from rocwise.analyses.compare.pairs import ComparisonOptions
 from rocwise.analyses.cutoff.request import CutoffRequest
+from rocwise.analyses.differences.pairs import ComparisonOptions
 from rocwise.analyses.survival.concordance import Concordances
 from rocwise.analyses.survival.declaration import HORIZONS, SURVIVAL
 from rocwise.analyses.survival.horizon import Horizon
@@ -14,7 +14,8 @@ from rocwise.analyses.survival.result import Survival
 from rocwise.core.scale import Cutoff
 from rocwise.data.load import load_rows
 from rocwise.data.request import DataOptions, DataRequest, Spec, named_scores, needs_of
-from rocwise.datasets.follow_up import (
+from rocwise.options.inference import ADJUST, LEVEL, METHOD
+from rocwise.samples.follow_up import (
     Cohort,
     RankedScore,
     censoring_model,
@@ -22,7 +23,6 @@ from rocwise.datasets.follow_up import (
     check_durations,
     follow_up_needs,
 )
-from rocwise.options.inference import ADJUST, LEVEL, METHOD
 
 
 @declared(SURVIVAL)

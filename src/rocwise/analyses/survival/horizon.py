@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING, Any
 
 from rocwise.analyses.common.estimate import BareEstimate, Estimate
 from rocwise.analyses.common.result import FrozenMapping, Result, plain
-from rocwise.analyses.compare.pairs import ComparisonOptions, Pair
 from rocwise.analyses.compare.result import MOST_PAIRS_IN_JSON, summary_frame
 from rocwise.analyses.curve.figures import roc_figure
 from rocwise.analyses.cutoff.request import CutoffRequest
+from rocwise.analyses.differences.pairs import ComparisonOptions, Pair
 from rocwise.analyses.survival.curve import TimedRoc
 from rocwise.analyses.survival.measured import ScoreMeasure, TimedEstimates
 from rocwise.analyses.survival.tables import differences_sections, estimates_table
 from rocwise.core.errors import counted
-from rocwise.datasets.follow_up import Census, Cohort, RankedScore, TimedMarker
-from rocwise.datasets.marker import cutoff_text
 from rocwise.document import Cell, Document, Facts, Figure, Section
-from rocwise.stats.censoring import LEAST_REPRESENTED
+from rocwise.samples.follow_up import Census, Cohort, RankedScore, TimedMarker
+from rocwise.samples.marker import cutoff_text
+from rocwise.stats.survival.censoring import LEAST_REPRESENTED
 
 if TYPE_CHECKING:
     from polars import DataFrame

@@ -10,10 +10,10 @@ import numpy as np
 
 from rocwise.analyses.common.estimate import BareEstimate, Estimate
 from rocwise.analyses.common.result import FrozenMapping
-from rocwise.analyses.compare.pairs import ComparisonOptions, Estimates, Pair
+from rocwise.analyses.differences.pairs import ComparisonOptions, Estimates, Pair
 from rocwise.core.arrays import Floats
-from rocwise.stats.differences import Joint
-from rocwise.stats.intervals import EstimatedAuc
+from rocwise.stats.curves.auc_intervals import EstimatedAuc
+from rocwise.stats.inference.differences import Joint
 
 
 class ScoreMeasure(NamedTuple):

@@ -12,9 +12,9 @@ from rocwise.analyses.survival import tables, wording
 from rocwise.analyses.survival.concordance import Concordance, ConcordancePair, Concordances
 from rocwise.analyses.survival.figures import auc_over_time
 from rocwise.analyses.survival.horizon import Horizon
-from rocwise.datasets.follow_up import Cohort
-from rocwise.datasets.marker import cutoff_text
 from rocwise.document import Document, Facts, Figure, Section, Table
+from rocwise.samples.follow_up import Cohort
+from rocwise.samples.marker import cutoff_text
 
 if TYPE_CHECKING:
     from polars import DataFrame

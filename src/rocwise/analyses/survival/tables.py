@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from rocwise.analyses.common.estimate import cell_of, percent, with_interval
-from rocwise.analyses.compare.pairs import Pair
 from rocwise.analyses.cutoff.operating_point import OperatingPoint
+from rocwise.analyses.differences.pairs import Pair
 from rocwise.analyses.survival.measured import TimedEstimates
 from rocwise.document import Cell, PValue, Section, Table, subheading
 

@@ -9,10 +9,10 @@ from rocwise.analyses.cutoff.wording import origin_sentences
 from rocwise.analyses.survival.horizon import Horizon
 from rocwise.analyses.survival.measured import TimedEstimates
 from rocwise.core.errors import counted, listing
-from rocwise.datasets.follow_up import Cohort
 from rocwise.document import NEW_PARAGRAPH
 from rocwise.render.text import cell_text, p_words
-from rocwise.stats.method import describe
+from rocwise.samples.follow_up import Cohort
+from rocwise.stats.inference.method import describe
 
 CURVE = (
     "The cumulative/dynamic ROC curve (Heagerty et al. 2000) sets those with the event by a "

@@ -16,10 +16,10 @@ from rocwise.core.sorting import in_pieces
 from rocwise.core.source import Stratum
 from rocwise.stats.adjusted.placements import ROUNDING, Placements, bands, mid_ranks, unsorted
 from rocwise.stats.adjusted.regression import Covariates, LeastSquares, Terms, combined, misfit
-from rocwise.stats.influence import Linearized, centred
-from rocwise.stats.intervals import EstimatedAuc
-from rocwise.stats.normal import expit, logit
-from rocwise.stats.recipe import Uncertainty, effective_rows
+from rocwise.stats.curves.auc_intervals import EstimatedAuc
+from rocwise.stats.inference.influence import Linearized, centred
+from rocwise.stats.inference.normal import expit, logit
+from rocwise.stats.inference.recipe import Uncertainty, effective_rows
 
 # Scores count as tied when two negatives tie this often. Subtracting a fit would break the ties.
 _TIED = 0.05

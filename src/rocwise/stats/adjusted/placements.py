@@ -9,7 +9,7 @@ import numpy as np
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.counts import run_edges, running_total
 from rocwise.core.sorting import in_pieces, places_among, sort_order
-from rocwise.stats.normal import crossing
+from rocwise.stats.inference.normal import crossing
 
 CURVE_POINTS = 2_001
 _FAR = 8.0

@@ -9,7 +9,7 @@ import numpy as np
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.sorting import in_pieces
 from rocwise.core.threads import map_threads
-from rocwise.stats.influence import centred, row_products
+from rocwise.stats.inference.influence import centred, row_products
 
 _PIECE = 2**14
 # Harrell's four knots lie at these quantiles from each end.

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from rocwise.core.arrays import Array, Floats, Mask
-from rocwise.stats.auc import double_below
-from rocwise.stats.influence import Linearized
-from rocwise.stats.method import Component, Guard
+from rocwise.stats.curves.auc import double_below
+from rocwise.stats.inference.influence import Linearized
+from rocwise.stats.inference.method import Component, Guard
 
 # The usual repeats hold out this many units of the smaller class, unless that costs too many rows.
 _ENOUGH_UNITS = 2_500

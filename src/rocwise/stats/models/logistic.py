@@ -8,10 +8,10 @@ import numpy as np
 from rocwise.core.arrays import Array, Floats, Mask
 from rocwise.core.source import Stratum
 from rocwise.core.threads import map_threads
-from rocwise.stats.method import Component
+from rocwise.stats.inference.method import Component
+from rocwise.stats.inference.recipe import Uncertainty, of_units
 from rocwise.stats.models import likelihood
 from rocwise.stats.models.likelihood import Maximum, RowBlock
-from rocwise.stats.recipe import Uncertainty, of_units
 from rocwise.stats.risk.outcomes import Outcomes
 
 # Blocks of this many cells stay in the processor's cache.

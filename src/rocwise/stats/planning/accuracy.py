@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from rocwise.core.arrays import Array, Floats
-from rocwise.stats.normal import last_true
+from rocwise.stats.cutoffs.proportions import MOST_POISSON_HITS, wilson_brown_limits, wilson_limits
+from rocwise.stats.inference.normal import last_true
 from rocwise.stats.planning.allocation import Allocation, Groups
 from rocwise.stats.planning.simulation import CHECKING, SimulatedStudy
-from rocwise.stats.proportions import MOST_POISSON_HITS, wilson_brown_limits, wilson_limits
 
 # A cohort's possible splits are summed one by one up to this many, and in bins beyond.
 _MOST_SPLITS = 300

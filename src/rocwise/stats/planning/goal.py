@@ -9,7 +9,7 @@ import numpy as np
 
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.errors import InputError
-from rocwise.stats.normal import probit
+from rocwise.stats.inference.normal import probit
 from rocwise.stats.planning.accuracy import binomial_cdf
 from rocwise.stats.planning.allocation import Allocation, Groups
 from rocwise.stats.planning.simulation import CHECKING, SimulatedStudy

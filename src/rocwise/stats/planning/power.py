@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocwise.stats.normal import expit, logit, normal_cdf, probit
+from rocwise.stats.inference.normal import expit, logit, normal_cdf, probit
 from rocwise.stats.planning.allocation import Allocation, Groups
 from rocwise.stats.planning.simulation import (
     CHECKING,

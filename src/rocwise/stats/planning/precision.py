@@ -8,7 +8,7 @@ import numpy as np
 
 from rocwise.core.arrays import Floats
 from rocwise.core.errors import InputError
-from rocwise.stats.intervals import FEW_EVENTS
+from rocwise.stats.curves.auc_intervals import FEW_EVENTS
 from rocwise.stats.planning.allocation import Allocation, Groups
 from rocwise.stats.planning.simulation import (
     CHECKING,

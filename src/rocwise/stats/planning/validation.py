@@ -10,10 +10,10 @@ from rocwise.core.arrays import Floats, Mask
 from rocwise.core.counts import ScoreCounts, ScoreRange, Tally
 from rocwise.core.errors import InputError
 from rocwise.core.source import Stratum
-from rocwise.stats import auc as areas
-from rocwise.stats.intervals import EstimatedAuc, newcombe_variance
+from rocwise.stats.curves import auc as areas
+from rocwise.stats.curves.auc_intervals import EstimatedAuc, newcombe_variance
+from rocwise.stats.inference.normal import crossing, logit
 from rocwise.stats.models.logistic import probabilities
-from rocwise.stats.normal import crossing, logit
 from rocwise.stats.planning.allocation import LARGEST_STUDY, Allocation
 from rocwise.stats.risk.calibration import Recalibration
 from rocwise.stats.risk.outcomes import Outcomes

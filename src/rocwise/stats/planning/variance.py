@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rocwise.core.arrays import Floats
-from rocwise.stats.normal import last_true, probit
+from rocwise.stats.inference.normal import last_true, probit
 
 
 class Parts(NamedTuple):

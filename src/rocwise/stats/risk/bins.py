@@ -8,8 +8,8 @@ import numpy as np
 
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.source import Stratum
-from rocwise.stats.influence import ClusterSums
-from rocwise.stats.recipe import Limits, Uncertainty
+from rocwise.stats.inference.influence import ClusterSums
+from rocwise.stats.inference.recipe import Limits, Uncertainty
 from rocwise.stats.risk.outcomes import Outcomes
 
 # The most sums over clusters that are held at once.

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from rocwise.core.arrays import Array, Floats, Mask
-from rocwise.stats.method import WALD, Guard
+from rocwise.stats.inference.method import WALD, Guard
+from rocwise.stats.inference.recipe import Estimated, Limits, SmallSample, Uncertainty
 from rocwise.stats.models import likelihood
 from rocwise.stats.models.algebra import serial_algebra
 from rocwise.stats.models.likelihood import RowBlock
 from rocwise.stats.models.logistic import MODEL, probabilities
-from rocwise.stats.recipe import Estimated, Limits, SmallSample, Uncertainty
 from rocwise.stats.risk.bins import Bins
 from rocwise.stats.risk.outcomes import Outcomes
 

@@ -16,13 +16,13 @@ import numpy as np
 
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.scale import as_stored
-from rocwise.stats.curve import net_benefit
-from rocwise.stats.method import HEAVY_ROWS, KISH_CAP, Component, Method
-from rocwise.stats.proportions import wilson_brown_limits
-from rocwise.stats.recipe import Estimated, Limits, Uncertainty, clipped, z_reaching
+from rocwise.stats.curves.curve import net_benefit
+from rocwise.stats.cutoffs.proportions import wilson_brown_limits
+from rocwise.stats.inference.method import HEAVY_ROWS, KISH_CAP, Component, Method
+from rocwise.stats.inference.recipe import Estimated, Limits, Uncertainty, clipped, z_reaching
+from rocwise.stats.inference.unsampled import widened
 from rocwise.stats.risk.bins import Bins
 from rocwise.stats.risk.outcomes import Outcomes
-from rocwise.stats.unsampled import widened
 
 _LOOKUP = 2**14
 _ROUNDING = 1e-12

@@ -14,10 +14,16 @@ import numpy as np
 from rocwise.core.arrays import Array, Floats, Mask
 from rocwise.core.sorting import select
 from rocwise.core.source import Stratum
-from rocwise.stats.influence import ClusterSums, Linearized, centred, cluster_shares, kish_size
-from rocwise.stats.method import CLUSTERED
-from rocwise.stats.recipe import Limits, Uncertainty, as_sampled, kish_cap
-from rocwise.stats.unsampled import UNSEEN_SHARE, swapped, unseen_rows, weights_vary
+from rocwise.stats.inference.influence import (
+    ClusterSums,
+    Linearized,
+    centred,
+    cluster_shares,
+    kish_size,
+)
+from rocwise.stats.inference.method import CLUSTERED
+from rocwise.stats.inference.recipe import Limits, Uncertainty, as_sampled, kish_cap
+from rocwise.stats.inference.unsampled import UNSEEN_SHARE, swapped, unseen_rows, weights_vary
 
 InfluenceFunction: TypeAlias = Callable[[Mask], Floats]
 

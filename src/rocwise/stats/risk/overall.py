@@ -7,9 +7,17 @@ from functools import partial
 import numpy as np
 
 from rocwise.core.arrays import Floats, Mask
-from rocwise.stats.method import Component
-from rocwise.stats.proportions import WILSON, wilson_limits
-from rocwise.stats.recipe import LOG, LOGIT, Estimated, Limits, Link, SmallSample, Uncertainty
+from rocwise.stats.cutoffs.proportions import WILSON, wilson_limits
+from rocwise.stats.inference.method import Component
+from rocwise.stats.inference.recipe import (
+    LOG,
+    LOGIT,
+    Estimated,
+    Limits,
+    Link,
+    SmallSample,
+    Uncertainty,
+)
 from rocwise.stats.risk.outcomes import Outcomes
 
 # Under this mean risk, the moments of a ratio to it overflow.

@@ -1,0 +1,190 @@
+"""The analysis of one table of a study: its curves, on all rows and in groups, compared."""
+
+import math
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from rocwise.analyses.analyze.curve_report import CurveReport, Place
+from rocwise.analyses.analyze.each_curve import CurveOptions
+from rocwise.analyses.common.result import FrozenMapping
+from rocwise.analyses.compare.comparisons import group_comparison, paired_comparison
+from rocwise.analyses.compare.result import MOST_PAIRS_SHOWN, Comparison
+from rocwise.analyses.curve.result import Roc
+from rocwise.analyses.cutoff.choice import point_like
+from rocwise.analyses.cutoff.operating_point import OperatingPoint
+from rocwise.analyses.differences.at_cutoff import yes_no_cutoff
+from rocwise.analyses.differences.pairs import ComparisonOptions
+from rocwise.core.errors import InputError, UndefinedError
+from rocwise.data.names import name_key
+from rocwise.render.progress import portion, track
+from rocwise.samples.dataset import Dataset, Subgroups
+from rocwise.samples.sample import Sample
+
+MOST_CURVES = 20_000
+# With more curves than this, a cutoff is validated only on request.
+MOST_DETAILED = 12
+
+
+@dataclass(frozen=True, eq=False)
+class AnalysedTable:
+    """`group_sizes` is by column and group, and `by_group` by score and column.
+
+    A group with one class has no curve: `one_class` has its table at the cutoff of all rows.
+    """
+
+    sample: Sample
+    sizes: tuple[int, int]
+    whole: tuple[CurveReport, ...]
+    groups: tuple[CurveReport, ...]
+    paired: Comparison | None
+    by_group: Mapping[tuple[str, str], Comparison]
+    group_sizes: Mapping[str, Mapping[str, tuple[int, int]]]
+    one_class: Mapping[Place, OperatingPoint]
+    remarks: tuple[str, ...]
+
+    @property
+    def reports(self) -> tuple[CurveReport, ...]:
+        return (*self.whole, *self.groups)
+
+    @cached_property
+    def at(self) -> Mapping[Place, CurveReport]:
+        return {each.place: each for each in self.reports}
+
+    @property
+    def comparison(self) -> Comparison | None:
+        return self.paired if len(self.whole) > 1 else next(iter(self.by_group.values()), None)
+
+    @property
+    def group_comparisons(self) -> Mapping[str, Comparison]:
+        several = len(self.group_sizes) > 1
+        named = self.by_group.items()
+        return FrozenMapping(
+            {f"{score} by {by}" if several else score: x for (score, by), x in named}
+        )
+
+    @property
+    def comparisons(self) -> dict[str, Comparison]:
+        """All comparisons, by their heading."""
+        named = {f"{score} by {by}": each for (score, by), each in self.by_group.items()}
+        return named if self.paired is None else {"Between scores": self.paired, **named}
+
+    def judged_on(self, test: "AnalysedTable") -> "AnalysedTable":
+        """Return this with each curve's counterpart in a test table."""
+        whole, groups = (
+            tuple(replace(each, held_out=test.at.get(each.place)) for each in reports)
+            for reports in (self.whole, self.groups)
+        )
+        return replace(self, whole=whole, groups=groups)
+
+
+def _are_few(n_curves: int) -> bool:
+    return math.comb(n_curves, 2) <= MOST_PAIRS_SHOWN
+
+
+def _yes_no(reports: list[CurveReport]) -> list[CurveReport]:
+    return [each for each in reports if yes_no_cutoff([each.roc.marker]) is not None]
+
+
+def _spelled_as(groups: Subgroups, first: tuple[str, Collection[str]]) -> Subgroups:
+    """Return a test table's groups under the first table's spelling of the column and labels."""
+    column, labels = first
+    unmatched = {name_key(each): each for each in labels if each not in groups.datasets}
+    names = {x: x if x in labels else unmatched.pop(name_key(x), x) for x in groups.datasets}
+    return Subgroups(
+        column,
+        {names[name]: rows for name, rows in groups.datasets.items()},
+        groups.clusters and {names[name]: codes for name, codes in groups.clusters.items()},
+    )
+
+
+@dataclass(frozen=True)
+class Analyst:
+    """Analyses a table. For a test table, `chosen_on` has the cutoffs."""
+
+    curves: CurveOptions
+    comparing: ComparisonOptions
+    n_by: int
+    chosen_on: AnalysedTable | None = None
+
+    def _whole(self, dataset: Dataset) -> tuple[list[Roc], Comparison | None]:
+        scores = self.curves.request.scores
+        if len(scores) > 1:
+            # Too few subjects to compare still have their AUCs, and a note on each curve says why.
+            with suppress(UndefinedError):
+                paired = paired_comparison(dataset, self.comparing)
+                return list(paired.curves.values()), paired
+        return [Roc(dataset.marker(name), dataset.sample) for name in scores], None
+
+    def _one_class(
+        self, whole: CurveReport, groups: Subgroups
+    ) -> Iterator[tuple[Place, OperatingPoint]]:
+        point, options = whole.operating_point, self.curves.table_options
+        for name, rows in groups.datasets.items():
+            if point is not None and any(rows.sizes) and not all(rows.sizes):
+                found = point_like(rows.marker(whole.score), point, options)
+                yield Place(whole.score, groups.column, name), found
+
+    def cohort(self, dataset: Dataset) -> AnalysedTable:
+        options, first = self.curves, self.chosen_on
+        curves, paired = self._whole(dataset)
+        remarks = [] if first else options.check([curve.marker for curve in curves])
+        subgroups = [dataset.groups(place) for place in range(self.n_by)]
+        if first is not None:
+            subgroups = list(map(_spelled_as, subgroups, first.group_sizes.items()))
+        count = len(curves) * sum(len(each.datasets) for each in subgroups)
+        if count > MOST_CURVES:
+            raise InputError(
+                f"That makes {count:,} curves, and the limit is {MOST_CURVES:,}. Use fewer scores "
+                "or groups.",
+                "by",
+            )
+
+        def report(
+            curve: Roc, place: Place, label: str, whole: CurveReport | None = None
+        ) -> CurveReport:
+            if first is not None:
+                return options.held_out(curve, place, label, first.at.get(place), whole)
+            return options.report(
+                curve, place, label, whole, detailed=count + len(curves) <= MOST_DETAILED
+            )
+
+        # Each column of subgroups goes through all rows once more.
+        share = 1 / (1 + len(subgroups))
+        with portion(0, share):
+            whole = [
+                report(curve, Place(curve.score), curve.score + ", all rows" * bool(subgroups))
+                for curve in track(curves, len(curves), "Curves")
+            ]
+        # Scores are compared at cutoffs that were asked for, or that other rows chose.
+        # Yes/no tests are compared anyway, at the cutoffs that their own tables show.
+        if paired is not None and _are_few(len(whole)):
+            compared = whole if first or options.request.is_stated else _yes_no(whole)
+            cutoffs = {each.score: each.cutoff for each in compared if each.cutoff is not None}
+            paired = paired.at_cutoffs(cutoffs, dataset)
+        by_group, entries = {}, []
+        for each in whole:
+            score = each.score
+            for groups in subgroups:
+                cutoff = each.cutoff if _are_few(len(groups.datasets)) else None
+                found = group_comparison(groups, score, dataset.sample, self.comparing, cutoff)
+                by_group[score, groups.column] = found
+                start = f"{score}, " * (len(whole) > 1) + groups.column
+                entries += [
+                    (curve, Place(score, groups.column, group), f"{start} = {group}", each)
+                    for group, curve in found.curves.items()
+                ]
+        with portion(share, 1):
+            parts = tuple(report(*entry) for entry in track(entries, len(entries), "Groups"))
+        return AnalysedTable(
+            dataset.sample,
+            dataset.sizes,
+            tuple(whole),
+            parts,
+            paired,
+            by_group,
+            {x.column: {name: part.sizes for name, part in x.datasets.items()} for x in subgroups},
+            dict(item for x in whole for each in subgroups for item in self._one_class(x, each)),
+            tuple(remarks),
+        )

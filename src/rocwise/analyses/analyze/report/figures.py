@@ -1,0 +1,152 @@
+"""The figures of a study. A report takes five of them, and any is drawn on request."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from rocwise.analyses.analyze.curve_report import CurveReport
+from rocwise.analyses.analyze.report.flow_chart import flow_figure
+from rocwise.analyses.analyze.report.paper import Paper, within
+from rocwise.analyses.common.estimate import BareEstimate
+from rocwise.analyses.curve.areas import precision_recall_figure
+from rocwise.analyses.curve.figures import Trace, forest_figure, roc_figure
+from rocwise.analyses.curve.low_errors import low_error_figures
+from rocwise.analyses.curve.whole_curve import net_benefit_figure
+from rocwise.analyses.cutoff.figures import ScoreAxis, distribution_figure, tradeoff_figure
+from rocwise.analyses.cutoff.operating_point import OperatingPoint
+from rocwise.document import Figure, Layer, Points
+from rocwise.render.palette import MOST_NAMED_CURVES
+from rocwise.samples.sample import Sample
+
+_MOST_IN_REPORT = 5
+# Scores beyond this many get no figures of their own.
+_MOST_SCORES = 3
+
+
+def _point(paper: Paper, report: CurveReport) -> OperatingPoint | None:
+    point = report.at_overall_cutoff or report.operating_point
+    return replace(point, rule=paper.rule(report, point)) if point else None
+
+
+def _roc(
+    paper: Paper, curves: Sequence[tuple[str, CurveReport]], name: str, where: str = ""
+) -> Figure:
+    traces = [
+        Trace(
+            label,
+            each.roc.marker,
+            each.auc,
+            _point(paper, each),
+            (each.band.fpr, each.band.low, each.band.high) if each.band else None,
+        )
+        for label, each in curves
+    ]
+    fit = curves[0][1].binormal if len(curves) == 1 else None
+    zones: list[Layer] = []
+    for series, (_, each) in enumerate(curves if len(curves) <= MOST_NAMED_CURVES else ()):
+        if (zone := each.grey_zone) and zone.between:
+            (m, n), ends = each.roc.marker.source.totals, (zone.rule_in, zone.rule_out)
+            x, y = np.array([(end.fp / n, end.tp / m) for end in ends]).T
+            zones.append(
+                Points(x, y, "Ends of the grey zone" * (len(curves) == 1), series, hollow=True)
+            )
+    figure = roc_figure(traces, extra=[*zones, *([fit.line()] if fit else [])], name=name)
+    caption = figure.caption.removeprefix(figure.title + ".")
+    caption += " Open symbols mark the cutoffs to rule in (left) and to rule out (right)." * bool(
+        zones
+    )
+    title = figure.title + where
+    return replace(figure, title=title, caption=f"{title}.{caption}")
+
+
+def _curves(paper: Paper, drawn: Sequence[CurveReport]) -> list[Figure]:
+    """Return the main ROC figure, and one of the validation set unless that fits into it."""
+    if paper.test is None:
+        return [_roc(paper, [(paper.curve(each), each) for each in drawn], "roc")]
+    if len(drawn) == 1 and drawn[0].by is None:
+        return [_roc(paper, list(paper.columns()), "roc")]
+    judged = [(paper.curve(each), each.held_out) for each in drawn if each.held_out]
+    first = _roc(paper, [(paper.curve(x), x) for x in drawn], "roc", " in the derivation set")
+    return [
+        first,
+        *[_roc(paper, judged, "roc-validation", " in the validation set")] * bool(judged),
+    ]
+
+
+def named_classes(paper: Paper) -> Sample:
+    positive, negative = paper.class_labels
+    return replace(paper.first.sample, positive=positive, negative=negative)
+
+
+def _of_scores(paper: Paper) -> tuple[list[Figure], list[Figure]]:
+    distributions, tradeoffs = [], []
+    scores, sample = paper.first.whole[:_MOST_SCORES], named_classes(paper)
+    for place, each in enumerate(scores, 1):
+        axis, point = (
+            ScoreAxis(each.roc.marker, paper.names.heading(each.score)),
+            _point(paper, each),
+        )
+        suffix = f"-{place}" if len(scores) > 1 else ""
+        label = paper.names.short(each.score) + " in the derivation set" * bool(paper.test)
+        distributions.append(
+            distribution_figure(axis, sample, point, label, suffix, each.grey_zone)
+        )
+        tradeoffs.append(tradeoff_figure(axis, point, label, suffix, each.grey_zone))
+    return distributions, tradeoffs
+
+
+def _as_panels(paper: Paper, distributions: Sequence[Figure]) -> Figure:
+    if len(distributions) == 1:
+        return distributions[0]
+    title = "Scores by class" + " in the derivation set" * bool(paper.test)
+    caption = max((each.caption for each in distributions), key=len)
+    first, *others = distributions
+    return replace(first, name="distribution", title=title, caption=caption, below=others)
+
+
+def _forest(paper: Paper) -> list[Figure]:
+    rows = [
+        (within(paper.curve(each), title), own.auc)
+        for whole in paper.first.whole
+        for each in (whole, *(x for x in paper.first.groups if x.score == whole.score))
+        for title, cohort in paper.cohorts.items()
+        if (own := cohort.at.get(each.place))
+    ]
+    return [forest_figure(rows)] if len(rows) > 1 else []
+
+
+def study_figures(paper: Paper) -> list[Figure]:
+    whole, groups = paper.first.whole, paper.first.groups
+    drawn = groups if groups and len(whole) == 1 else whole
+    precisions = [
+        (
+            paper.curve(each),
+            each.precision_curve,
+            each.average_precision or BareEstimate(each.precision_curve.average_precision),
+        )
+        for each in drawn
+    ]
+    precision = [precision_recall_figure(precisions)]
+    benefits = [(paper.curve(each), each.net_benefit) for each in drawn if each.net_benefit]
+    (distributions, tradeoffs), forest = _of_scores(paper), _forest(paper)
+    # Each set, the most wanted first, with whether it belongs in a report that has room for it.
+    sets = [
+        (_curves(paper, drawn), True),
+        (precision, any(each.average_precision for each in drawn)),
+        ([net_benefit_figure(benefits)] if benefits else [], True),
+        ([flow_figure(paper)], paper.test is not None or bool(paper.first.sample.exclusions)),
+        ([_as_panels(paper, distributions)], len(whole) <= _MOST_SCORES),
+        (forest, max(map(len, (whole, *paper.first.group_sizes.values()))) > _MOST_SCORES),
+        (tradeoffs, len(whole) == 1),
+        (low_error_figures([Trace(paper.curve(x), x.roc.marker, x.auc) for x in drawn]), False),
+        (distributions if len(whole) > 1 else [], False),
+    ]
+    if groups and drawn is whole:
+        sets.append(([_roc(paper, [(paper.curve(x), x) for x in groups], "roc-groups")], False))
+    figures, room = [], _MOST_IN_REPORT
+    for found, wanted in sets:
+        fits = wanted and len(found) <= room
+        room -= len(found) * fits
+        figures += [replace(each, on_request=not fits) for each in found]
+    return figures

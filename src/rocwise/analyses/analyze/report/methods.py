@@ -1,0 +1,101 @@
+"""The methods of a study: its subjects and curves, its cutoffs, and its comparisons."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from rocwise.analyses.analyze.curve_report import test_methods
+from rocwise.analyses.analyze.report.paper import Paper, in_validation, is_yes_no, was_chosen
+from rocwise.analyses.compare.result import Comparison
+from rocwise.analyses.compare.wording import HOLM, rate_methods
+from rocwise.analyses.curve.wording import auc_methods, closing, in_words, scored_by
+from rocwise.analyses.cutoff.wording import cited_criterion
+from rocwise.document import NEW_PARAGRAPH
+from rocwise.stats.inference.method import BCA
+
+
+def _data(paper: Paper) -> Iterator[str]:
+    sample, short, (positive, negative) = paper.first.sample, paper.names.short, paper.classes
+    standard = f" ({short(sample.truth)})" * (sample.truth in paper.names.columns)
+    if standard:
+        positive, negative = paper.class_labels
+    yield (
+        f"The reference standard{standard} classed each {paper.noun} as positive ({positive}) or "
+        f"negative ({negative})."
+    )
+    yield scored_by({short(each.score): each.roc.marker.scale for each in paper.first.whole})
+    if any(each.sample.exclusions for each in paper.cohorts.values()):
+        yield f"An excluded {paper.noun} was left out of every analysis, and no value was imputed."
+    else:
+        yield f"No value was missing, and no {paper.noun} was excluded."
+    weight, cluster = (name and short(name) for name in (sample.sample_weight, sample.cluster))
+    yield from replace(sample, sample_weight=weight, cluster=cluster).sampling_methods()
+
+
+def _cutoffs(paper: Paper) -> Iterator[str]:
+    given: list[str] = []
+    chosen: dict[str, list[str]] = {}
+    for report in paper.first.whole:
+        if (point := report.operating_point) is None:
+            continue
+        if point.criterion is None:
+            given.append(paper.rule(report, point))
+        elif was_chosen(report):
+            how = cited_criterion(point.criterion)
+            chosen.setdefault(how, []).append(paper.names.short(report.score))
+    if given:
+        rules = in_words(given)
+        subject = f"cutoffs {rules} were" if len(given) > 1 else f"cutoff {rules} was"
+        yield f"The {subject} set by the investigators."
+    for how, scores in chosen.items():
+        whose = "each test" if len(scores) == len(paper.first.whole) > 1 else in_words(scores)
+        where = " in the derivation set" * bool(paper.test)
+        yield f"The cutoff of {whose} is exploratory: the observed score with {how}{where}."
+    yield "A score equal to the cutoff is called positive."
+    if paper.test:
+        yield "All cutoffs were applied unchanged to the validation set."
+
+
+def _comparisons(paper: Paper) -> Iterator[str]:
+    def sentences(comparison: Comparison | None) -> list[str]:
+        if comparison is None:
+            return []
+        rates = rate_methods(comparison.shown_pairs)
+        if rates and comparison.paired and is_yes_no(paper.first):
+            return [*rates, "Tests are two-sided.", *[HOLM] * comparison.is_adjusted]
+        return replace(comparison, by=comparison.by and paper.names.short(comparison.by)).methods()
+
+    yield from (own := sentences(paper.first.paired))
+    if paper.test and (judged := paper.test.paired):
+        at_cutoffs = rate_methods(judged.shown_pairs)
+        new = (each for each in sentences(judged) if each not in own)
+        yield from (each if each in at_cutoffs else in_validation(each) for each in new)
+    if columns := [paper.names.short(each) for each in paper.first.group_sizes]:
+        yield from [NEW_PARAGRAPH] * bool(own)
+        yield f"Accuracy was also estimated in subgroups by {in_words(columns)}."
+    for comparison in paper.decisive.by_group.values():
+        yield from sentences(comparison)
+
+
+def _at_cutoffs(paper: Paper) -> Iterator[str]:
+    yield from _cutoffs(paper)
+    for report in paper.first.whole:
+        point = report.operating_point
+        # A validation set takes the place of the curve at the grey zone's targets.
+        shown = not paper.test or (point and point.minimum_facts())
+        zone = report.grey_zone
+        unused = zone.rule_in.minimum_methods() if zone and not shown else []
+        yield from (each for each in report.methods() if each not in unused)
+
+
+def methods(paper: Paper, seed: int | None) -> list[str]:
+    cohorts = paper.cohorts.values()
+    reports = [report for cohort in cohorts for report in cohort.reports]
+    sentences = [*_data(paper), *auc_methods(each.auc for each in reports)]
+    if any(each.auc.how and each.auc.how.interval.name == BCA.name for each in reports):
+        sentences.append(f"It used {paper.resamples:,} resamples (seed {seed}).")
+    sentences += test_methods([report for cohort in cohorts for report in cohort.whole])
+    for part in (_at_cutoffs, _comparisons):
+        said = {*sentences} - {NEW_PARAGRAPH}
+        if paragraph := [each for each in dict.fromkeys(part(paper)) if each not in said]:
+            sentences += [NEW_PARAGRAPH, *paragraph]
+    return [*sentences, closing(paper.level)]

@@ -1,0 +1,226 @@
+"""A whole analysis: all that the command line and the page show."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rocwise.analyses.analyze.cohort import MOST_DETAILED, AnalysedTable
+from rocwise.analyses.analyze.curve_report import CurveReport, Place
+from rocwise.analyses.analyze.report import tables
+from rocwise.analyses.analyze.report.figures import named_classes, study_figures
+from rocwise.analyses.analyze.report.findings import findings
+from rocwise.analyses.analyze.report.methods import methods
+from rocwise.analyses.analyze.report.paper import Paper, within
+from rocwise.analyses.analyze.report.supplement import supplement
+from rocwise.analyses.common.auc_estimates import calculator
+from rocwise.analyses.common.citations import cited_in
+from rocwise.analyses.common.result import FrozenMapping, Tabular, frame, plain
+from rocwise.analyses.compare.result import Comparison, capped, summary_frame
+from rocwise.analyses.curve.result import score_notes
+from rocwise.analyses.curve.wording import in_words
+from rocwise.analyses.cutoff.operating_point import UNPRINTED_NOTES
+from rocwise.analyses.cutoff.table import cutoff_columns, cutoff_table
+from rocwise.analyses.differences.pairs import rates_table
+from rocwise.core.arrays import Array
+from rocwise.core.errors import respell
+from rocwise.core.version import VERSION
+from rocwise.document import CutoffTable, Document, Section
+from rocwise.samples.sample import Sample
+
+if TYPE_CHECKING:
+    from polars import DataFrame
+
+# Of more curves than this, the workbook has the study's tables and what was asked for.
+_MOST_IN_FULL = 200
+_DERIVATION_GROUPS = (
+    "The workbook and the JSON also have the subgroups of the derivation set, with each group's "
+    "own cutoff."
+)
+
+
+def _notes(cohort: AnalysedTable) -> Iterator[str]:
+    """Yield the notes, less those that a group repeats. Each curve keeps all of its own."""
+    yield from (*cohort.sample.notes, *cohort.remarks)
+    yield from (note for each in cohort.comparisons.values() for note in each.own_notes)
+    for (_, by), each in cohort.by_group.items():
+        if each.shown_pairs and len(each.curves) > tables.MOST_GROUPS_IN_PAIRS:
+            yield f"The workbook and the JSON have the differences between the groups of {by}."
+    shared = set.intersection(*(set(each.notes) for each in cohort.whole))
+    for report in cohort.reports:
+        marker, point = report.roc.marker, report.operating_point
+        notes = report.notes
+        if report.group is None:
+            clear = shared.union(score_notes(marker))
+            yield from (note if note in clear else f"{report.score}: {note}" for note in notes)
+        else:
+            said = shared.union(point.notes if point else (), cohort.at[Place(report.score)].notes)
+            if report.grey_zone and len(cohort.whole) > 1:
+                said.update(report.grey_zone.notes)  # The report leaves that zone out.
+            yield from (f"{report.label}: {note}" for note in notes if note not in said)
+
+
+def _one_class(cohort: AnalysedTable) -> list[dict[str, Any]]:
+    return [
+        place._asdict() | {"at_overall_cutoff": point.to_dict()}
+        for place, point in cohort.one_class.items()
+    ]
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class Study(Tabular):
+    """The result of `analyze`."""
+
+    _paper: Paper
+    _remarks: tuple[str, ...]
+
+    @property
+    def curves(self) -> tuple[CurveReport, ...]:
+        """A report for each score, or with `by` for each score in each group."""
+        return self._paper.first.groups or self._paper.first.whole
+
+    @property
+    def all_rows(self) -> tuple[CurveReport, ...]:
+        """With `by`, a report for each score on all rows."""
+        return self._paper.first.whole if self._paper.first.groups else ()
+
+    @property
+    def comparison(self) -> Comparison | None:
+        """Of the scores if there are several, otherwise of the first column's groups, or None."""
+        return self._paper.first.comparison
+
+    @property
+    def group_comparisons(self) -> Mapping[str, Comparison]:
+        """With `by`, the groups compared for each score, or for each "score by column"."""
+        return self._paper.first.group_comparisons
+
+    @property
+    def held_out_comparison(self) -> Comparison | None:
+        """With `test`, the `comparison` on its rows."""
+        return None if self._paper.test is None else self._paper.test.comparison
+
+    @property
+    def held_out_group_comparisons(self) -> Mapping[str, Comparison]:
+        """With `test`, the `group_comparisons` on its rows."""
+        return FrozenMapping({}) if self._paper.test is None else self._paper.test.group_comparisons
+
+    @property
+    def sample(self) -> Sample:
+        return self._paper.first.sample
+
+    @cached_property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader of these numbers should know."""
+        notes, test = [*self._remarks, *_notes(self._paper.first)], self._paper.test
+        of_rows = () if test is None else test.sample.notes
+        new = (
+            note for note in (_notes(test) if test else ()) if note in of_rows or note not in notes
+        )
+        return capped([*notes, *(f"In the test table: {note}" for note in new)])
+
+    def to_dict(self) -> dict[str, Any]:
+        sample, test = self.sample, self._paper.test
+        names = ("curves", "comparison", "notes", "all_rows", "group_comparisons")
+        held_out = ("held_out_comparison", "held_out_group_comparisons")
+        return {
+            **{name: plain(getattr(self, name)) for name in (*names, *held_out)},
+            **{name: getattr(sample, name) for name in ("truth", "positive", "negative")},
+            "n_dropped": sample.n_dropped,
+            "dropped": plain(sample.exclusions),
+            "one_class_groups": _one_class(self._paper.first),
+            "held_out_one_class_groups": test and _one_class(test),
+            "held_out_dropped": test and plain(test.sample.exclusions),
+            "version": VERSION,
+        }
+
+    @property
+    def _keys(self) -> tuple[str, ...]:
+        """What tells the curves apart."""
+        return (
+            ("score", "by", "group")
+            if len(self._paper.first.group_sizes) > 1
+            else ("score", "group")
+        )
+
+    def columns(self) -> dict[str, Array]:
+        parts = []
+        for report in self.curves:
+            marker, point = report.roc.marker, report.operating_point
+            columns = cutoff_columns(marker, marker.cutoffs, point.prevalence if point else None)
+            if len(self.curves) == 1:
+                return columns
+            names = {key: getattr(report, key) for key in self._keys}
+            size = len(columns["tp"])
+            keys = {key: np.full(size, name, object) for key, name in names.items() if name}
+            parts.append(keys | columns)
+        if len({part["cutoff"].dtype for part in parts}) > 1:
+            parts = [part | {"cutoff": part["cutoff"].astype(object)} for part in parts]
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+    def summary(self) -> "DataFrame":
+        """Return the name, score, group, sizes, AUC and limits of each of `curves`, as a frame."""
+        reports = self.curves
+        keys = {"name": "label"} | {key: key for key in self._keys}
+        names = {key: [getattr(each, name) for each in reports] for key, name in keys.items()}
+        return summary_frame(names, [each.roc for each in reports], [each.auc for each in reports])
+
+    def to_frame(self) -> "DataFrame":
+        """Return every cutoff of every curve with its measures, as a Polars frame."""
+        return frame(self.columns())
+
+    def _cutoff_tables(self, most_rows: int) -> list[CutoffTable]:
+        paper, sample = self._paper, named_classes(self._paper)
+        return [
+            cutoff_table(
+                each.roc.marker, sample, each.operating_point, paper.curve(each), most_rows
+            )
+            for each in paper.first.reports[:MOST_DETAILED]
+        ]
+
+    def _details(self) -> list[Section]:
+        """Return all that is known of each comparison and curve, for the workbook."""
+        paper = self._paper
+        sections = [tables.subgroups(paper, paper.first)] if paper.test else []
+        for title, cohort in paper.cohorts.items():
+            own = [Section(name, each.blocks()) for name, each in cohort.comparisons.items()]
+            for name, each in cohort.comparisons.items():
+                pairs = [pair for pair in each.shown_pairs if pair.at_cutoff]
+                own += [Section(f"{name}, at the cutoff", [rates_table(pairs)])] if pairs else []
+            for report in cohort.reports:
+                brief = len(cohort.whole if report.by is None else cohort.reports) > _MOST_IN_FULL
+                own += report.sections(labelled=True, brief=brief)
+                own += (
+                    []
+                    if brief
+                    else [Section(f"Notes: {report.label}", [respell(x, {}) for x in report.notes])]
+                )
+            sections += [Section(within(each.heading, title), each.blocks) for each in own]
+        return sections
+
+    def to_document(self) -> Document:
+        paper = self._paper
+        sentences, first = methods(paper, self.provenance.seed), paper.first.whole[0]
+        scores = [paper.names.short(each.score) for each in paper.first.whole]
+        subject = in_words(scores) if len(scores) <= 3 else f"{len(scores):,} scores"
+        parts = (tables.flow, tables.accuracy, tables.between_tests, tables.subgroups)
+        # Hanley and McNeil's formula takes every row for an independent subject.
+        independent = not (self.sample.cluster or self.sample.sample_weight)
+        return Document(
+            title=f"ROC analysis of {subject}: diagnostic accuracy",
+            findings=findings(paper),
+            methods=sentences,
+            sections=[section for part in parts if (section := part(paper)).blocks],
+            supplement=[section for section in supplement(paper) if section.blocks],
+            details=self._details,
+            notes=[note for note in self.notes if not note.endswith(UNPRINTED_NOTES)]
+            + [_DERIVATION_GROUPS] * bool(paper.test and paper.first.groups),
+            references=cited_in(sentences),
+            figures=partial(study_figures, paper),
+            cutoff_tables=self._cutoff_tables,
+            calculator=calculator(first.auc.value, first.n_positive, first.n_negative, paper.level)
+            if independent
+            else None,
+            provenance=self.provenance,
+        )

@@ -1,0 +1,61 @@
+"""The checked rows of an analysis, wherever they live."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, Protocol
+
+from rocwise.core.arrays import Array, Floats
+from rocwise.core.scale import Threshold
+from rocwise.core.source import RankedRows
+from rocwise.samples.marker import Marker
+from rocwise.samples.sample import Sample
+from rocwise.stats.inference.differences import Joint
+
+BOOTSTRAP = "The bootstrap"
+
+
+class Paired(NamedTuple):
+    """Scores on the same rows, with the joint uncertainty of their AUCs.
+
+    `parts` splits the covariance into the positives' and the negatives' share, where it can be.
+    """
+
+    markers: Sequence[Marker]
+    joint: Joint
+    parts: Sequence[Floats] | None = None
+    rows: Sequence[RankedRows] | None = None
+
+
+class Subgroups(NamedTuple):
+    """The subgroups of `by`, in order.
+
+    If a cluster has rows in several groups, `clusters` gives for each group the codes in the whole
+    sample of its own clusters.
+    """
+
+    column: str
+    datasets: Mapping[str, "Dataset"]
+    clusters: Mapping[str, Array] | None = None
+
+
+class Dataset(Protocol):
+    """Rows with an outcome and the scores of a request."""
+
+    @property
+    def sample(self) -> Sample:
+        """Who was analysed and who was left out."""
+
+    @property
+    def sizes(self) -> tuple[int, int]:
+        """The numbers of positive and of negative subjects. Only a subgroup may lack either."""
+
+    def marker(self, name: str) -> Marker:
+        """Return one score's counts."""
+
+    def paired(self, *, resampled: bool, purpose: str = BOOTSTRAP) -> Paired:
+        """Return all scores with their covariance; if `resampled`, with rows for `purpose`."""
+
+    def called_together(self, thresholds: Mapping[str, Threshold]) -> Array:
+        """Return `mass_called` for the rules of some scores, positives first."""
+
+    def groups(self, place: int = 0) -> Subgroups:
+        """Return the subgroups of the request's `by`, or of the column at some place in it."""

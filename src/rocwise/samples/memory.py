@@ -1,0 +1,208 @@
+"""The `Dataset` of rows in memory."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from hashlib import sha256
+from itertools import pairwise
+
+import numpy as np
+
+from rocwise.core.arrays import Array, Mask
+from rocwise.core.scale import Threshold
+from rocwise.core.sorting import select
+from rocwise.core.source import RankedRows, Stratum
+from rocwise.core.threads import map_threads, stream_threads
+from rocwise.data.checks import CheckedColumn
+from rocwise.data.codes import dense_codes
+from rocwise.data.labels import one_class_error
+from rocwise.data.names import NO_GROUP
+from rocwise.data.rows import CheckedRows
+from rocwise.samples.calls import calls_of, mass_called
+from rocwise.samples.dataset import BOOTSTRAP, Paired, Subgroups
+from rocwise.samples.marker import Marker
+from rocwise.samples.memory_source import MemorySource, Ranking
+from rocwise.samples.sample import Sample
+from rocwise.stats.curves.auc import area, double_losses
+from rocwise.stats.curves.auc_intervals import events
+from rocwise.stats.inference.differences import FEW_EVENTS, Joint, stacked, stratum_sums
+from rocwise.stats.inference.influence import Linearized, auc_gradient
+from rocwise.stats.inference.method import DELONG, INFLUENCE
+from rocwise.stats.inference.recipe import as_sampled
+from rocwise.stats.inference.unsampled import weights_vary
+
+# With fewer subjects in a class, different scores may order them alike by chance.
+_TELLING_SIZE = 20
+COUNT_OPTIONS = ("positive_counts", "negative_counts")
+
+
+@dataclass(frozen=True, eq=False)
+class MemoryDataset:
+    """Whole columns, with masks of the positive and the negative rows that are analysed."""
+
+    sample: Sample
+    masks: tuple[Mask, Mask]
+    scores: Mapping[str, CheckedColumn]
+    design: Stratum
+    rows: CheckedRows | None = None
+
+    @property
+    def _is_plain(self) -> bool:
+        return all(part is None for part in self.design[1:])
+
+    @cached_property
+    def selected(self) -> tuple[tuple[Stratum, Stratum], Array | None]:
+        """The strata, and the cluster that each of their dense codes stands for."""
+        size = 0 if self._is_plain else self.design.n_rows
+        positives, negatives = map_threads(self.design.select, self.masks, elements=size)
+        if positives.cluster is None or negatives.cluster is None:
+            return (positives, negatives), None
+        clusters, codes = dense_codes(np.concatenate((positives.cluster, negatives.cluster)))
+        positives = positives._replace(cluster=codes[: positives.n_rows])
+        return (positives, negatives._replace(cluster=codes[positives.n_rows :])), clusters
+
+    @property
+    def strata(self) -> tuple[Stratum, Stratum]:
+        return self.selected[0]
+
+    @property
+    def sizes(self) -> tuple[int, int]:
+        return self.strata[0].n_subjects, self.strata[1].n_subjects
+
+    def ranked(self, name: str) -> tuple[Marker, Ranking]:
+        score = self.scores[name]
+        ranking = Ranking(score.values, score.scale, self.masks, self.strata)
+        needs_rows = self.design.weight is not None or self.design.cluster is not None
+        source = MemorySource(ranking.counts, ranking if needs_rows else None)
+        return Marker(name, source, score.scale), ranking
+
+    def marker(self, name: str) -> Marker:
+        if not self._is_plain:
+            return self.ranked(name)[0]
+        score = self.scores[name]
+        return Marker(
+            name, MemorySource.of_subjects(score.values, score.scale, self.masks), score.scale
+        )
+
+    def linearized(self, name: str) -> tuple[Marker, RankedRows, Linearized]:
+        """Return a score with the influence of each row on its AUC."""
+        marker, ranking = self.ranked(name)
+        rows = ranking.rows
+        steps = rows.positions if self.design.mass is None else ranking.counts.steps()
+        marker = replace(marker, known_auc=area(double_losses(steps), *marker.source.totals))
+        return marker, rows, Linearized.of_rows(rows, auc_gradient(steps))
+
+    def paired(self, *, resampled: bool, purpose: str = BOOTSTRAP) -> Paired:
+        names = list(self.scores)
+        influences = [np.empty((len(names), stratum.n_rows)) for stratum in self.strata]
+
+        def place(index: int) -> tuple[Marker, RankedRows | None]:
+            marker, rows, own = self.linearized(names[index])
+            for matrix, influence in zip(influences, own.influences, strict=True):
+                matrix[index] = influence[0]
+            if marker.source.rows is not None:
+                own = Linearized(self.strata, [matrix[index, None] for matrix in influences])
+                marker = replace(marker, known_linearized=own)
+            return marker, rows if resampled else None
+
+        size = self.design.n_rows * len(names)
+        markers, rows = zip(*stream_threads(place, range(len(names)), elements=size), strict=True)
+        markers[0].require_two_per_class()
+        found, parts = as_sampled(Linearized(self.strata, influences)), None
+        if found.clustered:
+            joint = Joint.of(found.cluster_sums())
+        else:
+            sums = stratum_sums(found, self.sizes)
+            source = INFLUENCE if weights_vary(self.strata) else DELONG
+            joint, parts = Joint.of_strata(self.sizes, sums, source), [*sums[:, 0]]
+        if weights_vary(self.strata):
+            joint = joint.with_unseen(found, stacked([each.influences[1] for each in markers]))
+        twins = [self._ranking_key(each, markers[0].effective_sizes) for each in markers]
+        return Paired(markers, joint._replace(twins=twins), parts, rows if resampled else None)
+
+    def called_together(self, thresholds: Mapping[str, Threshold]) -> Array:
+        calls = [calls_of(self.scores[name].values, rule) for name, rule in thresholds.items()]
+        return mass_called(calls, self.masks, self.design.mass)
+
+    def _ranking_key(self, marker: Marker, sizes: tuple[float, float]) -> bytes | None:
+        """Return a digest of the order of all rows, where few events make it worth knowing."""
+        if min(sizes) < _TELLING_SIZE or events(marker.auc, *sizes) >= FEW_EVENTS:
+            return None
+        return self.ranking(marker.name)
+
+    def ranking(self, name: str) -> bytes:
+        """Return a digest that is equal for scores that put all rows in the same order."""
+        score = self.scores[name]
+        keys = score.scale.to_keys(select(score.values, self.masks[0] | self.masks[1]))
+        return sha256(dense_codes(keys)[1].tobytes()).digest()
+
+    def take(self, chosen: Array, sample: Sample) -> "MemoryDataset":
+        masks = self.masks[0].take(chosen), self.masks[1].take(chosen)
+        scores = {name: each.take(chosen) for name, each in self.scores.items()}
+        return MemoryDataset(sample, masks, scores, self.design.take(chosen))
+
+    def groups(self, place: int = 0) -> Subgroups:
+        assert self.rows is not None
+        by = list(self.rows.several("by").values())[place]
+        assert by.labels is not None
+        # A table of counts has each of its rows twice.
+        column, codes = by.name, np.resize(by.values, self.design.n_rows)
+        order = codes.argsort(kind="stable")
+        starts = codes.take(order).searchsorted(np.arange(len(by.labels) + 1))
+        datasets = {
+            name: self.take(order[start:stop], replace(self.sample, exclusions=exclusions))
+            for name, (start, stop), exclusions in zip(
+                by.labels, pairwise(starts), self.rows.exclusions_by(by), strict=True
+            )
+        }
+        if NO_GROUP in datasets and not any(datasets[NO_GROUP].sizes):
+            del datasets[NO_GROUP]
+        everyone = self.selected[1]
+        if everyone is None:
+            return Subgroups(column, datasets)
+        clusters = {
+            name: everyone.searchsorted(held)
+            for name, each in datasets.items()
+            if (held := each.selected[1]) is not None
+        }
+        shared = sum(map(len, clusters.values())) > len(everyone)
+        return Subgroups(column, datasets, clusters if shared else None)
+
+
+def _from_rows(rows: CheckedRows) -> MemoryDataset:
+    truth = rows["truth"]
+    masks = truth.values, ~truth.values
+    if rows.kept is not None:
+        masks = masks[0] & rows.kept, masks[1] & rows.kept
+    return MemoryDataset(sample_of(rows), masks, rows.several("score"), rows.design, rows)
+
+
+def sample_of(rows: CheckedRows) -> Sample:
+    """Describe rows whose `truth` is an outcome."""
+    truth = rows["truth"]
+    assert truth.labels is not None
+    return Sample.of(rows.account, truth.name, truth.labels[1], truth.labels[0])
+
+
+def _from_counts(rows: CheckedRows) -> MemoryDataset:
+    """Stack a table's rows twice: once for its positives, and once for its negatives."""
+    positives, negatives = (rows[option] for option in COUNT_OPTIONS)
+    frequency = np.concatenate((positives.values, negatives.values))
+    twice = np.tile(np.arange(rows.n_rows), 2)
+    kept = frequency > 0 if rows.kept is None else (frequency > 0) & rows.kept[twice]
+    is_positive = np.arange(len(twice)) < rows.n_rows
+    return MemoryDataset(
+        Sample.of(rows.account, "a table of counts", positives.name, negatives.name),
+        (kept & is_positive, kept & ~is_positive),
+        {name: each.take(twice) for name, each in rows.several("score").items()},
+        rows.design.take(twice)._replace(frequency=frequency),
+        rows,
+    )
+
+
+def in_memory(rows: CheckedRows) -> MemoryDataset:
+    dataset = (_from_rows if rows.several("truth") else _from_counts)(rows)
+    if not all(mask.any() for mask in dataset.masks):
+        sample = dataset.sample
+        raise one_class_error(sample.truth, *dataset.sizes, dropped=bool(sample.n_dropped))
+    return dataset

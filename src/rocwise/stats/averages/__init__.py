@@ -1,0 +1,1 @@
+"""Means of AUCs over classes, labels and groups."""

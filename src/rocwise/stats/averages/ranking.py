@@ -1,0 +1,243 @@
+"""The AUC of rows, or within each of many groups, from one sort of integers.
+
+A row becomes one integer: its group, then bits that sort as its score does, then its class. They
+are never sorted as floats; see `core.sorting.pack_places`.
+"""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from rocwise.core.arrays import Array, Floats, Mask
+from rocwise.core.counts import Mass, run_edges, running_total
+from rocwise.core.sorting import PIECE, in_pieces, sort, sort_order
+from rocwise.core.threads import map_threads
+from rocwise.stats.curves.auc import area
+
+# Groups are whole numbers under this.
+GROUP_LIMIT = 2**31
+_SPAN = PIECE
+
+
+class GroupAucs(NamedTuple):
+    """Each group's number, its mass of each class, and its AUC, which is NaN if it lacks one."""
+
+    groups: Array
+    n_positive: Array
+    n_negative: Array
+    aucs: Floats
+
+
+def _ordered(scores: Array) -> Array:
+    """Return unsigned integers of the same width, which sort and tie as the scores do."""
+    size = scores.itemsize
+    if scores.dtype.kind == "u":
+        return scores
+    sign = np.dtype(f"i{size}").type(-(2 ** (8 * size - 1)))
+    bits = scores.view(sign.dtype)
+    if scores.dtype.kind == "f":
+        # From sign and size to two's complement, where the two zeros are one.
+        negative = bits >> (8 * size - 1)
+        bits = bits & ~sign
+        bits ^= negative
+        bits -= negative
+    ordered: Array = (bits ^ sign).view(f"u{size}")
+    return ordered
+
+
+def _ranks(scores: Array) -> Array:
+    order, ordered = sort_order(scores)
+    ranks = np.zeros(len(scores), np.uint32 if len(scores) <= 2**32 else np.uint64)
+    ranks[order[1:]] = np.cumsum(ordered[1:] != ordered[:-1])
+    return ranks
+
+
+def _packed(is_positive: Mask, scores: Array, lost: int) -> Array:
+    """Return the scores less their last `lost` bits, with the class below them."""
+    bits = _ordered(scores)
+    packed: Array = np.left_shift(bits >> lost if lost else bits, 1, dtype=np.uint64)
+    packed |= is_positive
+    return packed
+
+
+def _positive_places(packed: Array) -> Array:
+    places: Array = (packed.astype(np.uint8) & 1).view(bool).nonzero()[0]
+    return places
+
+
+def _ties(packed: Array) -> tuple[Array, Array]:
+    """Return where the positives start in each tie between the classes, and its pairs."""
+    starts = ((packed[1:] ^ packed[:-1]) == 1).nonzero()[0] + 1
+    negatives = starts - packed.searchsorted(packed[starts - 1])
+    return starts, negatives * (packed.searchsorted(packed[starts], "right") - starts)
+
+
+def _count(packed: Array, edges: Array) -> tuple[Array, Array, Floats, Mask]:
+    """Return the positives, negatives and AUC between edges, and whether the classes tie there."""
+    places = _positive_places(packed)
+    before = places.searchsorted(edges)
+    m = np.diff(before)
+    n = np.diff(edges) - m
+    # Mann and Whitney's count, in which a tie is a win so far.
+    double_wins = 2 * (np.diff(running_total(places)[before]) - m * edges[:-1]) - m * (m - 1)
+    starts, pairs = _ties(packed)
+    tied = np.diff(running_total(pairs)[starts.searchsorted(edges)]) if len(starts) else 0 * m
+    with np.errstate(invalid="ignore"):
+        return m, n, (double_wins - tied) / (2 * m * n), tied > 0
+
+
+def _merges_scores(scores: Array, lost: int) -> bool:
+    """Return whether different scores are the same without their last bits."""
+    bits = np.sort(_ordered(scores))
+    changed = bits[1:] ^ bits[:-1]
+    return bool(((changed > 0) & (changed < 1 << lost)).any())
+
+
+def _sortable(scores: Array) -> Array:
+    if scores.dtype.kind in "iu" and scores.itemsize == 8 and len(scores):
+        # Small whole numbers differ only in their last bits.
+        least = scores.min()
+        if int(scores.max()) - int(least) < 2**32:
+            near: Array = (scores - least).astype(np.uint32)
+            return near
+    return _ranks(scores) if scores.itemsize > 8 else scores
+
+
+def _spans(ordered: Array, shift: int = 0) -> list[slice]:
+    """Cut sorted values into pieces, but not among those that are equal without `shift` bits."""
+    if len(ordered) <= _SPAN:
+        return [slice(0, len(ordered))]
+    firsts = ordered[::_SPAN] >> shift << shift if shift else ordered[::_SPAN]
+    cuts = np.unique(ordered.searchsorted(firsts)).tolist()
+    return [slice(*span) for span in pairwise([*cuts, len(ordered)])]
+
+
+def _joined_auc(parts: Sequence[tuple[Mass, Mass, Mass]]) -> float:
+    """Return the AUC from the positives, negatives and double losses of pieces in rising order."""
+    m: Mass = 0
+    n: Mass = 0
+    losses: Mass = 0
+    for positives, negatives, own in parts:
+        m, n, losses = m + positives, n + negatives, losses + own + 2 * m * negatives
+    return area(losses, m, n)
+
+
+def _with_classes(is_positive: Mask, scores: Array) -> Array:
+    """Return `_packed` with no bit lost. Raise `ArithmeticError` if scores have none to spare."""
+    least = float(scores.min())
+    # Without a negative score, as among probabilities, the class takes the room of the sign.
+    signless = scores.dtype.kind != "u" and least >= 0
+    packed = np.empty(len(scores), f"u{scores.itemsize if signless else 8}")
+    full, factor = scores.itemsize == 8 and not signless, 1.0
+    if full:
+        reach = max(-least, float(scores.max()))
+        if reach >= (2.0**1000 if scores.dtype.kind == "f" else 2**61) or scores.dtype.kind == "u":
+            raise OverflowError
+        # Floats under 2 leave their exponent's first bit unused, and halving is exact.
+        factor = 2.0 ** -max(0, math.frexp(reach)[1])
+
+    def pack(rows: slice) -> None:
+        part = scores[rows]
+        if full and part.dtype.kind == "f":
+            with np.errstate(under="raise"):
+                part = part * factor
+        bits = part.view(packed.dtype) if signless else _ordered(part)
+        if full:
+            bits -= 2**62
+        np.left_shift(bits, 1, out=packed[rows], dtype=packed.dtype)
+        packed[rows] |= is_positive[rows]
+
+    in_pieces(pack, len(packed))
+    return packed
+
+
+def auc_of_rows(is_positive: Mask, scores: Array) -> float:
+    """Return the AUC of rows of both classes, with a higher score for a positive."""
+    try:
+        packed = _with_classes(is_positive, _sortable(scores))
+    except ArithmeticError:
+        packed = _with_classes(is_positive, _ranks(scores))
+
+    def count(span: slice) -> tuple[int, int, int]:
+        places = _positive_places(part := packed[span])
+        m, n, ties = len(places), len(part) - len(places), int(_ties(part)[1].sum())
+        # Mann and Whitney's count, in which a tie is a win so far.
+        return m, n, 2 * (m * n - int(places.sum())) + m * (m - 1) + ties
+
+    sort(packed)
+    return _joined_auc(map_threads(count, _spans(packed, 1), elements=len(packed)))
+
+
+def weighted_auc_of_rows(is_positive: Mask, scores: Array, weight: Array) -> float:
+    """Return `auc_of_rows` of rows that each have a weight above zero."""
+    order, ordered = sort_order(scores, stable=False)
+
+    def count(span: slice) -> tuple[float, float, float]:
+        negatives = weight.take(rows := order[span])
+        positives = negatives * is_positive.take(rows)
+        negatives -= positives
+        edges = run_edges(ordered[span])
+        if edges is not None:
+            positives, negatives = (np.add.reduceat(x, edges[:-1]) for x in (positives, negatives))
+        below = np.add.accumulate(positives)
+        m = below.item(-1)
+        if edges is not None:
+            below -= positives / 2
+        return m, float(np.add.reduce(negatives)), 2 * float(np.einsum("i,i->", negatives, below))
+
+    return _joined_auc(map_threads(count, _spans(ordered), elements=len(order)))
+
+
+def aucs_within(groups: Array, is_positive: Mask, scores: Array) -> GroupAucs:
+    """Return the exact AUC of every group that has a row, with a higher score for a positive."""
+    scores = _sortable(scores)
+    kept = min(8 * scores.itemsize, 63 - max(1, int(groups.max()).bit_length()))
+    lost, packed = 8 * scores.itemsize - kept, np.empty(len(scores), np.uint64)
+
+    def pack(rows: slice) -> None:
+        part = np.left_shift(groups[rows], kept + 1, packed[rows], dtype="u8", casting="unsafe")
+        part |= _packed(is_positive[rows], scores[rows], lost)
+
+    def count(span: slice) -> tuple[Array, ...]:
+        part = packed[span]
+        codes = (part >> (kept + 1)).view(np.int64)
+        edges = run_edges(codes)
+        edges = np.arange(len(part) + 1) if edges is None else edges
+        return codes[edges[:-1]], *_count(part, edges)
+
+    in_pieces(pack, len(packed))
+    sort(packed)
+    spans = _spans(packed, kept + 1)
+    parts = zip(*map_threads(count, spans, elements=len(packed)), strict=True)
+    *columns, tied = map(np.concatenate, parts)
+    found = GroupAucs(*columns)
+    if lost and tied.any():
+        # The lost bits may have made these ties, so their groups are counted again by rank.
+        rows = np.isin(groups, found.groups[tied]).nonzero()[0]
+        if _merges_scores(doubtful := scores.take(rows), lost):
+            found.aucs[tied] = aucs_within(groups[rows], is_positive[rows], _ranks(doubtful)).aucs
+    return found
+
+
+def weighted_aucs_within(groups: Array, is_positive: Mask, scores: Array, mass: Array) -> GroupAucs:
+    """Return `aucs_within` of rows that each have a mass above zero."""
+    order, keys = sort_order(groups.astype(np.int64) << 32 | _ranks(scores).astype(np.int64))
+    starts = np.r_[True, keys[1:] != keys[:-1]].nonzero()[0]
+    mass, is_positive, codes = mass.take(order), is_positive.take(order), keys[starts] >> 32
+    positives, negatives = (np.add.reduceat(mass * x, starts) for x in (is_positive, ~is_positive))
+    firsts = np.r_[True, codes[1:] != codes[:-1]].nonzero()[0]
+    lengths = np.diff(firsts, append=len(codes))
+    m, n = np.add.reduceat(positives, firsts), np.add.reduceat(negatives, firsts)
+    # Each group's shares sum to zero, so the running total keeps its digits over many groups.
+    shares = negatives / np.where(n > 0, n, 1).repeat(lengths)
+    steps = shares.copy()
+    steps[firsts + lengths - 1] -= n > 0
+    below = running_total(steps)[:-1]
+    below -= below[firsts].repeat(lengths)
+    aucs = np.full(len(m), np.nan)
+    wins = np.add.reduceat(positives * (below + shares / 2), firsts)
+    np.divide(wins, m, out=aucs, where=(m > 0) & (n > 0))
+    return GroupAucs(codes[firsts], m, n, aucs.clip(0, 1))

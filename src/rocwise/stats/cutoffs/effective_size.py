@@ -1,0 +1,171 @@
+"""Score intervals for clustered or weighted rows, by way of an effective sample size.
+
+The effective size is the number of independent subjects that would give the recipe's variance.
+Korn and Graubard (1998) multiply it by (t₀/t)², where t is the design's critical value and t₀ that
+of a simple random sample. Here both are on the recipe's degrees of freedom, so rows that are in
+effect independent get the usual score interval.
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from rocwise.core.arrays import Array, Floats, Mask
+from rocwise.core.source import Stratum
+from rocwise.stats.cutoffs.proportions import wilson_limits
+from rocwise.stats.inference.influence import ClusterSums, Linearized, effective_size, n_units
+from rocwise.stats.inference.method import HEAVY_ROWS, KISH_CAP, Component, Guard, Method
+from rocwise.stats.inference.normal import critical_value
+from rocwise.stats.inference.recipe import Limits, Uncertainty, clipped, satterthwaite
+from rocwise.stats.inference.student import t_from_z
+from rocwise.stats.inference.unsampled import unseen_rows, widened
+
+# The guard for heavy rows leaves this much of the way to 0 or 1, which no finite size would reach.
+_LEAST_LEFT = 1 / 20
+_ROUNDING = 1e-9
+
+
+class DesignEffect(NamedTuple):
+    """A statistic's uncertainty, and the degrees of freedom of as precise a simple sample."""
+
+    uncertainty: Uncertainty
+    simple_df: float = math.inf
+
+    @classmethod
+    def of(cls, uncertainty: Uncertainty, counts: Array, influences: Floats) -> "DesignEffect":
+        """Take the effective count of each cell of a table, and each cell's influence."""
+        sums = ((counts * influences**power).sum() for power in (0, 2, 4))
+        return cls(uncertainty, float(satterthwaite(*sums)))
+
+    def critical(self, z: float) -> float:
+        """Return z·t/t₀, and at least z."""
+        df = self.uncertainty.final_df
+        if not z or df >= self.simple_df * (1 - _ROUNDING):
+            return z
+        t = t_from_z(z, df)
+        return z * t / t_from_z(z, self.simple_df) if math.isfinite(t) else t
+
+    def limits(
+        self, score: Callable[[float], Limits], value: float, z: float, within: Limits
+    ) -> Limits:
+        """Return the limits at z, given those of the effective counts as a function of z."""
+        critical = self.critical(z)
+        # Far in the tail of a t with few degrees of freedom, the interval is the whole range.
+        found = score(critical) if critical < 1 / _ROUNDING else within
+        return clipped(widened(found, value, self.uncertainty.unseen, z), within)
+
+    def guards(
+        self, score: Callable[[float], Limits], value: float, z: float, within: Limits
+    ) -> tuple[Guard, ...]:
+        """Return the guards that moved one of the `limits`."""
+        final, spread = self.limits(score, value, z, within), self.uncertainty
+        without = {
+            KISH_CAP: spread._replace(most_df=math.inf) if spread.is_capped else spread,
+            HEAVY_ROWS: spread._replace(unseen=(0.0, 0.0)),
+        }
+        return tuple(
+            guard
+            for guard, other in without.items()
+            if self._replace(uncertainty=other).limits(score, value, z, within) != final
+        )
+
+
+def on_effective_size(interval: Component, variance: Component, *, textbook: bool) -> Method:
+    """Return the method of a score interval for clustered or weighted rows."""
+    words = f"{interval.words}, at the effective sample size that is implied by {variance.words}"
+    if not textbook:
+        words += (
+            ", times the squared ratio of Student's t for a simple random sample to that for the "
+            "design (Korn and Graubard 1998), each on Satterthwaite's degrees of freedom (Pan and "
+            "Wall 2002)"
+        )
+    return Method(interval._replace(words=words))
+
+
+class ShareSize(NamedTuple):
+    """The independent subjects that a proportion is worth.
+
+    Attributes
+    ----------
+    for_limits, guards
+        The size at one level, after the degrees of freedom and the guards that moved it.
+    for_variance, classic
+        The sizes that give the recipe's variance, and the textbook's.
+    """
+
+    for_limits: float
+    for_variance: float
+    classic: float
+    uncertainty: Uncertainty = Uncertainty(0.0)
+    guards: tuple[Guard, ...] = ()
+
+    @classmethod
+    def of(
+        cls, share: float, spread: Uncertainty, subjects: float, most: float, level: float
+    ) -> "ShareSize":
+        """Return the sizes, which are at most `most`, of a share of so many `subjects`."""
+        # Over n - 1, as the variance is, so that independent subjects of equal weight give back n.
+        binomial = share * (1 - share) * subjects / max(1, subjects - 1)
+        size, classic = (
+            most if variance * most <= binomial else binomial / variance
+            for variance in (spread.variance, spread.textbook().variance)
+        )
+        cells = np.array([share, 1 - share])
+        design, z = DesignEffect.of(spread, size * cells, cells[::-1]), critical_value(level)
+
+        def score(z: float) -> Limits:
+            return wilson_limits(share, size, z)
+
+        reduced = size * (z / design.critical(z)) ** 2
+        for limit in design.limits(score, share, z, (0, 1)) if any(spread.unseen) else ():
+            # The size at which Wilson's interval reaches this limit.
+            end = min(max(limit, share * _LEAST_LEFT), 1 - (1 - share) * _LEAST_LEFT)
+            if end != share:
+                reduced = min(reduced, z * z * end * (1 - end) / (end - share) ** 2)
+        return cls(reduced, size, classic, spread, design.guards(score, share, z, (0, 1)))
+
+    def textbook(self) -> "ShareSize":
+        return ShareSize(self.classic, self.classic, self.classic, self.uncertainty.textbook())
+
+    @classmethod
+    def of_rows(
+        cls,
+        stratum: Stratum,
+        hits: Mask,
+        level: float,
+        crossed: tuple[Stratum, Mask] | None = None,
+        *,
+        weight_follows_hit: bool = False,
+        by_class: Callable[[float, float], ClusterSums] | None = None,
+    ) -> "ShareSize":
+        """Return the sizes of the share of `hits`.
+
+        `crossed` are rows, with their hits, like those that the stratum may lack. The size is at
+        most the subjects, since a heavy row might have gone the other way, unless
+        `weight_follows_hit`: a predictive value's hits are one class, which may have one weight.
+        For a share of both classes, `by_class(share, total)` sums the influences in each cluster
+        class by class, as the recipe takes them.
+        """
+        if not stratum.n_rows:
+            return cls(0.0, 0.0, 0.0)
+        mass, subjects = stratum.mass, stratum.n_subjects
+        total = stratum.n_rows if mass is None else mass.sum()
+        share = float((np.count_nonzero(hits) if mass is None else (mass * hits).sum()) / total)
+        found = share_influences(share, total, stratum, hits)
+        others = crossed and share_influences(share, total, *crossed)
+        if n_units(stratum) < 2 or hits.all() or not hits.any():
+            spread = Uncertainty(0.0, unseen=unseen_rows(found, others))
+            return cls.of(share, spread, subjects, effective_size(stratum), level)
+        most: float = subjects
+        if weight_follows_hit and stratum.weight is not None:
+            most = float(total / stratum.weight.min())
+        spread = Uncertainty.of(found, others, sums=by_class(share, total) if by_class else None)
+        if by_class and spread.classic is not None:
+            spread = spread._replace(classic=found.variance())
+        return cls.of(share, spread, subjects, most, level)
+
+
+def share_influences(share: float, total: float, rows: Stratum, hits: Mask) -> Linearized:
+    return Linearized([rows], [(hits - share)[None] / total])

@@ -1,0 +1,312 @@
+"""The measures of a 2×2 table, with their intervals."""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rocwise.core.arrays import Floats, Mask
+from rocwise.core.counts import Mass
+from rocwise.core.sorting import select
+from rocwise.core.source import RankedRows, Stratum
+from rocwise.core.threads import map_threads
+from rocwise.stats.curves.auc_intervals import sum_margins
+from rocwise.stats.cutoffs.effective_size import ShareSize
+from rocwise.stats.cutoffs.proportions import Bounded, proportion, ratio_limits, score_proportion
+from rocwise.stats.inference.influence import ClusterSums, Linearized, centred
+from rocwise.stats.inference.normal import critical_value
+from rocwise.stats.inference.recipe import hull
+from rocwise.stats.inference.unsampled import swapped, weights_vary
+
+PROPORTIONS = ("sensitivity", "specificity", "ppv", "npv", "accuracy")
+
+
+class Cells(NamedTuple):
+    tp: Mass
+    fp: Mass
+    fn: Mass
+    tn: Mass
+
+    def plus(self, extra: float) -> "Cells":
+        return Cells(*(cell + extra for cell in self))
+
+
+def measures(tp: Any, fp: Any, fn: Any, tn: Any, prevalence: float | None) -> dict[str, Floats]:
+    """Return every measure of one table or of an array of tables; NaN where undefined.
+
+    The predictive values are at `prevalence`, if it is given.
+    """
+    tp, fp, fn, tn = (np.asarray(cell, dtype=np.float64) for cell in (tp, fp, fn, tn))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        tpr, fnr, fpr, tnr = tp / (tp + fn), fn / (tp + fn), fp / (fp + tn), tn / (fp + tn)
+        ppv, npv = tp / (tp + fp), tn / (tn + fn)
+        if prevalence is not None:
+            odds = prevalence / (1 - prevalence)
+            ppv, npv = odds * tpr / (odds * tpr + fpr), tnr / (tnr + odds * fnr)
+        return {
+            "sensitivity": tpr,
+            "specificity": tnr,
+            "ppv": ppv,
+            "npv": npv,
+            "accuracy": (tp + tn) / (tp + fp + fn + tn),
+            "lr_positive": tpr / fpr,
+            "lr_negative": fnr / tnr,
+            "odds_ratio": tpr * tnr / (fnr * fpr),
+            "youden": tpr - fpr,
+            "f1": 2 * tp / (2 * tp + fp + fn),
+            "mcc": (tp * tn - fp * fn) / np.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn)),
+        }
+
+
+class Precision(NamedTuple):
+    """The size behind each of `PROPORTIONS`, and how sensitivity and specificity correlate.
+
+    Under clusters or weights, `designed` says how each size came about.
+    """
+
+    sizes: dict[str, float]
+    correlation: float = 0.0
+    designed: Mapping[str, ShareSize] | None = None
+
+    @classmethod
+    def of_sizes(cls, designed: Mapping[str, ShareSize], correlation: float = 0.0) -> "Precision":
+        return cls({name: x.for_limits for name, x in designed.items()}, correlation, designed)
+
+    @classmethod
+    def of_counts(cls, cells: Cells) -> "Precision":
+        tp, fp, fn, tn = cells
+        sizes = (tp + fn, tn + fp, tp + fp, tn + fn, tp + fp + fn + tn)
+        return cls(dict(zip(PROPORTIONS, sizes, strict=True)))
+
+    @classmethod
+    def of_rows(cls, rows: RankedRows, called: tuple[Mask, Mask], level: float) -> "Precision":
+        """Return the effective sizes under weights or clusters, given each stratum's calls."""
+        domains, varied = Domains.of(rows.strata, called), weights_vary(rows.strata)
+        everyone = domains.everyone
+        clustered = everyone.cluster is not None and all(each.n_rows for each in rows.strata)
+
+        def by_class(name: str, share: float, total: float) -> ClusterSums:
+            influences, chosen = np.zeros(everyone.n_rows), domains.chosen[name]
+            influences[chosen] = (domains.right[chosen] - share) / total
+            sides = np.split(influences[None], [rows.strata[0].n_rows], axis=1)
+            return Linearized(rows.strata, sides).cluster_sums()
+
+        def size(name: str) -> ShareSize:
+            own, hits = domains.own(name)
+            unseen = None
+            if varied or (everyone.weight is not None and (hits.all() or not hits.any())):
+                unseen = domains.crossed(name)
+            one_each = not varied and name in ("ppv", "npv")
+            sums = partial(by_class, name) if clustered and name in PROPORTIONS[2:] else None
+            return ShareSize.of_rows(
+                own, hits, level, unseen, weight_follows_hit=one_each, by_class=sums
+            )
+
+        found = map_threads(size, PROPORTIONS, elements=everyone.n_rows)
+        sizes = dict(zip(PROPORTIONS, found, strict=True))
+        if not clustered:
+            return cls.of_sizes(sizes)
+        hits = (called[0], ~called[1])
+        influences = [
+            centred(hit.astype(float), stratum.mass)[None]
+            for hit, stratum in zip(hits, rows.strata, strict=True)
+        ]
+        first, second = (each[0] for each in Linearized(rows.strata, influences).cluster_totals())
+        scale = math.sqrt(np.sum(first * first) * np.sum(second * second))
+        return cls.of_sizes(sizes, float(np.sum(first * second) / scale) if scale else 0.0)
+
+    def textbook(self) -> "Precision":
+        """Return the sizes that give the classic variances, with no guard."""
+        if self.designed is None:
+            return self
+        classic = {name: each.textbook() for name, each in self.designed.items()}
+        return self.of_sizes(classic, self.correlation)
+
+    def inflated(self, factor: float) -> "Precision":
+        """Return the sizes at `factor` times every variance."""
+        designed = self.designed and {
+            name: each._replace(for_variance=each.for_variance / factor)
+            for name, each in self.designed.items()
+        }
+        sizes = {name: size / factor for name, size in self.sizes.items()}
+        return Precision(sizes, self.correlation, designed)
+
+    def standard_error(self, name: str, share: float) -> float:
+        """Return that of a proportion, which unlike its limits owes nothing to the level."""
+        size = self.designed[name].for_variance if self.designed else self.sizes[name]
+        return math.sqrt(share * (1 - share) / size)
+
+    def cells(self, sensitivity: float, specificity: float) -> Cells:
+        """Return the table of independent subjects that would be as precise."""
+        m, n = self.sizes["sensitivity"], self.sizes["specificity"]
+        return Cells(sensitivity * m, (1 - specificity) * n, (1 - sensitivity) * m, specificity * n)
+
+
+class Domains(NamedTuple):
+    """The rows that each of `PROPORTIONS` is a share of, among both classes joined."""
+
+    everyone: Stratum
+    exchanged: Stratum
+    right: Mask
+    chosen: dict[str, Mask | slice]
+
+    @classmethod
+    def of(
+        cls,
+        strata: Sequence[Stratum],
+        called: Sequence[Mask],
+        lightest: Sequence[float] | None = None,
+    ) -> "Domains":
+        """Take each stratum's calls. See `swapped` for `lightest`."""
+        others = [each._replace(cluster=None) for each in swapped(strata, lightest)[::-1]]
+        is_called, m = np.concatenate(called), strata[0].n_rows
+        chosen = (slice(m), slice(m, None), is_called, ~is_called, slice(None))
+        right = np.concatenate((called[0], ~called[1]))
+        return cls(
+            _joined(strata), _joined(others), right, dict(zip(PROPORTIONS, chosen, strict=True))
+        )
+
+    def own(self, name: str) -> tuple[Stratum, Mask]:
+        """Return the rows of a proportion, with their hits."""
+        return _part(self.everyone, self.right, self.chosen[name])
+
+    def crossed(self, name: str) -> tuple[Stratum, Mask]:
+        """Return those who would be among them, had they been of the other class."""
+        other = {"sensitivity": "specificity", "specificity": "sensitivity"}.get(name, name)
+        return _part(self.exchanged, ~self.right, self.chosen[other])
+
+
+def _joined(strata: Sequence[Stratum]) -> Stratum:
+    first, second = strata
+    parts: Any = zip(first[1:], second[1:], strict=True)
+    return Stratum(
+        first.n_rows + second.n_rows,
+        *(None if one is None else np.concatenate((one, other)) for one, other in parts),
+    )
+
+
+def _part(rows: Stratum, hits: Mask, chosen: Mask | slice) -> tuple[Stratum, Mask]:
+    if not isinstance(chosen, slice):
+        return rows.select(chosen), select(hits, chosen)
+    parts = (None if part is None else part[chosen] for part in rows[1:])
+    return Stratum(len(hits[chosen]), *parts), hits[chosen]
+
+
+def _likelihood_ratio(value: float, top: Bounded, bottom: Bounded, correlation: float) -> Bounded:
+    low, high = hull(ratio_limits(top, bottom, correlation), (value, value))
+    if not 0 < value < math.inf or not top.value * bottom.value:
+        return Bounded(value, low, high)
+    first, second = (((each.se or 0) / each.value, 0) for each in (top, bottom))
+    return Bounded(value, low, high, value * sum_margins(first, second, -correlation)[0])
+
+
+def _log_ratio(value: float, cells: Cells, correlation: float, level: float) -> Bounded:
+    """Return the log limits of LR+ (Simel et al. 1991), adding a half to each cell for a 0."""
+    tp, fp, fn, tn = cells.plus(0.5 * (not cells.tp or not cells.fp))
+    first, second = ((math.sqrt(b / a / (a + b)), 0) for a, b in ((tp, fn), (fp, tn)))
+    se = sum_margins(first, second, correlation)[0]
+    return _on_log_scale(value, tp / (tp + fn) * (fp + tn) / fp, se, level)
+
+
+def _on_log_scale(value: float, centre: float, se: float, level: float) -> Bounded:
+    factor = math.exp(-critical_value(level) * se)
+    low, high = hull((centre * factor, centre / factor if factor else math.inf), (value, value))
+    return Bounded(value, low, high, value * se if 0 < value < math.inf else None)
+
+
+def _odds_ratio(value: float, cells: Cells, correlation: float, level: float) -> Bounded:
+    """Return Woolf's interval, with a half added to each cell if one is 0."""
+    tp, fp, fn, tn = cells.plus(0.5 * (0 in cells))
+    first, second = ((math.sqrt(1 / one + 1 / other), 0) for one, other in ((tp, fn), (fp, tn)))
+    se = sum_margins(first, second, correlation)[0]
+    return _on_log_scale(value, tp * tn / (fp * fn), se, level)
+
+
+def _youden(value: float, first: Bounded, second: Bounded, correlation: float) -> Bounded:
+    down, up = sum_margins(first.margins, second.margins, correlation)
+    se, _ = sum_margins((first.se or 0, 0), (second.se or 0, 0), correlation)
+    return Bounded(value, max(-1, value - down), min(1, value + up), se)
+
+
+def _predictive(value: float, ratio: Bounded, prevalence: float, *, of_negative: bool) -> Bounded:
+    """Carry the limits of a likelihood ratio through Bayes' rule."""
+
+    def chance(limit: float) -> float:
+        odds = limit * prevalence / (1 - prevalence)
+        if of_negative:
+            return 1 / (1 + odds)
+        return odds / (1 + odds) if odds < math.inf else 1.0
+
+    ends = (value, chance(ratio.low), chance(ratio.high))
+    se = None if ratio.se is None else ratio.se / ratio.value * value * (1 - value)
+    return Bounded(value, min(ends), max(ends), se)
+
+
+def predictive_value(
+    name: str, cells: Cells, correlation: float, prevalence: float, z: float
+) -> Bounded:
+    """Return "ppv" or "npv" at a prevalence, with its default limits, from effective counts."""
+    tp, fp, fn, tn = cells
+    values, negative = measures(*cells, prevalence), name == "npv"
+    top = score_proportion((fn if negative else tp) / (tp + fn), tp + fn, z)
+    bottom = score_proportion((tn if negative else fp) / (fp + tn), fp + tn, z)
+    ratio = float(values["lr_negative" if negative else "lr_positive"])
+    found = _likelihood_ratio(ratio, top, bottom, -correlation)
+    return _predictive(float(values[name]), found, prevalence, of_negative=negative)
+
+
+def bounded_measures(
+    cells: Cells,
+    precision: Precision,
+    prevalence: float | None,
+    level: float,
+    method: str,
+    *,
+    textbook: bool = False,
+) -> dict[str, Bounded]:
+    """Return those of `measures` that are defined and have an interval, with their limits.
+
+    `method` is that of the proportions. With `textbook`, the likelihood ratios have log limits and
+    Youden's J has Wald's; otherwise both are recovered from the limits of the two rates.
+    """
+    values = {name: float(value) for name, value in measures(*cells, prevalence).items()}
+    defined = {name for name, value in values.items() if not math.isnan(value)}
+    shares = defined.intersection(PROPORTIONS) - (set() if prevalence is None else {"ppv", "npv"})
+
+    def share(name: str, method: str) -> Bounded:
+        found = proportion(values[name], precision.sizes[name], level, method)
+        return found._replace(se=precision.standard_error(name, found.value))
+
+    found = {name: share(name, method) for name in shares}
+    if "youden" not in defined:
+        return found
+    sensitivity, specificity = (
+        share(name, "wilson-brown") if method == "wilson" else found[name]
+        for name in PROPORTIONS[:2]
+    )
+    correlation = precision.correlation
+    youden = found["youden"] = _youden(values["youden"], sensitivity, specificity, correlation)
+    if textbook:
+        margin = critical_value(level) * (youden.se or 0.0)
+        low, high = max(-1, youden.value - margin), min(1, youden.value + margin)
+        found["youden"] = youden._replace(low=low, high=high)
+    effective = precision.cells(sensitivity.value, specificity.value)
+    if "odds_ratio" in defined:
+        found["odds_ratio"] = _odds_ratio(values["odds_ratio"], effective, correlation, level)
+    # LR- is the LR+ of the table with the calls reversed.
+    reverse = Cells(effective.fn, effective.tn, effective.tp, effective.fp)
+    for ratio, predictive, top, bottom, table in (
+        ("lr_positive", "ppv", sensitivity, specificity.complement(), effective),
+        ("lr_negative", "npv", sensitivity.complement(), specificity, reverse),
+    ):
+        if ratio in defined and textbook:
+            found[ratio] = _log_ratio(values[ratio], table, correlation, level)
+        elif ratio in defined:
+            found[ratio] = _likelihood_ratio(values[ratio], top, bottom, -correlation)
+        if prevalence is not None and predictive in defined:
+            found[predictive] = _predictive(
+                values[predictive], found[ratio], prevalence, of_negative=predictive == "npv"
+            )
+    return found

@@ -1,0 +1,1 @@
+"""From influence values to intervals and tests: the recipe, its guards, and resampling."""

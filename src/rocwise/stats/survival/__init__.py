@@ -1,0 +1,1 @@
+"""Censoring weights, and the measures that need them."""
