@@ -7,6 +7,8 @@ from .analyses.analyze.result import Study as Study
 from .analyses.columns.function import columns as columns
 from .analyses.common.estimate import Estimate as Estimate
 from .analyses.common.estimate import Test as Test
+from .analyses.common.report import AnalysisOptions as AnalysisOptions
+from .analyses.common.report import AnalysisResult as AnalysisResult
 from .analyses.compare.function import compare as compare
 from .analyses.compare.function import compare_groups as compare_groups
 from .analyses.compare.result import Comparison as Comparison

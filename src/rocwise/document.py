@@ -8,10 +8,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from rocwise.core.arrays import Array
 from rocwise.core.errors import InputError, check_choice, respell
+from rocwise.core.notes import reworded
 
 # Of the dropped rows, the page and the workbook list this many.
 MOST_DROPPED = 100_000
@@ -245,11 +246,20 @@ class CutoffTable:
     prevalence: float | None = None
 
 
+class InputTable(NamedTuple):
+    """A table that was read, with all its rows. Only a file that is read whole has a digest."""
+
+    name: str
+    rows: int
+    sha256: str | None = None
+
+
 @dataclass(frozen=True, slots=True)
 class Provenance:
     """What reproduces a result. `inputs` are the files it was read from, never to be replaced.
 
-    `dropped` has each reason for leaving rows out, with the numbers of all those rows.
+    `dropped` has each reason for leaving rows out, with the numbers of all those rows. `options`
+    has every option of `function` that was in force.
     """
 
     command: str | None = None
@@ -257,6 +267,9 @@ class Provenance:
     seed: int | None = None
     inputs: Sequence[Path] = ()
     dropped: Sequence[tuple[str, Array]] = field(default=(), compare=False)
+    tables: Sequence[InputTable] = ()
+    function: str | None = None
+    options: Mapping[str, Any] = field(default_factory=dict, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -302,7 +315,7 @@ class Document:
 
     def respelled(self, names: Mapping[str, str]) -> "Document":
         """Return this with each `option` in the notes called by its entry in `names`."""
-        return replace(self, notes=[respell(note, names) for note in self.notes])
+        return replace(self, notes=[reworded(x, respell(x, names)) for x in self.notes])
 
     def method_paragraphs(self) -> list[str]:
         runs = groupby(self.methods, lambda sentence: sentence != NEW_PARAGRAPH)

@@ -19,7 +19,9 @@ MICE = ("obese", "weight")
 @each_analysis
 def test_the_signature_has_the_declared_options_and_defaults(analysis):
     parameters = dict(inspect.signature(attrgetter(analysis.function)(rw)).parameters)
-    data_options = rw.DataOptions.__optional_keys__ if parameters.pop("options", None) else set()
+    data_options = (
+        rw.AnalysisOptions.__optional_keys__ if parameters.pop("options", None) else set()
+    )
     declared = {name: x for name, x in analysis.options.items() if x not in analysis.extras}
 
     assert parameters.keys() == declared.keys() - (data_options - parameters.keys())

@@ -1,12 +1,13 @@
 """Where the rows of an analysis came from, and which were left out."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from rocwise.core.arrays import Array
 from rocwise.core.errors import counted, listing
+from rocwise.document import InputTable
 from rocwise.render.text import clean
 
 _ROWS_IN_JSON = 10_000
@@ -54,7 +55,10 @@ class Exclusion:
 
 @dataclass(frozen=True, kw_only=True)
 class RowAccount:
-    """The rows of an analysis. `frequency`, `sample_weight` and `cluster` name columns."""
+    """The rows of an analysis. `frequency`, `sample_weight` and `cluster` name columns.
+
+    `columns` has every column in use, with any labels that can be printed.
+    """
 
     exclusions: tuple[Exclusion, ...] = ()
     remarks: tuple[str, ...] = ()
@@ -62,6 +66,8 @@ class RowAccount:
     sample_weight: str | None = None
     cluster: str | None = None
     files: tuple[Path, ...] = ()
+    table: InputTable | None = None
+    columns: Mapping[str, Sequence[str]] = field(default_factory=dict, compare=False)
 
     @property
     def n_dropped(self) -> int:

@@ -1,7 +1,10 @@
 """Checked columns together: who is analysed, who is left out, and how they were sampled."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -10,10 +13,11 @@ from rocwise.core.errors import InputError, counted, listing
 from rocwise.core.source import Stratum
 from rocwise.data.account import Exclusion, RowAccount
 from rocwise.data.checks import CENSORED, CheckedColumn, Checks
-from rocwise.data.column import Columns, explaining
+from rocwise.data.column import Columns, as_file, explaining
 from rocwise.data.groups import check_groups
 from rocwise.data.losses import check_losses, tally
 from rocwise.data.request import DESIGN, DataRequest
+from rocwise.document import InputTable
 
 _CODED = ("label", "group", "identifier", "predictor", "category")
 
@@ -72,7 +76,49 @@ class CheckedRows:
             column = whole if rows is None else whole.take(rows)
             is_coded = need.role == "identifier" or column.labels is not None
             columns.append(column.dense() if is_coded and need.role in _CODED else column)
-        return replace(self, columns=columns, kept=None, positions=rows)
+        positions = self.positions
+        if rows is not None:
+            positions = rows if positions is None else positions[rows]
+        return replace(self, columns=columns, kept=None, positions=positions)
+
+    def without(self, option: str) -> "CheckedRows":
+        """Return the same rows, as if an option of the sampling design had not been given."""
+        pairs = zip(self.request.all_needs, self.columns, strict=True)
+        unset: Any = {option: None}
+        return replace(
+            self,
+            request=replace(self.request, options=self.request.options | unset),
+            columns=[column for need, column in pairs if need.option != option],
+            account=replace(self.account, **unset),
+        )
+
+    def groups(self, option: str = "by") -> Iterator[tuple[str, "CheckedRows"]]:
+        """Yield the analysed rows of each label of a column, with an account of their own.
+
+        Call it on the rows as they were loaded, which still have those that were dropped.
+        """
+        by = self[option]
+        assert by.labels is not None
+        assert self.positions is None
+        order = by.values.argsort(kind="stable")
+        order = order if self.kept is None else order[self.kept[order]]
+        ends = by.values.take(order).searchsorted(np.arange(len(by.labels) + 1))
+        for label, (start, stop), exclusions in zip(
+            by.labels, pairwise(ends), self.exclusions_by(by), strict=True
+        ):
+            if stop > start:
+                account = replace(self.account, exclusions=exclusions, remarks=())
+                yield label, replace(self.analysed(order[start:stop]), dropped={}, account=account)
+
+    def groups_are_the_clusters(self, option: str = "by") -> bool:
+        """Return whether each group of a column holds just one cluster."""
+        if (cluster := self.design.cluster) is None:
+            return False
+        kept = slice(None) if self.kept is None else self.kept
+        codes, cluster = self[option].values[kept], cluster[kept]
+        of_group = np.empty(int(codes.max(initial=0)) + 1, cluster.dtype)
+        of_group[codes] = cluster
+        return np.array_equal(of_group[codes], cluster)
 
     def exclusions_by(self, groups: CheckedColumn) -> list[tuple[Exclusion, ...]]:
         """Return the rows that were dropped from each group."""
@@ -163,6 +209,22 @@ def _few_clusters(codes: Array) -> list[str]:
     ]
 
 
+def _described(request: DataRequest, table: Columns) -> InputTable:
+    file = as_file(request.data)
+    name = "arrays" if request.data is None and table.repeats is None else "data"
+    n_rows = len(table.columns[0].values) if table.repeats is None else int(table.repeats.sum())
+    return InputTable(name if file is None else Path(file.name).name, n_rows, table.sha256)
+
+
+def _in_use(request: DataRequest, columns: Sequence[CheckedColumn]) -> dict[str, Sequence[str]]:
+    found: dict[str, Sequence[str]] = {}
+    for need, column in zip(request.all_needs, columns, strict=True):
+        labels = () if need.role == "identifier" else filter(None, column.labels or ())
+        name = column.name if need.name is None or need.option == "by" else need.name
+        found[name] = list(dict.fromkeys([*found.get(name, ()), *labels]))
+    return found
+
+
 def check_rows(request: DataRequest, table: Columns) -> CheckedRows:
     """Check each column in its role, and drop or refuse the rows that lack a value."""
     checks = Checks(request, table)
@@ -187,7 +249,14 @@ def check_rows(request: DataRequest, table: Columns) -> CheckedRows:
     for need, column in zip(request.all_needs, columns, strict=True):
         if need.option == "cluster":
             remarks += _few_clusters(column.values if kept is None else column.values[kept])
-    account = RowAccount(exclusions=exclusions, remarks=tuple(remarks), files=table.files, **names)
+    account = RowAccount(
+        exclusions=exclusions,
+        remarks=tuple(remarks),
+        files=table.files,
+        table=_described(request, table),
+        columns=_in_use(request, columns),
+        **names,
+    )
     rows = CheckedRows(request, columns, kept, dropped, account, replace(table, columns=()))
     if not dropped:
         return rows

@@ -1,6 +1,20 @@
 """The options that say which rows and columns are analysed, and how their file is read."""
 
+from collections.abc import Mapping
+from typing import Any
+
+from rocwise.core.errors import InputError
 from rocwise.options.option import Option
+
+
+def _check_names(name: str, value: Any) -> dict[str, str]:
+    texts = value.values() if isinstance(value, Mapping) else [None]
+    if not all(isinstance(text, str) and text.strip() for text in texts):
+        raise InputError(
+            f"`{name}` maps a column or label to some text, such as {{'crp': 'CRP (mg/L)'}}.", name
+        )
+    return {str(key): text.strip() for key, text in value.items()}
+
 
 TRUTH = Option(
     "truth",
@@ -118,3 +132,16 @@ TEST = Option("test", "Test table", "table", "A table of other subjects, to judg
 TEST_SHEET = Option(
     "test_sheet", "Sheet of the test table", "sheet", "The sheet of the test workbook.", of="test"
 )
+
+NAMES = Option(
+    "names",
+    "Printed names",
+    "names",
+    "What to print for a column or label, as in 'crp=CRP (mg/L)'.",
+    check=_check_names,
+    singular="name",
+    placeholder="COL=NAME",
+    hint="Such as CRP (mg/L). A unit in parentheses follows each cutoff.",
+)
+# What every analysis of rows takes, and its result applies.
+SHARED = (NAMES,)

@@ -26,6 +26,7 @@ class Sample(RowAccount):
         return Provenance(
             seed=seed,
             inputs=[file for table in tables.values() for file in table.inputs],
+            tables=[each.table for each in tables.values() if each.table],
             dropped=[
                 (each.reason + where, each.rows)
                 for where, table in tables.items()

@@ -9,11 +9,11 @@ import numpy as np
 
 from rocwise.analyses.adjusted import wording
 from rocwise.analyses.adjusted.cohort import CovariateRows
-from rocwise.analyses.common.citations import cited_in
+from rocwise.analyses.common.citations import cited_in, closing
 from rocwise.analyses.common.estimate import Estimate, percent, with_interval
 from rocwise.analyses.common.result import INTERNAL, Report, frame, plain, read_only
 from rocwise.analyses.curve.figures import Trace, legend_entry, roc_figure
-from rocwise.analyses.curve.wording import auc_methods, closing, in_words
+from rocwise.analyses.curve.wording import auc_methods, in_words
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.counts import flip
 from rocwise.core.errors import InputError

@@ -1,6 +1,5 @@
 """`analyze`: its options, command and form."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from rocwise.core.errors import InputError
@@ -17,15 +16,6 @@ def _check_grey_zone(name: str, value: Any) -> tuple[float, float]:
             name,
         )
     return cutoffs.check_rate(name, value[0]), cutoffs.check_rate(name, value[1])
-
-
-def _check_names(name: str, value: Any) -> dict[str, str]:
-    texts = value.values() if isinstance(value, Mapping) else [None]
-    if not all(isinstance(text, str) and text.strip() for text in texts):
-        raise InputError(
-            f"`{name}` maps a column or label to some text, such as {{'crp': 'CRP (mg/L)'}}.", name
-        )
-    return {str(key): text.strip() for key, text in value.items()}
 
 
 _COUNTS = ("truth", "Counts of each class, in two columns")
@@ -157,18 +147,7 @@ ANALYZE = Analysis(
             *inference.RESAMPLING,
         ),
         "Sampling": data.SAMPLING,
-        "Report": (
-            Option(
-                "names",
-                "Printed names",
-                "names",
-                "What to print for a column or label, as in 'crp=CRP (mg/L)'.",
-                check=_check_names,
-                singular="name",
-                placeholder="COL=NAME",
-                hint="Such as CRP (mg/L). A unit in parentheses follows each cutoff.",
-            ),
-        ),
+        "Report": (data.NAMES,),
         "File": data.FILE,
     },
     examples=(

@@ -18,7 +18,7 @@ from rocwise.analyses.analyze.report.supplement import supplement
 from rocwise.analyses.common.auc_estimates import calculator
 from rocwise.analyses.common.citations import cited_in
 from rocwise.analyses.common.result import FrozenMapping, Tabular, frame, plain
-from rocwise.analyses.compare.result import Comparison, capped, summary_frame
+from rocwise.analyses.compare.result import Comparison, summary_frame
 from rocwise.analyses.curve.result import score_notes
 from rocwise.analyses.curve.wording import in_words
 from rocwise.analyses.cutoff.operating_point import UNPRINTED_NOTES
@@ -26,6 +26,7 @@ from rocwise.analyses.cutoff.table import cutoff_columns, cutoff_table
 from rocwise.analyses.differences.pairs import rates_table
 from rocwise.core.arrays import Array
 from rocwise.core.errors import respell
+from rocwise.core.notes import capped
 from rocwise.core.version import VERSION
 from rocwise.document import CutoffTable, Document, Section
 from rocwise.samples.sample import Sample

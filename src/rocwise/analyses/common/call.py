@@ -1,4 +1,4 @@
-"""The call that made a result, written out as a command and as Python."""
+"""The call that made a result, as a command, as Python and as a record of its options."""
 
 import os
 import re
@@ -7,7 +7,10 @@ from collections.abc import Mapping, Sequence
 from itertools import takewhile
 from typing import Any
 
+import numpy as np
+
 from rocwise.data.column import as_file, file_argument
+from rocwise.data.request import spec_name
 from rocwise.options.analysis import Analysis
 from rocwise.options.option import Option
 from rocwise.options.typed import COMMA_IN_A_NUMBER
@@ -55,6 +58,38 @@ def can_be_typed(analysis: Analysis, arguments: Mapping[str, Any]) -> bool:
         ):
             return False
     return True
+
+
+def _setting(value: Any, *, is_column: bool = False) -> Any:
+    """Return an argument in a form that holds no data. A column of values is called by its name."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, Mapping):
+        return {str(key): _setting(item, is_column=is_column) for key, item in value.items()}
+    if is_column:
+        items = value if isinstance(value, list | tuple) and len(value) <= _MOST_ITEMS else [None]
+        if all(isinstance(x, str) for x in items) and len(set(items)) == len(items):
+            return list(items)
+        return f"<{spec_name(value, 'values')}>"
+    if isinstance(value, list | tuple | range | np.ndarray):
+        return [_setting(item) for item in value]
+    return repr(value)
+
+
+def options_in_force(
+    analysis: Analysis, arguments: Mapping[str, Any], seed: int | None
+) -> dict[str, Any]:
+    """Return the arguments for a result's record. A table is among its inputs, and only named."""
+    found = {}
+    for name, value in arguments.items():
+        kind = option.kind if (option := analysis.option(name)) else None
+        if kind == "table" and value is not None and not isinstance(value, str):
+            found[name] = _path(value) if as_file(value) else f"<{type(value).__name__}>"
+        elif name != "data":
+            found[name] = _setting(value, is_column=kind in ("column", "columns", "classes"))
+    return found | {"seed": seed} if "seed" in found and seed is not None else found
 
 
 def _items(value: object) -> list[object]:

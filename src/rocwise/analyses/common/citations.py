@@ -1,7 +1,10 @@
-"""The references of a methods paragraph. Cite a paper of `papers.txt` as `(Wilson 1927)`."""
+"""How a methods paragraph ends, and its references. Cite from `papers.txt` as `(Wilson 1927)`."""
 
 from collections.abc import Iterable
 from pathlib import Path
+
+from rocwise.analyses.common.estimate import percent
+from rocwise.core.version import VERSION
 
 
 def cited_in(sentences: Iterable[str]) -> tuple[str, ...]:
@@ -10,3 +13,7 @@ def cited_in(sentences: Iterable[str]) -> tuple[str, ...]:
     lines = Path(__file__).with_name("papers.txt").read_text(encoding="utf-8").splitlines()
     papers = (line.split(" | ") for line in lines)
     return tuple(sorted(reference for name, reference in papers if name in text))
+
+
+def closing(level: float) -> str:
+    return f"Intervals are two-sided at {percent(level)}; the software was rocwise {VERSION}."

@@ -3,10 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from rocwise.core.errors import InputError, listing
 from rocwise.data.names import name_key
+from rocwise.data.request import DESIGN
+from rocwise.samples.sample import Sample
 
 _BASE = r"(?:[fpnµμumcdk]?(?:g|mol|[lL]|m|s|I?U|Eq|Pa|Hz|V)|min|h|d|day|cells|copies|10\S*)[23²³]?"
 # What is not plainly a unit, such as an abbreviation, stays part of the name.
@@ -70,6 +73,28 @@ class Names:
 
     def label(self, column: str, label: str) -> str:
         return self.labels.get((column, label), label)
+
+    def of_any(self, name: str) -> str:
+        """Return the short name of a column or, failing that, of a label in any column."""
+        own = (x for (_, label), x in self.labels.items() if label == name)
+        return self.short(name) if name in self.columns else next(own, name)
+
+    def sample(self, sample: Sample) -> Sample:
+        """Return a sample that describes itself by these names."""
+        design: Any = {x: self.short(column) for x in DESIGN if (column := getattr(sample, x))}
+        dropped = (replace(x, reason=self._of_reason(x.reason)) for x in sample.exclusions)
+        return replace(
+            sample,
+            truth=self.short(sample.truth),
+            positive=self.label(sample.truth, sample.positive),
+            negative=self.label(sample.truth, sample.negative),
+            exclusions=tuple(dropped),
+            **design,
+        )
+
+    def _of_reason(self, reason: str) -> str:
+        column = max((x for x in self.columns if reason.startswith(f"{x} ")), key=len, default="")
+        return self.short(column) + reason[len(column) :]
 
     def in_reason(self, reason: str) -> str:
         """Return why rows were left out, such as "crp is missing", as a manuscript says it."""

@@ -7,7 +7,7 @@ import math
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 
@@ -141,6 +141,18 @@ class Report(Result):
     provenance: Provenance = dataclasses.field(
         default=Provenance(), kw_only=True, compare=False, metadata=INTERNAL
     )
+
+    def called(self, call: Provenance, shared: Mapping[str, Any]) -> Self:
+        """Return this as the result of a call. `shared` has those of its `SHARED` options."""
+        return dataclasses.replace(self, provenance=call)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the public attributes as strict JSON data, and the record of any call."""
+        if self.provenance.function is None:
+            return super().to_dict()
+        from rocwise.analyses.common.record import record
+
+        return super().to_dict() | {"record": plain(record(self.provenance))}
 
 
 class Tabular(Report):

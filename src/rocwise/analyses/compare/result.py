@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rocwise.analyses.common.auc_estimates import auc_estimate
-from rocwise.analyses.common.citations import cited_in
+from rocwise.analyses.common.citations import cited_in, closing
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, Test, percent, with_interval
 from rocwise.analyses.common.result import FrozenMapping, Report, frame, plain
 from rocwise.analyses.compare.wording import (
@@ -18,7 +18,7 @@ from rocwise.analyses.compare.wording import (
 from rocwise.analyses.curve.figures import Trace, forest_figure, roc_figure
 from rocwise.analyses.curve.low_errors import low_error_figures
 from rocwise.analyses.curve.result import Roc, curve_notes
-from rocwise.analyses.curve.wording import auc_methods, closing, index_tests
+from rocwise.analyses.curve.wording import auc_methods, index_tests
 from rocwise.analyses.cutoff.operating_point import OperatingPoint
 from rocwise.analyses.differences.at_cutoff import ScoresAtCutoffs, yes_no_cutoff
 from rocwise.analyses.differences.measures import Measure
@@ -26,6 +26,7 @@ from rocwise.analyses.differences.pairs import MANY_PAIRS, Estimates, Pair, pair
 from rocwise.analyses.differences.pairs import MOST_PAIRS_SHOWN as MOST_PAIRS_SHOWN
 from rocwise.core.arrays import Floats
 from rocwise.core.errors import InputError
+from rocwise.core.notes import capped
 from rocwise.core.scale import Cutoff
 from rocwise.data.names import NO_GROUP
 from rocwise.document import (
@@ -48,7 +49,6 @@ if TYPE_CHECKING:
     from polars import DataFrame
 
 MOST_PAIRS_IN_JSON = MANY_PAIRS
-_MOST_NOTES = 30
 
 
 def summary_frame(
@@ -67,13 +67,6 @@ def summary_frame(
         for key, end in ((measure, "value"), ("low", "low"), ("high", "high"))
     }
     return frame(labels | sizes | ends)
-
-
-def capped(notes: list[str]) -> tuple[str, ...]:
-    """Return distinct notes, cut off where there would be too many to read."""
-    notes = list(dict.fromkeys(notes))
-    rest = [f"{len(notes) - _MOST_NOTES:,} more notes are with their curves and pairs."]
-    return (*notes[:_MOST_NOTES], *rest * (len(notes) > _MOST_NOTES))
 
 
 @dataclass(frozen=True, repr=False, eq=False)

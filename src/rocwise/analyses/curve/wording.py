@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from rocwise.analyses.common.estimate import BareEstimate, Estimate, percent
+from rocwise.analyses.common.estimate import BareEstimate, Estimate
 from rocwise.analyses.curve.result import Roc
 from rocwise.core.errors import listing
 from rocwise.core.scale import DIRECTIONS, Scale
-from rocwise.core.version import VERSION
 from rocwise.stats.inference.method import describe
 
 
@@ -57,7 +56,3 @@ def ranking_sentences(score: str, scale: Scale) -> list[str]:
             f"and ranked {side} all measured values."
         )
     return sentences
-
-
-def closing(level: float) -> str:
-    return f"Intervals are two-sided at {percent(level)}; the software was rocwise {VERSION}."

@@ -8,11 +8,12 @@ from typing import Any
 from rocwise.analyses.common.citations import cited_in
 from rocwise.analyses.common.estimate import Estimate, Test
 from rocwise.analyses.common.result import FrozenMapping
-from rocwise.analyses.compare.result import Comparison, capped
+from rocwise.analyses.compare.result import Comparison
 from rocwise.analyses.curve.wording import auc_methods
 from rocwise.analyses.differences.pairs import Pair
 from rocwise.analyses.fit.curve import Found, with_stability
 from rocwise.analyses.fit.figures import roc_curves
+from rocwise.core.notes import capped
 from rocwise.document import Document
 
 _FOLD_SCOPE = (

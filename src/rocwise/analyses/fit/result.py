@@ -7,11 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rocwise.analyses.common.citations import cited_in
+from rocwise.analyses.common.citations import cited_in, closing
 from rocwise.analyses.common.estimate import percent, with_interval
 from rocwise.analyses.common.result import Tabular, frame, plain
-from rocwise.analyses.compare.result import capped
-from rocwise.analyses.curve.wording import closing
 from rocwise.analyses.cutoff.operating_point import MEASURE_LABELS, OperatingPoint
 from rocwise.analyses.cutoff.table import cutoff_table
 from rocwise.analyses.fit.added_value import AddedValue
@@ -24,6 +22,7 @@ from rocwise.analyses.risk.tables import benefit_table, performance_table, shown
 from rocwise.analyses.risk.wording import interval_methods, performance_methods
 from rocwise.core.arrays import Array
 from rocwise.core.errors import listing
+from rocwise.core.notes import capped
 from rocwise.core.version import VERSION
 from rocwise.document import Cell, CutoffTable, Document, Facts, Section, Table
 from rocwise.samples.marker import cutoff_text

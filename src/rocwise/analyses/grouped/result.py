@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from rocwise.analyses.common.citations import cited_in
+from rocwise.analyses.common.citations import cited_in, closing
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, with_interval
 from rocwise.analyses.common.result import Report, frame, plain
 from rocwise.analyses.curve.result import below_chance
-from rocwise.analyses.curve.wording import closing, scored_by
+from rocwise.analyses.curve.wording import scored_by
 from rocwise.analyses.grouped.groups import Grouped
 from rocwise.analyses.grouped.wording import group_facts, group_methods, groups_figure
 from rocwise.core.errors import counted

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from rocwise.analyses.common.averages import estimate_by, own_auc
-from rocwise.analyses.common.citations import cited_in
+from rocwise.analyses.common.citations import cited_in, closing
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, with_interval
 from rocwise.analyses.common.result import FrozenMapping, Report, frame, plain
 from rocwise.analyses.compare.result import summary_frame
 from rocwise.analyses.curve.figures import Trace, forest_figure, roc_figure
 from rocwise.analyses.curve.result import Roc, score_notes
-from rocwise.analyses.curve.wording import auc_methods, closing, index_tests
+from rocwise.analyses.curve.wording import auc_methods, index_tests
 from rocwise.core.errors import listing
 from rocwise.document import Document, Facts, Figure, Section, Table
 from rocwise.samples.sample import Sample

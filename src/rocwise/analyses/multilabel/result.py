@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rocwise.analyses.common.citations import cited_in
+from rocwise.analyses.common.citations import cited_in, closing
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, with_interval
 from rocwise.analyses.common.result import FrozenMapping, Report, frame, plain
 from rocwise.analyses.curve.figures import Trace, forest_figure, roc_figure
 from rocwise.analyses.curve.result import Roc
-from rocwise.analyses.curve.wording import auc_methods, closing, scored_by
+from rocwise.analyses.curve.wording import auc_methods, scored_by
 from rocwise.analyses.multilabel.averages import Averaged
 from rocwise.core.errors import counted, listing
 from rocwise.document import Cell, Document, Facts, Figure, Section, Table

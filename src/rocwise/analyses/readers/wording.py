@@ -2,8 +2,9 @@
 
 from typing import TYPE_CHECKING
 
+from rocwise.analyses.common.citations import closing
 from rocwise.analyses.common.estimate import percent
-from rocwise.analyses.curve.wording import closing, ranking_sentences
+from rocwise.analyses.curve.wording import ranking_sentences
 from rocwise.analyses.readers.inference import ReaderPair
 from rocwise.core.errors import listing
 from rocwise.render.text import cell_text, p_words

@@ -4,12 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from rocwise.analyses.common.citations import cited_in
+from rocwise.analyses.common.citations import cited_in, closing
 from rocwise.analyses.common.estimate import Estimate, percent
 from rocwise.analyses.common.result import FrozenMapping, Report, frame, plain
-from rocwise.analyses.compare.result import capped
 from rocwise.analyses.curve.figures import Trace, roc_figure
-from rocwise.analyses.curve.wording import closing
 from rocwise.analyses.differences.pairs import Pair
 from rocwise.analyses.risk import figures, tables, wording
 from rocwise.analyses.risk.judging import Judge
@@ -18,6 +16,7 @@ from rocwise.analyses.survival import wording as follow_up_wording
 from rocwise.analyses.survival.horizon import Horizon
 from rocwise.core.arrays import Array
 from rocwise.core.errors import listing
+from rocwise.core.notes import capped
 from rocwise.document import (
     NEW_PARAGRAPH,
     Cell,

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from rocwise.analyses.common.citations import cited_in
 from rocwise.analyses.common.result import FrozenMapping, Report, plain
-from rocwise.analyses.compare.result import MOST_PAIRS_IN_JSON, MOST_PAIRS_SHOWN, capped
+from rocwise.analyses.compare.result import MOST_PAIRS_IN_JSON, MOST_PAIRS_SHOWN
 from rocwise.analyses.survival import tables, wording
 from rocwise.analyses.survival.concordance import Concordance, ConcordancePair, Concordances
 from rocwise.analyses.survival.figures import auc_over_time
 from rocwise.analyses.survival.horizon import Horizon
+from rocwise.core.notes import capped
 from rocwise.document import Document, Facts, Figure, Section, Table
 from rocwise.samples.follow_up import Cohort
 from rocwise.samples.marker import cutoff_text

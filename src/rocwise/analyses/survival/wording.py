@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
+from rocwise.analyses.common.citations import closing
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, percent
-from rocwise.analyses.curve.wording import closing, ranking_sentences
+from rocwise.analyses.curve.wording import ranking_sentences
 from rocwise.analyses.cutoff.operating_point import OperatingPoint
 from rocwise.analyses.cutoff.wording import origin_sentences
 from rocwise.analyses.survival.horizon import Horizon

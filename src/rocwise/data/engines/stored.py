@@ -1,11 +1,12 @@
 """Read and check the rows of a request, once, on the engine for its kind of data."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 from rocwise.core.errors import InputError
-from rocwise.data.column import Columns
+from rocwise.data.column import Columns, as_file
 from rocwise.data.engines import engine as settings
 from rocwise.data.engines.condensed import condensed_rows
 from rocwise.data.engines.detect import EngineKind, needs_memory
@@ -54,5 +55,9 @@ def store_rows(request: DataRequest, kind: EngineKind) -> StoredRows:
         engine = LocalEngine(files.chunks())
     parts = engine.read(partial(digest, request.without_data(), sizes))
     origin = Columns(()) if files is None else files.origin()
-    condensed = condensed_rows(request.without_data(), list(parts.notes.values()), origin)
-    return StoredRows(kind, engine, sizes, parts, *condensed)
+    rows, positions = condensed_rows(request.without_data(), list(parts.notes.values()), origin)
+    if file := as_file(request.data):
+        assert rows.account.table is not None
+        table = rows.account.table._replace(name=file.name)
+        rows = replace(rows, account=replace(rows.account, table=table))
+    return StoredRows(kind, engine, sizes, parts, rows, positions)

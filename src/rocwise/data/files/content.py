@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import hashlib
 import io
 import re
 import zlib
@@ -95,6 +96,11 @@ class Content:
         except OSError as error:
             raise _unreadable(self.name, error) from error
 
+    def sha256(self) -> str:
+        """Return the digest of the bytes as they are stored."""
+        with replace(self, gzipped=False).open() as stream:
+            return hashlib.file_digest(cast(io.BytesIO, stream), "sha256").hexdigest()
+
     def unpacked(self) -> Path | bytes:
         """Return what a library that needs the whole file can open."""
         if not self.gzipped:
@@ -137,7 +143,8 @@ def _unreadable(name: str, error: OSError) -> InputError:
     )
 
 
-def _locate(file: Path | Upload) -> Content:
+def locate(file: Path | Upload) -> Content:
+    """Return the bytes of a file, whatever their format."""
     if isinstance(file, Upload):
         return Content(file.name, file.content)
     try:
@@ -169,7 +176,7 @@ def _codec(encoding: str) -> str:
 def identify(file: Path | Upload, encoding: str | None = None) -> tuple[Content, Format]:
     """Return a file's content and its format, which its first bytes tell better than its name."""
     require_polars()
-    content = _locate(file)
+    content = locate(file)
     head = _head(content)
     if head.startswith(b"\x1f\x8b"):
         content = Content(content.name, content.source, gzipped=True)

@@ -13,7 +13,7 @@ from rocwise.core.arrays import Array
 from rocwise.core.errors import InputError, check_choice, listing
 from rocwise.data.column import Columns, FileOptions, ReadAs, Upload, explaining
 from rocwise.data.files.columnar import open_columnar
-from rocwise.data.files.content import identify
+from rocwise.data.files.content import identify, locate
 from rocwise.data.files.delimited import open_delimited
 from rocwise.data.files.header import header_row
 from rocwise.data.files.missing import likely_codes
@@ -72,8 +72,14 @@ def read_columns(
     file: Path | Upload, wanted: Sequence[tuple[str, ReadAs]], options: FileOptions
 ) -> Columns:
     """Return the wanted columns of a file, in the order asked."""
-    (columns,) = _read(file, wanted, options, {}, in_parts=False)
-    return columns
+    content = locate(file)
+    files = (file,) if isinstance(file, Path) else ()
+    if isinstance(content.source, bytes):
+        file = Upload(content.name, content.source)  # A pipe can be read only once.
+    with ThreadPoolExecutor(1) as pool:
+        digest = pool.submit(content.sha256)
+        (columns,) = _read(file, wanted, options, {}, in_parts=False)
+        return replace(columns, files=files, sha256=digest.result())
 
 
 def iter_columns(

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from rocwise.analyses.analyze.curve_report import test_methods
 from rocwise.analyses.analyze.report.paper import Paper, in_validation, is_yes_no, was_chosen
+from rocwise.analyses.common.citations import closing
 from rocwise.analyses.compare.result import Comparison
 from rocwise.analyses.compare.wording import HOLM, rate_methods
-from rocwise.analyses.curve.wording import auc_methods, closing, in_words, scored_by
+from rocwise.analyses.curve.wording import auc_methods, in_words, scored_by
 from rocwise.analyses.cutoff.wording import cited_criterion
 from rocwise.document import NEW_PARAGRAPH
 from rocwise.stats.inference.method import BCA

@@ -1,0 +1,38 @@
+"""Every measure that an analysis reports, by its name in `tidy()`."""
+
+from typing import Literal, NamedTuple
+
+
+class MeasureKind(NamedTuple):
+    """What tables, claims and pooling need to know of a measure.
+
+    `label` is its name within a sentence. `better` is None if neither direction is. `scale` is the
+    one on which its estimate is nearest to normal.
+    """
+
+    label: str
+    better: Literal["higher", "lower"] | None
+    scale: Literal["logit", "log", "identity"]
+
+    @property
+    def heading(self) -> str:
+        return self.label[0].upper() + self.label[1:]
+
+
+MEASURES = {
+    "auc": MeasureKind("AUC", "higher", "logit"),
+    "partial_auc": MeasureKind("partial AUC", "higher", "logit"),
+    "average_precision": MeasureKind("average precision", "higher", "logit"),
+    "sensitivity": MeasureKind("sensitivity", "higher", "logit"),
+    "specificity": MeasureKind("specificity", "higher", "logit"),
+    "ppv": MeasureKind("PPV", "higher", "logit"),
+    "npv": MeasureKind("NPV", "higher", "logit"),
+    "harrell": MeasureKind("Harrell's C", "higher", "logit"),
+    "uno": MeasureKind("Uno's C", "higher", "logit"),
+    "intercept": MeasureKind("calibration intercept", None, "identity"),
+    "slope": MeasureKind("calibration slope", None, "identity"),
+    "observed_expected": MeasureKind("observed/expected", None, "log"),
+    "brier": MeasureKind("Brier score", "lower", "logit"),
+    "scaled_brier": MeasureKind("scaled Brier score", "higher", "identity"),
+    "net_benefit": MeasureKind("net benefit", "higher", "identity"),
+}
