@@ -22,7 +22,11 @@ def blanked(column, where):
 
 
 @pytest.mark.parametrize(
-    "name", ["CNSR", "OS.CNSR", "censored", "Censorship", "isAlive", "survived", "event_free"]
+    "name",
+    [
+        *("CNSR", "OS.CNSR", "censored", "Censorship", "isAlive", "survived", "event_free"),
+        *("no_death", "not_dead", "survival_5y", "in_remission"),
+    ],
 )
 def test_a_status_named_for_no_event_is_not_guessed(name):
     rows = COHORT.with_columns((1 - dead).alias(name))
@@ -121,3 +125,18 @@ def test_the_command_refuses_lists_that_read_two_ways(cli, tmp_path, words, mess
     run = cli("survival", tmp_path / "a.csv", *columns, *words)
     assert run.status == 2
     assert message in " ".join(run.err.split())
+
+
+def test_a_code_for_missing_is_noticed_in_a_frame_as_in_a_file():
+    rows = COHORT.with_columns(days=pl.when(row < 6).then(999).otherwise("days"))
+    assert any("replace 999 by NaN" in note for note in followed(rows).notes)
+    assert not any("999" in note for note in followed(COHORT).notes)
+
+
+def test_an_outcome_that_is_mostly_1_or_blank_gets_a_warning():
+    def warned(rows):
+        notes = rw.analyze("dead", "x", data=rows, missing="drop").notes
+        return any("If a blank means no event" in note for note in notes)
+
+    assert warned(blanked("dead", (dead == 0) & (row > 20)))
+    assert not warned(blanked("dead", row < 30))

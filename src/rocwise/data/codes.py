@@ -5,9 +5,13 @@ from collections.abc import Mapping
 import numpy as np
 
 from rocwise.core.arrays import Array, Mask
+from rocwise.core.notes import Caution
 from rocwise.core.sorting import sort_order
 from rocwise.data.column import Column
-from rocwise.data.labels import Label
+from rocwise.data.labels import Label, shown
+
+_USUAL_CODES = [sign * (10.0**digits - 1) for digits in range(2, 9) for sign in (1, -1)]
+_USUAL_CODES += [-9, 99.9, 999.9, -99.9, -999.9]
 
 
 def absent(column: Column) -> Mask | None:
@@ -16,6 +20,30 @@ def absent(column: Column) -> Mask | None:
     if values.dtype.kind != "f" or not len(values) or not np.isnan(values.min()):
         return column.missing
     return np.isnan(values) if column.missing is None else np.isnan(values) | column.missing
+
+
+def likely_codes(column: Column, *, in_file: bool = True) -> list[str]:
+    """Return a note for each code such as 999 that is repeated far outside the other values."""
+    values = column.values if column.missing is None else column.values[~column.missing]
+    if column.labels is not None or not len(values):
+        return []
+    if not np.isin([np.fmin.reduce(values), np.fmax.reduce(values)], _USUAL_CODES).any():
+        return []
+    is_code = np.isin(values, _USUAL_CODES)
+    others = values[~is_code & np.isfinite(values)]
+    if not len(others):
+        return []
+    low, high = float(others.min()), float(others.max())
+    codes, counts = np.unique(values[is_code], return_counts=True)
+    fix = "set `missing_code` to {}" if in_file else "replace {} by NaN"
+    return [
+        Caution(
+            f"Column {column.name!r} has {shown(code)} more than once, far outside its other "
+            f"values. If that means missing, {fix.format(shown(code))}."
+        )
+        for code in map(float, codes[counts > 1])
+        if code < 0 <= low or max(low - code, code - high) > (high - low) / 2
+    ]
 
 
 def recoded(column: Column, codes: Mapping[str, int], labels: Mapping[str, Label]) -> Array:

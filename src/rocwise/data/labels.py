@@ -20,7 +20,8 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)")
 # Names of columns in which 1 may mean that there was no event. CDISC's CNSR is one.
 _CENSORING = re.compile(r"cnsr|(?<!li)[cz]ens(?!us)")
 _SURVIVING = re.compile(
-    r"alive|living|surviv(e|or|ing)|survival$|\b(lived?|vivo|vivant)\b|\bno ?event"
+    r"alive|living|surviv(e|or|ing)|\b(lived?|vivo|vivant|remission)\b|\bno ?event"
+    r"|surv(ival)?( (y|yrs?|years?|m|months?|d|days?))?$|^(not?|without) "
     r"|(\b|event|disease|relapse|recurrence|progression)free\b(?!.*\bevent$)"
 )
 

@@ -10,9 +10,11 @@ import numpy as np
 
 from rocwise.core.arrays import Array, Mask
 from rocwise.core.errors import InputError, counted, listing
+from rocwise.core.notes import Caution
 from rocwise.core.source import Stratum
 from rocwise.data.account import Exclusion, RowAccount
-from rocwise.data.checks import CENSORED, CheckedColumn, Checks
+from rocwise.data.checks import CheckedColumn, Checks
+from rocwise.data.codes import likely_codes
 from rocwise.data.column import Columns, as_file, explaining
 from rocwise.data.groups import check_groups
 from rocwise.data.losses import check_losses, tally
@@ -244,6 +246,11 @@ def check_rows(request: DataRequest, table: Columns) -> CheckedRows:
     if left_out:
         kept = np.ones(len(columns[0].values), dtype=bool)
         kept[np.concatenate(left_out)] = False
+    if as_file(request.data) is None and table.repeats is None:
+        # A file's reader has looked already. Bare arrays of scores come from a model.
+        roles = ("time",) if request.data is None else ("time", "score", "predictor")
+        for need, read in zip(request.all_needs, table.columns, strict=True):
+            remarks += likely_codes(read, in_file=False) if need.role in roles else []
     exclusions = _exclusions(table, dropped, _outcome(request, columns))
     remarks += check_groups(request.all_needs, columns, table, kept)
     for need, column in zip(request.all_needs, columns, strict=True):
@@ -270,11 +277,15 @@ def _loss_notes(rows: CheckedRows) -> list[str]:
     lost = np.concatenate(list(rows.dropped.values()))
     reasons = [each.reason for each in rows.account.exclusions if each.by_outcome]
     notes = check_losses(outcome, lost, rows.design.frequency, reasons)
+    blanks = 0 if outcome.missing is None else outcome.missing.sum()
+    without, *with_event = tally(outcome, slice(None), None)
     is_status = any(need.role == "status" for need in rows.request.needs)
-    blanks = outcome.missing.sum() if is_status and outcome.missing is not None else 0
-    if blanks and 0 < tally(outcome, slice(None), None)[CENSORED] < blanks:
+    if 0 < without < blanks and (is_status or without < sum(with_event)):
+        label = "censored" if is_status else (outcome.labels or ["negative"])[0]
         notes.append(
-            f"{outcome.name} is missing more often than it says censored. If a blank means no "
-            "event, fill it in: without those rows every risk is overstated."
+            Caution(
+                f"{outcome.name} is missing more often than it says {label}. If a blank means no "
+                "event, fill it in: without those rows every risk is overstated."
+            )
         )
     return notes

@@ -9,8 +9,9 @@ import polars as pl
 from rocwise.analyses.columns.result import ColumnKind, ColumnSummary
 from rocwise.analyses.common.result import FrozenMapping
 from rocwise.core.errors import InputError
+from rocwise.data.codes import likely_codes
 from rocwise.data.column import Column, FileOptions, ReadAs
-from rocwise.data.files.missing import MissingCodes, likely_codes
+from rocwise.data.files.missing import MissingCodes
 from rocwise.data.files.numbers import mostly_dates, mostly_numbers
 from rocwise.data.files.reading import column_reader
 from rocwise.data.files.table import Batch, RawCells, RawTable

@@ -1,4 +1,4 @@
-"""The further values that the user says mean missing, and those that look as if they do."""
+"""The further values that the user says mean missing."""
 
 import contextlib
 import dataclasses
@@ -8,31 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rocwise.data.column import Column
-from rocwise.data.files.table import number_text, visible
-
-_USUAL_CODES = [sign * (10.0**digits - 1) for digits in range(2, 9) for sign in (1, -1)]
-_USUAL_CODES += [-9, 99.9, 999.9, -99.9, -999.9]
-
-
-def likely_codes(column: Column) -> list[str]:
-    """Return a note for each code such as 999 that is repeated far outside the other values."""
-    values = column.values if column.missing is None else column.values[~column.missing]
-    if column.labels is not None or not len(values):
-        return []
-    if not np.isin([np.fmin.reduce(values), np.fmax.reduce(values)], _USUAL_CODES).any():
-        return []
-    is_code = np.isin(values, _USUAL_CODES)
-    others = values[~is_code & np.isfinite(values)]
-    if not len(others):
-        return []
-    low, high = float(others.min()), float(others.max())
-    codes, counts = np.unique(values[is_code], return_counts=True)
-    return [
-        f"Column {column.name!r} has {number_text(code)} more than once, far outside its other "
-        f"values. If that means missing, set `missing_code` to {number_text(code)}."
-        for code in map(float, codes[counts > 1])
-        if code < 0 <= low or max(low - code, code - high) > (high - low) / 2
-    ]
+from rocwise.data.files.table import visible
 
 
 def _as_number(text: str) -> float | None:

@@ -11,12 +11,12 @@ import polars as pl
 
 from rocwise.core.arrays import Array
 from rocwise.core.errors import InputError, check_choice, listing
+from rocwise.data.codes import likely_codes
 from rocwise.data.column import Columns, FileOptions, ReadAs, Upload, explaining
 from rocwise.data.files.columnar import open_columnar
 from rocwise.data.files.content import identify, locate
 from rocwise.data.files.delimited import open_delimited
 from rocwise.data.files.header import header_row
-from rocwise.data.files.missing import likely_codes
 from rocwise.data.files.numbers import NumberReader
 from rocwise.data.files.readers import Reader, reader_for
 from rocwise.data.files.stacked import stacked
