@@ -98,7 +98,7 @@ class Threshold(NamedTuple):
     position: int | float
     inclusive: bool = True
 
-    def _rejects(self, key: np.generic) -> bool:
+    def rejects(self, key: np.generic) -> bool:
         score = self.scale.to_scores(np.asarray(key)).item()
         position = as_stored(self.position, key.dtype)
         if score == position:
@@ -111,7 +111,7 @@ class Threshold(NamedTuple):
     def called_among(self, counts: ScoreCounts) -> tuple[Mass, Mass]:
         """Return the mass of the positives and of the negatives that it calls positive."""
         tp, fp = (
-            tally.mass_before(np.array(bisect_left(tally.keys, True, key=self._rejects))).item()
+            tally.mass_before(np.array(bisect_left(tally.keys, True, key=self.rejects))).item()
             for tally in counts
         )
         return tp, fp

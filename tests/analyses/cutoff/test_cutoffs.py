@@ -72,7 +72,7 @@ def test_the_printed_rule_gives_the_printed_table(sample, direction, dtype, opti
     truth, score = sample[0] == 1, (sample[1] / 7).astype(dtype)
     curve = rw.roc(truth, score, direction=direction)
     for point in (curve.best(**options), curve.at(score[0]), curve.at(score[1], inclusive=False)):
-        assert point.rule in str(point)
+        assert point.printed_rule() in str(point)
         called = np.array([eval(point.rule, {"score": each}) for each in score.tolist()])
         cells = (called & truth, called & ~truth, ~called & truth, ~called & ~truth)
         assert (point.tp, point.fp, point.fn, point.tn) == tuple(cell.sum() for cell in cells)

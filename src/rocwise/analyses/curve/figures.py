@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, percent
-from rocwise.analyses.cutoff.figures import UNIT, rates, rule_label
+from rocwise.analyses.cutoff.figures import UNIT, rates
 from rocwise.analyses.cutoff.operating_point import OperatingPoint
 from rocwise.core.arrays import Floats
 from rocwise.document import Axis, Figure, Forest, Layer, Line, Points, Ribbon, Rule
@@ -40,7 +40,7 @@ def roc_figure(
         layers.append(Line(np.r_[0, fpr], np.r_[0, tpr], legend_entry(label, "AUC", auc), series))
         if point is not None:
             m, n = marker.source.totals
-            rule = rule_label(marker, point) if len(traces) == 1 else ""
+            rule = point.printed_rule() if len(traces) == 1 else ""
             layers.append(Points(np.array([point.fp / n]), np.array([point.tp / m]), rule, series))
     level = next((trace.auc.level for trace in traces if trace.auc.level), None)
     caption = f"ROC curve{'s' * (len(traces) > 1)}."

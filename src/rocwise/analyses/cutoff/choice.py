@@ -8,8 +8,10 @@ from itertools import pairwise
 from rocwise.analyses.common.estimate import Estimate, percent
 from rocwise.analyses.common.percentile import Percentile
 from rocwise.analyses.cutoff.operating_point import OperatingPoint, TableOptions
+from rocwise.analyses.cutoff.rounding import keys_beside, narrowed, roundings, shortest
 from rocwise.analyses.cutoff.wording import criterion_words, minimum_words
-from rocwise.core.counts import Cutoffs
+from rocwise.core.arrays import Array
+from rocwise.core.counts import Cutoffs, ScoreRange
 from rocwise.core.errors import (
     InputError,
     UndefinedError,
@@ -19,13 +21,16 @@ from rocwise.core.errors import (
 from rocwise.core.scale import Cutoff, Threshold
 from rocwise.options.cutoffs import COST_RATIO, CUTOFF, MIN_SENSITIVITY, MIN_SPECIFICITY, PREVALENCE
 from rocwise.options.inference import LEVEL
-from rocwise.samples.marker import Marker
+from rocwise.samples.marker import Marker, cutoff_text
 from rocwise.stats.curves.auc_intervals import hull
 from rocwise.stats.curves.measure_terms import sensitivity_at, specificity_at
 from rocwise.stats.curves.order_statistics import ORDER_STATISTICS, design_limits, point_limits
 from rocwise.stats.cutoffs.choice import Criterion
 from rocwise.stats.cutoffs.two_by_two import Cells, Precision
 from rocwise.stats.inference.method import Method
+
+# Of cutoffs that are equally good, a list prints no more than these.
+_MOST_TIES_PRINTED = 20
 
 
 def criterion_of(
@@ -88,6 +93,16 @@ def threshold_of(marker: Marker, cutoffs: Cutoffs) -> Threshold:
     return Threshold(marker.scale, marker.scale.to_scores(cutoffs.keys[:1]).item())
 
 
+def _ruled(
+    point: OperatingPoint, marker: Marker, cutoff: Cutoff, inclusive: bool
+) -> OperatingPoint:
+    operator = marker.scale.operator if inclusive else marker.scale.operator[0]
+    rule = marker.rule(cutoff, inclusive=inclusive)
+    return replace(
+        point, cutoff=cutoff, rule=rule, inclusive=inclusive, score=marker.name, operator=operator
+    )
+
+
 def point_at(
     marker: Marker, cutoff: Cutoff, inclusive: bool, table_options: TableOptions
 ) -> OperatingPoint:
@@ -97,15 +112,21 @@ def point_at(
     elif not isinstance(cutoff, str):
         cutoff = threshold.position
     point = table_options.point(*table_at(marker, threshold, table_options.level))
-    return replace(
-        point, cutoff=cutoff, rule=marker.rule(cutoff, inclusive=inclusive), inclusive=inclusive
-    )
+    return _ruled(point, marker, cutoff, inclusive)
+
+
+def chosen_text(marker: Marker, cutoff: Cutoff) -> str:
+    """Return a cutoff that was chosen from these rows, or some of them, as it is printed."""
+    return shortest(cutoff, narrowed(marker, cutoff, None))
 
 
 def point_like(
-    marker: Marker, point: OperatingPoint, table_options: TableOptions
+    marker: Marker, point: OperatingPoint, table_options: TableOptions, *, subset: bool = False
 ) -> OperatingPoint:
-    """Return the table at a cutoff that was set on other rows."""
+    """Return the table at a cutoff that was set on other rows, of which these may be a `subset`.
+
+    Its `roundings` give the same table on both.
+    """
     cutoff, scale = point.cutoff, marker.scale
     assert cutoff is not None
     if isinstance(cutoff, str) and scale.order is None and cutoff not in scale.limits.values():
@@ -114,17 +135,28 @@ def point_like(
             "have. Give it a `cutoff` in the measured range.",
             "cutoff",
         )
-    return point_at(marker, cutoff, point.inclusive, table_options)
+    shorter = point.roundings if subset else narrowed(marker, cutoff, point.roundings)
+    return replace(point_at(marker, cutoff, point.inclusive, table_options), roundings=shorter)
 
 
-def best_cutoffs(marker: Marker, criterion: Criterion) -> Cutoffs:
-    best = criterion.best(marker.source.map_ranges(criterion.shortlist), *marker.source.totals)
+def _shortlist(criterion: Criterion, part: ScoreRange) -> tuple[Cutoffs, Array]:
+    found = criterion.shortlist(part)
+    return found, keys_beside(found.keys, part)
+
+
+def _best(marker: Marker, criterion: Criterion) -> tuple[Cutoffs, Sequence[Array]]:
+    shortlists, beside = zip(*marker.source.map_ranges(partial(_shortlist, criterion)), strict=True)
+    best = criterion.best(list(shortlists), *marker.source.totals)
     if not len(best.keys):
         raise UndefinedError(
             f"No cutoff of {marker.name} has {minimum_words(criterion)}. Lower the minimum.",
             "min_specificity",
         )
-    return best
+    return best, beside
+
+
+def best_cutoffs(marker: Marker, criterion: Criterion) -> Cutoffs:
+    return _best(marker, criterion)[0]
 
 
 def rate_at(
@@ -172,8 +204,9 @@ def rate_at(
 
 
 def best_point(marker: Marker, criterion: Criterion, table_options: TableOptions) -> OperatingPoint:
-    best = best_cutoffs(marker, criterion)
+    best, beside = _best(marker, criterion)
     tied = marker.name_cutoffs(best.keys)
+    shorter = roundings(marker, best.keys[:_MOST_TIES_PRINTED], beside)
     point = table_options.point(
         *table_at(marker, threshold_of(marker, best), table_options.level, best)
     )
@@ -200,13 +233,13 @@ def best_point(marker: Marker, criterion: Criterion, table_options: TableOptions
             "at a minimum of the other, quote the line that names the minimum.",
         )
     return replace(
-        point,
+        _ruled(point, marker, tied[0], True),
         min_sensitivity=criterion.min_sensitivity,
         min_specificity=criterion.min_specificity,
         sensitivity_at=rates.get("sensitivity"),
         specificity_at=rates.get("specificity"),
-        cutoff=tied[0],
-        rule=marker.rule(tied[0]),
+        roundings=shorter[0],
+        printed_ties=(*map(shortest, tied, shorter), *map(cutoff_text, tied[len(shorter) : 1000])),
         chosen_by=criterion_words(criterion),
         criterion=criterion,
         tied_cutoffs=tied,

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rocwise.analyses.common.names import Names
 from rocwise.analyses.cutoff.grey_zone import GreyZone
 from rocwise.analyses.cutoff.operating_point import OperatingPoint
 from rocwise.core.arrays import Array, Floats
@@ -20,23 +21,16 @@ def rates(marker: Marker, cutoffs: Cutoffs) -> tuple[Floats, Floats]:
     return cutoffs.fp / n, cutoffs.tp / m
 
 
-def rule_label(marker: Marker, point: OperatingPoint) -> str:
-    """Return a rule for a legend, where a cutoff of many digits is cut short and says so."""
-    digits = cutoff_text(point.cutoff or 0)
-    if isinstance(point.cutoff, float) and len(digits) > 12 and "e" not in digits:
-        short = digits[: max(digits.find(".") + 2, 7)] + "…"
-        return (point.rule or "").replace(digits, short)
-    return point.rule or ""
-
-
 class ScoreAxis:
     """An axis for a marker's scores: categories, or numbers on a linear or logarithmic scale.
 
     Infinite scores, and the outer thousandths of a large sample, sit at its ends.
     """
 
-    def __init__(self, marker: Marker, name: str = "") -> None:
-        self.marker, name = marker, name or marker.name
+    def __init__(self, marker: Marker, names: Names | None = None) -> None:
+        names, self.marker = names or Names(), marker
+        name = names.heading(marker.name)
+        self.rule_name, self.unit = names.short(marker.name), names.unit(marker.name)
         keys, tp, fp = marker.drawn
         scores = marker.scale.to_scores(keys).astype(np.float64)
         finite = np.isfinite(scores)
@@ -45,8 +39,8 @@ class ScoreAxis:
         if self.categorical:
             self.levels = np.sort(scores)
             self.edges = np.arange(len(keys) + 1) - 0.5
-            names = map(_short, marker.name_cutoffs(keys))
-            ticks = dict(zip(self.place(scores).tolist(), names, strict=True))
+            texts = map(_short, marker.name_cutoffs(keys))
+            ticks = dict(zip(self.place(scores).tolist(), texts, strict=True))
             self.axis = Axis(name, (-0.5, len(keys) - 0.5), ticks)
             return
         fpr, tpr = rates(marker, marker.drawn)
@@ -89,7 +83,7 @@ class ScoreAxis:
         layers: list[Layer] = []
         if point is not None:
             x = self._of_cutoff(point, between_bars=between_bars)
-            layers.append(Rule(x, rule_label(self.marker, point)))
+            layers.append(Rule(x, point.printed_rule(self.rule_name, self.unit)))
         if zone is not None and zone.between is not None:
             ends = (
                 self._of_cutoff(x, between_bars=between_bars) for x in (zone.rule_out, zone.rule_in)
@@ -101,7 +95,7 @@ class ScoreAxis:
 
 def _marked(point: OperatingPoint | None, zone: GreyZone | None) -> str:
     shading = " Shading is the grey zone." if zone and zone.between else ""
-    return " The dashed line is the cutoff." * bool(point) + shading
+    return f" The dashed line is the cutoff.{shading}" if point else shading
 
 
 def _short(cutoff: int | float | str) -> str:

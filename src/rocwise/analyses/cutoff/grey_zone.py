@@ -1,7 +1,6 @@
 """A cutoff to rule out, a cutoff to rule in, and the zone between them."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from rocwise.analyses.common.estimate import Estimate, percent, with_interval
 from rocwise.analyses.common.result import INTERNAL, Result
@@ -13,20 +12,12 @@ from rocwise.analyses.cutoff.operating_point import (
     ratio_cell,
 )
 from rocwise.core.counts import Mass
-from rocwise.core.scale import Cutoff, Direction
+from rocwise.core.scale import Direction
 from rocwise.document import Block, Cell, Document, Facts, Section, Table
-from rocwise.samples.marker import Marker, cutoff_text
+from rocwise.samples.marker import Marker
 
 # What a score is, beside the cutoff, when it rules out and when it rules in.
 SIDE_WORDS = {"higher": ("below", "at or above"), "lower": ("above", "at or below")}
-
-
-class Rules(NamedTuple):
-    """The two cutoffs of a grey zone, which are one if it is empty."""
-
-    direction: Direction
-    out: Cutoff
-    into: Cutoff
 
 
 @dataclass(frozen=True, repr=False)
@@ -92,7 +83,7 @@ class GreyZone(Result):
     between: Zone | None
     ruled_in: Zone
     notes: tuple[str, ...] = ()
-    rules: Rules = field(metadata=INTERNAL)
+    direction: Direction = field(metadata=INTERNAL)
 
     @classmethod
     def of(
@@ -129,8 +120,6 @@ class GreyZone(Result):
         apart: bool,
     ) -> "GreyZone":
         between, lax = None, out if apart else into
-        assert lax.cutoff is not None
-        assert into.cutoff is not None
         if apart:
             rules = [marker.scale.threshold(x.cutoff, inclusive=x.inclusive) for x in (into, out)]
             table = tables_between(marker, rules, table_options.level)[1]
@@ -143,15 +132,15 @@ class GreyZone(Result):
             between=between,
             ruled_in=Zone.of(into, called=True),
             notes=notes,
-            rules=Rules(marker.scale.direction, lax.cutoff, into.cutoff),
+            direction=marker.scale.direction,
         )
 
     def decisions(self, unit: str = "") -> tuple[str, str]:
         """Return when a score rules out and when it rules in, such as "below 0.5"."""
-        direction, *cutoffs = self.rules
+        points = self.rule_out if self.between else self.rule_in, self.rule_in
         out, into = (
-            f"{side} {cutoff_text(cutoff)} {unit}".rstrip()
-            for side, cutoff in zip(SIDE_WORDS[direction], cutoffs, strict=True)
+            f"{side} {point.printed_cutoff} {unit}".rstrip()
+            for side, point in zip(SIDE_WORDS[self.direction], points, strict=True)
         )
         return out, into
 

@@ -1,21 +1,23 @@
 """A 2×2 table with its measures."""
 
 import math
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from rocwise.analyses.common.citations import cited_in
+from rocwise.analyses.common.entries import Entry
 from rocwise.analyses.common.estimate import Estimate, percent, with_interval
 from rocwise.analyses.common.percentile import Percentile
 from rocwise.analyses.common.resampling_options import Resampling
 from rocwise.analyses.common.result import INTERNAL, Report, frame
+from rocwise.analyses.cutoff.rounding import shortest
 from rocwise.core.counts import Mass
 from rocwise.core.errors import listing
 from rocwise.core.scale import Cutoff
 from rocwise.document import Block, Cell, Document, Facts, Section, Table
 from rocwise.options.cutoffs import PREVALENCE, PROPORTION_METHOD
 from rocwise.options.inference import LEVEL
-from rocwise.samples.marker import cutoff_text
 from rocwise.stats.cutoffs.choice import Criterion
 from rocwise.stats.cutoffs.effective_size import on_effective_size
 from rocwise.stats.cutoffs.proportions import PROPORTION_INTERVALS, Bounded
@@ -44,6 +46,7 @@ MEASURE_LABELS = {
     "f1": "F1",
     "mcc": "MCC",
 }
+_IN_TIDY = ("sensitivity", "specificity", "ppv", "npv", "lr_positive", "lr_negative")
 _SAMPLES_OWN = "Accuracy, F1 and MCC are the sample's own, not at the stated prevalence."
 _ZERO_CELL = "A cell is zero, so the odds ratio's limits add 0.5 to each cell."
 _ZERO_COUNT = "A likelihood ratio is 0 or infinite, so its limits add 0.5 to each cell."
@@ -75,7 +78,8 @@ class OperatingPoint(Report):
     ----------
     cutoff, rule
         The cutoff in the score's own units, and the rule in words, such as `crp >= 12.5`.
-        Both are None for a table given as four counts.
+        Both are None for a table given as four counts. Both keep every digit, while a chosen
+        cutoff is printed as the shortest decimal that gives the same table.
     tp, fp, fn, tn
         Counts of subjects, or totals of their sampling weights.
     ppv, npv
@@ -113,6 +117,50 @@ class OperatingPoint(Report):
     notes: tuple[str, ...] = ()
     inclusive: bool = field(default=True, compare=False, metadata=INTERNAL)
     criterion: Criterion | None = field(default=None, compare=False, metadata=INTERNAL)
+    score: str = field(default="", compare=False, metadata=INTERNAL)
+    operator: str = field(default="", compare=False, metadata=INTERNAL)
+    # The decimals that give the same table, shortest first; and `tied_cutoffs` as printed.
+    roundings: tuple[float, ...] = field(default=(), compare=False, metadata=INTERNAL)
+    printed_ties: tuple[str, ...] = field(default=(), compare=False, metadata=INTERNAL)
+
+    @property
+    def printed_cutoff(self) -> str:
+        return "" if self.cutoff is None else shortest(self.cutoff, self.roundings)
+
+    def printed_rule(self, name: str | None = None, unit: str = "") -> str:
+        """Return the rule as it is printed, such as "CRP >= 27 mg/L"."""
+        name = self.score if name is None else name
+        return f"{name} {self.operator} {self.printed_cutoff} {unit}".strip()
+
+    def entries(
+        self,
+        score: str | None,
+        sizes: tuple[int | None, int | None],
+        *,
+        main: Collection[str] = ("sensitivity", "specificity"),
+        **common: Any,
+    ) -> Iterator[Entry]:
+        """Yield the four rates and the likelihood ratios, then the curve at each minimum.
+
+        `common` has further fields of `Entry`. By default `at` is the cutoff, and `chosen` is
+        whether this point chose it.
+        """
+        details, cutoff = common.pop("details", {}), self.cutoff
+        own: dict[str, Any] = {
+            "at": None if isinstance(cutoff, str) else cutoff,
+            "chosen": self.criterion is not None,
+            "details": details if cutoff is None else {**details, "cutoff": cutoff},
+        }
+        for name in _IN_TIDY:
+            if estimate := getattr(self, name):
+                yield Entry(name, score, estimate, sizes, main=name in main, **own | common)
+        for name, estimate, other, least in (
+            ("sensitivity", self.sensitivity_at, "specificity", self.min_specificity),
+            ("specificity", self.specificity_at, "sensitivity", self.min_sensitivity),
+        ):
+            if estimate:
+                own = {"details": {**details, other: least}, "main": False, "chosen": False}
+                yield Entry(name, score, estimate, sizes, **common | own)
 
     def to_frame(self) -> "DataFrame":
         """Return the measures with their limits, one to a row, as a Polars frame."""
@@ -149,11 +197,11 @@ class OperatingPoint(Report):
     def blocks(self) -> list[Block]:
         facts: list[tuple[str, Cell]] = []
         if self.rule is not None:
-            facts.append(("Called positive when", self.rule))
+            facts.append(("Called positive when", self.printed_rule()))
         if self.chosen_by is not None:
             facts.append(("Chosen by", self.chosen_by))
         if len(self.tied_cutoffs) > 1:
-            facts.append(("Equally good", listing(map(cutoff_text, self.tied_cutoffs[:1000]))))
+            facts.append(("Equally good", listing(self.printed_ties)))
         facts += self.minimum_facts()
         matrix = Table(
             ["", "Truly positive", "Truly negative"],

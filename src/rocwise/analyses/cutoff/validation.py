@@ -1,18 +1,19 @@
 """How a cutoff that was chosen from the data holds up on new subjects."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from rocwise.analyses.common.estimate import Estimate, with_interval
-from rocwise.analyses.common.result import Result
+from rocwise.analyses.common.result import INTERNAL, Result
 from rocwise.analyses.cutoff.choice import best_cutoffs, table_at, threshold_of
 from rocwise.analyses.cutoff.operating_point import TableOptions
+from rocwise.analyses.cutoff.rounding import roundings, shortest
 from rocwise.core.errors import UndefinedError
 from rocwise.document import Block, Document, Facts, Section, Table
 from rocwise.render.progress import track
-from rocwise.samples.marker import Marker, cutoff_text
+from rocwise.samples.marker import Marker
 from rocwise.stats.cutoffs.choice import Criterion, repeat_choice
 from rocwise.stats.cutoffs.proportions import proportion
 from rocwise.stats.cutoffs.two_by_two import measures
@@ -27,11 +28,7 @@ class CutoffEstimate(Estimate):
     value: Any
     low: Any
     high: Any
-
-    @property
-    def text(self) -> str:
-        value, low, high = map(cutoff_text, (self.value, self.low, self.high))
-        return f"{value} ({low} to {high})"
+    text: str = field(default="", kw_only=True, compare=False, metadata=INTERNAL)
 
     def to_document(self) -> Document:
         facts = Facts([(with_interval("Cutoff", self.level), self.text)])
@@ -79,8 +76,9 @@ class Validation(Result):
             )
         chosen, keys = best.keys[:1], steps.keys[trials.step_limits(level)]
         ends = np.r_[min(keys[0], chosen[0]), max(keys[1], chosen[0])]
-        low, high = marker.name_cutoffs(ends[::-1] if marker.scale.direction == "higher" else ends)
-        value = marker.name_cutoffs(chosen)[0]
+        named = np.r_[chosen, ends[::-1] if marker.scale.direction == "higher" else ends]
+        value, low, high = scores = marker.name_cutoffs(named)
+        text = "{} ({} to {})".format(*map(shortest, scores, roundings(marker, named)))
         cells, precision = table_at(marker, threshold_of(marker, best), level, best)
         apparent, precision, rates = measures(*cells, None), table_options.settled(precision), []
         optimism = trials.optimism(steps) if has_choice(marker) else [0.0, 0.0]
@@ -96,7 +94,7 @@ class Validation(Result):
                 f"Only {counted:,} of {resamples:,} resamples count towards the validation; "
                 "the others had no cutoff that meets the minimums, or lacked a class.",
             )
-        cutoff = CutoffEstimate(value, low, high, None, level, "bootstrap-percentile")
+        cutoff = CutoffEstimate(value, low, high, None, level, "bootstrap-percentile", text=text)
         return cls(cutoff, rates[0], rates[1], resamples, seed, notes)
 
     def methods(self) -> list[str]:

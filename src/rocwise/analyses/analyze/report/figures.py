@@ -84,7 +84,7 @@ def _of_scores(paper: Paper) -> tuple[list[Figure], list[Figure]]:
     scores, sample = paper.first.whole[:_MOST_SCORES], named_classes(paper)
     for place, each in enumerate(scores, 1):
         axis, point = (
-            ScoreAxis(each.roc.marker, paper.names.heading(each.score)),
+            ScoreAxis(each.roc.marker, paper.names),
             _point(paper, each),
         )
         suffix = f"-{place}" if len(scores) > 1 else ""
