@@ -9,6 +9,7 @@ import numpy as np
 from rocwise.core.errors import InputError, check_choice, listing
 from rocwise.core.scale import DIRECTIONS, Cutoff, Direction
 from rocwise.data.column import FileOptions, ReadAs, as_file
+from rocwise.data.tensors import from_tensor
 
 # A column's name in `data`, or the values themselves.
 Spec: TypeAlias = "str | int | Sized | None"
@@ -140,6 +141,7 @@ def named_columns(table: Any, data: Any, option: str) -> dict[str, Spec]:
     """Return `named_scores` of a table that may be a matrix, whose columns are x1, x2 and so on."""
     if isinstance(table, list | tuple) and table and isinstance(table[0], list | tuple):
         table = np.array(table, dtype=object)
+    table = from_tensor(table, option)
     if isinstance(table, np.ndarray) and table.ndim == 2:
         table = {f"x{number}": column for number, column in enumerate(table.T.copy(), 1)}
     return named_scores(table, data, option)

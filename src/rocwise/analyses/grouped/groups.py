@@ -8,6 +8,7 @@ import numpy as np
 
 from rocwise.analyses.common.averages import estimate_by
 from rocwise.analyses.common.estimate import BareEstimate, Estimate
+from rocwise.analyses.common.groups import by_need
 from rocwise.core.arrays import Array
 from rocwise.core.counts import flip
 from rocwise.core.errors import InputError, UndefinedError, counted
@@ -72,8 +73,9 @@ class Grouped:
 
 def _codes(column: CheckedColumn) -> tuple[Array, Array | None]:
     """Return small whole numbers for the groups, and the ids they stand for if those differ."""
-    ids = column.values
-    labels = None if column.labels is None else np.array(column.labels, dtype=object)
+    ids, labels = column.values, None
+    if column.labels:
+        labels = np.array(column.labels, object if isinstance(column.labels[0], str) else None)
     if ids.dtype.kind in "iu" and ids.min() >= 0 and ids.max() < GROUP_LIMIT:
         return ids, labels
     present, codes = dense_codes(ids)
@@ -81,7 +83,7 @@ def _codes(column: CheckedColumn) -> tuple[Array, Array | None]:
 
 
 def load_grouped_rows(
-    truth: Spec, scores: Mapping[str, Spec], within: Spec, options: DataOptions
+    truth: Spec, scores: Mapping[str, Spec], within: Spec, options: DataOptions, by: Spec = None
 ) -> CheckedRows:
     cluster = options.get("cluster")
     if cluster is within or (
@@ -95,7 +97,7 @@ def load_grouped_rows(
             "cluster",
         )
     needs = [Need("truth", "outcome", truth), *needs_of("score", "score", scores)]
-    needs.append(Need("within", "identifier", within))
+    needs += [Need("within", "identifier", within), *by_need(by)]
     return load_rows(DataRequest(needs, options), "An AUC within groups")
 
 

@@ -1,12 +1,14 @@
 """The mean AUC within users or queries."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from rocwise.analyses.common.citations import cited_in, closing
+from rocwise.analyses.common.entries import Entry
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, with_interval
-from rocwise.analyses.common.result import Report, frame, plain
+from rocwise.analyses.common.report import AnalysisResult
+from rocwise.analyses.common.result import frame, plain
 from rocwise.analyses.curve.result import below_chance
 from rocwise.analyses.curve.wording import scored_by
 from rocwise.analyses.grouped.groups import Grouped
@@ -14,13 +16,14 @@ from rocwise.analyses.grouped.wording import group_facts, group_methods, groups_
 from rocwise.core.errors import counted
 from rocwise.document import Document, Facts, Section
 from rocwise.render.text import cell_text
+from rocwise.samples.sample import Sample
 
 if TYPE_CHECKING:
     from polars import DataFrame
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class GroupedAuc(Report):
+class GroupedAuc(AnalysisResult):
     """The mean of one score's AUCs within groups.
 
     Attributes
@@ -60,16 +63,18 @@ class GroupedAuc(Report):
         return self._grouped.n_skipped
 
     @property
-    def n_dropped(self) -> int:
-        """The number of rows left out."""
-        return self._grouped.sample.n_dropped
+    def sample(self) -> Sample:
+        return self._grouped.sample
 
-    @property
-    def notes(self) -> tuple[str, ...]:
-        """What a reader of these numbers should know."""
-        grouped = self._grouped
-        low = below_chance(self.score, self.auc.value, grouped.scales[self.score].direction)
-        return (*grouped.sample.notes, *grouped.notes, *self.auc.notes, *low)
+    def _notes(self) -> list[str]:
+        direction = self._grouped.scales[self.score].direction
+        low = below_chance(self.score, self.auc.value, direction)
+        return [*self._grouped.notes, *self.auc.notes, *low]
+
+    def _entries(self) -> Iterator[Entry]:
+        mean = self._grouped.means[self.score]
+        sizes = round(mean.n_positive.sum()), round(mean.n_negative.sum())
+        yield Entry("auc", self.score, self.auc, sizes)
 
     def summary(self) -> "DataFrame":
         """Return the name, sizes and AUC of each group in the mean, as a Polars frame."""
@@ -79,40 +84,40 @@ class GroupedAuc(Report):
         sizes = {"n_positive": mean.n_positive, "n_negative": mean.n_negative}
         return frame({"name": names, **sizes, "auc": mean.aucs})
 
-    def to_dict(self) -> dict[str, Any]:
-        sample = self._grouped.sample
-        names = ("score", "within", "weights", "auc", "n_groups", "n_skipped", "n_dropped", "notes")
+    def _to_dict(self) -> dict[str, Any]:
+        names = ("score", "within", "weights", "auc", "n_groups", "n_skipped")
         return {name: plain(getattr(self, name)) for name in names} | {
-            "positive": sample.positive,
+            "positive": self.sample.positive,
             "direction": self._grouped.scales[self.score].direction,
-            "dropped": plain(sample.exclusions),
         }
 
-    def to_document(self) -> Document:
-        grouped, auc = self._grouped, self.auc
-        heading = with_interval("AUC", self.level) if auc.level else "AUC"
-        weight = grouped.sample.sample_weight
-        methods = replace(grouped.sample, sample_weight=None).methods(*grouped.sizes)
-        methods += [f"Rows were weighted by {weight}."] * bool(weight)
-        methods += [scored_by(grouped.scales), *group_methods(grouped, [auc])]
-        methods.append(closing(self.level))
-        finding = (
-            f"Within the {counted(self.n_groups, 'group')} of {self.within} with both classes, "
-            f"the mean {heading} of {self.score} was {cell_text(auc.to_cell())}."
+    def _document(self) -> Document:
+        grouped, auc, names = self._grouped, self.auc, self._names
+        sample = names.sample(self.sample)
+        score, within = names.short(self.score), names.short(self.within)
+            names.sample(self.sample),
+            *map(names.short, (self.score, self.within)),
         )
+        heading = with_interval("AUC", self.level) if auc.level else "AUC"
+        methods = replace(sample, sample_weight=None).methods(*grouped.sizes)
+        if sample.sample_weight:
+            methods.append(f"Rows were weighted by {sample.sample_weight}.")
+        methods += [
+            scored_by({score: grouped.scales[self.score]}),
+            *group_methods(grouped, [auc], names),
+        ]
+        finding = (
+            f"Within the {counted(self.n_groups, 'group')} of {within} with both classes, "
+            f"the mean {heading} of {score} was {cell_text(auc.to_cell())}."
+        )
+        facts = [(f"Mean {heading}", auc.to_cell()), *group_facts(grouped, names)]
         return Document(
             findings=[finding],
-            title=f"AUC of {self.score} within {self.within}",
+            title=f"AUC of {score} within {within}",
             sections=[
-                Section(
-                    "Mean over groups",
-                    [Facts([(f"Mean {heading}", auc.to_cell()), *group_facts(grouped)])],
-                ),
-                Section("Who was analysed", [Facts(grouped.sample.facts(*grouped.sizes))]),
+                Section("Mean over groups", [Facts(facts)]),
+                Section("Who was analysed", [Facts(sample.facts(*grouped.sizes))]),
             ],
-            notes=self.notes,
             methods=methods,
-            references=cited_in(methods),
-            figures=lambda: [groups_figure(grouped)],
-            provenance=self.provenance,
+            figures=lambda: [groups_figure(grouped, names)],
         )

@@ -5,10 +5,12 @@ from collections.abc import Iterable
 import numpy as np
 
 from rocwise.analyses.common.estimate import BareEstimate, Estimate
+from rocwise.analyses.common.names import Names
 from rocwise.analyses.grouped.groups import Grouped
 from rocwise.document import Axis, Bars, Cell, Figure, Layer, Rule
 from rocwise.stats.inference.method import describe
 
+_UNNAMED = Names()
 _WEIGHTS = {
     "equal": "counted equally",
     "rows": "weighted by their rows",
@@ -16,30 +18,32 @@ _WEIGHTS = {
 }
 
 
-def group_facts(grouped: Grouped) -> list[tuple[str, Cell]]:
+def group_facts(grouped: Grouped, names: Names = _UNNAMED) -> list[tuple[str, Cell]]:
     return [
-        ("Ranked within", grouped.within),
+        ("Ranked within", names.short(grouped.within)),
         ("Groups used", f"{len(grouped.ids):,}, {_WEIGHTS[grouped.weights]}"),
         ("Groups skipped (one class)", grouped.n_skipped),
     ]
 
 
-def group_methods(grouped: Grouped, estimates: Iterable[Estimate | BareEstimate]) -> list[str]:
+def group_methods(
+    grouped: Grouped, estimates: Iterable[Estimate | BareEstimate], names: Names = _UNNAMED
+) -> list[str]:
     """Return the sentences on the mean, and on the intervals of these estimates of it."""
     return [
         f"The area under the ROC curve (AUC), with a tie as one half, was found within each group "
-        f"of {grouped.within} and averaged over the {len(grouped.ids):,} groups that held both "
-        f"classes, {_WEIGHTS[grouped.weights]}; {grouped.n_skipped:,} held one class and were "
-        "skipped.",
+        f"of {names.short(grouped.within)} and averaged over the {len(grouped.ids):,} groups that "
+        f"held both classes, {_WEIGHTS[grouped.weights]}; {grouped.n_skipped:,} held one class and "
+        "were skipped.",
         *describe("The interval of the mean is", (each.how for each in estimates)),
     ]
 
 
-def groups_figure(grouped: Grouped) -> Figure:
+def groups_figure(grouped: Grouped, names: Names = _UNNAMED) -> Figure:
     # Centred on twentieths, so that the common values 0, 0.5 and 1 stand clear of the edges.
     edges = (np.arange(22) - 0.5) / 20
     layers: list[Layer] = [
-        Bars(edges, 100 * np.histogram(x.aucs, edges)[0] / len(x.aucs), name, series)
+        Bars(edges, 100 * np.histogram(x.aucs, edges)[0] / len(x.aucs), names.short(name), series)
         for series, (name, x) in enumerate(grouped.means.items())
     ]
     caption = f"The AUCs of the {len(grouped.ids):,} groups that hold both classes."
@@ -49,7 +53,7 @@ def groups_figure(grouped: Grouped) -> Figure:
     return Figure(
         "groups",
         "AUC within each group",
-        Axis(f"AUC within {grouped.within}", (-0.025, 1.025)),
+        Axis(f"AUC within {names.short(grouped.within)}", (-0.025, 1.025)),
         Axis("Groups (%)"),
         layers,
         caption,
