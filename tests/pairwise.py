@@ -47,10 +47,16 @@ class Tensor:
     def detach(self):
         return Tensor(self.values, self.dtype, self.device)
 
+    def cpu(self):
+        if self.device == "meta":
+            raise NotImplementedError("Cannot copy out of meta tensor; no data!")
+        return Tensor(self.values, self.dtype, "cpu", self.requires_grad)
+
     def float(self):
-        return Tensor(self.values.astype(np.float32), requires_grad=self.requires_grad)
+        values = self.values.astype(np.float32)
+        return Tensor(values, device=self.device, requires_grad=self.requires_grad)
 
     def numpy(self):
-        if self.requires_grad or self.dtype == "torch.bfloat16":
+        if self.requires_grad or self.dtype == "torch.bfloat16" or self.device != "cpu":
             raise TypeError("not as NumPy")
         return self.values

@@ -103,7 +103,8 @@ def assert_same(found, expected):
     assert expected
     assert found.keys() == expected.keys()
     for key, row in expected.items():
-        assert found[key] == pytest.approx(row, rel=1e-7, abs=1e-10), key
+        close = [pytest.approx(x, rel=1e-7, abs=1e-10) if isinstance(x, float) else x for x in row]
+        assert found[key] == close, key
 
 
 def test_tidy_has_the_same_columns_and_no_two_rows_alike(case):

@@ -149,7 +149,7 @@ def test_labels_are_settled_over_all_batches():
         (np.array([0, 1]), np.ones((2, 2)), r"proba\[:, 1\]"),
         (np.ones((2, 3)), np.ones((3, 2)), "shape"),
         ([0, 1], ["low", "high"], "takes numbers"),
-        ([0, 1], Tensor([1, 2], device="cuda:0"), r"score.cpu\(\)"),
+        ([0, 1], Tensor([1, 2], device="meta"), "score is a tensor that NumPy cannot read"),
         (None, [1], "NoneType"),
         (pd.Series([0, 1]), pd.Series([1, 2], [1, 0]), "different indexes"),
     ],
@@ -255,10 +255,6 @@ def test_the_guides_loop_never_waits_for_another_rank():
     (snippet,) = re.findall(r"```text\n([^`]*all_gather_object[^`]*)```", guide)
     state, printed = set(), []
 
-    class OnDevice(Tensor):
-        def cpu(self):
-            return self
-
     class Parallel:
         def __call__(self, inputs):
             pytest.fail("This waits for a rank that has no batch left.")
@@ -268,7 +264,7 @@ def test_the_guides_loop_never_waits_for_another_rank():
 
         def module(self, inputs):
             assert state == {"eval", "no_grad"}
-            return OnDevice(inputs)
+            return Tensor(inputs, device="cuda:0")
 
     @contextlib.contextmanager
     def no_grad():
@@ -284,7 +280,7 @@ def test_the_guides_loop_never_waits_for_another_rank():
         "model": Parallel(),
         "torch": SimpleNamespace(no_grad=no_grad),
         "dist": SimpleNamespace(get_world_size=lambda: 2, all_gather_object=gather),
-        "loader": [([1.0, 2.0], OnDevice([0, 1]))],
+        "loader": [([1.0, 2.0], Tensor([0, 1], device="cuda:0"))],
     }
     exec(snippet, names)
     assert printed[0].value == 3 / 4

@@ -79,7 +79,7 @@ class Accumulator:
         self._waiting = self._n_left_out = 0
 
     def update(self, truth: Any, score: Any) -> None:
-        """Add a batch: two arrays, lists or CPU tensors of one shape. They are copied.
+        """Add a batch: two arrays, lists or tensors of one shape. They are copied.
 
         A batch may hold one class, or nothing. A bad one raises `InputError` and adds nothing.
         """
