@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from rocwise.core.arrays import Array
 from rocwise.core.errors import InputError, check_choice, respell
-from rocwise.core.notes import reworded
+from rocwise.core.notes import Caution, reworded
 
 # Of the dropped rows, the page and the workbook list this many.
 MOST_DROPPED = 100_000
@@ -82,10 +82,15 @@ Block: TypeAlias = Facts | Table | str
 
 @dataclass(frozen=True, slots=True)
 class Section:
-    """Blocks under one heading, which may be empty."""
+    """Blocks under one heading, which may be empty.
+
+    A `background` section repeats for a manuscript what the paragraphs and notes say, such as who
+    was analysed. It is never the main table, and the terminal leaves it out.
+    """
 
     heading: str
     blocks: Sequence[Block]
+    background: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -293,9 +298,9 @@ class Calculator:
 class Document:
     """All that can be shown of a result.
 
-    A report leads with what goes into a manuscript: the paragraphs of `findings`, the sentences of
-    `methods`, the tables of `sections` and the first figure. The `supplement` and the other figures
-    follow. Without `findings` the sections lead, and the terminal leaves out the methods.
+    A manuscript has the paragraphs of `findings`, the sentences of `methods`, the tables of
+    `sections` and the first figure; the `supplement` and the other figures follow. A screen has the
+    cautions among the `notes`, the main table and the first figure, the `findings`, then the rest.
     `references` are the papers that the methods cite. Only the workbook has the `details`. What
     costs time is a function; `cutoff_tables` takes the most rows wanted in each.
     """
@@ -316,6 +321,21 @@ class Document:
     def respelled(self, names: Mapping[str, str]) -> "Document":
         """Return this with each `option` in the notes called by its entry in `names`."""
         return replace(self, notes=[reworded(x, respell(x, names)) for x in self.notes])
+
+    def cautions(self) -> list[str]:
+        return [note for note in self.notes if isinstance(note, Caution)]
+
+    def remarks(self) -> list[str]:
+        """Return the notes that are not cautions."""
+        return [note for note in self.notes if not isinstance(note, Caution)]
+
+    def main_sections(self) -> list[Section]:
+        """Return what a screen shows ahead of the findings: the first section of results."""
+        return [each for each in self.sections if each.blocks and not each.background][:1]
+
+    def later_sections(self) -> list[Section]:
+        main = self.main_sections()
+        return [each for each in self.sections if not any(each is first for first in main)]
 
     def method_paragraphs(self) -> list[str]:
         runs = groupby(self.methods, lambda sentence: sentence != NEW_PARAGRAPH)

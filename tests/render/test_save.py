@@ -1,5 +1,6 @@
 import csv
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,18 +9,20 @@ from render.samples import study
 from rocwise.core.errors import InputError
 from rocwise.render import save
 
+RESULT = SimpleNamespace(to_dict=lambda: {"auc": 0.1 + 0.2})
+
 
 @pytest.mark.parametrize(
     ("name", "start"), [("a.HTML", b"<!doctype"), ("a.xlsx", b"PK"), ("a.docx", b"PK")]
 )
 def test_the_suffix_picks_the_report(tmp_path, name, start):
-    save.save_report(study(figures=tuple), dict, tmp_path / name)
+    save.save_report(study(figures=tuple), RESULT, tmp_path / name)
     assert [each.name for each in tmp_path.iterdir()] == [name]
     assert (tmp_path / name).read_bytes().startswith(start)
 
 
 def test_a_json_report_is_the_results_dict(tmp_path):
-    save.save_report(study(), lambda: {"auc": 0.1 + 0.2}, str(tmp_path / "a.json"))
+    save.save_report(study(), RESULT, str(tmp_path / "a.json"))
     assert json.loads((tmp_path / "a.json").read_bytes()) == {"auc": 0.1 + 0.2}
 
 
@@ -53,7 +56,7 @@ def test_the_input_is_never_replaced_under_any_of_its_names(tmp_path, monkeypatc
     (tmp_path / "link.csv").hardlink_to(source)
     monkeypatch.chdir(tmp_path)
     with pytest.raises(InputError, match="is the input file"):
-        save.save_report(study(inputs=[source]), dict, "./patients.xlsx")
+        save.save_report(study(inputs=[source]), RESULT, "./patients.xlsx")
     with pytest.raises(InputError, match="is the input file"):
         save.save_table({"a": np.arange(2)}, "link.csv", [source])
     assert source.read_bytes() == b"data"

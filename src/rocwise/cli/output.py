@@ -24,7 +24,11 @@ _FIGURE = Option(
     placeholder="NAME",
 )
 _REPORT = Option(
-    "report", "", "texts", "Write a report: .html, .xlsx, .docx or .json.", placeholder="FILE"
+    "report",
+    "",
+    "texts",
+    "Write a report: .html, .docx, .xlsx, .md, .json, or the estimates as .csv.",
+    placeholder="FILE",
 )
 _JSON = Option("json", "", "flag", "Print strict JSON, with unrounded numbers.")
 
@@ -84,6 +88,13 @@ def read_outputs(
         check_target(outputs["plot"], "figure", inputs)
     if "table" in outputs:
         check_target(outputs["table"], "table", inputs)
+        if Path(outputs["table"]).resolve() in (
+            Path(x).resolve() for x in outputs.get("report", ())
+        ):
+            raise InputError(
+                f"{outputs['table']} is named for two different tables. Give each its own file.",
+                "report",
+            )
     return outputs
 
 
@@ -102,7 +113,7 @@ def emit(analysis: Analysis, result: "Result", outputs: Mapping[str, Any]) -> No
     for path in outputs.get("report", ()):
         from rocwise.render.save import save_report
 
-        save_report(document, result.to_dict, path)
+        save_report(document, result, path)
         _announce(path)
     if "json" in outputs:
         print(json.dumps(result.to_dict(), indent=2, allow_nan=False))

@@ -5,6 +5,7 @@ import html
 from collections.abc import Sequence
 
 from rocwise.core.errors import counted
+from rocwise.core.notes import reworded
 from rocwise.document import Block, Cell, Document, Facts, Section, Table
 from rocwise.render.text import cell_text, shorten
 
@@ -25,7 +26,7 @@ def abridge(document: Document) -> Document:
         findings=_paragraphs(document.findings, "paragraph"),
         sections=sections,
         supplement=_sections(document.supplement, room)[0],
-        notes=_paragraphs(document.notes, "note"),
+        notes=_paragraphs([*document.cautions(), *document.remarks()], "note"),
         methods=_paragraphs(document.methods, "sentence"),
         references=_paragraphs(document.references, "reference"),
     )
@@ -49,7 +50,7 @@ def _sections(whole: Sequence[Section], room: int) -> tuple[list[Section], int]:
             kept, size = _block(block, min(room, _ONE_TABLE))
             blocks += kept
             room -= size + 5 * _MARKUP
-        sections.append(Section(heading, blocks))
+        sections.append(Section(heading, blocks, section.background))
     return sections, room
 
 
@@ -103,6 +104,6 @@ def _paragraphs(texts: Sequence[str], noun: str) -> list[str]:
         if room <= 0:
             rest = counted(len(texts) - len(kept), f"more {noun}")
             return [*kept, f"Not shown here: {rest}. The Excel report holds them all."]
-        kept.append(shorten(text, _LONGEST_PARAGRAPH))
+        kept.append(reworded(text, shorten(text, _LONGEST_PARAGRAPH)))
         room -= _size(kept[-1:])
     return kept

@@ -5,21 +5,34 @@ import io
 import json
 import os
 import shutil
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, BinaryIO, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal, Protocol, TypeAlias, runtime_checkable
+
+import numpy as np
 
 from rocwise.core.arrays import Array
 from rocwise.core.errors import InputError, listing
 from rocwise.core.forks import require_polars
 from rocwise.document import Document
 
+if TYPE_CHECKING:
+    from polars import DataFrame
+
 OutputKind: TypeAlias = Literal["report", "figure", "table"]
 Target: TypeAlias = str | os.PathLike[str]
 
 # The formats of each kind of file, by suffix.
 FORMATS: Mapping[OutputKind, Mapping[str, str]] = {
-    "report": {".html": "html", ".htm": "html", ".xlsx": "xlsx", ".docx": "docx", ".json": "json"},
+    "report": {
+        ".html": "html",
+        ".htm": "html",
+        ".xlsx": "xlsx",
+        ".docx": "docx",
+        ".json": "json",
+        ".md": "md",
+        ".csv": "csv",
+    },
     "figure": {".png": "png", ".tiff": "tiff", ".tif": "tiff", ".svg": "svg", ".pdf": "pdf"},
     "table": {".csv": "csv"},
 }
@@ -27,6 +40,18 @@ _OPTIONS: Mapping[OutputKind, str | None] = {"report": "report", "figure": "plot
 # What a spreadsheet would run. A plain number, or signs alone such as "++", it would not.
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 _HARMLESS = r"^([+-]+|[+-](inf|\d*\.?\d+([eE][+-]?\d+)?))$"
+_MOST_FIGURES, _SCREEN_DPI = 16, 150
+
+
+class Reported(Protocol):
+    """What a report needs of a result, beside its document."""
+
+    def to_dict(self) -> dict[str, Any]: ...
+
+
+@runtime_checkable
+class HasTidy(Protocol):
+    def tidy(self) -> "DataFrame": ...
 
 
 def _is_input(target: Path, source: Path | bytes) -> bool:
@@ -94,8 +119,16 @@ def _replacing(path: Target, kind: OutputKind) -> Iterator[BinaryIO]:
         draft.unlink(missing_ok=True)
 
 
-def report_bytes(document: Document, to_dict: Callable[[], dict[str, Any]], kind: str) -> bytes:
-    """Return a report as "html", "xlsx", "docx" or "json"."""
+def report_bytes(document: Document, result: Reported, kind: str) -> bytes:
+    """Return a report that is one file: "html", "xlsx", "docx", "csv" or "json"."""
+    if kind == "csv":
+        if not isinstance(result, HasTidy):
+            raise InputError(
+                "A .csv report is the table of estimates of an analysis such as analyze or "
+                "compare, and this result has none. Use .xlsx for a spreadsheet, or .json.",
+                "report",
+            )
+        return table_bytes({column.name: column for column in result.tidy()})
     if kind == "html":
         from rocwise.render.html import to_report
 
@@ -108,15 +141,37 @@ def report_bytes(document: Document, to_dict: Callable[[], dict[str, Any]], kind
         from rocwise.render.word import word_bytes
 
         return word_bytes(document)
-    return (json.dumps(to_dict(), indent=2, allow_nan=False) + "\n").encode()
+    return (json.dumps(result.to_dict(), indent=2, allow_nan=False) + "\n").encode()
 
 
-def save_report(document: Document, to_dict: Callable[[], dict[str, Any]], path: Target) -> None:
+def markdown_files(document: Document, name: str) -> dict[str, bytes]:
+    """Return a Markdown report and then its figures, by file name: x.md, x-roc.png and so on."""
+    from rocwise.render.images import image_bytes
+    from rocwise.render.markdown import to_markdown
+
+    figures = document.report_figures()
+    pictures = [(each, f"{Path(name).stem}-{each.name}.png") for each in figures[:_MOST_FIGURES]]
+    text = to_markdown(document, pictures, len(figures))
+    images = {file: image_bytes(figure, "png", _SCREEN_DPI) for figure, file in pictures}
+    return {name: text.encode(), **images}
+
+
+def save_report(document: Document, result: Reported, path: Target) -> None:
     """Write a report in the format that the suffix of `path` names."""
-    kind = check_target(path, "report", document.provenance.inputs)
-    content = report_bytes(document, to_dict, kind)
-    with _replacing(path, "report") as file:
-        file.write(content)
+    target, inputs = Path(path), document.provenance.inputs
+    kind = check_target(target, "report", inputs)
+    if kind == "md":
+        files = markdown_files(document, target.name)
+        for name in list(files)[1:]:
+            check_target(target.with_name(name), "figure", inputs)
+    else:
+        files = {target.name: report_bytes(document, result, kind)}
+    # No file takes its place before all are written, and the report is the last to do so.
+    with contextlib.ExitStack() as drafts:
+        for name, content in files.items():
+            file = drafts.enter_context(_replacing(target.with_name(name), "report"))
+            file.write(content)
+            file.flush()
 
 
 def save_figure(document: Document, path: Target, name: str | None = None) -> None:
@@ -137,14 +192,14 @@ def save_table(columns: Mapping[str, Array], path: Target, inputs: Sequence[Path
         _write_csv(columns, file)
 
 
-def table_bytes(columns: Mapping[str, Array]) -> bytes:
+def table_bytes(columns: Mapping[str, Any]) -> bytes:
     """Return what `save_table` writes."""
     output = io.BytesIO()
     _write_csv(columns, output)
     return output.getvalue()
 
 
-def _write_csv(columns: Mapping[str, Array], file: BinaryIO) -> None:
+def _write_csv(columns: Mapping[str, Any], file: BinaryIO) -> None:
     import polars as pl
 
     require_polars()
@@ -157,7 +212,8 @@ def _write_csv(columns: Mapping[str, Array], file: BinaryIO) -> None:
     accented = names.str.contains(r"[^\x00-\x7f]").any()
     series = {}
     for name, values in zip(names, columns.values(), strict=True):
-        column = pl.Series(values.tolist() if values.dtype == object else values, strict=False)
+        mixed = isinstance(values, np.ndarray) and values.dtype == object
+        column = pl.Series(values.tolist() if mixed else values, strict=False)
         if column.dtype == pl.String:
             column = inert(column)
             accented = accented or column.str.contains(r"[^\x00-\x7f]").any()

@@ -19,20 +19,27 @@ _Line = tuple[str, str]
 _BLANK = ("", "")
 
 
-def to_text(document: Document, width: int = 80) -> str:
-    """Return all but the figures and references as plain text."""
-    return "\n".join(text for text, _ in _lines(document, width))
+def screen_width() -> int:
+    """Return the width of the terminal, or 80 for a pipe or a file."""
+    is_terminal = sys.stdout is not None and sys.stdout.isatty()
+    return max(40, shutil.get_terminal_size().columns) if is_terminal else 80
+
+
+def to_text(document: Document, width: int = 80, saving: str = 'save("report.html")') -> str:
+    """Return what a screen shows, as plain text. `saving` is the way to get the methods."""
+    return "\n".join(text for text, _ in _lines(document, width, saving))
 
 
 def show(document: Document) -> None:
-    """Print to standard output, with bold headings if it is a terminal."""
+    """Print a command's result, with bold headings if standard output is a terminal."""
+    saving = "--report report.html"
     if not sys.stdout.isatty():
-        print(_encodable(to_text(document)))
+        print(_encodable(to_text(document, saving=saving)))
         return
     from rich.console import Console
     from rich.text import Text
 
-    lines = _lines(document, max(40, shutil.get_terminal_size().columns))
+    lines = _lines(document, screen_width(), saving)
     styled = Text("\n").join(Text(_encodable(text), style=style) for text, style in lines)
     Console().print(styled, soft_wrap=True)
 
@@ -53,23 +60,25 @@ def _wrap(text: str, width: int, first: str = "", rest: str | None = None) -> li
     ) or [first.rstrip()]
 
 
-def _lines(document: Document, width: int) -> list[_Line]:
-    parts: list[list[_Line]] = []
-    if document.title:
-        parts.append([(text, "bold") for text in _wrap(clean(document.title), width)])
-    if document.findings:
-        parts += _section(Section("Results", document.findings), width)
-        parts += _section(Section("Methods", document.method_paragraphs()), width)
-    for section in document.sections:
-        parts += _section(section, width)
-    if document.supplement:
-        parts.append([("Supplement", "bold"), ("=" * len("Supplement"), "dim")])
-    for section in document.supplement:
-        parts += _section(section, width)
-    if document.notes:
-        notes = (_wrap(clean(note), width, _INDENT + "- ", _INDENT * 2) for note in document.notes)
-        parts.append([("Notes", "bold"), *((text, "") for note in notes for text in note)])
+def _lines(document: Document, width: int, saving: str) -> list[_Line]:
+    title = _wrap(clean(document.title), width) if document.title else []
+    parts = [[(text, "bold") for text in title]]
+    parts.append(_list("Warnings", document.cautions(), width, "bold yellow"))
+    results = Section("Results", document.findings)
+    later = (*document.later_sections(), *document.supplement)
+    for section in (*document.main_sections(), results, *later):
+        if not section.background:
+            parts += _section(section, width)
+    parts.append(_list("Notes", document.remarks(), width, "bold"))
+    if document.findings and document.methods:
+        closing = f"For the methods, figures and references: {saving}"
+        parts.append([(text, "dim") for text in _wrap(closing, width)])
     return [line for part in parts if part for line in [_BLANK, *part]][1:]
+
+
+def _list(heading: str, notes: Sequence[str], width: int, style: str) -> list[_Line]:
+    lines = [x for note in notes for x in _wrap(clean(note), width, _INDENT + "- ", _INDENT * 2)]
+    return [(heading, style), *((text, "") for text in lines)] if lines else []
 
 
 def _section(section: Section, width: int) -> Iterator[list[_Line]]:

@@ -5,7 +5,9 @@ import numbers
 import re
 from collections.abc import Sequence
 
-from rocwise.document import Cell, Exact, Figure, Interval, PValue, Table
+from rocwise.core.errors import counted
+from rocwise.core.version import VERSION
+from rocwise.document import Cell, Exact, Figure, Interval, Provenance, PValue, Table
 
 UNDEFINED = "undefined"
 
@@ -35,6 +37,16 @@ def caption(figure: Figure) -> tuple[str, str]:
     """Return a figure's title as a sentence, and what its caption adds to that."""
     title = shorten(clean(figure.title), 200).rstrip(".") + "."
     return title, shorten(clean(figure.caption).removeprefix(title).strip(), 800)
+
+
+def origin_lines(origin: Provenance) -> list[str]:
+    """Return the version and the seed, then each table that was read, with its rows and digest."""
+    seed = "" if origin.seed is None else f" and seed {origin.seed}"
+    lines = [f"Computed with rocwise {VERSION}{seed}."]
+    for name, rows, sha256 in origin.tables:
+        digest = f", SHA-256 {sha256}" if sha256 else ""
+        lines.append(f"Input: {shorten(clean(name), 200)}, {counted(rows, 'row')}{digest}.")
+    return lines
 
 
 def shorten(text: str, most: int) -> str:
@@ -96,7 +108,7 @@ def p_value(value: float | None, *, in_print: bool = False) -> str:
     if value is None or math.isnan(value):
         return UNDEFINED
     if value < 1e-4:
-        return "<0.0001" if in_print else "<1e-300" if value < 1e-300 else f"{value:.1e}"
+        return "<0.0001"
     decimals = 5 if value < 0.001 else 4 if value < 0.01 else 3
     while decimals < 8 and value != round(value, decimals) in (0.001, 0.01, 0.05):
         decimals += 1
@@ -105,7 +117,7 @@ def p_value(value: float | None, *, in_print: bool = False) -> str:
 
 def p_words(value: float | None) -> str:
     """Return a p-value for a sentence, such as `p = 0.012`."""
-    text = p_value(value, in_print=True)
+    text = p_value(value)
     return f"p < {text[1:]}" if text[0] == "<" else f"p = {text}"
 
 
@@ -123,7 +135,7 @@ def cell_text(cell: Cell) -> str:
     if isinstance(cell, Interval):
         return interval(cell)
     if isinstance(cell, PValue):
-        return p_value(cell.value, in_print=cell.in_print)
+        return p_value(cell.value)
     if isinstance(cell, Exact):
         return exact(cell.value)
     if isinstance(cell, numbers.Integral):
@@ -133,7 +145,7 @@ def cell_text(cell: Cell) -> str:
 
 def cell_lines(cell: Cell, *, stacked: bool) -> list[str]:
     """Return a cell's text in print. If `stacked`, an interval's limits have their own line."""
-    text = p_value(cell.value, in_print=True) if isinstance(cell, PValue) else cell_text(cell)
+    text = cell_text(cell)
     return (
         text.replace(" (", "\n(").split("\n") if stacked and isinstance(cell, Interval) else [text]
     )

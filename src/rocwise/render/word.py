@@ -18,7 +18,6 @@ from docx.oxml.ns import qn
 from docx.oxml.table import CT_Tc
 from docx.shared import Inches, Pt, RGBColor
 
-from rocwise.core.version import VERSION
 from rocwise.document import Document, Facts, Figure, Section, Table, is_subheading
 from rocwise.render.abridge import abridge
 from rocwise.render.images import image_bytes
@@ -28,6 +27,7 @@ from rocwise.render.text import (
     cell_text,
     clean,
     numeric_columns,
+    origin_lines,
     shorten,
     split_columns,
     typeset,
@@ -113,8 +113,8 @@ def word_bytes(document: Document) -> bytes:
             file.add_paragraph(clean(note), "List Bullet")
     origin = document.provenance
     file.add_heading("Reproduce this result", level)
-    seed = "" if origin.seed is None else f" and seed {origin.seed}"
-    file.add_paragraph(f"Computed with rocwise {VERSION}{seed}.")
+    for line in origin_lines(origin):
+        file.add_paragraph(line)
     for call in filter(None, (origin.command, origin.code)):
         file.add_paragraph("\n".join(map(clean, call.splitlines())), "Code")
     output = io.BytesIO()

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from rocwise.core.version import VERSION
 from rocwise.document import (
     MOST_DROPPED,
     Calculator,
@@ -23,6 +22,7 @@ from rocwise.render.palette import COLOURS, GUIDE
 from rocwise.render.text import (
     clean,
     numeric_columns,
+    origin_lines,
     shorten,
 )
 
@@ -62,14 +62,14 @@ def _summary(book: Book, sheet: Any, document: Document) -> None:
     sheet.set_column(1, 60, 16)
     book.text(sheet, 0, 0, document.title, bold=True, font_size=15)
     origin = document.provenance
-    seed = "" if origin.seed is None else f" and seed {origin.seed}"
-    calls = [f"Computed with rocwise {VERSION}{seed}.", origin.command]
+    calls = [*origin_lines(origin), origin.command]
     calls += (origin.code or "").splitlines()
     sections = (*document.sections, *document.supplement, *document.details())
     parts = [
+        ("Warnings", document.cautions()),
         ("Results", document.findings),
         *((section.heading, section.blocks) for section in sections),
-        ("Notes", document.notes),
+        ("Notes", document.remarks()),
         ("Methods", document.methods),
         ("References", document.references),
         ("Reproduce this result", [call for call in calls if call]),

@@ -251,7 +251,7 @@ async def _file(request: Request) -> Response:
 
 async def _report(request: Request) -> Response:
     held, kind = _held(request), request.path_params["kind"]
-    if kind not in jobs.REPORTS:
+    if all(request.url.path != address for _, address in held.shown.reports):
         raise HTTPException(404)
     content = await _work(request, partial(jobs.report, held.form, held.shown.result, kind))
     return _download(content, f"{held.stem}-report", kind)

@@ -1,6 +1,8 @@
 """What the worker processes do. A result is kept as a pickle, whose size is what it costs."""
 
+import io
 import pickle
+import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -11,10 +13,10 @@ from rocwise.core.errors import InputError, respell
 from rocwise.data.column import Upload
 from rocwise.document import Figure
 from rocwise.render.html import Picture, to_article
-from rocwise.render.save import report_bytes, table_bytes
+from rocwise.render.save import HasTidy, markdown_files, report_bytes, table_bytes
 from rocwise.web.forms import FORMS, USUAL
 
-REPORTS = {"docx": "Word", "xlsx": "Excel", "html": "HTML", "json": "JSON"}
+REPORTS = {"docx": "Word", "xlsx": "Excel", "html": "HTML", "zip": "Markdown", "json": "JSON"}
 IMAGES = ("png", "tiff", "svg", "pdf")
 
 
@@ -57,6 +59,8 @@ def show(name: str, arguments: Mapping[str, Any], folder: str) -> Shown:
         return Picture(figure, f"{address}.svg", [(k.upper(), f"{address}.{k}") for k in IMAGES])
 
     reports = [(label, f"{folder}/report.{kind}") for kind, label in REPORTS.items()]
+    if isinstance(result, HasTidy):
+        reports.append(("CSV", f"{folder}/report.csv"))
     if isinstance(result, Tabular) and form.analysis.csv:
         reports.append((form.analysis.csv.label, f"{folder}/table.csv"))
     html = to_article(result.to_document().respelled(form.labels), link)
@@ -65,7 +69,14 @@ def show(name: str, arguments: Mapping[str, Any], folder: str) -> Shown:
 
 def report(name: str, pickled: bytes, kind: str) -> bytes:
     result = pickle.loads(pickled)
-    return report_bytes(result.to_document().respelled(FORMS[name].labels), result.to_dict, kind)
+    document = result.to_document().respelled(FORMS[name].labels)
+    if kind != "zip":
+        return report_bytes(document, result, kind)
+    output = io.BytesIO()
+    with zipfile.ZipFile(output, "w") as archive:
+        for file, content in markdown_files(document, "report.md").items():
+            archive.writestr(file, content)
+    return output.getvalue()
 
 
 def table(pickled: bytes) -> bytes:

@@ -118,15 +118,18 @@ class Result(ABC):
         return draw(chosen if label is None else chosen.labelled(label), ax, style)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a report (.html, .xlsx, .docx or .json), whole or not at all."""
+        """Write a report, whole or not at all.
+
+        It is .html, .docx, .xlsx, .json, .md with its figures beside it, or `tidy()` as .csv.
+        """
         from rocwise.render.save import save_report
 
-        save_report(self.to_document().respelled({}), self.to_dict, path)
+        save_report(self.to_document().respelled({}), self, path)
 
     def __repr__(self) -> str:
-        from rocwise.render.terminal import to_text
+        from rocwise.render.terminal import screen_width, to_text
 
-        return to_text(self.to_document().respelled({}))
+        return to_text(self.to_document().respelled({}), screen_width())
 
     def _repr_html_(self) -> str:
         from rocwise.render.html import to_fragment
