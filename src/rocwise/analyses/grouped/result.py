@@ -95,9 +95,6 @@ class GroupedAuc(AnalysisResult):
         grouped, auc, names = self._grouped, self.auc, self._names
         sample = names.sample(self.sample)
         score, within = names.short(self.score), names.short(self.within)
-            names.sample(self.sample),
-            *map(names.short, (self.score, self.within)),
-        )
         heading = with_interval("AUC", self.level) if auc.level else "AUC"
         methods = replace(sample, sample_weight=None).methods(*grouped.sizes)
         if sample.sample_weight:

@@ -1,20 +1,90 @@
 """The AUC of a model with several classes."""
 
+from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
 
+from rocwise.analyses.common.averages import SUBJECTS, estimate_by, own_auc, refuse_shared_scores
 from rocwise.analyses.common.declared import declared
+from rocwise.analyses.common.estimate import BareEstimate
+from rocwise.analyses.common.groups import Groups, by_need
+from rocwise.analyses.common.report import AnalysisOptions
+from rocwise.analyses.common.result import FrozenMapping
 from rocwise.analyses.curve.result import Roc
-from rocwise.analyses.multiclass.classes import load_classes
 from rocwise.analyses.multiclass.declaration import AVERAGE, MULTICLASS
 from rocwise.analyses.multiclass.result import Multiclass
 from rocwise.core.arrays import Floats, Mask
-from rocwise.core.errors import InputError
+from rocwise.core.errors import InputError, UndefinedError, listing
+from rocwise.core.folding import fold
 from rocwise.core.threads import stream_threads
-from rocwise.data.request import DataOptions, Spec, named_scores
+from rocwise.data.codes import dense_codes
+from rocwise.data.column import explaining
+from rocwise.data.load import load_rows
+from rocwise.data.request import DataRequest, Need, Spec, named_scores, needs_of
+from rocwise.data.rows import CheckedRows
+from rocwise.data.tensors import from_tensor
 from rocwise.options.inference import LEVEL, METHOD
+from rocwise.samples.memory import MemoryDataset
+from rocwise.samples.sample import Sample
 from rocwise.stats.averages.multiclass import Mixture
+
+
+def _class_masks(rows: CheckedRows, kept: Mask) -> dict[str, Mask]:
+    """Return the rows of each class that has any, by the name of its score."""
+    outcome, named = rows["truth"], rows.several("score")
+    labels = outcome.labels or ()
+    places = {fold(label): code for code, label in enumerate(labels)}
+    wanted = set(map(fold, named))
+    if places.keys() - wanted or len(wanted) != len(named) or len(wanted) < 2:
+        with explaining(rows.table.assumed):
+            raise InputError(
+                f"{outcome.name} has the classes {listing(map(repr, labels))}, but the scores "
+                f"are for {listing(map(repr, named))}. Give one score for each of two or more "
+                "classes: name its column as the class, or say in `scores` which class it is for.",
+                "score",
+            )
+    masks = {x: kept & (outcome.values == places[fold(x)]) for x in named if fold(x) in places}
+    return {name: mask for name, mask in masks.items() if mask.any()}
+
+
+def _analyse(rows: CheckedRows, average: str, level: float, method: str) -> Multiclass:
+    outcome, design, scores = rows["truth"], rows.design, rows.several("score")
+    kept = outcome.values >= 0 if rows.kept is None else rows.kept
+    masks = _class_masks(rows, kept)
+    absent = tuple(name for name in scores if name not in masks)
+    if len(masks) < 2:
+        raise UndefinedError(
+            f"No row of {outcome.name} is of class {listing(map(repr, absent))}, which leaves "
+            "nothing to tell apart. An AUC needs rows of two or more classes."
+        )
+    if design.cluster is not None:
+        design = design._replace(cluster=dense_codes(design.cluster)[1])
+    sample = Sample.of(rows.account, outcome.name, "", "")
+    mixture, names, curves = Mixture(design, list(masks.values()), average), list(masks), {}
+
+    def against_rest(place: int) -> tuple[Roc, Mask, float, list[Floats]]:
+        name = names[place]
+        rest, own = kept & ~masks[name], replace(sample, positive=name, negative="the rest")
+        marker, ranking = MemoryDataset(own, (masks[name], rest), scores, design).ranked(name)
+        return Roc(marker, own), rest, *mixture.measure(place, rest, ranking.rows)
+
+    measured = stream_threads(against_rest, range(len(names)), elements=design.n_rows)
+    for place, (curve, rest, auc, influences) in enumerate(measured):
+        curves[names[place]] = curve
+        mixture.add(place, rest, auc, influences)
+    markers = [curve.marker for curve in curves.values()]
+    found = mixture.average([None if each.too_thin else each.evidence for each in markers])
+    return Multiclass(
+        FrozenMapping(curves),
+        FrozenMapping({each.name: own_auc(each, level, method) for each in markers}),
+        estimate_by(found, level, method) if found else BareEstimate(mixture.auc),
+        average,
+        absent,
+        level,
+        sample,
+        provenance=sample.provenance(),
+    )
 
 
 @declared(MULTICLASS)
@@ -22,10 +92,11 @@ def multiclass(
     truth: Spec,
     scores: Any,
     *,
+    by: Spec = None,
     average: str = AVERAGE.default,
     level: float = LEVEL.default,
     method: str = METHOD.default,
-    **options: Unpack[DataOptions],
+    **options: Unpack[AnalysisOptions],
 ) -> Multiclass:
     """Return each class's AUC against the rest, and their average, with intervals.
 
@@ -34,34 +105,30 @@ def multiclass(
     scores
         A mapping from each class to its score (a column name or values), or a frame or list of
         columns that are named as the classes. A class with no rows is left out, with a note.
+    by
+        The column of subgroups. Each is averaged over the classes that it has.
     average
         "hand-till" (over pairs of classes), "macro" or "weighted" (each against the rest).
     method
         "auto", or "textbook" for the estimate ± z·SE with no guard.
     **options
-        See `DataOptions`.
+        See `AnalysisOptions`.
     """
-    if isinstance(scores, np.ndarray):
+    if isinstance(from_tensor(scores, "scores"), np.ndarray):
         raise InputError(
-            "Scores are matched to classes by name, and an array has no names. Pass "
-            "dict(zip(model.classes_, proba.T)).",
+            "Scores are matched to classes by name, and a matrix has no names. Pass "
+            "dict(zip(model.classes_, proba.T)) or, for classes from 0, dict(enumerate(proba.T)).",
             "scores",
         )
-    named = named_scores(scores, options.get("data"))
-    classes = load_classes(truth, named, options)
-    design, sample = classes.dataset.design, classes.dataset.sample
-    mixture = Mixture(design, list(classes.masks.values()), average)
-    names, curves = list(classes.masks), {}
+    for option in ("positive", "negative"):
+        if options.get(option) is not None:
+            raise InputError(f"With several classes there is no `{option}`. Leave it out.", option)
+    needs = needs_of("score", "score", named_scores(scores, options.get("data")))
+    request = DataRequest([Need("truth", "label", truth), *needs, *by_need(by)], options)
+    rows = load_rows(request, "A multiclass analysis")
+    refuse_shared_scores(request, rows.columns)
 
-    def against_rest(place: int) -> tuple[Roc, Mask, float, list[Floats]]:
-        name = names[place]
-        rest = classes.dataset.masks[0] & ~classes.masks[name]
-        dataset = classes.against(name, rest)
-        marker, ranking = dataset.ranked(name)
-        return Roc(marker, dataset.sample), rest, *mixture.measure(place, rest, ranking.rows)
+    def analyse(part: CheckedRows) -> Multiclass:
+        return _analyse(part, average, level, method)
 
-    measured = stream_threads(against_rest, range(len(names)), elements=design.n_rows)
-    for place, (curve, rest, auc, influences) in enumerate(measured):
-        curves[names[place]] = curve
-        mixture.add(place, rest, auc, influences)
-    return Multiclass.of(curves, mixture, average, level, method, classes.absent, sample)
+    return analyse(rows).with_groups(Groups.of(rows, analyse, SUBJECTS))

@@ -1,21 +1,21 @@
 """The AUCs of a model with several classes."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from rocwise.analyses.common.averages import estimate_by, own_auc
-from rocwise.analyses.common.citations import cited_in, closing
+from rocwise.analyses.common.averages import summary_of
+from rocwise.analyses.common.entries import Entry
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, with_interval
-from rocwise.analyses.common.result import FrozenMapping, Report, frame, plain
-from rocwise.analyses.compare.result import summary_frame
+from rocwise.analyses.common.report import AnalysisResult
+from rocwise.analyses.common.result import plain
 from rocwise.analyses.curve.figures import Trace, forest_figure, roc_figure
 from rocwise.analyses.curve.result import Roc, score_notes
-from rocwise.analyses.curve.wording import auc_methods, index_tests
+from rocwise.analyses.curve.wording import auc_methods, scored_by
 from rocwise.core.errors import listing
 from rocwise.document import Document, Facts, Figure, Section, Table
+from rocwise.render.text import cell_text
 from rocwise.samples.sample import Sample
-from rocwise.stats.averages.multiclass import Mixture
 from rocwise.stats.inference.method import describe
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ AVERAGES = {
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Multiclass(Report):
+class Multiclass(AnalysisResult):
     """Each class against the rest, and one average.
 
     Attributes
@@ -48,123 +48,89 @@ class Multiclass(Report):
     auc: Estimate | BareEstimate
     average: str
     absent: tuple[str, ...]
+    level: float
     sample: Sample
 
-    @classmethod
-    def of(
-        cls,
-        curves: Mapping[str, Roc],
-        mixture: Mixture,
-        average: str,
-        level: float,
-        method: str,
-        absent: tuple[str, ...],
-        sample: Sample,
-    ) -> "Multiclass":
-        markers = [curve.marker for curve in curves.values()]
-        classes = [None if each.too_thin else each.evidence for each in markers]
-        aucs = FrozenMapping({each.name: own_auc(each, level, method) for each in markers})
-        auc: Estimate | BareEstimate = BareEstimate(mixture.auc)
-        if found := mixture.average(classes):
-            auc = estimate_by(found, level, method)
-        return cls(
-            FrozenMapping(curves),
-            aucs,
-            auc,
-            average,
-            absent,
-            sample,
-            provenance=sample.provenance(),
-        )
-
     @property
-    def n_dropped(self) -> int:
-        """The number of rows left out."""
-        return self.sample.n_dropped
+    def _sizes(self) -> dict[str, tuple[int, int]]:
+        return {name: (x.n_positive, x.n_negative) for name, x in self.curves.items()}
 
-    @property
-    def notes(self) -> tuple[str, ...]:
-        """What a reader of these numbers should know."""
-        notes = [*self.sample.notes, *self.auc.notes]
+    def _entries(self) -> Iterator[Entry]:
+        yield Entry("auc", None, self.auc, (None, None))
+        for name, sizes in self._sizes.items():
+            yield Entry("auc", name, self.aucs[name], sizes, main=False)
+
+    def _notes(self) -> Iterator[str]:
+        yield from self.auc.notes
         if self.absent:
-            notes.append(
+            yield (
                 f"No row is of class {listing(map(repr, self.absent))}, so the average is over "
                 f"the other {len(self.curves)} classes."
             )
         for name, curve in self.curves.items():
             if thin := curve.marker.too_thin:
-                notes.append(
-                    f"Class {name!r} counts in the average, but has no interval of its own. {thin}"
-                )
-            notes += score_notes(curve.marker)
-        return tuple(notes)
+                lacks = f"Class {name!r} counts in the average, but has no interval of its own."
+                yield f"{lacks} {thin}"
+            yield from score_notes(curve.marker)
 
-    def to_dict(self) -> dict[str, Any]:
+    def _to_dict(self) -> dict[str, Any]:
         curves = {
             name: curve.brief_dict() | {"interval": self.aucs[name].to_dict()}
             for name, curve in self.curves.items()
         }
-        names = ("auc", "average", "absent", "n_dropped", "notes")
+        names = ("auc", "average", "absent")
         return {"curves": curves} | {name: plain(getattr(self, name)) for name in names}
 
     def summary(self) -> "DataFrame":
         """Return each class's name, sizes, AUC against the rest and limits, as a Polars frame."""
-        return summary_frame({"name": list(self.curves)}, self.curves.values(), self.aucs.values())
+        return summary_of(self._sizes, self.aucs)
 
     def to_frame(self) -> "DataFrame":
         """Return each class's AUC against the rest as a Polars frame."""
-        ends = {"auc": "value", "low": "low", "high": "high"}
-        columns = {
-            name: [getattr(each, end) for each in self.aucs.values()] for name, end in ends.items()
-        }
-        sizes = [curve.n_positive for curve in self.curves.values()]
-        return frame({"class": list(self.curves), "n": sizes, **columns})
+        return self.summary().drop("n_negative").rename({"name": "class", "n_positive": "n"})
 
-    @property
-    def _average_label(self) -> str:
-        return "Hand-Till" if self.average == "hand-till" else self.average
-
-    def to_document(self) -> Document:
-        level, sample = self.auc.level, self.sample
-        heading = with_interval("AUC", level) if level else "AUC"
-        rows: Any = [
-            [name, curve.n_positive, self.aucs[name].to_cell()]
+    def _document(self) -> Document:
+        sample = self._names.sample(self.sample)
+        heading = with_interval("AUC", self.level) if self.auc.level else "AUC"
+        label = "Hand-Till" if self.average == "hand-till" else self.average
+        traces = [
+            Trace(self._names.of_any(name), curve.marker, self.aucs[name])
             for name, curve in self.curves.items()
         ]
+        rows: Any = [
+            [each.label, m, each.auc.to_cell()]
+            for each, (m, _) in zip(traces, self._sizes.values(), strict=True)
+        ]
+        least, *_, most = sorted(traces, key=lambda each: each.auc.value)
+        finding = (
+            f"Over the {len(traces)} classes of {sample.truth}, the {label} average {heading} was "
+            f"{cell_text(self.auc.to_cell())}. Against the rest, the AUC ranged from "
+            f"{cell_text(least.auc.to_cell())} for {least.label} to "
+            f"{cell_text(most.auc.to_cell())} for {most.label}."
+        )
         methods = [
             f"The reference standard ({sample.truth}) had {len(rows)} classes.",
             *sample.design_methods(),
-            index_tests(self.curves.values()),
+            scored_by({each.label: each.marker.scale for each in traces}),
             *auc_methods(self.aucs.values()),
             f"The overall AUC is {AVERAGES[self.average]}.",
+            *describe("Its interval is", [self.auc.how]),
         ]
-        if level:
-            methods += [*describe("Its interval is", [self.auc.how]), closing(level)]
 
         def figures() -> list[Figure]:
-            traces = [
-                Trace(name, each.marker, self.aucs[name]) for name, each in self.curves.items()
-            ]
-            return [
-                roc_figure(traces),
-                forest_figure([*self.aucs.items(), (self._average_label, self.auc)]),
-            ]
+            forest = forest_figure([*((x.label, x.auc) for x in traces), (label, self.auc)])
+            # With `by`, "forest" is that of the groups.
+            return [roc_figure(traces), replace(forest, name="classes") if self.by else forest]
 
+        analysed = [("Outcome", sample.truth), *sample.design_facts()]
         return Document(
+            findings=[finding],
             title="Multiclass ROC analysis",
             sections=[
-                Section(
-                    "Who was analysed", [Facts([("Outcome", sample.truth), *sample.design_facts()])]
-                ),
+                Section("Average", [Facts([(f"{heading}, {label}", self.auc.to_cell())])]),
                 Section("Each class against the rest", [Table(["Class", "n", heading], rows)]),
-                Section(
-                    "Average",
-                    [Facts([(f"{heading}, {self._average_label}", self.auc.to_cell())])],
-                ),
+                Section("Who was analysed", [Facts(analysed)]),
             ],
-            notes=self.notes,
             methods=methods,
-            references=cited_in(methods),
             figures=figures,
-            provenance=self.provenance,
         )

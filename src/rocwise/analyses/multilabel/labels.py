@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rocwise.analyses.common.own_scores import refuse_shared_scores
+from rocwise.analyses.common.averages import refuse_shared_scores
+from rocwise.analyses.common.groups import by_need
 from rocwise.analyses.multilabel.columns import paired, table_of
 from rocwise.core.arrays import Mask
 from rocwise.core.errors import InputError, counted
@@ -18,8 +19,8 @@ from rocwise.data.engines.detect import beyond_memory, needs_memory
 from rocwise.data.gather import gather
 from rocwise.data.labels import Label, choose_classes, class_name, rows_with
 from rocwise.data.losses import check_losses
-from rocwise.data.request import DataOptions, DataRequest, Need, needs_of, several
-from rocwise.data.rows import check_rows
+from rocwise.data.request import DataOptions, DataRequest, Need, Spec, needs_of, several
+from rocwise.data.rows import CheckedRows, check_rows
 from rocwise.samples.memory import MemoryDataset
 from rocwise.samples.sample import Sample
 
@@ -54,6 +55,17 @@ class LabelRows(NamedTuple):
         cells = self.labels[name]
         sample = replace(self.sample, truth=name)
         return MemoryDataset(sample, cells.masks, {name: cells.score}, self.design)
+
+    def of_group(self, group: CheckedRows) -> "LabelRows":
+        """Return the cells in one group of the scores' rows."""
+        assert group.positions is not None
+        labels = {}
+        for (name, cells), score in zip(self.labels.items(), group.columns, strict=False):
+            kept = None if cells.kept is None else cells.kept.take(group.positions)
+            n_left_out = 0 if kept is None else len(kept) - int(np.count_nonzero(kept))
+            is_positive = cells.is_positive.take(group.positions)
+            labels[name] = LabelCells(score._replace(missing=None), is_positive, kept, n_left_out)
+        return LabelRows(labels, group.design, replace(self.sample, **vars(group.account)))
 
 
 class _Outcome(NamedTuple):
@@ -110,7 +122,10 @@ def _refuse_missing(name: str, missing: Mask | None, table: Columns) -> None:
         )
 
 
-def load_labels(truth: Any, scores: Any, options: DataOptions) -> LabelRows:
+def load_labels(
+    truth: Any, scores: Any, by: Spec, options: DataOptions
+) -> tuple[LabelRows, CheckedRows]:
+    """Return the cells, and the rows of the scores, which `by` divides."""
     data = options.get("data")
     truths, scored = table_of(truth, data, "truth"), table_of(scores, data, "scores")
     pairs = paired(truths, scored)
@@ -120,7 +135,7 @@ def load_labels(truth: Any, scores: Any, options: DataOptions) -> LabelRows:
     if truths.is_matrix:
         outcomes = {f"truth[:, {place}]": spec for place, spec in truths.columns.items()}
     specs = dict(zip(titles, map(scored.columns.get, pairs.values()), strict=True))
-    score_needs = needs_of("score", "score", specs, sparse=True)
+    score_needs = [*needs_of("score", "score", specs, sparse=True), *by_need(by)]
     request = DataRequest([*needs_of("truth", "outcome", outcomes), *score_needs], options)
     if kind := beyond_memory(request):
         raise needs_memory(kind, "A multilabel analysis")
@@ -161,4 +176,4 @@ def load_labels(truth: Any, scores: Any, options: DataOptions) -> LabelRows:
     if design.cluster is not None:
         design = design._replace(cluster=dense_codes(design.cluster)[1])
     account = replace(rows.account, remarks=tuple(remarks))
-    return LabelRows(labels, design, Sample.of(account, counted(count, "label"), *classes))
+    return LabelRows(labels, design, Sample.of(account, counted(count, "label"), *classes)), rows

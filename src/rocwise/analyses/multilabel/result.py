@@ -1,22 +1,24 @@
 """The AUCs of a model with several labels for each row."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from rocwise.analyses.common.citations import cited_in, closing
-from rocwise.analyses.common.estimate import BareEstimate, Estimate, with_interval
-from rocwise.analyses.common.result import FrozenMapping, Report, frame, plain
+from rocwise.analyses.common.averages import summary_of
+from rocwise.analyses.common.entries import Entry
+from rocwise.analyses.common.estimate import BareEstimate, Estimate, cell_of, with_interval
+from rocwise.analyses.common.report import AnalysisResult
+from rocwise.analyses.common.result import FrozenMapping, plain
 from rocwise.analyses.curve.figures import Trace, forest_figure, roc_figure
 from rocwise.analyses.curve.result import Roc
 from rocwise.analyses.curve.wording import auc_methods, scored_by
 from rocwise.analyses.multilabel.averages import Averaged
 from rocwise.core.errors import counted, listing
+from rocwise.core.notes import Caution
 from rocwise.document import Cell, Document, Facts, Figure, Section, Table
 from rocwise.render.text import cell_text
+from rocwise.samples.sample import Sample
 from rocwise.stats.inference.method import describe
 
 if TYPE_CHECKING:
@@ -32,7 +34,7 @@ _AVERAGES = {
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Multilabel(Report):
+class Multilabel(AnalysisResult):
     """The AUC of each label, and one average.
 
     Attributes
@@ -60,9 +62,12 @@ class Multilabel(Report):
         return len(self.skipped)
 
     @property
-    def n_dropped(self) -> int:
-        """The number of whole rows left out, for lack of their cluster."""
-        return self._averaged.rows.sample.n_dropped
+    def sample(self) -> Sample:
+        return self._averaged.rows.sample
+
+    @property
+    def level(self) -> float:
+        return self._averaged.level
 
     @property
     def n_cells_dropped(self) -> int:
@@ -80,49 +85,45 @@ class Multilabel(Report):
         """The AUC of each of those. With one row or cluster in a class it is a `BareEstimate`."""
         return FrozenMapping(self._averaged.estimates)
 
-    @property
-    def notes(self) -> tuple[str, ...]:
-        """What a reader of these numbers should know."""
-        notes, aucs = [*self._averaged.rows.sample.notes, *self.auc.notes], self._averaged.estimates
+    def _nameable(self) -> Mapping[str, Collection[str]]:
+        sample = self.sample
+        classes = {sample.truth: (sample.positive, sample.negative)}
+        return {**dict.fromkeys(self._averaged.sizes, ()), **sample.columns, **classes}
+
+    def _entries(self) -> Iterator[Entry]:
+        sizes = self._averaged.sizes
+        m, n = map(sum, zip(*sizes.values(), strict=True))
+        yield Entry("auc", None, self.auc, (m, n) if self.average == "micro" else (None, None))
+        for name, auc in self._averaged.estimates.items():
+            yield Entry("auc", name, auc, sizes[name], main=False)
+
+    def _notes(self) -> Iterator[str]:
+        def some(names: Collection[str]) -> tuple[str, str]:
+            return counted(len(names), "label"), listing(map(repr, names), 30)
+
+        aucs = self._averaged.estimates
+        yield from self.auc.notes
         if count := self.n_cells_dropped:
-            notes.append(
+            yield (
                 f"Left out {counted(count, 'cell')} with a missing value or of neither class. The "
                 "other labels of those rows still count."
             )
-        pooled = " Their cells still count in the micro average." * (self.average == "micro")
-        bare = [name for name, auc in aucs.items() if auc.low is None]
-        low = [name for name, auc in aucs.items() if auc.value < 0.5]
-        for names, note in (
-            (self.skipped, "Skipped {} with only one class, and so no AUC: {}." + pooled),
-            (bare, "With one row or cluster in a class, there is no interval for {}: {}."),
-            (low, "The AUC is under 0.5 for {}: {}. `direction` is never chosen from the data."),
-        ):
-            if names:
-                notes.append(
-                    note.format(counted(len(names), "label"), listing(map(repr, names), 30))
-                )
-        return tuple(notes)
-
-    def _columns(self) -> dict[str, list[Any]]:
-        sizes, aucs = self._averaged.sizes, self._averaged.estimates
-        return {
-            "name": list(sizes),
-            "n_positive": [m for m, _ in sizes.values()],
-            "n_negative": [n for _, n in sizes.values()],
-            **{
-                column: [getattr(aucs.get(name), end, None) for name in sizes]
-                for column, end in (("auc", "value"), ("low", "low"), ("high", "high"))
-            },
-        }
+        if self.skipped:
+            note = "Skipped {} with only one class, and so no AUC: {}.".format(*some(self.skipped))
+            pooled = f"{note} Their cells still count in the micro average."
+            yield pooled if self.average == "micro" else note
+        if bare := [name for name, auc in aucs.items() if auc.low is None]:
+            note = "With one row or cluster in a class, there is no interval for {}: {}."
+            yield note.format(*some(bare))
+        if low := [name for name, auc in aucs.items() if auc.value < 0.5]:
+            note = "The AUC is under 0.5 for {}: {}. `direction` is never chosen from the data."
+            yield Caution(note.format(*some(low)))
 
     def summary(self) -> "DataFrame":
         """Return each label's name, sizes, AUC and limits as a Polars frame; null if skipped."""
-        columns = self._columns()
-        return frame(
-            columns | {key: np.array(columns[key], float) for key in ("auc", "low", "high")}
-        )
+        return summary_of(self._averaged.sizes, self._averaged.estimates)
 
-    def to_dict(self) -> dict[str, Any]:
+    def _to_dict(self) -> dict[str, Any]:
         labels = self._averaged.rows.labels
         curves = {
             name: curve.brief_dict()
@@ -132,33 +133,30 @@ class Multilabel(Report):
             }
             for name, curve in self.curves.items()
         }
-        names = ("auc", "average", "skipped", "n_skipped", "n_dropped", "n_cells_dropped", "notes")
+        names = ("auc", "average", "skipped", "n_skipped", "n_cells_dropped")
         return {name: plain(getattr(self, name)) for name in names} | {"curves": curves}
 
     def _table(self, heading: str) -> Table:
         labels, aucs = self._averaged.rows.labels, self._averaged.estimates
-        named = any(cells.score.name != name for name, cells in labels.items())
+        named, short = any(x.score.name != name for name, x in labels.items()), self._names.short
         rows: list[list[Cell]] = [
-            [
-                name,
-                *[labels[name].score.name] * named,
-                m,
-                n,
-                aucs[name].to_cell() if m and n else None,
-            ]
+            [short(name), short(labels[name].score.name), m, n, cell_of(aucs.get(name))]
             for name, (m, n) in self._averaged.sizes.items()
         ]
-        return Table(["Label", *["Score"] * named, "Positives", "Negatives", heading], rows)
+        if named:
+            return Table(["Label", "Score", "Positives", "Negatives", heading], rows)
+        return Table(["Label", "Positives", "Negatives", heading], [[x[0], *x[2:]] for x in rows])
 
     def _methods(self) -> list[str]:
-        labels, _, sample = self._averaged.rows
+        labels, short = self._averaged.rows.labels, self._names.short
+        sample = self._names.sample(self.sample)
         counts = [m + n for m, n in self._averaged.sizes.values()]
         span = " to ".join(f"{count:,}" for count in sorted({min(counts), max(counts)}))
         methods = [
             f"For each label, {span} observations were classed as positive "
             f"({sample.positive}) or negative ({sample.negative}).",
             *sample.design_methods(),
-            scored_by({cells.score.name: cells.score.scale for cells in labels.values()}),
+            scored_by({short(cells.score.name): cells.score.scale for cells in labels.values()}),
             *auc_methods(self._averaged.estimates.values()),
         ]
         if count := self.n_cells_dropped:
@@ -166,15 +164,15 @@ class Multilabel(Report):
                 f"Single cells that were missing or of neither class ({count:,}) were left out."
             )
         if self.skipped:
-            methods.append(f"Labels with one class have no AUC: {listing(self.skipped, 30)}.")
+            skipped = listing(map(short, self.skipped), 30)
+            methods.append(f"Labels with one class have no AUC: {skipped}.")
         average, rows = _AVERAGES[self.average]
         methods.append(f"The overall AUC is {average}.")
-        methods += describe(f"{rows}, its interval is", [self.auc.how])
-        return [*methods, closing(self._averaged.level)]
+        return [*methods, *describe(f"{rows}, its interval is", [self.auc.how])]
 
-    def to_document(self) -> Document:
-        averaged, methods = self._averaged, self._methods()
-        heading, sample = with_interval("AUC", averaged.level), averaged.rows.sample
+    def _document(self) -> Document:
+        averaged, sample = self._averaged, self._names.sample(self.sample)
+        heading = with_interval("AUC", self.level)
         overall: list[tuple[str, Cell]] = [
             (f"{heading if self.auc.level else 'AUC'}, {self.average}", self.auc.to_cell()),
             ("Labels with an AUC", len(averaged.used)),
@@ -189,11 +187,14 @@ class Multilabel(Report):
         ]
 
         def figures() -> list[Figure]:
-            aucs = averaged.estimates
-            return [
-                roc_figure([Trace(name, x, aucs[name]) for name, x in averaged.markers.items()]),
-                forest_figure([*aucs.items(), (f"Average ({self.average})", self.auc)]),
+            traces = [
+                Trace(self._names.short(name), marker, averaged.estimates[name])
+                for name, marker in averaged.markers.items()
             ]
+            rows = [*((x.label, x.auc) for x in traces), (f"Average ({self.average})", self.auc)]
+            forest = forest_figure(rows)
+            # With `by`, "forest" is that of the groups.
+            return [roc_figure(traces), replace(forest, name="labels") if self.by else forest]
 
         values = [each.value for each in averaged.estimates.values()]
         finding = (
@@ -209,9 +210,6 @@ class Multilabel(Report):
                 Section("Each label", [self._table(heading)]),
                 Section("Who was analysed", [Facts(analysed)]),
             ],
-            notes=self.notes,
-            methods=methods,
-            references=cited_in(methods),
+            methods=self._methods(),
             figures=figures,
-            provenance=self.provenance,
         )
