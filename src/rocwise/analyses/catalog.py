@@ -10,8 +10,6 @@ from rocwise.analyses.interval.declaration import INTERVAL
 from rocwise.analyses.multiclass.declaration import MULTICLASS
 from rocwise.analyses.multilabel.declaration import MULTILABEL
 from rocwise.analyses.plan.declaration import PLANS
-from rocwise.analyses.plan.goal_declaration import PLAN_GOAL
-from rocwise.analyses.plan.validation_declaration import PLAN_VALIDATION
 from rocwise.analyses.readers.declaration import PLAN_READERS, READERS
 from rocwise.analyses.risk.declaration import RISK
 from rocwise.analyses.survival.declaration import SURVIVAL
@@ -30,7 +28,5 @@ ANALYSES = [
     INTERVAL,
     CONFUSION,
     *PLANS,
-    PLAN_GOAL,
-    PLAN_VALIDATION,
     PLAN_READERS,
 ]

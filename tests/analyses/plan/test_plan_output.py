@@ -183,3 +183,13 @@ def test_a_simulation_says_that_it_does_not_draw_from_the_pilot():
     plan = rw.plan.width(pilot=pilot, width=0.2).with_simulation(studies=10)
     notes = plan.with_simulation(studies=10).notes
     assert sum("simulated scores are normal" in note for note in notes) == 1
+
+
+def test_a_plan_and_a_table_of_plans_have_a_record():
+    options = {"min_sensitivity": 0.8, "power": 0.8}
+    record = rw.plan.goal(sensitivity=0.9, **options).to_dict()["record"]
+    table = rw.plan.what_if(rw.plan.goal, sensitivity=[0.9, 0.95], **options).to_dict()["record"]
+
+    assert (record["version"], record["function"]) == (rw.__version__, "plan.goal")
+    assert record["options"].items() >= (options | {"sensitivity": 0.9, "alpha": 0.05}).items()
+    assert table["options"] == record["options"] | {"sensitivity": [0.9, 0.95]}

@@ -1,6 +1,7 @@
 """The planners: their options, commands and calculators."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 
@@ -208,7 +209,7 @@ def planner(
         groups=groups,
         examples=examples,
         rows=None,
-        runner="rocwise.analyses.plan.runner:run",
+        runner="rocwise.analyses.plan.what_if:run",
         extras=extras,
         what_if=[each for each in options if each.kind in kinds and each is not inference.SEED],
         csv=Option("csv", "Plans", "text", "Write the plans as CSV.", placeholder="FILE"),
@@ -322,4 +323,117 @@ PLAN_ACCURACY = planner(
     ("--sensitivity 0.9 --specificity 0.85 --width 0.2 --prevalence 0.2",),
     extras=(SIMULATE, inference.SEED),
 )
-PLANS = (PLAN_WIDTH, PLAN_TEST, PLAN_COMPARE, PLAN_ACCURACY)
+
+
+_GOALS = {
+    rate: assumed(
+        f"min_{rate}", f"Goal for {rate}", f"The {rate} that must be shown to be exceeded.", start
+    )
+    for rate, start in (("sensitivity", "0.80"), ("specificity", "0.75"))
+}
+
+PLAN_GOAL = planner(
+    "goal",
+    "Size: performance goal",
+    "How many subjects show that sensitivity, specificity or both beat a goal?",
+    {
+        "Aim": (
+            SENSITIVITY,
+            _GOALS["sensitivity"],
+            SPECIFICITY,
+            _GOALS["specificity"],
+            POWER,
+            ALPHA,
+            SIDES,
+        ),
+        "Groups": ALLOCATION,
+        "Simulation": (SIMULATE, inference.SEED),
+    },
+    (
+        "--sensitivity 0.9 --min-sensitivity 0.8 --power 0.8",
+        "--sensitivity 0.9 --min-sensitivity 0.8 --specificity 0.85 --min-specificity 0.75 "
+        "--power 0.9 --prevalence 0.2",
+    ),
+    extras=(SIMULATE, inference.SEED),
+)
+
+
+# No risk model in use has log odds with a mean or SD beyond this.
+_LARGEST_LOG_ODDS = 30
+
+
+def _check_log_odds(name: str, value: object) -> float:
+    number = (check_positive if name.endswith("sd") else check_number)(name, value)
+    if abs(number) > _LARGEST_LOG_ODDS:
+        raise InputError(
+            f"`{name}` is {number:g}, but log odds seldom pass 10, and the limit is "
+            f"{_LARGEST_LOG_ODDS}. It is that of log(risk / (1 - risk)).",
+            name,
+        )
+    return number
+
+
+def _width(name: str, label: str, default: float) -> Option:
+    return WIDTH.but(
+        name=f"{name}_width",
+        label=f"Total width: {label.replace('observed/expected', 'O/E')}",
+        help=f"The whole interval of the {label}.",
+        default=default,
+        check=WIDTH.check if name == "auc" else check_positive,
+        start="",
+    )
+
+
+WIDTHS = {
+    "auc": _width("auc", "AUC", 0.1),
+    "slope": _width("slope", "calibration slope", 0.2),
+    "observed_expected": _width("observed_expected", "observed/expected ratio", 0.2),
+}
+_PILOT_ROWS = tuple(
+    each.but(singular="risk", help="The column of the model's risks.")
+    if each.name == "scores"
+    else each
+    for each in PILOT_ROWS
+    if each.name not in ("direction", "score_order")
+)
+
+PLAN_VALIDATION = replace(
+    planner(
+        "validation",
+        "Size: validation of risks",
+        "How many subjects give a precise external validation of a model's risks?",
+        {
+            "Aim": (
+                PREVALENCE.but(
+                    help="The share of positives that you expect.", main=True, start="0.10"
+                ),
+                AUC.but(start="0.80"),
+                *WIDTHS.values(),
+                inference.LEVEL,
+                DROPOUT,
+            ),
+            "Predicted log odds": tuple(
+                Option(
+                    f"log_odds_{name.lower()}",
+                    f"{name} of the log odds",
+                    "number",
+                    "Of the model's normal log odds; by default fitted to the AUC and prevalence.",
+                    check=_check_log_odds,
+                )
+                for name in ("Mean", "SD")
+            ),
+            "Pilot study": (
+                PILOT.but(help="Take the distribution of the risks from a pilot study."),
+                *_PILOT_ROWS,
+            ),
+            "Simulation": (SIMULATE, inference.SEED),
+        },
+        (
+            "--prevalence 0.1 --auc 0.8",
+            "--pilot cohort.csv --truth event --risk model --slope-width 0.3",
+        ),
+        extras=(SIMULATE, inference.SEED, *_PILOT_ROWS),
+    ),
+    runner="rocwise.analyses.plan.validation:run",
+)
+PLANS = (PLAN_WIDTH, PLAN_TEST, PLAN_COMPARE, PLAN_ACCURACY, PLAN_GOAL, PLAN_VALIDATION)

@@ -4,9 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from rocwise.analyses.plan.declaration import ALPHA, SIDES
-from rocwise.analyses.plan.goal_declaration import PLAN_GOAL
-from rocwise.analyses.plan.request import PlanRequest
+from rocwise.analyses.plan.declaration import ALPHA, PLAN_GOAL, SIDES
+from rocwise.analyses.plan.request import PlanRequest, declared_planner
 from rocwise.analyses.plan.result import Plan
 from rocwise.core.errors import InputError
 from rocwise.stats.planning.goal import Claim, Goal
@@ -25,7 +24,7 @@ def _take_rate(
             f"`{rate}` is set, but not its goal. Set `{option}` to the value that it must beat.",
             option,
         )
-    expected, goal = request.take(rate, assumed), request.take(option, least)
+    expected, goal = request.take_expected(rate, assumed), request.take(option, least)
     if expected <= goal:
         raise InputError(
             f"`{rate}` is {expected:g}, which no study can show to beat `{option}` of {goal:g}. "
@@ -49,6 +48,7 @@ def _passing_marks(design: Goal, plan: Plan) -> list[str]:
     return marks
 
 
+@declared_planner(PLAN_GOAL)
 def goal(
     *,
     sensitivity: float | None = None,

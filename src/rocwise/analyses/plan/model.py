@@ -6,14 +6,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from rocwise.analyses.plan.request import PlanRequest
 from rocwise.core.errors import InputError, counted
-from rocwise.stats.planning.variance import Parts, Pilot, Scores, model_variance
+from rocwise.stats.planning.variance import SMALL_PILOT, Parts, Pilot, Scores, model_variance
 
 if TYPE_CHECKING:
     from rocwise.analyses.compare.result import Comparison
     from rocwise.analyses.curve.result import Roc
-
-# With fewer in a group, a variance is known to no better than about a quarter.
-_SMALL_PILOT = 30
 
 
 class ScoreModel(NamedTuple):
@@ -55,14 +52,12 @@ def _read_pilot(request: PlanRequest, pilot: object, wanted: int) -> Pilot:
     groups = [(curve.n_positive, curve.n_negative) for curve in curves]
     groups = groups[:1] if request.given.get("paired", True) else groups
     sizes = " and of ".join(f"{m:,} positives and {n:,} negatives" for m, n in groups)
-    request.given["pilot"] = f"a pilot sample of {sizes}"
     if isinstance(pilot, Comparison):
-        request.given["pilot"] += ", with {} first and {} second".format(*pilot.compared)
-    request.inputs = pilot.sample.inputs
-    request.notes += (f"Pilot: {note}" for note in pilot.sample.notes)
-    if min(map(min, groups)) < _SMALL_PILOT:
+        sizes += ", with {} first and {} second".format(*pilot.compared)
+    request.take_pilot(sizes, pilot.sample)
+    if min(map(min, groups)) < SMALL_PILOT:
         request.notes.append(
-            f"The pilot has fewer than {_SMALL_PILOT} subjects in a group, so its variance is "
+            f"The pilot has fewer than {SMALL_PILOT} subjects in a group, so its variance is "
             "itself uncertain. Compare this plan with one that does not use it."
         )
     return read
@@ -75,7 +70,7 @@ def _pilot_model(
     # One pilot curve stands for the first of two; the second has to be stated.
     observed = [*read.aucs, None]
     planned = tuple(
-        request.take(name, seen if auc is None else auc)
+        request.take_expected(name, seen if auc is None else auc)
         for (name, auc), seen in zip(aucs.items(), observed, strict=False)
     )
     if any(auc not in read.aucs for auc in planned):
@@ -91,7 +86,7 @@ def _pilot_model(
     if read.covariance is not None and correlation is not None:
         raise InputError("The pilot gives the correlation. Leave out one of them.", "correlation")
     if read.covariance is None and len(aucs) == 2:
-        correlation = request.take("correlation", correlation or 0)
+        correlation = request.take("correlation", correlation or 0.0)
     scores = Scores(planned, read.sd_ratio(), correlation or read.correlation())
     variance = read.variance(scores)
     if variance.at(1, 1) <= 1e-12 * sum(own.at(1, 1) for own in read.variances):
@@ -125,14 +120,14 @@ def take_model(
         model = _pilot_model(request, pilot, aucs, correlation)
         request.given["variance"] = model.name
         return model
-    scores = Scores(tuple(request.take(name, auc) for name, auc in aucs.items()))
+    scores = Scores(tuple(request.take_expected(name, auc) for name, auc in aucs.items()))
     if len(aucs) == 2:
-        r = 0 if correlation is None else correlation
+        r = 0.0 if correlation is None else correlation
         scores = scores._replace(correlation=request.take("correlation", r))
     name = default if variance is None else variance
     request.take("variance", name)
     if name != "hanley-mcneil":
-        spread = request.take("sd_ratio", 1 if sd_ratio is None else sd_ratio)
+        spread = request.take("sd_ratio", 1.0 if sd_ratio is None else sd_ratio)
         scores = scores._replace(sd_ratio=spread)
     elif sd_ratio is not None:
         raise InputError(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from rocwise.analyses.plan.declaration import ALPHA, PLAN_COMPARE, PLAN_TEST, SIDES
 from rocwise.analyses.plan.model import ScoreModel, take_model
-from rocwise.analyses.plan.request import PlanRequest
+from rocwise.analyses.plan.request import PlanRequest, declared_planner
 from rocwise.analyses.plan.result import Plan
 from rocwise.core.errors import InputError
 from rocwise.options.inference import REFERENCE, SEED
@@ -60,6 +60,7 @@ def _answer(
     return dataclasses.replace(plan, notes=(*plan.notes, note))
 
 
+@declared_planner(PLAN_TEST)
 def test(
     *,
     auc: float | None = None,
@@ -156,8 +157,8 @@ def _take_paired(request: PlanRequest, paired: object) -> None:
         raise InputError(f"`paired` is {paired!r}. Set it to True or False.", "paired")
     if request.given.setdefault("paired", paired) != paired:
         raise InputError(
-            f"`paired` is {paired}, but the pilot's curves are {'not ' * paired}paired. Leave out "
-            "`paired`, or take one of its curves as the pilot.",
+            f"`paired` is {paired}, but the pilot's curves are {'not ' if paired else ''}paired. "
+            "Leave out `paired`, or take one of its curves as the pilot.",
             "paired",
         )
     if not paired and request.given.get("correlation"):
@@ -168,6 +169,7 @@ def _take_paired(request: PlanRequest, paired: object) -> None:
         )
 
 
+@declared_planner(PLAN_COMPARE)
 def compare(
     *,
     auc1: float | None = None,

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 from rocwise.analyses.plan.declaration import PLAN_ACCURACY, PLAN_WIDTH
 from rocwise.analyses.plan.model import take_model
-from rocwise.analyses.plan.request import PlanRequest
+from rocwise.analyses.plan.request import PlanRequest, declared_planner
 from rocwise.analyses.plan.result import Plan
 from rocwise.core.errors import InputError
 from rocwise.options.inference import LEVEL, SEED
 from rocwise.stats.inference.normal import critical_value
 from rocwise.stats.planning.accuracy import Accuracy
-from rocwise.stats.planning.precision import AucWidth
+from rocwise.stats.planning.precision import LEAST_CHANCE, NOTABLY_WIDER, AucWidth
 from rocwise.stats.planning.variance import model_variance
 
 if TYPE_CHECKING:
@@ -23,11 +23,6 @@ _EXPECTED = (
     "The width is an expected one, and a study's own interval may well be wider. Set `assurance`, "
     "such as 0.9, for a size that is enough in that share of studies."
 )
-# A width this much over the planned one is worth a note.
-_NOTABLY_WIDER = 1.02
-# By default the textbook's size stands if this share of studies would reach its width under the
-# default analysis. Otherwise the plan is for the median width.
-_LEAST_CHANCE = 0.4
 _MEDIAN = 0.5
 _WHY_FEWER = {
     "width": "Hanley and McNeil's formula assumes exponential scores, and for a high AUC or few "
@@ -35,10 +30,6 @@ _WHY_FEWER = {
     "accuracy": "Buderer's formula is for the Wald interval at the assumed value. Wilson's can be "
     "narrower, above all in the studies that happen to have few errors.",
 }
-
-
-def _take_level(request: PlanRequest, level: float) -> float:
-    return critical_value(request.take("level", level))
 
 
 def _take_assurance(request: PlanRequest, assurance: float | None) -> float | None:
@@ -53,7 +44,7 @@ def _with_cross_check(plan: Plan, other: Plan, subject: str) -> Plan:
     assert plan.width is not None
     reached = other.design.reached(plan.n_positive, plan.n_negative)
     notes = plan.notes
-    if reached > _NOTABLY_WIDER * plan.assumptions.get("width", plan.width):
+    if reached > NOTABLY_WIDER * plan.assumptions.get("width", plan.width):
         option = "method" if plan.question == "accuracy" else "variance"
         warning = (
             f"{subject} of this study would be about {reached:.3g} wide. To plan for that "
@@ -80,7 +71,7 @@ def _median_plan(
     """Return the plan for the median width, or None if the textbook's reaches its width enough."""
     aim = textbook.assumptions.get("width", textbook.width)
     try:
-        if analysed.meets(textbook.n_positive, textbook.n_negative, aim, _LEAST_CHANCE):
+        if analysed.meets(textbook.n_positive, textbook.n_negative, aim, LEAST_CHANCE):
             return None
         plan = request.answer(analysed._replace(assurance=_MEDIAN), assurance=_MEDIAN, **changed)
     except InputError:
@@ -93,12 +84,13 @@ def _median_plan(
     note = (
         f"By {author}'s formula, {textbook.n_positive:,} + {textbook.n_negative:,} subjects give "
         f"a width of {aim:.3g}, but the default analysis reaches that too seldom (in about "
-        f"{_LEAST_CHANCE:.0%} of studies, or fewer). This plan's width is reached in half of them. "
+        f"{LEAST_CHANCE:.0%} of studies, or fewer). This plan's width is reached in half of them. "
         "Set `assurance`, such as 0.9, for a larger share."
     )
     return _beside_textbook(dataclasses.replace(plan, notes=(note,)), textbook)
 
 
+@declared_planner(PLAN_WIDTH)
 def width(
     *,
     auc: float | None = None,
@@ -168,7 +160,7 @@ def width(
         request, {"auc": auc}, variance=variance, default=default, sd_ratio=sd_ratio, pilot=pilot
     )
     request.take_aim("width", width, n_positive)
-    z = _take_level(request, level)
+    z = critical_value(request.take("level", level))
     assurance = _take_assurance(request, assurance)
     if assurance is not None and model.name != "continuous":
         option, fix = "variance", "Set `variance` to 'continuous'"
@@ -207,6 +199,7 @@ def width(
     return _with_cross_check(plan, other, "On normal scores, the interval")
 
 
+@declared_planner(PLAN_ACCURACY)
 def accuracy(
     *,
     sensitivity: float | None = None,
@@ -270,7 +263,7 @@ def accuracy(
         method = "buderer" if assurance is None else "wilson"
     request.take("method", method)
     request.take_aim("width", width, n_positive)
-    z = _take_level(request, level)
+    z = critical_value(request.take("level", level))
     assurance = _take_assurance(request, assurance)
     if assurance is not None and method != "wilson":
         raise InputError(

@@ -1,20 +1,23 @@
-"""The options that all planners share: checked, recorded, and turned into a `Plan`."""
+"""The options that all planners share, turned into a `Plan`."""
 
 import math
-from collections.abc import Sized
+from collections.abc import Callable, Sized
+from dataclasses import replace
 from fractions import Fraction
-from pathlib import Path
-from typing import Any
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
 
+from rocwise.analyses.common.declared import declared
 from rocwise.analyses.common.result import FrozenMapping
+from rocwise.analyses.plan.declaration import check_assumed
 from rocwise.analyses.plan.figure import Design
 from rocwise.analyses.plan.result import Plan
 from rocwise.analyses.plan.wording import Found, statement
-from rocwise.core.errors import (
-    InputError,
-)
+from rocwise.core.errors import InputError
+from rocwise.core.notes import about
 from rocwise.document import Provenance
 from rocwise.options.analysis import Analysis
+from rocwise.samples.sample import Sample
 from rocwise.stats.planning.accuracy import Accuracy
 from rocwise.stats.planning.allocation import (
     LARGEST_STUDY,
@@ -24,9 +27,36 @@ from rocwise.stats.planning.allocation import (
     exact,
 )
 
+Options = ParamSpec("Options")
+Planned = TypeVar("Planned", bound=Plan)
+
+
+def declared_planner(
+    planner: Analysis,
+) -> Callable[[Callable[Options, Planned]], Callable[Options, Planned]]:
+    """Return `declared`, which also points a caller with several values to `what_if`."""
+
+    def decorate(function: Callable[Options, Planned]) -> Callable[Options, Planned]:
+        checked = declared(planner)(function)
+
+        @wraps(function)
+        def call(*values: Options.args, **options: Options.kwargs) -> Planned:
+            for name, value in options.items():
+                if name != "pilot" and isinstance(value, Sized) and not isinstance(value, str):
+                    raise InputError(
+                        f"`{name}` has several values. For a table of plans, call "
+                        f"rw.plan.what_if(rw.{planner.function}, ...) with the same options.",
+                        name,
+                    )
+            return checked(*values, **options)
+
+        return call
+
+    return decorate
+
 
 class PlanRequest:
-    """One call of a planner. `given` collects the checked options in the order of taking."""
+    """One call of a planner. `given` collects its assumptions, in the order they are shown."""
 
     def __init__(self, planner: Analysis) -> None:
         self.planner, self.question = planner, planner.command.split()[-1]
@@ -34,19 +64,22 @@ class PlanRequest:
         # Options that the planner chose, and would choose again, from the others.
         self.chosen: tuple[str, ...] = ()
         self.notes: list[str] = []
-        self.inputs: tuple[Path, ...] = ()
+        self.provenance = Provenance()
         self.n_positive: int | None = None
 
-    def take(self, option: str, value: object) -> Any:
-        """Check one option and record it."""
-        if isinstance(value, Sized) and not isinstance(value, str):
-            raise InputError(
-                f"`{option}` has several values. For a table of plans, call "
-                f"rw.plan.what_if(rw.plan.{self.question}, ...) with the same options.",
-                option,
-            )
-        self.given[option] = checked = self.planner.options[option].passed(value)
-        return checked
+    def take(self, option: str, value: Any) -> Any:
+        """Record one assumption, and return it."""
+        self.given[option] = value
+        return value
+
+    def take_expected(self, option: str, value: float | None) -> float:
+        """Record an AUC or a rate that the plan cannot do without, and that a pilot may give."""
+        return float(self.take(option, check_assumed(option, value)))
+
+    def take_pilot(self, description: str, sample: Sample) -> None:
+        self.given["pilot"] = f"a pilot sample of {description}"
+        self.provenance = replace(sample.provenance(), dropped=())
+        self.notes += (about("Pilot", note) for note in sample.notes)
 
     def take_aim(self, option: str, aim: float | None, n_positive: int | None) -> None:
         """Take the width or power to reach, or else the size to reach it with."""
@@ -57,26 +90,23 @@ class PlanRequest:
                 f"study, or `n_positive` to find its {option}.",
                 option,
             )
-        if aim is None:
-            self.n_positive = self.take("n_positive", n_positive)
-        else:
-            self.take(option, aim)
+        self.n_positive = n_positive
+        self.given |= {"n_positive": n_positive} if aim is None else {option: aim}
 
     def take_test(
         self, power: float | None, n_positive: int | None, alpha: float, sides: int
     ) -> float:
         """Check the options of the test, and return the alpha of one side."""
         self.take_aim("power", power, n_positive)
-        alpha = self.take("alpha", alpha)
-        sides = self.take("sides", sides)
+        self.given |= {"alpha": alpha, "sides": sides}
         if power is not None and power <= alpha:
             raise InputError(
-                f"`power` is {self.given['power']:g}, but it must be above `alpha` "
+                f"`power` is {power:g}, but it must be above `alpha` "
                 f"({alpha:g}), which a test reaches with no effect at all. Usual values are "
                 "0.8 and 0.9.",
                 "power",
             )
-        return float(alpha / sides)
+        return alpha / sides
 
     def take_allocation(
         self,
@@ -107,7 +137,7 @@ class PlanRequest:
             share = self.take("prevalence", prevalence)
             allocation = Allocation(1 / exact(share) - 1, cohort=True)
         else:
-            allocation = Allocation(exact(self.take("ratio", 1 if ratio is None else ratio)))
+            allocation = Allocation(exact(self.take("ratio", 1.0 if ratio is None else ratio)))
         if self.n_positive is not None:
             fewest, most = allocation.fewest_positives, allocation.most_positives
             if not fewest <= self.n_positive <= most:
@@ -170,5 +200,5 @@ class PlanRequest:
             planner=self.planner,
             design=design,
             _chosen=self.chosen,
-            provenance=Provenance(seed=given.get("seed"), inputs=self.inputs),
+            provenance=replace(self.provenance, seed=given.get("seed")),
         )

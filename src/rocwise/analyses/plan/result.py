@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
+
+import numpy as np
 
 from rocwise.analyses.common.call import describe_call
 from rocwise.analyses.common.citations import cited_in
 from rocwise.analyses.common.result import INTERNAL, Tabular
 from rocwise.analyses.plan.figure import Design, Series, size_figure
-from rocwise.analyses.plan.rows import as_arrays
 from rocwise.analyses.plan.simulation import Simulation, simulate
 from rocwise.analyses.plan.wording import TITLES, label, method_name
 from rocwise.core.arrays import Array
@@ -133,6 +134,12 @@ class Plan(Tabular):
             self, simulation=self.simulate(seed, studies=studies), notes=notes
         )
 
+    def called(self, call: Provenance, shared: Mapping[str, Any]) -> Self:
+        settled = {k: x for k, x in self.options().items() if call.options.get(k, x) is None}
+        return super().called(
+            dataclasses.replace(call, options={**call.options, **settled}), shared
+        )
+
     def columns(self) -> dict[str, Array]:
         return as_arrays([self])
 
@@ -156,12 +163,13 @@ class Plan(Tabular):
 
     def facts(self) -> list[tuple[str, Cell]]:
         separate = self.assumptions.get("paired") is False
+        in_each, in_both = (" in each sample", " in both samples") if separate else ("", "")
         facts: list[tuple[str, Cell]] = [
-            (label(each) + " in each sample" * separate, getattr(self, each))
+            (label(each) + in_each, getattr(self, each))
             for each in ("n_positive", "n_negative", "n_total")
         ]
         if separate or self.assumptions["dropout"]:
-            facts.append((label("n_enrolled") + " in both samples" * separate, self.n_enrolled))
+            facts.append((label("n_enrolled") + in_both, self.n_enrolled))
         name, value = self.reached()
         return [*facts, (label(name), fine(value))]
 
@@ -170,7 +178,7 @@ class Plan(Tabular):
             (f"Width for {name}", fine(width)) for name, width in self.widths.items()
         ]
         if self.assumptions["dropout"] and self.enrolled_by_group:
-            each = " in each sample" * (self.assumptions.get("paired") is False)
+            each = " in each sample" if self.assumptions.get("paired") is False else ""
             names = (f"{group} to enrol{each}" for group in ("Positives", "Negatives"))
             facts += zip(names, self.enrolled_by_group, strict=True)
         return facts
@@ -186,7 +194,7 @@ class Plan(Tabular):
             [heading, *(name for name, _ in self.facts())],
             [
                 [
-                    method_name(plan.method) + " (this plan)" * (plan is self),
+                    method_name(plan.method) + (" (this plan)" if plan is self else ""),
                     *(cell for _, cell in plan.facts()),
                 ]
                 for plan in (self, *self.others())
@@ -223,3 +231,46 @@ class Plan(Tabular):
             figures=self._figures,
             provenance=self.reproduced_by(self.options()),
         )
+
+
+_ASKED = {"width": "target_width", "power": "target_power"}
+_ASKED |= {
+    f"{name}_width": f"target_{name}_width" for name in ("auc", "slope", "observed_expected")
+}
+_SIZES = ("n_positive", "n_negative", "n_total", "n_enrolled")
+
+
+def answer_columns(plan: Plan) -> dict[str, Any]:
+    name, value = plan.reached()
+    answers = {size: getattr(plan, size) for size in _SIZES} | {name: value}
+    answers |= {f"{rate}_width": width for rate, width in plan.widths.items()}
+    answers |= plan.more_answers()
+    for other in plan.others():
+        solved = "n_total" if name in plan.assumptions else name
+        answers[f"{other.method.replace('-', '_')}_{solved}"] = getattr(other, solved)
+    if plan.simulation is not None:
+        answers["simulated_chance"] = plan.simulation.chance
+    return answers
+
+
+def asked_columns(plan: Plan) -> dict[str, Any]:
+    given = plan.assumptions.items()
+    return {_ASKED.get(name, name): value for name, value in given if name not in _SIZES}
+
+
+def by_column(rows: list[dict[str, Any]]) -> dict[str, list[Any]]:
+    names = dict.fromkeys(name for row in rows for name in row)
+    return {name: [row.get(name) for row in rows] for name in names}
+
+
+def plan_columns(plans: Sequence[Plan]) -> dict[str, list[Any]]:
+    columns = by_column([asked_columns(plan) for plan in plans])
+    columns |= by_column([answer_columns(plan) for plan in plans])
+    return columns | {"statement": [plan.statement for plan in plans]}
+
+
+def as_arrays(plans: Sequence[Plan]) -> dict[str, Array]:
+    return {
+        name: np.array(values, dtype=object if None in values else None)
+        for name, values in plan_columns(plans).items()
+    }

@@ -8,9 +8,16 @@ from typing import TYPE_CHECKING
 
 from rocwise.analyses.common.citations import cited_in
 from rocwise.analyses.common.result import Tabular
-from rocwise.analyses.plan import rows
 from rocwise.analyses.plan.figure import Series, size_figure
-from rocwise.analyses.plan.result import Plan, fine
+from rocwise.analyses.plan.result import (
+    Plan,
+    answer_columns,
+    as_arrays,
+    asked_columns,
+    by_column,
+    fine,
+    plan_columns,
+)
 from rocwise.analyses.plan.wording import TITLES, label, typed
 from rocwise.core.arrays import Array
 from rocwise.core.errors import listing
@@ -50,10 +57,10 @@ class PlanTable(Tabular):
         import polars
 
         require_polars()
-        return polars.DataFrame(rows.listed(self.plans))
+        return polars.DataFrame(plan_columns(self.plans))
 
     def columns(self) -> dict[str, Array]:
-        return rows.as_arrays(self.plans)
+        return as_arrays(self.plans)
 
     def _figures(self) -> list[Figure]:
         series: dict[str, Series] = {}
@@ -76,7 +83,7 @@ class PlanTable(Tabular):
         first = self.plans[0]
         values = {
             name: list(dict.fromkeys(each))
-            for name, each in rows.by_column([plan.options() for plan in self.plans]).items()
+            for name, each in by_column([plan.options() for plan in self.plans]).items()
         }
         # An option that only some of the plans take was a default in those.
         options = {name: each for name, each in values.items() if None not in each}
@@ -93,7 +100,7 @@ class PlanTable(Tabular):
 
     def to_document(self) -> Document:
         first = self.plans[0]
-        asked = rows.by_column([rows.asked(plan) for plan in self.plans])
+        asked = by_column([asked_columns(plan) for plan in self.plans])
         shown: dict[str, list[Cell]] = {
             name: ["" if value is None else typed(value) for value in values]
             for name, values in asked.items()
@@ -104,7 +111,7 @@ class PlanTable(Tabular):
             for name, values in asked.items()
             if len(set(values)) == 1
         ]
-        for name, values in rows.by_column([rows.answers(plan) for plan in self.plans]).items():
+        for name, values in by_column([answer_columns(plan) for plan in self.plans]).items():
             if name != "n_enrolled" or any(plan.n_enrolled > plan.n_total for plan in self.plans):
                 cells = (fine(value) if isinstance(value, float) else value for value in values)
                 shown[name] = ["" if cell is None else cell for cell in cells]

@@ -12,19 +12,21 @@ import numpy as np
 import rocwise
 from rocwise.analyses.common.estimate import percent
 from rocwise.analyses.common.result import INTERNAL, FrozenMapping
-from rocwise.analyses.plan import runner
-from rocwise.analyses.plan.request import PlanRequest
+from rocwise.analyses.plan import what_if
+from rocwise.analyses.plan.declaration import PLAN_VALIDATION, WIDTHS
+from rocwise.analyses.plan.request import PlanRequest, declared_planner
 from rocwise.analyses.plan.result import Plan, fine
 from rocwise.analyses.plan.simulation import Simulation
-from rocwise.analyses.plan.validation_declaration import PLAN_VALIDATION, WIDTHS
 from rocwise.core.errors import InputError, check_whole
-from rocwise.document import Block, Facts, Provenance, Table
+from rocwise.document import Block, Facts, Table
 from rocwise.options.inference import LEVEL, SEED
 from rocwise.stats.cutoffs.proportions import wilson_limits
 from rocwise.stats.inference.normal import critical_value
 from rocwise.stats.planning.allocation import SMALLEST_GROUP, Allocation, enrolled, exact
 from rocwise.stats.planning.validation import (
+    AUC_GAP,
     LARGEST_SD,
+    PREVALENCE_RATIO,
     LogOdds,
     ValidationDesign,
     censoring_effects,
@@ -40,8 +42,6 @@ _NAMES = {
     "observed_expected": "observed/expected ratio",
 }
 _STUDIES, _MOST_STUDIES = 400, 20_000
-# Log odds whose own prevalence or AUC is further than these from the stated one get a note.
-_PREVALENCE_RATIO, _AUC_GAP = 1.25, 0.05
 _EXPECTED = "The widths are expected ones, and about half of studies will exceed the deciding one."
 
 
@@ -103,8 +103,7 @@ def _from_pilot(request: PlanRequest, pilot: object) -> tuple[LogOdds, float, fl
         )
     (model,) = pilot.models.values()
     sizes = f"{pilot.n_positive:,} positive and {pilot.n_negative:,} negative subjects"
-    request.given["pilot"], request.inputs = f"a pilot sample of {sizes}", pilot.sample.inputs
-    request.notes += (f"Pilot: {note}" for note in pilot.sample.notes)
+    request.take_pilot(sizes, pilot.sample)
     if len(model.log_odds[0]) < 2:
         raise InputError("The pilot's risks are all equal, so they have no slope.", "pilot")
     return LogOdds(*model.log_odds), pilot.prevalence, model.auc.value
@@ -137,7 +136,7 @@ def _normal(request: PlanRequest, mean: float | None, sd: float | None) -> tuple
     """Return normal log odds, and the words for them."""
     auc, prevalence, source = request.given["auc"], request.given["prevalence"], ""
     if mean is not None and sd is not None:
-        mean, sd = request.take("log_odds_mean", mean), request.take("log_odds_sd", sd)
+        request.given |= {"log_odds_mean": mean, "log_odds_sd": sd}
     elif mean is None and sd is None:
         (mean, sd), source = normal_for(auc, prevalence), ", which give that AUC and prevalence"
         if sd >= LARGEST_SD:
@@ -147,16 +146,14 @@ def _normal(request: PlanRequest, mean: float | None, sd: float | None) -> tuple
     else:
         absent = "log_odds_sd" if sd is None else "log_odds_mean"
         raise InputError("Set both `log_odds_mean` and `log_odds_sd`, or neither.", absent)
-    assert mean is not None
-    assert sd is not None
     return LogOdds.normal(mean, sd), f"normal log odds (mean {mean:.3g}, SD {sd:.3g}{source})"
 
 
 def _disagreement(log_odds: LogOdds, auc: float, prevalence: float) -> list[str]:
     own = log_odds.prevalence
     if (
-        max(own, prevalence) < _PREVALENCE_RATIO * min(own, prevalence)
-        and abs(log_odds.auc - auc) < _AUC_GAP
+        max(own, prevalence) < PREVALENCE_RATIO * min(own, prevalence)
+        and abs(log_odds.auc - auc) < AUC_GAP
     ):
         return []
     return [
@@ -188,6 +185,7 @@ def _statement(given: Mapping[str, Any], sizes: Mapping[str, int], events: int, 
     return text
 
 
+@declared_planner(PLAN_VALIDATION)
 def validation(
     *,
     prevalence: float | None = None,
@@ -236,7 +234,7 @@ def validation(
         raise InputError(
             "`prevalence` is missing. Set it to the value that you expect.", "prevalence"
         )
-    share, area = request.take("prevalence", prevalence), request.take("auc", auc)
+    share, area = request.take("prevalence", prevalence), request.take_expected("auc", auc)
     if area <= 0.5:
         raise InputError(
             f"`auc` is {area:g}, but a model worth validating has more than 0.5.", "auc"
@@ -277,7 +275,7 @@ def validation(
         planner=PLAN_VALIDATION,
         design=design,
         _chosen=request.chosen,
-        provenance=Provenance(inputs=request.inputs),
+        provenance=request.provenance,
     )
 
 
@@ -287,4 +285,4 @@ def _read_pilot(truth: Any, scores: Any, **options: Any) -> Risk:
 
 def run(planner: Callable[..., Plan], **arguments: Any) -> Any:
     """Run it for the command and the page, where a pilot is a file of risks."""
-    return runner.run(planner, analyse_pilot=_read_pilot, **arguments)
+    return what_if.run(planner, analyse_pilot=_read_pilot, **arguments)

@@ -117,7 +117,7 @@ def _goals(given: Assumptions) -> str:
 
 
 def _goal_method(given: Assumptions) -> str:
-    split = ", with the number of positives treated as random" * ("prevalence" in given)
+    split = ", with the number of positives treated as random" if "prevalence" in given else ""
     text = f"The power is an exact binomial sum (Clopper and Pearson 1934){split}"
     if "power" in given:
         target = percent(given["power"])

@@ -19,6 +19,11 @@ from rocwise.stats.planning.simulation import (
 )
 from rocwise.stats.planning.variance import Parts, Scores
 
+# A width this much over the planned one is worth a note.
+NOTABLY_WIDER = 1.02
+# By default the textbook's size stands if this share of studies would reach its width under the
+# default analysis. Otherwise the plan is for the median width.
+LEAST_CHANCE = 0.4
 # With this many events the width is close to normal, and larger studies are scaled from here.
 _EVENTS_FOR_NORMAL_WIDTH = 200
 _FEWEST_EVENTS_TO_SCALE = 30

@@ -19,6 +19,8 @@ from rocwise.stats.risk.calibration import Recalibration
 from rocwise.stats.risk.outcomes import Outcomes
 from rocwise.stats.risk.overall import observed_expected
 
+# Log odds whose own prevalence or AUC is further than these from the stated one get a note.
+PREVALENCE_RATIO, AUC_GAP = 1.25, 0.05
 LARGEST_SD = 50.0
 _ROUNDING = 1e-25
 

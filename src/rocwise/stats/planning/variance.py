@@ -10,6 +10,9 @@ import numpy as np
 from rocwise.core.arrays import Floats
 from rocwise.stats.inference.normal import last_true, probit
 
+# With fewer in a group, a pilot's variance is known to no better than about a quarter.
+SMALL_PILOT = 30
+
 
 class Parts(NamedTuple):
     """A variance or covariance: `positives`/m + `negatives`/n + `pairs`/(m·n)."""
