@@ -1,4 +1,5 @@
 import dataclasses
+import hashlib
 import html
 import re
 
@@ -7,8 +8,10 @@ import openpyxl
 from render.samples import cutoff_table, roc_figure, study
 
 import rocwise as rw
+from rocwise.core.notes import Caution
 from rocwise.document import Interval, Line, Provenance, Section, Table
 from rocwise.render.html import to_fragment, to_report
+from rocwise.render.terminal import to_text
 
 MARKUP = '</script><img src=x onerror="alert(1)">'
 
@@ -29,7 +32,38 @@ def test_a_label_is_text_in_reports_and_notebooks():
         assert f"ROC analysis of {MARKUP}" in html.unescape(page)
 
 
-def test_a_notebook_fragment_draws_nothing():
+def test_every_screen_leads_with_warnings_then_the_main_table_and_the_paragraphs():
+    document = study(
+        sections=[
+            Section("", ["Who."], background=True),
+            Section("", ["Main."]),
+            Section("", ["Later."]),
+        ],
+        findings=["Found."],
+        notes=["Aside.", Caution("Wrong `by`.")],
+        methods=["How."],
+        figures=lambda: [roc_figure()],
+    ).respelled({})
+    order = ["Wrong by.", "Main.", "<img", "Found.", "Who.", "Later.", "Aside.", "How."]
+    for page in (to_fragment(document), to_report(document).partition("<main>")[2]):
+        assert re.findall("|".join(map(re.escape, order)), page) == order
+    text = to_text(document)
+    printed = re.findall("|".join(map(re.escape, order)), text)
+    assert printed == ["Wrong by.", "Main.", "Found.", "Later.", "Aside."]
+    assert text.endswith('save("report.html")')
+
+
+def test_a_likely_missing_code_is_a_warning_and_the_input_is_named(tmp_path):
+    content = "\n".join(
+        ["ill,crp", "1,999", "0,999", *(f"{x % 2},{x}" for x in range(40))]
+    ).encode()
+    (tmp_path / "rows.csv").write_bytes(content)
+    page = to_report(rw.analyze("ill", "crp", data=tmp_path / "rows.csv").to_document())
+    assert "has 999 more than once" in page.partition('class="warnings"')[2].partition("</ul>")[0]
+    assert f"rows.csv, 42 rows, SHA-256 {hashlib.sha256(content).hexdigest()}" in page
+
+
+def test_a_notebook_fragment_without_findings_draws_nothing():
     def refuse(*_):
         raise AssertionError
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.errors import UndefinedError, listing
+from rocwise.core.notes import Caution
 from rocwise.data.checks import CheckedColumn
 
 # In a large table, a smaller gap between two shares can be significant and still not matter.
@@ -63,4 +64,4 @@ def check_losses(
             "another column that holds them. If the rows were left unmeasured by design, remove "
             "them from the table."
         )
-    return [f"{cause} These shares differ, so the results may be biased."]
+    return [Caution(f"{cause} These shares differ, so the results may be biased.")]

@@ -16,7 +16,14 @@ from rocwise.core.version import VERSION
 from rocwise.document import MOST_DROPPED, Document, Facts, Figure, Interval, Table, is_subheading
 from rocwise.render.abridge import abridge
 from rocwise.render.explorer import explorer_data
-from rocwise.render.text import caption, cell_lines, cell_text, numeric_columns, typeset
+from rocwise.render.text import (
+    caption,
+    cell_lines,
+    cell_text,
+    numeric_columns,
+    origin_lines,
+    typeset,
+)
 
 # With the 700 kB of `abridge`, these keep a report under 2 MB.
 _FIGURE_BYTES, _EXPLORER_BYTES = 750_000, 350_000
@@ -47,7 +54,10 @@ def _templates() -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
     )
     environment.filters.update(
-        cell=lambda cell: typeset(cell_text(cell)), numeric_columns=numeric_columns, caption=caption
+        cell=lambda cell: typeset(cell_text(cell)),
+        numeric_columns=numeric_columns,
+        caption=caption,
+        origin_lines=origin_lines,
     )
     environment.filters["stacked"] = lambda cell: "\n".join(
         map(typeset, cell_lines(cell, stacked=True))
@@ -72,17 +82,18 @@ def asset(name: str) -> str:
 
 
 def to_fragment(document: Document) -> str:
-    """Return the title, sections and notes for a notebook, in the notebook's own colours."""
-    return _templates().get_template("fragment.html").render(document=abridge(document))
+    """Return a result for a notebook, in its colours. One with findings has its first figure."""
+    figures = document.report_figures()[:1] if document.findings else []
+    pictures = [Picture(figure, _data_address(figure)) for figure in figures]
+    template = _templates().get_template("fragment.html")
+    return template.render(document=abridge(document), pictures=pictures)
 
 
 def to_article(document: Document, link: Callable[[Figure], Picture]) -> str:
     """Return the body of a report for the page, which fetches each figure from its `link`."""
     figures = document.report_figures()
     pictures = [link(figure) for figure in figures[: 3 * _MOST_FIGURES]]
-    return _render(
-        "article.html", document, pictures, len(figures), most_dropped=MOST_DROPPED, tabbed=True
-    )
+    return _render("article.html", document, pictures, len(figures), most_dropped=MOST_DROPPED)
 
 
 def to_report(document: Document) -> str:
@@ -105,7 +116,6 @@ def to_report(document: Document) -> str:
         pictures,
         len(figures),
         most_dropped=_DROPPED_IN_REPORT,
-        tabbed=False,
         **assets,
     )
 

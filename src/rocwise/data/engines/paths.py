@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 
 from rocwise.core.errors import InputError, counted, listing
+from rocwise.core.notes import Caution, about
 from rocwise.data.codes import absent
 from rocwise.data.column import Column, Columns, as_file
 from rocwise.data.engines.detect import estimated_rows
@@ -160,7 +161,8 @@ class FileStream:
 
     def origin(self) -> Columns:
         """Return the files and the notes on them, without columns."""
-        notes = [*self._notes[:_MOST_NOTES], *dict.fromkeys(self._column_notes())]
+        first = sorted(self._notes, key=lambda note: not isinstance(note, Caution))[:_MOST_NOTES]
+        notes = [*first, *dict.fromkeys(self._column_notes())]
         if (more := len(self._notes) - _MOST_NOTES) > 0:
             notes.append(f"{counted(more, 'further note')} on single files left out.")
         return Columns((), notes=notes, files=tuple(self._files), assumed=list(self._assumed))
@@ -238,4 +240,4 @@ class FileStream:
             raise InputError(f"In {file}: {error.marked}", error.option) from None
         self._assumed |= dict.fromkeys(table.assumed)
         own = (note for note in table.notes if note not in self._column_notes())
-        self._notes += [f"In {file}: {note}" if of else note for note in own]
+        self._notes += [about(f"In {file}", note) if of else note for note in own]

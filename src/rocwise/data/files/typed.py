@@ -9,6 +9,7 @@ import polars as pl
 
 from rocwise.core.errors import InputError, listing
 from rocwise.core.forks import require_polars
+from rocwise.core.notes import Caution
 from rocwise.data.column import AS_DURATION, AS_NUMBER, Column, FileOptions, ReadAs
 from rocwise.data.files.missing import MissingCodes
 from rocwise.data.files.readers import reader_for
@@ -158,8 +159,10 @@ class TypedReader:
         if not self.odd_values:
             return []
         return [
-            f"Column {self.name!r} has {listing(self.odd_values)}, read as measured. If such a "
-            "value means missing, set `missing_code` to it."
+            Caution(
+                f"Column {self.name!r} has {listing(self.odd_values)}, read as measured. If such a "
+                "value means missing, set `missing_code` to it."
+            )
         ]
 
 
