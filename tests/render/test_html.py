@@ -18,7 +18,7 @@ MARKUP = '</script><img src=x onerror="alert(1)">'
 
 def test_a_report_holds_the_whole_document_and_names_no_other_file():
     report = to_report(study())
-    for text in ("12,345", "0.890 (0.868 to 0.911)", "3.0e-12", "A note on crp.", "seed 7"):
+    for text in ("12,345", "0.890 (0.868 to 0.911)", "&lt;0.0001", "A note on crp.", "seed 7"):
         assert text in report
     assert "We studied crp. Intervals follow DeLong et al. (1988)." in report
     assert "rocwise analyze --score crp" in report

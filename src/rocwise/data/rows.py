@@ -284,10 +284,8 @@ def _loss_notes(rows: CheckedRows) -> list[str]:
         label = "censored" if is_status else (outcome.labels or ["negative"])[0]
         notes.append(
             Caution(
-                Caution(
-                    f"{outcome.name} is missing more often than it says {label}. If a blank means no "
-                    "event, fill it in: without those rows every risk is overstated."
-                )
+                f"{outcome.name} is missing more often than it says {label}. If a blank means no "
+                "event, fill it in: without those rows every risk is overstated."
             )
         )
     return notes
