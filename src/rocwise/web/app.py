@@ -28,7 +28,7 @@ from rocwise.web import jobs
 from rocwise.web.bodies import LARGEST_UPLOAD, Bodies
 from rocwise.web.fields import read_fields
 from rocwise.web.forms import FORMS, READING, USUAL
-from rocwise.web.guard import SECURITY_HEADERS, Guard
+from rocwise.web.guard import SECURITY_HEADERS, RequestGuard
 from rocwise.web.store import Store, new_token
 from rocwise.web.workers import Workers
 
@@ -92,7 +92,7 @@ def create_app() -> Starlette:
             Route("/results/{token}/table.csv", _table),
             Route("/results/{token}/{index:int}.{kind}", _image),
         ],
-        middleware=[Middleware(Guard)],
+        middleware=[Middleware(RequestGuard)],
         exception_handlers={InputError: _refusal, HTTPException: _refusal, Exception: _failure},
         lifespan=lifespan,
     )

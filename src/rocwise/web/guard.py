@@ -31,7 +31,7 @@ def _is_foreign(scope: Scope) -> bool:
     return elsewhere and scope["path"] != "/"
 
 
-class Guard:
+class RequestGuard:
     """Refuses foreign Host and Origin headers, and sets the security headers of every answer."""
 
     def __init__(self, app: ASGIApp) -> None:

@@ -2,10 +2,12 @@
 
 import pickle
 
+import joblib
 import numpy as np
 import pytest
 import sklearn
 from sklearn import metrics
+from sklearn.base import clone
 from sklearn.ensemble import (
     BaggingClassifier,
     HistGradientBoostingClassifier,
@@ -139,8 +141,8 @@ def test_ridge_is_told_to_use_folds():
     assert ours.best_score_ == pytest.approx(theirs.best_score_)
 
 
-def search(scoring):
-    return GridSearchCV(GaussianNB(), {}, scoring=scoring, cv=2, error_score="raise")
+def search(scoring, n_jobs=None):
+    return GridSearchCV(GaussianNB(), {}, scoring=scoring, cv=2, n_jobs=n_jobs, error_score="raise")
 
 
 @pytest.mark.filterwarnings("ignore::FutureWarning")
@@ -175,3 +177,52 @@ def test_the_class_is_found_inside_estimators_that_recode_labels(model, ill, wel
     model(both).fit(X, np.where(ILL, ill, well))
     assert found
     assert found == pytest.approx(expected)
+
+
+def voting(inner, n_jobs):
+    return VotingClassifier([("a", inner)], n_jobs=n_jobs)
+
+
+def stacking(inner, n_jobs):
+    return StackingClassifier([("a", inner)], cv=2, n_jobs=n_jobs)
+
+
+def bagging(inner, n_jobs):
+    return BaggingClassifier(inner, 2, bootstrap=False, random_state=0, n_jobs=n_jobs)
+
+
+# Under the codes 0 and 1, the label 1 would name the other class.
+ILL_FIRST, PRECISION = np.where(ILL, 1, 2), rw.scorer(1, "average-precision")
+JOBS = [(2, None), (None, 2), (2, 2)]
+
+
+@pytest.mark.parametrize(
+    ("ensemble", "outer", "inner", "backend"),
+    [
+        *((x, *jobs, "threading") for x in (voting, stacking, bagging) for jobs in JOBS),
+        (voting, 2, None, "loky"),
+    ],
+)
+def test_the_labels_of_an_ensemble_reach_its_workers(ensemble, outer, inner, backend):
+    expected = search(made(metrics.average_precision_score, pos_label=0))
+    with joblib.parallel_config(backend):
+        found = ensemble(search(PRECISION, inner), outer).fit(X, ILL_FIRST).estimators_[0]
+    expected = ensemble(expected, None).fit(X, ILL_FIRST).estimators_[0]
+    assert found.best_score_ == pytest.approx(expected.best_score_, abs=1e-9)
+
+
+@pytest.mark.parametrize("inner", [None, 2])
+@pytest.mark.parametrize("ensemble", [OneVsRestClassifier, OneVsOneClassifier])
+def test_labels_that_do_not_reach_a_worker_are_refused(ensemble, inner):
+    with joblib.parallel_config("threading"):
+        with pytest.raises(rw.InputError, match="on the search inside it"):
+            ensemble(search(PRECISION, inner), n_jobs=2).fit(X, ILL_FIRST)
+        found = ensemble(search(PRECISION, 2)).fit(X, ILL_FIRST).estimators_[0]
+    assert found.best_score_ == pytest.approx(search("average_precision").fit(X, ILL).best_score_)
+
+
+def test_a_search_cloned_out_of_an_ensemble_forgets_its_labels():
+    inside = voting(search(PRECISION, 2), None)
+    with joblib.parallel_config("threading"):
+        found = clone(inside.fit(X, ILL_FIRST).estimators_[0]).fit(X, ILL.astype(int))
+    assert found.best_score_ == pytest.approx(search("average_precision").fit(X, ILL).best_score_)

@@ -2,8 +2,8 @@
 
 import inspect
 import sys
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from types import FrameType
 from typing import Any, Self
@@ -25,6 +25,8 @@ _MEASURES = {
     "average-precision": (),
     "sensitivity": ("specificity",),
 }
+# The labels of each estimator around a scorer, or None where they are in another process.
+_OuterLabels = Sequence[Any]
 
 
 def _measured(curve: Roc, measure: str, **given: Any) -> float:
@@ -36,33 +38,45 @@ def _measured(curve: Roc, measure: str, **given: Any) -> float:
     return curve.auc if measure == "auc" else curve.precision_recall().average_precision
 
 
-def _callers() -> Iterator[FrameType]:
-    """Yield the frames of scikit-learn that led to this call, nearest first."""
+def _callers(*packages: str) -> Iterator[FrameType]:
+    """Yield the frames of these packages that led to this call, nearest first."""
     frame = inspect.currentframe()
     while frame:
-        if str(frame.f_globals.get("__name__")).partition(".")[0] == "sklearn":
+        if str(frame.f_globals.get("__name__")).partition(".")[0] in packages:
             yield frame
         frame = frame.f_back
 
 
-def _own_labels(classes: list[Any]) -> list[Any]:
-    """Return the user's labels for a model's classes, which may be codes for them.
+def _outer_labels(carried: _OuterLabels) -> _OuterLabels:
+    """Return the labels of the callers that recode them, nearest first.
 
     LogisticRegressionCV and the ensembles number the sorted labels from 0 before they fit an inner
     model. Nothing in a scorer's arguments shows that, so the labels are read from those callers.
+    A worker of joblib cannot see them all, and goes on with those `carried` to it.
     """
-    codes = list(range(len(classes)))
-    for frame in _callers():
-        if classes != codes:
-            break
-        module, labels = frame.f_globals["__name__"], None
-        if module == "sklearn.linear_model._logistic":
-            labels = frame.f_locals.get("classes")
+    found: list[Any] = []
+    module = ""
+    for frame in _callers("sklearn", "joblib"):
+        module = frame.f_globals["__name__"]
+        if module == "sklearn.linear_model._logistic" and "classes" in frame.f_locals:
+            found.append(frame.f_locals["classes"])
         elif module.startswith(("sklearn.ensemble", "sklearn.multiclass")):
             ensemble = frame.f_locals.get("self", frame.f_locals.get("ensemble"))
-            labels = getattr(ensemble, "__dict__", {}).get("classes_")
-        if labels is not None and len(labels) == len(classes):
+            found.append(None if ensemble is None else vars(ensemble).get("classes_", ()))
+    return [*found, *carried] if module.startswith("joblib") else found
+
+
+def _own_labels(classes: list[Any], outer: _OuterLabels) -> list[Any]:
+    """Return the user's labels for a model's classes, which may be codes for them."""
+    codes = list(range(len(classes)))
+    for labels in outer:
+        if classes == codes and labels is not None and len(labels) == len(classes):
             classes = np.asarray(labels).tolist()
+    if classes == codes and outer and outer[-1] is None:
+        raise InputError(
+            "An ensemble recoded the labels, and its n_jobs hides them from rw.scorer. Set n_jobs "
+            "on the search inside it instead."
+        )
     return classes
 
 
@@ -118,6 +132,11 @@ class Scorer:
     call: str
     is_symmetric: bool
     weight_request: bool | str | None = True
+    carried: _OuterLabels = ()
+
+    def __deepcopy__(self, memo: object) -> Self:
+        """Keep the labels of an ensemble, which clones its estimators before it sends them off."""
+        return replace(self, carried=_outer_labels(self.carried))
 
     def __call__(self, estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
         from rocwise.analyses.curve.function import roc
@@ -138,7 +157,7 @@ class Scorer:
         classes = np.asarray(estimator.classes_)
         names = classes.tolist()
         if self.positive is not None or not self.is_symmetric:
-            names = _own_labels(names)
+            names = _own_labels(names, _outer_labels(self.carried))
         places = _positive_places(classes.tolist(), names, truth, self.positive)
         scores = _scores(estimator, X, len(classes), places)
         is_positive = np.isin(truth, classes[places])
@@ -218,7 +237,7 @@ def refuse_other_column(positive: str, score: object) -> None:
     """
     if "sklearn.metrics" not in sys.modules:
         return
-    frame = next(_callers(), None)
+    frame = next(_callers("sklearn"), None)
     # A function of the user's own may have turned the scores round on the way here.
     if frame is None or not any(held is score for held in frame.f_locals.values()):
         return
