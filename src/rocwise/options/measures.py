@@ -21,6 +21,7 @@ class MeasureKind(NamedTuple):
 
 MEASURES = {
     "auc": MeasureKind("AUC", "higher", "logit"),
+    "unadjusted": MeasureKind("unadjusted AUC", "higher", "logit"),
     "partial_auc": MeasureKind("partial AUC", "higher", "logit"),
     "average_precision": MeasureKind("average precision", "higher", "logit"),
     "sensitivity": MeasureKind("sensitivity", "higher", "logit"),

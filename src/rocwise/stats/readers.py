@@ -21,6 +21,8 @@ _MOST_CORNERS = 1_000
 # Hillis's degrees of freedom take the covariances as known. With fewer cases than this in a class,
 # that makes equal modalities differ in up to 7% of studies, so Kish's cap applies.
 FEW_CASES = 25
+# With fewer readers, their variance is too uncertain for intervals to hold their level.
+FEW_READERS = 5
 
 
 class Block(NamedTuple):

@@ -466,3 +466,14 @@ def test_separated_classes_have_a_curve_and_an_interval(sign):
     assert found.auc.value == pytest.approx(max(sign, 0), abs=0.02)
     assert found.auc.low < found.auc.high
     assert np.trapezoid(found.tpr, found.fpr) == pytest.approx(found.auc.value, abs=1e-3)
+
+
+@pytest.mark.parametrize("labels", [(0, 1), ("F", "M")])
+def test_a_covariate_can_also_be_the_subgroups(labels):
+    rng = np.random.default_rng(0)
+    ill, age, sex = rng.random(300) < 0.4, rng.normal(60, 9, 300), rng.choice(labels, 300)
+    score, own = ill + age / 10 + rng.normal(size=300), sex == labels[1]
+    found = rw.adjusted(ill, score, covariates={"age": age, "sex": sex}, by=sex)
+    alone = rw.adjusted(ill[own], score[own], covariates={"age": age[own]})
+
+    assert found.groups[str(labels[1])].auc == alone.auc

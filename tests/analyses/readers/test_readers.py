@@ -253,6 +253,11 @@ ROWS = readings()
         (ROWS, {"measure": "sensitivity"}, "needs cutoff"),
         (ROWS, {"measure": "sensitivity", "cutoff": 50}, "calls none"),
         (ROWS.with_columns(rating > 0), {"margin": 0.1}, "two values.*Set measure"),
+        (ROWS, {"measure": ["auc", "auc"]}, "'auc' twice"),
+        (ROWS, {"measure": []}, "Set it to one of"),
+        (ROWS, {"measure": ["auc", "specificity"]}, "specificity needs cutoff"),
+        (ROWS.with_columns(day=ONE), {"by": "day"}, "case '7', and between those of reader '2'"),
+        (ROWS, {"names": {"a": "CT", "b": "CT"}}, "one name"),
         (ROWS.clear(), {}, "no readings"),
         (ROWS, {"fixed_readers": "no"}, "True or False"),
         (ROWS, {"cluster": "case"}, "takes no cluster"),
@@ -262,6 +267,44 @@ ROWS = readings()
 def test_refuses_with_the_cause(rows, options, message):
     with pytest.raises(rw.InputError, match=message):
         analysed(rows, **options)
+
+
+def test_several_measures_are_each_measure_alone(cli, tmp_path):
+    names, options = ["specificity", "auc", "sensitivity"], {"standalone": 0, "margin": 0.1}
+    study = analysed(ROWS, measure=names, cutoff=1, **options)
+    alone = [analysed(ROWS, measure=x, cutoff=None if x == "auc" else 1, **options) for x in names]
+
+    assert study.tidy().equals(pl.concat([x.tidy() for x in alone], how="diagonal"))
+    assert study.pairs == alone[0].pairs
+    assert study.to_dict()["other_measures"]["auc"]["pairs"] == alone[1].to_dict()["pairs"]
+    assert all(f"Difference in {x}" in repr(study) for x in ("specificity", "AUC", "sensitivity"))
+    figures = [each.name for each in study.to_document().figures()]
+    assert figures[:4] == ["readers", "readers-auc", "readers-sensitivity", "roc"]
+    ROWS.write_csv(tmp_path / "a.csv")
+    words = shlex.split("--measure sensitivity --measure specificity --cutoff 1 --json")
+    found = cli("readers", tmp_path / "a.csv", *FLAGS, *words).json
+    assert [found["measure"], *found["other_measures"]] == ["sensitivity", "specificity"]
+
+
+@pytest.mark.parametrize("blocks", [1, 2])
+def test_an_algorithm_joins_each_group_of_readers_on_its_cases(blocks):
+    people = readings(2, 8, 80, blocks).with_columns(grade=reader % 2)
+    algorithm = readings(1, 1, 80, seed=1).with_columns(reader + 99, grade=pl.lit(7, pl.Int64))
+    rows = pl.concat([people, algorithm])
+    study = analysed(rows, standalone=99, by="grade", names={"reader:99": "Net", "a": "Aided"})
+    own = people.filter(grade=1)
+    own = pl.concat([own, algorithm.filter(case.is_in(own["case"].to_list()))])
+
+    assert list(study.groups) == ["0", "1"]
+    assert study.groups["1"].tidy().equals(analysed(own, standalone=99).tidy())
+    assert "Net minus readers (Aided)" in repr(study)
+    assert "99 minus" not in repr(study)
+
+
+def test_a_group_keeps_a_cutoff_that_calls_none_of_its_readings():
+    rows = ROWS.with_columns(pl.when(case % 2 == 0).then(rating).otherwise(-5), odd=case % 2)
+    study = analysed(rows, by="odd", measure="sensitivity", cutoff=1)
+    assert study.groups["1"].modalities["a"].value == 0
 
 
 def test_the_command_reads_named_ratings_and_writes_reports(cli, tmp_path):

@@ -1,15 +1,16 @@
 """The subjects with their named covariates, checked for what an adjustment needs."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
+from rocwise.analyses.common.names import Names
 from rocwise.core.arrays import Array
 from rocwise.core.counts import flip
-from rocwise.core.errors import InputError, counted, listing
+from rocwise.core.errors import InputError, UndefinedError, counted, listing
 from rocwise.core.folding import fold
 from rocwise.data.checks import CheckedColumn
 from rocwise.data.codes import dense_codes
@@ -76,6 +77,17 @@ class CovariateRows:
             cohort._check_regression()
         return cohort
 
+    def named(self, names: Names) -> "CovariateRows":
+        """Return the same rows with the covariates and their labels as they are printed."""
+        labels = {
+            names.short(x): [names.label(x, y) for y in own] for x, own in self.labels.items()
+        }
+        return replace(self, numeric=list(map(names.short, self.numeric)), labels=labels)
+
+    @property
+    def covariates(self) -> tuple[str, ...]:
+        return (*self.numeric, *self.labels)
+
     def cell_name(self, row: int) -> str:
         pairs = zip(self.labels.items(), self.subjects.covariates.codes, strict=True)
         return ", ".join(f"{name} = {labels[codes[row]]}" for (name, labels), codes in pairs)
@@ -92,7 +104,7 @@ class CovariateRows:
             lacking = np.flatnonzero(held == 0)[:20]
             empty = [f"({self.cell_name(int((cells == cell).argmax()))})" for cell in lacking]
         if empty:
-            raise InputError(
+            raise UndefinedError(
                 f"There are no negatives with {listing(empty)}, so the positives there have no one "
                 "to be compared with. Merge such a category with another, or leave its rows out.",
                 "covariates",
@@ -109,7 +121,7 @@ class CovariateRows:
                 "covariates",
             )
         if n < (needed := _NEGATIVES_PER_TERM * (n_terms + 1)):
-            raise InputError(
+            raise UndefinedError(
                 f"A regression with {counted(n_terms, 'term')} needs at least {needed} negatives, "
                 f"and there are {n}. Use fewer covariates, or merge categories.",
                 "covariates",
@@ -122,7 +134,7 @@ class CovariateRows:
                     "covariates",
                 )
             if not np.ptp(x[subjects.m :]):
-                raise InputError(
+                raise UndefinedError(
                     f"{name} is {x[-1]:g} for every negative, so its effect on the score cannot "
                     "be estimated. Leave it out.",
                     "covariates",
@@ -131,8 +143,8 @@ class CovariateRows:
         # Terms that are independent in a part of the rows are so in all.
         matrices = map(terms.matrix, (negatives.take(slice(10_000)), negatives))
         if n_terms > 1 and all(LeastSquares.of(x, x[0], None).rank <= n_terms for x in matrices):
-            raise InputError(
-                f"Among the negatives, one of {listing([*self.numeric, *self.labels])} follows "
+            raise UndefinedError(
+                f"Among the negatives, one of {listing(self.covariates)} follows "
                 "from the others. Leave it out.",
                 "covariates",
             )
@@ -147,10 +159,8 @@ class CovariateRows:
 
     def person(self, values: Mapping[str, Any]) -> tuple[Covariates, Array | None]:
         """Return one person's covariates as a row, with its cell if any subject shares it."""
-        if values.keys() != {*self.numeric, *self.labels}:
-            raise InputError(
-                f"Give a value for each of {listing([*self.numeric, *self.labels])}, and no other."
-            )
+        if values.keys() != set(self.covariates):
+            raise InputError(f"Give a value for each of {listing(self.covariates)}, and no other.")
         for name in self.numeric:
             if not isinstance(values[name], Real) or not np.isfinite(values[name]):
                 raise InputError(f"{name} is {values[name]!r}. Give a finite number.")

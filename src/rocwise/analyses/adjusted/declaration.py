@@ -43,6 +43,7 @@ ADJUSTED = Analysis(
                 required=True,
             ),
             SPECIFICITY,
+            data.BY,
         ),
         "Model": (
             Option(
@@ -61,6 +62,7 @@ ADJUSTED = Analysis(
             ),
         ),
         "Sampling": data.SAMPLING,
+        "Report": data.SHARED,
         "File": data.FILE,
     },
     examples=(

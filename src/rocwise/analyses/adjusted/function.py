@@ -1,6 +1,7 @@
 """Judge a score among subjects with the same covariates."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
@@ -10,6 +11,8 @@ from rocwise.analyses.adjusted.declaration import ADJUSTED, SPECIFICITY, TRANSFO
 from rocwise.analyses.adjusted.result import Adjusted
 from rocwise.analyses.common.declared import declared
 from rocwise.analyses.common.estimate import Estimate
+from rocwise.analyses.common.groups import Groups, by_need
+from rocwise.analyses.common.report import AnalysisOptions
 from rocwise.analyses.fit.predictors import subject_rows
 from rocwise.core.errors import InputError, listing
 from rocwise.data.labels import one_class_error
@@ -24,6 +27,7 @@ from rocwise.data.request import (
     several,
     spec_name,
 )
+from rocwise.data.rows import CheckedRows
 from rocwise.options.inference import LEVEL, METHOD
 from rocwise.samples.memory import MemoryDataset, sample_of
 from rocwise.stats.adjusted.model import adjust
@@ -67,6 +71,43 @@ def _for_the_score(options: DataOptions, name: str) -> DataOptions:
     return checked
 
 
+def _adjust(
+    name: str,
+    transform: str,
+    specificity: float,
+    level: float,
+    textbook: bool,
+    rows: CheckedRows,
+    *,
+    is_group: bool = False,
+) -> Adjusted:
+    rows = rows.analysed(subject_rows(rows))
+    positive, sample = rows["truth"].values, sample_of(rows)
+    design = rows.design._replace(frequency=None)
+    dataset = MemoryDataset(sample, (positive, ~positive), {name: rows["score"]}, design)
+    if not all(dataset.sizes):
+        raise one_class_error(sample.truth, *dataset.sizes, dropped=bool(sample.n_dropped))
+    marker = dataset.marker(name)
+    marker.require_two_per_class()
+    model = "none" if textbook and transform == "auto" else transform
+    covariates = rows.several("covariates")
+    if is_group:
+        varied = {key: x for key, x in covariates.items() if (x.values != x.values[0]).any()}
+        covariates = varied or covariates
+    cohort = CovariateRows.of(dataset, covariates, linear=model != "auto")
+    ordered = marker.scale.order is not None
+    if model == "none" and (ordered or not np.isfinite(cohort.subjects.scores).all()):
+        raise InputError(
+            f"{name} has {'categories' if ordered else 'infinite values'}, which no linear model "
+            'fits. Set `transform` to "normal-scores", or leave it and `method` out.',
+            "transform",
+        )
+    found = adjust(cohort.subjects, model)
+    auc = Estimate.of(found.auc.textbook() if textbook else found.auc, level)
+    parts = (specificity, *marker.sizes, sample, marker, cohort, found, textbook)
+    return Adjusted(auc, *parts, provenance=sample.provenance())
+
+
 @declared(ADJUSTED)
 def adjusted(
     truth: Spec,
@@ -74,11 +115,12 @@ def adjusted(
     *,
     covariates: Any,
     categorical: str | Sequence[str] | None = None,
+    by: Spec = None,
     transform: str = TRANSFORM.default,
     specificity: float = SPECIFICITY.default,
     level: float = LEVEL.default,
     method: str = METHOD.default,
-    **options: Unpack[DataOptions],
+    **options: Unpack[AnalysisOptions],
 ) -> Adjusted:
     """Estimate the covariate-adjusted ROC curve and its area (Janes and Pepe 2009).
 
@@ -91,6 +133,9 @@ def adjusted(
         and so is a number with two values.
     categorical
         Covariates whose numbers are codes of categories.
+    by
+        The column of subgroups. Each has a model of its own, without any covariate that is
+        constant in it.
     transform
         "auto" fits a spline to the negatives' normal scores, and compares residuals within bands
         of the covariates. "none" regresses their scores linearly on the covariates, and
@@ -100,31 +145,12 @@ def adjusted(
     method
         "textbook" takes the linear model, and gives both AUCs Wald intervals.
     **options
-        See `DataOptions`.
+        See `AnalysisOptions`.
     """
     name, taken = spec_name(score, "score"), {"outcome": truth, "score": score}
     needs = [Need("truth", "outcome", truth), Need("score", "score", score)]
     needs += _covariate_needs(covariates, several(categorical), taken, options.get("data"))
+    needs += by_need(by)
     rows = load_rows(DataRequest(needs, _for_the_score(options, name)), "Adjusting for covariates")
-    rows = rows.analysed(subject_rows(rows))
-    positive, sample = rows["truth"].values, sample_of(rows)
-    design = rows.design._replace(frequency=None)
-    dataset = MemoryDataset(sample, (positive, ~positive), {name: rows["score"]}, design)
-    if not all(dataset.sizes):
-        raise one_class_error(sample.truth, *dataset.sizes, dropped=bool(sample.n_dropped))
-    marker = dataset.marker(name)
-    marker.require_two_per_class()
-    textbook = method == "textbook"
-    model = "none" if textbook and transform == "auto" else transform
-    cohort = CovariateRows.of(dataset, rows.several("covariates"), linear=model != "auto")
-    ordered = marker.scale.order is not None
-    if model == "none" and (ordered or not np.isfinite(cohort.subjects.scores).all()):
-        raise InputError(
-            f"{name} has {'categories' if ordered else 'infinite values'}, which no linear model "
-            'fits. Set `transform` to "normal-scores", or leave it and `method` out.',
-            "transform",
-        )
-    found = adjust(cohort.subjects, model)
-    auc = Estimate.of(found.auc.textbook() if textbook else found.auc, level)
-    parts = (specificity, *marker.sizes, sample, marker, cohort, found, textbook)
-    return Adjusted(auc, *parts, provenance=sample.provenance())
+    analyse = partial(_adjust, name, transform, specificity, level, method == "textbook")
+    return analyse(rows).with_groups(Groups.of(rows, partial(analyse, is_group=True)))

@@ -1,6 +1,6 @@
 """The adjusted curve beside the unadjusted one, with the cutoffs by covariate."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -9,14 +9,16 @@ import numpy as np
 
 from rocwise.analyses.adjusted import wording
 from rocwise.analyses.adjusted.cohort import CovariateRows
-from rocwise.analyses.common.citations import cited_in, closing
+from rocwise.analyses.common.entries import Entry
 from rocwise.analyses.common.estimate import Estimate, percent, with_interval
-from rocwise.analyses.common.result import INTERNAL, Report, frame, plain, read_only
+from rocwise.analyses.common.report import AnalysisResult
+from rocwise.analyses.common.result import INTERNAL, frame, plain, read_only
 from rocwise.analyses.curve.figures import Trace, legend_entry, roc_figure
 from rocwise.analyses.curve.wording import auc_methods, in_words
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.counts import flip
 from rocwise.core.errors import InputError
+from rocwise.core.notes import Caution
 from rocwise.core.scale import Cutoff
 from rocwise.document import (
     Axis,
@@ -46,7 +48,7 @@ _MOST_CELLS, _MOST_LINES, _MOST_POINTS = 60, 6, 1_500
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Adjusted(Report):
+class Adjusted(AnalysisResult):
     """A score judged among subjects with the same covariates.
 
     Attributes
@@ -71,12 +73,12 @@ class Adjusted(Report):
     def unadjusted(self) -> Estimate:
         """The usual AUC."""
         evidence = self._marker.evidence
-        return Estimate.of(evidence.textbook() if self._textbook else evidence, self.auc.level)
+        return Estimate.of(evidence.textbook() if self._textbook else evidence, self.level)
 
     @property
     def covariates(self) -> tuple[str, ...]:
         """The names of the numeric covariates, then of the categorical ones."""
-        return (*self._cohort.numeric, *self._cohort.labels)
+        return self._cohort.covariates
 
     @property
     def transform(self) -> str:
@@ -89,13 +91,19 @@ class Adjusted(Report):
         return self._found.n_bands
 
     @property
-    def n_dropped(self) -> int:
-        """The number of rows left out."""
-        return self.sample.n_dropped
+    def level(self) -> float:
+        """The confidence level."""
+        return self.auc.level
 
-    @cached_property
-    def notes(self) -> tuple[str, ...]:
-        """What a reader of these numbers should know."""
+    def _entries(self) -> Iterator[Entry]:
+        sizes = self.n_positive, self.n_negative
+        yield Entry("auc", self._marker.name, self.auc, sizes)
+        yield Entry("unadjusted", self._marker.name, self.unadjusted, sizes)
+
+    def _nameable(self) -> Mapping[str, Collection[str]]:
+        return {**self.sample.columns, **self._cohort.labels}
+
+    def _notes(self) -> list[str]:
         own = wording.notes(self._marker.name, self._cohort, self._found, self.specificity)
         if any(row[-1] is None for row in self._table):
             own.append(
@@ -105,7 +113,9 @@ class Adjusted(Report):
             )
         if self.auc.low == self.auc.high:
             own.append("The estimated variance is zero, so the Wald interval means nothing.")
-        return (*self.sample.notes, *own)
+        if self.auc.high < 0.5:
+            own.append(Caution("The adjusted AUC is under 0.5. Check `direction` and `positive`."))
+        return own
 
     @cached_property
     def _curve(self) -> list[Floats]:
@@ -196,19 +206,20 @@ class Adjusted(Report):
         columns = {name: [getattr(each, end) for each in both] for name, end in ends.items()}
         return frame({"name": ["adjusted", "unadjusted"], **sizes, **columns})
 
-    def to_dict(self) -> dict[str, Any]:
-        names = ["unadjusted", "covariates", "transform", "n_bands", "n_dropped", "notes"]
-        names += ["fpr", "tpr"]
+    def _to_dict(self) -> dict[str, Any]:
+        names = ["auc", "specificity", "n_positive", "n_negative", "unadjusted", "covariates"]
+        names += ["transform", "n_bands", "fpr", "tpr"]
         cutoffs = [
             {"covariates": dict(zip(self.covariates, row, strict=False)), "cutoff": row[-1]}
             for row in self._table
         ]
         achieved = dict(zip(("sensitivity", "specificity"), self.achieved, strict=True))
-        more = {"cutoffs": cutoffs, "achieved": achieved} | {x: getattr(self, x) for x in names}
-        return super().to_dict() | dict(plain(more))
+        own = {name: getattr(self, name) for name in names}
+        return dict(plain(own | {"cutoffs": cutoffs, "achieved": achieved}))
 
     def _cutoff_figure(self) -> Figure:
-        subjects, name, first = self._cohort.subjects, self._marker.name, self.covariates[0]
+        names, cohort = self._names, self._cohort.named(self._names)
+        subjects, name, first = cohort.subjects, self._marker.name, self.covariates[0]
         layers: list[Layer] = []
         for series, (label, rows) in enumerate(
             [
@@ -221,27 +232,27 @@ class Adjusted(Report):
             layers.append(Points(x, y.astype(float), label, series, faint=True))
         for series, row in enumerate(self._examples(_MOST_LINES), 2):
             at, cells = self._along(row, np.linspace(0.01, 0.99, 99))
-            label = ", ".join(filter(None, ["Cutoff", self._cohort.cell_name(row)]))
+            label = ", ".join(filter(None, ["Cutoff", cohort.cell_name(row)]))
             rising, exists = self._rule.at(at, cells)
             cutoffs = np.where(exists, self._scores(rising), np.nan)
             layers.append(Line(at.numbers[0], cutoffs, label, series))
         order = self._marker.scale.order
         ticks = None if order is None else {float(at): str(x) for at, x in enumerate(order)}
         low, middle, high = np.quantile(self._scores(subjects.scores), (0, 0.5, 1), method="lower")
-        axis = Axis(name, ticks=ticks, log=bool(low > 0 and float(high) > 10 * float(middle)))
+        is_skewed = bool(low > 0 and float(high) > 10 * float(middle))
+        axis = Axis(names.heading(name), ticks=ticks, log=is_skewed)
         caption = f"Points are subjects; a line keeps {percent(self.specificity)} specificity."
         if len(self._cohort.numeric) > 1:
             caption += " Other numeric covariates are at the negatives' medians."
-        return Figure("cutoffs", f"Cutoff of {name} by {first}", Axis(first), axis, layers, caption)
+        title = f"Cutoff of {names.short(name)} by {names.short(first)}"
+        return Figure("cutoffs", title, Axis(names.heading(first)), axis, layers, caption)
 
     def _figures(self) -> list[Figure]:
         line = Line(
             np.r_[0, self.fpr], np.r_[0, self.tpr], legend_entry("Adjusted", "AUC", self.auc), 1
         )
         curves = roc_figure([Trace("Unadjusted", self._marker, self.unadjusted)], extra=[line])
-        caption = (
-            f"The legend gives each AUC with its {percent(self.auc.level)} confidence interval."
-        )
+        caption = f"The legend gives each AUC with its {percent(self.level)} confidence interval."
         curves = replace(curves, title="ROC curves, unadjusted and adjusted", caption=caption)
         return [curves, self._cutoff_figure()] if self._cohort.numeric else [curves]
 
@@ -251,24 +262,30 @@ class Adjusted(Report):
                 return "no cutoff"
             return cutoff_text(cutoff) if self._found.model.scores else f"{cutoff:.6g}"
 
-        rows = [
-            [*(x if isinstance(x, str) else f"{x:.6g}" for x in row[:-1]), text(row[-1])]
-            for row in self._table
-        ]
-        footnote = f"Positive if {self._marker.name} {self._marker.scale.operator} the cutoff."
+        def cell(column: str, x: str | float) -> str:
+            return names.label(column, x) if isinstance(x, str) else f"{x:.6g}"
+
+        names, score = self._names, self._marker.name
+        rows = [[*map(cell, self.covariates, row), text(row[-1])] for row in self._table]
+        footnote = f"Positive if {names.short(score)} {self._marker.scale.operator} the cutoff."
         if numeric := self._cohort.numeric:
             footnote += (
                 " Rows are at the negatives' 5th, 25th, 50th, 75th and 95th centiles of "
-                + numeric[0]
+                + names.short(numeric[0])
                 + (", and their medians of the other numbers." if numeric[1:] else ".")
             )
         if (cells := self._cohort.subjects.cells) is not None and cells.max() >= _MOST_CELLS:
             footnote += f" The {_MOST_CELLS} largest groups are shown."
         heading = f"Cutoffs for {percent(self.specificity)} specificity"
-        return Section(heading, [Table([*self.covariates, "Cutoff"], rows, footnote)])
+        last = f"Cutoff ({names.unit(score)})" if names.unit(score) else "Cutoff"
+        return Section(
+            heading, [Table([*map(names.heading, self.covariates), last], rows, footnote)]
+        )
 
-    def to_document(self) -> Document:
-        name, level, names = self._marker.name, self.auc.level, in_words(self.covariates)
+    def _document(self) -> Document:
+        cohort, sample = self._cohort.named(self._names), self._names.sample(self.sample)
+        name, level = self._names.short(self._marker.name), self.level
+        names = in_words(cohort.covariates)
         sizes, (sensitivity, specificity) = (self.n_positive, self.n_negative), self.achieved
         findings = [
             f"Adjusted for {names}, the {with_interval('AUC', level)} of {name} was "
@@ -278,14 +295,13 @@ class Adjusted(Report):
             f"specificity of {specificity:.1%} in the same subjects."
         ]
         methods = [
-            *self.sample.methods(*sizes),
+            *sample.methods(*sizes),
             f"{self._marker.scale.direction.capitalize()} values of {name} pointed to the "
             "positive class.",
             *auc_methods([]),
             *describe("The unadjusted AUC's interval is", [self.unadjusted.how]),
-            *wording.methods(name, self._cohort, self._found),
+            *wording.methods(name, cohort, self._found),
             *describe("The adjusted AUC's interval is", [self.auc.how]),
-            closing(level),
         ]
         rows: list[list[Cell]] = [
             [f"Adjusted for {names}", self.auc.to_cell()],
@@ -300,10 +316,7 @@ class Adjusted(Report):
                 ),
                 self._cutoff_section(),
             ],
-            supplement=[Section("Who was analysed", [Facts(self.sample.facts(*sizes))])],
-            notes=self.notes,
+            supplement=[Section("Who was analysed", [Facts(sample.facts(*sizes))])],
             methods=list(dict.fromkeys(methods)),
-            references=cited_in(methods),
             figures=self._figures,
-            provenance=self.provenance,
         )

@@ -6,10 +6,8 @@ from rocwise.analyses.adjusted.cohort import CovariateRows
 from rocwise.analyses.common.estimate import percent
 from rocwise.analyses.curve.wording import in_words
 from rocwise.core.errors import counted
-from rocwise.stats.adjusted.model import Adjustment
-
-_PLAIN_MISFIT = 0.01
-_MANY_OUTSIDE = 0.1
+from rocwise.core.notes import Caution
+from rocwise.stats.adjusted.model import MANY_OUTSIDE, MISFIT_P_VALUE, Adjustment
 
 
 def _bands(name: str, cohort: CovariateRows, found: Adjustment) -> list[str]:
@@ -62,23 +60,30 @@ def methods(name: str, cohort: CovariateRows, found: Adjustment) -> list[str]:
 
 def notes(name: str, cohort: CovariateRows, found: Adjustment, specificity: float) -> list[str]:
     model, subjects = found.model, cohort.subjects
-    said, misfits = [], found.misfit(subjects) < _PLAIN_MISFIT
+    said: list[str] = []
+    misfits = found.misfit(subjects) < MISFIT_P_VALUE
     if found.n_bands and misfits and len(cohort.numeric) > 1:
         said.append(
-            f"Within the bands, the negatives' {name} still varies with the covariates, so the "
-            "adjusted AUC and the cutoffs may be biased. Adjust for one numeric covariate, and "
-            "give the others as categories."
+            Caution(
+                f"Within the bands, the negatives' {name} still varies with the covariates, so the "
+                "adjusted AUC and the cutoffs may be biased. Adjust for one numeric covariate, and "
+                "give the others as categories."
+            )
         )
     elif model.terms and not found.n_bands and (misfits or subjects.tied()):
         said.append(
-            f"The linear model does not fit the negatives' {name}, so the adjusted AUC and the "
-            "cutoffs may be biased. The default `method` and `transform` do not rest on it."
+            Caution(
+                f"The linear model does not fit the negatives' {name}, so the adjusted AUC and the "
+                "cutoffs may be biased. The default `method` and `transform` do not rest on it."
+            )
         )
     said += [
-        f"{share:.0%} of the positives have {covariate} outside the range of the negatives. No "
-        "negative is like them, so the result rests on extrapolation."
+        Caution(
+            f"{share:.0%} of the positives have {covariate} outside the range of the negatives. No "
+            "negative is like them, so the result rests on extrapolation."
+        )
         for covariate, share in cohort.outside().items()
-        if share > _MANY_OUTSIDE
+        if share > MANY_OUTSIDE
     ]
     fewest = subjects.strata[1].n_rows
     if model.within_cells and subjects.cells is not None:

@@ -1,9 +1,10 @@
 """`readers` and `plan.readers`: their options, commands and forms."""
 
 from functools import partial
+from typing import Any
 
 from rocwise.analyses.plan import declaration as planning
-from rocwise.core.errors import check_number, check_share, check_whole
+from rocwise.core.errors import InputError, check_choice, check_number, check_share, check_whole
 from rocwise.options import data, inference
 from rocwise.options.analysis import Analysis
 from rocwise.options.option import Option
@@ -21,6 +22,18 @@ MEASURE = Option(
     main=True,
     hint="",
 )
+
+
+def _check_measures(name: str, value: Any) -> str | list[str]:
+    given = list(value) if isinstance(value, list | tuple) and value else [value]
+    for each in given:
+        check_choice(name, each, MEASURE.choices)
+        if given.count(each) > 1:
+            raise InputError(f"`{name}` has {each!r} twice. Give it once.", name)
+    return given if given[1:] else str(given[0])
+
+
+MEASURES = MEASURE.but(label="Measures", kind="choices", default=("auc",), check=_check_measures)
 CUTOFF = Option(
     "cutoff",
     "Positive from",
@@ -54,7 +67,6 @@ _READINGS = (
     ),
 )
 _MODEL = (
-    MEASURE,
     CUTOFF,
     Option(
         "fixed_readers",
@@ -85,8 +97,11 @@ READERS = Analysis(
     title="Reader study",
     purpose="Do readers do better with one modality or aid than another, or than an algorithm?",
     groups={
-        "Readings": _READINGS,
-        "Measure and readers": _MODEL,
+        "Readings": (
+            *_READINGS,
+            data.BY.but(help="The column of subgroups of the cases, or of the readers."),
+        ),
+        "Measure and readers": (MEASURES, *_MODEL),
         "Comparison": (
             inference.MARGIN.but(help="The loss that still counts as non-inferior, such as 0.05."),
             Option(
@@ -100,15 +115,16 @@ READERS = Analysis(
             inference.ADJUST,
             inference.LEVEL,
         ),
+        "Report": data.SHARED,
         "File": data.FILE,
     },
     examples=(
         f"readings.csv {_COLUMNS}",
-        f"readings.csv {_COLUMNS} --measure sensitivity --cutoff 3 --margin 0.05",
+        f"readings.csv {_COLUMNS} --measure sensitivity --measure specificity --cutoff 3",
     ),
 )
 
-PILOT_READINGS = (*_READINGS, *_MODEL, *data.FILE)
+PILOT_READINGS = (*_READINGS, MEASURE, *_MODEL, *data.FILE)
 PLAN_READERS = Analysis(
     command="plan readers",
     function="plan.readers",
@@ -118,6 +134,7 @@ PLAN_READERS = Analysis(
         "Pilot study": (
             Option("pilot", "Pilot", "table", "The readings of a pilot study.", required=True),
             *_READINGS,
+            MEASURE,
             *_MODEL,
         ),
         "Aim": (

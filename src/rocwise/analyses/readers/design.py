@@ -1,11 +1,12 @@
 """Rows of readings, checked and laid out as blocks in which every reader read every case."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from rocwise.analyses.common.names import Names
 from rocwise.analyses.readers.declaration import MOST_READERS
 from rocwise.core.arrays import Array
 from rocwise.core.errors import InputError, UndefinedError, counted, listing
@@ -32,10 +33,43 @@ class Design:
     blocks: tuple[Block, ...]
     readers: tuple[str, ...]
     modalities: tuple[str, ...]
-    algorithm: tuple[str, ...]
+    standalone: str
     score: str
+    reader_column: str
+    modality_column: str
     scale: Scale
     sample: Sample
+
+    def named(self, names: Names) -> "Design":
+        """Return the design with its columns and labels as they are printed."""
+        design = replace(
+            self,
+            readers=tuple(names.label(self.reader_column, x) for x in self.readers),
+            modalities=tuple(names.label(self.modality_column, x) for x in self.modalities),
+            standalone=names.label(self.reader_column, self.standalone),
+            score=names.short(self.score),
+            sample=names.sample(self.sample),
+        )
+        for own, printed in ((self.readers, design.readers), (self.arms, design.arms)):
+            if len(set(printed)) < len(set(own)):
+                raise InputError(
+                    "`names` gives two readers or modalities one name. Give each its own.", "names"
+                )
+        return design
+
+    @property
+    def algorithm(self) -> tuple[str, ...]:
+        count = len(self.blocks[0].positives) - len(self.modalities)
+        if count > 1:
+            return tuple(f"{self.standalone} ({each})" for each in self.modalities)
+        return (self.standalone,) if count else ()
+
+    @property
+    def panels(self) -> tuple[str, ...]:
+        """The readers with each modality, as they are named against an algorithm."""
+        if len(self.modalities) == 1:
+            return (ONLY_MODALITY,)
+        return tuple(f"{ONLY_MODALITY} ({each})" for each in self.modalities)
 
     @property
     def arms(self) -> tuple[str, ...]:
@@ -178,8 +212,8 @@ def _all_readings(rows: CheckedRows) -> _Readings:
     return _Readings(rows, at, rows["reader"].values, rows["case"].values, modality)
 
 
-def _algorithm_arms(name: str, algorithm: _Readings, modalities: Array) -> tuple[str, ...]:
-    """Name the algorithm's arms: it has one set of readings, or one for each modality."""
+def _algorithm_arms(name: str, algorithm: _Readings, modalities: Array) -> int:
+    """Count the algorithm's arms: it has one set of readings, or one for each modality."""
     own = np.unique(algorithm.modality)
     names = [algorithm.name("modality", each) for each in own]
     if len(own) > 1 and not np.array_equal(own, modalities):
@@ -188,7 +222,7 @@ def _algorithm_arms(name: str, algorithm: _Readings, modalities: Array) -> tuple
             "reading of each case, or one with each of the readers' modalities.",
             "standalone",
         )
-    return tuple(f"{name} ({each})" for each in names) if names[1:] else (name,)
+    return len(own)
 
 
 def lay_out(rows: CheckedRows, standalone: Any) -> Design:
@@ -200,10 +234,10 @@ def lay_out(rows: CheckedRows, standalone: Any) -> Design:
         algorithm, people = people.take(is_algorithm), people.take(~is_algorithm)
     readers = dense_codes(people.reader)[0]
     if len(readers) < 2:
+        besides = "" if algorithm is None else " besides the algorithm"
         raise UndefinedError(
-            f"There {'is one reader' if len(readers) else 'are no readers'}"
-            f"{' besides the algorithm' * (algorithm is not None)}, and a reader study needs two "
-            "or more. For one reader, compare the ratings as scores.",
+            f"There {'is one reader' if len(readers) else 'are no readers'}{besides}, and a "
+            "reader study needs two or more. For one reader, compare the ratings as scores.",
             "reader",
         )
     of_reader, of_case = people.blocks(len(names), len(truths))
@@ -211,11 +245,12 @@ def lay_out(rows: CheckedRows, standalone: Any) -> Design:
     case_place, keys = case_order.argsort(), score.scale.to_keys(score.values.copy())
     ordered = people.in_order(keys, of_reader, of_case, case_place)
     modalities = dense_codes(people.modality)[0]
-    alone, arms = keys[:0], tuple[str, ...]()
+    alone, n_arms, name = keys[:0], 0, ""
     if algorithm is not None:
-        arms = _algorithm_arms(names[algorithm.reader[0]], algorithm, modalities)
+        name = names[algorithm.reader[0]]
+        n_arms = _algorithm_arms(name, algorithm, modalities)
         alone = algorithm.in_order(keys, 0 * of_reader, 0 * of_case, case_place)
-    alone, blocks = alone.reshape(len(arms), 1, len(truths)), []
+    alone, blocks = alone.reshape(n_arms, 1, len(truths)), []
     for first in np.unique(of_case):
         cases, n = truths[of_case == first], int((of_reader == first).sum())
         read, ordered = np.split(ordered, [n * len(modalities) * len(cases)])
@@ -228,8 +263,10 @@ def lay_out(rows: CheckedRows, standalone: Any) -> Design:
         tuple(blocks),
         tuple(names[at] for at in readers[of_reader[readers].argsort(kind="stable")]),
         tuple(people.name("modality", each) for each in modalities),
-        arms,
+        name,
         score.name,
+        rows["reader"].name,
+        rows["modality"].name if rows.several("modality") else "",
         score.scale,
         Sample.of(rows.account, outcome.name, positive, negative),
     )

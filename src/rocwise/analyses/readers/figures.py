@@ -1,11 +1,11 @@
 """The figures of a reader study: average curves, each reader's curves, and each reader's gain."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from rocwise.analyses.common.estimate import Estimate, percent
+from rocwise.analyses.common.estimate import percent
 from rocwise.analyses.curve.figures import legend_entry, roc_figure
 from rocwise.analyses.readers.inference import Inference
 from rocwise.core.arrays import Floats
@@ -27,9 +27,9 @@ def _curves(found: Inference, arm: int) -> list[tuple[Floats, Floats]]:
     return curves
 
 
-def _roc_figures(found: Inference, means: Mapping[str, Estimate]) -> list[Figure]:
+def _roc_figures(found: Inference) -> list[Figure]:
     design, averages, by_reader = found.design, [], []
-    for arm, (name, mean) in enumerate(means.items()):
+    for arm, (name, mean) in enumerate({**found.modalities, **found.standalone}.items()):
         curves = _curves(found, arm)
         label = legend_entry(name, "AUC", mean) if found.measure.name == "auc" else name
         averages.append(Line(*average_curve(curves), label, arm))
@@ -37,10 +37,11 @@ def _roc_figures(found: Inference, means: Mapping[str, Estimate]) -> list[Figure
             continue
         named = len(curves) <= _MOST_NAMED_READERS
         lines = [
-            Line(*average_curve([curve]), f"{reader}" * named, at if named else None)
+            Line(*average_curve([curve]), reader if named else "", at if named else None)
             for at, (reader, curve) in enumerate(zip(design.readers, curves, strict=True))
         ]
-        lines += [replace(averages[-1], label="Mean", series=0)] * (not named)
+        if not named:
+            lines.append(replace(averages[-1], label="Mean", series=0))
         by_reader.append(
             replace(
                 roc_figure([], extra=lines, name=f"roc-readers-{arm + 1}"),
@@ -55,10 +56,10 @@ def _roc_figures(found: Inference, means: Mapping[str, Estimate]) -> list[Figure
     return [average, *by_reader]
 
 
-def _readers_figure(found: Inference, reference: str) -> Figure:
+def _readers_figure(found: Inference, slug: str) -> Figure:
     """Join each reader's results across the modalities, starting from the reference."""
     design, label = found.design, found.measure.label
-    n = len(design.modalities)
+    n, reference = len(design.modalities), found.pairs[-1].second if found.pairs else ""
     order = sorted(range(n), key=lambda at: design.modalities[at] != reference)
     places, values = np.arange(n), found.panel.values[order]
     layers: list[Layer] = [Line(places, each, series=None) for each in values.T]
@@ -71,7 +72,7 @@ def _readers_figure(found: Inference, reference: str) -> Figure:
         beside = places[[order.index(at)]] if design.algorithm[1:] else places
         layers.append(Points(beside, np.full(len(beside), found.value(n + at)), name, at + 1))
     return Figure(
-        "readers",
+        slug,
         f"Each reader's {label}",
         Axis("", (-0.3, n - 0.3), {place: design.modalities[at] for place, at in enumerate(order)}),
         Axis(label[0].upper() + label[1:]),
@@ -80,10 +81,12 @@ def _readers_figure(found: Inference, reference: str) -> Figure:
     )
 
 
-def figures(found: Inference, means: Mapping[str, Estimate], reference: str) -> list[Figure]:
-    each_reader = _readers_figure(found, reference)
-    if not all(min(block.sizes) for block in found.design.blocks):
-        return [each_reader]
-    average, *by_reader = _roc_figures(found, means)
-    main = [average, each_reader]
-    return (main if found.measure.name == "auc" else main[::-1]) + by_reader
+def figures(results: Sequence[Inference]) -> list[Figure]:
+    first, *others = results
+    joined = [_readers_figure(first, "readers")]
+    joined += [_readers_figure(each, f"readers-{each.measure.name}") for each in others]
+    if not all(min(block.sizes) for block in first.design.blocks):
+        return joined
+    average, *by_reader = _roc_figures(next((x for x in others if x.measure.name == "auc"), first))
+    main = [average, *joined] if first.measure.name == "auc" else [*joined, average]
+    return main + by_reader

@@ -1,21 +1,75 @@
 """The analysis of a multi-reader, multi-case study."""
 
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, Unpack
 
+import numpy as np
+
 from rocwise.analyses.common.declared import declared
-from rocwise.analyses.common.result import FrozenMapping
-from rocwise.analyses.readers.declaration import MEASURE, READERS
-from rocwise.analyses.readers.design import lay_out, place_of, require_cases
+from rocwise.analyses.common.groups import Groups, GroupSize, by_need
+from rocwise.analyses.common.report import AnalysisOptions
+from rocwise.analyses.readers.declaration import MEASURES, READERS
+from rocwise.analyses.readers.design import Design, lay_out, place_of, require_cases
 from rocwise.analyses.readers.inference import Inference
 from rocwise.analyses.readers.measure import check_cutoffs, measure_of
 from rocwise.analyses.readers.result import ReaderStudy
 from rocwise.core.arrays import Array
 from rocwise.core.errors import InputError
 from rocwise.core.scale import Cutoff
+from rocwise.data.labels import shown
 from rocwise.data.load import load_rows
-from rocwise.data.request import DESIGN, DataOptions, DataRequest, Need, Spec
+from rocwise.data.request import DESIGN, DataRequest, Need, Spec, several
+from rocwise.data.rows import CheckedRows
 from rocwise.options.inference import ADJUST, LEVEL, METHOD
 from rocwise.stats.readers import Panel
+
+
+def _count_cases(rows: CheckedRows) -> str:
+    cases = rows["case"].values
+    return f"{len(np.unique(cases[rows['truth'].values])):,} / {len(np.unique(cases)):,}"
+
+
+def _first_split(rows: CheckedRows, option: str) -> str | None:
+    """Return a case or a reader whose readings are in two groups, if there is one."""
+    codes, groups = rows[option].values, rows["by"].values
+    group_of = np.empty(codes.max() + 1, groups.dtype)
+    group_of[codes] = groups
+    split = codes[group_of[codes] != groups]
+    return shown((rows[option].labels or ())[split[0]]) if len(split) else None
+
+
+def _subgroups(
+    rows: CheckedRows, standalone: Any, analyse: Callable[[Design], ReaderStudy]
+) -> Groups[ReaderStudy]:
+    """Analyse groups of cases, or of readers. An algorithm joins each group, on its cases."""
+    kept = np.ones(rows.n_rows, dtype=bool) if rows.kept is None else rows.kept
+    is_algorithm = np.zeros_like(kept)
+    if standalone is not None:
+        who = rows.analysed()["reader"]
+        is_algorithm[kept] = who.values == place_of(
+            standalone, who.labels or (), "standalone", "readers"
+        )
+    people, algorithm = replace(rows, kept=kept & ~is_algorithm), is_algorithm.nonzero()[0]
+    readings, size = people.analysed(), GroupSize("Positive / all cases", _count_cases)
+    if (case := _first_split(readings, "case")) is not None:
+        if (reader := _first_split(readings, "reader")) is not None:
+            raise InputError(
+                f"{rows['by'].name} differs between the readings of case {case!r}, and between "
+                f"those of reader {reader!r}. Set `by` to a column with one value for each case, "
+                "or for each reader. Ways of reading belong in `modality`.",
+                "by",
+            )
+        size = GroupSize("Readers", lambda part: f"{len(part['reader'].labels or ()):,}")
+
+    def with_algorithm(part: CheckedRows) -> ReaderStudy:
+        assert part.positions is not None
+        cases = rows["case"].values
+        beside = algorithm[np.isin(cases[algorithm], cases[part.positions])]
+        both = replace(rows.analysed(np.r_[part.positions, beside]), account=part.account)
+        return analyse(lay_out(both, standalone))
+
+    return Groups.of(people, with_algorithm, size)
 
 
 def _are_calls(ratings: Array) -> bool:
@@ -30,7 +84,8 @@ def readers(
     reader: Spec,
     case: Spec,
     modality: Spec = None,
-    measure: str = MEASURE.default,
+    by: Spec = None,
+    measure: str | Sequence[str] = MEASURES.default,
     cutoff: Cutoff | None = None,
     fixed_readers: bool = False,
     standalone: Any = None,
@@ -40,7 +95,7 @@ def readers(
     method: str = METHOD.default,
     adjust: str = ADJUST.default,
     level: float = LEVEL.default,
-    **options: Unpack[DataOptions],
+    **options: Unpack[AnalysisOptions],
 ) -> ReaderStudy:
     """Compare modalities, or an algorithm with readers, allowing for both readers and cases.
 
@@ -49,8 +104,11 @@ def readers(
     truth, score, reader, case, modality
         One row for each reading. Every reader reads every case with every modality, or each block
         of readers its own cases. Without `modality` there is one, named "readers".
+    by
+        Subgroups of the cases, or of the readers. An algorithm is judged on the cases of each.
     measure, cutoff
         "auc"; or "sensitivity" or "specificity", with the first rating that is a positive call.
+        A list gives several measures; the result's attributes are those of the first.
     fixed_readers
         Conclude about these readers alone, and not about readers in general.
     standalone, standalone_cutoff
@@ -63,7 +121,7 @@ def readers(
     adjust
         "holm" or "none", for the p-values of several pairs.
     **options
-        See `DataOptions`. Clusters, weights and frequencies are refused.
+        See `AnalysisOptions`. Clusters, weights and frequencies are refused.
     """
     for option in DESIGN:
         if options.get(option) is not None:
@@ -76,11 +134,13 @@ def readers(
         raise InputError(
             f"`fixed_readers` is {fixed_readers!r}. Set it to True or False.", "fixed_readers"
         )
-    check_cutoffs(measure, cutoff, standalone, standalone_cutoff)
+    check_cutoffs(several(measure), cutoff, standalone, standalone_cutoff)
     needs = [Need("truth", "outcome", truth), Need("score", "score", score)]
     needs += [Need("reader", "label", reader), Need("case", "identifier", case)]
-    needs += [Need("modality", "label", modality)] * (modality is not None)
-    rows = load_rows(DataRequest(needs, options), "A reader study").analysed()
+    if modality is not None:
+        needs.append(Need("modality", "label", modality))
+    loaded = load_rows(DataRequest([*needs, *by_need(by)], options), "A reader study")
+    rows = loaded.analysed()
     try:
         design = lay_out(rows, standalone)
     except InputError as error:
@@ -91,22 +151,22 @@ def readers(
         if given is not None and len(arms) < 2:
             raise InputError(f"There is one modality, so `{option}` has no use. Omit it.", option)
     second = None if reference is None else place_of(reference, names, "reference", "modalities")
-    measured = measure_of(design, measure, cutoff, standalone_cutoff)
-    require_cases(design, measured.classes)
-    if margin is not None and measure == "auc" and _are_calls(rows["score"].values):
+    measures = [measure_of(design, name, cutoff, standalone_cutoff) for name in several(measure)]
+    asked = (bool(fixed_readers), level, method == "textbook", second, margin, adjust)
+
+    def analyse(design: Design) -> ReaderStudy:
+        results = []
+        for each in measures:
+            require_cases(design, each.classes)
+            panel = Panel.join([each.of(block) for block in design.blocks])
+            results.append(Inference(design, each, panel, *asked))
+        return ReaderStudy(tuple(results), provenance=design.sample.provenance())
+
+    study = analyse(design)
+    if margin is not None and "auc" in several(measure) and _are_calls(rows["score"].values):
         raise InputError(
             f"{design.score} has two values, so a `margin` on its AUC could hide a loss of "
-            "sensitivity behind a gain in specificity. Set `measure` to each of those in turn.",
+            "sensitivity behind a gain in specificity. Set `measure` to those two.",
             "measure",
         )
-    panel = Panel.join([measured.of(block) for block in design.blocks])
-    found = Inference(design, measured, panel, bool(fixed_readers), level, method == "textbook")
-    alone = enumerate(design.algorithm, len(names))
-    return ReaderStudy(
-        modalities=FrozenMapping({name: found.mean(arm) for arm, name in enumerate(names)}),
-        standalone=FrozenMapping({name: found.as_one_reader(arm) for arm, name in alone}),
-        pairs=tuple(found.pairs(second, margin, adjust)),
-        margin=margin,
-        inference=found,
-        provenance=design.sample.provenance(),
-    )
+    return study if by is None else study.with_groups(_subgroups(loaded, standalone, analyse))

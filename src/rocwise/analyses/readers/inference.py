@@ -1,7 +1,7 @@
 """The means of a reader study, their differences and the overall test."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
@@ -9,8 +9,9 @@ from itertools import combinations
 import numpy as np
 
 from rocwise.analyses.common.estimate import Estimate, Test
+from rocwise.analyses.common.result import FrozenMapping
 from rocwise.analyses.differences.pairs import Pair, verdict_of
-from rocwise.analyses.readers.design import ONLY_MODALITY, Design
+from rocwise.analyses.readers.design import Design
 from rocwise.analyses.readers.measure import ReaderMeasure
 from rocwise.document import Facts
 from rocwise.stats.curves.auc_intervals import FEW_EVENTS, events
@@ -70,7 +71,7 @@ def _finite(df: float) -> float | None:
 
 @dataclass(frozen=True, eq=False)
 class Inference:
-    """The readers' results, and what is asked of them."""
+    """The analysis of one measure. `reference` is the modality that is second in its pairs."""
 
     design: Design
     measure: ReaderMeasure
@@ -78,6 +79,9 @@ class Inference:
     fixed: bool
     level: float
     textbook: bool
+    reference: int | None
+    margin: float | None
+    adjust: str
 
     @property
     def model(self) -> Component:
@@ -108,12 +112,38 @@ class Inference:
     def value(self, arm: int) -> float:
         return float(self.panel.values[arm].mean())
 
-    def as_one_reader(self, arm: int) -> Estimate:
-        """Return an arm's mean as if a single reader had read all blocks, as an algorithm has."""
-        variance = float(self.panel.total[arm, arm]) / len(self.design.readers) ** 2
-        return self.measure.of_one(
-            self.value(arm), variance, self._sizes, self.level, self.textbook
+    @cached_property
+    def modalities(self) -> Mapping[str, ReaderMean]:
+        return FrozenMapping(
+            {x: self._with_interval(arm) for arm, x in enumerate(self.design.modalities)}
         )
+
+    def _of_one(self, value: float, variance: float, sizes: Sequence[float]) -> Estimate:
+        return self.measure.of_one(float(value), float(variance), sizes, self.level, self.textbook)
+
+    @cached_property
+    def standalone(self) -> Mapping[str, Estimate]:
+        """The algorithm's results, as those of a single reader who read all blocks."""
+        variances = self.panel.total.diagonal() / len(self.design.readers) ** 2
+        arms = enumerate(self.design.algorithm, len(self.design.modalities))
+        return FrozenMapping(
+            {x: self._of_one(self.value(arm), variances[arm], self._sizes) for arm, x in arms}
+        )
+
+    @cached_property
+    def readers(self) -> Mapping[str, Mapping[str, Estimate]]:
+        design, values, own = self.design, self.panel.values, self.panel.own
+        found = {}
+        for at, sizes in enumerate(design.sizes_by_reader):
+            arms = enumerate(design.modalities)
+            found[design.readers[at]] = FrozenMapping(
+                {x: self._of_one(values[arm, at], own[at, arm, arm], sizes) for arm, x in arms}
+            )
+        return FrozenMapping(found)
+
+    @property
+    def components(self) -> Mapping[str, float]:
+        return FrozenMapping(self.panel.components(len(self.design.modalities)))
 
     def _mean(self, arm: int) -> Estimated:
         value, spread = self.value(arm), self._uncertainty([arm])
@@ -145,7 +175,7 @@ class Inference:
         how = interval.guarded(*plain.how.guards)
         return replace(plain, method=how.name, how=how)
 
-    def mean(self, arm: int) -> ReaderMean:
+    def _with_interval(self, arm: int) -> ReaderMean:
         mean, notes = self.means[arm], []
         on_scale = Method(self.model) if self.textbook else Method(_ON_LOGIT_SCALE, self.model)
         if not mean.variance:
@@ -188,28 +218,27 @@ class Inference:
             label=self.measure.label,
         )
 
-    def _pairs(self, reference: int | None) -> Iterator[ReaderPair]:
+    def _pairs(self) -> Iterator[ReaderPair]:
         names, algorithm = self.design.modalities, self.design.algorithm
-        for at, name in enumerate(names if algorithm else ()):
+        for at, people in enumerate(self.design.panels if algorithm else ()):
             own = min(at, len(algorithm) - 1)
-            people = f"{ONLY_MODALITY} ({name})" if names[1:] else ONLY_MODALITY
             arms = len(names) + own, at
             yield self._pair((algorithm[own], people), arms, arms)
-        order = sorted(range(len(names)), key=lambda at: at == reference)
+        order = sorted(range(len(names)), key=lambda at: at == self.reference)
         for i, j in combinations(order, 2):
             yield self._pair((names[i], names[j]), (i, j), order)
 
-    def pairs(
-        self, reference: int | None, margin: float | None, adjust: str
-    ) -> Iterator[ReaderPair]:
-        pairs = list(self._pairs(reference))
+    @cached_property
+    def pairs(self) -> tuple[ReaderPair, ...]:
+        pairs, judged = list(self._pairs()), []
         p_values = np.array([pair.p_value or 1.0 for pair in pairs])
-        adjusted = holm(p_values) if adjust == "holm" else p_values
+        adjusted = holm(p_values) if self.adjust == "holm" else p_values
         for pair, p in zip(pairs, adjusted.tolist(), strict=True):
             found = pair.difference
             low, high = (found.low, found.high) if found.low < found.high else (-1, 1)
-            verdict = None if margin is None else verdict_of(low, high, margin)
-            yield replace(pair, adjusted_p_value=pair.p_value and p, verdict=verdict)
+            verdict = None if self.margin is None else verdict_of(low, high, self.margin)
+            judged.append(replace(pair, adjusted_p_value=pair.p_value and p, verdict=verdict))
+        return tuple(judged)
 
     @property
     def epsilon(self) -> float:
@@ -219,8 +248,9 @@ class Inference:
             return 1.0
         return self.panel.sphericity(len(arms), self.fixed)
 
+    @cached_property
     def overall(self) -> Test:
-        """Return the F test on the pooled variance or, for two arms, the test of their pair."""
+        """The F test on the pooled variance or, for two arms, the test of their pair."""
         arms = self.design.main_arms
         compared = "all modalities" if self.design.modalities[1:] else "algorithm and readers"
         stated, method = f"{compared} have the same {self.measure.label}", self.model.name

@@ -13,6 +13,7 @@ from rocwise.core.arrays import Array
 from rocwise.core.counts import ScoreCounts, Tally
 from rocwise.core.errors import InputError
 from rocwise.core.scale import Scale
+from rocwise.options.measures import MEASURES
 from rocwise.options.typed import read_number
 from rocwise.stats.curves.auc_intervals import EstimatedAuc, newcombe_limits
 from rocwise.stats.cutoffs.proportions import (
@@ -36,7 +37,7 @@ class ReaderMeasure(NamedTuple):
 
     @property
     def label(self) -> str:
-        return "AUC" if self.name == "auc" else self.name
+        return MEASURES[self.name].label
 
     @property
     def classes(self) -> Sequence[int]:
@@ -97,18 +98,21 @@ def _last_called(design: Design, arms: slice, cutoff: Any, whose: str, option: s
     return distinct.keys[called - 1]
 
 
-def check_cutoffs(name: str, cutoff: Any, standalone: Any, standalone_cutoff: Any) -> None:
+def check_cutoffs(
+    names: Sequence[str], cutoff: Any, standalone: Any, standalone_cutoff: Any
+) -> None:
+    rates = [name for name in names if name != "auc"]
     for option, given in (("cutoff", cutoff), ("standalone_cutoff", standalone_cutoff)):
-        if name == "auc" and given is not None:
+        if not rates and given is not None:
             raise InputError(
                 f"An AUC has no `{option}`. Leave it out, or set `measure` to sensitivity or "
                 "specificity.",
                 option,
             )
-    if name != "auc" and cutoff is None:
+    if rates and cutoff is None:
         raise InputError(
-            f"A {name} needs `cutoff`, the first rating that is a positive call: 1, if calls are "
-            "0 or 1.",
+            f"A {rates[0]} needs `cutoff`, the first rating that is a positive call: 1, if calls "
+            "are 0 or 1.",
             "cutoff",
         )
     if standalone is None and standalone_cutoff is not None:

@@ -1,18 +1,24 @@
 """The result of a reader study, and its tables."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Self
 
-from rocwise.analyses.common.citations import cited_in
+from rocwise.analyses.common.entries import Entry
+from rocwise.analyses.common.entry_tables import EntryWords
 from rocwise.analyses.common.estimate import Estimate, Test, with_interval
-from rocwise.analyses.common.result import FrozenMapping, Report, frame, plain
+from rocwise.analyses.common.names import Names
+from rocwise.analyses.common.report import AnalysisResult
+from rocwise.analyses.common.result import frame, plain
 from rocwise.analyses.differences.pairs import pairs_table
 from rocwise.analyses.readers import wording
 from rocwise.analyses.readers.figures import figures
 from rocwise.analyses.readers.inference import Inference, ReaderMean, ReaderPair
-from rocwise.document import Cell, Document, Facts, Interval, Section, Table
+from rocwise.core.notes import Caution, about
+from rocwise.document import Cell, Document, Facts, Interval, Provenance, Section, Table
+from rocwise.options.measures import MEASURES
+from rocwise.samples.sample import Sample
+from rocwise.stats.readers import FEW_READERS
 
 if TYPE_CHECKING:
     from polars import DataFrame
@@ -25,56 +31,124 @@ _COMPONENTS = {
     "cov2": "Cov2: two readers, one modality",
     "cov3": "Cov3: two readers, two modalities",
 }
-_FEW_READERS = 5
 
 
-@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
-class ReaderStudy(Report):
+def _entries_of(found: Inference) -> Iterator[Entry]:
+    design, measure = found.design, found.measure
+    cutoffs = [x if isinstance(x, str) else float(x) for x in measure.cutoffs]
+    cutoff_of = dict(zip(design.panels, cutoffs, strict=False))
+    cutoff_of |= zip(design.arms, cutoffs, strict=False)
+
+    def entry(name: str, estimate: Estimate, against: str | None = None, **more: str) -> Entry:
+        arms = {"cutoff": name, "against_cutoff": against}
+        details = {key: cutoff_of[arm] for key, arm in arms.items() if arm in cutoff_of}
+        at = None if isinstance(cutoff := details.get("cutoff"), str) else cutoff
+        return Entry(
+            measure.name, name, estimate, design.sizes, against, at=at, details=details | more
+        )
+
+    for name, estimate in {**found.modalities, **found.standalone}.items():
+        yield entry(name, estimate)
+    for pair in found.pairs:
+        yield replace(entry(pair.first, pair.difference, pair.second), p_value=pair.p_value)
+    for (reader, own), sizes in zip(found.readers.items(), design.sizes_by_reader, strict=True):
+        for name, estimate in own.items():
+            yield replace(entry(name, estimate, reader=reader), sizes=sizes, main=False)
+
+
+def _as_dict(found: Inference) -> dict[str, Any]:
+    cutoffs = dict(zip(found.design.arms, found.measure.cutoffs, strict=False))
+    names = ("modalities", "standalone", "pairs", "overall", "readers", "components")
+    return {"cutoffs": plain(cutoffs)} | {name: plain(getattr(found, name)) for name in names}
+
+
+def _readers_table(found: Inference) -> Section:
+    rows: list[list[Cell]] = [
+        [name, *(each.to_cell() for each in results.values())]
+        for name, results in [*found.readers.items(), ("Mean", found.modalities)]
+    ]
+    if alone := [each.to_cell() for each in found.standalone.values()]:
+        rows.append(["Algorithm alone", *alone * (len(found.modalities) // len(alone))])
+    heading = with_interval(f"Each reader's {found.measure.label}", found.level)
+    return Section(heading, [Table(["Reader", *found.modalities], rows)])
+
+
+def _supplement(results: tuple[Inference, ...]) -> Iterator[Section]:
+    design, several = results[0].design, len(results) > 1
+    facts = [*design.sample.facts(*design.sizes), ("Readers", len(design.readers))]
+    if len(design.blocks) > 1:
+        facts.append(("Blocks", len(design.blocks)))
+    yield Section("Cases and readers", [Facts(facts)])
+    components = [each.components for each in results]
+    rows: list[list[Cell]] = [
+        [_COMPONENTS[name], *(Interval(each[name], None, None, 6) for each in components)]
+        for name in components[0]
+    ]
+    headings = [MEASURES[x.measure.name].heading for x in results] if several else ["Estimate"]
+    footnote = "Unbiased estimates, so a small one can be negative."
+    yield Section("Variance components", [Table(["Component", *headings], rows, footnote)])
+    for found in results:
+        if found.overall.statistic is not None:
+            heading = f"Overall test of {found.measure.label}" if several else "Overall test"
+            yield Section(heading, [found.overall.to_facts()])
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class ReaderStudy(AnalysisResult):
     """The readers' mean with each modality, and the differences.
 
-    Attributes
-    ----------
-    modalities
-        The readers' mean with each, as an `Estimate` that also has `df`.
-    standalone
-        The algorithm's result, by its name; empty without one.
-    pairs
-        Any algorithm minus the readers, and then each pair of modalities. A pair also has `df`.
+    With several measures, the attributes are those of the first, and `tidy()` has them all.
     """
 
-    modalities: Mapping[str, ReaderMean]
-    standalone: Mapping[str, Estimate]
-    pairs: tuple[ReaderPair, ...]
-    margin: float | None
-    inference: Inference
+    _results: tuple[Inference, ...]
 
-    @cached_property
+    @property
+    def inference(self) -> Inference:
+        return self._results[0]
+
+    @property
+    def sample(self) -> Sample:
+        return self.inference.design.sample
+
+    @property
+    def level(self) -> float:
+        """The confidence level."""
+        return self.inference.level
+
+    @property
+    def margin(self) -> float | None:
+        """The loss that still counts as non-inferior."""
+        return self.inference.margin
+
+    @property
+    def modalities(self) -> Mapping[str, ReaderMean]:
+        """The readers' mean with each modality, as an `Estimate` that also has `df`."""
+        return self.inference.modalities
+
+    @property
+    def standalone(self) -> Mapping[str, Estimate]:
+        """The algorithm's result, by its name; empty without one."""
+        return self.inference.standalone
+
+    @property
+    def pairs(self) -> tuple[ReaderPair, ...]:
+        """Any algorithm minus the readers, and then each pair of modalities. Each has `df`."""
+        return self.inference.pairs
+
+    @property
     def overall(self) -> Test:
         """The test that all modalities are equal; with one, that it equals the algorithm."""
-        return self.inference.overall()
+        return self.inference.overall
 
-    @cached_property
+    @property
     def readers(self) -> Mapping[str, Mapping[str, Estimate]]:
         """Each reader's result with each modality: `readers[reader][modality]`."""
-        found = self.inference
-        design, measure, panel = found.design, found.measure, found.panel
-        sizes = design.sizes_by_reader
-
-        def one(at: int, arm: int) -> Estimate:
-            value, variance = float(panel.values[arm, at]), float(panel.own[at, arm, arm])
-            return measure.of_one(value, variance, sizes[at], found.level, found.textbook)
-
-        return FrozenMapping(
-            {
-                reader: FrozenMapping({x: one(at, arm) for arm, x in enumerate(self.modalities)})
-                for at, reader in enumerate(design.readers)
-            }
-        )
+        return self.inference.readers
 
     @property
     def components(self) -> Mapping[str, float]:
         """The variances "reader", "reader_by_modality" and "error", and "cov1" to "cov3"."""
-        return FrozenMapping(self.inference.panel.components(len(self.modalities)))
+        return self.inference.components
 
     @property
     def n_positive(self) -> int:
@@ -85,43 +159,6 @@ class ReaderStudy(Report):
     def n_negative(self) -> int:
         """The number of negative cases."""
         return self.inference.design.sizes[1]
-
-    @property
-    def n_dropped(self) -> int:
-        """The number of rows left out."""
-        return self.inference.design.sample.n_dropped
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        """What a reader of these numbers should know."""
-        found = self.inference
-        design, measure, panel = found.design, found.measure, found.panel
-        notes = [
-            *design.sample.notes,
-            *(x for each in self.modalities.values() for x in each.notes),
-        ]
-        notes += [note for pair in self.pairs for note in pair.notes]
-        if not found.fixed and len(design.readers) < _FEW_READERS:
-            notes.append(
-                f"{len(design.readers)} readers say little about how readers vary, so the "
-                f"intervals may not hold their level. {_FEW_READERS} or more are needed for that."
-            )
-        if measure.name == "auc":
-            means = zip(design.arms, panel.values.mean(axis=1), strict=True)
-            notes += [
-                f"The AUC of {name} is under 0.5. Check `direction` and `positive`."
-                for name, mean in means
-                if mean < 0.5
-            ]
-        return tuple(notes)
-
-    def to_dict(self) -> dict[str, Any]:
-        design, measure, fixed = self.inference.design, self.inference.measure, self.inference.fixed
-        found = {"measure": measure.name, "fixed_readers": fixed, "n_blocks": len(design.blocks)}
-        found["cutoffs"] = plain(dict(zip(design.arms, measure.cutoffs, strict=False)))
-        names = ("modalities", "standalone", "pairs", "margin", "overall", "readers", "components")
-        counts = ("n_positive", "n_negative", "n_dropped", "notes")
-        return found | {name: plain(getattr(self, name)) for name in (*names, *counts)}
 
     def summary(self) -> "DataFrame":
         """Return the sizes, estimate and limits of each modality and of an algorithm."""
@@ -139,51 +176,64 @@ class ReaderStudy(Report):
         ends = {self.inference.measure.name: "value", "low": "low", "high": "high"}
         return {name: [getattr(each, end) for each in estimates] for name, end in ends.items()}
 
-    def _sections(self) -> list[Section]:
-        label, level = self.inference.measure.label, self.inference.level
-        rows: list[list[Cell]] = [
-            [name, *(each.to_cell() for each in results.values())]
-            for name, results in {**self.readers, "Mean": self.modalities}.items()
-        ]
-        if alone := [each.to_cell() for each in self.standalone.values()]:
-            rows.append(["Algorithm alone", *alone * (len(self.modalities) // len(alone))])
-        heading = with_interval(f"Each reader's {label}", level)
-        sections = [Section(heading, [Table(["Reader", *self.modalities], rows)])]
+    def _entries(self) -> Iterator[Entry]:
+        for found in self._results:
+            yield from _entries_of(found)
+
+    def _notes(self) -> Iterator[str]:
+        for found in self._results:
+            for mean in found.modalities.values():
+                yield from mean.notes
+            for pair in found.pairs:
+                yield from (about(pair.label, x) if self._results[1:] else x for x in pair.notes)
+            for arm, name in enumerate(found.design.arms):
+                if found.measure.name == "auc" and found.value(arm) < 0.5:
+                    yield Caution(
+                        f"The AUC of {name} is under 0.5. Check `direction` and `positive`."
+                    )
+        if not self.inference.fixed and (count := len(self.inference.design.readers)) < FEW_READERS:
+            yield (
+                f"{count} readers say little about how readers vary, so the intervals may not hold "
+                f"their level. {FEW_READERS} or more are needed for that."
+            )
+
+    def _to_dict(self) -> dict[str, Any]:
+        first, *others = self._results
+        return {
+            "measure": first.measure.name,
+            "fixed_readers": first.fixed,
+            "n_blocks": len(first.design.blocks),
+            **_as_dict(first),
+            "other_measures": {each.measure.name: _as_dict(each) for each in others},
+            **{name: getattr(self, name) for name in ("margin", "n_positive", "n_negative")},
+        }
+
+    def called(self, call: Provenance, shared: Mapping[str, Any]) -> Self:
+        study = super().called(call, shared)
+        study.inference.design.named(study._names)  # Refuses one name for two labels.
+        return study
+
+    @property
+    def _words(self) -> EntryWords:
+        # An algorithm's arms are named after a reader and a modality together.
+        own, printed = self.inference.design, self.inference.design.named(self._names)
+        pairs = zip(own.arms + own.panels, printed.arms + printed.panels, strict=True)
+        arms = {("", raw): name for raw, name in pairs}
+        return EntryWords(replace(self._names, labels={**arms, **self._names.labels}), self.level)
+
+    def _document(self) -> Document:
+        results = self._results
+        if self._names != Names():
+            design = self.inference.design.named(self._names)
+            results = tuple(replace(each, design=design) for each in results)
+        sections = list(map(_readers_table, results))
         if self.pairs:
-            sections.append(Section("Differences", [pairs_table(self.pairs)]))
-        return sections
-
-    def _supplement(self) -> list[Section]:
-        design = self.inference.design
-        facts = [*design.sample.facts(*design.sizes), ("Readers", len(design.readers))]
-        facts += [("Blocks", len(design.blocks))] * (len(design.blocks) > 1)
-        components: list[list[Cell]] = [
-            [_COMPONENTS[name], Interval(value, None, None, 6)]
-            for name, value in self.components.items()
-        ]
-        footnote = "Unbiased estimates, so a small one can be negative."
-        sections = [
-            Section("Cases and readers", [Facts(facts)]),
-            Section(
-                "Variance components", [Table(["Component", "Estimate"], components, footnote)]
-            ),
-        ]
-        if self.overall.statistic is not None:
-            sections.append(Section("Overall test", [self.overall.to_facts()]))
-        return sections
-
-    def to_document(self) -> Document:
-        methods, reference = wording.methods(self), self.pairs[-1].second if self.pairs else ""
+            sections.append(Section("Differences", [pairs_table(each.pairs) for each in results]))
         return Document(
             title="Reader study",
-            findings=wording.findings(self),
-            sections=self._sections(),
-            supplement=self._supplement(),
-            notes=self.notes,
-            methods=methods,
-            references=cited_in(methods),
-            figures=lambda: figures(
-                self.inference, {**self.modalities, **self.standalone}, reference
-            ),
-            provenance=self.provenance,
+            findings=wording.findings(results),
+            sections=sections,
+            supplement=list(_supplement(results)),
+            methods=wording.methods(results),
+            figures=lambda: figures(results),
         )

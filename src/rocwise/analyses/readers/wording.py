@@ -1,17 +1,14 @@
 """A reader study in words: its results and its methods."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
-from rocwise.analyses.common.citations import closing
 from rocwise.analyses.common.estimate import percent
-from rocwise.analyses.curve.wording import ranking_sentences
-from rocwise.analyses.readers.inference import ReaderPair
+from rocwise.analyses.curve.wording import in_words, ranking_sentences
+from rocwise.analyses.readers.design import Design
+from rocwise.analyses.readers.inference import Inference, ReaderPair
 from rocwise.core.errors import listing
 from rocwise.render.text import cell_text, p_words
 from rocwise.stats.inference.method import KISH_CAP, describe
-
-if TYPE_CHECKING:
-    from rocwise.analyses.readers.result import ReaderStudy
 
 # Beyond this many, pairs are left to their table.
 _MOST_PAIRS_IN_WORDS = 6
@@ -32,32 +29,39 @@ def _difference(pair: ReaderPair, margin: float | None) -> str:
     return f"{text}."
 
 
-def findings(study: "ReaderStudy") -> list[str]:
-    design, measure, level = study.inference.design, study.inference.measure, study.inference.level
+def _finding(found: Inference) -> str:
+    measure = found.measure
     means = "; ".join(
-        cell_text(each.to_cell()) + f" for {name}" * (len(study.modalities) > 1)
-        for name, each in study.modalities.items()
+        cell_text(each.to_cell()) + (f" for {name}" if len(found.modalities) > 1 else "")
+        for name, each in found.modalities.items()
     )
-    sentences = [
-        f"The study had {len(design.readers):,} readers and {sum(design.sizes):,} cases, of which "
-        f"{study.n_positive:,} were positive. The readers' mean {measure.label} "
-        f"({percent(level)} CI) was {means}."
-    ]
-    for name, each in study.standalone.items():
+    sentences = [f"The readers' mean {measure.label} ({percent(found.level)} CI) was {means}."]
+    for name, each in found.standalone.items():
         sentences.append(f"The {measure.label} of {name} alone was {cell_text(each.to_cell())}.")
-    if len(study.modalities) > 2 and study.overall.statistic is not None:
+    if len(found.modalities) > 2 and found.overall.statistic is not None:
         sentences.append(
-            f"The test that all modalities are equal gave {p_words(study.overall.p_value)}."
+            f"The test that all modalities are equal gave {p_words(found.overall.p_value)}."
         )
-    if len(study.pairs) <= _MOST_PAIRS_IN_WORDS:
-        sentences += [_difference(pair, study.margin) for pair in study.pairs]
-    return [" ".join(sentences)]
+    if len(found.pairs) <= _MOST_PAIRS_IN_WORDS:
+        sentences += [_difference(pair, found.margin) for pair in found.pairs]
+    return " ".join(sentences)
 
 
-def _design(study: "ReaderStudy") -> list[str]:
-    design = study.inference.design
+def findings(results: Sequence[Inference]) -> list[str]:
+    """Return a paragraph for each measure."""
+    design, (first, *others) = results[0].design, map(_finding, results)
+    return [
+        f"The study had {len(design.readers):,} readers and {sum(design.sizes):,} cases, of which "
+        f"{design.sizes[0]:,} were positive. {first}",
+        *others,
+    ]
+
+
+def _design(design: Design) -> list[str]:
     sample, blocks = design.sample, len(design.blocks)
-    ways = f" with each modality ({listing(design.modalities, 20)})" * bool(design.modalities[1:])
+    ways = (
+        f" with each modality ({listing(design.modalities, 20)})" if design.modalities[1:] else ""
+    )
     read = (
         f"In a split-plot design (Obuchowski et al. 2012), {len(design.readers):,} readers formed "
         f"{blocks:,} blocks, with no covariance between them, and each block read its own cases"
@@ -75,26 +79,25 @@ def _design(study: "ReaderStudy") -> list[str]:
     ]
 
 
-def _measure(study: "ReaderStudy") -> list[str]:
-    design, measure = study.inference.design, study.inference.measure
+def _measure(found: Inference) -> list[str]:
+    design, measure = found.design, found.measure
     measured = "The area under the empirical ROC curve (AUC) counts a tie as one half."
     if measure.name != "auc":
         rule, cutoffs = design.scale.operator, measure.cutoffs
         own = f", and the algorithm's at {rule} {cutoffs[-1]}" if cutoffs[-1] != cutoffs[0] else ""
         measured = f"A reading was positive at {design.score} {rule} {cutoffs[0]}{own}."
-    alone = [each for reader in study.readers.values() for each in reader.values()]
-    used = (each.how for each in (*alone, *study.standalone.values()))
+    alone = [each for reader in found.readers.values() for each in reader.values()]
+    used = (each.how for each in (*alone, *found.standalone.values()))
     return [measured, *describe(f"A single reader's {measure.label} has", used)]
 
 
-def _model(study: "ReaderStudy") -> list[str]:
-    found = study.inference
-    covariances = "the cases' placements (DeLong et al. 1988)"
+def _model(found: Inference, subject: str) -> list[str]:
+    covariances = "an AUC came from the cases' placements (DeLong et al. 1988)"
     if found.measure.name != "auc":
-        covariances = "the sample covariances of the calls"
+        covariances = "a rate came from the sample covariances of the calls"
     sentences = [
-        f"The readers' mean {found.measure.label} was analysed by {found.model.words}.",
-        f"Error covariances came from {covariances}.",
+        f"The readers' mean {subject} analysed by {found.model.words}.",
+        f"Error covariances of {covariances}.",
     ]
     if not found.textbook:
         sentences.append("The limits of a mean were taken on the logit scale.")
@@ -102,11 +105,11 @@ def _model(study: "ReaderStudy") -> list[str]:
         sentences.append(
             "All pairs of modalities share one pooled variance."
             if found.textbook
-            else "Each pair was analysed on its own two modalities. The overall test pools their "
-            f"variances, and its p-value has the degrees of freedom times ε = {found.epsilon:.3f} "
-            "(Greenhouse and Geisser 1959)."
+            else f"Each pair's {found.measure.label} was analysed on its own two modalities. The "
+            "overall test pools their variances, and its p-value has the degrees of freedom times "
+            f"ε = {found.epsilon:.3f} (Greenhouse and Geisser 1959)."
         )
-    estimates = (*study.modalities.values(), *(pair.difference for pair in study.pairs))
+    estimates = (*found.modalities.values(), *(pair.difference for pair in found.pairs))
     used = [each.how for each in estimates if each.how is not None]
     without_variance = (x for x in used if found.model not in (x.interval, x.variance))
     sentences += describe("An estimate with no variance has", without_variance)
@@ -116,18 +119,21 @@ def _model(study: "ReaderStudy") -> list[str]:
     return sentences + [guard.sentence for guard in guards]
 
 
-def methods(study: "ReaderStudy") -> list[str]:
-    design, level = study.inference.design, study.inference.level
-    sentences = list(dict.fromkeys([*_design(study), *_measure(study), *_model(study)]))
+def methods(results: Sequence[Inference]) -> list[str]:
+    design, margin = results[0].design, results[0].margin
+    subject = in_words([x.measure.label for x in results]) + (" were" if results[1:] else " was")
+    sentences = _design(design) + [each for found in results for each in _measure(found)]
+    sentences += [each for found in results for each in _model(found, subject)]
     if design.algorithm:
         sentences.append(
             "The algorithm was taken as fixed, and the same analysis was applied to its difference "
             "from each reader on that reader's cases."
         )
-    if any(pair.adjusted_p_value != pair.p_value for pair in study.pairs):
-        sentences.append("P-values were adjusted over all pairs (Holm 1979); intervals were not.")
-    if study.margin is not None:
+    if any(pair.adjusted_p_value != pair.p_value for x in results for pair in x.pairs):
+        pairs = "the pairs of each measure" if results[1:] else "all pairs"
+        sentences.append(f"P-values were adjusted over {pairs} (Holm 1979); intervals were not.")
+    if margin is not None:
         sentences.append(
-            f"The first of a pair was non-inferior if the lower limit was above −{study.margin:g}."
+            f"The first of a pair was non-inferior if the lower limit was above −{margin:g}."
         )
-    return [*sentences, closing(level)]
+    return list(dict.fromkeys(sentences))

@@ -21,6 +21,8 @@ from rocwise.stats.inference.influence import Linearized, centred
 from rocwise.stats.inference.normal import expit, logit
 from rocwise.stats.inference.recipe import Uncertainty, effective_rows
 
+# A note is given under this p-value of misfit, or over this share of positives out of range.
+MISFIT_P_VALUE, MANY_OUTSIDE = 0.01, 0.1
 # Scores count as tied when two negatives tie this often. Subtracting a fit would break the ties.
 _TIED = 0.05
 # Tied scores are compared within cells only if the average cell holds this many bands.
