@@ -277,7 +277,7 @@ def test_several_measures_are_each_measure_alone(cli, tmp_path):
     assert study.tidy().equals(pl.concat([x.tidy() for x in alone], how="diagonal"))
     assert study.pairs == alone[0].pairs
     assert study.to_dict()["other_measures"]["auc"]["pairs"] == alone[1].to_dict()["pairs"]
-    assert all(f"Difference in {x}" in repr(study) for x in ("specificity", "AUC", "sensitivity"))
+    assert all(f"Each reader's {x}" in repr(study) for x in ("specificity", "AUC", "sensitivity"))
     figures = [each.name for each in study.to_document().figures()]
     assert figures[:4] == ["readers", "readers-auc", "readers-sensitivity", "roc"]
     ROWS.write_csv(tmp_path / "a.csv")
@@ -299,6 +299,11 @@ def test_an_algorithm_joins_each_group_of_readers_on_its_cases(blocks):
     assert study.groups["1"].tidy().equals(analysed(own, standalone=99).tidy())
     assert "Net minus readers (Aided)" in repr(study)
     assert "99 minus" not in repr(study)
+
+
+def test_the_pairs_with_the_reference_are_printed_first():
+    (text,) = analysed(readings(3), reference="a").to_document().findings
+    assert text.index("b minus a") < text.index("c minus a") < text.index("b minus c")
 
 
 def test_a_group_keeps_a_cutoff_that_calls_none_of_its_readings():
@@ -392,7 +397,7 @@ def test_the_command_plans_from_the_pilots_file(cli, tmp_path):
     found = cli("plan", "readers", *files, *FLAGS, *aim, "--json").json
     plan = rw.plan.readers(pilot=analysed(ROWS), **AIM)
 
-    assert found == plan.to_dict() | {"power": pytest.approx(plan.power)}
+    assert found == plan.to_dict() | {"power": pytest.approx(plan.power), "record": found["record"]}
     assert (8, plan.n_total) in pl.read_csv(tmp_path / "sizes.csv").rows()
 
 

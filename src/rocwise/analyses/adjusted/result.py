@@ -316,7 +316,9 @@ class Adjusted(AnalysisResult):
                 ),
                 self._cutoff_section(),
             ],
-            supplement=[Section("Who was analysed", [Facts(sample.facts(*sizes))])],
+            supplement=[
+                Section("Who was analysed", [Facts(sample.facts(*sizes))], background=True)
+            ],
             methods=list(dict.fromkeys(methods)),
             figures=self._figures,
         )

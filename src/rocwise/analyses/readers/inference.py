@@ -241,6 +241,12 @@ class Inference:
         return tuple(judged)
 
     @property
+    def printed_pairs(self) -> list[ReaderPair]:
+        """The pairs, with those against a chosen reference first."""
+        reference = None if self.reference is None else self.design.modalities[self.reference]
+        return sorted(self.pairs, key=lambda pair: pair.second != reference)
+
+    @property
     def epsilon(self) -> float:
         """The factor on the overall test's degrees of freedom, for pairs that vary unequally."""
         arms = self.design.main_arms

@@ -78,7 +78,7 @@ def _supplement(results: tuple[Inference, ...]) -> Iterator[Section]:
     facts = [*design.sample.facts(*design.sizes), ("Readers", len(design.readers))]
     if len(design.blocks) > 1:
         facts.append(("Blocks", len(design.blocks)))
-    yield Section("Cases and readers", [Facts(facts)])
+    yield Section("Cases and readers", [Facts(facts)], background=True)
     components = [each.components for each in results]
     rows: list[list[Cell]] = [
         [_COMPONENTS[name], *(Interval(each[name], None, None, 6) for each in components)]
@@ -210,7 +210,7 @@ class ReaderStudy(AnalysisResult):
 
     def called(self, call: Provenance, shared: Mapping[str, Any]) -> Self:
         study = super().called(call, shared)
-        study.inference.design.named(study._names)  # Refuses one name for two labels.
+        study.inference.design.named(study._names)  # noqa: SLF001 (Refuses a name used twice.)
         return study
 
     @property
@@ -228,7 +228,9 @@ class ReaderStudy(AnalysisResult):
             results = tuple(replace(each, design=design) for each in results)
         sections = list(map(_readers_table, results))
         if self.pairs:
-            sections.append(Section("Differences", [pairs_table(each.pairs) for each in results]))
+            sections.append(
+                Section("Differences", [pairs_table(each.printed_pairs) for each in results])
+            )
         return Document(
             title="Reader study",
             findings=wording.findings(results),

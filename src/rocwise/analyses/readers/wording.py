@@ -1,6 +1,6 @@
 """A reader study in words: its results and its methods."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from rocwise.analyses.common.estimate import percent
 from rocwise.analyses.curve.wording import in_words, ranking_sentences
@@ -8,7 +8,7 @@ from rocwise.analyses.readers.design import Design
 from rocwise.analyses.readers.inference import Inference, ReaderPair
 from rocwise.core.errors import listing
 from rocwise.render.text import cell_text, p_words
-from rocwise.stats.inference.method import KISH_CAP, describe
+from rocwise.stats.inference.method import KISH_CAP, Method, describe
 
 # Beyond this many, pairs are left to their table.
 _MOST_PAIRS_IN_WORDS = 6
@@ -43,7 +43,7 @@ def _finding(found: Inference) -> str:
             f"The test that all modalities are equal gave {p_words(found.overall.p_value)}."
         )
     if len(found.pairs) <= _MOST_PAIRS_IN_WORDS:
-        sentences += [_difference(pair, found.margin) for pair in found.pairs]
+        sentences += [_difference(pair, found.margin) for pair in found.printed_pairs]
     return " ".join(sentences)
 
 
@@ -79,16 +79,21 @@ def _design(design: Design) -> list[str]:
     ]
 
 
-def _measure(found: Inference) -> list[str]:
-    design, measure = found.design, found.measure
-    measured = "The area under the empirical ROC curve (AUC) counts a tie as one half."
-    if measure.name != "auc":
-        rule, cutoffs = design.scale.operator, measure.cutoffs
+def _measures(results: Sequence[Inference]) -> Iterator[str]:
+    for found in (each for each in results if each.measure.name == "auc"):
+        yield "The area under the empirical ROC curve (AUC) counts a tie as one half."
+        yield from describe("A single reader's AUC has", _single_methods(found))
+    if rates := [each for each in results if each.measure.name != "auc"]:
+        design, cutoffs = rates[0].design, rates[0].measure.cutoffs
+        rule, labels = design.scale.operator, " or ".join(each.measure.label for each in rates)
         own = f", and the algorithm's at {rule} {cutoffs[-1]}" if cutoffs[-1] != cutoffs[0] else ""
-        measured = f"A reading was positive at {design.score} {rule} {cutoffs[0]}{own}."
+        yield f"A reading was positive at {design.score} {rule} {cutoffs[0]}{own}."
+        yield from describe(f"A single reader's {labels} has", _single_methods(rates[0]))
+
+
+def _single_methods(found: Inference) -> list[Method | None]:
     alone = [each for reader in found.readers.values() for each in reader.values()]
-    used = (each.how for each in (*alone, *found.standalone.values()))
-    return [measured, *describe(f"A single reader's {measure.label} has", used)]
+    return [each.how for each in (*alone, *found.standalone.values())]
 
 
 def _model(found: Inference, subject: str) -> list[str]:
@@ -122,7 +127,7 @@ def _model(found: Inference, subject: str) -> list[str]:
 def methods(results: Sequence[Inference]) -> list[str]:
     design, margin = results[0].design, results[0].margin
     subject = in_words([x.measure.label for x in results]) + (" were" if results[1:] else " was")
-    sentences = _design(design) + [each for found in results for each in _measure(found)]
+    sentences = [*_design(design), *_measures(results)]
     sentences += [each for found in results for each in _model(found, subject)]
     if design.algorithm:
         sentences.append(

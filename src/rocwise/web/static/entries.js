@@ -103,7 +103,8 @@ export function resolve(fields, entries, file, overview) {
   const taken = [];
   const values = (name) => shown.get(name)?.rows.flatMap(({ value }) => value) ?? [];
   for (const field of fields) {
-    if (field.when && !field.when[1].includes(values(field.when[0])[0] ?? "")) continue;
+    const [first = "", ...others] = values(field.when?.[0]);
+    if (field.when && ![first, ...others].some((value) => field.when[1].includes(value))) continue;
     if (field.unless && values(field.unless[0]).includes(field.unless[1])) continue;
     // A table with a column for each class has one score, and no column of it.
     const about = field.each && !shown.has(field.of) && SHARED.includes(field.kind)
@@ -156,7 +157,8 @@ export function entriesFor(fields, values) {
     const value = values[field.name];
     entries[keyOf(field)] = isList(field) && !hasRows(field) ? [value].flat() : value;
     if (field.when && !(field.when[0] in values)) {
-      entries[keyOf(fields.find(({ name }) => name === field.when[0]))] = field.when[1][0];
+      const governing = fields.find(({ name }) => name === field.when[0]);
+      entries[keyOf(governing)] = isList(governing) ? field.when[1].slice(0, 1) : field.when[1][0];
     }
   }
   return entries;
