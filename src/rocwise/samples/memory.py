@@ -46,6 +46,13 @@ class MemoryDataset:
     design: Stratum
     rows: CheckedRows | None = None
 
+    @classmethod
+    def of(
+        cls, sample: Sample, positive: Mask, scores: Mapping[str, CheckedColumn], design: Stratum
+    ) -> "MemoryDataset":
+        """Return rows that are all analysed, each as a positive or else a negative."""
+        return cls(sample, (positive, ~positive), scores, design)
+
     @property
     def _is_plain(self) -> bool:
         return all(part is None for part in self.design[1:])

@@ -232,7 +232,7 @@ def many_groups(count, size, shared):
 def test_many_pairs_at_once_are_the_pairs_in_turn(monkeypatch, shared, options):
     arguments = many_groups(12, 60, shared) | options
     in_turn = rw.compare_groups(**arguments).to_frame()
-    monkeypatch.setattr("rocwise.analyses.differences.pairs.MANY_PAIRS", 10)
+    monkeypatch.setattr("rocwise.analyses.differences.estimates.MANY_PAIRS", 10)
     found = rw.compare_groups(**arguments)
     at_once = found.to_frame()
     assert at_once.schema == in_turn.schema

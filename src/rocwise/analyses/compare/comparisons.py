@@ -8,8 +8,9 @@ from rocwise.analyses.common.result import FrozenMapping
 from rocwise.analyses.compare.result import Comparison
 from rocwise.analyses.curve.result import Roc
 from rocwise.analyses.differences.at_cutoff import GroupsAtCutoff, yes_no_cutoff
+from rocwise.analyses.differences.estimates import Estimates
 from rocwise.analyses.differences.measures import Measure, bootstraps, measure_each, resample_each
-from rocwise.analyses.differences.pairs import ComparisonOptions, Estimates
+from rocwise.analyses.differences.pairs import ComparisonOptions
 from rocwise.core.errors import InputError, UndefinedError
 from rocwise.core.scale import Cutoff
 from rocwise.data.labels import one_class_error
@@ -39,8 +40,13 @@ def _twins(aucs: Sequence[Term], joint: Joint) -> list[bytes]:
     return [str(first).encode() for first in firsts]
 
 
-def paired_comparison(dataset: Dataset, options: ComparisonOptions) -> Comparison:
-    """Compare the scores. Those that have two values are also compared as yes/no tests."""
+def paired_comparison(
+    dataset: Dataset, options: ComparisonOptions, whole: Comparison | None = None
+) -> Comparison:
+    """Compare the scores. Those that have two values are also compared as yes/no tests.
+
+    A subgroup takes the cutoffs of `whole`, the comparison of all rows.
+    """
     measure, resampled = options.measure, bootstraps(options.method, options.measure)
     purpose = f"Comparing the {measure.label}" if measure else BOOTSTRAP
     paired = dataset.paired(resampled=resampled or bool(measure), purpose=purpose)
@@ -73,7 +79,7 @@ def paired_comparison(dataset: Dataset, options: ComparisonOptions) -> Compariso
         _parts=None if parts is None else (parts[0], parts[1]),
         _estimates=estimates,
     )
-    return comparison.as_yes_no_tests(dataset)
+    return whole.of_group(comparison, dataset) if whole else comparison.as_yes_no_tests(dataset)
 
 
 def group_comparison(
@@ -122,11 +128,10 @@ def group_comparison(
         drawn = Percentile(options.resamples, options.seed)
         replicates = resample_each(options.measure, markers.values(), (), drawn)
     sizes = [marker.sizes[0] for marker in markers.values()]
-    if cutoff is None and markers:
-        cutoff = yes_no_cutoff([curve.marker for curve in curves.values()])
-    if cutoff is not None and markers:
-        cutoffs = dict.fromkeys(markers, cutoff)
-        at = GroupsAtCutoff(markers, cutoffs, options.table_options, groups.clusters)
+    yes = yes_no_cutoff([curve.marker for curve in curves.values()]) if markers else None
+    if markers and (cutoff := yes if cutoff is None else cutoff) is not None:
+        cutoffs, yes_no = dict.fromkeys(markers, cutoff), frozenset(() if yes is None else markers)
+        at = GroupsAtCutoff(markers, cutoffs, options.table_options, yes_no, groups.clusters)
     contrasts = Estimates(evidence, options, shared, sizes, replicates, at)
     return Comparison(
         FrozenMapping(curves),

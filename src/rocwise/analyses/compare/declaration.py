@@ -74,6 +74,7 @@ COMPARE = Analysis(
             *inference.RESAMPLING,
         ),
         "Sampling": data.SAMPLING,
+        "Report": data.SHARED,
         "File": data.FILE,
     },
     examples=(

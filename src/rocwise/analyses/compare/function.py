@@ -4,31 +4,27 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
 from rocwise.analyses.common.declared import declared
+from rocwise.analyses.common.report import AnalysisOptions
 from rocwise.analyses.common.resampling_options import Resampling
 from rocwise.analyses.compare.comparisons import group_comparison, paired_comparison
 from rocwise.analyses.compare.declaration import COMPARE, MEASURE
-from rocwise.analyses.compare.result import Comparison
+from rocwise.analyses.compare.result import Comparison, CutoffOrigins
 from rocwise.analyses.compare.within import comparison_within
-from rocwise.analyses.cutoff.choice import best_cutoffs
+from rocwise.analyses.curve.result import Roc
+from rocwise.analyses.cutoff.choice import best_cutoffs, chosen_text
 from rocwise.analyses.cutoff.request import CutoffRequest
 from rocwise.analyses.cutoff.validation import has_choice
-from rocwise.analyses.cutoff.wording import origin_sentences
 from rocwise.analyses.differences.at_cutoff import yes_no_cutoff
-from rocwise.analyses.differences.measures import Measure, bootstraps, measure_of
+from rocwise.analyses.differences.measures import Measure, bootstraps, measure_each, measure_of
 from rocwise.analyses.differences.pairs import ComparisonOptions
 from rocwise.analyses.grouped.declaration import WEIGHTS
 from rocwise.analyses.grouped.groups import load_grouped_rows
 from rocwise.core.errors import InputError
 from rocwise.core.scale import Cutoff
-from rocwise.data.request import DataOptions, Spec, named_scores, spec_name
+from rocwise.data.request import Spec, named_scores, spec_name
 from rocwise.options.inference import ADJUST, ALTERNATIVE, LEVEL, METHOD
 from rocwise.samples.load import load_dataset
 from rocwise.samples.marker import Marker
-
-_CHOSEN = (
-    "A cutoff that was chosen on all of these rows looks better on them than it is. The "
-    "differences are for the very cutoffs shown, as if they had been given."
-)
 
 
 def _settled(method: str, measure: Measure | None, resampling: Resampling) -> tuple[int, int]:
@@ -58,21 +54,20 @@ def _check_divides(marker: Marker, cutoff: Cutoff) -> None:
 
 def _cutoffs(
     request: CutoffRequest, markers: Sequence[Marker], margin: float | None
-) -> tuple[dict[str, Cutoff], tuple[list[str], list[str]]]:
-    """Return each score's cutoff, and the notes and the methods on where they came from."""
-    notes, cutoffs, methods = request.check(markers), {}, []
+) -> tuple[dict[str, Cutoff], CutoffOrigins, list[str]]:
+    """Return each score's cutoff, where they came from, and the notes on the request."""
+    notes, cutoffs, chosen = request.check(markers), {}, {}
+    criteria = {marker.name: request.criterion(marker.name) for marker in markers}
     for marker in markers:
-        if (criterion := request.criterion(marker.name)) is None:
+        if (criterion := criteria[marker.name]) is None:
             cutoffs[marker.name] = request.given(marker)
         else:
             cutoffs[marker.name] = marker.name_cutoffs(best_cutoffs(marker, criterion).keys[:1])[0]
             if has_choice(marker):
-                notes.append(_CHOSEN)
+                chosen[marker.name] = chosen_text(marker, cutoffs[marker.name])
         if margin is not None:
             _check_divides(marker, cutoffs[marker.name])
-        origin, on_ties = origin_sentences(criterion, marker.rule(cutoffs[marker.name]))
-        methods.append(f"For {marker.name}, {origin[0].lower()}{origin[1:]}")
-    return cutoffs, (notes, [*methods, on_ties])
+    return cutoffs, CutoffOrigins(criteria, chosen), notes
 
 
 @declared(COMPARE)
@@ -97,7 +92,7 @@ def compare(
     margin: float | None = None,
     resamples: int | None = None,
     seed: int | None = None,
-    **options: Unpack[DataOptions],
+    **options: Unpack[AnalysisOptions],
 ) -> Comparison:
     """Compare two or more scores on the same rows: by their AUCs, or by another measure.
 
@@ -129,7 +124,7 @@ def compare(
         For scores with two values it applies to both sensitivity and specificity, in place of
         the AUC.
     **options
-        See `DataOptions`. A row that is missing in one score is dropped for all.
+        See `AnalysisOptions`. A row that is missing in one score is dropped for all.
     """
     compared = measure_of(measure, partial_specificity, partial_sensitivity, specificity)
     drawn = _settled(method, compared, Resampling(resamples, seed))
@@ -164,8 +159,8 @@ def compare(
     if not request.is_stated:
         return comparison
     markers = [each.marker for each in comparison.curves.values()]
-    cutoffs, origins = _cutoffs(request, markers, margin)
-    return comparison.at_cutoffs(cutoffs, dataset).explained(*origins)
+    cutoffs, origins, notes = _cutoffs(request, markers, margin)
+    return comparison.at_cutoffs(cutoffs, dataset).explained(origins, notes)
 
 
 @declared(COMPARE)
@@ -189,7 +184,7 @@ def compare_groups(
     margin: float | None = None,
     resamples: int | None = None,
     seed: int | None = None,
-    **options: Unpack[DataOptions],
+    **options: Unpack[AnalysisOptions],
 ) -> Comparison:
     """Compare one score between the groups of `by`.
 
@@ -205,8 +200,13 @@ def compare_groups(
     name = spec_name(score, "score")
     request = CutoffRequest([name], cutoff, min_sensitivity, min_specificity, cost_ratio)
     dataset = load_dataset(truth, {name: score}, options, by=by)
-    if not request.is_stated:
-        return group_comparison(dataset.groups(), name, dataset.sample, comparing)
-    cutoffs, origins = _cutoffs(request, [dataset.marker(name)], margin)
-    comparison = group_comparison(dataset.groups(), name, dataset.sample, comparing, cutoffs[name])
-    return comparison.explained(*origins)
+    whole, groups, estimate = dataset.marker(name), dataset.groups(), None
+    if request.is_stated:
+        cutoffs, origins, notes = _cutoffs(request, [whole], margin)
+        comparison = group_comparison(groups, name, dataset.sample, comparing, cutoffs[name])
+        comparison = comparison.explained(origins, notes)
+    else:
+        comparison = group_comparison(groups, name, dataset.sample, comparing)
+    if compared is not None and not whole.too_thin:
+        estimate = measure_each(compared, {name: whole}, level, (), comparing.percentile)[0][name]
+    return comparison.with_whole(Roc(whole, dataset.sample), estimate)

@@ -1,32 +1,51 @@
 """Several curves, compared."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from rocwise.analyses.common.auc_estimates import auc_estimate
-from rocwise.analyses.common.citations import cited_in, closing
-from rocwise.analyses.common.estimate import BareEstimate, Estimate, Test, percent, with_interval
-from rocwise.analyses.common.result import FrozenMapping, Report, frame, plain
+from rocwise.analyses.common.entries import Entry, entries_of
+from rocwise.analyses.common.estimate import (
+    BareEstimate,
+    Estimate,
+    Test,
+    cell_of,
+    percent,
+    with_interval,
+)
+from rocwise.analyses.common.report import AnalysisResult
+from rocwise.analyses.common.result import FrozenMapping, frame, plain
 from rocwise.analyses.compare.wording import (
+    MeanWithin,
+    cutoff_methods,
+    difference_findings,
+    estimate_findings,
     margin_methods,
     rate_methods,
 )
 from rocwise.analyses.curve.figures import Trace, forest_figure, roc_figure
 from rocwise.analyses.curve.low_errors import low_error_figures
 from rocwise.analyses.curve.result import Roc, curve_notes
-from rocwise.analyses.curve.wording import auc_methods, index_tests
+from rocwise.analyses.curve.wording import auc_methods, scored_by
 from rocwise.analyses.cutoff.operating_point import OperatingPoint
-from rocwise.analyses.differences.at_cutoff import ScoresAtCutoffs, yes_no_cutoff
-from rocwise.analyses.differences.measures import Measure
-from rocwise.analyses.differences.pairs import MANY_PAIRS, Estimates, Pair, pairs_table, rates_table
-from rocwise.analyses.differences.pairs import MOST_PAIRS_SHOWN as MOST_PAIRS_SHOWN
+from rocwise.analyses.differences.at_cutoff import (
+    CLASS_RATES,
+    RATE_LABELS,
+    ScoresAtCutoffs,
+    yes_no_cutoff,
+)
+from rocwise.analyses.differences.estimates import MANY_PAIRS, Estimates
+from rocwise.analyses.differences.estimates import MOST_PAIRS_SHOWN as MOST_PAIRS_SHOWN
+from rocwise.analyses.differences.measures import entry_key
+from rocwise.analyses.differences.pairs import Pair
+from rocwise.analyses.differences.tables import differences_table, pair_rows, rate_rows
 from rocwise.core.arrays import Floats
 from rocwise.core.errors import InputError
-from rocwise.core.notes import capped
+from rocwise.core.notes import about
 from rocwise.core.scale import Cutoff
 from rocwise.data.names import NO_GROUP
 from rocwise.document import (
@@ -41,14 +60,21 @@ from rocwise.document import (
     Section,
     Table,
 )
+from rocwise.render.palette import MOST_NAMED_CURVES
+from rocwise.render.text import cell_text, p_words
 from rocwise.samples.dataset import Dataset
 from rocwise.samples.sample import Sample
+from rocwise.stats.cutoffs.choice import Criterion
 from rocwise.stats.inference.method import describe
 
 if TYPE_CHECKING:
     from polars import DataFrame
 
 MOST_PAIRS_IN_JSON = MANY_PAIRS
+_CHOSEN = (
+    "A cutoff that was chosen on all of these rows looks better on them than it is. The "
+    "differences are for the very cutoffs shown, as if they had been given."
+)
 
 
 def summary_frame(
@@ -69,32 +95,88 @@ def summary_frame(
     return frame(labels | sizes | ends)
 
 
+@dataclass(frozen=True)
+class CutoffOrigins:
+    """`criteria` has the rule of each score's cutoff, or None for one that was given.
+
+    `chosen` has the printed form of each cutoff that was chosen among several.
+    """
+
+    criteria: Mapping[str, Criterion | None] = field(default_factory=dict)
+    chosen: Mapping[str, str] = field(default_factory=dict)
+
+
+def _total_sizes(curves: Sequence[Roc]) -> tuple[int, int]:
+    return sum(each.n_positive for each in curves), sum(each.n_negative for each in curves)
+
+
 @dataclass(frozen=True, repr=False, eq=False)
-class Comparison(Report):
+class Comparison(AnalysisResult):
     """The AUCs of several scores on the same rows, or of one score in several groups.
 
     Attributes
     ----------
     curves
         The `Roc` of each score or group. A group with one class has none, and gets a note.
-    by
-        The column of the groups, or None for scores on the same rows.
     """
 
     curves: Mapping[str, Roc]
-    by: str | None
+    # The column whose groups the curves are, or None for scores on the same rows.
+    _between: str | None
     _contrasts: Estimates
-    sample: Sample
+    sample: Sample = field()  # type: ignore[misc]
     _remarks: tuple[str, ...] = ()
     _parts: tuple[Floats, Floats] | None = None
     _estimates: Mapping[str, Estimate] | None = None
-    # The sentences on where the cutoffs came from.
-    _choices: tuple[str, ...] = ()
+    _origins: CutoffOrigins = field(default_factory=CutoffOrigins)
+    # Between groups: the score on all rows.
+    _whole: "Comparison | None" = None
 
     @property
     def paired(self) -> bool:
         """Whether the curves are of the same rows."""
-        return self.by is None
+        return self._between is None
+
+    @property
+    def by(self) -> str | None:
+        """The column of the groups, or None."""
+        return self._between or super().by
+
+    @property
+    def level(self) -> float:
+        """The confidence level."""
+        return self._contrasts.options.level
+
+    @cached_property
+    def groups(self) -> Mapping[str, Self]:
+        """A `Comparison` for each group of `by` with enough data: of its scores, or its one."""
+        if self.paired:
+            return super().groups
+        found = {
+            label: self._of_one(x, self.estimates.get(label)) for label, x in self.curves.items()
+        }
+        return FrozenMapping(
+            {k: replace(x, provenance=self._provenance_in(x)) for k, x in found.items()}
+        )
+
+    def _of_one(self, curve: Roc, estimate: Estimate | BareEstimate | None) -> Self:
+        """Return one curve alone, at the measure and cutoff of this comparison of groups."""
+        name, options, at = curve.score, self._contrasts.options, self._contrasts.at_cutoffs
+        if at is not None:
+            cutoffs = {name: next(iter(at.cutoffs.values()))}
+            at = ScoresAtCutoffs({name: curve.marker}, cutoffs, at.options, frozenset(), None)
+        own = {name: estimate} if isinstance(estimate, Estimate) else {}
+        return replace(
+            self,
+            curves=FrozenMapping({name: curve}),
+            _between=None,
+            _contrasts=Estimates({}, replace(options, margin=None), at_cutoffs=at),
+            sample=curve.sample,
+            _remarks=(),
+            _estimates=None if options.measure is None else FrozenMapping(own),
+            _whole=None,
+            provenance=options.provenance(curve.sample),
+        )
 
     @property
     def pairs(self) -> tuple[Pair, ...]:
@@ -123,11 +205,6 @@ class Comparison(Report):
         at = self._contrasts.at_cutoffs
         return FrozenMapping({}) if at is None else at.points
 
-    @property
-    def n_dropped(self) -> int:
-        """The number of rows left out."""
-        return self.sample.n_dropped
-
     @cached_property
     def aucs(self) -> Mapping[str, Estimate | BareEstimate]:
         """Each AUC with its interval: the classic one if that is the method, else the default."""
@@ -155,44 +232,55 @@ class Comparison(Report):
 
     @property
     def own_notes(self) -> list[str]:
-        notes = [*self._remarks, *self.overall.notes]
+        notes = [*self._remarks, _CHOSEN] if self._origins.chosen else [*self._remarks]
+        if not self.paired or len(self.curves) > 1:
+            notes += self.overall.notes
         if (count := self._contrasts.n_pairs) > MOST_PAIRS_SHOWN:
             notes.append(
                 f"The {count:,} pairs are too many to show. JSON lists up to "
                 f"{MOST_PAIRS_IN_JSON:,}, and `.pairs` in Python has them all."
             )
         for name, each in (self._estimates or {}).items():
-            notes += (f"{name}: {note}" for note in each.notes)
+            notes += (about(name, note) for note in each.notes)
         if self._contrasts.options.alternative != "two-sided":
             notes.append("The p-values are one-sided; the intervals are two-sided.")
         return notes + [note for pair in self.shown_pairs for note in pair.notes]
 
-    @cached_property
-    def notes(self) -> tuple[str, ...]:
-        """What a reader of these numbers should know."""
-        about_curves = [
-            note if self.paired else f"{self.by} = {name}: {note}"
-            for name, curve in self.curves.items()
-            for note in curve_notes(curve.marker)
-        ]
-        return capped([*self.sample.notes, *self.own_notes, *about_curves])
+    def _notes(self) -> Iterator[str]:
+        yield from self.own_notes
+        for name, curve in self.curves.items():
+            for note in curve_notes(curve.marker):
+                yield note if self.paired else about(f"{self.by} = {name}", note)
 
-    def at_cutoffs(self, cutoffs: Mapping[str, Cutoff], dataset: Dataset) -> "Comparison":
+    def at_cutoffs(
+        self, cutoffs: Mapping[str, Cutoff], dataset: Dataset, yes_no: frozenset[str] | None = None
+    ) -> Self:
         """Return this comparison of the dataset's scores, with some of them at cutoffs."""
         if len(cutoffs) < 2:
             return self
         markers = [curve.marker for curve in self.curves.values()]
-        at = ScoresAtCutoffs.of(dataset, markers, cutoffs, self._contrasts.options.table_options)
+        options = self._contrasts.options.table_options
+        at = ScoresAtCutoffs.of(dataset, markers, cutoffs, options, yes_no)
         return replace(self, _contrasts=replace(self._contrasts, at_cutoffs=at))
 
-    def as_yes_no_tests(self, dataset: Dataset) -> "Comparison":
+    def as_yes_no_tests(self, dataset: Dataset) -> Self:
         """Return this comparison with the scores that have two values at their own cutoffs."""
         found = ((name, yes_no_cutoff([curve.marker])) for name, curve in self.curves.items())
         return self.at_cutoffs({name: at for name, at in found if at is not None}, dataset)
 
-    def explained(self, notes: Sequence[str], choices: Sequence[str]) -> "Comparison":
-        """Return this comparison with the notes and the methods on its cutoffs' origin."""
-        return replace(self, _remarks=(*self._remarks, *notes), _choices=tuple(choices))
+    def of_group(self, group: "Comparison", dataset: Dataset) -> "Comparison":
+        """Return the comparison of a group of these rows at the cutoffs of this one."""
+        if (at := self._contrasts.at_cutoffs) is None:
+            return group
+        return replace(group.at_cutoffs(at.cutoffs, dataset, at.yes_no), _origins=self._origins)
+
+    def explained(self, origins: CutoffOrigins, notes: Sequence[str]) -> Self:
+        """Return this comparison with the origin of its cutoffs, and the notes on them."""
+        return replace(self, _remarks=(*self._remarks, *notes), _origins=origins)
+
+    def with_whole(self, curve: Roc, estimate: Estimate | None) -> Self:
+        """Return this comparison of groups with the score's curve and measure on all rows."""
+        return replace(self, _whole=self._of_one(curve, estimate))
 
     @property
     def compared(self) -> Mapping[str, Roc]:
@@ -220,7 +308,67 @@ class Comparison(Report):
         """Return the pairs as a Polars frame. For a row for each curve, see `summary`."""
         return self._contrasts.to_frame()
 
-    def to_dict(self) -> dict[str, Any]:
+    def _at(self, first: str, *second: str) -> dict[str, Any]:
+        """Return the fields of an entry at the cutoff of a curve, or at those of two."""
+        cutoff, names = self.operating_points[first].cutoff, (first, *second)
+        details = {"cutoff": cutoff}
+        if second and self.paired:
+            details["against_cutoff"] = self.operating_points[second[0]].cutoff
+        chosen = any(self.curves[name].score in self._origins.chosen for name in names)
+        return {
+            "at": None if isinstance(cutoff, str) else cutoff,
+            "details": details,
+            "chosen": chosen,
+        }
+
+    def _own_entries(self) -> Iterator[Entry]:
+        """Yield the entries of the curves and their pairs, each under its name as the score."""
+        measure, pairs = self._contrasts.options.measure, self.pairs
+        key, details = entry_key(measure)
+        if isinstance(measure, MeanWithin):
+            key, details = "auc", {"within": measure.grouped.within}
+        sizes = self._sizes
+        yield from entries_of(key, self.estimates, pairs, sizes, details=details)
+        if key != "auc":
+            yield from entries_of("auc", self.aucs, (), sizes, main=False)
+        for rate in RATE_LABELS:
+            main = rate in CLASS_RATES
+            for name, point in self.operating_points.items():
+                found = {name: getattr(point, rate)}
+                yield from entries_of(rate, found, (), sizes, main=main, **self._at(name))
+            for pair in pairs:
+                if pair.at_cutoff and (gap := pair.at_cutoff[rate]):
+                    common = self._at(pair.first, pair.second)
+                    yield from entries_of(rate, {}, [gap], sizes, main=main, **common)
+
+    def _entries(self) -> Iterator[Entry]:
+        if self.paired:
+            yield from self._own_entries()
+            return
+        yield from self._whole.entries if self._whole else ()
+        for entry in self._own_entries():
+            curves = [self.curves[x] for x in (entry.score, entry.against) if x is not None]
+            yield replace(
+                entry,
+                score=curves[0].score,
+                sizes=_total_sizes(curves),
+                by=self.by,
+                group=entry.score,
+                between_groups=entry.against is not None,
+            )
+
+    @property
+    def _sizes(self) -> tuple[int, int]:
+        curves = list(self.curves.values())
+        return _total_sizes(curves[:1] if self.paired else curves)
+
+    def without_record(self) -> dict[str, Any]:
+        found = super().without_record()
+        if not self.paired:
+            found["groups"] = {k: each.without_record() for k, each in self.groups.items()}
+        return found
+
+    def _to_dict(self) -> dict[str, Any]:
         options = self._contrasts.options
         listed = self._contrasts.n_pairs <= MOST_PAIRS_IN_JSON
         return {
@@ -232,12 +380,20 @@ class Comparison(Report):
             "estimates": plain(self.estimates),
             "operating_points": plain(self.operating_points),
             "pairs": plain(self.pairs) if listed else None,
-            **{name: plain(getattr(self, name)) for name in ("overall", "by", "paired")},
+            **{name: plain(getattr(self, name)) for name in ("overall", "paired")},
             **{name: plain(getattr(options, name)) for name in ("adjust", "alternative", "margin")},
-            "n_dropped": self.n_dropped,
-            "dropped": plain(self.sample.exclusions),
-            "notes": list(self.notes),
         }
+
+    def _name(self, curve: str) -> str:
+        return (
+            self._names.label(self._between, curve) if self._between else self._names.short(curve)
+        )
+
+    @property
+    def _label(self) -> str:
+        options = self._contrasts.options
+        measure = options.measure
+        return measure.named(self._names) if isinstance(measure, MeanWithin) else options.label
 
     def blocks(self) -> list[Block]:
         """Return the pairs and the overall test."""
@@ -251,76 +407,130 @@ class Comparison(Report):
         if self._contrasts.n_pairs > 1:
             equal = "all AUCs are equal" if self._estimates is None else "all are equal"
             facts.append((f"p ({equal})", PValue(self.overall.p_value)))
-        return [pairs_table(pairs), Facts(facts)] if pairs else [Facts(facts)] if facts else []
+        if not pairs:
+            return [Facts(facts)] if facts else []
+        return [differences_table(pair_rows(pairs, self._name, self._label)), Facts(facts)]
 
-    def _cutoff_sections(self) -> list[Section]:
-        if (at := self._contrasts.at_cutoffs) is None:
-            return []
-        pairs = self.shown_pairs
-        gaps = [Section("Differences at the cutoff", [rates_table(pairs)])] if pairs else []
-        return [*gaps, Section("At the cutoff", [at.table(self.by or "Score")])]
+    def _cutoff_sections(self, heading: str) -> Iterator[Section]:
+        if rates := list(rate_rows(self.shown_pairs, self._name)):
+            yield Section("Differences at the cutoff", [differences_table(rates)])
+        rows: list[list[Cell]] = [
+            [
+                self._name(name),
+                self._rule(name),
+                *(cell_of(getattr(point, rate)) for rate in RATE_LABELS),
+            ]
+            for name, point in self.operating_points.items()
+        ]
+        if rows:
+            headings = (with_interval(label, self.level) for label in RATE_LABELS.values())
+            yield Section("At the cutoff", [Table([heading, "Positive when", *headings], rows)])
+
+    def _rule(self, curve: str) -> str:
+        score, point = self.curves[curve].score, self.operating_points[curve]
+        cutoff = self._origins.chosen.get(score, point.printed_cutoff)
+        name, unit = self._names.short(score), self._names.unit(score)
+        return f"{name} {point.operator} {cutoff} {unit}".rstrip()
 
     def methods(self) -> list[str]:
         """Return the sentences on how the curves were compared."""
-        options, contrasts = self._contrasts.options, self._contrasts
-        design = "scores of the same observations" if self.paired else f"the groups of {self.by}"
-        sentences = [*contrasts.methods(design), *rate_methods(self.shown_pairs)]
+        options, contrasts, pairs = self._contrasts.options, self._contrasts, self.shown_pairs
+        design = "scores of the same observations"
+        if self._between:
+            design = f"the groups of {self._names.short(self._between)}"
+        sentences = [*contrasts.methods(design, label=self._label), *rate_methods(pairs)]
         if options.margin is not None:
             yes_no = contrasts.are_yes_no(*contrasts.terms)
-            sentences += margin_methods(
-                self.shown_pairs, options.label, options.margin, yes_no=yes_no
-            )
+            sentences += margin_methods(pairs, self._label, options.margin, yes_no=yes_no)
         return sentences
 
-    def to_document(self) -> Document:
-        sample, curves = self.sample, self.curves
-        counted = list(curves.values())[:1] if self.paired else curves.values()
-        sizes = sum(each.n_positive for each in counted), sum(each.n_negative for each in counted)
-        options, found, points = self._contrasts.options, self.estimates, self.operating_points
-        label = options.label[0].upper() + options.label[1:]
-        heading = with_interval(label, options.level)
-        cells = {name: each.to_cell() for name, each in found.items()}
-        rows: list[list[Cell]] = [
-            [name, each.direction, each.n_positive, each.n_negative, cells.get(name)]
-            for name, each in curves.items()
-        ]
-        table = Table([self.by or "Score", "Direction", "Positives", "Negatives", heading], rows)
-        methods = [*sample.methods(*sizes), index_tests(curves.values())]
+    def _all_methods(self) -> list[str]:
+        names, measure, found = (
+            self._names,
+            self._contrasts.options.measure,
+            self.estimates.values(),
+        )
+        scales = {names.short(x.score): x.marker.scale for x in self.curves.values()}
+        methods = [*names.sample(self.sample).methods(*self._n_analysed), scored_by(scales)]
         methods += auc_methods(self.aucs.values())
-        methods += [options.measure.description] if options.measure else []
-        if isinstance(options.measure, Measure):
-            methods += describe("Its interval is by", (x.how for x in found.values()))
-        methods += [*self._choices, *(each.methods()[0] for each in list(points.values())[:1])]
-        methods = list(dict.fromkeys([*methods, *self.methods(), closing(options.level)]))
-
-        def figures() -> list[Figure]:
-            # The curves are of all rows, whose AUC is not the table's mean within groups.
-            scope = ", all rows" * bool(options.measure and options.measure.name == "grouped-auc")
-            traces = [
-                Trace(name + scope, each.marker, self.aucs[name], points.get(name))
-                for name, each in curves.items()
+        if isinstance(measure, MeanWithin):
+            methods += measure.methods(found, names)
+        elif measure is not None:
+            methods += [
+                measure.description,
+                *describe("Its interval is by", (x.how for x in found)),
             ]
-            if options.measure is None or not found:
-                forest_plot = forest_figure(list(self.aucs.items()))
-                return [roc_figure(traces), forest_plot, *low_error_figures(traces)]
-            forest = Forest([(name, each.to_cell()) for name, each in found.items()])
-            caption = f"Each estimate with its {percent(options.level)} confidence interval."
-            figure = Figure("forest", label, Axis(label), Axis(""), [forest], caption)
-            return [roc_figure(traces), figure, *low_error_figures(traces)]
+        rules = {self.curves[name].score: self._rule(name) for name in self.operating_points}
+        methods += cutoff_methods(self._origins.criteria, rules, names)
+        methods += [each.methods()[0] for each in list(self.operating_points.values())[:1]]
+        return list(dict.fromkeys([*methods, *self.methods()]))
 
+    @property
+    def _n_analysed(self) -> tuple[int, int]:
+        return _total_sizes([*self._whole.curves.values()]) if self._whole else self._sizes
+
+    def _findings(self) -> list[str]:
+        label, options = self._label, self._contrasts.options
+        found = {self._name(name): each for name, each in self.estimates.items()}
+        subject = f"The {label}"
+        if self._between:
+            score = self._names.short(next(iter(self.curves.values())).score)
+            overall = "".join(
+                f" was {cell_text(each.to_cell())} in all rows, and"
+                for each in (self._whole.estimates.values() if self._whole else ())
+            )
+            subject += f" of {score}{overall} by {self._names.short(self._between)}"
+            subject += " it" if overall else ""
+        sentences = estimate_findings(subject, found, self.level)
+        if self._contrasts.n_pairs > 1 and self.overall.p_value is not None:
+            sentences.append(f"The test that all are equal gave {p_words(self.overall.p_value)}.")
+        sentences += difference_findings(self.shown_pairs, self._name, label, options.margin)
+        return [" ".join(sentences)] if sentences else []
+
+    def _figures(self) -> list[Figure]:
+        measure, points = self._contrasts.options.measure, self.operating_points
+        # The curves are of all rows, whose AUC is not the table's mean within groups.
+        scope = ", all rows" if isinstance(measure, MeanWithin) else ""
+        traces = [
+            Trace(self._name(name) + scope, each.marker, self.aucs[name], points.get(name))
+            for name, each in self.curves.items()
+        ]
+        rows = [(self._name(name), x) for name, x in (self.estimates or self.aucs).items()]
+        if measure is None or not self.estimates:
+            forest = forest_figure(rows)
+        else:
+            label, layer = _capital(self._label), Forest([(k, x.to_cell()) for k, x in rows])
+            caption = f"Each estimate with its {percent(self.level)} confidence interval."
+            forest = Figure("forest", label, Axis(label), Axis(""), [layer], caption)
+        curves = roc_figure(traces)
+        # Too many curves to tell apart leave the first place to the forest plot.
+        first = [curves, forest] if len(traces) <= MOST_NAMED_CURVES else [forest, curves]
+        return [*first, *low_error_figures(traces)]
+
+    def _document(self) -> Document:
+        heading = self._names.heading(self._between) if self._between else "Score"
+        rows: list[list[Cell]] = [
+            [self._name(k), x.direction, x.n_positive, x.n_negative, cell_of(self.estimates.get(k))]
+            for k, x in self.curves.items()
+        ]
+        measured = with_interval(_capital(self._label), self.level)
+        table = Table([heading, "Direction", "Positives", "Negatives", measured], rows)
+        facts = self._names.sample(self.sample).facts(*self._n_analysed)
+        differences = f"Differences in {self._label}" if self.operating_points else "Differences"
+        sections = [
+            Section("Who was analysed", [Facts(facts)], background=True),
+            *self._cutoff_sections(heading),
+            Section("Area under the curve" if self.measure == "auc" else "The curves", [table]),
+            Section(differences, self.blocks()),
+        ]
         return Document(
             title="Comparison of ROC curves",
-            sections=[
-                Section("Who was analysed", [Facts(sample.facts(*sizes))]),
-                *self._cutoff_sections(),
-                Section("The curves" if options.measure else "Area under the curve", [table]),
-                Section(
-                    f"Differences in {options.label}" if points else "Differences", self.blocks()
-                ),
-            ],
-            notes=self.notes,
-            methods=methods,
-            references=cited_in(methods),
-            figures=figures,
-            provenance=self.provenance,
+            findings=self._findings(),
+            sections=[each for each in sections if each.blocks],
+            methods=self._all_methods(),
+            figures=self._figures,
         )
+
+
+def _capital(words: str) -> str:
+    return words[0].upper() + words[1:]

@@ -1,31 +1,28 @@
 """Compare scores by their mean AUC within users or queries."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 from rocwise.analyses.common.averages import estimate_by
 from rocwise.analyses.common.result import FrozenMapping
 from rocwise.analyses.compare.result import Comparison
+from rocwise.analyses.compare.wording import MeanWithin
 from rocwise.analyses.curve.result import Roc
-from rocwise.analyses.differences.pairs import ComparisonOptions, Estimates
+from rocwise.analyses.differences.estimates import Estimates
+from rocwise.analyses.differences.pairs import ComparisonOptions
 from rocwise.analyses.grouped.groups import measure_groups
-from rocwise.analyses.grouped.wording import group_methods
 from rocwise.core.errors import UndefinedError
 from rocwise.data.rows import CheckedRows
 from rocwise.samples.memory import in_memory
 from rocwise.stats.averages.mean_auc import joint_means
 
-_POOLED = "The ROC curves and their own AUCs are of all rows together."
 
+def comparison_within(
+    rows: CheckedRows, weights: str, options: ComparisonOptions, whole: Comparison | None = None
+) -> Comparison:
+    """Compare the means. The curves are those of all rows, with the groups as clusters.
 
-class MeanWithin(NamedTuple):
-    label: str
-    description: str
-    name: str = "grouped-auc"
-
-
-def comparison_within(rows: CheckedRows, weights: str, options: ComparisonOptions) -> Comparison:
-    """Compare the means. The curves are those of all rows, with the groups as clusters."""
+    For a subgroup, `whole` is the comparison of all rows.
+    """
     grouped = measure_groups(rows, weights)
     if not grouped.evidence:
         raise UndefinedError(
@@ -40,8 +37,6 @@ def comparison_within(rows: CheckedRows, weights: str, options: ComparisonOption
     estimates = {
         name: estimate_by(x, options.level, options.method) for name, x in grouped.evidence.items()
     }
-    sentences = group_methods(grouped, estimates.values())
-    measure = MeanWithin(f"mean AUC within {grouped.within}", " ".join([*sentences, _POOLED]))
     values = [each.value for each in estimates.values()]
     rankings = [
         dataset.ranking(name) if values.count(x) > 1 else None
@@ -55,7 +50,9 @@ def comparison_within(rows: CheckedRows, weights: str, options: ComparisonOption
     constant = [place for place, name in enumerate(estimates) if is_constant(name)]
     joint = joint_means(list(grouped.means.values()), rankings, constant)
     sizes = [grouped.sizes[0]] * len(values)
-    contrasts = Estimates(grouped.evidence, replace(options, measure=measure), joint, sizes)
+    contrasts = Estimates(
+        grouped.evidence, replace(options, measure=MeanWithin(grouped)), joint, sizes
+    )
     comparison = Comparison(
         FrozenMapping(curves),
         None,
@@ -65,4 +62,6 @@ def comparison_within(rows: CheckedRows, weights: str, options: ComparisonOption
         provenance=options.provenance(sample),
         _estimates=FrozenMapping(estimates),
     )
+    if whole is not None:
+        return whole.of_group(comparison, dataset)
     return comparison if options.margin is None else comparison.as_yes_no_tests(dataset)

@@ -1,11 +1,87 @@
-"""How curves were compared, in words for the methods."""
+"""A comparison in words: its results and its methods."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
+from rocwise.analyses.common.estimate import BareEstimate, Estimate, percent
+from rocwise.analyses.common.names import Names
+from rocwise.analyses.curve.wording import in_words
+from rocwise.analyses.cutoff.wording import origin_sentences
 from rocwise.analyses.differences.at_cutoff import CLASS_RATES
 from rocwise.analyses.differences.pairs import HOLM as HOLM
 from rocwise.analyses.differences.pairs import Pair
+from rocwise.analyses.grouped.groups import Grouped
+from rocwise.analyses.grouped.wording import group_methods
+from rocwise.render.text import cell_text, p_words
+from rocwise.stats.cutoffs.choice import Criterion
 from rocwise.stats.inference.method import describe
+
+# The results paragraph gives this many estimates, and this many pairs, one by one.
+_MOST_TOLD = 3
+
+
+class MeanWithin(NamedTuple):
+    """The mean AUC within users or queries, as the measure of a comparison."""
+
+    grouped: Grouped
+    name: str = "grouped-auc"
+    description: str = "The ROC curves and their own AUCs are of all rows together."
+
+    @property
+    def label(self) -> str:
+        return self.named(Names())
+
+    def named(self, names: Names) -> str:
+        return f"mean AUC within {names.short(self.grouped.within)}"
+
+    def methods(self, estimates: Iterable[Estimate | BareEstimate], names: Names) -> list[str]:
+        return [*group_methods(self.grouped, estimates, names), self.description]
+
+
+def estimate_findings(
+    subject: str, estimates: Mapping[str, Estimate | BareEstimate], level: float
+) -> list[str]:
+    """Return the sentence that starts with `subject`, such as "The AUC"."""
+    stated = {name: f"{cell_text(x.to_cell())} for {name}" for name, x in estimates.items()}
+    brackets = f"with {percent(level)} confidence intervals in brackets"
+    if len(stated) <= _MOST_TOLD:
+        return [f"{subject} was {in_words([*stated.values()])}, {brackets}."] if stated else []
+    least, *_, most = sorted(estimates, key=lambda name: estimates[name].value)
+    return [f"{subject} ranged from {stated[least]} to {stated[most]}, {brackets}."]
+
+
+def difference_findings(
+    pairs: Sequence[Pair], name: Callable[[str], str], label: str, margin: float | None
+) -> list[str]:
+    """Return the sentences on each pair, if they are few."""
+
+    def stated(measure: str, pair: Pair) -> str:
+        holm = "" if pair.adjusted_p_value == pair.p_value else "Holm-adjusted "
+        test = "" if pair.p_value is None else f", {holm}{p_words(pair.adjusted_p_value)}"
+        return f"in {measure} was {cell_text(pair.difference.to_cell())}{test}"
+
+    sentences = []
+    for pair in pairs if len(pairs) <= _MOST_TOLD else ():
+        first, second, rates = name(pair.first), name(pair.second), pair.at_cutoff or {}
+        sentences.append(f"For {first} minus {second}, the difference {stated(label, pair)}.")
+        if told := [stated(rate, gap) for rate in CLASS_RATES if (gap := rates.get(rate))]:
+            sentences.append(f"At the cutoff, that {', and that '.join(told)}.")
+        if pair.verdict and margin is not None:
+            on = " and ".join(label if each == pair.label else each for each in pair.verdict_on)
+            verdict = f"{first} was {pair.verdict} to {second}"
+            if pair.verdict == "inconclusive":
+                verdict = f"the comparison of {first} with {second} was inconclusive"
+            sentences.append(f"With a margin of {margin:g}, {verdict} in {on}.")
+    return sentences
+
+
+def cutoff_methods(
+    criteria: Mapping[str, Criterion | None], rules: Mapping[str, str], names: Names
+) -> list[str]:
+    """Return the sentences on where each score's cutoff came from."""
+    origins = {x: origin_sentences(criteria[x], rule) for x, rule in rules.items() if x in criteria}
+    sentences = [f"For {names.short(x)}, {s[0].lower()}{s[1:]}" for x, (s, _) in origins.items()]
+    return [*sentences, *(on_ties for _, on_ties in origins.values())]
 
 
 def margin_methods(pairs: Iterable[Pair], label: str, margin: float, *, yes_no: bool) -> list[str]:

@@ -8,14 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocwise.analyses.common.estimate import Estimate, with_interval
+from rocwise.analyses.common.estimate import Estimate
 from rocwise.analyses.common.result import FrozenMapping
 from rocwise.analyses.cutoff.choice import point_at, table_at
 from rocwise.analyses.cutoff.operating_point import OperatingPoint, TableOptions
 from rocwise.analyses.cutoff.validation import has_choice
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.scale import Cutoff, Threshold
-from rocwise.document import Cell, Table
 from rocwise.samples.calls import calls_by_class
 from rocwise.samples.dataset import Dataset
 from rocwise.samples.marker import Marker
@@ -61,6 +60,8 @@ class AtCutoffs(ABC):
     markers: Mapping[str, Marker]
     cutoffs: Mapping[str, Cutoff]
     options: TableOptions
+    # The curves that are yes/no tests. That is settled on all rows: a group may show other values.
+    yes_no: frozenset[str]
 
     @abstractmethod
     def gap(self, rate: str, first: str, second: str) -> RateDifference | Estimated | None:
@@ -68,11 +69,6 @@ class AtCutoffs(ABC):
 
     def _prevalence(self, rate: str) -> float | None:
         return None if rate in CLASS_RATES else self.options.prevalence
-
-    @cached_property
-    def yes_no(self) -> frozenset[str]:
-        """The curves that are yes/no tests."""
-        return frozenset(x for x, each in self.markers.items() if yes_no_cutoff([each]) is not None)
 
     def _threshold(self, name: str) -> Threshold:
         return self.markers[name].scale.threshold(self.cutoffs[name])
@@ -83,18 +79,6 @@ class AtCutoffs(ABC):
         return FrozenMapping(
             {name: point_at(self.markers[name], cutoff, True, options) for name, cutoff in cutoffs}
         )
-
-    def table(self, heading: str) -> Table:
-        rows: list[list[Cell]] = [
-            [
-                name,
-                point.rule,
-                *((each := getattr(point, rate)) and each.to_cell() for rate in RATES),
-            ]
-            for name, point in self.points.items()
-        ]
-        headings = (with_interval(label, self.options.level) for label in RATE_LABELS.values())
-        return Table([heading, "Positive when", *headings], rows)
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,13 +94,16 @@ class ScoresAtCutoffs(AtCutoffs):
         markers: Sequence[Marker],
         cutoffs: Mapping[str, Cutoff],
         options: TableOptions,
+        yes_no: frozenset[str] | None = None,
     ) -> "ScoresAtCutoffs":
         named = {marker.name: marker for marker in markers if marker.name in cutoffs}
         cutoffs = {name: cutoffs[name] for name in named}
         thresholds = {name: each.scale.threshold(cutoffs[name]) for name, each in named.items()}
         plain = not markers[0].design_option
         together = dataset.called_together(thresholds) if plain else None
-        return cls(named, cutoffs, options, together)
+        if yes_no is None:
+            yes_no = frozenset(x for x, each in named.items() if yes_no_cutoff([each]) is not None)
+        return cls(named, cutoffs, options, yes_no, together)
 
     def gap(self, rate: str, first: str, second: str) -> RateDifference | Estimated | None:
         prevalence, textbook = self._prevalence(rate), self.options.textbook
@@ -146,12 +133,6 @@ class GroupsAtCutoff(AtCutoffs):
     """`clusters` are those of `Subgroups`, if the groups share any."""
 
     clusters: Mapping[str, Array] | None
-
-    @cached_property
-    def yes_no(self) -> frozenset[str]:
-        """All groups, if the score has two values: one group may show only one of them."""
-        two_valued = yes_no_cutoff(list(self.markers.values())) is not None
-        return frozenset(self.markers if two_valued else ())
 
     @cached_property
     def _rates(self) -> dict[tuple[str, str], _GroupRate]:

@@ -1,4 +1,8 @@
-"""What a comparison can compare, other than the AUC. To add one, write a `Measure`."""
+"""What a comparison can compare, other than the AUC.
+
+To add one, write a `Measure`, list it in `_WITHOUT_OPTIONS`, and give it a row with a `choice` in
+options/measures.py. Subgroups, pairs, margins, `tidy()` and the report follow.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
@@ -172,6 +176,16 @@ class Sensitivity(NamedTuple):
         return anchor if level == ANCHOR else rate_at(marker, "sensitivity", at, level), term
 
 
+_WITHOUT_OPTIONS: tuple[Measure, ...] = (AveragePrecisionMeasure(),)
+
+
+def entry_key(measure: NamedMeasure | None) -> tuple[str, dict[str, str | float]]:
+    """Return the `measure` and the `details` of its entries."""
+    if isinstance(measure, Sensitivity):
+        return "sensitivity", {"specificity": measure.specificity}
+    return ("auc" if measure is None else measure.name.replace("-", "_")), {}
+
+
 def measure_of(
     name: str,
     partial_specificity: tuple[float, float] | None,
@@ -207,4 +221,4 @@ def measure_of(
                 "specificity",
             )
         return Sensitivity(specificity)
-    return AveragePrecisionMeasure() if name == "average-precision" else None
+    return None if name == "auc" else {each.name: each for each in _WITHOUT_OPTIONS}[name]

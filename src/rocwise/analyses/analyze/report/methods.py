@@ -63,7 +63,7 @@ def _comparisons(paper: Paper) -> Iterator[str]:
         rates = rate_methods(comparison.shown_pairs)
         if rates and comparison.paired and is_yes_no(paper.first):
             return [*rates, "Tests are two-sided.", *[HOLM] * comparison.is_adjusted]
-        return replace(comparison, by=comparison.by and paper.names.short(comparison.by)).methods()
+        return replace(comparison, _names=paper.names).methods()
 
     yield from (own := sentences(paper.first.paired))
     if paper.test and (judged := paper.test.paired):
