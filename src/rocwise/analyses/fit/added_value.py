@@ -111,8 +111,7 @@ def added_values(
         full, baseline = trained[pair.first].equation, trained[pair.second].equation
         if full and baseline:
             test = _likelihood_ratio(full, baseline)
-            added = replace(
-                added, likelihood_ratio=test, notes=(*added.notes, *[_NO_RATIO] * (not test))
-            )
+            notes = added.notes if test else (*added.notes, _NO_RATIO)
+            added = replace(added, likelihood_ratio=test, notes=notes)
         found[pair.first] = added
     return FrozenMapping(found)

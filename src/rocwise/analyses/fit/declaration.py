@@ -67,6 +67,7 @@ FIT = Analysis(
                 hint="To see what the other predictors add, pick those of the existing model.",
             ),
             MODELS,
+            data.BY.but(help="Judge the models in each group of this column too."),
         ),
         "Decisions": (CUTOFF, THRESHOLDS.but(main=False)),
         "Categories": (
@@ -110,6 +111,7 @@ FIT = Analysis(
             inference.SEED.but(check=partial(check_whole, least=0, most=2**32 - 1)),
         ),
         "Sampling": data.SAMPLING,
+        "Report": data.SHARED,
         "File": data.FILE,
     },
     examples=(

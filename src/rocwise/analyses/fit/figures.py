@@ -14,6 +14,7 @@ from rocwise.analyses.risk.figures import class_names, risk_figures
 from rocwise.analyses.risk.model import Performance
 from rocwise.core.arrays import Floats, Mask
 from rocwise.document import Axis, Figure, Layer, Line, Points
+from rocwise.samples.sample import Sample
 from rocwise.stats.models.logistic import probabilities
 
 MOST_POINTS = 2_000
@@ -39,12 +40,12 @@ class Drawn(NamedTuple):
     curve: FittedCurve | None
 
 
-def _logistic_figure(curve: FittedCurve, roc: Roc) -> Figure:
+def _logistic_figure(curve: FittedCurve, sample: Sample) -> Figure:
     grid = np.linspace(curve.x.min(), curve.x.max(), 401)
     layers: list[Layer] = [
         Line(grid, probabilities(curve.intercept + curve.slope * grid), "Fitted probability", 2)
     ]
-    for outcome, name in ((1, roc.positive), (0, roc.sample.negative)):
+    for outcome, name in ((1, sample.positive), (0, sample.negative)):
         x = curve.x[curve.positive == outcome]
         label = f"{('Negative', 'Positive')[outcome]}: {name}"
         layers.append(Points(x, np.full(len(x), outcome), label, outcome, faint=True))
@@ -55,7 +56,7 @@ def _logistic_figure(curve: FittedCurve, roc: Roc) -> Figure:
         "logistic",
         "Fitted logistic curve",
         Axis(curve.label),
-        Axis(f"Probability that {roc.sample.truth} is {roc.positive}", (-0.03, 1.03)),
+        Axis(f"Probability that {sample.truth} is {sample.positive}", (-0.03, 1.03)),
         layers,
         caption,
     )
@@ -71,10 +72,10 @@ def roc_curves(curves: Sequence[tuple[Roc, Estimate]], *, folded: bool) -> Figur
     return replace(figure, caption=figure.caption + source)
 
 
-def model_figures(models: Sequence[Drawn]) -> list[Figure]:
+def model_figures(models: Sequence[Drawn], sample: Sample) -> list[Figure]:
     folded = isinstance(models[0].roc, PooledRoc)
     figures = [roc_curves([(each.roc, each.auc) for each in models], folded=folded)]
-    figures += [_logistic_figure(each.curve, each.roc) for each in models if each.curve][:1]
+    figures += [_logistic_figure(each.curve, sample) for each in models if each.curve][:1]
     if judged := [each.performance for each in models if each.performance]:
-        figures += risk_figures(judged, class_names(models[0].roc.sample))
+        figures += risk_figures(judged, class_names(sample))
     return figures

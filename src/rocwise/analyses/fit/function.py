@@ -1,12 +1,17 @@
 """Fit models, and judge them on rows that they have not seen."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any, Unpack, cast
 
 import numpy as np
 
 from rocwise.analyses.common.declared import declared
-from rocwise.analyses.common.overlap import check_held_out
+from rocwise.analyses.common.entry_tables import EntryWords
+from rocwise.analyses.common.groups import Groups
+from rocwise.analyses.common.held_out import check_held_out
+from rocwise.analyses.common.report import AnalysisOptions
 from rocwise.analyses.common.result import FrozenMapping, read_only
 from rocwise.analyses.differences.pairs import ComparisonOptions
 from rocwise.analyses.fit.added_value import added_values, baseline_name, check_baseline
@@ -18,38 +23,59 @@ from rocwise.analyses.fit.model import Model
 from rocwise.analyses.fit.prediction import Predictions
 from rocwise.analyses.fit.predictors import Cases, held_out_cases, training_cases
 from rocwise.analyses.fit.result import Fit
-from rocwise.analyses.fit.training import Split, Trained, named_models, train
+from rocwise.analyses.fit.training import Split, Trained, named_models, train, within_group
 from rocwise.analyses.risk.judging import Judge, usual_thresholds
 from rocwise.core.arrays import Array, Floats
-from rocwise.core.errors import InputError, UndefinedError, counted
+from rocwise.core.errors import InputError, UndefinedError, counted, listing
+from rocwise.core.notes import Caution
 from rocwise.data.column import as_file
 from rocwise.data.request import DataOptions, Spec, for_table, several
+from rocwise.data.rows import CheckedRows
 from rocwise.options.inference import ADJUST, LEVEL, METHOD, SEED
 from rocwise.render.progress import portion
 from rocwise.stats.curves.auc_intervals import EstimatedAuc
 from rocwise.stats.inference.influence import n_units
-from rocwise.stats.models.folds import assign_folds, probe_rows, usual_repeats
+from rocwise.stats.models.folds import FEWEST_IN_A_FOLD, assign_folds, probe_rows, usual_repeats
 from rocwise.stats.risk.outcomes import Outcomes
+
+
+class HeldOutGroups(Groups[Fit]):
+    """Groups in which the models of all rows are judged."""
+
+    def methods(self, words: EntryWords) -> str:
+        by = words.names.short(self.column or "")
+        thin = listing((self._name(words, label) for label in self.thin), 20)
+        but = f" but {thin}, which had too few data" if thin else ""
+        return (
+            "The models were fitted to all groups together, and their held-out scores were judged "
+            f"within each group of {by}{but}."
+        )
+
+
+def _fewest_units(cases: Cases, folds: int) -> int:
+    """Return the subjects or clusters of the smaller class, if they are enough for the folds."""
+    strata = cases.scored({}).strata
+    fewest, noun = min(zip(map(n_units, strata), ("positive", "negative"), strict=True))
+    if (most := fewest // FEWEST_IN_A_FOLD) >= folds:
+        return fewest
+    found = (
+        counted(fewest, noun)
+        if cases.design.cluster is None
+        else f"{counted(fewest, 'cluster')} with {noun}s"
+    )
+    fix = f"Set `folds` to at most {most}" if most > 1 else "Collect more rows"
+    raise UndefinedError(
+        f"With {found}, {folds} folds cannot each hold the {FEWEST_IN_A_FOLD} that an interval "
+        f"needs. {fix}, or give a test table.",
+        "folds",
+    )
 
 
 def _cross_validation(
     cases: Cases, folds: int, repeats: int | None, seed: int, *, flexible: bool
 ) -> tuple[Split, Array]:
     """Return the turns, and each row's fold in the first repeat."""
-    strata = cases.scored({}).strata
-    fewest, noun = min(zip(map(n_units, strata), ("positive", "negative"), strict=True))
-    if fewest < 2 * folds:
-        found = (
-            counted(fewest, noun)
-            if cases.design.cluster is None
-            else f"{counted(fewest, 'cluster')} with {noun}s"
-        )
-        fix = f"Set `folds` to at most {fewest // 2}" if fewest >= 4 else "Collect more rows"
-        raise UndefinedError(
-            f"With {found}, {folds} folds cannot each hold the 2 that an interval needs. {fix}, or "
-            "give a test table.",
-            "folds",
-        )
+    fewest = _fewest_units(cases, folds)
     rng = np.random.default_rng(seed)
     dealt = [
         assign_folds(cases.positive, cases.design.cluster, folds, rng)
@@ -58,7 +84,7 @@ def _cross_validation(
     turns = [np.flatnonzero(fold == each) for fold in dealt for each in range(folds)]
     probe = probe_rows(cases.positive, rng)
     probe_turns = np.array([fold[probe] for fold in dealt]) + folds * np.arange(len(dealt))[:, None]
-    return Split(cases, cases, turns, folds, probe, probe_turns), dealt[0]
+    return Split(cases, cases, turns, folds, probe, cases.positive[probe], probe_turns), dealt[0]
 
 
 def _train_all(
@@ -95,6 +121,56 @@ def _compare(
     return comparison, fold_aucs, factors
 
 
+def _outcomes(cases: Cases, options: ComparisonOptions) -> Outcomes:
+    design = cases.design.take(np.arange(len(cases.rows)))
+    return Outcomes(cases.positive.copy(), design, textbook=options.is_classic)
+
+
+def _held_out_results(
+    split: Split,
+    trained: Mapping[str, Trained],
+    bases: Mapping[str, str],
+    cutoff: float,
+    thresholds: Sequence[float],
+    options: ComparisonOptions,
+) -> dict[str, Any]:
+    """Return the fields of a `Fit` that differ by group. `bases` names each model's baseline."""
+    comparison, fold_aucs, factors = _compare(split, trained, options)
+    outcomes, added = _outcomes(split.judged, options), None
+    judge = Judge(outcomes, thresholds, options, intervals=not split.folded)
+    if bases:
+        pairs = [pair for pair in comparison.pairs if bases.get(pair.first) == pair.second]
+        own = dict(zip(bases, factors.diagonal(len(bases)).tolist(), strict=True))
+        added = added_values(pairs, trained, judge, own if comparison.inflated else None)
+    models = {
+        name: Model(
+            name=name,
+            auc=comparison.aucs[name],
+            fold_aucs=tuple(aucs.tolist()),
+            roc=comparison.curves[name],
+            scores=read_only(each.scores[0]),
+            is_positive=outcomes.positive,
+            cutoff=cutoff,
+            _judge=judge,
+            _probabilities=each.probabilities,
+            _equation=each.equation,
+            _remarks=each.remarks,
+            methods=each.methods,
+        )
+        for (name, each), aucs in zip(trained.items(), fold_aucs, strict=True)
+    }
+    n_positive = int(np.count_nonzero(split.training.positive))
+    return {
+        "models": FrozenMapping(models),
+        "added_value": added,
+        "n_positive": n_positive,
+        "n_negative": len(split.training.rows) - n_positive,
+        "sample": split.training.sample,
+        "_comparison": comparison,
+        "_rows": split.judged.rows,
+    }
+
+
 def _already_a_risk(cases: Cases) -> tuple[str, ...]:
     (name, values, levels), *others = cases.predictors
     if (
@@ -105,18 +181,20 @@ def _already_a_risk(cases: Cases) -> tuple[str, ...]:
         or len(np.unique(values[:1000])) < 3
     ):
         return ()
-    return (
+    note = Caution(
         f"{name} lies between 0 and 1. If it is already a predicted risk, validate it with the "
         "risk analysis (rw.risk, or rocwise risk): a fit recalibrates it, so the calibration shown "
-        "here is not its own.",
+        "here is not its own."
     )
+    return (note,)
 
 
 def _predictions(
     splits: Mapping[str, Split], trained: Mapping[str, Trained], options: DataOptions
 ) -> Predictions:
     cases = next(iter(splits.values())).training
-    needs, of_any_table = cases.source.request.needs[1:], for_table(options, None)
+    needs = [need for need in cases.source.request.needs if need.option == "predictors"]
+    of_any_table = for_table(options, None)
     return Predictions(
         [each._replace(values=np.empty(0)) for each in cases.predictors],
         [need.spec if isinstance(need.spec, str) else need.title for need in needs],
@@ -136,6 +214,7 @@ def fit(
     *,
     models: Any = MODELS.default,
     baseline: str | Sequence[str] | None = None,
+    by: Spec = None,
     cutoff: float = CUTOFF.default,
     thresholds: float | Sequence[float] | None = None,
     folds: int = FOLDS.default,
@@ -148,7 +227,7 @@ def fit(
     method: str = METHOD.default,
     adjust: str = ADJUST.default,
     seed: int = SEED.default,
-    **options: Unpack[DataOptions],
+    **options: Unpack[AnalysisOptions],
 ) -> Fit:
     """Fit models to predictors, and judge each on rows that it was not trained on.
 
@@ -162,6 +241,9 @@ def fit(
     baseline
         Some of the predictors. Each model is also fitted with only those, and `added_value` says
         what the others add.
+    by
+        A column of subgroups. The models are fitted to all rows, and judged in each group too.
+        With `test`, only that table needs the column.
     cutoff
         The probability above which a row is called positive.
     thresholds
@@ -186,7 +268,7 @@ def fit(
     seed
         For the folds, the forest, and every `random_state` that a classifier leaves unset.
     **options
-        See `DataOptions`. `score_order` lists a predictor's categories in order.
+        See `AnalysisOptions`. `score_order` lists a predictor's categories in order.
         `direction` is refused.
     """
     comparing = ComparisonOptions(level, method, adjust=adjust)
@@ -196,7 +278,7 @@ def fit(
     if test_sheet is not None and as_file(test) is None:
         raise InputError("`test_sheet` needs a workbook as `test`. Leave it out.", "test_sheet")
     named = named_models(models, weighted=options.get("sample_weight") is not None)
-    cases = training_cases(truth, predictors, several(categorical), reference, options, test)
+    cases = training_cases(truth, predictors, several(categorical), reference, options, test, by)
     if base := several(baseline):
         check_baseline(base, cases, list(named))
     remarks = _already_a_risk(cases)
@@ -204,7 +286,7 @@ def fit(
         flexible = any(model != "logistic" for model in named.values())
         split, fold = _cross_validation(cases, folds, repeats, seed, flexible=flexible)
     else:
-        fold, judged = None, held_out_cases(test, cases, options, test_sheet)
+        fold, judged = None, held_out_cases(test, test_sheet, cases, by, options)
         fix = "or leave `test` out to cross-validate."
         remarks += check_held_out(cases.subjects(), judged.subjects(), "the models", fix)
         split = Split(cases, judged, [np.arange(len(judged.rows))])
@@ -213,48 +295,34 @@ def fit(
     splits |= dict.fromkeys(bases.values(), split.only(base))
     named |= {own: named[name] for name, own in bases.items()}
     trained = _train_all(named, splits, comparing, seed)
-    comparison, fold_aucs, factors = _compare(split, trained, comparing)
-    every = np.arange(len(split.judged.rows))
-    design = split.judged.design.take(every)
-    outcomes = Outcomes(split.judged.positive.copy(), design, textbook=comparing.is_classic)
-    asked = usual_thresholds(outcomes.prevalence) if thresholds is None else several(thresholds)
-    judge = Judge(outcomes, asked, comparing, intervals=not split.folded)
-    added = None
-    if bases:
-        pairs = [pair for pair in comparison.pairs if bases.get(pair.first) == pair.second]
-        own = dict(zip(bases, factors.diagonal(len(bases)).tolist(), strict=True))
-        added = added_values(pairs, trained, judge, own if comparison.inflated else None)
-    fitted = {
-        name: Model(
-            name=name,
-            auc=comparison.aucs[name],
-            fold_aucs=tuple(aucs.tolist()),
-            roc=comparison.curves[name],
-            scores=read_only(each.scores[0]),
-            is_positive=outcomes.positive,
-            cutoff=cutoff,
-            _judge=judge,
-            _probabilities=each.probabilities,
-            _equation=each.equation,
-            _remarks=each.remarks,
-            methods=each.methods,
-        )
-        for (name, each), aucs in zip(trained.items(), fold_aucs, strict=True)
-    }
-    call = cases.sample.provenance(seed, None if split.folded else split.judged.sample)
-    n_positive = int(np.count_nonzero(cases.positive))
-    return Fit(
-        models=FrozenMapping(fitted),
+    asked = None if thresholds is None else several(thresholds)
+    asked = asked or usual_thresholds(_outcomes(split.judged, comparing).prevalence)
+    judge = partial(
+        _held_out_results, bases=bases, cutoff=cutoff, thresholds=asked, options=comparing
+    )
+    result = Fit(
+        **judge(split, trained),
         predictors=tuple(each.name for each in cases.predictors),
-        n_positive=n_positive,
-        n_negative=len(cases.positive) - n_positive,
         baseline=tuple(each.name for each in cases.predictors if each.name in base),
-        added_value=added,
         _predictions=_predictions(splits, trained, options),
-        _comparison=comparison,
-        sample=cases.sample,
-        _rows=split.judged.rows,
         _fold=fold,
         _remarks=remarks,
-        provenance=call,
+        provenance=cases.sample.provenance(seed, None if split.folded else split.judged.sample),
     )
+
+    def in_group(rows: CheckedRows) -> Fit:
+        group, column = Cases.of(rows), split.judged.source["by"]
+        if split.folded:
+            _fewest_units(group, folds)
+        code = list(column.labels or ()).index((rows["by"].labels or ())[0])
+        members = np.flatnonzero(column.values == code)
+        own, scores = within_group(split, trained, group, members)
+        return replace(
+            result,
+            **judge(own, scores),
+            _fold=None if fold is None else fold[members],
+            _of_group=True,
+            provenance=own.training.sample.provenance(seed, None if own.folded else group.sample),
+        )
+
+    return result.with_groups(HeldOutGroups.of(split.judged.loaded, in_group))

@@ -11,6 +11,7 @@ from rocwise.analyses.compare.comparisons import with_constant_scores
 from rocwise.analyses.differences.pairs import ComparisonOptions, Estimates
 from rocwise.analyses.fit.training import Split, Trained
 from rocwise.core.arrays import Array, Floats
+from rocwise.core.errors import UndefinedError
 from rocwise.core.threads import map_threads
 from rocwise.samples.marker import Marker
 from rocwise.samples.memory import MemoryDataset
@@ -21,7 +22,7 @@ from rocwise.stats.inference.method import DELONG, INFLUENCE
 from rocwise.stats.models import folds
 
 
-class Judged(NamedTuple):
+class HeldOutAucs(NamedTuple):
     """The models' AUCs; each one's AUC in every fold; and the factors for training."""
 
     contrasts: Estimates
@@ -31,13 +32,13 @@ class Judged(NamedTuple):
 
 def on_test_table(
     dataset: MemoryDataset, markers: Sequence[Marker], options: ComparisonOptions
-) -> Judged:
+) -> HeldOutAucs:
     count, named = len(markers), {marker.name: marker.evidence for marker in markers}
     joint = (
         with_constant_scores(dataset.paired(resampled=False).joint, named) if count > 1 else None
     )
     contrasts = Estimates(named, options, joint, [dataset.sizes[0]] * count)
-    return Judged(contrasts, np.empty((count, 0)), np.ones((count, count)))
+    return HeldOutAucs(contrasts, np.empty((count, 0)), np.ones((count, count)))
 
 
 def _over_turns(
@@ -45,13 +46,16 @@ def _over_turns(
 ) -> tuple[list[float], list[Floats]]:
     """Return a model's AUC in each fold, and each row's influence on their mean.
 
-    The textbook's variance knows no repeats, so it gets the influences of each repeat alone.
+    The textbook's variance knows no repeats, so it gets the influences of each repeat alone. A
+    subgroup may lack a class in some folds, which are left out.
     """
     cases = split.training
     repeats = [cases.scored({name: each}) for each in scores]
 
-    def judge(turn: int) -> tuple[float, list[tuple[Array, Floats]], list[float]]:
+    def judge(turn: int) -> tuple[float, list[tuple[Array, Floats]], list[float]] | None:
         rows = split.turns[turn]
+        if cases.positive[rows].all() or not cases.positive[rows].any():
+            return None
         fold = repeats[turn // split.folds].take(rows, cases.sample)
         marker, _, found = fold.linearized(name)
         parts = [
@@ -61,15 +65,16 @@ def _over_turns(
 
     found = map_threads(judge, range(len(split.turns)), elements=scores.size)
     step = split.folds if textbook else len(found)
-    return [auc for auc, *_ in found], [
-        folds.mean_influence(found[start : start + step], len(cases.rows), textbook=textbook)
-        for start in range(0, len(found), step)
+    parts = [list(filter(None, found[at : at + step])) for at in range(0, len(found), step)]
+    if not all(parts):
+        raise UndefinedError("No fold has both classes. Use fewer folds.", "folds")
+    return [auc for part in parts for auc, *_ in part], [
+        folds.mean_influence(part, len(cases.rows), textbook=textbook) for part in parts
     ]
 
 
 def _factors(split: Split, probed: list[Floats], sizes: tuple[float, float]) -> Floats:
-    positive = split.training.positive[split.probe]
-    placed = [folds.placements(each, positive, split.probe_turns) for each in probed]
+    placed = [folds.placements(each, split.probe_positive, split.probe_turns) for each in probed]
     factors = np.diag([folds.inflation(each, sizes, split.folds, split.repeats) for each in placed])
     for i, j in combinations(range(len(placed)), 2):
         gaps = list(map(np.subtract, placed[i], placed[j]))
@@ -83,7 +88,7 @@ def over_folds(
     dataset: MemoryDataset,
     markers: Sequence[Marker],
     options: ComparisonOptions,
-) -> Judged:
+) -> HeldOutAucs:
     textbook, designed = options.is_classic, math.isfinite(markers[0].evidence.uncertainty.df)
     found = [_over_turns(split, k, x.scores, textbook=textbook) for k, x in trained.items()]
     fold_aucs, linearized = np.array([aucs for aucs, _ in found]), []
@@ -111,6 +116,6 @@ def over_folds(
         named[marker.name] = EstimatedAuc.under(
             float(fold_aucs[place].mean()), spread, float(m), float(n)
         )
-    return Judged(
+    return HeldOutAucs(
         Estimates(named, options, joint, [dataset.sizes[0]] * len(named)), fold_aucs, factors
     )

@@ -17,6 +17,7 @@ from rocwise.analyses.risk.judging import Judge
 from rocwise.analyses.risk.model import Performance
 from rocwise.core.arrays import Floats, Mask
 from rocwise.core.errors import listing
+from rocwise.core.notes import Caution
 from rocwise.document import Block, Document, Facts, PValue, Section, Table
 from rocwise.options.cutoffs import PROPORTION_METHOD
 from rocwise.stats.inference.normal import critical_value, p_value
@@ -97,12 +98,13 @@ class Equation(NamedTuple):
             )
         if separated:
             culprits = [name for name in terms if isinstance(estimates[name], BareEstimate)]
-            notes.append(
+            note = Caution(
                 f"Separation: {listing(culprits)} can predict the outcome of some or all rows "
                 "perfectly, so no maximum likelihood estimate exists. The coefficients are Firth's "
                 "penalised ones, with no interval for those terms. Merge rare categories, use "
                 "fewer predictors, or check that none is derived from the outcome."
             )
+            notes.append(note)
         return cls(
             FrozenMapping(estimates), FrozenMapping(p_values), tuple(notes), curve, log_likelihood
         )
@@ -194,13 +196,13 @@ class Model(Result):
         names += ["coefficients", "odds_ratios", "p_values", "notes"]
         return {name: plain(getattr(self, name)) for name in names} | {"roc": self.roc.brief_dict()}
 
-    def coefficient_blocks(self) -> list[Block]:
+    def coefficient_blocks(self, printed: Mapping[str, str]) -> list[Block]:
         if self.coefficients is None:
             return []
         ratios, p_values, level = self.odds_ratios or {}, self.p_values or {}, self.auc.level
         rows = [
             [
-                name,
+                printed.get(name, name),
                 cell_of(each),
                 cell_of(ratios[name]) if name in ratios else "",
                 PValue(p_values[name]),
@@ -218,15 +220,17 @@ class Model(Result):
             Section(
                 "Calibration", [Facts(list(calibrated.cells().items())[1:])] if calibrated else []
             ),
-            Section("Coefficients", self.coefficient_blocks()),
+            Section("Coefficients", self.coefficient_blocks({})),
         ]
         return Document(
             title=f"Model: {self.name}",
             sections=[section for section in sections if section.blocks],
             notes=(*self.notes, *(calibrated.notes if calibrated else ())),
-            figures=lambda: model_figures([self.drawn()]),
+            figures=lambda: model_figures([self.drawn({})], self.roc.sample),
         )
 
-    def drawn(self) -> Drawn:
+    def drawn(self, printed: Mapping[str, str]) -> Drawn:
+        """`printed` has the name to print for a term."""
         curve = self._equation.curve if self._equation else None
+        curve = curve and curve._replace(label=printed.get(curve.label, curve.label))
         return Drawn(self.roc, self.auc, self.performance, curve)

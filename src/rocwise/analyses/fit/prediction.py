@@ -11,6 +11,7 @@ from rocwise.core.arrays import Floats
 from rocwise.core.errors import InputError, counted
 from rocwise.data.load import load_rows
 from rocwise.data.request import DataOptions, DataRequest, Need, for_table, named_columns
+from rocwise.data.tensors import from_tensor
 from rocwise.stats.models.logistic import probabilities
 
 # A model, as a function of its own predictors' values in some rows.
@@ -46,6 +47,7 @@ class Predictions:
 
     def _request(self, data: Any) -> DataRequest:
         specs: list[Any] = list(self.columns)
+        data = from_tensor(data, "data")
         if isinstance(data, np.ndarray | list | tuple):
             specs, data = list(named_columns(data, None, "data").values()), None
             if len(specs) != len(self.columns):

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rocwise.analyses.common.overlap import Subjects, cluster_labels
+from rocwise.analyses.common.groups import by_need
+from rocwise.analyses.common.held_out import Reading, Subjects, cluster_labels, in_test_table
+from rocwise.analyses.common.names import Names
 from rocwise.core.arrays import Array, Floats, Mask
 from rocwise.core.errors import InputError, listing
 from rocwise.core.folding import fold
@@ -18,14 +20,12 @@ from rocwise.data.labels import one_class_error
 from rocwise.data.load import load_rows
 from rocwise.data.names import name_key
 from rocwise.data.request import (
-    DESIGN,
     DataOptions,
     DataRequest,
     Need,
     Spec,
     for_table,
     named_columns,
-    spec_name,
 )
 from rocwise.data.rows import CheckedRows
 from rocwise.samples.memory import MemoryDataset, sample_of
@@ -50,6 +50,10 @@ class Predictor(NamedTuple):
         if self.levels is None:
             return [self.name]
         return [f"{self.name}: {level} vs {self.levels[0]}" for level in self.levels[1:]]
+
+    def printed(self, names: Names) -> "Predictor":
+        levels = self.levels and [names.label(self.name, level) for level in self.levels]
+        return Predictor(names.heading(self.name), self.values, levels)
 
     def columns(self) -> list[Array]:
         if self.levels is None:
@@ -78,7 +82,8 @@ class Predictor(NamedTuple):
 class Cases:
     """The subjects that are analysed: a row with a frequency is there that many times.
 
-    `rows` are their row numbers as the user sees them. Cluster codes are dense.
+    `rows` are their row numbers as the user sees them. Cluster codes are dense. `source` has the
+    same subjects, and `loaded` every row of the table.
     """
 
     sample: Sample
@@ -87,6 +92,18 @@ class Cases:
     design: Stratum
     rows: Array
     source: CheckedRows
+    loaded: CheckedRows
+
+    @classmethod
+    def of(cls, loaded: CheckedRows) -> "Cases":
+        rows = loaded.analysed(subject_rows(loaded))
+        sample, positive = sample_of(rows), rows["truth"].values
+        if positive.all() or not positive.any():
+            sizes = int(positive.sum()), int((~positive).sum())
+            raise one_class_error(sample.truth, *sizes, dropped=bool(sample.n_dropped))
+        predictors = [checked_predictor(*each, rows) for each in rows.several("predictors").items()]
+        design, numbers = rows.design._replace(frequency=None), rows.numbers(np.arange(rows.n_rows))
+        return cls(sample, positive, predictors, design, numbers, rows, loaded)
 
     @property
     def terms(self) -> list[str]:
@@ -108,13 +125,6 @@ class Cases:
         columns = [each.values for each in self.predictors]
         clusters, weight = cluster_labels(self.source), self.design.weight
         return Subjects(self.positive, columns, weight, self.rows, clusters, self.sample.cluster)
-
-
-def named_predictors(predictors: Any, data: Any) -> dict[str, Spec]:
-    """Return `{name: spec}`. The columns of a matrix are named x1, x2 and so on."""
-    if predictors is None or (isinstance(predictors, list | tuple) and not predictors):
-        raise InputError("Name at least one predictor.", "predictors")
-    return named_columns(predictors, data, "predictors")
 
 
 def checked_predictor(name: str, column: CheckedColumn, rows: CheckedRows) -> Predictor:
@@ -146,21 +156,17 @@ def subject_rows(rows: CheckedRows) -> Array | None:
 
 
 def _load(
-    truth: Spec, named: Mapping[str, Spec], categorical: Collection[str], options: DataOptions
+    truth: Spec,
+    named: Mapping[str, Spec],
+    categorical: Collection[str],
+    by: Spec,
+    options: DataOptions,
 ) -> Cases:
     needs = [Need("truth", "outcome", truth)] + [
         Need("predictors", "category" if name in categorical else "predictor", spec, name)
         for name, spec in named.items()
     ]
-    rows = load_rows(DataRequest(needs, options), "Fitting a model")
-    rows = rows.analysed(subject_rows(rows))
-    sample, positive = sample_of(rows), rows["truth"].values
-    if positive.all() or not positive.any():
-        sizes = int(positive.sum()), int((~positive).sum())
-        raise one_class_error(sample.truth, *sizes, dropped=bool(sample.n_dropped))
-    predictors = [checked_predictor(*each, rows) for each in rows.several("predictors").items()]
-    design, numbers = rows.design._replace(frequency=None), rows.numbers(np.arange(rows.n_rows))
-    return Cases(sample, positive, predictors, design, numbers, rows)
+    return Cases.of(load_rows(DataRequest([*needs, *by_need(by)], options), "Fitting a model"))
 
 
 def _check_predictors(cases: Cases) -> None:
@@ -190,12 +196,15 @@ def training_cases(
     reference: Mapping[str, Any] | None,
     options: DataOptions,
     test: Any,
+    by: Spec,
 ) -> Cases:
     if options.get("direction", "higher") != "higher":
         raise InputError(
             "A model finds each predictor's direction itself. Leave `direction` out.", "direction"
         )
-    named = named_predictors(predictors, options.get("data"))
+    if predictors is None or (isinstance(predictors, list | tuple) and not predictors):
+        raise InputError("Name at least one predictor.", "predictors")
+    named = named_columns(predictors, options.get("data"), "predictors")
     if not isinstance(reference, Mapping | None):
         raise InputError("Give reference as a {predictor: category} mapping.", "reference")
     reference = reference or {}
@@ -208,7 +217,7 @@ def training_cases(
             )
     if as_file(test):
         options = for_table(options, options.get("data"))
-    cases = _load(truth, named, [*categorical, *reference], options)
+    cases = _load(truth, named, [*categorical, *reference], by if test is None else None, options)
     outcome = name_key(truth) if isinstance(truth, str) else None
     if any(isinstance(spec, str) and name_key(spec) == outcome for spec in named.values()):
         raise InputError(
@@ -241,40 +250,17 @@ def coded_like(predictor: Predictor, trained: Predictor) -> Predictor:
     )
 
 
-def _test_request(test: Any, request: DataRequest) -> tuple[Spec, dict[str, Spec], DataOptions]:
-    """Return the outcome, predictors and options that read `test` as the training rows were."""
-    outcome, *predictors = request.needs
-    trained = {need.title: need.spec for need in predictors}
-    options = for_table(request.options, test) | {"sheet": None}
-    design: dict[str, Any] = {
-        option: spec for option in DESIGN if (spec := options.get(option)) is not None
-    }
-    if not isinstance(test, tuple | list):
-        names: Any = {option: spec_name(spec, option) for option, spec in design.items()}
-        named: dict[str, Spec] = {
-            name: spec if isinstance(spec, str) else name for name, spec in trained.items()
-        }
-        return outcome.title, named, options | names
-    if design:
-        raise InputError(f"Arrays leave no place for {listing(design)}. Pass a frame or a mapping.")
-    given = named_predictors(test[1], None) if len(test) == 2 else {}
-    if len(given) != len(trained):
-        raise InputError(f"Give (truth, predictors), with {len(trained)} predictors.")
-    if isinstance(test[1], np.ndarray | list | tuple):
-        given = dict(zip(trained, given.values(), strict=True))
-    if given.keys() != trained.keys():
-        raise InputError(f"The predictors must be named {listing(map(repr, trained))}.")
-    return test[0], {name: given[name] for name in trained}, options | {"data": None}
-
-
-def held_out_cases(test: Any, training: Cases, options: DataOptions, sheet: str | None) -> Cases:
+def held_out_cases(
+    test: Any, sheet: str | None, training: Cases, by: Spec, options: DataOptions
+) -> Cases:
     """Return the rows of a test table, coded as the training rows are."""
     categorical = [each.name for each in training.predictors if each.levels is not None]
-    request = training.source.request
-    try:
-        truth, named, own = _test_request(test, replace(request, options=options | request.options))
-        cases = _load(truth, named, categorical, own | {"sheet": sheet})
-        predictors = list(map(coded_like, cases.predictors, training.predictors))
-    except InputError as error:
-        raise type(error)(f"In the test table: {error.marked}", "test") from None
-    return replace(cases, predictors=predictors)
+    outcome, *predictors = training.source.request.needs
+    named, groups = ({x.title: x.spec for x in needs} for needs in (predictors, by_need(by)))
+    with in_test_table():
+        own = Reading(outcome.spec, named, options, groups).of_test(test, sheet, "predictors")
+        cases = _load(
+            own.truth, own.scores, categorical, next(iter(own.by.values()), None), own.options
+        )
+        coded = list(map(coded_like, cases.predictors, training.predictors))
+    return replace(cases, predictors=coded)

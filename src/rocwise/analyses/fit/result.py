@@ -1,14 +1,15 @@
 """Models that were fitted, and judged on rows that they had not seen."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rocwise.analyses.common.citations import cited_in, closing
+from rocwise.analyses.common.entries import Entry, entries_of
 from rocwise.analyses.common.estimate import percent, with_interval
+from rocwise.analyses.common.report import AnalysisResult
 from rocwise.analyses.common.result import Tabular, frame, plain
 from rocwise.analyses.cutoff.operating_point import MEASURE_LABELS, OperatingPoint
 from rocwise.analyses.cutoff.table import cutoff_table
@@ -22,9 +23,10 @@ from rocwise.analyses.risk.tables import benefit_table, performance_table, shown
 from rocwise.analyses.risk.wording import interval_methods, performance_methods
 from rocwise.core.arrays import Array
 from rocwise.core.errors import listing
-from rocwise.core.notes import capped
+from rocwise.core.notes import about
 from rocwise.core.version import VERSION
 from rocwise.document import Cell, CutoffTable, Document, Facts, Section, Table
+from rocwise.render.text import cell_text, p_words
 from rocwise.samples.marker import cutoff_text
 from rocwise.samples.sample import Sample
 from rocwise.stats.models.folds import MOST_BENEFIT_INFLATION
@@ -56,7 +58,7 @@ def _shortened(cutoffs: Array, scores: Array) -> Array:
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
-class Fit(Tabular):
+class Fit(AnalysisResult, Tabular):
     """The result of `fit`.
 
     Attributes
@@ -83,6 +85,7 @@ class Fit(Tabular):
     _rows: Array
     _fold: Array | None
     _remarks: tuple[str, ...]
+    _of_group: bool = False
 
     @cached_property
     def comparison(self) -> ModelComparison | None:
@@ -102,13 +105,13 @@ class Fit(Tabular):
 
     @property
     def _scheme(self) -> str:
-        repeated = f", repeated {self.repeats} times" * (self.repeats != 1)
+        repeated = "" if self.repeats == 1 else f", repeated {self.repeats} times"
         return f"{self.folds}-fold cross-validation{repeated}"
 
     @property
-    def n_dropped(self) -> int:
-        """The number of rows of `data` left out."""
-        return self.sample.n_dropped
+    def level(self) -> float:
+        """The confidence level."""
+        return self._first.auc.level
 
     @property
     def _first(self) -> Model:
@@ -122,28 +125,38 @@ class Fit(Tabular):
     def _points(self) -> dict[str, OperatingPoint]:
         return {name: x for name, each in self.models.items() if (x := each.operating_point)}
 
-    @cached_property
-    def notes(self) -> tuple[str, ...]:
-        """What a reader of these numbers should know."""
-        notes = [*self.sample.notes, *self._remarks]
+    def _notes(self) -> list[str]:
+        notes = list(self._remarks)
         if not self.folds:
-            notes += [f"Test table: {note}" for note in self._comparison.sample.notes]
-        notes += [f"{name}: {note}" for name, each in self.models.items() for note in each.notes]
+            notes += [about("Test table", note) for note in self._comparison.sample.notes]
+        notes += [about(name, note) for name, each in self.models.items() for note in each.notes]
         notes += [note for each in self._performances for note in each.notes]
         notes += [note for each in (self.added_value or {}).values() for note in each.notes]
         if self.folds and self._performances:
             notes.append(_NO_CALIBRATION_INTERVAL)
         notes.append(self._comparison.scope)
-        return capped(notes + (self.comparison.own_notes if self.comparison else []))
+        return notes + (self.comparison.own_notes if self.comparison else [])
 
-    def to_dict(self) -> dict[str, Any]:
-        sample = self.sample
+    def _nameable(self) -> Mapping[str, Collection[str]]:
+        return {**self._comparison.sample.columns, **self.sample.columns}
+
+    def _settled(self) -> Mapping[str, Any]:
+        return {"repeats": self.repeats}
+
+    def _entries(self) -> Iterator[Entry]:
+        sizes, sample = self._first.roc.marker.sizes, "data" if self.folds else "test"
+        yield from entries_of(
+            "auc", self._comparison.aucs, self._comparison.pairs, sizes, sample=sample
+        )
+        for name, point in self._points.items():
+            yield from point.entries(name, sizes, main=(), sample=sample)
+
+    def _to_dict(self) -> dict[str, Any]:
         names: tuple[str, ...] = ("models", "comparison", "predictors", "folds", "repeats")
         names += ("baseline", "added_value", "n_positive", "n_negative")
         return {
-            **{name: plain(getattr(self, name)) for name in (*names, "n_dropped", "notes")},
-            **{name: getattr(sample, name) for name in ("truth", "positive", "negative")},
-            "dropped": plain(sample.exclusions),
+            **{name: plain(getattr(self, name)) for name in names},
+            **{name: getattr(self.sample, name) for name in ("truth", "positive", "negative")},
             "version": VERSION,
         }
 
@@ -169,28 +182,55 @@ class Fit(Tabular):
         """
         return frame(self._predictions.of(data))
 
+    def _listed(self, predictors: Iterable[str], most: int = 30) -> str:
+        return listing(map(self._names.short, predictors), most)
+
+    @property
+    def _markers(self) -> str:
+        return self._listed((name for name in self.predictors if name not in self.baseline), 5)
+
+    def _findings(self) -> str:
+        positives, negatives = self._first.roc.marker.sizes
+        where = f"In {self._scheme}," if self.folds else "In the test table,"
+        aucs = [f"{cell_text(x.auc.to_cell())} for {name}" for name, x in self.models.items()]
+        sentences = [
+            f"{where} with {positives:,} positive and {negatives:,} negative observations, the "
+            f"{with_interval('AUC', self.level)} was {listing(aucs)}."
+        ]
+        sentences += [
+            f"Adding {self._markers} to {self._listed(self.baseline, 5)} changed the AUC of {name} "
+            f"by {cell_text(each.difference.to_cell())}, {p_words(each.p_value)}."
+            for name, each in (self.added_value or {}).items()
+        ]
+        return " ".join(sentences)
+
     def _who(self) -> list[Section]:
-        facts = self.sample.facts(self.n_positive, self.n_negative)
-        facts.append(("Predictors", listing(self.predictors, 30)))
-        facts += [("Baseline", listing(self.baseline, 30))] * bool(self.baseline)
+        facts = self._names.sample(self.sample).facts(self.n_positive, self.n_negative)
+        facts.append(("Predictors", self._listed(self.predictors)))
+        if self.baseline:
+            facts.append(("Baseline", self._listed(self.baseline)))
         if self.folds:
-            facts.append(("Judged by", self._scheme))
-            return [Section("Who was analysed", [Facts(facts)])]
-        tested = self._comparison.sample.facts(*self._first.roc.marker.sizes)
-        return [Section("Training rows", [Facts(facts)]), Section("Test rows", [Facts(tested)])]
+            parts = {"Who was analysed": [*facts, ("Judged by", self._scheme)]}
+        else:
+            tested = self._names.sample(self._comparison.sample)
+            parts = {
+                "Training rows": facts,
+                "Test rows": tested.facts(*self._first.roc.marker.sizes),
+            }
+        return [Section(title, [Facts(each)], background=True) for title, each in parts.items()]
 
     def _held_out(self) -> list[Section]:
-        models, level = self.models, self._first.auc.level
+        models, level = self.models, self.level
         areas: list[list[Cell]] = [[name, each.auc.to_cell()] for name, each in models.items()]
         heading = "AUC, mean over the folds" if self.folds else "AUC on the test rows"
         sections = [Section(heading, [Table(["Model", with_interval("AUC", level)], areas)])]
         added, judged = self.added_value or {}, self._performances
         if self.comparison and len(added) != 1:
             sections.append(Section("Differences between models", self.comparison.blocks()))
-        markers = listing([name for name in self.predictors if name not in self.baseline], 5)
         prevalence = judged[0].prevalence if judged else 0.5
         for name, each in added.items():
-            sections.append(Section(f"Added value of {markers} in {name}", each.blocks(prevalence)))
+            title = f"Added value of {self._markers} in {name}"
+            sections.append(Section(title, each.blocks(prevalence)))
         if not (points := self._points):
             return sections
         counts: list[list[Cell]] = [
@@ -214,16 +254,19 @@ class Fit(Tabular):
         ]
 
     def _methods(self) -> list[str]:
-        sample = self.sample
+        sample = self._names.sample(self.sample)
         sentences = sample.methods(self.n_positive, self.n_negative)
-        sentences.append(f"Predictors: {listing(self.predictors, 30)}.")
+        sentences.append(f"Predictors: {self._listed(self.predictors)}.")
         sentences += [sentence for each in self.models.values() for sentence in each.methods]
         if self.folds:
-            whole = f", keeping the rows of each {sample.cluster} together" * bool(sample.cluster)
+            whole = (
+                f", keeping the rows of each {sample.cluster} together" if sample.cluster else ""
+            )
+            first = "" if self.repeats == 1 else " of the first repeat"
             sentences.append(
                 f"Models were judged by stratified {self._scheme} (seed {self.provenance.seed})"
                 f"{whole}; curves, confusion matrices and calibration pool the held-out scores"
-                f"{' of the first repeat' * (self.repeats != 1)}."
+                f"{first}."
             )
         else:
             roc = self._first.roc
@@ -238,19 +281,22 @@ class Fit(Tabular):
             sentences += [
                 f"A probability above {cutoff_text(self._first.cutoff)} is called positive.",
                 *next(iter(points.values())).proportion_methods(),
-                *[_TABLE_FACTOR] * self._comparison.inflated,
+                *([_TABLE_FACTOR] if self._comparison.inflated else []),
                 *performance_methods(judged),
                 *interval_methods(judged, gaps),
             ]
         sentences += self._added_methods()
-        sentences.append(closing(self._first.auc.level))
+        if self._of_group:
+            sentences.append("This is one group. The models were fitted to all groups together.")
+        if self.folds and (self.by or self._of_group):
+            sentences.append("A group's AUC is the mean over the folds that have both its classes.")
         return list(dict.fromkeys(sentences))
 
     def _added_methods(self) -> list[str]:
         if self.added_value is None:
             return []
         sentences = [
-            f"Each model was also fitted with only {listing(self.baseline, 30)}, and judged on the "
+            f"Each model was also fitted with only {self._listed(self.baseline)}, and judged on the "
             "same rows."
         ]
         if self._comparison.inflated and any(each.brier for each in self.added_value.values()):
@@ -273,20 +319,23 @@ class Fit(Tabular):
             tables.append(replace(table, columns={**table.columns, "cutoff": cutoffs}))
         return tables
 
-    def to_document(self) -> Document:
-        methods, models = self._methods(), self.models
+    def _document(self) -> Document:
+        models, sample = self.models, self._names.sample(self.sample)
+        terms = {
+            term: printed
+            for each in self._predictions.predictors
+            for term, printed in zip(each.terms, each.printed(self._names).terms, strict=True)
+        }
         equations = [
-            Section(f"Coefficients of {name}, from all training rows", each.coefficient_blocks())
-            for name, each in models.items()
-            if each.coefficients
+            Section(f"Coefficients of {name}, from all training rows", x.coefficient_blocks(terms))
+            for name, x in models.items()
+            if x.coefficients
         ]
         return Document(
-            title=f"Model{'s' * (len(models) > 1)} of {self.sample.truth}",
+            title=f"{'Models' if len(models) > 1 else 'Model'} of {sample.truth}",
+            findings=[self._findings()],
             sections=[*self._who(), *self._held_out(), *equations],
-            notes=self.notes,
-            methods=methods,
-            references=cited_in(methods),
-            figures=lambda: model_figures([each.drawn() for each in models.values()]),
+            methods=self._methods(),
+            figures=lambda: model_figures([x.drawn(terms) for x in models.values()], sample),
             cutoff_tables=self._cutoff_tables,
-            provenance=self.provenance,
         )

@@ -20,20 +20,19 @@ from rocwise.render.progress import track
 from rocwise.stats.inference.method import describe
 from rocwise.stats.models import estimators
 from rocwise.stats.models.algebra import serial_algebra
+from rocwise.stats.models.folds import FEWEST_IN_A_FOLD
 from rocwise.stats.models.likelihood import Maximum, RowBlock, surface
-from rocwise.stats.models.logistic import Coefficients, Regression, probabilities
+from rocwise.stats.models.logistic import EVENTS_PER_TERM, Coefficients, Regression, probabilities
 
 MOST_MODELS = 50
-# Peduzzi et al. (1996) found coefficients unreliable with fewer of the rarer class for each term.
-_EVENTS_PER_TERM = 10
 
 
 class Split(NamedTuple):
     """The training cases, and the rows of `judged` that are held out in each turn.
 
     In cross-validation `judged` is `training` itself, every `folds` turns make one repeat, and a
-    turn trains on the other rows. Every turn's model also scores the rows of `probe`, and
-    `probe_turns` has the turn that holds each of those out in each repeat.
+    turn trains on the other rows. Every turn's model also scores the rows of `probe`, whose
+    outcomes are `probe_positive`. `probe_turns` has the turn that holds each out in each repeat.
     """
 
     training: Cases
@@ -41,6 +40,7 @@ class Split(NamedTuple):
     turns: Sequence[Array]
     folds: int = 1
     probe: Array = np.empty(0, int)
+    probe_positive: Mask = np.empty(0, bool)
     probe_turns: Array = np.empty((1, 0), int)
 
     @property
@@ -156,10 +156,10 @@ def _logistic(name: str, split: Split, options: ComparisonOptions) -> Trained:
         )
     n_terms = int(whole.free.sum()) - 1
     rarer = min(np.count_nonzero(cases.positive), np.count_nonzero(~cases.positive))
-    if rarer < _EVENTS_PER_TERM * n_terms:
+    if rarer < EVENTS_PER_TERM * n_terms:
         remarks.append(
             f"The smaller class has {rarer:,} subjects for {counted(n_terms, 'term')}. Under "
-            f"{_EVENTS_PER_TERM} a term, coefficients tend to be too large."
+            f"{EVENTS_PER_TERM} a term, coefficients tend to be too large."
         )
     robust = cases.design.weight is not None or cases.design.cluster is not None
     height = None if robust or whole.separated else surface(every, whole.coefficients).height
@@ -252,3 +252,32 @@ def train(name: str, model: Any, split: Split, options: ComparisonOptions, seed:
         with serial_algebra():
             return _logistic(name, split, options)
     return _estimator(name, model, split, seed)
+
+
+def within_group(
+    split: Split, trained: Mapping[str, Trained], group: Cases, members: Array
+) -> tuple[Split, dict[str, Trained]]:
+    """Return the turns and the held-out scores of a group, which is `members` of the judged rows.
+
+    Its models' stability is measured on its own probe rows, unless it has too few of them.
+    """
+    places = np.full(len(split.judged.rows), -1)
+    places[members] = np.arange(len(members))
+    probed = places[split.probe] >= 0
+    if (
+        np.bincount(split.probe_positive[probed], minlength=2).min()
+        < FEWEST_IN_A_FOLD * split.folds
+    ):
+        probed[:] = True
+    own = split._replace(
+        training=group if split.folded else split.training,
+        judged=group,
+        turns=[rows[rows >= 0] for rows in map(places.take, split.turns)],
+        probe=places[split.probe[probed]],
+        probe_positive=split.probe_positive[probed],
+        probe_turns=split.probe_turns[:, probed],
+    )
+    return own, {
+        name: Trained(x.scores[:, members], x.probed[:, probed], x.methods, x.rule, x.probabilities)
+        for name, x in trained.items()
+    }

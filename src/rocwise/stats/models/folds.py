@@ -13,6 +13,8 @@ from rocwise.stats.inference.method import Component, Guard
 _ENOUGH_UNITS = 2_500
 _AFFORDABLE_ROWS = 100_000
 _USUAL_FITS = 50
+# The units of each class that a fold needs for a variance.
+FEWEST_IN_A_FOLD = 2
 # The most rows of each class that every fold's model scores.
 _PROBE_ROWS = 500
 # Near-equal models differ in AUC and Brier score mostly by their training. They differ in net

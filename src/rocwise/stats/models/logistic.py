@@ -14,6 +14,8 @@ from rocwise.stats.models import likelihood
 from rocwise.stats.models.likelihood import Maximum, RowBlock
 from rocwise.stats.risk.outcomes import Outcomes
 
+# Peduzzi et al. (1996) found coefficients unreliable with fewer of the rarer class for each term.
+EVENTS_PER_TERM = 10
 # Blocks of this many cells stay in the processor's cache.
 _BLOCK_CELLS = 2**18
 

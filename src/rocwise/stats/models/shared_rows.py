@@ -4,6 +4,10 @@ import numpy as np
 
 from rocwise.core.arrays import Array
 
+# With this many repeated rows, some would have differed in a part, were they different subjects.
+MANY_REPEATS = 30
+# Columns identify the rows if they tell this share of them apart.
+IDENTIFYING_SHARE = 0.998
 # Tables that share no subject are refused at most this often.
 _FALSE_REFUSALS = 1e-4
 

@@ -1,18 +1,76 @@
-"""Refuse a test table whose rows were, in part, trained on."""
+"""A test table: read as the first table was, and refused if the two share subjects."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from rocwise.core.arrays import Array, Mask
 from rocwise.core.errors import InputError, counted, listing
 from rocwise.core.folding import fold
+from rocwise.data.request import DESIGN, DataOptions, Spec, for_table, named_columns, spec_name
 from rocwise.data.rows import CheckedRows
-from rocwise.stats.models.shared_rows import beyond_chance
+from rocwise.samples.dataset import Dataset
+from rocwise.samples.load import load_dataset
+from rocwise.stats.models.shared_rows import IDENTIFYING_SHARE, MANY_REPEATS, beyond_chance
 
-# With this many repeated rows, some would have differed in a part, were they different subjects.
-_MANY_REPEATS = 30
+
+class Reading(NamedTuple):
+    """The columns to read of a table, and how. A model's `scores` are its predictors."""
+
+    truth: Spec
+    scores: Mapping[str, Spec]
+    options: DataOptions
+    by: Mapping[str, Spec]
+    counts: tuple[Spec, Spec] = (None, None)
+    stacked: Sequence[str] = ()
+
+    def load(self) -> Dataset:
+        return load_dataset(*self[:3], by=self.by, counts=self.counts, stacked=self.stacked)
+
+    def of_test(self, test: Any, sheet: str | None, option: str = "scores") -> "Reading":
+        """Return how to read the same columns of a table, or of a pair `(truth, option)`."""
+        options: dict[str, Any] = {**for_table(self.options, test), "sheet": sheet}
+        design = [name for name in DESIGN if options.get(name) is not None]
+        if isinstance(test, tuple | list):
+            others = {"by": bool(self.by), "counts": self.truth is None}
+            if lacking := [*design, *filter(others.get, others)]:
+                raise InputError(f"Arrays leave no place for {listing(lacking)}. Pass a frame.")
+            scores, own = self._of_pair(test, option), cast(DataOptions, options | {"data": None})
+            return self._replace(truth=test[0], scores=scores, options=own)
+
+        def column(spec: Spec, name: str) -> Spec:
+            return spec if spec is None or isinstance(spec, str | int) else spec_name(spec, name)
+
+        return Reading(
+            column(self.truth, "truth"),
+            {name: x if isinstance(x, str | int) else name for name, x in self.scores.items()},
+            cast(DataOptions, options | {name: column(options[name], name) for name in design}),
+            {name: x if isinstance(x, str | int) else name for name, x in self.by.items()},
+            (column(self.counts[0], "positive_counts"), column(self.counts[1], "negative_counts")),
+            self.stacked,
+        )
+
+    def _of_pair(self, test: Sequence[Any], option: str) -> dict[str, Spec]:
+        """Match a pair's columns by name. A matrix or a single score is matched by position."""
+        given = named_columns(test[1], None, option) if len(test) == 2 else {}
+        if len(given) != len(self.scores):
+            wanted = counted(len(self.scores), option[:-1])
+            raise InputError(f"Give (truth, {option}), with {wanted}: {listing(self.scores)}.")
+        if isinstance(test[1], np.ndarray | list | tuple) or (len(given), option) == (1, "scores"):
+            return dict(zip(self.scores, given.values(), strict=True))
+        if given.keys() != self.scores.keys():
+            raise InputError(f"The {option} must be named {listing(map(repr, self.scores))}.")
+        return {name: given[name] for name in self.scores}
+
+
+@contextmanager
+def in_test_table() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"In the test table: {error.marked}", "test") from None
 
 
 class Subjects(NamedTuple):
@@ -60,7 +118,8 @@ def _rows_identify(training: Subjects, test: Subjects, distinct: Array) -> bool:
         # A column such as log(x) adds nothing to x.
         columns[min(ranks.tobytes(), (ranks.max() - ranks).tobytes())] = values
     halves = list(columns.values())[::2], list(columns.values())[1::2]
-    return all(half and len(np.unique(_digests(half))) >= 0.998 * len(distinct) for half in halves)
+    enough = IDENTIFYING_SHARE * len(distinct)
+    return all(half and len(np.unique(_digests(half))) >= enough for half in halves)
 
 
 def check_held_out(training: Subjects, test: Subjects, trained: str, fix: str) -> tuple[str, ...]:
@@ -90,7 +149,7 @@ def check_held_out(training: Subjects, test: Subjects, trained: str, fix: str) -
     if (
         np.array_equal(counts[0], counts[1])
         or beyond_chance(*counts)
-        or (are_copies and np.count_nonzero(counts[0] + counts[1] > 1) >= _MANY_REPEATS)
+        or (are_copies and np.count_nonzero(counts[0] + counts[1] > 1) >= MANY_REPEATS)
     ):
         raise InputError(
             f"{found}, which is more than chance explains. Judging on training rows would flatter "
