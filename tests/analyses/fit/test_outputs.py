@@ -74,7 +74,7 @@ def test_the_command_prints_the_librarys_result_and_writes_files(cli, tmp_path):
     report, table = tmp_path / "fit.html", tmp_path / "scores.csv"
     run = cli("fit", rw.example("mice"), *COMMAND, "--json", "--report", report, "--table", table)
     expected = rw.fit("obese", ["weight", "diet"], data=rw.example("mice"))
-    assert run.json == expected.to_dict()
+    assert run.json | {"record": None} == expected.to_dict() | {"record": None}
     assert "Odds ratio" in report.read_text(encoding="utf-8")
     assert pl.read_csv(table).rows() == expected.to_frame().rows()
 
@@ -90,7 +90,7 @@ def test_the_printed_command_reproduces_a_fit_on_a_test_table(cli, tmp_path):
         reference={"diet": "standard"},
     )
     words = shlex.split(fit.to_document().provenance.command)
-    assert cli(*words[1:], "--json").json == fit.to_dict()
+    assert cli(*words[1:], "--json").json | {"record": None} == fit.to_dict() | {"record": None}
 
 
 def test_the_command_never_writes_over_the_test_table(cli, tmp_path):

@@ -296,8 +296,8 @@ class Fit(AnalysisResult, Tabular):
         if self.added_value is None:
             return []
         sentences = [
-            f"Each model was also fitted with only {self._listed(self.baseline)}, and judged on the "
-            "same rows."
+            f"Each model was also fitted with only {self._listed(self.baseline)}, and judged on "
+            "the same rows."
         ]
         if self._comparison.inflated and any(each.brier for each in self.added_value.values()):
             sentences.append(
