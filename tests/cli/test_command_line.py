@@ -89,7 +89,7 @@ def test_a_full_disk_on_standard_output_is_a_message(unbuffered):
 
 
 def test_running_out_of_memory_is_a_message(cli, monkeypatch):
-    monkeypatch.setattr("rocwise.render.terminal.to_text", lambda *_: bytearray(2**62))
+    monkeypatch.setattr("rocwise.render.terminal.to_text", lambda *_, **__: bytearray(2**62))
     run = cli(*INTERVAL)
     assert (run.status, "memory ran out" in run.err) == (2, True)
 
