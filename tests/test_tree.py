@@ -14,3 +14,14 @@ def test_no_two_classes_share_a_name():
 
     assert names["Roc"] == 1
     assert [name for name, count in names.items() if count > 1] == []
+
+
+def test_the_folders_of_tests_mirror_those_of_the_source():
+    source, tests = Path(rocwise.__file__).parent, Path(__file__).parent
+    tested = {file.parent.relative_to(tests).as_posix() for file in tests.rglob("test_*.py")}
+    packages = {file.parent.relative_to(source).as_posix() for file in source.rglob("__init__.py")}
+
+    assert tested - packages == {"peers"}
+    assert {name for name in packages if "/" not in name} <= {x.split("/")[0] for x in tested}
+    # These two have their code in folders, and so their tests.
+    assert not tested & {"analyses", "stats"}
