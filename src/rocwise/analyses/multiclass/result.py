@@ -129,7 +129,7 @@ class Multiclass(AnalysisResult):
             sections=[
                 Section("Average", [Facts([(f"{heading}, {label}", self.auc.to_cell())])]),
                 Section("Each class against the rest", [Table(["Class", "n", heading], rows)]),
-                Section("Who was analysed", [Facts(analysed)], background=True),
+                Section("Who was analysed", [Facts(analysed)]),
             ],
             methods=methods,
             figures=figures,

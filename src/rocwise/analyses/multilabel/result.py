@@ -208,7 +208,7 @@ class Multilabel(AnalysisResult):
             sections=[
                 Section("Average", [Facts(overall)]),
                 Section("Each label", [self._table(heading)]),
-                Section("Who was analysed", [Facts(analysed)], background=True),
+                Section("Who was analysed", [Facts(analysed)]),
             ],
             methods=self._methods(),
             figures=figures,
