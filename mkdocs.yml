@@ -17,7 +17,7 @@ plugins:
             docstring_options:
               warn_missing_types: false
               warn_unknown_params: false
-            filters: ["!^_", "!^(of|both|marker|sample|provenance|brief_dict|own_notes|blocks|line|methods|sections|to_cell|to_facts|rate_cells|to_document)$"]
+            filters: ["!^_", "!^(of|both|marker|sample|provenance|brief_dict|own_notes|blocks|line|methods|sections|to_cell|to_facts|rate_cells|to_document|called|with_groups|without_record|entries)$"]
             heading_level: 3
             inherited_members: true
             members_order: source
