@@ -10,6 +10,15 @@ TIME = Option(
     main=True,
     hint="From entry to the event, or to the end of follow-up.",
 )
+TIME_UNIT = Option(
+    "time_unit",
+    "Unit of time",
+    "choice",
+    "The unit of the follow-up time and of the horizons, for the report. By default it is taken "
+    "from the column's name, if that states one.",
+    choices={"days": "Days", "months": "Months", "years": "Years"},
+    unset="From the column's name",
+)
 CENSORED = Option(
     "censored",
     "Censored",

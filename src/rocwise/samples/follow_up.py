@@ -31,7 +31,8 @@ from rocwise.stats.survival.censoring import FollowUp
 from rocwise.stats.survival.cox import CoxTerms, covariate_terms, normal_scores
 from rocwise.stats.survival.table import timed_precision
 
-_UNIT = re.compile(r"(?<![a-z])(hour|day|week|month|year)s(?![a-z])")
+_UNIT = re.compile(r"(?<![a-z])(?:hours|days|weeks|months|years)(?![a-z])")
+_SINGULAR = {"hours": "hour", "days": "day", "weeks": "week", "months": "month", "years": "year"}
 _CENSUS_LABELS = ("Events", "Competing events", "Censored", "Still at risk")
 _COVARIATES = "censoring_covariates"
 MOST_COVARIATE_TERMS = 200
@@ -112,6 +113,12 @@ def check_durations(time: CheckedColumn) -> None:
         )
 
 
+def stated_unit(column: str) -> str:
+    """Return the unit of time that a column's name states, such as "days", or else ""."""
+    units = _UNIT.findall(column.lower())
+    return units[0] if len(units) == 1 else ""
+
+
 class Census(NamedTuple):
     """What had become of the rows by a horizon."""
 
@@ -126,20 +133,28 @@ class Cohort:
     """Who was followed, and for how long. `competing` names the competing events, if any.
 
     `terms` builds those of a Cox model of censoring, on the columns `modelled`; without it the
-    weights are Kaplan and Meier's.
+    weights are Kaplan and Meier's. `unit` is that of the times, or empty if it is not known.
     """
 
     sample: Sample
     time: str
     competing: str
     follow_up: FollowUp
+    unit: str = ""
     terms: Callable[[], CoxTerms] | None = None
     modelled: tuple[Sequence[str], Sequence[str]] = ((), ())
 
     @classmethod
-    def of(cls, rows: CheckedRows) -> "Cohort":
+    def of(cls, rows: CheckedRows, unit: str | None = None) -> "Cohort":
         """Describe analysed rows whose `truth` is a status."""
         status, time = rows["truth"], rows["time"]
+        stated = stated_unit(time.name)
+        if unit and stated and unit != stated:
+            raise InputError(
+                f"`time_unit` is {unit}, but the name of the column {time.name} says {stated}, and "
+                "numbers are not converted. Leave `time_unit` out, or rename the column.",
+                "time_unit",
+            )
         censored, event, competing = status.labels or ()
         codes, cluster = status.values, rows.design.cluster
         if cluster is not None and not cluster.any():
@@ -150,7 +165,7 @@ class Cohort:
             )
         follow_up = FollowUp.of(time.values, codes == EVENT, codes == CENSORED, cluster)
         sample = Sample.of(rows.account, status.name, event, censored)
-        return cls(sample, time.name, competing, follow_up)
+        return cls(sample, time.name, competing, follow_up, unit or stated)
 
     def weighted_by(
         self, model: str, scores: Sequence["RankedScore"], rows: CheckedRows, last_horizon: float
@@ -194,11 +209,18 @@ class Cohort:
             del cells["Competing events"]
         return cells
 
+    def census_facts(self, horizon: float) -> list[tuple[str, Cell]]:
+        *ended, rest = self.census_cells(horizon).items()
+        return [*((f"{label} by {self.moment(horizon)}", n) for label, n in ended), rest]
+
+    def duration(self, length: float) -> str:
+        """Return "5 years", or "5" if the unit is not known."""
+        unit = _SINGULAR.get(self.unit, "") if length == 1 else self.unit
+        return f"{cutoff_text(length)} {unit}".rstrip()
+
     def moment(self, horizon: float) -> str:
-        """Return "5 years" if the column's name states the unit, and otherwise "time = 5"."""
-        if len(units := _UNIT.findall(self.time.lower())) == 1:
-            return f"{cutoff_text(horizon)} {units[0]}{'s' * (horizon != 1)}"
-        return f"{self.time} = {cutoff_text(horizon)}"
+        """Return "5 years", or "time = 5" if the unit is not known."""
+        return self.duration(horizon) if self.unit else f"{self.time} = {self.duration(horizon)}"
 
     def census(self, horizon: float) -> Census:
         follow_up = self.follow_up
@@ -209,7 +231,7 @@ class Cohort:
 
     @property
     def notes(self) -> list[str]:
-        notes = list(self.sample.notes)
+        notes = []
         if self.competing:
             notes.append(
                 f"{self.sample.truth} = {self.competing} is taken as a competing event. If it is "
@@ -229,8 +251,8 @@ class Cohort:
         return [
             ("Status", sample.truth),
             *((kind, f"{label} (n = {n:,})") for kind, (label, n) in endings.items() if n),
-            ("Follow-up", f"{self.time}, from {times[0]:g} to {times[-1]:g}"),
-            *([] if median is None else [("Median follow-up", f"{median:g}")]),
+            ("Follow-up", f"{self.time}, from {times[0]:g} to {times[-1]:g} {self.unit}".rstrip()),
+            *([] if median is None else [("Median follow-up", f"{median:g} {self.unit}".rstrip())]),
             *sample.design_facts(),
         ]
 

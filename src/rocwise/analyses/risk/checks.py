@@ -1,8 +1,8 @@
-"""What a column must be to be judged as a risk."""
+"""What `risk` refuses: options that do not fit together, and columns that are not risks."""
 
 from rocwise.core.arrays import Array
 from rocwise.core.errors import InputError, counted
-from rocwise.data.request import DataOptions
+from rocwise.data.request import DataOptions, Spec
 from rocwise.data.rows import CheckedRows
 
 MOST_RISKS = 20
@@ -22,6 +22,22 @@ def check_request(n_models: int, options: DataOptions) -> None:
                 "Leave it out, and set `positive` to the class that the risks are of.",
                 option,
             )
+
+
+def check_follow_up(
+    time: Spec, horizon: float | None, prevalence: float | None, **of_censoring: object
+) -> None:
+    """Refuse the options of a follow-up unless they come together."""
+    for name, value in {"horizon": horizon, **of_censoring}.items():
+        if time is None and value is not None:
+            raise InputError(f"`{name}` needs the column of follow-up times. Set `time`.", "time")
+    if time is not None and horizon is None:
+        raise InputError("Set `horizon` to the time that the risks were predicted for.", "horizon")
+    if time is not None and prevalence is not None:
+        raise InputError(
+            "A follow-up gives its own share of events by the horizon. Leave `prevalence` out.",
+            "prevalence",
+        )
 
 
 def check_groups(column: str, n_groups: int, n_models: int) -> None:

@@ -64,6 +64,7 @@ RISK = Analysis(
         ),
         "Follow-up with censoring": (
             follow_up.TIME.but(main=False),
+            follow_up.TIME_UNIT,
             HORIZON,
             follow_up.CENSORED.but(main=False),
             follow_up.CENSORING,
@@ -71,6 +72,7 @@ RISK = Analysis(
         ),
         "Intervals and tests": (inference.LEVEL, inference.METHOD, inference.ADJUST),
         "Sampling": data.SAMPLING,
+        "Report": data.SHARED,
         "File": data.FILE,
     },
     examples=(

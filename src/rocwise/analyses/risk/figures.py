@@ -1,13 +1,13 @@
 """The figures of predicted risks."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from rocwise.analyses.common.estimate import percent
 from rocwise.analyses.curve.whole_curve import benefit_figure
-from rocwise.analyses.risk.model import MEASURES, Performance
-from rocwise.document import Axis, Bars, Figure, Forest, Layer, Line, Points, Ribbon, Rule
+from rocwise.analyses.risk.curves import RiskCurves
+from rocwise.document import Axis, Bars, Figure, Layer, Line, Points, Ribbon
 from rocwise.samples.sample import Sample
 from rocwise.stats.curves.curve import net_benefit
 
@@ -15,11 +15,10 @@ from rocwise.stats.curves.curve import net_benefit
 _HISTOGRAM = 0.14
 _FEW_POINTS = 25
 _MOST_SHADED = 4
-_IDEALS = {"auc": 0.5, "intercept": 0.0, "slope": 1.0, "observed_expected": 1.0}
 
 
 def calibration_figure(
-    models: Sequence[Performance],
+    models: Sequence[RiskCurves],
     classes: Sequence[str] = ("Negative", "Positive"),
     name: str = "calibration",
 ) -> Figure:
@@ -55,7 +54,7 @@ def calibration_figure(
     )
 
 
-def decision_figure(models: Sequence[Performance]) -> Figure:
+def decision_figure(models: Sequence[RiskCurves]) -> Figure:
     at = np.array(list(models[0].decision_curve))
     values = np.array([[x.value for x in each.decision_curve.values()] for each in models])
     if len(models[0].net_benefit) == 1 or len(at) == len(models[0].net_benefit) > _FEW_POINTS:
@@ -65,7 +64,7 @@ def decision_figure(models: Sequence[Performance]) -> Figure:
             last = max(last, *models[0].net_benefit)
         at = at[: max(at.searchsorted(last) + 1, 3)]
     layers: list[Layer] = []
-    level, prevalence = models[0].brier.level, models[0].prevalence
+    level, prevalence = models[0].calibration_curve.level, models[0].prevalence
     shaded = level is not None and len(models) <= _MOST_SHADED
     for series, model in enumerate(models):
         if shaded:
@@ -84,7 +83,7 @@ def class_names(sample: Sample) -> list[str]:
     return [f"{sample.truth}: {each}" for each in (sample.negative, sample.positive)]
 
 
-def risk_figures(models: Sequence[Performance], classes: Sequence[str]) -> list[Figure]:
+def risk_figures(models: Sequence[RiskCurves], classes: Sequence[str]) -> list[Figure]:
     """Return the calibration curves and the decision curves; then, of several, each one alone."""
     alone = enumerate(models if models[1:] else (), 1)
     return [
@@ -92,28 +91,3 @@ def risk_figures(models: Sequence[Performance], classes: Sequence[str]) -> list[
         decision_figure(models),
         *(calibration_figure([each], classes, f"calibration-{place}") for place, each in alone),
     ]
-
-
-def forest_figures(by: str, rows: Mapping[str, Sequence[tuple[str, Performance]]]) -> list[Figure]:
-    """`rows` has, for each model, its performance in each group and overall."""
-    named = [
-        (f"{name}: {label}" if len(rows) > 1 else label, each)
-        for name, groups in rows.items()
-        for label, each in groups
-    ]
-    figures = []
-    for measure, ideal in _IDEALS.items():
-        found = [(label, x.to_cell()) for label, each in named if (x := getattr(each, measure))]
-        title, level = MEASURES[measure], percent(named[0][1].auc.level)
-        line = "chance" if measure == "auc" else "perfect calibration"
-        figures += [
-            Figure(
-                "forest" + ("" if measure == "auc" else "-" + measure.replace("_", "-")),
-                f"{title} by {by}",
-                Axis(title),
-                Axis(""),
-                [Rule(ideal), Forest(found)],
-                f"Each estimate with its {level} confidence interval. The dashed line is {line}.",
-            )
-        ] * bool(found)
-    return figures

@@ -1,35 +1,69 @@
 """From outcomes and risks to estimates. `risk` and `fit` both come here."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from rocwise.analyses.common.estimate import BareEstimate, Estimate
-from rocwise.analyses.common.result import FrozenMapping, read_only
+from rocwise.analyses.common.result import INTERNAL, FrozenMapping, plain, read_only
 from rocwise.analyses.differences.pairs import ComparisonOptions, Pair, pairs_of
-from rocwise.analyses.risk.model import CalibrationCurve, Gap, Performance, RiskPair
+from rocwise.analyses.risk.curves import CalibrationCurve
+from rocwise.analyses.risk.model import Gap, Performance
+from rocwise.analyses.risk.tables import pairs_table, shown_thresholds
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.threads import map_threads
+from rocwise.document import Document, Section
+from rocwise.options.measures import MEASURES
 from rocwise.stats.curves.curve import net_benefit
 from rocwise.stats.inference.normal import critical_value
-from rocwise.stats.inference.recipe import Estimated
+from rocwise.stats.inference.recipe import IDENTITY, LOG, LOGIT, Estimated
 from rocwise.stats.models.folds import MOST_BENEFIT_INFLATION
 from rocwise.stats.models.logistic import probabilities
 from rocwise.stats.risk import decision, overall
 from rocwise.stats.risk.calibration import Curve, Recalibration
-from rocwise.stats.risk.decision import Benefit
+from rocwise.stats.risk.decision import Benefit, usual_thresholds
 from rocwise.stats.risk.outcomes import Outcomes
 
 _HISTOGRAM_BINS = 40
-# Under this prevalence the thresholds of use lie under 1% too.
-_RARE = 0.02
+_LINKS = {"logit": LOGIT, "log": LOG, "identity": IDENTITY}
+
+__all__ = ["Judge", "RiskPair", "usual_thresholds"]
 
 
-def usual_thresholds(prevalence: float) -> list[float]:
-    rare = [step / 1000 for step in range(1, 10)] if prevalence < _RARE else []
-    return rare + [step / 100 for step in range(1, 100)]
+@dataclass(frozen=True, repr=False, kw_only=True)
+class RiskPair(Pair):
+    """The AUC of `first` minus that of `second`, and the same for the other measures.
+
+    Attributes
+    ----------
+    brier
+        The difference in Brier score, where lower is better.
+    net_benefit
+        The difference in net benefit at each threshold.
+    """
+
+    net_benefit: Mapping[float, Gap]
+    # The difference in each of `RISK_MEASURES`, which is also an attribute.
+    overall: Mapping[str, Gap | None] = field(metadata=INTERNAL)
+
+    if TYPE_CHECKING:
+
+        @property
+        def brier(self) -> Gap: ...
+
+    def __post_init__(self) -> None:
+        vars(self).update(self.overall)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**super().to_dict(), **plain(self.overall)}
+
+    def to_document(self) -> Document:
+        shown = shown_thresholds(list(self.net_benefit))
+        table = pairs_table([(self, self.overall, self.net_benefit)], shown)
+        return Document(title="", sections=[Section("", [table])], notes=self.notes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,10 +107,32 @@ class Judge:
         level = self.options.level
         return CalibrationCurve(predicted, observed, low, high, level, curve.knots, how.name, how)
 
+    def _overall(self, measure: str, risk: Floats) -> Estimate | BareEstimate | None:
+        found = overall.RISK_MEASURES[measure].of(self.outcomes, risk)
+        link = _LINKS[MEASURES[measure].scale]
+        return None if found is None else self._estimate(found.estimated(self.outcomes, link))
+
+    def _differences(
+        self, both: Sequence[Array], inflation: float
+    ) -> dict[str | float, Estimated | Benefit]:
+        """Return a pair's differences: by measure, and those in net benefit by threshold."""
+        outcomes, exact = self.outcomes, [each.astype(float, copy=False) for each in both]
+        found: dict[str | float, Estimated | Benefit] = {}
+        for name, measure in overall.RISK_MEASURES.items():
+            first, second = (measure.of(outcomes, each) for each in exact)
+            if first and second:
+                gap = first.minus(second, outcomes, _LINKS[MEASURES[name].scale])
+                found[name] = replace(gap, uncertainty=gap.uncertainty.times(inflation))
+        gaps = decision.benefit_differences(outcomes, both[0], both[1], np.array(self.thresholds))
+        if inflation != 1:
+            gaps = [each.times(min(inflation, MOST_BENEFIT_INFLATION)) for each in gaps]
+        found.update(zip(self.thresholds, gaps, strict=True))
+        return found
+
     def performance(self, name: str, stored: Array, auc: Estimate) -> Performance:
         outcomes, risk = self.outcomes, stored.astype(float, copy=False)
         ratio = overall.observed_expected(outcomes, risk)
-        brier, scaled = overall.brier_scores(outcomes, risk)
+        found = {measure: self._overall(measure, risk) for measure in overall.RISK_MEASURES}
         benefits = decision.benefits(outcomes, stored, self._drawn)
         drawn = dict(zip(self._drawn.tolist(), map(self._estimate, benefits), strict=True))
         fitted = Recalibration(outcomes, risk)
@@ -84,7 +140,11 @@ class Judge:
         # Rare outcomes would otherwise be drawn in one corner.
         top = max(curve.predicted[-1], outcomes.prevalence)
         edges = np.linspace(0, 1 if top > 0.5 else 1.2 * top, _HISTOGRAM_BINS + 1)
-        notes = []
+        notes = [
+            f"The {MEASURES[measure].label} of {name} is infinite or undefined."
+            for measure, estimate in found.items()
+            if estimate is None
+        ]
         if slope is None:
             notes.append(
                 f"The calibration slope of {name} is undefined, because its risks are all equal "
@@ -104,8 +164,8 @@ class Judge:
             intercept=self._estimate(intercept),
             slope=None if slope is None else self._estimate(slope),
             observed_expected=None if ratio is None else self._estimate(ratio),
-            brier=self._estimate(brier),
-            scaled_brier=self._estimate(scaled),
+            overall=FrozenMapping(found),
+            scaled_brier=self._estimate(overall.scaled_brier(outcomes, risk)),
             mean_error=curve.mean_error,
             error_90=curve.error_90,
             calibration_curve=self._curve(curve),
@@ -121,42 +181,29 @@ class Judge:
     def pairs(
         self, risks: Mapping[str, Array], of_aucs: Sequence[Pair], inflations: Sequence[float] = ()
     ) -> tuple[RiskPair, ...]:
-        """Add the differences in Brier score and net benefit to those in AUC.
+        """Add the differences in `RISK_MEASURES` and net benefit to those in AUC.
 
         `inflations` has a factor for the variances of each pair.
         """
-
-        def measure(pair: Pair) -> list[Estimated | Benefit]:
-            both = risks[pair.first], risks[pair.second]
-            exact = (each.astype(float, copy=False) for each in both)
-            return [
-                overall.brier_difference(self.outcomes, *exact),
-                *decision.benefit_differences(self.outcomes, *both, np.array(self.thresholds)),
-            ]
-
-        found = map_threads(measure, of_aucs, elements=len(self.outcomes.positive))
-        for own, factor in zip(found, inflations, strict=False):
-            own[:] = [
-                each.times(min(factor, MOST_BENEFIT_INFLATION))
-                if isinstance(each, Benefit)
-                else replace(each, uncertainty=each.uncertainty.times(factor))
-                for each in own
-            ]
         names = [(pair.first, pair.second) for pair in of_aucs]
-        labels = ["Brier score", *["net benefit"] * len(self.thresholds)]
-        tested = (
-            pairs_of(dict(zip(names, each, strict=True)), self.options, label)
-            for label, *each in zip(labels, *found, strict=True)
+        factors = dict(zip(names, inflations, strict=False))
+        found = map_threads(
+            lambda pair: self._differences([risks[name] for name in pair], factors.get(pair, 1)),
+            names,
+            elements=len(self.outcomes.positive),
         )
-        gaps = (
-            [Gap(x.difference, x.p_value, x.adjusted_p_value) for x in each]
-            for each in zip(*tested, strict=True)
-        )
+        gaps: dict[tuple[str, str], dict[str | float, Gap]] = {pair: {} for pair in names}
+        keys: list[str | float] = [*overall.RISK_MEASURES, *self.thresholds]
+        for key in keys:
+            defined = {pair: own[key] for pair, own in zip(names, found, strict=True) if key in own}
+            label = MEASURES[key if isinstance(key, str) else "net_benefit"].label
+            for x in pairs_of(defined, self.options, label) if defined else ():
+                gaps[x.first, x.second][key] = Gap(x.difference, x.p_value, x.adjusted_p_value)
         return tuple(
             RiskPair(
                 **vars(pair),
-                brier=brier,
-                net_benefit=FrozenMapping(dict(zip(self.thresholds, benefits, strict=True))),
+                overall=FrozenMapping({name: own.get(name) for name in overall.RISK_MEASURES}),
+                net_benefit=FrozenMapping({at: own[at] for at in self.thresholds}),
             )
-            for pair, (brier, *benefits) in zip(of_aucs, gaps, strict=True)
+            for pair, own in zip(of_aucs, gaps.values(), strict=True)
         )

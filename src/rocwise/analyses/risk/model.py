@@ -1,74 +1,26 @@
 """What is measured of one model's risks, and of two models' on the same rows."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeAlias
 
+from rocwise.analyses.common.entries import Entry
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, cell_of, with_interval
-from rocwise.analyses.common.result import INTERNAL, Result, frame
+from rocwise.analyses.common.result import INTERNAL, Result, plain
 from rocwise.analyses.differences.pairs import Pair
+from rocwise.analyses.risk.curves import RiskCurves
+from rocwise.analyses.risk.figures import calibration_figure, decision_figure
 from rocwise.core.arrays import Floats
-from rocwise.document import Cell, Document, Facts, PValue, Section, Table
-from rocwise.stats.inference.method import Method
+from rocwise.document import Cell, Document, Facts, PValue, Section
+from rocwise.options.measures import MEASURES
 
-if TYPE_CHECKING:
-    from polars import DataFrame
-
-# The estimates of a model, each with its printed name.
-MEASURES = {
-    "auc": "AUC",
-    "intercept": "Calibration intercept",
-    "slope": "Calibration slope",
-    "observed_expected": "Observed/expected",
-    "brier": "Brier score",
-    "scaled_brier": "Scaled Brier score",
-}
 ERRORS = {"mean_error": "Mean calibration error", "error_90": "90th percentile of that error"}
 
-
-@dataclass(frozen=True, repr=False, eq=False)
-class CalibrationCurve(Result):
-    """The observed share of positives at each predicted risk, with pointwise limits.
-
-    Attributes
-    ----------
-    predicted, observed, low, high
-        Points over the middle 99% of the risks, or at each risk if they take few values. The
-        limits are None where the risks are held out in cross-validation.
-    knots
-        Those of the spline.
-    method
-        That of the limits, with any guard that moved one of them.
-    """
-
-    predicted: Floats
-    observed: Floats
-    low: Floats | None
-    high: Floats | None
-    level: float | None
-    knots: int
-    method: str | None = None
-    how: Method | None = field(default=None, metadata=INTERNAL)
-
-    def _columns(self) -> dict[str, Floats]:
-        named = {name: getattr(self, name) for name in ("predicted", "observed", "low", "high")}
-        return {name: column for name, column in named.items() if column is not None}
-
-    def to_frame(self) -> "DataFrame":
-        """Return the points as a Polars frame."""
-        return frame(self._columns())
-
-    def table(self) -> Table:
-        columns = self._columns()
-        rows = zip(*(each.tolist() for each in columns.values()), strict=True)
-        return Table([name.capitalize() for name in columns], list(rows))
-
-    def to_document(self) -> Document:
-        return Document(title="Calibration curve", sections=[Section("", [self.table()])])
+Sizes: TypeAlias = tuple[int, int]
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
-class Performance(Result):
+class Performance(RiskCurves, Result):
     """How well risks match the outcomes, and what acting on them is worth.
 
     Attributes
@@ -88,33 +40,50 @@ class Performance(Result):
         For each threshold, the net true positives per subject from treating at or above it.
     """
 
-    name: str
     auc: Estimate
     intercept: Estimate | BareEstimate
     slope: Estimate | BareEstimate | None
     observed_expected: Estimate | BareEstimate | None
-    brier: Estimate | BareEstimate
     scaled_brier: Estimate | BareEstimate
     mean_error: float
     error_90: float
-    calibration_curve: CalibrationCurve
-    net_benefit: Mapping[float, Estimate | BareEstimate]
     notes: tuple[str, ...]
-    # For figures and plans. `decision_curve` has the net benefit between the thresholds too.
-    decision_curve: Mapping[float, Estimate | BareEstimate] = field(metadata=INTERNAL)
-    treat_all: Mapping[float, float] = field(metadata=INTERNAL)
-    prevalence: float = field(metadata=INTERNAL)
+    # Each of `RISK_MEASURES`, which is also an attribute.
+    overall: Mapping[str, Estimate | BareEstimate | None] = field(metadata=INTERNAL)
     log_odds: tuple[Floats, Floats] = field(metadata=INTERNAL)
-    histogram: tuple[Floats, Floats] = field(metadata=INTERNAL)
+
+    if TYPE_CHECKING:
+
+        @property
+        def brier(self) -> Estimate | BareEstimate: ...
+
+    def __post_init__(self) -> None:
+        vars(self).update(self.overall)
+
+    @property
+    def estimates(self) -> dict[str, Estimate | BareEstimate | None]:
+        """Each estimate but the net benefit, by the name of its measure."""
+        own = ("auc", "intercept", "slope", "observed_expected", "brier", "scaled_brier")
+        return {measure: getattr(self, measure) for measure in (*own, *self.overall)}
+
+    def entries(self, sizes: Sizes, horizon: float | None = None, **common: Any) -> Iterator[Entry]:
+        """Yield its rows of `tidy()`. `common` has further fields of `Entry`."""
+        for measure, estimate in self.estimates.items():
+            if estimate is not None:
+                main = measure != "scaled_brier"
+                yield Entry(measure, self.name, estimate, sizes, at=horizon, main=main, **common)
+        for at, estimate in self.net_benefit.items():
+            yield Entry("net_benefit", self.name, estimate, sizes, at=at, main=False, **common)
 
     def cells(self) -> dict[str, Cell]:
         """Return the measures by printed name."""
-        cells = {label: cell_of(getattr(self, name)) for name, label in MEASURES.items()}
+        cells = {MEASURES[name].heading: cell_of(x) for name, x in self.estimates.items()}
         return cells | {label: getattr(self, name) for name, label in ERRORS.items()}
 
-    def to_document(self) -> Document:
-        from rocwise.analyses.risk.figures import calibration_figure, decision_figure
+    def to_dict(self) -> dict[str, Any]:
+        return {"name": self.name, **plain(self.estimates), **super().to_dict()}
 
+    def to_document(self) -> Document:
         return Document(
             title=with_interval(f"Predicted risks: {self.name}", self.auc.level),
             sections=[Section("", [Facts(list(self.cells().items()))])],
@@ -139,23 +108,18 @@ class Gap(Result):
         return Document(title="", sections=[Section("", [facts])])
 
 
-@dataclass(frozen=True, repr=False, kw_only=True)
-class RiskPair(Pair):
-    """The AUC of `first` minus that of `second`, and the same for two more measures.
-
-    Attributes
-    ----------
-    brier
-        The difference in Brier score, where lower is better.
-    net_benefit
-        The difference in net benefit at each threshold.
-    """
-
-    brier: Gap
-    net_benefit: Mapping[float, Gap]
-
-    def to_document(self) -> Document:
-        from rocwise.analyses.risk.tables import pairs_table, shown_thresholds
-
-        table = pairs_table([self], shown_thresholds(list(self.net_benefit)))
-        return Document(title="", sections=[Section("", [table])], notes=self.notes)
+def gap_entries(
+    pair: Pair,
+    overall: Mapping[str, Gap | None],
+    net_benefit: Mapping[float, Gap],
+    sizes: Sizes,
+    horizon: float | None = None,
+    **common: Any,
+) -> Iterator[Entry]:
+    """Yield a pair's rows of `tidy()`: its difference in AUC, then in the other measures."""
+    gaps: list[tuple[str, float | None, Pair | Gap]] = [("auc", horizon, pair)]
+    gaps += [(measure, horizon, gap) for measure, gap in overall.items() if gap]
+    gaps += [("net_benefit", at, gap) for at, gap in net_benefit.items()]
+    for measure, at, gap in gaps:
+        own = {"against": pair.second, "p_value": gap.p_value, "main": measure != "net_benefit"}
+        yield Entry(measure, pair.first, gap.difference, sizes, at=at, **common | own)

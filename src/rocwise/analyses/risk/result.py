@@ -1,39 +1,33 @@
 """The validation of one or more models' risks."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from rocwise.analyses.common.citations import cited_in, closing
+from rocwise.analyses.common.entries import Entry
+from rocwise.analyses.common.entry_tables import EntryWords
 from rocwise.analyses.common.estimate import Estimate, percent
-from rocwise.analyses.common.result import FrozenMapping, Report, frame, plain
+from rocwise.analyses.common.report import AnalysisResult
+from rocwise.analyses.common.result import FrozenMapping, frame, plain
 from rocwise.analyses.curve.figures import Trace, roc_figure
 from rocwise.analyses.differences.pairs import Pair
 from rocwise.analyses.risk import figures, tables, wording
-from rocwise.analyses.risk.judging import Judge
-from rocwise.analyses.risk.model import ERRORS, MEASURES, Performance, RiskPair
+from rocwise.analyses.risk.judging import Judge, RiskPair
+from rocwise.analyses.risk.model import ERRORS, Performance, gap_entries
 from rocwise.analyses.survival import wording as follow_up_wording
+from rocwise.analyses.survival.cohort import printed_cohort
 from rocwise.analyses.survival.horizon import Horizon
 from rocwise.core.arrays import Array
 from rocwise.core.errors import listing
-from rocwise.core.notes import capped
-from rocwise.document import (
-    NEW_PARAGRAPH,
-    Cell,
-    Document,
-    Facts,
-    Figure,
-    Section,
-    Table,
-    subheading,
-)
+from rocwise.core.notes import Caution
+from rocwise.document import NEW_PARAGRAPH, Document, Facts, Figure, Section
+from rocwise.samples.follow_up import Cohort
 from rocwise.samples.sample import Sample
+from rocwise.stats.risk.overall import ENRICHED
 
 if TYPE_CHECKING:
     from polars import DataFrame
 
-# With observed/expected surely over this, the sample may not be a cohort.
-_ENRICHED = 1.5
 _MOST_PAIRS_TOLD = 3
 
 
@@ -46,7 +40,7 @@ class Discrimination(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
-class Risk(Report):
+class Risk(AnalysisResult):
     """How well predicted risks discriminate, are calibrated, and would guide decisions.
 
     Attributes
@@ -57,8 +51,8 @@ class Risk(Report):
         The thresholds, and the net benefit of treating everyone at each. Treating nobody gives 0.
     prevalence, stated_prevalence
         The share of positives that the measures are for, and whether it was given.
-    by, groups
-        The column of subgroups, and a `Risk` for each that has two or more of both classes.
+    groups
+        With `by`: a `Risk` for each group that has two or more of both classes.
     followed
         With a `horizon`: its `time`, `n_events`, `n_competing`, `n_censored` and `n_at_risk`.
     """
@@ -73,13 +67,9 @@ class Risk(Report):
     n_negative: int
     level: float
     sample: Sample
-    by: str | None = None
-    groups: Mapping[str, "Risk"] = field(default_factory=lambda: FrozenMapping({}))
     followed: Horizon | None = None
     _discrimination: Discrimination
-    _remarks: tuple[str, ...] = ()
-    # The positives and the subjects of every group, with those too thin for `groups`.
-    _group_counts: tuple[tuple[str, tuple[int, int]], ...] = ()
+    _is_subgroup: bool = False
 
     @classmethod
     def of(
@@ -110,43 +100,69 @@ class Risk(Report):
         )
 
     @property
-    def n_dropped(self) -> int:
-        """The number of rows left out."""
-        return self.sample.n_dropped
+    def _cohort(self) -> Cohort:
+        """The follow-up, under its printed names."""
+        assert self.followed is not None
+        return printed_cohort(self.followed.cohort, self._names)
 
     @property
-    def notes(self) -> tuple[str, ...]:
-        """What a reader of these numbers should know."""
-        notes = [*self.sample.notes, *self._remarks]
+    def _at_horizon(self) -> str:
+        return f" at {self._cohort.moment(self.followed.time)}" if self.followed else ""
+
+    @property
+    def _printed_models(self) -> list[Performance]:
+        return [replace(x, name=self._names.short(name)) for name, x in self.models.items()]
+
+    @property
+    def _printed_pairs(self) -> list[RiskPair]:
+        short = self._names.short
+        return [replace(x, first=short(x.first), second=short(x.second)) for x in self.pairs]
+
+    @property
+    def _words(self) -> EntryWords:
+        return EntryWords(self._names, self.level, self._cohort.unit if self.followed else "")
+
+    def _settled(self) -> Mapping[str, Any]:
+        settled: dict[str, Any] = {"thresholds": list(self.thresholds)}
+        if cohort := self.followed and self.followed.cohort:
+            settled |= {"censoring": cohort.censoring, "time_unit": cohort.unit or None}
+        return settled
+
+    def _entries(self) -> Iterator[Entry]:
+        sizes = self.n_positive, self.n_negative
+        horizon = self.followed.time if self.followed else None
+        for model in self.models.values():
+            yield from model.entries(sizes, horizon)
+        for pair in self.pairs:
+            yield from gap_entries(pair, pair.overall, pair.net_benefit, sizes, horizon)
+
+    def _notes(self) -> Iterator[str]:
         if self.followed:
-            notes += [*self.followed.cohort.notes, *self.followed.size_notes()]
-            notes.append(follow_up_wording.assumption(self.followed.cohort))
+            yield from (*self.followed.cohort.notes, *self.followed.size_notes())
+            yield follow_up_wording.assumption(self.followed.cohort)
         for name, model in self.models.items():
-            notes += model.notes
+            yield from model.notes
             if model.auc.high < 0.5:
-                notes.append(
+                yield Caution(
                     f"The AUC of {name} is under 0.5. If it is the risk of the other class, set "
                     "`positive` to that class."
                 )
         lows = [x.low or 0 for each in self.models.values() if (x := each.observed_expected)]
-        if min(lows, default=0) > _ENRICHED and not (self.stated_prevalence or self.followed):
-            notes.append(
+        explained = self.stated_prevalence or self.followed or self._is_subgroup
+        if min(lows, default=0) > ENRICHED and not explained:
+            yield Caution(
                 "There are far more positives than predicted. If this is a case-control sample, "
                 "only the AUC holds: set `prevalence` to the population's."
             )
-        notes += [note for pair in self.pairs for note in pair.notes]
-        for label, group in self.groups.items():
-            own = (note for each in group.models.values() for note in each.notes)
-            notes += [f"{self.by} = {label}: {note}" for note in own if note not in notes]
-        return capped(notes)
+        yield from (note for pair in self.pairs for note in pair.notes)
 
-    def to_dict(self) -> dict[str, Any]:
+    def _to_dict(self) -> dict[str, Any]:
         names = ["models", "pairs", "thresholds", "treat_all", "prevalence", "stated_prevalence"]
-        names += ["n_positive", "n_negative", "level", "by", "groups", "n_dropped", "notes"]
-        found = {name: plain(getattr(self, name)) for name in names}
-        if self.followed:
-            found["followed"] = {"time": self.followed.time, **self.followed.census._asdict()}
-        return found | {"dropped": plain(self.sample.exclusions)}
+        found = {x: plain(getattr(self, x)) for x in (*names, "n_positive", "n_negative", "level")}
+        if at := self.followed:
+            unit = at.cohort.unit or None
+            found["followed"] = {"time": at.time, "time_unit": unit, **at.census._asdict()}
+        return found
 
     def _each(self) -> list[tuple[str | None, "Risk", Performance]]:
         parts: list[tuple[str | None, Risk]] = [(None, self), *self.groups.items()]
@@ -174,59 +190,51 @@ class Risk(Report):
     def to_frame(self) -> "DataFrame":
         """Return every measure of each model with its limits as a Polars frame, also by group."""
         columns = self._identity()
-        for name in MEASURES:
+        for name in next(iter(self.models.values())).estimates:
             columns |= self._measured(name, f"{name}_")
         return frame(columns | {x: [getattr(m, x) for *_, m in self._each()] for x in ERRORS})
 
-    @property
-    def _thin(self) -> list[str]:
-        return [label for label, _ in self._group_counts if label not in self.groups]
-
     def _methods(self) -> list[str]:
-        models, parts = list(self.models.values()), [self, *self.groups.values()]
+        models, parts = self._printed_models, [self, *self.groups.values()]
         sampling = (
             f"Each class was weighted to a prevalence of {self.prevalence * 100:.6g}%, which was "
             "taken as known. Influence values were centred within each class."
             if self.stated_prevalence
             else "The sample's share of positives was taken as the population's."
         )
-        who = self.sample.methods(self.n_positive, self.n_negative)
+        who = self._names.sample(self.sample).methods(self.n_positive, self.n_negative)
         if self.followed:
-            who = follow_up_wording.censoring_methods(self.followed.cohort)
+            who = follow_up_wording.censoring_methods(self._cohort)
             sampling = (
-                f"The outcome was the event by {self.followed.label}. Every measure takes the "
-                "weights, but the expected number of events is the sum of all risks."
+                f"The outcome was the event by {self._cohort.moment(self.followed.time)}. Every "
+                "measure takes the weights, but the expected number of events is the sum of all "
+                "risks."
             )
         sentences = [
             *who,
-            f"The predicted risks ({listing(self.models, 20)}) were judged as given, with no "
-            "refitting or recalibration.",
+            f"The predicted risks ({listing((x.name for x in models), 20)}) were judged as given, "
+            "with no refitting or recalibration.",
             sampling,
             NEW_PARAGRAPH,
             *self._discrimination.methods,
             NEW_PARAGRAPH,
             *wording.performance_methods(models),
             NEW_PARAGRAPH,
-            *wording.interval_methods(
+            *wording.uncertainty_methods(
                 [each for *_, each in self._each()],
-                [(x.brier, x.net_benefit) for part in parts for x in part.pairs],
+                [(x.overall, x.net_benefit) for part in parts for x in part.pairs],
             ),
         ]
-        if self.groups:
-            but = (
-                f" but {listing(thin, 20)}, which had too few data" if (thin := self._thin) else ""
-            )
-            sentences.append(
-                f"All measures were also estimated within each group of {self.by}{but}."
-            )
-        return [*sentences, closing(self.level)]
+        if self.groups and self.followed:
+            sentences.append(follow_up_wording.group_methods(self._cohort, self.followed.time))
+        return sentences
 
     def _findings(self) -> list[str]:
-        sample, sizes = self.sample, (self.n_positive, self.n_negative)
+        sample, sizes = self._names.sample(self.sample), (self.n_positive, self.n_negative)
         first = wording.sample_findings(sizes, sample.positive, sample.truth, self.level)
         if self.followed:
-            told = follow_up_wording.median_sentence(self.followed.cohort)
-            told.append(follow_up_wording.census_sentence(self.followed))
+            told = follow_up_wording.median_sentence(self._cohort)
+            told.append(follow_up_wording.census_sentence(self._cohort, self.followed.time))
             first = (
                 f"{' '.join(told)} The observed risk was "
                 f"{self.prevalence * 100:.3g}%. Estimates are given with {percent(self.level)} "
@@ -235,79 +243,58 @@ class Risk(Report):
         elif self.stated_prevalence or sample.sample_weight:
             first += f" After weighting, the prevalence was {self.prevalence * 100:.3g}%."
         cases = "events" if self.followed else "positives"
-        found = [wording.model_findings(each, cases) for each in self.models.values()]
+        found = [wording.model_findings(each, cases) for each in self._printed_models]
         if 0 < len(self.pairs) <= _MOST_PAIRS_TOLD:
-            gaps = [gap for pair in self.pairs for gap in (pair, pair.brier)]
+            pairs = self._printed_pairs
+            gaps = [gap for pair in pairs for gap in (pair, *pair.overall.values()) if gap]
             holm = any(gap.adjusted_p_value != gap.p_value for gap in gaps)
-            found.append(" ".join(wording.pair_findings(x, adjusted=holm) for x in self.pairs))
+            found.append(" ".join(wording.pair_findings(x, adjusted=holm) for x in pairs))
         return [first, *found]
 
-    def sections(self, thresholds: Sequence[float], where: str = "") -> list[Section]:
-        models, level = list(self.models.values()), percent(self.level)
+    def _sections(self, thresholds: Sequence[float], where: str = "") -> list[Section]:
+        models, at = self._printed_models, self._at_horizon
+        ending = f"{at} ({percent(self.level)} CI){where}"
         sections = [
-            Section(f"Performance ({level} CI){where}", [tables.performance_table(models)]),
-            Section(
-                f"Net benefit ({level} CI){where}",
-                [tables.benefit_table(models, thresholds)],
-            ),
+            Section(f"Performance{ending}", [tables.performance_table(models)]),
+            Section(f"Net benefit{ending}", [tables.benefit_table(models, thresholds)]),
         ]
-        if self.pairs:
-            table = tables.pairs_table(self.pairs, thresholds)
-            sections.append(Section(f"Differences between models{where}", [table]))
+        if pairs := [(x, x.overall, x.net_benefit) for x in self._printed_pairs]:
+            table = tables.pairs_table(pairs, thresholds)
+            sections.append(Section(f"Differences between models{at}{where}", [table]))
         return sections
 
-    def _group_table(self) -> Table:
-        measures = ("auc", "slope", "intercept", "observed_expected")
-        headings = [str(self.by), "Positive / all", *(MEASURES[each] for each in measures)]
-        rows: list[list[Cell]] = []
-        for name in self.models:
-            rows += [subheading(name, len(headings))] * (len(self.models) > 1)
-            for label, (m, total) in self._group_counts:
-                cells = self.groups[label].models[name].cells() if label in self.groups else {}
-                rows.append([label, f"{m:,} / {total:,}", *map(cells.get, headings[2:])])
-        note = f"In brackets: {percent(self.level)} confidence intervals."
-        if self._thin:
-            note += " A group without estimates has too few data; see the notes."
-        return Table(headings, rows, note)
-
     def _figures(self) -> list[Figure]:
-        classes = figures.class_names(self.sample)
+        classes = figures.class_names(self._names.sample(self.sample))
         if self.followed:
-            classes = [f"{each} by {self.followed.label}" for each in ("No event", "Event")]
-        drawn = figures.risk_figures(list(self.models.values()), classes)
-        drawn.append(roc_figure(self._discrimination.traces))
-        if self.by is not None and self.groups:
-            parts = [*self.groups.items(), ("All", self)]
-            rows = {name: [(x, part.models[name]) for x, part in parts] for name in self.models}
-            drawn += figures.forest_figures(self.by, rows)
-        return drawn
+            moment = self._cohort.moment(self.followed.time)
+            classes = [f"No event by {moment}", f"Event by {moment}"]
+        traces = [x._replace(label=self._names.short(x.label)) for x in self._discrimination.traces]
+        drawn = [*figures.risk_figures(self._printed_models, classes), roc_figure(traces)]
+        return [replace(each, title=f"{each.title}{self._at_horizon}") for each in drawn]
 
-    def to_document(self) -> Document:
-        shown, methods = tables.shown_thresholds(self.thresholds, self.prevalence), self._methods()
-        sections = self.sections(shown)
-        if self.by is not None:
-            sections.append(Section(f"Performance by {self.by}", [self._group_table()]))
-        who = [Facts(self.sample.facts(self.n_positive, self.n_negative))]
+    def _document(self) -> Document:
+        shown, names = tables.shown_thresholds(self.thresholds, self.prevalence), self._names
+        who = names.sample(self.sample).facts(self.n_positive, self.n_negative)
         if self.followed:
-            who = [Facts([*self.followed.cohort.facts(), *self.followed.census_facts()])]
+            who = [*self._cohort.facts(), *self._cohort.census_facts(self.followed.time)]
 
         def details() -> list[Section]:
-            found = self.sections(self.thresholds, ", in full")[1:]
-            for name, model in self.models.items():
-                found.append(Section(f"Calibration of {name}", [model.calibration_curve.table()]))
+            found = self._sections(self.thresholds, ", in full")[1:]
+            for each in self._printed_models:
+                found.append(
+                    Section(f"Calibration of {each.name}", [each.calibration_curve.table()])
+                )
+            by = self.by or ""
             for label, part in self.groups.items():
-                found += part.sections(shown, f", {self.by} = {label}")
+                found += part._sections(shown, f", {names.short(by)} = {names.label(by, label)}")
             return found
 
         return Document(
             title="Validation of predicted risks",
             findings=self._findings(),
-            sections=sections,
-            supplement=[Section("Who was analysed", who)],
+            sections=self._sections(shown),
+            supplement=[Section("Who was analysed", [Facts(who)])],
             details=details,
-            notes=self.notes,
-            methods=methods,
-            references=cited_in(methods),
+            methods=self._methods(),
             figures=self._figures,
-            provenance=self.provenance,
         )

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from rocwise.analyses.common.estimate import cell_of, percent, with_interval
 from rocwise.analyses.differences.pairs import Pair
-from rocwise.analyses.risk.model import Gap, Performance, RiskPair
+from rocwise.analyses.risk.model import Gap, Performance
 from rocwise.document import Cell, PValue, Table, subheading
+from rocwise.options.measures import MEASURES
 
 _MOST_SHOWN = 12
 _ROUND = (0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
@@ -44,26 +45,28 @@ def benefit_table(models: Sequence[Performance], thresholds: Sequence[float]) ->
     )
 
 
-def gaps_table(
-    pairs: Sequence[tuple[Pair, Gap | None, Mapping[float, Gap] | None]],
+def pairs_table(
+    pairs: Sequence[tuple[Pair, Mapping[str, Gap | None], Mapping[float, Gap]]],
     thresholds: Sequence[float],
 ) -> Table:
-    """Each pair is its difference in AUC, and any in Brier score and net benefit."""
+    """Each pair is its difference in AUC, and any in `RISK_MEASURES` and net benefit."""
     adjusted = any(pair.adjusted_p_value != pair.p_value for pair, *_ in pairs)
     headings = ["Measure", with_interval("Difference", pairs[0][0].difference.level), "p"]
-    headings += ["Holm p"] * adjusted
+    headings += ["Holm p"] if adjusted else []
     rows: list[list[Cell]] = []
-    for pair, brier, benefits in pairs:
+    for pair, overall, benefits in pairs:
         rows.append(subheading(f"{pair.first} minus {pair.second}", len(headings)))
         gaps: dict[str, Pair | Gap] = {"AUC": pair}
-        if brier and benefits:
-            gaps["Brier score"] = brier
-            gaps |= {f"Net benefit at {percent(at)}": benefits[at] for at in thresholds}
+        gaps |= {MEASURES[measure].heading: gap for measure, gap in overall.items() if gap}
+        gaps |= {f"Net benefit at {percent(at)}": benefits[at] for at in thresholds}
         for label, gap in gaps.items():
             tests = [PValue(gap.p_value), PValue(gap.adjusted_p_value)][: 1 + adjusted]
             rows.append([label, gap.difference.to_cell(), *tests])
     return Table(headings, rows)
 
 
-def pairs_table(pairs: Sequence[RiskPair], thresholds: Sequence[float]) -> Table:
-    return gaps_table([(pair, pair.brier, pair.net_benefit) for pair in pairs], thresholds)
+def gaps_table(
+    pairs: Sequence[tuple[Pair, Gap | None, Mapping[float, Gap] | None]],
+    thresholds: Sequence[float],
+) -> Table:
+    return pairs_table([(x, {"brier": gap}, own or {}) for x, gap, own in pairs], thresholds)

@@ -3,10 +3,15 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, percent
-from rocwise.analyses.risk.model import CalibrationCurve, Gap, Performance, RiskPair
+from rocwise.analyses.differences.pairs import Pair
+from rocwise.analyses.risk.curves import CalibrationCurve
+from rocwise.analyses.risk.judging import RiskPair
+from rocwise.analyses.risk.model import Gap, Performance
 from rocwise.core.errors import listing
+from rocwise.options.measures import MEASURES
 from rocwise.render.text import cell_text, number, p_words
 from rocwise.stats.inference.method import LOG_STUDENT, LOGIT_STUDENT, STUDENT, Method, describe
+from rocwise.stats.risk.overall import RISK_MEASURES
 
 
 def _text(estimate: Estimate | BareEstimate | None) -> str:
@@ -28,28 +33,29 @@ def _useful_range(model: Performance) -> str:
         return f"{start} at no threshold examined."
     first, last = percent(run[0]), percent(run[-1])
     where = f"the thresholds examined from {first} to {last}" if run[1:] else first
-    return f"{start} {'mainly ' * (sum(map(bool, runs)) > 1)}at {where}."
+    return f"{start} {'mainly at' if sum(map(bool, runs)) > 1 else 'at'} {where}."
 
 
 def model_findings(model: Performance, cases: str) -> str:
+    overall = (f"the {MEASURES[name].label} {_text(x)}" for name, x in model.overall.items())
     return (
         f"For {model.name}, the AUC was {_text(model.auc)}, the calibration slope "
         f"{_text(model.slope)}, the calibration intercept {_text(model.intercept)} and the ratio "
         f"of observed to expected {cases} {_text(model.observed_expected)}. The mean absolute "
-        f"calibration error was {number(model.mean_error)}, and the Brier score "
-        f"{_text(model.brier)}. {_useful_range(model)}"
+        f"calibration error was {number(model.mean_error)}, and {' and '.join(overall)}. "
+        f"{_useful_range(model)}"
     )
 
 
 def pair_findings(pair: RiskPair, *, adjusted: bool) -> str:
-    gaps = [
-        f"{_text(gap.difference)}, {'Holm-adjusted ' * adjusted}{p_words(gap.adjusted_p_value)}"
-        for gap in (pair, pair.brier)
-    ]
-    return (
-        f"For {pair.first} minus {pair.second}, the difference in AUC was {gaps[0]}; and in Brier "
-        f"score {gaps[1]}."
+    gaps: dict[str, Pair | Gap | None] = {"auc": pair, **pair.overall}
+    holm = "Holm-adjusted " if adjusted else ""
+    told = (
+        f"in {MEASURES[name].label} was {_text(x.difference)}, {holm}{p_words(x.adjusted_p_value)}"
+        for name, x in gaps.items()
+        if x
     )
+    return f"For {pair.first} minus {pair.second}, the difference {'; and that '.join(told)}."
 
 
 def sample_findings(sizes: tuple[int, int], positive: str, truth: str, level: float) -> str:
@@ -69,8 +75,9 @@ def performance_methods(models: Sequence[Performance]) -> list[str]:
         f"The calibration curve is a restricted cubic spline of the log odds ({knots} knots, a "
         "number set by rocwise), fitted with Firth's penalty (Firth 1993); calibration errors are "
         "the distances of the risks from it (Austin and Steyerberg 2019).",
-        "The scaled Brier score is one minus the ratio of the Brier score (Brier 1950) to that of "
-        "predicting the prevalence.",
+        *(measure.definition for measure in RISK_MEASURES.values()),
+        "The scaled Brier score is one minus the ratio of the Brier score to that of predicting "
+        "the prevalence.",
         "Net benefit is by decision curve analysis (Vickers and Elkin 2006), and a risk at the "
         "threshold is treated.",
     ]
@@ -83,7 +90,7 @@ def _own_methods(models: Sequence[Performance]) -> dict[str, list[Method]]:
     kinds: dict[str, Iterable[Estimate | BareEstimate | CalibrationCurve | None]] = {
         "The intercept and slope have": (x for m in models for x in (m.intercept, m.slope)),
         "Observed over expected has": (each.observed_expected for each in models),
-        "The Brier score has": (each.brier for each in models),
+        **{f"The {MEASURES[x].label} has": [m.overall[x] for m in models] for x in RISK_MEASURES},
         f"{scaled} scaled Brier score has": (each.scaled_brier for each in models),
         "The curve's log odds have, pointwise,": (each.calibration_curve for each in models),
         "Net benefit has": (x for each in models for x in each.net_benefit.values()),
@@ -94,14 +101,20 @@ def _own_methods(models: Sequence[Performance]) -> dict[str, list[Method]]:
 def interval_methods(
     models: Sequence[Performance], pairs: Sequence[tuple[Gap, Mapping[float, Gap]]]
 ) -> list[str]:
-    """Return the sentences on the intervals. A pair is its gaps in Brier score and net benefit."""
-    kinds = _own_methods(models) | {
-        opening: [each.difference.how for each in gaps if each.difference.how]
-        for opening, gaps in [
-            ("A difference in Brier score has", [brier for brier, _ in pairs]),
-            ("A difference in net benefit has", [x for _, own in pairs for x in own.values()]),
-        ]
-    }
+    return uncertainty_methods(models, [({"brier": gap}, own) for gap, own in pairs])
+
+
+def uncertainty_methods(
+    models: Sequence[Performance],
+    pairs: Sequence[tuple[Mapping[str, Gap | None], Mapping[float, Gap]]],
+) -> list[str]:
+    """Return the sentences on the intervals. A pair is its `overall` and its `net_benefit`."""
+    gaps = {name: [overall.get(name) for overall, _ in pairs] for name in RISK_MEASURES}
+    gaps["net_benefit"] = [gap for _, own in pairs for gap in own.values()]
+    kinds = _own_methods(models)
+    for name, own in gaps.items():
+        opening = f"A difference in {MEASURES[name].label} has"
+        kinds[opening] = [x.difference.how for x in own if x and x.difference.how]
     sentences, guards, told = [], [], set()
     for opening, methods in kinds.items():
         brief = [_in_brief(each) if _basis(each) in told else each for each in methods]

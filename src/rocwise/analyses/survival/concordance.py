@@ -5,9 +5,10 @@ from functools import cached_property
 from typing import Any
 
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, with_interval
+from rocwise.analyses.common.names import Names
 from rocwise.analyses.common.result import Result
 from rocwise.analyses.differences.pairs import ComparisonOptions, Pair
-from rocwise.analyses.survival.measured import ScoreMeasure, TimedEstimates
+from rocwise.analyses.survival.estimates import ScoreMeasure, TimedEstimates
 from rocwise.analyses.survival.tables import differences_table
 from rocwise.core.threads import map_threads
 from rocwise.document import Document, Facts, Section
@@ -43,9 +44,8 @@ class Concordances:
     def uno(self) -> TimedEstimates:
         return self._measured("Uno's C", self.cohort.follow_up.ended_by(self.horizon))
 
-    @property
-    def labelled(self) -> dict[str, TimedEstimates]:
-        moment = self.cohort.moment(self.horizon)
+    def labelled(self, cohort: Cohort) -> dict[str, TimedEstimates]:
+        moment = cohort.moment(self.horizon)
         return {"Harrell's C": self.harrell, f"Uno's C up to {moment}": self.uno}
 
     @cached_property
@@ -81,7 +81,7 @@ class Concordance(Result):
     def to_document(self) -> Document:
         facts = [
             (with_interval(label, each.options.level), each.estimates[self.score].to_cell())
-            for label, each in self._all.labelled.items()
+            for label, each in self._all.labelled(self._all.cohort).items()
         ]
         return Document(
             title=f"Concordance of {self.score}", sections=[Section("", [Facts(facts)])]
@@ -104,5 +104,5 @@ class ConcordancePair(Pair):
             "Harrell's C": [self],
             "Uno's C": [self.uno] if self.uno else [],
         }
-        table = differences_table(kinds)
+        table = differences_table(kinds, Names())
         return Document(title="", sections=[Section("", [table])], notes=self.notes)

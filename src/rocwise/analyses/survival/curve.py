@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from rocwise.analyses.common.auc_estimates import hypothesis
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, Test, with_interval
+from rocwise.analyses.common.names import Names
 from rocwise.analyses.common.result import Result, plain
 from rocwise.analyses.curve.figures import Trace, roc_figure
 from rocwise.analyses.curve.result import Roc, score_notes
 from rocwise.analyses.cutoff.operating_point import OperatingPoint, TableOptions
+from rocwise.analyses.survival.estimates import AtHorizon
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.errors import InputError, UndefinedError
 from rocwise.core.scale import Cutoff, Direction
@@ -23,8 +25,6 @@ from rocwise.stats.inference.recipe import Estimated
 
 if TYPE_CHECKING:
     from polars import DataFrame
-
-    from rocwise.analyses.survival.horizon import Horizon
 
 _OFFERED = "interval, test, at, best, sensitivity_at, specificity_at or to_frame"
 
@@ -42,7 +42,7 @@ class TimedRoc(Result):
     """
 
     _ranked: RankedScore
-    _horizon: "Horizon"
+    _horizon: AtHorizon
 
     @property
     def marker(self) -> TimedMarker:
@@ -76,12 +76,12 @@ class TimedRoc(Result):
     @property
     def n_positive(self) -> int:
         """The number of events up to and at the horizon."""
-        return self._horizon.n_events
+        return self._horizon.census.n_events
 
     @property
     def n_negative(self) -> int:
         """The number still at risk after the horizon, or with a competing event by then."""
-        return self._horizon.n_at_risk + self._horizon.n_competing
+        return self._horizon.census.n_at_risk + self._horizon.census.n_competing
 
     @cached_property
     def _points(self) -> tuple[Array, Floats, Floats]:
@@ -206,10 +206,11 @@ class TimedRoc(Result):
 
     @property
     def _estimate(self) -> Estimate | BareEstimate:
-        return self._horizon.aucs[self.score]
+        return self._horizon.measured.estimates[self.score]
 
-    def trace(self) -> Trace:
-        return Trace(self.score, self.marker, self._estimate, self.operating_point)
+    def trace(self, names: Names) -> Trace:
+        name, point = names.short(self.score), self.operating_point
+        return Trace(name, self.marker, self._estimate, point and replace(point, score=name))
 
     def brief_dict(self) -> dict[str, Any]:
         names = ("score", "direction", "auc", "n_positive", "n_negative", "operating_point")
@@ -223,14 +224,15 @@ class TimedRoc(Result):
     def to_document(self) -> Document:
         horizon = self._horizon
         facts: list[tuple[str, Cell]] = [
-            *horizon.census_facts(),
+            *horizon.cohort.census_facts(horizon.time),
             (with_interval("AUC", horizon.options.level), self._estimate.to_cell()),
         ]
+        title = f"ROC curve of {self.score} at {horizon.label}"
         return Document(
-            title=f"ROC curve of {self.score} at {horizon.label}",
+            title=title,
             sections=[Section("", [Facts(facts)])],
             notes=(*horizon.size_notes(), *self.notes),
-            figures=lambda: [roc_figure([self.trace()])],
+            figures=lambda: [replace(roc_figure([self.trace(Names())]), title=title)],
             provenance=horizon.cohort.sample.provenance(),
         )
 

@@ -42,12 +42,14 @@ SURVIVAL = Analysis(
             data.POSITIVE.but(label="Event", help="The event, unless it is 1, true or yes."),
             follow_up.CENSORED,
             follow_up.TIME.but(required=True),
+            follow_up.TIME_UNIT,
             HORIZONS,
             data.SCORES.but(suggested=None),
             data.DIRECTION.but(
                 label="Early events tend to score", help="Which scores point to an early event."
             ),
             data.SCORE_ORDER,
+            data.BY,
         ),
         "Cutoff": (
             cutoffs.CUTOFF_FOR_EACH,
@@ -56,6 +58,7 @@ SURVIVAL = Analysis(
         "Censoring": (follow_up.CENSORING, follow_up.CENSORING_COVARIATES),
         "Intervals and tests": (inference.LEVEL, inference.METHOD, inference.ADJUST),
         "Sampling": (data.CLUSTER,),
+        "Report": data.SHARED,
         "File": data.FILE,
     },
     examples=(

@@ -6,9 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from rocwise.analyses.common.estimate import percent
-from rocwise.analyses.survival.horizon import FEWEST, Horizon
+from rocwise.analyses.common.names import Names
+from rocwise.analyses.survival.cohort import printed_cohort
+from rocwise.analyses.survival.horizon import Horizon
 from rocwise.document import Axis, Figure, Layer, Line, Points, Ribbon
 from rocwise.render.progress import track
+from rocwise.stats.survival.censoring import FEWEST
 
 _TIMES = 25
 _MOST_RIBBONS = 4
@@ -32,7 +35,7 @@ def _drawn(horizons: Mapping[float, Horizon]) -> list[Horizon]:
     return [every[time] for time in sorted(every)]
 
 
-def auc_over_time(horizons: Mapping[float, Horizon]) -> Figure:
+def auc_over_time(horizons: Mapping[float, Horizon], names: Names) -> Figure:
     drawn = _drawn(horizons)
     aucs = [each.aucs for each in track(drawn, len(drawn), "AUC over time")]
     first, times = drawn[0], np.array([each.time for each in drawn], float)
@@ -49,17 +52,19 @@ def auc_over_time(horizons: Mapping[float, Horizon]) -> Figure:
             layers.append(Ribbon(times[held], low[held], high[held], series=series))
         elif held.any():
             layers.append(Line(times[held].repeat(2), np.r_[low[held], high[held]], "", series))
-        layers += [Line(times, value, name, series), Points(times[asked], value[asked], "", series)]
+        layers.append(Line(times, value, names.short(name), series))
+        layers.append(Points(times[asked], value[asked], "", series))
         lowest = min(lowest, value.min(), low[held].min(initial=1))
     caption = "The AUC for events by each time. Symbols mark the horizons, and 0.5 is chance."
     if shaded:
         caption += (
             f" Shading is the {percent(first.options.level)} confidence interval at each time."
         )
+    cohort = printed_cohort(first.cohort, names)
     return Figure(
         "auc-over-time",
         "AUC over time",
-        Axis(f"Time since entry ({first.cohort.time})", span),
+        Axis(f"Time since entry ({cohort.unit or cohort.time})", span),
         Axis("AUC", (max(0.0, lowest - 0.05), 1.0)),
         layers,
         caption,

@@ -1,19 +1,24 @@
 """Time-dependent ROC curves and concordance."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Unpack
 
 from rocwise.analyses.common.declared import declared
+from rocwise.analyses.common.groups import Groups, by_need
+from rocwise.analyses.common.report import AnalysisOptions
 from rocwise.analyses.common.result import FrozenMapping
 from rocwise.analyses.cutoff.request import CutoffRequest
 from rocwise.analyses.differences.pairs import ComparisonOptions
+from rocwise.analyses.survival.cohort import events_by
 from rocwise.analyses.survival.concordance import Concordances
 from rocwise.analyses.survival.declaration import HORIZONS, SURVIVAL
 from rocwise.analyses.survival.horizon import Horizon
 from rocwise.analyses.survival.result import Survival
 from rocwise.core.scale import Cutoff
 from rocwise.data.load import load_rows
-from rocwise.data.request import DataOptions, DataRequest, Spec, named_scores, needs_of
+from rocwise.data.request import DataRequest, Spec, named_scores, needs_of
+from rocwise.data.rows import CheckedRows
 from rocwise.options.inference import ADJUST, LEVEL, METHOD
 from rocwise.samples.follow_up import (
     Cohort,
@@ -32,6 +37,8 @@ def survival(
     *,
     time: Spec,
     horizons: float | Sequence[float],
+    time_unit: str | None = None,
+    by: Spec = None,
     censored: Any = None,
     censoring: str | None = None,
     censoring_covariates: Any = None,
@@ -42,7 +49,7 @@ def survival(
     level: float = LEVEL.default,
     method: str = METHOD.default,
     adjust: str = ADJUST.default,
-    **options: Unpack[DataOptions],
+    **options: Unpack[AnalysisOptions],
 ) -> Survival:
     """Judge scores that foretell an event: the ROC curve at each horizon, and concordance.
 
@@ -56,6 +63,10 @@ def survival(
         One score, a list of column names or a `{name: values}` mapping, all measured at entry.
     horizons
         One or several times, in the unit of `time`. An event at the horizon counts as by it.
+    time_unit
+        "days", "months" or "years", for the report. By default, any that `time`'s name states.
+    by
+        Subgroups, each of which is also analysed alone, with its own weights for censoring.
     censored
         The status of those with no event. It is needed, with `positive`, unless the labels are
         0/1, false/true or no/yes. Any other label is a competing event. If nobody was censored,
@@ -75,33 +86,38 @@ def survival(
     adjust
         "holm" or "none", for the p-values of the pairs at one horizon or of one concordance.
     **options
-        See `DataOptions`. `cluster` is honoured; `frequency` and `sample_weight` are refused.
+        See `AnalysisOptions`. `frequency` and `sample_weight` are refused.
     """
     named = named_scores(scores, options.get("data"))
     request = CutoffRequest(list(named), cutoff, min_sensitivity, min_specificity, cost_ratio)
     model = censoring_model(censoring, method)
     needs = follow_up_needs(truth, time, censored, options)
     needs += censoring_needs(model, censoring_covariates, needs, options)
-    needs += needs_of("score", "score", named)
+    needs += needs_of("score", "score", named) + by_need(by)
     if (order := options.get("score_order")) is not None and not isinstance(order, Mapping):
         options["score_order"] = dict.fromkeys(named, order)  # It does not rank the covariates.
-    rows = load_rows(DataRequest(needs, options), "A survival analysis").analysed()
-    check_durations(rows["time"])
-    cohort, times = Cohort.of(rows), HORIZONS.checked(horizons)
-    for horizon in times:
-        cohort.check_horizon(horizon, "horizons")
-    ranked = tuple(
-        RankedScore.of(name, score, cohort.follow_up)
-        for name, score in rows.several("score").items()
-    )
-    cohort = cohort.weighted_by(model, ranked, rows, times[-1])
+    loaded = load_rows(DataRequest(needs, options), "A survival analysis")
+    times = HORIZONS.checked(horizons)
     comparing = ComparisonOptions(level=level, method=method, adjust=adjust)
-    found = {at: Horizon(at, cohort, ranked, request, comparing) for at in times}
-    remarks = [] if cutoff is None else request.check(list(map(found[times[0]].marker, ranked)))
-    return Survival(
-        FrozenMapping(found),
-        Concordances(cohort, times[-1], ranked, comparing),
-        cohort,
-        tuple(remarks),
-        provenance=cohort.sample.provenance(),
-    )
+
+    def analysed(rows: CheckedRows) -> Survival:
+        cohort = Cohort.of(rows, time_unit)
+        for horizon in times:
+            cohort.check_horizon(horizon, "horizons")
+        columns = rows.several("score").items()
+        ranked = tuple(RankedScore.of(name, each, cohort.follow_up) for name, each in columns)
+        cohort = cohort.weighted_by(model, ranked, rows, times[-1])
+        return Survival(
+            FrozenMapping({at: Horizon(at, cohort, ranked, request, comparing) for at in times}),
+            Concordances(cohort, times[-1], ranked, comparing),
+            cohort,
+            provenance=cohort.sample.provenance(),
+        )
+
+    rows = loaded.analysed()
+    check_durations(rows["time"])
+    whole = analysed(rows)
+    if cutoff is not None:
+        first = whole.horizons[times[0]]
+        whole = replace(whole, _remarks=tuple(request.check(list(map(first.marker, first.scores)))))
+    return whole.with_groups(Groups.of(loaded, analysed, events_by(times[-1])))

@@ -1,40 +1,45 @@
 """Scores judged against times to an event."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from rocwise.analyses.common.citations import cited_in
-from rocwise.analyses.common.result import FrozenMapping, Report, plain
+from rocwise.analyses.common.entries import Entry, entries_of
+from rocwise.analyses.common.entry_tables import EntryWords
+from rocwise.analyses.common.report import AnalysisResult
+from rocwise.analyses.common.result import FrozenMapping, plain
 from rocwise.analyses.compare.result import MOST_PAIRS_IN_JSON, MOST_PAIRS_SHOWN
 from rocwise.analyses.survival import tables, wording
+from rocwise.analyses.survival.cohort import printed_cohort
 from rocwise.analyses.survival.concordance import Concordance, ConcordancePair, Concordances
 from rocwise.analyses.survival.figures import auc_over_time
 from rocwise.analyses.survival.horizon import Horizon
-from rocwise.core.notes import capped
 from rocwise.document import Document, Facts, Figure, Section, Table
 from rocwise.samples.follow_up import Cohort
 from rocwise.samples.marker import cutoff_text
+from rocwise.samples.sample import Sample
 
 if TYPE_CHECKING:
     from polars import DataFrame
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Survival(Report):
+class Survival(AnalysisResult):
     """The ROC curves of scores at each horizon, and their concordance.
 
     Attributes
     ----------
     horizons
         A `Horizon` for each time, earliest first.
+    groups
+        With `by`: a `Survival` for each group that reaches every horizon, with its own weights.
     """
 
     horizons: Mapping[float, Horizon]
     _concordances: Concordances
     cohort: Cohort
-    _remarks: tuple[str, ...]
+    _remarks: tuple[str, ...] = ()
 
     @cached_property
     def concordance(self) -> Mapping[str, Concordance]:
@@ -48,17 +53,39 @@ class Survival(Report):
         return self._concordances.pairs
 
     @property
-    def n_dropped(self) -> int:
-        """The number of rows left out."""
-        return self.cohort.sample.n_dropped
+    def sample(self) -> Sample:
+        return self.cohort.sample
 
-    @cached_property
-    def notes(self) -> tuple[str, ...]:
-        """What a reader of these numbers should know."""
+    @property
+    def level(self) -> float:
+        return self._concordances.options.level
+
+    @property
+    def _words(self) -> EntryWords:
+        return EntryWords(self._names, self.level, printed_cohort(self.cohort, self._names).unit)
+
+    def _settled(self) -> Mapping[str, Any]:
+        return {"censoring": self.cohort.censoring, "time_unit": self.cohort.unit or None}
+
+    def _entries(self) -> Iterator[Entry]:
+        for time, horizon in self.horizons.items():
+            sizes = horizon.n_events, horizon.n_at_risk + horizon.n_competing
+            yield from entries_of("auc", horizon.aucs, horizon.pairs, sizes, at=time)
+            for curve in horizon.curves.values():
+                if point := curve.operating_point:
+                    yield from point.entries(curve.score, sizes, main=(), at=time)
+        harrell, uno = self._concordances.harrell, self._concordances.uno
+        is_event, last = self.cohort.follow_up.is_event, self.horizons[max(self.horizons)]
+        sizes = int(is_event.sum()), int((~is_event).sum())
+        yield from entries_of("harrell", harrell.estimates, harrell.pairs, sizes)
+        sizes = last.n_events, len(is_event) - last.n_events
+        yield from entries_of("uno", uno.estimates, uno.pairs, sizes, at=last.time, main=False)
+
+    def _notes(self) -> list[str]:
         notes = [*self.cohort.notes, *self._remarks, wording.assumption(self.cohort)]
         if (count := self._concordances.harrell.n_pairs) > MOST_PAIRS_SHOWN:
             notes.append(f"The {count:,} pairs are too many to show. Python has them all.")
-        return capped(notes + [note for each in self.horizons.values() for note in each.notes])
+        return notes + [note for each in self.horizons.values() for note in each.notes]
 
     def summary(self) -> "DataFrame":
         """Return a row for each horizon and score, with sizes, AUC and limits, in a frame."""
@@ -69,13 +96,11 @@ class Survival(Report):
             for time, each in self.horizons.items()
         )
 
-    def to_dict(self) -> dict[str, Any]:
-        sample, listed = (
-            self.cohort.sample,
-            self._concordances.harrell.n_pairs <= MOST_PAIRS_IN_JSON,
-        )
+    def _to_dict(self) -> dict[str, Any]:
+        sample, listed = self.sample, self._concordances.harrell.n_pairs <= MOST_PAIRS_IN_JSON
         return {
             "time": self.cohort.time,
+            "time_unit": self.cohort.unit or None,
             "positive": sample.positive,
             "censored": sample.negative or None,
             "competing": self.cohort.competing or None,
@@ -84,43 +109,42 @@ class Survival(Report):
             "horizons": plain(self.horizons),
             "concordance": plain(self.concordance),
             "concordance_pairs": plain(self.concordance_pairs) if listed else None,
-            "n_dropped": self.n_dropped,
-            "dropped": plain(sample.exclusions),
-            "notes": list(self.notes),
         }
 
     def _figures(self) -> list[Figure]:
-        return [auc_over_time(self.horizons), *(x.figure() for x in self.horizons.values())]
+        curves = (each.figure(self._names) for each in self.horizons.values())
+        return [auc_over_time(self.horizons, self._names), *curves]
 
-    def to_document(self) -> Document:
-        cohort, horizons = self.cohort, list(self.horizons.values())
-        concordance = self._concordances.labelled
-        measures = {f"AUC at {x.label}": x.measured for x in horizons} | concordance
+    def _document(self) -> Document:
+        names, horizons = self._names, list(self.horizons.values())
+        cohort = printed_cohort(self.cohort, names)
+        concordance = self._concordances.labelled(cohort)
+        moments = {cohort.moment(each.time): each for each in horizons}
+        measures = {f"AUC at {at}": each.measured for at, each in moments.items()} | concordance
         points = {
-            f"At {each.label}": [p for x in each.curves.values() if (p := x.operating_point)]
-            for each in horizons
+            f"At {at}": [p for x in each.curves.values() if (p := x.operating_point)]
+            for at, each in moments.items()
         }
         every_point = [point for own in points.values() for point in own]
-        methods = wording.methods(horizons, list(measures.values()), every_point)
+        methods = wording.methods(horizons, list(measures.values()), every_point, names)
+        if self.groups:
+            methods.append(wording.group_methods(cohort, horizons[-1].time))
         counts = {cutoff_text(time): cohort.census_cells(time) for time in self.horizons}
         census = Table(
-            [f"Horizon ({cohort.time})", *next(iter(counts.values()))],
+            [f"Horizon ({cohort.unit or cohort.time})", *next(iter(counts.values()))],
             [[time, *cells.values()] for time, cells in counts.items()],
             "Counts are from entry up to and at the horizon.",
         )
         return Document(
             title="Time-dependent ROC analysis",
-            findings=wording.findings(horizons, concordance),
+            findings=wording.findings(horizons, concordance, names),
             sections=[
+                Section("Discrimination", [tables.estimates_table(measures, names)]),
                 Section("Follow-up", [census]),
-                Section("Discrimination", [tables.estimates_table(measures)]),
-                *tables.differences_sections(measures),
-                *tables.cutoff_sections(points),
+                *tables.differences_sections(measures, names),
+                *tables.cutoff_sections(points, names),
             ],
             supplement=[Section("Who was analysed", [Facts(cohort.facts())])],
-            notes=self.notes,
             methods=methods,
-            references=cited_in(methods),
             figures=self._figures,
-            provenance=self.provenance,
         )

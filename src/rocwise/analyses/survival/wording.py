@@ -2,17 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 
-from rocwise.analyses.common.citations import closing
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, percent
+from rocwise.analyses.common.names import Names
 from rocwise.analyses.curve.wording import ranking_sentences
 from rocwise.analyses.cutoff.operating_point import OperatingPoint
 from rocwise.analyses.cutoff.wording import origin_sentences
+from rocwise.analyses.survival.cohort import printed_cohort
+from rocwise.analyses.survival.estimates import TimedEstimates
 from rocwise.analyses.survival.horizon import Horizon
-from rocwise.analyses.survival.measured import TimedEstimates
+from rocwise.analyses.survival.tables import printed_rule
 from rocwise.core.errors import counted, listing
 from rocwise.document import NEW_PARAGRAPH
-from rocwise.render.text import cell_text, p_words
-from rocwise.samples.follow_up import Cohort
+from rocwise.render.text import cell_text, number, p_words
+from rocwise.samples.follow_up import Cohort, stated_unit
 from rocwise.stats.inference.method import describe
 
 CURVE = (
@@ -66,49 +68,54 @@ def _weight_sentences(cohort: Cohort) -> list[str]:
 
 
 def _with_limits(estimate: Estimate | BareEstimate, *, named: bool) -> str:
-    text = cell_text(estimate.to_cell())
     if named and estimate.level:
-        return text.replace("(", f"({percent(estimate.level)} CI ")
-    return text
+        value, low, high = map(number, (estimate.value, estimate.low, estimate.high))
+        return f"{value} ({percent(estimate.level)} CI {low} to {high})"
+    return cell_text(estimate.to_cell())
 
 
-def _values(measured: TimedEstimates, *, named: bool = False) -> str:
+def _values(measured: TimedEstimates, names: Names, *, named: bool = False) -> str:
     parts = [
-        f"{_with_limits(estimate, named=named and not place)} for {name}"
+        f"{_with_limits(estimate, named=named and not place)} for {names.short(name)}"
         for place, (name, estimate) in enumerate(measured.estimates.items())
     ]
     if len(parts) > _MOST_IN_PROSE:
         best = max(measured.values, key=measured.values.__getitem__)
-        return f"highest for {best}, at {_with_limits(measured.estimates[best], named=named)}"
+        highest = _with_limits(measured.estimates[best], named=named)
+        return f"highest for {names.short(best)}, at {highest}"
     return " and ".join(filter(None, (", ".join(parts[:-1]), parts[-1])))
 
 
-def census_sentence(horizon: Horizon) -> str:
-    census = horizon.census
-    competing = f", {census.n_competing:,} a competing event" * bool(horizon.cohort.competing)
+def census_sentence(cohort: Cohort, horizon: float) -> str:
+    census = cohort.census(horizon)
+    competing = f", {census.n_competing:,} a competing event" if cohort.competing else ""
     return (
-        f"By {horizon.label}, {census.n_events:,} of {sum(census):,} had had the event{competing}, "
-        f"{census.n_censored:,} had been censored and {census.n_at_risk:,} remained at risk."
+        f"By {cohort.moment(horizon)}, {census.n_events:,} of {sum(census):,} had had the "
+        f"event{competing}, {census.n_censored:,} had been censored and {census.n_at_risk:,} "
+        "remained at risk."
     )
 
 
 def median_sentence(cohort: Cohort) -> list[str]:
     if (median := cohort.follow_up.median()) is None:
         return []
-    length = cohort.moment(float(f"{median:.4g}")).removeprefix(f"{cohort.time} = ")
+    length = cohort.duration(float(f"{median:.4g}"))
     return [f"Median follow-up was {length} (reverse Kaplan-Meier)."]
 
 
-def findings(horizons: Sequence[Horizon], concordance: Mapping[str, TimedEstimates]) -> list[str]:
-    sentences = median_sentence(horizons[0].cohort)
+def findings(
+    horizons: Sequence[Horizon], concordance: Mapping[str, TimedEstimates], names: Names
+) -> list[str]:
+    cohort = printed_cohort(horizons[0].cohort, names)
+    sentences = median_sentence(cohort)
     for place, horizon in enumerate(horizons[-_MOST_IN_PROSE:]):
-        sentences.append(census_sentence(horizon))
-        sentences.append(f"The AUC was {_values(horizon.measured, named=not place)}.")
+        sentences.append(census_sentence(cohort, horizon.time))
+        sentences.append(f"The AUC was {_values(horizon.measured, names, named=not place)}.")
         if horizon.measured.n_pairs == 1:
             pair = horizon.pairs[0]
             gap = cell_text(pair.difference.to_cell())
             sentences.append(f"The difference was {gap}, {p_words(pair.p_value)}.")
-    overall = [f"{label} was {_values(each)}." for label, each in concordance.items()]
+    overall = [f"{label} was {_values(each, names)}." for label, each in concordance.items()]
     return [" ".join(sentences), " ".join(overall)]
 
 
@@ -117,11 +124,12 @@ def censoring_methods(cohort: Cohort) -> list[str]:
     sample, follow_up = cohort.sample, cohort.follow_up
     n, censored = len(follow_up.times), len(follow_up.censorings)
     events = int(follow_up.is_event.sum())
-    competing = f", {n - events - censored:,} a competing event" * bool(cohort.competing)
+    competing = f", {n - events - censored:,} a competing event" if cohort.competing else ""
+    unit = f", in {cohort.unit}" if cohort.unit and not stated_unit(cohort.time) else ""
     sentences = [
         f"Of {counted(n, 'observation')}, {events:,} had the event ({sample.truth} = "
         f"{sample.positive}){competing} and {censored:,} were censored; the length of follow-up "
-        f"was taken from the variable {cohort.time}.",
+        f"was taken from the variable {cohort.time}{unit}.",
         sample.exclusion_sentence(),
         *_weight_sentences(cohort),
     ]
@@ -133,6 +141,13 @@ def censoring_methods(cohort: Cohort) -> list[str]:
     if sample.cluster:
         sentences.append(f"Observations of one {sample.cluster} were taken as a cluster.")
     return sentences
+
+
+def group_methods(cohort: Cohort, horizon: float) -> str:
+    return (
+        "Each subgroup has its own weights for censoring, and its events are counted up to "
+        f"{cohort.moment(horizon)}."
+    )
 
 
 def interval_methods(measures: Sequence[TimedEstimates]) -> list[str]:
@@ -156,28 +171,25 @@ def methods(
     horizons: Sequence[Horizon],
     measures: Sequence[TimedEstimates],
     points: Sequence[OperatingPoint],
+    names: Names,
 ) -> list[str]:
-    last = horizons[-1]
-    directions = listing((f"{x.name} ({x.scale.direction})" for x in last.scores), 20)
+    last, cohort = horizons[-1], printed_cohort(horizons[-1].cohort, names)
+    directions = listing((f"{names.short(x.name)} ({x.scale.direction})" for x in last.scores), 20)
     sentences = [
-        *censoring_methods(last.cohort),
+        *censoring_methods(cohort),
         NEW_PARAGRAPH,
         f"The direction that points to the event was set beforehand: {directions}.",
-        *(part for x in last.scores for part in ranking_sentences(x.name, x.scale)),
+        *(part for x in last.scores for part in ranking_sentences(names.short(x.name), x.scale)),
         CURVE,
         "Concordance is Harrell's over all follow-up (Harrell et al. 1982) and Uno's up to "
-        f"{last.label} (Uno et al. 2011), whose Kaplan-Meier weights assume censoring "
-        "independent of the scores"
-        + (
-            "; both are among pairs with no earlier competing event."
-            if last.cohort.competing
-            else "."
-        ),
+        f"{cohort.moment(last.time)} (Uno et al. 2011), whose Kaplan-Meier weights assume "
+        "censoring independent of the scores"
+        + ("; both are among pairs with no earlier competing event." if cohort.competing else "."),
         *interval_methods(measures),
         NEW_PARAGRAPH,
     ]
-    origins = [origin_sentences(point.criterion, point.rule) for point in points]
+    origins = [origin_sentences(point.criterion, printed_rule(point, names)) for point in points]
     sentences += dict.fromkeys(part for parts in zip(*origins, strict=True) for part in parts)
     sentences += dict.fromkeys(x for point in points for x in point.proportion_methods())
     sentences += dict.fromkeys(x for point in points for x in point.minimum_methods())
-    return [*sentences, closing(last.options.level)]
+    return sentences

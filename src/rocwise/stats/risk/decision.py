@@ -42,6 +42,14 @@ CLUSTERED_MOVER = MOVER._replace(
     words=f"{DESIGNED_MOVER.words}, with Student's t on the number of clusters less one"
 )
 
+# Under this prevalence the thresholds of use lie under 1% too.
+_RARE = 0.02
+
+
+def usual_thresholds(prevalence: float) -> list[float]:
+    rare = [step / 1000 for step in range(1, 10)] if prevalence < _RARE else []
+    return rare + [step / 100 for step in range(1, 100)]
+
 
 class TreatedShare(NamedTuple):
     """A share of `size` subjects, and the net benefit if it were all of them.

@@ -1,8 +1,10 @@
-"""Measures that are means over the rows: observed over expected, and the Brier score."""
+"""Measures of predicted risks over all rows, such as observed over expected and the Brier score."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -11,17 +13,18 @@ from rocwise.stats.cutoffs.proportions import WILSON, wilson_limits
 from rocwise.stats.inference.method import Component
 from rocwise.stats.inference.recipe import (
     LOG,
-    LOGIT,
     Estimated,
     Limits,
     Link,
     SmallSample,
     Uncertainty,
 )
-from rocwise.stats.risk.outcomes import Outcomes
+from rocwise.stats.risk.outcomes import InfluenceFunction, Outcomes
 
 # Under this mean risk, the moments of a ratio to it overflow.
 _NO_RISK = 1e-50
+# With observed/expected surely over this, the sample may not be a cohort.
+ENRICHED = 1.5
 
 BINOMIAL = Component(
     "binomial", "binomial variance", "the binomial variance of the positives (Riley et al. 2021)"
@@ -64,48 +67,91 @@ def observed_expected(outcomes: Outcomes, risk: Floats) -> Estimated | None:
     return Estimated(ratio, outcomes.uncertainty(lambda each: (each - due) / expected), LOG)
 
 
+class Statistic(NamedTuple):
+    """A measure's value, and its influence function. `small_sample` is as in `Estimated`."""
+
+    value: float
+    influence: InfluenceFunction
+    small_sample: SmallSample | None = None
+
+    def estimated(self, outcomes: Outcomes, link: Link) -> Estimated:
+        found = Estimated(self.value, outcomes.uncertainty(self.influence), link)
+        if outcomes.textbook:
+            return found.textbook()
+        return replace(found, small_sample=self.small_sample)
+
+    def minus(self, other: "Statistic", outcomes: Outcomes, link: Link) -> Estimated:
+        """Return the difference from another model's statistic on the same rows."""
+        found = outcomes.uncertainty(lambda each: self.influence(each) - other.influence(each))
+        low, high = link.domain
+        return Estimated(self.value - other.value, found, within=(low - high, high - low))
+
+
+Formula: TypeAlias = Callable[[Outcomes, Floats], Statistic]
+
+
+class RiskMeasure(NamedTuple):
+    """A measure's formula, and the sentence that defines it in a report's methods."""
+
+    formula: Formula
+    definition: str
+
+    def of(self, outcomes: Outcomes, risk: Floats) -> Statistic | None:
+        """Return the statistic of some risks, unless it is infinite or undefined."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            found = self.formula(outcomes, risk)
+        return found if math.isfinite(found.value) else None
+
+
+# Each has an interval, pairs, subgroups and a place in the reports of `risk`.
+RISK_MEASURES: dict[str, RiskMeasure] = {}
+
+
+def risk_measure(definition: str) -> Callable[[Formula], Formula]:
+    """Add a function to `RISK_MEASURES`. Its name must have a row in `options/measures.py`."""
+
+    def add(formula: Formula) -> Formula:
+        RISK_MEASURES[formula.__name__] = RiskMeasure(formula, definition)
+        return formula
+
+    return add
+
+
+def mean_loss(outcomes: Outcomes, losses: Callable[[Mask], Floats]) -> Statistic:
+    """Return the mean of a loss. `losses` gives each row's, given which rows are positive."""
+    mean = outcomes.sum(losses(outcomes.positive)) / outcomes.total
+    return Statistic(mean, lambda positive: (losses(positive) - mean) / outcomes.total)
+
+
 def _squared_errors(risk: Floats, positive: Mask) -> Floats:
     errors: Floats = risk - positive
     return np.square(errors, out=errors)
 
 
-def brier_scores(outcomes: Outcomes, risk: Floats) -> tuple[Estimated, Estimated]:
-    """Return Brier's (1950) score, and one less its ratio to that of the prevalence alone."""
+@risk_measure("The Brier score is the mean squared error of the risks (Brier 1950).")
+def brier(outcomes: Outcomes, risk: Floats) -> Statistic:
+    found = mean_loss(outcomes, partial(_squared_errors, risk))
+    if 0 < found.value < 1:
+        return found
+    # Risks of 0 and 1 that were all right, or all wrong: the score is a share of errors.
+    value = min(1.0, found.value)
+    limits = partial(wilson_limits, value, sum(outcomes.sizes))
+    return Statistic(value, found.influence, SmallSample(WILSON, limits))
+
+
+def scaled_brier(outcomes: Outcomes, risk: Floats) -> Estimated:
+    """Return one minus the ratio of the Brier score to that of the prevalence alone."""
     total, share = outcomes.total, outcomes.prevalence
-    brier = min(1.0, outcomes.sum(_squared_errors(risk, outcomes.positive)) / total)
-    null = share * (1 - share)
+    (score, _, few), null = brier(outcomes, risk), share * (1 - share)
 
     def influence(positive: Mask) -> Floats:
-        return (_squared_errors(risk, positive) - brier) / total
-
-    def scaled_influence(positive: Mask) -> Floats:
         alone = np.square(positive - share)
-        found: Floats = (alone * (brier / null) - _squared_errors(risk, positive)) / (null * total)
+        found: Floats = (alone * (score / null) - _squared_errors(risk, positive)) / (null * total)
         return found
 
-    plain = Estimated(brier, outcomes.uncertainty(influence), LOGIT)
-    scaled = Estimated(1 - brier / null, outcomes.uncertainty(scaled_influence), _LOG_OF_REST)
-    if outcomes.textbook:
-        return plain.textbook(), scaled.textbook()
-    if 0 < brier < 1:
-        return plain, scaled
-    # Risks of 0 and 1 that were all right, or all wrong: the score is a share of errors.
-    errors = partial(wilson_limits, brier, sum(outcomes.sizes))
-
-    def scaled_errors(z: float) -> Limits:
-        low, high = errors(z)
+    def limits(z: float) -> Limits:
+        low, high = wilson_limits(score, sum(outcomes.sizes), z)
         return 1 - high / null, 1 - low / null
 
-    return (
-        replace(plain, small_sample=SmallSample(WILSON, errors)),
-        replace(scaled, small_sample=SmallSample(WILSON, scaled_errors)),
-    )
-
-
-def brier_difference(outcomes: Outcomes, first: Floats, second: Floats) -> Estimated:
-    def gaps(positive: Mask) -> Floats:
-        return _squared_errors(first, positive) - _squared_errors(second, positive)
-
-    value = outcomes.sum(gaps(outcomes.positive)) / outcomes.total
-    found = outcomes.uncertainty(lambda each: (gaps(each) - value) / outcomes.total)
-    return Estimated(value, found, within=(-1.0, 1.0))
+    found = Statistic(1 - score / null, influence, SmallSample(WILSON, limits) if few else None)
+    return found.estimated(outcomes, _LOG_OF_REST)

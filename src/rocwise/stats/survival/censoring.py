@@ -20,6 +20,8 @@ from rocwise.stats.survival.cox import CoxCensoring, CoxTerms
 
 # Weights that add up to less than this share of the rows leave some kinds of subject unrepresented.
 LEAST_REPRESENTED = 0.9
+# The intervals were shown to hold from this many events, and this many still at risk.
+FEWEST = 20
 
 
 class FollowUp(NamedTuple):
