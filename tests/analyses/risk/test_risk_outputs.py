@@ -25,7 +25,7 @@ def test_a_group_is_its_rows_alone(result):
     assert list(result.groups) == ["east", "north", "west"]
     rows = ROWS.filter(site="north")
     alone = rw.risk("event", ["new", "old"], data=rows, thresholds=[0.1, 0.2])
-    assert result.groups["north"].to_dict() == alone.to_dict()
+    assert result.groups["north"].without_record() == alone.without_record()
     assert result.summary()["group"].to_list()[::2] == [None, "east", "north", "west"]
     assert result.to_frame()["slope_low"][0] == result.models["new"].slope.low
 
@@ -39,7 +39,7 @@ def test_sites_may_be_both_clusters_and_groups(result):
 
 def test_groups_without_a_name_are_called_groups():
     found = rw.risk(TRUTH, RISK, by=ROWS["site"].to_numpy())
-    assert found.to_document().sections[-1].heading == "Performance by group"
+    assert found.to_document().sections[-1].heading == "By group"
 
 
 def test_the_first_figure_has_the_calibration_of_every_model(result):
@@ -65,9 +65,9 @@ def test_a_curve_that_ends_on_the_last_negative_keeps_its_upper_limit():
 def test_a_group_without_events_gets_a_note():
     found = rw.risk(TRUTH, RISK, by=np.where((TRUTH == 0) & (RISK < 0.02), "low", "rest"))
     assert list(found.groups) == ["rest"]
-    assert "low has 0 positive" in found.notes[0]
+    assert "low is in the overall results only" in found.notes[0]
     document, size = found.to_document(), np.sum((TRUTH == 0) & (RISK < 0.02))
-    assert document.sections[-1].blocks[0].rows[0] == ["low", f"0 / {size}", *[None] * 4]
+    assert document.sections[-1].blocks[0].rows[0] == ["low", f"0 / {size}", *[None] * 5]
     assert "each group of group but low, which had too few data" in " ".join(document.methods)
 
 
@@ -93,7 +93,9 @@ def test_the_report_leads_with_the_findings_and_has_every_figure(result, tmp_pat
 
 def test_the_command_gives_the_same(result, cli):
     words = ("--truth", "event", "--risk", "new", "--risk", "old", "--by", "site")
-    assert cli("risk", FILE, *words, "--thresholds", "10%,0.2", "--json").json == result.to_dict()
+    printed = cli("risk", FILE, *words, "--thresholds", "10%,0.2", "--json").json
+    assert printed.pop("record")
+    assert printed == result.without_record()
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,8 @@ def test_the_report_accounts_for_the_censored(cli):
     assert f"{timed.n_censored} had been censored" in document.findings[0]
     assert any("let censoring depend on risk_5y" in note for note in document.notes)
     printed = cli(*result.provenance.command.split()[1:], "--json").json
-    assert printed == json.loads(json.dumps(result.to_dict()))
+    assert printed.pop("record")["options"]["censoring"] == "cox"
+    assert printed == json.loads(json.dumps(result.without_record()))
     assert printed["followed"]["n_at_risk"] == timed.n_at_risk
 
 

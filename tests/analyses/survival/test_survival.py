@@ -32,7 +32,7 @@ def test_each_horizon_accounts_for_everyone(result):
     horizon = result.horizons[5]
     counts = horizon.n_events, horizon.n_competing, horizon.n_censored, horizon.n_at_risk
     assert counts == (*map(ended.count, ("died", "transplant", "alive")), len(rows) - len(ended))
-    assert ["5", *counts] in result.to_document().sections[0].blocks[0].rows
+    assert ["5", *counts] in result.to_document().sections[1].blocks[0].rows
     assert "AUC at 5 years" in repr(result)
     assert any("transplant is taken as a competing event" in note for note in result.notes)
     assert "let censoring depend on bilirubin, age" in " ".join(result.notes)
@@ -41,7 +41,9 @@ def test_each_horizon_accounts_for_everyone(result):
 
 def test_the_command_gives_the_same_and_writes_each_report(result, cli, tmp_path):
     command = result.provenance.command.split()[1:]
-    assert cli(*command, "--json").json == json.loads(json.dumps(result.to_dict()))
+    printed = cli(*command, "--json").json
+    assert printed.pop("record")["options"]["time_unit"] == "years"
+    assert printed == json.loads(json.dumps(result.without_record()))
     for suffix in ("html", "docx", "xlsx"):
         result.save(tmp_path / f"report.{suffix}")
     assert "Blanche P" in (tmp_path / "report.html").read_text(encoding="utf-8")

@@ -251,7 +251,7 @@ class Risk(AnalysisResult):
             found.append(" ".join(wording.pair_findings(x, adjusted=holm) for x in pairs))
         return [first, *found]
 
-    def _sections(self, thresholds: Sequence[float], where: str = "") -> list[Section]:
+    def sections(self, thresholds: Sequence[float], where: str = "") -> list[Section]:
         models, at = self._printed_models, self._at_horizon
         ending = f"{at} ({percent(self.level)} CI){where}"
         sections = [
@@ -279,20 +279,20 @@ class Risk(AnalysisResult):
             who = [*self._cohort.facts(), *self._cohort.census_facts(self.followed.time)]
 
         def details() -> list[Section]:
-            found = self._sections(self.thresholds, ", in full")[1:]
+            found = self.sections(self.thresholds, ", in full")[1:]
             for each in self._printed_models:
                 found.append(
                     Section(f"Calibration of {each.name}", [each.calibration_curve.table()])
                 )
             by = self.by or ""
             for label, part in self.groups.items():
-                found += part._sections(shown, f", {names.short(by)} = {names.label(by, label)}")
+                found += part.sections(shown, f", {names.short(by)} = {names.label(by, label)}")
             return found
 
         return Document(
             title="Validation of predicted risks",
             findings=self._findings(),
-            sections=self._sections(shown),
+            sections=self.sections(shown),
             supplement=[Section("Who was analysed", [Facts(who)])],
             details=details,
             methods=self._methods(),

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
-from rocwise.analyses.common.estimate import cell_of, percent, with_interval
+from rocwise.analyses.common.estimate import cell_of, percent
 from rocwise.analyses.differences.pairs import Pair
+from rocwise.analyses.differences.tables import DifferenceRow, differences_table, pair_rows
 from rocwise.analyses.risk.model import Gap, Performance
-from rocwise.document import Cell, PValue, Table, subheading
+from rocwise.document import Table
 from rocwise.options.measures import MEASURES
 
 _MOST_SHOWN = 12
@@ -50,19 +51,16 @@ def pairs_table(
     thresholds: Sequence[float],
 ) -> Table:
     """Each pair is its difference in AUC, and any in `RISK_MEASURES` and net benefit."""
-    adjusted = any(pair.adjusted_p_value != pair.p_value for pair, *_ in pairs)
-    headings = ["Measure", with_interval("Difference", pairs[0][0].difference.level), "p"]
-    headings += ["Holm p"] if adjusted else []
-    rows: list[list[Cell]] = []
+    rows: list[DifferenceRow] = []
     for pair, overall, benefits in pairs:
-        rows.append(subheading(f"{pair.first} minus {pair.second}", len(headings)))
-        gaps: dict[str, Pair | Gap] = {"AUC": pair}
-        gaps |= {MEASURES[measure].heading: gap for measure, gap in overall.items() if gap}
-        gaps |= {f"Net benefit at {percent(at)}": benefits[at] for at in thresholds}
-        for label, gap in gaps.items():
-            tests = [PValue(gap.p_value), PValue(gap.adjusted_p_value)][: 1 + adjusted]
-            rows.append([label, gap.difference.to_cell(), *tests])
-    return Table(headings, rows)
+        gaps = {MEASURES[measure].label: gap for measure, gap in overall.items() if gap}
+        gaps |= {f"net benefit at {percent(at)}": benefits[at] for at in thresholds}
+        others = (
+            Pair(pair.first, pair.second, statistic=None, label=label, **vars(gap))
+            for label, gap in gaps.items()
+        )
+        rows += pair_rows([pair, *others])
+    return differences_table(rows)
 
 
 def gaps_table(

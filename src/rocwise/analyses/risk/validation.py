@@ -46,7 +46,7 @@ def validated(
     options: ComparisonOptions,
 ) -> Risk:
     positive, columns = rows["truth"].values, rows.several("risks")
-    dataset = MemoryDataset(sample_of(rows), (positive, ~positive), columns, rows.design)
+    dataset = MemoryDataset.of(sample_of(rows), positive, columns, rows.design)
     discrimination = _discrimination(dataset, options)
     outcomes = Outcomes(positive, dataset.design, textbook=options.method == "textbook")
     if prevalence is not None:

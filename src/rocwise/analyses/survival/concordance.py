@@ -5,11 +5,10 @@ from functools import cached_property
 from typing import Any
 
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, with_interval
-from rocwise.analyses.common.names import Names
 from rocwise.analyses.common.result import Result
 from rocwise.analyses.differences.pairs import ComparisonOptions, Pair
+from rocwise.analyses.differences.tables import differences_table, pair_rows
 from rocwise.analyses.survival.estimates import ScoreMeasure, TimedEstimates
-from rocwise.analyses.survival.tables import differences_table
 from rocwise.core.threads import map_threads
 from rocwise.document import Document, Facts, Section
 from rocwise.samples.follow_up import Cohort, RankedScore
@@ -100,9 +99,5 @@ class ConcordancePair(Pair):
         return self
 
     def to_document(self) -> Document:
-        kinds: dict[str, list[Pair]] = {
-            "Harrell's C": [self],
-            "Uno's C": [self.uno] if self.uno else [],
-        }
-        table = differences_table(kinds, Names())
+        table = differences_table(pair_rows(filter(None, (self, self.uno))))
         return Document(title="", sections=[Section("", [table])], notes=self.notes)

@@ -11,7 +11,8 @@ import numpy as np
 from rocwise.analyses.common.estimate import BareEstimate, Estimate
 from rocwise.analyses.common.result import FrozenMapping
 from rocwise.analyses.cutoff.request import CutoffRequest
-from rocwise.analyses.differences.pairs import ComparisonOptions, Estimates, Pair
+from rocwise.analyses.differences.estimates import Estimates
+from rocwise.analyses.differences.pairs import ComparisonOptions, Pair
 from rocwise.core.arrays import Floats
 from rocwise.core.errors import counted
 from rocwise.core.notes import Caution

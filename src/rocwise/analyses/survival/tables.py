@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
-from rocwise.analyses.common.estimate import cell_of, percent, with_interval
+from rocwise.analyses.common.estimate import cell_of, percent
 from rocwise.analyses.common.names import Names
 from rocwise.analyses.cutoff.operating_point import OperatingPoint
-from rocwise.analyses.differences.pairs import Pair
+from rocwise.analyses.differences.tables import differences_table, pair_rows
 from rocwise.analyses.survival.estimates import TimedEstimates
-from rocwise.document import Cell, PValue, Section, Table, subheading
+from rocwise.document import Cell, Section, Table, subheading
 
 _MOST_COLUMNS = 4
 _RATES = {"sensitivity": "Sensitivity", "specificity": "Specificity", "ppv": "PPV", "npv": "NPV"}
@@ -36,28 +36,13 @@ def estimates_table(measures: Mapping[str, TimedEstimates], names: Names) -> Tab
     return Table(["Measure", *scores], [[label, *row] for label, row in by_measure], footnote)
 
 
-def differences_table(measures: Mapping[str, Sequence[Pair]], names: Names) -> Table:
-    every = [pair for pairs in measures.values() for pair in pairs]
-    adjusted = any(pair.adjusted_p_value != pair.p_value for pair in every)
-    groups: dict[str, list[list[Cell]]] = {}
-    for label, pairs in measures.items():
-        for pair in pairs:
-            tests = [PValue(pair.p_value), PValue(pair.adjusted_p_value)][: 1 + adjusted]
-            row: list[Cell] = [label, pair.difference.to_cell(), *tests]
-            subject = f"{names.short(pair.first)} minus {names.short(pair.second)}"
-            groups.setdefault(subject, []).append(row)
-    headings = ["Measure", with_interval("Difference", every[0].difference.level), "p"]
-    if not adjusted:
-        return _grouped(headings, groups, "")
-    footnote = "Holm's adjustment is over the pairs of one measure."
-    return _grouped([*headings, "Holm p"], groups, footnote)
-
-
 def differences_sections(measures: Mapping[str, TimedEstimates], names: Names) -> list[Section]:
-    pairs = {label: each.shown_pairs for label, each in measures.items()}
-    if not any(pairs.values()):
-        return []
-    return [Section("Differences", [differences_table(pairs, names)])]
+    rows = [
+        row
+        for label, each in measures.items()
+        for row in pair_rows(each.shown_pairs, names.short, label)
+    ]
+    return [Section("Differences", [differences_table(rows)])] if rows else []
 
 
 def printed_rule(point: OperatingPoint, names: Names) -> str:
