@@ -59,11 +59,11 @@ from .analyses.readers.inference import ReaderMean as ReaderMean
 from .analyses.readers.inference import ReaderPair as ReaderPair
 from .analyses.readers.planner import ReaderPlan as ReaderPlan
 from .analyses.readers.result import ReaderStudy as ReaderStudy
+from .analyses.risk.curves import CalibrationCurve as CalibrationCurve
 from .analyses.risk.function import risk as risk
-from .analyses.risk.model import CalibrationCurve as CalibrationCurve
+from .analyses.risk.judging import RiskPair as RiskPair
 from .analyses.risk.model import Gap as Gap
 from .analyses.risk.model import Performance as Performance
-from .analyses.risk.model import RiskPair as RiskPair
 from .analyses.risk.result import Risk as Risk
 from .analyses.survival.concordance import Concordance as Concordance
 from .analyses.survival.concordance import ConcordancePair as ConcordancePair

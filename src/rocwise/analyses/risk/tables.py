@@ -56,7 +56,7 @@ def pairs_table(
         gaps = {MEASURES[measure].label: gap for measure, gap in overall.items() if gap}
         gaps |= {f"net benefit at {percent(at)}": benefits[at] for at in thresholds}
         others = (
-            Pair(pair.first, pair.second, statistic=None, label=label, **vars(gap))
+            Pair(first=pair.first, second=pair.second, statistic=None, label=label, **vars(gap))
             for label, gap in gaps.items()
         )
         rows += pair_rows([pair, *others])
