@@ -29,6 +29,7 @@ CALLS = {
     "multilabel": lambda form: rw.multilabel(form(LABELS), form(SCORES), by=form(ILL)).auc,
     "adjusted": lambda form: rw.adjusted(ILL, SCORES[:, 0], covariates=form(SCORES[:, 1:])).auc,
     "fit": lambda form: rw.fit(form(ILL), form(SCORES), repeats=1).models["logistic"].auc,
+    "predict": lambda form: rw.fit(ILL, SCORES, repeats=1).predict(form(SCORES)).rows(),
 }
 
 
