@@ -238,6 +238,7 @@ class CutoffTable:
     cutoff. `total` counts the distinct cutoffs, and exceeds the rows when they were thinned.
     `positions` places each cutoff on the x axis of `distribution`, a figure of two `Bars`:
     negatives, then positives. `prevalence` is that of the predictive values, if one was stated.
+    `printed` gives each cutoff as the slider shows it.
     """
 
     name: str
@@ -249,6 +250,7 @@ class CutoffTable:
     positions: Array
     distribution: Figure
     prevalence: float | None = None
+    printed: Callable[[], Sequence[str]] = tuple
 
 
 class InputTable(NamedTuple):

@@ -181,6 +181,8 @@ class Checks(NamedTuple):
             scale = Scale(direction, limits=dict(column.limits))
             return CheckedColumn(column.name, column.values, _any_of(absent(column)), None, scale)
         if order is None and not column.ordered:
+            order = list(labelling.yes_no_order(column.labels or ()) or ()) or None
+        if order is None and not column.ordered:
             raise InputError(
                 f"{column.name} is text, so its order is needed. Set `score_order` to its labels, "
                 "lowest first.",

@@ -1,7 +1,7 @@
 """Labels: which are the same, which are missing, and which class each belongs to."""
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -15,6 +15,15 @@ from rocwise.data.names import MISSING_WORDS
 
 # Negative and positive, folded.
 _PLAIN_PAIRS = (("0", "1"), ("-1", "1"), ("no", "yes"), ("negative", "positive"))
+# The two results of a test, likewise.
+_TEST_RESULTS = (
+    ("no", "yes"),
+    ("neg", "pos"),
+    ("negative", "positive"),
+    ("absent", "present"),
+    ("non-reactive", "reactive"),
+    ("not detected", "detected"),
+)
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)")
 
 # Names of columns in which 1 may mean that there was no event. CDISC's CNSR is one.
@@ -158,6 +167,12 @@ def plain_positive(keys: Collection[str], aliases: Mapping[str, str]) -> list[st
             if meaning.keys() <= set(pair):
                 return [meaning[pair[1]]] if pair[1] in meaning else []
     return None
+
+
+def yes_no_order(labels: Iterable[object]) -> tuple[str, str] | None:
+    """Return the order of a text score's labels, if they are the results of a yes/no test."""
+    keys = set(map(fold, labels)) - MISSING_WORDS
+    return next((pair for pair in _TEST_RESULTS if keys and keys <= set(pair)), None)
 
 
 def one_class_error(

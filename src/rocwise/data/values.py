@@ -18,6 +18,7 @@ from rocwise.core.errors import InputError
 from rocwise.core.sorting import PIECE
 from rocwise.data.bands import are_bands
 from rocwise.data.column import AS_DURATION, AS_NUMBER, Column, ReadAs
+from rocwise.data.labels import yes_no_order
 from rocwise.data.names import MISSING_WORDS
 from rocwise.data.tensors import from_tensor
 
@@ -158,7 +159,11 @@ def _from_codes(codes: Array, items: list[Any], name: str, role: ReadAs) -> Colu
     present = [item for item in items if not _is_missing(item)]
     is_number = [isinstance(item, numbers.Real | Decimal) for item in present]
     texts = role == "predictor" and (not any(is_number) or are_bands(set(map(str, present))))
-    if role == "label" or texts:
+    if (
+        role == "label"
+        or texts
+        or (role == "score" and not any(is_number) and yes_no_order(present))
+    ):
         labels = [item if isinstance(item, str) or not _is_missing(item) else "" for item in items]
         return Column(name, codes, labels=[str(label) for label in labels])
     if not all(is_number):

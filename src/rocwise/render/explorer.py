@@ -77,7 +77,7 @@ def explorer_data(table: CutoffTable) -> dict[str, Any]:
     columns, labels = table.columns, measure_labels(table)
     cutoffs = columns["cutoff"]
     # As Python floats, 32-bit scores would gain digits that the user never wrote.
-    cutoffs = cutoffs if cutoffs.dtype == np.float32 else cutoffs.tolist()
+    cutoffs = table.printed() or (cutoffs if cutoffs.dtype == np.float32 else cutoffs.tolist())
     return {
         "name": _name(table.name),
         "score": _name(table.score),

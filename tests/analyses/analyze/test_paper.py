@@ -212,14 +212,14 @@ def test_the_word_file_leads_with_the_manuscript_and_is_short(paper, tmp_path):
         assert phrase in text
 
 
-def test_the_terminal_and_html_have_the_same_order(paper, tmp_path):
+def test_the_terminal_and_html_lead_with_the_accuracy(paper, tmp_path):
     paper.save(tmp_path / "a.html")
-    headings = ["Results", "Methods", "Flow of subjects", "Diagnostic accuracy"]
-    headings += ["Differences between tests", "Accuracy in subgroups of the validation set"]
-    headings += ["Supplement"]
+    headings = ["Diagnostic accuracy", "Results", "Flow of subjects", "Differences between tests"]
+    headings += ["Accuracy in subgroups of the validation set", "Supplement", "Methods"]
     in_html = re.findall("<h2>(.*?)</h2>", (tmp_path / "a.html").read_text(encoding="utf-8"))
-    for found in (str(paper).splitlines(), in_html):
-        assert [line for line in found if line in headings] == headings
+    assert [line for line in in_html if line in headings] == headings
+    in_terminal = [line for line in str(paper).splitlines() if line in headings]
+    assert in_terminal[:4] == [*headings[:2], *headings[3:5]]
 
 
 def test_the_workbook_keeps_what_the_report_leaves_out(paper):

@@ -74,6 +74,7 @@ def test_the_printed_rule_gives_the_printed_table(sample, direction, dtype, opti
     for point in (curve.best(**options), curve.at(score[0]), curve.at(score[1], inclusive=False)):
         assert point.printed_rule() in str(point)
         called = np.array([eval(point.rule, {"score": each}) for each in score.tolist()])
+        assert (eval(point.printed_rule(), {"score": score}) == called).all()
         cells = (called & truth, called & ~truth, ~called & truth, ~called & ~truth)
         assert (point.tp, point.fp, point.fn, point.tn) == tuple(cell.sum() for cell in cells)
         assert point.f1 == pytest.approx(f1_score(truth, called))

@@ -1,7 +1,7 @@
 """The analysis of one table of a study: its curves, on all rows and in groups, compared."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -29,18 +29,19 @@ MOST_DETAILED = 12
 
 @dataclass(frozen=True, eq=False)
 class AnalysedTable:
-    """`group_sizes` is by column and group, and `by_group` by score and column.
+    """`by_group` is by score and column.
 
     A group with one class has no curve: `one_class` has its table at the cutoff of all rows.
     """
 
     sample: Sample
     sizes: tuple[int, int]
+    comparing: ComparisonOptions
+    subgroups: Sequence[Subgroups]
     whole: tuple[CurveReport, ...]
     groups: tuple[CurveReport, ...]
     paired: Comparison | None
     by_group: Mapping[tuple[str, str], Comparison]
-    group_sizes: Mapping[str, Mapping[str, tuple[int, int]]]
     one_class: Mapping[Place, OperatingPoint]
     remarks: tuple[str, ...]
 
@@ -51,6 +52,34 @@ class AnalysedTable:
     @cached_property
     def at(self) -> Mapping[Place, CurveReport]:
         return {each.place: each for each in self.reports}
+
+    @cached_property
+    def group_sizes(self) -> Mapping[str, Mapping[str, tuple[int, int]]]:
+        return {
+            each.column: {name: part.sizes for name, part in each.datasets.items()}
+            for each in self.subgroups
+        }
+
+    def _part(self, by: str, group: str, rows: Dataset) -> "AnalysedTable":
+        whole = tuple(self.at[Place(x.score, by, group)].on_its_own(x) for x in self.whole)
+        paired = None
+        if self.paired is not None:
+            cutoffs = {x: at.cutoff for x, at in self.paired.operating_points.items()}
+            with suppress(UndefinedError):
+                paired = paired_comparison(rows, self.comparing).at_cutoffs(cutoffs, rows)
+        return AnalysedTable(
+            rows.sample, rows.sizes, self.comparing, (), whole, (), paired, {}, {}, ()
+        )
+
+    @cached_property
+    def parts(self) -> Mapping[tuple[str, str], "AnalysedTable"]:
+        """Each group with both classes as a table of its own, by column and label."""
+        return {
+            (each.column, group): self._part(each.column, group, rows)
+            for each in self.subgroups
+            for group, rows in each.datasets.items()
+            if all(rows.sizes)
+        }
 
     @property
     def comparison(self) -> Comparison | None:
@@ -73,7 +102,7 @@ class AnalysedTable:
     def judged_on(self, test: "AnalysedTable") -> "AnalysedTable":
         """Return this with each curve's counterpart in a test table."""
         whole, groups = (
-            tuple(replace(each, held_out=test.at.get(each.place)) for each in reports)
+            tuple(x.judged_on(test.at.get(x.place), test.at[Place(x.score)]) for x in reports)
             for reports in (self.whole, self.groups)
         )
         return replace(self, whole=whole, groups=groups)
@@ -123,7 +152,7 @@ class Analyst:
         point, options = whole.operating_point, self.curves.table_options
         for name, rows in groups.datasets.items():
             if point is not None and any(rows.sizes) and not all(rows.sizes):
-                found = point_like(rows.marker(whole.score), point, options)
+                found = point_like(rows.marker(whole.score), point, options, subset=True)
                 yield Place(whole.score, groups.column, name), found
 
     def cohort(self, dataset: Dataset) -> AnalysedTable:
@@ -151,10 +180,11 @@ class Analyst:
             )
 
         # Each column of subgroups goes through all rows once more.
+        scope = ", all rows" if subgroups else ""
         share = 1 / (1 + len(subgroups))
         with portion(0, share):
             whole = [
-                report(curve, Place(curve.score), curve.score + ", all rows" * bool(subgroups))
+                report(curve, Place(curve.score), curve.score + scope)
                 for curve in track(curves, len(curves), "Curves")
             ]
         # Scores are compared at cutoffs that were asked for, or that other rows chose.
@@ -170,7 +200,7 @@ class Analyst:
                 cutoff = each.cutoff if _are_few(len(groups.datasets)) else None
                 found = group_comparison(groups, score, dataset.sample, self.comparing, cutoff)
                 by_group[score, groups.column] = found
-                start = f"{score}, " * (len(whole) > 1) + groups.column
+                start = f"{score}, {groups.column}" if len(whole) > 1 else groups.column
                 entries += [
                     (curve, Place(score, groups.column, group), f"{start} = {group}", each)
                     for group, curve in found.curves.items()
@@ -180,11 +210,12 @@ class Analyst:
         return AnalysedTable(
             dataset.sample,
             dataset.sizes,
+            self.comparing,
+            subgroups,
             tuple(whole),
             parts,
             paired,
             by_group,
-            {x.column: {name: part.sizes for name, part in x.datasets.items()} for x in subgroups},
             dict(item for x in whole for each in subgroups for item in self._one_class(x, each)),
             tuple(remarks),
         )

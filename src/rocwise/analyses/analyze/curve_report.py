@@ -1,7 +1,7 @@
 """All that a study reports about one curve."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, Test, percent, with_interval
@@ -12,7 +12,7 @@ from rocwise.analyses.curve.whole_curve import Band, Binormal, NetBenefit
 from rocwise.analyses.cutoff.bands import LikelihoodRatios
 from rocwise.analyses.cutoff.grey_zone import GreyZone
 from rocwise.analyses.cutoff.operating_point import OperatingPoint
-from rocwise.analyses.cutoff.validation import Validation
+from rocwise.analyses.cutoff.validation import Validation, has_choice
 from rocwise.core.scale import Cutoff
 from rocwise.document import Block, Cell, Document, Facts, PValue, Section, Table
 from rocwise.stats.inference.method import describe
@@ -24,6 +24,13 @@ class Place(NamedTuple):
     score: str
     by: str | None = None
     group: str | None = None
+
+
+def _printed_as(point: OperatingPoint | None, other: OperatingPoint | None) -> Any:
+    if point is None or other is None or point.roundings == other.roundings:
+        return point
+    printed = (other.printed_cutoff, *point.printed_ties[1:])
+    return replace(point, roundings=other.roundings, printed_ties=printed)
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -89,6 +96,53 @@ class CurveReport(Result):
     @property
     def n_dropped(self) -> int:
         return self.roc.n_dropped
+
+    @property
+    def reported(self) -> OperatingPoint | None:
+        """The table that tables and figures show: a group's is at the cutoff of all rows."""
+        return self.at_overall_cutoff or self.operating_point
+
+    @property
+    def was_chosen(self) -> bool:
+        """Whether its cutoff was chosen from the data, among several."""
+        point = self.operating_point
+        return point is not None and point.criterion is not None and has_choice(self.roc.marker)
+
+    def on_its_own(self, whole: "CurveReport") -> "CurveReport":
+        """Return a group's report as that of a table, at the cutoff of `whole`."""
+        point, own, shared = self.at_overall_cutoff, self.operating_point, whole.operating_point
+        notes = [note for note in self.notes if not own or note not in own.notes]
+        if point and own and shared:
+            # The curve at a minimum rests on no cutoff.
+            kept = ("min_sensitivity", "min_specificity", "sensitivity_at", "specificity_at")
+            criterion = shared.criterion if whole.was_chosen else None
+            point = replace(point, criterion=criterion, **{x: getattr(own, x) for x in kept})
+        return replace(
+            self,
+            by=None,
+            group=None,
+            label=self.score,
+            operating_point=point,
+            at_overall_cutoff=None,
+            validation=None,
+            held_out=self.held_out and whole.held_out and self.held_out.on_its_own(whole.held_out),
+            notes=(*notes, *(point.notes if point else ())),
+        )
+
+    def judged_on(self, test: "CurveReport | None", test_whole: "CurveReport") -> "CurveReport":
+        """Return this with its counterpart in a test table, and cutoffs that print as they do."""
+        shared = _printed_as(self.at_overall_cutoff, test_whole.operating_point)
+        if test is None:
+            return replace(self, at_overall_cutoff=shared)
+        if (zone := self.grey_zone) and (judged := test.grey_zone):
+            ends = ("rule_out", "rule_in")
+            zone = replace(
+                zone, **{x: _printed_as(getattr(zone, x), getattr(judged, x)) for x in ends}
+            )
+        own = _printed_as(self.operating_point, test.operating_point)
+        return replace(
+            self, held_out=test, operating_point=own, at_overall_cutoff=shared, grey_zone=zone
+        )
 
     def to_dict(self) -> dict[str, Any]:
         extra = {"tie_bounds": plain(self.roc.tie_bounds)}

@@ -147,7 +147,7 @@ ANALYZE = Analysis(
             *inference.RESAMPLING,
         ),
         "Sampling": data.SAMPLING,
-        "Report": (data.NAMES,),
+        "Report": data.SHARED,
         "File": data.FILE,
     },
     examples=(

@@ -132,7 +132,7 @@ class CurveOptions:
             return {"operating_point": point}
         due = self.validate is None and not marker.too_thin and min(marker.sizes) < VALIDATED_BELOW
         if not has_choice(marker):
-            attempt.notes += [no_choice_note(marker)] * bool(self.validate)
+            attempt.notes += [no_choice_note(marker)] if self.validate else []
         elif point and (self.validate or (due and detailed and not marker.source.lazy)):
             validation = attempt(
                 lambda: Validation.of(marker, criterion, table_options, *self.resampling.settled()),
@@ -181,10 +181,11 @@ class CurveOptions:
     ) -> CurveReport:
         if whole is not None and (shared := whole.operating_point) is not None:
             own = found.get("operating_point")
-            if own is None or own.criterion is not None or own.cutoff != shared.cutoff:
+            same = own and (own.cutoff, own.roundings) == (shared.cutoff, shared.roundings)
+            if own is None or own.criterion is not None or not same:
                 # Its notes are those of the group's own table over again.
                 own = Attempts([], True)(
-                    lambda: point_like(curve.marker, shared, self.table_options)
+                    lambda: point_like(curve.marker, shared, self.table_options, subset=True)
                 )
             found["at_overall_cutoff"] = own
         found |= self._inference(curve, attempt) | self._extras(curve, attempt)

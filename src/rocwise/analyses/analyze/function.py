@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
-from rocwise.analyses.analyze.cohort import AnalysedTable, Analyst
+from rocwise.analyses.analyze.cohort import Analyst
 from rocwise.analyses.analyze.declaration import ANALYZE
 from rocwise.analyses.analyze.each_curve import CurveOptions
 from rocwise.analyses.analyze.held_out import (
@@ -15,7 +15,7 @@ from rocwise.analyses.analyze.held_out import (
 from rocwise.analyses.analyze.report.paper import Paper
 from rocwise.analyses.analyze.result import Study
 from rocwise.analyses.common.declared import declared
-from rocwise.analyses.common.names import Names
+from rocwise.analyses.common.report import AnalysisOptions
 from rocwise.analyses.common.resampling_options import Resampling
 from rocwise.analyses.compare.declaration import DIFFERENCE_METHOD
 from rocwise.analyses.cutoff.request import CutoffRequest
@@ -24,7 +24,7 @@ from rocwise.core.errors import InputError
 from rocwise.core.scale import Cutoff
 from rocwise.data.column import STACKED, as_file
 from rocwise.data.names import name_key
-from rocwise.data.request import DataOptions, Spec, named_scores, several, spec_name
+from rocwise.data.request import Spec, named_scores, several, spec_name
 from rocwise.options.inference import ADJUST, LEVEL, REFERENCE
 
 
@@ -39,16 +39,6 @@ def _named_groups(by: Any, data: Any) -> dict[str, Spec]:
     return named_scores(by, data, "by") if isinstance(by, Mapping) else {spec_name(by, "by"): by}
 
 
-def _names(given: Mapping[str, str], cohort: AnalysedTable) -> Names:
-    sample = cohort.sample
-    design = filter(None, (sample.cluster, sample.sample_weight, sample.frequency))
-    in_use: dict[str, Sequence[str]] = dict.fromkeys(
-        [*(x.score for x in cohort.whole), *design], ()
-    )
-    in_use[sample.truth] = [sample.positive, sample.negative]
-    return Names.of(given, in_use | {by: list(groups) for by, groups in cohort.group_sizes.items()})
-
-
 @declared(ANALYZE)
 def analyze(
     truth: Spec = None,
@@ -57,7 +47,6 @@ def analyze(
     by: Any = None,
     test: Any = None,
     test_sheet: str | None = None,
-    names: Mapping[str, str] | None = None,
     positive_counts: Spec = None,
     negative_counts: Spec = None,
     cutoff: Cutoff | Mapping[str, Cutoff] | None = None,
@@ -82,7 +71,7 @@ def analyze(
     net_benefit: bool = False,
     resamples: int | None = None,
     seed: int | None = None,
-    **options: Unpack[DataOptions],
+    **options: Unpack[AnalysisOptions],
 ) -> Study:
     """Analyse one or more scores: AUC, test, cutoff, and their comparison.
 
@@ -94,13 +83,10 @@ def analyze(
         `negative` then name the columns.
     by
         A column of subgroups, or a list of columns with a set of subgroups each. A group gets its
-        own curve and cutoff, and its table at the cutoff of all rows.
+        own curve, and its table at the cutoff of all rows.
     test, test_sheet
         Other subjects, on whom the cutoffs are judged: a path or a frame with the same columns, or
         a pair `(truth, scores)`; and for a workbook, its sheet.
-    names
-        What to print for a column or a label, such as `{"crp": "CRP (mg/L)"}`. A label that
-        several columns have is written "column:label".
     positive_counts, negative_counts
         In place of `truth`, for a table with the number of each class at each score.
     cutoff
@@ -130,7 +116,7 @@ def analyze(
     resamples, seed
         For the bootstrap and `validate`; by default 2,000 and 0. Refused if neither can run.
     **options
-        See `DataOptions`.
+        See `AnalysisOptions`.
     """
     stacked: list[str] = []
     classes = several(options.get("positive")), several(options.get("negative"))
@@ -175,7 +161,6 @@ def analyze(
     dataset, judged = reading.load(), None
     remarks: list[str] = []
     first = Analyst(reporting, comparing, len(groups)).cohort(dataset)
-    printed = _names(names or {}, first)
     if test is not None:
         with in_test_table():
             other = reading.of_test(test, test_sheet)
@@ -193,7 +178,7 @@ def analyze(
         )
     has_outcome = truth is not None and not stacked
     return Study(
-        _paper=Paper(first, judged, printed, level, has_outcome, resamples),
+        _unnamed=Paper(first, judged, level, has_outcome, resamples),
         _remarks=tuple(remarks),
         provenance=first.sample.provenance(
             seed if resampled else None, None if judged is None else judged.sample

@@ -1,22 +1,24 @@
 """A whole analysis: all that the command line and the page show."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from rocwise.analyses.analyze.cohort import MOST_DETAILED, AnalysedTable
 from rocwise.analyses.analyze.curve_report import CurveReport, Place
+from rocwise.analyses.analyze.entries import table_entries
 from rocwise.analyses.analyze.report import tables
-from rocwise.analyses.analyze.report.figures import named_classes, study_figures
+from rocwise.analyses.analyze.report.figures import study_figures
 from rocwise.analyses.analyze.report.findings import findings
 from rocwise.analyses.analyze.report.methods import methods
 from rocwise.analyses.analyze.report.paper import Paper, within
 from rocwise.analyses.analyze.report.supplement import supplement
 from rocwise.analyses.common.auc_estimates import calculator
-from rocwise.analyses.common.citations import cited_in
+from rocwise.analyses.common.entries import Entry
+from rocwise.analyses.common.report import AnalysisResult
 from rocwise.analyses.common.result import FrozenMapping, Tabular, frame, plain
 from rocwise.analyses.compare.result import Comparison, summary_frame
 from rocwise.analyses.curve.result import score_notes
@@ -26,7 +28,7 @@ from rocwise.analyses.cutoff.table import cutoff_columns, cutoff_table
 from rocwise.analyses.differences.pairs import rates_table
 from rocwise.core.arrays import Array
 from rocwise.core.errors import respell
-from rocwise.core.notes import capped
+from rocwise.core.notes import about
 from rocwise.core.version import VERSION
 from rocwise.document import CutoffTable, Document, Section
 from rocwise.samples.sample import Sample
@@ -36,10 +38,7 @@ if TYPE_CHECKING:
 
 # Of more curves than this, the workbook has the study's tables and what was asked for.
 _MOST_IN_FULL = 200
-_DERIVATION_GROUPS = (
-    "The workbook and the JSON also have the subgroups of the derivation set, with each group's "
-    "own cutoff."
-)
+_DERIVATION_GROUPS = "The workbook and the JSON also have the subgroups of the derivation set."
 
 
 def _notes(cohort: AnalysedTable) -> Iterator[str]:
@@ -55,12 +54,12 @@ def _notes(cohort: AnalysedTable) -> Iterator[str]:
         notes = report.notes
         if report.group is None:
             clear = shared.union(score_notes(marker))
-            yield from (note if note in clear else f"{report.score}: {note}" for note in notes)
+            yield from (note if note in clear else about(report.score, note) for note in notes)
         else:
             said = shared.union(point.notes if point else (), cohort.at[Place(report.score)].notes)
             if report.grey_zone and len(cohort.whole) > 1:
                 said.update(report.grey_zone.notes)  # The report leaves that zone out.
-            yield from (f"{report.label}: {note}" for note in notes if note not in said)
+            yield from (about(report.label, note) for note in notes if note not in said)
 
 
 def _one_class(cohort: AnalysedTable) -> list[dict[str, Any]]:
@@ -71,11 +70,55 @@ def _one_class(cohort: AnalysedTable) -> list[dict[str, Any]]:
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
-class Study(Tabular):
+class Study(AnalysisResult, Tabular):
     """The result of `analyze`."""
 
-    _paper: Paper
-    _remarks: tuple[str, ...]
+    _unnamed: Paper
+    _remarks: tuple[str, ...] = ()
+
+    @cached_property
+    def _paper(self) -> Paper:
+        return replace(self._unnamed, names=self._names)
+
+    @property
+    def level(self) -> float:
+        return self._unnamed.level
+
+    @property
+    def by(self) -> str | None:
+        """The column of the subgroups, several joined by commas, or None."""
+        return ", ".join(self._unnamed.first.group_sizes) or None
+
+    @cached_property
+    def groups(self) -> Mapping[str, Self]:
+        """A study of each group with both classes, at the cutoffs of all rows.
+
+        The key is the group's label, or "column:label" if `by` has several columns.
+        """
+        paper, found = self._unnamed, {}
+        for key, part in paper.first.parts.items():
+            test = paper.test.parts.get(key) if paper.test else None
+            own = replace(paper, first=part, test=test, is_subgroup=True)
+            dropped = part.sample.provenance(None, test.sample if test else None).dropped
+            made = replace(self.provenance, command=None, code=None, dropped=dropped)
+            label = ":".join(key) if len(paper.first.subgroups) > 1 else key[1]
+            found[label] = replace(self, _unnamed=own, _remarks=(), provenance=made)
+        return FrozenMapping(found)
+
+    def _entries(self) -> Iterator[Entry]:
+        first, test = self._unnamed.first, self._unnamed.test
+        yield from table_entries(first, {each.score for each in first.whole if each.was_chosen})
+        if test is not None:
+            yield from (replace(each, sample="test") for each in table_entries(test, ()))
+
+    def _nameable(self) -> Mapping[str, Collection[str]]:
+        first, sample = self._unnamed.first, self.sample
+        design = filter(None, (sample.cluster, sample.sample_weight, sample.frequency))
+        unlabelled = dict.fromkeys([*(each.score for each in first.whole), *design], ())
+        return {**unlabelled, sample.truth: [sample.positive, sample.negative], **first.group_sizes}
+
+    def _settled(self) -> Mapping[str, Any]:
+        return {"proportion_method": self._unnamed.first.comparing.table_options.method}
 
     @property
     def curves(self) -> tuple[CurveReport, ...]:
@@ -111,25 +154,25 @@ class Study(Tabular):
     def sample(self) -> Sample:
         return self._paper.first.sample
 
-    @cached_property
-    def notes(self) -> tuple[str, ...]:
-        """What a reader of these numbers should know."""
+    def _notes(self) -> list[str]:
         notes, test = [*self._remarks, *_notes(self._paper.first)], self._paper.test
         of_rows = () if test is None else test.sample.notes
         new = (
             note for note in (_notes(test) if test else ()) if note in of_rows or note not in notes
         )
-        return capped([*notes, *(f"In the test table: {note}" for note in new)])
+        return [*notes, *(about("In the test table", note) for note in new)]
 
-    def to_dict(self) -> dict[str, Any]:
+    def without_record(self) -> dict[str, Any]:
+        groups = {label: each.without_record() for label, each in self.groups.items()}
+        return super().without_record() | {"groups": groups}
+
+    def _to_dict(self) -> dict[str, Any]:
         sample, test = self.sample, self._paper.test
-        names = ("curves", "comparison", "notes", "all_rows", "group_comparisons")
+        names = ("curves", "comparison", "all_rows", "group_comparisons")
         held_out = ("held_out_comparison", "held_out_group_comparisons")
         return {
             **{name: plain(getattr(self, name)) for name in (*names, *held_out)},
             **{name: getattr(sample, name) for name in ("truth", "positive", "negative")},
-            "n_dropped": sample.n_dropped,
-            "dropped": plain(sample.exclusions),
             "one_class_groups": _one_class(self._paper.first),
             "held_out_one_class_groups": test and _one_class(test),
             "held_out_dropped": test and plain(test.sample.exclusions),
@@ -172,11 +215,9 @@ class Study(Tabular):
         return frame(self.columns())
 
     def _cutoff_tables(self, most_rows: int) -> list[CutoffTable]:
-        paper, sample = self._paper, named_classes(self._paper)
+        paper, sample = self._paper, self._names.sample(self.sample)
         return [
-            cutoff_table(
-                each.roc.marker, sample, each.operating_point, paper.curve(each), most_rows
-            )
+            cutoff_table(each.roc.marker, sample, each.reported, paper.curve(each), most_rows)
             for each in paper.first.reports[:MOST_DETAILED]
         ]
 
@@ -201,8 +242,13 @@ class Study(Tabular):
         return sections
 
     def to_document(self) -> Document:
-        paper = self._paper
-        sentences, first = methods(paper, self.provenance.seed), paper.first.whole[0]
+        notes = [note for note in self.notes if not note.endswith(UNPRINTED_NOTES)]
+        if self._paper.test and self._paper.first.groups:
+            notes.append(_DERIVATION_GROUPS)
+        return replace(super().to_document(), notes=notes)
+
+    def _document(self) -> Document:
+        paper, first = self._paper, self._paper.first.whole[0]
         scores = [paper.names.short(each.score) for each in paper.first.whole]
         subject = in_words(scores) if len(scores) <= 3 else f"{len(scores):,} scores"
         parts = (tables.flow, tables.accuracy, tables.between_tests, tables.subgroups)
@@ -211,17 +257,13 @@ class Study(Tabular):
         return Document(
             title=f"ROC analysis of {subject}: diagnostic accuracy",
             findings=findings(paper),
-            methods=sentences,
+            methods=methods(paper, self.provenance.seed),
             sections=[section for part in parts if (section := part(paper)).blocks],
             supplement=[section for section in supplement(paper) if section.blocks],
             details=self._details,
-            notes=[note for note in self.notes if not note.endswith(UNPRINTED_NOTES)]
-            + [_DERIVATION_GROUPS] * bool(paper.test and paper.first.groups),
-            references=cited_in(sentences),
             figures=partial(study_figures, paper),
             cutoff_tables=self._cutoff_tables,
             calculator=calculator(first.auc.value, first.n_positive, first.n_negative, paper.level)
             if independent
             else None,
-            provenance=self.provenance,
         )

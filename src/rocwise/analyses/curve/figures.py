@@ -30,7 +30,7 @@ def legend_entry(label: str, name: str, estimate: Estimate | BareEstimate) -> st
 
 
 def roc_figure(
-    traces: Sequence[Trace], *, extra: Sequence[Layer] = (), name: str = "roc"
+    traces: Sequence[Trace], *, extra: Sequence[Layer] = (), name: str = "roc", where: str = ""
 ) -> Figure:
     layers: list[Layer] = [Line(np.array(UNIT), np.array(UNIT), series=None)]
     for series, (label, marker, auc, point, band) in enumerate(traces):
@@ -43,7 +43,8 @@ def roc_figure(
             rule = point.printed_rule() if len(traces) == 1 else ""
             layers.append(Points(np.array([point.fp / n]), np.array([point.tp / m]), rule, series))
     level = next((trace.auc.level for trace in traces if trace.auc.level), None)
-    caption = f"ROC curve{'s' * (len(traces) > 1)}."
+    title = ("ROC curves" if len(traces) > 1 else "ROC curve") + where
+    caption = f"{title}."
     if level and len(traces) <= MOST_NAMED_CURVES:
         caption += f" The legend gives the AUC with its {percent(level)} confidence interval."
     if any(trace.point for trace in traces):
@@ -52,7 +53,7 @@ def roc_figure(
         caption += " Shading is a confidence band for the whole curve at once."
     return Figure(
         name,
-        "ROC curve" + "s" * (len(traces) > 1),
+        title,
         Axis("1 − specificity (false positive rate)", UNIT),
         Axis("Sensitivity (true positive rate)", UNIT),
         [*layers, *extra],

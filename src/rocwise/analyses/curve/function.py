@@ -1,14 +1,50 @@
 """One curve, from rows, from a table of counts, or from a summary."""
 
+import inspect
+import sys
+from collections.abc import Iterator
+from types import FrameType
 from typing import Any, Unpack
 
 from rocwise.analyses.curve.result import Roc
-from rocwise.analyses.curve.scorer import refuse_other_column
 from rocwise.core.errors import InputError
+from rocwise.core.folding import fold
 from rocwise.data.request import DataOptions, Spec, spec_name
 from rocwise.samples.dataset import Dataset
 from rocwise.samples.load import load_dataset
 from rocwise.samples.plain import plain_rows
+
+
+def callers(*packages: str) -> Iterator[FrameType]:
+    """Yield the frames of these packages that led to this call, nearest first."""
+    frame = inspect.currentframe()
+    while frame:
+        if str(frame.f_globals.get("__name__")).partition(".")[0] in packages:
+            yield frame
+        frame = frame.f_back
+
+
+def refuse_other_column(positive: str, score: object) -> None:
+    """Refuse scores that `make_scorer` took from the column of the negative class.
+
+    Nothing in the arguments tells them from a direct call's, so this looks at the nearest caller
+    in scikit-learn, for the `estimator` and `pos_label` that a scorer is given.
+    """
+    if "sklearn.metrics" not in sys.modules:
+        return
+    frame = next(callers("sklearn"), None)
+    # A function of the user's own may have turned the scores round on the way here.
+    if frame is None or not any(held is score for held in frame.f_locals.values()):
+        return
+    classes = getattr(frame.f_locals.get("estimator"), "classes_", [])
+    picked = frame.f_locals.get("pos_label")
+    if len(classes) == 2 and fold(classes[1] if picked is None else picked) != fold(positive):
+        raise InputError(
+            f"The positive class is {positive!r}, but make_scorer passed the scores of "
+            "the other, which would give 1 - AUC. Use "
+            f"rw.scorer(positive={positive!r}), or name the class with pos_label.",
+            "pos_label",
+        )
 
 
 def _curve(

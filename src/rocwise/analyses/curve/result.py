@@ -1,17 +1,18 @@
 """One ROC curve, and all that can be asked of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from rocwise.analyses.common.auc_estimates import auc_estimate, auc_test
 from rocwise.analyses.common.estimate import Estimate, Test, with_interval
 from rocwise.analyses.common.percentile import Percentile
+from rocwise.analyses.common.record import record
 from rocwise.analyses.common.resampling_options import Resampling
 from rocwise.analyses.common.result import Result, frame, plain, read_only
 from rocwise.analyses.curve.areas import PartialAuc, PrecisionRecall
-from rocwise.analyses.curve.figures import Trace, roc_figure
+from rocwise.analyses.curve.figures import roc_figure
 from rocwise.analyses.curve.low_errors import equal_error_rate, low_error_figures
 from rocwise.analyses.curve.whole_curve import Band, Binormal, NetBenefit, default_trace
 from rocwise.analyses.cutoff.bands import LikelihoodRatios
@@ -23,8 +24,10 @@ from rocwise.analyses.cutoff.table import cutoff_columns
 from rocwise.analyses.cutoff.validation import Validation
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.errors import InputError
+from rocwise.core.notes import Caution
 from rocwise.core.scale import Cutoff, Direction
 from rocwise.data.account import Exclusion
+from rocwise.data.request import DESIGN
 from rocwise.document import Cell, Document, Facts, Figure, Section
 from rocwise.options.areas import check_range
 from rocwise.options.cutoffs import PREVALENCE, PROPORTION_METHOD
@@ -377,14 +380,16 @@ class Roc(Result):
 
     def to_dict(self) -> dict[str, Any]:
         names = ("dropped", "tie_bounds", "notes", "cutoffs", "sensitivity", "specificity")
-        return self.brief_dict() | {name: plain(getattr(self, name)) for name in names}
-
-    def _trace(self) -> Trace:
-        return default_trace(self.marker)
+        sample, scale = self.sample, self.marker.scale
+        options = {x: getattr(sample, x) for x in ("truth", "positive", "negative", *DESIGN)}
+        options |= {"score": self.score, "direction": scale.direction, "score_order": scale.order}
+        made = record(replace(sample.provenance(), function="roc", options=options))
+        own = {name: getattr(self, name) for name in names} | {"record": made}
+        return self.brief_dict() | {name: plain(value) for name, value in own.items()}
 
     def to_document(self) -> Document:
         marker, sample = self.marker, self.sample
-        trace = self._trace()
+        trace = default_trace(marker)
         facts: list[tuple[str, Cell]] = [
             *sample.facts(*marker.sizes),
             ("Direction", direction_words(marker, sample)),
@@ -424,10 +429,11 @@ def curve_notes(marker: Marker) -> list[str]:
 def below_chance(name: str, auc: float, direction: Direction) -> list[str]:
     """Return the note on an AUC under 0.5, if it is."""
     other = "lower" if direction == "higher" else "higher"
-    return [
+    note = Caution(
         f"The AUC of {name} is under 0.5. If a {other} score is known to point to the positive "
         f'class, set `direction` to "{other}"; it is never chosen from the data.'
-    ] * (auc < 0.5)
+    )
+    return [note] if auc < 0.5 else []
 
 
 def score_notes(marker: Marker) -> list[str]:
@@ -436,13 +442,13 @@ def score_notes(marker: Marker) -> list[str]:
     notes = below_chance(name, marker.auc, marker.scale.direction)
     if n_distinct == 1:
         notes.append(
-            f"{name} has the same value in every row, so it cannot tell the classes apart."
+            Caution(f"{name} has the same value in every row, so it cannot tell the classes apart.")
         )
-    if n_distinct == 2:
+    if n_distinct == 2 and marker.scale.order is None:
         subject = "The score" if name == "score" else f"{name}: the score"
         notes.append(
-            f"{subject} has only two values, so its curve is a single point. If these are class "
-            "calls, pass the probabilities or measurements behind them."
+            f"{subject} has only two values, so its curve is a single point and its AUC is "
+            "the mean of its sensitivity and specificity."
         )
     if marker.source.lazy and n_distinct > LAZY_POINTS:
         notes.append(

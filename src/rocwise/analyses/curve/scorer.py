@@ -1,15 +1,13 @@
 """A scorer for scikit-learn that reads the positive class's column from the model itself."""
 
-import inspect
-import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from types import FrameType
 from typing import Any, Self
 
 import numpy as np
 
+from rocwise.analyses.curve.function import callers, roc
 from rocwise.analyses.curve.result import Roc
 from rocwise.core.arrays import Array
 from rocwise.core.errors import InputError, check_choice, check_share, listing
@@ -38,15 +36,6 @@ def _measured(curve: Roc, measure: str, **given: Any) -> float:
     return curve.auc if measure == "auc" else curve.precision_recall().average_precision
 
 
-def _callers(*packages: str) -> Iterator[FrameType]:
-    """Yield the frames of these packages that led to this call, nearest first."""
-    frame = inspect.currentframe()
-    while frame:
-        if str(frame.f_globals.get("__name__")).partition(".")[0] in packages:
-            yield frame
-        frame = frame.f_back
-
-
 def _outer_labels(carried: _OuterLabels) -> _OuterLabels:
     """Return the labels of the callers that recode them, nearest first.
 
@@ -56,7 +45,7 @@ def _outer_labels(carried: _OuterLabels) -> _OuterLabels:
     """
     found: list[Any] = []
     module = ""
-    for frame in _callers("sklearn", "joblib"):
+    for frame in callers("sklearn", "joblib"):
         module = frame.f_globals["__name__"]
         if module == "sklearn.linear_model._logistic" and "classes" in frame.f_locals:
             found.append(frame.f_locals["classes"])
@@ -139,8 +128,6 @@ class Scorer:
         return replace(self, carried=_outer_labels(self.carried))
 
     def __call__(self, estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
-        from rocwise.analyses.curve.function import roc
-
         if type(estimator).__name__ == "_IdentityClassifier":
             # It has lost the labels, and of two classes calls every row the first.
             raise InputError(
@@ -227,26 +214,3 @@ def scorer(
     call = ", ".join(f"{name}={value!r}" for name, value in shown.items())
     measured = partial(_measured, measure=measure, **given)
     return Scorer(positive, measured, f"rw.scorer({call})", is_symmetric=measure == "auc")
-
-
-def refuse_other_column(positive: str, score: object) -> None:
-    """Refuse scores that `make_scorer` took from the column of the negative class.
-
-    Nothing in the arguments tells them from a direct call's, so this looks at the nearest caller
-    in scikit-learn, for the `estimator` and `pos_label` that a scorer is given.
-    """
-    if "sklearn.metrics" not in sys.modules:
-        return
-    frame = next(_callers("sklearn"), None)
-    # A function of the user's own may have turned the scores round on the way here.
-    if frame is None or not any(held is score for held in frame.f_locals.values()):
-        return
-    classes = getattr(frame.f_locals.get("estimator"), "classes_", [])
-    picked = frame.f_locals.get("pos_label")
-    if len(classes) == 2 and fold(classes[1] if picked is None else picked) != fold(positive):
-        raise InputError(
-            f"The positive class is {positive!r}, but make_scorer passed the scores of "
-            "the other, which would give 1 - AUC. Use "
-            f"rw.scorer(positive={positive!r}), or name the class with pos_label.",
-            "pos_label",
-        )

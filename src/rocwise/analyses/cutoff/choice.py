@@ -97,6 +97,9 @@ def _ruled(
     point: OperatingPoint, marker: Marker, cutoff: Cutoff, inclusive: bool
 ) -> OperatingPoint:
     operator = marker.scale.operator if inclusive else marker.scale.operator[0]
+    order = marker.scale.order or ()
+    if len(order) == 2 and inclusive and cutoff == order[operator == ">="]:
+        operator = "="
     rule = marker.rule(cutoff, inclusive=inclusive)
     return replace(
         point, cutoff=cutoff, rule=rule, inclusive=inclusive, score=marker.name, operator=operator
@@ -206,7 +209,7 @@ def rate_at(
 def best_point(marker: Marker, criterion: Criterion, table_options: TableOptions) -> OperatingPoint:
     best, beside = _best(marker, criterion)
     tied = marker.name_cutoffs(best.keys)
-    shorter = roundings(marker, best.keys[:_MOST_TIES_PRINTED], beside)
+    shorter = list(map(tuple, roundings(marker, best.keys[:_MOST_TIES_PRINTED], beside)))
     point = table_options.point(
         *table_at(marker, threshold_of(marker, best), table_options.level, best)
     )

@@ -118,6 +118,7 @@ class OperatingPoint(Report):
     inclusive: bool = field(default=True, compare=False, metadata=INTERNAL)
     criterion: Criterion | None = field(default=None, compare=False, metadata=INTERNAL)
     score: str = field(default="", compare=False, metadata=INTERNAL)
+    unit: str = field(default="", compare=False, metadata=INTERNAL)
     operator: str = field(default="", compare=False, metadata=INTERNAL)
     # The decimals that give the same table, shortest first; and `tied_cutoffs` as printed.
     roundings: tuple[float, ...] = field(default=(), compare=False, metadata=INTERNAL)
@@ -130,7 +131,7 @@ class OperatingPoint(Report):
     def printed_rule(self, name: str | None = None, unit: str = "") -> str:
         """Return the rule as it is printed, such as "CRP >= 27 mg/L"."""
         name = self.score if name is None else name
-        return f"{name} {self.operator} {self.printed_cutoff} {unit}".strip()
+        return f"{name} {self.operator} {self.printed_cutoff} {unit or self.unit}".strip()
 
     def entries(
         self,

@@ -6,6 +6,7 @@ import numpy as np
 
 from rocwise.analyses.cutoff.figures import ScoreAxis, distribution_figure
 from rocwise.analyses.cutoff.operating_point import OperatingPoint
+from rocwise.analyses.cutoff.rounding import printed
 from rocwise.core.arrays import Array
 from rocwise.core.counts import Cutoffs
 from rocwise.core.sorting import in_pieces
@@ -62,6 +63,13 @@ def cutoff_table(
     if point is not None:
         cutoffs, chosen = _with_point(marker, cutoffs, point)
     axis, prevalence = ScoreAxis(marker), point.prevalence if point else None
+
+    def texts() -> list[str]:
+        found = printed(marker, cutoffs.keys)
+        if point is not None and point.tp + point.fp:
+            found[chosen] = point.printed_cutoff
+        return found
+
     return CutoffTable(
         name=label,
         score=marker.name,
@@ -72,4 +80,5 @@ def cutoff_table(
         positions=axis.of_keys(cutoffs.keys),
         distribution=distribution_figure(axis, sample, None, label),
         prevalence=prevalence,
+        printed=texts,
     )

@@ -9,7 +9,7 @@ from rocwise.analyses.common.estimate import Estimate, with_interval
 from rocwise.analyses.common.result import INTERNAL, Result
 from rocwise.analyses.cutoff.choice import best_cutoffs, table_at, threshold_of
 from rocwise.analyses.cutoff.operating_point import TableOptions
-from rocwise.analyses.cutoff.rounding import roundings, shortest
+from rocwise.analyses.cutoff.rounding import printed
 from rocwise.core.errors import UndefinedError
 from rocwise.document import Block, Document, Facts, Section, Table
 from rocwise.render.progress import track
@@ -77,8 +77,8 @@ class Validation(Result):
         chosen, keys = best.keys[:1], steps.keys[trials.step_limits(level)]
         ends = np.r_[min(keys[0], chosen[0]), max(keys[1], chosen[0])]
         named = np.r_[chosen, ends[::-1] if marker.scale.direction == "higher" else ends]
-        value, low, high = scores = marker.name_cutoffs(named)
-        text = "{} ({} to {})".format(*map(shortest, scores, roundings(marker, named)))
+        value, low, high = marker.name_cutoffs(named)
+        text = "{} ({} to {})".format(*printed(marker, named))
         cells, precision = table_at(marker, threshold_of(marker, best), level, best)
         apparent, precision, rates = measures(*cells, None), table_options.settled(precision), []
         optimism = trials.optimism(steps) if has_choice(marker) else [0.0, 0.0]

@@ -8,7 +8,8 @@ import polars as pl
 
 from rocwise.core.errors import InputError
 from rocwise.core.forks import require_polars
-from rocwise.data.column import Column, Columns, ReadAs
+from rocwise.data.column import Column, Columns, FileOptions, ReadAs
+from rocwise.data.files.readers import is_yes_no
 from rocwise.data.files.typed import arrow_series, from_polars, refuse_long_decimals
 from rocwise.data.names import find_column
 from rocwise.data.request import DataRequest
@@ -56,6 +57,8 @@ def _row(start: int, position: int) -> str:
 def _column(series: pl.Series, role: ReadAs) -> Column:
     """Convert a chunk, refusing what only the whole column could settle."""
     if role != "label" and series.dtype in (pl.String, pl.Categorical):
+        if role == "score" and is_yes_no(series.cast(pl.String), FileOptions()):
+            return from_polars(series, role)
         order = (
             "Set `score_order` to its labels, lowest first, or cast" if role == "score" else "Cast"
         )

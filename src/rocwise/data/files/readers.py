@@ -12,6 +12,7 @@ from rocwise.data.column import Column, FileOptions, ReadAs
 from rocwise.data.files.missing import MissingCodes
 from rocwise.data.files.numbers import NumberReader, mostly_dates, mostly_numbers
 from rocwise.data.files.table import RawCells
+from rocwise.data.labels import yes_no_order
 
 
 class Reader(Protocol):
@@ -27,9 +28,18 @@ class Reader(Protocol):
         """Return what the user should know of all the batches so far."""
 
 
-def reader_for(name: str, role: ReadAs, options: FileOptions, likely_decimal: str | None) -> Reader:
-    """Return the reader of a column of text."""
-    if role == "label":
+def is_yes_no(texts: pl.Series, options: FileOptions) -> bool:
+    """Return whether the first filled cells are the results of a yes/no test."""
+    codes = MissingCodes(options.missing_code)
+    first = texts.drop_nulls().head(1000).unique()
+    return yes_no_order(text for text in first if text not in codes) is not None
+
+
+def reader_for(
+    name: str, role: ReadAs, options: FileOptions, likely_decimal: str | None, first: RawCells
+) -> Reader:
+    """Return the reader of a column of text, given its first cells."""
+    if role == "label" or (role == "score" and is_yes_no(first.series, options)):
         return LabelReader(name, options)
     numbers = NumberReader(name, options, likely_decimal, is_score=role == "score")
     return PredictorReader(numbers, LabelReader(name, options)) if role == "predictor" else numbers

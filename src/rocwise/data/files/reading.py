@@ -124,7 +124,7 @@ def column_reader(
             "Unmerge it, and give each row its own number."
         )
     if cells.series.dtype == pl.String and not value_labels:
-        return reader_for(name, role, options, table.likely_decimal)
+        return reader_for(name, role, options, table.likely_decimal, cells)
     return TypedReader(name, role, options, value_labels)
 
 

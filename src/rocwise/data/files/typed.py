@@ -91,8 +91,9 @@ def _from_text(
 ) -> Column:
 
     require_polars()
-    reader = reader_for(name, role, options, likely_decimal=".")
-    reader.add(RawCells(series.cast(pl.String), range(first_row, first_row + len(series))))
+    cells = RawCells(series.cast(pl.String), range(first_row, first_row + len(series)))
+    reader = reader_for(name, role, options, ".", cells)
+    reader.add(cells)
     column = reader.take()
     if series.dtype.is_decimal() and column.labels is None:
         kept = column.values[series.is_not_null().to_numpy()]

@@ -17,7 +17,6 @@ from rocwise.analyses.cutoff.figures import ScoreAxis, distribution_figure, trad
 from rocwise.analyses.cutoff.operating_point import OperatingPoint
 from rocwise.document import Figure, Layer, Points
 from rocwise.render.palette import MOST_NAMED_CURVES
-from rocwise.samples.sample import Sample
 
 _MOST_IN_REPORT = 5
 # Scores beyond this many get no figures of their own.
@@ -25,8 +24,8 @@ _MOST_SCORES = 3
 
 
 def _point(paper: Paper, report: CurveReport) -> OperatingPoint | None:
-    point = report.at_overall_cutoff or report.operating_point
-    return replace(point, rule=paper.rule(report, point)) if point else None
+    point, names = report.reported, paper.names
+    return point and replace(point, score=names.short(point.score), unit=names.unit(point.score))
 
 
 def _roc(
@@ -46,18 +45,15 @@ def _roc(
     zones: list[Layer] = []
     for series, (_, each) in enumerate(curves if len(curves) <= MOST_NAMED_CURVES else ()):
         if (zone := each.grey_zone) and zone.between:
-            (m, n), ends = each.roc.marker.source.totals, (zone.rule_in, zone.rule_out)
-            x, y = np.array([(end.fp / n, end.tp / m) for end in ends]).T
+            (m, n), points = each.roc.marker.source.totals, (zone.rule_in, zone.rule_out)
+            x, y = np.array([(end.fp / n, end.tp / m) for end in points]).T
             zones.append(
-                Points(x, y, "Ends of the grey zone" * (len(curves) == 1), series, hollow=True)
+                Points(x, y, "" if curves[1:] else "Ends of the grey zone", series, hollow=True)
             )
-    figure = roc_figure(traces, extra=[*zones, *([fit.line()] if fit else [])], name=name)
-    caption = figure.caption.removeprefix(figure.title + ".")
-    caption += " Open symbols mark the cutoffs to rule in (left) and to rule out (right)." * bool(
-        zones
-    )
-    title = figure.title + where
-    return replace(figure, title=title, caption=f"{title}.{caption}")
+    extra = [*zones, fit.line()] if fit else zones
+    figure = roc_figure(traces, extra=extra, name=name, where=where)
+    ends = " Open symbols mark the cutoffs to rule in (left) and to rule out (right)."
+    return replace(figure, caption=figure.caption + ends) if zones else figure
 
 
 def _curves(paper: Paper, drawn: Sequence[CurveReport]) -> list[Figure]:
@@ -68,27 +64,18 @@ def _curves(paper: Paper, drawn: Sequence[CurveReport]) -> list[Figure]:
         return [_roc(paper, list(paper.columns()), "roc")]
     judged = [(paper.curve(each), each.held_out) for each in drawn if each.held_out]
     first = _roc(paper, [(paper.curve(x), x) for x in drawn], "roc", " in the derivation set")
-    return [
-        first,
-        *[_roc(paper, judged, "roc-validation", " in the validation set")] * bool(judged),
-    ]
-
-
-def named_classes(paper: Paper) -> Sample:
-    positive, negative = paper.class_labels
-    return replace(paper.first.sample, positive=positive, negative=negative)
+    if not judged:
+        return [first]
+    return [first, _roc(paper, judged, "roc-validation", " in the validation set")]
 
 
 def _of_scores(paper: Paper) -> tuple[list[Figure], list[Figure]]:
     distributions, tradeoffs = [], []
-    scores, sample = paper.first.whole[:_MOST_SCORES], named_classes(paper)
+    scores, sample = paper.first.whole[:_MOST_SCORES], paper.names.sample(paper.first.sample)
     for place, each in enumerate(scores, 1):
-        axis, point = (
-            ScoreAxis(each.roc.marker, paper.names),
-            _point(paper, each),
-        )
+        axis, point = ScoreAxis(each.roc.marker, paper.names), each.reported
         suffix = f"-{place}" if len(scores) > 1 else ""
-        label = paper.names.short(each.score) + " in the derivation set" * bool(paper.test)
+        label = paper.names.short(each.score) + paper.in_derivation
         distributions.append(
             distribution_figure(axis, sample, point, label, suffix, each.grey_zone)
         )
@@ -99,7 +86,7 @@ def _of_scores(paper: Paper) -> tuple[list[Figure], list[Figure]]:
 def _as_panels(paper: Paper, distributions: Sequence[Figure]) -> Figure:
     if len(distributions) == 1:
         return distributions[0]
-    title = "Scores by class" + " in the derivation set" * bool(paper.test)
+    title = "Scores by class" + paper.in_derivation
     caption = max((each.caption for each in distributions), key=len)
     first, *others = distributions
     return replace(first, name="distribution", title=title, caption=caption, below=others)
@@ -118,7 +105,9 @@ def _forest(paper: Paper) -> list[Figure]:
 
 def study_figures(paper: Paper) -> list[Figure]:
     whole, groups = paper.first.whole, paper.first.groups
-    drawn = groups if groups and len(whole) == 1 else whole
+    # More curves than have a colour of their own are better read from the forest plot.
+    are_many = len(whole) == 1 and len(groups) > MOST_NAMED_CURVES
+    drawn = groups if groups and len(whole) == 1 and not are_many else whole
     precisions = [
         (
             paper.curve(each),
@@ -130,14 +119,16 @@ def study_figures(paper: Paper) -> list[Figure]:
     precision = [precision_recall_figure(precisions)]
     benefits = [(paper.curve(each), each.net_benefit) for each in drawn if each.net_benefit]
     (distributions, tradeoffs), forest = _of_scores(paper), _forest(paper)
+    most = max(map(len, (whole, *paper.first.group_sizes.values())))
     # Each set, the most wanted first, with whether it belongs in a report that has room for it.
     sets = [
+        (forest if are_many else [], True),
         (_curves(paper, drawn), True),
         (precision, any(each.average_precision for each in drawn)),
         ([net_benefit_figure(benefits)] if benefits else [], True),
         ([flow_figure(paper)], paper.test is not None or bool(paper.first.sample.exclusions)),
         ([_as_panels(paper, distributions)], len(whole) <= _MOST_SCORES),
-        (forest, max(map(len, (whole, *paper.first.group_sizes.values()))) > _MOST_SCORES),
+        ([] if are_many else forest, most > _MOST_SCORES),
         (tradeoffs, len(whole) == 1),
         (low_error_figures([Trace(paper.curve(x), x.roc.marker, x.auc) for x in drawn]), False),
         (distributions if len(whole) > 1 else [], False),

@@ -33,7 +33,7 @@ def _who(paper: Paper, cohort: AnalysedTable, title: str) -> Iterator[str]:
         else:
             yield f"{start} the rows of data, {dropped:,} {were}"
         start = "Of"
-    positive, negative = (f" ({each})" * (cohort is paper.first) for each in paper.classes)
+    positive, negative = (f" ({each})" if cohort is paper.first else "" for each in paper.classes)
     yield (
         f"{start} the {counted(m + n, paper.noun)} analysed, {m:,} ({100 * m / (m + n):.3g}%) "
         f"{'was' if m == 1 else 'were'} positive{positive} and {n:,} negative{negative}."
@@ -60,14 +60,14 @@ def _areas(paper: Paper, cohort: AnalysedTable) -> str:
 def _cutoffs(paper: Paper, cohort: AnalysedTable) -> Iterator[str]:
     points = [(each, point) for each in cohort.whole if (point := each.operating_point)]
     if cohort is not paper.decisive and len(points) > 1:
-        yield f"The cutoffs were {in_words([paper.rule(*each) for each in points])}."
+        yield f"The cutoffs were {in_words([paper.rule(point) for _, point in points])}."
         return
     for report, point in points:
         corrected = ""
         if found := report.validation:
             rates = (cell_text(each.value) for each in (found.sensitivity, found.specificity))
             corrected = f", or {' and '.join(rates)} when corrected for optimism"
-        yield f"The cutoff {paper.rule(report, point)} had {_rates(point)}{corrected}."
+        yield f"The cutoff {paper.rule(point)} had {_rates(point)}{corrected}."
 
 
 def _range(named: list[tuple[str, CurveReport]]) -> str:
@@ -162,6 +162,10 @@ def _subgroups(paper: Paper, cohort: AnalysedTable) -> Iterator[str]:
             pair = comparison.shown_pairs[0]
             first, second = (paper.names.label(by, each) for each in (pair.first, pair.second))
             yield f"The difference of {first} minus {second} was {_gaps(pair, with_auc=True)}."
+    for by, sizes in cohort.group_sizes.items() if few else ():
+        if NO_GROUP in sizes:
+            lacking = counted(sum(sizes[NO_GROUP]), paper.noun)
+            yield f"The value of {paper.names.short(by)} was missing for {lacking}."
 
 
 def findings(paper: Paper) -> list[str]:

@@ -18,7 +18,7 @@ def _lines(*texts: str) -> list[str]:
 def _chart(paper: Paper, cohort: AnalysedTable, title: str) -> FlowChart:
     sample, total = cohort.sample, sum(cohort.sizes)
     start = f"{title} set" if title else "In the data"
-    count = f" (n = {total + sample.n_dropped:,})" * paper.counts_rows
+    count = f" (n = {total + sample.n_dropped:,})" if paper.counts_rows else ""
     reasons = [f"{paper.names.in_reason(x.reason)}: {x.count:,}" for x in sample.exclusions]
     if len(reasons) > _MOST_LINES:
         others = sum(each.count for each in sample.exclusions[_MOST_LINES - 1 :])
@@ -30,13 +30,13 @@ def _chart(paper: Paper, cohort: AnalysedTable, title: str) -> FlowChart:
         Box(2, 0.5, [f"Analysed (n = {total:,})"], 0),
     ]
     few = len(cohort.whole) <= _MOST_LINES and not sample.sample_weight
-    points = [(each, point) for each in cohort.whole if few and (point := each.operating_point)]
+    points = [point for each in cohort.whole if few and (point := each.operating_point)]
     for side, (name, cells) in enumerate((("Positive", ("tp", "fn")), ("Negative", ("fp", "tn")))):
         x, size = 0.24 + 0.52 * side, cohort.sizes[side]
         boxes.append(Box(3, x, _lines(f"{name} ({paper.classes[side]})", f"(n = {size:,})"), 2))
         calls = [
-            f"{paper.rule(each, point)}: {' / '.join(cell_text(getattr(point, c)) for c in cells)}"
-            for each, point in points
+            f"{paper.rule(point)}: {' / '.join(cell_text(getattr(point, c)) for c in cells)}"
+            for point in points
         ]
         if calls:
             boxes.append(Box(4, x, _lines("Test positive / test negative", *calls), len(boxes) - 1))

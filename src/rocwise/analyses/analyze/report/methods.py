@@ -4,19 +4,19 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from rocwise.analyses.analyze.curve_report import test_methods
-from rocwise.analyses.analyze.report.paper import Paper, in_validation, is_yes_no, was_chosen
-from rocwise.analyses.common.citations import closing
+from rocwise.analyses.analyze.report.paper import Paper, in_validation, is_yes_no
 from rocwise.analyses.compare.result import Comparison
 from rocwise.analyses.compare.wording import HOLM, rate_methods
 from rocwise.analyses.curve.wording import auc_methods, in_words, scored_by
 from rocwise.analyses.cutoff.wording import cited_criterion
+from rocwise.data.names import NO_GROUP
 from rocwise.document import NEW_PARAGRAPH
 from rocwise.stats.inference.method import BCA
 
 
 def _data(paper: Paper) -> Iterator[str]:
     sample, short, (positive, negative) = paper.first.sample, paper.names.short, paper.classes
-    standard = f" ({short(sample.truth)})" * (sample.truth in paper.names.columns)
+    standard = f" ({short(sample.truth)})" if sample.truth in paper.names.columns else ""
     if standard:
         positive, negative = paper.class_labels
     yield (
@@ -24,12 +24,20 @@ def _data(paper: Paper) -> Iterator[str]:
         f"negative ({negative})."
     )
     yield scored_by({short(each.score): each.roc.marker.scale for each in paper.first.whole})
+    columns = (item for each in paper.cohorts.values() for item in each.group_sizes.items())
+    gaps = list(dict.fromkeys(short(by) for by, groups in columns if NO_GROUP in groups))
     if any(each.sample.exclusions for each in paper.cohorts.values()):
         yield f"An excluded {paper.noun} was left out of every analysis, and no value was imputed."
+    elif gaps or paper.is_subgroup:
+        yield f"No {paper.noun} was excluded."
     else:
         yield f"No value was missing, and no {paper.noun} was excluded."
-    weight, cluster = (name and short(name) for name in (sample.sample_weight, sample.cluster))
-    yield from replace(sample, sample_weight=weight, cluster=cluster).sampling_methods()
+    if gaps:
+        yield (
+            f"Those who lacked {' or '.join(gaps)} count in the overall results, and form a group "
+            "that is compared with no other."
+        )
+    yield from paper.names.sample(sample).sampling_methods()
 
 
 def _cutoffs(paper: Paper) -> Iterator[str]:
@@ -39,8 +47,8 @@ def _cutoffs(paper: Paper) -> Iterator[str]:
         if (point := report.operating_point) is None:
             continue
         if point.criterion is None:
-            given.append(paper.rule(report, point))
-        elif was_chosen(report):
+            given.append(paper.rule(point))
+        elif report.was_chosen:
             how = cited_criterion(point.criterion)
             chosen.setdefault(how, []).append(paper.names.short(report.score))
     if given:
@@ -49,8 +57,10 @@ def _cutoffs(paper: Paper) -> Iterator[str]:
         yield f"The {subject} set by the investigators."
     for how, scores in chosen.items():
         whose = "each test" if len(scores) == len(paper.first.whole) > 1 else in_words(scores)
-        where = " in the derivation set" * bool(paper.test)
+        where = (" over all groups" if paper.is_subgroup else "") + paper.in_derivation
         yield f"The cutoff of {whose} is exploratory: the observed score with {how}{where}."
+    if any(each.operating_point and each.operating_point.roundings for each in paper.first.whole):
+        yield "A chosen cutoff is given as the shortest decimal that makes the same calls."
     yield "A score equal to the cutoff is called positive."
     if paper.test:
         yield "All cutoffs were applied unchanged to the validation set."
@@ -62,7 +72,7 @@ def _comparisons(paper: Paper) -> Iterator[str]:
             return []
         rates = rate_methods(comparison.shown_pairs)
         if rates and comparison.paired and is_yes_no(paper.first):
-            return [*rates, "Tests are two-sided.", *[HOLM] * comparison.is_adjusted]
+            return [*rates, "Tests are two-sided.", *([HOLM] if comparison.is_adjusted else [])]
         return replace(comparison, _names=paper.names).methods()
 
     yield from (own := sentences(paper.first.paired))
@@ -71,7 +81,7 @@ def _comparisons(paper: Paper) -> Iterator[str]:
         new = (each for each in sentences(judged) if each not in own)
         yield from (each if each in at_cutoffs else in_validation(each) for each in new)
     if columns := [paper.names.short(each) for each in paper.first.group_sizes]:
-        yield from [NEW_PARAGRAPH] * bool(own)
+        yield from [NEW_PARAGRAPH] if own else []
         yield f"Accuracy was also estimated in subgroups by {in_words(columns)}."
     for comparison in paper.decisive.by_group.values():
         yield from sentences(comparison)
@@ -99,4 +109,4 @@ def methods(paper: Paper, seed: int | None) -> list[str]:
         said = {*sentences} - {NEW_PARAGRAPH}
         if paragraph := [each for each in dict.fromkeys(part(paper)) if each not in said]:
             sentences += [NEW_PARAGRAPH, *paragraph]
-    return [*sentences, closing(paper.level)]
+    return sentences

@@ -1,7 +1,7 @@
 """What the parts of a report are written from, and the words and the layout that they share."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from rocwise.analyses.analyze.cohort import AnalysedTable
@@ -12,7 +12,6 @@ from rocwise.analyses.cutoff.operating_point import OperatingPoint
 from rocwise.analyses.cutoff.validation import has_choice
 from rocwise.analyses.differences.pairs import Pair
 from rocwise.document import Cell, Table, subheading
-from rocwise.samples.marker import cutoff_text
 
 # More columns than this do not fit a page, so each becomes a row.
 _MOST_SIDE_BY_SIDE = 6
@@ -24,10 +23,11 @@ class Paper:
 
     first: AnalysedTable
     test: AnalysedTable | None
-    names: Names
     level: float
     has_outcome: bool
     resamples: int
+    names: Names = field(default_factory=Names)
+    is_subgroup: bool = False
 
     @property
     def cohorts(self) -> Mapping[str, AnalysedTable]:
@@ -64,8 +64,8 @@ class Paper:
         """What the positives and the negatives are, such as "outcome: died"."""
         sample = self.first.sample
         given = zip((sample.positive, sample.negative), self.class_labels, strict=True)
-        column = f"{self.names.short(sample.truth)}: " * self.has_outcome
-        positive, negative = (column * (name == label) + name for label, name in given)
+        column = f"{self.names.short(sample.truth)}: " if self.has_outcome else ""
+        positive, negative = (column + name if name == label else name for label, name in given)
         return positive, negative
 
     def columns(self) -> Iterator[tuple[str, CurveReport]]:
@@ -84,21 +84,23 @@ class Paper:
         """Return the name of a curve among those of all scores and groups."""
         if report.by is None:
             return self.names.short(report.score)
-        return f"{self.names.short(report.score)}, " * (len(self.first.whole) > 1) + self.group(
-            report
-        )
+        group = self.group(report)
+        return f"{self.names.short(report.score)}, {group}" if self.first.whole[1:] else group
 
     def pair(self, pair: Pair) -> str:
         return " minus ".join(map(self.names.short, (pair.first, pair.second)))
 
-    def threshold(self, report: CurveReport, point: OperatingPoint) -> str:
-        """Return a cutoff with its side and its unit, such as ">= 50 mg/L"."""
-        assert point.cutoff is not None
-        operator, unit = report.roc.marker.scale.operator, self.names.unit(report.score)
-        return f"{operator} {cutoff_text(point.cutoff)} {unit}".rstrip()
+    @property
+    def any_chosen(self) -> bool:
+        return any(each.was_chosen for each in self.first.whole)
 
-    def rule(self, report: CurveReport, point: OperatingPoint) -> str:
-        return f"{self.names.short(report.score)} {self.threshold(report, point)}"
+    @property
+    def in_derivation(self) -> str:
+        return " in the derivation set" if self.test else ""
+
+    def rule(self, point: OperatingPoint) -> str:
+        """Return a rule with its unit, such as "CRP >= 50 mg/L"."""
+        return point.printed_rule(self.names.short(point.score), self.names.unit(point.score))
 
 
 def within(name: str, cohort: str) -> str:
@@ -111,16 +113,11 @@ def in_validation(sentence: str) -> str:
     return f"In the validation set, {start}{sentence[1:]}"
 
 
-def was_chosen(report: CurveReport) -> bool:
-    point = report.operating_point
-    return point is not None and point.criterion is not None and has_choice(report.roc.marker)
-
-
 def is_yes_no(cohort: AnalysedTable) -> bool:
     return not any(has_choice(each.roc.marker) for each in cohort.whole)
 
 
-class Entry(NamedTuple):
+class Item(NamedTuple):
     """A cell of a column, under a subheading. `of` tells apart rows with one label."""
 
     label: str
@@ -131,13 +128,13 @@ class Entry(NamedTuple):
 
 def side_by_side(
     corner: str,
-    columns: Sequence[tuple[str, Sequence[Entry]]],
+    columns: Sequence[tuple[str, Sequence[Item]]],
     footnote: str = "",
     *,
     as_rows: bool = False,
 ) -> Table:
     """Return named columns as one table, with a row for whatever any of them has."""
-    cells = [{(x.under, x.label, x.of): x.cell for x in entries} for _, entries in columns]
+    cells = [{(x.under, x.label, x.of): x.cell for x in items} for _, items in columns]
     keys = list(dict.fromkeys(key for column in cells for key in column))
     groups = list(dict.fromkeys(key[0] for key in keys))
     keys.sort(key=lambda key: groups.index(key[0]))

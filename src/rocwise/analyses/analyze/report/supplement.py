@@ -5,12 +5,11 @@ from dataclasses import replace
 
 from rocwise.analyses.analyze.cohort import MOST_DETAILED
 from rocwise.analyses.analyze.curve_report import CurveReport
-from rocwise.analyses.analyze.report.paper import Entry, Paper, side_by_side, within
-from rocwise.analyses.analyze.report.tables import asked_entries
+from rocwise.analyses.analyze.report.paper import Item, Paper, side_by_side, within
+from rocwise.analyses.analyze.report.tables import asked_items
 from rocwise.analyses.common.estimate import Estimate
 from rocwise.core.errors import listing
 from rocwise.document import Cell, Facts, Section, Table, subheading
-from rocwise.samples.marker import cutoff_text
 
 
 def _are_few(paper: Paper) -> bool:
@@ -38,50 +37,51 @@ def _stacked(heading: str, tables: Sequence[tuple[str, Table]]) -> Section:
     return Section(heading, [replace(first, rows=rows)])
 
 
-def _further_entries(report: CurveReport, *, alone: bool) -> Iterator[Entry]:
+def _further_items(report: CurveReport, *, alone: bool) -> Iterator[Item]:
     auc, point = report.auc, report.operating_point
-    if found := report.validation:
+    # A group's own best cutoff is only in the workbook and the JSON.
+    if not report.by and (found := report.validation):
         under = "Corrected for optimism"
-        yield Entry("Cutoff", found.cutoff.text, under)
-        yield Entry("Sensitivity", found.sensitivity.to_cell(), under)
-        yield Entry("Specificity", found.specificity.to_cell(), under)
-    if point and len(point.tied_cutoffs) > 1:
-        others = listing(map(cutoff_text, point.tied_cutoffs[1:1000]), 3)
-        yield Entry("Equally good", others, "Other cutoffs")
+        yield Item("Cutoff", found.cutoff.text, under)
+        yield Item("Sensitivity", found.sensitivity.to_cell(), under)
+        yield Item("Specificity", found.specificity.to_cell(), under)
+    if not report.by and point and len(point.tied_cutoffs) > 1:
+        others = listing(point.printed_ties[1:], 3)
+        yield Item("Equally good", others, "Other cutoffs")
     if report.grey_zone and not report.held_out:
         facts = report.grey_zone.minimum_facts(bare=True)
-        yield from (Entry(*fact, "The curve at the grey zone's targets") for fact in facts)
+        yield from (Item(*fact, "The curve at the grey zone's targets") for fact in facts)
     if alone and isinstance(auc, Estimate):
         for each in {x.method: x for x in (auc, *report.classic.values())}.values():
-            yield Entry(each.method_label, each.to_cell(), "AUC by method of interval")
+            yield Item(each.method_label, each.to_cell(), "AUC by method of interval")
     if report.binormal:
         for block in report.binormal.blocks():
             assert isinstance(block, Facts)
-            yield from (Entry(*fact, "Binormal fit") for fact in block.items)
+            yield from (Item(*fact, "Binormal fit") for fact in block.items)
     for under, part in (("Simultaneous band", report.band), ("Net benefit", report.net_benefit)):
         for table in part.blocks() if part else ():
             assert isinstance(table, Table)
             yield from _by_first_column(table, under, is_range=part is report.band)
 
 
-def _with_groups(paper: Paper, whole: CurveReport) -> Iterator[Entry]:
+def _with_groups(paper: Paper, whole: CurveReport) -> Iterator[Item]:
     """Yield what a score has beyond the main table, and what was asked of its groups."""
     cohort = next(each for each in paper.cohorts.values() if each.at[whole.place] is whole)
-    yield from _further_entries(whole, alone=len(paper.first.reports) == 1 and not paper.test)
+    yield from _further_items(whole, alone=len(paper.first.reports) == 1 and not paper.test)
     for report in (each for each in cohort.groups if each.score == whole.score):
         group = paper.group(report)
-        yield from (entry._replace(under=group) for entry in asked_entries(report))
-        for entry in _further_entries(report, alone=False) if _are_few(paper) else ():
-            yield entry._replace(under=f"{entry.under} ({group})")
+        yield from (item._replace(under=group) for item in asked_items(report))
+        for item in _further_items(report, alone=False) if _are_few(paper) else ():
+            yield item._replace(under=f"{item.under} ({group})")
 
 
-def _by_first_column(table: Table, under: str, *, is_range: bool) -> Iterator[Entry]:
+def _by_first_column(table: Table, under: str, *, is_range: bool) -> Iterator[Item]:
     for at, first, second in table.rows:
         if is_range:
-            yield Entry(f"Sensitivity at specificity {at:g}", f"{first:.3f} to {second:.3f}", under)
+            yield Item(f"Sensitivity at specificity {at:g}", f"{first:.3f} to {second:.3f}", under)
         else:
-            yield Entry(f"At risk {at:g}", first, under)
-            yield Entry(f"At risk {at:g}, treating all", second, under)
+            yield Item(f"At risk {at:g}", first, under)
+            yield Item(f"At risk {at:g}, treating all", second, under)
 
 
 def supplement(paper: Paper) -> list[Section]:

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from rocwise.analyses.analyze.cohort import AnalysedTable
 from rocwise.analyses.analyze.curve_report import CurveReport, Place
 from rocwise.analyses.analyze.report.paper import (
-    Entry,
+    Item,
     Paper,
     is_yes_no,
     side_by_side,
-    was_chosen,
     within,
 )
 from rocwise.analyses.common.estimate import percent
@@ -31,56 +30,58 @@ MOST_GROUPS_IN_PAIRS = 6
 _SHORT = "AUC, area under the ROC curve; PPV and NPV, positive and negative predictive value"
 
 
-def _flow_entries(paper: Paper, cohort: AnalysedTable) -> Iterator[Entry]:
+def _flow_items(paper: Paper, cohort: AnalysedTable) -> Iterator[Item]:
     sample, total = cohort.sample, sum(cohort.sizes)
     if paper.counts_rows:
-        yield Entry("In the data", total + sample.n_dropped)
+        yield Item("In the data", total + sample.n_dropped)
     start = "Excluded" if paper.counts_rows else "Rows excluded"
-    yield Entry(start, sample.n_dropped)
+    yield Item(start, sample.n_dropped)
     counts = {each.reason: each.count for each in sample.exclusions}
     for reason in dict.fromkeys(
         x.reason for c in paper.cohorts.values() for x in c.sample.exclusions
     ):
-        yield Entry(f"{start} because {paper.names.in_reason(reason)}", counts.get(reason, 0))
-    yield Entry("Analysed", total)
+        yield Item(f"{start} because {paper.names.in_reason(reason)}", counts.get(reason, 0))
+    yield Item("Analysed", total)
     for side, label, size in zip(
         ("Positive", "Negative"), paper.classes, cohort.sizes, strict=True
     ):
-        yield Entry(f"{side} ({label})", size)
+        yield Item(f"{side} ({label})", size)
     for column, groups in cohort.group_sizes.items():
         for group, sizes in groups.items() if len(groups) <= 12 else ():
-            yield Entry(paper.names.label(column, group), sum(sizes), paper.names.heading(column))
+            yield Item(paper.names.label(column, group), sum(sizes), paper.names.heading(column))
 
 
 def flow(paper: Paper) -> Section:
-    columns = [(name or "n", list(_flow_entries(paper, x))) for name, x in paper.cohorts.items()]
+    columns = [(name or "n", list(_flow_items(paper, x))) for name, x in paper.cohorts.items()]
     # Reasons for exclusion and groups need a line each.
     bare = not any(x.sample.exclusions or x.group_sizes for x in paper.cohorts.values())
-    return Section(f"Flow of {paper.noun}s", [side_by_side("", columns, as_rows=bare)])
+    return Section(
+        f"Flow of {paper.noun}s", [side_by_side("", columns, as_rows=bare)], background=True
+    )
 
 
 def _rates(point: OperatingPoint | None) -> list[Cell]:
     return [cell_of(getattr(point, rate)) if point else "" for rate in RATE_LABELS]
 
 
-def asked_entries(report: CurveReport) -> list[Entry]:
+def asked_items(report: CurveReport) -> list[Item]:
     """Return the curve at each minimum, and the areas other than the AUC."""
     point = report.operating_point
     facts = [*(point.minimum_facts(bare=True) if point else ()), *report.other_areas()]
-    return [Entry(*fact) for fact in facts]
+    return [Item(*fact) for fact in facts]
 
 
-def _accuracy_entries(paper: Paper, report: CurveReport) -> Iterator[Entry]:
-    yield Entry("AUC", report.auc.to_cell())
+def _accuracy_items(paper: Paper, report: CurveReport) -> Iterator[Item]:
+    yield Item("AUC", report.auc.to_cell())
     if report.test is not None:
-        yield Entry(f"p (AUC = {report.reference:g})", PValue(report.test.p_value, in_print=True))
+        yield Item(f"p (AUC = {report.reference:g})", PValue(report.test.p_value))
     if (point := report.operating_point) is not None:
-        yield Entry("Cutoff", paper.threshold(report, point))
-        yield from (Entry(label, getattr(point, name)) for name, label in _COUNTS.items())
-        yield from map(Entry, RATE_LABELS.values(), _rates(point))
-        yield Entry("LR+", ratio_cell(point.lr_positive))
-        yield Entry("LR-", ratio_cell(point.lr_negative))
-    yield from asked_entries(report)
+        yield Item("Cutoff", point.printed_rule("", paper.names.unit(report.score)))
+        yield from (Item(label, getattr(point, name)) for name, label in _COUNTS.items())
+        yield from map(Item, RATE_LABELS.values(), _rates(point))
+        yield Item("LR+", ratio_cell(point.lr_positive))
+        yield Item("LR-", ratio_cell(point.lr_negative))
+    yield from asked_items(report)
 
 
 def _predictive_basis(paper: Paper) -> str:
@@ -92,32 +93,32 @@ def _predictive_basis(paper: Paper) -> str:
 
 def _basis(paper: Paper) -> str:
     """Return what the predictive values and the counts rest on."""
-    weighted = " Counts are totals of sampling weights." * bool(paper.first.sample.sample_weight)
+    weighted = " Counts are totals of sampling weights." if paper.first.sample.sample_weight else ""
     return _predictive_basis(paper) + weighted
 
 
 def accuracy(paper: Paper) -> Section:
-    columns = [(title, list(_accuracy_entries(paper, each))) for title, each in paper.columns()]
+    columns = [(title, list(_accuracy_items(paper, each))) for title, each in paper.columns()]
     footnote = (
         f"{paper.in_parentheses} {_basis(paper)} {_SHORT}; LR+ and LR-, likelihood ratio of a "
         "positive and of a negative result."
     )
-    if any(map(was_chosen, paper.first.whole)):
-        where = " in the derivation set" * bool(paper.test)
+    if paper.any_chosen:
+        where = paper.in_derivation
         footnote += f" Accuracy{where} is optimistic at a cutoff that was chosen from the data."
     return Section("Diagnostic accuracy", [side_by_side("Test", columns, footnote)])
 
 
 def _p_cell(pair: Pair | None, comparison: Comparison) -> Cell:
     if pair is None or pair.p_value is None or not comparison.is_adjusted:
-        return PValue(pair.p_value if pair else None, in_print=True)
-    raw, adjusted = (p_value(p, in_print=True) for p in (pair.p_value, pair.adjusted_p_value))
+        return PValue(pair.p_value if pair else None)
+    raw, adjusted = (p_value(p) for p in (pair.p_value, pair.adjusted_p_value))
     return f"{raw} ({adjusted})"
 
 
 def _adjusted(comparisons: list[Comparison]) -> str:
     differ = any(each.is_adjusted for each in comparisons)
-    return " A second p-value, in parentheses, has Holm's adjustment." * differ
+    return " A second p-value, in parentheses, has Holm's adjustment." if differ else ""
 
 
 def _differences(pair: Pair, *, with_auc: bool) -> dict[str, Pair | None]:
@@ -128,7 +129,7 @@ def _differences(pair: Pair, *, with_auc: bool) -> dict[str, Pair | None]:
 
 def between_tests(paper: Paper) -> Section:
     compared = {title: x.paired for title, x in paper.cohorts.items() if x.paired is not None}
-    columns: dict[str, list[Entry]] = {}
+    columns: dict[str, list[Item]] = {}
     overall, at_cutoffs = "", False
     for title, comparison in compared.items():
         for pair in comparison.shown_pairs:
@@ -136,22 +137,22 @@ def between_tests(paper: Paper) -> Section:
             at_cutoffs |= bool(pair.at_cutoff)
             for label, each in _differences(pair, with_auc=not is_yes_no(paper.first)).items():
                 cell = cell_of(each.difference if each else None)
-                entries = [
-                    Entry(label, cell, title),
-                    Entry("p", _p_cell(each, comparison), title, label),
+                items = [
+                    Item(label, cell, title),
+                    Item("p", _p_cell(each, comparison), title, label),
                 ]
-                columns.setdefault(name, []).extend(entries)
+                columns.setdefault(name, []).extend(items)
         if len(comparison.curves) > 2 and not is_yes_no(paper.first):
             overall += (
                 f" {within('Equality of all AUCs', title)}: {p_words(comparison.overall.p_value)}."
             )
     if not columns:
-        return Section("Differences between tests", [overall.strip()] * bool(overall))
+        return Section("Differences between tests", [overall.strip()] if overall else [])
     footnote = paper.in_parentheses + _adjusted(list(compared.values())) + overall
     if at_cutoffs:
         footnote += f" {_predictive_basis(paper)}"
         if paper.first.paired and any(pair.at_cutoff for pair in paper.first.paired.shown_pairs):
-            footnote += _AS_FIXED * any(map(was_chosen, paper.first.whole))
+            footnote += _AS_FIXED if paper.any_chosen else ""
     table = side_by_side("Difference", list(columns.items()), footnote, as_rows=not at_cutoffs)
     return Section("Differences between tests", [table])
 
@@ -160,7 +161,7 @@ _AS_FIXED = " Differences at a chosen cutoff treat it as fixed."
 
 
 def _group_rows(paper: Paper, cohort: AnalysedTable, score: str, by: str) -> Iterator[list[Cell]]:
-    """Yield the groups at the cutoff of all rows, their differences, and their own cutoffs."""
+    """Yield the groups at the cutoff of all rows, and their differences."""
     comparison, label = cohort.by_group[score, by], paper.names.label
     reports = {group: cohort.at[Place(score, by, group)] for group in comparison.curves}
     for group, (m, n) in cohort.group_sizes[by].items():
@@ -177,13 +178,8 @@ def _group_rows(paper: Paper, cohort: AnalysedTable, score: str, by: str) -> Ite
         yield [f"{label(by, pair.first)} minus {label(by, pair.second)}", "", *cells]
         yield ["p", "", *(_p_cell(each, comparison) for each in pairs)]
     if len(reports) > 2:
-        overall = PValue(comparison.overall.p_value, in_print=True)
+        overall = PValue(comparison.overall.p_value)
         yield ["p (all equal)", "", overall, *_rates(None)]
-    for group, report in reports.items() if cohort is paper.first else ():
-        point = report.operating_point
-        if point and was_chosen(report) and point.cutoff != cohort.at[Place(score)].cutoff:
-            name = f"{label(by, group)} at {paper.threshold(report, point)}"
-            yield [name, "", "", *_rates(point)]
 
 
 def subgroups(paper: Paper, cohort: AnalysedTable | None = None) -> Section:
@@ -196,17 +192,14 @@ def subgroups(paper: Paper, cohort: AnalysedTable | None = None) -> Section:
     for score, by in cohort.by_group:
         whole = first.at[Place(score)]
         point = whole.operating_point
-        name = paper.rule(whole, point) if point else paper.names.short(score)
+        name = paper.rule(point) if point else paper.names.short(score)
         rows.append(subheading(f"{name}, by {paper.names.short(by)}", len(headings)))
         rows += _group_rows(paper, cohort, score, by)
     comparisons = cohort.by_group.values()
     footnote = f"{paper.in_parentheses} {_basis(paper)}"
     footnote += _adjusted([x for x in comparisons if len(x.curves) <= MOST_GROUPS_IN_PAIRS])
-    if cohort is first and any(map(was_chosen, first.whole)):
-        footnote += (
-            f" Groups share the cutoff of all {paper.noun}s. A group whose own best cutoff differs "
-            f"has a second row at that.{_AS_FIXED}"
-        )
+    if cohort is first and paper.any_chosen:
+        footnote += f" Groups share the cutoff of all {paper.noun}s.{_AS_FIXED}"
     (title,) = (name for name, each in paper.cohorts.items() if each is cohort)
-    where = f" of the {title.lower()} set" * bool(title)
+    where = f" of the {title.lower()} set" if title else ""
     return Section(f"Accuracy in subgroups{where}", [Table(headings, rows, footnote)])
