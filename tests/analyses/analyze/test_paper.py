@@ -201,11 +201,11 @@ def test_the_word_file_leads_with_the_manuscript_and_is_short(paper, tmp_path):
     sensitivity = crp.held_out.operating_point.sensitivity
     for phrase in (
         "of 160 subjects, 3 were excluded because CRP was missing",
-        f"CRP ≥ {crp.cutoff:g} mg/L had a sensitivity of {sensitivity.value:.3f}",
-        f"Procalcitonin (PCT) ≥ {pct.cutoff:g} had",
+        f"CRP ≥ {crp.operating_point.printed_cutoff} mg/L had a sensitivity of {sensitivity.value:.3f}",
+        f"Procalcitonin (PCT) ≥ {pct.operating_point.printed_cutoff} had",
         f"The AUC was {crp.held_out.auc.value:.3f}",
-        f"ruling out below {crp.grey_zone.rule_out.cutoff:g} mg/L",
-        f"Rule out if below {crp.grey_zone.rule_out.cutoff:g} ",
+        f"ruling out below {crp.grey_zone.rule_out.printed_cutoff} mg/L",
+        f"Rule out if below {crp.grey_zone.rule_out.printed_cutoff} ",
         "Rule out if above",
         "Women minus M",
     ):
@@ -289,7 +289,7 @@ def test_the_flow_chart_accounts_for_everyone(paper):
     document = paper.to_document()
     first, second = document.figure("flow"), *document.figure("flow").below
     lines = [line for box in first.layers[0].boxes for line in box.lines]
-    tp, fp, fn, tn = by_hand(FIRST[3:], "crp", cutoff := paper.all_rows[0].cutoff)
+    tp, fp, fn, tn = by_hand(FIRST[3:], "crp", cutoff := 27)
     assert lines[:3] == ["Derivation set (n = 160)", "Excluded (n = 3)", "CRP was missing: 3"]
     assert {f"CRP >= {cutoff:g} mg/L: {a} / {b}" for a, b in ((tp, fn), (fp, tn))} < set(lines)
     assert second.layers[0].boxes[0].lines == ["Validation set (n = 120)"]

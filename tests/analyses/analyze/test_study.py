@@ -53,10 +53,10 @@ def test_text_says_what_was_analysed(analyze, table):
     run = analyze("--score 'albumin g/L' --direction lower")
     assert (run.status, run.err) == (0, "")
     expected = ["59 (39.6%) were positive (outcome: died)", "90 negative (outcome: lived)"]
-    expected += ["Of 150 subjects, 1 was excluded", "Lower values of albumin g/L", "DeLong"]
+    expected += ["Of 150 subjects, 1 was excluded", "albumin g/L <=", "DeLong"]
     expected += ["Hanley-McNeil", f"{curve.auc:.3f} ({curve.interval().low:.3f} to", "AUC = 0.5"]
     expected += [
-        curve.best().rule,
+        curve.best().printed_rule(),
         "optimism",
         "Dropped 1 row where albumin g/L is missing (row 2)",
     ]
@@ -240,7 +240,7 @@ def test_light_commands_load_nothing_heavy(arguments):
 def test_every_result_prints_pickles_and_is_strict_json():
     truth, score = brute.normal_sample(20, 30)
     score = 1 / (1 + np.exp(-score))
-    curve = rw.roc(truth, pl.Series("<b>", score))
+    curve = rw.roc(truth, pl.Series("<u>", score))
     results = [curve, curve.interval(), curve.test(), curve.best(), curve.band(), curve.binormal()]
     results += [curve.validate_best(resamples=50), curve.net_benefit(), curve.precision_recall()]
     results += [curve.grey_zone(min_sensitivity=0.9, min_specificity=0.9), rw.analyze(truth, score)]
@@ -251,7 +251,7 @@ def test_every_result_prints_pickles_and_is_strict_json():
         assert json.loads(json.dumps(result.to_dict(), allow_nan=False)) == copy.to_dict()
         assert str(copy) == str(result) != ""
         assert "<table" in result._repr_html_()
-        assert "<b>" not in result._repr_html_()
+        assert "<u>" not in result._repr_html_()
         assert not hasattr(result, "to_frame") or len(result.to_frame())
 
 
@@ -282,7 +282,7 @@ def test_any_small_table_gives_a_study_with_figures(rows, option):
         (*study.all_rows, *study.curves), document.cutoff_tables(8), strict=True
     ):
         assert len(table.positions) <= 8
-        assert table.columns["cutoff"][table.chosen] == report.operating_point.cutoff
+        assert table.columns["cutoff"][table.chosen] == report.reported.cutoff
 
 
 def test_a_minimum_shows_the_curve_there():

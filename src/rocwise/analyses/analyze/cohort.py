@@ -10,12 +10,12 @@ from rocwise.analyses.analyze.curve_report import CurveReport, Place
 from rocwise.analyses.analyze.each_curve import CurveOptions
 from rocwise.analyses.common.result import FrozenMapping
 from rocwise.analyses.compare.comparisons import group_comparison, paired_comparison
-from rocwise.analyses.compare.result import MOST_PAIRS_SHOWN, Comparison
+from rocwise.analyses.compare.result import Comparison, CutoffOrigins
 from rocwise.analyses.curve.result import Roc
 from rocwise.analyses.cutoff.choice import point_like
 from rocwise.analyses.cutoff.operating_point import OperatingPoint
 from rocwise.analyses.differences.at_cutoff import yes_no_cutoff
-from rocwise.analyses.differences.pairs import ComparisonOptions
+from rocwise.analyses.differences.pairs import MOST_PAIRS_SHOWN, ComparisonOptions
 from rocwise.core.errors import InputError, UndefinedError
 from rocwise.data.names import name_key
 from rocwise.render.progress import portion, track
@@ -62,13 +62,14 @@ class AnalysedTable:
 
     def _part(self, by: str, group: str, rows: Dataset) -> "AnalysedTable":
         whole = tuple(self.at[Place(x.score, by, group)].on_its_own(x) for x in self.whole)
-        paired = None
-        if self.paired is not None:
-            cutoffs = {x: at.cutoff for x, at in self.paired.operating_points.items()}
+        paired, remarks = None, []
+        if self.paired is not None and whole[0].roc.marker.source.lazy:
+            remarks = ["The rows were read in parts, so scores are not compared within a group."]
+        elif self.paired is not None:
             with suppress(UndefinedError):
-                paired = paired_comparison(rows, self.comparing).at_cutoffs(cutoffs, rows)
+                paired = self.paired.of_group(paired_comparison(rows, self.comparing), rows)
         return AnalysedTable(
-            rows.sample, rows.sizes, self.comparing, (), whole, (), paired, {}, {}, ()
+            rows.sample, rows.sizes, self.comparing, (), whole, (), paired, {}, {}, tuple(remarks)
         )
 
     @cached_property
@@ -81,16 +82,29 @@ class AnalysedTable:
             if all(rows.sizes)
         }
 
-    @property
-    def comparison(self) -> Comparison | None:
-        return self.paired if len(self.whole) > 1 else next(iter(self.by_group.values()), None)
+    def _explained(self, comparison: Comparison) -> Comparison:
+        """Return a comparison that can be printed alone, with the origin of its cutoffs."""
+        scores = {comparison.curves[name].score for name in comparison.operating_points}
+        reports = [x for x in self.whole if x.was_chosen and x.score in scores]
+        points = {x.score: point for x in reports if (point := x.operating_point)}
+        criteria = {score: point.criterion for score, point in points.items()}
+        origins = CutoffOrigins(criteria, {score: x.printed_cutoff for score, x in points.items()})
+        return comparison.explained(origins, ()) if points else comparison
 
-    @property
+    @cached_property
+    def comparison(self) -> Comparison | None:
+        if len(self.whole) > 1:
+            return self.paired and self._explained(self.paired)
+        return next(iter(self.group_comparisons.values()), None)
+
+    @cached_property
     def group_comparisons(self) -> Mapping[str, Comparison]:
         several = len(self.group_sizes) > 1
-        named = self.by_group.items()
         return FrozenMapping(
-            {f"{score} by {by}" if several else score: x for (score, by), x in named}
+            {
+                f"{score} by {by}" if several else score: self._explained(each)
+                for (score, by), each in self.by_group.items()
+            }
         )
 
     @property

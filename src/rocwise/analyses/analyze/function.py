@@ -7,14 +7,13 @@ from rocwise.analyses.analyze.cohort import Analyst
 from rocwise.analyses.analyze.declaration import ANALYZE
 from rocwise.analyses.analyze.each_curve import CurveOptions
 from rocwise.analyses.analyze.held_out import (
-    Reading,
     check_other_subjects,
-    in_test_table,
     label_notes,
 )
 from rocwise.analyses.analyze.report.paper import Paper
 from rocwise.analyses.analyze.result import Study
 from rocwise.analyses.common.declared import declared
+from rocwise.analyses.common.held_out import Reading, in_test_table
 from rocwise.analyses.common.report import AnalysisOptions
 from rocwise.analyses.common.resampling_options import Resampling
 from rocwise.analyses.compare.declaration import DIFFERENCE_METHOD

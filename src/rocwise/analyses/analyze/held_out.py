@@ -5,9 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from rocwise.analyses.analyze.cohort import AnalysedTable
-from rocwise.analyses.common.held_out import Reading as Reading
-from rocwise.analyses.common.held_out import Subjects, check_held_out, cluster_labels
-from rocwise.analyses.common.held_out import in_test_table as in_test_table
+from rocwise.analyses.common.held_out import Reading, Subjects, check_held_out, cluster_labels
 from rocwise.core.errors import InputError, listing
 from rocwise.data.column import as_file
 from rocwise.data.names import name_key
