@@ -18,11 +18,11 @@ from rocwise.stats.curves.curve import thin
 from rocwise.stats.cutoffs.rate_differences import (
     CellInfluences,
     cell_masses,
+    cell_uncertainty,
     pair_cells,
-    weigh_cells,
 )
 from rocwise.stats.cutoffs.two_by_two import Cells, Precision
-from rocwise.stats.inference.in_parts import Weighed
+from rocwise.stats.inference.in_parts import DesignUncertainty
 from rocwise.stats.inference.influence import (
     Linearized,
     auc_gradient,
@@ -185,13 +185,13 @@ class Marker:
 
     def pair_table(
         self, rule: Threshold, other: "Marker", other_rule: Threshold
-    ) -> tuple[Array, Callable[[CellInfluences], Weighed]]:
+    ) -> tuple[Array, Callable[[CellInfluences], DesignUncertainty]]:
         """Under a design, return what `paired_difference` needs of two scores of the same rows."""
         rows, other_rows = self.source.rows, other.source.rows
         assert rows is not None
         assert other_rows is not None
         cells = pair_cells(calls_by_class(rows, rule), calls_by_class(other_rows, other_rule))
-        return cell_masses(rows.strata, cells), partial(weigh_cells, rows.strata, cells)
+        return cell_masses(rows.strata, cells), partial(cell_uncertainty, rows.strata, cells)
 
     def name_cutoffs(self, keys: Array) -> tuple[Cutoff, ...]:
         return tuple(self.scale.to_cutoffs(keys).tolist())

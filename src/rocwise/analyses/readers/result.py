@@ -10,7 +10,7 @@ from rocwise.analyses.common.estimate import Estimate, Test, with_interval
 from rocwise.analyses.common.names import Names
 from rocwise.analyses.common.report import AnalysisResult
 from rocwise.analyses.common.result import frame, plain
-from rocwise.analyses.differences.pairs import pairs_table
+from rocwise.analyses.differences.tables import differences_table, pair_rows
 from rocwise.analyses.readers import wording
 from rocwise.analyses.readers.figures import figures
 from rocwise.analyses.readers.inference import Inference, ReaderMean, ReaderPair
@@ -228,9 +228,8 @@ class ReaderStudy(AnalysisResult):
             results = tuple(replace(each, design=design) for each in results)
         sections = list(map(_readers_table, results))
         if self.pairs:
-            sections.append(
-                Section("Differences", [pairs_table(each.printed_pairs) for each in results])
-            )
+            rows = pair_rows(pair for each in results for pair in each.printed_pairs)
+            sections.append(Section("Differences", [differences_table(rows)]))
         return Document(
             title="Reader study",
             findings=wording.findings(results),

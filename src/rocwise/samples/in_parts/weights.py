@@ -29,7 +29,12 @@ from rocwise.stats.curves.auc_intervals import EstimatedAuc
 from rocwise.stats.cutoffs.rate_differences import CellInfluences, cell_masses, pair_cells
 from rocwise.stats.cutoffs.two_by_two import Cells, Precision
 from rocwise.stats.inference.differences import Joint, stratum_sums
-from rocwise.stats.inference.in_parts import Influences, Weighed, weigh, weigh_table
+from rocwise.stats.inference.in_parts import (
+    DesignUncertainty,
+    Influences,
+    summed_uncertainties,
+    table_of_parts,
+)
 from rocwise.stats.inference.influence import Linearized, range_influences
 from rocwise.stats.inference.method import DELONG, INFLUENCE
 from rocwise.stats.inference.unsampled import swapped
@@ -198,10 +203,10 @@ class WeightedRows:
         return self.lightest if self.varied else None
 
     @cached_property
-    def aucs(self) -> dict[tuple[int, ...], Weighed]:
+    def aucs(self) -> dict[tuple[int, ...], DesignUncertainty]:
         """The uncertainty of each score's AUC, and of the difference of every two."""
         terms = [term for size in (1, 2) for term in combinations(range(self._n_scores), size)]
-        found = weigh(self, partial(_auc_influences, terms, self._crossing))
+        found = summed_uncertainties(self, partial(_auc_influences, terms, self._crossing))
         return dict(zip(terms, found, strict=True))
 
     def joint(self, sizes: Sequence[int]) -> tuple[Joint, list[Floats]]:
@@ -216,10 +221,12 @@ class WeightedRows:
             joint = joint._replace(unseen=unseen)
         return joint, [*sums[:, 0]]
 
-    def weigh_cells(
+    def cell_uncertainty(
         self, rules: Sequence[tuple[int, Threshold]], influences: CellInfluences
-    ) -> Weighed:
-        return weigh(self, partial(_cell_influences, rules, influences, self._crossing))[0]
+    ) -> DesignUncertainty:
+        return summed_uncertainties(
+            self, partial(_cell_influences, rules, influences, self._crossing)
+        )[0]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -265,12 +272,12 @@ class WeightedMarker(Marker):
     def design_table(
         self, stricter: Threshold | None, laxer: Threshold | None, level: float
     ) -> tuple[Cells, Precision]:
-        return weigh_table(self._rows, partial(_band_calls, self.place, stricter, laxer), level)
+        return table_of_parts(self._rows, partial(_band_calls, self.place, stricter, laxer), level)
 
     def pair_table(
         self, rule: Threshold, other: Marker, other_rule: Threshold
-    ) -> tuple[Array, Callable[[CellInfluences], Weighed]]:
+    ) -> tuple[Array, Callable[[CellInfluences], DesignUncertainty]]:
         assert isinstance(other, WeightedMarker)
         rules = (self.place, rule), (other.place, other_rule)
         rows = self._rows
-        return rows.summed(partial(_pair_table, rules)), partial(rows.weigh_cells, rules)
+        return rows.summed(partial(_pair_table, rules)), partial(rows.cell_uncertainty, rules)

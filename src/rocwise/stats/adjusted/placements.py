@@ -116,7 +116,7 @@ class Placements(NamedTuple):
     positives: Ranked
     negatives: Ranked
     beats: Floats
-    reaches: Floats
+    beats_or_ties: Floats
     beaten: Floats
 
     @classmethod
@@ -136,16 +136,20 @@ class Placements(NamedTuple):
             return positives.shares(counts.cumsum(), negatives)
 
         below = places_among(negatives.keys, positives.keys)
-        beats = reaches = negatives.shares(below, positives)
+        beats = beats_or_ties = negatives.shares(below, positives)
         lost = passed(below)
         if (negatives.keys.take(below, mode="clip") == positives.keys).any():
             up_to = negatives.keys.searchsorted(positives.keys, "right")
-            reaches, lost = negatives.shares(up_to, positives), (lost + passed(up_to)) / 2
-        return cls(positives, negatives, beats, reaches, 1 - lost)
+            beats_or_ties, lost = negatives.shares(up_to, positives), (lost + passed(up_to)) / 2
+        return cls(positives, negatives, beats, beats_or_ties, 1 - lost)
 
     @property
     def places(self) -> Floats:
-        return self.beats if self.beats is self.reaches else (self.beats + self.reaches) / 2
+        return (
+            self.beats
+            if self.beats is self.beats_or_ties
+            else (self.beats + self.beats_or_ties) / 2
+        )
 
     def influences(self, *, independent: bool) -> tuple[float, Floats, Floats]:
         """Return the AUC, and the influence of each positive and negative in the rows' order."""
@@ -159,8 +163,8 @@ class Placements(NamedTuple):
         if independent and len(n) > 1:
             # The spread of the positives' places already holds a group's only positive in full.
             factor *= 1 - 1 / m
-        reach = np.sqrt(factor) * mass / total / np.where(n > 0, negatives.totals, 1)
-        of_negatives = (self.beaten - negatives.each(centre)) * negatives.each(reach)
+        scale = np.sqrt(factor) * mass / total / np.where(n > 0, negatives.totals, 1)
+        of_negatives = (self.beaten - negatives.each(centre)) * negatives.each(scale)
         of_positives = (places - auc) / total
         return auc, unsorted(of_positives, positives.order), unsorted(of_negatives, negatives.order)
 
@@ -189,7 +193,7 @@ class Placements(NamedTuple):
         """
         fpr, running = np.linspace(0, 1, CURVE_POINTS), self.positives.running
         mass = np.ones(len(self.beats)) if running is None else np.diff(running)
-        starts, stops = 1 - self.reaches, 1 - self.beats
+        starts, stops = 1 - self.beats_or_ties, 1 - self.beats
         if area is not None:
             gap = self.positives.each(1 / (self.negatives.sizes + 1))
             starts, stops = starts * (1 - gap), stops * (1 - gap) + gap

@@ -4,7 +4,6 @@ import math
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import combinations_with_replacement
 from typing import NamedTuple, Self, cast
 
 import numpy as np
@@ -135,10 +134,10 @@ def _unseen_large_group(values: Floats, shares: Floats) -> Limits:
     # Large groups have less noise, but must not settle the slope alone.
     weights, sizes = np.sqrt(shares), np.log(shares / unseen)
     weights /= weights.sum()
-    across, deviations = sizes - _dot(weights, sizes), values - _dot(weights, values)
-    levers = weights * across / _dot(weights, across, across)
-    slope = _dot(levers, deviations)
-    errors = levers * (deviations - slope * across)
+    centred_sizes, deviations = sizes - _dot(weights, sizes), values - _dot(weights, values)
+    coefficients = weights * centred_sizes / _dot(weights, centred_sizes, centred_sizes)
+    slope = _dot(coefficients, deviations)
+    errors = coefficients * (deviations - slope * centred_sizes)
     if slope * slope <= (variance := _dot(errors, errors)):
         return 0.0, 0.0
     step = (slope - variance / slope) * -_dot(shares, sizes) * unseen / (1 + unseen)
@@ -233,12 +232,12 @@ def joint_means(
 ) -> Joint:
     """Return how the means of several scores vary together in the same groups; see `Joint`."""
     shares = means[0].shares
+
+    def moves(i: int, j: int) -> Limits:
+        return _unseen_large_group(means[i].aucs - (0 if i == j else means[j].aucs), shares)
+
     found = Joint.of(of_units(np.array([each.influences() for each in means]), shares))
-    unseen = np.zeros((len(means), len(means), 2))
-    for i, j in combinations_with_replacement(range(len(means)), 2):
-        moves = _unseen_large_group(means[i].aucs - (0 if i == j else means[j].aucs), shares)
-        unseen[j, i], unseen[i, j] = moves[::-1], moves
-    joint = _JointMeans(*found._replace(unseen=unseen, twins=twins, constant=constant))
+    joint = _JointMeans(*found.with_moves(moves)._replace(twins=twins, constant=constant))
     joint.means = means
     return joint
 
@@ -259,17 +258,17 @@ class LabelMean:
         self._labels: list[EstimatedAuc | None] = []
 
     def add(self, masks: Sequence[Mask], found: Linearized, own: EstimatedAuc | None) -> None:
-        """Add the next label: its two classes' rows, their influences, and its evidence if any."""
+        """Add the next label: its two classes' rows, their influences, and its estimate if any."""
         place = len(self._labels)
         self._labels.append(own)
         for side, (stratum, influence) in enumerate(zip(*found, strict=True)):
             # With these corrections, a single label has DeLong's variance.
             units = n_units(stratum)
             correction = math.sqrt(units / max(1, units - 1) * (1 - 1 / self._units))
-            pull = influence[0] * (self._shares[place] * correction)
+            term = influence[0] * (self._shares[place] * correction)
             if self._by_positives and not side:
-                pull += (self._aucs[place] - self.value) / self._total
-            self._influence[masks[side].nonzero()[0]] += pull
+                term += (self._aucs[place] - self.value) / self._total
+            self._influence[masks[side].nonzero()[0]] += term
 
     @property
     def varies(self) -> bool:

@@ -74,8 +74,8 @@ class Mixture:
     def _among_the_rest(self, place: int) -> float:
         """Return the mean AUC of the other classes against one class, in a mean over pairs."""
         mass = self._strata[place].mass
-        pull = len(self._classes) * np.sum(self._of_class(place) * (1 if mass is None else mass))
-        return float(np.clip(np.delete(self._aucs, place).mean() + pull, 0, 1))
+        shift = len(self._classes) * np.sum(self._of_class(place) * (1 if mass is None else mass))
+        return float(np.clip(np.delete(self._aucs, place).mean() + shift, 0, 1))
 
     def average(self, classes: Sequence[EstimatedAuc | None]) -> Estimated | None:
         """Return the average, given the estimate of each class against the rest that has one.

@@ -133,11 +133,14 @@ def _with_classes(is_positive: Mask, scores: Array) -> Array:
     packed = np.empty(len(scores), f"u{scores.itemsize if signless else 8}")
     full, factor = scores.itemsize == 8 and not signless, 1.0
     if full:
-        reach = max(-least, float(scores.max()))
-        if reach >= (2.0**1000 if scores.dtype.kind == "f" else 2**61) or scores.dtype.kind == "u":
+        largest = max(-least, float(scores.max()))
+        if (
+            largest >= (2.0**1000 if scores.dtype.kind == "f" else 2**61)
+            or scores.dtype.kind == "u"
+        ):
             raise OverflowError
         # Floats under 2 leave their exponent's first bit unused, and halving is exact.
-        factor = 2.0 ** -max(0, math.frexp(reach)[1])
+        factor = 2.0 ** -max(0, math.frexp(largest)[1])
 
     def pack(rows: slice) -> None:
         part = scores[rows]

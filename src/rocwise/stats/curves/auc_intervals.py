@@ -11,12 +11,12 @@ from rocwise.stats.inference.normal import crossing
 from rocwise.stats.inference.recipe import (
     LOGIT,
     Estimated,
+    Limits,
     SmallSample,
     Uncertainty,
     as_sampled,
     effective_rows,
 )
-from rocwise.stats.inference.recipe import Limits as Limits
 from rocwise.stats.inference.recipe import hull as hull
 
 # Groups further apart than this make a summary's interval depend on the shape of the data.
@@ -58,16 +58,6 @@ def newcombe_variance(auc: float, n_positive: float, n_negative: float) -> float
     return auc * (1 - auc) * spread / (n_positive * n_negative)
 
 
-def wald_limits(value: float, se: float, z: float, lowest: float = 0.0) -> Limits:
-    """Return value ± z·SE, kept between `lowest` and 1."""
-    return max(lowest, value - z * se), min(1.0, value + z * se)
-
-
-def logit_limits(value: float, se: float, z: float) -> Limits:
-    """Return the Wald limits of a share, taken on the logit scale. Needs 0 < value < 1."""
-    return LOGIT.limits(value, z * se)
-
-
 def newcombe_limits(auc: float, n_positive: float, n_negative: float, z: float) -> Limits:
     """Return Newcombe's (2006) score interval, his method 5."""
 
@@ -79,13 +69,16 @@ def newcombe_limits(auc: float, n_positive: float, n_negative: float, z: float) 
     return min(auc, crossing(excess, start, 0.0)), max(auc, crossing(excess, start, 1.0))
 
 
+def error_of_sum(one: float, other: float, correlation: float) -> float:
+    """Return the standard error or the half-width of a sum, given those of its two terms."""
+    return math.sqrt(max(0, one * one + other * other + 2 * correlation * one * other))
+
+
 def sum_margins(first: Limits, second: Limits, correlation: float) -> Limits:
-    """Return how far a sum reaches down and up, given how far its two terms do (MOVER)."""
-    down, up = (
-        math.sqrt(max(0, one * one + other * other + 2 * correlation * one * other))
-        for one, other in zip(first, second, strict=True)
+    """Return a sum's distances to its lower and upper limits, given its two terms' (MOVER)."""
+    return error_of_sum(first[0], second[0], correlation), error_of_sum(
+        first[1], second[1], correlation
     )
-    return down, up
 
 
 class EstimatedAuc(NamedTuple):

@@ -60,8 +60,8 @@ def equal_error(steps: Steps) -> float:
 
 def _wilson(shares: Floats, size: float, z: float) -> Floats:
     """Return Wilson's upper limits, or the lower ones for a negative z."""
-    reach = z * np.sqrt(shares * (1 - shares) / size + (z / size) ** 2 / 4)
-    limits: Floats = (shares + z * z / (2 * size) + reach) / (1 + z * z / size)
+    half_width = z * np.sqrt(shares * (1 - shares) / size + (z / size) ** 2 / 4)
+    limits: Floats = (shares + z * z / (2 * size) + half_width) / (1 + z * z / size)
     return limits
 
 

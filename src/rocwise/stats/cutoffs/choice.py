@@ -104,7 +104,7 @@ class Trials(NamedTuple):
         return limits
 
     def optimism(self, sample: Steps) -> list[float]:
-        """Return how far the sample flatters its own cutoff's sensitivity and specificity.
+        """Return the optimism of the sensitivity and specificity at a cutoff chosen on the sample.
 
         That is the mean excess of each rate on a resample over that of the same cutoff on the
         sample (Harrell et al. 1996), or 0 if there is none.

@@ -85,7 +85,7 @@ def on_effective_size(interval: Component, variance: Component, *, textbook: boo
 
 
 class ShareSize(NamedTuple):
-    """The independent subjects that a proportion is worth.
+    """The effective sample size of a proportion.
 
     Attributes
     ----------

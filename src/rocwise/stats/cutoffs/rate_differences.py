@@ -16,7 +16,7 @@ from rocwise.stats.curves.auc_intervals import sum_margins
 from rocwise.stats.cutoffs.effective_size import DesignEffect, on_effective_size
 from rocwise.stats.cutoffs.proportions import Bounded
 from rocwise.stats.cutoffs.two_by_two import Cells, predictive_value
-from rocwise.stats.inference.in_parts import Weighed
+from rocwise.stats.inference.in_parts import DesignUncertainty
 from rocwise.stats.inference.influence import Linearized
 from rocwise.stats.inference.method import Component, Guard, Method
 from rocwise.stats.inference.normal import last_true
@@ -227,21 +227,23 @@ def cell_masses(strata: Sequence[Stratum], cells: Sequence[Array]) -> Array:
     return np.reshape(masses, (2, 2, 2))
 
 
-def weigh_cells(
+def cell_uncertainty(
     strata: Sequence[Stratum], cells: Sequence[Array], influences: CellInfluences
-) -> Weighed:
+) -> DesignUncertainty:
     """Return the uncertainty of rows in memory, given their `pair_cells`."""
     others = swapped(strata) if weights_vary(strata) else None
-    return Weighed.of(*influences.of_rows(strata, others, cells))
+    return DesignUncertainty.of(*influences.of_rows(strata, others, cells))
 
 
-def _worth(table: Array, influences: Floats, sides: Sequence[int], weighed: Weighed) -> float:
-    """Return the subjects that a unit of mass is worth."""
-    subjects, masses = sum(weighed.subjects), table[sides].sum(axis=(1, 2))
+def _effective_per_mass(
+    table: Array, influences: Floats, sides: Sequence[int], design: DesignUncertainty
+) -> float:
+    """Return the effective sample size for each unit of mass."""
+    subjects, masses = sum(design.subjects), table[sides].sum(axis=(1, 2))
     spread = float((table * influences**2).sum()) * subjects / (subjects - 1)
     if spread * table.sum() < _ROUNDING:
-        return float(np.min(weighed.units / masses))
-    most, variance = float(np.max(weighed.subjects / masses)), weighed.uncertainty.variance
+        return float(np.min(design.units / masses))
+    most, variance = float(np.max(design.subjects / masses)), design.uncertainty.variance
     return most if variance * most <= spread else spread / variance
 
 
@@ -298,36 +300,36 @@ def _score_test(
 def paired_difference(
     rate: str,
     table: Array,
-    weigh: Callable[[CellInfluences], Weighed] | None = None,
+    of_rows: Callable[[CellInfluences], DesignUncertainty] | None = None,
     prevalence: float | None = None,
     *,
     textbook: bool = False,
 ) -> RateDifference | Estimated | None:
     """Return the first test's rate minus the second's, or None if either is undefined.
 
-    Under clusters or weights, `weigh` goes through the rows. The table is then scaled to the
-    independent subjects that would give the same variance. There, and at a stated `prevalence`,
+    Under clusters or weights, `of_rows` gives the uncertainty. The table is then scaled to
+    the effective sample size. There, and at a stated `prevalence`,
     the textbook has Wald's interval.
     """
     if (found := _paired_influences(rate, table, prevalence)) is None:
         return None
     value, influences, sides = found[0], found[1] - found[2], _CLASSES[rate]
-    weighed = weigh(CellInfluences(influences.reshape(2, 4), sides)) if weigh else None
-    spread = weighed.uncertainty if weighed else Uncertainty(float((table * influences**2).sum()))
-    if textbook and (weighed or prevalence is not None):
+    design = of_rows(CellInfluences(influences.reshape(2, 4), sides)) if of_rows else None
+    spread = design.uncertainty if design else Uncertainty(float((table * influences**2).sum()))
+    if textbook and (design or prevalence is not None):
         return wald_difference(value, spread)
-    if weighed:
+    if design:
         if prevalence is not None:
             # The ratio of the classes then has no part in the rate, so each takes its own size.
-            units = (weighed.units / table.sum(axis=(1, 2)))[:, None, None]
+            units = (design.units / table.sum(axis=(1, 2)))[:, None, None]
             table, influences = table * units, influences / units
-        table = table * _worth(table, influences, sides, weighed)
+        table = table * _effective_per_mass(table, influences, sides, design)
     if prevalence is None:
         gap = _score_test(rate, table, value, spread, guarded=not textbook)
     else:
         score = _at_prevalence(rate, table, prevalence)
         gap = RateDifference(value, spread, Method(_MOVER_PAIRED), score)
-    if not weighed:
+    if not design:
         return gap
     return gap._replace(
         method=on_effective_size(gap.method.interval, spread.source, textbook=False),

@@ -12,7 +12,7 @@ from rocwise.core.counts import Mass
 from rocwise.core.sorting import select
 from rocwise.core.source import RankedRows, Stratum
 from rocwise.core.threads import map_threads
-from rocwise.stats.curves.auc_intervals import sum_margins
+from rocwise.stats.curves.auc_intervals import error_of_sum, sum_margins
 from rocwise.stats.cutoffs.effective_size import ShareSize
 from rocwise.stats.cutoffs.proportions import Bounded, proportion, ratio_limits, score_proportion
 from rocwise.stats.inference.influence import ClusterSums, Linearized, centred
@@ -134,7 +134,7 @@ class Precision(NamedTuple):
         return Precision(sizes, self.correlation, designed)
 
     def standard_error(self, name: str, share: float) -> float:
-        """Return that of a proportion, which unlike its limits owes nothing to the level."""
+        """Return that of a proportion, which does not depend on the confidence level."""
         size = self.designed[name].for_variance if self.designed else self.sizes[name]
         return math.sqrt(share * (1 - share) / size)
 
@@ -198,15 +198,15 @@ def _likelihood_ratio(value: float, top: Bounded, bottom: Bounded, correlation: 
     low, high = hull(ratio_limits(top, bottom, correlation), (value, value))
     if not 0 < value < math.inf or not top.value * bottom.value:
         return Bounded(value, low, high)
-    first, second = (((each.se or 0) / each.value, 0) for each in (top, bottom))
-    return Bounded(value, low, high, value * sum_margins(first, second, -correlation)[0])
+    first, second = ((each.se or 0) / each.value for each in (top, bottom))
+    return Bounded(value, low, high, value * error_of_sum(first, second, -correlation))
 
 
 def _log_ratio(value: float, cells: Cells, correlation: float, level: float) -> Bounded:
     """Return the log limits of LR+ (Simel et al. 1991), adding a half to each cell for a 0."""
     tp, fp, fn, tn = cells.plus(0.5 * (not cells.tp or not cells.fp))
-    first, second = ((math.sqrt(b / a / (a + b)), 0) for a, b in ((tp, fn), (fp, tn)))
-    se = sum_margins(first, second, correlation)[0]
+    first, second = (math.sqrt(b / a / (a + b)) for a, b in ((tp, fn), (fp, tn)))
+    se = error_of_sum(first, second, correlation)
     return _on_log_scale(value, tp / (tp + fn) * (fp + tn) / fp, se, level)
 
 
@@ -219,14 +219,13 @@ def _on_log_scale(value: float, centre: float, se: float, level: float) -> Bound
 def _odds_ratio(value: float, cells: Cells, correlation: float, level: float) -> Bounded:
     """Return Woolf's interval, with a half added to each cell if one is 0."""
     tp, fp, fn, tn = cells.plus(0.5 * (0 in cells))
-    first, second = ((math.sqrt(1 / one + 1 / other), 0) for one, other in ((tp, fn), (fp, tn)))
-    se = sum_margins(first, second, correlation)[0]
+    se = error_of_sum(math.sqrt(1 / tp + 1 / fn), math.sqrt(1 / fp + 1 / tn), correlation)
     return _on_log_scale(value, tp * tn / (fp * fn), se, level)
 
 
 def _youden(value: float, first: Bounded, second: Bounded, correlation: float) -> Bounded:
     down, up = sum_margins(first.margins, second.margins, correlation)
-    se, _ = sum_margins((first.se or 0, 0), (second.se or 0, 0), correlation)
+    se = error_of_sum(first.se or 0, second.se or 0, correlation)
     return Bounded(value, max(-1, value - down), min(1, value + up), se)
 
 

@@ -5,7 +5,7 @@ Independent ones get MOVER (Zou and Donner 2008), which carries over the skew of
 """
 
 import math
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import combinations, combinations_with_replacement
@@ -20,6 +20,8 @@ from rocwise.stats.inference.influence import (
     ClusterSums,
     Linearized,
     cluster_correlation,
+    cluster_matrix,
+    per_subject,
     row_products,
 )
 from rocwise.stats.inference.method import Component, Method
@@ -33,7 +35,6 @@ from rocwise.stats.inference.recipe import (
     as_sampled,
     cluster_influences,
     kish_cap,
-    per_subject,
     power_sums,
     satterthwaite,
 )
@@ -192,16 +193,13 @@ class Joint(NamedTuple):
 
         With `textbook` the result is only of use for that method.
         """
-        from scipy.sparse import csr_array
-
         if textbook:
             errors = np.array([each.textbook().se for each in own])
             covariance = cluster_correlation(found, clusters) * errors * errors[:, None]
             return cls(covariance, np.full(covariance.shape, math.inf), source=named.OBUCHOWSKI)
         totals = [cluster_influences(each.cluster_sums())[0] for each in found]
         rows = [x * (u.se / (np.linalg.norm(x) or 1)) for x, u in zip(totals, own, strict=True)]
-        starts = np.cumsum([0, *map(len, rows)])
-        units = csr_array((np.concatenate(rows), np.concatenate(clusters), starts))
+        units = cluster_matrix(rows, clusters)
         even, odd = ((units.power(4 - x) @ units.power(x).T).toarray() for x in (2, 1))
         count, covariance = np.count_nonzero(np.bincount(units.indices)), units @ units.T
         joint = cls.of_sums(int(count), covariance.toarray(), _expanded(even, odd), named.CLUSTERED)
@@ -212,10 +210,16 @@ class Joint(NamedTuple):
     def with_unseen(self, found: Linearized, crossed: Linearized | None) -> "Joint":
         if crossed is None and not weights_vary(found.strata):
             return self
+        return self.with_moves(
+            lambda *at: unseen_rows(_row(found, *at), crossed and _row(crossed, *at))
+        )
+
+    def with_moves(self, moves: Callable[[int, int], Limits]) -> "Joint":
+        """Fill `unseen`, given the moves down and up of i minus j, or of i if they are equal."""
         unseen = np.zeros((*self.covariance.shape, 2))
         for i, j in combinations_with_replacement(range(len(unseen)), 2):
-            moves = unseen_rows(_row(found, i, j), crossed and _row(crossed, i, j))
-            unseen[j, i], unseen[i, j] = moves[::-1], moves
+            down, up = moves(i, j)
+            unseen[j, i], unseen[i, j] = (up, down), (down, up)
         return self._replace(unseen=unseen)
 
     def uncertainty(self, i: int, j: int | None = None) -> Uncertainty:
@@ -255,7 +259,7 @@ class Joint(NamedTuple):
 def row_events(term: Term) -> float:
     """Return the events that decide on MOVER. An AUC's count its rows, whatever their clusters.
 
-    Student's t already pays for few clusters, and much of a cluster's effect cancels in a pair.
+    Student's t already allows for few clusters, and much of a cluster's effect cancels in a pair.
     """
     if isinstance(term, EstimatedAuc) and term.rows:
         return events(term.auc, term.rows, term.rows)
@@ -291,20 +295,6 @@ def _mover_margins(first: Term, second: Term, correlation: float, z: float) -> L
     other, (other_low, other_high) = second.value, second.limits(z)
     down = mover_margin(one - low, other_high - other, correlation)
     return down, mover_margin(high - one, other - other_low, correlation)
-
-
-def mover_limits(
-    first: Term, second: Term, correlation: float, z: float, lower: Sequence[float] = USUAL_Z
-) -> Limits:
-    """Return Zou and Donner's (2008) limits of a difference.
-
-    Under a positive correlation those can shrink as z grows, so they contain the ones at
-    those of `lower` that are below z.
-    """
-    below = [each for each in lower if each < z] if correlation > 0 else []
-    margins = [_mover_margins(first, second, correlation, each) for each in (z, *below)]
-    down, up = map(max, zip(*margins, strict=True))
-    return first.value - second.value - down, first.value - second.value + up
 
 
 @dataclass(frozen=True)
@@ -352,13 +342,20 @@ class Difference:
         return self.uncertainty.se
 
     def mover_limits(self, z: float) -> Limits:
+        """Return Zou and Donner's (2008) limits.
+
+        Under a positive correlation they can shrink as z grows, so they contain those at `lower_z`.
+        """
         # A gap with no variance says nothing of how the two estimates move together.
         correlation = self.correlation if self.se or not self.value else 0.0
         terms = self.first, self.second
         if self.paired and any(self.paired.unseen):
             # An unsampled row moves both terms, so the difference's own guard replaces theirs.
             terms = _without_unseen(self.first), _without_unseen(self.second)
-        return mover_limits(*terms, correlation, z, self.lower_z)
+        below = [each for each in self.lower_z if each < z] if correlation > 0 else []
+        margins = [_mover_margins(*terms, correlation, each) for each in (z, *below)]
+        down, up = map(max, zip(*margins, strict=True))
+        return self.value - down, self.value + up
 
     @cached_property
     def _estimated(self) -> Estimated:
@@ -403,13 +400,10 @@ class Difference:
         if textbook:
             return Estimated(self.value, Uncertainty(variance), within=self.within, resampled=own)
         found = replace(self._estimated, uncertainty=spread)
-        if self.paired is None and self.events >= FEW_EVENTS and not self._has_unseen:
+        unseen = self.first.uncertainty.unseen + self.second.uncertainty.unseen
+        if self.paired is None and self.events >= FEW_EVENTS and not any(unseen):
             found = replace(found, small_sample=None)
         return found.bootstrap(own, variance)
-
-    @property
-    def _has_unseen(self) -> bool:
-        return any(self.first.uncertainty.unseen + self.second.uncertainty.unseen)
 
 
 def _percentiles(resampled: Floats, t: float) -> Limits:

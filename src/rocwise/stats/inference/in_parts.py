@@ -1,6 +1,6 @@
 """The uncertainty of statistics of weighted rows that come in parts.
 
-It is made of sums over rows. One pass finds the usual weight, and a second the rows above it.
+It is made of sums over rows. One pass finds the typical weight, and a second the rows above it.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -15,14 +15,14 @@ from rocwise.stats.cutoffs.effective_size import ShareSize, share_influences
 from rocwise.stats.cutoffs.two_by_two import PROPORTIONS, Cells, Domains, Precision, measures
 from rocwise.stats.inference.influence import Linearized, effective_size
 from rocwise.stats.inference.recipe import Uncertainty
-from rocwise.stats.inference.unsampled import Moments, heavy_sums
+from rocwise.stats.inference.unsampled import Moments, heavy_sums, unseen_moves
 
 # The arguments of `Uncertainty.of`, and a function that yields them for each statistic of a part.
 Influences: TypeAlias = tuple[Linearized, Linearized | None]
 Statistics: TypeAlias = Callable[[Any], Iterable[Influences]]
 
 
-class WeighedParts(Protocol):
+class WeightedParts(Protocol):
     @property
     def lightest(self) -> Sequence[float]:
         """The least weight in each class."""
@@ -35,7 +35,7 @@ class WeighedParts(Protocol):
         """Return the sum of `work(part)`, which must pickle."""
 
 
-class Weighed(NamedTuple):
+class DesignUncertainty(NamedTuple):
     """A statistic's uncertainty, with each stratum's subjects and its `effective_size`."""
 
     subjects: Sequence[float]
@@ -43,10 +43,17 @@ class Weighed(NamedTuple):
     uncertainty: Uncertainty
 
     @classmethod
-    def of(cls, found: Linearized, crossed: Linearized | None) -> "Weighed":
+    def of(cls, found: Linearized, crossed: Linearized | None) -> "DesignUncertainty":
         subjects = [each.n_subjects for each in found.strata]
         units = list(map(effective_size, found.strata))
         return cls(subjects, units, Uncertainty.of(found, crossed))
+
+    @classmethod
+    def of_moments(cls, whole: Sequence[Moments], heavy: Floats) -> "DesignUncertainty":
+        spread = Uncertainty.of_sums([(x.subjects, x.sum_w2u2, x.sum_w4u4) for x in whole])
+        units = [min(x.subjects, x.sum_w**2 / x.sum_w2) for x in whole]
+        unseen = unseen_moves(heavy, whole)
+        return cls([x.subjects for x in whole], units, spread._replace(unseen=unseen))
 
 
 def _moments(statistics: Statistics, part: Any) -> list[list[Moments]]:
@@ -57,19 +64,12 @@ def _heavy_sums(statistics: Statistics, wholes: list[list[Moments]], part: Any) 
     return [heavy_sums(*each, whole) for each, whole in zip(statistics(part), wholes, strict=True)]
 
 
-def weigh(parts: WeighedParts, statistics: Statistics) -> list[Weighed]:
-    """Return `Weighed.of` each statistic. All have equally many strata, and none is empty."""
+def summed_uncertainties(parts: WeightedParts, statistics: Statistics) -> list[DesignUncertainty]:
+    """Return that of each statistic. All have equally many strata, and none is empty."""
     sums = parts.summed(partial(_moments, statistics)).tolist()
     wholes = [list(map(Moments._make, strata)) for strata in sums]
     heavy = parts.summed(partial(_heavy_sums, statistics, wholes))
-    return [
-        Weighed(
-            [each.subjects for each in whole],
-            [min(each.subjects, each.total**2 / each.square) for each in whole],
-            Uncertainty.of_moments(whole, own),
-        )
-        for whole, own in zip(wholes, heavy, strict=True)
-    ]
+    return list(map(DesignUncertainty.of_moments, wholes, heavy))
 
 
 # Returns the strata of a part, and the calls of each.
@@ -97,7 +97,7 @@ def _share_influences(
         yield linearized(*domains.own(name)), crossed
 
 
-def weigh_table(parts: WeighedParts, calls: Calls, level: float) -> tuple[Cells, Precision]:
+def table_of_parts(parts: WeightedParts, calls: Calls, level: float) -> tuple[Cells, Precision]:
     """Return the table of a rule, and `Precision.of_rows`."""
     (fn, tp), (tn, fp) = parts.summed(partial(_cells, calls)).tolist()
     cells = Cells(tp, fp, fn, tn)
@@ -107,7 +107,9 @@ def weigh_table(parts: WeighedParts, calls: Calls, level: float) -> tuple[Cells,
         for name, total in totals.items()
         if total
     ]
-    found = weigh(parts, partial(_share_influences, calls, shares, parts.lightest, parts.varied))
+    found = summed_uncertainties(
+        parts, partial(_share_influences, calls, shares, parts.lightest, parts.varied)
+    )
     sizes = dict.fromkeys(PROPORTIONS, ShareSize(0.0, 0.0, 0.0))
     for share, each in zip(shares, found, strict=True):
         (subjects,), (most,), spread = each.subjects, each.units, each.uncertainty

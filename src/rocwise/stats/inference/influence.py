@@ -4,14 +4,14 @@ A row's *influence* is how far one unit of its mass moves a statistic. For the A
 subjects this gives DeLong's variance; with clusters it gives Obuchowski's (1997).
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rocwise.core.arrays import Array, Floats
-from rocwise.core.counts import Mass, ScoreCounts, ScoreRange, Steps, Tally, running_total
+from rocwise.core.counts import Mass, ScoreCounts, ScoreRange, Steps, Tally
 from rocwise.core.sorting import scatter
 from rocwise.core.source import RankedRows, Stratum
 
@@ -90,6 +90,11 @@ def centred(values: Floats, mass: Array | None) -> Floats:
     return deviations
 
 
+def per_subject(stratum: Stratum, influence: Floats) -> Floats:
+    """Return the influence of one subject of each row, given that of one unit of its mass."""
+    return influence if stratum.weight is None else influence * stratum.weight
+
+
 def n_units(stratum: Stratum) -> int:
     """Return the number of independent units: clusters, or else subjects."""
     if stratum.cluster is None:
@@ -120,44 +125,6 @@ def effective_size(stratum: Stratum) -> float:
     if stratum.cluster is None:
         return kish_size(stratum)
     return 1 / float(np.sum(cluster_shares([stratum]) ** 2))
-
-
-def crossed_influences(rows: RankedRows, gradient_of: Callable[[Steps], Gradient]) -> list[Floats]:
-    """Return the influence of each negative were it a positive, then the reverse."""
-    keys, *ends = rows.by_row.cutoffs()
-    edges = [np.append(0, end) for end in ends]
-    tp, fp = (
-        running_total(np.ones(len(order)) if each.mass is None else each.mass.take(order)).take(at)
-        for each, order, at in zip(rows.strata, rows.orders, edges, strict=True)
-    )
-    # A trace of a positive at every score gives the curve a step, and so a derivative, there.
-    tp = tp + np.linspace(0, _TINY * tp[-1], len(tp))
-    gradient = gradient_of(Steps(keys, np.diff(tp), tp[1:], fp[:-1], fp[1:], tp[-1], fp[-1]))
-    negative = totals_from_the_end(gradient.fp_before + gradient.fp) - gradient.fp_before
-    crossed = []
-    for other, sign, at_keys, running in ((1, 1, gradient.positive, tp), (0, -1, negative, fp)):
-        deviations = centred(at_keys, np.diff(running)) + sign * gradient.balance / running[-1]
-        influence = np.empty(rows.strata[other].n_rows)
-        influence[rows.orders[other]] = deviations.repeat(np.diff(edges[other]))
-        crossed.append(influence[None])
-    return crossed
-
-
-def crossed_auc_influences(rows: RankedRows, counts: ScoreCounts, auc: float) -> list[Floats]:
-    """Return `crossed_influences` for the AUC, for which a row's place in its own class will do."""
-    crossed = []
-    for side, sign, centre in ((1, -1, 1 - auc), (0, 1, auc)):
-        running, edges = counts[side].running, rows.by_row[side].running
-        assert running is not None
-        deviations = running[:-1] + running[1:]
-        deviations -= 2 * centre * running[-1]
-        deviations *= sign / (2 * running[-1] * counts[1 - side].total)
-        influence = np.empty(rows.strata[side].n_rows)
-        influence[rows.orders[side]] = (
-            deviations if edges is None else deviations.repeat(np.diff(edges))
-        )
-        crossed.append(influence[None])
-    return crossed
 
 
 class ClusterSums(NamedTuple):
@@ -224,12 +191,6 @@ class Linearized(NamedTuple):
     def clustered(self) -> bool:
         return self.strata[0].cluster is not None
 
-    def _per_subject(self) -> list[Floats]:
-        return [
-            influence if stratum.weight is None else influence * stratum.weight
-            for stratum, influence in zip(self.strata, self.influences, strict=True)
-        ]
-
     def cluster_totals(self) -> list[Floats]:
         """Return a (k, clusters) array of summed influence for each stratum."""
         codes = [stratum.cluster for stratum in self.strata if stratum.cluster is not None]
@@ -244,7 +205,8 @@ class Linearized(NamedTuple):
     def stratum_covariances(self) -> list[Floats]:
         """Return each stratum's share of the covariance, for rows that are not clustered."""
         shares = []
-        for stratum, errors in zip(self.strata, self._per_subject(), strict=True):
+        for stratum, influence in zip(*self, strict=True):
+            errors = per_subject(stratum, influence)
             size = stratum.n_rows if stratum.frequency is None else stratum.frequency.sum()
             repeated = errors if stratum.frequency is None else errors * stratum.frequency
             shares.append(row_products(repeated, errors) * (size / (size - 1)))
@@ -259,10 +221,6 @@ class Linearized(NamedTuple):
             return self.cluster_sums().covariance()
         return np.asarray(np.sum(self.stratum_covariances(), axis=0))
 
-    def minus(self, other: "Linearized") -> "Linearized":
-        """Return the influences on the differences from other statistics of the same rows."""
-        return Linearized(self.strata, list(map(np.subtract, self.influences, other.influences)))
-
     def variance(self) -> float:
         return float(self.covariance()[0, 0])
 
@@ -272,22 +230,29 @@ class Linearized(NamedTuple):
             units = [(np.sum(self.cluster_totals(), axis=0)[0], np.ones(1))]
         else:
             units = [
-                (errors[0], np.ones(1) if stratum.frequency is None else stratum.frequency)
-                for stratum, errors in zip(self.strata, self._per_subject(), strict=True)
+                (
+                    per_subject(rows, own[0]),
+                    np.ones(1) if rows.frequency is None else rows.frequency,
+                )
+                for rows, own in zip(*self, strict=True)
             ]
         squares = sum(float(np.sum(count * errors * errors)) for errors, count in units)
         cubes = sum(float(np.sum(count * errors * errors * errors)) for errors, count in units)
         return float(cubes / (6 * squares**1.5)) if squares else 0.0
 
 
-def cluster_correlation(groups: Sequence[Linearized], clusters: Sequence[Array]) -> Floats:
-    """Return the correlation of groups' statistics, given their clusters' shared codes."""
+def cluster_matrix(rows: Sequence[Floats], clusters: Sequence[Array]) -> Any:
+    """Return a sparse (groups, clusters) array, given each group's values and their clusters."""
     from scipy.sparse import csr_array
 
+    starts = np.cumsum([0, *map(len, rows)])
+    return csr_array((np.concatenate(rows), np.concatenate(clusters), starts))
+
+
+def cluster_correlation(groups: Sequence[Linearized], clusters: Sequence[Array]) -> Floats:
+    """Return the correlation of groups' statistics, given their clusters' shared codes."""
     totals = [np.sum(group.cluster_totals(), axis=0)[0] for group in groups]
-    unit = [total / (np.linalg.norm(total) or 1.0) for total in totals]
-    starts = np.cumsum([0, *map(len, unit)])
-    matrix = csr_array((np.concatenate(unit), np.concatenate(clusters), starts))
+    matrix = cluster_matrix([total / (np.linalg.norm(total) or 1.0) for total in totals], clusters)
     correlation: Floats = (matrix @ matrix.T).toarray()
     return correlation
 

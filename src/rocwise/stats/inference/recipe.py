@@ -23,17 +23,17 @@ from rocwise.core.arrays import Array, Floats
 from rocwise.core.sorting import PIECE
 from rocwise.core.source import Stratum
 from rocwise.stats.inference import method as named
-from rocwise.stats.inference.influence import ClusterSums, Linearized, kish_size
+from rocwise.stats.inference.influence import ClusterSums, Linearized, kish_size, per_subject
 from rocwise.stats.inference.method import Component, Guard, Method
 from rocwise.stats.inference.normal import crossing, expit, logit
 from rocwise.stats.inference.student import t_from_z, z_from_t
 from rocwise.stats.inference.unsampled import Limits as Limits
-from rocwise.stats.inference.unsampled import Moments, unseen_moves, unseen_rows, widened
+from rocwise.stats.inference.unsampled import unseen_rows, widened
 
 # No float holds the tail area beyond this z.
 LARGEST_Z = 40.0
 UNBOUNDED = (-math.inf, math.inf)
-# Dividing out the leverage already pays for a dominant cluster, so Kish's cap stops here.
+# The leverage correction already allows for a dominant cluster, so Kish's cap is at least this.
 _LEAST_CAP = 2
 _ROUNDING = 1e-9
 
@@ -79,10 +79,6 @@ def as_sampled(found: Linearized) -> Linearized:
     if np.count_nonzero(np.bincount(np.concatenate(codes))) < subjects:
         return found
     return found._replace(strata=[each._replace(cluster=None) for each in found.strata])
-
-
-def per_subject(stratum: Stratum, influence: Floats) -> Floats:
-    return influence if stratum.weight is None else influence * stratum.weight
 
 
 def power_sums(first: Floats, second: Floats | None, counts: Array | None) -> tuple[float, float]:
@@ -174,12 +170,6 @@ class Uncertainty(NamedTuple):
         df = satterthwaite(sum(each[0] for each in strata), variance, fourth)
         return cls(variance, float(df), source=source)
 
-    @classmethod
-    def of_moments(cls, whole: Sequence[Moments], heavy: Floats) -> "Uncertainty":
-        """Return that of weighted subjects in parts, from their summed moments and `heavy_sums`."""
-        found = cls.of_sums([(each.subjects, each.scatter, each.fourth) for each in whole])
-        return found._replace(unseen=unseen_moves(heavy, whole))
-
     @property
     def se(self) -> float:
         return math.sqrt(self.variance)
@@ -214,7 +204,7 @@ class Uncertainty(NamedTuple):
 
 
 def effective_rows(found: Linearized, sums: ClusterSums | None = None) -> list[float]:
-    """Return the independent subjects that each stratum is worth to the first statistic.
+    """Return each stratum's effective sample size for the first statistic.
 
     Under clusters that is its rows over their design effect, and at least Kish's number of them.
     `sums` are its `cluster_sums`, if they are at hand.
@@ -222,17 +212,17 @@ def effective_rows(found: Linearized, sums: ClusterSums | None = None) -> list[f
     sizes = [kish_size(stratum) for stratum in found.strata]
     if not found.clustered:
         return sizes
-    sums, worth = sums or found.cluster_sums(), []
+    sums, effective = sums or found.cluster_sums(), []
     for place, (stratum, influence, rows) in enumerate(zip(*found, sizes, strict=True)):
         own = sums.of_stratum(place)
         least = 1 / float(np.sum(own.shares**2))
         if (count := np.count_nonzero(own.shares)) < 2 or not influence[0].any():
-            worth.append(least)
+            effective.append(least)
             continue
-        apart = Linearized([stratum._replace(cluster=None)], [influence]).variance()
+        independent = Linearized([stratum._replace(cluster=None)], [influence]).variance()
         jackknife = (1 - 1 / count) * float(np.sum(cluster_influences(own)[0] ** 2))
-        worth.append(max(least, rows * apart / max(apart, jackknife)))
-    return worth
+        effective.append(max(least, rows * independent / max(independent, jackknife)))
+    return effective
 
 
 def _unchanged(value: float) -> float:

@@ -10,9 +10,9 @@ from rocwise.core.counts import Steps
 from rocwise.core.source import RankedRows, Stratum
 from rocwise.core.threads import map_threads, stream_threads
 from rocwise.stats.curves.auc import resampled_areas
-from rocwise.stats.curves.auc_intervals import Limits
 from rocwise.stats.inference.influence import negative_cells
 from rocwise.stats.inference.normal import normal_cdf, probit
+from rocwise.stats.inference.recipe import Limits
 
 # A batch of resamples has about this many entries, which keeps it in the processor's cache.
 _BATCH_ENTRIES = 2**18

@@ -11,16 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocwise.core.arrays import Floats
-from rocwise.core.counts import ScoreCounts, Steps
+from rocwise.core.arrays import Array, Floats
+from rocwise.core.counts import ScoreCounts, Steps, running_total
 from rocwise.core.sorting import PIECE
 from rocwise.core.source import RankedRows, Stratum
-from rocwise.stats.inference.influence import (
-    Gradient,
-    Linearized,
-    crossed_auc_influences,
-    crossed_influences,
-)
+from rocwise.stats.inference.influence import Gradient, Linearized, centred, totals_from_the_end
 
 Limits = tuple[float, float]
 
@@ -28,6 +23,7 @@ Limits = tuple[float, float]
 # 3 / 1.96² = 0.78. A little less suffices, since the variance of the sampled rows also counts.
 UNSEEN_SHARE = 0.7
 _ROUNDING = 1e-9
+_TRACE = 1e-12
 
 
 def widened(limits: Limits, value: float, unseen: Limits, z: float) -> Limits:
@@ -81,33 +77,57 @@ def swapped(
     return moved(1), moved(0)
 
 
+def _in_row_order(rows: RankedRows, side: int, at_keys: Floats, edges: Array | None) -> Floats:
+    influence = np.empty(rows.strata[side].n_rows)
+    influence[rows.orders[side]] = at_keys if edges is None else at_keys.repeat(np.diff(edges))
+    return influence[None]
+
+
 def crossed_rows(rows: RankedRows, gradient_of: Callable[[Steps], Gradient]) -> Linearized | None:
     """Return `crossed` of `Uncertainty.of` for a statistic of the curve, if weights call for it."""
     if not weights_vary(rows.strata):
         return None
-    return Linearized(swapped(rows.strata), crossed_influences(rows, gradient_of))
+    keys, *ends = rows.by_row.cutoffs()
+    edges = [np.append(0, end) for end in ends]
+    tp, fp = (
+        running_total(np.ones(len(order)) if each.mass is None else each.mass.take(order)).take(at)
+        for each, order, at in zip(rows.strata, rows.orders, edges, strict=True)
+    )
+    # A trace of a positive at every score gives the curve a step, and so a derivative, there.
+    tp = tp + np.linspace(0, _TRACE * tp[-1], len(tp))
+    gradient = gradient_of(Steps(keys, np.diff(tp), tp[1:], fp[:-1], fp[1:], tp[-1], fp[-1]))
+    negative = totals_from_the_end(gradient.fp_before + gradient.fp) - gradient.fp_before
+    found = []
+    for side, sign, at_keys, running in ((1, 1, gradient.positive, tp), (0, -1, negative, fp)):
+        deviations = centred(at_keys, np.diff(running)) + sign * gradient.balance / running[-1]
+        found.append(_in_row_order(rows, side, deviations, edges[side]))
+    return Linearized(swapped(rows.strata), found)
 
 
 def crossed_auc_rows(rows: RankedRows, counts: ScoreCounts, auc: float) -> Linearized | None:
-    """Return `crossed_rows` for the AUC, several times faster."""
+    """Return `crossed_rows` for the AUC, faster: only ranks within a class are needed."""
     if not weights_vary(rows.strata):
         return None
-    return Linearized(swapped(rows.strata), crossed_auc_influences(rows, counts, auc))
+    found = []
+    for side, sign, centre in ((1, -1, 1 - auc), (0, 1, auc)):
+        running = counts[side].running
+        assert running is not None
+        deviations = running[:-1] + running[1:]
+        deviations -= 2 * centre * running[-1]
+        deviations *= sign / (2 * running[-1] * counts[1 - side].total)
+        found.append(_in_row_order(rows, side, deviations, rows.by_row[side].running))
+    return Linearized(swapped(rows.strata), found)
 
 
 class Moments(NamedTuple):
-    """Sums over the subjects of a stratum, which add over its parts.
-
-    `total` and `square` are of the weights and their squares. `spread` and `scatter` are of the
-    same, each times the squared influence. `fourth` is of (weight times influence) to the fourth.
-    """
+    """Sums over a stratum's subjects of powers of their weight w and influence u."""
 
     subjects: float
-    total: float
-    square: float
-    spread: float
-    scatter: float
-    fourth: float
+    sum_w: float
+    sum_w2: float
+    sum_wu2: float
+    sum_w2u2: float
+    sum_w4u4: float
 
     @classmethod
     def of(cls, found: Linearized) -> list["Moments"]:
@@ -116,37 +136,39 @@ class Moments(NamedTuple):
         for stratum, influences in zip(*found, strict=True):
             assert stratum.weight is not None
             squares = np.square(influences[0])
-            total, square, spread = (_total(stratum, x) for x in (None, stratum.weight, squares))
+            sums = [_total(stratum, x) for x in (None, stratum.weight, squares)]
             squares *= stratum.weight
-            scatter = _total(stratum, squares)
+            sums.append(_total(stratum, squares))
             squares *= squares
             squares *= stratum.weight
-            fourth = _total(stratum, squares)
-            moments.append(cls(stratum.n_subjects, total, square, spread, scatter, fourth))
+            moments.append(cls._make([stratum.n_subjects, *sums, _total(stratum, squares)]))
         return moments
 
     @property
-    def usual(self) -> float:
-        """The weight of the rows that the variance rests on, and so already speaks for."""
-        return self.scatter / self.spread if self.spread else self.square / self.total
+    def typical_weight(self) -> float:
+        """The mean weight of the rows that the variance rests on. Any row above it is heavy."""
+        return self.sum_w2u2 / self.sum_wu2 if self.sum_wu2 else self.sum_w2 / self.sum_w
 
 
 def heavy_sums(found: Linearized, crossed: Linearized | None, whole: Sequence[Moments]) -> Floats:
-    """Sum each stratum's weight beyond the usual, in the rows that pull down and that pull up.
+    """Sum each stratum's weight above the typical, over rows of negative and of positive influence.
 
-    Each side has three sums: of that excess, of its square, and of its product with the effect.
+    Each side has three sums: of that excess, of its square, and of its product with the influence.
     """
     sums = np.zeros((len(whole), 2, 3))
     for each in filter(None, (found, crossed)):
         for sides, moments, rows, (effects, *_) in zip(sums, whole, *each, strict=True):
             assert rows.weight is not None
-            usual, least = moments.usual, _ROUNDING / moments.total
+            typical, least = moments.typical_weight, _ROUNDING / moments.sum_w
             for piece in (slice(at, at + PIECE) for at in range(0, rows.n_rows, PIECE)):
-                heavy = (rows.weight[piece] > usual * (1 + _ROUNDING)).nonzero()[0]
-                excess, effect = rows.weight[piece].take(heavy) - usual, effects[piece].take(heavy)
+                heavy = (rows.weight[piece] > typical * (1 + _ROUNDING)).nonzero()[0]
+                excess, effect = (
+                    rows.weight[piece].take(heavy) - typical,
+                    effects[piece].take(heavy),
+                )
                 mass = excess if rows.frequency is None else excess * rows.frequency[piece][heavy]
-                for side, pulls in zip(sides, (effect < -least, effect > least), strict=True):
-                    own = mass * pulls
+                for side, chosen in zip(sides, (effect < -least, effect > least), strict=True):
+                    own = mass * chosen
                     side += own.sum(), *(np.einsum("i,i->", own, x) for x in (excess, effect))
     return sums
 
@@ -155,11 +177,11 @@ def unseen_moves(sums: Floats, whole: Sequence[Moments]) -> Limits:
     """Return the largest moves, down and up, by a row like the heavy ones of `heavy_sums`."""
     moves = [0.0, 0.0]
     for sides, moments in zip(sums.tolist(), whole, strict=True):
-        for side, (mass, square, pull) in enumerate(sides):
+        for side, (mass, square, product) in enumerate(sides):
             if mass:
                 # Missing mass adds variance by the weight of the row that each unit of it is in.
                 heavy = square / mass
-                move = abs(pull) / mass * heavy * moments.total / (moments.total + heavy)
+                move = abs(product) / mass * heavy * moments.sum_w / (moments.sum_w + heavy)
                 moves[side] = max(moves[side], UNSEEN_SHARE * move)
     return moves[0], moves[1]
 

@@ -13,11 +13,11 @@ from rocwise.core.arrays import Array, Floats
 from rocwise.core.sorting import pack_places
 from rocwise.core.threads import stream_threads
 from rocwise.stats.curves import auc_intervals as intervals
-from rocwise.stats.curves.auc_intervals import EstimatedAuc, Limits
+from rocwise.stats.curves.auc_intervals import EstimatedAuc
 from rocwise.stats.inference.differences import Difference
 from rocwise.stats.inference.method import DELONG
 from rocwise.stats.inference.normal import probit
-from rocwise.stats.inference.recipe import Uncertainty, satterthwaite
+from rocwise.stats.inference.recipe import Limits, Uncertainty, satterthwaite
 from rocwise.stats.planning.allocation import SMALLEST_GROUP, Allocation, Groups, Meets
 from rocwise.stats.planning.variance import Scores, model_variance
 
