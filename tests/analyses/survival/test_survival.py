@@ -216,3 +216,28 @@ def test_a_constant_score_is_chance():
     assert found.concordance["same"].uno.value == pytest.approx(0.5)
     against_chance = found.horizons[5].curves["age"].test().p_value
     assert found.horizons[5].pairs[0].p_value == pytest.approx(against_chance, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("column", "options", "moment"),
+    [
+        ("t", {}, "t = 5"),
+        ("t", {"time_unit": "months"}, "5 months"),
+        ("t", {"names": {"t": "Follow-up (years)"}}, "5 years"),
+        ("fu_days", {}, "5 days"),
+        ("holidays", {}, "holidays = 5"),
+    ],
+)
+def test_times_have_a_unit_only_if_one_is_stated(column, options, moment):
+    call = CALL | options | {"data": pl.read_csv(FILE).rename({"years": column}), "time": column}
+    document = rw.survival("status", "age", horizons=5, **call).to_document()
+    assert f"By {moment}, 130 of 400" in document.findings[0]
+    figures = rw.risk("status", "risk_5y", horizon=5, **call).to_document().figures()
+    assert [each.title.endswith(f" at {moment}") for each in figures] == [True] * 3
+
+
+def test_a_unit_that_cannot_hold_is_refused():
+    with pytest.raises(rw.InputError, match="days, but the name of the column years says years"):
+        rw.survival("status", "age", horizons=5, time_unit="days", **CALL)
+    with pytest.raises(rw.InputError, match="needs the column of follow-up times"):
+        rw.risk(STATUS, np.divide(SCORE, 10), time_unit="days")
