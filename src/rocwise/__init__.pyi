@@ -59,7 +59,7 @@ from .analyses.readers.inference import ReaderMean as ReaderMean
 from .analyses.readers.inference import ReaderPair as ReaderPair
 from .analyses.readers.planner import ReaderPlan as ReaderPlan
 from .analyses.readers.result import ReaderStudy as ReaderStudy
-from .analyses.risk.curves import CalibrationCurve as CalibrationCurve
+from .analyses.risk.figures import CalibrationCurve as CalibrationCurve
 from .analyses.risk.function import risk as risk
 from .analyses.risk.judging import RiskPair as RiskPair
 from .analyses.risk.model import Gap as Gap

@@ -1,20 +1,92 @@
-"""The figures of predicted risks."""
+"""The calibration curve and the decision curve of predicted risks, and their figures."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rocwise.analyses.common.estimate import percent
+from rocwise.analyses.common.estimate import BareEstimate, Estimate, percent
+from rocwise.analyses.common.result import INTERNAL, Result, frame
 from rocwise.analyses.curve.whole_curve import benefit_figure
-from rocwise.analyses.risk.curves import RiskCurves
-from rocwise.document import Axis, Bars, Figure, Layer, Line, Points, Ribbon
+from rocwise.core.arrays import Floats
+from rocwise.document import (
+    Axis,
+    Bars,
+    Document,
+    Figure,
+    Layer,
+    Line,
+    Points,
+    Ribbon,
+    Section,
+    Table,
+)
 from rocwise.samples.sample import Sample
 from rocwise.stats.curves.curve import net_benefit
+from rocwise.stats.inference.method import Method
+
+if TYPE_CHECKING:
+    from polars import DataFrame
 
 # How much of the figure's height the histogram takes.
 _HISTOGRAM = 0.14
 _FEW_POINTS = 25
 _MOST_SHADED = 4
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class CalibrationCurve(Result):
+    """The observed share of positives at each predicted risk, with pointwise limits.
+
+    Attributes
+    ----------
+    predicted, observed, low, high
+        Points over the middle 99% of the risks, or at each risk if they take few values. The
+        limits are None where the risks are held out in cross-validation.
+    knots
+        Those of the spline.
+    method
+        That of the limits, with any guard that moved one of them.
+    """
+
+    predicted: Floats
+    observed: Floats
+    low: Floats | None
+    high: Floats | None
+    level: float | None
+    knots: int
+    method: str | None = None
+    how: Method | None = field(default=None, metadata=INTERNAL)
+
+    def _columns(self) -> dict[str, Floats]:
+        named = {name: getattr(self, name) for name in ("predicted", "observed", "low", "high")}
+        return {name: column for name, column in named.items() if column is not None}
+
+    def to_frame(self) -> "DataFrame":
+        """Return the points as a Polars frame."""
+        return frame(self._columns())
+
+    def table(self) -> Table:
+        columns = self._columns()
+        rows = zip(*(each.tolist() for each in columns.values()), strict=True)
+        return Table([name.capitalize() for name in columns], list(rows))
+
+    def to_document(self) -> Document:
+        return Document(title="Calibration curve", sections=[Section("", [self.table()])])
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class RiskCurves:
+    """What the figures show of a model. `decision_curve` fills in between the thresholds."""
+
+    name: str
+    calibration_curve: CalibrationCurve
+    net_benefit: Mapping[float, Estimate | BareEstimate]
+    decision_curve: Mapping[float, Estimate | BareEstimate] = field(metadata=INTERNAL)
+    treat_all: Mapping[float, float] = field(metadata=INTERNAL)
+    prevalence: float = field(metadata=INTERNAL)
+    histogram: tuple[Floats, Floats] = field(metadata=INTERNAL)
 
 
 def calibration_figure(

@@ -10,7 +10,7 @@ import numpy as np
 from rocwise.analyses.common.estimate import BareEstimate, Estimate
 from rocwise.analyses.common.result import INTERNAL, FrozenMapping, plain, read_only
 from rocwise.analyses.differences.pairs import ComparisonOptions, Pair, pairs_of
-from rocwise.analyses.risk.curves import CalibrationCurve
+from rocwise.analyses.risk.figures import CalibrationCurve
 from rocwise.analyses.risk.model import Gap, Performance
 from rocwise.analyses.risk.tables import pairs_table, shown_thresholds
 from rocwise.core.arrays import Array, Floats
@@ -121,13 +121,15 @@ class Judge:
         for name, measure in overall.RISK_MEASURES.items():
             first, second = (measure.of(outcomes, each) for each in exact)
             if first and second:
-                gap = first.minus(second, outcomes, _LINKS[MEASURES[name].scale])
-                found[name] = replace(gap, uncertainty=gap.uncertainty.times(inflation))
+                found[name] = first.minus(second, outcomes, _LINKS[MEASURES[name].scale])
         gaps = decision.benefit_differences(outcomes, both[0], both[1], np.array(self.thresholds))
-        if inflation != 1:
-            gaps = [each.times(min(inflation, MOST_BENEFIT_INFLATION)) for each in gaps]
         found.update(zip(self.thresholds, gaps, strict=True))
-        return found
+        return {
+            key: each.times(min(inflation, MOST_BENEFIT_INFLATION))
+            if isinstance(each, Benefit)
+            else replace(each, uncertainty=each.uncertainty.times(inflation))
+            for key, each in found.items()
+        }
 
     def performance(self, name: str, stored: Array, auc: Estimate) -> Performance:
         outcomes, risk = self.outcomes, stored.astype(float, copy=False)

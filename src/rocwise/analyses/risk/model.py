@@ -8,8 +8,7 @@ from rocwise.analyses.common.entries import Entry
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, cell_of, with_interval
 from rocwise.analyses.common.result import INTERNAL, Result, plain
 from rocwise.analyses.differences.pairs import Pair
-from rocwise.analyses.risk.curves import RiskCurves
-from rocwise.analyses.risk.figures import calibration_figure, decision_figure
+from rocwise.analyses.risk.figures import RiskCurves, calibration_figure, decision_figure
 from rocwise.core.arrays import Floats
 from rocwise.document import Cell, Document, Facts, PValue, Section
 from rocwise.options.measures import MEASURES
@@ -121,5 +120,5 @@ def gap_entries(
     gaps += [(measure, horizon, gap) for measure, gap in overall.items() if gap]
     gaps += [("net_benefit", at, gap) for at, gap in net_benefit.items()]
     for measure, at, gap in gaps:
-        own = {"against": pair.second, "p_value": gap.p_value, "main": measure != "net_benefit"}
-        yield Entry(measure, pair.first, gap.difference, sizes, at=at, **common | own)
+        own: dict[str, Any] = common | {"at": at, "main": measure != "net_benefit"}
+        yield Entry(measure, pair.first, gap.difference, sizes, pair.second, gap.p_value, **own)

@@ -1,5 +1,6 @@
 """The validation of one or more models' risks."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -164,35 +165,24 @@ class Risk(AnalysisResult):
             found["followed"] = {"time": at.time, "time_unit": unit, **at.census._asdict()}
         return found
 
-    def _each(self) -> list[tuple[str | None, "Risk", Performance]]:
-        parts: list[tuple[str | None, Risk]] = [(None, self), *self.groups.items()]
-        return [(label, part, each) for label, part in parts for each in part.models.values()]
-
-    def _identity(self) -> dict[str, Any]:
-        import polars as pl
-
-        each = self._each()
-        columns: dict[str, Any] = {"name": [model.name for *_, model in each]}
-        if self.by is not None:
-            columns["group"] = pl.Series([label for label, *_ in each], dtype=pl.String)
-        sizes = ("n_positive", "n_negative")
-        return columns | {key: [getattr(part, key) for _, part, _ in each] for key in sizes}
-
-    def _measured(self, name: str, prefix: str) -> dict[str, list[float]]:
-        found = [getattr(model, name) for *_, model in self._each()]
-        ends = {name: "value", f"{prefix}low": "low", f"{prefix}high": "high"}
-        return {key: [getattr(x, end, float("nan")) for x in found] for key, end in ends.items()}
-
     def summary(self) -> "DataFrame":
         """Return each model's name, sizes, AUC and limits as a Polars frame, also by group."""
-        return frame(self._identity() | self._measured("auc", ""))
+        wide = self.to_frame().rename({"auc_low": "low", "auc_high": "high"})
+        return wide.select(wide.columns[: wide.get_column_index("high") + 1])
 
     def to_frame(self) -> "DataFrame":
         """Return every measure of each model with its limits as a Polars frame, also by group."""
-        columns = self._identity()
-        for name in next(iter(self.models.values())).estimates:
-            columns |= self._measured(name, f"{name}_")
-        return frame(columns | {x: [getattr(m, x) for *_, m in self._each()] for x in ERRORS})
+        rows = []
+        for label, part in [(None, self), *self.groups.items()]:
+            for name, model in part.models.items():
+                row: dict[str, Any] = {"name": name, "group": label} if self.by else {"name": name}
+                row |= {"n_positive": part.n_positive, "n_negative": part.n_negative}
+                for measure, estimate in model.estimates.items():
+                    ends = {measure: "value", f"{measure}_low": "low", f"{measure}_high": "high"}
+                    row |= {key: getattr(estimate, end, math.nan) for key, end in ends.items()}
+                rows.append(row | {error: getattr(model, error) for error in ERRORS})
+        found = frame({key: [row[key] for row in rows] for key in rows[0]})
+        return found.cast({"group": str}) if self.by else found
 
     def _methods(self) -> list[str]:
         models, parts = self._printed_models, [self, *self.groups.values()]
@@ -221,7 +211,7 @@ class Risk(AnalysisResult):
             *wording.performance_methods(models),
             NEW_PARAGRAPH,
             *wording.uncertainty_methods(
-                [each for *_, each in self._each()],
+                [each for part in parts for each in part.models.values()],
                 [(x.overall, x.net_benefit) for part in parts for x in part.pairs],
             ),
         ]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, percent
 from rocwise.analyses.differences.pairs import Pair
-from rocwise.analyses.risk.curves import CalibrationCurve
+from rocwise.analyses.risk.figures import CalibrationCurve
 from rocwise.analyses.risk.judging import RiskPair
 from rocwise.analyses.risk.model import Gap, Performance
 from rocwise.core.errors import listing
