@@ -376,7 +376,7 @@ class TimedMarker(Marker):
     def evidence(self) -> EstimatedAuc:
         self.require_two_per_class()
         joint = self.follow_up.auc_joint(self.errors[None], self.n_ended)
-        return EstimatedAuc.under(self.auc, joint.uncertainty(0), *self.effective_rows)
+        return EstimatedAuc(self.auc, joint.uncertainty(0), *self.effective_rows)
 
     def precision(self, called: tuple[Mask, Mask], level: float) -> Precision:
         return timed_precision(self.follow_up, self.n_ended, self.places, called, level)

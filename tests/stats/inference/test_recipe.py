@@ -23,6 +23,10 @@ def influences(rng, k, size):
     return (rows - rows.mean(axis=1, keepdims=True)) / size
 
 
+def independent(rows):
+    return Linearized([Stratum(rows.shape[1])], [rows])
+
+
 @pytest.mark.parametrize("k", [2, 6])
 def test_paired_difference_is_students_t_on_satterthwaites_degrees(k):
     rng = np.random.default_rng(k)
@@ -61,9 +65,9 @@ def test_clusters_lose_their_leverage_and_are_capped_by_kishs_number():
 def test_sums_add_over_parts_and_survive_nearly_equal_statistics():
     rows = influences(np.random.default_rng(1), 6, 50)
     rows[1] = rows[0] + 1e-6 * rows[2]
-    parts = [stratum_sums(of_units(part), [50]) for part in (rows[:, :20], rows[:, 20:])]
+    parts = [stratum_sums(independent(part), [50]) for part in (rows[:, :20], rows[:, 20:])]
 
-    np.testing.assert_allclose(sum(parts), stratum_sums(of_units(rows), [50]), rtol=1e-9)
+    np.testing.assert_allclose(sum(parts), stratum_sums(independent(rows), [50]), rtol=1e-9)
     assert pair_fourths(rows, None)[0, 1] / np.sum((1e-6 * rows[2]) ** 4) == pytest.approx(1)
 
 

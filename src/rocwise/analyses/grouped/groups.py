@@ -46,7 +46,7 @@ class Grouped:
     @cached_property
     def evidence(self) -> dict[str, EstimatedAuc]:
         """Each score's mean with its variance, unless there is only one group."""
-        return {name: x.evidence() for name, x in self.means.items() if len(self.ids) > 1}
+        return {name: x.estimated() for name, x in self.means.items() if len(self.ids) > 1}
 
     def estimate(self, name: str, level: float, method: str) -> Estimate | BareEstimate:
         if name not in self.evidence:

@@ -148,7 +148,7 @@ class Averaged:
             if design.cluster is None and design.weight is None:
                 # As for one AUC of independent, unweighted rows, the limits take z.
                 spread = spread._replace(df=math.inf, most_df=math.inf)
-            micro = EstimatedAuc.under(self.value, spread, own.n_positive, own.n_negative)
+            micro = EstimatedAuc(self.value, spread, own.n_positive, own.n_negative)
             return estimate_by(micro, self.level, self.method)
         mean, analysed = self._label_mean(), self._analysed
 

@@ -69,7 +69,7 @@ class ReaderMeasure(NamedTuple):
     ) -> Estimate:
         """Return one reader's result, with the interval of an AUC or of a proportion."""
         if self.name == "auc":
-            auc = EstimatedAuc.under(value, Uncertainty(variance, source=DELONG), *sizes)
+            auc = EstimatedAuc(value, Uncertainty(variance, source=DELONG), *sizes)
             return Estimate.of(auc.textbook() if textbook else auc, level)
         score = self.score_interval(value, sizes, textbook=textbook)
         se = math.sqrt(value * (1 - value) / sizes[self.classes[0]])

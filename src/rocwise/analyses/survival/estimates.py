@@ -54,7 +54,7 @@ class TimedEstimates:
             return cls(values, Estimates({}, options), label)
         joint = joint_of(np.array([each.errors for each in found.values()]))
         terms = {
-            name: EstimatedAuc.under(each.value, joint.uncertainty(place), *each.sizes or ())
+            name: EstimatedAuc(each.value, joint.uncertainty(place), *each.sizes or ())
             for place, (name, each) in enumerate(found.items())
         }
         constant = frozenset(

@@ -266,7 +266,7 @@ class WeightedMarker(Marker):
         found = self._rows.aucs[self.place,]
         m, n = found.units
         if self._rows.varied:
-            return EstimatedAuc.under(self.auc, found.uncertainty, m, n)
+            return EstimatedAuc(self.auc, found.uncertainty, m, n)
         return EstimatedAuc.of_variance(self.auc, found.uncertainty.variance, *self.sizes)
 
     def design_table(

@@ -50,8 +50,8 @@ def _untied(subjects: CovariateScores, model: CovariateModel) -> tuple[Covariate
     spread = unsorted(np.arange(1, len(order) + 1) * _GOLDEN_RATIO % 1, order)
     values = ndtri((edges[codes] + np.diff(edges)[codes] * spread).clip(1e-15, 1 - 1e-15))
     shift = LeastSquares.of(matrix, values, mass).coefficients
-    ladder = NormalScores(distinct, ndtri(edges[:-1]))
-    return model._replace(scores=ladder, coefficients=shift), values - combined(shift, matrix)
+    lower_ends = NormalScores(distinct, ndtri(edges[:-1]))
+    return model._replace(scores=lower_ends, coefficients=shift), values - combined(shift, matrix)
 
 
 def _past_quantile(values: Floats, mass: Floats | None, share: float, *, distinct: bool) -> float:

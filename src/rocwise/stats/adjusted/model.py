@@ -186,7 +186,7 @@ def _estimated(subjects: CovariateScores, auc: float, *influences: Floats) -> Es
     uncertainty = Uncertainty.of(found)
     if uncertainty.se < ROUNDING:
         uncertainty = uncertainty.times(0)
-    return EstimatedAuc.under(auc, uncertainty, *effective_rows(found))
+    return EstimatedAuc(auc, uncertainty, *effective_rows(found))
 
 
 def _ranked(

@@ -160,7 +160,7 @@ class GroupMean(NamedTuple):
     def influences(self) -> Floats:
         return centred(self.aucs, self.shares) * self.shares
 
-    def evidence(self) -> EstimatedAuc:
+    def estimated(self) -> EstimatedAuc:
         """Return the mean of two or more groups as one AUC, with the groups as clusters.
 
         Its sizes are those of the one sample whose Newcombe variance, near an AUC of 1, is that
@@ -175,7 +175,7 @@ class GroupMean(NamedTuple):
         if guarded and found.most_df >= FEW_GROUPS - 1:
             # The guard allows for the long tail of the influences, so t need not do so again.
             found = found._replace(df=math.inf, most_df=math.inf)
-        return EstimatedAuc.under(self.value, found, size, size)
+        return EstimatedAuc(self.value, found, size, size)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -134,10 +134,8 @@ def _with_classes(is_positive: Mask, scores: Array) -> Array:
     full, factor = scores.itemsize == 8 and not signless, 1.0
     if full:
         largest = max(-least, float(scores.max()))
-        if (
-            largest >= (2.0**1000 if scores.dtype.kind == "f" else 2**61)
-            or scores.dtype.kind == "u"
-        ):
+        limit = 2.0**1000 if scores.dtype.kind == "f" else 2**61
+        if largest >= limit or scores.dtype.kind == "u":
             raise OverflowError
         # Floats under 2 leave their exponent's first bit unused, and halving is exact.
         factor = 2.0 ** -max(0, math.frexp(largest)[1])

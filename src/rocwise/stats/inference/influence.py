@@ -137,7 +137,7 @@ class ClusterSums(NamedTuple):
         return ClusterSums([self.totals[place]], self.shares[place, None])
 
     def covariance(self) -> Floats:
-        """Return Obuchowski's (k, k) covariance. Every stratum needs two or more clusters."""
+        """Return Obuchowski's (k, k) covariance. It needs two or more clusters in all."""
         totals, held = self.totals, self.shares > 0
         counts = [np.count_nonzero(each) for each in held]
         clusters = np.count_nonzero(held.any(axis=0))
@@ -146,7 +146,7 @@ class ClusterSums(NamedTuple):
         across = clusters / (clusters - 1)
         covariance: Floats = across * row_products(overall, overall)
         for own, total in zip(counts, totals, strict=True):
-            if own != clusters:
+            if 1 < own != clusters:
                 covariance += (own / (own - 1) - across) * row_products(total, total)
         return covariance
 

@@ -21,7 +21,6 @@ import numpy as np
 
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.sorting import PIECE
-from rocwise.core.source import Stratum
 from rocwise.stats.inference import method as named
 from rocwise.stats.inference.influence import ClusterSums, Linearized, kish_size, per_subject
 from rocwise.stats.inference.method import Component, Guard, Method
@@ -92,16 +91,9 @@ def power_sums(first: Floats, second: Floats | None, counts: Array | None) -> tu
     return squares, fourths
 
 
-def of_units(influences: Floats, shares: Floats | None = None) -> Linearized | ClusterSums:
-    """Describe independent units by their centred influences, which sum to the estimate's error.
-
-    `influences` has a row for each statistic, or is one such row. With each unit's share of the
-    whole in `shares`, the units count as clusters: step 1's leverage and Kish's cap apply.
-    """
-    rows = np.atleast_2d(influences)
-    if shares is None:
-        return Linearized([Stratum(rows.shape[1])], [rows])
-    return ClusterSums([rows], shares[None])
+def of_units(influences: Floats, shares: Floats) -> ClusterSums:
+    """Describe clusters by their shares, and their centred influences on one or more statistics."""
+    return ClusterSums([np.atleast_2d(influences)], shares[None])
 
 
 class Uncertainty(NamedTuple):

@@ -175,12 +175,12 @@ class Recalibration:
         if outcomes.textbook and outcomes.is_simple:
             return Estimated(value, Uncertainty(outcomes.lightest[0] / information, source=MODEL))
         # The model's own variance is wrong where the model is, so the default is the sandwich.
-        lever = (1 if term is None else term) / information
+        scale = (1 if term is None else term) / information
         del weight, term
 
         def influence(positive: Mask) -> Floats:
             found: Floats = positive - fitted
-            found *= lever
+            found *= scale
             return found
 
         return Estimated(value, outcomes.uncertainty(influence))
@@ -232,15 +232,17 @@ class Recalibration:
         units = (self._cells.mass.sum(axis=1) / sizes)[:, None]
         offset, blocks = np.log(units[1, 0] / units[0, 0]), self._binned(terms, units)
         coefficients = likelihood.maximise_penalised(blocks, free)
-        levers = likelihood.solve(likelihood.surface(blocks, coefficients).information, free, at)
+        gradients = likelihood.solve(likelihood.surface(blocks, coefficients).information, free, at)
         fitted, observed = probabilities(coefficients @ terms), coefficients @ at
-        variances = np.einsum("ik,ik->k", levers, at) - outcomes.fixed_classes * np.sum(1 / sizes)
+        variances = np.einsum("ik,ik->k", gradients, at)
+        if outcomes.fixed_classes:
+            variances -= np.sum(1 / sizes)
         variances = variances.clip(0).tolist()
         spreads = [Uncertainty(each, source=MODEL) for each in variances]
         # A spline follows the true curve, so for independent subjects the model's variance holds.
         if not outcomes.exchangeable:
             residuals = np.array([-fitted, 1 - fitted]) / units
-            spreads = self._cells.uncertainties((levers.T @ terms)[:, None] * residuals)
+            spreads = self._cells.uncertainties((gradients.T @ terms)[:, None] * residuals)
         points = list(map(Estimated, (observed + offset).tolist(), spreads))
         return probabilities(coefficients @ terms + offset), points, list(map(math.sqrt, variances))
 

@@ -58,7 +58,7 @@ class TreatedShare(NamedTuple):
     """
 
     share: float
-    worth: float
+    utility: float
     sample: int
     size: float
     most: float
@@ -83,7 +83,7 @@ class Benefit:
         ]
 
     def _error_of_sum(self, errors: Sequence[float]) -> float:
-        """Return the error of the sum, given its terms' errors with the signs of their worth."""
+        """Return the error of the sum, given its terms' errors with the signs of their utility."""
         square = math.hypot(*errors) ** 2
         for i, j, correlation in self._correlations:
             square += 2 * correlation * errors[i] * errors[j]
@@ -91,9 +91,9 @@ class Benefit:
 
     def under_design(self, n_clusters: float) -> "Benefit":
         """Return the same at the effective sizes. Without clusters, `n_clusters` is infinite."""
-        errors = [x.worth * math.sqrt(x.share * (1 - x.share) / x.size) for x in self.shares]
+        errors = [x.utility * math.sqrt(x.share * (1 - x.share) / x.size) for x in self.shares]
         multinomial, shares = self._error_of_sum(errors) ** 2, self.shares
-        if multinomial > _ROUNDING * sum((x.worth / x.size) ** 2 for x in shares):
+        if multinomial > _ROUNDING * sum((x.utility / x.size) ** 2 for x in shares):
             effect = max(self.uncertainty.variance / multinomial, _ROUNDING)
             shares = [x._replace(size=min(x.most, x.size / effect)) for x in shares]
         interval = DESIGNED_MOVER if math.isinf(n_clusters) else CLUSTERED_MOVER
@@ -107,11 +107,11 @@ class Benefit:
 
     def _mover_limits(self, z: float) -> Limits:
         critical, down, up = self.uncertainty.critical(z), [], []
-        for share, worth, _, size, _ in self.shares:
+        for share, utility, _, size, _ in self.shares:
             low, high = wilson_brown_limits(share, size, critical)
-            margins = worth * (share - low), worth * (high - share)
-            down.append(margins[worth < 0])
-            up.append(margins[worth > 0])
+            margins = utility * (share - low), utility * (high - share)
+            down.append(margins[utility < 0])
+            up.append(margins[utility > 0])
         found = self.value - self._error_of_sum(down), self.value + self._error_of_sum(up)
         return clipped(found, self.within)
 
@@ -147,9 +147,9 @@ def _reached(risk: Array, thresholds: Floats) -> Array:
 
 
 def _treated_shares(
-    outcomes: Outcomes, rates: dict[int, Floats], worth: Floats
+    outcomes: Outcomes, rates: dict[int, Floats], utility: Floats
 ) -> list[list[TreatedShare]]:
-    shares: list[list[TreatedShare]] = [[] for _ in worth]
+    shares: list[list[TreatedShare]] = [[] for _ in utility]
     fixed = outcomes.fixed_classes
     for side, part in enumerate((1 - outcomes.prevalence, outcomes.prevalence)):
         # With fixed classes a share is of one class; otherwise it is of all subjects.
@@ -157,7 +157,7 @@ def _treated_shares(
         most = outcomes.total * part / outcomes.lightest[1 - side]
         sample = side * fixed, outcomes.sizes[1 - side] / own, most / own
         for sign, rate in rates.items():
-            columns = rate[side].clip(0, 1) * own, sign * worth[:, side] * part / own
+            columns = rate[side].clip(0, 1) * own, sign * utility[:, side] * part / own
             for found, share, gain in zip(shares, *(x.tolist() for x in columns), strict=True):
                 found.append(TreatedShare(share, gain, *sample))
     return shares
@@ -171,20 +171,22 @@ def _benefits(
     rates = {sign: np.einsum("kb,cb->ck", calls == sign, cells.mass) / class_mass for sign in signs}
     fpr, tpr = np.sum([sign * each for sign, each in rates.items()], axis=0)
     values = net_benefit(tpr, fpr, outcomes.prevalence, thresholds)
-    # What one treated negative is worth, and one treated positive.
-    worth = np.array([net_benefit(1, 1, each, thresholds) for each in (0, 1)]).T
+    # The utility of treating one negative, and one positive.
+    utility = np.array([net_benefit(1, 1, each, thresholds) for each in (0, 1)]).T
 
     def influences(treated: Array) -> Floats:
-        found: Floats = (worth[..., None] * treated - values[:, None, None]) / outcomes.total
+        found: Floats = (utility[..., None] * treated - values[:, None, None]) / outcomes.total
         return found
 
     spreads = cells.uncertainties(influences(calls[:, None]))
     unseen = cells.unseen(calls + 1, influences(np.array([-1, 0, 1])))
     spreads = [x._replace(df=math.inf, unseen=y) for x, y in zip(spreads, unseen, strict=True)]
-    # The value is a mean of what each row is worth.
-    worths = np.hstack([sign * worth for sign in signs])
-    ranges = zip(worths.min(axis=1).tolist(), worths.max(axis=1).tolist(), strict=True)
-    found = map(Benefit, values.tolist(), spreads, ranges, _treated_shares(outcomes, rates, worth))
+    # The value is the rows' mean utility.
+    utilities = np.hstack([sign * utility for sign in signs])
+    ranges = zip(utilities.min(axis=1).tolist(), utilities.max(axis=1).tolist(), strict=True)
+    found = map(
+        Benefit, values.tolist(), spreads, ranges, _treated_shares(outcomes, rates, utility)
+    )
     if outcomes.textbook:
         return [Estimated(x.value, x.uncertainty, within=x.within) for x in found]
     if outcomes.exchangeable:

@@ -60,11 +60,11 @@ def observed_expected(outcomes: Outcomes, risk: Floats) -> Estimated | None:
     if outcomes.textbook and outcomes.is_simple:
         variance = ratio * ratio * (1 - share) / outcomes.sizes[0]
         return Estimated(ratio, Uncertainty(variance, source=BINOMIAL), LOG)
-    due: Floats | float = ratio * risk
+    centre: Floats | float = ratio * risk
     if carry is not None:
-        of_risks, due = (share - ratio * risk) / expected, share
+        of_risks, centre = (share - ratio * risk) / expected, share
         outcomes = replace(outcomes, carry=lambda influence: carry(influence) + of_risks)
-    return Estimated(ratio, outcomes.uncertainty(lambda each: (each - due) / expected), LOG)
+    return Estimated(ratio, outcomes.uncertainty(lambda each: (each - centre) / expected), LOG)
 
 
 class Statistic(NamedTuple):
@@ -145,9 +145,9 @@ def scaled_brier(outcomes: Outcomes, risk: Floats) -> Estimated:
     (score, _, few), null = brier(outcomes, risk), share * (1 - share)
 
     def influence(positive: Mask) -> Floats:
-        alone = np.square(positive - share)
-        found: Floats = (alone * (score / null) - _squared_errors(risk, positive)) / (null * total)
-        return found
+        null_errors = np.square(positive - share)
+        gaps: Floats = null_errors * (score / null) - _squared_errors(risk, positive)
+        return gaps / (null * total)
 
     def limits(z: float) -> Limits:
         low, high = wilson_limits(score, sum(outcomes.sizes), z)
