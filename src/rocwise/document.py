@@ -32,10 +32,9 @@ class Interval:
 
 @dataclass(frozen=True, slots=True)
 class PValue:
-    """A p-value, which is never shown as 0. `in_print`, a very small one reads `<0.0001`."""
+    """A p-value, which is never shown as 0: a very small one reads `<0.0001`."""
 
     value: float | None
-    in_print: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -143,11 +143,19 @@ def test_incomplete_rows_are_dropped_and_every_download_works(client):
     reports = dict(answer["reports"])
     (curve,) = client.get(reports["JSON"]).json()["curves"]
     assert (curve["n_dropped"], curve["auc"]["value"]) == (1, pytest.approx(8 / 9))
-    starts = {"docx": b"PK", "xlsx": b"PK", "html": b"<!do", "json": b"{", "csv": b"cutoff,tp"}
+    estimates = client.get(reports.pop("CSV")).text.splitlines()
+    assert estimates[1].startswith("auc,")
+    assert ",0.88888" in estimates[1]
+    starts = {
+        "zip": b"PK",
+        "docx": b"PK",
+        "xlsx": b"PK",
+        "html": b"<!do",
+        "json": b"{",
+        "csv": b"cutoff,tp",
+    }
     starts |= {"png": b"\x89PNG", "tiff": b"II*", "svg": b"<?xml", "pdf": b"%PDF"}
     links = [*reports.values(), *re.findall(r'href="([^"]+/0\.\w+)"', answer["html"])]
-    starts["zip"] = b"PK"
-    links = [link for link in links if not link.endswith("report.csv")]
     assert len(links) == len(starts)
     for link in links:
         assert client.get(link).content.startswith(starts[link.rpartition(".")[2]])

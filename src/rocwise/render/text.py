@@ -103,7 +103,7 @@ def interval(cell: Interval) -> str:
     return value if low == high == UNDEFINED else f"{value} ({low} to {high})"
 
 
-def p_value(value: float | None, *, in_print: bool = False) -> str:
+def p_value(value: float | None) -> str:
     """Return a p-value that never reads as 0, nor as a usual threshold that it is not."""
     if value is None or math.isnan(value):
         return UNDEFINED
@@ -144,7 +144,7 @@ def cell_text(cell: Cell) -> str:
 
 
 def cell_lines(cell: Cell, *, stacked: bool) -> list[str]:
-    """Return a cell's text in print. If `stacked`, an interval's limits have their own line."""
+    """Return a cell's text. If `stacked`, an interval's limits have their own line."""
     text = cell_text(cell)
     return (
         text.replace(" (", "\n(").split("\n") if stacked and isinstance(cell, Interval) else [text]
