@@ -83,8 +83,8 @@ Block: TypeAlias = Facts | Table | str
 class Section:
     """Blocks under one heading, which may be empty.
 
-    A `background` section repeats for a manuscript what the paragraphs and notes say, such as who
-    was analysed. It is never the main table, and the terminal leaves it out.
+    A `background` section says who was analysed, and is never the main table. The terminal prints
+    its facts last, and leaves out its tables, which the paragraphs repeat.
     """
 
     heading: str

@@ -5,7 +5,7 @@ import sys
 import pytest
 from render.samples import study
 
-from rocwise.document import Document, Interval, Section, Table
+from rocwise.document import Document, Facts, Interval, Section, Table
 from rocwise.render import progress
 from rocwise.render.terminal import show, to_text
 
@@ -54,3 +54,9 @@ def test_progress_shows_only_for_long_work_in_a_terminal(monkeypatch, stream, pa
     monkeypatch.setenv("TERM", "xterm")
     assert list(progress.track(range(10), 10, "Resampling [x]")) == list(range(10))
     assert ("Resampling [x]" in sys.stderr.getvalue()) == shown
+
+
+def test_who_was_analysed_comes_last_and_names_the_positive_class():
+    who = Section("Who", [Facts([("Positive class", "ill")])], background=True)
+    text = to_text(Document(title="", sections=[who, Section("", ["Main."])]))
+    assert text == "Main.\n\nWho\n  Positive class  ill"

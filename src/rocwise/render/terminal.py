@@ -69,6 +69,9 @@ def _lines(document: Document, width: int, saving: str) -> list[_Line]:
     for section in (*document.main_sections(), results, *later):
         if not section.background:
             parts += _section(section, width)
+    for section in (each for each in later if each.background):
+        facts = [block for block in section.blocks if isinstance(block, Facts)]
+        parts += _section(Section(section.heading, facts), width)
     parts.append(_list("Notes", document.remarks(), width, "bold"))
     if document.findings and document.methods:
         closing = f"For the methods, figures and references: {saving}"
