@@ -201,7 +201,7 @@ def test_frequency_equals_repeated_rows():
     counted = rw.fit(truth, table, models=models, frequency=count, sample_weight=weight)
     rows = np.arange(60).repeat(count)
     repeated = rw.fit(truth[rows], table[rows], models=models, sample_weight=weight[rows])
-    assert counted.to_dict() == repeated.to_dict()
+    assert counted.without_record() == repeated.without_record()
 
 
 def test_equal_weights_and_one_row_for_each_cluster_change_no_auc():

@@ -11,6 +11,7 @@ from rocwise.core.errors import InputError, counted, listing
 from rocwise.core.folding import fold
 from rocwise.data.request import DESIGN, DataOptions, Spec, for_table, named_columns, spec_name
 from rocwise.data.rows import CheckedRows
+from rocwise.data.tensors import from_tensor
 from rocwise.samples.dataset import Dataset
 from rocwise.samples.load import load_dataset
 from rocwise.stats.models.shared_rows import IDENTIFYING_SHARE, MANY_REPEATS, beyond_chance
@@ -54,11 +55,12 @@ class Reading(NamedTuple):
 
     def _of_pair(self, test: Sequence[Any], option: str) -> dict[str, Spec]:
         """Match a pair's columns by name. A matrix or a single score is matched by position."""
-        given = named_columns(test[1], None, option) if len(test) == 2 else {}
+        table = from_tensor(test[1], option) if len(test) == 2 else None
+        given = {} if table is None else named_columns(table, None, option)
         if len(given) != len(self.scores):
             wanted = counted(len(self.scores), option[:-1])
             raise InputError(f"Give (truth, {option}), with {wanted}: {listing(self.scores)}.")
-        if isinstance(test[1], np.ndarray | list | tuple) or (len(given), option) == (1, "scores"):
+        if isinstance(table, np.ndarray | list | tuple) or (len(given), option) == (1, "scores"):
             return dict(zip(self.scores, given.values(), strict=True))
         if given.keys() != self.scores.keys():
             raise InputError(f"The {option} must be named {listing(map(repr, self.scores))}.")

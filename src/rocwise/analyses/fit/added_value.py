@@ -12,7 +12,7 @@ from rocwise.analyses.fit.predictors import Cases
 from rocwise.analyses.fit.training import Trained
 from rocwise.analyses.risk.judging import Judge
 from rocwise.analyses.risk.model import Gap
-from rocwise.analyses.risk.tables import gaps_table, shown_thresholds
+from rocwise.analyses.risk.tables import pairs_table, shown_thresholds
 from rocwise.core.errors import InputError, listing
 from rocwise.document import Block, Document, Facts, PValue, Section
 from rocwise.stats.inference import overall_tests as several
@@ -40,9 +40,15 @@ class AddedValue(Pair):
     net_benefit: Mapping[float, Gap] | None = None
     likelihood_ratio: Test | None = None
 
+    @property
+    def overall(self) -> Mapping[str, Gap | None]:
+        return {"brier": self.brier}
+
     def blocks(self, prevalence: float = 0.3) -> list[Block]:
         thresholds = shown_thresholds(list(self.net_benefit or ()), prevalence)
-        blocks: list[Block] = [gaps_table([(self, self.brier, self.net_benefit)], thresholds)]
+        blocks: list[Block] = [
+            pairs_table([(self, self.overall, self.net_benefit or {})], thresholds)
+        ]
         if test := self.likelihood_ratio:
             name = f"Likelihood ratio chi-square ({test.df} df)"
             blocks.append(Facts([(name, test.statistic), ("p", PValue(test.p_value))]))

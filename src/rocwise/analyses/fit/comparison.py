@@ -1,11 +1,11 @@
 """The AUCs of fitted models and their differences, from a test table or over folds."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from rocwise.analyses.common.citations import cited_in
+from rocwise.analyses.common.entries import Entry
 from rocwise.analyses.common.estimate import Estimate, Test
 from rocwise.analyses.common.result import FrozenMapping
 from rocwise.analyses.compare.result import Comparison
@@ -13,7 +13,6 @@ from rocwise.analyses.curve.wording import auc_methods
 from rocwise.analyses.differences.pairs import Pair
 from rocwise.analyses.fit.curve import Found, with_stability
 from rocwise.analyses.fit.figures import roc_curves
-from rocwise.core.notes import capped
 from rocwise.document import Document
 
 _FOLD_SCOPE = (
@@ -72,13 +71,14 @@ class ModelComparison(Comparison):
         allowed = "and, approximately, in" if self.inflated else "but, by this method, not in"
         return _FOLD_SCOPE.format(share=1 - 1 / self.folds, allowed=allowed)
 
-    @cached_property
-    def notes(self) -> tuple[str, ...]:
-        """What a reader of these numbers should know."""
-        return capped([*self.sample.notes, self.scope, *self.own_notes])
+    def _notes(self) -> Iterator[str]:
+        yield from (self.scope, *self.own_notes)
 
-    def to_dict(self) -> dict[str, Any]:
-        found: dict[str, Any] = super().to_dict() | {"folds": self.folds, "repeats": self.repeats}
+    def _entries(self) -> Iterator[Entry]:
+        return (replace(x, sample="data" if self.folds else "test") for x in super()._entries())
+
+    def _to_dict(self) -> dict[str, Any]:
+        found: dict[str, Any] = super()._to_dict() | {"folds": self.folds, "repeats": self.repeats}
         for name, auc in self.aucs.items():
             found["curves"][name]["auc"] = auc.value
         return found
@@ -99,15 +99,13 @@ class ModelComparison(Comparison):
             )
         return list(dict.fromkeys(sentences + (super().methods() if len(self.curves) > 1 else [])))
 
-    def to_document(self) -> Document:
-        document, first = super().to_document(), next(iter(self.curves.values()))
-        methods = [*self.sample.methods(first.n_positive, first.n_negative), *self.methods()]
+    def _document(self) -> Document:
+        document, first = super()._document(), next(iter(self.curves.values()))
+        methods = [*self._names.sample(self.sample).methods(*first.marker.sizes), *self.methods()]
         curves = [(roc, self.aucs[name]) for name, roc in self.curves.items()]
         return replace(
             document,
             title="Comparison of models",
             methods=methods,
-            references=cited_in(methods),
             figures=lambda: [roc_curves(curves, folded=bool(self.folds)), *document.figures()[1:]],
-            provenance=self.provenance,
         )

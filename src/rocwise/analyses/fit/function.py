@@ -24,7 +24,7 @@ from rocwise.analyses.fit.prediction import Predictions
 from rocwise.analyses.fit.predictors import Cases, held_out_cases, training_cases
 from rocwise.analyses.fit.result import Fit
 from rocwise.analyses.fit.training import Split, Trained, named_models, train, within_group
-from rocwise.analyses.risk.judging import Judge, usual_thresholds
+from rocwise.analyses.risk.judging import Judge
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.errors import InputError, UndefinedError, counted, listing
 from rocwise.core.notes import Caution
@@ -36,6 +36,7 @@ from rocwise.render.progress import portion
 from rocwise.stats.curves.auc_intervals import EstimatedAuc
 from rocwise.stats.inference.influence import n_units
 from rocwise.stats.models.folds import FEWEST_IN_A_FOLD, assign_folds, probe_rows, usual_repeats
+from rocwise.stats.risk.decision import usual_thresholds
 from rocwise.stats.risk.outcomes import Outcomes
 
 

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rocwise.analyses.compare.comparisons import with_constant_scores
-from rocwise.analyses.differences.pairs import ComparisonOptions, Estimates
+from rocwise.analyses.differences.estimates import Estimates
+from rocwise.analyses.differences.pairs import ComparisonOptions
 from rocwise.analyses.fit.training import Split, Trained
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.errors import UndefinedError

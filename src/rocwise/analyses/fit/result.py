@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rocwise.analyses.common.entries import Entry, entries_of
+from rocwise.analyses.common.entries import Entry
 from rocwise.analyses.common.estimate import percent, with_interval
 from rocwise.analyses.common.report import AnalysisResult
 from rocwise.analyses.common.result import Tabular, frame, plain
@@ -18,9 +18,9 @@ from rocwise.analyses.fit.comparison import ModelComparison
 from rocwise.analyses.fit.figures import model_figures
 from rocwise.analyses.fit.model import Model
 from rocwise.analyses.fit.prediction import Predictions
-from rocwise.analyses.risk.model import Performance
+from rocwise.analyses.risk.model import Performance, gap_entries
 from rocwise.analyses.risk.tables import benefit_table, performance_table, shown_thresholds
-from rocwise.analyses.risk.wording import interval_methods, performance_methods
+from rocwise.analyses.risk.wording import performance_methods, uncertainty_methods
 from rocwise.core.arrays import Array
 from rocwise.core.errors import listing
 from rocwise.core.notes import about
@@ -90,8 +90,9 @@ class Fit(AnalysisResult, Tabular):
     @cached_property
     def comparison(self) -> ModelComparison | None:
         """The paired `Comparison` of the models' AUCs; None for one model."""
-        several = len(self.models) > 1
-        return replace(self._comparison, provenance=self.provenance) if several else None
+        if len(self.models) == 1:
+            return None
+        return replace(self._comparison, provenance=self.provenance, _names=self._names)
 
     @property
     def folds(self) -> int | None:
@@ -145,18 +146,23 @@ class Fit(AnalysisResult, Tabular):
 
     def _entries(self) -> Iterator[Entry]:
         sizes, sample = self._first.roc.marker.sizes, "data" if self.folds else "test"
-        yield from entries_of(
-            "auc", self._comparison.aucs, self._comparison.pairs, sizes, sample=sample
-        )
+        found = [*self._comparison.entries]
         for name, point in self._points.items():
-            yield from point.entries(name, sizes, main=(), sample=sample)
+            found += point.entries(name, sizes, main=(), sample=sample)
+        of_risks = [x for each in self._performances for x in each.entries(sizes, sample=sample)]
+        for each in (self.added_value or {}).values():
+            of_risks += gap_entries(
+                each, each.overall, each.net_benefit or {}, sizes, sample=sample
+            )
+        yield from (*found, *(entry for entry in of_risks if entry.measure != "auc"))
 
     def _to_dict(self) -> dict[str, Any]:
-        names: tuple[str, ...] = ("models", "comparison", "predictors", "folds", "repeats")
+        names: tuple[str, ...] = ("models", "predictors", "folds", "repeats")
         names += ("baseline", "added_value", "n_positive", "n_negative")
         return {
             **{name: plain(getattr(self, name)) for name in names},
             **{name: getattr(self.sample, name) for name in ("truth", "positive", "negative")},
+            "comparison": self.comparison and self.comparison.without_record(),
             "version": VERSION,
         }
 
@@ -195,7 +201,7 @@ class Fit(AnalysisResult, Tabular):
         aucs = [f"{cell_text(x.auc.to_cell())} for {name}" for name, x in self.models.items()]
         sentences = [
             f"{where} with {positives:,} positive and {negatives:,} negative observations, the "
-            f"{with_interval('AUC', self.level)} was {listing(aucs)}."
+            f"{with_interval('AUC', self.level)} was {'; '.join(aucs)}."
         ]
         sentences += [
             f"Adding {self._markers} to {self._listed(self.baseline, 5)} changed the AUC of {name} "
@@ -217,7 +223,7 @@ class Fit(AnalysisResult, Tabular):
                 "Training rows": facts,
                 "Test rows": tested.facts(*self._first.roc.marker.sizes),
             }
-        return [Section(title, [Facts(each)], background=True) for title, each in parts.items()]
+        return [Section(title, [Facts(each)]) for title, each in parts.items()]
 
     def _held_out(self) -> list[Section]:
         models, level = self.models, self.level
@@ -277,13 +283,13 @@ class Fit(AnalysisResult, Tabular):
         sentences += self._comparison.methods()
         if (judged := self._performances) and (points := self._points):
             added = (self.added_value or {}).values()
-            gaps = [(x.brier, x.net_benefit) for x in added if x.brier and x.net_benefit]
+            gaps = [(x.overall, x.net_benefit) for x in added if x.net_benefit]
             sentences += [
                 f"A probability above {cutoff_text(self._first.cutoff)} is called positive.",
                 *next(iter(points.values())).proportion_methods(),
                 *([_TABLE_FACTOR] if self._comparison.inflated else []),
                 *performance_methods(judged),
-                *interval_methods(judged, gaps),
+                *uncertainty_methods(judged, gaps),
             ]
         sentences += self._added_methods()
         if self._of_group:
@@ -334,7 +340,7 @@ class Fit(AnalysisResult, Tabular):
         return Document(
             title=f"{'Models' if len(models) > 1 else 'Model'} of {sample.truth}",
             findings=[self._findings()],
-            sections=[*self._who(), *self._held_out(), *equations],
+            sections=[*self._held_out(), *equations, *self._who()],
             methods=self._methods(),
             figures=lambda: model_figures([x.drawn(terms) for x in models.values()], sample),
             cutoff_tables=self._cutoff_tables,
