@@ -30,8 +30,6 @@ from rocwise.stats.risk.outcomes import Outcomes
 _HISTOGRAM_BINS = 40
 _LINKS = {"logit": LOGIT, "log": LOG, "identity": IDENTITY}
 
-__all__ = ["Judge", "RiskPair", "usual_thresholds"]
-
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class RiskPair(Pair):

@@ -61,10 +61,3 @@ def pairs_table(
         )
         rows += pair_rows([pair, *others])
     return differences_table(rows)
-
-
-def gaps_table(
-    pairs: Sequence[tuple[Pair, Gap | None, Mapping[float, Gap] | None]],
-    thresholds: Sequence[float],
-) -> Table:
-    return pairs_table([(x, {"brier": gap}, own or {}) for x, gap, own in pairs], thresholds)

@@ -98,12 +98,6 @@ def _own_methods(models: Sequence[Performance]) -> dict[str, list[Method]]:
     return {opening: [x.how for x in found if x and x.how] for opening, found in kinds.items()}
 
 
-def interval_methods(
-    models: Sequence[Performance], pairs: Sequence[tuple[Gap, Mapping[float, Gap]]]
-) -> list[str]:
-    return uncertainty_methods(models, [({"brier": gap}, own) for gap, own in pairs])
-
-
 def uncertainty_methods(
     models: Sequence[Performance],
     pairs: Sequence[tuple[Mapping[str, Gap | None], Mapping[float, Gap]]],
