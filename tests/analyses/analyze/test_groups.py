@@ -61,6 +61,16 @@ def test_a_groups_own_cutoff_is_an_attribute_and_is_not_printed():
     assert "Corrected for optimism (sex" not in str(study)
 
 
+def test_a_group_is_named_and_does_not_say_that_its_cutoffs_were_given():
+    rows = ROWS.with_columns(pl.col("z") > 0)
+    study = rw.analyze("y", ["x", "z"], data=rows, by="sex", validate=False)
+    document = study.groups["1"].to_document()
+
+    assert "(sex: 1)" in document.title
+    assert "investigators" not in " ".join(document.methods)
+    assert {each.score for each in study.groups["1"].entries if each.chosen} == {"x"}
+
+
 def test_many_groups_get_a_forest_plot():
     document = rw.analyze("y", "x", data=ROWS, by="site").to_document()
 

@@ -201,7 +201,7 @@ def test_the_word_file_leads_with_the_manuscript_and_is_short(paper, tmp_path):
     sensitivity = crp.held_out.operating_point.sensitivity
     for phrase in (
         "of 160 subjects, 3 were excluded because CRP was missing",
-        f"CRP ≥ {crp.operating_point.printed_cutoff} mg/L had a sensitivity of {sensitivity.value:.3f}",
+        f"CRP ≥ 27 mg/L had a sensitivity of {sensitivity.value:.3f}",
         f"Procalcitonin (PCT) ≥ {pct.operating_point.printed_cutoff} had",
         f"The AUC was {crp.held_out.auc.value:.3f}",
         f"ruling out below {crp.grey_zone.rule_out.printed_cutoff} mg/L",

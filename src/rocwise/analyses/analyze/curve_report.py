@@ -71,6 +71,8 @@ class CurveReport(Result):
     net_benefit: NetBenefit | None = None
     notes: tuple[str, ...] = ()
     reference: float = field(metadata=INTERNAL)
+    # Whether this is a group at a cutoff that all rows chose.
+    shares_choice: bool = field(default=False, metadata=INTERNAL)
     precision_curve: PrecisionRecall = field(compare=False, metadata=INTERNAL)
 
     @property
@@ -106,7 +108,7 @@ class CurveReport(Result):
     def was_chosen(self) -> bool:
         """Whether its cutoff was chosen from the data, among several."""
         point = self.operating_point
-        return point is not None and point.criterion is not None and has_choice(self.roc.marker)
+        return self.shares_choice or bool(point and point.criterion and has_choice(self.roc.marker))
 
     def on_its_own(self, whole: "CurveReport") -> "CurveReport":
         """Return a group's report as that of a table, at the cutoff of `whole`."""
@@ -115,8 +117,7 @@ class CurveReport(Result):
         if point and own and shared:
             # The curve at a minimum rests on no cutoff.
             kept = ("min_sensitivity", "min_specificity", "sensitivity_at", "specificity_at")
-            criterion = shared.criterion if whole.was_chosen else None
-            point = replace(point, criterion=criterion, **{x: getattr(own, x) for x in kept})
+            point = replace(point, criterion=shared.criterion, **{x: getattr(own, x) for x in kept})
         return replace(
             self,
             by=None,
@@ -125,6 +126,7 @@ class CurveReport(Result):
             operating_point=point,
             at_overall_cutoff=None,
             validation=None,
+            shares_choice=whole.was_chosen,
             held_out=self.held_out and whole.held_out and self.held_out.on_its_own(whole.held_out),
             notes=(*notes, *(point.notes if point else ())),
         )

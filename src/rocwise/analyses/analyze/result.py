@@ -98,7 +98,7 @@ class Study(AnalysisResult, Tabular):
         paper, found = self._unnamed, {}
         for key, part in paper.first.parts.items():
             test = paper.test.parts.get(key) if paper.test else None
-            own = replace(paper, first=part, test=test, is_subgroup=True)
+            own = replace(paper, first=part, test=test, subgroup=key)
             dropped = part.sample.provenance(None, test.sample if test else None).dropped
             made = replace(self.provenance, command=None, code=None, dropped=dropped)
             label = ":".join(key) if len(paper.first.subgroups) > 1 else key[1]
@@ -251,6 +251,9 @@ class Study(AnalysisResult, Tabular):
         paper, first = self._paper, self._paper.first.whole[0]
         scores = [paper.names.short(each.score) for each in paper.first.whole]
         subject = in_words(scores) if len(scores) <= 3 else f"{len(scores):,} scores"
+        if paper.subgroup:
+            by, label = paper.subgroup
+            subject += f" ({paper.names.short(by)}: {paper.names.label(by, label)})"
         parts = (tables.flow, tables.accuracy, tables.between_tests, tables.subgroups)
         # Hanley and McNeil's formula takes every row for an independent subject.
         independent = not (self.sample.cluster or self.sample.sample_weight)

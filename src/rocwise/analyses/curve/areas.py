@@ -203,7 +203,7 @@ def precision_recall_figure(
         caption += " The level line is the prevalence, which a useless score reaches."
     return Figure(
         "precision-recall",
-        "Precision-recall curve" + "s" * (len(curves) > 1),
+        "Precision-recall curves" if len(curves) > 1 else "Precision-recall curve",
         Axis("Recall (sensitivity)", UNIT),
         Axis("Precision (PPV)", UNIT),
         layers,

@@ -109,7 +109,7 @@ def low_error_figures(traces: Sequence[Trace]) -> list[Figure]:
         ),
         Figure(
             "roc-log",
-            "ROC curve" + "s" * (len(traces) > 1) + " on log axes",
+            "ROC curves on log axes" if len(traces) > 1 else "ROC curve on log axes",
             Axis("1 − specificity (false positive rate)", (floor, 1), log=True),
             Axis(
                 "Sensitivity (true positive rate)",

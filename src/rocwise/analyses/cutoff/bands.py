@@ -131,7 +131,7 @@ class LikelihoodRatios(Result):
             probabilities=tuple(point.ppv for point in points),
             prevalence=table_options.prevalence,
             level=table_options.level,
-            notes=(note,) * bool(empty),
+            notes=(note,) if empty else (),
         )
 
     def to_frame(self) -> "DataFrame":

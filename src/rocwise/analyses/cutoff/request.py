@@ -119,7 +119,7 @@ class CutoffRequest:
         for number in (int, float):
             with suppress(ValueError):
                 return scale.position(number(cutoff))
-        named = f" Before =, name one of {listing(self.scores)}." * ("=" in cutoff)
+        named = f" Before =, name one of {listing(self.scores)}." if "=" in cutoff else ""
         raise InputError(
             f"`cutoff` is {cutoff!r}. Give a number, such as 0.5, or a rule: "
             f"{', '.join(CUTOFF.choices)}.{named}",

@@ -29,7 +29,8 @@ def criterion_words(criterion: Criterion) -> str:
 
 
 def cited_criterion(criterion: Criterion) -> str:
-    return criterion_words(criterion) + " (Youden 1950)" * (criterion.rule == "youden")
+    words = criterion_words(criterion)
+    return f"{words} (Youden 1950)" if criterion.rule == "youden" else words
 
 
 def origin_sentences(criterion: Criterion | None, rule: str | None) -> list[str]:

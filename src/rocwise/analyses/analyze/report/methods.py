@@ -28,7 +28,7 @@ def _data(paper: Paper) -> Iterator[str]:
     gaps = list(dict.fromkeys(short(by) for by, groups in columns if NO_GROUP in groups))
     if any(each.sample.exclusions for each in paper.cohorts.values()):
         yield f"An excluded {paper.noun} was left out of every analysis, and no value was imputed."
-    elif gaps or paper.is_subgroup:
+    elif gaps or paper.subgroup:
         yield f"No {paper.noun} was excluded."
     else:
         yield f"No value was missing, and no {paper.noun} was excluded."
@@ -57,7 +57,7 @@ def _cutoffs(paper: Paper) -> Iterator[str]:
         yield f"The {subject} set by the investigators."
     for how, scores in chosen.items():
         whose = "each test" if len(scores) == len(paper.first.whole) > 1 else in_words(scores)
-        where = (" over all groups" if paper.is_subgroup else "") + paper.in_derivation
+        where = (" over all groups" if paper.subgroup else "") + paper.in_derivation
         yield f"The cutoff of {whose} is exploratory: the observed score with {how}{where}."
     if any(each.operating_point and each.operating_point.roundings for each in paper.first.whole):
         yield "A chosen cutoff is given as the shortest decimal that makes the same calls."

@@ -27,7 +27,8 @@ class Paper:
     has_outcome: bool
     resamples: int
     names: Names = field(default_factory=Names)
-    is_subgroup: bool = False
+    # The column and the label, if these are the rows of one group.
+    subgroup: tuple[str, str] | None = None
 
     @property
     def cohorts(self) -> Mapping[str, AnalysedTable]:
