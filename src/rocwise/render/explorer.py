@@ -77,14 +77,14 @@ def explorer_data(table: CutoffTable) -> dict[str, Any]:
     columns, labels = table.columns, measure_labels(table)
     cutoffs = columns["cutoff"]
     # As Python floats, 32-bit scores would gain digits that the user never wrote.
-    cutoffs = table.printed() or (cutoffs if cutoffs.dtype == np.float32 else cutoffs.tolist())
+    shown = table.printed() or (cutoffs if cutoffs.dtype == np.float32 else cutoffs.tolist())
     return {
         "name": _name(table.name),
         "score": _name(table.score),
         "operator": "≥" if table.operator == ">=" else "≤",
         "chosen": int(table.chosen),
         "total": int(table.total),
-        "cutoffs": [_name(each) if isinstance(each, str) else exact(each) for each in cutoffs],
+        "cutoffs": [_name(each) if isinstance(each, str) else exact(each) for each in shown],
         "counts": {key: [cell_text(each) for each in columns[key].tolist()] for key in COUNTS},
         "measures": [
             [labels[key], [number(each) for each in columns[key].tolist()]]

@@ -282,7 +282,12 @@ def test_any_small_table_gives_a_study_with_figures(rows, option):
         (*study.all_rows, *study.curves), document.cutoff_tables(8), strict=True
     ):
         assert len(table.positions) <= 8
-        assert table.columns["cutoff"][table.chosen] == report.reported.cutoff
+        point, row = report.reported, {x: y[table.chosen] for x, y in table.columns.items()}
+        assert report.group is not None or row["cutoff"] == point.cutoff
+        # The cutoff of all rows may call nobody in a group, and the slider has no such row.
+        if point.tp + point.fp:
+            assert (row["tp"], row["fp"]) == pytest.approx((point.tp, point.fp))
+            assert table.printed()[table.chosen] == point.printed_cutoff
 
 
 def test_a_minimum_shows_the_curve_there():

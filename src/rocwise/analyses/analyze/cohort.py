@@ -15,7 +15,8 @@ from rocwise.analyses.curve.result import Roc
 from rocwise.analyses.cutoff.choice import point_like
 from rocwise.analyses.cutoff.operating_point import OperatingPoint
 from rocwise.analyses.differences.at_cutoff import yes_no_cutoff
-from rocwise.analyses.differences.pairs import MOST_PAIRS_SHOWN, ComparisonOptions
+from rocwise.analyses.differences.estimates import MOST_PAIRS_SHOWN
+from rocwise.analyses.differences.pairs import ComparisonOptions
 from rocwise.core.errors import InputError, UndefinedError
 from rocwise.data.names import name_key
 from rocwise.render.progress import portion, track

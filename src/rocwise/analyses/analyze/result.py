@@ -25,7 +25,7 @@ from rocwise.analyses.curve.result import score_notes
 from rocwise.analyses.curve.wording import in_words
 from rocwise.analyses.cutoff.operating_point import UNPRINTED_NOTES
 from rocwise.analyses.cutoff.table import cutoff_columns, cutoff_table
-from rocwise.analyses.differences.pairs import rates_table
+from rocwise.analyses.differences.tables import differences_table, rate_rows
 from rocwise.core.arrays import Array
 from rocwise.core.errors import respell
 from rocwise.core.notes import about
@@ -228,8 +228,8 @@ class Study(AnalysisResult, Tabular):
         for title, cohort in paper.cohorts.items():
             own = [Section(name, each.blocks()) for name, each in cohort.comparisons.items()]
             for name, each in cohort.comparisons.items():
-                pairs = [pair for pair in each.shown_pairs if pair.at_cutoff]
-                own += [Section(f"{name}, at the cutoff", [rates_table(pairs)])] if pairs else []
+                if rows := list(rate_rows(each.shown_pairs, self._names.of_any)):
+                    own.append(Section(f"{name}, at the cutoff", [differences_table(rows)]))
             for report in cohort.reports:
                 brief = len(cohort.whole if report.by is None else cohort.reports) > _MOST_IN_FULL
                 own += report.sections(labelled=True, brief=brief)
