@@ -48,15 +48,6 @@ _NO_CALIBRATION_INTERVAL = (
 )
 
 
-def _shortened(cutoffs: Array, scores: Array) -> Array:
-    """Round cutoffs down to the fewest decimals, from three, that call the same rising `scores`."""
-    short, places = cutoffs, scores.searchsorted(cutoffs)
-    for decimals in range(15, 2, -1):
-        rounded = np.floor(cutoffs * 10.0**decimals) / 10.0**decimals
-        short = np.where(scores.searchsorted(rounded) == places, rounded, short)
-    return short
-
-
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class Fit(AnalysisResult, Tabular):
     """The result of `fit`.
@@ -316,14 +307,12 @@ class Fit(AnalysisResult, Tabular):
         return sentences
 
     def _cutoff_tables(self, most_rows: int) -> list[CutoffTable]:
-        tables = []
-        for name, model in self.models.items():
-            marker = model.roc.marker
-            table = cutoff_table(marker, model.roc.sample, model.operating_point, name, most_rows)
-            scores = marker.scale.to_scores(marker.cutoffs.keys)[::-1]
-            cutoffs = _shortened(table.columns["cutoff"], scores)
-            tables.append(replace(table, columns={**table.columns, "cutoff": cutoffs}))
-        return tables
+        return [
+            cutoff_table(
+                x.roc.marker, self._names.sample(x.roc.sample), x.operating_point, name, most_rows
+            )
+            for name, x in self.models.items()
+        ]
 
     def _document(self) -> Document:
         models, sample = self.models, self._names.sample(self.sample)
