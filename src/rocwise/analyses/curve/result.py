@@ -12,7 +12,7 @@ from rocwise.analyses.common.record import record
 from rocwise.analyses.common.resampling_options import Resampling
 from rocwise.analyses.common.result import Result, frame, plain, read_only
 from rocwise.analyses.curve.areas import PartialAuc, PrecisionRecall
-from rocwise.analyses.curve.figures import roc_figure
+from rocwise.analyses.curve.figures import Trace, roc_figure
 from rocwise.analyses.curve.low_errors import equal_error_rate, low_error_figures
 from rocwise.analyses.curve.whole_curve import Band, Binormal, NetBenefit, default_trace
 from rocwise.analyses.cutoff.bands import LikelihoodRatios
@@ -387,9 +387,12 @@ class Roc(Result):
         own = {name: getattr(self, name) for name in names} | {"record": made}
         return self.brief_dict() | {name: plain(value) for name, value in own.items()}
 
+    def _trace(self) -> Trace:
+        """Return what is printed and drawn. A cross-validated curve has its model's AUC here."""
+        return default_trace(self.marker)
+
     def to_document(self) -> Document:
-        marker, sample = self.marker, self.sample
-        trace = default_trace(marker)
+        marker, sample, trace = self.marker, self.sample, self._trace()
         facts: list[tuple[str, Cell]] = [
             *sample.facts(*marker.sizes),
             ("Direction", direction_words(marker, sample)),
