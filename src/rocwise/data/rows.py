@@ -60,7 +60,10 @@ class CheckedRows:
     def design(self) -> Stratum:
         """How the rows were sampled. Cluster codes are dense once rows have been taken."""
         pairs = zip(self.request.all_needs, self.columns, strict=True)
-        given = {"frequency": self.table.repeats} | {need.option: x.values for need, x in pairs}
+        repeats = self.table.repeats
+        if repeats is not None and self.positions is not None:
+            repeats = repeats[self.positions]
+        given = {"frequency": repeats} | {need.option: x.values for need, x in pairs}
         return Stratum(self.n_rows, *map(given.get, DESIGN))
 
     def numbers(self, rows: Array) -> Array:
@@ -94,23 +97,25 @@ class CheckedRows:
             account=replace(self.account, **unset),
         )
 
-    def groups(self, option: str = "by") -> Iterator[tuple[str, "CheckedRows"]]:
-        """Yield the analysed rows of each label of a column, with an account of their own.
+    def members(self, by: CheckedColumn) -> Iterator[tuple[str, Array, tuple[Exclusion, ...]]]:
+        """Yield each label of a column, with its analysed rows and those that it lost.
 
         Call it on the rows as they were loaded, which still have those that were dropped.
         """
-        by = self[option]
         assert by.labels is not None
         assert self.positions is None
         order = by.values.argsort(kind="stable")
         order = order if self.kept is None else order[self.kept[order]]
         ends = by.values.take(order).searchsorted(np.arange(len(by.labels) + 1))
-        for label, (start, stop), exclusions in zip(
-            by.labels, pairwise(ends), self.exclusions_by(by), strict=True
-        ):
-            if stop > start:
+        rows = (order[start:stop] for start, stop in pairwise(ends))
+        return zip(by.labels, rows, self.exclusions_by(by), strict=True)
+
+    def groups(self, option: str = "by") -> Iterator[tuple[str, "CheckedRows"]]:
+        """Yield the `members` of each group that has any, with an account of their own."""
+        for label, rows, exclusions in self.members(self[option]):
+            if len(rows):
                 account = replace(self.account, exclusions=exclusions, remarks=())
-                yield label, replace(self.analysed(order[start:stop]), dropped={}, account=account)
+                yield label, replace(self.analysed(rows), dropped={}, account=account)
 
     def groups_are_the_clusters(self, option: str = "by") -> bool:
         """Return whether each group of a column holds just one cluster."""

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.scale import Threshold
 from rocwise.core.source import RankedRows
+from rocwise.data.rows import CheckedRows
 from rocwise.samples.marker import Marker
 from rocwise.samples.sample import Sample
 from rocwise.stats.inference.differences import Joint
@@ -48,6 +49,10 @@ class Dataset(Protocol):
     def sizes(self) -> tuple[int, int]:
         """The numbers of positive and of negative subjects. Only a subgroup may lack either."""
 
+    @property
+    def rows(self) -> CheckedRows | None:
+        """The rows as they were loaded. Beyond memory they are counted by kind, without scores."""
+
     def marker(self, name: str) -> Marker:
         """Return one score's counts."""
 
@@ -56,6 +61,9 @@ class Dataset(Protocol):
 
     def called_together(self, thresholds: Mapping[str, Threshold]) -> Array:
         """Return `mass_called` for the rules of some scores, positives first."""
+
+    def group(self, rows: CheckedRows) -> "Dataset":
+        """Return one of `rows.groups()`, which must have both classes."""
 
     def groups(self, place: int = 0) -> Subgroups:
         """Return the subgroups of the request's `by`, or of the column at some place in it."""

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
-from itertools import pairwise
 
 import numpy as np
 
@@ -148,20 +147,17 @@ class MemoryDataset:
         scores = {name: each.take(chosen) for name, each in self.scores.items()}
         return MemoryDataset(sample, masks, scores, self.design.take(chosen))
 
+    def group(self, rows: CheckedRows) -> "MemoryDataset":
+        return in_memory(rows)
+
     def groups(self, place: int = 0) -> Subgroups:
         assert self.rows is not None
         by = list(self.rows.several("by").values())[place]
-        assert by.labels is not None
-        # A table of counts has each of its rows twice.
-        column, codes = by.name, np.resize(by.values, self.design.n_rows)
-        order = codes.argsort(kind="stable")
-        starts = codes.take(order).searchsorted(np.arange(len(by.labels) + 1))
-        datasets = {
-            name: self.take(order[start:stop], replace(self.sample, exclusions=exclusions))
-            for name, (start, stop), exclusions in zip(
-                by.labels, pairwise(starts), self.rows.exclusions_by(by), strict=True
-            )
-        }
+        column, datasets, n_rows = by.name, {}, self.rows.n_rows
+        for name, rows, exclusions in self.rows.members(by):
+            # A table of counts has each of its rows twice.
+            chosen = rows if self.design.n_rows == n_rows else np.r_[rows, rows + n_rows]
+            datasets[name] = self.take(chosen, replace(self.sample, exclusions=exclusions))
         if NO_GROUP in datasets and not any(datasets[NO_GROUP].sizes):
             del datasets[NO_GROUP]
         everyone = self.selected[1]

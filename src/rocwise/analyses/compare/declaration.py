@@ -12,9 +12,9 @@ DIFFERENCE_METHOD = inference.AUC_METHOD.but(
     choices={name: _METHODS[name] for name in ("auto", "textbook", "delong", "bootstrap")},
 )
 _BY = data.BY.but(
-    help="Compare one score between the groups of this column.",
+    help="Compare one score between the groups of this column, or several scores within each.",
     label="Groups",
-    hint="To compare one score between them.",
+    hint="One score is compared between them; several are compared within each.",
 )
 MEASURE = Option(
     "measure",
@@ -81,8 +81,9 @@ COMPARE = Analysis(
         "study.csv --truth outcome --score crp --score pct --positive died",
         "holdout.parquet --truth y --score new --score old --margin 0.005 --gate",
         "study.csv --truth outcome --score crp --score pct --cutoff crp=50 --cutoff pct=0.5",
+        "holdout.parquet --truth y --score new --score old --by region",
         "holdout.csv --truth y --score new --score old --measure sensitivity --specificity 0.99",
     ),
     runner="rocwise.analyses.compare.runner:run",
-    extras=(_BY, inference.GATE),
+    extras=(inference.GATE,),
 )

@@ -1,9 +1,11 @@
 """Comparisons of scores on the same rows, and of groups."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, Unpack
 
 from rocwise.analyses.common.declared import declared
+from rocwise.analyses.common.groups import Groups
 from rocwise.analyses.common.report import AnalysisOptions
 from rocwise.analyses.common.resampling_options import Resampling
 from rocwise.analyses.compare.comparisons import group_comparison, paired_comparison
@@ -52,6 +54,20 @@ def _check_divides(marker: Marker, cutoff: Cutoff) -> None:
             )
 
 
+def _check_margin(comparison: Comparison, margin: float | None) -> None:
+    """Refuse to judge a yes/no test by the AUC because the other score has a third value."""
+    if margin is None:
+        return
+    by_count = {x.marker.source.summary().n_distinct: k for k, x in comparison.curves.items()}
+    if by_count.keys() >= {2, 3}:
+        raise InputError(
+            f"{by_count[2]} has two values and {by_count[3]} has three, so a margin on the AUC "
+            f"could hide a loss of sensitivity. If a value of {by_count[3]} is a slip, correct it. "
+            "Otherwise give each score a `cutoff`, and both rates are judged too.",
+            "cutoff",
+        )
+
+
 def _cutoffs(
     request: CutoffRequest, markers: Sequence[Marker], margin: float | None
 ) -> tuple[dict[str, Cutoff], CutoffOrigins, list[str]]:
@@ -75,6 +91,7 @@ def compare(
     truth: Spec,
     scores: Any,
     *,
+    by: Spec = None,
     cutoff: Cutoff | Mapping[str, Cutoff] | None = None,
     min_sensitivity: float | None = None,
     min_specificity: float | None = None,
@@ -100,6 +117,9 @@ def compare(
     ----------
     scores
         A list of column names, or a `{name: values}` mapping.
+    by
+        A column of subgroups. `groups` then has the same comparison within each, at the cutoffs
+        of all rows. To compare the groups themselves, see `compare_groups`.
     cutoff, min_sensitivity, min_specificity, cost_ratio
         A value or a rule, for all scores or as a mapping by score, as in `analyze`. Each pair then
         has `at_cutoff`. Scores with two values have it anyway.
@@ -149,18 +169,26 @@ def compare(
                 "part in it. Leave out either.",
                 option,
             )
-        return comparison_within(
-            load_grouped_rows(truth, named, within, options), weights, comparing
-        )
+        rows = load_grouped_rows(truth, named, within, options, by)
+        whole = comparison_within(rows, weights, comparing)
+        _check_margin(whole, margin)
+        in_group = partial(comparison_within, weights=weights, options=comparing, whole=whole)
+        return whole.with_groups(Groups.of(rows, in_group))
     if weights != WEIGHTS.default:
         raise InputError("`weights` is for the groups of `within`. Set that too.", "within")
-    dataset = load_dataset(truth, named, options)
-    comparison = paired_comparison(dataset, comparing)
-    if not request.is_stated:
-        return comparison
-    markers = [each.marker for each in comparison.curves.values()]
-    cutoffs, origins, notes = _cutoffs(request, markers, margin)
-    return comparison.at_cutoffs(cutoffs, dataset).explained(origins, notes)
+    dataset = load_dataset(truth, named, options, by=by)
+    whole = paired_comparison(dataset, comparing)
+    if request.is_stated:
+        markers = [each.marker for each in whole.curves.values()]
+        cutoffs, origins, notes = _cutoffs(request, markers, margin)
+        whole = whole.at_cutoffs(cutoffs, dataset).explained(origins, notes)
+    elif compared is None:
+        _check_margin(whole, margin)
+    if by is None or dataset.rows is None:
+        return whole
+    return whole.with_groups(
+        Groups.of(dataset.rows, lambda x: paired_comparison(dataset.group(x), comparing, whole))
+    )
 
 
 @declared(COMPARE)
@@ -188,9 +216,10 @@ def compare_groups(
 ) -> Comparison:
     """Compare one score between the groups of `by`.
 
-    The other parameters are those of `compare`, less `within`. All groups share one cutoff, which a
-    rule chooses on all rows. A group with fewer than two of either class gets a note, and is left
-    out of the pairs.
+    The other parameters are those of `compare`, less `within`. `groups` has each group alone, and
+    `tidy()` also has the estimates of all rows. All groups share one cutoff, which a rule chooses
+    on all rows. A group with fewer than two of either class gets a note, and is left out of the
+    pairs.
     """
     compared = measure_of(measure, partial_specificity, partial_sensitivity, specificity)
     drawn = _settled(method, compared, Resampling(resamples, seed))

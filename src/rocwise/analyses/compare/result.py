@@ -45,7 +45,7 @@ from rocwise.analyses.differences.pairs import Pair
 from rocwise.analyses.differences.tables import differences_table, pair_rows, rate_rows
 from rocwise.core.arrays import Floats
 from rocwise.core.errors import InputError
-from rocwise.core.notes import about
+from rocwise.core.notes import Caution, about
 from rocwise.core.scale import Cutoff
 from rocwise.data.names import NO_GROUP
 from rocwise.document import (
@@ -248,6 +248,14 @@ class Comparison(AnalysisResult):
 
     def _notes(self) -> Iterator[str]:
         yield from self.own_notes
+        for pair in self.shown_pairs if self.paired and self.measure == "auc" else ():
+            if pair.verdict and not pair.at_cutoff:
+                for name in (pair.first, pair.second):
+                    if yes_no_cutoff([self.curves[name].marker]) is not None:
+                        yield Caution(
+                            f"{name} has two values, so a margin on the AUC can hide a loss of "
+                            "sensitivity or specificity. Give each score a `cutoff` to judge both."
+                        )
         for name, curve in self.curves.items():
             for note in curve_notes(curve.marker):
                 yield note if self.paired else about(f"{self.by} = {name}", note)

@@ -23,11 +23,9 @@ def run(
         raise InputError(
             "A gate takes two scores, the new and then the old, and no groups.", "scores"
         )
-    if by is None:
-        return compare(scores=scores, **arguments)
+    if by is None or len(scores) > 1:
+        return compare(scores=scores, by=by, **arguments)
     within, weights = arguments.pop("within", None), arguments.pop("weights", WEIGHTS.default)
     if within is not None or weights != WEIGHTS.default:
-        raise InputError("`within` and `weights` compare scores, not groups. Leave out `by`.", "by")
-    if len(scores) > 1:
-        raise InputError("Groups are compared on one score. For several, use analyze.", "by")
+        raise InputError("`within` and `weights` compare scores. Give two or more.", "scores")
     return compare_groups(score=scores[0], by=by, **arguments)

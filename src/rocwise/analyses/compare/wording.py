@@ -92,7 +92,7 @@ def margin_methods(pairs: Iterable[Pair], label: str, margin: float, *, yes_no: 
     if not yes_no and not any(rate and rate.verdict for rate in rates):
         return [of_measure]
     of_rates = (
-        "Between scores with two values, non-inferiority needed the lower limits of the "
+        "Where a score has two values, non-inferiority needed the lower limits of the "
         f"differences in both sensitivity and specificity {above}"
     )
     return [of_rates] if yes_no and label == "AUC" else [of_measure, of_rates]

@@ -68,7 +68,7 @@ def _rate_pairs(
     pairs = dict(zip(gaps, pairs_of(gaps, options, label), strict=True))
     if (margin := options.margin) is not None and rate in CLASS_RATES:
         for names, pair in pairs.items():
-            if at.yes_no >= {*names}:
+            if at.yes_no & {*names}:
                 verdict = verdict_of(pair.difference.low, pair.difference.high, margin)
                 pairs[names] = replace(pair, verdict=verdict, verdict_on=(rate,))
     return pairs

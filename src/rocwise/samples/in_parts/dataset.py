@@ -1,13 +1,13 @@
 """The `Dataset` of rows that stay outside memory."""
 
 from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 
 import numpy as np
 
-from rocwise.core.arrays import Array
+from rocwise.core.arrays import Array, Floats
 from rocwise.core.counts import Mass
 from rocwise.core.scale import Threshold
 from rocwise.data.engines.detect import EngineKind, needs_memory
@@ -15,6 +15,7 @@ from rocwise.data.engines.engine import ItemStore, changed_error
 from rocwise.data.engines.ranges import RANGES_PER_CURVE, RangePlan, combine
 from rocwise.data.engines.stored import StoredRows, store_rows
 from rocwise.data.request import DataRequest
+from rocwise.data.rows import CheckedRows
 from rocwise.samples.dataset import BOOTSTRAP, Dataset, Paired, Subgroups
 from rocwise.samples.in_parts.pairing import paired_sums, part_called
 from rocwise.samples.in_parts.source import LazySource, summarize
@@ -33,6 +34,9 @@ class _Curves:
     rows: StoredRows
     mass: Mass
     by: int | None = None
+    # Whether the scores will be compared, for which the ranges keep each part's block.
+    paired: bool = True
+    _called: dict[Hashable, Array] = field(default_factory=dict)
 
     @cached_property
     def scores(self) -> list[str]:
@@ -49,7 +53,7 @@ class _Curves:
     @cached_property
     def ranges(self) -> ItemStore:
         rows, plan = self.rows, self.plan
-        merge = partial(combine, self.weighted or (len(self.scores) > 1 and self.by is None))
+        merge = partial(combine, self.weighted or (len(self.scores) > 1 and self.paired))
         senders = [(rows.parts, plan.scatter)]
         ranges = rows.engine.exchange(senders, merge, summarize, tasks=plan.n_tasks)
         arrived = sum(each.n_positive + each.n_negative for each in ranges.notes.values())
@@ -66,6 +70,24 @@ class _Curves:
         return {
             curve: LazySource(self.rows.kind, self.ranges, own) for curve, own in numbers.items()
         }
+
+    @cached_property
+    def sums(self) -> Mapping[int, Floats]:
+        rows = self.rows
+        return paired_sums(rows.engine, rows.parts, self.ranges, self.plan, self.sources)
+
+    def called_together(self, thresholds: Mapping[str, Threshold]) -> Array:
+        """Return those of every group, from one pass over the rows."""
+        key = tuple((name, rule.position) for name, rule in thresholds.items())
+        if key not in self._called:
+            rules = {self.scores.index(name): rule for name, rule in thresholds.items()}
+            parts, work = self.rows.parts, partial(part_called, self.plan, rules)
+            self._called[key] = np.sum(parts.map(work, list(parts.notes)), axis=0)
+        return self._called[key]
+
+    @cached_property
+    def by_group(self) -> "_Curves":
+        return _Curves(self.rows, self.mass, by=0)
 
     @cached_property
     def _weighted_groups(self) -> Mapping[int, WeightedRows]:
@@ -91,6 +113,10 @@ class LazyDataset:
     def sizes(self) -> tuple[int, int]:
         return self.condensed.sizes
 
+    @property
+    def rows(self) -> CheckedRows | None:
+        return self.condensed.rows
+
     def marker(self, name: str) -> Marker:
         score, plan = self.curves.scores.index(name), self.curves.plan
         source = self.curves.sources[plan.curve(score, self.place)]
@@ -108,21 +134,20 @@ class LazyDataset:
         markers[0].require_two_per_class()
         if curves.weighted:
             return Paired(markers, *curves.weighted_rows(self.place).joint(self.sizes))
-        sources = list(curves.sources.values())
-        sums = paired_sums(rows.engine, rows.parts, curves.ranges, curves.plan, sources)
+        sums = curves.sums[self.place]
         return Paired(markers, Joint.of_strata(self.sizes, sums, DELONG), [*sums[:, 0]])
 
     def called_together(self, thresholds: Mapping[str, Threshold]) -> Array:
-        curves, parts = self.curves, self.curves.rows.parts
-        rules = {curves.scores.index(name): rule for name, rule in thresholds.items()}
-        total: Array = np.sum(
-            parts.map(partial(part_called, curves.plan, rules), list(parts.notes)), axis=0
-        )
-        return total
+        called: Array = self.curves.called_together(thresholds)[self.place]
+        return called
+
+    def group(self, rows: CheckedRows) -> "LazyDataset":
+        labels, (own,) = self.curves.rows.condensed["by"].labels or (), rows["by"].labels or ()
+        return LazyDataset(self.curves.by_group, in_memory(rows), labels.index(own))
 
     def groups(self, place: int = 0) -> Subgroups:
         groups = self.condensed.groups(place)
-        curves = _Curves(self.curves.rows, self.curves.mass, by=place)
+        curves = _Curves(self.curves.rows, self.curves.mass, by=place, paired=False)
         datasets = {
             name: LazyDataset(curves, condensed, at)
             for at, (name, condensed) in enumerate(groups.datasets.items())

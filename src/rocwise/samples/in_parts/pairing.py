@@ -4,6 +4,7 @@ Each range tells each part the influence of the distinct keys that the part sent
 has its rows side by side, so no row needs a key and no join has to meet a common score.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -36,12 +37,13 @@ class _OwnPart(NamedTuple):
 
 
 def _replies(
-    curves: Sequence[tuple[Offsets, Mass]], number: int, item: Range
+    curves: Mapping[int, tuple[Offsets, Mass]], number: int, item: Range
 ) -> Iterator[tuple[int, Reply]]:
-    offsets, losses = curves[number // RANGES_PER_CURVE]
-    placed = offsets.placed(number, item)
-    for part, own in item.blocks:
-        yield part, Reply(number, range_influences(placed, own, losses))
+    if (curve := curves.get(number // RANGES_PER_CURVE)) is not None:
+        offsets, losses = curve
+        placed = offsets.placed(number, item)
+        for part, own in item.blocks:
+            yield part, Reply(number, range_influences(placed, own, losses))
 
 
 def _held(number: int, part: Part) -> list[tuple[int, _OwnPart]]:
@@ -59,28 +61,45 @@ def replied(keys: Array, replies: Sequence[Reply], side: int) -> Floats:
     return influences
 
 
-def _shares(plan: RangePlan, sizes: tuple[int, int], blocks: list[_OwnPart | Reply]) -> Floats:
-    """Return one part's `stratum_sums`."""
+def _shares(
+    plan: RangePlan, sizes: Mapping[int, Sequence[int]], blocks: list[_OwnPart | Reply]
+) -> dict[int, Floats]:
+    """Return one part's `stratum_sums` for each of its groups that is in `sizes`."""
     ((number, part),) = (each for each in blocks if isinstance(each, _OwnPart))
-    replies: list[list[Reply]] = [[] for _ in part.scores]
+    replies = defaultdict(list)
     for reply in sorted(each for each in blocks if isinstance(each, Reply)):
         replies[reply.range_number // RANGES_PER_CURVE].append(reply)
-    influences: list[Floats] = []
-    for score, keys, members in plan.curves(number, part):
-        influences = influences or [np.empty((len(replies), len(rows))) for rows in members]
-        for side, rows in enumerate(members):
-            influences[side][score] = replied(keys.take(rows), replies[score], side)
-    return stratum_sums(Linearized(list(map(part.design.take, members)), influences), sizes)
+    members = {k: rows for k, rows in plan.members(number, part).items() if k in sizes}
+    influences = {
+        group: [np.empty((len(part.scores), len(rows))) for rows in classes]
+        for group, classes in members.items()
+    }
+    for curve, keys, classes in plan.curves(number, part):
+        score, group = divmod(curve, plan.n_groups)
+        for side, rows in enumerate(classes if group in members else ()):
+            influences[group][side][score] = replied(keys.take(rows), replies[curve], side)
+    return {
+        k: stratum_sums(Linearized(list(map(part.design.take, rows)), influences[k]), sizes[k])
+        for k, rows in members.items()
+    }
 
 
 def part_called(plan: RangePlan, rules: Mapping[int, Threshold], number: int, part: Part) -> Array:
-    """Return one part's share of `Dataset.called_together`, given the rules by score."""
+    """Return one part's share of `Dataset.called_together` in each group, given rules by score."""
     calls = [
         calls_of(rule.scale.to_scores(plan.keyings[score].keys(part.scores[score])), rule)
         for score, rule in rules.items()
     ]
-    cells = plan.cells[number].take(part.kind)
-    return mass_called(calls, (cells == 0, cells == 1), part.design.mass)
+    cells, mass = plan.cells[number].take(part.kind), part.design.mass
+    if plan.n_groups == 1:
+        return mass_called(calls, (cells == 0, cells == 1), mass)[None]
+    found = np.zeros((plan.n_groups, 2, len(calls), len(calls)))
+    for group, classes in plan.members(number, part).items():
+        rows = np.concatenate(classes)
+        positive = np.arange(len(rows)) < len(classes[0])
+        own = [each.take(rows) for each in calls]
+        found[group] = mass_called(own, (positive, ~positive), None if mass is None else mass[rows])
+    return found
 
 
 def paired_sums(
@@ -88,13 +107,16 @@ def paired_sums(
     parts: ItemStore,
     ranges: ItemStore,
     plan: RangePlan,
-    sources: Sequence[LazySource],
-) -> Floats:
-    """Return the `stratum_sums` of the sources' AUCs."""
-    curves = [(source.offsets, source.summary().double_losses) for source in sources]
-    m, n = sources[0].totals
+    sources: Mapping[int, LazySource],
+) -> dict[int, Floats]:
+    """Return the `stratum_sums` of the scores' AUCs in each group that has both classes."""
+    usable = {curve: each for curve, each in sources.items() if all(each.totals)}
+    curves = {curve: (x.offsets, x.summary().double_losses) for curve, x in usable.items()}
+    sizes = {curve % plan.n_groups: list(map(int, x.totals)) for curve, x in usable.items()}
     senders: list[tuple[ItemStore, Scatter]] = [(ranges, partial(_replies, curves)), (parts, _held)]
-    combine = partial(_shares, plan, (int(m), int(n)))
-    shares = engine.exchange(senders, combine, np.asarray, tasks=len(parts.notes))
-    sums: Floats = np.sum(list(shares.notes.values()), axis=0)
-    return sums
+    shares = engine.exchange(senders, partial(_shares, plan, sizes), dict, tasks=len(parts.notes))
+    by_group = defaultdict(list)
+    for share in shares.notes.values():
+        for group, sums in share.items():
+            by_group[group].append(sums)
+    return {group: np.sum(own, axis=0) for group, own in by_group.items()}
