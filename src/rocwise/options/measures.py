@@ -7,12 +7,14 @@ class MeasureKind(NamedTuple):
     """What tables, claims and pooling need to know of a measure.
 
     `label` is its name within a sentence. `better` is None if neither direction is. `scale` is the
-    one on which its estimate is nearest to normal.
+    one on which its estimate is nearest to normal. `choice` is its name in the form of
+    `compare`, if differences/measures.py has it.
     """
 
     label: str
     better: Literal["higher", "lower"] | None
     scale: Literal["logit", "log", "identity"]
+    choice: str = ""
 
     @property
     def heading(self) -> str:
@@ -20,11 +22,11 @@ class MeasureKind(NamedTuple):
 
 
 MEASURES = {
-    "auc": MeasureKind("AUC", "higher", "logit"),
+    "auc": MeasureKind("AUC", "higher", "logit", "AUC"),
     "unadjusted": MeasureKind("unadjusted AUC", "higher", "logit"),
-    "partial_auc": MeasureKind("partial AUC", "higher", "logit"),
-    "average_precision": MeasureKind("average precision", "higher", "logit"),
-    "sensitivity": MeasureKind("sensitivity", "higher", "logit"),
+    "partial_auc": MeasureKind("partial AUC", "higher", "logit", "Partial AUC"),
+    "average_precision": MeasureKind("average precision", "higher", "logit", "Average precision"),
+    "sensitivity": MeasureKind("sensitivity", "higher", "logit", "Sensitivity at a specificity"),
     "specificity": MeasureKind("specificity", "higher", "logit"),
     "ppv": MeasureKind("PPV", "higher", "logit"),
     "npv": MeasureKind("NPV", "higher", "logit"),

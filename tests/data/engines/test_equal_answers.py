@@ -37,7 +37,7 @@ def comparable(value):
     if hasattr(value, "to_dict"):
         return comparable(value.to_dict())
     if isinstance(value, dict):
-        return {k: comparable(v) for k, v in value.items() if k not in ("notes", "rows")}
+        return {k: comparable(v) for k, v in value.items() if k not in ("notes", "rows", "record")}
     if isinstance(value, list | tuple):
         return [comparable(each) for each in value]
     return value
@@ -382,3 +382,18 @@ def test_any_weighted_rows(monkeypatch, drawn):
 
     for ask in (rw.Roc.interval, lambda roc: roc.at(2).ppv, lambda roc: roc.sensitivity_at(0.5)):
         assert_same(ask(curve), ask(expected))
+
+
+@pytest.mark.parametrize("design", [{"frequency": "times"}, {"sample_weight": "times"}])
+def test_scores_within_subgroups(lazy, design):
+    one_class = pl.when((pl.col("truth") == 0) & (pl.col("new") < -1.5)).then(pl.lit("well"))
+    rows = trial().with_columns(site=one_class.when(pl.int_range(pl.len()) > 150).then("site"))
+    found, expected = (
+        rw.compare("truth", ["new", "old"], by="site", cutoff=0.5, data=data, **design)
+        for data in (lazy(rows), rows)
+    )
+
+    assert len(expected.groups) == 4
+    assert_same(found.without_record(), expected.without_record())
+    assert repr(pickle.loads(pickle.dumps(found))) == repr(found)
+    assert found._groups.sizes == expected._groups.sizes

@@ -23,6 +23,8 @@ class EntryWords(NamedTuple):
         label = MEASURES[entry.measure].label
         if "specificity" in entry.details:
             label += f" at a specificity of {entry.details['specificity']}"
+        if "within" in entry.details:
+            label = f"mean {label} within {self.names.short(str(entry.details['within']))}"
         if entry.at is None or entry.at == entry.details.get("cutoff"):
             return label
         unit = "" if entry.measure == "net_benefit" else self.unit

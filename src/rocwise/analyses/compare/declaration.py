@@ -3,6 +3,7 @@
 from rocwise.analyses.grouped.declaration import WEIGHTS, WITHIN
 from rocwise.options import areas, cutoffs, data, inference
 from rocwise.options.analysis import Analysis
+from rocwise.options.measures import MEASURES
 from rocwise.options.option import Option
 
 _METHODS = inference.AUC_METHOD.choices
@@ -24,12 +25,7 @@ MEASURE = Option(
     "auc",
     main=True,
     hint="",
-    choices={
-        "auc": "AUC",
-        "partial-auc": "Partial AUC",
-        "average-precision": "Average precision",
-        "sensitivity": "Sensitivity at a specificity",
-    },
+    choices={name.replace("_", "-"): x.choice for name, x in MEASURES.items() if x.choice},
 )
 
 COMPARE = Analysis(

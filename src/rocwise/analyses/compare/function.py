@@ -60,11 +60,14 @@ def _check_margin(comparison: Comparison, margin: float | None) -> None:
         return
     by_count = {x.marker.source.summary().n_distinct: k for k, x in comparison.curves.items()}
     if by_count.keys() >= {2, 3}:
+        fix = "give each score a `cutoff`, and both rates are judged too"
+        if comparison.measure != "auc":
+            fix = f"leave out `within`, {fix}"
         raise InputError(
             f"{by_count[2]} has two values and {by_count[3]} has three, so a margin on the AUC "
             f"could hide a loss of sensitivity. If a value of {by_count[3]} is a slip, correct it. "
-            "Otherwise give each score a `cutoff`, and both rates are judged too.",
-            "cutoff",
+            f"Otherwise {fix}.",
+            "margin",
         )
 
 
@@ -142,7 +145,7 @@ def compare(
     margin
         The loss in the measure that still counts as non-inferior. Each pair then gets a verdict.
         For scores with two values it applies to both sensitivity and specificity, in place of
-        the AUC.
+        the AUC. If only one of a pair has two values, it applies to those too, given cutoffs.
     **options
         See `AnalysisOptions`. A row that is missing in one score is dropped for all.
     """

@@ -26,6 +26,7 @@ from rocwise.analyses.compare.wording import (
     estimate_findings,
     margin_methods,
     rate_methods,
+    verdict_words,
 )
 from rocwise.analyses.curve.figures import Trace, forest_figure, roc_figure
 from rocwise.analyses.curve.low_errors import low_error_figures
@@ -434,6 +435,20 @@ class Comparison(AnalysisResult):
             headings = (with_interval(label, self.level) for label in RATE_LABELS.values())
             yield Section("At the cutoff", [Table([heading, "Positive when", *headings], rows)])
 
+    def _group_verdicts(self) -> list[Block]:
+        by, name = self._groups.column or "", self._name
+        rows: list[list[Cell]] = [
+            [
+                self._names.label(by, label),
+                f"{name(pair.first)} minus {name(pair.second)}",
+                verdict_words(pair, self._label),
+            ]
+            for label, group in self._groups.results.items()
+            for pair in group.shown_pairs
+            if pair.verdict
+        ]
+        return [Table([self._names.heading(by), "Pair", "Verdict"], rows)] if rows else []
+
     def _rule(self, curve: str) -> str:
         score, point = self.curves[curve].score, self.operating_points[curve]
         cutoff = self._origins.chosen.get(score, point.printed_cutoff)
@@ -526,10 +541,11 @@ class Comparison(AnalysisResult):
         facts = self._names.sample(self.sample).facts(*self._n_analysed)
         differences = f"Differences in {self._label}" if self.operating_points else "Differences"
         sections = [
-            Section("Who was analysed", [Facts(facts)], background=True),
             *self._cutoff_sections(heading),
             Section("Area under the curve" if self.measure == "auc" else "The curves", [table]),
             Section(differences, self.blocks()),
+            Section("Verdicts in subgroups", self._group_verdicts()),
+            Section("Who was analysed", [Facts(facts)]),
         ]
         return Document(
             title="Comparison of ROC curves",

@@ -50,6 +50,12 @@ def estimate_findings(
     return [f"{subject} ranged from {stated[least]} to {stated[most]}, {brackets}."]
 
 
+def verdict_words(pair: Pair, label: str) -> str:
+    """Return a pair's `verdict_text`, with its own measure printed as `label`."""
+    on = (label if each == pair.label else each for each in pair.verdict_on)
+    return f"{pair.verdict} in {' and '.join(on)}"
+
+
 def difference_findings(
     pairs: Sequence[Pair], name: Callable[[str], str], label: str, margin: float | None
 ) -> list[str]:
@@ -67,11 +73,10 @@ def difference_findings(
         if told := [stated(rate, gap) for rate in CLASS_RATES if (gap := rates.get(rate))]:
             sentences.append(f"At the cutoff, that {', and that '.join(told)}.")
         if pair.verdict and margin is not None:
-            on = " and ".join(label if each == pair.label else each for each in pair.verdict_on)
-            verdict = f"{first} was {pair.verdict} to {second}"
-            if pair.verdict == "inconclusive":
-                verdict = f"the comparison of {first} with {second} was inconclusive"
-            sentences.append(f"With a margin of {margin:g}, {verdict} in {on}.")
+            sentences.append(
+                f"With a margin of {margin:g}, the verdict on {first} against {second} was "
+                f"{verdict_words(pair, label)}."
+            )
     return sentences
 
 

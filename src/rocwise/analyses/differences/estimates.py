@@ -189,7 +189,7 @@ class Estimates:
 
     def to_frame(self) -> "DataFrame":
         columns: dict[str, Any]
-        on_rates = self.options.margin is not None and self.are_yes_no(*self.terms)
+        on_rates = self.options.margin is not None and any(map(self.are_yes_no, self.terms))
         if on_rates or (found := self._at_once) is None:
             pairs = self.pairs
             columns = {key: [getattr(pair, key) for pair in pairs] for key in ("first", "second")}
