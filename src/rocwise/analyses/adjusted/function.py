@@ -84,7 +84,7 @@ def _adjust(
     rows = rows.analysed(subject_rows(rows))
     positive, sample = rows["truth"].values, sample_of(rows)
     design = rows.design._replace(frequency=None)
-    dataset = MemoryDataset(sample, (positive, ~positive), {name: rows["score"]}, design)
+    dataset = MemoryDataset.of(sample, positive, {name: rows["score"]}, design)
     if not all(dataset.sizes):
         raise one_class_error(sample.truth, *dataset.sizes, dropped=bool(sample.n_dropped))
     marker = dataset.marker(name)

@@ -13,8 +13,9 @@ from rocwise.analyses.compare.declaration import COMPARE, MEASURE
 from rocwise.analyses.compare.result import Comparison, CutoffOrigins
 from rocwise.analyses.compare.within import comparison_within
 from rocwise.analyses.curve.result import Roc
-from rocwise.analyses.cutoff.choice import best_cutoffs, chosen_text
+from rocwise.analyses.cutoff.choice import best_cutoffs
 from rocwise.analyses.cutoff.request import CutoffRequest
+from rocwise.analyses.cutoff.rounding import narrowed
 from rocwise.analyses.cutoff.validation import has_choice
 from rocwise.analyses.differences.at_cutoff import yes_no_cutoff
 from rocwise.analyses.differences.measures import Measure, bootstraps, measure_each, measure_of
@@ -83,7 +84,7 @@ def _cutoffs(
         else:
             cutoffs[marker.name] = marker.name_cutoffs(best_cutoffs(marker, criterion).keys[:1])[0]
             if has_choice(marker):
-                chosen[marker.name] = chosen_text(marker, cutoffs[marker.name])
+                chosen[marker.name] = narrowed(marker, cutoffs[marker.name], None)
         if margin is not None:
             _check_divides(marker, cutoffs[marker.name])
     return cutoffs, CutoffOrigins(criteria, chosen), notes

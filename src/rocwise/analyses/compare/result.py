@@ -100,11 +100,11 @@ def summary_frame(
 class CutoffOrigins:
     """`criteria` has the rule of each score's cutoff, or None for one that was given.
 
-    `chosen` has the printed form of each cutoff that was chosen among several.
+    `chosen` has the `OperatingPoint.roundings` of each cutoff that was chosen among several.
     """
 
     criteria: Mapping[str, Criterion | None] = field(default_factory=dict)
-    chosen: Mapping[str, str] = field(default_factory=dict)
+    chosen: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
 
 
 def _total_sizes(curves: Sequence[Roc]) -> tuple[int, int]:
@@ -426,7 +426,7 @@ class Comparison(AnalysisResult):
         rows: list[list[Cell]] = [
             [
                 self._name(name),
-                self._rule(name),
+                self._printed_points[name].printed_rule(),
                 *(cell_of(getattr(point, rate)) for rate in RATE_LABELS),
             ]
             for name, point in self.operating_points.items()
@@ -449,11 +449,15 @@ class Comparison(AnalysisResult):
         ]
         return [Table([self._names.heading(by), "Pair", "Verdict"], rows)] if rows else []
 
-    def _rule(self, curve: str) -> str:
-        score, point = self.curves[curve].score, self.operating_points[curve]
-        cutoff = self._origins.chosen.get(score, point.printed_cutoff)
-        name, unit = self._names.short(score), self._names.unit(score)
-        return f"{name} {point.operator} {cutoff} {unit}".rstrip()
+    @cached_property
+    def _printed_points(self) -> dict[str, OperatingPoint]:
+        points = {}
+        for curve, point in self.operating_points.items():
+            score = self.curves[curve].score
+            name, unit = self._names.short(score), self._names.unit(score)
+            shorter = self._origins.chosen.get(score, ())
+            points[curve] = replace(point, score=name, unit=unit, roundings=shorter)
+        return points
 
     def methods(self) -> list[str]:
         """Return the sentences on how the curves were compared."""
@@ -483,7 +487,10 @@ class Comparison(AnalysisResult):
                 measure.description,
                 *describe("Its interval is by", (x.how for x in found)),
             ]
-        rules = {self.curves[name].score: self._rule(name) for name in self.operating_points}
+        rules = {
+            self.curves[name].score: self._printed_points[name].printed_rule()
+            for name in self.operating_points
+        }
         methods += cutoff_methods(self._origins.criteria, rules, names)
         methods += [each.methods()[0] for each in list(self.operating_points.values())[:1]]
         return list(dict.fromkeys([*methods, *self.methods()]))
@@ -511,7 +518,7 @@ class Comparison(AnalysisResult):
         return [" ".join(sentences)] if sentences else []
 
     def _figures(self) -> list[Figure]:
-        measure, points = self._contrasts.options.measure, self.operating_points
+        measure, points = self._contrasts.options.measure, self._printed_points
         # The curves are of all rows, whose AUC is not the table's mean within groups.
         scope = ", all rows" if isinstance(measure, MeanWithin) else ""
         traces = [

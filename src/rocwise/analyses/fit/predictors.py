@@ -119,7 +119,7 @@ class Cases:
 
     def scored(self, scores: Mapping[str, Floats]) -> MemoryDataset:
         named = {name: CheckedColumn(name, values) for name, values in scores.items()}
-        return MemoryDataset(self.sample, (self.positive, ~self.positive), named, self.design)
+        return MemoryDataset.of(self.sample, self.positive, named, self.design)
 
     def subjects(self) -> Subjects:
         columns = [each.values for each in self.predictors]
