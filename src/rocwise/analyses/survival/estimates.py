@@ -1,6 +1,5 @@
 """One measure of several scores on the same follow-up: each estimate, and each pair."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -10,6 +9,7 @@ import numpy as np
 
 from rocwise.analyses.common.estimate import BareEstimate, Estimate
 from rocwise.analyses.common.result import FrozenMapping
+from rocwise.analyses.compare.comparisons import with_constant_scores
 from rocwise.analyses.cutoff.request import CutoffRequest
 from rocwise.analyses.differences.estimates import Estimates
 from rocwise.analyses.differences.pairs import ComparisonOptions, Pair
@@ -57,12 +57,7 @@ class TimedEstimates:
             name: EstimatedAuc(each.value, joint.uncertainty(place), *each.sizes or ())
             for place, (name, each) in enumerate(found.items())
         }
-        constant = frozenset(
-            place
-            for place, each in enumerate(terms.values())
-            if not each.uncertainty.variance and math.isclose(each.value, 0.5)
-        )
-        return cls(values, Estimates(terms, options, joint._replace(constant=constant)), label)
+        return cls(values, Estimates(terms, options, with_constant_scores(joint, terms)), label)
 
     @property
     def options(self) -> ComparisonOptions:
