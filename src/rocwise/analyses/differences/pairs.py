@@ -173,15 +173,3 @@ def pairs_of(
         )
         pairs.append(pair)
     return with_adjusted(pairs, options)
-
-
-def __getattr__(name: str) -> Any:
-    from rocwise.analyses.differences import estimates
-
-    if name == "pairs_table":
-        return lambda pairs: differences_table(pair_rows(pairs))
-    if name == "rates_table":
-        return lambda pairs: differences_table(rate_rows(pairs))
-    if name in ("Estimates", "MANY_PAIRS", "MOST_PAIRS_SHOWN"):
-        return getattr(estimates, name)
-    raise AttributeError(name)
