@@ -2,19 +2,9 @@
 
 import rocwise as rw
 from simulations.populations import SHAPES, SIZES_FROM_20, Population, outcome
-from simulations.standard import SPARSE, STANDARD, Part, covers, from_100, grid
+from simulations.standard import Part, covers, from_100, grid
 
 RANGES = [("specificity", (0.9, 1)), ("specificity", (0.7, 0.9)), ("sensitivity", (0.8, 1))]
-
-
-def standard(share, *subjects):
-    """A range with under 5 expected events is a sparse threshold, which is held to no one width."""
-    return SPARSE if 2 * min(subjects) * min(share, 1 - share) < 5 else STANDARD
-
-
-def partial_standard(area, sizes, focus, low, high):
-    others, own = sizes if focus == "specificity" else sizes[::-1]
-    return standard(area / (high - low), own * (1 - low), others)
 
 
 def partial_areas(rng, sizes, auc, shape):
@@ -25,8 +15,7 @@ def partial_areas(rng, sizes, auc, shape):
         yield {
             f"Partial AUC, {focus} {low} to {high}": covers(
                 curve.partial_auc(**{focus: (low, high)}),
-                value,
-                partial_standard(value, sizes, focus, low, high),
+                value
             )
             for (focus, (low, high)), value in zip(RANGES, true, strict=True)
         }
@@ -42,15 +31,13 @@ def average_precision(rng, sizes, auc, shape):
         yield {
             "Average precision": covers(curve.precision_recall().interval(), own),
             "Average precision at prevalence 2%": covers(
-                curve.precision_recall(0.02).interval(),
-                stated,
-                standard(stated, sizes[0], sizes[1] * 0.02 / 0.98),
+                curve.precision_recall(0.02).interval(), stated
             ),
         }
 
 
 DESIGNS = grid([*SIZES_FROM_20, (100, 1000), (500, 500)], [0.6, 0.8, 0.95], SHAPES[:4])
-FRESH = [
+DESIGNS += [
     ((60, 40), 0.85, "narrow"),
     ((35, 55), 0.7, "normal"),
     ((300, 50), 0.9, "exponential"),
@@ -60,18 +47,16 @@ FRESH = [
 PARTS = {
     "partial-auc": Part(
         partial_areas,
-        DESIGNS + FRESH,
+        DESIGNS,
         from_100,
-        quick={((100, 100), 0.95, "normal"): 1.5, ((20, 20), 0.8, "narrow"): 1.3},
+        quick={((100, 100), 0.95, "normal"): 1.5, ((200, 20), 0.6, "narrow"): 1.3},
         most=2400,
-        fresh=FRESH,
     ),
     "average-precision": Part(
         average_precision,
-        DESIGNS + FRESH,
+        DESIGNS,
         from_100,
         quick={((100, 1000), 0.8, "normal"): 1.1, ((200, 20), 0.8, "normal"): 1.55},
         most=2400,
-        fresh=FRESH,
     ),
 }

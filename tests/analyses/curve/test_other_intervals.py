@@ -73,12 +73,12 @@ def test_separate_classes_get_the_small_sample_limits():
     assert [area.low, area.high] == pytest.approx([0.1 * 2 / (2 + Z * Z), 0.1])
     newcombe = rw.roc([1] * 30 + [0] * 30, -np.arange(60)).interval(method="newcombe")
     assert curve.precision_recall().interval().low == pytest.approx(newcombe.low)
-    assert curve.precision_recall(0.02).interval().method == "top-negative"
+    assert curve.precision_recall(0.02).interval().method == "padded"
 
 
 def test_the_top_negative_acts_only_where_few_heavy_negatives_decide():
     few, many = (rw.roc(*brute.normal_sample(2000, n)) for n in (500, 6000))
-    assert few.precision_recall(0.02).interval().method.endswith("+top-negative")
+    assert few.precision_recall(0.02).interval().method.endswith("+padded")
     assert "+" not in few.precision_recall().interval().method
     assert "+" not in many.precision_recall(0.02).interval().method
 

@@ -28,8 +28,8 @@ from rocwise.stats.inference.recipe import (
 from rocwise.stats.inference.unsampled import crossed_rows
 
 _ROUNDING = 1e-12
-# With at most this many subjects in its range, a partial area's lower limit rests on those alone.
-_FEW_IN_RANGE = 3
+# The part of a subject that is added to each class, for a partial area with few events.
+_ADDED_SUBJECT = 0.6
 # The part of a negative that is added at the top of a ranking with fewer than so many there.
 _ADDED_NEGATIVE = 0.1
 _FEW_AT_THE_TOP = 100
@@ -41,17 +41,24 @@ _SCORE_INTERVALS = Component(
     "Newcombe and Wilson",
     "both score intervals (Newcombe 2006; Wilson 1927) for the area as a share of its range",
 )
-_TOP_NEGATIVE = Guard(
-    "top-negative",
-    "top negative",
-    "The lower limit of the average precision is that of the sample with a tenth of a negative "
-    "spread among the positives that outrank every negative, as few negatives decide it",
+_PADDED_AREA = Guard(
+    "padded",
+    "pseudo-observations",
+    "As the partial area had few events, its limits were widened to those of the sample with 0.6 "
+    "of a subject added to each class, at the worst end of the ranking and then at the best",
 )
-_TOP_NEGATIVE_ALONE = Component(
-    _TOP_NEGATIVE.name,
-    _TOP_NEGATIVE.label,
-    "the logit interval with a tenth of a negative spread among the positives that outrank every "
-    "negative (rocwise's own rule)",
+_PADDED_AREA_ALONE = Component(
+    _PADDED_AREA.name,
+    _PADDED_AREA.label,
+    "the arcsine interval with 0.6 of a subject added to each class (rocwise's own rule)",
+)
+_TOP_NEGATIVE = _PADDED_AREA._replace(
+    words="The lower limit of the average precision is that of the sample with a tenth of a "
+    "negative spread among the positives that outrank every negative, as few negatives decide it",
+)
+_TOP_NEGATIVE_ALONE = _PADDED_AREA_ALONE._replace(
+    words="the logit interval with a tenth of a negative spread among the positives that outrank "
+    "every negative (rocwise's own rule)",
 )
 
 
@@ -98,11 +105,51 @@ def _score_limits(share: float, in_range: float, others: float, width: float, z:
     As a share of its range, it is the AUC of the subjects in the range against the other class.
     It is also a mean over that class, and so varies at most as a proportion of it does.
     """
-    newcombe = newcombe_limits(share, max(1, in_range), others, z)
+    newcombe = newcombe_limits(share, in_range, others, z)
     low, high = hull(newcombe, wilson_limits(share, others, z))
-    if in_range <= _FEW_IN_RANGE + _ROUNDING:
-        low = min(low, wilson_limits(share, in_range, z)[0])
     return low * width, high * width
+
+
+def _resized(steps: Steps, m: float, n: float) -> Steps:
+    """Return the steps with the classes scaled to the effective sizes m and n."""
+    up, across = m / steps.n_positive, n / steps.n_negative
+    tp, fp_before, fp = steps.tp * up, steps.fp_before * across, steps.fp * across
+    return Steps(steps.keys, steps.gain * up, tp, fp_before, fp, m, n)
+
+
+def _padded(steps: Steps, *, best: bool) -> Steps:
+    """Add part of a subject to each class: both ranked rightly against all, or both wrongly."""
+    extra = _ADDED_SUBJECT
+    m, n = steps.n_positive + extra, steps.n_negative + extra
+    if best:
+        gain, tp = np.append(extra, steps.gain), np.append(0, steps.tp) + extra
+        fp_before, fp = (np.append(0, each) for each in (steps.fp_before, steps.fp))
+    else:
+        gain, tp = np.append(steps.gain, extra), np.append(steps.tp, m)
+        fp_before, fp = (np.append(each + extra, n) for each in (steps.fp_before, steps.fp))
+    return Steps(steps.keys, gain, tp, fp_before, fp, m, n)
+
+
+def _padded_uncertainty(
+    gradient: Callable[[Steps], Gradient], padded: Steps, resized: Steps | None, own: Uncertainty
+) -> Uncertainty:
+    """Return that of a padded sample, with the design effect and degrees of freedom of its `own`.
+
+    `resized` is the sample at its effective sizes, or None for independent, unweighted subjects.
+    """
+
+    def variance(steps: Steps) -> float:
+        return Linearized.of(steps, gradient(steps), None).variance()
+
+    # Separate classes have no variance, and so no design effect or degrees of freedom.
+    if own.variance <= _ROUNDING**2:
+        return Uncertainty(variance(padded))
+    effect = 1 if resized is None else own.variance / max(variance(resized), _ROUNDING**2)
+    return Uncertainty(variance(padded) * effect, own.final_df)
+
+
+def _outer_limits(worst: Estimated, best: Estimated, z: float) -> Limits:
+    return worst.limits(z)[0], best.limits(z)[1]
 
 
 def _fraction_before(bound: float, start: Floats, length: Floats) -> Floats:
@@ -141,7 +188,7 @@ class PartialArea(NamedTuple):
             called, ends = steps.fp, np.array([1 - self.high, 1 - self.low]) * steps.n_negative
         else:
             called, ends = steps.tp, np.array([self.low, self.high]) * steps.n_positive
-        first, last = called.searchsorted(ends.astype(called.dtype) + np.array([-1, 2]))
+        first, last = called.searchsorted(ends.astype(called.dtype) + np.array([-2, 2]))
         kept = np.append(np.arange(max(first - 1, 0), min(last + 1, len(called) - 1)), -1)
         tp, fp_before = steps.tp[kept], steps.fp_before[kept]
         fp = fp_before if steps.fp is steps.fp_before else steps.fp[kept]
@@ -195,10 +242,19 @@ class PartialArea(NamedTuple):
         own, others = (n, m) if self.focus == "specificity" else (m, n)
         in_range, uncertainty = own * (1 - self.low), Uncertainty.of(found, crossed)
         count, small = events(share, in_range, others), None
-        if count < FEW_EVENTS or not uncertainty.variance:
+        value, link = share * width, arcsine(width)
+        is_few = count < FEW_EVENTS or not uncertainty.variance
+        if is_few and share >= 0.5 and in_range > FEW_EVENTS:
             limits = partial(_score_limits, share, in_range, others, width)
             small = SmallSample(_SCORE_INTERVALS, limits)
-        value, link = share * width, arcsine(width)
+        elif is_few:
+            # The score intervals are too wide near 0, and too short with few in the range.
+            resized, ends = _resized(steps, m, n), []
+            for padded in (_padded(resized, best=False), _padded(resized, best=True)):
+                spread = _padded_uncertainty(self.gradient, padded, rows and resized, uncertainty)
+                spread = spread if rows else Uncertainty(spread.variance)
+                ends.append(Estimated(self.value(padded), spread, link))
+            small = SmallSample(_PADDED_AREA_ALONE, partial(_outer_limits, *ends), _PADDED_AREA)
         return Measured(
             value, uncertainty, link, (0, width), small, count, found=found, crossed=crossed
         )
@@ -238,9 +294,6 @@ class AveragePrecision(NamedTuple):
     def of_range(self, part: ScoreRange) -> float:
         return self.value(part.steps())
 
-    def _variance(self, steps: Steps) -> float:
-        return Linearized.of(steps, self.gradient(steps), None).variance()
-
     def _with_top_negative(
         self, steps: Steps, m: float, n: float, uncertainty: Uncertainty, *, plain: bool
     ) -> Estimated:
@@ -248,18 +301,13 @@ class AveragePrecision(NamedTuple):
 
         The classes are scaled to the effective sizes m and n, unless they are `plain` subjects.
         """
-        up, across = m / steps.n_positive, n / steps.n_negative
-        tp, fp_before, fp = steps.tp * up, steps.fp_before * across, steps.fp * across
-        scaled = Steps(steps.keys, steps.gain * up, tp, fp_before, fp, m, n)
+        scaled = _resized(steps, m, n)
+        tp, fp_before, fp = scaled.tp, scaled.fp_before, scaled.fp
         added = _ADDED_NEGATIVE * np.minimum(1, tp / (scaled.gain[fp == 0].sum() + 1))
         padded = scaled._replace(
             fp_before=fp_before + added, fp=fp + added, n_negative=n + _ADDED_NEGATIVE
         )
-        spread = Uncertainty(self._variance(padded))
-        # Separate classes have no variance, and so no design effect or degrees of freedom.
-        if (own := uncertainty.variance) > _ROUNDING**2:
-            design_effect = 1 if plain else own / max(self._variance(scaled), _ROUNDING**2)
-            spread = Uncertainty(spread.variance * design_effect, uncertainty.final_df)
+        spread = _padded_uncertainty(self.gradient, padded, None if plain else scaled, uncertainty)
         return Estimated(self.value(padded), spread, LOGIT)
 
     def measured(self, steps: Steps, rows: RankedRows | None, value: float) -> Measured:
