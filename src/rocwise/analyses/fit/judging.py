@@ -114,7 +114,7 @@ def over_folds(
         m, n = (max(min(size, 2), size / factors[place, place]) for size in marker.effective_sizes)
         spread = joint.uncertainty(place)._replace(unseen=marker.evidence.uncertainty.unseen)
         spread = spread if designed else spread._replace(df=math.inf)
-        named[marker.name] = EstimatedAuc.under(
+        named[marker.name] = EstimatedAuc(
             float(fold_aucs[place].mean()), spread, float(m), float(n)
         )
     return HeldOutAucs(

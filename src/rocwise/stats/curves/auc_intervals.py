@@ -95,10 +95,6 @@ class EstimatedAuc(NamedTuple):
     rows: float = 0.0
 
     @classmethod
-    def under(cls, auc: float, uncertainty: Uncertainty, m: float, n: float) -> Self:
-        return cls(auc, uncertainty, m, n)
-
-    @classmethod
     def of_variance(cls, auc: float, variance: float, m: float, n: float) -> Self:
         """Return the AUC of independent, unweighted subjects, whose interval takes z."""
         return cls(auc, Uncertainty(variance, source=DELONG), m, n)
