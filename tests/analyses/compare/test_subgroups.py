@@ -70,3 +70,13 @@ def test_a_stray_value_does_not_move_a_margin_from_the_rates_to_the_auc():
     assert (pair.verdict_text, pair.own_verdict) == ("inferior in sensitivity", "non-inferior")
     mixed = rw.compare(truth, {"x": x, "lax": scores["lax"]}, margin=0.1)
     assert any("can hide a loss" in note for note in mixed.notes)
+
+
+def test_a_chosen_cutoff_prints_short_in_a_comparison_of_either_function():
+    rows = slices()
+    study = rw.analyze("truth", SCORES, data=rows, cutoff="youden")
+    point = study.curves[0].operating_point
+
+    assert len(point.printed_rule()) < len(point.rule)
+    assert point.printed_rule() in repr(study.comparison)
+    assert point.printed_rule() in repr(rw.compare("truth", SCORES, data=rows, cutoff="youden"))

@@ -89,7 +89,7 @@ class AnalysedTable:
         reports = [x for x in self.whole if x.was_chosen and x.score in scores]
         points = {x.score: point for x in reports if (point := x.operating_point)}
         criteria = {score: point.criterion for score, point in points.items()}
-        origins = CutoffOrigins(criteria, {score: x.printed_cutoff for score, x in points.items()})
+        origins = CutoffOrigins(criteria, {score: x.roundings for score, x in points.items()})
         return comparison.explained(origins, ()) if points else comparison
 
     @cached_property

@@ -125,7 +125,7 @@ class Comparison(AnalysisResult):
     # The column whose groups the curves are, or None for scores on the same rows.
     _between: str | None
     _contrasts: Estimates
-    sample: Sample = field()  # type: ignore[misc]
+    sample: Sample
     _remarks: tuple[str, ...] = ()
     _parts: tuple[Floats, Floats] | None = None
     _estimates: Mapping[str, Estimate] | None = None
