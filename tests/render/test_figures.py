@@ -164,7 +164,7 @@ def test_twelve_weeks_are_twelve_named_curves():
 
 def test_a_crowd_of_curves_is_drawn_whole():
     figures = weekly(70)
-    ax = draw(figures["roc"])
+    ax = draw(figures["roc-groups"])
     assert len(ax.collections[0].get_segments()) == 70
     assert legend_texts(ax) == ["Each of 70 curves"]
     assert len(draw(figures["forest"]).collections[0].get_segments()) == 71

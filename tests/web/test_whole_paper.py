@@ -55,7 +55,9 @@ def test_the_asah_paper_comes_from_the_page(page, reference, tmp_path):
     )
     found = json.loads(download(page, "JSON", tmp_path).read_text(encoding="utf-8"))
     assert found == expected.to_dict()
-    expect(shown).to_contain_text(f"S100B ≥ {expected.all_rows[1].cutoff} µg/L")
+    expect(shown).to_contain_text(
+        f"S100B ≥ {expected.all_rows[1].operating_point.printed_cutoff} µg/L"
+    )
     file = docx.Document(download(page, "Word", tmp_path))
     expected.save(tmp_path / "direct.docx")
     assert contents(file) == contents(docx.Document(tmp_path / "direct.docx"))
