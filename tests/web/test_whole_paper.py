@@ -47,14 +47,17 @@ def test_the_asah_paper_comes_from_the_page(page, reference, tmp_path):
         data=first,
         test=second,
         positive="Poor",
-        by="gender",
+        by=["gender"],
         cutoff={"wfns": 3},
         grey_zone=(0.9, 0.9),
         edges={"s100b": [0.1, 0.3]},
         names=NAMES,
+        missing="drop",
     )
     found = json.loads(download(page, "JSON", tmp_path).read_text(encoding="utf-8"))
-    assert found == expected.to_dict()
+    direct = expected.to_dict()
+    direct["record"]["options"]["test"] = second.name  # The page knows no path.
+    assert found == direct
     expect(shown).to_contain_text(
         f"S100B ≥ {expected.all_rows[1].operating_point.printed_cutoff} µg/L"
     )
