@@ -8,21 +8,24 @@ class MeasureKind(NamedTuple):
 
     `label` is its name within a sentence. `better` is None if neither direction is. `scale` is the
     one on which its estimate is nearest to normal. `choice` is its name in the form of
-    `compare`, if differences/measures.py has it.
+    `compare`, if differences/measures.py has it. `reference` is a value that a forest plot marks,
+    with its meaning.
     """
 
     label: str
     better: Literal["higher", "lower"] | None
     scale: Literal["logit", "log", "identity"]
     choice: str = ""
+    reference: tuple[float, str] | None = None
 
     @property
     def heading(self) -> str:
         return self.label[0].upper() + self.label[1:]
 
 
+_CALIBRATED = "perfect calibration"
 MEASURES = {
-    "auc": MeasureKind("AUC", "higher", "logit", "AUC"),
+    "auc": MeasureKind("AUC", "higher", "logit", "AUC", (0.5, "chance")),
     "unadjusted": MeasureKind("unadjusted AUC", "higher", "logit"),
     "partial_auc": MeasureKind("partial AUC", "higher", "logit", "Partial AUC"),
     "average_precision": MeasureKind("average precision", "higher", "logit", "Average precision"),
@@ -35,9 +38,9 @@ MEASURES = {
     "likelihood_ratio": MeasureKind("likelihood ratio", None, "log"),
     "harrell": MeasureKind("Harrell's C", "higher", "logit"),
     "uno": MeasureKind("Uno's C", "higher", "logit"),
-    "intercept": MeasureKind("calibration intercept", None, "identity"),
-    "slope": MeasureKind("calibration slope", None, "identity"),
-    "observed_expected": MeasureKind("observed/expected", None, "log"),
+    "intercept": MeasureKind("calibration intercept", None, "identity", reference=(0, _CALIBRATED)),
+    "slope": MeasureKind("calibration slope", None, "identity", reference=(1, _CALIBRATED)),
+    "observed_expected": MeasureKind("observed/expected", None, "log", reference=(1, _CALIBRATED)),
     "brier": MeasureKind("Brier score", "lower", "logit"),
     "scaled_brier": MeasureKind("scaled Brier score", "higher", "identity"),
     "net_benefit": MeasureKind("net benefit", "higher", "identity"),

@@ -40,6 +40,8 @@ class Entry:
         Whether it is one of the few that summaries show, such as the table of subgroups.
     chosen
         Whether it is at a cutoff that was chosen from the same rows, and so is optimistic.
+    timed
+        Whether `at` is a horizon although there is a cutoff.
     """
 
     measure: str
@@ -56,6 +58,12 @@ class Entry:
     between_groups: bool = False
     main: bool = True
     chosen: bool = False
+    timed: bool = False
+
+    @property
+    def setting(self) -> float | None:
+        """`at`, unless it is the cutoff."""
+        return self.at if self.timed or self.at != self.details.get("cutoff") else None
 
 
 class Differing(Protocol):
@@ -140,11 +148,10 @@ def _metric_name(entry: Entry) -> str:
     elif entry.against is not None:
         score = f"{score}_minus_{entry.against}"
     details = {name: x for name, x in entry.details.items() if not name.endswith("cutoff")}
-    at_cutoff = entry.at is not None and entry.at == entry.details.get("cutoff")
     parts = [
         entry.measure,
         score,
-        None if entry.at is None or at_cutoff else f"at_{exact(entry.at)}",
+        None if entry.setting is None else f"at_{exact(entry.setting)}",
         *(f"{name}_{x if isinstance(x, str) else exact(x)}" for name, x in details.items()),
         group,
         None if entry.sample == "data" else entry.sample,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from rocwise.analyses.common.entries import Entry
 from rocwise.analyses.common.estimate import percent
 from rocwise.analyses.common.names import Names
-from rocwise.document import Axis, Cell, Figure, Forest, Table, subheading
+from rocwise.document import Axis, Cell, Figure, Forest, Layer, Rule, Table, subheading
 from rocwise.options.measures import MEASURES
 from rocwise.render.text import exact
 
@@ -25,10 +25,10 @@ class EntryWords(NamedTuple):
             label += f" at a specificity of {entry.details['specificity']}"
         if "within" in entry.details:
             label = f"mean {label} within {self.names.short(str(entry.details['within']))}"
-        if entry.at is None or entry.at == entry.details.get("cutoff"):
+        if (at := entry.setting) is None:
             return label
         unit = "" if entry.measure == "net_benefit" else self.unit
-        return f"{label} at {exact(entry.at)} {unit}".rstrip()
+        return f"{label} at {exact(at)} {unit.removesuffix('s') if at == 1 else unit}".rstrip()
 
     def heading(self, entry: Entry) -> str:
         words = self.measure(entry)
@@ -75,7 +75,11 @@ class EntryWords(NamedTuple):
         ]
         caption = f"Each estimate with its {percent(self.level)} confidence interval."
         axis = Axis(self.heading(rows[0][1]))
-        return Figure(name, title, axis, Axis(""), [Forest(named)], caption)
+        layers: list[Layer] = [Forest(named)]
+        if reference := MEASURES[rows[0][1].measure].reference:
+            layers.insert(0, Rule(reference[0]))
+            caption += f" The dashed line is {reference[1]}."
+        return Figure(name, title, axis, Axis(""), layers, caption)
 
 
 def _distinct(texts: Iterable[str]) -> list[str]:

@@ -73,7 +73,7 @@ class Survival(AnalysisResult):
             yield from entries_of("auc", horizon.aucs, horizon.pairs, sizes, at=time)
             for curve in horizon.curves.values():
                 if point := curve.operating_point:
-                    yield from point.entries(curve.score, sizes, main=(), at=time)
+                    yield from point.entries(curve.score, sizes, main=(), at=time, timed=True)
         harrell, uno = self._concordances.harrell, self._concordances.uno
         is_event, last = self.cohort.follow_up.is_event, self.horizons[max(self.horizons)]
         sizes = int(is_event.sum()), int((~is_event).sum())
