@@ -37,12 +37,10 @@ class AnalysisOptions(DataOptions, total=False):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class AnalysisResult(Report):
-    """What every analysis of rows returns.
+    """What every analysis of rows returns."""
 
-    A subclass has `sample` and `level`, and writes `_entries`, `_document`, `_to_dict` and
-    `_notes` for all rows. It prints every column and label through `_names`.
-    """
-
+    # A subclass has `sample` and `level`, and writes `_entries`, `_document`, `_to_dict` and
+    # `_notes` for all rows. It prints every column and label through `_names`.
     _groups: Groups[Any] = field(default_factory=Groups, kw_only=True)
     _names: Names = field(default_factory=Names, kw_only=True)
 
