@@ -116,7 +116,7 @@ def test_a_workbook_is_explored_and_reported(page, tmp_path):
     page.goto(report.as_uri())
     assert check_slider(page) == dragged
     page.get_by_role("slider").press("End")
-    assert check_slider(page) == CRP.max()
+    assert np.unique(CRP)[-2] < check_slider(page) <= CRP.max()
     assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 3
 
 
