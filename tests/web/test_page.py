@@ -358,8 +358,10 @@ def test_a_rule_out_cutoff_is_in_the_list_and_gives_way_to_the_sliders(page, tmp
         label="Rule out: keep a least sensitivity"
     )
     page.get_by_label("Least sensitivity").fill("100%")
-    expect(analyse(page)).to_contain_text(f"crp ≥ {CRP[ILL].min():g}")
-    result(page).get_by_role("button", name="Explore").click()
+    analyse(page).get_by_role("button", name="Explore").click()
+    reported = check_slider(page)
+    assert CRP[reported <= CRP].min() == CRP[ILL].min()
+    expect(result(page).locator("[data-part=Results]")).to_contain_text(f"crp ≥ {reported:g} ")
     page.keyboard.press("ArrowRight")
     moved = check_slider(page)
     assert moved > CRP[ILL].min()
