@@ -57,6 +57,7 @@ class Columns:
     rows for a file, positions from 0 in memory. `locate` words the place of a row otherwise.
     `assumed` holds those of the notes that may explain an error: see `explaining`.
     `repeats` is set if each row stands for that many rows of the input, which are not at hand.
+    `clusters` then has some of the clusters of those rows: all of them, where they are few.
     `sha256` is the digest of a file that was read whole.
     """
 
@@ -68,6 +69,7 @@ class Columns:
     locate: Callable[[int], str] | None = None
     repeats: Array | None = None
     sha256: str | None = None
+    clusters: Sequence[Array] | None = None
 
     def where(self, position: int) -> str:
         if self.locate is not None:

@@ -1,7 +1,6 @@
 """Which texts name the same cluster, case or user."""
 
 from collections.abc import Sequence
-from functools import partial
 from unicodedata import normalize
 
 import numpy as np
@@ -11,6 +10,12 @@ from rocwise.core.errors import InputError
 from rocwise.core.folding import fold_texts
 from rocwise.data.column import Column
 from rocwise.data.names import MISSING_WORDS
+
+TWO_SPELLINGS_FIX = "If one, spell them alike; if two, replace the ids by numbers."
+
+
+def spelling(label: str) -> str:
+    return normalize("NFC", label.strip())
 
 
 def identifier_codes(column: Column, option: str) -> Array:
@@ -24,7 +29,6 @@ def identifier_codes(column: Column, option: str) -> Array:
     if len(set(keys)) == len(keys) and MISSING_WORDS.isdisjoint(keys):
         return column.values
     present = column.values if column.missing is None else column.values[~column.missing]
-    spelled = partial(normalize, "NFC")
     lookup = np.full(len(keys), -1)
     firsts: dict[str, int] = {}
     for at in np.bincount(present).nonzero()[0].tolist():
@@ -33,10 +37,10 @@ def identifier_codes(column: Column, option: str) -> Array:
         lookup[at] = first = firsts.setdefault(keys[at], at)
         if first == at or option == "cluster":
             continue
-        if spelled(one := labels[first].strip()) != spelled(labels[at].strip()):
+        if spelling(one := labels[first].strip()) != spelling(labels[at]):
             raise InputError(
                 f"{column.name} holds both {one!r} and {labels[at].strip()!r}, which may be one "
-                "id or two. If one, spell them alike; if two, replace the ids by numbers.",
+                f"id or two. {TWO_SPELLINGS_FIX}",
                 option,
             )
     return lookup.take(column.values)

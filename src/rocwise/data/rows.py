@@ -121,8 +121,8 @@ class CheckedRows:
         """Return whether each group of a column holds just one cluster."""
         if (cluster := self.design.cluster) is None:
             return False
-        kept = slice(None) if self.kept is None else self.kept
-        codes, cluster = self[option].values[kept], cluster[kept]
+        rows, cluster = _kept_clusters(self.table, cluster, self.kept)
+        codes = self[option].values[rows]
         of_group = np.empty(int(codes.max(initial=0)) + 1, cluster.dtype)
         of_group[codes] = cluster
         return np.array_equal(of_group[codes], cluster)
@@ -205,6 +205,16 @@ def _dropped(
     return {reason: rows for reason, rows in dropped.items() if len(rows)}
 
 
+def _kept_clusters(table: Columns, codes: Array, kept: Mask | None) -> tuple[Array | slice, Array]:
+    """Return the kept rows and their clusters. A row that stands for many comes once for each."""
+    rows: Array | slice = slice(None) if kept is None else kept
+    if table.clusters is None:
+        return rows, codes[rows]
+    places = np.arange(len(codes))[rows]
+    own = [table.clusters[at] for at in places]
+    return places.repeat(list(map(len, own))), np.concatenate([np.empty(0, np.int64), *own])
+
+
 def _few_clusters(codes: Array) -> list[str]:
     # A glance at some rows spares many clusters the full count.
     for seen in (codes[:: 1 + len(codes) // 1000], codes):
@@ -260,7 +270,7 @@ def check_rows(request: DataRequest, table: Columns) -> CheckedRows:
     remarks += check_groups(request.all_needs, columns, table, kept)
     for need, column in zip(request.all_needs, columns, strict=True):
         if need.option == "cluster":
-            remarks += _few_clusters(column.values if kept is None else column.values[kept])
+            remarks += _few_clusters(_kept_clusters(table, column.values, kept)[1])
     account = RowAccount(
         exclusions=exclusions,
         remarks=tuple(remarks),

@@ -14,7 +14,7 @@ from rocwise.data.column import Column, Columns
 from rocwise.data.engines.parts import PartSurvey, RowKind
 from rocwise.data.labels import one_class_error, shown
 from rocwise.data.request import DataRequest
-from rocwise.data.rows import CheckedRows, check_rows
+from rocwise.data.rows import FEW_CLUSTERS, CheckedRows, check_rows
 
 
 def _labelled(name: str, texts: Sequence[str | None], order: Sequence[str] | None) -> Column:
@@ -31,6 +31,15 @@ def _totals(surveys: Sequence[PartSurvey]) -> dict[RowKind, Array]:
         for kind, own in zip(survey.kinds, survey.totals, strict=True):
             totals[kind] = totals[kind] + own if kind in totals else own
     return totals
+
+
+def _clusters(surveys: Sequence[PartSurvey], kinds: Sequence[RowKind]) -> list[Array]:
+    found = dict.fromkeys(kinds, np.empty(0, np.int64))
+    for survey in surveys:
+        for kind, code in survey.kinds.items():
+            if len(found[kind]) < FEW_CLUSTERS and code in survey.clusters:
+                found[kind] = np.union1d(found[kind], survey.clusters[code])
+    return list(found.values())
 
 
 def condensed_rows(
@@ -63,6 +72,7 @@ def condensed_rows(
         return next(survey.places[key] for survey in surveys if key in survey.places)
 
     table = replace(origin, columns=columns, locate=locate, repeats=repeats.astype(np.int64))
+    table = replace(table, clusters=_clusters(surveys, kinds))
     # The scores have been checked, and all that is left of them is their gaps.
     rows = check_rows(replace(request, options=request.options | {"score_order": None}), table)
     return rows, {kind: at for at, kind in enumerate(kinds)}

@@ -13,9 +13,11 @@ from rocwise.data.checks import CheckedColumn, Checks
 from rocwise.data.codes import dense_codes, recoded
 from rocwise.data.column import Column, Columns, explaining
 from rocwise.data.engines.engine import Sizes, split
+from rocwise.data.engines.keys import Identifiers
 from rocwise.data.engines.scores import ScoreSurvey
 from rocwise.data.labels import Label, rows_with
 from rocwise.data.request import DataRequest
+from rocwise.data.rows import FEW_CLUSTERS
 
 # Up to this many labels, a comparison for each is faster than a table of them.
 _FEW_LABELS = 8
@@ -24,7 +26,7 @@ _FIRST_ROWS = 2**12
 
 
 class RowKind(NamedTuple):
-    """All that decides what becomes of a row: its labels, and any score or weight it lacks."""
+    """All that decides what becomes of a row: its labels, and any other value that it lacks."""
 
     outcome: str | None
     groups: tuple[str | None, ...]
@@ -35,16 +37,18 @@ class Part(NamedTuple):
     """Rows that have every score. A score comes in pieces, whose type is settled later.
 
     `kind` is twice a row's code in the part's survey. A table of counts has each row twice, and 1
-    is added for its negatives.
+    is added for its negatives. `identifiers` are by option, such as "cluster".
     """
 
     kind: Array
     frequency: Array | None
     weight: Array | None
     scores: list[list[Array]]
+    identifiers: Mapping[str, Identifiers]
 
     @property
     def design(self) -> Stratum:
+        """The frequencies and weights. Clusters have no dense codes here."""
         return Stratum(len(self.kind), self.frequency, self.weight)
 
     def take(self, rows: Array) -> "Part":
@@ -56,7 +60,8 @@ class Part(NamedTuple):
             for pieces in self.scores
         ]
         design = self.design.take(rows)
-        return Part(self.kind[rows], design.frequency, design.weight, scores)
+        identifiers = {option: each.take(rows) for option, each in self.identifiers.items()}
+        return Part(self.kind[rows], design.frequency, design.weight, scores, identifiers)
 
 
 @dataclass
@@ -65,7 +70,7 @@ class PartSurvey:
 
     `totals` has, for the code of each kind, its rows, its sum in each column of counts, and then
     its mass if there are sampling weights. `places` words where an outcome is first seen with some
-    gaps.
+    gaps. `clusters` has the keys of each code's clusters, up to `FEW_CLUSTERS` of them.
     """
 
     names: list[str] = field(default_factory=list)
@@ -74,6 +79,7 @@ class PartSurvey:
     places: dict[tuple[str | None, tuple[int, ...]], str] = field(default_factory=dict)
     group_orders: set[tuple[int, tuple[str, ...] | None]] = field(default_factory=set)
     scores: list[ScoreSurvey] = field(default_factory=list)
+    clusters: dict[int, Array] = field(default_factory=dict)
     n_rows: int = 0
     sampled: Part | None = None
 
@@ -158,7 +164,7 @@ def _part(request: DataRequest, chunk: Columns, survey: PartSurvey) -> Part:
     checks, complete = Checks(request, chunk), np.ones(len(chunk.columns[0].values), dtype=bool)
     outcomes, groups = _Labelled(np.zeros(len(complete), np.uint8), [None]), []
     scores: list[CheckedColumn] = []
-    counts, gaps, weight = [], {}, None
+    counts, gaps, weight, identifiers = [], {}, None, {}
     for at, (need, column) in enumerate(zip(request.all_needs, chunk.columns, strict=True)):
         if need.role == "outcome":
             outcomes = _outcomes(column, checks.outcome_labels(need, column))
@@ -171,6 +177,11 @@ def _part(request: DataRequest, chunk: Columns, survey: PartSurvey) -> Part:
             if not weight.all():
                 gaps[at] = weight == 0
                 complete &= ~gaps[at]
+        elif need.role == "identifier":
+            identifiers[need.option] = Identifiers.of(checked, need.option)
+            if checked.missing is not None:
+                gaps[at] = checked.missing
+                complete &= ~checked.missing
         elif checked.labels is not None:
             groups.append(_Labelled(checked.values + 1, [None, *checked.labels]))
             survey.group_orders.add((at, tuple(column.labels or ()) if column.ordered else None))
@@ -185,7 +196,8 @@ def _part(request: DataRequest, chunk: Columns, survey: PartSurvey) -> Part:
     sides = []
     for side, mass in enumerate([*counts] or [None]):
         kept = complete if mass is None else complete & (mass > 0)
-        whole = Part(kind + 1 if side else kind, mass, weight, [[score.values] for score in scores])
+        values = [[score.values] for score in scores]
+        whole = Part(kind + 1 if side else kind, mass, weight, values, identifiers)
         sides.append(whole if kept.all() else whole.take(kept.nonzero()[0]))
     part = _joined(sides) if len(sides) > 1 else sides[0]
     survey.names = [column.name for column in chunk.columns]
@@ -196,13 +208,26 @@ def _part(request: DataRequest, chunk: Columns, survey: PartSurvey) -> Part:
 
 
 def _joined(parts: list[Part]) -> Part:
-    kind, frequency, weight, scores = zip(*parts, strict=True)
+    kind, frequency, weight, scores, identifiers = zip(*parts, strict=True)
     return Part(
         np.concatenate(kind),
         None if frequency[0] is None else np.concatenate(frequency),
         None if weight[0] is None else np.concatenate(weight),
         [[piece for pieces in each for piece in pieces] for each in zip(*scores, strict=True)],
+        {option: Identifiers.joined([x[option] for x in identifiers]) for option in identifiers[0]},
     )
+
+
+def _some_clusters(part: Part) -> dict[int, Array]:
+    if "cluster" not in part.identifiers:
+        return {}
+    codes, keys, found = part.kind // 2, part.identifiers["cluster"].keys, {}
+    order, sizes = codes.argsort(kind="stable"), np.bincount(codes)
+    for code, rows in enumerate(np.split(order, sizes.cumsum()[:-1])):
+        # A glance at some rows spares many clusters the full count.
+        seen = np.unique(keys[rows[:: 1 + len(rows) // _FIRST_ROWS]])
+        found[code] = (seen if len(seen) >= FEW_CLUSTERS else np.unique(keys[rows]))[:FEW_CLUSTERS]
+    return found
 
 
 def _finished(pieces: list[Part], survey: PartSurvey, sizes: Sizes) -> tuple[Part, PartSurvey]:
@@ -211,7 +236,7 @@ def _finished(pieces: list[Part], survey: PartSurvey, sizes: Sizes) -> tuple[Par
     # At random, since every n-th row could fall in step with a pattern in the data.
     drawn = np.random.default_rng(0).random(-(-n_rows // sizes.sampled_one_in)) * n_rows
     sampled = part.take(np.sort(drawn.astype(np.intp)))
-    return part, replace(survey, n_rows=n_rows, sampled=sampled)
+    return part, replace(survey, n_rows=n_rows, sampled=sampled, clusters=_some_clusters(part))
 
 
 def digest(

@@ -31,9 +31,12 @@ class StoredRows(NamedTuple):
 
 
 def store_rows(request: DataRequest, kind: EngineKind) -> StoredRows:
-    """Take an outcome with any frequency, or two columns of counts; scores; weights; groups."""
+    """Take an outcome with any frequency, or two columns of counts, and what goes with them."""
     for need in request.all_needs:
-        if need.role not in ("outcome", "count", "weight", "score", "group"):
+        if (
+            need.role not in ("outcome", "count", "weight", "score", "group", "identifier")
+            or need.option == "cluster"
+        ):
             raise needs_memory(kind, need.option, need.option)
         if not need.is_named:
             raise InputError(

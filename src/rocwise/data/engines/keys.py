@@ -1,0 +1,95 @@
+"""Identifiers as 64-bit keys, which agree between chunks that never meet."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from rocwise.core.arrays import Array
+from rocwise.core.errors import InputError
+from rocwise.core.folding import fold_texts
+from rocwise.core.sorting import sort_order
+from rocwise.data.checks import CheckedColumn
+from rocwise.data.identifiers import TWO_SPELLINGS_FIX, spelling
+
+# 2^64 over the golden ratio. It is odd, so multiplying by it never joins two keys.
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+
+
+def _of_texts(texts: Sequence[str]) -> Array:
+    """Return a hash of each text, or the number that it spells, as another chunk may read it."""
+    series = pl.Series(texts, dtype=pl.String)
+    keys = series.hash(0).to_numpy().view(np.int64)
+    for dtype in (pl.UInt64, pl.Int64):
+        numbers = series.cast(dtype, strict=False)
+        is_number = (numbers.cast(pl.String) == series).fill_null(False).to_numpy()
+        keys = np.where(is_number, numbers.fill_null(0).to_numpy().view(np.int64), keys)
+    return keys
+
+
+def _of_numbers(values: Array) -> Array:
+    if values.dtype.kind != "f":
+        return values.astype(np.int64, copy=False)
+    values = values.astype(np.float64, copy=False)
+    with np.errstate(invalid="ignore"):
+        whole = values.astype(np.int64)
+    return np.where(whole == values, whole, values.view(np.int64))
+
+
+class Identifiers(NamedTuple):
+    """The key of each row's cluster or user: a whole number itself, or a hash of folded text.
+
+    `spellings` tells p1 from P1, where such a pair is refused. It is 0 for a folded text, and None
+    if all are.
+    """
+
+    keys: Array
+    spellings: Array | None = None
+
+    @classmethod
+    def of(cls, column: CheckedColumn, option: str) -> "Identifiers":
+        if not column.labels:
+            return cls(_of_numbers(column.values))
+        folded = fold_texts(column.labels)
+        keys = _of_texts(folded)
+        if option == "cluster" or (spelled := list(map(spelling, column.labels))) == folded:
+            return cls(keys.take(column.values))
+        spellings = (_of_texts(spelled) - keys).astype(np.uint32)
+        return cls(keys.take(column.values), spellings.take(column.values))
+
+    @classmethod
+    def joined(cls, each: Sequence["Identifiers"]) -> "Identifiers":
+        keys = np.concatenate([own.keys for own in each])
+        if all(own.spellings is None for own in each):
+            return cls(keys)
+        spellings = [np.zeros(len(x), np.uint32) if own is None else own for x, own in each]
+        return cls(keys, np.concatenate(spellings))
+
+    def take(self, rows: Array) -> "Identifiers":
+        keys, spellings = self
+        return Identifiers(keys[rows], None if spellings is None else spellings[rows])
+
+    def refuse_two_spellings(self, name: str, option: str) -> None:
+        """Call this where all the rows of an identifier have come together."""
+        if self.spellings is None:
+            return
+        order, keys = sort_order(self.keys)
+        if np.diff(self.spellings.take(order))[keys[1:] == keys[:-1]].any():
+            raise InputError(
+                f"{name} holds ids that differ only in letter case or form, such as p1 and P1, "
+                f"which may be one id or two. {TWO_SPELLINGS_FIX}",
+                option,
+            )
+
+
+def scrambled(keys: Array) -> Array:
+    """Return distinct keys for distinct keys, spread evenly over the unsigned integers."""
+    mixed: Array = keys.view(np.uint64) * _GOLDEN
+    return mixed
+
+
+def buckets(keys: Array, n_buckets: int) -> Array:
+    """Return the bucket of each key. It rises with the `scrambled` key."""
+    found: Array = (scrambled(keys) >> 32) * n_buckets >> 32
+    return found.astype(np.min_scalar_type(n_buckets))

@@ -1,0 +1,41 @@
+"""An identifier has one key, however a chunk happens to be read."""
+
+import numpy as np
+import pytest
+
+import rocwise as rw
+from rocwise.data.checks import CheckedColumn
+from rocwise.data.engines.keys import Identifiers, buckets, scrambled
+
+
+def of_texts(*labels, option="cluster"):
+    return Identifiers.of(CheckedColumn("id", np.arange(len(labels)), None, labels), option)
+
+
+def of_numbers(*values, dtype):
+    return Identifiers.of(CheckedColumn("id", np.array(values, dtype)), "cluster").keys.tolist()
+
+
+def test_a_number_is_the_same_as_text_and_in_any_type():
+    keys = of_texts("7", " -3", "007", "7.5", str(2**64 - 9)).keys.tolist()
+
+    assert keys[:2] == of_numbers(7, -3, dtype=np.int8) == of_numbers(7, -3, dtype=np.float32)
+    assert keys[4:] == of_numbers(2**64 - 9, dtype=np.uint64)
+    assert len({*keys, *of_numbers(7.25, 7.75, 1e300, dtype=float)}) == 8
+
+
+def test_spellings_in_different_chunks():
+    assert of_texts("p1").keys == of_texts("P1 ").keys
+    lower, upper, padded = (of_texts(x, "q", option="within") for x in ("p1", "P1", " P1"))
+    Identifiers.joined([upper, padded]).refuse_two_spellings("id", "within")
+    with pytest.raises(rw.InputError, match="one id or two"):
+        Identifiers.joined([lower, upper]).refuse_two_spellings("id", "within")
+
+
+@pytest.mark.parametrize("step", [1, 10, 2**20])
+def test_buckets_are_even_and_follow_the_scrambled_keys(step):
+    keys = np.arange(-5_000, 5_000) * step
+    found = buckets(keys, 10)
+
+    assert np.bincount(found) == pytest.approx([1_000] * 10, rel=0.1)
+    assert (found[scrambled(keys).argsort()] == np.sort(found)).all()
