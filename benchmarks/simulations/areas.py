@@ -14,8 +14,7 @@ def partial_areas(rng, sizes, auc, shape):
         curve = rw.roc(truth, population.draw(rng, truth))
         yield {
             f"Partial AUC, {focus} {low} to {high}": covers(
-                curve.partial_auc(**{focus: (low, high)}),
-                value
+                curve.partial_auc(**{focus: (low, high)}), value
             )
             for (focus, (low, high)), value in zip(RANGES, true, strict=True)
         }

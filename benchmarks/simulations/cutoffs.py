@@ -21,7 +21,6 @@ from simulations.standard import (
     DISCRETE_TABLES,
     FEW_CLUSTERS,
     ORDER_STATISTICS,
-    SPARSE,
     STANDARD,
     Part,
     Standard,
@@ -173,7 +172,7 @@ def band(rng, sizes, auc, shape):
 def designed_rates(rng, kind, size, rates):
     """The proportions of a table whose rows are clustered or weighted."""
     cutoff = ndtri(rates[1])
-    standard = FEW_CLUSTERS if size < 25 and kind not in THINNING else SPARSE
+    standard = FEW_CLUSTERS if size < 25 and kind not in THINNING else STANDARD
     true = true_measures(*rates, 0.5)
     while True:
         truth, score, options = designed_rows(rng, kind, size, cutoff + ndtri(rates[0]))
@@ -199,7 +198,7 @@ def at_prevalence(rng, layout, sizes, aucs, correlation):
         gaps = study.comparison.pairs[0].at_cutoff
         yield {
             f"At a stated prevalence, {layout}: difference in {name}": covers(
-                gaps[name] and gaps[name].difference, true[0][name] - true[1][name], SPARSE
+                gaps[name] and gaps[name].difference, true[0][name] - true[1][name]
             )
             for name in ("ppv", "npv")
         }

@@ -168,6 +168,8 @@ CLUSTERS = [
     ("25 Pareto", "weighted", 0.5, 0.7),
     ("30 pairs", "pure", 0.7, 0.85),
     ("20 of 5 to 100", "shared", 0.4, 0.92),
+    ("60 geometric", "mixed", 0.4, 0.88),
+    ("15 of 10 to 80", "mixed", 0.2, 0.7),
 ]
 WEIGHTS = [
     *grid(["two-phase"], [5000], [0.02], [0.02], [0.7, 0.9]),
@@ -181,17 +183,15 @@ WEIGHTS = [
     ("two-phase, thinned", 8000, 0.03, 0.04, 0.85),
     ("two-phase", 1000, 0.15, 0.1, 0.92),
 ]
-FRESH_CLUSTERS = [("60 geometric", "mixed", 0.4, 0.88), ("15 of 10 to 80", "mixed", 0.2, 0.7)]
 FRESH_WEIGHTS = [("screened", 2000, 0.2, 0.15, 0.72), ("lognormal", 400, 0.25, 1.0, 0.9)]
 PARTS = {"hardest-designs": Part(one_curve, list(HARDEST), lambda *_: False, quick=HARDEST)}
 for suffix, studies in (("-auc", aucs), ("-bootstrap", bootstrap), ("", measures)):
     PARTS[f"clusters{suffix}"] = Part(
         partial(clusters, studies),
-        CLUSTERS + FRESH_CLUSTERS,
+        CLUSTERS,
         lambda sizes, *_: sizes == "300 small",
         most=2000,
         independent=False,
-        fresh=FRESH_CLUSTERS,
     )
     PARTS[f"weights{suffix}"] = Part(
         partial(weights, studies),

@@ -9,7 +9,6 @@ import rocwise as rw
 from simulations.standard import (
     EQUAL_DIFFER,
     GATE_AT_MARGIN,
-    SPARSE,
     Observation,
     Part,
     Standard,
@@ -87,8 +86,8 @@ def near_perfect(rng, positives, n_readers, structure, distances):
         study = analysed(truth, scores, **options)
         (pair,) = study.pairs
         yield {
-            "Readers near 100%: difference": covers(pair.difference, first - second, SPARSE),
-            "Readers near 100%: mean": covers(study.modalities["0"], first, SPARSE),
+            "Readers near 100%: difference": covers(pair.difference, first - second),
+            "Readers near 100%: mean": covers(study.modalities["0"], first),
             "Readers near 100%: not passed at the margin": happened(
                 pair.verdict != "non-inferior", GATE_AT_MARGIN
             ),
@@ -184,7 +183,7 @@ PARTS = {
             (100, 5, "LH", (2, 2.5)),
             *FRESH_NEAR_PERFECT,
         ],
-        lambda *_: False,
+        lambda positives, *_: positives >= 100,
         most=2000,
         fresh=FRESH_NEAR_PERFECT,
     ),

@@ -98,7 +98,7 @@ def validations(rng, n, shape, mean, sd, sampling="cohort"):
         found = {f"Risk, {name}": covers(getattr(model, name), true[name]) for name in names}
         for side, at in zip(("low", "high"), thresholds, strict=True):
             found[f"Net benefit, {side} threshold"] = covers(
-                model.net_benefit[at], true["benefit"][at], SPARSE
+                model.net_benefit[at], true["benefit"][at]
             )
         # The mean along the curve, whose width is measured at its middle.
         curve = model.calibration_curve

@@ -112,7 +112,7 @@ def areas(rng, n, *design):
 
 
 def without_proportional_hazards(rng, n, *design):
-    """Show what each model of censoring leaves when both are wrong. Neither is held to a level."""
+    """Show what each model of censoring leaves when both are wrong. Cox's is the default."""
     cohorts = Cohorts(rng, *design)
     true = rw.auc(cohorts.population["event"], cohorts.population["a"])
     while True:
@@ -124,7 +124,7 @@ def without_proportional_hazards(rng, n, *design):
                 .horizons[1]
                 .aucs["score"],
                 true,
-                CLASSIC,
+                STANDARD if model == "cox" else CLASSIC,
             )
             for model in ("cox", "kaplan-meier")
         }
@@ -233,7 +233,7 @@ PARTS = {
         areas, DESIGNS + DEPENDENT + FRESH, is_large, {DESIGNS[1]: 1.3}, **WEIGHTED
     ),
     "survival-cutoff": Part(cutoffs, HARDEST + DEPENDENT + FRESH, is_large, **WEIGHTED),
-    "survival-risk": Part(risks, HARDEST + DEPENDENT + FRESH[:2], is_large, **WEIGHTED),
+    "survival-risk": Part(risks, HARDEST + DEPENDENT + FRESH, is_large, **WEIGHTED),
     "survival-concordance": Part(concordances, DESIGNS, is_large, **SIZES),
     "survival-misspecified": Part(
         without_proportional_hazards, [(2000, 0.3, 0.55, 1, "late recruits")], is_large, **SIZES

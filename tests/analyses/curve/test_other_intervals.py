@@ -69,8 +69,12 @@ def test_ordinary_areas_follow_the_published_recipe():
 def test_separate_classes_get_the_small_sample_limits():
     curve = rw.roc([1] * 30 + [0] * 20, -np.arange(50))
     area = curve.partial_auc(specificity=(0.9, 1))
-    # Wilson's lower limit for 2 of the 2 negatives in the range.
-    assert [area.low, area.high] == pytest.approx([0.1 * 2 / (2 + Z * Z), 0.1])
+    # With 0.6 of a subject added to each class at the worst end, the curve is a rectangle.
+    tpr, fpr = 30 / 30.6, 0.6 / 20.6
+    share = tpr * (0.1 - fpr) / 0.1
+    variance = (share / tpr) ** 2 * tpr * (1 - tpr) / 29.6 + 100 * tpr**2 * fpr * (1 - fpr) / 19.6
+    angle = np.arcsin(np.sqrt(share)) - Z * np.sqrt(variance / (4 * share * (1 - share)))
+    assert [area.low, area.high] == pytest.approx([0.1 * np.sin(angle) ** 2, 0.1], rel=1e-3)
     newcombe = rw.roc([1] * 30 + [0] * 30, -np.arange(60)).interval(method="newcombe")
     assert curve.precision_recall().interval().low == pytest.approx(newcombe.low)
     assert curve.precision_recall(0.02).interval().method == "padded"

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy.optimize import root
-from scipy.stats import norm, rankdata
+from scipy.special import expit, logit
+from scipy.stats import norm, rankdata, t
 
 import rocwise as rw
 
@@ -87,26 +88,43 @@ def test_the_auc_is_its_definition(rows, horizon):
     )
 
 
-@pytest.mark.parametrize("tied", [False, True])
-def test_influences_allow_for_the_coefficients_and_the_baseline(tied):
-    rows = dependent(40, 3)
-    time, status, score, other = (rows[x].to_numpy() for x in ("time", "status", "score", "other"))
-    time = np.ceil(time * 4) / 4 if tied else time
-    status = np.where(np.arange(40) % 7, status, 2)
+def test_an_ordinary_study_is_reproduced_from_its_methods_paragraph():
+    rows = dependent(300, 3)
+    time, status, score = (rows[x].to_numpy() for x in ("time", "status", "score"))
     event = (time <= 1) & (status == 1)
-    terms = np.column_stack((normal_scores(score), (other - other.mean()) / other.std()))
+    weight = cox_weights(time, status, normal_scores(score)[:, None], 0, 1, 1, np.ones(300))
+    auc = weighted_auc(score, event, weight)
+    steps = 1e-5 * np.eye(300)
+    u = np.array([weighted_auc(score, event, weight * (1 + x)) - auc for x in steps]) / 1e-5
+    sizes = np.where(event, event.sum(), (~event).sum())
+    u *= np.sqrt(sizes / (sizes - 1))
+    df = 2 * (u @ u) ** 2 / (300 * np.var(u * u, ddof=1))
+    margin = t.ppf(0.975, df) * np.sqrt(u @ u) / (auc * (1 - auc))
 
-    def auc(mass):
-        return weighted_auc(score, event, cox_weights(time, status, terms, 1, 1, 1.5, mass))
+    study = rw.survival("status", "score", data=rows, horizons=1, cutoff=0, **CALL)
 
-    expected = np.array([(auc(1 + x) - auc(1 - x)) / 2e-4 for x in 1e-4 * np.eye(40)])
-    found = rw.survival(
-        status, score, **CALL | {"time": time}, horizons=[1, 1.5], censoring_covariates=other
+    found = study.horizons[1].aucs["score"]
+    limits = expit(logit(auc) + np.array([-margin, margin]))
+    assert [found.low, found.high] == pytest.approx(limits, abs=1e-5)
+    own, called = weight[event] / weight[event].sum(), score[event] >= 0
+    share, z = own @ called, norm.ppf(0.975)
+    size = share * (1 - share) / np.sum((own * (called - share)) ** 2)
+    low = share + z * z / 2 / size - z * np.sqrt(share * (1 - share) / size + (z / 2 / size) ** 2)
+    sensitivity = study.horizons[1].curves["score"].at(0).sensitivity
+    assert sensitivity.low == pytest.approx(low / (1 + z * z / size), abs=1e-5)
+    assert "rocwise's own" not in " ".join(study.to_document().methods)
+
+
+def test_a_ridge_is_taken_and_named_only_with_few_or_separated_censorings():
+    rows = dependent(300).sort("score", descending=True).with_row_index()
+    top = pl.col("index") < 40
+    separated = rows.with_columns(
+        time=pl.when(top).then(1e-6 * (1 + pl.col("index"))).otherwise("event"),
+        status=(~top).cast(int),
     )
-    marker = found.horizons[1].curves["score"].marker
-    assert marker.errors == pytest.approx(
-        (expected - expected.mean())[marker.follow_up.order], abs=1e-6
-    )
+    for each, named in ((rows, False), (dependent(15), True), (separated, True)):
+        study = rw.survival("status", "score", data=each, horizons=1, **CALL)
+        assert ("ridge" in " ".join(study.to_document().methods)) == named
 
 
 def test_censoring_that_depends_on_the_score_leaves_no_bias():
@@ -202,7 +220,7 @@ def test_the_command_takes_covariates_beside_ranked_labels(cli, tmp_path):
     assert "--censoring-covariate other" in found.provenance.command
     printed = cli(*found.provenance.command.split()[1:], "--json").json
     assert printed["censoring_covariates"] == ["other"]
-    assert "normal scores of grade, and on other" in " ".join(found.to_document().methods)
+    assert "/n of grade, and on other" in " ".join(found.to_document().methods)
 
 
 @pytest.mark.parametrize(

@@ -129,7 +129,7 @@ def test_the_default_limits_follow_the_methods_paragraph():
         assert found.method == "influence-logit-t"
     gap = result.horizons[5].pairs[0].difference
     assert gap.high - gap.value == pytest.approx(margin(first["auc"] - second["auc"], sizes))
-    assert "rocwise's own" not in " ".join(result.to_document().methods)
+    assert "this rule is rocwise's own" not in " ".join(result.to_document().methods)
 
 
 def test_a_predictive_value_of_everyone_has_greenwoods_error():

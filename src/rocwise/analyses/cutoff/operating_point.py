@@ -298,8 +298,10 @@ class TableOptions:
         if precision.designed is None:
             return Method(interval)
         # Accuracy rests on all rows, so its variance names that of the design.
-        variance = precision.designed["accuracy"].uncertainty.source
-        method = on_effective_size(interval, variance, textbook=self.textbook)
+        spread = precision.designed["accuracy"].uncertainty
+        sizes = precision.designed.values()
+        by_t = not self.textbook and any(x.for_limits < x.for_variance for x in sizes)
+        method = on_effective_size(interval, spread.source, by_t=by_t)
         return method.guarded(*precision.designed[name].guards)
 
     def estimate(self, found: Bounded, method: Method) -> Estimate:

@@ -102,7 +102,9 @@ class Validation(Result):
             f"To correct for optimism, the choice was repeated on {self.resamples:,} bootstrap "
             f"resamples (seed {self.seed}), and each rate was lowered by any mean excess of its "
             "value on a resample over that of the same cutoff on the data (Harrell et al. 1996). "
-            "The corrected rate has the interval of a proportion."
+            "Resamples were drawn within each class, or of whole clusters if there are any. The "
+            "corrected rate has the interval of a proportion, and the cutoff the percentiles of "
+            "its resampled values."
         ]
 
     def blocks(self) -> list[Block]:

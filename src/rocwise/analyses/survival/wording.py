@@ -49,22 +49,33 @@ def _weight_sentences(cohort: Cohort) -> list[str]:
             "time to the event. Influence values allow for the estimated weights (Blanche et al. "
             "2013)."
         ]
-    if cohort.follow_up.cox is None:
+    if (cox := cohort.follow_up.cox) is None:
         return ["Nobody was censored by the last horizon, so its AUC needed no weights."]
     scores, covariates = cohort.modelled
     further = f", and on {listing(covariates, 20)}" if covariates else ""
-    penalty = " for a score and 1 for a standardised covariate or a category" if covariates else ""
-    return [
+    sentences = [
         "Observations were weighted by the inverse of the probability of remaining uncensored "
         "(Blanche et al. 2013b), from a Cox model of censoring up to the last horizon (Cox 1972) "
-        f"on the rank-based normal scores of {listing(scores, 20)}{further}. This assumes "
-        "censoring independent of the time to the event, given those terms.",
-        "The model took Efron's approximation for ties (Efron 1977) and a ridge penalty (Verweij "
-        f"and van Houwelingen 1994) of {len(scores):,}{penalty}.",
-        "Weights were truncated at √n times the Kaplan-Meier weight at the horizon (after Ionides "
-        "2008). Influence values (Blanche et al. 2013) allow for the model's estimated "
-        "coefficients and baseline hazard.",
+        f"on the normal quantiles of (rank - 1/2)/n of {listing(scores, 20)}{further}. This "
+        "assumes censoring independent of the time to the event, given those terms.",
+        "The model took Efron's approximation for ties (Efron 1977). A weight is the exponential "
+        "of the cumulative hazard of censoring up to the event or the horizon, scaled so that the "
+        "weights add up to n. Influence values take the weights as known, which is conservative "
+        "(Robins et al. 1994).",
     ]
+    if cox.is_penalised:
+        others = " for a score and 1 for a standardised covariate or category" if covariates else ""
+        sentences.append(
+            "As censorings were few or separated from the rest, the model took a ridge penalty "
+            f"(Verweij and van Houwelingen 1994) of {len(scores):,}{others}; this rule is "
+            "rocwise's own."
+        )
+    if cohort.follow_up.n_truncated(int(cox.places[-1]) + 1):
+        sentences.append(
+            "Weights were truncated at √n times the Kaplan-Meier weight at the horizon, after "
+            "Ionides 2008; this rule is rocwise's own."
+        )
+    return sentences
 
 
 def _with_limits(estimate: Estimate | BareEstimate, *, named: bool) -> str:

@@ -252,8 +252,7 @@ class PartialArea(NamedTuple):
             resized, ends = _resized(steps, m, n), []
             for padded in (_padded(resized, best=False), _padded(resized, best=True)):
                 spread = _padded_uncertainty(self.gradient, padded, rows and resized, uncertainty)
-                spread = spread if rows else Uncertainty(spread.variance)
-                ends.append(Estimated(self.value(padded), spread, link))
+                ends.append(Estimated(self.value(padded), Uncertainty(spread.variance), link))
             small = SmallSample(_PADDED_AREA_ALONE, partial(_outer_limits, *ends), _PADDED_AREA)
         return Measured(
             value, uncertainty, link, (0, width), small, count, found=found, crossed=crossed

@@ -72,14 +72,17 @@ class DesignEffect(NamedTuple):
         )
 
 
-def on_effective_size(interval: Component, variance: Component, *, textbook: bool) -> Method:
+def on_effective_size(interval: Component, variance: Component, *, by_t: bool) -> Method:
     """Return the method of a score interval for clustered or weighted rows."""
-    words = f"{interval.words}, at the effective sample size that is implied by {variance.words}"
-    if not textbook:
+    words = (
+        f"{interval.words}, at the effective sample size that is implied by {variance.words} "
+        "(Korn and Graubard 1998)"
+    )
+    if by_t:
         words += (
             ", times the squared ratio of Student's t for a simple random sample to that for the "
-            "design (Korn and Graubard 1998), each on Satterthwaite's degrees of freedom (Pan and "
-            "Wall 2002)"
+            "design; taking both on Satterthwaite's degrees of freedom (Pan and Wall 2002) is "
+            "rocwise's own adaptation"
         )
     return Method(interval._replace(words=words))
 

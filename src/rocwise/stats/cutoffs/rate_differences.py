@@ -332,7 +332,7 @@ def paired_difference(
     if not design:
         return gap
     return gap._replace(
-        method=on_effective_size(gap.method.interval, spread.source, textbook=False),
+        method=on_effective_size(gap.method.interval, spread.source, by_t=True),
         design=DesignEffect.of(spread, table[sides], influences[sides]),
         null_variance=0.0,
     )

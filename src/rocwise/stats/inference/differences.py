@@ -341,7 +341,7 @@ class Difference:
     def se(self) -> float:
         return self.uncertainty.se
 
-    def mover_limits(self, z: float) -> Limits:
+    def mover_limits(self, z: float, *, nested: bool = True) -> Limits:
         """Return Zou and Donner's (2008) limits.
 
         Under a positive correlation they can shrink as z grows, so they contain those at `lower_z`.
@@ -352,7 +352,7 @@ class Difference:
         if self.paired and any(self.paired.unseen):
             # An unsampled row moves both terms, so the difference's own guard replaces theirs.
             terms = _without_unseen(self.first), _without_unseen(self.second)
-        below = [each for each in self.lower_z if each < z] if correlation > 0 else []
+        below = [each for each in self.lower_z if each < z] if nested and correlation > 0 else []
         margins = [_mover_margins(*terms, correlation, each) for each in (z, *below)]
         down, up = map(max, zip(*margins, strict=True))
         return self.value - down, self.value + up
@@ -373,6 +373,11 @@ class Difference:
     def how(self, z: float) -> Method:
         method = self._estimated.how(z)
         if self.paired is not None:
+            own = self._estimated.small_sample
+            if own and own.interval == self.interval and self.correlation > 0:
+                published = own._replace(limits=partial(self.mover_limits, nested=False))
+                if replace(self._estimated, small_sample=published).limits(z) != self.limits(z):
+                    return method.guarded(named.NESTED)
             return method
         return method.guarded(*self.first.how(z).guards, *self.second.how(z).guards)
 

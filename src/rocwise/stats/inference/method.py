@@ -96,7 +96,7 @@ CLUSTERED = Component(
 
 _SATTERTHWAITE = (
     "with Satterthwaite's degrees of freedom estimated from the variance of the squared influence "
-    "values (Pan and Wall 2002)"
+    "values (Pan and Wall 2002) and at most their number less one"
 )
 WALD = Component("wald", "Wald", "the Wald interval on {variance}")
 LOGIT = Component("logit", "logit", "the logit interval on {variance}")
@@ -127,7 +127,8 @@ def expanded(bootstrap: Component) -> Component:
     """Return a bootstrap interval whose quantiles are taken at Student's t in place of z."""
     words = (
         f"{bootstrap.words}, expanded after Hesterberg 2015 by Student's t {_SATTERTHWAITE}, and "
-        "by any excess of the corrected standard error over the bootstrap's"
+        "by any excess of the corrected standard error over the bootstrap's (rocwise's own "
+        "adaptation)"
     )
     return bootstrap._replace(words=words)
 
@@ -153,4 +154,10 @@ KISH_CAP = Guard(
     "Kish's cap",
     "The degrees of freedom were capped at Kish's effective number of clusters in either class "
     "less one, or at 2 if that was less",
+)
+NESTED = Guard(
+    "nested",
+    "nesting",
+    "A MOVER limit of correlated estimates was moved out to its value at a lower level, so that "
+    "intervals are nested",
 )

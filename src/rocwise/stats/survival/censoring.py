@@ -131,11 +131,14 @@ class FollowUp(NamedTuple):
         return errors
 
     def allowing(self, pulls: Floats, n_ended: int) -> Floats:
-        """Return each row's whole influence, given its weight times its influence at known G."""
-        if self.cox is None:
-            errors = self.censoring_errors(pulls, n_ended)
-        else:
-            errors = self.cox.errors(pulls, n_ended, self._largest_log_weight(n_ended))
+        """Return each row's whole influence, given its weight times its influence at known G.
+
+        Cox weights are taken as known, which is conservative (Robins et al. 1994). Allowing for
+        their estimation undercovers with few at risk, and more so if hazards are not proportional.
+        """
+        if self.cox is not None:
+            return pulls
+        errors = self.censoring_errors(pulls, n_ended)
         errors += pulls
         return errors
 

@@ -1,9 +1,8 @@
-"""A Cox (1972) model of censoring, its weights, and the error of having estimated them.
+"""A Cox (1972) model of censoring, and its weights.
 
 Rows are in order of time, with the censored last at a tied time. Tied censorings take Efron's
-(1977) approximation, which amounts to averaging over them before any running total. A ridge penalty
-(Verweij and van Houwelingen 1994) keeps the fit finite under separation, with collinear terms, and
-with more terms than censorings.
+(1977) approximation, which amounts to averaging over them before any running total. With few
+censorings, or under separation, the fit takes a ridge penalty (Verweij and van Houwelingen 1994).
 """
 
 from collections.abc import Callable, Iterator
@@ -15,17 +14,22 @@ import numpy as np
 
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.counts import run_edges
-from rocwise.stats.inference.influence import totals_from_the_end
 from rocwise.stats.models.algebra import serial_algebra
 
 # Newton's method stops when its next step is under 1e-5 standard errors.
 _CONVERGED = 1e-10
 _MOST_STEPS = 200
 _LARGEST_EXPONENT = 200
+# The usual rule of ten events for each term.
+_CENSORINGS_PER_TERM = 10
+# This much penalty for each censoring only settles the coefficients of collinear terms.
+_NEGLIGIBLE = 1e-9
+# Hazards that differ by more than this ratio mean that a coefficient is running to infinity.
+_SEPARATED = 1e7
 
 
 class CoxTerms(NamedTuple):
-    """A centred (terms, rows) matrix, and the ridge penalty of each term's coefficient."""
+    """A centred (terms, rows) matrix, and each coefficient's ridge penalty, if one is needed."""
 
     values: Floats
     penalties: Floats
@@ -91,13 +95,12 @@ class _CoxFit(NamedTuple):
     """The model at given coefficients.
 
     Each row has its `hazard_ratios` and its `cumulative` hazard. Each censoring has its step of the
-    `baseline` hazard, and the (terms, censorings) `means` of those at risk of it.
+    `baseline` hazard.
     """
 
     hazard_ratios: Floats
     cumulative: Floats
     baseline: Floats
-    means: Floats
     gradient: Floats
     information: Floats
 
@@ -113,7 +116,7 @@ class _CoxFit(NamedTuple):
         gradient = values.take(sets.places, axis=1).sum(axis=1) - means.sum(axis=1)
         information = (values * cumulative) @ values.T - means @ means.T + np.diag(penalties)
         gradient -= penalties * coefficients
-        return cls(ratios, cumulative, baseline, means, gradient, information)
+        return cls(ratios, cumulative, baseline, gradient, information)
 
 
 def _maximised(terms: CoxTerms, sets: _RiskSets) -> _CoxFit:
@@ -142,58 +145,25 @@ class CoxCensoring:
     times: Array
 
     @cached_property
-    def _terms(self) -> CoxTerms:
-        return self.build_terms()
-
-    @cached_property
-    def _sets(self) -> _RiskSets:
-        return _RiskSets(self.places, run_edges(self.times))
-
-    @cached_property
-    def _fit(self) -> _CoxFit:
+    def _fit(self) -> tuple[_CoxFit, bool]:
+        terms, sets = self.build_terms(), _RiskSets(self.places, run_edges(self.times))
+        n_terms, n_censorings = len(terms.values), len(self.places)
         with serial_algebra():
-            return _maximised(self._terms, self._sets)
+            if n_censorings >= _CENSORINGS_PER_TERM * n_terms:
+                slight = np.full(n_terms, _NEGLIGIBLE * n_censorings)
+                fit = _maximised(terms._replace(penalties=slight), sets)
+                if fit.hazard_ratios.max() < _SEPARATED * fit.hazard_ratios.min():
+                    return fit, False
+            return _maximised(terms, sets), True
 
-    @cached_property
-    def _covariance(self) -> Floats:
-        with serial_algebra():
-            return np.linalg.inv(self._fit.information).astype(float)
+    @property
+    def is_penalised(self) -> bool:
+        return self._fit[1]
 
     def log_weights(self, n_ended: int) -> Floats:
         """Return each row's cumulative hazard of censoring, to its own end or to the horizon."""
-        fit = self._fit
+        fit = self._fit[0]
         baseline = fit.baseline[: self.places.searchsorted(n_ended)].sum()
         hazards: Floats = fit.hazard_ratios * baseline
-        hazards[:n_ended] = self._fit.cumulative[:n_ended]
+        hazards[:n_ended] = fit.cumulative[:n_ended]
         return hazards
-
-    def errors(self, derivatives: Floats, n_ended: int, largest: float) -> Floats:
-        """Return each row's influence on a statistic by way of the baseline and the coefficients.
-
-        `derivatives` are those of the statistic by each row's log weight, and 0 for the censored.
-        A log weight over `largest` was truncated, and so does not move.
-        """
-        fit, sets, values = self._fit, self._sets, self._terms.values
-        places = self.places[: self.places.searchsorted(n_ended)]
-        log_weights = self.log_weights(n_ended)
-        derivatives = derivatives * (log_weights < largest)
-        weighted = derivatives * fit.hazard_ratios
-        # The derivatives by the logarithm of each step of the baseline, and by the coefficients.
-        by_step = np.zeros(len(self.places))
-        by_step[: len(places)] = totals_from_the_end(weighted[:n_ended]).take(places)
-        by_step[: len(places)] += weighted[n_ended:].sum()
-        by_step *= fit.baseline
-        by_coefficient = np.einsum("ij,j->i", values, derivatives * log_weights)
-        by_coefficient -= np.einsum("ik,k->i", fit.means, by_step)
-        # Both influences are integrals over each row's martingale of censoring, so take one.
-        direction = np.einsum("ij,j->i", self._covariance, by_coefficient)
-        of_rows = np.einsum("i,ij->j", direction, values)
-        of_steps = by_step - np.einsum("i,ik->k", direction, fit.means)
-        errors = sets.accrued(-of_steps * fit.baseline, len(derivatives))
-        errors *= fit.hazard_ratios
-        errors[self.places] += of_rows.take(self.places) + sets.tie_means(of_steps)
-        of_rows *= fit.cumulative
-        errors -= of_rows
-        # The penalty leaves the score residuals a total that is not quite zero.
-        errors -= errors.mean()
-        return errors

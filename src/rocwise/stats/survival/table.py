@@ -44,6 +44,9 @@ def timed_precision(
         share = float(mass.sum(where=right)) / total
         errors = follow_up.allowing(mass * (right - share) / total, n_ended)[None]
         spread = Uncertainty.of(follow_up.linearized(errors, domain))
+        if follow_up.cox is not None and design.cluster is None:
+            # Weights that are taken as known leave a margin that stands in for Student's t.
+            spread = Uncertainty(spread.variance)
         # No more than the subjects that there would have been without censoring.
         sizes[name] = ShareSize.of(share, spread, rows.n_rows, total, level)
         if name in PROPORTIONS[:2]:
