@@ -13,7 +13,7 @@ def test_a_cohort_is_analysed_and_a_late_horizon_is_named_at_its_field(page):
     field(page, "truth").locator("select").select_option("status")
     tick(page, "positive", "died")
     tick(page, "censored", "alive")
-    field(page, "time").locator("select").select_option("years")
+    tick(page, "time", "years")
     tick(page, "scores", "bilirubin")
     page.get_by_label("Horizons").fill("2; 50")
     press_analyse(page)

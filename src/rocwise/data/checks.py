@@ -38,6 +38,7 @@ class CheckedColumn(NamedTuple):
     labels: Sequence[Any] | None = None
     scale: Scale = Scale()
     unwanted: tuple[str, Mask] | None = None
+    unit: str = ""
 
     def take(self, rows: Array) -> "CheckedColumn":
         missing = None if self.missing is None else self.missing.take(rows)
@@ -212,7 +213,7 @@ class Checks(NamedTuple):
                 f"it must be finite{' and at least 0' * (need.role == 'time')}. Correct the cell.",
                 need.option,
             )
-        return CheckedColumn(column.name, values, missing)
+        return CheckedColumn(column.name, values, missing, unit=column.unit)
 
     def label(
         self, need: Need, column: Column, lacking: frozenset[str] = MISSING_WORDS

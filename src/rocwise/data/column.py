@@ -16,15 +16,23 @@ from rocwise.core.errors import InputError
 #   label      an outcome, group or cluster, or a score that has a `score_order`: text stays text
 #   score      numbers, with detection limits, or categories that carry their own order
 #   number     plain numbers
+#   time       plain numbers, or durations, which become days
 #   count      counts and weights: plain numbers, which a row of totals would add up
 #   predictor  numbers if the column is numeric, otherwise categories
-ReadAs: TypeAlias = Literal["label", "score", "number", "count", "predictor"]
+ReadAs: TypeAlias = Literal["label", "score", "number", "time", "count", "predictor"]
 
 STANDARD_INPUT = "standard input"
 # The outcome and the score of a file that has one column of values for each class.
 STACKED = ("class", "value")
-AS_DURATION = "For a length of time, subtract the date on which it began."
+SECONDS_A_DAY = 86_400
 AS_NUMBER = "Give lengths of time as numbers in one unit, such as days."
+
+
+def date_advice(role: ReadAs) -> str:
+    """Return what to do about dates where numbers are needed."""
+    if role == "time":
+        return "If these are the dates of exit, set `start` to the dates of entry."
+    return "For a length of time, subtract the date on which it began."
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +46,7 @@ class Column:
     `{0.07999999999999999: "<0.08"}`. `aliases` gives a label a second name: the code behind a value
     label of SPSS, Stata or SAS, such as `{"Dead": "1"}`. A user may name the class by either, and
     the codes may settle the positive class where the labels do not; a label always comes first.
+    `unit` is that of lengths of time, if it is known, or "%" for cells that were written with one.
     """
 
     name: str
@@ -47,6 +56,7 @@ class Column:
     ordered: bool = False
     limits: Mapping[float, str] = field(default_factory=dict)
     aliases: Mapping[str, str] = field(default_factory=dict)
+    unit: str = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,19 +10,21 @@ from rocwise.data.labels import labels_of
 from rocwise.data.names import MISSING_WORDS
 from rocwise.data.request import DataRequest
 from rocwise.data.rows import CheckedRows, check_rows
+from rocwise.data.times import Timing
 
 
-def load_rows(request: DataRequest, purpose: str) -> CheckedRows:
+def load_rows(request: DataRequest, purpose: str, timing: Timing | None = None) -> CheckedRows:
     """Return the checked rows. Data that are read in parts are refused, naming `purpose`."""
     if kind := beyond_memory(request):
         raise needs_memory(kind, purpose)
-    return read_rows(request)
+    return read_rows(request, timing)
 
 
-def read_rows(request: DataRequest) -> CheckedRows:
+def read_rows(request: DataRequest, timing: Timing | None = None) -> CheckedRows:
     """Return the checked rows of data that are known to fit in memory."""
     request = _with_own_orders(request)
-    return check_rows(request, gather(request))
+    table = gather(request)
+    return check_rows(*timing.joined(request, table)) if timing else check_rows(request, table)
 
 
 def _with_own_orders(request: DataRequest) -> DataRequest:

@@ -40,7 +40,7 @@ _READ_AS: dict[Role, ReadAs] = {
     "score": "score",
     "predictor": "predictor",
     "number": "number",
-    "time": "number",
+    "time": "time",
     "count": "count",
     "weight": "count",
 }

@@ -2,10 +2,11 @@
 
 import math
 import numbers
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Set
 from dataclasses import replace
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
 from functools import lru_cache
 from itertools import count
@@ -17,7 +18,7 @@ from rocwise.core.arrays import Array
 from rocwise.core.errors import InputError
 from rocwise.core.sorting import PIECE
 from rocwise.data.bands import are_bands
-from rocwise.data.column import AS_DURATION, AS_NUMBER, Column, ReadAs
+from rocwise.data.column import AS_NUMBER, SECONDS_A_DAY, Column, ReadAs, date_advice
 from rocwise.data.labels import yes_no_order
 from rocwise.data.names import MISSING_WORDS
 from rocwise.data.tensors import from_tensor
@@ -104,10 +105,12 @@ def _from_array(array: Array, name: str, role: ReadAs) -> Column:
     if kind in "iuf":
         native = np.float32 if array.dtype == np.float16 else array.dtype.newbyteorder("=")
         return Column(name, array.astype(native, copy=False))
+    if kind == "m" and role == "time" and np.datetime_data(array.dtype)[0] not in ("Y", "M"):
+        return Column(name, array / np.timedelta64(1, "D"), unit="days")
     if kind == "c" or (kind in "mM" and role != "label"):
         what = "complex numbers" if kind == "c" else "dates or times"
-        fix = {"M": f" {AS_DURATION}", "m": f" {AS_NUMBER}"}.get(kind, "")
-        raise InputError(f"{name} holds {what}. Turn them into plain numbers first.{fix}")
+        fix = {"M": f" {date_advice(role)}", "m": f" {AS_NUMBER}"}.get(kind, "")
+        raise InputError(f"{name} holds {what}, where plain numbers are needed.{fix}")
     if kind in "mM":
         array = np.where(
             np.isnat(array),
@@ -157,6 +160,9 @@ def _from_codes(codes: Array, items: list[Any], name: str, role: ReadAs) -> Colu
         raise InputError(f"{name} holds bytes that are not UTF-8. Decode them first.") from None
     items = [item.item() if isinstance(item, np.generic) else item for item in items]
     present = [item for item in items if not _is_missing(item)]
+    if role == "time" and present and all(isinstance(item, timedelta) for item in present):
+        seconds = np.array([np.nan if _is_missing(x) else x.total_seconds() for x in items])
+        return Column(name, seconds[codes] / SECONDS_A_DAY, unit="days")
     is_number = [isinstance(item, numbers.Real | Decimal) for item in present]
     texts = role == "predictor" and (not any(is_number) or are_bands(set(map(str, present))))
     if (
@@ -170,7 +176,8 @@ def _from_codes(codes: Array, items: list[Any], name: str, role: ReadAs) -> Colu
         stray = present[is_number.index(False)]
         if any(is_number) or role != "score" or not isinstance(stray, str):
             row = int((codes == items.index(stray)).argmax())
-            fix = f" {AS_DURATION}" * isinstance(stray, date)
+            is_date = isinstance(stray, date) or re.match(r"\d+[-/.]\w+[-/.]\d", str(stray))
+            fix = f" {date_advice(role)}" if is_date else ""
             raise InputError(f"{name} holds {stray!r} in row {row}, which is not a number.{fix}")
         raise InputError(
             f"{name} is text, such as {stray!r}, so its order is needed. Set `score_order` to its "
@@ -228,7 +235,7 @@ def _from_pandas(values: Any, name: str, role: ReadAs) -> Column:
         except (TypeError, NotImplementedError):
             raise _nested_error(name) from None
     items = items.tolist()
-    if ordered and role not in ("number", "count"):
+    if ordered and role not in ("number", "time", "count"):
         absent = codes < 0
         return Column(name, codes.clip(0), absent, [str(item) for item in items], ordered=True)
     if len(codes) and codes.min() < 0:

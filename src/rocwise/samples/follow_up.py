@@ -1,6 +1,5 @@
 """Rows with a status and a time, and the weighted curve of a score at a horizon."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -18,6 +17,7 @@ from rocwise.core.threads import map_threads
 from rocwise.data.checks import CENSORED, EVENT, CheckedColumn
 from rocwise.data.request import DataOptions, Need, Spec, named_columns, needs_of, spec_name
 from rocwise.data.rows import CheckedRows
+from rocwise.data.times import Timing
 from rocwise.document import Cell
 from rocwise.samples.marker import Marker, cutoff_text
 from rocwise.samples.memory_source import MemorySource
@@ -31,20 +31,19 @@ from rocwise.stats.survival.censoring import FollowUp
 from rocwise.stats.survival.cox import CoxTerms, covariate_terms, normal_scores
 from rocwise.stats.survival.table import timed_precision
 
-_UNIT = re.compile(r"(?<![a-z])(?:hours|days|weeks|months|years)(?![a-z])")
 _SINGULAR = {"hours": "hour", "days": "day", "weeks": "week", "months": "month", "years": "year"}
 _CENSUS_LABELS = ("Events", "Competing events", "Censored", "Still at risk")
 _COVARIATES = "censoring_covariates"
 MOST_COVARIATE_TERMS = 200
 
 
-def follow_up_needs(truth: Spec, time: Spec, censored: Any, options: DataOptions) -> list[Need]:
+def follow_up_needs(truth: Spec, timing: Timing, censored: Any, options: DataOptions) -> list[Need]:
     """Return the columns of a follow-up, and refuse the designs that it cannot honour."""
     fixes = {"frequency": "Give each subject a row.", "sample_weight": "Leave it out."}
     for option, fix in fixes.items():
         if options.get(option) is not None:
             raise InputError(f"The weights for censoring cannot honour `{option}`. {fix}", option)
-    return [Need("truth", "status", truth, censored=censored), Need("time", "time", time)]
+    return [Need("truth", "status", truth, censored=censored), *timing.needs(options.get("data"))]
 
 
 def censoring_model(censoring: str | None, method: str) -> str:
@@ -102,21 +101,17 @@ def _n_labels(column: CheckedColumn) -> int | None:
     return None if column.labels is None else len(column.labels)
 
 
-def check_durations(time: CheckedColumn) -> None:
+def check_durations(time: CheckedColumn, timing: Timing) -> None:
     """Refuse times at which nobody left for so long that they cannot start at entry."""
     last = time.values.max(initial=0)
-    if (first := time.values.min(initial=last)) > max(1000, 0.75 * last):
+    first = time.values.min(initial=last)
+    if first > max(1000, 0.75 * last) and timing.start is None:
         raise InputError(
-            f"{time.name} runs from {first:.10g} to {last:.10g}, as dates do. Subtract each "
-            "subject's date of entry. If these are lengths of time, give them in a larger unit.",
+            f"{time.name} runs from {first:.10g} to {last:.10g}, as dates do. Format them as "
+            "dates, and set `start` to the dates of entry. If they are lengths of time, give them "
+            "in a larger unit.",
             "time",
         )
-
-
-def stated_unit(column: str) -> str:
-    """Return the unit of time that a column's name states, such as "days", or else ""."""
-    units = _UNIT.findall(column.lower())
-    return units[0] if len(units) == 1 else ""
 
 
 class Census(NamedTuple):
@@ -145,16 +140,9 @@ class Cohort:
     modelled: tuple[Sequence[str], Sequence[str]] = ((), ())
 
     @classmethod
-    def of(cls, rows: CheckedRows, unit: str | None = None) -> "Cohort":
+    def of(cls, rows: CheckedRows) -> "Cohort":
         """Describe analysed rows whose `truth` is a status."""
         status, time = rows["truth"], rows["time"]
-        stated = stated_unit(time.name)
-        if unit and stated and unit != stated:
-            raise InputError(
-                f"`time_unit` is {unit}, but the name of the column {time.name} says {stated}, and "
-                "numbers are not converted. Leave `time_unit` out, or rename the column.",
-                "time_unit",
-            )
         censored, event, competing = status.labels or ()
         codes, cluster = status.values, rows.design.cluster
         if cluster is not None and not cluster.any():
@@ -165,7 +153,7 @@ class Cohort:
             )
         follow_up = FollowUp.of(time.values, codes == EVENT, codes == CENSORED, cluster)
         sample = Sample.of(rows.account, status.name, event, censored)
-        return cls(sample, time.name, competing, follow_up, unit or stated)
+        return cls(sample, time.name, competing, follow_up, time.unit)
 
     def weighted_by(
         self, model: str, scores: Sequence["RankedScore"], rows: CheckedRows, last_horizon: float
@@ -222,6 +210,11 @@ class Cohort:
         """Return "5 years", or "time = 5" if the unit is not known."""
         return self.duration(horizon) if self.unit else f"{self.time} = {self.duration(horizon)}"
 
+    def closes_at(self, horizon: float) -> bool:
+        """Return whether all who are still at risk were followed just to the horizon."""
+        times = self.follow_up.times
+        return self.follow_up.ended_by(horizon) < len(times) and bool(times[-1] == horizon)
+
     def census(self, horizon: float) -> Census:
         follow_up = self.follow_up
         ended = follow_up.ended_by(horizon)
@@ -257,7 +250,7 @@ class Cohort:
         ]
 
     def check_horizon(self, horizon: float, option: str) -> None:
-        """Refuse a horizon with no event before it, or with nobody followed beyond it."""
+        """Refuse a horizon with no event before it, or with nobody left at risk."""
         (_, times, is_event, *_), sample = self.follow_up, self.sample
         if not is_event.any():
             raise UndefinedError(
@@ -270,7 +263,9 @@ class Cohort:
             return
         first, last = f"{times[is_event.argmax()]:.10g}", f"{times[-1]:.10g}"
         cause = "Nobody was followed beyond" if census.n_events else "There is no event by"
-        fix = f"Set `{option}` to at least {first} and under {last}, in the unit of {self.time}."
+        unit = self.unit or f"the unit of {self.time}"
+        end = "at most" if len(times) - 1 in self.follow_up.censorings[-1:] else "under"
+        fix = f"Set `{option}` to at least {first} and {end} {last}, in {unit}."
         if first == last:
             fix = f"No horizon has both, so check that {self.time} is the length of follow-up."
         raise UndefinedError(

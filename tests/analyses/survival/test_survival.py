@@ -122,20 +122,19 @@ def test_what_cannot_allow_for_censoring_is_refused(result, ask):
     [
         ({"time": [1, 2, -3, 4, 5, 6, 7, 8]}, "-3 in row 2.*at least 0"),
         ({"time": [1, None, 3, 4, 5, 6, 7, 8]}, "time has 1 missing value"),
-        ({"time": np.array(TIME, "datetime64[D]")}, "dates.*subtract"),
-        ({"time": pl.Series(TIME).cast(pl.Date)}, "dates.*subtract"),
-        ({"time": np.add(TIME, 44_000)}, "44001 to 44008, as dates do. Subtract"),
+        ({"time": np.array(TIME, "datetime64[D]")}, "dates.*set start"),
+        ({"time": pl.Series(TIME).cast(pl.Date)}, "dates.*set start"),
+        ({"time": np.add(TIME, 44_000)}, "44001 to 44008, as dates do. Format"),
         ({"time": np.add(TIME, 2010), "horizons": 2015}, "as dates do"),
         ({"status": np.add(STATUS, 1), "positive": 2, "censored": 0}, '"none" if nobody was'),
         ({"status": np.add(STATUS, 1)}, "never guessed"),
         ({"status": np.add(STATUS, 1), "positive": 2}, "Set .*censored"),
-        ({"time": np.array(TIME, "timedelta64[D]")}, "numbers in one unit"),
-        ({"time": pl.Series(TIME).cast(pl.Duration)}, "numbers in one unit"),
+        ({"time": np.array(TIME, "timedelta64[M]")}, "numbers in one unit"),
         ({"status": range(200), "score": range(200), "time": [1] * 200}, "ended as truth"),
         ({"cluster": [7] * 8}, "All rows are of one cluster"),
         ({"status": [0] * 8}, "has no event"),
-        ({"horizons": 0.5}, "no event by the horizon 0.5.*at least 1 and under 8"),
-        ({"horizons": [3, 8]}, "Nobody was followed beyond the horizon 8"),
+        ({"horizons": 0.5}, "no event by the horizon 0.5.*at least 1 and at most 8"),
+        ({"horizons": [3, 9]}, "Nobody was followed beyond the horizon 9"),
         ({"horizons": []}, "Give 1 to"),
         ({"horizons": -1}, "above 0"),
         ({"horizons": "5 years"}, "finite number"),
@@ -155,7 +154,7 @@ def test_dates_in_a_file_are_named(tmp_path, cli):
     path.write_text("died,seen,x\n1,03/01/2020,1\n0,14/02/2021,2\n")
     run = cli("survival", path, "--truth", "died", "--time", "seen", "--score", "x", "--horizon", 1)
     assert run.status == 2
-    assert "subtract" in run.err
+    assert "set --start" in run.err
 
 
 @pytest.mark.parametrize(
@@ -237,7 +236,5 @@ def test_times_have_a_unit_only_if_one_is_stated(column, options, moment):
 
 
 def test_a_unit_that_cannot_hold_is_refused():
-    with pytest.raises(rw.InputError, match="days, but the name of the column years says years"):
-        rw.survival("status", "age", horizons=5, time_unit="days", **CALL)
     with pytest.raises(rw.InputError, match="needs the column of follow-up times"):
         rw.risk(STATUS, np.divide(SCORE, 10), time_unit="days")

@@ -36,7 +36,7 @@ HORIZON = Option(
     "horizon",
     "Horizon",
     "number",
-    "The time that the risks were predicted for, in the unit of the follow-up time.",
+    "The time that the risks were predicted for, in the unit of time.",
     check=check_positive,
 )
 
@@ -52,7 +52,8 @@ RISK = Analysis(
                 name="risks",
                 singular="risk",
                 label="Predicted risks",
-                help="The column of a model's risk of the positive class, from 0 to 1.",
+                help="The column of a model's risk of the positive class, from 0 to 1, or to 100 "
+                "if its name has a %.",
                 hint="From 0 to 1. Pick several to compare them.",
             ),
             data.BY.but(help="The column of sites or subgroups, to validate in each."),
@@ -64,7 +65,9 @@ RISK = Analysis(
         ),
         "Follow-up with censoring": (
             follow_up.TIME.but(main=False),
+            follow_up.START.but(main=False),
             follow_up.TIME_UNIT,
+            follow_up.DATE_ORDER,
             HORIZON,
             follow_up.CENSORED.but(main=False),
             follow_up.CENSORING,

@@ -16,6 +16,7 @@ from rocwise.analyses.risk.validation import validated, validated_at
 from rocwise.analyses.survival.cohort import events_by
 from rocwise.core.arrays import Array
 from rocwise.core.errors import InputError, counted
+from rocwise.core.notes import Caution
 from rocwise.data.load import load_rows
 from rocwise.data.request import (
     DataOptions,
@@ -27,6 +28,7 @@ from rocwise.data.request import (
     spec_name,
 )
 from rocwise.data.rows import CheckedRows
+from rocwise.data.times import Timing
 from rocwise.options.inference import ADJUST, LEVEL, METHOD
 from rocwise.samples.follow_up import (
     censoring_model,
@@ -87,10 +89,34 @@ def _likely_cause(values: Array, n_outside: int) -> str:
     ):
         return "Correct those cells or, if they stand for missing values, leave them blank."
     if lowest >= 0 and highest <= 100:
-        return "If these are percentages, divide them by 100. If they are a marker, fit a model."
+        return (
+            "If these are percentages, divide them by 100, or put % in the column's name. "
+            "If they are a marker, fit a model."
+        )
     if lowest < 0 and max(-lowest, highest) < 50:
         return "If these are log odds (logits), convert them with 1 / (1 + exp(-x))."
     return "If this is a marker or a points score, fit a model to it first."
+
+
+def _as_shares(rows: CheckedRows) -> CheckedRows:
+    """Divide by 100 the risks that run past 1 under a name with a percent sign."""
+    columns, remarks = list(rows.columns), list(rows.account.remarks)
+    for at, (need, column) in enumerate(zip(rows.request.all_needs, columns, strict=True)):
+        if need.option != "risks" or column.unit or "%" not in column.name + need.title:
+            continue
+        values = column.values if rows.kept is None else column.values[rows.kept]
+        if values.max(initial=0) <= 1:
+            remarks.append(
+                Caution(
+                    f"{need.title} is never above 1, so 0.5 is read as a risk of 50%. If it means "
+                    "0.5%, divide the column by 100."
+                )
+            )
+        elif values.min() >= 0 and values.max() <= 100:
+            columns[at] = column._replace(values=column.values / np.float64(100))
+            note = f"{need.title} is read as percentages: 5 is a risk of 0.05."
+            remarks.append(note if np.median(values) > 1 else Caution(note))
+    return replace(rows, columns=columns, account=replace(rows.account, remarks=tuple(remarks)))
 
 
 def check_risks(rows: CheckedRows) -> None:
@@ -114,9 +140,11 @@ def risk(
     thresholds: float | Sequence[float] | None = None,
     by: Spec = None,
     prevalence: float | None = None,
-    time: Spec = None,
+    time: Any = None,
     horizon: float | None = None,
+    start: Spec = None,
     time_unit: str | None = None,
+    date_order: str | None = None,
     censored: Any = None,
     censoring: str | None = None,
     censoring_covariates: Any = None,
@@ -133,7 +161,7 @@ def risk(
     ----------
     risks
         Probabilities of the positive class: one column, a list of names, or a `{name: values}`
-        mapping. Several models are compared in pairs.
+        mapping. Under a name with "%" they may run to 100. Several models are compared in pairs.
     thresholds
         The risks at or above which one would treat. By default every 0.01, and for an outcome
         rarer than 2% every 0.001 below that.
@@ -145,8 +173,9 @@ def risk(
     time, horizon, censored
         For risks of an event by `horizon`, when follow-up varies. `truth` is then the status at
         `time`, as in `survival`, and each group of `by` has its own weights for censoring.
-    time_unit, censoring, censoring_covariates
-        The printed unit, and the model behind those weights, as in `survival`.
+    start, time_unit, date_order, censoring, censoring_covariates
+        The dates of entry, the unit of the horizon, and the model behind those weights,
+        as in `survival`.
     method
         "textbook" gives the classic interval of each measure, with no guard.
     adjust
@@ -168,22 +197,25 @@ def risk(
         time,
         horizon,
         prevalence,
+        start=start,
         time_unit=time_unit,
+        date_order=date_order,
         censored=censored,
         censoring=censoring,
         censoring_covariates=censoring_covariates,
     )
     model = censoring_model(censoring, method)
     needs = [Need("truth", "outcome", truth)]
-    if time is not None:
-        needs = follow_up_needs(truth, time, censored, options)
+    timing = None if time is None else Timing(time, start, time_unit, date_order)
+    if timing:
+        needs = follow_up_needs(truth, timing, censored, options)
         needs += censoring_needs(model, censoring_covariates, needs, options)
     needs += needs_of("risks", "number", named) + by_need(by)
-    loaded = load_rows(DataRequest(needs, options), "A validation of risks")
+    loaded = _as_shares(load_rows(DataRequest(needs, options), "A validation of risks", timing))
     rows = loaded.analysed()
     check_risks(rows)
-    if time is not None:
-        check_durations(rows["time"])
+    if timing:
+        check_durations(rows["time"], timing)
     if by is not None:
         check_groups(rows["by"].name, len(rows["by"].labels or ()), len(named))
     comparing = ComparisonOptions(level, method, adjust=adjust)
@@ -191,7 +223,7 @@ def risk(
     def analysed(part: CheckedRows, at: Sequence[float] | None) -> Risk:
         if horizon is None:
             return validated(part, at, prevalence, comparing)
-        return validated_at(part, horizon, time_unit, model, at, comparing)
+        return validated_at(part, horizon, model, at, comparing)
 
     def subgroup(part: CheckedRows) -> Risk:
         return replace(analysed(part, whole.thresholds), _is_subgroup=True)

@@ -17,7 +17,9 @@ from rocwise.analyses.risk.judging import Judge, RiskPair
 from rocwise.analyses.risk.model import ERRORS, Performance, gap_entries
 from rocwise.analyses.survival import wording as follow_up_wording
 from rocwise.analyses.survival.cohort import printed_cohort
+from rocwise.analyses.survival.concordance import Concordance, ConcordancePair, Concordances
 from rocwise.analyses.survival.horizon import Horizon
+from rocwise.analyses.survival.tables import differences_sections, estimates_table
 from rocwise.core.arrays import Array
 from rocwise.core.errors import listing
 from rocwise.core.notes import Caution
@@ -70,6 +72,7 @@ class Risk(AnalysisResult):
     sample: Sample
     followed: Horizon | None = None
     _discrimination: Discrimination
+    _concordances: Concordances | None = None
     _is_subgroup: bool = False
 
     @classmethod
@@ -99,6 +102,16 @@ class Risk(AnalysisResult):
             _discrimination=discrimination,
             provenance=sample.provenance(),
         )
+
+    @property
+    def concordance(self) -> Mapping[str, Concordance]:
+        """With a `horizon`: Harrell's and Uno's concordance of each model, as in `survival`."""
+        return self._concordances.by_score if self._concordances else FrozenMapping({})
+
+    @property
+    def concordance_pairs(self) -> tuple[ConcordancePair, ...]:
+        """With a `horizon`: the differences in concordance of every pair of models."""
+        return self._concordances.pairs if self._concordances else ()
 
     @property
     def _cohort(self) -> Cohort:
@@ -136,6 +149,8 @@ class Risk(AnalysisResult):
             yield from model.entries(sizes, horizon)
         for pair in self.pairs:
             yield from gap_entries(pair, pair.overall, pair.net_benefit, sizes, horizon)
+        if self._concordances:
+            yield from self._concordances.entries()
 
     def _notes(self) -> Iterator[str]:
         if self.followed:
@@ -163,6 +178,7 @@ class Risk(AnalysisResult):
         if at := self.followed:
             unit = at.cohort.unit or None
             found["followed"] = {"time": at.time, "time_unit": unit, **at.census._asdict()}
+            found |= {x: plain(getattr(self, x)) for x in ("concordance", "concordance_pairs")}
         return found
 
     def summary(self) -> "DataFrame":
@@ -184,6 +200,13 @@ class Risk(AnalysisResult):
         found = frame({key: [row[key] for row in rows] for key in rows[0]})
         return found.cast({"group": str}) if self.by else found
 
+    def _concordance_methods(self) -> list[str]:
+        if not (every := self._concordances):
+            return []
+        assert self.followed is not None
+        measures = [self.followed.measured, every.harrell, every.uno]
+        return [every.methods(self._cohort), *follow_up_wording.interval_methods(measures)]
+
     def _methods(self) -> list[str]:
         models, parts = self._printed_models, [self, *self.groups.values()]
         sampling = (
@@ -194,7 +217,7 @@ class Risk(AnalysisResult):
         )
         who = self._names.sample(self.sample).methods(self.n_positive, self.n_negative)
         if self.followed:
-            who = follow_up_wording.censoring_methods(self._cohort)
+            who = follow_up_wording.censoring_methods(self._cohort, self.followed.time)
             sampling = (
                 f"The outcome was the event by {self._cohort.moment(self.followed.time)}. Every "
                 "measure takes the weights, but the expected number of events is the sum of all "
@@ -207,6 +230,7 @@ class Risk(AnalysisResult):
             sampling,
             NEW_PARAGRAPH,
             *self._discrimination.methods,
+            *self._concordance_methods(),
             NEW_PARAGRAPH,
             *wording.performance_methods(models),
             NEW_PARAGRAPH,
@@ -239,6 +263,9 @@ class Risk(AnalysisResult):
             gaps = [gap for pair in pairs for gap in (pair, *pair.overall.values()) if gap]
             holm = any(gap.adjusted_p_value != gap.p_value for gap in gaps)
             found.append(" ".join(wording.pair_findings(x, adjusted=holm) for x in pairs))
+        if every := self._concordances:
+            kinds = every.labelled(self._cohort)
+            found.append(follow_up_wording.concordance_findings(kinds, self._names))
         return [first, *found]
 
     def sections(self, thresholds: Sequence[float], where: str = "") -> list[Section]:
@@ -251,6 +278,12 @@ class Risk(AnalysisResult):
         if pairs := [(x, x.overall, x.net_benefit) for x in self._printed_pairs]:
             table = tables.pairs_table(pairs, thresholds)
             sections.append(Section(f"Differences between models{at}{where}", [table]))
+        if self._concordances:
+            kinds = self._concordances.labelled(self._cohort)
+            gaps = (x for each in differences_sections(kinds, self._names) for x in each.blocks)
+            sections.append(
+                Section(f"Concordance{where}", [estimates_table(kinds, self._names), *gaps])
+            )
         return sections
 
     def _figures(self) -> list[Figure]:

@@ -13,6 +13,7 @@ from rocwise.analyses.differences.pairs import ComparisonOptions
 from rocwise.analyses.risk.judging import Judge
 from rocwise.analyses.risk.result import Discrimination, Risk
 from rocwise.analyses.survival import wording
+from rocwise.analyses.survival.concordance import Concordances
 from rocwise.analyses.survival.horizon import Horizon
 from rocwise.core.errors import UndefinedError
 from rocwise.data.labels import one_class_error
@@ -59,12 +60,11 @@ def validated(
 def validated_at(
     rows: CheckedRows,
     time: float,
-    unit: str | None,
     censoring: str,
     thresholds: Sequence[float] | None,
     options: ComparisonOptions,
 ) -> Risk:
-    cohort, columns = Cohort.of(rows, unit), rows.several("risks")
+    cohort, columns = Cohort.of(rows), rows.several("risks")
     cohort.check_horizon(time, "horizon")
     ranked = [RankedScore.of(name, column, cohort.follow_up) for name, column in columns.items()]
     cohort = cohort.weighted_by(censoring, ranked, rows, time)
@@ -72,7 +72,6 @@ def validated_at(
     horizon = Horizon(time, cohort, ranked, CutoffRequest(list(columns)), options)
     traces = [Trace(x.name, horizon.marker(x), horizon.aucs[x.name]) for x in ranked]
     traces[0].marker.require_two_per_class()
-    methods = [wording.CURVE, *wording.interval_methods([horizon.measured])]
     n_ended = follow_up.ended_by(time)
     positive = follow_up.is_event.copy()
     positive[n_ended:] = False
@@ -86,8 +85,9 @@ def validated_at(
     found = Risk.of(
         Judge(outcomes, thresholds or usual_thresholds(outcomes.prevalence), options),
         {name: column.values.take(follow_up.order) for name, column in columns.items()},
-        Discrimination(traces, horizon.pairs, methods),
+        Discrimination(traces, horizon.pairs, [wording.CURVE]),
         traces[0].marker.sizes,
         cohort.sample,
     )
-    return replace(found, followed=horizon)
+    concordances = Concordances(cohort, time, tuple(ranked), options)
+    return replace(found, followed=horizon, _concordances=concordances)

@@ -8,7 +8,8 @@ from rocwise.analyses.common.groups import GroupSize
 from rocwise.analyses.common.names import Names
 from rocwise.data.checks import EVENT
 from rocwise.data.rows import CheckedRows
-from rocwise.samples.follow_up import Cohort, stated_unit
+from rocwise.data.times import stated_unit
+from rocwise.samples.follow_up import Cohort
 
 
 def events_by(horizon: float) -> GroupSize:

@@ -1,11 +1,13 @@
 """Harrell's and Uno's concordance of each score, and their differences."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from rocwise.analyses.common.entries import Entry, entries_of
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, with_interval
-from rocwise.analyses.common.result import Result
+from rocwise.analyses.common.result import FrozenMapping, Result
 from rocwise.analyses.differences.pairs import ComparisonOptions, Pair
 from rocwise.analyses.differences.tables import differences_table, pair_rows
 from rocwise.analyses.survival.estimates import ScoreMeasure, TimedEstimates
@@ -42,6 +44,25 @@ class Concordances:
     @cached_property
     def uno(self) -> TimedEstimates:
         return self._measured("Uno's C", self.cohort.follow_up.ended_by(self.horizon))
+
+    @cached_property
+    def by_score(self) -> Mapping[str, "Concordance"]:
+        return FrozenMapping({x.name: Concordance(x.name, self) for x in self.scores})
+
+    def entries(self) -> Iterator[Entry]:
+        harrell, uno, is_event = self.harrell, self.uno, self.cohort.follow_up.is_event
+        sizes = int(is_event.sum()), int((~is_event).sum())
+        yield from entries_of("harrell", harrell.estimates, harrell.pairs, sizes)
+        n_events = self.cohort.census(self.horizon).n_events
+        sizes = n_events, len(is_event) - n_events
+        yield from entries_of("uno", uno.estimates, uno.pairs, sizes, at=self.horizon, main=False)
+
+    def methods(self, cohort: Cohort) -> str:
+        return (
+            "Concordance is Harrell's over all follow-up (Harrell et al. 1982) and Uno's up to "
+            f"{cohort.moment(self.horizon)} (Uno et al. 2011), whose Kaplan-Meier weights assume "
+            "censoring independent of the scores"
+        ) + ("; both are among pairs with no earlier competing event." if cohort.competing else ".")
 
     def labelled(self, cohort: Cohort) -> dict[str, TimedEstimates]:
         moment = cohort.moment(self.horizon)

@@ -24,11 +24,11 @@ HORIZONS = Option(
     "horizons",
     "Horizons",
     "numbers",
-    "The times at which to judge the scores, in the unit of the follow-up time.",
+    "The times at which to judge the scores, in the unit of time.",
     check=_check_horizons,
     singular="horizon",
     required=True,
-    hint="In the unit of the follow-up time, such as 1; 5.",
+    hint="Such as 1; 5, in the unit of the follow-up time. For dates that is days, unless set.",
 )
 
 SURVIVAL = Analysis(
@@ -42,7 +42,9 @@ SURVIVAL = Analysis(
             data.POSITIVE.but(label="Event", help="The event, unless it is 1, true or yes."),
             follow_up.CENSORED,
             follow_up.TIME.but(required=True),
+            follow_up.START,
             follow_up.TIME_UNIT,
+            follow_up.DATE_ORDER,
             HORIZONS,
             data.SCORES.but(suggested=None),
             data.DIRECTION.but(
@@ -65,5 +67,7 @@ SURVIVAL = Analysis(
         "cohort.csv --truth died --time years --score bilirubin --score age --horizon 1,5",
         "cohort.csv --truth status --positive relapse --censored alive --time days --score size "
         "--horizon 365",
+        "cohort.csv --truth died --start entry --time exit --time-unit years --score age "
+        "--horizon 5",
     ),
 )

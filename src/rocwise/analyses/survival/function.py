@@ -19,6 +19,7 @@ from rocwise.core.scale import Cutoff
 from rocwise.data.load import load_rows
 from rocwise.data.request import DataRequest, Spec, named_scores, needs_of
 from rocwise.data.rows import CheckedRows
+from rocwise.data.times import Timing
 from rocwise.options.inference import ADJUST, LEVEL, METHOD
 from rocwise.samples.follow_up import (
     Cohort,
@@ -35,9 +36,11 @@ def survival(
     truth: Spec,
     scores: Any,
     *,
-    time: Spec,
+    time: Any,
     horizons: float | Sequence[float],
+    start: Spec = None,
     time_unit: str | None = None,
+    date_order: str | None = None,
     by: Spec = None,
     censored: Any = None,
     censoring: str | None = None,
@@ -58,13 +61,18 @@ def survival(
     Parameters
     ----------
     truth, time
-        The status when follow-up ended, and the time from entry until then.
+        The status when follow-up ended, and the time from entry until then: numbers or durations.
+        Of a list of columns, each row takes the first that is filled.
+    start, date_order
+        The dates of entry; `time` then holds those of exit. For dates such as 01/02/2024, give
+        "day-first", "month-first" or "year-first".
     scores
         One score, a list of column names or a `{name: values}` mapping, all measured at entry.
     horizons
-        One or several times, in the unit of `time`. An event at the horizon counts as by it.
+        One or several times, in `time_unit`. An event at the horizon counts as by it.
     time_unit
-        "days", "months" or "years", for the report. By default, any that `time`'s name states.
+        "days", "months" or "years", for the horizons and the report. Dates and durations are
+        converted, by default to days, and so is a column whose name states its unit.
     by
         Subgroups, each of which is also analysed alone, with its own weights for censoring.
     censored
@@ -91,17 +99,18 @@ def survival(
     named = named_scores(scores, options.get("data"))
     request = CutoffRequest(list(named), cutoff, min_sensitivity, min_specificity, cost_ratio)
     model = censoring_model(censoring, method)
-    needs = follow_up_needs(truth, time, censored, options)
+    timing = Timing(time, start, time_unit, date_order)
+    needs = follow_up_needs(truth, timing, censored, options)
     needs += censoring_needs(model, censoring_covariates, needs, options)
     needs += needs_of("score", "score", named) + by_need(by)
     if (order := options.get("score_order")) is not None and not isinstance(order, Mapping):
         options["score_order"] = dict.fromkeys(named, order)  # It does not rank the covariates.
-    loaded = load_rows(DataRequest(needs, options), "A survival analysis")
+    loaded = load_rows(DataRequest(needs, options), "A survival analysis", timing)
     times = HORIZONS.checked(horizons)
     comparing = ComparisonOptions(level=level, method=method, adjust=adjust)
 
     def analysed(rows: CheckedRows) -> Survival:
-        cohort = Cohort.of(rows, time_unit)
+        cohort = Cohort.of(rows)
         for horizon in times:
             cohort.check_horizon(horizon, "horizons")
         columns = rows.several("score").items()
@@ -115,7 +124,7 @@ def survival(
         )
 
     rows = loaded.analysed()
-    check_durations(rows["time"])
+    check_durations(rows["time"], timing)
     whole = analysed(rows)
     if cutoff is not None:
         first = whole.horizons[times[0]]

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from rocwise.analyses.common.entries import Entry, entries_of
 from rocwise.analyses.common.entry_tables import EntryWords
 from rocwise.analyses.common.report import AnalysisResult
-from rocwise.analyses.common.result import FrozenMapping, plain
+from rocwise.analyses.common.result import plain
 from rocwise.analyses.compare.result import MOST_PAIRS_IN_JSON, MOST_PAIRS_SHOWN
 from rocwise.analyses.survival import tables, wording
 from rocwise.analyses.survival.cohort import printed_cohort
@@ -41,11 +40,10 @@ class Survival(AnalysisResult):
     cohort: Cohort
     _remarks: tuple[str, ...] = ()
 
-    @cached_property
+    @property
     def concordance(self) -> Mapping[str, Concordance]:
         """Harrell's and Uno's concordance of each score."""
-        every = self._concordances
-        return FrozenMapping({x.name: Concordance(x.name, every) for x in every.scores})
+        return self._concordances.by_score
 
     @property
     def concordance_pairs(self) -> tuple[ConcordancePair, ...]:
@@ -74,12 +72,7 @@ class Survival(AnalysisResult):
             for curve in horizon.curves.values():
                 if point := curve.operating_point:
                     yield from point.entries(curve.score, sizes, main=(), at=time, timed=True)
-        harrell, uno = self._concordances.harrell, self._concordances.uno
-        is_event, last = self.cohort.follow_up.is_event, self.horizons[max(self.horizons)]
-        sizes = int(is_event.sum()), int((~is_event).sum())
-        yield from entries_of("harrell", harrell.estimates, harrell.pairs, sizes)
-        sizes = last.n_events, len(is_event) - last.n_events
-        yield from entries_of("uno", uno.estimates, uno.pairs, sizes, at=last.time, main=False)
+        yield from self._concordances.entries()
 
     def _notes(self) -> list[str]:
         notes = [*self.cohort.notes, *self._remarks, wording.assumption(self.cohort)]
@@ -126,7 +119,9 @@ class Survival(AnalysisResult):
             for at, each in moments.items()
         }
         every_point = [point for own in points.values() for point in own]
-        methods = wording.methods(horizons, list(measures.values()), every_point, names)
+        methods = wording.methods(
+            horizons, self._concordances, list(measures.values()), every_point, names
+        )
         if self.groups:
             methods.append(wording.group_methods(cohort, horizons[-1].time))
         counts = {cutoff_text(time): cohort.census_cells(time) for time in self.horizons}

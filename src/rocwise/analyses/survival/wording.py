@@ -8,13 +8,15 @@ from rocwise.analyses.curve.wording import ranking_sentences
 from rocwise.analyses.cutoff.operating_point import OperatingPoint
 from rocwise.analyses.cutoff.wording import origin_sentences
 from rocwise.analyses.survival.cohort import printed_cohort
+from rocwise.analyses.survival.concordance import Concordances
 from rocwise.analyses.survival.estimates import TimedEstimates
 from rocwise.analyses.survival.horizon import Horizon
 from rocwise.analyses.survival.tables import printed_rule
 from rocwise.core.errors import counted, listing
+from rocwise.data.times import stated_unit
 from rocwise.document import NEW_PARAGRAPH
 from rocwise.render.text import cell_text, number, p_words
-from rocwise.samples.follow_up import Cohort, stated_unit
+from rocwise.samples.follow_up import Cohort
 from rocwise.stats.inference.method import describe
 
 CURVE = (
@@ -100,8 +102,9 @@ def _values(measured: TimedEstimates, names: Names, *, named: bool = False) -> s
 def census_sentence(cohort: Cohort, horizon: float) -> str:
     census = cohort.census(horizon)
     competing = f", {census.n_competing:,} a competing event" if cohort.competing else ""
+    closed = ", when follow-up closed" if cohort.closes_at(horizon) else ""
     return (
-        f"By {cohort.moment(horizon)}, {census.n_events:,} of {sum(census):,} had had the "
+        f"By {cohort.moment(horizon)}{closed}, {census.n_events:,} of {sum(census):,} had had the "
         f"event{competing}, {census.n_censored:,} had been censored and {census.n_at_risk:,} "
         "remained at risk."
     )
@@ -126,17 +129,20 @@ def findings(
             pair = horizon.pairs[0]
             gap = cell_text(pair.difference.to_cell())
             sentences.append(f"The difference was {gap}, {p_words(pair.p_value)}.")
-    overall = [f"{label} was {_values(each, names)}." for label, each in concordance.items()]
-    return [" ".join(sentences), " ".join(overall)]
+    return [" ".join(sentences), concordance_findings(concordance, names)]
 
 
-def censoring_methods(cohort: Cohort) -> list[str]:
+def concordance_findings(kinds: Mapping[str, TimedEstimates], names: Names) -> str:
+    return " ".join(f"{label} was {_values(each, names)}." for label, each in kinds.items())
+
+
+def censoring_methods(cohort: Cohort, horizon: float) -> list[str]:
     """Return the sentences on the follow-up, and on the weights that stand in for the censored."""
     sample, follow_up = cohort.sample, cohort.follow_up
     n, censored = len(follow_up.times), len(follow_up.censorings)
     events = int(follow_up.is_event.sum())
     competing = f", {n - events - censored:,} a competing event" if cohort.competing else ""
-    unit = f", in {cohort.unit}" if cohort.unit and not stated_unit(cohort.time) else ""
+    unit = f", in {cohort.unit}" if cohort.unit not in ("", stated_unit(cohort.time)) else ""
     sentences = [
         f"Of {counted(n, 'observation')}, {events:,} had the event ({sample.truth} = "
         f"{sample.positive}){competing} and {censored:,} were censored; the length of follow-up "
@@ -148,6 +154,11 @@ def censoring_methods(cohort: Cohort) -> list[str]:
         sentences.append(
             f"Those with a competing event ({sample.truth} = {cohort.competing}) by a horizon "
             "count as not having had the event."
+        )
+    if cohort.closes_at(horizon):
+        sentences.append(
+            f"Follow-up closed at {cohort.moment(horizon)}, so those followed until then without "
+            "the event count as not having had it."
         )
     if sample.cluster:
         sentences.append(f"Observations of one {sample.cluster} were taken as a cluster.")
@@ -180,6 +191,7 @@ def interval_methods(measures: Sequence[TimedEstimates]) -> list[str]:
 
 def methods(
     horizons: Sequence[Horizon],
+    concordances: Concordances,
     measures: Sequence[TimedEstimates],
     points: Sequence[OperatingPoint],
     names: Names,
@@ -187,15 +199,12 @@ def methods(
     last, cohort = horizons[-1], printed_cohort(horizons[-1].cohort, names)
     directions = listing((f"{names.short(x.name)} ({x.scale.direction})" for x in last.scores), 20)
     sentences = [
-        *censoring_methods(cohort),
+        *censoring_methods(cohort, last.time),
         NEW_PARAGRAPH,
         f"The direction that points to the event was set beforehand: {directions}.",
         *(part for x in last.scores for part in ranking_sentences(names.short(x.name), x.scale)),
         CURVE,
-        "Concordance is Harrell's over all follow-up (Harrell et al. 1982) and Uno's up to "
-        f"{cohort.moment(last.time)} (Uno et al. 2011), whose Kaplan-Meier weights assume "
-        "censoring independent of the scores"
-        + ("; both are among pairs with no earlier competing event." if cohort.competing else "."),
+        concordances.methods(cohort),
         *interval_methods(measures),
         NEW_PARAGRAPH,
     ]

@@ -8,7 +8,7 @@ import polars as pl
 
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.errors import InputError, listing
-from rocwise.data.column import AS_DURATION, Column, FileOptions
+from rocwise.data.column import Column, FileOptions, ReadAs, date_advice
 from rocwise.data.files.limits import Side
 from rocwise.data.files.missing import MissingCodes
 from rocwise.data.files.notation import Parsed, parse
@@ -109,10 +109,10 @@ class NumberReader:
     """Reads text under both decimal marks for as long as both fit."""
 
     def __init__(
-        self, name: str, options: FileOptions, likely_decimal: str | None, *, is_score: bool
+        self, name: str, options: FileOptions, likely_decimal: str | None, role: ReadAs
     ) -> None:
         self.name = name
-        self.is_score = is_score
+        self.role: ReadAs = role
         self.likely_decimal = likely_decimal
         self.codes = MissingCodes(options.missing_code)
         marks = options.decimal or ".,"
@@ -180,14 +180,15 @@ class NumberReader:
             if "." in self.misfits:
                 raise self._mixed_marks()
         reading, *others = self.readings.values()
-        if "limit" in reading.first and not self.is_score:
+        if "limit" in reading.first and self.role != "score":
             raise InputError(
                 f"Column {self.name!r} has {reading.first['limit']}. Only a score can have "
                 "detection limits, so put a number in its place."
             )
         for other in others:
             other.parts.clear()
-        return reading.take()
+        in_percent = self.role == "number" and "percent" in reading.first
+        return replace(reading.take(), unit="%" if in_percent else "")
 
     def notes(self) -> list[str]:
         """Say what was read in a way that the user might not expect."""
@@ -224,7 +225,8 @@ class NumberReader:
         if re.match(DATE, cell.text):
             return InputError(
                 f"{start}, which is a date or time, not a number. If a spreadsheet turned a number "
-                f"into it, format the column as numbers and type the value again. {AS_DURATION}"
+                "into it, format the column as numbers and type the value again. "
+                + date_advice(self.role)
             )
         if re.match(TOTAL, cell.text):
             return InputError(f"{start}. Delete this row of totals, which is not data.")
@@ -243,7 +245,7 @@ class NumberReader:
                     f"{start}, and most of its cells are not plain numbers. Write them like -12.5, "
                     "without units, currency signs or brackets."
                 )
-            if self.is_score:
+            if self.role == "score":
                 return InputError(
                     f"{start}, and is text: {listing(map(repr, values.head(1000)))}. To use it as "
                     "a score, list its values from lowest to highest in `score_order`.",

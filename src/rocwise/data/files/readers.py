@@ -1,6 +1,7 @@
 """One reader for each way in which a column of text can be read."""
 
 import re
+from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
@@ -13,6 +14,9 @@ from rocwise.data.files.missing import MissingCodes
 from rocwise.data.files.numbers import NumberReader, mostly_dates, mostly_numbers
 from rocwise.data.files.table import RawCells
 from rocwise.data.labels import yes_no_order
+
+# As pandas and R write a duration of whole days.
+_DAYS = r"(\d) ?days?( 00:00:00)?\s*$"
 
 
 class Reader(Protocol):
@@ -41,8 +45,20 @@ def reader_for(
     """Return the reader of a column of text, given its first cells."""
     if role == "label" or (role == "score" and is_yes_no(first.series, options)):
         return LabelReader(name, options)
-    numbers = NumberReader(name, options, likely_decimal, is_score=role == "score")
+    numbers = NumberReader(name, options, likely_decimal, role)
+    if role == "time" and first.series.head(1000).str.contains(_DAYS).any():
+        return DaysReader(name, options, likely_decimal, role)
     return PredictorReader(numbers, LabelReader(name, options)) if role == "predictor" else numbers
+
+
+class DaysReader(NumberReader):
+    """Durations such as "485 days"."""
+
+    def add(self, cells: RawCells) -> None:
+        super().add(replace(cells, series=cells.series.str.replace(_DAYS, "$1")))
+
+    def take(self) -> Column:
+        return replace(super().take(), unit="days")
 
 
 class LabelReader:

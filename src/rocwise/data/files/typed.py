@@ -10,7 +10,7 @@ import polars as pl
 from rocwise.core.errors import InputError, listing
 from rocwise.core.forks import require_polars
 from rocwise.core.notes import Caution
-from rocwise.data.column import AS_DURATION, AS_NUMBER, Column, FileOptions, ReadAs
+from rocwise.data.column import AS_NUMBER, Column, FileOptions, ReadAs, date_advice
 from rocwise.data.files.missing import MissingCodes
 from rocwise.data.files.readers import reader_for
 from rocwise.data.files.table import RawCells, number_text
@@ -40,7 +40,7 @@ def from_polars(
     """
     # Polars would take a name such as ^a$ for a pattern.
     dtype, name, series = series.dtype, series.name, series.alias("")
-    if isinstance(dtype, pl.Enum) and role not in ("number", "count"):
+    if isinstance(dtype, pl.Enum) and role not in ("number", "time", "count"):
         codes = _filled(name, series.to_physical())
         return Column(name, codes.values, codes.missing, dtype.categories.to_list(), ordered=True)
     if dtype == pl.Null:
@@ -55,11 +55,12 @@ def from_polars(
                 return _filled(name, fitted)
     elif dtype.is_integer():
         return _filled(name, series)
+    if dtype == pl.Duration and role == "time":
+        return Column(name, series.to_numpy() / np.timedelta64(1, "D"), unit="days")
     if dtype.is_temporal() and role != "label":
         raise InputError(
             f"Column {name!r} holds dates or times, not numbers. "
-            "Turn them into a number first, such as the days since admission. "
-            + (AS_NUMBER if dtype == pl.Duration else AS_DURATION)
+            + (AS_NUMBER if dtype == pl.Duration else date_advice(role))
         )
     is_text = dtype in (pl.String, pl.Categorical, pl.Enum)
     if dtype == pl.Duration or not (is_text or dtype.is_numeric() or dtype.is_temporal()):

@@ -64,11 +64,18 @@ class FollowUp(NamedTuple):
         return self._replace(cox=cox)
 
     def ended_by(self, horizon: float) -> int:
-        """Return the number of rows whose follow-up ends before or at the horizon."""
+        """Return the number of rows whose follow-up ends before or at the horizon.
+
+        Where a study closes at the horizon, those censored then are still at risk.
+        """
         # A float32 time of 0.7 must meet a horizon of 0.7.
         kind = self.times.dtype if self.times.dtype.kind == "f" else np.float64
         with np.errstate(over="ignore"):
-            return int(self.times.searchsorted(np.array(horizon, kind), "right"))
+            end = np.array(horizon, kind)
+        if not len(self.times) or self.times[-1] != end:
+            return int(self.times.searchsorted(end, "right"))
+        closed = len(self.censorings) - self.censorings.searchsorted(self.times.searchsorted(end))
+        return len(self.times) - int(closed)
 
     def median(self) -> float | None:
         """Return the time at which G falls to a half, if it does: the median follow-up."""
