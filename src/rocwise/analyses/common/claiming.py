@@ -1,0 +1,59 @@
+"""The part of a result that judges goals and margins on its entries."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Self
+
+from rocwise.analyses.common.claim_words import ClaimWords
+from rocwise.analyses.common.claims import MET, Claim, Scope, judge_claims
+from rocwise.analyses.common.entries import Entry
+from rocwise.analyses.common.entry_tables import EntryWords
+from rocwise.analyses.common.result import Report, plain
+from rocwise.document import Document
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Claiming(Report):
+    """A report that can have claims."""
+
+    _claims: tuple[Claim, ...] = field(default=(), kw_only=True)
+
+    if TYPE_CHECKING:
+
+        @property
+        def entries(self) -> Sequence[Entry]: ...
+
+    @property
+    @abstractmethod
+    def _words(self) -> EntryWords: ...
+
+    def _scope(self) -> Scope:
+        return Scope()
+
+    @property
+    def claims(self) -> tuple[Claim, ...]:
+        """A `Claim` for each goal and margin, at each score, horizon, threshold and group."""
+        return self._claims
+
+    @property
+    def passed(self) -> bool | None:
+        """Whether every claim is met; None without claims."""
+        return all(each.verdict == MET for each in self._claims) if self._claims else None
+
+    def with_claims(self, options: Mapping[str, Any]) -> Self:
+        """Return this with the verdicts on checked values of `goal`, `margin` and `each_group`."""
+        goal, margin, each_group = map(options.get, ("goal", "margin", "each_group"))
+        if goal is None and margin is None:
+            return self
+        claims = judge_claims(self.entries, goal, margin, bool(each_group), self._scope())
+        return replace(self, _claims=claims)
+
+    def gate_lines(self) -> list[str]:
+        return ClaimWords(self._claims, self._words).gate()
+
+    def _claims_dict(self) -> dict[str, Any]:
+        return {"claims": plain(self._claims), "passed": self.passed}
+
+    def _opened_by_claims(self, document: Document) -> Document:
+        return ClaimWords(self._claims, self._words).opening(document) if self._claims else document
