@@ -26,10 +26,21 @@ Kind: TypeAlias = Literal[
     "labels",
     "order",  # all labels of a column, ranked
     "names",  # a printed name for any of the columns and labels in use
+    "bounds",  # a number for each of some measures, or a bare one
     "table",  # a file of rows
     "sheet",  # a sheet of the table `of`, by default the main one
 ]
-LIST_KINDS = ("numbers", "texts", "choices", "columns", "classes", "labels", "order", "names")
+LIST_KINDS = (
+    "numbers",
+    "texts",
+    "choices",
+    "columns",
+    "classes",
+    "labels",
+    "order",
+    "names",
+    "bounds",
+)
 
 
 @dataclass(frozen=True, eq=False)

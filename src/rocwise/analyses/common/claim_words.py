@@ -160,5 +160,10 @@ class ClaimWords(NamedTuple):
         for claim in self.failed or self.claims:
             outcome = (_OF_GOAL if claim.against is None else OF_MARGIN)[claim.verdict]
             measures.setdefault(outcome, []).append(MEASURES[claim.measure].label)
-        said = "; ".join(f"{key} in {' and '.join(dict.fromkeys(x))}" for key, x in measures.items())
-        return [f"Gate {'failed' if self.failed else 'passed'}: {said}.", *self._sentences(self.failed)]
+        said = "; ".join(
+            f"{key} in {' and '.join(dict.fromkeys(x))}" for key, x in measures.items()
+        )
+        return [
+            f"Gate {'failed' if self.failed else 'passed'}: {said}.",
+            *self._sentences(self.failed),
+        ]

@@ -271,7 +271,8 @@ def judge_claims(
         raise InputError("`each_group` needs the groups. Set `by`.", "each_group")
     if each_group and scope.between_groups and not goal:
         raise InputError(
-            "`each_group` needs a `goal`: `margin` is already for each pair of groups.", "each_group"
+            "`each_group` needs a `goal`: `margin` is already for each pair of groups.",
+            "each_group",
         )
     of_margin = [] if margin is None else list(_margin_claims(judge, margin))
     firsts = {each.score for each in of_margin}
