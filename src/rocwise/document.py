@@ -6,7 +6,7 @@ no statistics. Any string may be a user's label, so none is markup.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import groupby
+from itertools import groupby, takewhile
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -18,6 +18,7 @@ from rocwise.core.notes import Caution, reworded
 MOST_DROPPED = 100_000
 # Among the sentences of the methods, this starts a paragraph.
 NEW_PARAGRAPH = ""
+_MOST_MAIN_FIGURES = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -201,7 +202,8 @@ class Figure:
     """A picture, with few enough points to draw at once. `name` is a slug for file names.
 
     One that is `on_request` is drawn when it is named, and is no part of a report. `below` are
-    further panels under this one, which share its caption.
+    further panels under this one, which share its caption. `main` figures that follow the first
+    stand with it, and not in the supplement.
     """
 
     name: str
@@ -213,6 +215,7 @@ class Figure:
     square: bool = False
     legend: Literal["lower right", "lower left", "upper right", "upper left", "best"] = "best"
     on_request: bool = False
+    main: bool = False
     below: Sequence["Figure"] = ()
 
     def labelled(self, label: str) -> "Figure":
@@ -225,6 +228,11 @@ class Figure:
             )
         named = replace(curves[0], label=label)
         return replace(self, layers=[named if each is curves[0] else each for each in self.layers])
+
+
+def count_main(figures: Sequence[Figure]) -> int:
+    """Return how many of a report's figures stand ahead of the supplement."""
+    return 1 + len(list(takewhile(lambda each: each.main, figures[1:_MOST_MAIN_FIGURES])))
 
 
 @dataclass(frozen=True, slots=True)
@@ -300,7 +308,7 @@ class Document:
     """All that can be shown of a result.
 
     A manuscript has the paragraphs of `findings`, the sentences of `methods`, the tables of
-    `sections` and the first figure; the `supplement` and the other figures follow. A screen has the
+    `sections` and the main figures; the `supplement` and the other figures follow. A screen has the
     cautions among the `notes`, the main table and the first figure, the `findings`, then the rest.
     `references` are the papers that the methods cite. Only the workbook has the `details`. What
     costs time is a function; `cutoff_tables` takes the most rows wanted in each.

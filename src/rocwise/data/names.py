@@ -2,9 +2,10 @@
 
 import difflib
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from rocwise.core.errors import InputError, listing
+from rocwise.core.folding import fold, fold_text
 
 # Casefolded. "None" and "-" are left out, because each is often a class or a grade.
 # SPSS exports a missing value to Excel as #NULL!.
@@ -17,6 +18,34 @@ def name_key(name: str) -> str:
     """Return what is left of a name without letter case, spaces and invisible marks."""
     folded = unicodedata.normalize("NFKC", name).casefold()
     return "".join(c for c in folded if not c.isspace() and unicodedata.category(c) != "Cf")
+
+
+def named_after(labels: Collection[str], columns: Collection[str]) -> dict[str, str]:
+    """Return the label that each column is named after: cat for p_cat, and dog for p_dog.
+
+    Every label must have a column, with the same text around it. Empty unless exactly one such
+    pattern exists. A column that fits the pattern is included even if no label is its own.
+    """
+    keys, texts = list(map(fold, labels)), {fold_text(name): name for name in columns}
+    patterns = {
+        (text[:at], text[at + len(key) :])
+        for key in keys[:1]
+        for text in texts
+        for at in range(len(text))
+        if text.startswith(key, at)
+    }
+    complete = [(a, b) for a, b in patterns if all(a + key + b in texts for key in keys)]
+    if ("", "") in complete:
+        return {name: name for name in columns}
+    if len(complete) != 1:
+        return {}
+    [(before, after)], spelled = complete, dict(zip(keys, labels, strict=True))
+    inner = {
+        name: text[len(before) : len(text) - len(after)]
+        for text, name in texts.items()
+        if text.startswith(before) and text[len(before) :].endswith(after)
+    }
+    return {name: spelled.get(key, key) for name, key in inner.items() if key}
 
 
 def find_column(name: str, available: Sequence[str]) -> str:

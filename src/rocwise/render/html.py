@@ -13,7 +13,16 @@ from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup
 
 from rocwise.core.version import VERSION
-from rocwise.document import MOST_DROPPED, Document, Facts, Figure, Interval, Table, is_subheading
+from rocwise.document import (
+    MOST_DROPPED,
+    Document,
+    Facts,
+    Figure,
+    Interval,
+    Table,
+    count_main,
+    is_subheading,
+)
 from rocwise.render.abridge import abridge
 from rocwise.render.explorer import explorer_data
 from rocwise.render.text import (
@@ -91,9 +100,13 @@ def to_fragment(document: Document) -> str:
 
 def to_article(document: Document, link: Callable[[Figure], Picture]) -> str:
     """Return the body of a report for the page, which fetches each figure from its `link`."""
-    figures = document.report_figures()
-    pictures = [link(figure) for figure in figures[: 3 * _MOST_FIGURES]]
-    return _render("article.html", document, pictures, len(figures), most_dropped=MOST_DROPPED)
+    pictures, further = list[Picture](), list[Picture]()
+    for figure in document.figures():
+        is_shown = not figure.on_request and len(pictures) < _MOST_FIGURES
+        (pictures if is_shown else further).append(link(figure))
+    return _render(
+        "article.html", document, pictures, len(pictures), further, most_dropped=MOST_DROPPED
+    )
 
 
 def to_report(document: Document) -> str:
@@ -121,7 +134,12 @@ def to_report(document: Document) -> str:
 
 
 def _render(
-    template: str, document: Document, pictures: Sequence[Picture], n_figures: int, **more: Any
+    template: str,
+    document: Document,
+    pictures: Sequence[Picture],
+    n_figures: int,
+    further: Sequence[Picture] = (),
+    **more: Any,
 ) -> str:
     tables = document.cutoff_tables(_SLIDER_ROWS)
     curves: list[Markup] = []
@@ -139,6 +157,8 @@ def _render(
             document=abridge(document),
             pictures=pictures,
             n_figures=n_figures,
+            n_main=count_main([each.figure for each in pictures]),
+            further=further,
             curves=curves,
             n_curves=len(tables),
             **more,

@@ -18,7 +18,7 @@ from docx.oxml.ns import qn
 from docx.oxml.table import CT_Tc
 from docx.shared import Inches, Pt, RGBColor
 
-from rocwise.document import Document, Facts, Figure, Section, Table, is_subheading
+from rocwise.document import Document, Facts, Figure, Section, Table, count_main, is_subheading
 from rocwise.render.abridge import abridge
 from rocwise.render.images import image_bytes
 from rocwise.render.text import (
@@ -92,7 +92,7 @@ def word_bytes(document: Document) -> bytes:
     for section in document.sections:
         _section(file, section, numbers, document.title)
     figures = document.report_figures()
-    n_main = 1 if document.findings or document.supplement else len(figures)
+    n_main = count_main(figures) if document.findings or document.supplement else len(figures)
     _figures(file, figures[:n_main], _numbers(), scale=0.8 if document.findings else 1)
     if document.references:
         file.add_heading("References")

@@ -1,5 +1,6 @@
 """The subjects with their named covariates, checked for what an adjustment needs."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
@@ -22,6 +23,7 @@ MOST_COVARIATE_TERMS = 200
 MOST_COVARIATE_VALUES = 300_000_000
 _NEGATIVES_PER_TERM = 5
 _LARGEST = 1e100
+_MOST_LISTED = 200
 
 
 def _categories(column: CheckedColumn) -> tuple[Array, Sequence[str]] | None:
@@ -156,6 +158,28 @@ class CovariateRows:
             name: float(np.mean((x[:m] < x[m:].min()) | (x[:m] > x[m:].max())))
             for name, x in zip(self.numeric, self.subjects.covariates.numbers, strict=True)
         }
+
+    def listed_at(self, given: Any) -> dict[str, Sequence[float]]:
+        """Return the checked values of `cutoffs_at`, by covariate."""
+        numbers = f"Those that are numbers: {listing(self.numeric) or 'none'}."
+        if not isinstance(given, Mapping):
+            if len(self.numeric) != 1:
+                raise InputError(
+                    f"`cutoffs_at` must name a covariate, as in age=40. {numbers}", "cutoffs_at"
+                )
+            given = {self.numeric[0]: given}
+        if strays := [name for name in given if name not in self.numeric]:
+            raise InputError(
+                f"`cutoffs_at` names {listing(map(repr, strays))}, but only a covariate that is a "
+                f"number takes values; every category is listed anyway. {numbers}",
+                "cutoffs_at",
+            )
+        if (count := math.prod(map(len, given.values()))) > _MOST_LISTED:
+            raise InputError(
+                f"`cutoffs_at` asks for {count:,} cutoffs. The most is {_MOST_LISTED}.",
+                "cutoffs_at",
+            )
+        return dict(given)
 
     def person(self, values: Mapping[str, Any]) -> tuple[Covariates, Array | None]:
         """Return one person's covariates as a row, with its cell if any subject shares it."""

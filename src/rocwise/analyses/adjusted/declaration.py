@@ -1,9 +1,21 @@
 """`adjusted`: its options, command and form."""
 
-from rocwise.core.errors import check_share
+from typing import Any
+
+from rocwise.core.errors import InputError, check_number, check_share
 from rocwise.options import data, inference
 from rocwise.options.analysis import Analysis
 from rocwise.options.option import Option
+
+
+def _check_values(name: str, value: Any) -> list[float]:
+    value = value.tolist() if hasattr(value, "tolist") else value
+    given = value if isinstance(value, list | tuple | range) else [value]
+    if not given:
+        raise InputError(f"`{name}` is empty. Give values such as 40, 50 and 60.", name)
+    numbers = sorted({check_number(name, each) for each in given})
+    return [int(each) if each.is_integer() else each for each in numbers]
+
 
 SPECIFICITY = Option(
     "specificity",
@@ -43,6 +55,17 @@ ADJUSTED = Analysis(
                 required=True,
             ),
             SPECIFICITY,
+            Option(
+                "cutoffs_at",
+                "Cutoffs at",
+                "numbers",
+                "The values of a covariate at which to list the cutoffs, such as 40,50,60.",
+                check=_check_values,
+                of="covariates",
+                each=True,
+                main=True,
+                hint="Such as 40; 50; 60. Left blank, five centiles.",
+            ),
             data.BY,
         ),
         "Model": (

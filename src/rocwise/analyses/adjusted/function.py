@@ -77,6 +77,7 @@ def _adjust(
     specificity: float,
     level: float,
     textbook: bool,
+    cutoffs_at: Any,
     rows: CheckedRows,
     *,
     is_group: bool = False,
@@ -102,9 +103,12 @@ def _adjust(
             'fits. Set `transform` to "normal-scores", or leave it and `method` out.',
             "transform",
         )
+    listed = {} if cutoffs_at is None or is_group else cohort.listed_at(cutoffs_at)
+    if is_group:
+        listed = {key: values for key, values in cutoffs_at.items() if key in cohort.numeric}
     found = adjust(cohort.subjects, model)
     auc = Estimate.of(found.auc.textbook() if textbook else found.auc, level)
-    parts = (specificity, *marker.sizes, sample, marker, cohort, found, textbook)
+    parts = (specificity, *marker.sizes, sample, marker, cohort, found, textbook, listed)
     return Adjusted(auc, *parts, provenance=sample.provenance())
 
 
@@ -118,6 +122,7 @@ def adjusted(
     by: Spec = None,
     transform: str = TRANSFORM.default,
     specificity: float = SPECIFICITY.default,
+    cutoffs_at: Sequence[float] | Mapping[str, Sequence[float]] | None = None,
     level: float = LEVEL.default,
     method: str = METHOD.default,
     **options: Unpack[AnalysisOptions],
@@ -142,6 +147,9 @@ def adjusted(
         "normal-scores" their normal scores.
     specificity
         That of the cutoffs, at every value of the covariates.
+    cutoffs_at
+        The values of the numeric covariate at which the cutoffs are listed, such as [40, 50, 60],
+        or a mapping by covariate. By default, five centiles of the negatives.
     method
         "textbook" takes the linear model, and gives both AUCs Wald intervals.
     **options
@@ -153,4 +161,5 @@ def adjusted(
     needs += by_need(by)
     rows = load_rows(DataRequest(needs, _for_the_score(options, name)), "Adjusting for covariates")
     analyse = partial(_adjust, name, transform, specificity, level, method == "textbook")
-    return analyse(rows).with_groups(Groups.of(rows, partial(analyse, is_group=True)))
+    whole = analyse(cutoffs_at, rows)
+    return whole.with_groups(Groups.of(rows, partial(analyse, whole.cutoffs_at, is_group=True)))

@@ -1,8 +1,9 @@
 """The adjusted curve beside the unadjusted one, with the cutoffs by covariate."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from rocwise.analyses.curve.figures import Trace, legend_entry, roc_figure
 from rocwise.analyses.curve.wording import auc_methods, in_words
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.counts import flip
-from rocwise.core.errors import InputError
+from rocwise.core.errors import InputError, listing
 from rocwise.core.notes import Caution
 from rocwise.core.scale import Cutoff
 from rocwise.document import (
@@ -68,6 +69,7 @@ class Adjusted(AnalysisResult):
     _cohort: CovariateRows
     _found: Adjustment
     _textbook: bool
+    cutoffs_at: Mapping[str, Sequence[float]] = field(metadata=INTERNAL)
 
     @cached_property
     def unadjusted(self) -> Estimate:
@@ -111,6 +113,18 @@ class Adjusted(AnalysisResult):
                 f"common among such negatives for {percent(self.specificity)} specificity. No one "
                 "there is called positive."
             )
+        for name, x in zip(
+            self._cohort.numeric, self._cohort.subjects.negatives.numbers, strict=True
+        ):
+            if outside := [
+                at for at in self.cutoffs_at.get(name, ()) if not x.min() <= at <= x.max()
+            ]:
+                own.append(
+                    Caution(
+                        f"The negatives' {name} runs from {x.min():g} to {x.max():g}, so a cutoff "
+                        f"at {listing(outside)} is an extrapolation."
+                    )
+                )
         if self.auc.low == self.auc.high:
             own.append("The estimated variance is zero, so the Wald interval means nothing.")
         if self.auc.high < 0.5:
@@ -175,14 +189,20 @@ class Adjusted(AnalysisResult):
         _, rows, sizes = np.unique(cells, return_index=True, return_counts=True)
         return list(rows[np.sort(np.argsort(-sizes, kind="stable")[:most])].tolist())
 
-    def _along(self, row: int, shares: Any) -> tuple[Covariates, Array | None]:
-        """Return a row's categories at quantiles of the first number, with others at medians."""
+    def _quantiles(self, shares: Any) -> dict[str, Any]:
+        """Return the negatives' quantiles of the first numeric covariate, if there is one."""
+        first = zip(self._cohort.numeric[:1], self._cohort.subjects.negatives.numbers, strict=False)
+        return {name: np.quantile(x, shares, method="nearest") for name, x in first}
+
+    def _along(self, row: int, values: Mapping[str, Any]) -> tuple[Covariates, Array | None]:
+        """Return a row's categories at each combination of values, other numbers at medians."""
         subjects = self._cohort.subjects
-        rows = np.full(len(shares) if self._cohort.numeric else 1, row)
-        numbers = [
-            np.quantile(x, [0.5] * len(shares) if place else shares, method="nearest")
-            for place, x in enumerate(subjects.negatives.numbers)
-        ]
+        axes = (
+            values[name] if name in values else [np.quantile(x, 0.5, method="nearest")]
+            for name, x in zip(self._cohort.numeric, subjects.negatives.numbers, strict=True)
+        )
+        grid = np.array(list(product(*axes)), float)
+        rows, numbers = np.full(len(grid), row), list(grid.T)
         codes = [each[rows] for each in subjects.covariates.codes]
         cells = None if subjects.cells is None else subjects.cells[rows]
         return Covariates(numbers, codes, subjects.covariates.counts), cells
@@ -191,7 +211,7 @@ class Adjusted(AnalysisResult):
     def _table(self) -> list[tuple[Any, ...]]:
         found: list[tuple[Any, ...]] = []
         for row in self._examples(_MOST_CELLS):
-            at, cells = self._along(row, _TABLED)
+            at, cells = self._along(row, self.cutoffs_at or self._quantiles(_TABLED))
             pairs = zip(self._cohort.labels.values(), at.codes, strict=True)
             named = [[labels[code] for code in codes] for labels, codes in pairs]
             numbers = [x.tolist() for x in at.numbers]
@@ -231,7 +251,7 @@ class Adjusted(AnalysisResult):
             x, y = subjects.covariates.numbers[0][shown], self._scores(subjects.scores[shown])
             layers.append(Points(x, y.astype(float), label, series, faint=True))
         for series, row in enumerate(self._examples(_MOST_LINES), 2):
-            at, cells = self._along(row, np.linspace(0.01, 0.99, 99))
+            at, cells = self._along(row, self._quantiles(np.linspace(0.01, 0.99, 99)))
             label = ", ".join(filter(None, ["Cutoff", cohort.cell_name(row)]))
             rising, exists = self._rule.at(at, cells)
             cutoffs = np.where(exists, self._scores(rising), np.nan)
@@ -245,7 +265,9 @@ class Adjusted(AnalysisResult):
         if len(self._cohort.numeric) > 1:
             caption += " Other numeric covariates are at the negatives' medians."
         title = f"Cutoff of {names.short(name)} by {names.short(first)}"
-        return Figure("cutoffs", title, Axis(names.heading(first)), axis, layers, caption)
+        return Figure(
+            "cutoffs", title, Axis(names.heading(first)), axis, layers, caption, main=True
+        )
 
     def _figures(self) -> list[Figure]:
         line = Line(
@@ -268,7 +290,10 @@ class Adjusted(AnalysisResult):
         names, score = self._names, self._marker.name
         rows = [[*map(cell, self.covariates, row), text(row[-1])] for row in self._table]
         footnote = f"Positive if {names.short(score)} {self._marker.scale.operator} the cutoff."
-        if numeric := self._cohort.numeric:
+        if self.cutoffs_at:
+            if len(self.cutoffs_at) < len(self._cohort.numeric):
+                footnote += " The other numbers are at the negatives' medians."
+        elif numeric := self._cohort.numeric:
             footnote += (
                 " Rows are at the negatives' 5th, 25th, 50th, 75th and 95th centiles of "
                 + names.short(numeric[0])

@@ -1,5 +1,6 @@
 """The AUC of a model with several classes."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any, Unpack
 
@@ -21,6 +22,7 @@ from rocwise.core.threads import stream_threads
 from rocwise.data.codes import dense_codes
 from rocwise.data.column import explaining
 from rocwise.data.load import load_rows
+from rocwise.data.names import named_after
 from rocwise.data.request import DataRequest, Need, Spec, named_scores, needs_of
 from rocwise.data.rows import CheckedRows
 from rocwise.data.tensors import from_tensor
@@ -30,9 +32,9 @@ from rocwise.samples.sample import Sample
 from rocwise.stats.averages.multiclass import Mixture
 
 
-def _class_masks(rows: CheckedRows, kept: Mask) -> dict[str, Mask]:
+def _class_masks(rows: CheckedRows, named: Collection[str], kept: Mask) -> dict[str, Mask]:
     """Return the rows of each class that has any, by the name of its score."""
-    outcome, named = rows["truth"], rows.several("score")
+    outcome = rows["truth"]
     labels = outcome.labels or ()
     places = {fold(label): code for code, label in enumerate(labels)}
     wanted = set(map(fold, named))
@@ -41,17 +43,21 @@ def _class_masks(rows: CheckedRows, kept: Mask) -> dict[str, Mask]:
             raise InputError(
                 f"{outcome.name} has the classes {listing(map(repr, labels))}, but the scores "
                 f"are for {listing(map(repr, named))}. Give one score for each of two or more "
-                "classes: name its column as the class, or say in `scores` which class it is for.",
+                "classes: name the columns alike, as p_cat and p_dog, or say in `scores` which class "
+                "each is for.",
                 "score",
             )
     masks = {x: kept & (outcome.values == places[fold(x)]) for x in named if fold(x) in places}
     return {name: mask for name, mask in masks.items() if mask.any()}
 
 
-def _analyse(rows: CheckedRows, average: str, level: float, method: str) -> Multiclass:
-    outcome, design, scores = rows["truth"], rows.design, rows.several("score")
+def _analyse(
+    rows: CheckedRows, classes: Mapping[str, str], average: str, level: float, method: str
+) -> Multiclass:
+    outcome, design = rows["truth"], rows.design
+    scores = {classes.get(name, name): x for name, x in rows.several("score").items()}
     kept = outcome.values >= 0 if rows.kept is None else rows.kept
-    masks = _class_masks(rows, kept)
+    masks = _class_masks(rows, scores, kept)
     absent = tuple(name for name in scores if name not in masks)
     if len(masks) < 2:
         raise UndefinedError(
@@ -104,7 +110,8 @@ def multiclass(
     ----------
     scores
         A mapping from each class to its score (a column name or values), or a frame or list of
-        columns that are named as the classes. A class with no rows is left out, with a note.
+        columns that are named after the classes, such as p_cat and p_dog. A class with no rows is
+        left out, with a note.
     by
         The column of subgroups. Each is averaged over the classes that it has.
     average
@@ -127,8 +134,10 @@ def multiclass(
     request = DataRequest([Need("truth", "label", truth), *needs, *by_need(by)], options)
     rows = load_rows(request, "A multiclass analysis")
     refuse_shared_scores(request, rows.columns)
+    titles = rows.several("score").keys()
+    classes = {} if isinstance(scores, Mapping) else named_after(rows["truth"].labels or (), titles)
 
     def analyse(part: CheckedRows) -> Multiclass:
-        return _analyse(part, average, level, method)
+        return _analyse(part, classes, average, level, method)
 
     return analyse(rows).with_groups(Groups.of(rows, analyse, SUBJECTS))

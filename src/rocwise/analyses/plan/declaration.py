@@ -9,6 +9,7 @@ from rocwise.core.errors import InputError, check_number, check_positive, check_
 from rocwise.options import cutoffs, data, inference
 from rocwise.options.analysis import Analysis
 from rocwise.options.option import Option
+from rocwise.options.typed import read_number
 from rocwise.stats.planning.allocation import LARGEST_STUDY, SMALLEST_GROUP
 
 _MOST_UNEQUAL = 10**9
@@ -55,7 +56,8 @@ def _check_ratio(name: str, value: object) -> float:
     """Return the negatives per positive, from a number or from text such as "1:4"."""
     if isinstance(value, str):
         try:
-            positives, negatives = (Fraction(str(float(part))) for part in value.split(":"))
+            parts = (read_number(name, part) for part in value.split(":"))
+            positives, negatives = (Fraction(str(part)) for part in parts)
         except ValueError:
             positives = negatives = Fraction(0)
         if min(positives, negatives) <= 0:

@@ -175,7 +175,9 @@ class PlanRequest:
         n_enrolled = samples * enrolled(m + n, given["dropout"])
         by_group = None
         if not design.allocation.cohort:
-            by_group = enrolled(m, given["dropout"]), enrolled(n, given["dropout"])
+            smaller = enrolled(min(m, n), given["dropout"])
+            larger = n_enrolled // samples - smaller
+            by_group = (smaller, larger) if m <= n else (larger, smaller)
         widths = {}
         if isinstance(design, Accuracy) and None not in design.shares:
             widths = dict(

@@ -50,7 +50,8 @@ class Plan(Tabular):
     n_enrolled
         The total to enrol, allowing for dropout; both samples, where `paired` is False.
     enrolled_by_group
-        The positives and the negatives to enrol in a sample, each rounded up. None for a cohort.
+        The positives and the negatives to enrol in a sample: the smaller group rounded up, and
+        the rest. None for a cohort.
     width
         The total width of the interval at this size, or of the wider of two: the expected one,
         or the one reached in the share `assurance` of studies. None for a test.

@@ -256,7 +256,7 @@ def _enrolment(given: Assumptions, found: Found) -> str:
         text += f" if each has both scores, or {2 * total:,} in two separate samples"
     if found.enrolled_by_group is None:
         return text + (f", {total // 2:,} in each sample." if paired is False else ".")
-    return text + "; by group, each rounded up, {:,} positive and {:,} negative{}.".format(
+    return text + ": {:,} positive and {:,} negative{}.".format(
         *found.enrolled_by_group, "" if paired else " in each sample"
     )
 

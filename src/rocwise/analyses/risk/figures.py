@@ -1,7 +1,7 @@
 """The calibration curve and the decision curve of predicted risks, and their figures."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -160,6 +160,6 @@ def risk_figures(models: Sequence[RiskCurves], classes: Sequence[str]) -> list[F
     alone = enumerate(models if models[1:] else (), 1)
     return [
         calibration_figure(models, classes),
-        decision_figure(models),
+        replace(decision_figure(models), main=True),
         *(calibration_figure([each], classes, f"calibration-{place}") for place, each in alone),
     ]

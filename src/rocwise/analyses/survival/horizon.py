@@ -88,7 +88,7 @@ class Horizon(AtHorizon, Result):
         moment = printed_cohort(self.cohort, names).moment(self.time)
         legend = figure.caption.removeprefix(f"{figure.title}.")
         caption = f"Those with the event by {moment} are set against all others.{legend}"
-        return replace(figure, title=f"{figure.title} at {moment}", caption=caption)
+        return replace(figure, title=f"{figure.title} at {moment}", caption=caption, main=True)
 
     def to_document(self) -> Document:
         measures, names = {"AUC": self.measured}, Names()
