@@ -11,6 +11,8 @@ from rocwise.options.option import Kind
 from rocwise.options.typed import read_number, split_numbers
 
 YES, NO = "yes", "no"
+# Under `when`: any entry that is not empty.
+ANY = "\t*"
 
 _LISTS = ("choices", "columns", "labels", "order")
 _TYPED = ("number", "whole", "numbers", "pair", "ratio", "text", "texts", "cutoff")
@@ -48,6 +50,7 @@ class Field:
     unset: str = ""
     choices: Mapping[str, str] = field(default_factory=dict)
     switches: Mapping[str, str] = field(default_factory=dict)
+    more_labels: Mapping[str, str] = field(default_factory=dict)
     of: str | None = None
     each: bool = False
     when: tuple[str, Sequence[str]] | None = None
@@ -63,7 +66,8 @@ class Field:
         if self.when is None:
             return self.required
         entry = entries.get(self.when[0], "")
-        return entry == self.needed_by or (self.required and entry in self.when[1])
+        applies = bool(entry) if ANY in self.when[1] else (entry or "") in self.when[1]
+        return entry == self.needed_by or (self.required and applies)
 
 
 def read_fields(

@@ -8,12 +8,12 @@ from rocwise.analyses.catalog import ANALYSES
 from rocwise.core.errors import InputError, respell
 from rocwise.options.analysis import Analysis
 from rocwise.options.data import FILE
-from rocwise.options.option import Option
-from rocwise.web.fields import NO, YES, Field
+from rocwise.options.option import GIVEN, Option
+from rocwise.web.fields import ANY, NO, YES, Field
 
 # What starts a switch, and no heading or choice.
 _SWITCH = "\t"
-_GIVEN = "A value that I enter"
+_OWN_VALUE = "A value that I enter"
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,10 @@ def _when(option: Option, options: Mapping[str, Option]) -> tuple[str, list[str]
     if option.when and option.when[0] in options:
         name, values = option.when
         entries = list(map(_entry, values))
-        if None in values:  # A switch leaves the option unset too.
+        if values is GIVEN:
+            has_rules = options[name].kind == "cutoff" and options[name].choices
+            entries = [_SWITCH + _OWN_VALUE if has_rules else ANY]
+        elif None in values:  # A switch leaves the option unset too.
             entries += _switches(name, options)
     if option.instead_of:
         name, label = option.instead_of
@@ -134,6 +137,7 @@ def _fields(option: Option, group: str, options: Mapping[str, Option]) -> Iterat
         unset=option.unset or ("Automatic" if choices else "None"),
         choices=choices,
         switches=_switches(option.name, options),
+        more_labels=option.more_labels,
         of=about.name if about else None,
         # The scores of classes go by the name of the class, and all point the same way.
         each=option.each and about is not None and about.kind != "classes",
@@ -149,8 +153,10 @@ def _fields(option: Option, group: str, options: Mapping[str, Option]) -> Iterat
         yield replace(field, start=option.default, default="", required=True)
     elif kind == "cutoff" and choices:
         # A list of the rules, whose last entry asks for a value.
-        given = _SWITCH + _GIVEN
-        yield replace(field, kind="choice", each=False, switches={**field.switches, given: _GIVEN})
+        given = _SWITCH + _OWN_VALUE
+        yield replace(
+            field, kind="choice", each=False, switches={**field.switches, given: _OWN_VALUE}
+        )
         yield replace(
             field,
             name=f"{option.name}_value",

@@ -477,3 +477,22 @@ def test_a_covariate_can_also_be_the_subgroups(labels):
     alone = rw.adjusted(ill[own], score[own], covariates={"age": age[own]})
 
     assert found.groups[str(labels[1])].auc == alone.auc
+
+
+def test_cutoffs_are_listed_at_the_values_asked_for():
+    given = {"covariates": ["age", "sex"], "data": rw.example("clinic")}
+    found = rw.adjusted("disease", "peptide", cutoffs_at=[60, 40, 120], **given)
+    listed = found.to_dict()["cutoffs"]
+    assert [tuple(x["covariates"].values()) for x in listed] == [
+        (age, sex)
+        for sex in dict.fromkeys(x["covariates"]["sex"] for x in listed)
+        for age in (40, 60, 120)
+    ]
+    assert len(listed) == 6
+    assert all(x["cutoff"] == found.cutoff_at(x["covariates"]) for x in listed)
+    assert any("at 120 is an extrapolation" in note for note in found.notes)
+    with pytest.raises(rw.InputError, match="names 'sex'"):
+        rw.adjusted("disease", "peptide", cutoffs_at={"sex": [1]}, **given)
+    given["covariates"] = ["age", "stiffness"]
+    with pytest.raises(rw.InputError, match="must name a covariate"):
+        rw.adjusted("disease", "peptide", cutoffs_at=[40], **given)

@@ -122,3 +122,10 @@ def test_both_widths_are_given():
     expected = {"sensitivity": wilson_width(45, 50), "specificity": wilson_width(170, 200)}
     assert dict(plan.widths) == pytest.approx(expected)
     assert f"{expected['specificity']:.4f}" in repr(plan)
+
+
+@pytest.mark.parametrize("ratio", ["1:1,5", "1,5:1", 1])
+def test_the_groups_to_enrol_add_up(ratio):
+    plan = rw.plan.width(auc=0.7, n_positive=402, ratio=ratio, dropout=0.13)
+    assert plan.n_negative == {"1:1,5": 603, "1,5:1": 268, 1: 402}[ratio]
+    assert sum(plan.enrolled_by_group) == plan.n_enrolled == -(-100 * plan.n_total // 87)

@@ -43,8 +43,8 @@ def _class_masks(rows: CheckedRows, named: Collection[str], kept: Mask) -> dict[
             raise InputError(
                 f"{outcome.name} has the classes {listing(map(repr, labels))}, but the scores "
                 f"are for {listing(map(repr, named))}. Give one score for each of two or more "
-                "classes: name the columns alike, as p_cat and p_dog, or say in `scores` which class "
-                "each is for.",
+                "classes: name the columns alike, as p_cat and p_dog, or say in `scores` which "
+                "class each is for.",
                 "score",
             )
     masks = {x: kept & (outcome.values == places[fold(x)]) for x in named if fold(x) in places}
