@@ -9,9 +9,10 @@ from collections.abc import Collection, Iterable, Mapping
 _QUOTED_OR_OPTION = re.compile(r"""(?<!\w)(['"]).*?\1(?!\w)|`([a-z][a-z_0-9]*)`""")
 
 
-def respell(text: str, names: Mapping[str, str]) -> str:
+def respell(text: str, names: Mapping[str, str], *, keep_marks: bool = False) -> str:
     """Call each `option` in a message or a note by its entry in `names`, or else by its keyword."""
-    return _QUOTED_OR_OPTION.sub(lambda at: names.get(at[2], at[2]) if at[2] else at[0], text)
+    unnamed = 0 if keep_marks else 2
+    return _QUOTED_OR_OPTION.sub(lambda at: names.get(at[2], at[unnamed]) if at[2] else at[0], text)
 
 
 class InputError(ValueError):

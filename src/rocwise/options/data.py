@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from rocwise.core.errors import InputError
-from rocwise.options.option import Option
+from rocwise.options.option import GIVEN, Option
 
 
 def _check_names(name: str, value: Any) -> dict[str, str]:
@@ -52,6 +52,7 @@ NEGATIVE = Option(
     of="truth",
     main=True,
     fewest=3,
+    more_labels={"": "Blank cells"},
 )
 DIRECTION = Option(
     "direction",
@@ -132,6 +133,13 @@ TEST = Option("test", "Test table", "table", "A table of other subjects, to judg
 TEST_SHEET = Option(
     "test_sheet", "Sheet of the test table", "sheet", "The sheet of the test workbook.", of="test"
 )
+TEST_HEADER = HEADER.but(
+    name="test_header",
+    label="Header row of the test table",
+    help="The test table's row of column names, or none; by default as in the first table.",
+    when=("test", GIVEN),
+)
+TEST_TABLE = (TEST_SHEET, TEST_HEADER)
 
 NAMES = Option(
     "names",

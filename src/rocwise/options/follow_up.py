@@ -55,6 +55,7 @@ CENSORED = Option(
     "The status of those with no event, unless it is 0, false or no. Others are competing events.",
     of="truth",
     main=True,
+    more_labels={"": "Blank cells", "none": "Nobody was censored"},
     hint="No event by the end of follow-up. Any other status is a competing event.",
 )
 CENSORING = Option(

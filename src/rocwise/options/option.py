@@ -41,6 +41,8 @@ LIST_KINDS = (
     "names",
     "bounds",
 )
+# Under `when`: any value that the user gave.
+GIVEN = (...,)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,12 +72,15 @@ class Option:
         The first entry in a calculator; what a list calls no choice; the words under the field, if
         not `help`.
     when
-        Another option, and the values of it (None for unset) under which this one is shown.
+        Another option, and the values of it (None for unset) under which this one is shown; or
+        `GIVEN`, for any.
     instead_of, unless
         Another option, and an entry that its list gains, which asks for this one in its place; and
         such an entry under which this one is not shown.
     suggested
         The attribute of the file's `Overview` that fills it at first. The form then requires it.
+    more_labels
+        What it takes besides the labels of the column `of`, each with its words on the page.
     fewest
         The labels that the column `of` must have for this option to be of use.
     """
@@ -102,6 +107,7 @@ class Option:
     instead_of: tuple[str, str] | None = None
     unless: tuple[str, str] | None = None
     suggested: str | None = None
+    more_labels: Mapping[str, str] = field(default_factory=dict)
     fewest: int = 1
 
     @property

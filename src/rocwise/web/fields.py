@@ -7,6 +7,7 @@ from typing import Any
 
 from rocwise.core.errors import InputError, listing
 from rocwise.data.column import Upload
+from rocwise.options.claims import read_bounds
 from rocwise.options.option import Kind
 from rocwise.options.typed import read_number, split_numbers
 
@@ -15,7 +16,7 @@ YES, NO = "yes", "no"
 ANY = "\t*"
 
 _LISTS = ("choices", "columns", "labels", "order")
-_TYPED = ("number", "whole", "numbers", "pair", "ratio", "text", "texts", "cutoff")
+_TYPED = ("number", "whole", "numbers", "pair", "ratio", "text", "texts", "cutoff", "bounds")
 _SEPARATOR = re.compile(r"[;,]|(?<=\d)\s+(?=-?\d)")
 # Other cutoffs stay text: a category, or a detection limit such as <0.08.
 _NUMBER = re.compile(r"\s*[-−]?[.,]?\d[\d.,]*([eE][-+]?\d+)?\s*")
@@ -124,6 +125,8 @@ def _argument(field: Field, entry: Any) -> Any:
             if re.search(r"\d,\d", entry):
                 raise InputError("Separate values with ; and write decimals like 9.9.", field.name)
             return [text.strip() for text in _SEPARATOR.split(entry) if text.strip()]
+        case "bounds":
+            return read_bounds(field.name, entry.split(";"))
         case "flag" | "switch":
             return entry == YES
         case "labels" if len(entry) == 1:

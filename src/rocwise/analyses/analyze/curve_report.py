@@ -73,6 +73,8 @@ class CurveReport(Result):
     reference: float = field(metadata=INTERNAL)
     # Whether this is a group at a cutoff that all rows chose.
     shares_choice: bool = field(default=False, metadata=INTERNAL)
+    # Whether the cutoff was given after a look at the data.
+    is_picked: bool = field(default=False, metadata=INTERNAL)
     precision_curve: PrecisionRecall = field(compare=False, metadata=INTERNAL)
 
     @property
@@ -108,7 +110,8 @@ class CurveReport(Result):
     def was_chosen(self) -> bool:
         """Whether its cutoff was chosen from the data, among several."""
         point = self.operating_point
-        return self.shares_choice or bool(point and point.criterion and has_choice(self.roc.marker))
+        by_rule = bool(point and point.criterion and has_choice(self.roc.marker))
+        return self.shares_choice or self.is_picked or by_rule
 
     def on_its_own(self, whole: "CurveReport") -> "CurveReport":
         """Return a group's report as that of a table, at the cutoff of `whole`."""

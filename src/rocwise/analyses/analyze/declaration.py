@@ -6,7 +6,7 @@ from rocwise.core.errors import InputError
 from rocwise.options import cutoffs, data, inference
 from rocwise.options.analysis import Analysis
 from rocwise.options.areas import PARTIAL_SENSITIVITY, PARTIAL_SPECIFICITY
-from rocwise.options.option import Option
+from rocwise.options.option import GIVEN, Option
 
 
 def _check_grey_zone(name: str, value: Any) -> tuple[float, float]:
@@ -75,6 +75,15 @@ ANALYZE = Analysis(
         ),
         "Cutoff": (
             cutoffs.CUTOFF_FOR_EACH,
+            Option(
+                "exploratory",
+                "Picked from these data",
+                "flag",
+                "Report the given cutoff as exploratory, and not as set beforehand.",
+                False,
+                main=True,
+                when=("cutoff", GIVEN),
+            ),
             *cutoffs.OF_RULES,
             cutoffs.PREVALENCE,
             Option(
@@ -94,7 +103,7 @@ ANALYZE = Analysis(
         ),
         "Validation": (
             data.TEST.but(help="A table of other subjects, on whom the cutoffs are judged."),
-            data.TEST_SHEET,
+            *data.TEST_TABLE,
         ),
         "More about the curve": (
             Option(

@@ -58,6 +58,7 @@ class CurveOptions:
     """The options of `analyze` that concern each curve."""
 
     request: CutoffRequest
+    exploratory: bool
     level: float
     method: str
     proportion_method: str | None
@@ -77,6 +78,11 @@ class CurveOptions:
     def __post_init__(self) -> None:
         """Check the options against each other now, before a large file is read."""
         check_scores("edges", self.edges, self.request.scores)
+        if self.exploratory and all(map(self.request.criterion, self.request.scores)):
+            raise InputError(
+                "`exploratory` is for a `cutoff` that is given; one that a rule finds always is.",
+                "exploratory",
+            )
         if not self.request.chooses and self.validate:
             raise InputError("A cutoff that was given has no optimism to validate.", "validate")
         if not self.bootstraps and (self.validate is False or not self.request.chooses):
@@ -129,7 +135,7 @@ class CurveOptions:
         marker, table_options, validation = curve.marker, self.table_options, None
         point = attempt(lambda: self.request.point(marker, table_options))
         if (criterion := self.request.criterion(marker.name)) is None:
-            return {"operating_point": point}
+            return {"operating_point": point, "is_picked": self.exploratory}
         due = self.validate is None and not marker.too_thin and min(marker.sizes) < VALIDATED_BELOW
         if not has_choice(marker):
             attempt.notes += [no_choice_note(marker)] if self.validate else []

@@ -13,7 +13,7 @@ from rocwise.analyses.analyze.held_out import (
 from rocwise.analyses.analyze.report.paper import Paper
 from rocwise.analyses.analyze.result import Study
 from rocwise.analyses.common.declared import declared
-from rocwise.analyses.common.held_out import Reading, in_test_table
+from rocwise.analyses.common.held_out import Reading, in_test_table, options_of_test
 from rocwise.analyses.common.report import AnalysisOptions
 from rocwise.analyses.common.resampling_options import Resampling
 from rocwise.analyses.compare.declaration import DIFFERENCE_METHOD
@@ -46,9 +46,11 @@ def analyze(
     by: Any = None,
     test: Any = None,
     test_sheet: str | None = None,
+    test_header: int | str | None = None,
     positive_counts: Spec = None,
     negative_counts: Spec = None,
     cutoff: Cutoff | Mapping[str, Cutoff] | None = None,
+    exploratory: bool = False,
     min_sensitivity: float | None = None,
     min_specificity: float | None = None,
     cost_ratio: float | None = None,
@@ -83,15 +85,18 @@ def analyze(
     by
         A column of subgroups, or a list of columns with a set of subgroups each. A group gets its
         own curve, and its table at the cutoff of all rows.
-    test, test_sheet
+    test, test_sheet, test_header
         Other subjects, on whom the cutoffs are judged: a path or a frame with the same columns, or
-        a pair `(truth, scores)`; and for a workbook, its sheet.
+        a pair `(truth, scores)`; a workbook's sheet; and a file's own `header`.
     positive_counts, negative_counts
         In place of `truth`, for a table with the number of each class at each score.
     cutoff
         A score, or a rule of `Roc.best`, which also explains `min_sensitivity`,
         `min_specificity`, `cost_ratio` and `prevalence`. The default is Youden's. A mapping
         gives each score its own; one number for several must lie in the range of each.
+    exploratory
+        Whether the given cutoffs were picked by looking at these rows. They are then reported as
+        chosen from the data, and not as set by the investigators.
     method, proportion_method
         The interval of the AUC (see `Roc.interval`), and of proportions (see `confusion`):
         by default "wilson-brown", or "wilson" where `method` is "textbook".
@@ -123,13 +128,13 @@ def analyze(
         (truth, scores), stacked = STACKED, [str(name) for side in classes for name in side]
     if scores is None:
         raise InputError("Name at least one score with `scores`.", "scores")
-    if test_sheet is not None and as_file(test) is None:
-        raise InputError("`test_sheet` needs a workbook as `test`. Leave it out.", "test_sheet")
+    of_test = options_of_test(test, test_sheet, test_header)
     named = named_scores(scores, options.get("data"))
     reporting = CurveOptions(
         request=CutoffRequest(
             list(named), cutoff, min_sensitivity, min_specificity, cost_ratio, prevalence
         ),
+        exploratory=exploratory,
         level=level,
         method=method,
         proportion_method=proportion_method,
@@ -161,8 +166,10 @@ def analyze(
     remarks: list[str] = []
     first = Analyst(reporting, comparing, len(groups)).cohort(dataset)
     if test is not None:
-        with in_test_table():
-            other = reading.of_test(test, test_sheet)
+        with in_test_table(
+            shares_header=options.get("header") is not None and "header" not in of_test
+        ):
+            other = reading.of_test(test, of_test)
             rows = other.load()
         remarks += check_other_subjects(dataset, rows, (reading, other))
         with in_test_table():

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from rocwise.core.arrays import Array, Mask
-from rocwise.core.errors import InputError, counted, listing
+from rocwise.core.errors import InputError, counted, listing, respell
 from rocwise.core.folding import fold
+from rocwise.data.column import as_file
 from rocwise.data.request import DESIGN, DataOptions, Spec, for_table, named_columns, spec_name
 from rocwise.data.rows import CheckedRows
 from rocwise.data.tensors import from_tensor
@@ -30,9 +31,9 @@ class Reading(NamedTuple):
     def load(self) -> Dataset:
         return load_dataset(*self[:3], by=self.by, counts=self.counts, stacked=self.stacked)
 
-    def of_test(self, test: Any, sheet: str | None, option: str = "scores") -> "Reading":
+    def of_test(self, test: Any, of_test: DataOptions, option: str = "scores") -> "Reading":
         """Return how to read the same columns of a table, or of a pair `(truth, option)`."""
-        options: dict[str, Any] = {**for_table(self.options, test), "sheet": sheet}
+        options: dict[str, Any] = {**for_table(self.options, test), **of_test}
         design = [name for name in DESIGN if options.get(name) is not None]
         if isinstance(test, tuple | list):
             others = {"by": bool(self.by), "counts": self.truth is None}
@@ -67,12 +68,26 @@ class Reading(NamedTuple):
         return {name: given[name] for name in self.scores}
 
 
+def options_of_test(test: Any, sheet: str | None, header: int | str | None) -> DataOptions:
+    """Return the options that a test table does not take from the first."""
+    for name, value, kind in (("test_sheet", sheet, "workbook"), ("test_header", header, "file")):
+        if value is not None and as_file(test) is None:
+            raise InputError(f"`{name}` needs a {kind} as `test`. Leave it out.", name)
+    return {"sheet": sheet} if header is None else {"sheet": sheet, "header": header}
+
+
 @contextmanager
-def in_test_table() -> Iterator[None]:
+def in_test_table(*, shares_header: bool = False) -> Iterator[None]:
+    """Place errors in the test table, which may have been read with the `header` of the first."""
     try:
         yield
     except InputError as error:
-        raise type(error)(f"In the test table: {error.marked}", "test") from None
+        own = {"sheet": "`test_sheet`", "header": "`test_header`"}
+        message = respell(error.marked, own, keep_marks=True)
+        if shares_header and error.option is None:
+            message += " It was read with the `header` of the first table: set `test_header`."
+        option = "test_header" if error.option == "header" else "test"
+        raise type(error)(f"In the test table: {message}", option) from None
 
 
 class Subjects(NamedTuple):

@@ -102,7 +102,7 @@ FIT = Analysis(
                 when=_UNTESTED,
             ),
             data.TEST.but(help="Judge the models on this table, in place of folds."),
-            data.TEST_SHEET,
+            *data.TEST_TABLE,
         ),
         "Intervals and tests": (
             inference.LEVEL,

@@ -10,7 +10,7 @@ import numpy as np
 from rocwise.analyses.common.declared import declared
 from rocwise.analyses.common.entry_tables import EntryWords
 from rocwise.analyses.common.groups import Groups
-from rocwise.analyses.common.held_out import check_held_out
+from rocwise.analyses.common.held_out import check_held_out, options_of_test
 from rocwise.analyses.common.report import AnalysisOptions
 from rocwise.analyses.common.result import FrozenMapping, read_only
 from rocwise.analyses.differences.pairs import ComparisonOptions
@@ -28,7 +28,6 @@ from rocwise.analyses.risk.judging import Judge
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.errors import InputError, UndefinedError, counted, listing
 from rocwise.core.notes import Caution
-from rocwise.data.column import as_file
 from rocwise.data.request import DataOptions, Spec, for_table, several
 from rocwise.data.rows import CheckedRows
 from rocwise.options.inference import ADJUST, LEVEL, METHOD, SEED
@@ -222,6 +221,7 @@ def fit(
     repeats: int | None = None,
     test: Any = None,
     test_sheet: str | None = None,
+    test_header: int | str | None = None,
     categorical: str | Sequence[str] | None = None,
     reference: Mapping[str, Any] | None = None,
     level: float = LEVEL.default,
@@ -254,9 +254,9 @@ def fit(
     repeats
         How often the folds are drawn. By default small data gets 50 folds in all, so that the
         result hardly depends on `seed`, and large data one repeat.
-    test, test_sheet
+    test, test_sheet, test_header
         In place of cross-validation: a path or a frame with the same columns, or a pair
-        `(truth, predictors)`; and for a workbook, its sheet.
+        `(truth, predictors)`; a workbook's sheet; and a file's own `header`.
     categorical
         Predictors whose numbers are codes of categories.
     reference
@@ -276,8 +276,7 @@ def fit(
     if test is not None and (folds != FOLDS.default or repeats is not None):
         option = "repeats" if folds == FOLDS.default else "folds"
         raise InputError(f"A test table takes the place of `{option}`. Leave one out.", option)
-    if test_sheet is not None and as_file(test) is None:
-        raise InputError("`test_sheet` needs a workbook as `test`. Leave it out.", "test_sheet")
+    of_test = options_of_test(test, test_sheet, test_header)
     named = named_models(models, weighted=options.get("sample_weight") is not None)
     cases = training_cases(truth, predictors, several(categorical), reference, options, test, by)
     if base := several(baseline):
@@ -287,7 +286,7 @@ def fit(
         flexible = any(model != "logistic" for model in named.values())
         split, fold = _cross_validation(cases, folds, repeats, seed, flexible=flexible)
     else:
-        fold, judged = None, held_out_cases(test, test_sheet, cases, by, options)
+        fold, judged = None, held_out_cases(test, of_test, cases, by, options)
         fix = "or leave `test` out to cross-validate."
         remarks += check_held_out(cases.subjects(), judged.subjects(), "the models", fix)
         split = Split(cases, judged, [np.arange(len(judged.rows))])

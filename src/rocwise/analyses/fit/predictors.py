@@ -251,14 +251,14 @@ def coded_like(predictor: Predictor, trained: Predictor) -> Predictor:
 
 
 def held_out_cases(
-    test: Any, sheet: str | None, training: Cases, by: Spec, options: DataOptions
+    test: Any, of_test: DataOptions, training: Cases, by: Spec, options: DataOptions
 ) -> Cases:
     """Return the rows of a test table, coded as the training rows are."""
     categorical = [each.name for each in training.predictors if each.levels is not None]
     outcome, *predictors = training.source.request.needs
     named, groups = ({x.title: x.spec for x in needs} for needs in (predictors, by_need(by)))
-    with in_test_table():
-        own = Reading(outcome.spec, named, options, groups).of_test(test, sheet, "predictors")
+    with in_test_table(shares_header=options.get("header") is not None and "header" not in of_test):
+        own = Reading(outcome.spec, named, options, groups).of_test(test, of_test, "predictors")
         cases = _load(
             own.truth, own.scores, categorical, next(iter(own.by.values()), None), own.options
         )

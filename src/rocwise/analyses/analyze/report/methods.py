@@ -42,19 +42,21 @@ def _data(paper: Paper) -> Iterator[str]:
 
 def _cutoffs(paper: Paper) -> Iterator[str]:
     given: list[str] = []
+    picked: list[str] = []
     chosen: dict[str, list[str]] = {}
     for report in paper.first.whole:
         if (point := report.operating_point) is None:
             continue
         if point.criterion is None:
-            given.append(paper.rule(point))
+            (picked if report.is_picked else given).append(paper.rule(point))
         elif report.was_chosen:
             how = cited_criterion(point.criterion)
             chosen.setdefault(how, []).append(paper.names.short(report.score))
-    if given:
-        rules = in_words(given)
-        subject = f"cutoffs {rules} were" if len(given) > 1 else f"cutoff {rules} was"
-        yield f"The {subject} set by the investigators."
+    looked = f"picked by inspecting the data{paper.in_derivation}, with no correction for optimism"
+    for rules, origin in ((given, "set by the investigators"), (picked, f"exploratory: {looked}")):
+        if rules:
+            subject = "cutoffs {} were" if len(rules) > 1 else "cutoff {} was"
+            yield f"The {subject.format(in_words(rules))} {origin}."
     for how, scores in chosen.items():
         whose = "each test" if len(scores) == len(paper.first.whole) > 1 else in_words(scores)
         where = (" over all groups" if paper.subgroup else "") + paper.in_derivation
