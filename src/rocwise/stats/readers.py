@@ -1,19 +1,21 @@
 """Reader studies, by Obuchowski and Rockette (1995) with Hillis's (2007) degrees of freedom.
 
-An *arm* is a modality, or an algorithm repeated beside each reader. Readers of different blocks
-share no case, so their covariance is zero, and the formulas of a crossed design hold as they are.
+An *arm* is a modality, or an algorithm repeated beside each reader. A case has no influence on the
+result of a reader who did not read it, so the formulas of a crossed design hold for any other.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
-from rocwise.core.arrays import Array, Floats
+from rocwise.core.arrays import Array, Floats, Mask
 from rocwise.stats.curves.auc import double_below
+from rocwise.stats.inference.influence import ClusterSums
 from rocwise.stats.inference.normal import SMALLEST_P
+from rocwise.stats.inference.recipe import cluster_influences
 
 # A variance under this is rounding error.
 _NO_VARIANCE = 1e-18
@@ -25,30 +27,42 @@ FEW_CASES = 25
 FEW_READERS = 5
 
 
-class Block(NamedTuple):
-    """The readings of the positive and of the negative cases, each by arm, reader and case."""
+class Caseload(NamedTuple):
+    """One reader's `keys` by arm and case, of which only those that were `read` count.
 
-    positives: Array
-    negatives: Array
+    `cases` numbers them within the study, in rising order. The first `n_positive` are positive.
+    """
+
+    keys: Array
+    read: Mask
+    cases: Array
+    n_positive: int
+
+    def by_class(self, values: Array) -> tuple[Array, Array]:
+        return values[..., : self.n_positive], values[..., self.n_positive :]
+
+    def of_arm(self, arm: int, values: Array) -> list[Array]:
+        """Return the values of the positives and of the negatives that were read with one arm."""
+        return [x[read] for x, read in zip(*map(self.by_class, (values, self.read[arm])), strict=True)]
 
     @property
-    def sizes(self) -> tuple[int, int]:
-        return self.positives.shape[-1], self.negatives.shape[-1]
+    def sizes(self) -> Array:
+        """The cases read, by arm and class."""
+        return np.column_stack([each.sum(axis=1) for each in self.by_class(self.read)])
 
-    @property
-    def n_readers(self) -> int:
-        return int(self.positives.shape[1])
+    def cluster_counts(self, clusters: Array) -> Array:
+        arms = (self.of_arm(arm, clusters[self.cases]) for arm in range(len(self.keys)))
+        return np.array([[len(np.unique(x)) for x in classes] for classes in arms])
 
-
-def placements(keys: Block) -> tuple[Floats, Floats]:
-    """Return the share of the other class that each reading ranks correctly."""
-    m, n = keys.sizes
-    positives, negatives = np.sort(keys.positives), np.sort(keys.negatives)
-    ahead, behind = np.empty(positives.shape), np.empty(negatives.shape)
-    for at in np.ndindex(ahead.shape[:2]):
-        ahead[at] = double_below(keys.positives[at], negatives[at])
-        behind[at] = double_below(keys.negatives[at], positives[at])
-    return 1 - ahead / (2 * n), behind / (2 * m)
+    def placements(self) -> Floats:
+        """Return the share of the other class that each reading ranks correctly; NaN if unread."""
+        found = np.full(self.keys.shape, np.nan)
+        for arm, keys in enumerate(self.keys):
+            positives, negatives = self.of_arm(arm, keys)
+            ahead = double_below(positives, np.sort(negatives)) / (2 * len(negatives))
+            behind = double_below(negatives, np.sort(positives)) / (2 * len(positives))
+            found[arm, self.read[arm]] = np.concatenate([1 - ahead, behind])
+        return found
 
 
 class ReaderSpread(NamedTuple):
@@ -75,18 +89,56 @@ class ReaderSpread(NamedTuple):
         return apart + shared, self.contrasts * (self.n_readers - 1) * (1 + shared / apart) ** 2
 
 
-def influences(outcomes: Array, jackknife_cases: int | None = None) -> tuple[Floats, Floats]:
-    """Return the mean outcome of one class by arm and reader, and each case's influence on it.
+class Centred(NamedTuple):
+    """The mean outcome of one class by arm, each case's deviation from it, and its share of it.
 
-    An outcome is a placement or a right call, and NaN for a case that was not read, whose influence
-    is 0. Products of influences are DeLong's covariances, or the jackknife's over that many cases.
+    An outcome is a placement or a right call. A case that was not read has a share of 0.
     """
-    read = outcomes == outcomes
-    size = read.sum(axis=-1, keepdims=True)
-    values = outcomes.sum(axis=-1, keepdims=True, where=read) / size
-    deviations = np.where(read, outcomes - values, 0)
-    deviations *= np.sqrt(1 - 1 / (jackknife_cases or size)) / (size - 1)
-    return values[..., 0], deviations
+
+    values: Floats
+    deviations: Floats
+    shares: Floats
+
+    @classmethod
+    def of(cls, outcomes: Array, read: Mask) -> "Centred":
+        size = read.sum(axis=1, keepdims=True)
+        values = outcomes.sum(axis=1, keepdims=True, where=read) / size
+        return cls(values[:, 0], np.where(read, outcomes - values, 0), read / size)
+
+    def influences(self, jackknife_cases: int | None = None) -> Floats:
+        """Return values whose products are DeLong's covariances, or the jackknife's."""
+        size = np.count_nonzero(self.shares, axis=1, keepdims=True)
+        found: Floats = self.deviations * (np.sqrt(1 - 1 / (jackknife_cases or size)) / (size - 1))
+        return found
+
+
+def clustered_influences(
+    classes: Sequence[Centred], clusters: Sequence[Array], *, textbook: bool
+) -> tuple[Floats, Array]:
+    """Return one reader's influences by arm and independent unit, and the numbers of the units.
+
+    They have the recipe's leverage correction or, for the `textbook`, Obuchowski's (1997) factors.
+    His factor is larger within a class, and each class's excess stands as a unit of its own.
+    """
+    units = np.unique(np.concatenate(clusters))
+    totals, shares = np.zeros((2, len(classes), len(classes[0].values), len(units)))
+    for at, (each, codes) in enumerate(zip(classes, clusters, strict=True)):
+        np.add.at(totals[at].T, units.searchsorted(codes), (each.deviations * each.shares).T)
+        np.add.at(shares[at].T, units.searchsorted(codes), each.shares.T)
+    if not textbook:
+        return cluster_influences(ClusterSums(list(totals), shares)), units
+    held = (shares.any(axis=0), *(shares > 0))
+    across, *within = (1 / (1 - 1 / each.sum(axis=1, keepdims=True)) for each in held)
+    parts = [np.sqrt(x - across) * total for x, total in zip(within, totals, strict=True)]
+    parts.append(np.sqrt(across) * totals.sum(axis=0))
+    return np.hstack(parts), np.concatenate([units * len(parts) + x for x in range(len(parts))])
+
+
+def pooled(matrix: Floats, arms: Sequence[int]) -> float:
+    """Return one arm's variance, or the mean variance of a difference over all pairs of arms."""
+    each = np.eye(len(matrix))
+    weights = np.array([each[i] - each[j] for i, j in combinations(arms, 2)] or each[[*arms]])
+    return float(((weights @ matrix) * weights).sum()) / len(weights)
 
 
 class Panel(NamedTuple):
@@ -100,17 +152,15 @@ class Panel(NamedTuple):
     total: Floats
 
     @classmethod
-    def of(cls, values: Floats, influence: Floats) -> "Panel":
-        """Take the results by arm and reader, and the influence on each of independent cases."""
-        summed = influence.sum(axis=1)
-        own = np.einsum("ark,brk->rab", influence, influence)
-        return cls(values, own, np.einsum("ak,bk->ab", summed, summed))
-
-    @classmethod
-    def join(cls, blocks: Sequence["Panel"]) -> "Panel":
-        """Join the panels of readers who share no case."""
-        values, own, total = zip(*blocks, strict=True)
-        return cls(np.hstack(values), np.concatenate(own), np.sum(total, axis=0))
+    def of(cls, readers: Iterable[tuple[Floats, Floats, Array]], n_units: int) -> "Panel":
+        """Take each reader's results, the influences on them, and the units that have those."""
+        values, own, summed = [], [], np.zeros(0)
+        for results, influence, units in readers:
+            summed = summed if values else np.zeros((len(results), n_units))
+            summed[:, units] += influence
+            values.append(results)
+            own.append(np.einsum("ak,bk->ab", influence, influence))
+        return cls(np.array(values).T, np.array(own), np.einsum("ak,bk->ab", summed, summed))
 
     def _matrices(self) -> tuple[Floats, Floats, Floats]:
         """Return the three terms of a `ReaderSpread`, for every two arms."""
@@ -120,9 +170,7 @@ class Panel(NamedTuple):
 
     def spread(self, arms: Sequence[int]) -> ReaderSpread:
         """Return the spread of one arm, or that of a difference, pooled over all pairs of arms."""
-        each = np.eye(len(self.values))
-        weights = np.array([each[i] - each[j] for i, j in combinations(arms, 2)] or each[[*arms]])
-        terms = (float(((weights @ x) * weights).sum()) / len(weights) for x in self._matrices())
+        terms = (pooled(each, arms) for each in self._matrices())
         return ReaderSpread(len(self.own), max(len(arms) - 1, 1), *terms)
 
     def sphericity(self, n_arms: int, fixed: bool) -> float:

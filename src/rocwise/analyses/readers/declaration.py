@@ -1,5 +1,6 @@
 """`readers` and `plan.readers`: their options, commands and forms."""
 
+import re
 from functools import partial
 from typing import Any
 
@@ -33,6 +34,17 @@ def _check_measures(name: str, value: Any) -> str | list[str]:
     return given if given[1:] else str(given[0])
 
 
+def _check_pattern(name: str, value: Any) -> str:
+    fields = re.findall(r"\{(.*?)\}", value) if isinstance(value, str) else []
+    if sorted(fields) not in (["reader"], ["modality"], ["modality", "reader"]):
+        raise InputError(
+            f"`{name}` is {value!r}. Write a column's name with {{reader}} and {{modality}} in "
+            "their places, such as {reader}_{modality} for R1_aided.",
+            name,
+        )
+    return str(value)
+
+
 MEASURES = MEASURE.but(label="Measures", kind="choices", default=("auc",), check=_check_measures)
 CUTOFF = Option(
     "cutoff",
@@ -48,21 +60,31 @@ _READINGS = (
     data.SCORES.but(
         name="score",
         label="Rating",
-        kind="column",
-        help="The column of the reader's rating.",
+        help="The column of the reader's rating; in a wide sheet, each such column.",
         singular=None,
-        hint="One row for each reading.",
+        required=False,
+        main=True,
+        hint="One column; for a wide sheet, all of them or none.",
         suggested=None,
     ),
     data.DIRECTION.but(of="score", each=False),
     data.SCORE_ORDER.but(of="score", each=False),
-    Option("reader", "Reader", "column", "The column of the reader.", required=True, hint=""),
-    Option("case", "Case", "column", "The column of the case.", required=True, hint=""),
+    Option("reader", "Reader", "column", "The column of the reader.", main=True, hint=""),
+    Option("case", "Case", "column", "The column of the case.", main=True, hint=""),
     Option(
         "modality",
         "Modality",
         "column",
         "The column of the way of reading, such as aided or unaided.",
+        main=True,
+    ),
+    Option(
+        "wide",
+        "Or a column for each reader",
+        "text",
+        "The pattern of those columns' names, such as {reader}_{modality} for R1_aided.",
+        check=_check_pattern,
+        placeholder="PATTERN",
         main=True,
     ),
 )
@@ -100,6 +122,7 @@ READERS = Analysis(
         "Readings": (
             *_READINGS,
             data.BY.but(help="The column of subgroups of the cases, or of the readers."),
+            data.CLUSTER.but(help="The column of the patient, if one has several cases."),
         ),
         "Measure and readers": (MEASURES, *_MODEL),
         "Comparison": (
@@ -120,6 +143,7 @@ READERS = Analysis(
     },
     examples=(
         f"readings.csv {_COLUMNS}",
+        'sheet.xlsx --truth cancer --wide "{reader}_{modality}"',
         f"readings.csv {_COLUMNS} --measure sensitivity --measure specificity --cutoff 3",
     ),
 )

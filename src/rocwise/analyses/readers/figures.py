@@ -19,16 +19,16 @@ _MOST_NAMED_READERS = 7
 def _curves(found: Inference, arm: int) -> list[tuple[Floats, Floats]]:
     """Return each reader's false and true positive rates."""
     curves = []
-    for block in found.design.blocks:
-        m, n = block.sizes
-        for classes in zip(block.positives[arm], block.negatives[arm], strict=True):
-            _, tp, fp = ScoreCounts(*(Tally.of(keys.copy()) for keys in classes)).cutoffs()
-            curves.append((np.r_[0, fp / n], np.r_[0, tp / m]))
+    for load in found.design.caseloads:
+        classes = load.of_arm(arm, load.keys[arm])
+        _, tp, fp = ScoreCounts(*map(Tally.of, classes)).cutoffs()
+        curves.append((np.r_[0, fp / len(classes[1])], np.r_[0, tp / len(classes[0])]))
     return curves
 
 
 def _roc_figures(found: Inference) -> list[Figure]:
     design, averages, by_reader = found.design, [], []
+    who = design.terms.reader
     for arm, (name, mean) in enumerate({**found.modalities, **found.standalone}.items()):
         curves = _curves(found, arm)
         label = legend_entry(name, "AUC", mean) if found.measure.name == "auc" else name
@@ -45,11 +45,11 @@ def _roc_figures(found: Inference) -> list[Figure]:
         by_reader.append(
             replace(
                 roc_figure([], extra=lines, name=f"roc-readers-{arm + 1}"),
-                title=f"Each reader's ROC curve: {name}",
-                caption="" if named else "The grey curves are the readers'.",
+                title=f"Each {who}'s ROC curve: {name}",
+                caption="" if named else f"The grey curves are the {who}s'.",
             )
         )
-    caption = "The readers' mean sensitivity at each specificity."
+    caption = f"The {who}s' mean sensitivity at each specificity."
     if found.measure.name == "auc":
         caption += f" The legend gives the AUC with its {percent(found.level)} confidence interval."
     average = replace(roc_figure([], extra=averages), title="Average ROC curves", caption=caption)
@@ -58,13 +58,13 @@ def _roc_figures(found: Inference) -> list[Figure]:
 
 def _readers_figure(found: Inference, slug: str) -> Figure:
     """Join each reader's results across the modalities, starting from the reference."""
-    design, label = found.design, found.measure.label
+    design, label, who = found.design, found.measure.label, found.design.terms.reader
     n, reference = len(design.modalities), found.pairs[-1].second if found.pairs else ""
     order = sorted(range(n), key=lambda at: design.modalities[at] != reference)
     places, values = np.arange(n), found.panel.values[order]
     layers: list[Layer] = [Line(places, each, series=None) for each in values.T]
     layers += [
-        Points(places.repeat(values.shape[1]), values.ravel(), "Each reader", faint=True),
+        Points(places.repeat(values.shape[1]), values.ravel(), f"Each {who}", faint=True),
         Line(places, values.mean(axis=1), series=0),
         Points(places, values.mean(axis=1), "Mean"),
     ]
@@ -73,11 +73,11 @@ def _readers_figure(found: Inference, slug: str) -> Figure:
         layers.append(Points(beside, np.full(len(beside), found.value(n + at)), name, at + 1))
     return Figure(
         slug,
-        f"Each reader's {label}",
+        f"Each {who}'s {label}",
         Axis("", (-0.3, n - 0.3), {place: design.modalities[at] for place, at in enumerate(order)}),
         Axis(label[0].upper() + label[1:]),
         layers,
-        "A grey line joins the results of one reader." if n > 1 else "",
+        f"A grey line joins the results of one {who}." if n > 1 else "",
     )
 
 
@@ -85,7 +85,7 @@ def figures(results: Sequence[Inference]) -> list[Figure]:
     first, *others = results
     joined = [_readers_figure(first, "readers")]
     joined += [_readers_figure(each, f"readers-{each.measure.name}") for each in others]
-    if not all(min(block.sizes) for block in first.design.blocks):
+    if not first.design.cell_sizes.all():
         return joined
     average, *by_reader = _roc_figures(next((x for x in others if x.measure.name == "auc"), first))
     main = [average, *joined] if first.measure.name == "auc" else [*joined, average]

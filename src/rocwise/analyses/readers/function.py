@@ -1,6 +1,6 @@
 """The analysis of a multi-reader, multi-case study."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
@@ -19,19 +19,26 @@ from rocwise.core.errors import InputError
 from rocwise.core.scale import Cutoff
 from rocwise.data.labels import shown
 from rocwise.data.load import load_rows
-from rocwise.data.request import DESIGN, DataRequest, Need, Spec, several
+from rocwise.data.request import DataOptions, DataRequest, Need, Role, Spec, needs_of, several
 from rocwise.data.rows import CheckedRows
 from rocwise.options.inference import ADJUST, LEVEL, METHOD
-from rocwise.stats.readers import Panel
+from rocwise.analyses.readers.readings import readings_of
+from rocwise.analyses.readers.wide import WideColumns, wide_columns
+
+
+_ROLES: dict[str, Role] = {"reader": "label", "case": "identifier", "modality": "label"}
+_OF_RATINGS = ("direction", "score_order")
 
 
 def _count_cases(rows: CheckedRows) -> str:
-    cases = rows["case"].values
+    cases = rows["case"].values if rows.several("case") else np.arange(rows.n_rows)
     return f"{len(np.unique(cases[rows['truth'].values])):,} / {len(np.unique(cases)):,}"
 
 
 def _first_split(rows: CheckedRows, option: str) -> str | None:
     """Return a case or a reader whose readings are in two groups, if there is one."""
+    if not rows.several(option):
+        return None
     codes, groups = rows[option].values, rows["by"].values
     group_of = np.empty(codes.max() + 1, groups.dtype)
     group_of[codes] = groups
@@ -40,19 +47,19 @@ def _first_split(rows: CheckedRows, option: str) -> str | None:
 
 
 def _subgroups(
-    rows: CheckedRows, standalone: Any, analyse: Callable[[Design], ReaderStudy]
+    rows: CheckedRows, standalone: Any, analyse: Callable[[CheckedRows], ReaderStudy]
 ) -> Groups[ReaderStudy]:
     """Analyse groups of cases, or of readers. An algorithm joins each group, on its cases."""
     kept = np.ones(rows.n_rows, dtype=bool) if rows.kept is None else rows.kept
     is_algorithm = np.zeros_like(kept)
-    if standalone is not None:
+    if standalone is not None and rows.several("reader"):
         who = rows.analysed()["reader"]
         is_algorithm[kept] = who.values == place_of(
             standalone, who.labels or (), "standalone", "readers"
         )
     people, algorithm = replace(rows, kept=kept & ~is_algorithm), is_algorithm.nonzero()[0]
     readings, size = people.analysed(), GroupSize("Positive / all cases", _count_cases)
-    if (case := _first_split(readings, "case")) is not None:
+    if (case := _first_split(readings, "case")) is not None and rows.several("reader"):
         if (reader := _first_split(readings, "reader")) is not None:
             raise InputError(
                 f"{rows['by'].name} differs between the readings of case {case!r}, and between "
@@ -64,10 +71,13 @@ def _subgroups(
 
     def with_algorithm(part: CheckedRows) -> ReaderStudy:
         assert part.positions is not None
+        if not len(algorithm):
+            return analyse(part)
         cases = rows["case"].values
         beside = algorithm[np.isin(cases[algorithm], cases[part.positions])]
-        both = replace(rows.analysed(np.r_[part.positions, beside]), account=part.account)
-        return analyse(lay_out(both, standalone))
+        both = rows.analysed(np.r_[part.positions, beside])
+        both = both if part.several("cluster") else both.without("cluster")
+        return analyse(replace(both, account=part.account))
 
     return Groups.of(people, with_algorithm, size)
 
@@ -76,14 +86,45 @@ def _are_calls(ratings: Array) -> bool:
     return bool(((ratings == ratings.min()) | (ratings == ratings.max())).all())
 
 
+def _load(
+    given: Mapping[str, Any], pattern: str | None, standalone: Any, options: DataOptions
+) -> tuple[CheckedRows, WideColumns | None]:
+    """Return the rows, and the columns of ratings if the sheet is wide."""
+    score, by = given["score"], given["by"]
+    needs = [Need("truth", "outcome", given["truth"]), *by_need(by)]
+    needs += [Need(x, role, given[x]) for x, role in _ROLES.items() if given[x] is not None]
+    if pattern is None:
+        listed = isinstance(score, list | tuple) and options.get("data") is not None
+        if listed and all(isinstance(each, str) for each in score):
+            score = score[0] if len(score) == 1 else None
+        for option in ("score", "reader", "case"):
+            if (score if option == "score" else given[option]) is None:
+                raise InputError(
+                    f"Name one column in `{option}`. If each reader has a column of ratings, set "
+                    "`wide` to the pattern of their names, such as {reader}_{modality}.",
+                    option,
+                )
+        needs.insert(1, Need("score", "score", score))
+        return load_rows(DataRequest(needs, options), "A reader study"), None
+    if given["case"] is None and not (given["reader"] is None and given["modality"] is None):
+        raise InputError("A case has several rows, so name its column in `case`.", "case")
+    unscored: Any = {x: value for x, value in options.items() if x not in _OF_RATINGS}
+    wide = wide_columns(pattern, score, DataRequest(needs, unscored), standalone)
+    needs += needs_of("score", "score", wide.specs, sparse=True)
+    rows = load_rows(DataRequest(needs, options), "A reader study")
+    account = replace(rows.account, remarks=(*rows.account.remarks, *wide.notes))
+    return replace(rows, account=account), wide
+
+
 @declared(READERS)
 def readers(
     truth: Spec,
-    score: Spec,
+    score: Spec = None,
     *,
-    reader: Spec,
-    case: Spec,
+    reader: Spec = None,
+    case: Spec = None,
     modality: Spec = None,
+    wide: str | None = None,
     by: Spec = None,
     measure: str | Sequence[str] = MEASURES.default,
     cutoff: Cutoff | None = None,
@@ -102,8 +143,13 @@ def readers(
     Parameters
     ----------
     truth, score, reader, case, modality
-        One row for each reading. Every reader reads every case with every modality, or each block
-        of readers its own cases. Without `modality` there is one, named "readers".
+        One row for each reading. Readings may be absent, by design or by accident. Without
+        `modality` there is one, named "readers". If the readers' column has "seed" in its name,
+        the report speaks of seeds and models.
+    wide
+        For a row for each case: the pattern of the names of the columns of ratings, such as
+        "{reader}_{modality}". `score` may list them; otherwise those that match must form a full
+        grid. With `missing="drop"`, a blank cell is an absent reading.
     by
         Subgroups of the cases, or of the readers. An algorithm is judged on the cases of each.
     measure, cutoff
@@ -121,13 +167,13 @@ def readers(
     adjust
         "holm" or "none", for the p-values of several pairs.
     **options
-        See `AnalysisOptions`. Clusters, weights and frequencies are refused.
+        See `AnalysisOptions`. `cluster` groups the cases; weights and frequencies are refused.
     """
-    for option in DESIGN:
+    for option in ("frequency", "sample_weight"):
         if options.get(option) is not None:
             raise InputError(
-                f"A reader study takes no `{option}`: each row is one reading, and the cases are "
-                "independent and count alike. Leave it out.",
+                f"A reader study takes no `{option}`: each row is one reading, and the cases count "
+                "alike. Leave it out.",
                 option,
             )
     if fixed_readers not in (True, False):
@@ -135,20 +181,18 @@ def readers(
             f"`fixed_readers` is {fixed_readers!r}. Set it to True or False.", "fixed_readers"
         )
     check_cutoffs(several(measure), cutoff, standalone, standalone_cutoff)
-    needs = [Need("truth", "outcome", truth), Need("score", "score", score)]
-    needs += [Need("reader", "label", reader), Need("case", "identifier", case)]
-    if modality is not None:
-        needs.append(Need("modality", "label", modality))
-    loaded = load_rows(DataRequest([*needs, *by_need(by)], options), "A reader study")
+    given = {"truth": truth, "score": score, "reader": reader, "case": case, "modality": modality}
+    loaded, columns = _load(given | {"by": by}, wide, standalone, options)
     rows = loaded.analysed()
     try:
-        design = lay_out(rows, standalone)
+        readings = readings_of(rows, columns)
+        design = lay_out(readings, standalone)
     except InputError as error:
         error.append(*(each.note for each in rows.account.exclusions))
         raise
     names = design.modalities
-    for option, given, arms in (("margin", margin, design.arms), ("reference", reference, names)):
-        if given is not None and len(arms) < 2:
+    for option, value, arms in (("margin", margin, design.arms), ("reference", reference, names)):
+        if value is not None and len(arms) < 2:
             raise InputError(f"There is one modality, so `{option}` has no use. Omit it.", option)
     second = None if reference is None else place_of(reference, names, "reference", "modalities")
     measures = [measure_of(design, name, cutoff, standalone_cutoff) for name in several(measure)]
@@ -158,15 +202,21 @@ def readers(
         results = []
         for each in measures:
             require_cases(design, each.classes)
-            panel = Panel.join([each.of(block) for block in design.blocks])
+            panel = each.panel(design, textbook=method == "textbook")
             results.append(Inference(design, each, panel, *asked))
         return ReaderStudy(tuple(results), provenance=design.sample.provenance())
 
     study = analyse(design)
-    if margin is not None and "auc" in several(measure) and _are_calls(rows["score"].values):
+    if margin is not None and "auc" in several(measure) and _are_calls(readings["score"]):
         raise InputError(
             f"{design.score} has two values, so a `margin` on its AUC could hide a loss of "
             "sensitivity behind a gain in specificity. Set `measure` to those two.",
             "measure",
         )
-    return study if by is None else study.with_groups(_subgroups(loaded, standalone, analyse))
+    if by is None:
+        return study
+
+    def of_group(part: CheckedRows) -> ReaderStudy:
+        return analyse(lay_out(readings_of(part, columns), standalone))
+
+    return study.with_groups(_subgroups(loaded, standalone, of_group))

@@ -13,29 +13,19 @@ from rocwise.analyses.common.result import FrozenMapping
 from rocwise.analyses.differences.pairs import Pair, verdict_of
 from rocwise.analyses.readers.design import Design
 from rocwise.analyses.readers.measure import ReaderMeasure
+from rocwise.core.arrays import Floats
 from rocwise.document import Facts
+from rocwise.stats.inference.influence import Linearized
 from rocwise.stats.curves.auc_intervals import FEW_EVENTS, events
 from rocwise.stats.inference.differences import Difference
-from rocwise.stats.inference.method import KISH_CAP, Component, Method
+from rocwise.stats.inference.method import CLUSTERED, DELONG, KISH_CAP, Component, Method
 from rocwise.stats.inference.normal import critical_value, p_value
 from rocwise.stats.inference.overall_tests import holm
-from rocwise.stats.inference.recipe import IDENTITY, LOGIT, Estimated, Uncertainty, kish_cap
+from rocwise.stats.inference.recipe import IDENTITY, LOGIT, Estimated, Uncertainty, effective_rows, kish_cap
 from rocwise.stats.inference.student import t_from_z
 from rocwise.stats.readers import FEW_CASES, Panel, equal_means
 
 _MODEL = "analysis of variance with correlated errors (Obuchowski and Rockette 1995)"
-RANDOM_READERS = Component(
-    "obuchowski-rockette-hillis",
-    "Obuchowski-Rockette-Hillis",
-    f"{_MODEL}, with readers and cases both random, and Student's t on Hillis's degrees of freedom "
-    "(Hillis 2007)",
-)
-FIXED_READERS = Component(
-    "obuchowski-rockette-fixed",
-    "Obuchowski-Rockette",
-    f"{_MODEL}, with cases random and readers fixed, so that conclusions hold for these readers "
-    "only",
-)
 _ON_LOGIT_SCALE = Component("logit", "logit", "the logit interval from {variance}")
 _ROUNDING = 1e-12
 
@@ -85,23 +75,56 @@ class Inference:
 
     @property
     def model(self) -> Component:
-        return FIXED_READERS if self.fixed else RANDOM_READERS
+        readers = self.design.terms.readers
+        if self.fixed:
+            how = f"cases random and {readers} fixed, so that conclusions hold for these {readers} only"
+            return Component("obuchowski-rockette-fixed", "Obuchowski-Rockette", f"{_MODEL}, with {how}")
+        return Component(
+            "obuchowski-rockette-hillis",
+            "Obuchowski-Rockette-Hillis",
+            f"{_MODEL}, with {readers} and cases both random, and Student's t on Hillis's degrees "
+            "of freedom (Hillis 2007)",
+        )
+
+    @cached_property
+    def _shares(self) -> dict[int, Floats]:
+        return {which: self.design.shares(which) for which in self.measure.classes}
 
     @cached_property
     def _most_df(self) -> float:
-        """Kish's cap where cases are few, each being a cluster of readings."""
+        """Kish's cap on the clusters, or where cases are few, each being a cluster of readings."""
+        if self.textbook:
+            return math.inf
+        if (clusters := self.design.clusters) is not None:
+            by_arm = np.vstack(list(self._shares.values()))
+            return kish_cap(np.array([np.bincount(clusters, each) for each in by_arm]))
         rarer = min(self.design.sizes[which] for which in self.measure.classes)
-        is_capped = rarer < FEW_CASES and not self.textbook
-        return round(kish_cap(np.full((1, rarer), 1 / rarer))) if is_capped else math.inf
+        return round(kish_cap(np.full((1, rarer), 1 / rarer))) if rarer < FEW_CASES else math.inf
 
     @cached_property
-    def _sizes(self) -> list[float]:
-        """The positives and negatives that one reader of all blocks is worth to the mean."""
-        blocks, n = self.design.blocks, len(self.design.readers)
-        return [
-            n * n / sum(each.n_readers**2 / max(each.sizes[which], 1) for each in blocks)
-            for which in (0, 1)
-        ]
+    def _linearized(self) -> list[list[Linearized]]:
+        """Each reader's influences with each arm, if the cases lie in clusters."""
+        if (clusters := self.design.clusters) is None:
+            return []
+        return [list(self.measure.linearized(each, clusters)) for each in self.design.caseloads]
+
+    @cached_property
+    def _effective(self) -> Floats:
+        """The effective number of cases, by arm, reader and class."""
+        sizes = self.design.cell_sizes.astype(float)
+        for at, arms in enumerate(self._linearized):
+            for arm, found in enumerate(arms):
+                sizes[arm, at, [*self.measure.classes]] = effective_rows(found)
+        return sizes
+
+    def _sizes(self, arm: int, *, effective: bool = True) -> list[float]:
+        """Return the positives and negatives that one reader of all cases is worth to the mean."""
+        sizes = [0.0, 0.0]
+        for which, shares in self._shares.items():
+            kept = self._effective[arm, :, which] / self.design.cell_sizes[arm, :, which]
+            kish = round(1 / float(np.square(shares[arm]).sum()), 9)
+            sizes[which] = kish * float(kept.mean()) if effective else kish
+        return sizes
 
     def _uncertainty(self, arms: Sequence[int]) -> Uncertainty:
         """Return that of one arm's mean, or of a difference, pooled over all pairs of the arms."""
@@ -118,28 +141,37 @@ class Inference:
             {x: self._with_interval(arm) for arm, x in enumerate(self.design.modalities)}
         )
 
-    def _of_one(self, value: float, variance: float, sizes: Sequence[float]) -> Estimate:
-        return self.measure.of_one(float(value), float(variance), sizes, self.level, self.textbook)
+    def _of_one(self, value: float, spread: Uncertainty, sizes: Sequence[float]) -> Estimate:
+        return self.measure.of_one(float(value), spread, sizes, self.level, self.textbook)
+
+    def _algorithm(self, arm: int) -> Estimate:
+        variance = float(self.panel.total[arm, arm]) / len(self.design.readers) ** 2
+        spread = Uncertainty(variance, source=DELONG)
+        if self._linearized:
+            spread = Uncertainty(variance, most_df=self._most_df, source=CLUSTERED)
+        return self._of_one(self.value(arm), spread, self._sizes(arm))
 
     @cached_property
     def standalone(self) -> Mapping[str, Estimate]:
         """The algorithm's results, as those of a single reader who read all blocks."""
-        variances = self.panel.total.diagonal() / len(self.design.readers) ** 2
         arms = enumerate(self.design.algorithm, len(self.design.modalities))
-        return FrozenMapping(
-            {x: self._of_one(self.value(arm), variances[arm], self._sizes) for arm, x in arms}
-        )
+        return FrozenMapping({name: self._algorithm(arm) for arm, name in arms})
+
+    def _reader(self, at: int, arm: int) -> Estimate:
+        spread = Uncertainty(float(self.panel.own[at, arm, arm]), source=DELONG)
+        if self._linearized:
+            spread = Uncertainty.of(self._linearized[at][arm])
+        return self._of_one(self.panel.values[arm, at], spread, self._effective[arm, at].tolist())
 
     @cached_property
     def readers(self) -> Mapping[str, Mapping[str, Estimate]]:
-        design, values, own = self.design, self.panel.values, self.panel.own
-        found = {}
-        for at, sizes in enumerate(design.sizes_by_reader):
-            arms = enumerate(design.modalities)
-            found[design.readers[at]] = FrozenMapping(
-                {x: self._of_one(values[arm, at], own[at, arm, arm], sizes) for arm, x in arms}
-            )
-        return FrozenMapping(found)
+        arms = list(enumerate(self.design.modalities))
+        return FrozenMapping(
+            {
+                reader: FrozenMapping({name: self._reader(at, arm) for arm, name in arms})
+                for at, reader in enumerate(self.design.readers)
+            }
+        )
 
     @property
     def components(self) -> Mapping[str, float]:
@@ -149,17 +181,19 @@ class Inference:
         value, spread = self.value(arm), self._uncertainty([arm])
         if self.textbook:
             return Estimated(value, spread, IDENTITY, LOGIT.domain)
-        rarer = min(self._sizes[which] for which in self.measure.classes)
-        of_one = events(value, rarer, rarer)
+        classes, sizes = [*self.measure.classes], self._sizes(arm)
+        rows = min(self._sizes(arm, effective=False)[which] for which in classes)
+        of_one = events(value, rows, rows)
         # The mean is as precise as that of this many readers with cases of their own.
         own, most = float(self.panel.own[:, arm, arm].mean()), len(self.panel.own)
         readers = min(own / spread.variance, most) if spread.variance else 1
-        each = np.mean(self.design.sizes_by_reader, axis=0)[[*self.measure.classes]].min()
-        effective = max(of_one, readers * events(value, float(each), float(each)))
+        each = float(self.design.cell_sizes[arm].mean(axis=0)[classes].min())
+        effective = max(of_one, readers * events(value, each, each))
         # A few stray errors do not show that no case would defeat all readers, so a rate counts the
         # events of one reader. Otherwise one more miss could narrow its interval.
-        few = (effective if self.measure.name == "auc" else of_one) < FEW_EVENTS
-        score = self.measure.score_interval(value, self._sizes)
+        counted = effective if self.measure.name == "auc" else of_one
+        few = counted * min(sizes[which] for which in classes) / rows < FEW_EVENTS
+        score = self.measure.score_interval(value, sizes)
         small_sample = score if few or not spread.variance else None
         return Estimated(value, spread, LOGIT, small_sample=small_sample, events=effective)
 
@@ -179,7 +213,7 @@ class Inference:
         mean, notes = self.means[arm], []
         on_scale = Method(self.model) if self.textbook else Method(_ON_LOGIT_SCALE, self.model)
         if not mean.variance:
-            so = "has no width" if self.textbook else "is that of a single reader"
+            so = "has no width" if self.textbook else f"is that of a single {self.design.terms.reader}"
             notes.append(
                 f"The {self.measure.label} of {self.design.arms[arm]} has no estimated variance, "
                 f"so its interval {so}."
@@ -258,10 +292,11 @@ class Inference:
     def overall(self) -> Test:
         """The F test on the pooled variance or, for two arms, the test of their pair."""
         arms = self.design.main_arms
-        compared = "all modalities" if self.design.modalities[1:] else "algorithm and readers"
+        terms, several = self.design.terms, self.design.modalities[1:]
+        compared = f"all {terms.modalities}" if several else f"algorithm and {terms.readers}"
         stated, method = f"{compared} have the same {self.measure.label}", self.model.name
         if len(arms) == 1:
-            note = "There is one modality, so there is nothing to compare."
+            note = f"There is one {terms.modality}, so there is nothing to compare."
             return Test(None, None, method, notes=(note,))
         means, contrasts = np.array([self.value(arm) for arm in arms]), len(arms) - 1
         pair = self._pair(self.design.arms[:2], arms, arms) if contrasts == 1 else None

@@ -1,7 +1,7 @@
 """What is measured of each reader: the AUC, or a rate at a cutoff."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -9,7 +9,9 @@ import numpy as np
 
 from rocwise.analyses.common.estimate import Estimate
 from rocwise.analyses.readers.design import Design
-from rocwise.core.arrays import Array
+from rocwise.core.arrays import Array, Floats
+from rocwise.core.source import Stratum
+from rocwise.stats.inference.influence import Linearized
 from rocwise.core.counts import ScoreCounts, Tally
 from rocwise.core.errors import InputError
 from rocwise.core.scale import Scale
@@ -22,10 +24,10 @@ from rocwise.stats.cutoffs.proportions import (
     wilson_brown_limits,
     wilson_limits,
 )
-from rocwise.stats.inference.method import DELONG, NEWCOMBE, Method
+from rocwise.stats.inference.method import NEWCOMBE, Method
 from rocwise.stats.inference.normal import critical_value
 from rocwise.stats.inference.recipe import SmallSample, Uncertainty
-from rocwise.stats.readers import Block, Panel, influences, placements
+from rocwise.stats.readers import Caseload, Centred, Panel, clustered_influences
 
 
 class ReaderMeasure(NamedTuple):
@@ -44,16 +46,41 @@ class ReaderMeasure(NamedTuple):
         """The classes that it rests on: 0 for the positives, 1 for the negatives."""
         return {"auc": (0, 1), "sensitivity": (0,), "specificity": (1,)}[self.name]
 
-    def of(self, block: Block, *, jackknife: bool = False) -> Panel:
-        outcomes: Sequence[Array]
+    def centred(self, load: Caseload) -> list[Centred]:
+        """Return one reader's outcomes, in each class that the measure rests on."""
         if self.last_called is None:
-            outcomes = placements(block)
+            outcomes = load.by_class(load.placements())
         else:
-            last = self.last_called[:, None, None]
-            outcomes = block.positives <= last, block.negatives > last
-        cases = sum(block.sizes) if jackknife else None
-        values, parts = zip(*(influences(outcomes[x], cases) for x in self.classes), strict=True)
-        return Panel.of(values[0], np.concatenate(parts, axis=-1))
+            found, missed = load.by_class(load.keys <= self.last_called[:, None])
+            outcomes = found, ~missed
+        return [Centred.of(outcomes[x], load.by_class(load.read)[x]) for x in self.classes]
+
+    def of_classes(self, load: Caseload, values: Array) -> list[Array]:
+        return [load.by_class(values)[which] for which in self.classes]
+
+    def panel(self, design: Design, *, textbook: bool = False, jackknife: bool = False) -> Panel:
+        def of_reader(load: Caseload) -> tuple[Floats, Floats, Array]:
+            classes = self.centred(load)
+            if design.clusters is not None:
+                codes = self.of_classes(load, design.clusters[load.cases])
+                return classes[0].values, *clustered_influences(classes, codes, textbook=textbook)
+            cases = len(load.cases) if jackknife else None
+            units = np.concatenate(self.of_classes(load, load.cases))
+            return classes[0].values, np.hstack([x.influences(cases) for x in classes]), units
+
+        n_units = design.n_cases if design.clusters is None else 3 * (design.clusters.max() + 1)
+        return Panel.of(map(of_reader, design.caseloads), n_units)
+
+    def linearized(self, load: Caseload, clusters: Array) -> Iterator[Linearized]:
+        """Yield one reader's influences with each arm, on cases that lie in clusters."""
+        classes, codes = self.centred(load), self.of_classes(load, clusters[load.cases])
+        for arm in range(len(load.keys)):
+            strata, influences = [], []
+            for each, own in zip(classes, codes, strict=True):
+                read = each.shares[arm] > 0
+                strata.append(Stratum(int(read.sum()), cluster=own[read]))
+                influences.append((each.deviations[arm] * each.shares[arm])[None, read])
+            yield Linearized(strata, influences)
 
     def score_interval(
         self, value: float, sizes: Sequence[float], *, textbook: bool = False
@@ -65,11 +92,11 @@ class ReaderMeasure(NamedTuple):
         return SmallSample(name, partial(limits, value, sizes[self.classes[0]]))
 
     def of_one(
-        self, value: float, variance: float, sizes: Sequence[float], level: float, textbook: bool
+        self, value: float, spread: Uncertainty, sizes: Sequence[float], level: float, textbook: bool
     ) -> Estimate:
         """Return one reader's result, with the interval of an AUC or of a proportion."""
         if self.name == "auc":
-            auc = EstimatedAuc(value, Uncertainty(variance, source=DELONG), *sizes)
+            auc = EstimatedAuc(value, spread, *sizes)
             return Estimate.of(auc.textbook() if textbook else auc, level)
         score = self.score_interval(value, sizes, textbook=textbook)
         se = math.sqrt(value * (1 - value) / sizes[self.classes[0]])
@@ -85,7 +112,7 @@ def _as_rating(cutoff: Any, scale: Scale, option: str) -> Any:
 
 
 def _last_called(design: Design, arms: slice, cutoff: Any, whose: str, option: str) -> Any:
-    keys = np.concatenate([each[arms].ravel() for block in design.blocks for each in block])
+    keys = np.concatenate([each.keys[arms][each.read[arms]] for each in design.caseloads])
     distinct = Tally(Tally.of(keys).keys)
     called = int(design.scale.threshold(cutoff).called_among(ScoreCounts(distinct, distinct))[0])
     if not 0 < called < len(distinct.keys):

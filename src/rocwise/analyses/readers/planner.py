@@ -22,7 +22,7 @@ from rocwise.core.errors import InputError, UndefinedError
 from rocwise.document import Axis, Cell, Document, Facts, Figure, Line, Points, Section, Table
 from rocwise.stats.inference.differences import FEW_EVENTS
 from rocwise.stats.planning.readers import MOST_CASES, UPPER_LEVEL, Components, ReaderPower
-from rocwise.stats.readers import FEW_CASES
+from rocwise.stats.readers import FEW_CASES, Panel
 
 # The analysis is imported where it is used, so that other plans do not load it.
 if TYPE_CHECKING:
@@ -97,17 +97,33 @@ def _components(pilot: Inference) -> Components:
             "two in `modality`, or an algorithm in `standalone`.",
             "modality",
         )
-    if len(design.blocks) == len(design.readers):
+    if design.clusters is not None:
+        raise InputError(
+            f"The pilot's cases are clustered by {design.sample.cluster}, but a plan counts "
+            "independent cases. Plan from a pilot with one case from each cluster.",
+            "pilot",
+        )
+    # A reader counts for as many cases as hold its positives, or negatives, in the pilot's mix.
+    which = min(pilot.measure.classes, key=design.sizes.__getitem__)
+    scale, arms = math.sqrt(design.sizes[which] / sum(design.sizes)), list(design.main_arms)
+    read = ((x.by_class(x.read)[which], x.by_class(x.cases)[which]) for x in design.caseloads)
+    shares = ((x[:, 0], scale * x / x.sum(axis=1, keepdims=True), cases) for x, cases in read)
+    overlap = Panel.of(shares, design.n_cases)
+    own, total = (x[np.ix_(arms, arms)] for x in (overlap.own.sum(axis=0), overlap.total))
+    if np.isclose(total, own, rtol=1e-9, atol=0).any() and own.all():
         raise UndefinedError(
             "No two readers of the pilot read the same cases, so it does not show how their "
             "results move together. Use a pilot in which some do.",
             "pilot",
         )
-    panels = [pilot.measure.of(block, jackknife=True) for block in design.blocks]
-    # A block counts for as many cases as hold its positives, or negatives, in the pilot's mix.
-    which = min(pilot.measure.classes, key=design.sizes.__getitem__)
-    cases = [each.sizes[which] * sum(design.sizes) / design.sizes[which] for each in design.blocks]
-    found = Components.of(panels, cases, design.main_arms)
+    if own.min() < own.diagonal().min() / 2:
+        raise UndefinedError(
+            "The pilot's readers read under half of their cases with both modalities, as in a "
+            "crossover, so it does not show what a fully crossed study gains by pairing. Use a "
+            "pilot in which they read most cases both ways.",
+            "pilot",
+        )
+    found = Components.of(pilot.measure.panel(design, jackknife=True), overlap, arms)
     if found.own < 1e-15:
         raise UndefinedError(
             "The differences in the pilot do not vary from case to case, so they give no size. "
@@ -178,6 +194,7 @@ def readers(
     n_readers, power, alpha
         The readers, the power to reach, and the two-sided significance level.
     """
+    from rocwise.analyses.readers.design import absences
     from rocwise.analyses.readers.result import ReaderStudy
 
     if not isinstance(pilot, ReaderStudy):
@@ -201,7 +218,7 @@ def readers(
             + (f"Set `n_readers` to {enough} or more." if enough else "Raise `difference`."),
             "n_readers",
         )
-    notes = [*found.design.sample.notes]
+    notes = [*found.design.sample.notes, *absences(found.design)]
     if not found.fixed and parts.readers <= 0:
         notes.append(
             "The pilot's readers vary in their differences no more than its cases explain, so that "

@@ -1,7 +1,8 @@
 """The result of a reader study, and its tables."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 from rocwise.analyses.common.entries import Entry
@@ -12,6 +13,7 @@ from rocwise.analyses.common.report import AnalysisResult
 from rocwise.analyses.common.result import frame, plain
 from rocwise.analyses.differences.tables import differences_table, pair_rows
 from rocwise.analyses.readers import wording
+from rocwise.analyses.readers.design import Design, Terms, absences
 from rocwise.analyses.readers.figures import figures
 from rocwise.analyses.readers.inference import Inference, ReaderMean, ReaderPair
 from rocwise.core.notes import Caution, about
@@ -23,13 +25,14 @@ from rocwise.stats.readers import FEW_READERS
 if TYPE_CHECKING:
     from polars import DataFrame
 
+# The name of each component, in the `Terms` of the report.
 _COMPONENTS = {
-    "reader": "Reader",
-    "reader_by_modality": "Reader by modality",
+    "reader": "{who}",
+    "reader_by_modality": "{who} by {0.modality}",
     "error": "Error (cases)",
-    "cov1": "Cov1: one reader, two modalities",
-    "cov2": "Cov2: two readers, one modality",
-    "cov3": "Cov3: two readers, two modalities",
+    "cov1": "Cov1: one {0.reader}, two {0.modalities}",
+    "cov2": "Cov2: two {0.readers}, one {0.modality}",
+    "cov3": "Cov3: two {0.readers}, two {0.modalities}",
 }
 
 
@@ -51,9 +54,9 @@ def _entries_of(found: Inference) -> Iterator[Entry]:
         yield entry(name, estimate)
     for pair in found.pairs:
         yield replace(entry(pair.first, pair.difference, pair.second), p_value=pair.p_value)
-    for (reader, own), sizes in zip(found.readers.items(), design.sizes_by_reader, strict=True):
-        for name, estimate in own.items():
-            yield replace(entry(name, estimate, reader=reader), sizes=sizes, main=False)
+    for at, (reader, own) in enumerate(found.readers.items()):
+        for (name, estimate), (m, n) in zip(own.items(), design.cell_sizes[:, at].tolist(), strict=False):
+            yield replace(entry(name, estimate, reader=reader), sizes=(m, n), main=False)
 
 
 def _as_dict(found: Inference) -> dict[str, Any]:
@@ -69,19 +72,33 @@ def _readers_table(found: Inference) -> Section:
     ]
     if alone := [each.to_cell() for each in found.standalone.values()]:
         rows.append(["Algorithm alone", *alone * (len(found.modalities) // len(alone))])
-    heading = with_interval(f"Each reader's {found.measure.label}", found.level)
-    return Section(heading, [Table(["Reader", *found.modalities], rows)])
+    who = found.design.terms.reader
+    heading = with_interval(f"Each {who}'s {found.measure.label}", found.level)
+    return Section(heading, [Table([who.capitalize(), *found.modalities], rows)])
+
+
+def _cases_read(design: Design) -> Section:
+    sizes = design.cell_sizes[: len(design.modalities)].swapaxes(0, 1)
+    rows: list[list[Cell]] = [
+        [name, *(f"{m:,} / {m + n:,}" for m, n in own)]
+        for name, own in zip(design.readers, sizes, strict=True)
+    ]
+    headings = [design.terms.reader.capitalize(), *design.modalities]
+    return Section(f"Cases {design.terms.read}: positive / all", [Table(headings, rows)])
 
 
 def _supplement(results: tuple[Inference, ...]) -> Iterator[Section]:
     design, several = results[0].design, len(results) > 1
-    facts = [*design.sample.facts(*design.sizes), ("Readers", len(design.readers))]
+    terms, who = design.terms, design.terms.reader.capitalize()
+    facts = [*design.sample.facts(*design.sizes), (f"{who}s", len(design.readers))]
     if len(design.blocks) > 1:
         facts.append(("Blocks", len(design.blocks)))
-    yield Section("Cases and readers", [Facts(facts)], background=True)
+    yield Section(f"Cases and {terms.readers}", [Facts(facts)], background=True)
+    if design.n_absent:
+        yield _cases_read(design)
     components = [each.components for each in results]
     rows: list[list[Cell]] = [
-        [_COMPONENTS[name], *(Interval(each[name], None, None, 6) for each in components)]
+        [_COMPONENTS[name].format(terms, who=who), *(Interval(each[name], None, None, 6) for each in components)]
         for name in components[0]
     ]
     headings = [MEASURES[x.measure.name].heading for x in results] if several else ["Estimate"]
@@ -180,8 +197,28 @@ class ReaderStudy(AnalysisResult):
         for found in self._results:
             yield from _entries_of(found)
 
+    @cached_property
+    def _printed(self) -> tuple[Inference, ...]:
+        """The results under the names and terms of the report."""
+        own = self.inference.design
+        if self._names == Names() and Terms.of(own.reader_column) == own.terms:
+            return self._results
+        design = own.named(self._names)
+        return tuple(replace(each, design=design) for each in self._results)
+
+    def _nameable(self) -> Mapping[str, Collection[str]]:
+        design = self.inference.design
+        # A wide sheet has these in the names of its columns.
+        headings = {design.reader_column: (*design.readers, design.standalone), design.score: ()}
+        headings[design.modality_column] = design.modalities
+        return {x: list(filter(None, own)) for x, own in headings.items() if x} | {
+            **self.sample.columns
+        }
+
     def _notes(self) -> Iterator[str]:
-        for found in self._results:
+        design = self._printed[0].design
+        yield from absences(design)
+        for found in self._printed:
             for mean in found.modalities.values():
                 yield from mean.notes
             for pair in found.pairs:
@@ -191,10 +228,11 @@ class ReaderStudy(AnalysisResult):
                     yield Caution(
                         f"The AUC of {name} is under 0.5. Check `direction` and `positive`."
                     )
-        if not self.inference.fixed and (count := len(self.inference.design.readers)) < FEW_READERS:
+        if not self.inference.fixed and (count := len(design.readers)) < FEW_READERS:
             yield (
-                f"{count} readers say little about how readers vary, so the intervals may not hold "
-                f"their level. {FEW_READERS} or more are needed for that."
+                f"{count} {design.terms.readers} say little about how {design.terms.readers} vary, "
+                f"so the intervals may not hold their level. {FEW_READERS} or more are needed for "
+                "that."
             )
 
     def _to_dict(self) -> dict[str, Any]:
@@ -203,6 +241,9 @@ class ReaderStudy(AnalysisResult):
             "measure": first.measure.name,
             "fixed_readers": first.fixed,
             "n_blocks": len(first.design.blocks),
+            "n_readings": first.design.n_readings,
+            "n_absent": first.design.n_absent,
+            "readers_left_out": list(first.design.left_out),
             **_as_dict(first),
             "other_measures": {each.measure.name: _as_dict(each) for each in others},
             **{name: getattr(self, name) for name in ("margin", "n_positive", "n_negative")},
@@ -222,16 +263,13 @@ class ReaderStudy(AnalysisResult):
         return EntryWords(replace(self._names, labels={**arms, **self._names.labels}), self.level)
 
     def _document(self) -> Document:
-        results = self._results
-        if self._names != Names():
-            design = self.inference.design.named(self._names)
-            results = tuple(replace(each, design=design) for each in results)
+        results = self._printed
         sections = list(map(_readers_table, results))
         if self.pairs:
             rows = pair_rows(pair for each in results for pair in each.printed_pairs)
             sections.append(Section("Differences", [differences_table(rows)]))
         return Document(
-            title="Reader study",
+            title=results[0].design.terms.title,
             findings=wording.findings(results),
             sections=sections,
             supplement=list(_supplement(results)),

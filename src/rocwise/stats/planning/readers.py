@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from rocwise.core.arrays import Array, Floats
-from rocwise.stats.readers import Panel
+from rocwise.stats.readers import Panel, pooled
 
 MOST_CASES = 1_000_000
 UPPER_LEVEL = 0.8
 # Stands in for infinity, which SciPy's noncentral t does not take.
 _MOST_DF = 1e6
+_NO_OVERLAP = 1e-12
 
 
 class Components(NamedTuple):
@@ -28,21 +29,22 @@ class Components(NamedTuple):
     most_readers: float = 0.0
 
     @classmethod
-    def of(
-        cls, blocks: Sequence[Panel], cases: Sequence[float], arms: Sequence[int]
-    ) -> "Components":
-        """Take them from a pilot's blocks, one of which has two or more readers."""
+    def of(cls, panel: Panel, overlap: Panel, arms: Sequence[int]) -> "Components":
+        """Take them from a pilot, whose covariances would be `overlap` if one case's were all 1."""
         from scipy.special import chdtri
 
-        whole = Panel.join(blocks).spread(arms)
-        sized = zip(blocks, cases, strict=True)
-        scaled = [each._replace(own=each.own * n, total=each.total * n) for each, n in sized]
-        unit, n = Panel.join(scaled).spread(arms), whole.n_readers
-        sharing = sum(len(each.own) * (len(each.own) - 1) for each in blocks) / (n * (n - 1))
+        whole, n = panel.spread(arms), len(panel.own)
+        (own, total), (of_own, of_total) = (
+            (x.own.sum(axis=0), x.total) for x in (panel, overlap)
+        )
+        own, shared = (
+            pooled(found / np.where(expected > _NO_OVERLAP, expected, np.inf), arms)
+            for found, expected in ((own, of_own), (total - own, of_total - of_own))
+        )
         readers = whole.observed - whole.own + max(whole.shared, 0)
         df = whole.contrasts * (n - 1)
         most = readers + whole.observed * (df / float(chdtri(df, UPPER_LEVEL)) - 1)
-        return cls(readers, unit.own, min(max(unit.shared, 0) / sharing, unit.own), most)
+        return cls(readers, own, min(max(shared, 0), own), most)
 
 
 class ReaderPower(NamedTuple):
