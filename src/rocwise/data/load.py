@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 from rocwise.core.folding import fold
+from rocwise.data.column import as_file
 from rocwise.data.engines.detect import beyond_memory, needs_memory
 from rocwise.data.gather import gather
 from rocwise.data.labels import labels_of
@@ -25,6 +27,20 @@ def read_rows(request: DataRequest, timing: Timing | None = None) -> CheckedRows
     request = _with_own_orders(request)
     table = gather(request)
     return check_rows(*timing.joined(request, table)) if timing else check_rows(request, table)
+
+
+def column_names(request: DataRequest, purpose: str) -> list[str]:
+    """Return the names of all columns of the data. Those of the needs help to find the header."""
+    if kind := beyond_memory(request):
+        raise needs_memory(kind, purpose)
+    if (file := as_file(data := request.data)) is None:
+        gather(request)  # Refuses what is no table.
+        names: Any = getattr(data, "column_names", getattr(data, "columns", data))
+        return [] if names is None else list(map(str, names))
+    from rocwise.data.files.reading import open_table
+
+    wanted = [str(need.spec) for need in request.all_needs if need.is_named]
+    return list(open_table(file, wanted, request.file_options).names)
 
 
 def _with_own_orders(request: DataRequest) -> DataRequest:

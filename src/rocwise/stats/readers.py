@@ -43,7 +43,9 @@ class Caseload(NamedTuple):
 
     def of_arm(self, arm: int, values: Array) -> list[Array]:
         """Return the values of the positives and of the negatives that were read with one arm."""
-        return [x[read] for x, read in zip(*map(self.by_class, (values, self.read[arm])), strict=True)]
+        return [
+            x[read] for x, read in zip(*map(self.by_class, (values, self.read[arm])), strict=True)
+        ]
 
     @property
     def sizes(self) -> Array:

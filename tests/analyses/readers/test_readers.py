@@ -232,19 +232,14 @@ ROWS = readings()
 @pytest.mark.parametrize(
     ("rows", "options", "message"),
     [
-        (ROWS.filter(~ONE), {}, "Reader '2' has no reading of case '7' with modality 'b'"),
-        (ROWS.filter((reader != 0) | (case != 7)), {}, "Reader '0' has no reading of case '7'"),
-        (ROWS.filter((reader != 2) | (modality == "a")), {}, "Reader '2' has no.*modality 'b'"),
-        (ROWS.filter(~ONE), {"standalone": 2}, "Reader '2' has no reading of case '7'"),
-        (ROWS.filter((reader == 2) | (case != 7)), {"standalone": 2}, "no reading of case '7'"),
+        (ROWS.filter((reader < 2) == (modality == "a")), {}, "'a' and 'b' share no readers"),
+        (ROWS.filter((reader == 2) | (modality == "a")), {}, "one reader with all of 'a', 'b'"),
+        (ROWS, {"reader": None}, "Name one column in reader.*set wide"),
+        (ROWS.with_columns(patient=ONE), {"cluster": "patient"}, "Case '7' has two clusters"),
+        (ROWS, {"cluster": "ill"}, "read 1 positive cluster"),
         (pl.concat([ROWS, ROWS.filter(ONE)]), {}, "Reader '2' has 2 readings of case '7'"),
         (ROWS, {"modality": None}, "2 readings.*tell them apart in modality"),
         (ROWS.with_columns(pl.col("ill") ^ ONE), {}, "Case '7' has two truths.*reader '2'"),
-        (
-            ROWS.with_columns(pl.when(~ONE).then(rating)),
-            {"missing": "drop"},
-            "Reader '2' has no reading of case '7'.*Dropped 1 row where rating is missing",
-        ),
         (ROWS.filter(reader == 1), {}, "one reader"),
         (ROWS.filter(case >= 26), {}, "read 1 positive case"),
         (ROWS, {"standalone": "AI"}, "the readers are '0', '1'"),
@@ -260,7 +255,7 @@ ROWS = readings()
         (ROWS, {"names": {"a": "CT", "b": "CT"}}, "one name"),
         (ROWS.clear(), {}, "no readings"),
         (ROWS, {"fixed_readers": "no"}, "True or False"),
-        (ROWS, {"cluster": "case"}, "takes no cluster"),
+        (ROWS, {"frequency": "case"}, "takes no frequency"),
         (ROWS.filter(modality == "a"), {"margin": 0.1}, "margin has no use"),
     ],
 )
@@ -373,11 +368,12 @@ def test_a_plan_says_its_power_if_readers_vary_more_than_the_pilots():
     assert not doubted(analysed(ROWS, fixed_readers=True))
 
 
-def test_a_split_plot_pilot_plans_as_a_crossed_one_does():
-    crossed, split = (analysed(readings(2, 60, 3000, blocks)) for blocks in (1, 3))
+def test_a_pilot_with_blocks_or_gaps_plans_as_a_crossed_one_does():
+    rows = readings(2, 60, 3000)
+    pilots = rows, readings(2, 60, 3000, 3), rows.sample(fraction=0.7, seed=0)
     aim = AIM | {"n_readers": 30, "difference": 0.1}
-    sizes = [rw.plan.readers(pilot=each, **aim).n_total for each in (crossed, split)]
-    assert sizes[1] == pytest.approx(sizes[0], rel=0.05)
+    crossed, *others = (rw.plan.readers(pilot=analysed(each), **aim).n_total for each in pilots)
+    assert others == pytest.approx([crossed] * 2, rel=0.05)
 
 
 def test_too_few_readers_are_told_how_many_would_do():
@@ -411,6 +407,8 @@ def test_the_command_plans_from_the_pilots_file(cli, tmp_path):
         ({"n_readers": 1}, "at least 2"),
         ({"pilot": analysed(readings(1))}, "one modality"),
         ({"pilot": analysed(readings(blocks=5))}, "No two readers"),
+        ({"pilot": analysed(ROWS.filter((reader + case) % 2 == (modality == "a")))}, "crossover"),
+        ({"pilot": analysed(ROWS.with_columns(who=case // 2), cluster="who")}, "clustered by who"),
     ],
 )
 def test_a_plan_refuses_with_the_cause(changed, message):

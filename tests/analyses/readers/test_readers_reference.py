@@ -1,11 +1,8 @@
 """Reader studies against MRMCaov, and their sizes against Hillis, Obuchowski and Berbaum."""
 
-import numpy as np
-import polars as pl
 import pytest
 
 import rocwise as rw
-from rocwise.stats.readers import Panel, influences
 
 COLUMNS = {"reader": "reader", "case": "case", "modality": "modality"}
 EXACT = ("van_dyke", "van_dyke.fixed", "franken", "three.random", "three.fixed")
@@ -45,20 +42,15 @@ def test_agrees_with_mrmcaov(reference, name):
 
 
 @pytest.mark.parametrize("name", ["gaps", "crossover"])
-def test_an_influence_of_0_for_unread_cases_agrees_with_mrmcaov(reference, name):
+def test_an_incomplete_design_agrees_with_mrmcaov(reference, name):
     case = reference.case(f"readers.{name}")
-    rows = pl.read_csv(reference.data(case["inputs"]["data"]))
-    codes = [rows[x].rank("dense").to_numpy() - 1 for x in ("modality", "reader", "case")]
-    ratings = np.full([each.max() + 1 for each in codes], np.nan)
-    ratings[*codes] = rows["rating"]
-    ill = np.isin(np.arange(ratings.shape[-1]), codes[2][rows["truth"].to_numpy() == 1])
-    wins = np.ma.masked_invalid(np.sign(ratings[..., ill, None] - ratings[..., None, ~ill]) + 1) / 2
-    (values, first), (_, second) = (influences(wins.mean(x).filled(np.nan)) for x in (-1, -2))
-    variance, df = Panel.of(values, np.dstack([first, second])).spread([0, 1]).of_mean(False)
+    data, expected = reference.data(case["inputs"]["data"]), case["expected"]
+    study = rw.readers("truth", "rating", data=data, method="textbook", **COLUMNS)
+    (pair,) = study.pairs
 
-    assert values.mean(axis=1) == pytest.approx(case["expected"]["means"])
-    assert variance**0.5 == pytest.approx(case["expected"]["se"], rel=0.05)
-    assert df == pytest.approx(case["expected"]["df"], rel=0.15)
+    assert [x.value for x in study.modalities.values()] == pytest.approx(expected["means"])
+    assert pair.difference.se == pytest.approx(expected["se"], rel=0.05)
+    assert pair.df == pytest.approx(expected["df"], rel=0.15)
 
 
 def test_van_dyke_needs_213_cases_with_5_readers_and_163_with_10(reference):

@@ -305,7 +305,9 @@ def require_cases(design: Design, classes: Sequence[int]) -> None:
         counts, unit = np.stack(by_reader, axis=1), "{} cluster"
     for arm, reader, which in np.argwhere(counts < 2):
         if which in classes:
-            cases = counted(counts[arm, reader, which], unit.format(("positive", "negative")[which]))
+            cases = counted(
+                counts[arm, reader, which], unit.format(("positive", "negative")[which])
+            )
             way = f" with {design.arms[arm]!r}" if design.arms[1:] else ""
             raise UndefinedError(
                 f"Reader {design.readers[reader]!r} read {cases}{way}, and a variance needs two or "

@@ -13,7 +13,9 @@ from rocwise.analyses.readers.declaration import MEASURES, READERS
 from rocwise.analyses.readers.design import Design, lay_out, place_of, require_cases
 from rocwise.analyses.readers.inference import Inference
 from rocwise.analyses.readers.measure import check_cutoffs, measure_of
+from rocwise.analyses.readers.readings import readings_of
 from rocwise.analyses.readers.result import ReaderStudy
+from rocwise.analyses.readers.wide import WideColumns, wide_columns
 from rocwise.core.arrays import Array
 from rocwise.core.errors import InputError
 from rocwise.core.scale import Cutoff
@@ -22,9 +24,6 @@ from rocwise.data.load import load_rows
 from rocwise.data.request import DataOptions, DataRequest, Need, Role, Spec, needs_of, several
 from rocwise.data.rows import CheckedRows
 from rocwise.options.inference import ADJUST, LEVEL, METHOD
-from rocwise.analyses.readers.readings import readings_of
-from rocwise.analyses.readers.wide import WideColumns, wide_columns
-
 
 _ROLES: dict[str, Role] = {"reader": "label", "case": "identifier", "modality": "label"}
 _OF_RATINGS = ("direction", "score_order")

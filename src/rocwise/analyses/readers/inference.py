@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
@@ -15,13 +16,20 @@ from rocwise.analyses.readers.design import Design
 from rocwise.analyses.readers.measure import ReaderMeasure
 from rocwise.core.arrays import Floats
 from rocwise.document import Facts
-from rocwise.stats.inference.influence import Linearized
 from rocwise.stats.curves.auc_intervals import FEW_EVENTS, events
 from rocwise.stats.inference.differences import Difference
+from rocwise.stats.inference.influence import Linearized
 from rocwise.stats.inference.method import CLUSTERED, DELONG, KISH_CAP, Component, Method
 from rocwise.stats.inference.normal import critical_value, p_value
 from rocwise.stats.inference.overall_tests import holm
-from rocwise.stats.inference.recipe import IDENTITY, LOGIT, Estimated, Uncertainty, effective_rows, kish_cap
+from rocwise.stats.inference.recipe import (
+    IDENTITY,
+    LOGIT,
+    Estimated,
+    Uncertainty,
+    effective_rows,
+    kish_cap,
+)
 from rocwise.stats.inference.student import t_from_z
 from rocwise.stats.readers import FEW_CASES, Panel, equal_means
 
@@ -77,8 +85,11 @@ class Inference:
     def model(self) -> Component:
         readers = self.design.terms.readers
         if self.fixed:
-            how = f"cases random and {readers} fixed, so that conclusions hold for these {readers} only"
-            return Component("obuchowski-rockette-fixed", "Obuchowski-Rockette", f"{_MODEL}, with {how}")
+            how = f"cases random and {readers} fixed, so that conclusions hold for these "
+                f"{readers} only"
+            return Component(
+                "obuchowski-rockette-fixed", "Obuchowski-Rockette", f"{_MODEL}, with {how}"
+            )
         return Component(
             "obuchowski-rockette-hillis",
             "Obuchowski-Rockette-Hillis",
@@ -141,15 +152,20 @@ class Inference:
             {x: self._with_interval(arm) for arm, x in enumerate(self.design.modalities)}
         )
 
-    def _of_one(self, value: float, spread: Uncertainty, sizes: Sequence[float]) -> Estimate:
-        return self.measure.of_one(float(value), spread, sizes, self.level, self.textbook)
+    def _of_one(
+        self, value: float, spread: Uncertainty, sizes: list[float], cases: Any
+    ) -> Estimate:
+        n = float(cases[self.measure.classes[0]])
+        return self.measure.of_one(float(value), spread, sizes, n, self.level, self.textbook)
 
     def _algorithm(self, arm: int) -> Estimate:
         variance = float(self.panel.total[arm, arm]) / len(self.design.readers) ** 2
         spread = Uncertainty(variance, source=DELONG)
         if self._linearized:
             spread = Uncertainty(variance, most_df=self._most_df, source=CLUSTERED)
-        return self._of_one(self.value(arm), spread, self._sizes(arm))
+        return self._of_one(
+            self.value(arm), spread, self._sizes(arm), self._sizes(arm, effective=False)
+        )
 
     @cached_property
     def standalone(self) -> Mapping[str, Estimate]:
@@ -161,7 +177,8 @@ class Inference:
         spread = Uncertainty(float(self.panel.own[at, arm, arm]), source=DELONG)
         if self._linearized:
             spread = Uncertainty.of(self._linearized[at][arm])
-        return self._of_one(self.panel.values[arm, at], spread, self._effective[arm, at].tolist())
+        sizes, cases = self._effective[arm, at].tolist(), self.design.cell_sizes[arm, at]
+        return self._of_one(self.panel.values[arm, at], spread, sizes, cases)
 
     @cached_property
     def readers(self) -> Mapping[str, Mapping[str, Estimate]]:
@@ -213,7 +230,11 @@ class Inference:
         mean, notes = self.means[arm], []
         on_scale = Method(self.model) if self.textbook else Method(_ON_LOGIT_SCALE, self.model)
         if not mean.variance:
-            so = "has no width" if self.textbook else f"is that of a single {self.design.terms.reader}"
+            so = (
+                "has no width"
+                if self.textbook
+                else f"is that of a single {self.design.terms.reader}"
+            )
             notes.append(
                 f"The {self.measure.label} of {self.design.arms[arm]} has no estimated variance, "
                 f"so its interval {so}."

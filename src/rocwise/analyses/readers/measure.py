@@ -10,21 +10,22 @@ import numpy as np
 from rocwise.analyses.common.estimate import Estimate
 from rocwise.analyses.readers.design import Design
 from rocwise.core.arrays import Array, Floats
-from rocwise.core.source import Stratum
-from rocwise.stats.inference.influence import Linearized
 from rocwise.core.counts import ScoreCounts, Tally
 from rocwise.core.errors import InputError
 from rocwise.core.scale import Scale
+from rocwise.core.source import Stratum
 from rocwise.options.measures import MEASURES
 from rocwise.options.typed import read_number
 from rocwise.stats.curves.auc_intervals import EstimatedAuc, newcombe_limits
+from rocwise.stats.cutoffs.effective_size import ShareSize, on_effective_size
 from rocwise.stats.cutoffs.proportions import (
     WILSON,
     WILSON_BROWN,
     wilson_brown_limits,
     wilson_limits,
 )
-from rocwise.stats.inference.method import NEWCOMBE, Method
+from rocwise.stats.inference.influence import Linearized
+from rocwise.stats.inference.method import CLUSTERED, NEWCOMBE, Method
 from rocwise.stats.inference.normal import critical_value
 from rocwise.stats.inference.recipe import SmallSample, Uncertainty
 from rocwise.stats.readers import Caseload, Centred, Panel, clustered_influences
@@ -92,17 +93,32 @@ class ReaderMeasure(NamedTuple):
         return SmallSample(name, partial(limits, value, sizes[self.classes[0]]))
 
     def of_one(
-        self, value: float, spread: Uncertainty, sizes: Sequence[float], level: float, textbook: bool
+        self,
+        value: float,
+        spread: Uncertainty,
+        sizes: Sequence[float],
+        cases: float,
+        level: float,
+        textbook: bool,
     ) -> Estimate:
-        """Return one reader's result, with the interval of an AUC or of a proportion."""
+        """Return one reader's result, with the interval of an AUC or of a proportion.
+
+        `sizes` are effective, and `cases` is the number that a rate is of.
+        """
         if self.name == "auc":
             auc = EstimatedAuc(value, spread, *sizes)
             return Estimate.of(auc.textbook() if textbook else auc, level)
-        score = self.score_interval(value, sizes, textbook=textbook)
-        se = math.sqrt(value * (1 - value) / sizes[self.classes[0]])
-        return Estimate.by(
-            Method(score.interval), value, score.limits(critical_value(level)), se, level
-        )
+        size = for_limits = sizes[self.classes[0]]
+        if is_clustered := spread.source == CLUSTERED:
+            found = ShareSize.of(value, spread, cases, cases if spread.variance else size, level)
+            found = found.textbook() if textbook else found
+            size, for_limits = found.for_variance, found.for_limits
+        score = self.score_interval(value, (for_limits, for_limits), textbook=textbook)
+        how = Method(score.interval)
+        if is_clustered:
+            how = on_effective_size(score.interval, found.uncertainty.source, by_t=not textbook)
+        se = math.sqrt(value * (1 - value) / size)
+        return Estimate.by(how, value, score.limits(critical_value(level)), se, level)
 
 
 def _as_rating(cutoff: Any, scale: Scale, option: str) -> Any:

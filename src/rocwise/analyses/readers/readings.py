@@ -99,7 +99,9 @@ def _one_scale(columns: Sequence[CheckedColumn]) -> Scale:
 def _stacked(rows: CheckedRows, wide: WideColumns) -> tuple[Array, dict[str, CheckedColumn]]:
     """Return the row of each filled cell of a wide sheet, with its rating and its heading."""
     ratings, every = rows.several("score"), np.arange(rows.n_rows)
-    filled = {name: every if x.missing is None else every[~x.missing] for name, x in ratings.items()}
+    filled = {
+        name: every if x.missing is None else every[~x.missing] for name, x in ratings.items()
+    }
     used = [name for name, at in filled.items() if len(at)]
     if not used:
         raise UndefinedError("The columns of ratings are empty. Check `wide` and `score`.", "wide")
@@ -122,7 +124,7 @@ def readings_of(rows: CheckedRows, wide: WideColumns | None) -> Readings:
     options = ("truth", "score", "reader", "case", "modality", "cluster")
     at, columns = np.arange(rows.n_rows), {x: rows[x] for x in options if rows.several(x)}
     if "case" not in columns:
-        columns["case"] = CheckedColumn("", at, labels=[f"row {x}" for x in rows.numbers(at)])
+        columns["case"] = CheckedColumn("", at, labels=[f"in row {x}" for x in rows.numbers(at)])
     if wide is not None:
         at, stacked = _stacked(rows, wide)
         columns = {x: each.take(at) for x, each in columns.items() if x != "score"} | stacked

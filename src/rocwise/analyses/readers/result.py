@@ -55,7 +55,9 @@ def _entries_of(found: Inference) -> Iterator[Entry]:
     for pair in found.pairs:
         yield replace(entry(pair.first, pair.difference, pair.second), p_value=pair.p_value)
     for at, (reader, own) in enumerate(found.readers.items()):
-        for (name, estimate), (m, n) in zip(own.items(), design.cell_sizes[:, at].tolist(), strict=False):
+        for (name, estimate), (m, n) in zip(
+            own.items(), design.cell_sizes[:, at].tolist(), strict=False
+        ):
             yield replace(entry(name, estimate, reader=reader), sizes=(m, n), main=False)
 
 
@@ -98,7 +100,10 @@ def _supplement(results: tuple[Inference, ...]) -> Iterator[Section]:
         yield _cases_read(design)
     components = [each.components for each in results]
     rows: list[list[Cell]] = [
-        [_COMPONENTS[name].format(terms, who=who), *(Interval(each[name], None, None, 6) for each in components)]
+        [
+            _COMPONENTS[name].format(terms, who=who),
+            *(Interval(each[name], None, None, 6) for each in components),
+        ]
         for name in components[0]
     ]
     headings = [MEASURES[x.measure.name].heading for x in results] if several else ["Estimate"]

@@ -34,9 +34,7 @@ class Components(NamedTuple):
         from scipy.special import chdtri
 
         whole, n = panel.spread(arms), len(panel.own)
-        (own, total), (of_own, of_total) = (
-            (x.own.sum(axis=0), x.total) for x in (panel, overlap)
-        )
+        (own, total), (of_own, of_total) = ((x.own.sum(axis=0), x.total) for x in (panel, overlap))
         own, shared = (
             pooled(found / np.where(expected > _NO_OVERLAP, expected, np.inf), arms)
             for found, expected in ((own, of_own), (total - own, of_total - of_own))
