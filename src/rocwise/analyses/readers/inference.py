@@ -85,10 +85,11 @@ class Inference:
     def model(self) -> Component:
         readers = self.design.terms.readers
         if self.fixed:
-            how = f"cases random and {readers} fixed, so that conclusions hold for these "
-                f"{readers} only"
             return Component(
-                "obuchowski-rockette-fixed", "Obuchowski-Rockette", f"{_MODEL}, with {how}"
+                "obuchowski-rockette-fixed",
+                "Obuchowski-Rockette",
+                f"{_MODEL}, with cases random and {readers} fixed, so that conclusions hold for "
+                f"these {readers} only",
             )
         return Component(
             "obuchowski-rockette-hillis",
