@@ -27,15 +27,11 @@ class Paired(NamedTuple):
 
 
 class Subgroups(NamedTuple):
-    """The subgroups of `by`, in order.
-
-    If a cluster has rows in several groups, `clusters` gives for each group the codes in the whole
-    sample of its own clusters.
-    """
+    """The subgroups of `by`, in order, and whether any cluster has rows in several of them."""
 
     column: str
     datasets: Mapping[str, "Dataset"]
-    clusters: Mapping[str, Array] | None = None
+    share_clusters: bool = False
 
 
 class Dataset(Protocol):

@@ -1,12 +1,13 @@
 """One named score with its counts: what the results about a curve are computed from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import Self
 
 import numpy as np
 
-from rocwise.core.arrays import Array, Mask
+from rocwise.core.arrays import Array, Floats, Mask
 from rocwise.core.counts import Cutoffs, Mass, ScoreRange, Steps
 from rocwise.core.errors import InputError, UndefinedError, counted
 from rocwise.core.scale import Cutoff, Scale, Threshold
@@ -30,6 +31,7 @@ from rocwise.stats.inference.influence import (
     n_units,
 )
 from rocwise.stats.inference.recipe import as_sampled
+from rocwise.stats.inference.shared_clusters import GroupProducts
 from rocwise.stats.inference.unsampled import crossed_auc_rows
 
 # The most points of a curve whose rows are outside memory, and of one that is drawn.
@@ -44,6 +46,8 @@ class Marker:
     scale: Scale
     known_auc: float | None = None
     known_linearized: Linearized | None = None
+    # The identifier that each code of a cluster in the rows stands for.
+    clusters: Array | None = None
 
     @cached_property
     def auc(self) -> float:
@@ -76,12 +80,16 @@ class Marker:
         m, n = self.source.totals if rows is None else map(effective_size, rows.strata)
         return m, n
 
+    @property
+    def n_units(self) -> Sequence[int]:
+        """The clusters, or else the subjects, of each class."""
+        rows = self.source.rows
+        return self.sizes if rows is None else list(map(n_units, rows.strata))
+
     @cached_property
     def too_thin(self) -> str | None:
         """Why no interval can exist, if none can."""
-        rows = self.source.rows
-        clustered = rows is not None and rows.strata[0].cluster is not None
-        units = self.sizes if rows is None else map(n_units, rows.strata)
+        clustered, units = self.design_option == "cluster", self.n_units
         for count, noun in zip(units, ("positive", "negative"), strict=True):
             if count < 2:
                 found = f"1 cluster with {noun}s" if clustered else counted(count, noun)
@@ -193,6 +201,20 @@ class Marker:
         cells = pair_cells(calls_by_class(rows, rule), calls_by_class(other_rows, other_rule))
         return cell_masses(rows.strata, cells), partial(cell_uncertainty, rows.strata, cells)
 
+    def rate_influences(self, rule: Threshold, cells: Floats) -> Linearized:
+        rows = self.source.rows
+        assert rows is not None
+        sides = zip(cells, calls_by_class(rows, rule), strict=True)
+        return Linearized(rows.strata, [own.take(calls)[None] for own, calls in sides])
+
+    @classmethod
+    def group_products(
+        cls, groups: Sequence[Self], rates: Sequence[tuple[Threshold, Floats]] = ()
+    ) -> GroupProducts:
+        """Return those of the groups' AUCs, or of `rates`: a rule, and each cell's influence."""
+        found = [x.rate_influences(*rate) for x, rate in zip(groups, rates, strict=False)]
+        return products_of(groups, found or [each.influences[0] for each in groups])
+
     def name_cutoffs(self, keys: Array) -> tuple[Cutoff, ...]:
         return tuple(self.scale.to_cutoffs(keys).tolist())
 
@@ -200,6 +222,12 @@ class Marker:
         """Return the rule in words, such as `crp >= 12.5`, with every digit of the cutoff."""
         operator = self.scale.operator if inclusive else self.scale.operator[0]
         return f"{self.name} {operator} {cutoff_text(cutoff)}"
+
+
+def products_of(groups: Sequence[Marker], found: Sequence[Linearized]) -> GroupProducts:
+    """Return those of groups in memory, given the influence of each one's rows."""
+    clusters = [each.clusters for each in groups if each.clusters is not None]
+    return GroupProducts.of([each.cluster_sums() for each in found], clusters)
 
 
 def _end_keys(part: ScoreRange) -> Array:

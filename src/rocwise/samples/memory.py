@@ -80,7 +80,7 @@ class MemoryDataset:
         ranking = Ranking(score.values, score.scale, self.masks, self.strata)
         needs_rows = self.design.weight is not None or self.design.cluster is not None
         source = MemorySource(ranking.counts, ranking if needs_rows else None)
-        return Marker(name, source, score.scale), ranking
+        return Marker(name, source, score.scale, clusters=self.selected[1]), ranking
 
     def marker(self, name: str) -> Marker:
         if not self._is_plain:
@@ -163,13 +163,10 @@ class MemoryDataset:
         everyone = self.selected[1]
         if everyone is None:
             return Subgroups(column, datasets)
-        clusters = {
-            name: everyone.searchsorted(held)
-            for name, each in datasets.items()
-            if (held := each.selected[1]) is not None
-        }
-        shared = sum(map(len, clusters.values())) > len(everyone)
-        return Subgroups(column, datasets, clusters if shared else None)
+        held = (each.selected[1] for each in datasets.values())
+        return Subgroups(
+            column, datasets, sum(len(x) for x in held if x is not None) > len(everyone)
+        )
 
 
 def _from_rows(rows: CheckedRows) -> MemoryDataset:

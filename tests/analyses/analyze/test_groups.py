@@ -33,11 +33,8 @@ def test_a_group_of_any_column_is_at_the_cutoff_of_all_rows(data):
     assert list(study.groups) == ["sex:0", "sex:1", "smoker:0", "smoker:1"]
     assert rows["value"].to_list() == pytest.approx([expected])
     assert group.curves[0].operating_point.sensitivity.value == pytest.approx(expected)
-    if data is ROWS:
-        gap = rw.auc(own["y"], own["x"]) - rw.auc(own["y"], own["z"])
-        assert group.comparison.pairs[0].difference.value == pytest.approx(gap)
-    else:
-        assert any("not compared within a group" in note for note in group.notes)
+    gap = rw.auc(own["y"], own["x"]) - rw.auc(own["y"], own["z"])
+    assert group.comparison.pairs[0].difference.value == pytest.approx(gap)
     assert tidy.filter(between="groups", measure="auc").height == 4
 
 

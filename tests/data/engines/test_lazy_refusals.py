@@ -32,9 +32,6 @@ def late(name, value):
 
 def test_options_that_need_the_rows(lazy):
     data = lazy(ROWS)
-    with pytest.raises(rw.InputError, match=r"^cluster needs all rows in memory") as refusal:
-        rw.roc("truth", "score", data=data, cluster="ones")
-    assert refusal.value.option == "cluster"
     with pytest.raises(rw.InputError, match=r"multiclass.*read in parts"):
         rw.multiclass("truth", {"0": "score", "1": "other"}, data=data)
     with pytest.raises(rw.InputError, match=r"Fitting a model.*read in parts"):

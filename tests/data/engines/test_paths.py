@@ -96,7 +96,7 @@ main()
     assert done.returncode == 0, done.stderr
     assert "6,000,000" in done.stdout
     assert "0.500" in done.stdout
-    refused = subprocess.run([*command, "--cluster", "score"], capture_output=True, text=True)
+    refused = subprocess.run([*command, "--method", "bootstrap"], capture_output=True, text=True)
     assert "too large for the free memory" in " ".join(refused.stderr.split())
 
 

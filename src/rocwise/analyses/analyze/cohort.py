@@ -46,6 +46,10 @@ class AnalysedTable:
     one_class: Mapping[Place, OperatingPoint]
     remarks: tuple[str, ...]
 
+    def __getstate__(self) -> dict[str, object]:
+        # Rows that were read in parts are not pickled, and the groups' comparisons need them.
+        return vars(self) | ({"parts": self.parts} if self.whole[0].roc.marker.source.lazy else {})
+
     @property
     def reports(self) -> tuple[CurveReport, ...]:
         return (*self.whole, *self.groups)
@@ -63,14 +67,12 @@ class AnalysedTable:
 
     def _part(self, by: str, group: str, rows: Dataset) -> "AnalysedTable":
         whole = tuple(self.at[Place(x.score, by, group)].on_its_own(x) for x in self.whole)
-        paired, remarks = None, []
-        if self.paired is not None and whole[0].roc.marker.source.lazy:
-            remarks = ["The rows were read in parts, so scores are not compared within a group."]
-        elif self.paired is not None:
+        paired = None
+        if self.paired is not None:
             with suppress(UndefinedError):
                 paired = self.paired.of_group(paired_comparison(rows, self.comparing), rows)
         return AnalysedTable(
-            rows.sample, rows.sizes, self.comparing, (), whole, (), paired, {}, {}, tuple(remarks)
+            rows.sample, rows.sizes, self.comparing, (), whole, (), paired, {}, {}, ()
         )
 
     @cached_property
@@ -136,11 +138,8 @@ def _spelled_as(groups: Subgroups, first: tuple[str, Collection[str]]) -> Subgro
     column, labels = first
     unmatched = {name_key(each): each for each in labels if each not in groups.datasets}
     names = {x: x if x in labels else unmatched.pop(name_key(x), x) for x in groups.datasets}
-    return Subgroups(
-        column,
-        {names[name]: rows for name, rows in groups.datasets.items()},
-        groups.clusters and {names[name]: codes for name, codes in groups.clusters.items()},
-    )
+    datasets = {names[name]: rows for name, rows in groups.datasets.items()}
+    return groups._replace(column=column, datasets=datasets)
 
 
 @dataclass(frozen=True)

@@ -16,11 +16,13 @@ from rocwise.core.scale import Cutoff
 from rocwise.data.labels import one_class_error
 from rocwise.data.names import NO_GROUP
 from rocwise.samples.dataset import BOOTSTRAP, Dataset, Subgroups
+from rocwise.samples.marker import Marker, products_of
 from rocwise.samples.sample import Sample
 from rocwise.stats.curves import measure_terms as measured
 from rocwise.stats.curves.auc_intervals import EstimatedAuc
 from rocwise.stats.inference.differences import Joint
-from rocwise.stats.inference.recipe import Term
+from rocwise.stats.inference.influence import Linearized
+from rocwise.stats.inference.recipe import Term, Uncertainty
 
 
 def with_constant_scores(joint: Joint, aucs: Mapping[str, Term]) -> Joint:
@@ -82,6 +84,16 @@ def paired_comparison(
     return whole.of_group(comparison, dataset) if whole else comparison.as_yes_no_tests(dataset)
 
 
+def _shared_joint(
+    groups: Sequence[Marker],
+    spreads: Sequence[Uncertainty],
+    found: Sequence[Linearized] | None,
+    textbook: bool,
+) -> Joint:
+    sums = products_of(groups, found) if found else groups[0].group_products(groups)
+    return Joint.of_groups(spreads, sums, textbook=textbook)
+
+
 def group_comparison(
     groups: Subgroups,
     score: str,
@@ -109,29 +121,29 @@ def group_comparison(
         estimates, terms = measure_each(measure, markers, level, (), percentile)
         own = measure_each(measure, uncompared, level, (), percentile)[0]
         evidence, estimates = terms, FrozenMapping({**estimates, **own})
-    if groups.clusters is not None and markers:
+    if groups.share_clusters and markers:
         if options.method == "bootstrap":
             raise InputError(
                 "Some clusters have rows in several groups, which the bootstrap of groups cannot "
                 'honour. Use `method` "auto".',
                 "method",
             )
-        clusters = [groups.clusters[name] for name in markers]
-        found = [
-            terms[name].found if terms else each.influences[0] for name, each in markers.items()
-        ]
         spreads = [each.uncertainty for each in evidence.values()]
-        shared = partial(Joint.of_groups, spreads, found, clusters, textbook=options.is_classic)
+        found = [each.found for each in terms.values()] if terms else None
+        shared = partial(_shared_joint, [*markers.values()], spreads, found, options.is_classic)
+        if any(each.source.lazy for each in markers.values()):
+            # Now, since a pickled result has no rows.
+            shared = partial(Joint._make, shared())
         remarks.append("Some clusters have rows in several groups; the differences allow for that.")
     # Groups that share clusters cannot be resampled apart, so their textbook interval is Wald's.
-    if bootstraps(options.method, options.measure) and markers and groups.clusters is None:
+    if bootstraps(options.method, options.measure) and markers and not groups.share_clusters:
         drawn = Percentile(options.resamples, options.seed)
         replicates = resample_each(options.measure, markers.values(), (), drawn)
     sizes = [marker.sizes[0] for marker in markers.values()]
     yes = yes_no_cutoff([curve.marker for curve in curves.values()]) if markers else None
     if markers and (cutoff := yes if cutoff is None else cutoff) is not None:
         cutoffs, yes_no = dict.fromkeys(markers, cutoff), frozenset(() if yes is None else markers)
-        at = GroupsAtCutoff(markers, cutoffs, options.table_options, yes_no, groups.clusters)
+        at = GroupsAtCutoff(markers, cutoffs, options.table_options, yes_no, groups.share_clusters)
     contrasts = Estimates(evidence, options, shared, sizes, replicates, at)
     return Comparison(
         FrozenMapping(curves),

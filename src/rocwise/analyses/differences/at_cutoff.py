@@ -15,7 +15,6 @@ from rocwise.analyses.cutoff.operating_point import OperatingPoint, TableOptions
 from rocwise.analyses.cutoff.validation import has_choice
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.scale import Cutoff, Threshold
-from rocwise.samples.calls import calls_by_class
 from rocwise.samples.dataset import Dataset
 from rocwise.samples.marker import Marker
 from rocwise.stats.curves.auc_intervals import sum_margins
@@ -30,7 +29,6 @@ from rocwise.stats.cutoffs.rate_differences import (
     wald_difference,
 )
 from rocwise.stats.cutoffs.two_by_two import predictive_value
-from rocwise.stats.inference.influence import Linearized, cluster_correlation
 from rocwise.stats.inference.method import Component, Method
 from rocwise.stats.inference.recipe import Estimated, Uncertainty
 
@@ -130,9 +128,7 @@ class _GroupRate(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class GroupsAtCutoff(AtCutoffs):
-    """`clusters` are those of `Subgroups`, if the groups share any."""
-
-    clusters: Mapping[str, Array] | None
+    share_clusters: bool
 
     @cached_property
     def _rates(self) -> dict[tuple[str, str], _GroupRate]:
@@ -156,15 +152,17 @@ class GroupsAtCutoff(AtCutoffs):
                 rates[name, rate] = _GroupRate(getattr(point, rate), term, linear[1])
         return rates
 
-    def _linearized(self, name: str, rate: str) -> Linearized:
-        rows = self.markers[name].source.rows
-        assert rows is not None
-        sides = zip(
-            self._rates[name, rate].influences,
-            calls_by_class(rows, self._threshold(name)),
-            strict=True,
-        )
-        return Linearized(rows.strata, [cells.take(calls)[None] for cells, calls in sides])
+    @cached_property
+    def _correlations(self) -> dict[str, tuple[dict[str, int], Floats]]:
+        """For each rate, the place of each group that has it, and their correlations."""
+        found = {}
+        for rate in RATES:
+            if names := [name for name in self.markers if (name, rate) in self._rates]:
+                groups = [self.markers[name] for name in names]
+                rules = [(self._threshold(x), self._rates[x, rate].influences) for x in names]
+                matrix = groups[0].group_products(groups, rules).correlation()
+                found[rate] = {name: at for at, name in enumerate(names)}, matrix
+        return found
 
     def gap(self, rate: str, first: str, second: str) -> RateDifference | Estimated | None:
         names = first, second
@@ -173,9 +171,9 @@ class GroupsAtCutoff(AtCutoffs):
         one, other = (self._rates[name, rate] for name in names)
         at_prevalence = self._prevalence(rate) is not None
         interval, correlation = MOVER_AT_PREVALENCE if at_prevalence else _NEWCOMBE, 0.0
-        if self.clusters is not None:
-            linearized = [self._linearized(name, rate) for name in names]
-            correlation = cluster_correlation(linearized, [self.clusters[x] for x in names])[0, 1]
+        if self.share_clusters:
+            places, matrix = self._correlations[rate]
+            correlation = float(matrix[places[first], places[second]])
             interval = interval._replace(
                 name=f"{interval.name}-correlated",
                 words=f"{interval.words}, allowing for the clusters that the groups share",

@@ -72,6 +72,9 @@ class ItemStore(Protocol):
     def map(self, work: Callable[[int, Any], Outcome], numbers: Sequence[int]) -> list[Outcome]:
         """Return `work(number, item)` for each of some rising numbers."""
 
+    def only(self, numbers: Sequence[int]) -> "ItemStore":
+        """Return a view of the items with some rising numbers."""
+
 
 class Engine(Protocol):
     """A place where work runs. The functions that it is given must pickle."""
@@ -86,8 +89,10 @@ class Engine(Protocol):
         describe: Describe,
         *,
         tasks: int,
+        kept: bool = False,
     ) -> ItemStore:
         """Scatter the items of this engine's stores, and store what their blocks combine into.
 
-        `tasks` is how many pieces the combining is worth cutting into.
+        `tasks` is how many pieces the combining is worth cutting into. `kept` says that combining
+        costs more than writing the items down, which one machine otherwise avoids.
         """

@@ -101,6 +101,9 @@ class LocalStore(NamedTuple):
         outcomes = stream_threads(on_item, numbers, elements=size * (workers > 1))
         return list(track(outcomes, len(numbers), description))
 
+    def only(self, numbers: Sequence[int]) -> "LocalStore":
+        return self._replace(notes={number: self.notes[number] for number in numbers})
+
 
 class LocalEngine(NamedTuple):
     chunks: Generator[Columns, None, None]
@@ -120,6 +123,7 @@ class LocalEngine(NamedTuple):
         describe: Describe,
         *,
         tasks: int,
+        kept: bool = False,
     ) -> LocalStore:
         scratch = Scratch()
         for store, scatter in senders:
@@ -130,5 +134,12 @@ class LocalEngine(NamedTuple):
 
             store.map(send, list(store.notes), "Sorting")
         received, numbers = LocalStore(scratch, combine, {}), sorted(scratch.n_bytes)
-        notes = received.map(lambda _, item: describe(item), numbers, "Merging")
-        return received._replace(notes=dict(zip(numbers, notes, strict=True)))
+        store = LocalStore(Scratch(), itemgetter(0), {}) if kept else received
+
+        def noted(number: int, item: Any) -> Any:
+            if kept:
+                store.scratch.add(number, item)
+            return describe(item)
+
+        notes = received.map(noted, numbers, "Merging")
+        return store._replace(notes=dict(zip(numbers, notes, strict=True)))

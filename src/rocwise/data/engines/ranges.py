@@ -9,6 +9,7 @@ import numpy as np
 
 from rocwise.core.arrays import Array
 from rocwise.core.counts import ScoreCounts, Tally
+from rocwise.data.engines.engine import Sizes
 from rocwise.data.engines.parts import Part, PartSurvey
 from rocwise.data.engines.scores import Keying
 from rocwise.data.engines.stored import StoredRows
@@ -17,6 +18,11 @@ from rocwise.data.engines.stored import StoredRows
 RANGES_PER_CURVE = 2**28
 # Ranges grow with the data once there would be more than this many.
 _AMPLE_RANGES = 2**10
+
+
+def range_length(n_rows: int, sizes: Sizes) -> int:
+    """Return how many of so many rows to bring together in one place."""
+    return int(np.clip(n_rows // _AMPLE_RANGES, *sizes.range_rows))
 
 
 class RangeBlock(NamedTuple):
@@ -66,7 +72,7 @@ class RangePlan(NamedTuple):
         keyings = list(map(Keying.of, zip(*(s.scores for s in surveys.values()), strict=True)))
         plan = cls(keyings, cells, n_groups, {}, 0)
         n_keys = sum(survey.n_rows for survey in surveys.values()) * len(keyings)
-        length = int(np.clip(n_keys // _AMPLE_RANGES, *sizes.range_rows))
+        length = range_length(n_keys, sizes)
         bounds = plan._quantiles(surveys, max(1, length // sizes.sampled_one_in))
         return plan._replace(bounds=bounds, n_tasks=n_keys // length + 1)
 

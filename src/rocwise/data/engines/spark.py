@@ -11,6 +11,7 @@ import weakref
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from copy import copy
 from functools import partial, reduce
 from itertools import groupby
 from typing import Any, NamedTuple, TypeAlias
@@ -111,6 +112,8 @@ def _release(frame: DataFrame, owner: int) -> None:
 class SparkStore:
     """Items on the workers' disks. If Spark has to rebuild one, it must come out the same."""
 
+    whole: "SparkStore"
+
     def __init__(self, frame: DataFrame) -> None:
         self._frame = frame = frame.persist(StorageLevel.DISK_ONLY)
         self._owner = os.getpid()
@@ -144,6 +147,13 @@ class SparkStore:
         if len(outcomes) < len(numbers):
             raise changed_error()
         return list(outcomes.values())
+
+    def only(self, numbers: Sequence[int]) -> "SparkStore":
+        view = copy(self)
+        view.notes = {number: self.notes[number] for number in numbers}
+        # The items are released with the store that made them.
+        view.whole = self
+        return view
 
 
 def _chunks(selection: Selection, cells: int, batches: Batches) -> Iterator[Columns]:
@@ -206,6 +216,7 @@ class SparkEngine:
         describe: Describe,
         *,
         tasks: int,
+        kept: bool = False,
     ) -> SparkStore:
         blocks = (
             store.stage(partial(_sent, scatter, origin), list(store.notes))

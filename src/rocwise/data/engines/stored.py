@@ -18,6 +18,8 @@ from rocwise.data.engines.paths import FileStream
 from rocwise.data.request import DataRequest
 from rocwise.data.rows import CheckedRows
 
+_ROLES = ("outcome", "count", "weight", "score", "number", "group", "identifier")
+
 
 class StoredRows(NamedTuple):
     """Parts in a store. Each kind of their rows has one of the `positions` in `condensed`."""
@@ -33,10 +35,7 @@ class StoredRows(NamedTuple):
 def store_rows(request: DataRequest, kind: EngineKind) -> StoredRows:
     """Take an outcome with any frequency, or two columns of counts, and what goes with them."""
     for need in request.all_needs:
-        if (
-            need.role not in ("outcome", "count", "weight", "score", "group", "identifier")
-            or need.option == "cluster"
-        ):
+        if need.role not in _ROLES:
             raise needs_memory(kind, need.option, need.option)
         if not need.is_named:
             raise InputError(

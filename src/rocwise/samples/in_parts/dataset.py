@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
@@ -17,9 +18,10 @@ from rocwise.data.engines.stored import StoredRows, store_rows
 from rocwise.data.request import DataRequest
 from rocwise.data.rows import CheckedRows
 from rocwise.samples.dataset import BOOTSTRAP, Dataset, Paired, Subgroups
+from rocwise.samples.in_parts.clusters import Pieces
+from rocwise.samples.in_parts.design import DesignMarker, DesignRows, design_pieces
 from rocwise.samples.in_parts.pairing import paired_sums, part_called
-from rocwise.samples.in_parts.source import LazySource, summarize
-from rocwise.samples.in_parts.weights import WeightedMarker, WeightedRows, weighted_pieces
+from rocwise.samples.in_parts.source import LazySource, pickled_error, summarize
 from rocwise.samples.marker import Marker
 from rocwise.samples.memory import in_memory
 from rocwise.samples.sample import Sample
@@ -34,13 +36,13 @@ class _Curves:
     rows: StoredRows
     mass: Mass
     by: int | None = None
-    # Whether the scores will be compared, for which the ranges keep each part's block.
-    paired: bool = True
     _called: dict[Hashable, Array] = field(default_factory=dict)
+    _designs: dict[tuple[int, bool], DesignRows] = field(default_factory=dict)
 
     @cached_property
     def scores(self) -> list[str]:
-        return list(self.rows.condensed.several("score"))
+        needs = self.rows.condensed.request.needs
+        return [need.title for need in needs if need.role in ("score", "number")]
 
     @property
     def weighted(self) -> bool:
@@ -53,7 +55,8 @@ class _Curves:
     @cached_property
     def ranges(self) -> ItemStore:
         rows, plan = self.rows, self.plan
-        merge = partial(combine, self.weighted or (len(self.scores) > 1 and self.paired))
+        designed = self.weighted or rows.condensed.account.cluster is not None
+        merge = partial(combine, designed or len(self.scores) > 1)
         senders = [(rows.parts, plan.scatter)]
         ranges = rows.engine.exchange(senders, merge, summarize, tasks=plan.n_tasks)
         arrived = sum(each.n_positive + each.n_negative for each in ranges.notes.values())
@@ -73,8 +76,7 @@ class _Curves:
 
     @cached_property
     def sums(self) -> Mapping[int, Floats]:
-        rows = self.rows
-        return paired_sums(rows.engine, rows.parts, self.ranges, self.plan, self.sources)
+        return paired_sums(self.rows, self.plan, self.ranges, self.sources)
 
     def called_together(self, thresholds: Mapping[str, Threshold]) -> Array:
         """Return those of every group, from one pass over the rows."""
@@ -90,20 +92,36 @@ class _Curves:
         return _Curves(self.rows, self.mass, by=0)
 
     @cached_property
-    def _weighted_groups(self) -> Mapping[int, WeightedRows]:
-        return weighted_pieces(self.rows, self.plan, self.ranges, self.sources)
+    def pieces(self) -> Pieces:
+        return design_pieces(self.rows, self.plan, self.ranges, self.sources)
 
-    def weighted_rows(self, group: int) -> WeightedRows:
-        return self._weighted_groups[group]
+    def design_rows(self, group: int, clustered: bool) -> DesignRows:
+        if (key := (group, clustered)) not in self._designs:
+            self._designs[key] = DesignRows(
+                self.pieces, group, len(self.scores), clustered=clustered
+            )
+        return self._designs[key]
 
 
 @dataclass(frozen=True, eq=False)
 class LazyDataset:
     """All rows, or the group at some place. `condensed` counts them, but has no scores."""
 
-    curves: _Curves
+    stored: _Curves | None
     condensed: Dataset
     place: int = 0
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"stored": None}
+
+    def __deepcopy__(self, memo: Any) -> "LazyDataset":
+        return self
+
+    @property
+    def curves(self) -> _Curves:
+        if self.stored is None:
+            raise pickled_error()
+        return self.stored
 
     @property
     def sample(self) -> Sample:
@@ -117,14 +135,27 @@ class LazyDataset:
     def rows(self) -> CheckedRows | None:
         return self.condensed.rows
 
+    @property
+    def _clustered(self) -> bool:
+        """A group that is one cluster is analysed without it."""
+        return self.sample.cluster is not None
+
     def marker(self, name: str) -> Marker:
         score, plan = self.curves.scores.index(name), self.curves.plan
         source = self.curves.sources[plan.curve(score, self.place)]
         scale = plan.keyings[score].scale
-        if not self.curves.weighted:
+        if not (self.curves.weighted or self._clustered):
             return Marker(name, source, scale)
-        fetch = partial(self.curves.weighted_rows, self.place)
-        return WeightedMarker(name, source, scale, place=score, subjects=self.sizes, fetch=fetch)
+        fetch = partial(self.curves.design_rows, self.place, self._clustered)
+        return DesignMarker(
+            name,
+            source,
+            scale,
+            place=score,
+            subjects=self.sizes,
+            clustered=self._clustered,
+            fetch=fetch,
+        )
 
     def paired(self, *, resampled: bool, purpose: str = BOOTSTRAP) -> Paired:
         curves, rows = self.curves, self.curves.rows
@@ -132,8 +163,9 @@ class LazyDataset:
             raise needs_memory(rows.kind, purpose, "method" if purpose == BOOTSTRAP else "data")
         markers = [self.marker(name) for name in curves.scores]
         markers[0].require_two_per_class()
-        if curves.weighted:
-            return Paired(markers, *curves.weighted_rows(self.place).joint(self.sizes))
+        if markers[0].design_option:
+            design = curves.design_rows(self.place, self._clustered)
+            return Paired(markers, *design.joint(self.sizes))
         sums = curves.sums[self.place]
         return Paired(markers, Joint.of_strata(self.sizes, sums, DELONG), [*sums[:, 0]])
 
@@ -147,12 +179,14 @@ class LazyDataset:
 
     def groups(self, place: int = 0) -> Subgroups:
         groups = self.condensed.groups(place)
-        curves = _Curves(self.curves.rows, self.curves.mass, by=place, paired=False)
+        curves = _Curves(self.curves.rows, self.curves.mass, by=place)
         datasets = {
             name: LazyDataset(curves, condensed, at)
             for at, (name, condensed) in enumerate(groups.datasets.items())
         }
-        return Subgroups(groups.column, datasets)
+        return Subgroups(
+            groups.column, datasets, self._clustered and curves.pieces.share_clusters()
+        )
 
 
 def in_parts(request: DataRequest, kind: EngineKind) -> LazyDataset:

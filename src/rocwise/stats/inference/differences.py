@@ -17,10 +17,9 @@ from rocwise.core.arrays import Array, Floats
 from rocwise.stats.curves.auc_intervals import EstimatedAuc, events
 from rocwise.stats.inference import method as named
 from rocwise.stats.inference.influence import (
+    ClusterMoments,
     ClusterSums,
     Linearized,
-    cluster_correlation,
-    cluster_matrix,
     per_subject,
     row_products,
 )
@@ -33,11 +32,12 @@ from rocwise.stats.inference.recipe import (
     Term,
     Uncertainty,
     as_sampled,
+    cap_of_squares,
     cluster_influences,
-    kish_cap,
     power_sums,
     satterthwaite,
 )
+from rocwise.stats.inference.shared_clusters import GroupProducts
 from rocwise.stats.inference.unsampled import unseen_rows, weights_vary
 
 # With fewer `events` than this in either estimate, their difference also contains MOVER's interval.
@@ -99,6 +99,12 @@ def stratum_sums(found: Linearized, sizes: Sequence[float]) -> Floats:
     return np.array(sums)
 
 
+def joint_sums(sums: ClusterSums) -> tuple[ClusterMoments, Floats, Floats]:
+    """Return the arguments of `Joint.of_clusters`. Parts of the clusters give sums that add."""
+    units = cluster_influences(sums)
+    return sums.moments(), row_products(units, units), pair_fourths(units, None)
+
+
 def _row(found: Linearized, i: int, j: int) -> Linearized:
     """Return the influences on statistic i, less those on statistic j if that is another."""
     rows = [each[i, None] if i == j else each[i, None] - each[j, None] for each in found.influences]
@@ -142,10 +148,7 @@ class Joint(NamedTuple):
     ) -> "Joint":
         """Return that of all the statistics. The arguments are those of `Uncertainty.of`."""
         if isinstance(found, ClusterSums):
-            units, count = cluster_influences(found), np.count_nonzero(found.shares.any(axis=0))
-            joint = cls.of_sums(int(count), row_products(units, units), pair_fourths(units, None))
-            cap, classic = kish_cap(found.shares), found.covariance()
-            return joint._replace(most_df=cap, source=named.CLUSTERED, classic=classic)
+            return cls.of_clusters(*joint_sums(found))
         if (found := as_sampled(found)).clustered:
             joint = cls.of(found.cluster_sums())
         else:
@@ -181,28 +184,25 @@ class Joint(NamedTuple):
         return cls.of_sums(sum(sizes), covariance, fourths, source)
 
     @classmethod
+    def of_clusters(cls, moments: ClusterMoments, covariance: Floats, fourths: Floats) -> "Joint":
+        joint = cls.of_sums(moments.clusters, covariance, fourths, named.CLUSTERED)
+        cap = cap_of_squares(moments.share_squares)
+        return joint._replace(most_df=cap, classic=moments.covariance())
+
+    @classmethod
     def of_groups(
-        cls,
-        own: Sequence[Uncertainty],
-        found: Sequence[Linearized],
-        clusters: Sequence[Array],
-        *,
-        textbook: bool = False,
+        cls, own: Sequence[Uncertainty], sums: GroupProducts, *, textbook: bool = False
     ) -> "Joint":
-        """Return that of one statistic in groups that share clusters, given those clusters' codes.
+        """Return that of one statistic in groups that share clusters.
 
         With `textbook` the result is only of use for that method.
         """
         if textbook:
             errors = np.array([each.textbook().se for each in own])
-            covariance = cluster_correlation(found, clusters) * errors * errors[:, None]
+            covariance = sums.correlation() * errors * errors[:, None]
             return cls(covariance, np.full(covariance.shape, math.inf), source=named.OBUCHOWSKI)
-        totals = [cluster_influences(each.cluster_sums())[0] for each in found]
-        rows = [x * (u.se / (np.linalg.norm(x) or 1)) for x, u in zip(totals, own, strict=True)]
-        units = cluster_matrix(rows, clusters)
-        even, odd = ((units.power(4 - x) @ units.power(x).T).toarray() for x in (2, 1))
-        count, covariance = np.count_nonzero(np.bincount(units.indices)), units @ units.T
-        joint = cls.of_sums(int(count), covariance.toarray(), _expanded(even, odd), named.CLUSTERED)
+        covariance, even, odd = sums.scaled(np.array([each.se for each in own]))
+        joint = cls.of_sums(sums.clusters, covariance, _expanded(even, odd), named.CLUSTERED)
         moves = np.array([each.unseen for each in own])
         unseen = np.maximum(moves[:, None], moves[:, ::-1]) if moves.any() else None
         return joint._replace(most_df=np.array([each.most_df for each in own]), unseen=unseen)

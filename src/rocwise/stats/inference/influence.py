@@ -6,7 +6,7 @@ subjects this gives DeLong's variance; with clusters it gives Obuchowski's (1997
 
 from collections.abc import Sequence
 from functools import reduce
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -127,6 +127,30 @@ def effective_size(stratum: Stratum) -> float:
     return 1 / float(np.sum(cluster_shares([stratum]) ** 2))
 
 
+class ClusterMoments(NamedTuple):
+    """Sums over clusters, which add over any split of them.
+
+    They count all clusters and each stratum's, and sum the squares of each stratum's shares. Then
+    come the (k, k) products of the clusters' influences: in all, and in each stratum.
+    """
+
+    clusters: int
+    counts: Array
+    share_squares: Floats
+    overall: Floats
+    within: Floats
+
+    def covariance(self) -> Floats:
+        """Return Obuchowski's (k, k) covariance. It needs two or more clusters in all."""
+        # Within a stratum the correction counts its own clusters; across strata, all clusters.
+        across = self.clusters / (self.clusters - 1)
+        covariance: Floats = across * self.overall
+        for own, products in zip(self.counts.tolist(), self.within, strict=True):
+            if 1 < own != self.clusters:
+                covariance += (own / (own - 1) - across) * products
+        return covariance
+
+
 class ClusterSums(NamedTuple):
     """Each stratum's (k, clusters) summed influence, and the `cluster_shares` of the strata."""
 
@@ -136,19 +160,19 @@ class ClusterSums(NamedTuple):
     def of_stratum(self, place: int) -> "ClusterSums":
         return ClusterSums([self.totals[place]], self.shares[place, None])
 
+    def moments(self) -> ClusterMoments:
+        held, within = self.shares > 0, np.array([row_products(x, x) for x in self.totals])
+        overall = reduce(np.add, self.totals)
+        return ClusterMoments(
+            int(np.count_nonzero(held.any(axis=0))),
+            np.array([np.count_nonzero(each) for each in held]),
+            np.einsum("ij,ij->i", self.shares, self.shares),
+            row_products(overall, overall) if len(within) > 1 else within[0],
+            within,
+        )
+
     def covariance(self) -> Floats:
-        """Return Obuchowski's (k, k) covariance. It needs two or more clusters in all."""
-        totals, held = self.totals, self.shares > 0
-        counts = [np.count_nonzero(each) for each in held]
-        clusters = np.count_nonzero(held.any(axis=0))
-        overall = reduce(np.add, totals)
-        # Within a stratum the correction counts its own clusters; across strata, all clusters.
-        across = clusters / (clusters - 1)
-        covariance: Floats = across * row_products(overall, overall)
-        for own, total in zip(counts, totals, strict=True):
-            if 1 < own != clusters:
-                covariance += (own / (own - 1) - across) * row_products(total, total)
-        return covariance
+        return self.moments().covariance()
 
     def variance(self) -> float:
         return float(self.covariance()[0, 0])
@@ -239,22 +263,6 @@ class Linearized(NamedTuple):
         squares = sum(float(np.sum(count * errors * errors)) for errors, count in units)
         cubes = sum(float(np.sum(count * errors * errors * errors)) for errors, count in units)
         return float(cubes / (6 * squares**1.5)) if squares else 0.0
-
-
-def cluster_matrix(rows: Sequence[Floats], clusters: Sequence[Array]) -> Any:
-    """Return a sparse (groups, clusters) array, given each group's values and their clusters."""
-    from scipy.sparse import csr_array
-
-    starts = np.cumsum([0, *map(len, rows)])
-    return csr_array((np.concatenate(rows), np.concatenate(clusters), starts))
-
-
-def cluster_correlation(groups: Sequence[Linearized], clusters: Sequence[Array]) -> Floats:
-    """Return the correlation of groups' statistics, given their clusters' shared codes."""
-    totals = [np.sum(group.cluster_totals(), axis=0)[0] for group in groups]
-    matrix = cluster_matrix([total / (np.linalg.norm(total) or 1.0) for total in totals], clusters)
-    correlation: Floats = (matrix @ matrix.T).toarray()
-    return correlation
 
 
 def row_products(left: Floats, right: Floats) -> Floats:

@@ -22,7 +22,13 @@ import numpy as np
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.sorting import PIECE
 from rocwise.stats.inference import method as named
-from rocwise.stats.inference.influence import ClusterSums, Linearized, kish_size, per_subject
+from rocwise.stats.inference.influence import (
+    ClusterMoments,
+    ClusterSums,
+    Linearized,
+    kish_size,
+    per_subject,
+)
 from rocwise.stats.inference.method import Component, Guard, Method
 from rocwise.stats.inference.normal import crossing, expit, logit
 from rocwise.stats.inference.student import t_from_z, z_from_t
@@ -56,7 +62,11 @@ def satterthwaite(units: Any, squares: Any, fourths: Any) -> Any:
 
 def kish_cap(shares: Floats) -> float:
     """Return the most degrees of freedom, given each class's row of clusters' shares."""
-    return max(_LEAST_CAP, 1 / float(np.einsum("ij,ij->i", shares, shares).max()) - 1)
+    return cap_of_squares(np.einsum("ij,ij->i", shares, shares))
+
+
+def cap_of_squares(share_squares: Floats) -> float:
+    return max(_LEAST_CAP, 1 / float(share_squares.max()) - 1)
 
 
 def cluster_influences(sums: ClusterSums) -> Floats:
@@ -94,6 +104,26 @@ def power_sums(first: Floats, second: Floats | None, counts: Array | None) -> tu
 def of_units(influences: Floats, shares: Floats) -> ClusterSums:
     """Describe clusters by their shares, and their centred influences on one or more statistics."""
     return ClusterSums([np.atleast_2d(influences)], shares[None])
+
+
+class ClusterPowers(NamedTuple):
+    """The `moments`, and the `power_sums` of step 1 for the first statistic. These also add."""
+
+    moments: ClusterMoments
+    squares: float
+    fourths: float
+
+    @classmethod
+    def of(cls, sums: ClusterSums) -> "ClusterPowers":
+        return cls(sums.moments(), *power_sums(cluster_influences(sums)[0], None, None))
+
+    def effective_rows(self, rows: float, independent: float) -> float:
+        """Return what one stratum's rows are worth, given their variance as independent rows."""
+        least, count = 1 / float(self.moments.share_squares[0]), self.moments.clusters
+        if count < 2 or not independent:
+            return least
+        jackknife = (1 - 1 / count) * self.squares
+        return max(least, rows * independent / max(independent, jackknife))
 
 
 class Uncertainty(NamedTuple):
@@ -134,10 +164,7 @@ class Uncertainty(NamedTuple):
         the variance of independent rows. `sums` are the `cluster_sums` of `found`, if at hand.
         """
         if isinstance(found, ClusterSums):
-            units = np.count_nonzero(found.shares.any(axis=0))
-            squares, fourths = power_sums(cluster_influences(found)[0], None, None)
-            df, cap = float(satterthwaite(units, squares, fourths)), kish_cap(found.shares)
-            return cls(squares, df, cap, source=named.CLUSTERED, classic=found.variance())
+            return cls.of_clusters(ClusterPowers.of(found))
         unseen, found = unseen_rows(found, crossed), as_sampled(found)
         if found.clustered:
             return cls.of(sums or found.cluster_sums())._replace(unseen=unseen)
@@ -146,6 +173,13 @@ class Uncertainty(NamedTuple):
             for each, own in zip(*found, strict=True)
         ]
         return cls.of_sums(strata, source)._replace(unseen=unseen)
+
+    @classmethod
+    def of_clusters(cls, sums: ClusterPowers) -> "Uncertainty":
+        moments, squares, fourths = sums
+        df = float(satterthwaite(moments.clusters, squares, fourths))
+        cap, classic = cap_of_squares(moments.share_squares), float(moments.covariance()[0, 0])
+        return cls(squares, df, cap, source=named.CLUSTERED, classic=classic)
 
     @classmethod
     def of_sums(
@@ -206,14 +240,9 @@ def effective_rows(found: Linearized, sums: ClusterSums | None = None) -> list[f
         return sizes
     sums, effective = sums or found.cluster_sums(), []
     for place, (stratum, influence, rows) in enumerate(zip(*found, sizes, strict=True)):
-        own = sums.of_stratum(place)
-        least = 1 / float(np.sum(own.shares**2))
-        if (count := np.count_nonzero(own.shares)) < 2 or not influence[0].any():
-            effective.append(least)
-            continue
-        independent = Linearized([stratum._replace(cluster=None)], [influence]).variance()
-        jackknife = (1 - 1 / count) * float(np.sum(cluster_influences(own)[0] ** 2))
-        effective.append(max(least, rows * independent / max(independent, jackknife)))
+        apart = Linearized([stratum._replace(cluster=None)], [influence])
+        independent = apart.variance() if stratum.n_subjects > 1 else 0.0
+        effective.append(ClusterPowers.of(sums.of_stratum(place)).effective_rows(rows, independent))
     return effective
 
 
