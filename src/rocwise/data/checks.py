@@ -15,7 +15,7 @@ from rocwise.data.bands import are_bands, band_order
 from rocwise.data.codes import absent, dense_codes, recoded
 from rocwise.data.column import Column, Columns
 from rocwise.data.identifiers import identifier_codes
-from rocwise.data.labels import NOBODY, Classes, Label, distinct_in, labels_of, rows_with
+from rocwise.data.labels import BLANK, NOBODY, Classes, Label, distinct_in, labels_of, rows_with
 from rocwise.data.names import MISSING_WORDS, NO_GROUP
 from rocwise.data.request import DataRequest, Need, several
 from rocwise.data.weights import checked_weights
@@ -72,6 +72,23 @@ class Checks(NamedTuple):
         need = self.request.all_needs[at]
         return _BY_ROLE[need.role](self, need, self.table.columns[at])
 
+    def with_blanks(self, need: Need, column: Column) -> Column:
+        """Return an outcome whose blank cells have the label `BLANK`, if a class is named so."""
+        options = self.request.options
+        named = (options.get("positive"), options.get("negative"), need.censored)
+        if not any(fold(label) in ("", BLANK) for each in named for label in several(each)):
+            return column
+        gaps = absent(column)
+        filled = np.ones(len(column.values), dtype=bool) if gaps is None else ~gaps
+        raws, places = dense_codes(column.values[filled])
+        texts = [
+            labelling.shown(raw if column.labels is None else column.labels[raw]) or BLANK
+            for raw in raws.tolist()
+        ]
+        codes = np.full(len(filled), len(texts))
+        codes[filled] = places
+        return replace(column, values=codes, missing=column.coded, labels=[*texts, BLANK])
+
     def outcome_labels(self, need: Need, column: Column) -> dict[str, Label]:
         """Return the labels of an outcome, unless it looks like a score."""
         found = distinct_in(column, self.table.repeats)
@@ -112,7 +129,13 @@ class Checks(NamedTuple):
 
         given = several(self.request.options.get("positive")), several(negative)
         classes = labelling.choose_classes(
-            column.name, labels, *given, column.aliases, hint, negative_option
+            column.name,
+            labels,
+            *given,
+            column.aliases,
+            hint,
+            negative_option,
+            self.request.missing_words,
         )
         words = rows_with(column, classes.missing) if classes.missing else None
         followed = negative_option == "censored"
@@ -129,6 +152,7 @@ class Checks(NamedTuple):
         return CheckedColumn(column.name, positive, _any_of(column.missing, words), names), classes
 
     def outcome(self, need: Need, column: Column) -> CheckedColumn:
+        column = self.with_blanks(need, column)
         labels, negative = self.outcome_labels(need, column), self.request.options.get("negative")
         found, classes = self._two_classes(column, labels, negative, "negative")
         if not classes.other:
@@ -138,10 +162,11 @@ class Checks(NamedTuple):
         return found._replace(unwanted=(reason, rows_with(column, classes.other)))
 
     def status(self, need: Need, column: Column) -> CheckedColumn:
+        column = self.with_blanks(need, column)
         labels, options = self.outcome_labels(need, column), self.request.options
         if options.get("negative") is not None:
             raise InputError("A status has no negative class. Set censored instead.", "negative")
-        present = labels.keys() - MISSING_WORDS
+        present = labels.keys() - self.request.missing_words - {BLANK}
         if len(present) > MOST_STATUSES:
             raise InputError(
                 f"{column.name} has {len(present):,} distinct values, but a status has at most "
@@ -149,7 +174,8 @@ class Checks(NamedTuple):
                 need.option,
             )
         positive, censored = options.get("positive"), need.censored
-        if len(present) == 1 and set(map(fold, several(positive))) == present:
+        only_events = len(present) == 1 and set(map(fold, several(positive))) == present
+        if only_events and not any((fold(each) or BLANK) in labels for each in several(censored)):
             censored = NOBODY
         if NOBODY not in labels and list(map(fold, several(censored))) == [NOBODY]:
             labels = labels | {NOBODY: Label("", 0, ())}
@@ -168,8 +194,8 @@ class Checks(NamedTuple):
             blanks = counted(self.table.count(found.missing.nonzero()[0]), "row")
             raise InputError(
                 f"{column.name} is missing in {blanks} (first in {self.table.place(found.missing)})"
-                ", and every other row had the event. If a blank means no event, write 0 there. If "
-                f'nobody was censored, set `censored` to "{NOBODY}".',
+                ", and every other row had the event. If a blank means no event, set `censored` to "
+                f'"{BLANK}". If nobody was censored, set it to "{NOBODY}".',
                 "censored",
             )
         codes = np.where(rows_with(column, classes.other), COMPETING, found.values)
@@ -190,9 +216,13 @@ class Checks(NamedTuple):
                 "score_order",
             )
         if order is None:
-            order = [each for each in column.labels or () if fold(each) not in MISSING_WORDS]
+            order = [x for x in column.labels or () if fold(x) not in self.request.missing_words]
         labels = labels_of(column)
-        ranks = recoded(column, labelling.ranks_in_order(column.name, labels, order), labels)
+        ranks = recoded(
+            column,
+            labelling.ranks_in_order(column.name, labels, order, self.request.missing_words),
+            labels,
+        )
         names = tuple(each.item() if isinstance(each, np.generic) else each for each in order)
         return CheckedColumn(column.name, ranks, _any_of(ranks < 0), None, Scale(direction, names))
 
@@ -215,9 +245,8 @@ class Checks(NamedTuple):
             )
         return CheckedColumn(column.name, values, missing, unit=column.unit)
 
-    def label(
-        self, need: Need, column: Column, lacking: frozenset[str] = MISSING_WORDS
-    ) -> CheckedColumn:
+    def label(self, need: Need, column: Column) -> CheckedColumn:
+        lacking = self.request.missing_words | ({NO_GROUP} if need.role == "group" else set())
         found = distinct_in(column)
         if (n_values := len(found[0])) > MOST_GROUPS:
             raise InputError(
@@ -237,7 +266,7 @@ class Checks(NamedTuple):
         return CheckedColumn(column.name, codes, _any_of(codes < 0), names)
 
     def group(self, need: Need, column: Column) -> CheckedColumn:
-        found = self.label(need, column, lacking=MISSING_WORDS | {NO_GROUP})
+        found = self.label(need, column)
         if found.missing is None:
             return found
         assert found.labels is not None
@@ -247,7 +276,7 @@ class Checks(NamedTuple):
     def identifier(self, need: Need, column: Column) -> CheckedColumn:
         if not column.labels:
             return CheckedColumn(column.name, column.values, _any_of(absent(column)))
-        codes = identifier_codes(column, need.option)
+        codes = identifier_codes(column, need.option, self.request.missing_words)
         return CheckedColumn(column.name, codes, _any_of(column.missing, codes < 0), column.labels)
 
     def weight(self, need: Need, column: Column) -> CheckedColumn:

@@ -47,6 +47,7 @@ class Column:
     label of SPSS, Stata or SAS, such as `{"Dead": "1"}`. A user may name the class by either, and
     the codes may settle the positive class where the labels do not; a label always comes first.
     `unit` is that of lengths of time, if it is known, or "%" for cells that were written with one.
+    `coded` marks those of the missing labels that are a `missing_code`, and so not blank.
     """
 
     name: str
@@ -57,6 +58,7 @@ class Column:
     limits: Mapping[float, str] = field(default_factory=dict)
     aliases: Mapping[str, str] = field(default_factory=dict)
     unit: str = ""
+    coded: Mask | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,7 @@ from typing import Any
 
 from rocwise.core.errors import InputError, listing
 from rocwise.data.column import Columns, Upload, as_file
-from rocwise.data.names import find_column
+from rocwise.data.names import find_column, find_places, twins_error
 from rocwise.data.request import DataRequest, Need
 from rocwise.data.values import library, to_column
 
@@ -24,7 +24,15 @@ def _frame_columns(data: Any, wanted: Iterable[Need]) -> Iterator[Any]:
     texts = [str(each) for each in names]
     counts, own = Counter(texts), dict(zip(texts, names, strict=True))
     for name in (str(need.spec) for need in wanted):
-        yield data[own[name if counts[name] == 1 else find_column(name, texts)]]
+        if counts[name] == 1:
+            yield data[own[name]]
+        elif library(data) != "pandas":
+            yield data[own[find_column(name, texts)]]
+        else:
+            first, *twins = (data.iloc[:, at] for at in find_places(name, texts))
+            if not all(map(first.equals, twins)):
+                raise twins_error(name, texts)
+            yield first
 
 
 def _check_indexes(values: Mapping[str, Any]) -> None:

@@ -9,7 +9,6 @@ from rocwise.core.arrays import Array
 from rocwise.core.errors import InputError
 from rocwise.core.folding import fold_texts
 from rocwise.data.column import Column
-from rocwise.data.names import MISSING_WORDS
 
 TWO_SPELLINGS_FIX = "If one, spell them alike; if two, replace the ids by numbers."
 
@@ -18,21 +17,21 @@ def spelling(label: str) -> str:
     return normalize("NFC", label.strip())
 
 
-def identifier_codes(column: Column, option: str) -> Array:
-    """Return one code into `labels` for each identifier, or -1 for a word such as NA.
+def identifier_codes(column: Column, option: str, lacking: frozenset[str]) -> Array:
+    """Return one code into `labels` for each identifier, or -1 for a word of `lacking`.
 
     Typed ids such as p1 and P1 are one, and hashed ones are two, so such a pair is refused.
     Only clusters are joined, which moves no estimate and leaves every interval valid.
     """
     labels: Sequence[str] = column.labels or ()
     keys = fold_texts(labels)
-    if len(set(keys)) == len(keys) and MISSING_WORDS.isdisjoint(keys):
+    if len(set(keys)) == len(keys) and lacking.isdisjoint(keys):
         return column.values
     present = column.values if column.missing is None else column.values[~column.missing]
     lookup = np.full(len(keys), -1)
     firsts: dict[str, int] = {}
     for at in np.bincount(present).nonzero()[0].tolist():
-        if keys[at] in MISSING_WORDS:
+        if keys[at] in lacking:
             continue
         lookup[at] = first = firsts.setdefault(keys[at], at)
         if first == at or option == "cluster":

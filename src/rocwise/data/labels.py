@@ -73,8 +73,14 @@ def distinct(values: Array) -> tuple[Array, Array]:
     return np.unique(values, return_counts=True)
 
 
+JOINED_FIX = (
+    "Give each label a 0/1 column of its own, as pandas' str.get_dummies('|') does, and use "
+    "multilabel."
+)
 # Stands for the label of the censored, where there are none.
 NOBODY = "none"
+# The label of blank cells, where a class is named by it or by "".
+BLANK = "(blank)"
 
 
 class Label(NamedTuple):
@@ -147,7 +153,8 @@ def _named(
     by_code = {fold(code): fold(label) for label, code in aliases.items()}
     keys = []
     for label in given:
-        key = fold(label) if fold(label) in labels else by_code.get(fold(label), "")
+        key = fold(label) or BLANK
+        key = key if key in labels else by_code.get(key, key)
         if key not in labels:
             raise InputError(
                 f"`{option}` is {label!r}, but {name} holds only {tally_text(labels.values())}. "
@@ -189,6 +196,16 @@ def one_class_error(
     return UndefinedError(f"{subject} has only one class: {found}. A ROC curve needs both.")
 
 
+def refuse_joined(name: str, labels: Collection[str]) -> None:
+    """Refuse a column that lists several of its own labels in one cell."""
+    for label in labels:
+        if "|" in label and any(part.strip() in labels for part in label.split("|")):
+            raise InputError(
+                f"{name} has labels that are joined by a bar, such as {label!r}. {JOINED_FIX}",
+                "truth",
+            )
+
+
 def choose_classes(
     name: str,
     labels: Mapping[str, Label],
@@ -197,6 +214,7 @@ def choose_classes(
     aliases: Mapping[str, str],
     hint: Callable[[Label], str],
     negative_option: str = "negative",
+    lacking: frozenset[str] = MISSING_WORDS,
 ) -> Classes:
     """Sort an outcome's labels into classes. `hint` words the place of the rarest of too many."""
     positives = _named("positive", positive, labels, aliases, name)
@@ -206,9 +224,10 @@ def choose_classes(
         raise InputError(
             f"{texts} is named as both positive and {negative_option}. Choose.", negative_option
         )
-    absent = [key for key in labels if key in MISSING_WORDS and key not in positives + negatives]
+    absent = [key for key in labels if key in lacking and key not in positives + negatives]
     present = {key: label for key, label in labels.items() if key not in absent}
     if len(present) > 2 and not (positives and negatives):
+        refuse_joined(name, present)
         texts = listing(sorted((label.text for label in present.values()), key=natural_order))
         rarest = min(present.values(), key=lambda label: label.n_rows)
         counts = f" That is {tally_text(present.values())}." if len(present) <= 10 else ""
@@ -249,12 +268,14 @@ def class_name(labels: Sequence[Label]) -> str:
     return " or ".join(label.text for label in labels)
 
 
-def ranks_in_order(name: str, labels: Mapping[str, Label], order: Sequence[Any]) -> dict[str, int]:
-    """Return the rank of each label of a text score. Words such as NA that it lacks get none."""
+def ranks_in_order(
+    name: str, labels: Mapping[str, Label], order: Sequence[Any], lacking: frozenset[str]
+) -> dict[str, int]:
+    """Return the rank of each label of a text score. A word of `lacking` need have none."""
     ranks = {fold(label): rank for rank, label in enumerate(order)}
     if len(ranks) < len(order):
         raise InputError(f"`score_order` repeats a label: {listing(order, 30)}.", "score_order")
-    strays = [each for key, each in labels.items() if key not in ranks and key not in MISSING_WORDS]
+    strays = [each for key, each in labels.items() if key not in ranks and key not in lacking]
     if strays:
         raise InputError(
             f"{name} holds {tally_text(strays)}, which `score_order` ({listing(order, 30)}) lacks. "

@@ -49,19 +49,35 @@ def named_after(labels: Collection[str], columns: Collection[str]) -> dict[str, 
 
 
 def find_column(name: str, available: Sequence[str]) -> str:
-    """Return the column that `name` means: itself, or the same but for letter case and spaces."""
-    matches = [each for each in available if each == name]
-    matches = matches or [each for each in available if name_key(each) == name_key(name)]
-    if len(matches) == 1:
-        return matches[0]
-    if matches:
-        places = [
-            f"{each!r} (column {i})" for i, each in enumerate(available, 1) if each in matches
-        ]
-        raise InputError(
-            f"The name {name!r} fits more than one column: {listing(places)}. "
-            "Give each column its own name."
-        )
+    """Return the one column that `name` means."""
+    first, *twins = find_places(name, available)
+    if twins or available.count(available[first]) > 1:
+        raise twins_error(available[first] if not twins else name, available, by_place=False)
+    return available[first]
+
+
+def twins_error(name: str, available: Sequence[str], *, by_place: bool = True) -> InputError:
+    places = find_places(name, available)
+    found = listing(f"{available[at]!r} (column {at + 1})" for at in places)
+    pick = f", or pick one as 'column {places[0] + 1}'" if by_place else ""
+    return InputError(
+        f"The name {name!r} fits more than one column: {found}. Give each its own name{pick}."
+    )
+
+
+def find_places(name: str, available: Sequence[str]) -> list[int]:
+    """Return the columns that `name` means: itself, or the same but for letter case and spaces.
+
+    "column 2" picks the second column, if its name is not its own.
+    """
+    if places := [at for at, each in enumerate(available) if each == name]:
+        return places
+    keys, key = list(map(name_key, available)), name_key(name)
+    if places := [at for at, each in enumerate(keys) if each == key]:
+        return places
+    by_place = {f"column{at + 1}": at for at, each in enumerate(keys) if each}
+    if key in by_place and keys.count(keys[by_place[key]]) > 1:
+        return [by_place[key]]
     named = {name_key(each): each for each in available if name_key(each)}
     nearest = difflib.get_close_matches(name_key(name), named, n=1)
     hint = f" Did you mean {named[nearest[0]]!r}?" if nearest else ""

@@ -7,8 +7,10 @@ from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict, cast
 import numpy as np
 
 from rocwise.core.errors import InputError, check_choice, listing
+from rocwise.core.folding import fold
 from rocwise.core.scale import DIRECTIONS, Cutoff, Direction
 from rocwise.data.column import FileOptions, ReadAs, as_file
+from rocwise.data.names import MISSING_WORDS
 from rocwise.data.tensors import from_tensor
 
 # A column's name in `data`, or the values themselves.
@@ -56,7 +58,8 @@ class DataOptions(TypedDict, total=False):
         A path, or a pandas, Polars, Arrow, DuckDB or Spark frame. Columns are then named.
     positive, negative
         One label or several. `positive` is needed unless the labels are 0/1, -1/1, true/false,
-        yes/no or positive/negative; `negative` as well when there are more than two.
+        yes/no or positive/negative; `negative` as well when there are more than two. "" names
+        the blank cells.
     direction
         "higher" (the default) or "lower": which scores point to the positive class. With several
         scores it may map each name to its own.
@@ -64,6 +67,8 @@ class DataOptions(TypedDict, total=False):
         The ranking of text scores, lowest first, or a mapping from a score's name to its ranking.
     missing
         "raise" (the default) or "drop".
+    not_missing
+        Words such as "NA" that are a category or an id here, and not missing.
     frequency, sample_weight, cluster
         How many subjects a row stands for; its sampling weight; the subject or site it is from.
     sheet, decimal, missing_code
@@ -78,6 +83,7 @@ class DataOptions(TypedDict, total=False):
     direction: Direction | Mapping[str, Direction]
     score_order: Sequence[Cutoff] | Mapping[str, Sequence[Cutoff]] | None
     missing: Literal["raise", "drop"]
+    not_missing: str | Sequence[str] | None
     frequency: Spec
     sample_weight: Spec
     cluster: Spec
@@ -93,6 +99,18 @@ def several(value: Any) -> list[Any]:
     if value is None:
         return []
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
+def missing_words(not_missing: Any) -> frozenset[str]:
+    """Return the folded labels that mean missing, less those that the user keeps."""
+    kept, words = set(map(fold, several(not_missing))), MISSING_WORDS - {""}
+    if strays := kept - words:
+        raise InputError(
+            f"`not_missing` has {listing(map(repr, sorted(strays)))}, but it takes only words that "
+            f"would otherwise mean missing: {listing(sorted(words))}.",
+            "not_missing",
+        )
+    return MISSING_WORDS - kept
 
 
 def for_table(options: DataOptions, data: Any) -> DataOptions:
@@ -200,6 +218,7 @@ class DataRequest:
             known = listing(sorted(DataOptions.__optional_keys__), 20)
             raise TypeError(f"Unknown option {listing(sorted(unknown))}. Data options: {known}.")
         check_choice("missing", options.get("missing", "raise"), ("raise", "drop"))
+        self.missing_words = missing_words(options.get("not_missing"))
         design = (Need(option, role, options.get(option)) for option, role in DESIGN.items())
         self.all_needs = [*self.needs, *(need for need in design if need.spec is not None)]
         self.scores = {at: x.title for at, x in enumerate(self.needs) if x.role in _ORDERED}

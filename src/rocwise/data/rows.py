@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from rocwise.data.checks import CheckedColumn, Checks
 from rocwise.data.codes import likely_codes
 from rocwise.data.column import Columns, as_file, explaining
 from rocwise.data.groups import check_groups
+from rocwise.data.labels import BLANK
 from rocwise.data.losses import check_losses, tally
 from rocwise.data.request import DESIGN, DataRequest
 from rocwise.document import InputTable
@@ -172,6 +173,24 @@ def _gaps(columns: Sequence[CheckedColumn], spared: Mask) -> dict[str, Mask]:
     return gaps
 
 
+def _refuse_apart(gaps: Mapping[str, Mask], gone: Mask) -> None:
+    """Refuse a column that is filled only where the first one with gaps is not."""
+    partial = [(name, mask | gone) for name, mask in gaps.items() if not (mask | gone).all()]
+    for (one, first), (other, second) in product(partial[:1], partial[1:]):
+        if (first | second).all():
+            raise InputError(
+                f"No row has both {one} and {other}. If they are on different rows of a subject, "
+                "as in an export with a row for each visit, put them on one row."
+            )
+
+
+def _further_times(request: DataRequest, columns: Sequence[CheckedColumn]) -> list[str]:
+    pairs = zip(request.all_needs, columns, strict=True)
+    if any(need.role == "time" and column.missing is not None for need, column in pairs):
+        return ["If another column has the times of those rows, add it to `time`."]
+    return []
+
+
 def _dropped(
     request: DataRequest, columns: Sequence[CheckedColumn], table: Columns
 ) -> dict[str, Array]:
@@ -187,18 +206,22 @@ def _dropped(
     for column in columns:
         if column.unwanted:
             drop(*column.unwanted)
+    pairs = zip(request.all_needs, columns, strict=True)
+    needed = _gaps([each for need, each in pairs if not need.sparse], gone)
+    _refuse_apart(needed, gone)
     if not request.drops_missing and (gaps := _gaps(columns, gone)):
         counts = listing(
             f"{name} has {counted(table.count(mask.nonzero()[0]), 'missing value')}"
             for name, mask in gaps.items()
         )
-        raise InputError(
+        error = InputError(
             f"{counts} (first in {table.place(next(iter(gaps.values())))}). Fill them in, or set "
             'missing="drop" to leave those rows out.',
             "missing",
         )
-    pairs = zip(request.all_needs, columns, strict=True)
-    for name, mask in _gaps([each for need, each in pairs if not need.sparse], gone).items():
+        error.append(*_further_times(request, columns))
+        raise error
+    for name, mask in needed.items():
         if mask.all():
             raise InputError(f"{name} is missing in every row. Check that it is the right column.")
         drop(f"{name} is missing", mask)
@@ -291,16 +314,19 @@ def _loss_notes(rows: CheckedRows) -> list[str]:
         return []
     lost = np.concatenate(list(rows.dropped.values()))
     reasons = [each.reason for each in rows.account.exclusions if each.by_outcome]
-    notes = check_losses(outcome, lost, rows.design.frequency, reasons)
+    with explaining(_further_times(rows.request, rows.columns)):
+        notes = check_losses(outcome, lost, rows.design.frequency, reasons)
     blanks = 0 if outcome.missing is None else outcome.missing.sum()
     without, *with_event = tally(outcome, slice(None), None)
     is_status = any(need.role == "status" for need in rows.request.needs)
     if 0 < without < blanks and (is_status or without < sum(with_event)):
-        label = "censored" if is_status else (outcome.labels or ["negative"])[0]
+        option = "censored" if is_status else "negative"
+        label = option if is_status else (outcome.labels or ["negative"])[0]
         notes.append(
             Caution(
                 f"{outcome.name} is missing more often than it says {label}. If a blank means no "
-                "event, fill it in: without those rows every risk is overstated."
+                f'event, add "{BLANK}" to `{option}`: without those rows every risk is '
+                "overstated."
             )
         )
     return notes

@@ -48,7 +48,8 @@ NEGATIVE = Option(
     "negative",
     "Negative class",
     "labels",
-    "The other class, if there are more labels. Rows in neither are left out.",
+    "The other class, if there are more labels. Rows in neither are left out. Blank "
+    "cells are called (blank).",
     of="truth",
     main=True,
     fewest=3,
@@ -113,6 +114,14 @@ MISSING_CODE = Option(
     hint="Such as 999; -1. Blanks and NA always count.",
     placeholder="VALUE",
 )
+NOT_MISSING = Option(
+    "not_missing",
+    "Not missing",
+    "texts",
+    "A word such as NA that is a category here, and does not mean missing.",
+    hint="Such as NA, where it is a category.",
+    placeholder="WORD",
+)
 DECIMAL = Option(
     "decimal",
     "Decimal mark",
@@ -127,7 +136,7 @@ ENCODING = Option(
     "The code page of a file that is not UTF-8, such as cp1250.",
     placeholder="NAME",
 )
-FILE = (SHEET, HEADER, MISSING_CODE, DECIMAL, ENCODING)
+FILE = (SHEET, HEADER, MISSING_CODE, NOT_MISSING, DECIMAL, ENCODING)
 
 TEST = Option("test", "Test table", "table", "A table of other subjects, to judge on.")
 TEST_SHEET = Option(

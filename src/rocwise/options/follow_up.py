@@ -52,7 +52,8 @@ CENSORED = Option(
     "censored",
     "Censored",
     "labels",
-    "The status of those with no event, unless it is 0, false or no. Others are competing events.",
+    "The status of those with no event, unless it is 0, false or no. Others are competing events. "
+    "Blank cells are called (blank).",
     of="truth",
     main=True,
     more_labels={"": "Blank cells", "none": "Nobody was censored"},

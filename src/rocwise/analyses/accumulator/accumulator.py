@@ -15,7 +15,7 @@ from rocwise.core.growing import GrowingKeys, counts_of
 from rocwise.core.scale import DIRECTIONS, Direction, Scale
 from rocwise.core.sorting import PIECE
 from rocwise.data.account import Exclusion
-from rocwise.data.labels import one_class_error
+from rocwise.data.labels import BLANK, one_class_error
 from rocwise.data.request import several
 from rocwise.data.tensors import from_tensor
 from rocwise.samples.marker import Marker
@@ -59,7 +59,7 @@ class Accumulator:
             raise InputError(f"`pixels` is {pixels!r}. Set it to True or False.", "pixels")
         self._scale, self._pixels = Scale(direction), pixels
         self._named = NamedClasses(
-            *(frozenset(map(fold, several(x))) for x in (positive, negative))
+            *(frozenset(fold(label) or BLANK for label in several(x)) for x in (positive, negative))
         )
         if both := self._named.positive & self._named.negative:
             raise InputError(

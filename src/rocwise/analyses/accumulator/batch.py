@@ -7,6 +7,7 @@ import numpy as np
 
 from rocwise.core.arrays import Array, Mask
 from rocwise.core.errors import InputError, counted, listing
+from rocwise.data.checks import Checks
 from rocwise.data.codes import absent
 from rocwise.data.column import Column
 from rocwise.data.gather import gather
@@ -110,12 +111,17 @@ def checked_batch(
             "pixels",
         )
     needs = [Need("truth", "outcome", truth, "truth"), Need("score", "score", score, "score")]
+    request = DataRequest(needs, {"positive": named.positive, "negative": named.negative})
     try:
-        outcome, scores = gather(DataRequest(needs, {})).columns
+        table = gather(request)
     except InputError as error:
         if error.option == "score_order":
             raise InputError(_NOT_NUMBERS, "score") from None
         raise
+    outcome, scores = (
+        Checks(request, table).with_blanks(needs[0], table.columns[0]),
+        table.columns[1],
+    )
     if scores.labels is not None:
         raise InputError(_NOT_NUMBERS, "score")
     _refuse_missing(outcome, absent(outcome), shape)

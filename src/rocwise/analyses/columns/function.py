@@ -1,27 +1,27 @@
 """`rw.columns`: what a file holds."""
 
 import os
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import islice
+from typing import Any
+
+import numpy as np
 
 from rocwise.analyses.analyze.declaration import ANALYZE
-from rocwise.analyses.columns.result import ColumnSummary, Overview
+from rocwise.analyses.columns.result import Overview
+from rocwise.analyses.columns.suggestions import Suggester, Suggestion
 from rocwise.analyses.common.call import describe_call
+from rocwise.analyses.common.result import FrozenMapping
+from rocwise.analyses.survival.declaration import SURVIVAL
 from rocwise.core.errors import InputError
 from rocwise.data.column import FileOptions, Upload, as_file, explaining
-from rocwise.data.labels import choose_classes, merge_spellings
-from rocwise.data.request import DataOptions, several
+from rocwise.data.load import read_rows
+from rocwise.data.request import DataOptions, DataRequest, missing_words, several
+from rocwise.data.times import Timing
 from rocwise.samples.load import load_dataset
 
-_TRUTH_NAME = r"outcome|truth|label|class|target|status|diagnos|disease|event|dead|died|^y(_true)?$"
-_SCORE_NAME = r"score|prob|pred|risk|marker|rating"
-_IDENTIFIER = (
-    r"(^|[\W_])(id|no\.?|nr\.?|number|row|patient|subject|case|sample|record|reader|fold|year)$"
-    r"|(^|[\W_])id[\W_]|^(index|idx|obs|seqn|mrn|#|row.?names?|unnamed: 0|\.\.\.1)$"
-    r"|(pat|patient|subj|subject|case|sample|record|study|user|row)id$|^[pse]id$|^__index"
-)
 _MOST_ATTEMPTS = 3
+_MOST_ROWS_TRIED = 100_000
 _NO_SUGGESTION = (
     "No analysis is suggested, since that takes an outcome with two values and a score that is "
     "numbers. For more labels, set `positive` and `negative`; for a score in words, `score_order`; "
@@ -36,6 +36,7 @@ def columns(
     sheet: str | None = None,
     decimal: str | None = None,
     missing_code: str | float | Sequence[str | float] | None = None,
+    not_missing: str | Sequence[str] | None = None,
     header: int | str | None = None,
     encoding: str | None = None,
 ) -> Overview:
@@ -51,6 +52,8 @@ def columns(
         `"."` or `","`, for numbers such as 1,234 that could be either.
     missing_code
         One or more further values that mean missing, such as 999.
+    not_missing
+        Words such as "NA" that are a category here, and not missing.
     header
         The number of the row with the column names, from 1, or `"none"`.
     encoding
@@ -71,6 +74,7 @@ def columns(
     options = FileOptions(
         sheet=sheet, decimal=decimal, missing_code=codes, header=header, encoding=encoding
     )
+    lacking = missing_words(not_missing)
     table = open_table(file, (), options)
     positions = [at for at, heading in enumerate(table.names) if heading]
     with explaining(table.assumed):
@@ -79,42 +83,40 @@ def columns(
         raise no_rows(file)
     notes = [*table.assumed, *table.notes]
     summaries = tuple(
-        summarize(table, at, [batch.cells[at] for batch in batches], options, notes)
+        summarize(table, at, [batch.cells[at] for batch in batches], options, notes, lacking)
         for at in positions
     )
     given: DataOptions = {
         "sheet": table.sheet if len(table.sheets) > 1 else None,
         "decimal": decimal,
         "missing_code": codes or None,
+        "not_missing": not_missing,
         "header": header,
         "encoding": encoding,
     }
     n_rows = sum(len(batch.rows) for batch in batches)
     usable = [each for each in summaries if table.names.count(each.name) == 1 and not each.problem]
-    truth = score = positive = None
     reader_notes = tuple(dict.fromkeys(notes))
-    command, code, obstacle = "", "", _NO_SUGGESTION
-    for attempt in islice(_suggestions(usable, n_rows), _MOST_ATTEMPTS):
+    chosen, command, code, note = None, "", "", _NO_SUGGESTION
+    reading: DataOptions = given | {"data": file, "missing": "drop"}
+    for attempt in islice(Suggester(usable, n_rows).suggestions(), _MOST_ATTEMPTS):
         try:
-            if complete:
-                own = given | {"data": file, "positive": attempt[2], "missing": "drop"}
-                load_dataset(attempt[0], {attempt[1]: attempt[1]}, own)
+            chosen = _tried(attempt, reading, n_rows if complete else None)
         except InputError as error:
-            obstacle = f"No analysis is suggested. {error.marked}"
+            note = f"No analysis is suggested. {error.marked}"
+            if attempt.analysis is not ANALYZE:
+                chosen = attempt
+                note = f"These columns suit the analysis {chosen.analysis.command}. {error.marked}"
             continue
-        truth, score, positive = attempt
-        arguments = {"truth": truth, "scores": score, "data": file, "positive": positive, **given}
-        if any(each.n_missing for each in usable if each.name in (truth, score)):
+        arguments = {**chosen.arguments, "data": file, **given}
+        used = [x for value in chosen.arguments.values() for x in several(value)]
+        if any(each.n_missing for each in usable if each.name in used):
             arguments["missing"] = "drop"
-        command, code = describe_call(ANALYZE, arguments, positional=("truth", "scores"))
+        command, code = describe_call(chosen.analysis, arguments, positional=("truth", "scores"))
+        note = chosen.note
         break
-    else:
-        notes.append(obstacle)
-    if positive is not None:
-        notes.append(
-            f"The suggestion takes {positive!r}, the rarer label of {truth!r}, as the class to "
-            "detect. Check that it is."
-        )
+    suggested = chosen.arguments if chosen else {}
+    names = {key: value for key, value in suggested.items() if isinstance(value, str)}
     return Overview(
         file=name,
         sheet=table.sheet,
@@ -124,61 +126,43 @@ def columns(
         complete=complete,
         columns=summaries,
         preview=tuple(preview(batches[0])),
-        truth=truth,
-        score=score,
-        positive=positive,
+        analysis=chosen.analysis.command if chosen else None,
+        arguments=FrozenMapping(suggested),
+        truth=names.get("truth"),
+        score=names.get("scores", names.get("score")),
+        positive=names.get("positive"),
         command=command,
-        notes=tuple(notes),
+        notes=(*notes, note) if note else tuple(notes),
         _code=code,
     )
 
 
-def _suggestions(
-    summaries: Sequence[ColumnSummary], n_rows: int
-) -> Iterator[tuple[str, str, str | None]]:
-    """Yield a truth, a score and, if its labels need one, a positive class, the likeliest first."""
-    from rocwise.data.files.header import is_numbered
+def _tried(suggestion: Suggestion, reading: DataOptions, n_rows: int | None) -> Suggestion:
+    """Return a suggestion with any horizon, or raise what it would. `n_rows` is None if unknown."""
+    analysis, arguments, _ = suggestion
+    if analysis is ANALYZE:
+        if n_rows is not None:
+            options = reading | {"positive": arguments.get("positive")}
+            load_dataset(arguments["truth"], {arguments["scores"]: arguments["scores"]}, options)
+        return suggestion
+    if analysis is SURVIVAL and n_rows is not None:
+        arguments = arguments | {"horizons": [_round_median(arguments, reading)]}
+    for option in analysis.options.values():
+        if option.required and option.name not in arguments:
+            raise InputError(f"Set `{option.name}`, which could not be told from the names.")
+    if n_rows is not None and n_rows <= _MOST_ROWS_TRIED:
+        analysis.run(**arguments, **reading)
+    return suggestion._replace(arguments=arguments)
 
-    def named(column: ColumnSummary, pattern: str) -> bool:
-        words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.name)
-        return re.search(pattern, words, re.IGNORECASE) is not None
 
-    def is_plain(column: ColumnSummary) -> bool:
-        labels = merge_spellings([(text, text, count) for text, count in column.labels.items()])
-        try:
-            choose_classes(column.name, labels, [], [], {}, str)
-        except InputError:
-            return False
-        return True
-
-    def span(column: ColumnSummary) -> float:
-        """Return how many whole numbers a column spans, if no two rows share one; otherwise 0."""
-        low, high = column.low, column.high
-        if isinstance(low, str | None) or isinstance(high, str | None) or low % 1 or high % 1:
-            return 0
-        return (high - low + 1) * (column.n_distinct == n_rows - column.n_missing)
-
-    def is_identifier(column: ColumnSummary) -> bool:
-        is_row_name = is_numbered(column.name) and not all(is_numbered(x.name) for x in summaries)
-        counts_rows = span(column) == n_rows > 3 or (span(column) > 0 and is_row_name)
-        return named(column, _IDENTIFIER) or (counts_rows and not named(column, _SCORE_NAME))
-
-    truths = sorted(
-        (each for each in summaries if each.n_distinct == 2 and not named(each, _IDENTIFIER)),
-        key=lambda each: (
-            not named(each, _TRUTH_NAME),
-            named(each, "sex|gender"),
-            not is_plain(each),
-        ),
+def _round_median(arguments: dict[str, Any], reading: DataOptions) -> float:
+    """Return the median time to one digit or, from 365 days, in whole years."""
+    timing = Timing(arguments["time"], arguments.get("start"))
+    request = DataRequest(timing.needs(reading["data"]), reading)
+    time = read_rows(request, timing).analysed()["time"]
+    median = float(np.median(time.values))
+    rounded = (
+        median // 365 * 365 if time.unit == "days" and median >= 365 else float(f"{median:.1g}")
     )
-    scores = sorted(
-        (
-            x
-            for x in summaries
-            if x.kind in ("numbers", "ordered labels") and x.n_distinct > 1 and not is_identifier(x)
-        ),
-        key=lambda x: (not named(x, _SCORE_NAME), n_rows > 30 and span(x) > 0, -x.n_distinct),
-    )
-    for truth in truths[:1]:
-        positive = None if is_plain(truth) else min(truth.labels, key=truth.labels.__getitem__)
-        yield from ((truth.name, each.name, positive) for each in scores if each is not truth)
+    rounded = min(rounded, float(time.values.max()))
+    return int(rounded) if rounded.is_integer() else rounded

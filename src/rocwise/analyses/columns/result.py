@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from rocwise.analyses.common.result import Result
 from rocwise.core.errors import counted
@@ -79,11 +79,13 @@ class Overview(Result):
         A `ColumnSummary` for each column that has a heading or is filled.
     preview
         The first ten rows as text, with one cell for each of `columns`.
+    analysis, arguments
+        The analysis that the columns suggest, such as "survival", or `None`; and its keywords.
     truth, score, positive
-        A suggestion for `analyze`, or `None`. `positive` is set only when the labels need it, and
-        is then merely the rarer one.
+        Those of the `arguments` that are one column or label, or `None`. `positive` is set only
+        when the labels need it, and is then merely the likelier one.
     command
-        That suggestion as a command to paste, or empty if there is none.
+        That suggestion as a command to paste, or empty if there is none that would run.
     notes, reader_notes
         What to know of the file and of the suggestion; and of the file alone.
     """
@@ -95,6 +97,8 @@ class Overview(Result):
     complete: bool
     columns: Sequence[ColumnSummary]
     preview: Sequence[Sequence[str]]
+    analysis: str | None
+    arguments: Mapping[str, Any]
     truth: str | None
     score: str | None
     positive: str | None

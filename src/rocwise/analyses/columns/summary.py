@@ -17,7 +17,6 @@ from rocwise.data.files.reading import column_reader
 from rocwise.data.files.table import Batch, RawCells, RawTable
 from rocwise.data.files.totals import is_missing, without_footer
 from rocwise.data.labels import labels_of
-from rocwise.data.names import MISSING_WORDS
 
 DESCRIBED_CELLS = 10_000_000
 _MOST_LABELS = 50
@@ -41,9 +40,16 @@ def preview(batch: Batch) -> list[tuple[str, ...]]:
 
 
 def summarize(
-    table: RawTable, at: int, parts: Sequence[RawCells], options: FileOptions, notes: list[str]
+    table: RawTable,
+    at: int,
+    parts: Sequence[RawCells],
+    options: FileOptions,
+    notes: list[str],
+    lacking: frozenset[str],
 ) -> ColumnSummary:
-    """Describe the column at a position from its cells, and add to the notes."""
+    """Describe the column at a position from its cells, and add to the notes. `lacking` has the
+    words that mean missing.
+    """
 
     def read(role: ReadAs) -> Column:
         reader = column_reader(table, at, parts[0], role, options)
@@ -63,7 +69,7 @@ def summarize(
     except InputError as error:
         kind, problem = "unclear", str(error)
     try:
-        return _of_labels(read("label"), kind, problem)
+        return _of_labels(read("label"), kind, problem, lacking)
     except InputError as error:
         return ColumnSummary(
             name=table.names[at],
@@ -106,9 +112,11 @@ def _of_numbers(column: Column) -> ColumnSummary:
     )
 
 
-def _of_labels(column: Column, kind: ColumnKind, problem: str | None) -> ColumnSummary:
+def _of_labels(
+    column: Column, kind: ColumnKind, problem: str | None, lacking: frozenset[str]
+) -> ColumnSummary:
     found = labels_of(column).items()
-    rows = Counter({label.text: label.n_rows for key, label in found if key not in MISSING_WORDS})
+    rows = Counter({label.text: label.n_rows for key, label in found if key not in lacking})
     shown = rows.most_common(_MOST_LABELS)
     if column.ordered and column.labels:
         shown = [(label, rows[label]) for label in column.labels if label in rows][:_MOST_LABELS]

@@ -21,6 +21,7 @@ from rocwise.core.folding import fold
 from rocwise.core.threads import stream_threads
 from rocwise.data.codes import dense_codes
 from rocwise.data.column import explaining
+from rocwise.data.labels import refuse_joined
 from rocwise.data.load import load_rows
 from rocwise.data.names import named_after
 from rocwise.data.request import DataRequest, Need, Spec, named_scores, needs_of
@@ -39,6 +40,7 @@ def _class_masks(rows: CheckedRows, named: Collection[str], kept: Mask) -> dict[
     places = {fold(label): code for code, label in enumerate(labels)}
     wanted = set(map(fold, named))
     if places.keys() - wanted or len(wanted) != len(named) or len(wanted) < 2:
+        refuse_joined(outcome.name, labels)
         with explaining(rows.table.assumed):
             raise InputError(
                 f"{outcome.name} has the classes {listing(map(repr, labels))}, but the scores "

@@ -12,6 +12,7 @@ from rocwise.core.arrays import Array
 from rocwise.core.errors import InputError, counted
 from rocwise.core.folding import fold_text
 from rocwise.core.threads import map_threads
+from rocwise.data.labels import JOINED_FIX
 from rocwise.data.request import Spec
 from rocwise.data.tensors import from_tensor
 from rocwise.data.values import library
@@ -134,6 +135,12 @@ def _refuse_crossed_words(labels: Sequence[str], names: Sequence[str]) -> None:
 def paired(truth: NamedColumns, scores: NamedColumns) -> dict[str, str]:
     """Return each outcome's score: by name if all match, as cat does p_cat, or else by place."""
     labels, names = list(truth.columns), list(scores.columns)
+    if len(labels) == 1 < len(names):
+        raise InputError(
+            f"`truth` has 1 column and `scores` has {len(names):,}. Does it list a row's labels, "
+            f"joined by a bar as in a|b? {JOINED_FIX} If each row has just one, use multiclass.",
+            "truth",
+        )
     if len(labels) != len(names) or not labels:
         raise InputError(
             f"`truth` has {counted(len(labels), 'column')} and `scores` has {len(names):,}. Give "

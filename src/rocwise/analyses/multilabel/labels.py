@@ -78,7 +78,9 @@ def _outcomes(
     columns: Sequence[Column], checks: Checks, options: DataOptions
 ) -> tuple[list[_Outcome], str, str]:
     """Return each column's rows by class, and the names of the positive and the negative class."""
-    found = [checks.outcome_labels(Need("truth", "label", None), column) for column in columns]
+    need = Need("truth", "label", None)
+    columns = [checks.with_blanks(need, column) for column in columns]
+    found = [checks.outcome_labels(need, column) for column in columns]
     pooled: dict[str, Label] = {}
     for labels in found:
         for key, label in labels.items():
@@ -93,7 +95,9 @@ def _outcomes(
 
     aliases = {label: code for column in columns for label, code in column.aliases.items()}
     named = several(options.get("positive")), several(options.get("negative"))
-    classes = choose_classes("The table of outcomes", pooled, *named, aliases, hint)
+    classes = choose_classes(
+        "The table of outcomes", pooled, *named, aliases, hint, lacking=checks.request.missing_words
+    )
 
     def outcome(at: int) -> _Outcome:
         column = columns[at]

@@ -22,7 +22,7 @@ def _labelled(name: str, texts: Sequence[str | None], order: Sequence[str] | Non
     codes = {label: code for code, label in enumerate(labels)}
     values = np.array([codes[text or ""] for text in texts])
     missing = np.array([text is None for text in texts])
-    return Column(name, values, missing, list(labels), ordered=bool(order))
+    return Column(name, values, missing, list(labels), ordered=bool(order), coded=missing)
 
 
 def _totals(surveys: Sequence[PartSurvey]) -> dict[RowKind, Array]:

@@ -167,6 +167,7 @@ def _part(request: DataRequest, chunk: Columns, survey: PartSurvey) -> Part:
     counts, gaps, weight, identifiers = [], {}, None, {}
     for at, (need, column) in enumerate(zip(request.all_needs, chunk.columns, strict=True)):
         if need.role == "outcome":
+            column = checks.with_blanks(need, column)
             outcomes = _outcomes(column, checks.outcome_labels(need, column))
             continue
         checked = checks.checked(at)

@@ -151,6 +151,12 @@ def find_header(rows: Sequence[Sequence[str]], wanted: Sequence[str]) -> Header:
     """Return the first row that holds the wanted names, or else the one most like a header."""
     wanted = [name for name in wanted if not is_numbered(name)]
     cells = [[_folded(cell) for cell in row[:_COLUMNS_JUDGED]] for row in rows]
+    # Lines that start with # are comments if a header follows them. Otherwise the last may be one.
+    if at := next((at for at, row in enumerate(rows) if not row[0].startswith("#")), 0):
+        judged = _Row(cells, at)
+        has_names = all(names_found(x, wanted) <= names_found(rows[at], wanted) for x in rows[:at])
+        if has_names and judged.over_numbers and not judged.signs_of_data:
+            return Header(at)
     found = []
     for row in rows[:LEADING_ROWS] if wanted else ():
         found.append(names_found(row, wanted))

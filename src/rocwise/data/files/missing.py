@@ -47,4 +47,4 @@ class MissingCodes:
             for code in whole:
                 coded |= column.values == code
         missing = coded if column.missing is None else coded | column.missing
-        return dataclasses.replace(column, missing=missing)
+        return dataclasses.replace(column, missing=missing, coded=coded)

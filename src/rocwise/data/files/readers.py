@@ -97,9 +97,12 @@ class LabelReader:
         if self.codes.texts:
             labels = [label for label in labels if label not in self.codes]
             distinct = pl.Series(labels, dtype=pl.String)
-        # A missing cell has the code after the last label's, for now.
+        # For now, a blank has the code after the last label's, and a missing code the next.
         found = texts.cast(pl.Enum(distinct), strict=False).to_physical().cast(pl.UInt32)
-        lookup = found.fill_null(len(labels)).to_numpy().astype(np.min_scalar_type(len(labels)))
+        if self.codes.texts:
+            is_coded = found.is_null() & (texts.str.strip_chars() != "")
+            found = found.scatter(is_coded.arg_true(), len(labels) + 1)
+        lookup = found.fill_null(len(labels)).to_numpy().astype(np.min_scalar_type(len(labels) + 1))
         lookups = np.split(lookup, np.cumsum([len(each) for each, _ in parts]))
         codes = np.concatenate(
             [
@@ -110,10 +113,10 @@ class LabelReader:
                 ),
             ]
         )
-        missing = codes == len(labels)
+        missing, coded = codes >= len(labels), codes > len(labels) if self.codes.texts else None
         codes[missing] = 0
         labels = self._without_decimal_commas(labels)
-        return Column(self.name, codes, missing if missing.any() else None, labels)
+        return Column(self.name, codes, missing if missing.any() else None, labels, coded=coded)
 
     def _whole_numbers(self, texts: pl.Series) -> Column | None:
         """Return identifiers such as 1 to 1,000,000 as numbers, if that keeps every spelling."""

@@ -23,7 +23,7 @@ from rocwise.data.files.stacked import stacked
 from rocwise.data.files.table import Batch, RawCells, RawTable, Rows
 from rocwise.data.files.totals import TotalsCheck, without_footer
 from rocwise.data.files.typed import TypedReader, refuse_long_decimals
-from rocwise.data.names import find_column
+from rocwise.data.names import find_places, twins_error
 
 # The readers of numbers written as text, by the name and role of their column.
 Carried: TypeAlias = dict[tuple[str, ReadAs], NumberReader]
@@ -128,9 +128,9 @@ def column_reader(
     return TypedReader(name, role, options, value_labels)
 
 
-def _position(table: RawTable, name: str) -> int:
+def _places(table: RawTable, name: str) -> list[int]:
     try:
-        return table.names.index(find_column(name, table.names))
+        return find_places(name, table.names)
     except InputError as error:
         if len(table.sheets) < 2:
             raise
@@ -138,6 +138,13 @@ def _position(table: RawTable, name: str) -> int:
             f"{error.marked} That is sheet {table.sheet!r}; the sheets are "
             f"{listing(map(repr, table.sheets), 30)}."
         ) from None
+
+
+def _position(table: RawTable, name: str) -> int:
+    first, *twins = _places(table, name)
+    if twins:
+        raise twins_error(name, table.names)
+    return first
 
 
 def _read(
@@ -172,7 +179,9 @@ def _parts(
     *,
     in_parts: bool,
 ) -> Iterator[Columns]:
-    asked = [(_position(table, name), role) for name, role in wanted]
+    places = {name: _places(table, name) for name, _ in wanted}
+    twins = [(name, own[0], at) for name, own in places.items() for at in own[1:]]
+    asked = [(places[name][0], role) for name, role in wanted]
     readers: dict[tuple[int, ReadAs], Reader] = {}
     totals = TotalsCheck([role for _, role in asked])
     rows: list[Rows] = []
@@ -188,10 +197,13 @@ def _parts(
         notes = [*table.notes, *(note for reader in readers.values() for note in reader.notes())]
         return Columns(columns, _RowNumbers(rows), notes)
 
-    batches = table.batches(sorted({at for at, _ in asked}))
+    batches = table.batches(sorted({at for own in places.values() for at in own}))
     batches = without_footer(batches, table.notes, has_counts=any(totals.is_count))
     last, part = None, None
     for batch in _read_ahead(batches):
+        for name, first, twin in twins:
+            if not batch.cells[first].series.equals(batch.cells[twin].series):
+                raise twins_error(name, table.names)
         if not readers:
             readers = {
                 (at, role): column_reader(table, at, batch.cells[at], role, options)
