@@ -8,6 +8,7 @@ from typing import Any
 
 from rocwise.core.errors import InputError, listing
 from rocwise.options.analysis import Analysis
+from rocwise.options.claims import read_bounds
 from rocwise.options.option import LIST_KINDS, Option
 from rocwise.options.typed import COMMA_IN_A_NUMBER, read_number
 
@@ -72,6 +73,8 @@ def read_value(option: Option, texts: Sequence[Any]) -> Any:
                     option.name,
                 )
             return dict(pairs)
+        case "bounds":
+            return read_bounds(option.name, texts)
         case "texts" if option.name == "missing_code" and any(map(_SEVERAL_CODES.search, texts)):
             raise InputError(
                 "`missing_code` takes one code. Repeat it for each, and write them like 99.99 and "

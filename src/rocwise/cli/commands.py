@@ -86,13 +86,11 @@ class AnalysisCommand(click.Command):
             outputs = output.read_outputs(self.analysis, ctx.params, arguments)
             result = self.analysis.run(**arguments)
             output.emit(self.analysis, result, outputs)
+        from rocwise.render.text import clean
+
         if (command := getattr(result, "command", "")) and "json" not in outputs:
             # Printed apart from the document, which would wrap it.
-            from rocwise.render.text import clean
-
             print(f"\nTo start from:\n  {clean(command)}")
-        if arguments.get("gate"):
-            pair = result.pairs[0]
-            passed, verdict = pair.verdict == "non-inferior", pair.verdict_text
-            click.echo(f"Gate {'passed' if passed else 'failed'}: {verdict}.", err=True)
-            ctx.exit(0 if passed else 1)
+        if "gate" in outputs:
+            click.echo("\n".join(map(clean, result.gate_lines())), err=True)
+            ctx.exit(0 if result.passed else 1)

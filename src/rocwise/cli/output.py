@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, cast
 from rocwise.cli.arguments import read_value
 from rocwise.core.errors import InputError, respell
 from rocwise.options.analysis import Analysis
+from rocwise.options.claims import EACH_GROUP
 from rocwise.options.option import Option
 
 if TYPE_CHECKING:
@@ -31,11 +32,18 @@ _REPORT = Option(
     placeholder="FILE",
 )
 _JSON = Option("json", "", "flag", "Print strict JSON, with unrounded numbers.")
+_GATE = Option(
+    "gate",
+    "",
+    "flag",
+    "Exit 1 unless every claim is met. A .md report is then short, for a pull request.",
+)
 
 
 def options_of(analysis: Analysis) -> list[Option]:
     table = [] if analysis.csv is None else [analysis.csv]
-    return [*(_PLOT, _FIGURE) * analysis.plots, _REPORT, *table, _JSON]
+    gate = [_GATE] if EACH_GROUP.name in analysis.options else []
+    return [*(_PLOT, _FIGURE) * analysis.plots, _REPORT, *table, _JSON, *gate]
 
 
 def _flags(analysis: Analysis) -> dict[str, str]:
@@ -74,7 +82,12 @@ def read_outputs(
     }
     if "figure" in outputs and "plot" not in outputs:
         raise InputError("`figure` says what to draw, so name the file with `plot` too.", "plot")
-    if outputs.keys() <= {"json"}:
+    if "gate" in outputs and arguments.keys().isdisjoint({"goal", "margin"}):
+        raise InputError(
+            "`gate` needs a claim: a `goal` such as auc=0.8, or a `margin` such as auc=0.005.",
+            "gate",
+        )
+    if outputs.keys() <= {"json", "gate"}:
         return outputs
     from rocwise.render.save import check_target
 
@@ -113,7 +126,7 @@ def emit(analysis: Analysis, result: "Result", outputs: Mapping[str, Any]) -> No
     for path in outputs.get("report", ()):
         from rocwise.render.save import save_report
 
-        save_report(document, result, path)
+        save_report(document, result, path, summary="gate" in outputs)
         _announce(path)
     if "json" in outputs:
         print(json.dumps(result.to_dict(), indent=2, allow_nan=False))

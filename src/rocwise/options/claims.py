@@ -71,6 +71,15 @@ def _check_flag(name: str, value: Any) -> bool:
     return bool(value)
 
 
+def check_each_group(arguments: Mapping[str, Any]) -> None:
+    """Refuse `each_group` where it would have no effect, before any rows are read."""
+    if arguments.get("each_group"):
+        if arguments.get("goal") is None and arguments.get("margin") is None:
+            raise InputError("`each_group` needs a claim. Set `goal` or `margin`.", "each_group")
+        if arguments.get("by") is None:
+            raise InputError("`each_group` needs the groups. Set `by`.", "each_group")
+
+
 GOAL = Option(
     "goal",
     "Goals",
@@ -87,7 +96,7 @@ MARGIN = Option(
     "The loss that still counts as no worse for the first score, as in auc=0.005.",
     check=_check_margin,
     placeholder="[MEASURE=]VALUE",
-    hint="The loss that still counts as no worse for the first, such as auc=0.02; sensitivity=0.05.",
+    hint="The loss that still counts as no worse for the first, such as auc=0.02.",
 )
 EACH_GROUP = Option(
     "each_group",

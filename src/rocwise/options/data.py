@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from rocwise.core.errors import InputError
+from rocwise.options.claims import CLAIMS
 from rocwise.options.option import GIVEN, Option
 
 
@@ -161,4 +162,5 @@ NAMES = Option(
     hint="Such as CRP (mg/L). A unit in parentheses follows each cutoff.",
 )
 # What every analysis of rows takes, and its result applies.
-SHARED = (NAMES,)
+SHARED = (*CLAIMS, NAMES)
+SHARED_GROUPS = {"Claims": CLAIMS, "Report": (NAMES,)}

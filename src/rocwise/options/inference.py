@@ -3,6 +3,7 @@
 from functools import partial
 
 from rocwise.core.errors import InputError, check_share, check_whole
+from rocwise.options.claims import check_loss
 from rocwise.options.option import Option
 
 MOST_RESAMPLES = 1_000_000
@@ -17,15 +18,6 @@ def _check_level(name: str, value: object) -> float:
             name,
         )
     return level
-
-
-def _check_margin(name: str, value: object) -> float:
-    margin = check_share(name, value, ends=True)
-    if margin > 0.5:
-        raise InputError(
-            f"`{name}` is {margin:g}. It is a loss that you accept, such as 0.01.", name
-        )
-    return margin
 
 
 LEVEL = Option("level", "Confidence level", "number", "The confidence level.", 0.95, _check_level)
@@ -71,15 +63,13 @@ ADJUST = Option(
     "holm",
     choices={"holm": "Holm", "none": "None"},
 )
+# That of a planner. An analysis has the one in claims.py.
 MARGIN = Option(
     "margin",
     "Margin",
     "number",
     "The loss that still counts as non-inferior, such as 0.005.",
-    check=_check_margin,
-)
-GATE = Option(
-    "gate", "Gate", "flag", "Exit 1 unless the first is shown non-inferior.", False, only="command"
+    check=check_loss,
 )
 RESAMPLES = Option(
     "resamples",

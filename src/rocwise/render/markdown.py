@@ -13,6 +13,8 @@ _MARKUP = re.compile(r"[\\`*\[\]|~&$#{]|<(?![\d\s])|(?<![^\W_])_|_(?![^\W_])")
 _STARTS_BLOCK = re.compile(r"^(\d+(?=[.)](?:\s|$))|(?=[-+=>]))")
 # GitHub makes links, mentions and emoji even of escaped text. A word joiner is not seen.
 _LINKED = re.compile(r"[@#](?=\w)|:(?=//|[\w+-]+:)|\bwww(?=\.)", re.IGNORECASE)
+# GitHub takes 65,536 characters in a comment.
+_LONGEST_COMMENT = 65_000
 _WORD_JOINER = "\u2060"
 
 
@@ -41,7 +43,11 @@ def to_markdown(
 
 def to_summary(document: Document) -> str:
     """Return the title, warnings, main table and results paragraphs, as for a pull request."""
-    return "\n\n".join(_opening(abridge(document), ())) + "\n"
+    text = "\n\n".join(_opening(abridge(document), ())) + "\n"
+    if len(encoded := text.encode()) <= _LONGEST_COMMENT:
+        return text
+    kept = encoded[:_LONGEST_COMMENT].rpartition(b"\n")[0].decode()
+    return f"{kept}\n\nThe rest is in the full report.\n"
 
 
 def _opening(document: Document, pictures: Sequence[tuple[Figure, str]]) -> Iterator[str]:

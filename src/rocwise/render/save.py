@@ -156,11 +156,15 @@ def markdown_files(document: Document, name: str) -> dict[str, bytes]:
     return {name: text.encode(), **images}
 
 
-def save_report(document: Document, result: Reported, path: Target) -> None:
-    """Write a report in the format that the suffix of `path` names."""
+def save_report(document: Document, result: Reported, path: Target, *, summary: bool = False) -> None:
+    """Write a report in the format that the suffix of `path` names. `summary` shortens Markdown."""
     target, inputs = Path(path), document.provenance.inputs
     kind = check_target(target, "report", inputs)
-    if kind == "md":
+    if kind == "md" and summary:
+        from rocwise.render.markdown import to_summary
+
+        files = {target.name: to_summary(document).encode()}
+    elif kind == "md":
         files = markdown_files(document, target.name)
         for name in list(files)[1:]:
             check_target(target.with_name(name), "figure", inputs)

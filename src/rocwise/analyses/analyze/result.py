@@ -17,6 +17,8 @@ from rocwise.analyses.analyze.report.methods import methods
 from rocwise.analyses.analyze.report.paper import Paper, within
 from rocwise.analyses.analyze.report.supplement import supplement
 from rocwise.analyses.common.auc_estimates import calculator
+from rocwise.analyses.common.claiming import scope_of
+from rocwise.analyses.common.claims import Scope
 from rocwise.analyses.common.entries import Entry
 from rocwise.analyses.common.report import AnalysisResult
 from rocwise.analyses.common.result import FrozenMapping, Tabular, frame, plain
@@ -102,7 +104,7 @@ class Study(AnalysisResult, Tabular):
             dropped = part.sample.provenance(None, test.sample if test else None).dropped
             made = replace(self.provenance, command=None, code=None, dropped=dropped)
             label = ":".join(key) if len(paper.first.subgroups) > 1 else key[1]
-            found[label] = replace(self, _unnamed=own, _remarks=(), provenance=made)
+            found[label] = replace(self, _unnamed=own, _remarks=(), _claims=(), provenance=made)
         return FrozenMapping(found)
 
     def _entries(self) -> Iterator[Entry]:
@@ -110,6 +112,12 @@ class Study(AnalysisResult, Tabular):
         yield from table_entries(first, {each.score for each in first.whole if each.was_chosen})
         if test is not None:
             yield from (replace(each, sample="test") for each in table_entries(test, ()))
+
+    def _scope(self) -> Scope:
+        first, test = self._unnamed.first, self._unnamed.test
+        tables = (first,) if test is None else (first, test)
+        groups = ((by, x) for each in tables for by, own in each.group_sizes.items() for x in own)
+        return scope_of((each.roc.marker for each in first.whole), dict.fromkeys(groups))
 
     def _nameable(self) -> Mapping[str, Collection[str]]:
         first, sample = self._unnamed.first, self.sample

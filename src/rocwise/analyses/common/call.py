@@ -16,6 +16,7 @@ from rocwise.options.option import Option
 from rocwise.options.typed import COMMA_IN_A_NUMBER
 
 _MOST_ITEMS = 1_000
+_BY_NAME = ("classes", "names", "bounds")
 
 
 def _for_windows(word: str) -> str:
@@ -54,7 +55,7 @@ def can_be_typed(analysis: Analysis, arguments: Mapping[str, Any]) -> bool:
             if as_file(value) is None:
                 return False
         elif not _is_literal(value) or (
-            isinstance(value, Mapping) and not (option.each or option.kind in ("classes", "names"))
+            isinstance(value, Mapping) and not (option.each or option.kind in _BY_NAME)
         ):
             return False
     return True

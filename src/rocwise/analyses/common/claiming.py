@@ -1,9 +1,11 @@
 """The part of a result that judges goals and margins on its entries."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
 
 from rocwise.analyses.common.claim_words import ClaimWords
 from rocwise.analyses.common.claims import MET, Claim, Scope, judge_claims
@@ -11,6 +13,25 @@ from rocwise.analyses.common.entries import Entry
 from rocwise.analyses.common.entry_tables import EntryWords
 from rocwise.analyses.common.result import Report, plain
 from rocwise.document import Document
+from rocwise.samples.marker import Marker
+from rocwise.stats.cutoffs.two_values import MOST_VALUES, is_nearly_two_valued
+
+
+def scope_of(markers: Iterable[Marker], groups: Iterable[tuple[str, str]]) -> Scope:
+    """Return the scope of claims on these scores."""
+    counts = {x.name: (x, x.source.summary().n_distinct) for x in markers}
+    yes_no = frozenset(name for name, (_, count) in counts.items() if count == 2)
+
+    def is_near(marker: Marker, count: int) -> bool:
+        if count == 3 and yes_no:
+            return True
+        if not 2 < count <= MOST_VALUES:
+            return False
+        masses = np.diff(marker.cutoffs.tp + marker.cutoffs.fp, prepend=0)
+        return is_nearly_two_valued(masses, sum(marker.sizes))
+
+    near = frozenset(name for name, each in counts.items() if is_near(*each))
+    return Scope(tuple(groups), yes_no=yes_no, nearly_yes_no=near)
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -82,12 +82,15 @@ class Scope(NamedTuple):
         Whether a margin is for each pair of `groups`.
     yes_no
         The scores with two values. Their cutoff is no choice.
+    nearly_yes_no
+        Those that would have two values but for what may be slips.
     """
 
     groups: Sequence[tuple[str, str]] = ()
     pairs: Sequence[tuple[str, str]] | None = None
     between_groups: bool = False
     yes_no: frozenset[str] = frozenset()
+    nearly_yes_no: frozenset[str] = frozenset()
 
 
 class _Subject(NamedTuple):
@@ -103,6 +106,11 @@ def verdict_of(low: float, high: float, bound: float, better: str | None = "high
     if low <= bound <= high or not low <= high:
         return INCONCLUSIVE
     return MET if (low > bound) == (better == "higher") else NOT_MET
+
+
+def bare(margin: Margin) -> float | None:
+    """Return a margin that names no measure, which also gives pairs their `verdict`."""
+    return None if isinstance(margin, Mapping) else margin
 
 
 def exact_proportions(goal: Goal, options: Mapping[str, Any]) -> bool:
@@ -186,16 +194,22 @@ class _Judge:
         scores = {pair.score} if pair.between_groups else {pair.score, pair.against}
         curve = [x for x in self.gaps if "cutoff" not in x.details]
         own = self.forms("margin", curve[0].measure if curve else "auc", curve)
-        if scores.isdisjoint(self.scope.yes_no):
-            return own
-        at_cutoff = [x for x in self.gaps if "cutoff" in x.details]
-        if not scores <= self.scope.yes_no:
-            at_cutoff = [x for x in at_cutoff if {x.score, x.against} == scores]
-            if not at_cutoff:
-                return own
-        elif own[0].measure == "auc" and not own[0].details:
-            own = []
-        return own + [x for rate in CLASS_RATES for x in self.forms("margin", rate, at_cutoff)]
+        rates = [x for x in self.gaps if "cutoff" in x.details and x.measure in CLASS_RATES]
+        if not pair.between_groups:
+            rates = [x for x in rates if {x.score, x.against} == scores]
+        if rates and not scores.isdisjoint(self.scope.yes_no):
+            is_implied = scores <= self.scope.yes_no and own[0].measure == "auc"
+            return [*(() if is_implied and not own[0].details else own), *_leading(rates)]
+        if scores <= self.scope.yes_no or scores & self.scope.nearly_yes_no:
+            name = min(map(str, scores & self.scope.nearly_yes_no or scores))
+            but = "" if name in self.scope.yes_no else " but for a few rows, which may be slips"
+            raise InputError(
+                f"{name} has two values{but}. So a bare `margin` could hide a loss of sensitivity "
+                "behind a gain in specificity. Correct any slip, or name the measures, as in "
+                "sensitivity=0.05 with a `cutoff`, or auc=0.05.",
+                "margin",
+            )
+        return own
 
     def claim(self, like: Entry, subject: _Subject, bound: float) -> Claim:
         entry = self.found.get((like.measure, _form(like), subject))
@@ -268,7 +282,7 @@ def judge_claims(
     """Return the claims on all rows, and then those in each group. None can match nothing."""
     judge, claims = _Judge(entries, scope, each_group), []
     if each_group and not scope.groups:
-        raise InputError("`each_group` needs the groups. Set `by`.", "each_group")
+        raise InputError("This result has no groups, so leave out `each_group`.", "each_group")
     if each_group and scope.between_groups and not goal:
         raise InputError(
             "`each_group` needs a `goal`: `margin` is already for each pair of groups.",

@@ -7,22 +7,32 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 from rocwise.analyses.common.citations import cited_in, closing
+from rocwise.analyses.common.claiming import Claiming, scope_of
+from rocwise.analyses.common.claims import Goal, Margin, Scope
 from rocwise.analyses.common.entries import Entry, flat_metrics, tidy_frame
 from rocwise.analyses.common.entry_tables import EntryWords
 from rocwise.analyses.common.groups import Groups
 from rocwise.analyses.common.names import Names
 from rocwise.analyses.common.record import record
-from rocwise.analyses.common.result import FrozenMapping, Report, plain
+from rocwise.analyses.common.result import FrozenMapping, plain
 from rocwise.core.notes import about, capped
 from rocwise.data.request import DataOptions
 from rocwise.document import Document, Figure, Provenance
+from rocwise.samples.marker import Marker
 from rocwise.samples.sample import Sample
 
 if TYPE_CHECKING:
     from polars import DataFrame
 
 
-class AnalysisOptions(DataOptions, total=False):
+class ReportOptions(DataOptions, total=False):
+    """`AnalysisOptions`, for a function that names `goal` and `margin` itself."""
+
+    names: Mapping[str, str] | None
+    each_group: bool
+
+
+class AnalysisOptions(ReportOptions, total=False):
     """The options of every analysis: those of `DataOptions`, and these.
 
     Attributes
@@ -30,13 +40,22 @@ class AnalysisOptions(DataOptions, total=False):
     names
         What to print for a column or a label, such as `{"crp": "CRP (mg/L)"}`. A label that
         several columns have is written "column:label". Attributes and `tidy()` keep the data's own.
+    goal
+        The value that each score's measure is claimed to beat, such as `{"sensitivity": 0.8}`;
+        with `margin`, only the first score's. The verdicts are in `claims` and `passed`.
+    margin
+        By how much the first score may be worse than each other one, such as `{"auc": 0.02}`. A
+        bare number is for the measure compared or, if scores have two values, for both rates.
+    each_group
+        Whether the claims must also hold in each group of `by`.
     """
 
-    names: Mapping[str, str] | None
+    goal: Goal
+    margin: Margin
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class AnalysisResult(Report):
+class AnalysisResult(Claiming):
     """What every analysis of rows returns."""
 
     # A subclass has `sample` and `level`, and writes `_entries`, `_document`, `_to_dict` and
@@ -75,6 +94,13 @@ class AnalysisResult(Report):
     def _settled(self) -> Mapping[str, Any]:
         """Return the value in force of each option whose default depends on the data or others."""
         return {}
+
+    def _markers(self) -> Iterable[Marker]:
+        """Return the scores on all rows, where a score may have two values."""
+        return ()
+
+    def _scope(self) -> Scope:
+        return scope_of(self._markers(), ((self.by or "", x) for x in self._groups.sizes))
 
     @property
     def _words(self) -> EntryWords:
@@ -140,11 +166,11 @@ class AnalysisResult(Report):
         call = replace(call, options={**call.options, **in_force})
         given = shared.get("names")
         names = Names.of(given, self._nameable()) if given else Names()
-        return replace(self, provenance=call, _names=names)
+        return replace(self, provenance=call, _names=names).with_claims(shared)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the results as strict JSON data, unrounded, with the record of their making."""
-        return self.without_record() | {"record": plain(record(self.provenance))}
+        return self.without_record() | self._claims_dict() | {"record": plain(record(self.provenance))}
 
     def without_record(self) -> dict[str, Any]:
         groups = self._groups.results.items()
@@ -183,6 +209,7 @@ class AnalysisResult(Report):
         document = self._document()
         if self._groups.column is not None:
             document = self._with_group_parts(document)
+        document = self._opened_by_claims(document)
         methods = [*document.methods, closing(self.level)]
         return replace(
             document,

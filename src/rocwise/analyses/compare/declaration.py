@@ -1,7 +1,7 @@
 """`compare` and `compare_groups`: their options, command and form."""
 
 from rocwise.analyses.grouped.declaration import WEIGHTS, WITHIN
-from rocwise.options import areas, cutoffs, data, inference
+from rocwise.options import areas, claims, cutoffs, data, inference
 from rocwise.options.analysis import Analysis
 from rocwise.options.measures import MEASURES
 from rocwise.options.option import Option
@@ -21,7 +21,7 @@ MEASURE = Option(
     "measure",
     "Measure",
     "choice",
-    "What is compared. The margin and the gate follow it.",
+    "What is compared. A bare margin follows it.",
     "auc",
     main=True,
     hint="",
@@ -55,13 +55,7 @@ COMPARE = Analysis(
             ),
             *cutoffs.OF_RULES,
         ),
-        "Non-inferiority": (
-            inference.MARGIN.but(
-                main=True,
-                hint="The loss that still counts as no worse for the first score, such as 0.05.",
-            ),
-            inference.GATE,
-        ),
+        "Claims": (claims.GOAL, claims.MARGIN.but(main=True), claims.EACH_GROUP),
         "Intervals and tests": (
             inference.LEVEL,
             DIFFERENCE_METHOD,
@@ -70,16 +64,16 @@ COMPARE = Analysis(
             *inference.RESAMPLING,
         ),
         "Sampling": data.SAMPLING,
-        "Report": data.SHARED,
+        "Report": (data.NAMES,),
         "File": data.FILE,
     },
     examples=(
         "study.csv --truth outcome --score crp --score pct --positive died",
         "holdout.parquet --truth y --score new --score old --margin 0.005 --gate",
         "study.csv --truth outcome --score crp --score pct --cutoff crp=50 --cutoff pct=0.5",
-        "holdout.parquet --truth y --score new --score old --by region",
+        "holdout.parquet --truth y --score new --score old --by region --goal auc=0.7 "
+        "--each-group --gate",
         "holdout.csv --truth y --score new --score old --measure sensitivity --specificity 0.99",
     ),
     runner="rocwise.analyses.compare.runner:run",
-    extras=(inference.GATE,),
 )

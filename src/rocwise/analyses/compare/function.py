@@ -1,12 +1,14 @@
 """Comparisons of scores on the same rows, and of groups."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, Unpack
 
+from rocwise.analyses.common.claims import Goal, Margin, bare, exact_proportions
 from rocwise.analyses.common.declared import declared
 from rocwise.analyses.common.groups import Groups
-from rocwise.analyses.common.report import AnalysisOptions
+from rocwise.analyses.common.report import ReportOptions
 from rocwise.analyses.common.resampling_options import Resampling
 from rocwise.analyses.compare.comparisons import group_comparison, paired_comparison
 from rocwise.analyses.compare.declaration import COMPARE, MEASURE
@@ -55,21 +57,14 @@ def _check_divides(marker: Marker, cutoff: Cutoff) -> None:
             )
 
 
-def _check_margin(comparison: Comparison, margin: float | None) -> None:
-    """Refuse to judge a yes/no test by the AUC because the other score has a third value."""
-    if margin is None:
-        return
-    by_count = {x.marker.source.summary().n_distinct: k for k, x in comparison.curves.items()}
-    if by_count.keys() >= {2, 3}:
-        fix = "give each score a `cutoff`, and both rates are judged too"
-        if comparison.measure != "auc":
-            fix = f"leave out `within`, {fix}"
-        raise InputError(
-            f"{by_count[2]} has two values and {by_count[3]} has three, so a margin on the AUC "
-            f"could hide a loss of sensitivity. If a value of {by_count[3]} is a slip, correct it. "
-            f"Otherwise {fix}.",
-            "margin",
-        )
+def _options(
+    comparing: ComparisonOptions, goal: Goal, margin: Margin, options: Mapping[str, Any]
+) -> ComparisonOptions:
+    """Add what claims ask of the analysis: a verdict on each pair, and exact limits."""
+    tables = comparing.table_options
+    if exact_proportions(goal, options):
+        tables = replace(tables, method="clopper-pearson")
+    return replace(comparing, margin=bare(margin), at_cutoff=tables)
 
 
 def _cutoffs(
@@ -110,10 +105,11 @@ def compare(
     method: str = "auto",
     adjust: str = ADJUST.default,
     alternative: str = ALTERNATIVE.default,
-    margin: float | None = None,
+    goal: Goal = None,
+    margin: Margin = None,
     resamples: int | None = None,
     seed: int | None = None,
-    **options: Unpack[AnalysisOptions],
+    **options: Unpack[ReportOptions],
 ) -> Comparison:
     """Compare two or more scores on the same rows: by their AUCs, or by another measure.
 
@@ -143,16 +139,16 @@ def compare(
         "holm" or "none", for the p-values of several pairs.
     alternative
         "two-sided", or "greater" or "less" for the first score of each pair.
-    margin
-        The loss in the measure that still counts as non-inferior. Each pair then gets a verdict.
-        For scores with two values it applies to both sensitivity and specificity, in place of
-        the AUC. If only one of a pair has two values, it applies to those too, given cutoffs.
+    goal, margin
+        See `AnalysisOptions`. A bare `margin` also gives every pair a `verdict`. If only one of a
+        pair has two values, it covers both rates too, given cutoffs.
     **options
         See `AnalysisOptions`. A row that is missing in one score is dropped for all.
     """
     compared = measure_of(measure, partial_specificity, partial_sensitivity, specificity)
     drawn = _settled(method, compared, Resampling(resamples, seed))
-    comparing = ComparisonOptions(level, method, adjust, alternative, margin, *drawn, compared)
+    comparing = ComparisonOptions(level, method, adjust, alternative, None, *drawn, compared)
+    comparing = _options(comparing, goal, margin, options)
     named = named_scores(scores, options.get("data"))
     if len(named) < 2:
         raise InputError(
@@ -175,7 +171,6 @@ def compare(
             )
         rows = load_grouped_rows(truth, named, within, options, by)
         whole = comparison_within(rows, weights, comparing)
-        _check_margin(whole, margin)
         in_group = partial(comparison_within, weights=weights, options=comparing, whole=whole)
         return whole.with_groups(Groups.of(rows, in_group))
     if weights != WEIGHTS.default:
@@ -184,10 +179,8 @@ def compare(
     whole = paired_comparison(dataset, comparing)
     if request.is_stated:
         markers = [each.marker for each in whole.curves.values()]
-        cutoffs, origins, notes = _cutoffs(request, markers, margin)
+        cutoffs, origins, notes = _cutoffs(request, markers, comparing.margin)
         whole = whole.at_cutoffs(cutoffs, dataset).explained(origins, notes)
-    elif compared is None:
-        _check_margin(whole, margin)
     if by is None or dataset.rows is None:
         return whole
     return whole.with_groups(
@@ -213,10 +206,11 @@ def compare_groups(
     method: str = "auto",
     adjust: str = ADJUST.default,
     alternative: str = ALTERNATIVE.default,
-    margin: float | None = None,
+    goal: Goal = None,
+    margin: Margin = None,
     resamples: int | None = None,
     seed: int | None = None,
-    **options: Unpack[AnalysisOptions],
+    **options: Unpack[ReportOptions],
 ) -> Comparison:
     """Compare one score between the groups of `by`.
 
@@ -227,7 +221,8 @@ def compare_groups(
     """
     compared = measure_of(measure, partial_specificity, partial_sensitivity, specificity)
     drawn = _settled(method, compared, Resampling(resamples, seed))
-    comparing = ComparisonOptions(level, method, adjust, alternative, margin, *drawn, compared)
+    comparing = ComparisonOptions(level, method, adjust, alternative, None, *drawn, compared)
+    comparing = _options(comparing, goal, margin, options)
     if by is None:
         raise InputError("Name the groups with `by`.", "by")
     name = spec_name(score, "score")
@@ -235,11 +230,11 @@ def compare_groups(
     dataset = load_dataset(truth, {name: score}, options, by=by)
     whole, groups, estimate = dataset.marker(name), dataset.groups(), None
     if request.is_stated:
-        cutoffs, origins, notes = _cutoffs(request, [whole], margin)
+        cutoffs, origins, notes = _cutoffs(request, [whole], comparing.margin)
         comparison = group_comparison(groups, name, dataset.sample, comparing, cutoffs[name])
         comparison = comparison.explained(origins, notes)
     else:
         comparison = group_comparison(groups, name, dataset.sample, comparing)
     if compared is not None and not whole.too_thin:
         estimate = measure_each(compared, {name: whole}, level, (), comparing.percentile)[0][name]
-    return comparison.with_whole(Roc(whole, dataset.sample), estimate)
+    return comparison.with_whole(Roc(whole, dataset.sample), estimate, groups.datasets)

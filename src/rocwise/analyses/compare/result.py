@@ -1,6 +1,6 @@
 """Several curves, compared."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from rocwise.analyses.common.auc_estimates import auc_estimate
+from rocwise.analyses.common.claims import Scope
 from rocwise.analyses.common.entries import Entry, entries_of
 from rocwise.analyses.common.estimate import (
     BareEstimate,
@@ -24,9 +25,7 @@ from rocwise.analyses.compare.wording import (
     cutoff_methods,
     difference_findings,
     estimate_findings,
-    margin_methods,
     rate_methods,
-    verdict_words,
 )
 from rocwise.analyses.curve.figures import Trace, forest_figure, roc_figure
 from rocwise.analyses.curve.low_errors import low_error_figures
@@ -64,6 +63,7 @@ from rocwise.document import (
 from rocwise.render.palette import MOST_NAMED_CURVES
 from rocwise.render.text import cell_text, p_words
 from rocwise.samples.dataset import Dataset
+from rocwise.samples.marker import Marker
 from rocwise.samples.sample import Sample
 from rocwise.stats.cutoffs.choice import Criterion
 from rocwise.stats.inference.method import describe
@@ -132,6 +132,7 @@ class Comparison(AnalysisResult):
     _origins: CutoffOrigins = field(default_factory=CutoffOrigins)
     # Between groups: the score on all rows.
     _whole: "Comparison | None" = None
+    _labels: tuple[str, ...] = ()
 
     @property
     def paired(self) -> bool:
@@ -176,6 +177,7 @@ class Comparison(AnalysisResult):
             _remarks=(),
             _estimates=None if options.measure is None else FrozenMapping(own),
             _whole=None,
+            _claims=(),
             provenance=options.provenance(curve.sample),
         )
 
@@ -287,9 +289,18 @@ class Comparison(AnalysisResult):
         """Return this comparison with the origin of its cutoffs, and the notes on them."""
         return replace(self, _remarks=(*self._remarks, *notes), _origins=origins)
 
-    def with_whole(self, curve: Roc, estimate: Estimate | None) -> Self:
+    def with_whole(self, curve: Roc, estimate: Estimate | None, labels: Iterable[str]) -> Self:
         """Return this comparison of groups with the score's curve and measure on all rows."""
-        return replace(self, _whole=self._of_one(curve, estimate))
+        return replace(self, _whole=self._of_one(curve, estimate), _labels=tuple(labels))
+
+    def _markers(self) -> list[Marker]:
+        return [each.marker for each in (self._whole or self).curves.values()]
+
+    def _scope(self) -> Scope:
+        if self._between is None:
+            return super()._scope()
+        groups = [(self._between, label) for label in self._labels]
+        return super()._scope()._replace(groups=groups, between_groups=True)
 
     @property
     def compared(self) -> Mapping[str, Roc]:
@@ -435,20 +446,6 @@ class Comparison(AnalysisResult):
             headings = (with_interval(label, self.level) for label in RATE_LABELS.values())
             yield Section("At the cutoff", [Table([heading, "Positive when", *headings], rows)])
 
-    def _group_verdicts(self) -> list[Block]:
-        by, name = self._groups.column or "", self._name
-        rows: list[list[Cell]] = [
-            [
-                self._names.label(by, label),
-                f"{name(pair.first)} minus {name(pair.second)}",
-                verdict_words(pair, self._label),
-            ]
-            for label, group in self._groups.results.items()
-            for pair in group.shown_pairs
-            if pair.verdict
-        ]
-        return [Table([self._names.heading(by), "Pair", "Verdict"], rows)] if rows else []
-
     @cached_property
     def _printed_points(self) -> dict[str, OperatingPoint]:
         points = {}
@@ -461,15 +458,11 @@ class Comparison(AnalysisResult):
 
     def methods(self) -> list[str]:
         """Return the sentences on how the curves were compared."""
-        options, contrasts, pairs = self._contrasts.options, self._contrasts, self.shown_pairs
+        contrasts, pairs = self._contrasts, self.shown_pairs
         design = "scores of the same observations"
         if self._between:
             design = f"the groups of {self._names.short(self._between)}"
-        sentences = [*contrasts.methods(design, label=self._label), *rate_methods(pairs)]
-        if options.margin is not None:
-            yes_no = contrasts.are_yes_no(*contrasts.terms)
-            sentences += margin_methods(pairs, self._label, options.margin, yes_no=yes_no)
-        return sentences
+        return [*contrasts.methods(design, label=self._label), *rate_methods(pairs)]
 
     def _all_methods(self) -> list[str]:
         names, measure, found = (
@@ -500,7 +493,7 @@ class Comparison(AnalysisResult):
         return _total_sizes([*self._whole.curves.values()]) if self._whole else self._sizes
 
     def _findings(self) -> list[str]:
-        label, options = self._label, self._contrasts.options
+        label = self._label
         found = {self._name(name): each for name, each in self.estimates.items()}
         subject = f"The {label}"
         if self._between:
@@ -514,7 +507,7 @@ class Comparison(AnalysisResult):
         sentences = estimate_findings(subject, found, self.level)
         if self._contrasts.n_pairs > 1 and self.overall.p_value is not None:
             sentences.append(f"The test that all are equal gave {p_words(self.overall.p_value)}.")
-        sentences += difference_findings(self.shown_pairs, self._name, label, options.margin)
+        sentences += difference_findings(self.shown_pairs, self._name, label)
         return [" ".join(sentences)] if sentences else []
 
     def _figures(self) -> list[Figure]:
@@ -551,7 +544,6 @@ class Comparison(AnalysisResult):
             *self._cutoff_sections(heading),
             Section("Area under the curve" if self.measure == "auc" else "The curves", [table]),
             Section(differences, self.blocks()),
-            Section("Verdicts in subgroups", self._group_verdicts()),
             Section("Who was analysed", [Facts(facts)]),
         ]
         return Document(

@@ -14,15 +14,8 @@ def run(
     *,
     scores: Sequence[str],
     by: str | None = None,
-    gate: bool = False,
     **arguments: Any,
 ) -> Comparison:
-    if gate and arguments.get("margin") is None:
-        raise InputError("A gate needs `margin`, the loss that you accept: 0.005, say.", "margin")
-    if gate and (len(scores) != 2 or by is not None):
-        raise InputError(
-            "A gate takes two scores, the new and then the old, and no groups.", "scores"
-        )
     if by is None or len(scores) > 1:
         return compare(scores=scores, by=by, **arguments)
     within, weights = arguments.pop("within", None), arguments.pop("weights", WEIGHTS.default)

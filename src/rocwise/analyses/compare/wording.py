@@ -50,14 +50,8 @@ def estimate_findings(
     return [f"{subject} ranged from {stated[least]} to {stated[most]}, {brackets}."]
 
 
-def verdict_words(pair: Pair, label: str) -> str:
-    """Return a pair's `verdict_text`, with its own measure printed as `label`."""
-    on = (label if each == pair.label else each for each in pair.verdict_on)
-    return f"{pair.verdict} in {' and '.join(on)}"
-
-
 def difference_findings(
-    pairs: Sequence[Pair], name: Callable[[str], str], label: str, margin: float | None
+    pairs: Sequence[Pair], name: Callable[[str], str], label: str
 ) -> list[str]:
     """Return the sentences on each pair, if they are few."""
 
@@ -72,11 +66,6 @@ def difference_findings(
         sentences.append(f"For {first} minus {second}, the difference {stated(label, pair)}.")
         if told := [stated(rate, gap) for rate in CLASS_RATES if (gap := rates.get(rate))]:
             sentences.append(f"At the cutoff, that {', and that '.join(told)}.")
-        if pair.verdict and margin is not None:
-            sentences.append(
-                f"With a margin of {margin:g}, the verdict on {first} against {second} was "
-                f"{verdict_words(pair, label)}."
-            )
     return sentences
 
 
@@ -87,20 +76,6 @@ def cutoff_methods(
     origins = {x: origin_sentences(criteria[x], rule) for x, rule in rules.items() if x in criteria}
     sentences = [f"For {names.short(x)}, {s[0].lower()}{s[1:]}" for x, (s, _) in origins.items()]
     return [*sentences, *(on_ties for _, on_ties in origins.values())]
-
-
-def margin_methods(pairs: Iterable[Pair], label: str, margin: float, *, yes_no: bool) -> list[str]:
-    """Return what non-inferiority needed. `yes_no` says that every curve has two values."""
-    rates = (rate for pair in pairs for rate in (pair.at_cutoff or {}).values())
-    above = f"to lie above -{margin:g}."
-    of_measure = f"Non-inferiority needed the lower limit of the difference in {label} {above}"
-    if not yes_no and not any(rate and rate.verdict for rate in rates):
-        return [of_measure]
-    of_rates = (
-        "Where a score has two values, non-inferiority needed the lower limits of the "
-        f"differences in both sensitivity and specificity {above}"
-    )
-    return [of_rates] if yes_no and label == "AUC" else [of_measure, of_rates]
 
 
 def rate_methods(pairs: Iterable[Pair]) -> list[str]:

@@ -1,55 +1,36 @@
-"""Verdicts on a margin of non-inferiority, and the rates at a cutoff that they may rest on."""
+"""The verdict of a pair on a bare margin, and the rates at a cutoff that they may rest on."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
-from typing import TYPE_CHECKING
 
 from rocwise.analyses.common.result import FrozenMapping
 from rocwise.analyses.differences.at_cutoff import CLASS_RATES, RATE_LABELS, AtCutoffs
 from rocwise.analyses.differences.pairs import (
-    VERDICTS,
     ComparisonOptions,
     Pair,
     pairs_of,
-    verdict_code,
     verdict_of,
 )
-from rocwise.stats.inference.differences import Difference, growth_to_settle
-from rocwise.stats.inference.normal import critical_value, probit
-
-if TYPE_CHECKING:
-    pass
-
-# The power for which an inconclusive verdict suggests a size.
-SETTLING_POWER = 0.8
+from rocwise.stats.inference.differences import Difference
+from rocwise.stats.inference.settling import growth_to_settle, rounded_size
 
 
 def judged(pair: Pair, gap: Difference, options: ComparisonOptions, n_positive: int | None) -> Pair:
     """Return the pair with its verdict and, if that is inconclusive, the size that settles it."""
-    margin, found, classic = options.margin or 0.0, pair.difference, options.is_classic
+    margin, found = options.margin or 0.0, pair.difference
     pair = replace(pair, verdict="inconclusive", verdict_on=(options.label,))
-    start = f"{pair.first} against {pair.second} is inconclusive."
     varies = gap.first.uncertainty.se or gap.second.uncertainty.se
-    if classic and not found.se and (gap.value or not varies):
-        note = f'{start} An interval with no variance shows nothing; use `method` "auto".'
-        return replace(pair, notes=(*pair.notes, note))
+    if options.is_classic and not found.se and (gap.value or not varies):
+        return pair
     if margin > (most := gap.within[1]) - 1e-9:
         note = f"The margin spans the measure's whole range ({most:g}), so nothing can fail."
         pair = replace(pair, notes=(*pair.notes, note))
-    if (code := verdict_code(found.low, found.high, margin)) or n_positive is None:
-        return replace(pair, verdict=VERDICTS[code])
-    z = critical_value(options.level) + probit(SETTLING_POWER)
-    if (growth := growth_to_settle(gap.textbook() if classic else gap, margin, z)) is None:
-        note = f"{start} If the difference stays as it is, no number of positives settles it."
-        return replace(pair, notes=(*pair.notes, note))
-    needed = max(n_positive + 1, int(float(f"{n_positive * growth:.2g}")))
-    note = (
-        f"{start} If the difference stays as it is, about {needed:,} positives (now "
-        f"{n_positive:,}), with negatives in proportion, have an {SETTLING_POWER:.0%} chance "
-        f"of showing it {'non-inferior' if gap.value > -margin else 'inferior'}."
-    )
-    return replace(pair, positives_needed=needed, notes=(*pair.notes, note))
+    if (verdict := verdict_of(found.low, found.high, margin)) != "inconclusive":
+        return replace(pair, verdict=verdict)
+    growth = growth_to_settle(found.value, (found.low, found.high), -margin, found.level)
+    needed = rounded_size(n_positive, growth) if n_positive and growth else None
+    return replace(pair, positives_needed=needed)
 
 
 def _worst_of(pair: Pair, judged: Sequence[Pair]) -> Pair:

@@ -145,7 +145,9 @@ class Model(Result):
         """The confusion matrix at probability > `cutoff`; None without probabilities."""
         if not self._probabilities:
             return None
-        method = "textbook" if self._judge.options.is_classic else PROPORTION_METHOD.default
+        options = self._judge.options
+        method = "textbook" if options.is_classic else PROPORTION_METHOD.default
+        method = options.at_cutoff.method if options.at_cutoff else method
         return self.roc.at(self.cutoff, inclusive=False, level=self.auc.level, method=method)
 
     @cached_property

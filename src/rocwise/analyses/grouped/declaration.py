@@ -39,7 +39,7 @@ GROUPED_AUC = Analysis(
         ),
         "Average and interval": (WEIGHTS, inference.LEVEL, inference.METHOD),
         "Sampling": (data.SAMPLE_WEIGHT, data.FREQUENCY),
-        "Report": data.SHARED,
+        **data.SHARED_GROUPS,
         "File": data.FILE,
     },
     examples=("clicks.parquet --truth clicked --score model --within user",),

@@ -38,7 +38,7 @@ MULTICLASS = Analysis(
         ),
         "Average and interval": (AVERAGE, inference.LEVEL, inference.METHOD),
         "Sampling": data.SAMPLING,
-        "Report": data.SHARED,
+        **data.SHARED_GROUPS,
         "File": data.FILE,
     },
     examples=("pets.csv --truth animal --score cat=p_cat --score dog=p_dog --score fox",),

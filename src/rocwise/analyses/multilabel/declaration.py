@@ -50,7 +50,7 @@ MULTILABEL = Analysis(
         ),
         "Average and interval": (AVERAGE, inference.LEVEL, inference.METHOD),
         "Sampling": data.SAMPLING,
-        "Report": data.SHARED,
+        **data.SHARED_GROUPS,
         "File": data.FILE,
     },
     examples=("photos.csv --truth cat --truth dog --score p_cat --score p_dog",),

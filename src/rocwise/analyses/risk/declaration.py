@@ -75,7 +75,7 @@ RISK = Analysis(
         ),
         "Intervals and tests": (inference.LEVEL, inference.METHOD, inference.ADJUST),
         "Sampling": data.SAMPLING,
-        "Report": data.SHARED,
+        **data.SHARED_GROUPS,
         "File": data.FILE,
     },
     examples=(

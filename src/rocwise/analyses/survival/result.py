@@ -17,6 +17,7 @@ from rocwise.analyses.survival.horizon import Horizon
 from rocwise.document import Document, Facts, Figure, Section, Table
 from rocwise.samples.follow_up import Cohort
 from rocwise.samples.marker import cutoff_text
+from rocwise.samples.marker import Marker
 from rocwise.samples.sample import Sample
 
 if TYPE_CHECKING:
@@ -64,6 +65,10 @@ class Survival(AnalysisResult):
 
     def _settled(self) -> Mapping[str, Any]:
         return {"censoring": self.cohort.censoring, "time_unit": self.cohort.unit or None}
+
+    def _markers(self) -> Iterator[Marker]:
+        first = self.horizons[min(self.horizons)]
+        return map(first.marker, first.scores)
 
     def _entries(self) -> Iterator[Entry]:
         for time, horizon in self.horizons.items():
