@@ -8,6 +8,7 @@ from .analyses.analyze.result import Study as Study
 from .analyses.columns.function import columns as columns
 from .analyses.columns.result import ColumnSummary as ColumnSummary
 from .analyses.columns.result import Overview as Overview
+from .analyses.common.claims import Claim as Claim
 from .analyses.common.estimate import BareEstimate as BareEstimate
 from .analyses.common.estimate import Estimate as Estimate
 from .analyses.common.estimate import Test as Test

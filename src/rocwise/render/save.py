@@ -156,7 +156,9 @@ def markdown_files(document: Document, name: str) -> dict[str, bytes]:
     return {name: text.encode(), **images}
 
 
-def save_report(document: Document, result: Reported, path: Target, *, summary: bool = False) -> None:
+def save_report(
+    document: Document, result: Reported, path: Target, *, summary: bool = False
+) -> None:
     """Write a report in the format that the suffix of `path` names. `summary` shortens Markdown."""
     target, inputs = Path(path), document.provenance.inputs
     kind = check_target(target, "report", inputs)

@@ -85,7 +85,7 @@ ADJUSTED = Analysis(
             ),
         ),
         "Sampling": data.SAMPLING,
-        "Report": data.SHARED,
+        **data.SHARED_GROUPS,
         "File": data.FILE,
     },
     examples=(

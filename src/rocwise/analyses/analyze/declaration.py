@@ -156,7 +156,7 @@ ANALYZE = Analysis(
             *inference.RESAMPLING,
         ),
         "Sampling": data.SAMPLING,
-        "Report": data.SHARED,
+        **data.SHARED_GROUPS,
         "File": data.FILE,
     },
     examples=(

@@ -12,9 +12,10 @@ from rocwise.analyses.analyze.held_out import (
 )
 from rocwise.analyses.analyze.report.paper import Paper
 from rocwise.analyses.analyze.result import Study
+from rocwise.analyses.common.claims import Goal, exact_proportions
 from rocwise.analyses.common.declared import declared
 from rocwise.analyses.common.held_out import Reading, in_test_table, options_of_test
-from rocwise.analyses.common.report import AnalysisOptions
+from rocwise.analyses.common.report import MarginOptions
 from rocwise.analyses.common.resampling_options import Resampling
 from rocwise.analyses.compare.declaration import DIFFERENCE_METHOD
 from rocwise.analyses.cutoff.request import CutoffRequest
@@ -72,7 +73,8 @@ def analyze(
     net_benefit: bool = False,
     resamples: int | None = None,
     seed: int | None = None,
-    **options: Unpack[AnalysisOptions],
+    goal: Goal = None,
+    **options: Unpack[MarginOptions],
 ) -> Study:
     """Analyse one or more scores: AUC, test, cutoff, and their comparison.
 
@@ -119,7 +121,7 @@ def analyze(
         Whether to add the `Roc` result of that name.
     resamples, seed
         For the bootstrap and `validate`; by default 2,000 and 0. Refused if neither can run.
-    **options
+    goal, **options
         See `AnalysisOptions`.
     """
     stacked: list[str] = []
@@ -130,6 +132,16 @@ def analyze(
         raise InputError("Name at least one score with `scores`.", "scores")
     of_test = options_of_test(test, test_sheet, test_header)
     named = named_scores(scores, options.get("data"))
+    if exact_proportions(goal, options):
+        if proportion_method not in (None, "clopper-pearson"):
+            raise InputError(
+                "A `goal` for a proportion is tested by the exact binomial, whose limits are "
+                "Clopper and Pearson's. Leave out `proportion_method`.",
+                "proportion_method",
+            )
+        proportion_method = "clopper-pearson"
+    if precision_recall is None and "average_precision" in (goal or ()):
+        precision_recall = True
     reporting = CurveOptions(
         request=CutoffRequest(
             list(named), cutoff, min_sensitivity, min_specificity, cost_ratio, prevalence

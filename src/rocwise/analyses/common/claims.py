@@ -193,7 +193,10 @@ class _Judge:
         """Return what a bare margin is for: the measure compared, and the rates of yes/no tests."""
         scores = {pair.score} if pair.between_groups else {pair.score, pair.against}
         curve = [x for x in self.gaps if "cutoff" not in x.details]
-        own = self.forms("margin", curve[0].measure if curve else "auc", curve)
+        if self.scope.pairs or not curve:  # A reader study's measures were all asked for.
+            measures = dict.fromkeys(x.measure for x in self.gaps or self.own[:1])
+            return [x for name in measures for x in self.forms("margin", name, self.gaps)]
+        own = self.forms("margin", curve[0].measure, curve)
         rates = [x for x in self.gaps if "cutoff" in x.details and x.measure in CLASS_RATES]
         if not pair.between_groups:
             rates = [x for x in rates if {x.score, x.against} == scores]

@@ -32,7 +32,13 @@ class ReportOptions(DataOptions, total=False):
     each_group: bool
 
 
-class AnalysisOptions(ReportOptions, total=False):
+class MarginOptions(ReportOptions, total=False):
+    """Those, for a function that names only `goal`."""
+
+    margin: Margin
+
+
+class AnalysisOptions(MarginOptions, total=False):
     """The options of every analysis: those of `DataOptions`, and these.
 
     Attributes
@@ -51,7 +57,6 @@ class AnalysisOptions(ReportOptions, total=False):
     """
 
     goal: Goal
-    margin: Margin
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -170,7 +175,9 @@ class AnalysisResult(Claiming):
 
     def to_dict(self) -> dict[str, Any]:
         """Return the results as strict JSON data, unrounded, with the record of their making."""
-        return self.without_record() | self._claims_dict() | {"record": plain(record(self.provenance))}
+        return (
+            self.without_record() | self._claims_dict() | {"record": plain(record(self.provenance))}
+        )
 
     def without_record(self) -> dict[str, Any]:
         groups = self._groups.results.items()

@@ -1,7 +1,6 @@
 """Comparisons of scores on the same rows, and of groups."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any, Unpack
 
@@ -55,16 +54,6 @@ def _check_divides(marker: Marker, cutoff: Cutoff) -> None:
                 "`cutoff` and the options that choose one.",
                 "cutoff",
             )
-
-
-def _options(
-    comparing: ComparisonOptions, goal: Goal, margin: Margin, options: Mapping[str, Any]
-) -> ComparisonOptions:
-    """Add what claims ask of the analysis: a verdict on each pair, and exact limits."""
-    tables = comparing.table_options
-    if exact_proportions(goal, options):
-        tables = replace(tables, method="clopper-pearson")
-    return replace(comparing, margin=bare(margin), at_cutoff=tables)
 
 
 def _cutoffs(
@@ -147,8 +136,9 @@ def compare(
     """
     compared = measure_of(measure, partial_specificity, partial_sensitivity, specificity)
     drawn = _settled(method, compared, Resampling(resamples, seed))
-    comparing = ComparisonOptions(level, method, adjust, alternative, None, *drawn, compared)
-    comparing = _options(comparing, goal, margin, options)
+    loss = bare(margin)
+    comparing = ComparisonOptions(level, method, adjust, alternative, loss, *drawn, compared)
+    comparing = comparing.exact() if exact_proportions(goal, options) else comparing
     named = named_scores(scores, options.get("data"))
     if len(named) < 2:
         raise InputError(
@@ -179,7 +169,7 @@ def compare(
     whole = paired_comparison(dataset, comparing)
     if request.is_stated:
         markers = [each.marker for each in whole.curves.values()]
-        cutoffs, origins, notes = _cutoffs(request, markers, comparing.margin)
+        cutoffs, origins, notes = _cutoffs(request, markers, loss)
         whole = whole.at_cutoffs(cutoffs, dataset).explained(origins, notes)
     if by is None or dataset.rows is None:
         return whole
@@ -221,8 +211,9 @@ def compare_groups(
     """
     compared = measure_of(measure, partial_specificity, partial_sensitivity, specificity)
     drawn = _settled(method, compared, Resampling(resamples, seed))
-    comparing = ComparisonOptions(level, method, adjust, alternative, None, *drawn, compared)
-    comparing = _options(comparing, goal, margin, options)
+    loss = bare(margin)
+    comparing = ComparisonOptions(level, method, adjust, alternative, loss, *drawn, compared)
+    comparing = comparing.exact() if exact_proportions(goal, options) else comparing
     if by is None:
         raise InputError("Name the groups with `by`.", "by")
     name = spec_name(score, "score")
@@ -230,7 +221,7 @@ def compare_groups(
     dataset = load_dataset(truth, {name: score}, options, by=by)
     whole, groups, estimate = dataset.marker(name), dataset.groups(), None
     if request.is_stated:
-        cutoffs, origins, notes = _cutoffs(request, [whole], comparing.margin)
+        cutoffs, origins, notes = _cutoffs(request, [whole], loss)
         comparison = group_comparison(groups, name, dataset.sample, comparing, cutoffs[name])
         comparison = comparison.explained(origins, notes)
     else:

@@ -50,9 +50,7 @@ def estimate_findings(
     return [f"{subject} ranged from {stated[least]} to {stated[most]}, {brackets}."]
 
 
-def difference_findings(
-    pairs: Sequence[Pair], name: Callable[[str], str], label: str
-) -> list[str]:
+def difference_findings(pairs: Sequence[Pair], name: Callable[[str], str], label: str) -> list[str]:
     """Return the sentences on each pair, if they are few."""
 
     def stated(measure: str, pair: Pair) -> str:

@@ -55,6 +55,10 @@ class ComparisonOptions:
         method = "textbook" if self.method == "textbook" else PROPORTION_METHOD.default
         return self.at_cutoff or TableOptions(self.level, None, method)
 
+    def exact(self) -> "ComparisonOptions":
+        """Return these options with Clopper and Pearson's limits for proportions."""
+        return replace(self, at_cutoff=replace(self.table_options, method="clopper-pearson"))
+
     @property
     def percentile(self) -> Percentile | None:
         """The textbook's bootstrap, for the measures that have one."""

@@ -111,7 +111,7 @@ FIT = Analysis(
             inference.SEED.but(check=partial(check_whole, least=0, most=2**32 - 1)),
         ),
         "Sampling": data.SAMPLING,
-        "Report": data.SHARED,
+        **data.SHARED_GROUPS,
         "File": data.FILE,
     },
     examples=(

@@ -7,11 +7,12 @@ from typing import Any, Unpack, cast
 
 import numpy as np
 
+from rocwise.analyses.common.claims import Goal, exact_proportions
 from rocwise.analyses.common.declared import declared
 from rocwise.analyses.common.entry_tables import EntryWords
 from rocwise.analyses.common.groups import Groups
 from rocwise.analyses.common.held_out import check_held_out, options_of_test
-from rocwise.analyses.common.report import AnalysisOptions
+from rocwise.analyses.common.report import MarginOptions
 from rocwise.analyses.common.result import FrozenMapping, read_only
 from rocwise.analyses.differences.pairs import ComparisonOptions
 from rocwise.analyses.fit.added_value import added_values, baseline_name, check_baseline
@@ -228,7 +229,8 @@ def fit(
     method: str = METHOD.default,
     adjust: str = ADJUST.default,
     seed: int = SEED.default,
-    **options: Unpack[AnalysisOptions],
+    goal: Goal = None,
+    **options: Unpack[MarginOptions],
 ) -> Fit:
     """Fit models to predictors, and judge each on rows that it was not trained on.
 
@@ -268,11 +270,12 @@ def fit(
         "holm" or "none", for the p-values of several pairs of models.
     seed
         For the folds, the forest, and every `random_state` that a classifier leaves unset.
-    **options
+    goal, **options
         See `AnalysisOptions`. `score_order` lists a predictor's categories in order.
         `direction` is refused.
     """
     comparing = ComparisonOptions(level, method, adjust=adjust)
+    comparing = comparing.exact() if exact_proportions(goal, options) else comparing
     if test is not None and (folds != FOLDS.default or repeats is not None):
         option = "repeats" if folds == FOLDS.default else "folds"
         raise InputError(f"A test table takes the place of `{option}`. Leave one out.", option)

@@ -16,8 +16,7 @@ from rocwise.analyses.survival.figures import auc_over_time
 from rocwise.analyses.survival.horizon import Horizon
 from rocwise.document import Document, Facts, Figure, Section, Table
 from rocwise.samples.follow_up import Cohort
-from rocwise.samples.marker import cutoff_text
-from rocwise.samples.marker import Marker
+from rocwise.samples.marker import Marker, cutoff_text
 from rocwise.samples.sample import Sample
 
 if TYPE_CHECKING:
