@@ -200,7 +200,7 @@ def test_a_margin_on_yes_no_tests_is_for_both_rates():
         assert pair.at_cutoff["specificity"].verdict == "non-inferior"
         assert found.to_frame()["verdict", "verdict_on"].row(0) == ("inferior", "sensitivity")
         assert "inferior in sensitivity" in str(found)
-        assert "both sensitivity and specificity" in " ".join(found.methods())
+        assert [x.verdict for x in found.claims if x.measure in RATES] == ["not met", "met"]
     assert rw.compare(y, {"a": a, "b": b}, margin=0.4).pairs[0].verdict_on == RATES[:2]
     with pytest.raises(rw.InputError, match="every row the same call"):
         rw.compare(y, {"a": a, "b": b}, margin=0.1, cutoff=0)

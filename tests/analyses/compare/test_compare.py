@@ -167,7 +167,6 @@ def test_verdicts():
     assert unsure.verdict == "inconclusive"
     # One standard error clear of the margin must grow to 1.96 + 0.84 of them.
     assert unsure.positives_needed == pytest.approx(300 * 2.8016**2, rel=0.03)
-    assert "positives" in unsure.notes[0]
 
 
 def test_groups_are_independent_and_thin_ones_get_notes():

@@ -64,7 +64,7 @@ def test_a_stray_value_does_not_move_a_margin_from_the_rates_to_the_auc():
     scores = {"strict": (x > 0.7) * 1.0, "lax": (x > 0.2) * 1.0}
     scores["strict"][0] = 2
 
-    with pytest.raises(rw.InputError, match="lax has two values and strict has three"):
+    with pytest.raises(rw.InputError, match="strict has two values but for a few"):
         rw.compare(truth, scores, margin=0.1)
     pair = rw.compare(truth, scores, margin=0.1, cutoff=1).pairs[0]
     assert (pair.verdict_text, pair.own_verdict) == ("inferior in sensitivity", "non-inferior")
