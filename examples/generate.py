@@ -161,9 +161,18 @@ def photos(rng: np.random.Generator, n: int = 400) -> pl.DataFrame:
     return pl.DataFrame(seen | scores).with_columns(dog=dog)
 
 
+def pets(rng: np.random.Generator, n: int = 300) -> pl.DataFrame:
+    """One animal to a photo, with a model's probability of each."""
+    names = np.array(["cat", "dog", "fox"])
+    animal = rng.choice(names, n, p=[0.45, 0.4, 0.15])
+    odds = np.exp(1.4 * (animal[:, None] == names) + rng.normal(size=(n, 3)))
+    shares = (odds / odds.sum(axis=1, keepdims=True)).round(3)
+    return pl.DataFrame({"animal": animal, **{f"p_{x}": shares[:, i] for i, x in enumerate(names)}})
+
+
 def write(folder: Path) -> None:
     for seed, make in enumerate(
-        (mice, markers, holdout, cohort, readings, risks, clinic, photos), start=1
+        (mice, markers, holdout, cohort, readings, risks, clinic, photos, pets), start=1
     ):
         make(np.random.default_rng(seed)).write_csv(folder / f"{make.__name__}.csv")
 

@@ -51,7 +51,7 @@ def browser():
 @pytest.fixture
 def page(browser, address):
     """The open page. It must end with no script error, policy violation or outside request."""
-    context = browser.new_context(base_url=address, viewport={"width": 1366, "height": 800})
+    context = browser.new_context(base_url=address, viewport={"width": 1280, "height": 800})
     context.grant_permissions(["clipboard-read", "clipboard-write"])
     faults = []
 

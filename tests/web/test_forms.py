@@ -3,7 +3,6 @@
 import json
 
 import pytest
-from playwright.sync_api import expect
 from web.using import choose, field, hold, more_options, press_analyse, tick, wait_until, write_csv
 
 from rocwise.analyses.catalog import ANALYSES
@@ -56,7 +55,6 @@ def test_a_new_declaration_gets_a_working_form(page, monkeypatch, tmp_path):
         field(page, "by").get_by_role("combobox").nth(at).select_option(name)
     more_options(page)
     field(page, "names").get_by_label("q").fill("CRP")
-    expect(page.locator("#analysis summary")).to_have_text("More options (1 set)")
 
     held = hold(page, "**/api/run/new*")
     press_analyse(page)

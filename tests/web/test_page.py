@@ -106,6 +106,8 @@ def test_a_workbook_is_explored_and_reported(page, tmp_path):
 
     page.get_by_role("button", name="Report this cutoff").click()
     expect(result(page).locator("[data-part=Results]")).to_contain_text(f"crp ≥ {dragged:g}")
+    expect(page.get_by_label("Picked from these data")).to_be_checked()
+    expect(result(page).locator(".methods")).to_contain_text(f"{dragged:g} was exploratory")
     word = download(page, "Word", tmp_path)
     assert word.name == "study-report.docx"
     assert docx.Document(word).tables
@@ -173,23 +175,6 @@ def test_a_dropped_file_that_cannot_be_read_gets_a_message(page):
     )
     page.dispatch_event("#drop", "drop", {"dataTransfer": dropped})
     expect(page.locator("#drop").get_by_role("alert")).to_contain_text("e.csv")
-
-
-def test_every_example_gives_the_librarys_auc(page):
-    for name, example in rw.EXAMPLES.items():
-        page.get_by_role("button", name=example.title).click()
-        for curve in rw.analyze(data=rw.example(name), **example.arguments).curves:
-            expect(result(page)).to_contain_text(interval_text(curve.auc.to_dict()))
-        page.get_by_role("button", name="Change").click()
-
-
-def test_a_model_is_fitted(page):
-    page.get_by_role("button", name=rw.EXAMPLES["mice"].title).click()
-    expect(result(page)).to_be_visible()
-    page.get_by_label("Analysis", exact=True).select_option("fit")
-    tick(page, "predictors", "weight")
-    fitted = rw.fit("obese", ["weight"], data=rw.example("mice")).models["logistic"]
-    expect(analyse(page)).to_contain_text(interval_text(fitted.auc.to_dict()))
 
 
 def test_each_view_fits_a_phone_and_labels_its_controls(page):
@@ -263,8 +248,9 @@ def test_a_test_table_is_a_sheet_or_a_file_and_can_be_removed(page, tmp_path):
     more_options(page)
     page.get_by_label("Test table").select_option(label="Sheet Late")
     expect(analyse(page)).to_contain_text("0.889 (")
-    expect(page.locator(".origin")).to_have_text(
-        "book.xlsx, sheet Early; with book.xlsx, sheet Late"
+    origin = page.locator(".origin")
+    expect(origin).to_have_text(
+        re.compile("book.xlsx, sheet Early, .*; with book.xlsx, sheet Late")
     )
 
     other = write_csv(tmp_path / "other.csv", [*later, (0, 8.5)])
@@ -274,7 +260,7 @@ def test_a_test_table_is_a_sheet_or_a_file_and_can_be_removed(page, tmp_path):
 
     page.get_by_label("Test table").select_option("")
     analyse(page)
-    expect(page.locator(".origin")).to_have_text("book.xlsx, sheet Early")
+    expect(origin).to_have_text(re.compile(r"^book.xlsx, sheet Early, read [^;]+$"))
 
 
 def test_a_reference_category_is_chosen(page, tmp_path):

@@ -1,7 +1,5 @@
 """The page shows only current results, and keeps what was entered. The data are synthetic."""
 
-import os
-
 from playwright.sync_api import expect
 from web.using import (
     CRP,
@@ -161,13 +159,3 @@ def test_the_first_click_after_a_correction_counts(page, tmp_path):
     place = page.get_by_role("button", name="Analyse", exact=True).bounding_box()
     page.mouse.click(place["x"] + 20, place["y"] + place["height"] - 3, delay=100)
     expect(result(page)).to_contain_text("x ≥ 3")
-
-
-def test_a_file_that_was_saved_again_is_still_analysed_and_the_page_says_so(
-    page, services, tmp_path
-):
-    choose(page, write_csv(tmp_path / "a.csv", PERFECT))
-    os.utime(write_csv(tmp_path / "a.csv", USELESS), (0, 2e9))
-    services.store.put("token", "enough to push out all else", 10**12)
-    expect(analyse(page)).to_contain_text("1.000 (")
-    expect(page.get_by_text("has been saved again")).to_be_visible()

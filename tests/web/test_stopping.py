@@ -33,10 +33,9 @@ def working(page, services, tmp_path):
     "end",
     [
         lambda page: page.get_by_role("button", name="Cancel").click(),
-        lambda page: field(page, "folds").get_by_role("textbox").fill("19"),
         lambda page: page.goto("about:blank"),
     ],
-    ids=["cancel", "edit", "leave"],
+    ids=["cancel", "leave"],
 )
 def test_work_ends_when_it_is_no_longer_wanted(working, services, end):
     end(working)

@@ -19,6 +19,7 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Route
 
 import rocwise as rw
+from rocwise.analyses.examples import WORKED
 from rocwise.core.errors import InputError
 from rocwise.core.version import VERSION
 from rocwise.data.column import Upload
@@ -124,14 +125,19 @@ def _page(request: Request) -> Response:
     )
     setup = {
         "forms": [form.to_dict() for form in FORMS.values()],
-        "examples": {name: dict(each.arguments) for name, each in rw.EXAMPLES.items()},
+        "examples": [
+            {"file": file, "analysis": command.replace(" ", "-"), "ready": dict(each.arguments)}
+            for command, file, each in WORKED
+        ],
         "usual": USUAL.name,
         "largest": LARGEST_UPLOAD,
     }
     piloted = [each.analysis.title for each in FORMS.values() if each.analysis.rows == "pilot"]
     pages.policies["json.dumps_kwargs"] = {}  # Choices keep their order.
     template = pages.get_template("index.html")
-    html = template.render(setup=setup, examples=rw.EXAMPLES, piloted=piloted, version=VERSION)
+    html = template.render(
+        setup=setup, forms=FORMS.values(), examples=WORKED, piloted=piloted, version=VERSION
+    )
     return HTMLResponse(html)
 
 
@@ -146,7 +152,7 @@ def _static(request: Request) -> Response:
 
 def _example(request: Request) -> Response:
     name = request.path_params["name"]
-    if name not in rw.EXAMPLES:
+    if all(name != each.file for each in WORKED):
         raise HTTPException(404)
     return _download(rw.example(name).read_bytes(), name, "csv")
 

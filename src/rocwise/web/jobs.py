@@ -11,12 +11,15 @@ import rocwise as rw
 from rocwise.analyses.common.result import Tabular
 from rocwise.core.errors import InputError, respell
 from rocwise.data.column import Upload
+from rocwise.data.names import named_after
 from rocwise.document import Figure
 from rocwise.render.html import Picture, to_article
 from rocwise.render.save import HasTidy, markdown_files, report_bytes, table_bytes
 from rocwise.web.forms import FORMS, USUAL
 
 REPORTS = {"docx": "Word", "xlsx": "Excel", "html": "HTML", "zip": "Markdown", "json": "JSON"}
+# The columns for whose labels a column of scores is looked for.
+_MOST_OUTCOMES = 20
 IMAGES = ("png", "tiff", "svg", "pdf")
 
 
@@ -41,7 +44,16 @@ def describe(data: Upload, arguments: Mapping[str, Any]) -> dict[str, Any]:
     except InputError as error:
         raise USUAL.worded(error) from None
     notes = [respell(note, USUAL.labels) for note in overview.reader_notes]
-    return overview.to_dict() | {"reader_notes": notes}
+    found = overview.to_dict() | {"reader_notes": notes}
+    names = [each["name"] for each in found["columns"]]
+    outcomes = [x for x in found["columns"] if 1 < x["n_distinct"] == len(x["labels"]) < len(names)]
+    outcomes.sort(key=lambda x: (x["kind"] == "numbers", -x["n_distinct"]))
+    for each in outcomes[:_MOST_OUTCOMES]:
+        paired = named_after(each["labels"], names)
+        each["classes"] = {label: column for column, label in paired.items()}
+    for each in found["columns"]:
+        each["problem"] = each["problem"] and respell(each["problem"], USUAL.labels)
+    return found
 
 
 def show(name: str, arguments: Mapping[str, Any], folder: str) -> Shown:

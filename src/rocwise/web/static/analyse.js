@@ -2,10 +2,10 @@
 
 import { $, all, button, make, same, setup } from "./basics.js";
 import { columnsUsed, entriesFor, keyOf, resolve, tables, toSend } from "./entries.js";
-import { about, hasChanged, upload } from "./files.js";
+import { about, check, isUnwatched, pickFile, readAt, upload } from "./files.js";
 import { attempt, build, clearErrors, visit } from "./form.js";
 import { describe, preview } from "./preview.js";
-import { Purpose, release, share } from "./requests.js";
+import { Purpose, Refusal, release, share } from "./requests.js";
 import { markResult, reveal, showResult } from "./result.js";
 
 const analyses = setup.forms.filter(({ address }) => !address);
@@ -20,12 +20,13 @@ const state = {
   analysis: usual.name,
   entries: {},
   used: [], // The columns that were in use when the file was last read.
-  result: undefined, // Its token, and the `request` that it answers.
+  result: undefined, // Its token, the `request` that it answers, and the `choices` behind that.
   ...JSON.parse(sessionStorage.getItem("analyse")),
 };
 let overview = UNREAD; // What the file holds, when read with the options `overview.asked`.
 let atStart = true;
 let drawn = {};
+let underWay; // The request of the latest run.
 
 const opening = new Purpose();
 const reading = new Purpose(render);
@@ -44,7 +45,8 @@ const questions = analyses.map(({ name, title, purpose }) => {
 const chosen = () => analyses.find(({ name }) => name === state.analysis) ?? usual;
 const applying = () => resolve(chosen().fields, state.entries, state.file, overview);
 /** The entries as they stand. A file that is sent again has a new token, but is the same file. */
-const request = () => JSON.stringify([state.analysis, toSend(applying(), "name")]);
+const request = () => JSON.stringify([state.analysis, toSend(applying(), "read")]);
+const filesInUse = () => [...new Set([state.file, ...tables(applying()).map(({ source }) => source)])];
 
 const readingFields = () => chosen().fields.filter(({ name }) => chosen().reading.includes(name));
 
@@ -74,14 +76,45 @@ function render() {
   $("file-size").textContent = isRead() ? describe(overview) : reading.busy ? "Reading…" : "Not yet read";
   $("rows").classList.toggle("faded", !isRead());
   const current = isRead() && state.result?.request === request();
-  markResult(panel, { current, busy: running.busy });
+  markResult(panel, { current: current && !filesInUse().some(({ changed }) => changed), busy: running.busy, explained: true });
+  showNotices(current);
   if (overview.asked) state.used = columnsUsed(shown);
   sessionStorage.setItem("analyse", JSON.stringify(state));
 }
 
-/** Change the state. Work on the earlier entries ends, and so do complaints about them. */
+function reopen(file) {
+  const field = chosen().fields.find((each) => state.entries[keyOf(each)]?.other === file);
+  pickFile((copy) => (field ? chooseTable(field, copy) : open(() => copy)));
+}
+
+function restoreChoices() {
+  const { analysis, entries } = state.result.choices;
+  edit(() => Object.assign(state, { analysis, entries: { ...entries } }));
+  attempt(form, read);
+}
+
+/** Say why what is on show may not be that of the entries and of the files on disk. */
+function showNotices(current) {
+  const notices = filesInUse().filter((file) => file.changed || isUnwatched(file)).map((file) => [
+    file.changed
+      ? `${file.name} has been saved again or moved since it was read.`
+      : `This is ${file.name} as read on ${readAt(file)}. Since the reload, the page cannot tell whether it has been saved again.`,
+    "Open it again",
+    () => reopen(file),
+  ]);
+  if (running.busy && underWay !== request()) {
+    notices.push(["The run goes on with the earlier entries.", "End it and analyse these", run]);
+  } else if (!running.busy && !current && panel.children.length) {
+    notices.push(["This result is of other entries. Press Analyse to bring it up to date.", "Go back to its entries", restoreChoices]);
+  }
+  const texts = [filesInUse().map(({ read }) => read), notices.map(([text]) => text)];
+  if (same(texts, drawn.notices)) return;
+  drawn.notices = texts;
+  $("notices").replaceChildren(...notices.map(([text, action, act]) => make("p", { class: "warnings" }, `${text} `, button(action, act))));
+}
+
+/** Change the state. Complaints about the earlier entries end; a run on them goes on. */
 function edit(change) {
-  running.stop();
   change();
   clearErrors(form);
   render();
@@ -119,25 +152,28 @@ async function read() {
 function chooseTable(field, chosenFile) {
   const take = async (job) => {
     const other = await upload(job, chosenFile);
-    const { sheet, sheets } = await look(job, other, {});
-    other.sheets = sheets;
-    release(state.entries[keyOf(field)]?.other);
-    const value = JSON.stringify([false, sheets.length > 1 ? sheet : ""]);
-    // Another file of the same name is other data.
-    edit(() => {
-      state.entries[keyOf(field)] = { other, chosen: value };
-      if (state.result) state.result.request = undefined;
+    // A table that needs a reading option is refused once that can be given.
+    const { sheet, sheets } = await look(job, other, {}).catch((error) => {
+      if (!chosen().reading.includes(error.field)) throw error;
+      return UNREAD;
     });
+    other.sheets = sheets;
+    const earlier = state.entries[keyOf(field)];
+    release(earlier?.other);
+    // A corrected copy keeps its sheet.
+    const [isOwn, kept] = JSON.parse(earlier?.chosen || "[]");
+    const value = JSON.stringify([false, sheets.length < 2 ? "" : !isOwn && sheets.includes(kept) ? kept : sheet]);
+    edit(() => (state.entries[keyOf(field)] = { other, chosen: value }));
   };
   attempt(form, () => opening.start("Reading the file", take));
 }
 
 function present(answer) {
-  const { fields } = chosen();
+  const { fields } = analyses.find(({ name }) => name === state.result.choices.analysis);
   const cutoff = fields.find(({ kind }) => kind === "cutoff");
   const adopt = (value) => {
     const given = cutoff.each ? { [applying().get(cutoff.of)?.rows[0].value ?? "Score"]: value } : value;
-    edit(() => Object.assign(state.entries, entriesFor(fields, { [cutoff.name]: given })));
+    edit(() => Object.assign(state.entries, entriesFor(fields, { [cutoff.name]: given, exploratory: true })));
     panel.dataset.tab = "Results";
     run();
   };
@@ -147,29 +183,35 @@ function present(answer) {
 }
 
 async function run() {
-  const named = ({ source, sheet }) => source.name + (sheet ? `, sheet ${sheet}` : "");
+  const named = ({ source, sheet }) => source.name + (sheet ? `, sheet ${sheet}` : "") + `, read ${readAt(source)}`;
   const analyse = async (job) => {
+    await checkFiles();
+    const changed = filesInUse().find((file) => file.changed);
+    if (changed) throw new Refusal(`${changed.name} has changed. Open it again first: your choices are kept.`);
     if (!(await read())) return job.end();
     // A suggested column that has been run is a choice, and no later suggestion replaces it.
     for (const { field, rows } of applying().values()) {
       if (field.suggested && field.kind !== "sheet" && rows[0].value.length) state.entries[keyOf(field)] = rows[0].value;
     }
-    const others = tables(applying());
-    const ask = () => job.post(`/api/run/${chosen().name}`, { ...toSend(applying()), file: state.file.token });
-    const answer = await about(job, [state.file, ...others.map(({ source }) => source)], ask);
-    const origin = [{ source: state.file, sheet: overview.sheet }, ...others].map(named).join("; with ");
+    const [shown, choices] = [applying(), { analysis: chosen().name, entries: { ...state.entries } }];
+    const origin = [{ source: state.file, sheet: overview.sheet }, ...tables(shown)].map(named).join("; with ");
+    const result = { request: (underWay = request()), choices, origin };
+    render();
+    const ask = () => job.post(`/api/run/${choices.analysis}`, { ...toSend(shown), file: state.file.token });
+    const answer = await about(job, filesInUse(), ask);
     release(state.result);
-    state.result = { token: answer.token, request: request(), origin };
+    // Another analysis has other parts, and its answer is on the first.
+    if (state.result?.choices.analysis !== choices.analysis) delete panel.dataset.tab;
+    state.result = { token: answer.token, ...result };
     present(answer);
   };
-  noteChange();
+  underWay = request();
   if (await attempt(form, () => running.start("Analysing", analyse))) reveal(panel);
 }
 
-async function noteChange() {
-  const { file } = state;
-  const changed = await hasChanged(file);
-  if (file === state.file) $("changed").hidden = !changed;
+async function checkFiles() {
+  if (state.file) await Promise.all(filesInUse().map(check));
+  render();
 }
 
 /** Read a new file. If it has most of the columns in use, as a corrected copy does, choices stay. */
@@ -199,28 +241,33 @@ async function firstLook(job, file, used) {
   return { found, entries: fits(found) ? entries : {} };
 }
 
-/**
- * Open the file that `fetch(job)` gives. With `ready`, arguments of the usual analysis, run that.
- * A file that is `unsaved` is on no disk of the user's.
- */
-export async function open(fetch, { ready, unsaved } = {}) {
+/** Fill in the form of an analysis, and nothing else of it, with these arguments. */
+function prepare(analysis, values) {
+  state.analysis = analysis;
+  const reading = Object.fromEntries(readingFields().map((field) => [keyOf(field), state.entries[keyOf(field)]]));
+  state.entries = { ...reading, ...entriesFor(chosen().fields, values) };
+}
+
+/** Open the file that `fetch(job)` gives, for an `analysis`. With `ready`, its arguments, run it. */
+export async function open(fetch, { analysis, ready, unsaved } = {}) {
   running.stop();
   reading.stop();
   showStart(true);
   const take = async (job) => {
-    const file = Object.assign(await upload(job, await fetch(job)), { unsaved });
+    const file = await upload(job, await fetch(job), unsaved);
     const { found, entries } = await firstLook(job, file, ready ? [] : state.used);
     running.stop();
     reading.stop();
     [state.file, state.result].forEach(release);
     Object.assign(state, { file, result: undefined, entries });
-    if (ready) Object.assign(state, { analysis: usual.name, entries: entriesFor(usual.fields, ready) });
+    if (ready) prepare(analysis ?? usual.name, ready);
+    else state.analysis = analysis ?? state.analysis;
     overview = found;
   };
   if (!(await attempt($("start"), () => opening.start("Reading the file", take)))) return;
   panel.replaceChildren();
   delete panel.dataset.tab;
-  $("preview").open = $("changed").hidden = true;
+  $("preview").open = true;
   showStart(false);
   scrollTo(0, 0);
   await (ready ? run() : attempt(form, read));
@@ -259,14 +306,14 @@ $("kind").append(...analyses.map(({ name, title }) => make("option", { value: na
 $("kind").addEventListener("input", ({ target }) => edit(() => (state.analysis = target.value)));
 form.addEventListener("submit", (event) => {
   event.preventDefault();
-  if (!running.busy) run();
+  if (!running.busy || underWay !== request()) run();
 });
 // Not on every key: a file is read again once its option has been entered.
 form.addEventListener("change", ({ target }) => {
   if (chosen().reading.includes(target.closest(".field")?.dataset.name)) attempt(form, read);
 });
 $("reading").addEventListener("click", () => {
-  const boxes = all(form, "details .field").filter(({ dataset }) => chosen().reading.includes(dataset.name));
+  const boxes = all(form, ":is(details, .in-sight) .field").filter(({ dataset }) => chosen().reading.includes(dataset.name));
   [boxes.at(-1), boxes[0]].forEach(visit);
 });
 $("change").addEventListener("click", () => showStart(true));
@@ -274,5 +321,5 @@ $("back").addEventListener("click", () => {
   opening.stop();
   showStart(false);
 });
-addEventListener("focus", noteChange);
+addEventListener("focus", checkFiles);
 if (state.file) resume();

@@ -56,6 +56,7 @@ function calculate() {
     const answer = await job.post(`/api/run/${calculators.get(name).name}`, Object.fromEntries(given));
     release(result);
     result = { token: answer.token, address: addressOf(name) };
+    delete panel.dataset.tab; // The answer is on the first.
     showResult(panel, answer);
   };
   return attempt(form, () => calculating.start("Calculating", work));
@@ -70,7 +71,6 @@ export function openCalculator(name, query = queries[name]) {
   open = { name, fields, entries, draw: build(form, fields, { enter }) };
   form.ariaLabel = title;
   $("question").textContent = purpose;
-  form.querySelector("details").open = fields.some((field) => field.group && given.has(field.name));
   panel.replaceChildren();
   remember(query ?? entered());
   $("tools").querySelector(`[data-tool="${name}"]`).scrollIntoView({ block: "nearest", inline: "center" });

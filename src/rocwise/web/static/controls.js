@@ -4,6 +4,7 @@ import { all, button, make, same } from "./basics.js";
 import { isList, isNeeded } from "./entries.js";
 
 const NUMERIC = ["number", "whole"];
+const MANY_OPTIONS = 50;
 const option = ({ value, text }) => make("option", { value }, text);
 
 function typed(field, row, enter) {
@@ -23,22 +24,39 @@ function list(field, { options }, enter) {
   const full = field.kind === "sheet" || field.default;
   const blank = full ? [] : [{ value: "", text: isNeeded(field) ? "Choose…" : field.unset }];
   const switches = Object.entries(field.switches).map(([value, text]) => ({ value, text }));
-  const node = make("select", {}, ...[...blank, ...options, ...switches].map(option));
+  const every = () => [...blank, ...options, ...switches];
+  const node = make("select");
+  // Hundreds of classes with hundreds of columns each would stall the page: a list fills when used.
+  let isFilled = field.kind !== "classes" || options.length <= MANY_OPTIONS;
+  function fill() {
+    const { value } = node;
+    node.replaceChildren(...every().map(option));
+    [node.value, isFilled] = [value, true];
+  }
+  if (isFilled) fill();
+  for (const name of ["focus", "pointerdown"]) node.addEventListener(name, () => isFilled || fill());
   node.addEventListener("input", () => enter(node.value));
-  return { node, show: (value) => (node.value = value) };
+  function show(value) {
+    if (!isFilled) node.replaceChildren(option(every().find((each) => each.value === value)));
+    node.value = value;
+  }
+  return { node, show };
 }
 
 /** Columns go in the order of their ticks, which says which score is measured against which. */
 function ticks(field, { item = "", options }, enter) {
   const ordered = field.kind === "columns" && !field.of;
   let ticked = [];
-  const type = field.kind === "labels" && options.length <= 2 ? "radio" : "checkbox";
+  // Of two labels one is picked. It is no radio button, which could not be cleared.
+  const isSingle = field.kind === "labels" && options.length <= 2;
   const tick = ({ value, text, aside }) =>
-    make("label", {}, make("input", { type, value, name: field.name + item }), make("span", {}, text), make("small", {}, aside));
+    make("label", {}, make("input", { type: "checkbox", value, name: field.name + item }), make("span", {}, text), make("small", {}, aside));
   const node = make("div", {}, ...options.map(tick));
   const inputs = all(node, "input");
-  node.addEventListener("input", () => {
-    const values = inputs.filter((each) => each.checked).map((each) => each.value);
+  node.addEventListener("input", ({ target }) => {
+    const isAlone = (input) => isSingle || (input.value && Object.hasOwn(field.more_labels, input.value));
+    const isKept = (input) => input === target || !(isAlone(input) || isAlone(target));
+    const values = inputs.filter((each) => each.checked && isKept(each)).map((each) => each.value);
     enter(ordered ? [...new Set([...ticked.filter((each) => values.includes(each)), ...values])] : values);
   });
   function show(values) {

@@ -18,15 +18,39 @@ function put(line, place, text) {
   sessionStorage.setItem("counts", JSON.stringify(lines));
 }
 
-/** Spread cells from a spreadsheet over the grid, from the one that they were pasted into. */
+const isCount = (text) => /^\d*$/.test(text.trim());
+const isWord = (text) => /\p{L}/u.test(text);
+
+/** Split a row at its tabs, or else at its spaces. The words of a rating then stay together. */
+function cellsOf(row) {
+  if (row.includes("\t")) return row.split("\t");
+  const parts = row.trim().split(/\s+/);
+  const first = parts.findLastIndex(isWord) + 1;
+  return first && first < parts.length ? [parts.slice(0, first).join(" "), ...parts.slice(first)] : parts;
+}
+
+/** Return pasted text as a line for each rating, without the headings of the counts. */
+function linesOf(text, place) {
+  const rows = text.replace(/^\s*\n/, "").trimEnd().split(/\r?\n/).map(cellsOf);
+  const found = isAcross() ? rows[0].map((_, at) => rows.map((row) => row[at] ?? "")) : rows;
+  if (isAcross() && rows.some((row) => row.length > found.length)) throw new Refusal("Those rows differ in length.");
+  const headings = found[0].slice(place ? 0 : 1);
+  if (found.length < 2 || !headings.length || !headings.every(isWord)) return { found };
+  return { found: found.slice(1), headings };
+}
+
+/** Spread cells over the grid, from the one that they were pasted into. */
 function spread(text, line, place) {
-  const cells = text.trimEnd().split(/\r?\n/).flatMap((row, down) =>
-    row.split("\t").map((entry, right) =>
-      isAcross() ? [line + right, place + down, entry] : [line + down, place + right, entry]));
+  const { found, headings } = linesOf(text, place);
+  const cells = found.flatMap((entries, down) => entries.map((entry, right) => [line + down, place + right, entry]));
   if (cells.some(([at, part]) => at >= MOST_RATINGS || part >= HEADINGS.length)) {
     throw new Refusal("Those cells do not fit from here. Check whether their ratings run down or across.");
   }
   for (const each of cells) put(...each);
+  // Which class is which is never guessed from a heading.
+  $("pasted").textContent = headings
+    ? `The headings (${headings.join(" ")}) were left out. Check that each class has its own counts, or swap them.`
+    : "";
   draw();
 }
 
@@ -36,7 +60,7 @@ function cell(line, place) {
   input.addEventListener("input", () => put(line, place, input.value));
   input.addEventListener("paste", (event) => {
     const text = event.clipboardData.getData("text/plain");
-    if (!/[\t\n]/.test(text.trim())) return;
+    if (!/[\t\n]/.test(text.trim()) && !/\d\s+\d/.test(text)) return;
     event.preventDefault();
     attempt(form, () => spread(text, line, place));
   });
@@ -53,12 +77,20 @@ function draw() {
 
 /** The grid as a file's text, and the arguments that analyse it. A blank count is 0. */
 export function typedCounts() {
+  lines.forEach((texts, line) => texts.forEach((text, place) => {
+    if (!place || isCount(text)) return;
+    const name = `${HEADINGS[place]} ${line + 1}`;
+    form.querySelector(`[aria-label="${name}"]`).setAttribute("aria-invalid", "true");
+    throw new Refusal(`${HEADINGS[place]} of rating ${texts[0]}: "${text}" is no count. Write a whole number in digits alone.`);
+  }));
   const filled = lines.map((line) => line.map((text) => text.trim())).filter(([, ...counts]) => counts.some(Boolean));
   if (!filled.length) throw new Refusal("Enter how many positives and negatives had each rating.");
   const ratings = filled.map(([rating]) => rating);
   if (ratings.includes("") || new Set(ratings).size < ratings.length) {
     throw new Refusal("Give each line of counts a rating of its own.");
   }
+  const lacking = [1, 2].find((place) => !filled.some((line) => Number(line[place])));
+  if (lacking) throw new Refusal(`There are no ${HEADINGS[lacking].toLowerCase()}. A ROC curve needs both classes.`);
   const quoted = (text) => (/["\t]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text || "0");
   const [score, positive_counts, negative_counts] = HEADINGS;
   return {
@@ -68,6 +100,10 @@ export function typedCounts() {
 }
 
 form.querySelector("fieldset").addEventListener("input", draw);
+$("swap").addEventListener("click", () => {
+  lines.forEach(([, one, other], line) => [other, one].forEach((text, at) => put(line, at + 1, text)));
+  draw();
+});
 $("add-rating").addEventListener("click", () => {
   put(lines.length, 1, "");
   draw();

@@ -5,6 +5,8 @@ import { count } from "./basics.js";
 
 const MOST_CATEGORIES = 50;
 const MOST_NAMED = 12;
+// Under `when`: any entry that is not empty.
+const ANY = "\t*";
 const LISTS = ["choices", "columns", "labels", "order"];
 // Of these kinds, one value serves for all scores where they agree.
 const SHARED = ["choice", "cutoff"];
@@ -21,6 +23,16 @@ const choice = (value, text = value, aside = "") => ({ value, text, aside });
 const labelsOf = (column) => Object.entries(column?.labels ?? {}).map(([text, n]) => choice(text, text, count(n)));
 const isWorded = ({ kind }) => ["labels", "unclear"].includes(kind);
 
+/** A column's labels and the field's own, of which the blank one needs blank cells. */
+function withMoreLabels(field, column) {
+  const labels = labelsOf(column);
+  const more = Object.entries(field.more_labels)
+    .filter(([value]) => value || column?.n_missing)
+    .map(([value, text]) => choice(value, text, value ? "" : count(column.n_missing)));
+  const isOfUse = labels.length >= field.fewest || (labels.length && more.length);
+  return isOfUse ? [...labels, ...more] : [];
+}
+
 /** The values to pick from; none for a field that is typed. `column` is the one that it is about. */
 function offered(field, column, { overview, taken, about, categorical }) {
   switch (field.kind) {
@@ -36,7 +48,7 @@ function offered(field, column, { overview, taken, about, categorical }) {
     case "labels":
       // A category of a predictor is of use only where the predictor has categories.
       if (field.each && column.kind === "numbers" && !categorical.includes(column.name)) return [];
-      return labelsOf(column).length < field.fewest ? [] : labelsOf(column);
+      return withMoreLabels(field, column);
     case "order":
       return isWorded(column) && column.n_distinct <= MOST_CATEGORIES ? labelsOf(column) : [];
     default:
@@ -90,9 +102,17 @@ function rowsOf(field, entry, context) {
   const [column] = context.about;
   const given = (item) => (Object.hasOwn(entry ?? {}, item) ? entry[item] : undefined);
   if (field.kind === "table") return [tableRow(entry, context)];
-  if (field.kind === "classes") return labelsOf(column).map(({ value }) => row(value, column, given(value), value));
+  if (field.kind === "classes") {
+    const options = offered(field, column, context);
+    const paired = new Map(Object.entries(column?.classes ?? {}));
+    return labelsOf(column).map(({ value: item }) =>
+      ({ item, options, value: valueOf(field, given(item), options, paired.get(item) ?? item) }));
+  }
   if (field.kind === "names") return nameable(context).map((item) => row(item, column, given(item)));
-  if (field.each) return context.about.map((each) => row(each.name, each, given(each.name)));
+  if (field.each) {
+    const fits = (each) => field.kind !== "numbers" || (each.kind === "numbers" && !context.categorical.includes(each.name));
+    return context.about.filter(fits).map((each) => row(each.name, each, given(each.name)));
+  }
   if (field.of && field.kind === "order" && !column) return [];
   return [row(undefined, column, entry, suggestion(field, offered(field, column, context), context.overview))];
 }
@@ -104,7 +124,8 @@ export function resolve(fields, entries, file, overview) {
   const values = (name) => shown.get(name)?.rows.flatMap(({ value }) => value) ?? [];
   for (const field of fields) {
     const [first = "", ...others] = values(field.when?.[0]);
-    if (field.when && ![first, ...others].some((value) => field.when[1].includes(value))) continue;
+    const opens = (value) => field.when[1].includes(value) || (value && field.when[1].includes(ANY));
+    if (field.when && ![first, ...others].some(opens)) continue;
     if (field.unless && values(field.unless[0]).includes(field.unless[1])) continue;
     // A table with a column for each class has one score, and no column of it.
     const about = field.each && !shown.has(field.of) && SHARED.includes(field.kind)
@@ -155,7 +176,10 @@ export function entriesFor(fields, values) {
   const entries = {};
   for (const field of fields.filter(({ name }) => name in values)) {
     const value = values[field.name];
-    entries[keyOf(field)] = isList(field) && !hasRows(field) ? [value].flat() : value;
+    const text = (part) => (part === true ? "yes" : isList(field) ? [part].flat().map(String) : [part].flat().join("; "));
+    const isByItem = typeof value === "object" && !Array.isArray(value);
+    entries[keyOf(field)] = isByItem ? Object.fromEntries(Object.entries(value).map(([item, part]) => [item, text(part)]))
+      : field.kind === "classes" ? {} : text(value);
     if (field.when && !(field.when[0] in values)) {
       const governing = fields.find(({ name }) => name === field.when[0]);
       entries[keyOf(governing)] = isList(governing) ? field.when[1].slice(0, 1) : field.when[1][0];

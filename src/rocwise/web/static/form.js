@@ -29,7 +29,7 @@ class Box {
   show(rows) {
     this.node.hidden = !rows;
     if (!rows) return;
-    const offer = rows.map(({ item, options }) => [item, options]);
+    const offer = rows.map(({ item, options }, at) => [item, at && options === rows[0].options ? 0 : options]);
     if (!same(offer, this.offer)) this.#build(rows);
     this.offer = offer;
     rows.forEach(({ value }, at) => this.controls[at].show(value));
@@ -64,17 +64,31 @@ export function build(form, fields, actions) {
   const grid = (group) => make("div", { class: "fields" }, ...boxes.filter(({ field }) => field.group === group).map(({ node }) => node));
   const groups = [...new Set(fields.map(({ group }) => group))].filter(Boolean);
   const sections = groups.map((group) => make("section", {}, make("h2", {}, group), grid(group)));
-  const summary = make("summary");
-  const more = make("details", {}, summary, ...sections);
+  const more = make("details", {}, make("summary", {}, "More options"), ...sections);
+  const folded = boxes.filter(({ field }) => field.group);
+  // While the options are folded, those that are set stand above them: no entry acts unseen.
+  const inSight = make("div", { class: "fields in-sight" });
+  let set = [];
+  function arrange() {
+    for (const section of sections) section.hidden = !section.querySelector(".field:not([hidden])");
+    if (more.open) return;
+    inSight.append(...set.map(({ node }) => node).filter((node) => node.parentNode !== inSight));
+  }
+  more.addEventListener("toggle", () => {
+    if (more.open && inSight.children.length) {
+      const focused = document.activeElement;
+      for (const { field, node } of folded) sections[groups.indexOf(field.group)].lastChild.append(node);
+      focused.focus();
+    }
+    arrange();
+  });
   more.hidden = !groups.length;
-  form.querySelector(".entries").replaceChildren(grid(""), more);
+  form.querySelector(".entries").replaceChildren(grid(""), inSight, more);
   clearErrors(form);
   return (shown) => {
     for (const box of boxes) box.show(shown.get(box.field.name)?.rows);
-    for (const section of sections) section.hidden = !section.querySelector(".field:not([hidden])");
-    const folded = [...shown.values()].filter(({ field }) => field.group);
-    const set = folded.filter(({ field, rows }) => rows.some(({ value }) => isSet(field, value))).length;
-    summary.textContent = set ? `More options (${set} set)` : "More options";
+    set = folded.filter(({ field }) => shown.get(field.name)?.rows.some(({ value }) => isSet(field, value)));
+    arrange();
   };
 }
 

@@ -10,7 +10,7 @@ const teaching = new Purpose();
 
 async function fill(job) {
   const file = await upload(job, await job.file("/examples/mice.csv"));
-  const answer = await job.post(`/api/run/${setup.usual}`, { file: file.token, ...setup.examples.mice });
+  const answer = await job.post(`/api/run/${setup.usual}`, { file: file.token, ...setup.examples.find((each) => each.file === "mice").ready });
   const { curves } = await job.get(`/results/${answer.token}/report.json`);
   [file, answer].forEach(release);
   $("lesson-auc").textContent = ` Here it is ${curves[0].auc.value.toFixed(3)}.`;

@@ -5,32 +5,67 @@ import { save } from "./files.js";
 import { attempt } from "./form.js";
 import { Purpose } from "./requests.js";
 
+const MOST_ACROSS = 16;
+
 /** The server's templates escape every label, so their HTML can be used as it is. */
 export function parse(html) {
   return Object.assign(document.createElement("template"), { innerHTML: html }).content;
 }
 
 /** Grey out a result unless it is that of the entries as they stand. */
-export function markResult(panel, { current, busy }) {
+export function markResult(panel, { current, busy, explained }) {
   panel.hidden = !panel.children.length;
   panel.inert = !current;
   panel.classList.toggle("stale", !current);
   panel.ariaBusy = busy || null;
+  panel.toggleAttribute("data-explained", Boolean(explained));
 }
 
 function addCopyButton(node) {
   const label = node.matches(".scroll") ? "Copy table" : "Copy";
   const button = make("button", { type: "button", class: "copy" }, label);
+  // A table is copied whole, and keeps its cells when pasted into Word or Excel.
+  const lines = all(node, "tr").map(({ cells }) => [...cells].map((cell) => cell.textContent.replaceAll("\n", " ")).join("\t"));
+  const whole = node.matches(".scroll") && { "text/plain": lines.join("\n"), "text/html": node.innerHTML };
   button.addEventListener("click", async () => {
-    const forms = { "text/plain": node.innerText };
-    // Tables keep their cells when pasted into Word or Excel.
-    if (node.matches(".scroll")) forms["text/html"] = node.innerHTML;
+    const forms = whole || { "text/plain": node.innerText };
     const blobs = Object.entries(forms).map(([type, text]) => [type, new Blob([text], { type })]);
     await navigator.clipboard.write([new ClipboardItem(Object.fromEntries(blobs))]);
     button.textContent = "Copied";
     setTimeout(() => (button.textContent = label), 1500);
   });
   node.after(button);
+}
+
+/** Let a cell break between an estimate and its limits, and nowhere else. */
+function allowBreak(cell) {
+  const [first, ...rest] = cell.textContent.split(/ (?=\()/);
+  cell.replaceChildren(make("span", {}, first), ...rest.flatMap((part) => [" ", make("span", {}, part)]));
+}
+
+/** Continue a table that is too wide in further ones below it, so that no number is cut. */
+function fit(holder) {
+  const [table, ...further] = all(holder, "table");
+  further.forEach((each) => each.remove());
+  const show = (part, from, to) => all(part, "tr").forEach(({ cells }) =>
+    [...cells].forEach((cell, at) => (cell.hidden = at > 0 && (at < from || at >= to))));
+  const columns = table.rows[0].cells.length;
+  for (let [part, from] = [table, 1]; from < columns; ) {
+    let to = Math.min(columns, from + MOST_ACROSS);
+    show(part, from, to);
+    while (to > from + 1 && part.offsetWidth > holder.clientWidth + 1) show(part, from, --to);
+    from = to;
+    if (from < columns) part = holder.appendChild(table.cloneNode(true));
+  }
+}
+
+function fitTables(part) {
+  let width = 0;
+  new ResizeObserver(([{ contentRect }]) => {
+    if (!contentRect.width || contentRect.width === width) return;
+    width = contentRect.width;
+    requestAnimationFrame(() => all(part, ".scroll").forEach(fit));
+  }).observe(part);
 }
 
 function makeTabs(parts, panel) {
@@ -73,6 +108,8 @@ export function showResult(panel, { html, reports }, { adopt, source } = {}) {
     make("p", { class: "error general", role: "alert" }),
   );
   all(article, ".copyable, .scroll").forEach(addCopyButton);
+  all(article, ".grid:not(.wide) td.n").forEach(allowBreak);
+  all(article, "[data-part]").forEach(fitTables);
   all(article, ".explorer").forEach((root) => rocwiseExplorer.mount(root, adopt));
   for (const link of all(article, "a[download]")) {
     const writing = new Purpose();

@@ -3,6 +3,7 @@
 import { open } from "./analyse.js";
 import { $, all, setup } from "./basics.js";
 import { typedCounts } from "./counts.js";
+import { pickFile } from "./files.js";
 import { attempt } from "./form.js";
 
 function openFile(file, options) {
@@ -47,7 +48,10 @@ $("counts").addEventListener("submit", (event) => {
 });
 
 for (const button of all(document, "[data-example]")) {
-  const { example } = button.dataset;
-  const fetch = (job) => job.file(`/examples/${example}.csv`);
-  button.addEventListener("click", () => open(fetch, { ready: setup.examples[example], unsaved: true }));
+  const { file, analysis, ready } = setup.examples[button.dataset.example];
+  const fetch = (job) => job.file(`/examples/${file}.csv`);
+  button.addEventListener("click", () => open(fetch, { analysis, ready, unsaved: true }));
+}
+for (const button of all(document, "[data-analysis]")) {
+  button.addEventListener("click", () => pickFile((file) => openFile(file, { analysis: button.dataset.analysis })));
 }

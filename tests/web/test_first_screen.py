@@ -1,0 +1,39 @@
+"""From the first screen to a Word file, in each analysis. The data are synthetic."""
+
+import json
+
+import docx
+from playwright.sync_api import expect
+from web.using import download, result
+
+import rocwise as rw
+from rocwise.analyses.examples import WORKED
+from rocwise.web.forms import FORMS
+
+ANSWERS = {
+    "risk": "Decision curve",
+    "survival": "at 5 years",
+    "adjusted": "Cutoff of peptide by age",
+}
+MOST_FIELDS = 12
+
+
+def test_every_analysis_of_a_file_has_an_example():
+    commands = {form.analysis.command for form in FORMS.values() if form.analysis.rows}
+    assert {each.command for each in WORKED} == commands
+
+
+def test_one_click_gives_the_librarys_result_with_its_figure_and_word_file(page, tmp_path):
+    for command, file, example in WORKED:
+        analysis = FORMS[command.replace(" ", "-")].analysis
+        page.get_by_label(analysis.title, exact=True).get_by_text(example.title).click()
+        expect(result(page)).to_be_visible()
+        assert page.locator("#analysis .field:visible").count() <= MOST_FIELDS, command
+        if command in ANSWERS:
+            expect(result(page).locator("figure:visible").last).to_contain_text(ANSWERS[command])
+        found = json.loads(download(page, "JSON", tmp_path).read_bytes())
+        expected = analysis.run(**{analysis.rows: rw.example(file)}, **example.arguments).to_dict()
+        assert found | {"record": None} == json.loads(json.dumps(expected)) | {"record": None}
+        if command != "analyze":
+            assert docx.Document(download(page, "Word", tmp_path)).tables
+        page.get_by_role("button", name="Change").click()
