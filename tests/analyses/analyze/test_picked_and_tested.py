@@ -8,7 +8,7 @@ import rocwise as rw
 def test_a_picked_cutoff_is_reported_as_chosen_from_the_data():
     given = {"data": rw.example("mice"), "exploratory": True}
     study = rw.analyze("obese", ["weight", "length"], cutoff={"weight": 30}, **given)
-    methods = " ".join(study.to_document().methods)
+    methods = " ".join([*study.to_document().methods, *study.comparison.to_document().methods])
     assert "weight >= 30 was exploratory" in methods
     assert "investigators" not in methods
     assert all(each.chosen for each in study.entries if each.measure == "sensitivity")

@@ -88,7 +88,7 @@ class AnalysedTable:
     def _explained(self, comparison: Comparison) -> Comparison:
         """Return a comparison that can be printed alone, with the origin of its cutoffs."""
         scores = {comparison.curves[name].score for name in comparison.operating_points}
-        reports = [x for x in self.whole if x.was_chosen and x.score in scores]
+        reports = [x for x in self.whole if x.was_chosen and not x.is_picked and x.score in scores]
         points = {x.score: point for x in reports if (point := x.operating_point)}
         criteria = {score: point.criterion for score, point in points.items()}
         origins = CutoffOrigins(criteria, {score: x.roundings for score, x in points.items()})

@@ -103,6 +103,17 @@ def _forest(paper: Paper) -> list[Figure]:
     return [forest_figure(rows)] if len(rows) > 1 else []
 
 
+def _by_group(paper: Paper) -> list[Figure]:
+    """Return the groups' curves of all scores together, and then of each score."""
+    curves, short = [(paper.curve(x), x) for x in paper.first.groups], paper.names.short
+    by = " by " + " and ".join(map(short, paper.first.group_sizes))
+    figures = [_roc(paper, curves, "roc-groups", by)]
+    for place, whole in enumerate(paper.first.whole[:_MOST_SCORES], 1):
+        if own := [each for each in curves if each[1].score == whole.score]:
+            figures.append(_roc(paper, own, f"roc-groups-{place}", f" of {short(whole.score)}{by}"))
+    return figures
+
+
 def study_figures(paper: Paper) -> list[Figure]:
     whole, groups = paper.first.whole, paper.first.groups
     # More curves than have a colour of their own are better read from the forest plot.
@@ -134,7 +145,7 @@ def study_figures(paper: Paper) -> list[Figure]:
         (distributions if len(whole) > 1 else [], False),
     ]
     if groups and drawn is whole:
-        sets.append(([_roc(paper, [(paper.curve(x), x) for x in groups], "roc-groups")], False))
+        sets.append((_by_group(paper), False))
     figures, room = [], _MOST_IN_REPORT
     for found, wanted in sets:
         fits = wanted and len(found) <= room
