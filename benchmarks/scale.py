@@ -1,12 +1,14 @@
 """Time exact answers on data that stay outside memory, and print a Markdown table.
 
     python benchmarks/scale.py [--capped-rows 3e8] [--cap-gib 2] [--rows 1e7 1e8] [--spark-rows 1e7]
+                               [--gate-rows 1e8]
 
 A size of 0 skips that target. Each job is a process of its own, and its time leaves out the start
 of Python and of Spark. The data are synthetic, and are written to a temporary folder. Needs Linux.
 """
 
 import argparse
+import itertools
 import json
 import math
 import os
@@ -22,6 +24,7 @@ from pathlib import Path
 
 # The Parquet file, and the scratch files of an analysis.
 DISK_BYTES_PER_ROW = 36
+GATE_BYTES_PER_ROW = 240
 WARM_UP_ROWS = 100_000
 
 
@@ -48,6 +51,38 @@ def write(path: str, rows: int) -> dict:
     return {"auc": (rank_sum - m * (m - 1) // 2) / (m * (rows - m))}
 
 
+def write_log(path: str, twins: int) -> dict:
+    """Write a log of two models beside the scores at `path`, with a user for each of their rows.
+
+    The first `twins` users get a second, equal row at the log's end. Each user's weights add up to
+    4, so the gate must find what a plain comparison finds with one row a user.
+    """
+    import numpy as np
+    import pyarrow as pa
+    from pyarrow import parquet
+
+    def tables(second: bool):
+        random, start = np.random.default_rng(1), 0
+        for batch in parquet.ParquetFile(path).iter_batches(2**20):
+            truth, new = (each.to_numpy() for each in batch.columns)
+            user = np.arange(start, start := start + len(new))
+            old, weight = new + random.normal(0, 0.1, len(new)), 1.0 + user % 3
+            weight = 4 - weight if second else np.where(user < twins, weight, 4)
+            columns = {"truth": truth, "new": new, "old": old, "user": user, "weight": weight}
+            table = pa.table(columns | {"second": np.full(len(new), second)})
+            yield table.filter(user < twins) if second else table
+            if second and start >= twins:
+                return
+
+    log = Path(path).with_name("log.parquet")
+    with parquet.ParquetWriter(
+        log, next(tables(False)).schema, use_dictionary=["weight"]
+    ) as writer:
+        for table in itertools.chain(tables(False), tables(True)):
+            writer.write_table(table)
+    return {"path": str(log)}
+
+
 def timed(work) -> dict:
     start = time.perf_counter()
     auc = work()
@@ -60,16 +95,40 @@ def with_interval(data) -> float:
     return rw.roc("truth", "score", data=data).interval().value
 
 
-def local(path: str, cap: int) -> dict:
-    """Run under a limit on the address space, which is stricter than one on resident memory."""
+def warm_up(cap: int) -> None:
+    """Set a limit on the address space, which is stricter than one on resident memory."""
     if cap:
         resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
     import polars as pl
 
     with_interval(pl.LazyFrame({"truth": [0, 0, 1, 1], "score": [1, 3, 2, 4]}))
-    result = timed(lambda: with_interval(path))
+
+
+def usage() -> dict:
     peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
-    return result | {"peak": int(peak[1]) * 1024}
+    return {"peak": int(peak[1]) * 1024, "cpu": time.process_time()}
+
+
+def local(path: str, cap: int) -> dict:
+    warm_up(cap)
+    return timed(lambda: with_interval(path)) | usage()
+
+
+def gate(path: str, cap: int) -> dict:
+    """Run the gate on a log or, without a cap, the plain comparison that it must agree with."""
+    warm_up(cap)
+    import polars as pl
+
+    import rocwise as rw
+
+    options = {"data": path, "cluster": "user", "sample_weight": "weight"}
+    if not cap:
+        options = {"data": pl.scan_parquet(path).filter(~pl.col("second"))}
+    start = time.perf_counter()
+    result = rw.compare("truth", ["new", "old"], margin=0.005, **options)
+    gap = result.pairs[0].difference
+    found = {"auc": result.curves["new"].auc, "gap": [gap.value, gap.se]}
+    return found | {"seconds": time.perf_counter() - start} | usage()
 
 
 def on_spark(path: str, bins: int) -> dict:
@@ -97,7 +156,7 @@ def on_spark(path: str, bins: int) -> dict:
     return result
 
 
-JOBS = {job.__name__: job for job in (write, local, on_spark)}
+JOBS = {job.__name__: job for job in (write, write_log, local, gate, on_spark)}
 
 
 def run(job, path: Path, number: int) -> dict:
@@ -146,6 +205,22 @@ def under_a_cap(parent: str, rows: int, gib: float) -> None:
         show("Parquet file, capped", data, result, f"runs in {gib:g} GiB", "met")
 
 
+def gate_under_a_cap(parent: str, rows: int, gib: float) -> None:
+    rows = min(rows, shutil.disk_usage(parent).free // GATE_BYTES_PER_ROW)
+    with Data(parent, rows - rows // 10) as data:
+        log = run(write_log, data.file, rows // 10)["path"]
+        result = data.checked(run(gate, log, int(gib * 2**30)), 1e-10)
+        # The two correct for the number of users in slightly different ways.
+        expected, tolerance = run(gate, log, 0)["gap"], 1e-9 + 10 / rows
+        if any(abs(a / b - 1) > tolerance for a, b in zip(result["gap"], expected, strict=True)):
+            sys.exit(f"The difference and its error are {expected}, not {result['gap']}.")
+        data.rows = rows
+        outcome = f"met, in {result['cpu']:.0f} s of CPU time"
+        show(
+            "Gate with clusters and weights, capped", data, result, f"runs in {gib:g} GiB", outcome
+        )
+
+
 def growth(parent: str, fewer: int, more: int) -> None:
     per_row = []
     for rows in (fewer, more):
@@ -176,6 +251,7 @@ def main() -> None:
 
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--capped-rows", type=count, default=300_000_000)
+    parser.add_argument("--gate-rows", type=count, default=100_000_000)
     parser.add_argument("--cap-gib", type=float, default=2)
     parser.add_argument("--rows", type=count, nargs=2, default=[10_000_000, 100_000_000])
     parser.add_argument("--spark-rows", type=count, default=10_000_000)
@@ -192,6 +268,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as parent:
         if options.capped_rows:
             under_a_cap(parent, options.capped_rows, options.cap_gib)
+        if options.gate_rows:
+            gate_under_a_cap(parent, options.gate_rows, options.cap_gib)
         if all(options.rows):
             growth(parent, *options.rows)
         if options.spark_rows:

@@ -75,11 +75,9 @@ def _blocks(
 
 def _bucket_group(masses: Sequence[float], blocks: Sequence[_ClusterBlock]) -> BucketGroup:
     keys, codes = dense_codes(np.concatenate([each.keys for each in blocks]))
-    sums, start = np.zeros((2, len(blocks[0].sums), len(keys))), 0
-    for block in blocks:
-        own = codes[start : (start := start + len(block.keys))]
-        for total, values in zip(sums[block.side], block.sums, strict=True):
-            np.add.at(total, own, values)
+    codes += np.repeat([x.side * len(keys) for x in blocks], [len(x.keys) for x in blocks])
+    rows = (np.concatenate(each) for each in zip(*(block.sums for block in blocks), strict=True))
+    sums = np.stack([np.bincount(codes, row, 2 * len(keys)).reshape(2, -1) for row in rows], axis=1)
     shares = sums[:, 0] / [[mass or 1] for mass in masses]
     return BucketGroup(keys, ClusterSums([*sums[:, 1:]], shares))
 
