@@ -168,6 +168,8 @@ def test_a_category_spelled_na_can_be_kept(run, tmp_path):
         ("dates.csv", "survival --truth status --score marker --time exit --start entry"),
         ("cbio.txt", "survival --truth OS_STATUS --positive 1:DECEASED --censored 0:LIVING"),
         ("two_times.csv", "survival --truth vital_status --positive dead --censored alive"),
+        ("wide.csv", "readers --truth truth --wide {reader}_{modality}"),
+        ("same_name.csv", "analyze --truth y --score score"),
         (rw.example("cohort"), "survival --truth status --positive died --censored alive"),
         (rw.example("readings"), "readers --truth cancer --score rating --reader reader"),
         (rw.example("photos"), "multilabel --truth cat --truth dog"),
@@ -185,5 +187,8 @@ def test_columns_suggests_the_analysis_that_fits(run, file, start):
 def test_follow_up_is_never_a_score_nor_are_readings_pooled(tmp_path):
     pl.read_csv(FIELD / "closed_at_horizon.csv").drop("marker").write_csv(tmp_path / "a.csv")
     pl.read_csv(FIELD / "readings.csv").drop("modality").write_csv(tmp_path / "b.csv")
-    found = [rw.columns(tmp_path / name) for name in ("a.csv", "b.csv")]
-    assert [(x.analysis, x.command) for x in found] == [("survival", ""), ("readers", "")]
+    pl.read_csv(FIELD / "readings.csv").rename({"case": "acc"}).write_csv(tmp_path / "c.csv")
+    found = [rw.columns(tmp_path / name) for name in ("a.csv", "b.csv", "c.csv")]
+    assert [x.analysis for x in found] == ["survival", "readers", "readers"]
+    assert not any(x.command for x in found)
+    assert "joined by a bar" in rw.columns(FIELD / "tags.csv").notes[-1]

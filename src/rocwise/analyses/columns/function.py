@@ -15,6 +15,7 @@ from rocwise.analyses.common.result import FrozenMapping
 from rocwise.analyses.survival.declaration import SURVIVAL
 from rocwise.core.errors import InputError
 from rocwise.data.column import FileOptions, Upload, as_file, explaining
+from rocwise.data.labels import refuse_joined
 from rocwise.data.load import read_rows
 from rocwise.data.request import DataOptions, DataRequest, missing_words, several
 from rocwise.data.times import Timing
@@ -95,9 +96,14 @@ def columns(
         "encoding": encoding,
     }
     n_rows = sum(len(batch.rows) for batch in batches)
-    usable = [each for each in summaries if table.names.count(each.name) == 1 and not each.problem]
+    usable = list({each.name: each for each in summaries if not each.problem}.values())
     reader_notes = tuple(dict.fromkeys(notes))
     chosen, command, code, note = None, "", "", _NO_SUGGESTION
+    for each in usable:
+        try:
+            refuse_joined(each.name, each.labels)
+        except InputError as error:
+            note = f"No analysis is suggested. {error.marked}"
     reading: DataOptions = given | {"data": file, "missing": "drop"}
     for attempt in islice(Suggester(usable, n_rows).suggestions(), _MOST_ATTEMPTS):
         try:

@@ -23,9 +23,9 @@ _IDENTIFIER = (
     r"|\bid |^(index|idx|obs|seqn|mrn|#|row ?names?|unnamed 0|1)$"
     r"|(pat|patient|subj|subject|case|sample|record|study|user|row)id$|^[pse]id$|^index level"
 )
-_READER = r"^(reader|radiologist|pathologist|rater|observer)( ?(id|no|name))?$"
-_CASE = r"^(case|patient|subject|image|exam|scan|lesion)( ?(id|no))?$|^id$"
-_MODALITY = r"modality|treatment|^(arm|condition|mode|method|session|test|aided)$"
+_READER = r"^(reader|radiologist|pathologist|rater|observer|seed)( ?(id|no|name))?$"
+_CASE = r"^(case|patient|subject|image|exam|scan|lesion|example|item|sample)( ?(id|no))?$|^id$"
+_MODALITY = r"modality|treatment|^(arm|condition|mode|model|method|session|test|aided)$"
 _WIDE = re.compile(r"(?:r|rad|reader|rater) ?\d+([_ .-])[^\W_]+", re.IGNORECASE)
 _STATUS = r"status|event|dead|death|died|outcome|cnsr|cens|relapse|recurr|^fustat$"
 _TIME = (
@@ -152,7 +152,8 @@ class Suggester:
     def _readings(self) -> Suggestion | None:
         repeated = [each for each in self.columns if 1 < each.n_distinct < self.n_rows]
         reader, case = _first(repeated, _READER), _first(repeated, _CASE)
-        if reader is None or case is None:
+        # Where no case is read twice, the rows are independent.
+        if reader is None or (case is None and _first(self.columns, _CASE)):
             return None
         modality = _first(repeated, _MODALITY)
         truth = next((x for x in self.truths if x is not reader and x is not modality), None)

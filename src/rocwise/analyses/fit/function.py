@@ -195,11 +195,11 @@ def _predictions(
 ) -> Predictions:
     cases = next(iter(splits.values())).training
     needs = [need for need in cases.source.request.needs if need.option == "predictors"]
-    of_any_table = for_table(options, None)
+    of_this_table = for_table(options, None).keys() - {"not_missing"}
     return Predictions(
         [each._replace(values=np.empty(0)) for each in cases.predictors],
         [need.spec if isinstance(need.spec, str) else need.title for need in needs],
-        cast(DataOptions, {name: x for name, x in options.items() if name not in of_any_table}),
+        cast(DataOptions, {name: x for name, x in options.items() if name not in of_this_table}),
         {
             name: ([x.name for x in splits[name].training.predictors], each.rule)
             for name, each in trained.items()

@@ -41,7 +41,8 @@ MULTILABEL = Analysis(
             ),
             data.POSITIVE.but(**_AS_TEXT),
             data.NEGATIVE.but(
-                help="The other class, if there are more values. Cells in neither are left out.",
+                help="The other class, if there are more values. Cells in neither are left out. "
+                "Blank cells are called (blank).",
                 **_AS_TEXT,
             ),
             data.DIRECTION.but(main=False),

@@ -15,7 +15,7 @@ from rocwise.data.files.notation import Parsed, parse
 from rocwise.data.files.table import RawCell, RawCells, number_text
 from rocwise.data.names import name_key
 
-DATE = r"(?i)^\s*(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}:\d\d|\d{1,2}-(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))"  # noqa: E501
+DATE = r"(?i)^\s*(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}:\d\d|\d{1,2}(-(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)|\s?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\s?\d{4}))"  # noqa: E501
 TOTAL = r"(?i)^\W*((grand|sub|column|col\.?)[ -]?)?(totals?|totale|totaal|sum|summe|gesamt)\b"
 
 _OTHER_MARK = {".": ",", ",": "."}
