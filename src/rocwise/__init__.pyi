@@ -3,6 +3,7 @@ from .analyses.accumulator.accumulator import Accumulator as Accumulator
 from .analyses.adjusted.function import adjusted as adjusted
 from .analyses.adjusted.result import Adjusted as Adjusted
 from .analyses.analyze.curve_report import CurveReport as CurveReport
+from .analyses.analyze.curve_report import Indeterminate as Indeterminate
 from .analyses.analyze.function import analyze as analyze
 from .analyses.analyze.result import Study as Study
 from .analyses.columns.function import columns as columns

@@ -22,6 +22,9 @@ from rocwise.data.weights import checked_weights
 
 MOST_GROUPS = 10_000
 MOST_STATUSES = 100
+MOST_DESCRIBED = 50
+# A characteristic with at most this many whole numbers is one of categories, such as a stage.
+MOST_CODES = 5
 # The codes of a status.
 CENSORED, EVENT, COMPETING = range(3)
 
@@ -273,6 +276,24 @@ class Checks(NamedTuple):
         codes = np.where(found.missing, len(found.labels), found.values)
         return CheckedColumn(column.name, codes, None, [*found.labels, NO_GROUP])
 
+    def description(self, need: Need, column: Column) -> CheckedColumn:
+        if column.labels is None:
+            numbers = self.number(need, column)
+            values = np.where(
+                False if numbers.missing is None else numbers.missing, np.nan, numbers.values
+            )
+            distinct = np.unique(values[~np.isnan(values)])
+            if len(distinct) > MOST_CODES or (distinct % 1).any():
+                return CheckedColumn(column.name, values.astype(float))
+        found = self.label(need, column)
+        if len(found.labels or ()) > MOST_DESCRIBED:
+            raise InputError(
+                f"{column.name} has {len(found.labels or ()):,} labels, and a table of "
+                f"characteristics takes {MOST_DESCRIBED}. Merge some, or leave the column out.",
+                need.option,
+            )
+        return found._replace(missing=None)
+
     def identifier(self, need: Need, column: Column) -> CheckedColumn:
         if not column.labels:
             return CheckedColumn(column.name, column.values, _any_of(absent(column)))
@@ -294,6 +315,7 @@ _BY_ROLE: dict[str, Callable[[Checks, Need, Column], CheckedColumn]] = {
     "time": Checks.number,
     "label": Checks.label,
     "group": Checks.group,
+    "description": Checks.description,
     "identifier": Checks.identifier,
     "count": Checks.weight,
     "weight": Checks.weight,

@@ -24,7 +24,7 @@ def load_rows(request: DataRequest, purpose: str, timing: Timing | None = None) 
 
 def read_rows(request: DataRequest, timing: Timing | None = None) -> CheckedRows:
     """Return the checked rows of data that are known to fit in memory."""
-    request = _with_own_orders(request)
+    request = with_own_orders(request)
     table = gather(request)
     return check_rows(*timing.joined(request, table)) if timing else check_rows(request, table)
 
@@ -43,7 +43,7 @@ def column_names(request: DataRequest, purpose: str) -> list[str]:
     return list(open_table(file, wanted, request.file_options).names)
 
 
-def _with_own_orders(request: DataRequest) -> DataRequest:
+def with_own_orders(request: DataRequest) -> DataRequest:
     """Apply one `score_order` for several scores to those that use its labels."""
     order = request.options.get("score_order")
     if order is None or isinstance(order, Mapping) or len(request.scores) == 1:

@@ -28,6 +28,7 @@ Role: TypeAlias = Literal[
     "time",  # finite numbers from 0
     "label",  # codes into at most 10,000 labels, in their own order or else a natural one
     "group",  # as a label, but never missing: rows without one get the last, `names.NO_GROUP`
+    "description",  # numbers with NaN where missing, or else codes with -1: it drops no row
     "identifier",  # codes of any number of subjects, cases or users
     "count",  # whole numbers from 0, never missing
     "weight",  # numbers from 0, never missing
@@ -41,6 +42,7 @@ _ORDERED = ("score", "predictor", "category")
 _READ_AS: dict[Role, ReadAs] = {
     "score": "score",
     "predictor": "predictor",
+    "description": "predictor",
     "number": "number",
     "time": "time",
     "count": "count",

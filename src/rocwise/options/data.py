@@ -164,3 +164,12 @@ NAMES = Option(
 # What every analysis of rows takes, and its result applies.
 SHARED = (*CLAIMS, NAMES)
 SHARED_GROUPS = {"Claims": CLAIMS, "Report": (NAMES,)}
+DESCRIBE = Option(
+    "describe",
+    "Characteristics",
+    "columns",
+    "A column for the table of characteristics by outcome, such as age.",
+    hint="For a table by outcome. A missing value here drops no row.",
+)
+# Those groups, for an analysis that also describes its subjects.
+DESCRIBED_GROUPS = SHARED_GROUPS | {"Report": (DESCRIBE, NAMES)}

@@ -29,19 +29,15 @@ def _count_needs(counts: tuple[Spec, Spec], truth: Spec, options: DataOptions) -
     return [Need(option, "count", spec) for option, spec in zip(COUNT_OPTIONS, counts, strict=True)]
 
 
-def load_dataset(
+def request_for(
     truth: Spec,
     scores: Mapping[str, Spec],
     options: DataOptions,
-    *,
     by: "Spec | Mapping[str, Spec]" = None,
     counts: tuple[Spec, Spec] = (None, None),
     stacked: Sequence[str] = (),
-) -> Dataset:
-    """Load the rows into memory or, if they are lazy or too many, read them in parts.
-
-    `counts` are the positives and negatives of a table of counts, which has no `truth`.
-    """
+) -> DataRequest:
+    """Ask for these columns. A table of `counts` of positives and negatives has no `truth`."""
     needs = needs_of("score", "score", scores)
     if counts[0] is not None or counts[1] is not None:
         needs += _count_needs(counts, truth, options)
@@ -51,7 +47,20 @@ def load_dataset(
         needs += needs_of("by", "group", by)
     elif by is not None:
         needs.append(Need("by", "group", by))
-    request = DataRequest(needs, options, stacked)
+    return DataRequest(needs, options, stacked)
+
+
+def load_dataset(
+    truth: Spec,
+    scores: Mapping[str, Spec],
+    options: DataOptions,
+    *,
+    by: "Spec | Mapping[str, Spec]" = None,
+    counts: tuple[Spec, Spec] = (None, None),
+    stacked: Sequence[str] = (),
+) -> Dataset:
+    """Load the rows into memory or, if they are lazy or too many, read them in parts."""
+    request = request_for(truth, scores, options, by, counts, stacked)
     if kind := beyond_memory(request):
         from rocwise.samples.in_parts.dataset import in_parts
 

@@ -33,6 +33,41 @@ def _printed_as(point: OperatingPoint | None, other: OperatingPoint | None) -> A
     return replace(point, roundings=other.roundings, printed_ties=printed)
 
 
+@dataclass(frozen=True, repr=False)
+class Indeterminate(Result):
+    """The subjects for whom a score gave no result.
+
+    Attributes
+    ----------
+    n_positive, n_negative
+        How many of them were in each class.
+    as_positive, as_negative
+        The table of all who were tested, at the cutoff of all rows, if these are all called
+        positive, or all negative. None if there is no cutoff.
+    """
+
+    n_positive: int
+    n_negative: int
+    as_positive: OperatingPoint | None
+    as_negative: OperatingPoint | None
+    # The classes of all who were tested, and the reason that these have among the exclusions.
+    sizes: tuple[int, int] = field(metadata=INTERNAL)
+    reason: str = field(metadata=INTERNAL)
+
+    @property
+    def bounds(self) -> dict[str, OperatingPoint]:
+        points = {"positive": self.as_positive, "negative": self.as_negative}
+        return {side: point for side, point in points.items() if point}
+
+    def blocks(self) -> list[Block]:
+        facts = Facts([("Positives", self.n_positive), ("Negatives", self.n_negative)])
+        rows = [[f"Counted as {side}", *x.rate_cells()] for side, x in self.bounds.items()]
+        return [facts, Table(["", "Sensitivity", "Specificity"], rows)]
+
+    def to_document(self) -> Document:
+        return Document(title="Indeterminate results", sections=[Section("", self.blocks())])
+
+
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class CurveReport(Result):
     """One score in one group. What was not asked for, or cannot exist, is None.
@@ -61,6 +96,7 @@ class CurveReport(Result):
     operating_point: OperatingPoint | None = None
     at_overall_cutoff: OperatingPoint | None = None
     held_out: "CurveReport | None" = None
+    indeterminate: Indeterminate | None = None
     validation: Validation | None = None
     grey_zone: GreyZone | None = None
     likelihood_ratios: LikelihoodRatios | None = None
@@ -195,6 +231,7 @@ class CurveReport(Result):
             "Cutoff": point and point.blocks(),
             "At the cutoff of all rows": overall and overall.blocks(),
             "Cutoff, corrected for optimism": self.validation and self.validation.blocks(),
+            "Indeterminate results": self.indeterminate and self.indeterminate.blocks(),
             "Grey zone": self.grey_zone and self.grey_zone.blocks(),
             "Likelihood ratios": self.likelihood_ratios and [self.likelihood_ratios.table()],
             "Simultaneous band": self.band and self.band.blocks(),

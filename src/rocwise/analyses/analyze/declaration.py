@@ -101,6 +101,16 @@ ANALYZE = Analysis(
                 when=("cutoff", (None, *cutoffs.RULES)),
             ),
         ),
+        "Indeterminate results": (
+            Option(
+                "indeterminate",
+                "Labels for no result",
+                "texts",
+                "A cell of a score that means no result, such as equivocal or invalid.",
+                hint="Such as equivocal; invalid. They get a 3×2 table and two bounds.",
+                placeholder="LABEL",
+            ),
+        ),
         "Validation": (
             data.TEST.but(help="A table of other subjects, on whom the cutoffs are judged."),
             *data.TEST_TABLE,
@@ -156,7 +166,7 @@ ANALYZE = Analysis(
             *inference.RESAMPLING,
         ),
         "Sampling": data.SAMPLING,
-        **data.SHARED_GROUPS,
+        **data.DESCRIBED_GROUPS,
         "File": data.FILE,
     },
     examples=(

@@ -19,6 +19,10 @@ def _of_curve(report: CurveReport, *, chosen: bool) -> Iterator[Entry]:
         corrected = replace(point, sensitivity=found.sensitivity, specificity=found.specificity)
         details = {"corrected": "optimism"}
         yield from list(corrected.entries(score, sizes, main=(), details=details))[:2]
+    if without := report.indeterminate:
+        for side, bound in without.bounds.items():
+            own = {"indeterminate": f"as {side}"}
+            yield from bound.entries(score, without.sizes, main=(), details=own, chosen=chosen)
     for area in report.partial_aucs:
         span = f"{area.focus} {area.bounds[0]:g} to {area.bounds[1]:g}"
         details = {"range": span, "form": "standardized" if area.standardized else "raw"}

@@ -10,8 +10,11 @@ from rocwise.analyses.analyze.held_out import (
     check_other_subjects,
     label_notes,
 )
+from rocwise.analyses.analyze.indeterminate import with_indeterminate
+from rocwise.analyses.analyze.loading import load_table
 from rocwise.analyses.analyze.report.paper import Paper
 from rocwise.analyses.analyze.result import Study
+from rocwise.analyses.common.characteristics import describe_needs
 from rocwise.analyses.common.claims import Goal, exact_proportions
 from rocwise.analyses.common.declared import declared
 from rocwise.analyses.common.held_out import Reading, in_test_table, options_of_test
@@ -56,6 +59,8 @@ def analyze(
     min_specificity: float | None = None,
     cost_ratio: float | None = None,
     prevalence: float | None = None,
+    indeterminate: Any = None,
+    describe: Any = None,
     level: float = LEVEL.default,
     method: str = "auto",
     proportion_method: str | None = None,
@@ -99,6 +104,11 @@ def analyze(
     exploratory
         Whether the given cutoffs were picked by looking at these rows. They are then reported as
         chosen from the data, and not as set by the investigators.
+    indeterminate
+        The cells of a score that mean "no result", such as "equivocal". Those rows are left out
+        of the curves, and each of `curves` has them in its `indeterminate`.
+    describe
+        Columns for a table of characteristics by outcome. A missing value there drops no row.
     method, proportion_method
         The interval of the AUC (see `Roc.interval`), and of proportions (see `confusion`):
         by default "wilson-brown", or "wilson" where `method` is "textbook".
@@ -174,18 +184,24 @@ def analyze(
     )
     groups = _named_groups(by, options.get("data"))
     reading = Reading(truth, named, options, groups, (positive_counts, negative_counts), stacked)
-    dataset, judged = reading.load(), None
+    described, labels = describe_needs(describe, options.get("data")), several(indeterminate)
+    (dataset, tested), judged = load_table(reading, described, labels), None
+    tables = {"": dataset.rows}
     remarks: list[str] = []
     first = Analyst(reporting, comparing, len(groups)).cohort(dataset)
+    first = with_indeterminate(first, tested, reporting.table_options)
     if test is not None:
         with in_test_table(
             shares_header=options.get("header") is not None and "header" not in of_test
         ):
             other = reading.of_test(test, of_test)
-            rows = other.load()
+            by_name = [x if x.is_named else x._replace(spec=x.title) for x in described]
+            rows, tested = load_table(other, by_name, labels)
+        tables = {"Derivation": dataset.rows, "Validation": rows.rows}
         remarks += check_other_subjects(dataset, rows, (reading, other))
         with in_test_table():
             judged = Analyst(reporting, comparing, len(groups), first).cohort(rows)
+            judged = with_indeterminate(judged, tested, reporting.table_options)
         remarks += label_notes(first, judged)
         first = first.judged_on(judged)
     resampled = reporting.bootstraps or any(each.validation for each in first.reports)
@@ -201,4 +217,4 @@ def analyze(
         provenance=first.sample.provenance(
             seed if resampled else None, None if judged is None else judged.sample
         ),
-    )
+    ).describing(tables)

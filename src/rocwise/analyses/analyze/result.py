@@ -10,7 +10,7 @@ import numpy as np
 from rocwise.analyses.analyze.cohort import MOST_DETAILED, AnalysedTable
 from rocwise.analyses.analyze.curve_report import CurveReport, Place
 from rocwise.analyses.analyze.entries import table_entries
-from rocwise.analyses.analyze.report import tables
+from rocwise.analyses.analyze.report import indeterminate, tables
 from rocwise.analyses.analyze.report.figures import study_figures
 from rocwise.analyses.analyze.report.findings import findings
 from rocwise.analyses.analyze.report.methods import methods
@@ -104,7 +104,9 @@ class Study(AnalysisResult, Tabular):
             dropped = part.sample.provenance(None, test.sample if test else None).dropped
             made = replace(self.provenance, command=None, code=None, dropped=dropped)
             label = ":".join(key) if len(paper.first.subgroups) > 1 else key[1]
-            found[label] = replace(self, _unnamed=own, _remarks=(), _claims=(), provenance=made)
+            found[label] = replace(
+                self, _unnamed=own, _remarks=(), _claims=(), _characteristics={}, provenance=made
+            )
         return FrozenMapping(found)
 
     def _entries(self) -> Iterator[Entry]:
@@ -123,7 +125,15 @@ class Study(AnalysisResult, Tabular):
         first, sample = self._unnamed.first, self.sample
         design = filter(None, (sample.cluster, sample.sample_weight, sample.frequency))
         unlabelled = dict.fromkeys([*(each.score for each in first.whole), *design], ())
-        return {**unlabelled, sample.truth: [sample.positive, sample.negative], **first.group_sizes}
+        described = {
+            x: sample.columns[x] for each in self._characteristics.values() for x in each.columns
+        }
+        return {
+            **unlabelled,
+            **described,
+            sample.truth: [sample.positive, sample.negative],
+            **first.group_sizes,
+        }
 
     def _settled(self) -> Mapping[str, Any]:
         return {"proportion_method": self._unnamed.first.comparing.table_options.method}
@@ -262,7 +272,13 @@ class Study(AnalysisResult, Tabular):
         if paper.subgroup:
             by, label = paper.subgroup
             subject += f" ({paper.names.short(by)}: {paper.names.label(by, label)})"
-        parts = (tables.flow, tables.accuracy, tables.between_tests, tables.subgroups)
+        parts = (
+            tables.flow,
+            tables.accuracy,
+            indeterminate.section,
+            tables.between_tests,
+            tables.subgroups,
+        )
         # Hanley and McNeil's formula takes every row for an independent subject.
         independent = not (self.sample.cluster or self.sample.sample_weight)
         return Document(

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
+from rocwise.analyses.common import characteristics
+from rocwise.analyses.common.characteristics import Characteristics
 from rocwise.analyses.common.citations import cited_in, closing
 from rocwise.analyses.common.claiming import Claiming, scope_of
 from rocwise.analyses.common.claims import Goal, Margin, Scope
@@ -17,6 +19,7 @@ from rocwise.analyses.common.record import record
 from rocwise.analyses.common.result import FrozenMapping, plain
 from rocwise.core.notes import about, capped
 from rocwise.data.request import DataOptions
+from rocwise.data.rows import CheckedRows
 from rocwise.document import Document, Figure, Provenance
 from rocwise.samples.marker import Marker
 from rocwise.samples.sample import Sample
@@ -67,6 +70,8 @@ class AnalysisResult(Claiming):
     # `_notes` for all rows. It prints every column and label through `_names`.
     _groups: Groups[Any] = field(default_factory=Groups, kw_only=True)
     _names: Names = field(default_factory=Names, kw_only=True)
+    # By the name of their table, which is empty if there is only one.
+    _characteristics: Mapping[str, Characteristics] = field(default_factory=dict, kw_only=True)
 
     if TYPE_CHECKING:
 
@@ -165,6 +170,12 @@ class AnalysisResult(Claiming):
     def with_groups(self, groups: Groups[Any]) -> Self:
         return self if groups.column is None else replace(self, _groups=groups)
 
+    def describing(self, tables: Mapping[str, CheckedRows | None]) -> Self:
+        """Return the result with the characteristics of the rows that have columns to describe."""
+        asked = {name: x for name, x in tables.items() if x is not None and x.several("describe")}
+        found = {name: Characteristics.of(rows) for name, rows in asked.items()}
+        return replace(self, _characteristics=found) if found else self
+
     def called(self, call: Provenance, shared: Mapping[str, Any]) -> Self:
         settled = {"positive": self.sample.positive or None, **self._settled()}
         in_force = {name: x for name, x in settled.items() if call.options.get(name, x) is None}
@@ -181,7 +192,10 @@ class AnalysisResult(Claiming):
 
     def without_record(self) -> dict[str, Any]:
         groups = self._groups.results.items()
+        keys = ("characteristics", "held_out_characteristics")
+        described = zip(keys, self._characteristics.values(), strict=False)
         return self._to_dict() | {
+            **{key: each.to_dict() for key, each in described},
             "by": self.by,
             "groups": {label: each.without_record() for label, each in groups},
             "n_dropped": self.n_dropped,
@@ -216,6 +230,13 @@ class AnalysisResult(Claiming):
         document = self._document()
         if self._groups.column is not None:
             document = self._with_group_parts(document)
+        if described := self._characteristics.items():
+            tables = (each.section(self._names, name) for name, each in described)
+            document = replace(
+                document,
+                sections=[*document.sections, *tables],
+                methods=[*document.methods, characteristics.METHODS],
+            )
         document = self._opened_by_claims(document)
         methods = [*document.methods, closing(self.level)]
         return replace(

@@ -60,7 +60,7 @@ SURVIVAL = Analysis(
         "Censoring": (follow_up.CENSORING, follow_up.CENSORING_COVARIATES),
         "Intervals and tests": (inference.LEVEL, inference.METHOD, inference.ADJUST),
         "Sampling": (data.CLUSTER,),
-        **data.SHARED_GROUPS,
+        **data.DESCRIBED_GROUPS,
         "File": data.FILE,
     },
     examples=(

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
+from rocwise.analyses.common.characteristics import describe_needs
 from rocwise.analyses.common.declared import declared
 from rocwise.analyses.common.groups import Groups, by_need
 from rocwise.analyses.common.report import AnalysisOptions
@@ -49,6 +50,7 @@ def survival(
     min_sensitivity: float | None = None,
     min_specificity: float | None = None,
     cost_ratio: float | None = None,
+    describe: Any = None,
     level: float = LEVEL.default,
     method: str = METHOD.default,
     adjust: str = ADJUST.default,
@@ -88,6 +90,8 @@ def survival(
         A score, or a rule of `Roc.best`, or a mapping with one for each score. The default is
         Youden's, at each horizon. `Roc.best` explains `min_sensitivity`, `min_specificity` and
         `cost_ratio`.
+    describe
+        Columns for a table of characteristics by outcome. A missing value there drops no row.
     method
         "auto", or "textbook" for Kaplan-Meier weights and the estimate ± z·SE, as in R's
         riskRegression.
@@ -103,6 +107,7 @@ def survival(
     needs = follow_up_needs(truth, timing, censored, options)
     needs += censoring_needs(model, censoring_covariates, needs, options)
     needs += needs_of("score", "score", named) + by_need(by)
+    needs += describe_needs(describe, options.get("data"))
     if (order := options.get("score_order")) is not None and not isinstance(order, Mapping):
         options["score_order"] = dict.fromkeys(named, order)  # It does not rank the covariates.
     loaded = load_rows(DataRequest(needs, options), "A survival analysis", timing)
@@ -125,7 +130,7 @@ def survival(
 
     rows = loaded.analysed()
     check_durations(rows["time"], timing)
-    whole = analysed(rows)
+    whole = analysed(rows).describing({"": rows})
     if cutoff is not None:
         first = whole.horizons[times[0]]
         whole = replace(whole, _remarks=tuple(request.check(list(map(first.marker, first.scores)))))

@@ -1,4 +1,4 @@
-"""The figures of a study. A report takes five of them, and any is drawn on request."""
+"""The figures of a study. A report takes five and the flow diagram; any is drawn on request."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -111,7 +111,7 @@ def _by_group(paper: Paper) -> list[Figure]:
     for place, whole in enumerate(paper.first.whole[:_MOST_SCORES], 1):
         if own := [each for each in curves if each[1].score == whole.score]:
             figures.append(_roc(paper, own, f"roc-groups-{place}", f" of {short(whole.score)}{by}"))
-    return figures
+    return [*figures, flow_figure(paper)]
 
 
 def study_figures(paper: Paper) -> list[Figure]:
@@ -137,7 +137,6 @@ def study_figures(paper: Paper) -> list[Figure]:
         (_curves(paper, drawn), True),
         (precision, any(each.average_precision for each in drawn)),
         ([net_benefit_figure(benefits)] if benefits else [], True),
-        ([flow_figure(paper)], paper.test is not None or bool(paper.first.sample.exclusions)),
         ([_as_panels(paper, distributions)], len(whole) <= _MOST_SCORES),
         ([] if are_many else forest, most > _MOST_SCORES),
         (tradeoffs, len(whole) == 1),
@@ -151,4 +150,4 @@ def study_figures(paper: Paper) -> list[Figure]:
         fits = wanted and len(found) <= room
         room -= len(found) * fits
         figures += [replace(each, on_request=not fits) for each in found]
-    return figures
+    return [*figures, flow_figure(paper)]

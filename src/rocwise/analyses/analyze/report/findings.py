@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from rocwise.analyses.analyze.cohort import AnalysedTable
 from rocwise.analyses.analyze.curve_report import CurveReport, Place
+from rocwise.analyses.analyze.report import indeterminate
 from rocwise.analyses.analyze.report.paper import Paper, in_validation, is_yes_no
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, percent
 from rocwise.analyses.curve.wording import in_words
@@ -171,7 +172,7 @@ def _subgroups(paper: Paper, cohort: AnalysedTable) -> Iterator[str]:
 def findings(paper: Paper) -> list[str]:
     """Return the paragraphs. With a validation set, comparisons and zones are given for that."""
     paragraphs = [" ".join(_accuracy(paper, x, title)) for title, x in paper.cohorts.items()]
-    for part in (_between_tests, _grey_zones, _subgroups):
+    for part in (indeterminate.findings, _between_tests, _grey_zones, _subgroups):
         if text := " ".join(part(paper, paper.decisive)):
             paragraphs.append(in_validation(text) if paper.test else text)
     return paragraphs

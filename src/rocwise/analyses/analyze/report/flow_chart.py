@@ -4,6 +4,7 @@ import textwrap
 from dataclasses import replace
 
 from rocwise.analyses.analyze.cohort import AnalysedTable
+from rocwise.analyses.analyze.curve_report import CurveReport
 from rocwise.analyses.analyze.report.paper import Paper
 from rocwise.document import Axis, Box, Figure, FlowChart
 from rocwise.render.text import cell_text, shorten
@@ -15,31 +16,43 @@ def _lines(*texts: str) -> list[str]:
     return [line for text in texts for line in textwrap.wrap(shorten(text, 72), 38)]
 
 
+def _calls(paper: Paper, report: CurveReport, side: int) -> str:
+    """Return how many of one class were test positive, negative and any indeterminate."""
+    bounds = report.indeterminate.bounds if report.indeterminate else {}
+    if (point := report.operating_point) is None:
+        return ""
+    called, uncalled = (("tp", "fn"), ("fp", "tn"))[side]
+    low, high = bounds.get("negative", point), bounds.get("positive", point)
+    counts = [getattr(low, called), getattr(high, uncalled)]
+    counts += [getattr(high, called) - counts[0]] if bounds else []
+    return f"{paper.rule(point)}: {' / '.join(map(cell_text, counts))}"
+
+
 def _chart(paper: Paper, cohort: AnalysedTable, title: str) -> FlowChart:
-    sample, total = cohort.sample, sum(cohort.sizes)
+    # Those with an indeterminate result were tested, so they stay in the diagram to its end.
+    sample, without = cohort.sample, [x for each in cohort.whole if (x := each.indeterminate)]
+    sizes = without[0].sizes if without else cohort.sizes
+    exclusions = [x for x in sample.exclusions if all(x.reason != y.reason for y in without)]
+    total, dropped = sum(sizes), sum(each.count for each in exclusions)
     start = f"{title} set" if title else "In the data"
-    count = f" (n = {total + sample.n_dropped:,})" if paper.counts_rows else ""
-    reasons = [f"{paper.names.in_reason(x.reason)}: {x.count:,}" for x in sample.exclusions]
+    count = f" (n = {total + dropped:,})" if paper.counts_rows else ""
+    reasons = [f"{paper.names.in_reason(x.reason)}: {x.count:,}" for x in exclusions]
     if len(reasons) > _MOST_LINES:
-        others = sum(each.count for each in sample.exclusions[_MOST_LINES - 1 :])
+        others = sum(each.count for each in exclusions[_MOST_LINES - 1 :])
         reasons[_MOST_LINES - 1 :] = [f"other reasons: {others:,}"]
     excluded = "Excluded" if paper.counts_rows else "Rows excluded"
     boxes = [
         Box(0, 0.5, [start + count]),
-        Box(1, 0.79, _lines(f"{excluded} (n = {sample.n_dropped:,})", *reasons), 0, aside=True),
-        Box(2, 0.5, [f"Analysed (n = {total:,})"], 0),
+        Box(1, 0.79, _lines(f"{excluded} (n = {dropped:,})", *reasons), 0, aside=True),
+        Box(2, 0.5, [f"{'Tested' if without else 'Analysed'} (n = {total:,})"], 0),
     ]
     few = len(cohort.whole) <= _MOST_LINES and not sample.sample_weight
-    points = [point for each in cohort.whole if few and (point := each.operating_point)]
-    for side, (name, cells) in enumerate((("Positive", ("tp", "fn")), ("Negative", ("fp", "tn")))):
-        x, size = 0.24 + 0.52 * side, cohort.sizes[side]
+    heading = "Test positive / " + ("negative / indeterminate" if without else "test negative")
+    for side, name in enumerate(("Positive", "Negative")):
+        x, size = 0.24 + 0.52 * side, sizes[side]
         boxes.append(Box(3, x, _lines(f"{name} ({paper.classes[side]})", f"(n = {size:,})"), 2))
-        calls = [
-            f"{paper.rule(point)}: {' / '.join(cell_text(getattr(point, c)) for c in cells)}"
-            for point in points
-        ]
-        if calls:
-            boxes.append(Box(4, x, _lines("Test positive / test negative", *calls), len(boxes) - 1))
+        if calls := _lines(*(_calls(paper, each, side) for each in cohort.whole if few)):
+            boxes.append(Box(4, x, [heading, *calls], len(boxes) - 1))
     return FlowChart(boxes)
 
 

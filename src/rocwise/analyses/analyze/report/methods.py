@@ -26,7 +26,14 @@ def _data(paper: Paper) -> Iterator[str]:
     yield scored_by({short(each.score): each.roc.marker.scale for each in paper.first.whole})
     columns = (item for each in paper.cohorts.values() for item in each.group_sizes.items())
     gaps = list(dict.fromkeys(short(by) for by, groups in columns if NO_GROUP in groups))
-    if any(each.sample.exclusions for each in paper.cohorts.values()):
+    if paper.first.whole[0].indeterminate:
+        yield (
+            f"Any {paper.noun} with an indeterminate result was left out of the curves, the "
+            "choice of cutoffs and the comparisons, and no value was imputed. To bound the "
+            "effect of that, each test was also judged at its cutoff with all indeterminate "
+            "results counted as positive, and with all counted as negative."
+        )
+    elif any(each.sample.exclusions for each in paper.cohorts.values()):
         yield f"An excluded {paper.noun} was left out of every analysis, and no value was imputed."
     elif gaps or paper.subgroup:
         yield f"No {paper.noun} was excluded."
