@@ -9,64 +9,38 @@ import numpy as np
 
 from rocwise.analyses.common.auc_estimates import auc_estimate
 from rocwise.analyses.common.claims import Scope
-from rocwise.analyses.common.entries import Entry, entries_of
+from rocwise.analyses.common.entries import Entry
 from rocwise.analyses.common.estimate import (
     BareEstimate,
     Estimate,
     Test,
-    cell_of,
-    percent,
-    with_interval,
 )
 from rocwise.analyses.common.report import AnalysisResult
 from rocwise.analyses.common.result import FrozenMapping, frame, plain
-from rocwise.analyses.compare.wording import (
-    MeanWithin,
-    cutoff_methods,
-    difference_findings,
-    estimate_findings,
-    rate_methods,
-)
-from rocwise.analyses.curve.figures import Trace, forest_figure, roc_figure
-from rocwise.analyses.curve.low_errors import low_error_figures
+from rocwise.analyses.compare.entries import curve_entries
+from rocwise.analyses.compare.report import ComparisonReport
+from rocwise.analyses.compare.report import CutoffOrigins as CutoffOrigins
 from rocwise.analyses.curve.result import Roc, curve_notes
-from rocwise.analyses.curve.wording import auc_methods, scored_by
 from rocwise.analyses.cutoff.operating_point import OperatingPoint
 from rocwise.analyses.differences.at_cutoff import (
-    CLASS_RATES,
-    RATE_LABELS,
     ScoresAtCutoffs,
     yes_no_cutoff,
 )
 from rocwise.analyses.differences.estimates import MANY_PAIRS, Estimates
 from rocwise.analyses.differences.estimates import MOST_PAIRS_SHOWN as MOST_PAIRS_SHOWN
-from rocwise.analyses.differences.measures import entry_key
 from rocwise.analyses.differences.pairs import Pair
-from rocwise.analyses.differences.tables import differences_table, pair_rows, rate_rows
 from rocwise.core.arrays import Floats
 from rocwise.core.errors import InputError
 from rocwise.core.notes import Caution, about
 from rocwise.core.scale import Cutoff
 from rocwise.data.names import NO_GROUP
 from rocwise.document import (
-    Axis,
     Block,
-    Cell,
     Document,
-    Facts,
-    Figure,
-    Forest,
-    PValue,
-    Section,
-    Table,
 )
-from rocwise.render.palette import MOST_NAMED_CURVES
-from rocwise.render.text import cell_text, p_words
 from rocwise.samples.dataset import Dataset
 from rocwise.samples.marker import Marker
 from rocwise.samples.sample import Sample
-from rocwise.stats.cutoffs.choice import Criterion
-from rocwise.stats.inference.method import describe
 
 if TYPE_CHECKING:
     from polars import DataFrame
@@ -94,17 +68,6 @@ def summary_frame(
         for key, end in ((measure, "value"), ("low", "low"), ("high", "high"))
     }
     return frame(labels | sizes | ends)
-
-
-@dataclass(frozen=True)
-class CutoffOrigins:
-    """`criteria` has the rule of each score's cutoff, or None for one that was given.
-
-    `chosen` has the `OperatingPoint.roundings` of each cutoff that was chosen among several.
-    """
-
-    criteria: Mapping[str, Criterion | None] = field(default_factory=dict)
-    chosen: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
 
 
 def _total_sizes(curves: Sequence[Roc]) -> tuple[int, int]:
@@ -328,45 +291,15 @@ class Comparison(AnalysisResult):
         """Return the pairs as a Polars frame. For a row for each curve, see `summary`."""
         return self._contrasts.to_frame()
 
-    def _at(self, first: str, *second: str) -> dict[str, Any]:
-        """Return the fields of an entry at the cutoff of a curve, or at those of two."""
-        cutoff, names = self.operating_points[first].cutoff, (first, *second)
-        details = {"cutoff": cutoff}
-        if second and self.paired:
-            details["against_cutoff"] = self.operating_points[second[0]].cutoff
-        chosen = any(self.curves[name].score in self._origins.chosen for name in names)
-        return {
-            "at": None if isinstance(cutoff, str) else cutoff,
-            "details": details,
-            "chosen": chosen,
-        }
-
-    def _own_entries(self) -> Iterator[Entry]:
-        """Yield the entries of the curves and their pairs, each under its name as the score."""
-        measure, pairs = self._contrasts.options.measure, self.pairs
-        key, details = entry_key(measure)
-        if isinstance(measure, MeanWithin):
-            key, details = "auc", {"within": measure.grouped.within}
-        sizes = self._sizes
-        yield from entries_of(key, self.estimates, pairs, sizes, details=details)
-        if key != "auc":
-            yield from entries_of("auc", self.aucs, (), sizes, main=False)
-        for rate in RATE_LABELS:
-            main = rate in CLASS_RATES
-            for name, point in self.operating_points.items():
-                found = {name: getattr(point, rate)}
-                yield from entries_of(rate, found, (), sizes, main=main, **self._at(name))
-            for pair in pairs:
-                if pair.at_cutoff and (gap := pair.at_cutoff[rate]):
-                    common = self._at(pair.first, pair.second)
-                    yield from entries_of(rate, {}, [gap], sizes, main=main, **common)
-
     def _entries(self) -> Iterator[Entry]:
+        own = curve_entries(
+            self, self._contrasts.options.measure, self._origins.chosen, self._sizes
+        )
         if self.paired:
-            yield from self._own_entries()
+            yield from own
             return
         yield from self._whole.entries if self._whole else ()
-        for entry in self._own_entries():
+        for entry in own:
             curves = [self.curves[x] for x in (entry.score, entry.against) if x is not None]
             yield replace(
                 entry,
@@ -404,156 +337,20 @@ class Comparison(AnalysisResult):
             **{name: plain(getattr(options, name)) for name in ("adjust", "alternative", "margin")},
         }
 
-    def _name(self, curve: str) -> str:
-        return (
-            self._names.label(self._between, curve) if self._between else self._names.short(curve)
-        )
-
     @property
-    def _label(self) -> str:
-        options = self._contrasts.options
-        measure = options.measure
-        return measure.named(self._names) if isinstance(measure, MeanWithin) else options.label
+    def _report(self) -> ComparisonReport:
+        sizes = _total_sizes([*self._whole.curves.values()]) if self._whole else self._sizes
+        return ComparisonReport(
+            self, self._contrasts, self._origins, self._names, self._between, self._whole, sizes
+        )
 
     def blocks(self) -> list[Block]:
         """Return the pairs and the overall test."""
-        pairs, margin = self.shown_pairs, self._contrasts.options.margin
-        facts: list[tuple[str, Cell]] = []
-        if pairs:
-            used = sorted({how.label for pair in pairs if (how := pair.difference.how)})
-            facts.append(("Method", "; ".join(used)))
-        if margin is not None:
-            facts.append(("Non-inferiority margin", f"{margin:g}"))
-        if self._contrasts.n_pairs > 1:
-            equal = "all AUCs are equal" if self._estimates is None else "all are equal"
-            facts.append((f"p ({equal})", PValue(self.overall.p_value)))
-        if not pairs:
-            return [Facts(facts)] if facts else []
-        return [differences_table(pair_rows(pairs, self._name, self._label)), Facts(facts)]
-
-    def _cutoff_sections(self, heading: str) -> Iterator[Section]:
-        if rates := list(rate_rows(self.shown_pairs, self._name)):
-            yield Section("Differences at the cutoff", [differences_table(rates)])
-        rows: list[list[Cell]] = [
-            [
-                self._name(name),
-                self._printed_points[name].printed_rule(),
-                *(cell_of(getattr(point, rate)) for rate in RATE_LABELS),
-            ]
-            for name, point in self.operating_points.items()
-        ]
-        if rows:
-            headings = (with_interval(label, self.level) for label in RATE_LABELS.values())
-            yield Section("At the cutoff", [Table([heading, "Positive when", *headings], rows)])
-
-    @cached_property
-    def _printed_points(self) -> dict[str, OperatingPoint]:
-        points = {}
-        for curve, point in self.operating_points.items():
-            score = self.curves[curve].score
-            name, unit = self._names.short(score), self._names.unit(score)
-            shorter = self._origins.chosen.get(score, ())
-            points[curve] = replace(point, score=name, unit=unit, roundings=shorter)
-        return points
+        return self._report.blocks()
 
     def methods(self) -> list[str]:
         """Return the sentences on how the curves were compared."""
-        contrasts, pairs = self._contrasts, self.shown_pairs
-        design = "scores of the same observations"
-        if self._between:
-            design = f"the groups of {self._names.short(self._between)}"
-        return [*contrasts.methods(design, label=self._label), *rate_methods(pairs)]
-
-    def _all_methods(self) -> list[str]:
-        names, measure, found = (
-            self._names,
-            self._contrasts.options.measure,
-            self.estimates.values(),
-        )
-        scales = {names.short(x.score): x.marker.scale for x in self.curves.values()}
-        methods = [*names.sample(self.sample).methods(*self._n_analysed), scored_by(scales)]
-        methods += auc_methods(self.aucs.values())
-        if isinstance(measure, MeanWithin):
-            methods += measure.methods(found, names)
-        elif measure is not None:
-            methods += [
-                measure.description,
-                *describe("Its interval is by", (x.how for x in found)),
-            ]
-        rules = {
-            self.curves[name].score: self._printed_points[name].printed_rule()
-            for name in self.operating_points
-        }
-        methods += cutoff_methods(self._origins.criteria, rules, names)
-        methods += [each.methods()[0] for each in list(self.operating_points.values())[:1]]
-        return list(dict.fromkeys([*methods, *self.methods()]))
-
-    @property
-    def _n_analysed(self) -> tuple[int, int]:
-        return _total_sizes([*self._whole.curves.values()]) if self._whole else self._sizes
-
-    def _findings(self) -> list[str]:
-        label = self._label
-        found = {self._name(name): each for name, each in self.estimates.items()}
-        subject = f"The {label}"
-        if self._between:
-            score = self._names.short(next(iter(self.curves.values())).score)
-            overall = "".join(
-                f" was {cell_text(each.to_cell())} in all rows, and"
-                for each in (self._whole.estimates.values() if self._whole else ())
-            )
-            subject += f" of {score}{overall} by {self._names.short(self._between)}"
-            subject += " it" if overall else ""
-        sentences = estimate_findings(subject, found, self.level)
-        if self._contrasts.n_pairs > 1 and self.overall.p_value is not None:
-            sentences.append(f"The test that all are equal gave {p_words(self.overall.p_value)}.")
-        sentences += difference_findings(self.shown_pairs, self._name, label)
-        return [" ".join(sentences)] if sentences else []
-
-    def _figures(self) -> list[Figure]:
-        measure, points = self._contrasts.options.measure, self._printed_points
-        # The curves are of all rows, whose AUC is not the table's mean within groups.
-        scope = ", all rows" if isinstance(measure, MeanWithin) else ""
-        traces = [
-            Trace(self._name(name) + scope, each.marker, self.aucs[name], points.get(name))
-            for name, each in self.curves.items()
-        ]
-        rows = [(self._name(name), x) for name, x in (self.estimates or self.aucs).items()]
-        if measure is None or not self.estimates:
-            forest = forest_figure(rows)
-        else:
-            label, layer = _capital(self._label), Forest([(k, x.to_cell()) for k, x in rows])
-            caption = f"Each estimate with its {percent(self.level)} confidence interval."
-            forest = Figure("forest", label, Axis(label), Axis(""), [layer], caption)
-        curves = roc_figure(traces)
-        # Too many curves to tell apart leave the first place to the forest plot.
-        first = [curves, forest] if len(traces) <= MOST_NAMED_CURVES else [forest, curves]
-        return [*first, *low_error_figures(traces)]
+        return self._report.methods()
 
     def _document(self) -> Document:
-        heading = self._names.heading(self._between) if self._between else "Score"
-        rows: list[list[Cell]] = [
-            [self._name(k), x.direction, x.n_positive, x.n_negative, cell_of(self.estimates.get(k))]
-            for k, x in self.curves.items()
-        ]
-        measured = with_interval(_capital(self._label), self.level)
-        table = Table([heading, "Direction", "Positives", "Negatives", measured], rows)
-        facts = self._names.sample(self.sample).facts(*self._n_analysed)
-        differences = f"Differences in {self._label}" if self.operating_points else "Differences"
-        sections = [
-            *self._cutoff_sections(heading),
-            Section("Area under the curve" if self.measure == "auc" else "The curves", [table]),
-            Section(differences, self.blocks()),
-            Section("Who was analysed", [Facts(facts)]),
-        ]
-        return Document(
-            title="Comparison of ROC curves",
-            findings=self._findings(),
-            sections=[each for each in sections if each.blocks],
-            methods=self._all_methods(),
-            figures=self._figures,
-        )
-
-
-def _capital(words: str) -> str:
-    return words[0].upper() + words[1:]
+        return self._report.document()

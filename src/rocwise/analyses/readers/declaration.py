@@ -126,7 +126,6 @@ READERS = Analysis(
         ),
         "Measure and readers": (MEASURES, *_MODEL),
         "Comparison": (
-            inference.MARGIN.but(help="The loss that still counts as non-inferior, such as 0.05."),
             Option(
                 "reference",
                 "Reference modality",
@@ -138,7 +137,7 @@ READERS = Analysis(
             inference.ADJUST,
             inference.LEVEL,
         ),
-        "Report": data.SHARED,
+        **data.SHARED_GROUPS,
         "File": data.FILE,
     },
     examples=(

@@ -6,9 +6,10 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from rocwise.analyses.common.claims import Goal, Margin, bare, exact_proportions
 from rocwise.analyses.common.declared import declared
 from rocwise.analyses.common.groups import Groups, GroupSize, by_need
-from rocwise.analyses.common.report import AnalysisOptions
+from rocwise.analyses.common.report import ReportOptions
 from rocwise.analyses.readers.declaration import MEASURES, READERS
 from rocwise.analyses.readers.design import Design, lay_out, place_of, require_cases
 from rocwise.analyses.readers.inference import Inference
@@ -24,6 +25,7 @@ from rocwise.data.load import load_rows
 from rocwise.data.request import DataOptions, DataRequest, Need, Role, Spec, needs_of, several
 from rocwise.data.rows import CheckedRows
 from rocwise.options.inference import ADJUST, LEVEL, METHOD
+from rocwise.stats.cutoffs.two_values import is_nearly_two_valued
 
 _ROLES: dict[str, Role] = {"reader": "label", "case": "identifier", "modality": "label"}
 _OF_RATINGS = ("direction", "score_order")
@@ -82,7 +84,7 @@ def _subgroups(
 
 
 def _are_calls(ratings: Array) -> bool:
-    return bool(((ratings == ratings.min()) | (ratings == ratings.max())).all())
+    return is_nearly_two_valued(np.unique(ratings, return_counts=True)[1], len(ratings))
 
 
 def _load(
@@ -130,12 +132,13 @@ def readers(
     fixed_readers: bool = False,
     standalone: Any = None,
     standalone_cutoff: Cutoff | None = None,
-    margin: float | None = None,
+    goal: Goal = None,
+    margin: Margin = None,
     reference: Any = None,
     method: str = METHOD.default,
     adjust: str = ADJUST.default,
     level: float = LEVEL.default,
-    **options: Unpack[AnalysisOptions],
+    **options: Unpack[ReportOptions],
 ) -> ReaderStudy:
     """Compare modalities, or an algorithm with readers, allowing for both readers and cases.
 
@@ -159,8 +162,9 @@ def readers(
     standalone, standalone_cutoff
         The reader that is an algorithm, and its cutoff if that is not the readers'. It reads each
         case once, or once with each modality, and is compared with the mean of the others.
-    margin, reference
-        The loss that still counts as non-inferior; and the modality that is second in its pairs.
+    goal, margin, reference
+        See `AnalysisOptions`; a margin is for the first of each pair, and a bare one for every
+        measure. `reference` is the modality that is second in its pairs.
     method
         "auto"; or "textbook", as in MRMCaov: one pooled variance for all pairs, and no guard.
     adjust
@@ -179,7 +183,11 @@ def readers(
         raise InputError(
             f"`fixed_readers` is {fixed_readers!r}. Set it to True or False.", "fixed_readers"
         )
-    check_cutoffs(several(measure), cutoff, standalone, standalone_cutoff)
+    loss, wanted = bare(margin), list(several(measure))
+    if loss is None:
+        claimed = (x for each in (goal, margin) if isinstance(each, Mapping) for x in each)
+        wanted = list(dict.fromkeys([*wanted, *(x for x in claimed if x in MEASURES.choices)]))
+    check_cutoffs(wanted, cutoff, standalone, standalone_cutoff)
     given = {"truth": truth, "score": score, "reader": reader, "case": case, "modality": modality}
     loaded, columns = _load(given | {"by": by}, wide, standalone, options)
     rows = loaded.analysed()
@@ -194,8 +202,9 @@ def readers(
         if value is not None and len(arms) < 2:
             raise InputError(f"There is one modality, so `{option}` has no use. Omit it.", option)
     second = None if reference is None else place_of(reference, names, "reference", "modalities")
-    measures = [measure_of(design, name, cutoff, standalone_cutoff) for name in several(measure)]
-    asked = (bool(fixed_readers), level, method == "textbook", second, margin, adjust)
+    measures = [measure_of(design, name, cutoff, standalone_cutoff) for name in wanted]
+    exact = exact_proportions(goal, options)
+    asked = (bool(fixed_readers), level, method == "textbook", second, loss, adjust, exact)
 
     def analyse(design: Design) -> ReaderStudy:
         results = []
@@ -206,10 +215,11 @@ def readers(
         return ReaderStudy(tuple(results), provenance=design.sample.provenance())
 
     study = analyse(design)
-    if margin is not None and "auc" in several(measure) and _are_calls(readings["score"]):
+    if loss is not None and "auc" in wanted and _are_calls(readings["score"]):
         raise InputError(
-            f"{design.score} has two values, so a `margin` on its AUC could hide a loss of "
-            "sensitivity behind a gain in specificity. Set `measure` to those two.",
+            f"{design.score} has two values in all or nearly all readings, so a bare `margin` on "
+            "its AUC could hide a loss of sensitivity behind a gain in specificity. Set `measure` "
+            "to those two, or name the measure, as in auc=0.05.",
             "measure",
         )
     if by is None:

@@ -80,6 +80,8 @@ class Inference:
     reference: int | None
     margin: float | None
     adjust: str
+    # Whether a single reader's rate has Clopper and Pearson's limits.
+    exact: bool = False
 
     @property
     def model(self) -> Component:
@@ -157,7 +159,8 @@ class Inference:
         self, value: float, spread: Uncertainty, sizes: list[float], cases: Any
     ) -> Estimate:
         n = float(cases[self.measure.classes[0]])
-        return self.measure.of_one(float(value), spread, sizes, n, self.level, self.textbook)
+        asked = self.level, self.textbook, self.exact
+        return self.measure.of_one(float(value), spread, sizes, n, *asked)
 
     def _algorithm(self, arm: int) -> Estimate:
         variance = float(self.panel.total[arm, arm]) / len(self.design.readers) ** 2

@@ -19,8 +19,10 @@ from rocwise.options.typed import read_number
 from rocwise.stats.curves.auc_intervals import EstimatedAuc, newcombe_limits
 from rocwise.stats.cutoffs.effective_size import ShareSize, on_effective_size
 from rocwise.stats.cutoffs.proportions import (
+    CLOPPER_PEARSON,
     WILSON,
     WILSON_BROWN,
+    clopper_pearson_limits,
     wilson_brown_limits,
     wilson_limits,
 )
@@ -100,6 +102,7 @@ class ReaderMeasure(NamedTuple):
         cases: float,
         level: float,
         textbook: bool,
+        exact: bool = False,
     ) -> Estimate:
         """Return one reader's result, with the interval of an AUC or of a proportion.
 
@@ -118,7 +121,10 @@ class ReaderMeasure(NamedTuple):
         if is_clustered:
             how = on_effective_size(score.interval, found.uncertainty.source, by_t=not textbook)
         se = math.sqrt(value * (1 - value) / size)
-        return Estimate.by(how, value, score.limits(critical_value(level)), se, level)
+        limits = score.limits(critical_value(level))
+        if exact:
+            how, limits = Method(CLOPPER_PEARSON), clopper_pearson_limits(value, size, level)
+        return Estimate.by(how, value, limits, se, level)
 
 
 def _as_rating(cutoff: Any, scale: Scale, option: str) -> Any:
@@ -127,9 +133,22 @@ def _as_rating(cutoff: Any, scale: Scale, option: str) -> Any:
     return read_number(option, cutoff) if isinstance(cutoff, str) and not is_name else cutoff
 
 
-def _last_called(design: Design, arms: slice, cutoff: Any, whose: str, option: str) -> Any:
+def _distinct(design: Design, arms: slice) -> Tally:
     keys = np.concatenate([each.keys[arms][each.read[arms]] for each in design.caseloads])
-    distinct = Tally(Tally.of(keys).keys)
+    return Tally(Tally.of(keys).keys)
+
+
+def _yes(design: Design, name: str) -> Any:
+    """Return the positive call of readers who gave only two ratings."""
+    if len(keys := _distinct(design, slice(len(design.modalities))).keys) != 2:
+        raise InputError(
+            f"A {name} needs `cutoff`, the first rating that is a positive call.", "cutoff"
+        )
+    return design.scale.to_cutoffs(keys).tolist()[0]
+
+
+def _last_called(design: Design, arms: slice, cutoff: Any, whose: str, option: str) -> Any:
+    distinct = _distinct(design, arms)
     called = int(design.scale.threshold(cutoff).called_among(ScoreCounts(distinct, distinct))[0])
     if not 0 < called < len(distinct.keys):
         first, last = design.scale.to_cutoffs(distinct.keys[[-1, 0]])
@@ -152,12 +171,6 @@ def check_cutoffs(
                 "specificity.",
                 option,
             )
-    if rates and cutoff is None:
-        raise InputError(
-            f"A {rates[0]} needs `cutoff`, the first rating that is a positive call: 1, if calls "
-            "are 0 or 1.",
-            "cutoff",
-        )
     if standalone is None and standalone_cutoff is not None:
         raise InputError("`standalone_cutoff` needs `standalone`, the algorithm.", "standalone")
 
@@ -165,6 +178,7 @@ def check_cutoffs(
 def measure_of(design: Design, name: str, cutoff: Any, standalone_cutoff: Any) -> ReaderMeasure:
     if name == "auc":
         return ReaderMeasure(name)
+    cutoff = _yes(design, name) if cutoff is None else cutoff
     n, cutoff = len(design.modalities), _as_rating(cutoff, design.scale, "cutoff")
     cutoffs = [cutoff] * n
     keys = [_last_called(design, slice(n), cutoff, "the", "cutoff")] * n

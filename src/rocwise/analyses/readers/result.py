@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
+from rocwise.analyses.common.claims import Scope
 from rocwise.analyses.common.entries import Entry
 from rocwise.analyses.common.entry_tables import EntryWords
 from rocwise.analyses.common.estimate import Estimate, Test, with_interval
@@ -253,6 +254,9 @@ class ReaderStudy(AnalysisResult):
             "other_measures": {each.measure.name: _as_dict(each) for each in others},
             **{name: getattr(self, name) for name in ("margin", "n_positive", "n_negative")},
         }
+
+    def _scope(self) -> Scope:
+        return super()._scope()._replace(pairs=[(x.first, x.second) for x in self.pairs])
 
     def called(self, call: Provenance, shared: Mapping[str, Any]) -> Self:
         study = super().called(call, shared)

@@ -14,7 +14,7 @@ from rocwise.stats.inference.method import CLUSTERED, KISH_CAP, OBUCHOWSKI, Meth
 _MOST_PAIRS_IN_WORDS = 6
 
 
-def _difference(pair: ReaderPair, margin: float | None) -> str:
+def _difference(pair: ReaderPair) -> str:
     text = f"The difference, {pair.first} minus {pair.second}, was "
     text += cell_text(pair.difference.to_cell())
     if pair.statistic is not None:
@@ -22,10 +22,6 @@ def _difference(pair: ReaderPair, margin: float | None) -> str:
         text += f"; {test} = {pair.statistic:.2f}, {p_words(pair.p_value)}"
     if pair.adjusted_p_value != pair.p_value:
         text += f", adjusted {p_words(pair.adjusted_p_value)}"
-    if pair.verdict == "inconclusive":
-        return f"{text}. At a margin of {margin:g}, non-inferiority in {pair.label} was not shown."
-    if pair.verdict:
-        return f"{text}. At a margin of {margin:g}, {pair.first} was {pair.verdict_text}."
     return f"{text}."
 
 
@@ -44,7 +40,7 @@ def _finding(found: Inference) -> str:
             f"The test that all {terms.modalities} are equal gave {p_words(found.overall.p_value)}."
         )
     if len(found.pairs) <= _MOST_PAIRS_IN_WORDS:
-        sentences += [_difference(pair, found.margin) for pair in found.printed_pairs]
+        sentences += [_difference(pair) for pair in found.printed_pairs]
     return " ".join(sentences)
 
 
@@ -154,7 +150,7 @@ def _model(found: Inference, subject: str) -> list[str]:
 
 
 def methods(results: Sequence[Inference]) -> list[str]:
-    design, margin = results[0].design, results[0].margin
+    design = results[0].design
     subject = in_words([x.measure.label for x in results]) + (" were" if results[1:] else " was")
     sentences = [*_design(design), *_measures(results)]
     sentences += [each for found in results for each in _model(found, subject)]
@@ -166,8 +162,4 @@ def methods(results: Sequence[Inference]) -> list[str]:
     if any(pair.adjusted_p_value != pair.p_value for x in results for pair in x.pairs):
         pairs = "the pairs of each measure" if results[1:] else "all pairs"
         sentences.append(f"P-values were adjusted over {pairs} (Holm 1979); intervals were not.")
-    if margin is not None:
-        sentences.append(
-            f"The first of a pair was non-inferior if the lower limit was above −{margin:g}."
-        )
     return list(dict.fromkeys(sentences))
