@@ -138,9 +138,9 @@ def _distinct(design: Design, arms: slice) -> Tally:
     return Tally(Tally.of(keys).keys)
 
 
-def _yes(design: Design, name: str) -> Any:
+def _yes(design: Design, name: str, arms: slice) -> Any:
     """Return the positive call of readers who gave only two ratings."""
-    if len(keys := _distinct(design, slice(len(design.modalities))).keys) != 2:
+    if len(keys := _distinct(design, arms).keys) != 2:
         raise InputError(
             f"A {name} needs `cutoff`, the first rating that is a positive call.", "cutoff"
         )
@@ -178,7 +178,9 @@ def check_cutoffs(
 def measure_of(design: Design, name: str, cutoff: Any, standalone_cutoff: Any) -> ReaderMeasure:
     if name == "auc":
         return ReaderMeasure(name)
-    cutoff = _yes(design, name) if cutoff is None else cutoff
+    if cutoff is None:
+        sharing = slice(None if standalone_cutoff is None else len(design.modalities))
+        cutoff = _yes(design, name, sharing)
     n, cutoff = len(design.modalities), _as_rating(cutoff, design.scale, "cutoff")
     cutoffs = [cutoff] * n
     keys = [_last_called(design, slice(n), cutoff, "the", "cutoff")] * n
