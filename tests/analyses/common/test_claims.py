@@ -228,7 +228,7 @@ def test_a_margin_needs_a_pair(rows):
 
 def test_the_gate_prints_what_failed_and_writes_a_comment(rows, cli, tmp_path):
     rows.write_csv(file := tmp_path / "rows.csv")
-    words = ["risk", file, "--truth", "y", "--score", "p_new", "--score", "p_old", "--gate"]
+    words = ["risk", file, "--truth", "y", "--risk", "p_new", "--risk", "p_old", "--gate"]
     claims = ["--goal", "auc=70%", "--margin", "auc=0.01", "--margin", "brier=0.01"]
     failed = cli(*words, *claims, "--by", "market", "--each-group", "--report", tmp_path / "x.md")
 

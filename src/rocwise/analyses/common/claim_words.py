@@ -141,13 +141,15 @@ class ClaimWords(NamedTuple):
         if len(rows) < len(self.claims):
             supplement.insert(0, Section("All claims", [self._table(self.claims)]))
             footnote = "These failed. The supplement of a full report has all claims."
-        told = self.claims if len(self.claims) <= _MOST_SENTENCES else self.failed
+        told = self._sentences(self.claims)
+        if len(self.claims) > _MOST_SENTENCES:
+            told = [self.summary, *self._sentences(self.failed)]
         table = [self._table(rows, footnote)] if rows else []
         return replace(
             document,
             findings=[*document.findings, self.summary],
             sections=[
-                Section("Claims", [*table, self.summary, *self._sentences(told)]),
+                Section("Claims", [*table, *told]),
                 *document.sections,
             ],
             supplement=supplement,

@@ -1,17 +1,20 @@
 """The part of a result that judges goals and margins on its entries."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from rocwise.analyses.common.claim_words import ClaimWords
-from rocwise.analyses.common.claims import MET, Claim, Scope, judge_claims
+from rocwise.analyses.common.claims import MET, Claim, Scope, bare, judge_claims
 from rocwise.analyses.common.entries import Entry
 from rocwise.analyses.common.entry_tables import EntryWords
 from rocwise.analyses.common.result import Report, plain
+from rocwise.core.errors import respell
+from rocwise.core.notes import Caution
 from rocwise.document import Document
 from rocwise.samples.marker import Marker
 from rocwise.stats.cutoffs.two_values import MOST_VALUES, is_nearly_two_valued
@@ -34,11 +37,23 @@ def scope_of(markers: Iterable[Marker], groups: Iterable[tuple[str, str]]) -> Sc
     return Scope(tuple(groups), yes_no=yes_no, nearly_yes_no=near)
 
 
+def _without_rates(claims: Sequence[Claim], scope: Scope) -> Iterator[Caution]:
+    """Warn of each yes/no test that a bare margin holds against a measurement, at no cutoff."""
+    pairs = {(x.score, x.against) for x in claims if x.against is not None}
+    pairs -= {(x.score, x.against) for x in claims if "cutoff" in x.entry.details}
+    for name in sorted(scope.yes_no.intersection(chain(*pairs))):
+        yield Caution(
+            f"{name} has two values, so a margin on the whole curve can hide a loss of sensitivity "
+            "or specificity. Give each score a `cutoff` to judge both."
+        )
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Claiming(Report):
     """A report that can have claims."""
 
     _claims: tuple[Claim, ...] = field(default=(), kw_only=True)
+    _claim_notes: tuple[str, ...] = field(default=(), kw_only=True)
 
     if TYPE_CHECKING:
 
@@ -67,11 +82,14 @@ class Claiming(Report):
         goal, margin, each_group = map(options.get, ("goal", "margin", "each_group"))
         if goal is None and margin is None:
             return self
-        claims = judge_claims(self.entries, goal, margin, bool(each_group), self._scope())
-        return replace(self, _claims=claims)
+        scope = self._scope()
+        claims = judge_claims(self.entries, goal, margin, bool(each_group), scope)
+        hidden = () if bare(margin) is None else _without_rates(claims, scope)
+        return replace(self, _claims=claims, _claim_notes=tuple(hidden))
 
     def gate_lines(self) -> list[str]:
-        return ClaimWords(self._claims, self._words).gate()
+        warnings = (f"Warning: {respell(note, {})}" for note in self._claim_notes)
+        return [*ClaimWords(self._claims, self._words).gate(), *warnings]
 
     def _claims_dict(self) -> dict[str, Any]:
         return {"claims": plain(self._claims), "passed": self.passed}

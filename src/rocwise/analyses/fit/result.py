@@ -183,7 +183,7 @@ class Fit(AnalysisResult, Tabular):
         return listing(map(self._names.short, predictors), most)
 
     @property
-    def _markers(self) -> str:
+    def _added(self) -> str:
         return self._listed((name for name in self.predictors if name not in self.baseline), 5)
 
     def _findings(self) -> str:
@@ -195,7 +195,7 @@ class Fit(AnalysisResult, Tabular):
             f"{with_interval('AUC', self.level)} was {'; '.join(aucs)}."
         ]
         sentences += [
-            f"Adding {self._markers} to {self._listed(self.baseline, 5)} changed the AUC of {name} "
+            f"Adding {self._added} to {self._listed(self.baseline, 5)} changed the AUC of {name} "
             f"by {cell_text(each.difference.to_cell())}, {p_words(each.p_value)}."
             for name, each in (self.added_value or {}).items()
         ]
@@ -226,7 +226,7 @@ class Fit(AnalysisResult, Tabular):
             sections.append(Section("Differences between models", self.comparison.blocks()))
         prevalence = judged[0].prevalence if judged else 0.5
         for name, each in added.items():
-            title = f"Added value of {self._markers} in {name}"
+            title = f"Added value of {self._added} in {name}"
             sections.append(Section(title, each.blocks(prevalence)))
         if not (points := self._points):
             return sections
