@@ -17,14 +17,17 @@ from rocwise.core.errors import InputError
 #   score      numbers, with detection limits, or categories that carry their own order
 #   number     plain numbers
 #   time       plain numbers, or durations, which become days
+#   date       typed dates, which become seconds since 1970; anything else as a label
 #   count      counts and weights: plain numbers, which a row of totals would add up
 #   predictor  numbers if the column is numeric, otherwise categories
-ReadAs: TypeAlias = Literal["label", "score", "number", "time", "count", "predictor"]
+ReadAs: TypeAlias = Literal["label", "score", "number", "time", "date", "count", "predictor"]
 
 STANDARD_INPUT = "standard input"
 # The outcome and the score of a file that has one column of values for each class.
 STACKED = ("class", "value")
 SECONDS_A_DAY = 86_400
+# The units of typed dates, without a time zone and with one.
+LOCAL_SECONDS, UTC_SECONDS = "seconds since 1970", "seconds since 1970 UTC"
 AS_NUMBER = "Give lengths of time as numbers in one unit, such as days."
 
 

@@ -10,7 +10,7 @@ from dateutil import parser
 from rocwise.core.arrays import Floats
 from rocwise.core.errors import InputError, listing
 from rocwise.data.codes import absent, dense_codes
-from rocwise.data.column import Column, Columns
+from rocwise.data.column import UTC_SECONDS, Column, Columns
 from rocwise.data.labels import shown
 from rocwise.data.names import MISSING_WORDS
 
@@ -88,6 +88,8 @@ def read_dates(
     column: Column, table: Columns, option: str, date_order: str | None
 ) -> tuple[Floats, set[bool]]:
     """Return the seconds since 1970, NaN where missing, and whether they have a time zone."""
+    if column.unit:
+        return column.values, {column.unit == UTC_SECONDS}
     gaps = absent(column)
     rows = np.arange(len(column.values)) if gaps is None else (~gaps).nonzero()[0]
     raws, codes = dense_codes(column.values[rows])

@@ -26,6 +26,7 @@ Role: TypeAlias = Literal[
     "category",  # codes into labels, in the order of any `score_order`
     "number",  # finite numbers
     "time",  # finite numbers from 0
+    "date",  # only read: `times.Timing` makes a time of two dates
     "label",  # codes into at most 10,000 labels, in their own order or else a natural one
     "group",  # as a label, but never missing: rows without one get the last, `names.NO_GROUP`
     "description",  # numbers with NaN where missing, or else codes with -1: it drops no row
@@ -45,6 +46,7 @@ _READ_AS: dict[Role, ReadAs] = {
     "description": "predictor",
     "number": "number",
     "time": "time",
+    "date": "date",
     "count": "count",
     "weight": "count",
 }

@@ -69,7 +69,7 @@ class Timing(NamedTuple):
         times = [Need("time", "time", *each) for each in zip(specs, names, strict=True)]
         if self.start is None:
             return times
-        return [Need("start", "label", self.start), *(x._replace(role="label") for x in times)]
+        return [Need("start", "date", self.start), *(x._replace(role="date") for x in times)]
 
     def joined(self, request: DataRequest, table: Columns) -> tuple[DataRequest, Columns]:
         """Replace the columns of `needs` by one of lengths, in the unit of the horizons."""

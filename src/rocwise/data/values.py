@@ -18,7 +18,15 @@ from rocwise.core.arrays import Array
 from rocwise.core.errors import InputError
 from rocwise.core.sorting import PIECE
 from rocwise.data.bands import are_bands
-from rocwise.data.column import AS_NUMBER, SECONDS_A_DAY, Column, ReadAs, date_advice
+from rocwise.data.column import (
+    AS_NUMBER,
+    LOCAL_SECONDS,
+    SECONDS_A_DAY,
+    UTC_SECONDS,
+    Column,
+    ReadAs,
+    date_advice,
+)
 from rocwise.data.labels import yes_no_order
 from rocwise.data.names import MISSING_WORDS
 from rocwise.data.tensors import from_tensor
@@ -42,6 +50,17 @@ def to_column(values: Any, name: str, role: ReadAs) -> Column:
         if values.shape[1] != 1:
             raise _shape_error(name, tuple(values.shape))
         values = values[next(iter(getattr(values, "column_names", values.columns)))]
+    if role == "date" and package in ("", "pandas"):
+        dtype = getattr(values, "dtype", None)
+        if (
+            getattr(dtype, "kind", "") == "M"
+            and np.ndim(values) == 1
+            and not hasattr(dtype, "pyarrow_dtype")
+        ):
+            since = np.asarray(values, "datetime64[us]") - np.datetime64(0, "us")
+            unit = UTC_SECONDS if hasattr(dtype, "tz") else LOCAL_SECONDS
+            return Column(name, since / np.timedelta64(1, "s"), unit=unit)
+        role = "label"
     if package == "pandas":
         return _from_pandas(values, name, role)
     if package:

@@ -53,6 +53,8 @@ def test_typed_dates_and_their_differences(kept):
         result = run(**given)
         assert values(result) == PLAIN
         assert result.to_dict()["time_unit"] == "days"
+    with pytest.raises(rw.InputError, match="1 missing value"):
+        run(start=entry, time=kept([None, *EXIT[1:]]))
     with pytest.raises(rw.InputError, match="set start to the dates of entry"):
         run(time=end)
 
@@ -138,11 +140,14 @@ def test_each_row_takes_the_first_time_that_is_filled():
 
 
 @pytest.mark.parametrize("ending", ["csv", "parquet"])
-def test_durations_as_pandas_saves_them(tmp_path, ending):
+def test_dates_and_durations_as_pandas_saves_them(tmp_path, ending):
     table = pd.DataFrame({"y": STATUS, "x": MARKER, "fu": pd.to_timedelta(DAYS, "D")})
+    table = table.assign(entry=pd.to_datetime(ENTRY), exit=EXIT)
     getattr(table, f"to_{ending}")(path := tmp_path / f"a.{ending}")
     result = rw.survival("y", "x", data=path, time="fu", horizons=365)
     assert (values(result), result.cohort.unit) == (PLAIN, "days")
+    dated = rw.survival("y", "x", data=path, start="entry", time="exit", horizons=365)
+    assert values(dated) == PLAIN
 
 
 @pytest.mark.parametrize("censoring", ["cox", "kaplan-meier"])

@@ -184,6 +184,15 @@ def test_columns_suggests_the_analysis_that_fits(run, file, start):
     assert run(shlex.join([analysis, path, *words])).status == 0
 
 
+def test_the_event_among_three_codes_is_not_guessed(tmp_path):
+    (tmp_path / "a.csv").write_text("status,dtime,x\n0,5,1.5\n1,7,2\n2,3,3\n2,9,1\n")
+    found = rw.columns(tmp_path / "a.csv")
+    assert (found.arguments, found.command) == (
+        {"truth": "status", "scores": "x", "time": "dtime"},
+        "",
+    )
+
+
 def test_follow_up_is_never_a_score_nor_are_readings_pooled(tmp_path):
     pl.read_csv(FIELD / "closed_at_horizon.csv").drop("marker").write_csv(tmp_path / "a.csv")
     pl.read_csv(FIELD / "readings.csv").drop("modality").write_csv(tmp_path / "b.csv")

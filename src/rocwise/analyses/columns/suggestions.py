@@ -29,7 +29,7 @@ _MODALITY = r"modality|treatment|^(arm|condition|mode|model|method|session|test|
 _WIDE = re.compile(r"(?:r|rad|reader|rater) ?\d+([_ .-])[^\W_]+", re.IGNORECASE)
 _STATUS = r"status|event|dead|death|died|outcome|cnsr|cens|relapse|recurr|^fustat$"
 _TIME = (
-    r"^(time|days|weeks|months|years|futime|aval|tte|time (in )?(days|weeks|months|years))$"
+    r"^(time|days|weeks|months|years|[a-z]{1,4}time|aval|tte|time (in )?(days|weeks|months|years))$"
     r"|follow|\b(fu|surv\w*|os|pfs|dfs|rfs|dss|event)\b.*\b(time|days|months|years)\b"
     r"|(time|days|months|years) (to|until) (death|event|relapse|recurr|progress|last|cens)"
 )
@@ -37,7 +37,7 @@ _ENTRY = r"entry|enrol|start|baseline|random|diagnos|inclu|surgery|index"
 _EVENT_TIME = r"death|died|event"
 _LAST_SEEN = r"exit|\bend|stop|last|follow|cens"
 _NO_EVENT = r"^0\b|alive|living|censor|^no\b|^false$|free"
-_EVENT = r"^1\b|dead|death|died|deceased|^yes$|^true$"
+_EVENT = r"^1\W|dead|death|died|deceased|^yes$|^true$"
 _MOST_STATUSES = 5
 
 
@@ -84,10 +84,10 @@ def _endings(status: ColumnSummary) -> dict[str, Any]:
         [label for label in status.labels if re.search(pattern, label, re.IGNORECASE)]
         for pattern in (_NO_EVENT, _EVENT)
     )
-    if _is_plain(status):
-        censored, event = event, censored
     others = [label for label in status.labels if label not in censored]
     event = [label for label in event if label in others] or others
+    if _is_plain(status):
+        censored, event = event, censored
     return (
         {"positive": event[0], "censored": censored[0]} if len(censored) == len(event) == 1 else {}
     )
@@ -108,7 +108,11 @@ class Suggester:
         ]
         self.truths = sorted(
             (each for each in columns if each.n_distinct == 2 and not _named(each, _IDENTIFIER)),
-            key=lambda x: (not _named(x, _TRUTH), _named(x, "sex|gender"), not _is_plain(x)),
+            key=lambda x: (
+                not _named(x, _TRUTH),
+                _named(x, "sex|gender|^(trt|arm|treatment)$"),
+                not _is_plain(x),
+            ),
         )
         self.scores = sorted(
             filter(self._may_be_score, columns),
@@ -184,7 +188,9 @@ class Suggester:
         if not times or (status := _first(few, _STATUS)) is None:
             return None
         # OS_STATUS goes with OS_MONTHS, and not with DFS_MONTHS.
-        chosen = [max(times, key=lambda each: each.name[:2] == status.name[:2])]
+        chosen = [
+            max(times, key=lambda each: sum(each.name[:n] == status.name[:n] for n in (1, 2)))
+        ]
         event, seen = _first(times, _EVENT_TIME), _first(times, _LAST_SEEN)
         if event and seen and event is not seen and event.n_missing:
             chosen = [event, seen]

@@ -43,7 +43,7 @@ def reader_for(
     name: str, role: ReadAs, options: FileOptions, likely_decimal: str | None, first: RawCells
 ) -> Reader:
     """Return the reader of a column of text, given its first cells."""
-    if role == "label" or (role == "score" and is_yes_no(first.series, options)):
+    if role in ("label", "date") or (role == "score" and is_yes_no(first.series, options)):
         return LabelReader(name, options)
     numbers = NumberReader(name, options, likely_decimal, role)
     if role == "time" and first.series.head(1000).str.contains(_DAYS).any():

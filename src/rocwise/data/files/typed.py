@@ -10,7 +10,15 @@ import polars as pl
 from rocwise.core.errors import InputError, listing
 from rocwise.core.forks import require_polars
 from rocwise.core.notes import Caution
-from rocwise.data.column import AS_NUMBER, Column, FileOptions, ReadAs, date_advice
+from rocwise.data.column import (
+    AS_NUMBER,
+    LOCAL_SECONDS,
+    UTC_SECONDS,
+    Column,
+    FileOptions,
+    ReadAs,
+    date_advice,
+)
 from rocwise.data.files.missing import MissingCodes
 from rocwise.data.files.readers import reader_for
 from rocwise.data.files.table import RawCells, number_text
@@ -38,8 +46,17 @@ def from_polars(
 
     `options` apply to text, and messages number its rows from `first_row`.
     """
+    if role == "date" and series.dtype == pl.Duration:
+        raise InputError(
+            f"{series.name} holds durations, and not dates. Leave `start` out.", "start"
+        )
     # Polars would take a name such as ^a$ for a pattern.
     dtype, name, series = series.dtype, series.name, series.alias("")
+    if role == "date":
+        if dtype in (pl.Date, pl.Datetime) and not (options and options.missing_code):
+            unit = UTC_SECONDS if getattr(dtype, "time_zone", None) else LOCAL_SECONDS
+            return Column(name, series.dt.epoch("us").to_numpy() / 1e6, unit=unit)
+        role = "label"
     if isinstance(dtype, pl.Enum) and role not in ("number", "time", "count"):
         codes = _filled(name, series.to_physical())
         return Column(name, codes.values, codes.missing, dtype.categories.to_list(), ordered=True)
