@@ -148,7 +148,8 @@ def _padded_uncertainty(
     return Uncertainty(variance(padded) * effect, own.final_df)
 
 
-def _outer_limits(worst: Estimated, best: Estimated, z: float) -> Limits:
+def _outer_limits(ends: list[Estimated], z: float) -> Limits:
+    worst, best = ends
     return worst.limits(z)[0], best.limits(z)[1]
 
 
@@ -253,7 +254,7 @@ class PartialArea(NamedTuple):
             for padded in (_padded(resized, best=False), _padded(resized, best=True)):
                 spread = _padded_uncertainty(self.gradient, padded, rows and resized, uncertainty)
                 ends.append(Estimated(self.value(padded), Uncertainty(spread.variance), link))
-            small = SmallSample(_PADDED_AREA_ALONE, partial(_outer_limits, *ends), _PADDED_AREA)
+            small = SmallSample(_PADDED_AREA_ALONE, partial(_outer_limits, ends), _PADDED_AREA)
         return Measured(
             value, uncertainty, link, (0, width), small, count, found=found, crossed=crossed
         )
