@@ -4,7 +4,7 @@ import json
 
 import docx
 from playwright.sync_api import expect
-from web.using import download, result
+from web.using import analyse, choose, download, field, interval_text, result
 
 import rocwise as rw
 from rocwise.analyses.examples import WORKED
@@ -37,3 +37,20 @@ def test_one_click_gives_the_librarys_result_with_its_figure_and_word_file(page,
         if command != "analyze":
             assert docx.Document(download(page, "Word", tmp_path)).tables
         page.get_by_role("button", name="Change").click()
+
+
+def test_a_file_opens_in_the_analysis_that_its_columns_suggest(page):
+    choose(page, rw.example("cohort"))
+    expect(page.locator("#notices")).to_contain_text('suggest "Time to an event"')
+    expect(field(page, "time").locator("input:checked")).to_have_value("years")
+    expect(field(page, "positive").locator("input:checked")).to_have_count(0)
+
+    page.get_by_role("button", name="Change").click()
+    with page.expect_file_chooser() as asked:
+        page.get_by_role("button", name="ROC curves and cutoffs…").click()
+    asked.value.set_files(file := rw.example("readings"))
+    expect(page.get_by_label("Analysis", exact=True)).to_have_value("analyze")
+    page.get_by_role("button", name="Use that analysis").click()
+    named = {name: name for name in ("reader", "case", "modality")}
+    [pair] = rw.readers("cancer", "rating", data=file, **named).pairs
+    expect(analyse(page)).to_contain_text(interval_text(pair.difference.to_dict()))

@@ -301,10 +301,10 @@ def test_two_scores_are_compared_with_a_margin_and_messages_use_labels(page, tmp
     expect(result(page)).to_contain_text('set "Prevalence"')
     page.get_by_label("Analysis", exact=True).select_option("compare")
     field(page, "scores").get_by_label("procalcitonin").uncheck()
-    page.get_by_label("Margin").fill("5")
+    field(page, "margin").get_by_role("textbox").fill("5")
     press_analyse(page)
     expect(field(page, "margin").get_by_role("alert")).to_contain_text('"Margin" is 5')
-    page.get_by_label("Margin").fill("0.1")
+    field(page, "margin").get_by_role("textbox").fill("0.1")
     analyse(page)
     arguments = {**rw.EXAMPLES["markers"].arguments, "scores": ["crp", "albumin"], "margin": 0.1}
     expected = rw.compare(data=rw.example("markers"), **arguments).to_dict()

@@ -134,6 +134,10 @@ def tally_text(labels: Collection[Label]) -> str:
     return listing(f"{label.text!r} ({counted(label.n_rows, 'row')})" for label in ordered)
 
 
+class ManyLabelsError(InputError):
+    """An outcome has more than two labels, and the classes were not named."""
+
+
 class Classes(NamedTuple):
     """The labels of an outcome, by what becomes of their rows."""
 
@@ -232,11 +236,11 @@ def choose_classes(
         rarest = min(present.values(), key=lambda label: label.n_rows)
         counts = f" That is {tally_text(present.values())}." if len(present) <= 10 else ""
         wanting = "negative" if positives else "positive"
-        fix = "Set both positive and negative, each to one label or several"
+        fix = "Set both `positive` and `negative`, each to one label or several"
         if named := positives or negatives:
             rest = (repr(label.text) for key, label in present.items() if key not in named)
-            fix = f"Set {wanting} as well, to one or several of {listing(rest, 30)}"
-        raise InputError(
+            fix = f"Set `{wanting}` as well, to one or several of {listing(rest, 30)}"
+        raise ManyLabelsError(
             f"{name} has {len(present):,} distinct values ({texts}), but an outcome has two."
             f"{counts} {hint(rarest)} {fix}; rows in neither class are left out. Or correct any "
             "mistyped label.",

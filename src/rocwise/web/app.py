@@ -23,6 +23,7 @@ from rocwise.analyses.examples import WORKED
 from rocwise.core.errors import InputError
 from rocwise.core.version import VERSION
 from rocwise.data.column import Upload
+from rocwise.options.measures import MEASURES
 from rocwise.render.html import asset
 from rocwise.render.text import clean
 from rocwise.web import jobs
@@ -129,6 +130,7 @@ def _page(request: Request) -> Response:
             {"file": file, "analysis": command.replace(" ", "-"), "ready": dict(each.arguments)}
             for command, file, each in WORKED
         ],
+        "measures": {name: each.heading for name, each in MEASURES.items() if each.better},
         "usual": USUAL.name,
         "largest": LARGEST_UPLOAD,
     }

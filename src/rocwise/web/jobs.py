@@ -51,8 +51,8 @@ def describe(data: Upload, arguments: Mapping[str, Any]) -> dict[str, Any]:
     for each in outcomes[:_MOST_OUTCOMES]:
         paired = named_after(each["labels"], names)
         each["classes"] = {label: column for column, label in paired.items()}
-    for each in found["columns"]:
-        each["problem"] = each["problem"] and respell(each["problem"], USUAL.labels)
+    for each, summary in zip(found["columns"], overview.columns, strict=True):
+        each["problem"] = summary.marked_problem and respell(summary.marked_problem, USUAL.labels)
     return found
 
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
-from rocwise.analyses.common.result import Result
-from rocwise.core.errors import counted
+from rocwise.analyses.common.result import INTERNAL, Result
+from rocwise.core.errors import counted, respell
 from rocwise.document import Document, Facts, Provenance, Section, Table
 
 ColumnKind: TypeAlias = Literal["numbers", "labels", "ordered labels", "dates", "unclear", "empty"]
@@ -28,7 +28,7 @@ class ColumnSummary(Result):
         The missing cells, and the distinct values among the others.
     labels
         The rows that have each value, for up to 50 of the commonest. Numbers have labels only if
-        there are no more than that.
+        there are no more than that. A wider table may list a class for each column, up to 1,000.
     low, high
         The range of numbers: text such as `"<0.08"` for a detection limit, otherwise `None`.
     """
@@ -40,7 +40,13 @@ class ColumnSummary(Result):
     labels: Mapping[str, int]
     low: float | str | None = None
     high: float | str | None = None
-    problem: str | None = None
+    problem: str | None = field(init=False)
+    marked_problem: str | None = field(default=None, metadata=INTERNAL)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(
+            self, "problem", self.marked_problem and respell(self.marked_problem, {})
+        )
 
     def to_document(self) -> Document:
         """Describe this result for every output format."""
@@ -62,7 +68,7 @@ def _section(columns: Sequence[ColumnSummary]) -> Section:
 
 
 def _problems(columns: Sequence[ColumnSummary]) -> list[str]:
-    return [column.problem for column in columns if column.problem]
+    return [column.marked_problem for column in columns if column.marked_problem]
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)

@@ -19,7 +19,7 @@ from rocwise.data.files.totals import is_missing, without_footer
 from rocwise.data.labels import labels_of
 
 DESCRIBED_CELLS = 10_000_000
-_MOST_LABELS = 50
+_MOST_LABELS, _MOST_CLASSES = 50, 1_000
 _PREVIEW_ROWS = 10
 
 
@@ -60,16 +60,18 @@ def summarize(
     series = pl.concat([cells.series for cells in parts])
     kind = _kind(series, MissingCodes(options.missing_code))
     problem = None
+    # A table with a score for each class has more columns than its outcome has labels.
+    most = max(_MOST_LABELS, min(len(table.names), _MOST_CLASSES))
     try:
         if at in table.value_labels and read("predictor").labels is not None:
             kind = "labels"
         if kind == "numbers":
             notes += likely_codes(column := read("score"))
-            return _of_numbers(column)
+            return _of_numbers(column, most)
     except InputError as error:
-        kind, problem = "unclear", str(error)
+        kind, problem = "unclear", error.marked
     try:
-        return _of_labels(read("label"), kind, problem, lacking)
+        return _of_labels(read("label"), kind, problem, lacking, most)
     except InputError as error:
         return ColumnSummary(
             name=table.names[at],
@@ -77,7 +79,7 @@ def summarize(
             n_missing=series.null_count(),
             n_distinct=0,
             labels=FrozenMapping({}),
-            problem=str(error),
+            marked_problem=error.marked,
         )
 
 
@@ -95,11 +97,14 @@ def _kind(series: pl.Series, codes: MissingCodes) -> ColumnKind:
     return "numbers" if series.dtype.is_numeric() else "labels"
 
 
-def _of_numbers(column: Column) -> ColumnSummary:
+def _of_numbers(column: Column, most_classes: int) -> ColumnSummary:
     missing = is_missing(column)
     values, counts = np.unique(column.values[~missing], return_counts=True)
-    texts = (column.limits.get(x, str(x).removesuffix(".0")) for x in values[:_MOST_LABELS])
-    labels = zip(texts, counts.tolist(), strict=True) if len(values) <= _MOST_LABELS else ()
+    is_few = len(values) <= _MOST_LABELS or (
+        len(values) <= most_classes and np.isin(values, range(most_classes + 1)).all()
+    )
+    texts = (column.limits.get(x, str(x).removesuffix(".0")) for x in values)
+    labels = zip(texts, counts.tolist(), strict=True) if is_few else ()
     ends = [column.limits.get(x, x) for x in values[[0, -1]].tolist()] if len(values) else [None]
     return ColumnSummary(
         name=column.name,
@@ -113,18 +118,18 @@ def _of_numbers(column: Column) -> ColumnSummary:
 
 
 def _of_labels(
-    column: Column, kind: ColumnKind, problem: str | None, lacking: frozenset[str]
+    column: Column, kind: ColumnKind, problem: str | None, lacking: frozenset[str], most: int
 ) -> ColumnSummary:
     found = labels_of(column).items()
     rows = Counter({label.text: label.n_rows for key, label in found if key not in lacking})
-    shown = rows.most_common(_MOST_LABELS)
+    shown = rows.most_common(most)
     if column.ordered and column.labels:
-        shown = [(label, rows[label]) for label in column.labels if label in rows][:_MOST_LABELS]
+        shown = [(label, rows[label]) for label in column.labels if label in rows][:most]
     return ColumnSummary(
         name=column.name,
         kind="empty" if not rows else "ordered labels" if column.ordered else kind,
         n_missing=len(column.values) - rows.total(),
         n_distinct=len(rows),
         labels=FrozenMapping(dict(shown)),
-        problem=problem,
+        marked_problem=problem,
     )

@@ -1,7 +1,7 @@
 // The Analyse view. Everything on it is drawn from `state`; events change that, and `render` it.
 
 import { $, all, button, make, same, setup } from "./basics.js";
-import { columnsUsed, entriesFor, keyOf, resolve, tables, toSend } from "./entries.js";
+import { columnsUsed, entriesFor, isEmpty, keyOf, resolve, tables, toSend } from "./entries.js";
 import { about, check, isUnwatched, pickFile, readAt, upload } from "./files.js";
 import { attempt, build, clearErrors, visit } from "./form.js";
 import { describe, preview } from "./preview.js";
@@ -84,13 +84,31 @@ function render() {
 
 function reopen(file) {
   const field = chosen().fields.find((each) => state.entries[keyOf(each)]?.other === file);
-  pickFile((copy) => (field ? chooseTable(field, copy) : open(() => copy)));
+  pickFile((copy) => (field ? chooseTable(field, copy) : open(() => copy, { analysis: state.analysis })));
 }
 
 function restoreChoices() {
   const { analysis, entries } = state.result.choices;
   edit(() => Object.assign(state, { analysis, entries: { ...entries } }));
   attempt(form, read);
+}
+
+/** Open the analysis that the columns suggest, with those columns. Classes are never guessed. */
+function takeSuggestion() {
+  state.analysis = overview.analysis;
+  const isColumn = ({ name, kind }) => name in overview.arguments && ["column", "columns", "classes", "text"].includes(kind);
+  const names = chosen().fields.filter(isColumn).map(({ name }) => name);
+  Object.assign(state.entries, entriesFor(chosen().fields, Object.fromEntries(names.map((name) => [name, overview.arguments[name]]))));
+}
+
+/** What the columns suggest, unless it is the usual analysis, which its fields suggest anyway. */
+function advice() {
+  const suggested = analyses.find(({ name }) => name === overview.analysis);
+  if (!suggested || suggested === usual || state.file.isExample) return [];
+  if (suggested === chosen()) return state.result ? [] : [[`The columns suggest "${suggested.title}". Check the entries and complete them, or pick another analysis.`]];
+  // Readings and follow-up would give a wrong answer as plain scores, so that advice stays.
+  if (state.result && chosen() !== usual) return [];
+  return [[`The columns suggest "${suggested.title}": ${suggested.purpose}`, "Use that analysis", () => edit(takeSuggestion)]];
 }
 
 /** Say why what is on show may not be that of the entries and of the files on disk. */
@@ -107,10 +125,11 @@ function showNotices(current) {
   } else if (!running.busy && !current && panel.children.length) {
     notices.push(["This result is of other entries. Press Analyse to bring it up to date.", "Go back to its entries", restoreChoices]);
   }
-  const texts = [filesInUse().map(({ read }) => read), notices.map(([text]) => text)];
+  const texts = [filesInUse().map(({ read }) => read), [...notices, ...advice()].map(([text]) => text)];
   if (same(texts, drawn.notices)) return;
   drawn.notices = texts;
-  $("notices").replaceChildren(...notices.map(([text, action, act]) => make("p", { class: "warnings" }, `${text} `, button(action, act))));
+  const line = (tone) => ([text, action, act]) => make("p", { class: tone }, `${text} `, action ? button(action, act) : "");
+  $("notices").replaceChildren(...notices.map(line("warnings")), ...advice().map(line("notes")));
 }
 
 /** Change the state. Complaints about the earlier entries end; a run on them goes on. */
@@ -241,13 +260,6 @@ async function firstLook(job, file, used) {
   return { found, entries: fits(found) ? entries : {} };
 }
 
-/** Fill in the form of an analysis, and nothing else of it, with these arguments. */
-function prepare(analysis, values) {
-  state.analysis = analysis;
-  const reading = Object.fromEntries(readingFields().map((field) => [keyOf(field), state.entries[keyOf(field)]]));
-  state.entries = { ...reading, ...entriesFor(chosen().fields, values) };
-}
-
 /** Open the file that `fetch(job)` gives, for an `analysis`. With `ready`, its arguments, run it. */
 export async function open(fetch, { analysis, ready, unsaved } = {}) {
   running.stop();
@@ -260,9 +272,13 @@ export async function open(fetch, { analysis, ready, unsaved } = {}) {
     reading.stop();
     [state.file, state.result].forEach(release);
     Object.assign(state, { file, result: undefined, entries });
-    if (ready) prepare(analysis ?? usual.name, ready);
-    else state.analysis = analysis ?? state.analysis;
     overview = found;
+    // A corrected copy keeps its choices. For any other file they start from its columns.
+    const isNew = ready || isEmpty(entries);
+    state.analysis = analysis ?? (ready ? usual.name : isNew ? (found.analysis ?? usual.name) : state.analysis);
+    if (ready) state.entries = entriesFor(chosen().fields, ready);
+    else if (isNew && state.analysis === found.analysis && chosen() !== usual) takeSuggestion();
+    file.isExample = Boolean(ready);
   };
   if (!(await attempt($("start"), () => opening.start("Reading the file", take)))) return;
   panel.replaceChildren();

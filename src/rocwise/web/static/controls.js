@@ -1,6 +1,6 @@
 // A control for each kind of field. It holds no state: it calls `enter`, and is told what to `show`.
 
-import { all, button, make, same } from "./basics.js";
+import { all, button, make, same, setup } from "./basics.js";
 import { isList, isNeeded } from "./entries.js";
 
 const NUMERIC = ["number", "whole"];
@@ -104,9 +104,31 @@ function ranking(field, { options }, enter) {
   return { node, show };
 }
 
+/** A number for each of some measures, as the text `auc=0.8; sensitivity=0.9`, or one bare number. */
+function bounds(field, row, enter) {
+  const lines = make("div");
+  const measures = [{ value: "", text: field.unset }, ...Object.entries(setup.measures).map(([value, text]) => ({ value, text }))];
+  function line([number = "", measure = ""] = []) {
+    const list = make("select", { "aria-label": "Claimed measure" }, ...measures.map(option));
+    list.value = measure;
+    return make("div", { class: "bound" }, list, make("input", { type: "text", inputmode: "decimal", value: number, "aria-label": "Value" }));
+  }
+  const text = () => [...lines.children]
+    .map(({ children: [list, input] }) => (list.value ? `${list.value}=` : "") + input.value.trim())
+    .filter(Boolean).join("; ");
+  lines.addEventListener("input", () => enter(text()));
+  function show(value) {
+    if (lines.children.length && value === text()) return;
+    lines.replaceChildren(...value.split("; ").map((part) => line(part.split("=").reverse())));
+  }
+  const add = button("Add a measure", () => lines.appendChild(line()).firstChild.focus(), { class: "copy" });
+  return { node: make("div", {}, lines, add), show };
+}
+
 /** The control for one row of a field. */
 export function control(field, row, enter) {
   const build = field.kind === "flag" ? flag
+    : field.kind === "bounds" ? bounds
     : field.kind === "order" ? ranking
     : field.kind === "columns" && !isNeeded(field) && !field.of ? chain
     : isList(field) ? ticks

@@ -34,7 +34,7 @@ function withMoreLabels(field, column) {
 }
 
 /** The values to pick from; none for a field that is typed. `column` is the one that it is about. */
-function offered(field, column, { overview, taken, about, categorical }) {
+function offered(field, column, { overview, taken, about, categorical, isReplaced }) {
   switch (field.kind) {
     case "sheet":
       return overview.sheets.length > 1 ? overview.sheets.map((name) => choice(name)) : [];
@@ -45,6 +45,9 @@ function offered(field, column, { overview, taken, about, categorical }) {
         .filter(({ name, kind }) => kind !== "empty" && !(isNeeded(field) && taken.includes(name)))
         .map(({ name, kind }) => choice(name, name, kind));
     case "label":
+      // Where the file has no such column, as a wide sheet has none of readers, the label is typed.
+      if (isReplaced) return undefined;
+    // Falls through.
     case "labels":
       // A category of a predictor is of use only where the predictor has categories.
       if (field.each && column.kind === "numbers" && !categorical.includes(column.name)) return [];
@@ -135,7 +138,8 @@ export function resolve(fields, entries, file, overview) {
     const categorical = [...shown.values()]
       .filter((each) => each.field.kind === "columns" && each.field.of === field.of)
       .flatMap((each) => values(each.field.name));
-    const rows = rowsOf(field, entries[keyOf(field)], { file, overview, taken, about, categorical, shown })
+    const isReplaced = !field.each && (!shown.has(field.of) || Object.hasOwn(shown.get(field.of).field.switches, values(field.of)[0]));
+    const rows = rowsOf(field, entries[keyOf(field)], { file, overview, taken, about, categorical, shown, isReplaced })
       .filter(({ options }) => field.kind === "table" || options?.length !== 0);
     if (!rows.length) continue;
     shown.set(field.name, { field, rows });

@@ -11,7 +11,7 @@ const NARROW = ["number", "whole", "ratio"];
 class Box {
   constructor(prefix, field, actions) {
     const id = `${prefix}-${field.name}`;
-    const grouped = hasRows(field) || isList(field);
+    const grouped = hasRows(field) || isList(field) || field.kind === "bounds";
     const title = grouped ? make("legend", {}, field.label) : make("label", { for: id }, field.label);
     const holder = make("div", { class: grouped ? "options" : "single" });
     const narrow = NARROW.includes(field.kind) && !field.group && !grouped;
