@@ -1,5 +1,7 @@
 """Jobs that are easy to get stuck in. The data are synthetic."""
 
+from functools import partial
+
 import numpy as np
 from playwright.sync_api import expect
 from web.using import (
@@ -12,6 +14,7 @@ from web.using import (
     press_analyse,
     result,
     tick,
+    wait_until,
     write_csv,
 )
 
@@ -114,9 +117,8 @@ def test_no_table_is_cut_and_every_figure_can_be_had(page, tmp_path):
             tick(page, "scores", name)
         main = analyse(page).locator(".scroll").first
         expect(main.get_by_role("columnheader", name=chosen[-1])).to_be_visible()
-        page.wait_for_function(
-            "() => [...document.querySelectorAll('.result .scroll')].every(x => x.scrollWidth <= x.clientWidth + 1)"
-        )
+        fit = "all => all.every(each => each.scrollWidth <= each.clientWidth + 1)"
+        wait_until(page, partial(result(page).locator(".scroll").evaluate_all, fit))
     result(page).get_by_role("button", name="Supplement").click()
     further = result(page).locator(".further details", has_text="sex").first
     further.locator("summary").click()

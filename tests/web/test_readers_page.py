@@ -16,7 +16,7 @@ def test_a_study_is_analysed_and_then_serves_as_a_pilot(page):
     choose(page, FILE)
     page.get_by_label("Analysis", exact=True).select_option("readers")
     for name, entry in COLUMNS.items():
-        field(page, name).locator("select").select_option(entry)
+        field(page, name).locator("select").first.select_option(entry)
     tick(page, "measure", "sensitivity")
     field(page, "cutoff").locator("input").fill("3")
     expect(analyse(page)).to_contain_text(interval_text(study.pairs[0].difference.to_dict()))
