@@ -98,12 +98,14 @@ class Line:
     """Points joined by straight lines. Layers with one `series` share a colour and a dash.
 
     With `series=None` it is a grey guide, such as the diagonal. No label, no legend entry.
+    `faint` is for one of many curves behind their mean.
     """
 
     x: Array
     y: Array
     label: str = ""
     series: int | None = 0
+    faint: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -158,9 +160,13 @@ class Span:
 
 @dataclass(frozen=True, slots=True)
 class Forest:
-    """One named estimate with its whiskers on each row, first at the top."""
+    """One named estimate with its whiskers on each row, first at the top.
+
+    The last `summaries` rows sum up the others, and stand out.
+    """
 
     rows: Sequence[tuple[str, Interval]]
+    summaries: int = 0
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,8 @@ from typing import Any
 
 from rocwise.core.errors import InputError, listing
 from rocwise.data.column import Columns, Upload, as_file
+from rocwise.data.file_part import FilePart
+from rocwise.data.imputations import refuse_stacked
 from rocwise.data.names import find_column, find_places, twins_error
 from rocwise.data.request import DataRequest, Need
 from rocwise.data.values import library, to_column
@@ -23,6 +25,7 @@ def _frame_columns(data: Any, wanted: Iterable[Need]) -> Iterator[Any]:
     names = list(data if isinstance(data, Mapping) else getattr(data, "column_names", data.columns))
     texts = [str(each) for each in names]
     counts, own = Counter(texts), dict(zip(texts, names, strict=True))
+    refuse_stacked(data, texts, lambda name: data[own[name]])
     for name in (str(need.spec) for need in wanted):
         if counts[name] == 1:
             yield data[own[name]]
@@ -54,6 +57,8 @@ def _from_file(file: Path | Upload, request: DataRequest, needs: Iterable[Need])
     from rocwise.data.files.reading import read_columns
 
     wanted = [(str(need.spec), request.read_as(need)) for need in needs]
+    if isinstance(file, FilePart):
+        return file.read(wanted, request.file_options)
     return read_columns(file, wanted, request.file_options)
 
 

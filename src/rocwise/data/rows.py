@@ -16,6 +16,7 @@ from rocwise.data.account import Exclusion, RowAccount
 from rocwise.data.checks import CheckedColumn, Checks
 from rocwise.data.codes import likely_codes
 from rocwise.data.column import Columns, as_file, explaining
+from rocwise.data.file_part import FilePart
 from rocwise.data.groups import check_groups
 from rocwise.data.labels import BLANK
 from rocwise.data.losses import check_losses, tally
@@ -270,6 +271,8 @@ def check_rows(request: DataRequest, table: Columns) -> CheckedRows:
     checks = Checks(request, table)
     with explaining(table.assumed):
         columns = [checks.checked(at) for at in range(len(table.columns))]
+    if isinstance(request.data, FilePart):
+        columns, table = request.data.taken(columns, table)
     dropped, remarks, names = _dropped(request, columns, table), list(table.notes), {}
     left_out = list(dropped.values())
     for need, column in zip(request.all_needs, columns, strict=True):

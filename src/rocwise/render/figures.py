@@ -162,6 +162,8 @@ def _layer(ax: Axes, layer: Layer, series: int | None, *, dashed: bool) -> Artis
     index = series or 0
     colour = COLOURS[index % len(COLOURS)]
     match layer:
+        case Line(faint=True):
+            return ax.plot(layer.x, layer.y, color=GUIDE, lw=0.7, alpha=0.6, zorder=1.6)[0]
         case Line() if series is None:
             guides = sum(_series.get(line, 0) is None for line in ax.lines if line.get_label())
             dash = _DASHES[(1 + guides if layer.label else 1) % len(_DASHES)]
@@ -206,8 +208,13 @@ def _forest(ax: Axes, forest: Forest) -> None:
     places = np.arange(len(rows))
     cells = [(cell.value, cell.low, cell.high) for _, cell in rows]
     value, low, high = np.array(cells, dtype=float).reshape(-1, 3).T
-    ax.hlines(places, low, high, color=COLOURS[0], lw=1.5 if named else 0.4)
-    ax.plot(value, places, "s", color=COLOURS[0], ms=5.5 if named else 2, clip_on=False, zorder=3)
+    own, last = np.split(places, [len(rows) - forest.summaries])
+    ax.hlines(own, low[own], high[own], color=COLOURS[0], lw=1.5 if named else 0.4)
+    ax.plot(value[own], own, "s", color=COLOURS[0], ms=5.5 if named else 2, clip_on=False, zorder=3)
+    if forest.summaries:
+        ax.axhline(last[0] - 0.5, color=GUIDE, lw=0.6)
+        ax.hlines(last, low[last], high[last], color="black", lw=1.5)
+        ax.plot(value[last], last, "D", color="black", ms=5.5, clip_on=False, zorder=3)
     ax.set_ylim(len(rows) - 0.2, -0.8)
     step = 1 if named else math.ceil(len(rows) / 30)
     names = [shorten(clean(name), 40) for name, _ in rows[::step]]

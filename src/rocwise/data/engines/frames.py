@@ -11,11 +11,23 @@ from rocwise.core.forks import require_polars
 from rocwise.data.column import Column, Columns, FileOptions, ReadAs
 from rocwise.data.files.readers import is_yes_no
 from rocwise.data.files.typed import arrow_series, from_polars, refuse_long_decimals
+from rocwise.data.imputations import refuse_stacked
 from rocwise.data.names import find_column
 from rocwise.data.request import DataRequest
 
 # DuckDB's Arrow form of these wraps around, or is opaque, so they travel as text.
 _LONG_INTEGERS = ("hugeint", "uhugeint", "bignum", "varint")
+
+
+def _some_distinct(frame: Any, name: str) -> list[Any]:
+    """Return enough of the values in a lazy frame's column to show whether it has several."""
+    if isinstance(frame, pl.LazyFrame):
+        return frame.select(pl.col(name).unique().head(3)).collect().to_series().to_list()
+    at = list(frame.columns).index(name)
+    if hasattr(frame, "sparkSession"):
+        renamed = frame.toDF(*(f"c{each}" for each in range(len(frame.columns))))
+        return [row[0] for row in renamed.select(f"c{at}").distinct().take(3)]
+    return [row[0] for row in frame.project(f"#{at + 1}").distinct().limit(3).fetchall()]
 
 
 class Selection(NamedTuple):
@@ -27,6 +39,7 @@ class Selection(NamedTuple):
     @classmethod
     def of(cls, request: DataRequest, names: Sequence[str]) -> Self:
         require_polars()
+        refuse_stacked(request.data, names, partial(_some_distinct, request.data))
         places: dict[int, int] = {}
         uses = []
         for need in request.all_needs:

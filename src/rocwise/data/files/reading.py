@@ -23,7 +23,8 @@ from rocwise.data.files.stacked import stacked
 from rocwise.data.files.table import Batch, RawCells, RawTable, Rows
 from rocwise.data.files.totals import TotalsCheck, without_footer
 from rocwise.data.files.typed import TypedReader, refuse_long_decimals
-from rocwise.data.names import find_places, twins_error
+from rocwise.data.imputations import imputation_columns, imputations_in, stacked_error
+from rocwise.data.names import find_places, name_key, twins_error
 
 # The readers of numbers written as text, by the name and role of their column.
 Carried: TypeAlias = dict[tuple[str, ReadAs], NumberReader]
@@ -69,16 +70,22 @@ def open_table(file: Path | Upload, wanted: Sequence[str], options: FileOptions)
 
 
 def read_columns(
-    file: Path | Upload, wanted: Sequence[tuple[str, ReadAs]], options: FileOptions
+    file: Path | Upload,
+    wanted: Sequence[tuple[str, ReadAs]],
+    options: FileOptions,
+    splits: Sequence[str] = (),
 ) -> Columns:
-    """Return the wanted columns of a file, in the order asked."""
+    """Return the wanted columns of a file, in the order asked.
+
+    `splits` are columns by which the rows will be divided. So one may number imputations.
+    """
     content = locate(file)
     files = (file,) if isinstance(file, Path) else ()
     if isinstance(content.source, bytes):
         file = Upload(content.name, content.source)  # A pipe can be read only once.
     with ThreadPoolExecutor(1) as pool:
         digest = pool.submit(content.sha256)
-        (columns,) = _read(file, wanted, options, {}, in_parts=False)
+        (columns,) = _read(file, wanted, options, {}, splits, in_parts=False)
         return replace(columns, files=files, sha256=digest.result())
 
 
@@ -152,10 +159,11 @@ def _read(
     wanted: Sequence[tuple[str, ReadAs]],
     options: FileOptions,
     carried: Carried,
+    splits: Sequence[str] = (),
     *,
     in_parts: bool,
 ) -> Iterator[Columns]:
-    table = open_table(file, options.stacked or [name for name, _ in wanted], options)
+    table = open_table(file, options.stacked or [*(name for name, _ in wanted), *splits], options)
     is_empty = True
     with explaining(table.assumed):
         if options.stacked:
@@ -163,10 +171,22 @@ def _read(
                 table, [(name, _position(table, name)) for name in options.stacked], wanted
             )
         files = (file,) if isinstance(file, Path) else ()
-        for part in _parts(table, wanted, options, carried, in_parts=in_parts):
+        unsplit = (x for x in table.names if name_key(x) not in map(name_key, splits))
+        seen = {name: set[str]() for name in imputation_columns(unsplit)}
+        asked: list[tuple[str, ReadAs]] = [*wanted, *((name, "label") for name in seen)]
+        for part in _parts(table, asked, options, carried, in_parts=in_parts):
             is_empty = False
+            for (name, labels), column in zip(
+                seen.items(), part.columns[len(wanted) :], strict=True
+            ):
+                labels.update(imputations_in(column))
+                if len(labels) > 1:
+                    raise stacked_error(name, file)
             notes = tuple(dict.fromkeys([*table.assumed, *part.notes]))
-            yield replace(part, notes=notes, files=files, assumed=tuple(table.assumed))
+            columns = part.columns[: len(wanted)]
+            yield replace(
+                part, columns=columns, notes=notes, files=files, assumed=tuple(table.assumed)
+            )
     if is_empty:
         raise no_rows(file)
 

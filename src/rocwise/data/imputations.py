@@ -1,0 +1,48 @@
+"""A table of stacked imputations has each subject several times, so it is refused whole."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from rocwise.core.errors import InputError
+from rocwise.data.column import Column, as_file
+from rocwise.data.labels import labels_of
+from rocwise.data.names import MISSING_WORDS, name_key
+from rocwise.data.values import library, to_column
+
+# As mice, SAS, SPSS, Stata's mi and Stata's ice name the number of the imputation.
+_NAMES = frozenset({".imp", "_imputation_", "imputation_", "_mi_m", "_mj"})
+
+
+def imputation_columns(names: Iterable[str]) -> list[str]:
+    return [name for name in names if name_key(name) in _NAMES]
+
+
+def imputations_in(column: Column) -> set[str]:
+    return labels_of(column).keys() - MISSING_WORDS
+
+
+def stacked_error(name: str, data: Any) -> InputError:
+    """Return the refusal, with the way to split this kind of table."""
+    split = f"pl.read_csv(FILE).group_by({name!r})"
+    fix = (
+        "The commands and forms of analyze, compare, risk and survival pool them: set "
+        f"`imputation` to {name!r}. In Python"
+    )
+    if as_file(data) is None:
+        fix = "Analyse each imputation and pool the results"
+        split = f"data.groupby([{name!r}])"
+        if library(data) != "pandas":
+            split = f"polars_frame.group_by({name!r})"
+    return InputError(
+        f"Column {name!r} numbers several imputations, so each subject has several rows and "
+        f"intervals would be too narrow. {fix}: rw.pool({{m: rw.analyze(..., data=rows) for (m,), "
+        f"rows in {split} if m != 0}}, over='imputations').",
+        "imputation",
+    )
+
+
+def refuse_stacked(data: Any, names: Sequence[str], values_of: Callable[[str], Any]) -> None:
+    """Refuse a frame with several imputations. `values_of` gives a column's (distinct) values."""
+    for name in imputation_columns(names):
+        if len(imputations_in(to_column(values_of(name), name, "label"))) > 1:
+            raise stacked_error(name, data)
