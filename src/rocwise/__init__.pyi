@@ -55,6 +55,8 @@ from .analyses.plan.result import Plan as Plan
 from .analyses.plan.simulation import Simulation as Simulation
 from .analyses.plan.table import PlanTable as PlanTable
 from .analyses.plan.validation import ValidationPlan as ValidationPlan
+from .analyses.pool.function import pool as pool
+from .analyses.pool.result import Pooled as Pooled
 from .analyses.readers.function import readers as readers
 from .analyses.readers.inference import FTest as FTest
 from .analyses.readers.inference import ReaderMean as ReaderMean

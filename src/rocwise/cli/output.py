@@ -12,6 +12,7 @@ from rocwise.core.errors import InputError, respell
 from rocwise.options.analysis import Analysis
 from rocwise.options.claims import EACH_GROUP
 from rocwise.options.option import Option
+from rocwise.options.pooling import POOLING
 
 if TYPE_CHECKING:
     from rocwise.analyses.common.result import Result, Tabular
@@ -82,6 +83,8 @@ def read_outputs(
     }
     if "figure" in outputs and "plot" not in outputs:
         raise InputError("`figure` says what to draw, so name the file with `plot` too.", "plot")
+    if "table" in outputs and any(x in analysis.extras and x.name in arguments for x in POOLING):
+        raise InputError("A pooled result has no table of cutoffs. Leave out `table`.", "table")
     if "gate" in outputs and arguments.keys().isdisjoint({"goal", "margin"}):
         raise InputError(
             "`gate` needs a claim: a `goal` such as auc=0.8, or a `margin` such as auc=0.005.",

@@ -9,6 +9,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from rocwise.options.option import Option
+from rocwise.options.pooling import POOLING
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -69,6 +70,8 @@ class Analysis:
         function = attrgetter(self.function)(import_module("rocwise"))
         if self.drops_missing:
             arguments["missing"] = "drop"
+        if any(arguments.get(each.name) for each in POOLING if each in self.extras):
+            return resolve_name("rocwise.analyses.pool.runner:run")(self, arguments)
         if self.runner is None:
             return function(**arguments)
         return resolve_name(self.runner)(function, **arguments)

@@ -7,6 +7,7 @@ from rocwise.options import cutoffs, data, inference
 from rocwise.options.analysis import Analysis
 from rocwise.options.areas import PARTIAL_SENSITIVITY, PARTIAL_SPECIFICITY
 from rocwise.options.option import GIVEN, Option
+from rocwise.options.pooling import POOLING
 
 
 def _check_grey_zone(name: str, value: Any) -> tuple[float, float]:
@@ -165,6 +166,7 @@ ANALYZE = Analysis(
             inference.ADJUST,
             *inference.RESAMPLING,
         ),
+        "Pooling": POOLING,
         "Sampling": data.SAMPLING,
         **data.DESCRIBED_GROUPS,
         "File": data.FILE,
@@ -175,7 +177,7 @@ ANALYZE = Analysis(
         "dosage.csv --score dose --positive-counts dies --negative-counts lives",
         "one_column_for_each_class.csv --positive Patients --negative Controls",
     ),
-    extras=_CLASS_COLUMNS,
+    extras=(*_CLASS_COLUMNS, *POOLING),
     csv=Option(
         "table", "All cutoffs", "text", "Write every cutoff's measures as CSV.", placeholder="FILE"
     ),

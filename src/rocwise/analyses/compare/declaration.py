@@ -5,6 +5,7 @@ from rocwise.options import areas, claims, cutoffs, data, inference
 from rocwise.options.analysis import Analysis
 from rocwise.options.measures import MEASURES
 from rocwise.options.option import Option
+from rocwise.options.pooling import POOLING
 
 _METHODS = inference.AUC_METHOD.choices
 DIFFERENCE_METHOD = inference.AUC_METHOD.but(
@@ -63,10 +64,12 @@ COMPARE = Analysis(
             inference.ADJUST,
             *inference.RESAMPLING,
         ),
+        "Pooling": POOLING,
         "Sampling": data.SAMPLING,
         "Report": (data.NAMES,),
         "File": data.FILE,
     },
+    extras=POOLING,
     examples=(
         "study.csv --truth outcome --score crp --score pct --positive died",
         "holdout.parquet --truth y --score new --score old --margin 0.005 --gate",

@@ -7,6 +7,7 @@ from rocwise.core.errors import InputError, check_positive, check_share
 from rocwise.options import cutoffs, data, follow_up, inference
 from rocwise.options.analysis import Analysis
 from rocwise.options.option import Option
+from rocwise.options.pooling import POOLING
 
 MOST_THRESHOLDS = 200
 
@@ -74,10 +75,12 @@ RISK = Analysis(
             follow_up.CENSORING_COVARIATES,
         ),
         "Intervals and tests": (inference.LEVEL, inference.METHOD, inference.ADJUST),
+        "Pooling": POOLING,
         "Sampling": data.SAMPLING,
         **data.SHARED_GROUPS,
         "File": data.FILE,
     },
+    extras=POOLING,
     examples=(
         "cohort.csv --truth event --risk model --report validation.docx",
         "cohort.csv --truth event --risk new --risk old --by site --thresholds 0.1,0.2",

@@ -7,6 +7,7 @@ from rocwise.core.errors import InputError, check_positive
 from rocwise.options import cutoffs, data, follow_up, inference
 from rocwise.options.analysis import Analysis
 from rocwise.options.option import Option
+from rocwise.options.pooling import POOLING
 
 MOST_HORIZONS = 200
 
@@ -59,10 +60,12 @@ SURVIVAL = Analysis(
         ),
         "Censoring": (follow_up.CENSORING, follow_up.CENSORING_COVARIATES),
         "Intervals and tests": (inference.LEVEL, inference.METHOD, inference.ADJUST),
+        "Pooling": POOLING,
         "Sampling": (data.CLUSTER,),
         **data.DESCRIBED_GROUPS,
         "File": data.FILE,
     },
+    extras=POOLING,
     examples=(
         "cohort.csv --truth died --time years --score bilirubin --score age --horizon 1,5",
         "cohort.csv --truth status --positive relapse --censored alive --time days --score size "

@@ -1,0 +1,1 @@
+"""Pool results over imputations, centres and folds."""

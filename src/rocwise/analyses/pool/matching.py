@@ -1,0 +1,198 @@
+"""Find the same row of `tidy()` in every part, and pool it."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
+
+from rocwise.analyses.common.entries import Entry
+from rocwise.analyses.common.estimate import Estimate
+from rocwise.analyses.common.report import AnalysisResult
+from rocwise.analyses.pool.curves import fold_variance
+from rocwise.options.measures import MEASURES
+from rocwise.stats.inference import pooling
+from rocwise.stats.inference.method import Method
+from rocwise.stats.inference.normal import critical_value, p_value
+from rocwise.stats.inference.recipe import IDENTITY, LOG, LOGIT, Link, clipped, z_reaching
+
+_LINKS = {"logit": LOGIT, "log": LOG, "identity": IDENTITY}
+# A centre's own variance of these, and of any difference, depends much on its estimate.
+SMOOTHED = (
+    "auc",
+    "unadjusted",
+    "partial_auc",
+    "average_precision",
+    "harrell",
+    "uno",
+    "net_benefit",
+)
+
+_DIFFERENT_CUTOFFS = "The cutoffs differ between the {over}; give one `cutoff` to pool its rates."
+_SOME_HAVE = "Only the {over} with rare positives have it; set `precision_recall` for all."
+_NO_ERROR = "There is no standard error."
+_TOO_FEW = "Too few {over} have an estimate with a standard error."
+
+
+@dataclass(frozen=True, repr=False)
+class PooledEstimate(Estimate):
+    """A pooled value with its confidence interval. What does not apply is None.
+
+    Attributes
+    ----------
+    n_parts
+        The number of imputations, centres or folds that it rests on.
+    missing_information
+        Over imputations: the share of the information that is missing.
+    tau, prediction_low, prediction_high
+        Over centres: their SD on the scale of pooling and, of three or more, the prediction
+        interval for the true value in a new centre.
+    """
+
+    n_parts: int = 0
+    missing_information: float | None = None
+    tau: float | None = None
+    prediction_low: float | None = None
+    prediction_high: float | None = None
+
+
+class Match(NamedTuple):
+    """One row of `tidy()` in each part that has it, and those parts that were `used`.
+
+    `entry` is the pooled row or, if there is a `reason` why there is none, the first part's.
+    """
+
+    entry: Entry
+    parts: Mapping[str, Entry]
+    used: Sequence[str] = ()
+    reason: str = ""
+
+
+def identity(entry: Entry) -> tuple[object, ...]:
+    """Return what tells an entry from the others of its result, but for its cutoffs."""
+    details = sorted(x for x in entry.details.items() if not x[0].endswith("cutoff"))
+    place = entry.by, entry.group, entry.sample, entry.setting, entry.between_groups
+    return entry.measure, entry.score, entry.against, *place, *details
+
+
+def _link(entry: Entry) -> Link:
+    return _LINKS[MEASURES[entry.measure].scale] if entry.against is None else IDENTITY
+
+
+def _size(entry: Entry) -> float:
+    """Return a number of subjects to which the entry's precision is about proportional."""
+    positives, negatives = (max(size or 0, 1) for size in entry.sizes)
+    if entry.measure in ("net_benefit", "brier", "ppv", "npv"):
+        return positives + negatives
+    of_class = {"sensitivity": positives, "specificity": negatives}
+    return of_class.get(entry.measure, positives * negatives / (positives + negatives))
+
+
+def _share_cutoffs(entries: Iterable[Entry]) -> bool:
+    first, *others = entries
+    if first.chosen and "cutoff" not in first.details:
+        return False
+    return all(each.details == first.details for each in others)
+
+
+@dataclass(frozen=True)
+class Pooling:
+    """How to pool. `repeats` is the number of times that each row is in a fold."""
+
+    over: str
+    level: float
+    textbook: bool
+    repeats: int = 1
+    alternative: str = "two-sided"
+
+    def _is_usable(self, entry: Entry) -> bool:
+        found = entry.estimate
+        if found.se is None or not math.isfinite(found.value + found.se):
+            return False
+        if self.over == "imputations" and not self.textbook:
+            return math.isfinite(found.high - found.low)
+        if self.over == "centres" and self.textbook:
+            return found.se > 0 and _link(entry).maps(found.value)
+        return True
+
+    def sizes(self, of_parts: Iterable[tuple[int | None, int | None]]) -> tuple[int | None, ...]:
+        """Return the positives and the negatives, with each subject counted once."""
+        found = list(of_parts)
+        times = len(found) if self.over == "imputations" else self.repeats
+        if any(None in each for each in found):
+            return None, None
+        positives, negatives = np.sum(np.array(found), axis=0).tolist()
+        return round(positives / times), round((positives + negatives) / times) - round(
+            positives / times
+        )
+
+    def _combined(
+        self, entries: Sequence[Entry], results: Sequence[AnalysisResult]
+    ) -> pooling.Combined:
+        first, link = entries[0], _link(entries[0])
+        found = [each.estimate for each in entries]
+        table = np.array([(x.value, x.se, x.low, x.high) for x in found], float)
+        z = critical_value(results[0].level)
+        parts = pooling.Parts(table[:, 0], table[:, 1], table[:, 2:], z)
+        if self.over == "imputations":
+            subjects = round(fmean(sum(filter(None, each.sizes)) for each in entries))
+            return pooling.over_imputations(parts, link, subjects, textbook=self.textbook)
+        if self.over == "folds":
+            variance = fold_variance(first, results) if self.textbook else None
+            return pooling.over_folds(parts, link, self.repeats, variance, textbook=self.textbook)
+        sizes = np.array(list(map(_size, entries)))
+        smooth = first.measure in SMOOTHED or first.against is not None
+        return pooling.over_centres(parts, link, sizes, smooth=smooth, textbook=self.textbook)
+
+    def _pooled(self, entries: Sequence[Entry], results: Sequence[AnalysisResult]) -> Entry:
+        first, found = entries[0], self._combined(entries, results)
+        z, how, within = critical_value(self.level), Method(found.method), _link(first).domain
+        if first.against is not None and MEASURES[first.measure].scale == "logit":
+            within = -1.0, 1.0
+        within = min(within[0], found.value), within[1]
+        prediction = clipped(found.prediction(z), within) if found.prediction else (None, None)
+        estimate = PooledEstimate(
+            found.value,
+            *clipped(found.limits(z), within),
+            found.se,
+            self.level,
+            how.name,
+            how=how,
+            n_parts=len(entries),
+            missing_information=found.missing_information,
+            tau=found.tau,
+            prediction_low=prediction[0],
+            prediction_high=prediction[1],
+        )
+        p = None
+        if first.against is not None and estimate.low < estimate.high:
+            p = p_value(z_reaching(0.0, found.value, found.limits, z), self.alternative)
+        positives, negatives = self.sizes(each.sizes for each in entries)
+        chosen = any(each.chosen for each in entries)
+        return replace(
+            first, estimate=estimate, sizes=(positives, negatives), p_value=p, chosen=chosen
+        )
+
+    def matches(self, parts: Mapping[str, AnalysisResult]) -> Iterator[Match]:
+        """Yield a match for each row that any part has."""
+        rows: dict[object, dict[str, Entry]] = {}
+        for name, part in parts.items():
+            for entry in part.entries:
+                rows.setdefault(identity(entry), {})[name] = entry
+        fewest = len(parts) if self.over == "imputations" else 2
+        for found in rows.values():
+            first = next(iter(found.values()))
+            used = [name for name, entry in found.items() if self._is_usable(entry)]
+            if not _share_cutoffs(found.values()):
+                yield Match(first, found, reason=_DIFFERENT_CUTOFFS)
+            elif (
+                first.measure == "average_precision" and not first.group and len(found) < len(parts)
+            ):
+                yield Match(first, found, reason=_SOME_HAVE)
+            elif len(used) < fewest:
+                yield Match(first, found, reason=_TOO_FEW if used else _NO_ERROR)
+            else:
+                pooled = self._pooled([found[x] for x in used], [parts[x] for x in used])
+                yield Match(pooled, found, used)

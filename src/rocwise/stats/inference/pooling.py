@@ -1,0 +1,261 @@
+"""One estimate from several: over imputations, over centres and over folds."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from rocwise.core.arrays import Floats
+from rocwise.core.source import Summary
+from rocwise.stats.inference.method import Component
+from rocwise.stats.inference.normal import crossing
+from rocwise.stats.inference.recipe import IDENTITY, Limits, Link, hull
+from rocwise.stats.inference.student import t_from_z
+
+_MOST_STEPS = 200
+_CONVERGED = 1e-8
+
+_RUBIN = (
+    "Rubin's rules (Rubin 1987) with Barnard and Rubin's degrees of freedom (Barnard and Rubin "
+    "1999)"
+)
+_RECOVERED = "recovered from each one's own limits (Zou and Donner 2008)"
+_HARTUNG_KNAPP = "Hartung and Knapp's limits (Hartung and Knapp 2001)"
+_LEDELL = "the variance of the influence values within the folds (LeDell et al. 2015)"
+RUBIN = Component("rubin", "Rubin's rules", _RUBIN)
+RUBIN_MOVER = Component(
+    "rubin-mover", "Rubin's rules", f"{_RUBIN}, on variances within the imputations {_RECOVERED}"
+)
+REML = Component(
+    "reml",
+    "REML",
+    f"a random-effects model, fitted by restricted maximum likelihood, with {_HARTUNG_KNAPP}",
+)
+PQL = Component(
+    "pql",
+    "random effects",
+    "a random-effects model, fitted by penalized quasi-likelihood with restricted maximum "
+    "likelihood for the variance between centres (Breslow and Clayton 1993), with "
+    f"{_HARTUNG_KNAPP} or the normal ones if those were wider (Jackson et al. 2017)",
+)
+LEDELL = Component("ledell", "LeDell", f"their plain mean, with Wald limits on {_LEDELL}")
+NADEAU_BENGIO = Component(
+    "nadeau-bengio",
+    "Nadeau and Bengio",
+    f"their plain mean, with limits on {_LEDELL} times 1 + k/(k − 1) for the overlap of k "
+    "training sets (Nadeau and Bengio 2003)",
+)
+MOVER_OF_MEAN = Component(
+    "mover",
+    "MOVER",
+    f"their plain mean where no part had any variance, with variances {_RECOVERED}",
+)
+
+
+class Parts(NamedTuple):
+    """One estimate in each part. `limits` has a row for each, at the normal critical value `z`."""
+
+    values: Floats
+    errors: Floats
+    limits: Floats
+    z: float
+
+
+class Combined(NamedTuple):
+    """A pooled value. Its `limits` and `prediction` interval are functions of the normal z.
+
+    `se` is on the scale of `value`, and `tau`, the SD between centres, on that of the link.
+    """
+
+    value: float
+    se: float
+    limits: Callable[[float], Limits]
+    method: Component
+    missing_information: float | None = None
+    tau: float | None = None
+    prediction: Callable[[float], Limits] | None = None
+
+
+def _each(function: Callable[[float], float], values: Floats) -> Floats:
+    return np.array([function(x) for x in values.ravel().tolist()]).reshape(values.shape)
+
+
+def _around(link: Link, centre: float, errors: Limits, df: Limits, z: float) -> Limits:
+    """Return Student's limits on the link's scale, with an error and a df for each side."""
+    below, above = (error * t_from_z(z, own) for error, own in zip(errors, df, strict=True))
+    return link.back(centre - below), link.back(centre + above)
+
+
+def _student(link: Link, centre: float, error: float, df: float) -> Callable[[float], Limits]:
+    return partial(_around, link, centre, (error, error), (df, df))
+
+
+def _recovered(parts: Parts, link: Link) -> Limits:
+    """Return the mean variances that the lower and the upper limits imply on the link's scale."""
+    margins = _each(link.forward, parts.limits) - _each(link.forward, parts.values)[:, None]
+    below, above = np.mean((margins / parts.z) ** 2, axis=0).tolist()
+    return below, above
+
+
+def barnard_rubin(share: float, imputations: int, complete_df: float) -> float:
+    """Return the degrees of freedom, given the share of the variance that is due to imputing."""
+    observed = (complete_df + 1) / (complete_df + 3) * complete_df * (1 - share)
+    return 1 / (share**2 / (imputations - 1) + 1 / observed) if observed else imputations - 1
+
+
+def over_imputations(parts: Parts, link: Link, subjects: int, *, textbook: bool) -> Combined:
+    """Return Rubin's rules on the link's scale, or on the plain one if the link cannot map all.
+
+    By default the variance within is taken from each limit, so that the pooled interval keeps the
+    parts' own corrections for few events and few clusters.
+    """
+    used = parts.values if textbook else np.r_[parts.values, parts.limits.ravel()]
+    link = link if all(map(link.maps, used)) else IDENTITY
+    values, count, complete = _each(link.forward, parts.values), len(parts.values), subjects - 2
+    centre, between = float(values.mean()), (1 + 1 / count) * float(values.var(ddof=1))
+    within = float(np.mean((parts.errors * _each(link.slope, parts.values)) ** 2))
+    below, above = (within, within) if textbook else _recovered(parts, link)
+
+    def share_of(variance: float) -> float:
+        return between / (variance + between) if between else 0.0
+
+    def df_of(variance: float) -> float:
+        return barnard_rubin(share_of(variance), count, max(complete, 1))
+
+    errors = math.sqrt(below + between), math.sqrt(above + between)
+    value, share = link.back(centre), share_of(within)
+    return Combined(
+        value,
+        math.sqrt(within + between) / link.slope(value),
+        partial(_around, link, centre, errors, (df_of(below), df_of(above))),
+        RUBIN if textbook else RUBIN_MOVER,
+        missing_information=share + (1 - share) * 2 / (df_of(within) + 3),
+    )
+
+
+def _without_variance(parts: Parts, inflation: float = 1.0) -> Combined:
+    """Return the mean of parts that all lack variance, as where every AUC is perfect."""
+    value, factor = float(parts.values.mean()), inflation / len(parts.values)
+    below, above = (math.sqrt(factor * each) for each in _recovered(parts, IDENTITY))
+    limits = partial(_around, IDENTITY, value, (below, above), (math.inf, math.inf))
+    return Combined(value, 0.0, limits, MOVER_OF_MEAN)
+
+
+def reml(values: Floats, variances: Floats) -> float:
+    """Return the variance between studies at which the restricted likelihood stops rising."""
+
+    def fall(between: float) -> float:
+        weights = 1 / (variances + between)
+        total = weights.sum()
+        residuals = weights * (values - weights @ values / total)
+        return float(1 - (residuals @ residuals + weights @ weights / total) / total)
+
+    return crossing(fall, 0.0, float(np.ptp(values) ** 2 + variances.max()))
+
+
+def smoothed_variances(parts: Parts, link: Link, sizes: Floats) -> Floats:
+    """Return each part's variance for a unit of the link's variance function, such as p(1 - p).
+
+    It is taken as one constant over the part's size (Berkey et al. 1995), so that it does not
+    shrink with the part's own estimate.
+    """
+    spread = sum(1 / link.slope(x) for x in parts.values if link.maps(x))
+    smoothed: Floats = parts.errors**2 @ sizes / (spread or 1) / sizes
+    return smoothed
+
+
+def _linearized(values: Floats, link: Link, dispersions: Floats) -> tuple[Floats, Floats]:
+    """Return the working values and variances of penalized quasi-likelihood, at convergence.
+
+    Each part is linearized at its shrunken estimate, which the link maps even if its own is 0 or 1.
+    """
+    shrunken = np.full(len(values), link.forward(np.average(values, weights=1 / dispersions)))
+    for _ in range(_MOST_STEPS):
+        fitted = _each(link.back, shrunken)
+        slopes = _each(link.slope, fitted)
+        working, variances = shrunken + (values - fitted) * slopes, dispersions * slopes
+        if link is IDENTITY:
+            break
+        between = reml(working, variances)
+        centre = np.average(working, weights=1 / (variances + between))
+        step = centre + between / (between + variances) * (working - centre) - shrunken
+        if (largest := np.abs(step).max()) < _CONVERGED:
+            break
+        # A full Newton step may overshoot to where the link's inverse is flat.
+        shrunken += step / max(1, largest)
+    return working, variances
+
+
+def over_centres(
+    parts: Parts, link: Link, sizes: Floats, *, smooth: bool, textbook: bool
+) -> Combined:
+    """Return the random-effects mean, with a prediction interval (Higgins et al. 2009).
+
+    The textbook takes each part on the link's scale, so all need a variance. By default a part
+    without one gets a smoothed variance, and with `smooth` all do.
+    """
+    if not parts.errors.any():
+        return _without_variance(parts)
+    low, high = link.domain
+    if not (low <= parts.values.min() and parts.values.max() <= high):
+        link = IDENTITY
+    if textbook:
+        values = _each(link.forward, parts.values)
+        variances = (parts.errors * _each(link.slope, parts.values)) ** 2
+    else:
+        dispersions = smoothed_variances(parts, link, sizes)
+        for at, (value, error) in enumerate(zip(parts.values, parts.errors, strict=True)):
+            if not smooth and error and link.maps(value):
+                dispersions[at] = error**2 * link.slope(value)
+        values, variances = _linearized(parts.values, link, dispersions)
+    count, between = len(values), reml(values, variances)
+    weights = 1 / (variances + between)
+    centre, classic = float(np.average(values, weights=weights)), float(weights.sum() ** -0.5)
+    error = classic * math.sqrt(weights @ (values - centre) ** 2 / (count - 1))
+    student = _student(link, centre, error, count - 1)
+    normal = _student(link, centre, 0.0 if textbook else classic, math.inf)
+    spread = math.sqrt(between + (error if textbook else max(error, classic)) ** 2)
+    value = link.back(centre)
+    return Combined(
+        value,
+        error / link.slope(value),
+        lambda z: hull(student(z), normal(z)),
+        REML if textbook else PQL,
+        tau=math.sqrt(between),
+        prediction=_student(link, centre, spread, count - 2) if count > 2 else None,
+    )
+
+
+def ledell_variance(folds: Sequence[Summary]) -> float:
+    """Return the variance of the mean of the folds' AUCs (LeDell et al. 2015), ties at a half."""
+    positives, negatives = sum(x.n_positive for x in folds), sum(x.n_negative for x in folds)
+    squares = [
+        (
+            x.positive_spread / (x.n_negative * positives) ** 2
+            + x.negative_spread / (x.n_positive * negatives) ** 2
+        )
+        / (x.n_positive + x.n_negative)
+        for x in folds
+    ]
+    return float(np.mean(squares) * (positives + negatives))
+
+
+def over_folds(
+    parts: Parts, link: Link, repeats: int, variance: float | None = None, *, textbook: bool
+) -> Combined:
+    """Return the plain mean. Repeats of the cross-validation do not narrow its interval.
+
+    `variance` is that of the mean of all parts as if they were independent, if it is known.
+    """
+    count, value = len(parts.values), float(parts.values.mean())
+    folds = count / repeats
+    inflation = repeats * (1 if textbook else 1 + folds / max(folds - 1, 1))
+    if not textbook and not parts.errors.any():
+        return _without_variance(parts, inflation)
+    variance = float(np.mean(parts.errors**2)) / count if variance is None else variance
+    link = link if link.maps(value) and not textbook else IDENTITY
+    error = math.sqrt(inflation * variance)
+    limits = _student(link, link.forward(value), error * link.slope(value), math.inf)
+    return Combined(value, error, limits, LEDELL if textbook else NADEAU_BENGIO)

@@ -1,0 +1,237 @@
+"""Pooling, against mice, metafor, cvAUC and hand calculation."""
+
+import pickle
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy.special import expit
+
+import rocwise as rw
+from rocwise.stats.inference import pooling
+from rocwise.stats.inference.recipe import IDENTITY
+
+Z = 1.959963984540054
+
+
+def cohort(parts=4, size=80, seed=0):
+    rng, n = np.random.default_rng(seed), parts * size
+    odds = rng.normal(-0.5, 1.3, n)
+    return pl.DataFrame(
+        {
+            "part": np.arange(n) // size + 1,
+            "y": (rng.random(n) < expit(odds)).astype(int),
+            "a": expit(odds),
+            "b": expit(odds + rng.normal(size=n)),
+            "sex": np.array(["F", "M"])[np.arange(n) % 2],
+            "years": rng.exponential(4, n),
+        }
+    )
+
+
+def each_part(data, analyse=rw.compare, **options):
+    groups = data.group_by("part", maintain_order=True)
+    return {key: analyse("y", ["a", "b"], data=rows, **options) for key, rows in groups}
+
+
+def row(result, measure="auc", **where):
+    table = pl.DataFrame(result["estimates"]) if isinstance(result, dict) else result.tidy()
+    where = {"measure": measure, "against": None, "group": None} | where
+    return table.filter(pl.col(k).eq_missing(x) for k, x in where.items()).row(0, named=True)
+
+
+def limits(found):
+    return found["value"], found["low"], found["high"]
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(data):
+        data.write_csv(path := tmp_path / "rows.csv")
+        return path
+
+    return save
+
+
+def five_parts():
+    values, errors = (
+        np.array([0.62, 1.31, 0.95, 1.7, 0.88]),
+        np.sqrt([0.04, 0.09, 0.02, 0.16, 0.05]),
+    )
+    return pooling.Parts(values, errors, values[:, None] + np.outer(errors, [-Z, Z]), Z)
+
+
+@pytest.mark.parametrize("textbook", [True, False])
+def test_rubins_rules_match_mice(textbook):
+    # mice::pool.scalar(n = 40, k = 2)
+    found = pooling.over_imputations(five_parts(), IDENTITY, 40, textbook=textbook)
+    assert (found.se, found.missing_information, *found.limits(Z)) == pytest.approx(
+        (0.532469717449, 0.818291704714, -0.38192976821, 2.56592976821)
+    )
+
+
+@pytest.mark.parametrize("textbook", [True, False])
+def test_random_effects_match_metafor(textbook):
+    # metafor::rma(method = "REML", test = "knha"), and predict(predtype = "Riley")
+    found = pooling.over_centres(
+        five_parts(), IDENTITY, np.ones(5), smooth=False, textbook=textbook
+    )
+    assert (found.value, *found.limits(Z), found.tau, *found.prediction(Z)) == pytest.approx(
+        (0.9815123347, 0.5463793649, 1.4166453045, 0.2033212627, 0.1645364466, 1.7984882228)
+    )
+
+
+def test_reference_values(reference, cli):
+    def run(name, *flags):
+        file, more = reference.data(name), ("--truth", "y", "--method", "textbook", "--json")
+        return cli(*flags[:1], file, *flags[1:], *more).json
+
+    found = run("pima_imputed.csv", "risk", "--risk", "risk", "--imputation", ".imp")
+    for measure, expected in reference.case("imputations.pima")["expected"].items():
+        assert limits(row(found, measure)) == pytest.approx(expected, abs=1e-3)
+    auc = row(run("centres.csv", "analyze", "--score", "risk", "--centre", "site"))
+    expected = reference.case("centres.twelve")["expected"]
+    assert (*limits(auc), auc["prediction_low"], auc["prediction_high"], auc["tau"]) == (
+        pytest.approx((*expected["auc"], *expected["prediction"], expected["tau"]), abs=1e-4)
+    )
+    auc = row(run("cvauc_admissions.csv", "analyze", "--score", "score", "--fold", "fold"))
+    assert (auc["value"], auc["se"]) == pytest.approx((0.9046473, 0.0161926), abs=5e-8)
+
+
+def test_folds_pool_differences_and_subgroups_as_plain_means():
+    parts = each_part(cohort(), by="sex")
+    pooled = rw.pool(parts, over="folds")
+    for where in ({}, {"against": "b"}, {"group": "F"}, {"against": "b", "group": "M"}):
+        own, found = [row(each, **where) for each in parts.values()], row(pooled, **where)
+        assert found["value"] == pytest.approx(np.mean([x["value"] for x in own]))
+        variance = sum(x["se"] ** 2 for x in own) / 16 * (1 + 4 / 3)
+        assert found["se"] ** 2 == pytest.approx(variance)
+        assert found["n_positive"] == sum(x["n_positive"] for x in own)
+    assert limits(row(pooled.groups["F"])) == limits(row(pooled, group="F"))
+
+
+@pytest.mark.parametrize("over", ["imputations", "centres", "folds"])
+def test_a_test_agrees_with_its_interval_and_levels_nest(over):
+    parts = each_part(cohort(seed=3))
+    found = row(rw.pool(parts, over=over), against="b")
+    at_p = row(rw.pool(parts, over=over, level=1 - found["p_value"]), against="b")
+    assert at_p["low"] == pytest.approx(0, abs=1e-9)
+    assert (at_p["high"] > found["high"]) == (found["p_value"] < 0.05)
+
+
+def test_chosen_cutoffs_are_left_out_and_a_given_one_is_pooled():
+    chosen = rw.pool(each_part(cohort(), rw.analyze, validate=False), over="folds")
+    assert set(chosen.tidy()["measure"]) == {"auc"}
+    assert any("cutoffs differ" in note for note in chosen.notes)
+    given = rw.pool(each_part(cohort(), rw.analyze, cutoff=0.4), over="folds")
+    rates = cohort().filter(y=1).group_by("part").agg((pl.col("a") >= 0.4).mean())
+    assert row(given, "sensitivity")["value"] == pytest.approx(rates["a"].mean())
+
+
+def test_identical_imputations_give_one_analysis_and_leave_out_the_incomplete_data():
+    one = rw.compare("y", ["a", "b"], data=cohort())
+    other = rw.compare("y", ["a", "b"], data=cohort(seed=1))
+    pooled = rw.pool({0: other, 1: one, 2: one}, over="imputations")
+    assert limits(row(pooled)) == pytest.approx(limits(row(one)), abs=1e-3)
+    assert row(pooled)["n_positive"] == row(one)["n_positive"]
+    assert list(pooled.parts) == ["1", "2"]
+
+
+@pytest.mark.parametrize("over", ["imputations", "centres", "folds"])
+def test_perfect_parts_still_have_an_interval(over):
+    found = row(rw.pool(each_part(cohort().with_columns(a=pl.col("y") + pl.col("a"))), over=over))
+    assert 0.9 < found["low"] < found["value"] == found["high"] == 1
+
+
+def test_perfect_and_one_class_centres_are_neither_lost_nor_dominant(cli, saved):
+    odd = pl.DataFrame(
+        {"part": [8] * 8 + [9] * 5, "y": [1] * 3 + [0] * 10, "a": [0.9] * 3 + [0.1] * 10}
+    )
+    flags = "--truth", "y", "--risk", "a", "--thresholds", 0.3, "--centre", "part", "--json"
+    usual = row(cli("risk", saved(cohort()), *flags).json)
+    found = cli("risk", saved(pl.concat([cohort(), odd], how="diagonal")), *flags).json
+    assert row(found)["n_parts"] == 5
+    assert usual["value"] < row(found)["value"] < usual["value"] + 0.02
+    assert found["not_analysed"] == ["9"]
+    assert found["all_rows"]["n_negative"] == row(found)["n_negative"] + 5
+    assert any("part = 9" in note for note in found["notes"])
+
+
+def test_repeats_are_not_more_subjects(cli, saved):
+    parts = list(each_part(cohort()).values())
+    once, twice = rw.pool(parts, over="folds"), rw.pool(parts * 2, over="folds", repeats=2)
+    assert limits(row(twice)) == pytest.approx(limits(row(once)))
+    assert row(twice)["n_positive"] == row(once)["n_positive"]
+    with pytest.raises(rw.InputError, match="not more subjects"):
+        rw.pool(parts * 2, over="folds")
+    stacked = pl.concat(cohort().with_columns(repeat=each) for each in (1, 2))
+    named = stacked.with_columns(part=pl.format("Fold{}.Rep{}", "part", "repeat")).drop("repeat")
+    for data in (stacked, named):
+        run = cli(
+            "compare", saved(data), "--truth", "y", "--score", "a", "--score", "b", "--fold", "part"
+        )
+        assert run.status == 2
+        assert "repeats of the same subjects" in run.err
+
+
+@pytest.mark.parametrize(
+    ("other", "message"),
+    [
+        (lambda data: rw.risk("y", ["a", "b"], data=data, thresholds=0.2), "function"),
+        (lambda data: rw.compare("y", ["a", "b"], data=data, direction="lower"), "direction"),
+        (lambda data: rw.compare("y", ["b", "a"], data=data), "scores"),
+        (lambda data: rw.compare("y", ["a", "b"], data=data[1:]), "rows differ"),
+        (lambda data: rw.roc("y", "a", data=data), "Roc"),
+    ],
+)
+def test_unlike_results_are_refused(other, message):
+    with pytest.raises(rw.InputError, match=message):
+        rw.pool([rw.compare("y", ["a", "b"], data=cohort()), other(cohort())], over="imputations")
+
+
+@pytest.mark.parametrize("name", [".imp", "_Imputation_", "Imputation_", "_mi_m"])
+def test_stacked_imputations_are_refused_in_files_and_frames(name, saved):
+    stacked = cohort().rename({"part": name})
+    for data in (stacked, stacked.lazy(), stacked.to_dict(), saved(stacked)):
+        with pytest.raises(rw.InputError, match=r"several imputations.*rw\.pool"):
+            rw.compare("y", ["a", "b"], data=data)
+    one = stacked.filter(pl.col(name) == 2)
+    assert rw.auc("y", "a", data=saved(one)) == rw.auc("y", "a", data=one.lazy())
+
+
+@pytest.mark.parametrize("flag", ["imputation", "centre", "fold"])
+@pytest.mark.parametrize(
+    ("command", "flags", "options"),
+    [
+        ("analyze", ("--cutoff", 0.4), {"cutoff": 0.4}),
+        ("compare", ("--by", "sex"), {"by": "sex"}),
+        ("risk", ("--thresholds", "0.2,0.4"), {"thresholds": [0.2, 0.4]}),
+        ("survival", ("--time", "years", "--horizon", 3), {"time": "years", "horizons": 3}),
+    ],
+)
+def test_a_command_is_pool_of_its_parts(command, flags, options, flag, cli, saved):
+    def analyse(truth, scores, **given):
+        return getattr(rw, command)(
+            truth, **{"risks" if command == "risk" else "scores": scores}, **given
+        )
+
+    score = "--risk" if command == "risk" else "--score"
+    words = "--truth", "y", score, "a", score, "b", *flags, f"--{flag}", "part", "--json"
+    found = cli(command, saved(cohort(3)), *words).json
+    expected = rw.pool(each_part(cohort(3), analyse, **options), over=f"{flag}s")
+    assert found["estimates"] == expected.to_dict()["estimates"]
+    assert found["record"]["options"][flag] == "part"
+    assert len(found["record"]["inputs"][0]["sha256"]) == 64
+    document = pickle.loads(pickle.dumps(expected)).to_document()
+    assert {"roc", "forest"} <= {figure.name for figure in document.figures()}
+    assert document.references
+
+
+def test_claims_are_judged_on_the_pooled_intervals(cli, saved):
+    low = row(rw.pool(each_part(cohort()), over="centres"))["low"]
+    words = "--truth", "y", "--score", "a", "--cutoff", 0.4, "--centre", "part", "--gate", "--goal"
+    assert cli("analyze", saved(cohort()), *words, f"auc={low - 0.001}").status == 0
+    assert cli("analyze", saved(cohort()), *words, f"auc={low + 0.001}").status == 1
+    parts = each_part(cohort(), by="sex")
+    pooled = rw.pool(parts, over="folds", margin={"auc": 0.2}, each_group=True)
+    assert [(x.group, x.verdict) for x in pooled.claims] == [(x, "met") for x in (None, "F", "M")]
