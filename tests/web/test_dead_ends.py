@@ -116,7 +116,7 @@ def test_no_table_is_cut_and_every_figure_can_be_had(page, tmp_path):
         for name in chosen:
             tick(page, "scores", name)
         main = analyse(page).locator(".scroll").first
-        expect(main.get_by_role("columnheader", name=chosen[-1])).to_be_visible()
+        expect(main.get_by_text(chosen[-1]).first).to_be_visible()
         fit = "all => all.every(each => each.scrollWidth <= each.clientWidth + 1)"
         wait_until(page, partial(result(page).locator(".scroll").evaluate_all, fit))
     result(page).get_by_role("button", name="Supplement").click()

@@ -28,7 +28,7 @@ def test_one_click_gives_the_librarys_result_with_its_figure_and_word_file(page,
         analysis = FORMS[command.replace(" ", "-")].analysis
         page.get_by_label(analysis.title, exact=True).get_by_text(example.title).click()
         expect(result(page)).to_be_visible()
-        assert page.locator("#analysis .field:visible").count() <= MOST_FIELDS, command
+        assert page.locator("#analysis [data-name]:visible").count() <= MOST_FIELDS, command
         if command in ANSWERS:
             expect(result(page).locator("figure:visible").last).to_contain_text(ANSWERS[command])
         found = json.loads(download(page, "JSON", tmp_path).read_bytes())

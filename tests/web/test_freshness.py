@@ -71,11 +71,11 @@ def test_a_test_table_has_its_own_header_row_and_is_watched_too(page, tmp_path):
 def test_an_entry_that_is_set_is_in_sight_in_every_form(page):
     page.get_by_role("button", name="Six readers and an aid").click()
     expect(result(page)).to_be_visible()
+    field(page, "margin").get_by_role("textbox").fill("0.05")
     more_options(page)
-    field(page, "margin").get_by_role("textbox").first.fill("0.05")
     page.get_by_label("Only these readers").check()
     more_options(page)
-    expect(field(page, "margin")).to_be_visible()
+    expect(field(page, "fixed_readers")).to_be_visible()
     page.get_by_label("Analysis", exact=True).select_option("plan-readers")
     expect(field(page, "margin")).to_be_visible()
     page.get_by_label("Only these readers").uncheck()

@@ -6,7 +6,7 @@ from typing import Any
 
 from rocwise.core.errors import InputError, check_number, check_positive, check_share, listing
 from rocwise.options.measures import MEASURES
-from rocwise.options.option import Option
+from rocwise.options.option import GIVEN, Option
 from rocwise.options.typed import read_number
 
 
@@ -87,7 +87,8 @@ GOAL = Option(
     "A value that a measure is claimed to beat, as in sensitivity=0.8.",
     check=partial(_by_measure, _check_goal),
     placeholder="MEASURE=VALUE",
-    hint="What each must beat, such as sensitivity=0.8; specificity=0.75.",
+    unset="Choose a measure…",
+    hint="The value that it must beat, such as 0.8.",
 )
 MARGIN = Option(
     "margin",
@@ -96,7 +97,8 @@ MARGIN = Option(
     "The loss that still counts as no worse for the first score, as in auc=0.005.",
     check=_check_margin,
     placeholder="[MEASURE=]VALUE",
-    hint="The loss that still counts as no worse for the first, such as auc=0.02.",
+    unset="The main measure",
+    hint="The loss that still counts as no worse for the first, such as 0.05.",
 )
 EACH_GROUP = Option(
     "each_group",
@@ -105,5 +107,6 @@ EACH_GROUP = Option(
     "The claims must also hold in each subgroup.",
     False,
     _check_flag,
+    when=("by", GIVEN),
 )
 CLAIMS = (GOAL, MARGIN, EACH_GROUP)

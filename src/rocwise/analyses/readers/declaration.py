@@ -6,7 +6,7 @@ from typing import Any
 
 from rocwise.analyses.plan import declaration as planning
 from rocwise.core.errors import InputError, check_choice, check_number, check_share, check_whole
-from rocwise.options import data, inference
+from rocwise.options import claims, data, inference
 from rocwise.options.analysis import Analysis
 from rocwise.options.option import Option
 
@@ -55,6 +55,7 @@ CUTOFF = Option(
     main=True,
     when=("measure", _RATES),
 )
+_WIDE = ("reader", "A column of ratings for each reader")
 _READINGS = (
     *data.OUTCOME,
     data.SCORES.but(
@@ -77,15 +78,16 @@ _READINGS = (
         "column",
         "The column of the way of reading, such as aided or unaided.",
         main=True,
+        unless=_WIDE,
     ),
     Option(
         "wide",
-        "Or a column for each reader",
+        "Pattern of the readers' columns",
         "text",
         "The pattern of those columns' names, such as {reader}_{modality} for R1_aided.",
         check=_check_pattern,
         placeholder="PATTERN",
-        main=True,
+        instead_of=_WIDE,
     ),
 )
 _MODEL = (
@@ -138,6 +140,7 @@ READERS = Analysis(
             inference.LEVEL,
         ),
         **data.SHARED_GROUPS,
+        "Claims": (claims.GOAL, claims.MARGIN.but(main=True), claims.EACH_GROUP),
         "File": data.FILE,
     },
     examples=(
@@ -179,7 +182,7 @@ PLAN_READERS = Analysis(
             ),
             planning.POWER.but(required=True, start=""),
             planning.ALPHA.but(help="The two-sided significance level.", main=False),
-            inference.MARGIN.but(help="Only for non-inferiority.", check=check_share),
+            inference.MARGIN.but(help="Only for non-inferiority.", check=check_share, main=True),
         ),
         "File": data.FILE,
     },

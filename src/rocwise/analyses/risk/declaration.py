@@ -6,10 +6,11 @@ from typing import Any
 from rocwise.core.errors import InputError, check_positive, check_share
 from rocwise.options import cutoffs, data, follow_up, inference
 from rocwise.options.analysis import Analysis
-from rocwise.options.option import Option
+from rocwise.options.option import GIVEN, Option
 from rocwise.options.pooling import POOLING
 
 MOST_THRESHOLDS = 200
+_FOLLOWED = ("time", GIVEN)
 
 
 def _check_thresholds(name: str, value: Any) -> list[float]:
@@ -48,7 +49,16 @@ RISK = Analysis(
     purpose="Are a model's predicted risks right, and would acting on them help?",
     groups={
         "Outcome and risks": (
-            *data.OUTCOME,
+            data.TRUTH,
+            data.POSITIVE,
+            follow_up.TIME.but(
+                unset="None: every outcome is known",
+                hint="Needed if some were followed for less time than the risks are for.",
+            ),
+            data.NEGATIVE.but(when=("time", (None,))),
+            follow_up.CENSORED.but(when=_FOLLOWED),
+            follow_up.START.but(when=_FOLLOWED),
+            HORIZON.but(main=True, when=_FOLLOWED),
             data.SCORES.but(
                 name="risks",
                 singular="risk",
@@ -62,16 +72,13 @@ RISK = Analysis(
             cutoffs.PREVALENCE.but(
                 help="The population's share of positives. A case-control sample needs it.",
                 main=True,
+                when=("time", (None,)),
             ),
         ),
         "Follow-up with censoring": (
-            follow_up.TIME.but(main=False),
-            follow_up.START.but(main=False),
-            follow_up.TIME_UNIT,
-            follow_up.DATE_ORDER,
-            HORIZON,
-            follow_up.CENSORED.but(main=False),
-            follow_up.CENSORING,
+            follow_up.TIME_UNIT.but(when=_FOLLOWED),
+            follow_up.DATE_ORDER.but(when=_FOLLOWED),
+            follow_up.CENSORING.but(when=_FOLLOWED),
             follow_up.CENSORING_COVARIATES,
         ),
         "Intervals and tests": (inference.LEVEL, inference.METHOD, inference.ADJUST),
