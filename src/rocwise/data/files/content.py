@@ -22,6 +22,7 @@ Format: TypeAlias = Literal[
 
 # The most that is unpacked of a workbook, or of anything packed that must be held in memory.
 MOST_UNPACKED = 2**30
+_MOST_DIGESTED_COLUMNS = 2**27
 
 _SIGNATURES: dict[Format, bytes] = {
     "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
@@ -96,9 +97,17 @@ class Content:
         except OSError as error:
             raise _unreadable(self.name, error) from error
 
-    def sha256(self) -> str:
-        """Return the digest of the bytes as they are stored."""
+    def sha256(self) -> str | None:
+        """Return the digest of the stored bytes, unless they are a large file of columns.
+
+        Only the wanted columns of such a file are read, and the rest may be far more.
+        """
         with replace(self, gzipped=False).open() as stream:
+            head, size = stream.read(8), stream.seek(0, io.SEEK_END)
+            by_column = any(re.match(_SIGNATURES[kind], head) for kind in ("parquet", "arrow"))
+            if by_column and size > _MOST_DIGESTED_COLUMNS:
+                return None
+            stream.seek(0)
             return hashlib.file_digest(cast(io.BytesIO, stream), "sha256").hexdigest()
 
     def unpacked(self) -> Path | bytes:
