@@ -221,6 +221,26 @@ def test_a_claim_that_matches_nothing_is_refused(rows, options, message):
         rw.compare("y", TWO, data=rows, **options)
 
 
+def test_net_benefit_needs_thresholds_and_readers_have_no_predictive_values(rows):
+    with pytest.raises(rw.InputError, match="Set thresholds"):
+        rw.risk("y", "p_new", data=rows, goal={"net_benefit": 0})
+    _, *columns, options = CASES["readers"]
+    goal = {"sensitivity": 0.5, "ppv": 0.5}
+    with pytest.raises(rw.InputError, match="no estimate of it"):
+        rw.readers(*columns, data=readings(), cutoff=0.5, goal=goal, **options)
+
+
+def test_a_gate_warns_of_a_yes_no_test_that_it_judged_by_the_auc(rows):
+    study = rw.analyze(rows["y"], {"x": rows["new"], "call": rows["old"] > 1}, margin=0.1)
+    assert "can hide a loss" in study.gate_lines()[-1]
+
+
+def test_of_many_scores_the_first_is_held_against_each_other(rows):
+    scores = {f"s{i}": rows["new"][:200] + i / 9 * rows["old"][:200] for i in range(30)}
+    result = rw.compare(rows["y"][:200], scores, margin=0.05)
+    assert [x.estimate for x in result.claims] == [x.difference for x in result.pairs[:29]]
+
+
 def test_a_margin_needs_a_pair(rows):
     with pytest.raises(rw.InputError, match="has none"):
         rw.analyze("y", "new", data=rows, by="market", margin=0.1)

@@ -42,11 +42,13 @@ def _of_curve(report: CurveReport, *, chosen: bool) -> Iterator[Entry]:
                 yield further("likelihood_ratio", estimate=ratio, details={"band": band})
 
 
-def table_entries(table: AnalysedTable, chosen: Collection[str]) -> Iterator[Entry]:
+def table_entries(
+    table: AnalysedTable, chosen: Collection[str], *, between_groups: bool = True
+) -> Iterator[Entry]:
     """Yield all rows, then each group. `chosen` has the scores whose cutoff these rows chose."""
     for report in table.whole:
         yield from _of_curve(report, chosen=report.score in chosen)
-    for comparison in table.comparisons.values():
+    for comparison in (x for x in table.comparisons.values() if between_groups or x.paired):
         for entry in (each for each in comparison.entries if each.against is not None):
             scores = {entry.score} if entry.between_groups else {entry.score, entry.against}
             at_chosen = "cutoff" in entry.details and not scores.isdisjoint(chosen)

@@ -18,7 +18,7 @@ from rocwise.analyses.analyze.report.paper import Paper, within
 from rocwise.analyses.analyze.report.supplement import supplement
 from rocwise.analyses.common.auc_estimates import calculator
 from rocwise.analyses.common.claiming import scope_of
-from rocwise.analyses.common.claims import Scope
+from rocwise.analyses.common.claims import Margin, Scope
 from rocwise.analyses.common.entries import Entry
 from rocwise.analyses.common.report import AnalysisResult
 from rocwise.analyses.common.result import FrozenMapping, Tabular, frame, plain
@@ -105,15 +105,25 @@ class Study(AnalysisResult, Tabular):
             made = replace(self.provenance, command=None, code=None, dropped=dropped)
             label = ":".join(key) if len(paper.first.subgroups) > 1 else key[1]
             found[label] = replace(
-                self, _unnamed=own, _remarks=(), _claims=(), _characteristics={}, provenance=made
+                self,
+                _unnamed=own,
+                _remarks=(),
+                _claims=(),
+                _claim_notes=(),
+                _characteristics={},
+                provenance=made,
             )
         return FrozenMapping(found)
 
-    def _entries(self) -> Iterator[Entry]:
+    def _entries(self, *, between_groups: bool = True) -> Iterator[Entry]:
         first, test = self._unnamed.first, self._unnamed.test
-        yield from table_entries(first, {each.score for each in first.whole if each.was_chosen})
+        entries = partial(table_entries, between_groups=between_groups)
+        yield from entries(first, {each.score for each in first.whole if each.was_chosen})
         if test is not None:
-            yield from (replace(each, sample="test") for each in table_entries(test, ()))
+            yield from (replace(each, sample="test") for each in entries(test, ()))
+
+    def _claimed_entries(self, margin: Margin) -> list[Entry]:
+        return list(self._entries(between_groups=False))
 
     def _scope(self) -> Scope:
         first, test = self._unnamed.first, self._unnamed.test

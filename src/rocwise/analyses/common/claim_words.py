@@ -8,7 +8,7 @@ from rocwise.analyses.common.claims import INCONCLUSIVE, MET, NOT_MET, Claim
 from rocwise.analyses.common.entry_tables import EntryWords
 from rocwise.analyses.common.estimate import Estimate, cell_of, percent, with_interval
 from rocwise.core.errors import counted
-from rocwise.document import NEW_PARAGRAPH, Cell, Document, Section, Table
+from rocwise.document import NEW_PARAGRAPH, Cell, Document, Section, Table, subheading
 from rocwise.options.measures import MEASURES
 from rocwise.render.text import cell_text, exact
 from rocwise.stats.inference.settling import SETTLING_POWER
@@ -17,6 +17,10 @@ from rocwise.stats.inference.settling import SETTLING_POWER
 _MOST_ROWS, _MOST_SENTENCES = 60, 12
 _OF_GOAL = {MET: "goal met", NOT_MET: "goal not met", INCONCLUSIVE: INCONCLUSIVE}
 OF_MARGIN = {MET: "non-inferior", NOT_MET: "inferior", INCONCLUSIVE: INCONCLUSIVE}
+
+
+def _capital(text: str) -> str:
+    return text[0].upper() + text[1:]
 
 
 def _side(claim: Claim) -> str:
@@ -80,11 +84,14 @@ class ClaimWords(NamedTuple):
         return f"{label} of {subject}" if subject else f"average {label}"
 
     def sentence(self, claim: Claim) -> str:
-        where = f"For {group}, the" if (group := self._group(claim)) else "The"
+        what = self._what(claim)
+        what = what if "'s " in MEASURES[claim.measure].label else f"the {what}"
+        group = self._group(claim)
+        start = f"For {group}, {what}" if group else _capital(what)
         found = "has no estimate" if claim.estimate is None else f"was {cell_text(_cell(claim))}"
         of_test = " in the test table" if claim.sample == "test" else ""
         kind = "goal" if claim.against is None else "claim of non-inferiority"
-        said = f"{where} {self._what(claim)} {found}{of_test}, so the {kind} ({_side(claim)}) is"
+        said = f"{start} {found}{of_test}, so the {kind} ({_side(claim)}) is"
         more = f" {_to_settle(claim)}" if claim.verdict == INCONCLUSIVE else ""
         return f"{said} {claim.verdict}.{more}"
 
@@ -105,14 +112,16 @@ class ClaimWords(NamedTuple):
 
     def _table(self, claims: Sequence[Claim], footnote: str = "") -> Table:
         grouped = any(each.group is not None for each in claims)
-        rows: list[list[Cell]] = []
+        groups: dict[str, list[Claim]] = {}
         for claim in claims:
-            what, group = self._what(claim), [self._group(claim) or "All"] if grouped else []
-            rows.append([what[0].upper() + what[1:], *group, _cell(claim), _side(claim)])
-            rows[-1].append(claim.verdict)
-        start = ["Measure", "Group"] if grouped else ["Measure"]
-        estimate = with_interval("Estimate", self.words.level)
-        return Table([*start, estimate, "Claim", "Verdict"], rows, footnote)
+            groups.setdefault(self._group(claim) or "All rows", []).append(claim)
+        headings = ["Measure", with_interval("Estimate", self.words.level), "Claim", "Verdict"]
+        rows: list[list[Cell]] = []
+        for group, own in groups.items():
+            if grouped:
+                rows.append(subheading(group, len(headings)))
+            rows += ([_capital(self._what(x)), _cell(x), _side(x), x.verdict] for x in own)
+        return Table(headings, rows, footnote)
 
     def _methods(self) -> list[str]:
         level, claims = self.words.level, self.claims

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from rocwise.analyses.common.claim_words import ClaimWords
-from rocwise.analyses.common.claims import MET, Claim, Scope, bare, judge_claims
+from rocwise.analyses.common.claims import MET, Claim, Margin, Scope, bare, judge_claims
 from rocwise.analyses.common.entries import Entry
 from rocwise.analyses.common.entry_tables import EntryWords
 from rocwise.analyses.common.result import Report, plain
@@ -64,6 +64,10 @@ class Claiming(Report):
     @abstractmethod
     def _words(self) -> EntryWords: ...
 
+    def _claimed_entries(self, margin: Margin) -> Sequence[Entry]:
+        """Return the entries, less any differences that cost much and that no claim is about."""
+        return self.entries
+
     def _scope(self) -> Scope:
         return Scope()
 
@@ -83,7 +87,7 @@ class Claiming(Report):
         if goal is None and margin is None:
             return self
         scope = self._scope()
-        claims = judge_claims(self.entries, goal, margin, bool(each_group), scope)
+        claims = judge_claims(self._claimed_entries(margin), goal, margin, bool(each_group), scope)
         hidden = () if bare(margin) is None else _without_rates(claims, scope)
         return replace(self, _claims=claims, _claim_notes=tuple(hidden))
 

@@ -20,6 +20,8 @@ Margin: TypeAlias = float | Mapping[str, float] | None
 MET, NOT_MET, INCONCLUSIVE = "met", "not met", "inconclusive"
 CLASS_RATES = ("sensitivity", "specificity")
 PROPORTIONS = (*CLASS_RATES, "ppv", "npv")
+# These do not exist where nobody is called positive, or negative. A claim on one still does.
+_SOMETIMES_UNDEFINED = ("ppv", "npv", "lr_positive", "lr_negative")
 # The details that say which form of a measure an entry has. Any other, but for a cutoff, marks a
 # side result, such as one reader's or the end of a grey zone.
 _DEFINING = {"specificity", "sensitivity", "within", "range", "form"}
@@ -113,6 +115,17 @@ def bare(margin: Margin) -> float | None:
     return None if isinstance(margin, Mapping) else margin
 
 
+def check_thresholds(arguments: Mapping[str, Any]) -> None:
+    """Refuse a claim on net benefit at the thresholds of a whole decision curve."""
+    claimed = (arguments.get(option) for option in ("goal", "margin"))
+    has_benefit = any(isinstance(each, Mapping) and "net_benefit" in each for each in claimed)
+    if has_benefit and arguments.get("thresholds") is None:
+        raise InputError(
+            "A claim on net benefit is for the risks at which you would act. Set `thresholds`.",
+            "thresholds",
+        )
+
+
 def exact_proportions(goal: Goal, options: Mapping[str, Any]) -> bool:
     """Return whether a goal asks for the exact binomial test, on which `plan.goal` rests."""
     independent = options.get("cluster") is None and options.get("sample_weight") is None
@@ -157,14 +170,11 @@ class _Judge:
     def forms(self, option: str, measure: str, among: Sequence[Entry]) -> list[Entry]:
         """Return an entry for each horizon, threshold or range at which a measure is claimed."""
         like = [x for x in among if x.measure == measure]
-        if measure in PROPORTIONS[2:] or measure.startswith("lr_"):
-            # These are undefined where nobody is called positive, or negative; sensitivity is not.
-            rates = (x for x in among if x.measure == "sensitivity" and "cutoff" in x.details)
-            if like or not self.gaps or among is self.own:
-                like = [*like, *(replace(x, measure=measure, main=False) for x in rates)]
-                like = [replace(x, main=False) for x in like]
         if not like:
             raise self._lacks(option, measure, among)
+        if measure in _SOMETIMES_UNDEFINED:
+            rates = (x for x in among if x.measure == "sensitivity" and "cutoff" in x.details)
+            like = [replace(x, measure=measure, main=False) for x in (*like, *rates)]
         return list({_form(x): x for x in _leading(like)}.values())
 
     def _lacks(self, option: str, measure: str, among: Sequence[Entry]) -> InputError:
@@ -172,7 +182,7 @@ class _Judge:
         what = "estimate" if option == "goal" else "difference"
         fix = "Claim one of those, or set the option that asks for this measure."
         if measure in PROPORTIONS:
-            fix = "A rate needs an analysis with a `cutoff`, and a value for it."
+            fix = "Rates need a `cutoff`; `analyze` and `compare` have them all, with differences."
         return InputError(
             f"`{option}` has {measure}, but this analysis has no {what} of it. It has {known}. "
             f"{fix}",

@@ -7,6 +7,7 @@ from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
 from rocwise.analyses.common.call import can_be_typed, describe_call, options_in_force
+from rocwise.analyses.common.claims import check_thresholds
 from rocwise.analyses.common.result import Report
 from rocwise.options.analysis import Analysis
 from rocwise.options.claims import check_each_group
@@ -50,6 +51,8 @@ def declared(
             given |= {key: check(given[key]) for key, check in checks.items() if key in given}
             if "each_group" in shared:
                 check_each_group(given)
+            if "thresholds" in analysis.options:
+                check_thresholds(given)
             result = untyped(**{key: value for key, value in given.items() if key not in apart})
             made = replace(result.provenance, function=name)
             made = replace(made, options=options_in_force(analysis, defaults | given, made.seed))

@@ -142,7 +142,7 @@ class AnalysisResult(Claiming):
     @cached_property
     def notes(self) -> tuple[str, ...]:
         """What a reader of these numbers should know."""
-        own = [*self.sample.notes, *self._notes()]
+        own = [*self.sample.notes, *self._claim_notes, *self._notes()]
         in_groups = (
             about(f"{self.by} = {label}", note)
             for label, each in self._groups.results.items()

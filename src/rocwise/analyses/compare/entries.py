@@ -1,6 +1,6 @@
 """The rows of a comparison's `tidy()`."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from rocwise.analyses.common.entries import Entry, entries_of
@@ -12,6 +12,7 @@ from rocwise.analyses.differences.at_cutoff import (
     RATE_LABELS,
 )
 from rocwise.analyses.differences.measures import NamedMeasure, entry_key
+from rocwise.analyses.differences.pairs import Pair
 
 if TYPE_CHECKING:
     from rocwise.analyses.compare.result import Comparison
@@ -32,12 +33,12 @@ def _at(found: "Comparison", chosen: Collection[str], first: str, *second: str) 
 
 def curve_entries(
     found: "Comparison",
+    pairs: Sequence[Pair],
     measure: NamedMeasure | None,
     chosen: Collection[str],
     sizes: tuple[int, int],
 ) -> Iterator[Entry]:
     """Yield the entries of the curves and their pairs, each under its name as the score."""
-    pairs = found.pairs
     key, details = entry_key(measure)
     if isinstance(measure, MeanWithin):
         key, details = "auc", {"within": measure.grouped.within}

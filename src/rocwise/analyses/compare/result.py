@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from rocwise.analyses.common.auc_estimates import auc_estimate
-from rocwise.analyses.common.claims import Scope
+from rocwise.analyses.common.claims import Margin, Scope
 from rocwise.analyses.common.entries import Entry
 from rocwise.analyses.common.estimate import (
     BareEstimate,
@@ -31,7 +31,7 @@ from rocwise.analyses.differences.estimates import MOST_PAIRS_SHOWN as MOST_PAIR
 from rocwise.analyses.differences.pairs import Pair
 from rocwise.core.arrays import Floats
 from rocwise.core.errors import InputError
-from rocwise.core.notes import Caution, about
+from rocwise.core.notes import about
 from rocwise.core.scale import Cutoff
 from rocwise.data.names import NO_GROUP
 from rocwise.document import (
@@ -141,6 +141,7 @@ class Comparison(AnalysisResult):
             _estimates=None if options.measure is None else FrozenMapping(own),
             _whole=None,
             _claims=(),
+            _claim_notes=(),
             provenance=options.provenance(curve.sample),
         )
 
@@ -214,14 +215,6 @@ class Comparison(AnalysisResult):
 
     def _notes(self) -> Iterator[str]:
         yield from self.own_notes
-        for pair in self.shown_pairs if self.paired and self.measure == "auc" else ():
-            if pair.verdict and not pair.at_cutoff:
-                for name in (pair.first, pair.second):
-                    if yes_no_cutoff([self.curves[name].marker]) is not None:
-                        yield Caution(
-                            f"{name} has two values, so a margin on the AUC can hide a loss of "
-                            "sensitivity or specificity. Give each score a `cutoff` to judge both."
-                        )
         for name, curve in self.curves.items():
             for note in curve_notes(curve.marker):
                 yield note if self.paired else about(f"{self.by} = {name}", note)
@@ -292,9 +285,17 @@ class Comparison(AnalysisResult):
         return self._contrasts.to_frame()
 
     def _entries(self) -> Iterator[Entry]:
-        own = curve_entries(
-            self, self._contrasts.options.measure, self._origins.chosen, self._sizes
-        )
+        return self._entries_with(self.pairs)
+
+    def _claimed_entries(self, margin: Margin) -> Sequence[Entry]:
+        if margin is not None and (not self.paired or self.operating_points):
+            return self.entries
+        pairs = () if margin is None else self.shown_pairs or self._contrasts.pairs_of_first()
+        return (*self._entries_with(pairs), *self._group_entries())
+
+    def _entries_with(self, pairs: Sequence[Pair]) -> Iterator[Entry]:
+        measure, chosen = self._contrasts.options.measure, self._origins.chosen
+        own = curve_entries(self, pairs, measure, chosen, self._sizes)
         if self.paired:
             yield from own
             return

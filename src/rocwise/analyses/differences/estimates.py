@@ -183,6 +183,10 @@ class Estimates:
         pairs = with_adjusted([self._pair(place, i, j) for place, (i, j) in places], self.options)
         return tuple(with_rates(pairs, self.at_cutoffs, self.options) if self.at_cutoffs else pairs)
 
+    def pairs_of_first(self) -> list[Pair]:
+        """Return the first's pairs alone, unadjusted and at no cutoff."""
+        return [self._pair(j - 1, 0, j) for j in range(1, len(self.terms))]
+
     def entries(self, measure: str, sizes: tuple[int, int], **common: Any) -> Iterator[Entry]:
         """Yield the estimates, all of the same rows, and their pairs. `common` is for `Entry`."""
         return entries_of(measure, self.intervals, self.pairs, sizes, **common)

@@ -107,7 +107,7 @@ def goal(
         request.notes.append(f"The {other} have no goal, and play no part in the power.")
     request.notes.append(
         "Analyse the study with exact (Clopper-Pearson) intervals, at a cutoff that was fixed "
-        "beforehand."
+        "beforehand. An analysis with these goals does so."
     )
     plan = request.answer(design)
     return replace(plan, statement=" ".join([plan.statement, *_passing_marks(design, plan)]))
