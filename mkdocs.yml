@@ -29,7 +29,7 @@ nav:
   - Home: index.md
   - Guides:
       - From workbook to submission: guide-page.md
-      - Planning the follow-up study: guide-plan.md
+      - A device study: guide-plan.md
       - Gating a model release: guide-gate.md
       - From training to release: guide-training.md
       - Understanding ROC curves: understanding.md
@@ -38,6 +38,7 @@ nav:
       - Input: input.md
       - One curve: analysis.md
       - Comparing: comparing.md
+      - Claims and gates: claims.md
       - Validating predicted risks: risks.md
       - Fitting models: models.md
       - Batches, labels and users: machine-learning.md

@@ -186,9 +186,7 @@ class AnalysisResult(Claiming):
 
     def to_dict(self) -> dict[str, Any]:
         """Return the results as strict JSON data, unrounded, with the record of their making."""
-        return (
-            self.without_record() | self._claims_dict() | {"record": plain(record(self.provenance))}
-        )
+        return self.without_record() | {"record": plain(record(self.provenance))}
 
     def without_record(self) -> dict[str, Any]:
         groups = self._groups.results.items()
@@ -196,6 +194,7 @@ class AnalysisResult(Claiming):
         described = zip(keys, self._characteristics.values(), strict=False)
         return self._to_dict() | {
             **{key: each.to_dict() for key, each in described},
+            **self._claims_dict(),
             "by": self.by,
             "groups": {label: each.without_record() for label, each in groups},
             "n_dropped": self.n_dropped,
