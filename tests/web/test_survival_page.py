@@ -1,5 +1,6 @@
 """The form of `survival`, in a browser."""
 
+import polars as pl
 from playwright.sync_api import expect
 from web.using import analyse, choose, field, interval_text, press_analyse, tick
 
@@ -14,6 +15,7 @@ def test_a_cohort_is_analysed_and_a_late_horizon_is_named_at_its_field(page):
     tick(page, "positive", "died")
     tick(page, "censored", "alive")
     tick(page, "time", "years")
+    field(page, "scores").locator("input[value=risk_5y]").uncheck()
     tick(page, "scores", "bilirubin")
     page.get_by_label("Horizons").fill("2; 50")
     press_analyse(page)
@@ -29,4 +31,32 @@ def test_a_cohort_is_analysed_and_a_late_horizon_is_named_at_its_field(page):
         censored="alive",
     )
     auc = expected.horizons[5].aucs["bilirubin"]
+    expect(analyse(page)).to_contain_text(interval_text(auc.to_dict()))
+
+
+def test_dates_get_a_question_and_a_blank_status_is_censored(page, tmp_path):
+    rows = pl.read_csv(rw.example("cohort")).select(
+        "bilirubin",
+        status=pl.when(pl.col("status") == "died").then(pl.lit("died")),
+        days=(pl.col("years") * 365).cast(int),
+    )
+    entry = pl.date(2010, 2, 1)
+    rows.select(
+        "status",
+        "bilirubin",
+        entry=entry.dt.strftime("%d/%m/%Y"),
+        exit=(entry + pl.duration(days="days")).dt.strftime("%d/%m/%Y"),
+    ).write_csv(path := tmp_path / "dates.csv")
+    choose(page, path)
+    expect(page.get_by_label("Analysis", exact=True)).to_have_value("survival")
+    tick(page, "positive", "died")
+    tick(page, "censored", "")
+    page.get_by_label("Horizons").fill("900")
+    press_analyse(page)
+    expect(field(page, "date_order").get_by_role("alert")).to_contain_text("Which comes first?")
+    field(page, "date_order").locator("select").select_option("day-first")
+    expected = rw.survival(
+        "status", "bilirubin", data=rows, time="days", horizons=900, positive="died", censored=""
+    )
+    auc = expected.horizons[900].aucs["bilirubin"]
     expect(analyse(page)).to_contain_text(interval_text(auc.to_dict()))

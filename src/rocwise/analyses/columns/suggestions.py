@@ -183,7 +183,7 @@ class Suggester:
         start = _first((x for x in dates if not _named(x, "birth")), _ENTRY)
         ends = [x for x in dates if x is not start and _named(x, f"{_EVENT_TIME}|{_LAST_SEEN}")]
         times = self.times or (ends if start else [])
-        few = [x for x in self.columns if 1 < x.n_distinct <= _MOST_STATUSES]
+        few = [x for x in self.columns if 1 < x.n_distinct + bool(x.n_missing) <= _MOST_STATUSES]
         few = [x for x in few if not _named(x, "smok|marital|node|receptor|performance|ecog")]
         if not times or (status := _first(few, _STATUS)) is None:
             return None
