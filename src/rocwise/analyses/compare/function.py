@@ -160,9 +160,9 @@ def compare(
                 option,
             )
         rows = load_grouped_rows(truth, named, within, options, by)
-        whole = comparison_within(rows, weights, comparing)
-        in_group = partial(comparison_within, weights=weights, options=comparing, whole=whole)
-        return whole.with_groups(Groups.of(rows, in_group))
+        whole = comparison_within(rows, rows.loaded, weights, comparing)
+        in_group = partial(comparison_within, rows, weights=weights, options=comparing, whole=whole)
+        return whole.with_groups(Groups.of(rows.loaded, in_group))
     if weights != WEIGHTS.default:
         raise InputError("`weights` is for the groups of `within`. Set that too.", "within")
     dataset = load_dataset(truth, named, options, by=by)

@@ -9,31 +9,32 @@ from rocwise.analyses.compare.wording import MeanWithin
 from rocwise.analyses.curve.result import Roc
 from rocwise.analyses.differences.estimates import Estimates
 from rocwise.analyses.differences.pairs import ComparisonOptions
-from rocwise.analyses.grouped.groups import measure_groups
+from rocwise.analyses.grouped.groups import GroupedRows
 from rocwise.core.errors import UndefinedError
 from rocwise.data.rows import CheckedRows
-from rocwise.samples.memory import in_memory
 from rocwise.stats.averages.mean_auc import joint_means
 
 
 def comparison_within(
-    rows: CheckedRows, weights: str, options: ComparisonOptions, whole: Comparison | None = None
+    source: GroupedRows,
+    rows: CheckedRows,
+    weights: str,
+    options: ComparisonOptions,
+    whole: Comparison | None = None,
 ) -> Comparison:
     """Compare the means. The curves are those of all rows, with the groups as clusters.
 
     For a subgroup, `whole` is the comparison of all rows.
     """
-    grouped = measure_groups(rows, weights)
+    grouped = source.measure(rows, weights)
     if not grouped.evidence:
         raise UndefinedError(
             f"Only 1 group of {grouped.within} has both classes, and a comparison over groups "
             "needs 2. Leave out `within`.",
             "within",
         )
-    dataset = in_memory(rows)
-    sample = replace(dataset.sample, cluster=grouped.within)
-    clustered = dataset.design._replace(cluster=rows["within"].values)
-    dataset = replace(dataset, sample=sample, design=clustered)
+    dataset = source.clustered(rows, grouped.within)
+    sample = dataset.sample
     estimates = {
         name: estimate_by(x, options.level, options.method) for name, x in grouped.evidence.items()
     }

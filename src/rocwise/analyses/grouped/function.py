@@ -6,7 +6,7 @@ from rocwise.analyses.common.declared import declared
 from rocwise.analyses.common.groups import Groups
 from rocwise.analyses.common.report import AnalysisOptions
 from rocwise.analyses.grouped.declaration import GROUPED_AUC, WEIGHTS
-from rocwise.analyses.grouped.groups import load_grouped_rows, measure_groups
+from rocwise.analyses.grouped.groups import load_grouped_rows
 from rocwise.analyses.grouped.result import GroupedAuc
 from rocwise.data.request import Spec, spec_name
 from rocwise.data.rows import CheckedRows
@@ -45,7 +45,7 @@ def grouped_auc(
     rows = load_grouped_rows(truth, {name: score}, within, options, by)
 
     def analyse(part: CheckedRows) -> GroupedAuc:
-        grouped = measure_groups(part, weights)
+        grouped = rows.measure(part, weights)
         return GroupedAuc(name, level, method, grouped, provenance=grouped.sample.provenance())
 
-    return analyse(rows).with_groups(Groups.of(rows, analyse))
+    return analyse(rows.loaded).with_groups(Groups.of(rows.loaded, analyse))

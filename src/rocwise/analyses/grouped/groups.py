@@ -1,8 +1,9 @@
 """Rows in groups, and the AUC of each score within each group."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,27 +11,38 @@ from rocwise.analyses.common.averages import estimate_by
 from rocwise.analyses.common.estimate import BareEstimate, Estimate
 from rocwise.analyses.common.groups import by_need
 from rocwise.core.arrays import Array
-from rocwise.core.counts import flip
+from rocwise.core.deferred import Deferred, reduced
 from rocwise.core.errors import InputError, UndefinedError, counted
 from rocwise.core.scale import Scale
-from rocwise.data.checks import CheckedColumn
-from rocwise.data.codes import dense_codes
+from rocwise.data.engines.detect import beyond_memory, needs_memory
 from rocwise.data.labels import one_class_error
-from rocwise.data.load import load_rows
+from rocwise.data.load import read_rows
 from rocwise.data.request import DataOptions, DataRequest, Need, Spec, needs_of
 from rocwise.data.rows import CheckedRows
-from rocwise.samples.memory import sample_of
+from rocwise.samples.memory import MemoryDataset, in_memory, sample_of
 from rocwise.samples.sample import Sample
+from rocwise.samples.within import GroupTable
 from rocwise.stats.averages.mean_auc import FEW_GROUPS, GroupMean
-from rocwise.stats.averages.ranking import GROUP_LIMIT, aucs_within, weighted_aucs_within
 from rocwise.stats.curves.auc_intervals import EstimatedAuc
+
+if TYPE_CHECKING:
+    from rocwise.samples.in_parts.dataset import LazyDataset
+    from rocwise.samples.in_parts.within import GroupsInParts
+
+# Centred on twentieths, so that the common values 0, 0.5 and 1 stand clear of the edges.
+EDGES = (np.arange(22) - 0.5) / 20
+
+
+def _histogram(aucs: Array) -> Array:
+    return np.histogram(aucs, EDGES)[0]
 
 
 @dataclass(frozen=True, eq=False)
 class Grouped:
     """The mean of each score over the groups that hold both classes, which `ids` identifies.
 
-    `labels` names the ids, if they are codes. `sizes` counts the subjects of all groups.
+    `labels` names the ids, if they are codes. `sizes` counts the subjects of all groups. `unlisted`
+    is the refusal to list the groups, if they cannot be.
     """
 
     within: str
@@ -42,6 +54,21 @@ class Grouped:
     n_skipped: int
     sizes: tuple[int, int]
     sample: Sample
+    unlisted: InputError | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {x: getattr(self, x) for x in ("evidence", "used", "histograms")}
+
+    @cached_property
+    def used(self) -> tuple[int, int]:
+        """The positive and the negative subjects of the groups in the mean."""
+        mean = next(iter(self.means.values()))
+        return round(mean.n_positive.sum()), round(mean.n_negative.sum())
+
+    @cached_property
+    def histograms(self) -> dict[str, Array]:
+        """For each score, the groups whose AUC is between each two `EDGES`."""
+        return {name: reduced(_histogram, each.aucs) for name, each in self.means.items()}
 
     @cached_property
     def evidence(self) -> dict[str, EstimatedAuc]:
@@ -71,20 +98,87 @@ class Grouped:
         return notes
 
 
-def _codes(column: CheckedColumn) -> tuple[Array, Array | None]:
-    """Return small whole numbers for the groups, and the ids they stand for if those differ."""
-    ids, labels = column.values, None
-    if column.labels:
-        labels = np.array(column.labels, object if isinstance(column.labels[0], str) else None)
-    if ids.dtype.kind in "iu" and ids.min() >= 0 and ids.max() < GROUP_LIMIT:
-        return ids, labels
-    present, codes = dense_codes(ids)
-    return codes, present if labels is None else labels[present]
+def _in_memory(rows: CheckedRows) -> tuple[GroupTable, list[Scale]]:
+    outcome, column, design = rows["truth"], rows["within"], rows.design
+    scores = list(rows.several("score").values())
+    if rows.kept is not None:
+        kept = rows.kept.nonzero()[0]
+        outcome, column, design = outcome.take(kept), column.take(kept), design.take(kept)
+        scores = [each.take(kept) for each in scores]
+    scaled = [(each.values, each.scale) for each in scores]
+    return GroupTable.of(column.values, outcome.values, scaled, design), [x for _, x in scaled]
+
+
+@dataclass(frozen=True, eq=False)
+class GroupedRows:
+    """The rows as they were loaded. Beyond memory they are counted by kind, and `parts` has them.
+
+    The methods take these rows, or one of their subgroups.
+    """
+
+    loaded: CheckedRows
+    parts: "GroupsInParts | None" = None
+
+    def _place(self, rows: CheckedRows) -> int | None:
+        if rows is self.loaded:
+            return None
+        return (self.loaded["by"].labels or ()).index(*rows["by"].labels or ())
+
+    def measure(self, rows: CheckedRows, weights: str) -> Grouped:
+        sample, column, design = sample_of(rows), rows["within"], rows.design
+        positive = rows["truth"].values
+        if rows.kept is not None:
+            positive, design = positive[rows.kept], design.select(rows.kept)
+        m = design.select(positive).n_subjects
+        if not all(sizes := (m, design.n_subjects - m)):
+            raise one_class_error(sample.truth, *sizes, dropped=bool(sample.n_dropped))
+        labels, unlisted = None, None
+        if self.parts is None:
+            table, scales = _in_memory(rows)
+            if column.labels:
+                kind = object if isinstance(column.labels[0], str) else None
+                labels = np.array(column.labels, kind)
+        else:
+            table, scales = self.parts.table(self._place(rows)), self.parts.scales
+            if isinstance(table.ids, Deferred) or not self.parts.verbatim:
+                purpose = "Listing groups that are very many, or whose ids are not whole numbers,"
+                unlisted = needs_memory(self.parts.stored.kind, purpose)
+        if not len(table.ids):
+            raise UndefinedError(
+                f"None of the {counted(table.n_skipped, 'group')} of {column.name} has both "
+                "classes, so none has an AUC. Set `within` to a column that several rows share.",
+                "within",
+            )
+        worth = table.positives + table.negatives * (weights == "rows")
+        worth = worth > 0 if weights == "equal" else worth
+        shares, names = worth / worth.sum(), rows.several("score")
+        means = [GroupMean(x, shares, table.n_positive, table.n_negative) for x in table.aucs]
+        return Grouped(
+            "id" if column.name == "within" else column.name,
+            weights,
+            dict(zip(names, means, strict=True)),
+            dict(zip(names, scales, strict=True)),
+            table.ids,
+            labels,
+            table.n_skipped,
+            sizes,
+            sample,
+            unlisted,
+        )
+
+    def clustered(self, rows: CheckedRows, name: str) -> "MemoryDataset | LazyDataset":
+        """Return the rows with the groups as clusters, under this name."""
+        dataset = in_memory(rows)
+        dataset = replace(dataset, sample=replace(dataset.sample, cluster=name))
+        if self.parts is None:
+            return replace(dataset, design=dataset.design._replace(cluster=rows["within"].values))
+        whole = self.parts.dataset
+        return replace(whole if rows is self.loaded else whole.group(rows), condensed=dataset)
 
 
 def load_grouped_rows(
     truth: Spec, scores: Mapping[str, Spec], within: Spec, options: DataOptions, by: Spec = None
-) -> CheckedRows:
+) -> GroupedRows:
     cluster = options.get("cluster")
     if cluster is within or (
         isinstance(cluster, str) and isinstance(within, str) and cluster == within
@@ -98,54 +192,10 @@ def load_grouped_rows(
         )
     needs = [Need("truth", "outcome", truth), *needs_of("score", "score", scores)]
     needs += [Need("within", "identifier", within), *by_need(by)]
-    return load_rows(DataRequest(needs, options), "An AUC within groups")
+    request = DataRequest(needs, options)
+    if kind := beyond_memory(request):
+        from rocwise.samples.in_parts.within import GroupsInParts
 
-
-def measure_groups(rows: CheckedRows, weights: str) -> Grouped:
-    sample, design, named = sample_of(rows), rows.design, rows.several("score")
-    outcome, column = rows["truth"], rows["within"]
-    if rows.kept is not None:
-        kept = rows.kept.nonzero()[0]
-        outcome, column, design = outcome.take(kept), column.take(kept), design.take(kept)
-        named = {name: each.take(kept) for name, each in named.items()}
-    is_positive, mass = outcome.values, design.mass
-    m = design.select(is_positive).n_subjects
-    if not all(sizes := (m, design.n_subjects - m)):
-        raise one_class_error(sample.truth, *sizes, dropped=bool(sample.n_dropped))
-    codes, labels = _codes(column)
-    found = {}
-    for name, score in named.items():
-        values = score.values if score.scale.direction == "higher" else flip(score.values)
-        found[name] = (
-            aucs_within(codes, is_positive, values)
-            if mass is None
-            else weighted_aucs_within(codes, is_positive, values, mass)
-        )
-    first = next(iter(found.values()))
-    used = (~np.isnan(first.aucs)).nonzero()[0]
-    if not len(used):
-        raise UndefinedError(
-            f"None of the {counted(len(first.aucs), 'group')} of {column.name} has both classes, "
-            "so none has an AUC. Set `within` to a column that several rows share.",
-            "within",
-        )
-    ids, positives, negatives = (each.take(used) for each in first[:3])
-    worth = (
-        np.ones(len(used)) if weights == "equal" else positives + negatives * (weights == "rows")
-    )
-    shares = worth / worth.sum()
-    if design.weight is not None:
-        present, places = dense_codes(codes)
-        subjects = 1 if design.frequency is None else design.frequency
-        positives, negatives = (
-            np.bincount(places, mask * subjects, len(present)).take(used).astype(np.int64)
-            for mask in (is_positive, ~is_positive)
-        )
-    means = {
-        name: GroupMean(each.aucs.take(used), shares, positives, negatives)
-        for name, each in found.items()
-    }
-    scales = {name: score.scale for name, score in named.items()}
-    skipped = len(first.aucs) - len(used)
-    within = "id" if column.name == "within" else column.name
-    return Grouped(within, weights, means, scales, ids, labels, skipped, sizes, sample)
+        parts = GroupsInParts(request, kind)
+        return GroupedRows(parts.stored.condensed, parts)
+    return GroupedRows(read_rows(request))

@@ -14,6 +14,7 @@ from rocwise.analyses.curve.wording import scored_by
 from rocwise.analyses.grouped.groups import Grouped
 from rocwise.analyses.grouped.wording import group_facts, group_methods, groups_figure
 from rocwise.core.errors import counted
+from rocwise.core.sorting import sort_order
 from rocwise.document import Document, Facts, Section
 from rocwise.render.text import cell_text
 from rocwise.samples.sample import Sample
@@ -72,17 +73,17 @@ class GroupedAuc(AnalysisResult):
         return [*self._grouped.notes, *self.auc.notes, *low]
 
     def _entries(self) -> Iterator[Entry]:
-        mean = self._grouped.means[self.score]
-        sizes = round(mean.n_positive.sum()), round(mean.n_negative.sum())
-        yield Entry("auc", self.score, self.auc, sizes)
+        yield Entry("auc", self.score, self.auc, self._grouped.used)
 
     def summary(self) -> "DataFrame":
         """Return the name, sizes and AUC of each group in the mean, as a Polars frame."""
         grouped = self._grouped
-        mean = grouped.means[self.score]
-        names = grouped.ids if grouped.labels is None else grouped.labels[grouped.ids]
-        sizes = {"n_positive": mean.n_positive, "n_negative": mean.n_negative}
-        return frame({"name": names, **sizes, "auc": mean.aucs})
+        if grouped.unlisted:
+            raise grouped.unlisted
+        mean, (order, ids) = grouped.means[self.score], sort_order(grouped.ids)
+        columns = {"n_positive": mean.n_positive, "n_negative": mean.n_negative, "auc": mean.aucs}
+        names = ids if grouped.labels is None else grouped.labels[ids]
+        return frame({"name": names} | {key: each[order] for key, each in columns.items()})
 
     def _to_dict(self) -> dict[str, Any]:
         names = ("score", "within", "weights", "auc", "n_groups", "n_skipped")

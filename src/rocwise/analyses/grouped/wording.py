@@ -2,11 +2,9 @@
 
 from collections.abc import Iterable
 
-import numpy as np
-
 from rocwise.analyses.common.estimate import BareEstimate, Estimate
 from rocwise.analyses.common.names import Names
-from rocwise.analyses.grouped.groups import Grouped
+from rocwise.analyses.grouped.groups import EDGES, Grouped
 from rocwise.document import Axis, Bars, Cell, Figure, Layer, Rule
 from rocwise.stats.inference.method import describe
 
@@ -40,11 +38,9 @@ def group_methods(
 
 
 def groups_figure(grouped: Grouped, names: Names = _UNNAMED) -> Figure:
-    # Centred on twentieths, so that the common values 0, 0.5 and 1 stand clear of the edges.
-    edges = (np.arange(22) - 0.5) / 20
     layers: list[Layer] = [
-        Bars(edges, 100 * np.histogram(x.aucs, edges)[0] / len(x.aucs), names.short(name), series)
-        for series, (name, x) in enumerate(grouped.means.items())
+        Bars(EDGES, 100 * counts / len(grouped.ids), names.short(name), series)
+        for series, (name, counts) in enumerate(grouped.histograms.items())
     ]
     caption = f"The AUCs of the {len(grouped.ids):,} groups that hold both classes."
     if len(layers) == 1:

@@ -1,8 +1,8 @@
 """Validate predicted risks as they are given, and refuse what are not risks."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Unpack
+from typing import Any, TypeAlias, Unpack
 
 import numpy as np
 
@@ -15,9 +15,11 @@ from rocwise.analyses.risk.result import Risk
 from rocwise.analyses.risk.validation import validated, validated_at
 from rocwise.analyses.survival.cohort import events_by
 from rocwise.core.arrays import Array
+from rocwise.core.deferred import Deferred, ends
 from rocwise.core.errors import InputError, counted
 from rocwise.core.notes import Caution
-from rocwise.data.load import load_rows
+from rocwise.data.engines.detect import EngineKind, beyond_memory, needs_memory
+from rocwise.data.load import read_rows
 from rocwise.data.request import (
     DataOptions,
     DataRequest,
@@ -30,16 +32,20 @@ from rocwise.data.request import (
 from rocwise.data.rows import CheckedRows
 from rocwise.data.times import Timing
 from rocwise.options.inference import ADJUST, LEVEL, METHOD
+from rocwise.samples.dataset import Dataset
 from rocwise.samples.follow_up import (
     censoring_model,
     censoring_needs,
     check_durations,
     follow_up_needs,
 )
+from rocwise.samples.memory import MemoryDataset, in_memory, sample_of
+from rocwise.stats.risk.outcomes import Outcomes
 
 MOST_RISKS = 20
 # Of models and their pairs, over all subgroups.
 MOST_RESULTS = 5_000
+_HUNDRED = np.float64(100)
 
 
 def check_request(n_models: int, options: DataOptions) -> None:
@@ -82,11 +88,9 @@ def check_groups(column: str, n_groups: int, n_models: int) -> None:
         )
 
 
-def _likely_cause(values: Array, n_outside: int) -> str:
-    lowest, highest = values.min(), values.max()
-    if n_outside * 20 <= len(values) or (
-        values[(values < 0) | (values > 1)].std() == 0 < n_outside - 1
-    ):
+def _likely_cause(values: Array, outside: Array, lowest: float, highest: float) -> str:
+    n_outside, stray = outside.sum(), lowest if lowest < 0 else highest
+    if n_outside * 20 <= len(values) or 1 < n_outside == (values == stray).sum():
         return "Correct those cells or, if they stand for missing values, leave them blank."
     if lowest >= 0 and highest <= 100:
         return (
@@ -98,38 +102,93 @@ def _likely_cause(values: Array, n_outside: int) -> str:
     return "If this is a marker or a points score, fit a model to it first."
 
 
-def _as_shares(rows: CheckedRows) -> CheckedRows:
-    """Divide by 100 the risks that run past 1 under a name with a percent sign."""
-    columns, remarks = list(rows.columns), list(rows.account.remarks)
-    for at, (need, column) in enumerate(zip(rows.request.all_needs, columns, strict=True)):
-        if need.option != "risks" or column.unit or "%" not in column.name + need.title:
+def _percentages(rows: CheckedRows, risks: Mapping[str, Array]) -> tuple[list[str], CheckedRows]:
+    """Return the risks that run past 1 under a name with a percent sign; add notes to the rows."""
+    found, remarks = [], list(rows.account.remarks)
+    for name, column in rows.several("risks").items():
+        if column.unit or "%" not in column.name + name or not len(values := risks[name]):
             continue
-        values = column.values if rows.kept is None else column.values[rows.kept]
-        if values.max(initial=0) <= 1:
+        lowest, highest = ends(values)
+        if highest <= 1:
             remarks.append(
                 Caution(
-                    f"{need.title} is never above 1, so 0.5 is read as a risk of 50%. If it means "
+                    f"{name} is never above 1, so 0.5 is read as a risk of 50%. If it means "
                     "0.5%, divide the column by 100."
                 )
             )
-        elif values.min() >= 0 and values.max() <= 100:
-            columns[at] = column._replace(values=column.values / np.float64(100))
-            note = f"{need.title} is read as percentages: 5 is a risk of 0.05."
-            remarks.append(note if np.median(values) > 1 else Caution(note))
-    return replace(rows, columns=columns, account=replace(rows.account, remarks=tuple(remarks)))
+        elif lowest >= 0 and highest <= 100:
+            found.append(name)
+            note = f"{name} is read as percentages: 5 is a risk of 0.05."
+            remarks.append(note if 2 * (values > 1).sum() > len(values) else Caution(note))
+    return found, replace(rows, account=replace(rows.account, remarks=tuple(remarks)))
 
 
-def check_risks(rows: CheckedRows) -> None:
+def _risks(rows: CheckedRows) -> dict[str, Array]:
+    return {name: column.values for name, column in rows.several("risks").items()}
+
+
+def check_risks(risks: Mapping[str, Array], rows: CheckedRows) -> None:
     """Refuse any risk outside 0 to 1 among the analysed rows."""
-    for name, (_, values, *_) in rows.several("risks").items():
-        if values.min(initial=0) < 0 or values.max(initial=0) > 1:
-            outside = ((values < 0) | (values > 1)).nonzero()[0]
+    for name, values in risks.items():
+        lowest, highest = ends(values) if len(values) else (0, 0)
+        if lowest < 0 or highest > 1:
+            outside, place = (values < 0) | (values > 1), ""
+            if not isinstance(outside, Deferred):
+                place = f" (first in row {rows.numbers(outside.nonzero()[0][:1])[0]})"
             raise InputError(
-                f"A risk lies from 0 to 1, but {name} runs from {values.min():.9g} to "
-                f"{values.max():.9g}, with {counted(len(outside), 'value')} outside (first in row "
-                f"{rows.numbers(outside[:1])[0]}). {_likely_cause(values, len(outside))}",
+                f"A risk lies from 0 to 1, but {name} runs from {lowest:.9g} to {highest:.9g}, "
+                f"with {counted(int(outside.sum()), 'value')} outside{place}. "
+                f"{_likely_cause(values, outside, lowest, highest)}",
                 "risks",
             )
+
+
+# Given the analysed rows or a subgroup of them, returns what `validated` takes.
+Opened: TypeAlias = Callable[[CheckedRows, bool], tuple[Dataset, Outcomes, dict[str, Array]]]
+
+
+def _in_memory(request: DataRequest, timing: Timing | None) -> tuple[CheckedRows, Opened]:
+    loaded = read_rows(request, timing)
+    kept = slice(None) if loaded.kept is None else loaded.kept
+    named = {name: x.name for name, x in loaded.several("risks").items() if "%" in name + x.name}
+    in_percent, loaded = _percentages(loaded, {x: _risks(loaded)[x][kept] for x in named})
+    columns = [
+        column._replace(values=column.values / _HUNDRED)
+        if need.option == "risks" and need.title in in_percent
+        else column
+        for need, column in zip(loaded.request.all_needs, loaded.columns, strict=True)
+    ]
+
+    def opened(rows: CheckedRows, _: bool) -> tuple[Dataset, Outcomes, dict[str, Array]]:
+        positive = rows["truth"].values
+        dataset = MemoryDataset.of(sample_of(rows), positive, rows.several("risks"), rows.design)
+        return dataset, Outcomes(positive, rows.design), _risks(rows)
+
+    return replace(loaded, columns=columns), opened
+
+
+def _in_parts(request: DataRequest, kind: EngineKind) -> tuple[CheckedRows, Opened]:
+    from rocwise.samples.in_parts.dataset import in_parts
+
+    if request.options.get("cluster") is not None:
+        raise needs_memory(kind, "A validation of risks with `cluster`", "cluster")
+    whole = in_parts(request, kind)
+    stored, names = whole.deferred.scores, whole.curves.scores
+    in_percent, loaded = _percentages(
+        whole.curves.rows.condensed, dict(zip(names, stored, strict=True))
+    )
+
+    def shares(scores: Iterable[Array]) -> dict[str, Array]:
+        pairs = zip(names, scores, strict=True)
+        return {name: x / _HUNDRED if name in in_percent else x for name, x in pairs}
+
+    def opened(rows: CheckedRows, is_subgroup: bool) -> tuple[Dataset, Outcomes, dict[str, Array]]:
+        dataset = whole.group(rows) if is_subgroup else replace(whole, condensed=in_memory(loaded))
+        positive, design, scores = dataset.deferred
+        return dataset, Outcomes(positive, design), shares(scores)
+
+    check_risks(shares(stored), loaded)
+    return loaded, opened
 
 
 @declared(RISK)
@@ -211,9 +270,13 @@ def risk(
         needs = follow_up_needs(truth, timing, censored, options)
         needs += censoring_needs(model, censoring_covariates, needs, options)
     needs += needs_of("risks", "number", named) + by_need(by)
-    loaded = _as_shares(load_rows(DataRequest(needs, options), "A validation of risks", timing))
+    request = DataRequest(needs, options)
+    if (kind := beyond_memory(request)) and timing:
+        raise needs_memory(kind, "A validation of risks at a `horizon`")
+    loaded, opened = _in_parts(request, kind) if kind else _in_memory(request, timing)
     rows = loaded.analysed()
-    check_risks(rows)
+    if not kind:
+        check_risks(_risks(rows), rows)
     if timing:
         check_durations(rows["time"], timing)
     if by is not None:
@@ -222,7 +285,7 @@ def risk(
 
     def analysed(part: CheckedRows, at: Sequence[float] | None) -> Risk:
         if horizon is None:
-            return validated(part, at, prevalence, comparing)
+            return validated(*opened(part, part is not rows), at, prevalence, comparing)
         return validated_at(part, horizon, model, at, comparing)
 
     def subgroup(part: CheckedRows) -> Risk:

@@ -1,6 +1,6 @@
 """From rows to a `Risk`: for known outcomes, or for events by a horizon under censoring."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -15,22 +15,25 @@ from rocwise.analyses.risk.result import Discrimination, Risk
 from rocwise.analyses.survival import wording
 from rocwise.analyses.survival.concordance import Concordances
 from rocwise.analyses.survival.horizon import Horizon
+from rocwise.core.arrays import Array
 from rocwise.core.errors import UndefinedError
 from rocwise.data.labels import one_class_error
 from rocwise.data.rows import CheckedRows
+from rocwise.samples.dataset import Dataset
 from rocwise.samples.follow_up import Cohort, RankedScore
-from rocwise.samples.memory import MemoryDataset, sample_of
 from rocwise.stats.risk.decision import usual_thresholds
 from rocwise.stats.risk.outcomes import Outcomes
 
 
-def _discrimination(dataset: MemoryDataset, options: ComparisonOptions) -> Discrimination:
+def _discrimination(
+    dataset: Dataset, names: Sequence[str], options: ComparisonOptions
+) -> Discrimination:
     if not all(dataset.sizes):
         sample = dataset.sample
         error = one_class_error(sample.truth, *dataset.sizes, dropped=bool(sample.n_dropped))
         raise UndefinedError(error.marked, error.option)
-    if len(dataset.scores) == 1:
-        marker = dataset.marker(*dataset.scores)
+    if len(names) == 1:
+        marker = dataset.marker(names[0])
         evidence = marker.evidence
         auc = Estimate.of(evidence.textbook() if options.is_classic else evidence, options.level)
         return Discrimination([Trace(marker.name, marker, auc)], (), auc_methods([auc]))
@@ -41,19 +44,19 @@ def _discrimination(dataset: MemoryDataset, options: ComparisonOptions) -> Discr
 
 
 def validated(
-    rows: CheckedRows,
+    dataset: Dataset,
+    outcomes: Outcomes,
+    risks: Mapping[str, Array],
     thresholds: Sequence[float] | None,
     prevalence: float | None,
     options: ComparisonOptions,
 ) -> Risk:
-    positive, columns = rows["truth"].values, rows.several("risks")
-    dataset = MemoryDataset.of(sample_of(rows), positive, columns, rows.design)
-    discrimination = _discrimination(dataset, options)
-    outcomes = Outcomes(positive, dataset.design, textbook=options.method == "textbook")
+    """Judge the rows of a dataset, whose arrays may be `Deferred`."""
+    discrimination = _discrimination(dataset, list(risks), options)
+    outcomes = replace(outcomes, textbook=options.method == "textbook")
     if prevalence is not None:
         outcomes = outcomes.at_prevalence(prevalence)
     judge = Judge(outcomes, thresholds or usual_thresholds(outcomes.prevalence), options)
-    risks = {name: column.values for name, column in columns.items()}
     return Risk.of(judge, risks, discrimination, dataset.sizes, dataset.sample)
 
 

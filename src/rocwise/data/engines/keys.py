@@ -1,6 +1,7 @@
 """Identifiers as 64-bit keys, which agree between chunks that never meet."""
 
 from collections.abc import Sequence
+from operator import eq
 from typing import NamedTuple
 
 import numpy as np
@@ -41,20 +42,24 @@ class Identifiers(NamedTuple):
     """The key of each row's cluster or user: a whole number itself, or a hash of folded text.
 
     `spellings` tells p1 from P1, where such a pair is refused. It is 0 for a folded text, and None
-    if all are.
+    if all are. `verbatim` says that every key is the identifier itself.
     """
 
     keys: Array
     spellings: Array | None = None
+    verbatim: bool = False
 
     @classmethod
     def of(cls, column: CheckedColumn, option: str) -> "Identifiers":
         if not column.labels:
-            return cls(_of_numbers(column.values))
+            keys, values = _of_numbers(column.values), column.values
+            same = values.dtype.kind == "i" or ((keys == values) | np.isnan(values)).all()
+            return cls(keys, None, bool(same))
         folded = fold_texts(column.labels)
         keys = _of_texts(folded)
         if option == "cluster" or (spelled := list(map(spelling, column.labels))) == folded:
-            return cls(keys.take(column.values))
+            verbatim = option == "within" and all(map(eq, folded, map(str, keys.tolist())))
+            return cls(keys.take(column.values), None, verbatim)
         spellings = (_of_texts(spelled) - keys).astype(np.uint32)
         return cls(keys.take(column.values), spellings.take(column.values))
 
@@ -62,13 +67,13 @@ class Identifiers(NamedTuple):
     def joined(cls, each: Sequence["Identifiers"]) -> "Identifiers":
         keys = np.concatenate([own.keys for own in each])
         if all(own.spellings is None for own in each):
-            return cls(keys)
-        spellings = [np.zeros(len(x), np.uint32) if own is None else own for x, own in each]
+            return cls(keys, None, all(own.verbatim for own in each))
+        spellings = [np.zeros(len(x), np.uint32) if own is None else own for x, own, _ in each]
         return cls(keys, np.concatenate(spellings))
 
     def take(self, rows: Array) -> "Identifiers":
-        keys, spellings = self
-        return Identifiers(keys[rows], None if spellings is None else spellings[rows])
+        keys, spellings, verbatim = self
+        return Identifiers(keys[rows], None if spellings is None else spellings[rows], verbatim)
 
     def refuse_two_spellings(self, name: str, option: str) -> None:
         """Call this where all the rows of an identifier have come together."""

@@ -55,7 +55,7 @@ class RangePlan(NamedTuple):
 
     @classmethod
     def of(cls, stored: StoredRows, *, by: int | None) -> "RangePlan":
-        surveys, rows, sizes = stored.parts.notes, stored.condensed, stored.sizes
+        surveys, rows = stored.parts.notes, stored.condensed
         table, n_groups = np.tile(np.array([0, 1], np.uint16), (rows.n_rows, 1)), 1
         for truth in rows.several("truth").values():
             table[:, 0] = ~truth.values
@@ -70,11 +70,14 @@ class RangePlan(NamedTuple):
             for number, survey in surveys.items()
         }
         keyings = list(map(Keying.of, zip(*(s.scores for s in surveys.values()), strict=True)))
-        plan = cls(keyings, cells, n_groups, {}, 0)
-        n_keys = sum(survey.n_rows for survey in surveys.values()) * len(keyings)
+        return cls(keyings, cells, n_groups, {}, 0).cut(surveys, stored.sizes)
+
+    def cut(self, surveys: Mapping[int, PartSurvey], sizes: Sizes) -> "RangePlan":
+        """Return the plan with bounds from the rows that were sampled."""
+        n_keys = sum(survey.n_rows for survey in surveys.values()) * len(self.keyings)
         length = range_length(n_keys, sizes)
-        bounds = plan._quantiles(surveys, max(1, length // sizes.sampled_one_in))
-        return plan._replace(bounds=bounds, n_tasks=n_keys // length + 1)
+        bounds = self._quantiles(surveys, max(1, length // sizes.sampled_one_in))
+        return self._replace(bounds=bounds, n_tasks=n_keys // length + 1)
 
     def _quantiles(self, surveys: Mapping[int, PartSurvey], step: int) -> dict[int, Array]:
         """Return every `step`-th sampled key of the curves that have so many."""

@@ -55,7 +55,10 @@ class Keying(NamedTuple):
 
     def keys(self, pieces: Sequence[Array]) -> Array:
         """Return a new array of the keys of all pieces."""
-        return self.scale.to_keys(np.concatenate([self._cast(piece) for piece in pieces]))
+        return self.scale.to_keys(self.scores(pieces))
+
+    def scores(self, pieces: Sequence[Array]) -> Array:
+        return np.concatenate([self._cast(piece) for piece in pieces])
 
     def _cast(self, piece: Array) -> Array:
         with np.errstate(invalid="ignore"):

@@ -4,13 +4,16 @@ from collections import defaultdict
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from hashlib import sha256
 from typing import Any
 
 import numpy as np
 
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.counts import Mass
-from rocwise.core.scale import Threshold
+from rocwise.core.deferred import reduced
+from rocwise.core.scale import Scale, Threshold
+from rocwise.data.codes import dense_codes
 from rocwise.data.engines.detect import EngineKind, needs_memory
 from rocwise.data.engines.engine import ItemStore, changed_error
 from rocwise.data.engines.ranges import RANGES_PER_CURVE, RangePlan, combine
@@ -21,6 +24,7 @@ from rocwise.samples.dataset import BOOTSTRAP, Dataset, Paired, Subgroups
 from rocwise.samples.in_parts.clusters import Pieces
 from rocwise.samples.in_parts.design import DesignMarker, DesignRows, design_pieces
 from rocwise.samples.in_parts.pairing import paired_sums, part_called
+from rocwise.samples.in_parts.rows import Rows, RowsInParts
 from rocwise.samples.in_parts.source import LazySource, pickled_error, summarize
 from rocwise.samples.marker import Marker
 from rocwise.samples.memory import in_memory
@@ -88,6 +92,10 @@ class _Curves:
         return self._called[key]
 
     @cached_property
+    def deferred(self) -> RowsInParts:
+        return RowsInParts(self.rows, self.plan)
+
+    @cached_property
     def by_group(self) -> "_Curves":
         return _Curves(self.rows, self.mass, by=0)
 
@@ -101,6 +109,10 @@ class _Curves:
                 self.pieces, group, len(self.scores), clustered=clustered
             )
         return self._designs[key]
+
+
+def _ranking(scale: Scale, scores: Array) -> bytes:
+    return sha256(dense_codes(scale.to_keys(scores.copy()))[1].tobytes()).digest()
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,6 +151,16 @@ class LazyDataset:
     def _clustered(self) -> bool:
         """A group that is one cluster is analysed without it."""
         return self.sample.cluster is not None
+
+    @property
+    def deferred(self) -> Rows:
+        return self.curves.deferred.group(self.place)
+
+    def ranking(self, name: str) -> Hashable:
+        """Return what is equal for scores with one curve, which order each piece's rows alike."""
+        marker, scores = self.marker(name), self.deferred.scores[self.curves.scores.index(name)]
+        digest = reduced(_ranking, marker.scale, scores, by=lambda x, y: sha256(x + y).digest())
+        return marker.source.summary().n_distinct, digest
 
     def marker(self, name: str) -> Marker:
         score, plan = self.curves.scores.index(name), self.curves.plan
@@ -190,7 +212,10 @@ class LazyDataset:
 
 
 def in_parts(request: DataRequest, kind: EngineKind) -> LazyDataset:
-    rows = store_rows(request, kind)
+    return dataset_of(store_rows(request, kind))
+
+
+def dataset_of(rows: StoredRows) -> LazyDataset:
     condensed = in_memory(rows.condensed)
     mass = sum(each.mass.sum().item() for each in condensed.strata if each.mass is not None)
     return LazyDataset(_Curves(rows, mass), condensed)

@@ -88,7 +88,7 @@ class Piece(NamedTuple):
 
 def _pieces(plan: RangePlan, number: int, part: Part) -> Iterator[tuple[int, Piece]]:
     keys = [keying.keys(each) for keying, each in zip(plan.keyings, part.scores, strict=True)]
-    ids = part.identifiers.get("cluster")
+    ids = part.identifiers.get("cluster") or part.identifiers.get("within")
     for group, members in plan.members(number, part).items():
         if any(map(len, members)):
             clusters = list(map(ids.keys.take, members)) if ids else []

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from rocwise.core.counts import Mass, ScoreCounts, ScoreRange
-from rocwise.core.errors import InputError
+from rocwise.core.deferred import pickled_error as pickled_error
 from rocwise.core.source import Outcome, Summary
 from rocwise.data.engines.detect import EngineKind, needs_memory
 from rocwise.data.engines.engine import ItemStore
@@ -23,14 +23,6 @@ class Offsets(NamedTuple):
 
     def placed(self, number: int, item: Range) -> ScoreRange:
         return ScoreRange(item.counts, *self.before[number], *self.totals)
-
-
-def pickled_error() -> InputError:
-    return InputError(
-        "This result was pickled without its rows, so it has the AUC with its intervals and tests "
-        "but no further cutoffs. Run the analysis on the data again.",
-        "data",
-    )
 
 
 def _on_range(

@@ -9,17 +9,19 @@ from typing import NamedTuple, Self, cast
 import numpy as np
 
 from rocwise.core.arrays import Array, Floats, Mask
+from rocwise.core.deferred import ends, reduced
 from rocwise.core.source import Stratum
 from rocwise.stats.curves.auc_intervals import FEW_EVENTS as FEW_IN_ONE
 from rocwise.stats.curves.auc_intervals import EstimatedAuc, events
 from rocwise.stats.cutoffs.proportions import wilson_limits
 from rocwise.stats.cutoffs.rate_differences import tango_variance
-from rocwise.stats.inference.differences import FEW_EVENTS, Difference, Joint
-from rocwise.stats.inference.influence import Linearized, centred, n_units
+from rocwise.stats.inference.differences import FEW_EVENTS, Difference, Joint, joint_sums
+from rocwise.stats.inference.influence import ClusterMoments, Linearized, n_units
 from rocwise.stats.inference.method import Component
 from rocwise.stats.inference.normal import crossing
 from rocwise.stats.inference.recipe import (
     LOGIT,
+    ClusterPowers,
     Estimated,
     Limits,
     SmallSample,
@@ -127,8 +129,8 @@ def _unseen_large_group(values: Floats, shares: Floats) -> Limits:
     variance is small too. The group lies on the line of value on log size, whose slope is shrunk
     by its own error, so that no trend costs no width.
     """
-    largest = float(shares.max())
-    if largest - shares.min() < 1e-9 * largest:
+    least, largest = map(float, ends(shares))
+    if largest - least < 1e-9 * largest:
         return 0.0, 0.0
     unseen = _BEYOND_THE_LARGEST * largest
     # Large groups have less noise, but must not settle the slope alone.
@@ -144,21 +146,30 @@ def _unseen_large_group(values: Floats, shares: Floats) -> Limits:
     return max(0.0, -step), max(0.0, step)
 
 
-class GroupMean(NamedTuple):
-    """The AUCs of independent groups, their shares of the mean, and their subjects by class."""
+def _powers(influences: Floats, shares: Floats) -> ClusterPowers:
+    return ClusterPowers.of(of_units(influences, shares))
+
+
+@dataclass(frozen=True, eq=False)
+class GroupMean:
+    """The AUCs of independent groups, their shares of the mean, and their subjects by class.
+
+    The arrays may be `Deferred`.
+    """
 
     aucs: Floats
     shares: Floats
     n_positive: Array
     n_negative: Array
 
-    @property
+    @cached_property
     def value(self) -> float:
-        first = self.aucs[0]
-        return min(1.0, max(0.0, float(first) + _dot(self.shares, self.aucs - first)))
+        # Equal AUCs have exactly that mean.
+        most = self.aucs.max()
+        return max(0.0, float(most) + _dot(self.shares, self.aucs - most))
 
     def influences(self) -> Floats:
-        return centred(self.aucs, self.shares) * self.shares
+        return (self.aucs - self.value) * self.shares
 
     def estimated(self) -> EstimatedAuc:
         """Return the mean of two or more groups as one AUC, with the groups as clusters.
@@ -169,7 +180,7 @@ class GroupMean(NamedTuple):
         m, n = self.n_positive, self.n_negative
         slope = _dot(self.shares, self.shares, (2.0 + m + n) / m / n) / 4
         size = (1 + math.sqrt(1 + 8 * slope)) / (4 * slope)
-        found = Uncertainty.of(of_units(self.influences(), self.shares))
+        found = Uncertainty.of_clusters(reduced(_powers, self.influences(), self.shares))
         found = found._replace(unseen=_unseen_large_group(self.aucs, self.shares))
         guarded = events(self.value, size, size) < FEW_IN_ONE or any(found.unseen)
         if guarded and found.most_df >= FEW_GROUPS - 1:
@@ -218,13 +229,17 @@ class _JointMeans(Joint):
         if gap.first is not terms[i] or gap.second is not terms[j]:
             # A constant score is known, and twins cannot differ.
             return gap
-        aucs, shares, m, n = self.means[i]
-        gaps = aucs - self.means[j].aucs
+        mean = self.means[i]
+        gaps, shares = mean.aucs - self.means[j].aucs, mean.shares
         gained, lost = (_dot(shares, np.maximum(side, 0)) for side in (gaps, -gaps))
-        size = 1 / _dot(shares, shares, 1 / m / n)
+        size = 1 / _dot(shares, shares, 1 / mean.n_positive / mean.n_negative)
         return _GroupDifference(
             gap.first, gap.second, gap.paired, gap.correlation, gained=gained, lost=lost, size=size
         )
+
+
+def _joint_sums(shares: Floats, *influences: Floats) -> tuple[ClusterMoments, Floats, Floats]:
+    return joint_sums(of_units(np.array(influences), shares))
 
 
 def joint_means(
@@ -236,7 +251,7 @@ def joint_means(
     def moves(i: int, j: int) -> Limits:
         return _unseen_large_group(means[i].aucs - (0 if i == j else means[j].aucs), shares)
 
-    found = Joint.of(of_units(np.array([each.influences() for each in means]), shares))
+    found = Joint.of_clusters(*reduced(_joint_sums, shares, *(x.influences() for x in means)))
     joint = _JointMeans(*found.with_moves(moves)._replace(twins=twins, constant=constant))
     joint.means = means
     return joint

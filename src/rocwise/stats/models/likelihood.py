@@ -1,11 +1,13 @@
 """The logistic likelihood, maximised by Newton's method over blocks of rows."""
 
 from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from rocwise.core.arrays import Array, Floats, Mask
+from rocwise.core.deferred import reduced
 from rocwise.core.threads import Outcome, map_threads
 
 # A term is redundant when earlier terms leave less than this share of its sum of squares.
@@ -52,6 +54,16 @@ class Surface(NamedTuple):
     gradient: Floats
     information: Floats
     all_right: bool
+    n_rows: int
+
+    def joined(self, other: "Surface") -> "Surface":
+        return Surface(
+            self.height + other.height,
+            self.gradient + other.gradient,
+            self.information + other.information,
+            self.all_right and other.all_right,
+            self.n_rows + other.n_rows,
+        )
 
 
 class Maximum(NamedTuple):
@@ -73,7 +85,7 @@ def over(blocks: Sequence[RowBlock], work: Callable[[RowBlock], Outcome]) -> lis
     return map_threads(work, blocks, elements=sum(block.terms.size for block in blocks) / 4)
 
 
-def surface(blocks: Sequence[RowBlock], coefficients: Floats) -> Surface:
+def _surface(blocks: Sequence[RowBlock], coefficients: Floats) -> Surface:
     def part(block: RowBlock) -> Surface:
         log_odds, right, wrong = block.chances(coefficients)
         heights = np.log(np.maximum(right, wrong)) + np.minimum(log_odds, 0)
@@ -83,11 +95,15 @@ def surface(blocks: Sequence[RowBlock], coefficients: Floats) -> Surface:
             block.terms @ residual,
             block.squares(residual * right),
             bool(log_odds.min() > 0),
+            len(block.rows),
         )
 
-    heights, gradients, informations, all_right = zip(*over(blocks, part), strict=True)
-    zero = np.zeros(1)
-    return Surface(sum(heights), sum(gradients, zero), sum(informations, zero), all(all_right))
+    return reduce(Surface.joined, over(blocks, part))
+
+
+def surface(blocks: Sequence[RowBlock], coefficients: Floats) -> Surface:
+    """Return that of some blocks, which may be `Deferred`."""
+    return reduced(_surface, blocks, coefficients, by=Surface.joined)
 
 
 def _unit_diagonal(matrix: Floats) -> tuple[Floats, Floats]:
@@ -138,7 +154,7 @@ def _runs_off(blocks: Sequence[RowBlock], coefficients: Floats, step: Floats) ->
         gains = block.weighed(right * wrong) * moves
         return gains.sum(), (gains * moves).sum()
 
-    gain, spread = np.sum(over(blocks, moments), axis=0)
+    gain, spread = reduced(lambda own: np.sum(over(own, moments), axis=0), blocks)
     return bool(spread > 0.01 * gain)
 
 
@@ -147,7 +163,7 @@ def maximise(blocks: Sequence[RowBlock], start: Floats, free: Mask | None = None
     coefficients, here = start, surface(blocks, start)
     whole = free is None
     free = independent_terms(here.information) if free is None else free
-    no_gain = _NO_GAIN * sum(len(block.rows) for block in blocks)
+    no_gain = _NO_GAIN * here.n_rows
     for _ in range(_MOST_STEPS):
         if here.all_right and whole:
             return Maximum(coefficients, free, free)
@@ -184,6 +200,7 @@ def maximise_penalised(blocks: Sequence[RowBlock], free: Mask) -> Floats:
             plain.gradient + sum(gradients),
             plain.information + sum(informations),
             plain.all_right,
+            plain.n_rows,
         )
 
     coefficients = np.zeros(len(free))

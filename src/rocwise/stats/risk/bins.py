@@ -1,12 +1,12 @@
 """The uncertainty of many measures whose influence depends only on a row's class and bin."""
 
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from rocwise.core.arrays import Array, Floats
+from rocwise.core.deferred import ends
 from rocwise.core.source import Stratum
 from rocwise.stats.inference.influence import ClusterSums
 from rocwise.stats.inference.recipe import Limits, Uncertainty
@@ -76,9 +76,8 @@ class Bins:
         sums = np.array([np.einsum("kcb,cb->kc", *each) for each in pairs])[..., ::-1]
         if not outcomes.fixed_classes:
             sums = sums.sum(axis=2, keepdims=True)
-        sizes = [each.n_subjects for each in outcomes.strata]
         return [
-            Uncertainty.of_sums(list(zip(sizes, *each, strict=True)))
+            Uncertainty.of_sums(list(zip(outcomes.subjects, *each, strict=True)))
             for each in sums.swapaxes(0, 1).tolist()
         ]
 
@@ -87,7 +86,7 @@ class Bins:
         from scipy.sparse import coo_array
 
         outcomes, tables = self._outcomes, []
-        codes = outcomes.by_class(self._codes) if outcomes.fixed_classes else [self._codes]
+        codes = outcomes.by_stratum(self._codes)
         shape = outcomes.shares.shape[1], 2 * self._width
         for rows, own in zip(outcomes.strata, codes, strict=True):
             assert rows.cluster is not None
@@ -114,8 +113,8 @@ class Bins:
         design = self._outcomes.design
         assert design.weight is not None
         logs = np.log(design.weight)
-        logs -= logs.min()
-        codes = (logs * ((_WEIGHT_STEPS - 1) / (logs.max() or 1))).astype(np.intp)
+        least, most = ends(logs)
+        codes = ((logs - least) * ((_WEIGHT_STEPS - 1) / (most - least or 1))).astype(np.intp)
         codes += self._codes * _WEIGHT_STEPS
         counts, mass = (
             np.bincount(codes, each, 2 * self._width * _WEIGHT_STEPS)
@@ -138,6 +137,6 @@ class Bins:
             merged = (own == np.arange(table.shape[1])[:, None]) @ counts
             side, kind, step = held = merged.nonzero()
             rows = Stratum(len(side), merged[held], weights[side, step])
-            few = replace(self._outcomes, positive=side == 1, design=rows)
+            few = Outcomes(side == 1, rows, self._outcomes.fixed_classes)
             found.append(few.unseen(table[side, kind], table[1 - side, kind]))
         return found

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rocwise.core.arrays import Array, Floats, Mask
+from rocwise.core.deferred import by_piece, ends
 from rocwise.stats.inference.method import WALD, Guard
 from rocwise.stats.inference.recipe import Estimated, Limits, SmallSample, Uncertainty
 from rocwise.stats.models import likelihood
@@ -52,6 +53,10 @@ def _log_odds(risk: Floats) -> Floats:
     return log_odds
 
 
+def _bits(values: Floats) -> Array:
+    return values.view(np.int64)
+
+
 def _margin(distances: Floats, frequency: Array | None) -> float:
     """Return how far from an end the risks at it are put, given every risk's distance from it.
 
@@ -60,11 +65,18 @@ def _margin(distances: Floats, frequency: Array | None) -> float:
     """
     if distances.min() > 0:
         return 0.0
-    counts = np.ones(len(distances)) if frequency is None else frequency
-    near = ((distances > 0) & (distances < _NEAR_THE_END)).nonzero()[0]
-    near = near[distances[near].argsort()]
-    place = counts[near].cumsum().searchsorted(max(2, counts[distances > 0].sum() / 10))
-    return float(distances[near[place]]) if place < len(near) else _NEAR_THE_END
+    counts = (distances > 0) * (1.0 if frequency is None else frequency)
+    wanted, bits, found = max(2, counts.sum() / 10), by_piece(_bits, distances), 0
+    counts = counts * (distances < _NEAR_THE_END)
+    # Positive floats sort as their bits do, so counts of those find the decile with no sort.
+    for shift in (48, 32, 16, 0):
+        own = counts * (bits >> shift >> 16 == found)
+        running = np.r_[0, np.bincount(bits >> shift & 0xFFFF, own, 2**16).cumsum()]
+        if running[-1] < wanted:
+            return _NEAR_THE_END
+        digit = int(running.searchsorted(wanted)) - 1
+        found, wanted = found << 16 | digit, wanted - running[digit]
+    return float(np.int64(found).view(np.float64))
 
 
 def _quantiles(values: Floats, mass: Floats, shares: Floats | list[float]) -> Floats:
@@ -96,6 +108,20 @@ def _least_limits(value: float, se: float, below: bool, above: bool, z: float) -
     return -math.inf if below else value - z * se, math.inf if above else value + z * se
 
 
+def _line_terms(x: Floats) -> Floats:
+    return np.array([np.ones(len(x)), x])
+
+
+def _row_blocks(x: Floats, positive: Mask, weight: Floats | None) -> list[RowBlock]:
+    blocks = []
+    for start in range(0, len(x), _BLOCK_ROWS):
+        rows = slice(start, start + _BLOCK_ROWS)
+        terms = _line_terms(x[rows])
+        terms *= 2.0 * positive[rows] - 1
+        blocks.append(RowBlock(positive[rows], terms, None if weight is None else weight[rows]))
+    return blocks
+
+
 class Recalibration:
     """Logistic regressions of the outcomes on the log odds of one model's risks."""
 
@@ -103,11 +129,13 @@ class Recalibration:
         self._outcomes, self._risk = outcomes, risk
         # How far any risks of exactly 0, and of exactly 1, were moved for their log odds.
         self.margins = [0.0, 0.0]
-        if risk.min() == 0 or risk.max() == 1:
+        least, most = ends(risk)
+        if least == 0 or most == 1:
             self.margins = [_margin(each, outcomes.design.frequency) for each in (risk, 1 - risk)]
             risk = risk + self.margins[0] * (risk == 0) - self.margins[1] * (risk == 1)
         x = _log_odds(risk)
-        self._x, lowest, span = x, x.min(), np.ptp(x)
+        lowest, highest = ends(x)
+        self._x, span = x, highest - lowest
         self._cells = Bins(outcomes, ((x - lowest) * (_BINS / (span or 1))).astype(np.intp))
         self._bin_x, self._bin_mass = self._cells.means(x), self._cells.mass.sum(axis=0)
         self._centre = float(_quantiles(self._bin_x, self._bin_mass, [0.5])[0])
@@ -118,19 +146,6 @@ class Recalibration:
         held = mass.nonzero()[0]
         return [RowBlock(held, np.hstack((-terms, terms))[:, held], mass[held])]
 
-    def _line_terms(self, x: Floats) -> Floats:
-        return np.array([np.ones(len(x)), (x - self._centre) / self._scale])
-
-    def _rows(self) -> list[RowBlock]:
-        outcomes, blocks = self._outcomes, []
-        for start in range(0, len(self._x), _BLOCK_ROWS):
-            rows = slice(start, start + _BLOCK_ROWS)
-            terms, positive = self._line_terms(self._x[rows]), outcomes.positive[rows]
-            terms *= 2.0 * positive - 1
-            weight = None if outcomes.mass is None else outcomes.mass[rows] / self._unit
-            blocks.append(RowBlock(positive, terms, weight))
-        return blocks
-
     def _has_slope(self) -> bool:
         """Return whether the classes overlap. If not, the likelihood has no maximum."""
         negatives, positives = (each.nonzero()[0] for each in self._cells.mass)
@@ -138,17 +153,21 @@ class Recalibration:
             return True
         outcomes = self._outcomes
         seen: Array | bool = True if outcomes.mass is None else outcomes.mass > 0
-        one, other = self._x[outcomes.positive & seen], self._x[~outcomes.positive & seen]
-        return bool(one.max() > other.min() and other.max() > one.min())
+        sides = outcomes.positive & seen, ~outcomes.positive & seen
+        lows = [np.where(rows, self._x, np.inf).min() for rows in sides]
+        highs = [np.where(rows, self._x, -np.inf).max() for rows in sides]
+        return bool(highs[0] > lows[1] and highs[1] > lows[0])
 
     def line(self) -> tuple[Estimated, Estimated | None]:
         """Return the intercept, with the slope held at 1, and the slope (Cox 1958).
 
         There is no slope if the risks are all equal, or separate the classes.
         """
-        x, centre, scale = self._x, self._centre, self._scale
+        outcomes, x, centre, scale = self._outcomes, self._x, self._centre, self._scale
         with serial_algebra():
-            binned, rows = self._binned(self._line_terms(self._bin_x), self._unit), self._rows()
+            binned = self._binned(_line_terms((self._bin_x - centre) / scale), self._unit)
+            weight = None if outcomes.mass is None else outcomes.mass / self._unit
+            rows = by_piece(_row_blocks, (x - centre) / scale, outcomes.positive, weight)
             # The bins' maximum is so near that the rows mostly need one step.
             near = likelihood.maximise(binned, np.array([centre, scale]), np.array([True, False]))
             shift = likelihood.maximise(rows, near.coefficients, near.free).coefficients[0] - centre
@@ -157,7 +176,7 @@ class Recalibration:
                 near = likelihood.maximise(binned, np.zeros(2))
                 start = np.zeros(2) if near.separated else near.coefficients
                 line = likelihood.maximise(rows, start, np.ones(2, dtype=bool)).coefficients
-        del rows
+        del rows, weight
         intercept = self._coefficient(float(shift), x + shift, None)
         if line is None:
             return intercept, None
@@ -200,10 +219,12 @@ class Recalibration:
         risk = self._cells.means(self._risk)
         predicted, grid = risk, x
         if len(x) > _POINTS // 2:
-            ends = _quantiles(x, balanced, [_TAIL, 1 - _TAIL])
+            tails = _quantiles(x, balanced, [_TAIL, 1 - _TAIL])
             # Halfway between even steps of the risk and of its log odds, to draw well near 0.
-            even = np.linspace(probabilities(ends)[0], probabilities(ends)[1], _POINTS)
-            predicted = np.unique(even + probabilities(np.linspace(ends[0], ends[1], _POINTS))) / 2
+            even = np.linspace(probabilities(tails)[0], probabilities(tails)[1], _POINTS)
+            predicted = (
+                np.unique(even + probabilities(np.linspace(tails[0], tails[1], _POINTS))) / 2
+            )
             grid = _log_odds(predicted)
         with serial_algebra():
             fitted, points, least = self._smooth(_spline(x, knots), _spline(grid, knots))

@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rocwise.core.arrays import Array, Floats
+from rocwise.core.deferred import by_piece
 from rocwise.core.scale import as_stored
 from rocwise.stats.curves.curve import net_benefit
 from rocwise.stats.cutoffs.proportions import wilson_brown_limits
@@ -199,7 +200,7 @@ def _benefits(
 
 def benefits(outcomes: Outcomes, risk: Array, thresholds: Floats) -> list[Benefit | Estimated]:
     """Return the net benefit of treating at or above each of the ascending thresholds."""
-    cells = Bins(outcomes, _reached(risk, thresholds))
+    cells = Bins(outcomes, by_piece(_reached, risk, thresholds))
     treated = cells.bins > np.arange(len(thresholds))[:, None]
     return _benefits(outcomes, cells, thresholds, treated.view(np.int8), [1])
 
@@ -209,6 +210,7 @@ def benefit_differences(
 ) -> list[Benefit | Estimated]:
     """Return the first model's net benefit less the second's, from the rows treated by only one."""
     base = len(thresholds) + 1
-    cells = Bins(outcomes, _reached(first, thresholds) * base + _reached(second, thresholds))
+    reached = [by_piece(_reached, each, thresholds) for each in (first, second)]
+    cells = Bins(outcomes, reached[0] * base + reached[1])
     one, other = (each > np.arange(base - 1)[:, None] for each in np.divmod(cells.bins, base))
     return _benefits(outcomes, cells, thresholds, one.view(np.int8) - other, [1, -1])

@@ -2,16 +2,18 @@
 
 A measure gives its influence function: how far one unit of each row's mass moves it, given the
 rows' outcomes. Weights, clusters, a stated prevalence and censoring are allowed for here, once.
+Without clusters or censoring, the arrays of rows may be `Deferred`.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import TypeAlias
+from functools import cached_property, partial
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from rocwise.core.arrays import Array, Floats, Mask
+from rocwise.core.deferred import Deferred, by_piece, reduced
 from rocwise.core.sorting import select
 from rocwise.core.source import Stratum
 from rocwise.stats.inference.influence import (
@@ -19,11 +21,17 @@ from rocwise.stats.inference.influence import (
     Linearized,
     centred,
     cluster_shares,
-    kish_size,
+    per_subject,
 )
 from rocwise.stats.inference.method import CLUSTERED
-from rocwise.stats.inference.recipe import Limits, Uncertainty, as_sampled, kish_cap
-from rocwise.stats.inference.unsampled import UNSEEN_SHARE, swapped, unseen_rows, weights_vary
+from rocwise.stats.inference.recipe import Limits, Uncertainty, as_sampled, kish_cap, power_sums
+from rocwise.stats.inference.unsampled import (
+    UNSEEN_SHARE,
+    Moments,
+    heavy_sums,
+    swapped,
+    unseen_moves,
+)
 
 InfluenceFunction: TypeAlias = Callable[[Mask], Floats]
 
@@ -32,6 +40,63 @@ _CLUSTERED_COHORT = CLUSTERED._replace(
     words="the sum of squares of the clusters' influence values, each divided by one minus the "
     "cluster's share of the observations (Mancl and DeRouen 2001)"
 )
+
+
+class _Census(NamedTuple):
+    """For each class: its subjects, and their weights' sum, sum of squares and ends."""
+
+    subjects: Array
+    mass: Floats
+    squares: Floats
+    lightest: Floats
+    heaviest: Floats
+
+    @classmethod
+    def of(cls, outcomes: "Outcomes") -> "_Census":
+        found = []
+        for rows in outcomes.classes:
+            count, weight = rows.n_subjects, rows.weight
+            if weight is None or (mass := rows.mass) is None:
+                found.append((count, count, count, 1.0, 1.0))
+            else:
+                sums = mass.sum(), np.einsum("i,i->", weight, mass)
+                found.append((count, *sums, weight.min(initial=np.inf), weight.max(initial=0)))
+        return cls(*map(np.array, zip(*found, strict=True)))
+
+    def joined(self, other: "_Census") -> "_Census":
+        joins = np.add, np.add, np.add, np.minimum, np.maximum
+        return _Census(*(join(*both) for join, *both in zip(joins, self, other, strict=True)))
+
+
+def _piece(fixed: bool, positive: Mask, *design: Array | None) -> "Outcomes":
+    return Outcomes(positive, Stratum(len(positive), *design), fixed)
+
+
+def _class_means(outcomes: "Outcomes", values: Floats) -> list[tuple[int, float, float]]:
+    """Return each class that has rows, with their mean and mass. Equal values keep every digit."""
+    found = []
+    for side, (own, rows) in enumerate(zip(*outcomes.linearized(values), strict=True)):
+        if own.n_rows:
+            mean = rows[0, 0] - centred(rows[0], own.mass)[0]
+            found.append((side, mean, own.n_rows if own.mass is None else own.mass.sum()))
+    return found
+
+
+def _power_sums(outcomes: "Outcomes", influence: Floats) -> Floats:
+    sides = zip(outcomes.strata, outcomes.by_stratum(influence), strict=True)
+    return np.array([power_sums(per_subject(x, own), None, x.frequency) for x, own in sides])
+
+
+def _moments(outcomes: "Outcomes", influence: Floats) -> Floats:
+    return np.array(Moments.of(outcomes.linearized(influence)))
+
+
+def _heavy_sums(
+    lightest: list[float], whole: list[Moments], outcomes: "Outcomes", own: Floats, flipped: Floats
+) -> Floats:
+    crossed = [each[None] for each in outcomes.by_class(flipped)[::-1]]
+    others = Linearized(swapped(outcomes.classes, lightest), crossed)
+    return heavy_sums(outcomes.linearized(own), others, whole)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +123,19 @@ class Outcomes:
     textbook: bool = False
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "design", as_sampled(Linearized([self.design], [])).strata[0])
+        if self.design.cluster is not None:
+            object.__setattr__(self, "design", as_sampled(Linearized([self.design], [])).strata[0])
+
+    @property
+    def _pieces(self) -> Any:
+        """These outcomes, or those of each piece if the rows are outside memory."""
+        if not isinstance(self.positive, Deferred):
+            return self
+        return by_piece(_piece, self.fixed_classes, self.positive, *self.design[1:])
+
+    @cached_property
+    def _census(self) -> _Census:
+        return reduced(_Census.of, self._pieces, by=_Census.joined)
 
     @cached_property
     def mass(self) -> Array | None:
@@ -96,6 +173,12 @@ class Outcomes:
         """Return the values of the positives, and of the negatives."""
         return [select(values, mask) for mask in self._masks]
 
+    def by_stratum(self, values: Array) -> list[Array]:
+        return self.by_class(values) if self.fixed_classes else [values]
+
+    def linearized(self, influence: Floats) -> Linearized:
+        return Linearized(self.classes, [each[None] for each in self.by_class(influence)])
+
     @cached_property
     def classes(self) -> tuple[Stratum, Stratum]:
         design = self.design
@@ -107,17 +190,21 @@ class Outcomes:
     @cached_property
     def sizes(self) -> tuple[float, float]:
         """Kish's numbers of positives and of negatives, whatever their clusters."""
-        return kish_size(self.classes[0]), kish_size(self.classes[1])
+        subjects, mass, squares, least, most = self._census
+        m, n = np.where(least < most, np.minimum(subjects, mass**2 / squares), subjects).tolist()
+        return m, n
 
     @cached_property
     def lightest(self) -> list[float]:
         """The least weight of a positive, and of a negative."""
-        return [1.0 if rows.weight is None else float(rows.weight.min()) for rows in self.classes]
+        return list(map(float, self._census.lightest))
 
     @cached_property
     def has_heavy_rows(self) -> bool:
         """Whether sampling weights differ within a class."""
-        return self.design.weight is not None and weights_vary(self.classes)
+        return self.design.weight is not None and bool(
+            (self._census.heaviest > self.lightest).any()
+        )
 
     @property
     def exchangeable(self) -> bool:
@@ -132,6 +219,14 @@ class Outcomes:
     @property
     def strata(self) -> list[Stratum]:
         return list(self.classes) if self.fixed_classes else [self.design]
+
+    @cached_property
+    def subjects(self) -> list[int]:
+        """The number of subjects in each of the `strata`."""
+        if self.factor is not None and not self.fixed_classes:
+            return [self.design.n_subjects]
+        counts: list[int] = self._census.subjects.tolist()
+        return counts if self.fixed_classes else [sum(counts)]
 
     @cached_property
     def shares(self) -> Floats:
@@ -150,9 +245,10 @@ class Outcomes:
             return found
         return found._replace(most_df=self._most_df, source=_CLUSTERED_COHORT)
 
-    def _centred_by_class(self, influence: Floats) -> list[Floats]:
-        pairs = zip(self.by_class(influence), self.classes, strict=True)
-        return [centred(own, rows.mass)[None] for own, rows in pairs]
+    def _class_means(self, influence: Floats) -> list[float]:
+        sides, means, mass = np.array(reduced(_class_means, self._pieces, influence)).T
+        own = (sides == 0, sides == 1)
+        return [float(means[at][0] - centred(means[at], mass[at])[0]) for at in own]
 
     def of_influences(self, influence: Floats) -> Uncertainty:
         """Return a measure's uncertainty from its influence values, with no guard for weights."""
@@ -160,36 +256,34 @@ class Outcomes:
             influence = influence * self.factor
         if self.carry is not None:
             influence = self.carry(influence)
-        sides = self._centred_by_class(influence) if self.fixed_classes else [influence[None]]
+        if self.fixed_classes:
+            influence = influence - np.where(self.positive, *self._class_means(influence))
         if self.design.cluster is not None:
+            sides = [each[None] for each in self.by_stratum(influence)]
             totals = Linearized(self.strata, sides).cluster_totals()
             return self.finished(Uncertainty.of(ClusterSums(totals, self.shares)))
-        strata, weighed = [], []
-        for rows, own in zip(self.strata, sides, strict=True):
-            strata.append(rows._replace(weight=None))
-            weighed.append(own if rows.weight is None else own * rows.weight)
-        return self.finished(Uncertainty.of(Linearized(strata, weighed)))
-
-    @cached_property
-    def _swapped(self) -> tuple[Stratum, Stratum]:
-        return swapped(self.classes)
+        squares, fourths = reduced(_power_sums, self._pieces, influence).T.tolist()
+        sums = list(zip(self.subjects, squares, fourths, strict=True))
+        return self.finished(Uncertainty.of_sums(sums))
 
     def unseen(self, influence: Floats, flipped: Floats) -> Limits:
         """Return how far a heavy row that was not sampled would move a measure down, and up.
 
         `flipped` has each row's influence if it were of the other class.
         """
-        own, crossed = self.by_class(influence), self.by_class(flipped)[::-1]
         if self.fixed_classes:
-            means = [np.average(x, weights=r.mass) for x, r in zip(own, self.classes, strict=True)]
-            own, crossed = (list(map(np.subtract, each, means)) for each in (own, crossed))
+            means = self._class_means(influence)
+            influence = influence - np.where(self.positive, *means)
+            flipped = flipped - np.where(~self.positive, *means)
         if self.has_heavy_rows:
-            seen = Linearized(self.classes, [each[None] for each in own])
-            return unseen_rows(seen, Linearized(self._swapped, [x[None] for x in crossed]))
+            whole = list(map(Moments._make, reduced(_moments, self._pieces, influence).tolist()))
+            heavy_rows = partial(_heavy_sums, self.lightest, whole)
+            return unseen_moves(reduced(heavy_rows, self._pieces, influence, flipped), whole)
         # A few controls stand for very many, and may include none of the risks that cases show.
-        heavy, step = int(np.argmax(self.lightest)), UNSEEN_SHARE * np.ptp(self.lightest)
-        moves, mass = crossed[heavy], self.classes[1 - heavy].mass
-        down, up = (float(step * np.average(x.clip(0), weights=mass)) for x in (-moves, moves))
+        light = int(np.argmin(self.lightest))
+        step = UNSEEN_SHARE * np.ptp(self.lightest) / self._census.mass[light]
+        moves = np.where(self._masks[light], flipped, 0)
+        down, up = (float(step * self.sum(np.maximum(x, 0))) for x in (-moves, moves))
         return down, up
 
     def uncertainty(self, influence_of: InfluenceFunction) -> Uncertainty:

@@ -1,0 +1,210 @@
+"""The `GroupTable` of rows that stay outside memory.
+
+Groups are hashed into buckets, and each bucket is measured as rows in memory are. A group that is
+too large for a bucket is a curve of its own, and is cut into ranges of scores.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from itertools import pairwise
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rocwise.core.arrays import Array
+from rocwise.core.deferred import Deferred, StoredPieces, by_piece
+from rocwise.core.scale import Scale
+from rocwise.data.engines.detect import EngineKind
+from rocwise.data.engines.keys import Identifiers, scrambled
+from rocwise.data.engines.parts import Part
+from rocwise.data.engines.ranges import RANGES_PER_CURVE, RangePlan, combine, range_length
+from rocwise.data.engines.stored import StoredRows, store_rows
+from rocwise.data.request import DataRequest
+from rocwise.samples.in_parts.dataset import LazyDataset, dataset_of
+from rocwise.samples.in_parts.rows import Block, joined, part_block, rows_of, taken
+from rocwise.samples.in_parts.source import summarize
+from rocwise.samples.within import GroupTable
+from rocwise.stats.curves import auc as areas
+
+# Up to this many AUCs are brought back, and any more stay where they were found.
+MOST_COLLECTED = 2**22
+
+
+class _Buckets(NamedTuple):
+    """Where each row goes. `starts` has the first bucket of each subgroup of `by`, and the end.
+
+    `large` has the rising keys of the groups that go into no bucket.
+    """
+
+    plan: RangePlan
+    starts: Array
+    large: Array
+    name: str
+
+    @classmethod
+    def of(cls, stored: StoredRows, by: int | None) -> "_Buckets":
+        plan, surveys = RangePlan.of(stored, by=by), stored.parts.notes
+        length = range_length(sum(each.n_rows for each in surveys.values()), stored.sizes)
+        step = max(1, length // stored.sizes.sampled_one_in)
+        sampled = [each.sampled.identifiers["within"].keys for each in surveys.values()]
+        keys, counts = np.unique(np.concatenate(sampled), return_counts=True)
+        cells = np.concatenate([plan.cells[at][x.sampled.kind] for at, x in surveys.items()])
+        n_buckets = np.bincount(cells >> 2, minlength=plan.n_groups) // step + 1
+        starts, name = np.r_[0, n_buckets.cumsum()], stored.condensed["within"].name
+        return cls(plan, starts, keys[counts > step // 2], name)
+
+    def _is_large(self, keys: Array) -> Array:
+        return np.isin(keys, self.large, kind="sort")
+
+    def scatter(self, number: int, part: Part) -> Iterator[tuple[int, tuple[int, Block]]]:
+        ids, cells = part.identifiers["within"], self.plan.cells[number].take(part.kind)
+        subgroups, end = (cells >> 2 if self.plan.n_groups > 1 else 0), int(self.starts[-1])
+        buckets = (scrambled(ids.keys) >> 32).view(np.int64)
+        buckets *= np.diff(self.starts)[subgroups]
+        buckets >>= 32
+        buckets += self.starts[subgroups]
+        buckets = buckets.astype(np.min_scalar_type(end))
+        buckets[cells == 2] = end
+        if len(self.large):
+            buckets[self._is_large(ids.keys)] = end
+        order = buckets.argsort(kind="stable")
+        edges = buckets.take(order).searchsorted(np.arange(end + 1, dtype=buckets.dtype))
+        block = [ids.keys, ids.spellings, *part_block(self.plan, cells, part)]
+        for bucket, (start, stop) in enumerate(pairwise(edges.tolist())):
+            if start < stop:
+                yield bucket, (number, taken(block, order[start:stop]))
+
+    def measured(self, blocks: list[tuple[int, Any]]) -> GroupTable:
+        ids = Identifiers.joined([Identifiers(block[0], block[1]) for _, block in sorted(blocks)])
+        ids.refuse_two_spellings(self.name, "within")
+        positive, design, scores = rows_of(joined([(at, block[2:]) for at, block in blocks]))
+        scaled = [(x, keying.scale) for x, keying in zip(scores, self.plan.keyings, strict=True)]
+        return GroupTable.of(ids.keys, positive, scaled, design)
+
+    def large_rows(self, number: int, part: Part) -> Part:
+        """Return the rows of large groups, with the cell of their curve and class as `kind`."""
+        keys, cells = part.identifiers["within"].keys, self.plan.cells[number].take(part.kind)
+        rows = (self._is_large(keys) & (cells != 2)).nonzero()[0]
+        keys, cells = keys.take(rows), cells.take(rows).astype(np.intp)
+        kind = ((cells >> 2) * len(self.large) + self.large.searchsorted(keys)) * 4 + (cells & 1)
+        return part.take(rows)._replace(kind=kind)
+
+
+def _large_census(buckets: _Buckets, number: int, part: Part) -> tuple[Array, Identifiers]:
+    """Return the subjects in each cell of `large_rows`, and each spelling of their identifiers."""
+    own, size = buckets.large_rows(number, part), 4 * buckets.plan.n_groups * len(buckets.large)
+    ids = own.identifiers["within"]
+    spellings = 0 if ids.spellings is None else ids.spellings
+    spelled = buckets.large.searchsorted(ids.keys) << 32 | spellings
+    firsts = np.unique(spelled, return_index=True)[1]
+    return np.bincount(own.kind, own.frequency, size), ids.take(firsts)
+
+
+def _large_blocks(buckets: _Buckets, plan: RangePlan, number: int, part: Part) -> Any:
+    return plan.scatter(number, buckets.large_rows(number, part))
+
+
+def _large_tables(stored: StoredRows, buckets: _Buckets) -> dict[int, list[GroupTable]]:
+    """Return a table of one row, or of none, for each large group in each subgroup."""
+    parts, n_large = stored.parts, len(buckets.large)
+    n_curves = buckets.plan.n_groups * n_large
+    census, ids = zip(*parts.map(partial(_large_census, buckets), list(parts.notes)), strict=True)
+    Identifiers.joined(ids).refuse_two_spellings(buckets.name, "within")
+    subjects = np.sum(census, axis=0).astype(np.int64).reshape(-1, 4)[:, :2]
+    cells = np.arange(4 * n_curves, dtype=np.min_scalar_type(4 * n_curves))
+    plan = buckets.plan._replace(cells=dict.fromkeys(parts.notes, cells), n_groups=n_curves)
+    surveys = {
+        number: replace(survey, sampled=buckets.large_rows(number, survey.sampled))
+        for number, survey in parts.notes.items()
+    }
+    plan = plan.cut(surveys, stored.sizes)
+    senders = [(parts, partial(_large_blocks, buckets, plan))]
+    ranges = stored.engine.exchange(senders, partial(combine, False), summarize, tasks=plan.n_tasks)
+    summaries, tables = defaultdict(list), defaultdict(list)
+    for number, summary in ranges.notes.items():
+        summaries[number // RANGES_PER_CURVE].append(summary)
+    for curve in subjects.any(axis=1).nonzero()[0].tolist():
+        found = [areas.merge(summaries[plan.curve(at, curve)]) for at in range(len(plan.keyings))]
+        subgroup, place = divmod(curve, n_large)
+        m, n, used = found[0].n_positive, found[0].n_negative, int(subjects[curve].all())
+        key, *mass, positives, negatives = (
+            np.full(used, x) for x in (buckets.large[place], m, n, *subjects[curve])
+        )
+        aucs = [np.full(used, areas.area(x.double_losses, m, n) if used else 0.0) for x in found]
+        tables[subgroup].append(
+            GroupTable(key, mass[0], mass[1], positives, negatives, aucs, 1 - used)
+        )
+    return tables
+
+
+def _counts(table: GroupTable) -> tuple[int, int]:
+    return len(table.ids), table.n_skipped
+
+
+def _itself(number: int, table: GroupTable) -> GroupTable:
+    return table
+
+
+def _pieces(more: Mapping[int, Sequence[GroupTable]], number: int, table: GroupTable) -> Any:
+    return [each for each in (table, *more.get(number, ())) if len(each.ids)]
+
+
+def _tables(stored: StoredRows, by: int | None) -> dict[int, GroupTable]:
+    """Return the table of all rows at 0, or that of each subgroup at its place."""
+    buckets = _Buckets.of(stored, by)
+    senders, n_scores = [(stored.parts, buckets.scatter)], len(buckets.plan.keyings)
+    store = stored.engine.exchange(
+        senders, buckets.measured, _counts, tasks=buckets.plan.n_tasks, kept=True
+    )
+    tables = _large_tables(stored, buckets) if len(buckets.large) else defaultdict(list)
+    numbers = defaultdict(list)
+    for number in store.notes:
+        numbers[int(buckets.starts.searchsorted(number, "right")) - 1].append(number)
+    if store.notes and sum(x for x, _ in store.notes.values()) * n_scores <= MOST_COLLECTED:
+        found = dict(zip(store.notes, store.map(_itself, list(store.notes)), strict=True))
+        for subgroup, own in numbers.items():
+            tables[subgroup] += [found[number] for number in own]
+        numbers.clear()
+    joint = {at: GroupTable.joined(own) for at, own in tables.items()}
+    for subgroup, own in numbers.items():
+        large = tables[subgroup]
+        counts = [*(store.notes[number] for number in own), *map(_counts, large)]
+        n_used, n_skipped = np.sum(counts, axis=0).tolist()
+        root = Deferred(StoredPieces(store.map, own, partial(_pieces, {own[0]: large}), n_used))
+        ids, positives, negatives, m, n, aucs = (by_piece(itemgetter(at), root) for at in range(6))
+        aucs = [by_piece(itemgetter(at), aucs) for at in range(n_scores)]
+        joint[subgroup] = GroupTable(ids, positives, negatives, m, n, aucs, n_skipped)
+    return joint
+
+
+class GroupsInParts:
+    """The stored rows of a request with `within`."""
+
+    def __init__(self, request: DataRequest, kind: EngineKind) -> None:
+        self.stored = store_rows(request, kind)
+        self._tables: dict[int | None, dict[int, GroupTable]] = {}
+
+    @cached_property
+    def dataset(self) -> LazyDataset:
+        """The rows with the groups as clusters."""
+        rows = self.stored.condensed
+        rows = replace(rows, account=replace(rows.account, cluster=rows["within"].name))
+        return dataset_of(self.stored._replace(condensed=rows))
+
+    @property
+    def scales(self) -> list[Scale]:
+        return [each.scale for each in self.dataset.curves.plan.keyings]
+
+    @property
+    def verbatim(self) -> bool:
+        surveys = self.stored.parts.notes.values()
+        return all(each.sampled.identifiers["within"].verbatim for each in surveys)
+
+    def table(self, subgroup: int | None) -> GroupTable:
+        """Return that of all rows, or of the subgroup of `by` at some place."""
+        if (by := None if subgroup is None else 0) not in self._tables:
+            self._tables[by] = _tables(self.stored, by)
+        return self._tables[by][subgroup or 0]
