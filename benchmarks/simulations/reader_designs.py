@@ -6,7 +6,15 @@ import numpy as np
 
 import rocwise as rw
 from simulations.readers import CASES, READERS, ratings, true_mean
-from simulations.standard import EQUAL_DIFFER, FEW_CLUSTERS, STANDARD, Part, covers, happened
+from simulations.standard import (
+    EQUAL_DIFFER,
+    FEW_CLUSTERS,
+    STANDARD,
+    Part,
+    covers,
+    from_100,
+    happened,
+)
 
 
 def observed(kind, truth, scores, read, true, standard=STANDARD, cluster=None, **options):
@@ -73,6 +81,11 @@ INCOMPLETE = [
         ((40, 40), 10, "LH", 2.5, "sensitivity"),
     ]
 ]
+FRESH_CROSSOVER = [
+    ((50, 150), 5, "HH", 1.5, "crossover", "auc"),
+    ((120, 120), 8, "VL", 0.75, "crossover", "auc"),
+    ((60, 60), 6, "HL", 1.5, "crossover", "sensitivity"),
+]
 CLUSTERED = [
     (15, 5, "HL", 1.5, "auc"),
     (30, 8, "HL", 0.75, "auc"),
@@ -81,7 +94,11 @@ CLUSTERED = [
 ]
 PARTS = {
     "readers-incomplete": Part(
-        incomplete, INCOMPLETE, lambda sizes, *_: min(sizes) >= 100, most=2000, fresh=INCOMPLETE
+        incomplete,
+        INCOMPLETE + FRESH_CROSSOVER,
+        from_100,
+        most=2000,
+        fresh=[each for each in INCOMPLETE if "crossover" not in each] + FRESH_CROSSOVER,
     ),
     "readers-clusters": Part(
         clustered, CLUSTERED, lambda *_: False, most=2000, independent=False, fresh=CLUSTERED

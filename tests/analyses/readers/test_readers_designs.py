@@ -81,6 +81,18 @@ def test_any_gaps_agree_with_brute_force(seed, share):
     assert study.to_dict()["n_absent"] == len(LONG) - len(rows)
 
 
+def test_a_crossover_of_readers_who_agree_has_one_degree_of_freedom_among_them():
+    # Each group's three readers are copies, so there are in truth two results.
+    copies = LONG.with_columns(score.first().over("case", "modality"))
+    crossed = (reader.str.tail(1).cast(int) + case // 2) % 2 == (modality == "A")
+    study, classic = (long(copies.filter(crossed), method=x) for x in ("auto", "textbook"))
+    (pair,), (plain,) = study.pairs, classic.pairs
+
+    assert pair.difference.se == pytest.approx(plain.difference.se)
+    assert pair.df == pytest.approx(plain.df / 5, rel=0.01)
+    assert "rocwise's own" in " ".join(study.to_document().methods)
+
+
 def test_the_report_says_what_was_absent():
     rows = LONG.filter((reader != "r2") | (case != 7) | (modality == "A"))
     rows = rows.filter((reader != "r5") | (modality == "A"))

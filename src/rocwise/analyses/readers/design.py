@@ -22,7 +22,7 @@ from rocwise.stats.readers import Caseload
 _MOST_ABSENT_NAMED = 5
 
 
-class Terms(NamedTuple):
+class ReaderWords(NamedTuple):
     """The words of a report."""
 
     title: str = "Reader study"
@@ -33,7 +33,7 @@ class Terms(NamedTuple):
     reading: str = "reading"
 
     @classmethod
-    def of(cls, reader_column: str) -> "Terms":
+    def of(cls, reader_column: str) -> "ReaderWords":
         if "seed" not in reader_column.casefold():
             return cls()
         return cls("Models over training seeds", "seed", "model", "models", "scored", "prediction")
@@ -78,11 +78,11 @@ class Design:
     modality_column: str
     scale: Scale
     sample: Sample
-    terms: Terms = field(default_factory=Terms)
+    terms: ReaderWords = field(default_factory=ReaderWords)
 
     def named(self, names: Names) -> "Design":
         """Return the design with its columns and labels as they are printed."""
-        terms = Terms.of(names.heading(self.reader_column))
+        terms = ReaderWords.of(names.heading(self.reader_column))
         modalities = tuple(names.label(self.modality_column, x) for x in self.modalities)
         design = replace(
             self,
@@ -141,6 +141,13 @@ class Design:
             read, cases = (load.by_class(x)[which] for x in (load.read, load.cases))
             found[:, cases] += read / read.sum(axis=1, keepdims=True).clip(1) / len(self.readers)
         return found
+
+    @cached_property
+    def is_crossover(self) -> bool:
+        """Whether readers read under half of their cases with every modality."""
+        read = [each.read[: len(self.modalities)] for each in self.caseloads]
+        paired = sum(np.count_nonzero(each.all(axis=0)) for each in read)
+        return bool(2 * paired * len(self.modalities) < self.n_readings)
 
     @property
     def n_readings(self) -> int:

@@ -61,18 +61,23 @@ class ReaderMeasure(NamedTuple):
     def of_classes(self, load: Caseload, values: Array) -> list[Array]:
         return [load.by_class(values)[which] for which in self.classes]
 
-    def panel(self, design: Design, *, textbook: bool = False, jackknife: bool = False) -> Panel:
-        def of_reader(load: Caseload) -> tuple[Floats, Floats, Array]:
-            classes = self.centred(load)
-            if design.clusters is not None:
+    def influences(
+        self, design: Design, *, textbook: bool = False, jackknife: bool = False
+    ) -> Iterator[tuple[Floats, Floats, Array]]:
+        """Yield each reader's results, the influences on them, and the units that have those."""
+        for load in design.caseloads:
+            classes, cases = self.centred(load), len(load.cases) if jackknife else None
+            if design.clusters is None:
+                units = np.concatenate(self.of_classes(load, load.cases))
+                yield classes[0].values, np.hstack([x.influences(cases) for x in classes]), units
+            else:
                 codes = self.of_classes(load, design.clusters[load.cases])
-                return classes[0].values, *clustered_influences(classes, codes, textbook=textbook)
-            cases = len(load.cases) if jackknife else None
-            units = np.concatenate(self.of_classes(load, load.cases))
-            return classes[0].values, np.hstack([x.influences(cases) for x in classes]), units
+                yield classes[0].values, *clustered_influences(classes, codes, textbook=textbook)
 
+    def panel(self, design: Design, *, textbook: bool = False, jackknife: bool = False) -> Panel:
+        # Under the textbook method, a cluster has a unit for each class and one for both.
         n_units = design.n_cases if design.clusters is None else 3 * (design.clusters.max() + 1)
-        return Panel.of(map(of_reader, design.caseloads), n_units)
+        return Panel.of(self.influences(design, textbook=textbook, jackknife=jackknife), n_units)
 
     def linearized(self, load: Caseload, clusters: Array) -> Iterator[Linearized]:
         """Yield one reader's influences with each arm, on cases that lie in clusters."""

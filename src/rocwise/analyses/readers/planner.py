@@ -103,6 +103,13 @@ def _components(pilot: Inference) -> Components:
             "independent cases. Plan from a pilot with one case from each cluster.",
             "pilot",
         )
+    if design.is_crossover:
+        raise UndefinedError(
+            "The pilot's readers read under half of their cases with every modality, as in a "
+            "crossover, so it does not show what a fully crossed study gains by pairing. Use a "
+            "pilot in which they read most cases both ways.",
+            "pilot",
+        )
     # A reader counts for as many cases as hold its positives, or negatives, in the pilot's mix.
     which = min(pilot.measure.classes, key=design.sizes.__getitem__)
     scale, arms = math.sqrt(design.sizes[which] / sum(design.sizes)), list(design.main_arms)
@@ -110,17 +117,10 @@ def _components(pilot: Inference) -> Components:
     shares = ((x[:, 0], scale * x / x.sum(axis=1, keepdims=True), cases) for x, cases in read)
     overlap = Panel.of(shares, design.n_cases)
     own, total = (x[np.ix_(arms, arms)] for x in (overlap.own.sum(axis=0), overlap.total))
-    if np.isclose(total, own, rtol=1e-9, atol=0).any() and own.all():
+    if np.isclose(total, own, rtol=1e-9, atol=0).any():
         raise UndefinedError(
             "No two readers of the pilot read the same cases, so it does not show how their "
             "results move together. Use a pilot in which some do.",
-            "pilot",
-        )
-    if own.min() < own.diagonal().min() / 2:
-        raise UndefinedError(
-            "The pilot's readers read under half of their cases with both modalities, as in a "
-            "crossover, so it does not show what a fully crossed study gains by pairing. Use a "
-            "pilot in which they read most cases both ways.",
             "pilot",
         )
     found = Components.of(pilot.measure.panel(design, jackknife=True), overlap, arms)

@@ -14,7 +14,7 @@ from rocwise.analyses.common.report import AnalysisResult
 from rocwise.analyses.common.result import frame, plain
 from rocwise.analyses.differences.tables import differences_table, pair_rows
 from rocwise.analyses.readers import wording
-from rocwise.analyses.readers.design import Design, Terms, absences
+from rocwise.analyses.readers.design import Design, ReaderWords, absences
 from rocwise.analyses.readers.figures import figures
 from rocwise.analyses.readers.inference import Inference, ReaderMean, ReaderPair
 from rocwise.core.notes import Caution, about
@@ -26,7 +26,7 @@ from rocwise.stats.readers import FEW_READERS
 if TYPE_CHECKING:
     from polars import DataFrame
 
-# The name of each component, in the `Terms` of the report.
+# The name of each component, in the `ReaderWords` of the report.
 _COMPONENTS = {
     "reader": "{who}",
     "reader_by_modality": "{who} by {0.modality}",
@@ -207,7 +207,7 @@ class ReaderStudy(AnalysisResult):
     def _printed(self) -> tuple[Inference, ...]:
         """The results under the names and terms of the report."""
         own = self.inference.design
-        if self._names == Names() and Terms.of(own.reader_column) == own.terms:
+        if self._names == Names() and ReaderWords.of(own.reader_column) == own.terms:
             return self._results
         design = own.named(self._names)
         return tuple(replace(each, design=design) for each in self._results)

@@ -130,6 +130,12 @@ def _model(found: Inference, subject: str) -> list[str]:
         sentences.append(f"An error variance was {cluster_variance.words}.")
     if not found.textbook:
         sentences.append("The limits of a mean were taken on the logit scale.")
+    if found.allows_for_crossover:
+        sentences.append(
+            f"As most cases were not {terms.read} in every way by one {terms.reader}, the degrees "
+            "of freedom of a difference were multiplied by ε (Greenhouse and Geisser 1959) "
+            f"for the covariance among {terms.readers}; this use of it is rocwise's own."
+        )
     if len(found.design.modalities) > 2:
         sentences.append(
             f"All pairs of {terms.modalities} share one pooled variance."
