@@ -100,4 +100,8 @@ def read_tested(request: DataRequest, labels: Sequence[Any]) -> ResultRows:
     notes = list(dict.fromkeys([*table.notes, *(parsed.notes if parsed else ())]))
     if not any(each.any() for each in found.values()):
         notes.append(f"No score is {listing(map(repr, labels))}, so no result is indeterminate.")
-    return ResultRows(check_rows(request, replace(table, columns=columns, notes=notes)), found)
+    rows = check_rows(request, replace(table, columns=columns, notes=notes))
+    if rows.n_rows < (n_read := len(columns[0].values)):  # These are one part of a file.
+        own = np.isin(table.row_numbers(np.arange(n_read)), rows.numbers(np.arange(rows.n_rows)))
+        found = {name: each[own] for name, each in found.items()}
+    return ResultRows(rows, found)

@@ -96,6 +96,16 @@ def test_groups_other_scores_and_a_test_table_have_their_own():
     json.dumps(study.to_dict(), allow_nan=False)
 
 
+def test_each_centre_of_a_file_has_its_own(cli, tmp_path):
+    ROWS.write_csv(tmp_path / "a.csv")
+    flags = ["--truth", "ill", "--score", "crp", "--cutoff", 0.5, "--indeterminate", "invalid"]
+    found = cli("analyze", tmp_path / "a.csv", *flags, "--centre", "weight", "--json").json
+    own = pl.DataFrame(found["parts"]["2"]).filter(
+        measure="specificity", indeterminate="as positive"
+    )
+    assert own["value"].item() == recoded(ROWS.filter(weight=2), 9).specificity.value
+
+
 def test_the_report_has_the_three_by_two_table_and_keeps_them_in_the_flow():
     rows = ROWS.with_columns(pl.when(pl.col("patient") != 0).then("crp"))
     with pytest.raises(rw.InputError, match="3 missing values"):

@@ -84,7 +84,7 @@ RISK = Analysis(
         "Intervals and tests": (inference.LEVEL, inference.METHOD, inference.ADJUST),
         "Pooling": POOLING,
         "Sampling": data.SAMPLING,
-        **data.SHARED_GROUPS,
+        **data.DESCRIBED_GROUPS,
         "File": data.FILE,
     },
     extras=POOLING,

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias, Unpack
 
 import numpy as np
 
+from rocwise.analyses.common.characteristics import describe_needs
 from rocwise.analyses.common.declared import declared
 from rocwise.analyses.common.groups import POSITIVE_OF_ALL, Groups, by_need
 from rocwise.analyses.common.report import AnalysisOptions
@@ -207,6 +208,7 @@ def risk(
     censored: Any = None,
     censoring: str | None = None,
     censoring_covariates: Any = None,
+    describe: Any = None,
     level: float = LEVEL.default,
     method: str = METHOD.default,
     adjust: str = ADJUST.default,
@@ -235,6 +237,8 @@ def risk(
     start, time_unit, date_order, censoring, censoring_covariates
         The dates of entry, the unit of the horizon, and the model behind those weights,
         as in `survival`.
+    describe
+        Columns for a table of characteristics by outcome. A missing value there drops no row.
     method
         "textbook" gives the classic interval of each measure, with no guard.
     adjust
@@ -270,9 +274,12 @@ def risk(
         needs = follow_up_needs(truth, timing, censored, options)
         needs += censoring_needs(model, censoring_covariates, needs, options)
     needs += needs_of("risks", "number", named) + by_need(by)
+    needs += describe_needs(describe, options.get("data"))
     request = DataRequest(needs, options)
     if (kind := beyond_memory(request)) and timing:
         raise needs_memory(kind, "A validation of risks at a `horizon`")
+    if kind and any(need.option == "describe" for need in needs):
+        raise needs_memory(kind, "`describe`", "describe")
     loaded, opened = _in_parts(request, kind) if kind else _in_memory(request, timing)
     rows = loaded.analysed()
     if not kind:
@@ -293,4 +300,4 @@ def risk(
 
     whole = analysed(rows, None if thresholds is None else np.atleast_1d(thresholds).tolist())
     size = POSITIVE_OF_ALL if horizon is None else events_by(horizon)
-    return whole.with_groups(Groups.of(loaded, subgroup, size))
+    return whole.describing({"": rows}).with_groups(Groups.of(loaded, subgroup, size))
