@@ -176,6 +176,18 @@ def test_the_size_that_settles_a_goal_is_near_the_planned_one():
     assert perfect.positives_needed == 36  # The least n with 0.9 ** n < 0.025.
 
 
+def test_the_size_that_settles_a_margin_allows_for_few_events():
+    random, truth = np.random.default_rng(2), np.arange(200) % 2
+    a = random.normal(3 * truth)
+    scores = {"a": a, "b": a + random.normal(0, 0.1, 200)}
+    needed = rw.compare(truth, scores, margin={"auc": 0.003}).claims[0].positives_needed
+    larger = (
+        rw.compare(truth, scores, margin=0.003, frequency=np.full(200, round(needed * x / 100)))
+        for x in (0.3, 1)
+    )
+    assert [each.passed for each in larger] == [False, True]
+
+
 @pytest.mark.parametrize("strays", [{"a": [2]}, {"a": [2, 9]}, {"a": [2], "b": [-1]}])
 def test_stray_cells_never_move_a_bare_margin_to_the_auc(rows, strays):
     scores = {"a": (rows["new"] > 1.3).to_numpy() * 1.0, "b": (rows["new"] > 0.7).to_numpy() * 1.0}

@@ -1,6 +1,7 @@
 """Intervals and tests of one AUC, by named method."""
 
 import math
+from dataclasses import replace
 from functools import partial
 
 from rocwise.analyses.common.estimate import Estimate, Test
@@ -70,7 +71,7 @@ def auc_estimate(marker: Marker, level: float, method: str, resamples: int, seed
         return _bootstrap_estimate(marker, level, resamples, seed)
     evidence = marker.evidence
     if method == "auto":
-        return Estimate.of(evidence, level)
+        return replace(Estimate.of(evidence, level), term=evidence)
     if method in ("textbook", "delong"):
         return _wald_estimate(evidence.textbook(), level)
     if method == "logit":

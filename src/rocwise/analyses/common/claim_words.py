@@ -139,8 +139,8 @@ class ClaimWords(NamedTuple):
             )
         if any(each.growth for each in claims):
             sentences.append(
-                f"A size to settle a claim is for {percent(SETTLING_POWER)} power, with the "
-                "interval narrowing as the square root of the size."
+                f"A size to settle a claim is for {percent(SETTLING_POWER)} power, and is "
+                "approximate."
             )
         return sentences
 

@@ -12,7 +12,7 @@ from rocwise.core.errors import InputError, listing
 from rocwise.data.names import NO_GROUP
 from rocwise.document import Document, Facts, Section
 from rocwise.options.measures import MEASURES
-from rocwise.stats.inference.settling import growth_to_settle, rounded_size
+from rocwise.stats.inference.settling import rounded_size
 
 Goal: TypeAlias = Mapping[str, float] | None
 Margin: TypeAlias = float | Mapping[str, float] | None
@@ -250,7 +250,7 @@ class _Judge:
         if (verdict := verdict_of(found.low, found.high, bound, kind.better)) != INCONCLUSIVE:
             return replace(claim, verdict=verdict)
         scale = kind.scale if claim.against is None else "identity"
-        growth = growth_to_settle(found.value, (found.low, found.high), bound, found.level, scale)
+        growth = found.growth_to_settle(bound, scale)
         m, n = (rounded_size(size, growth) if size and growth else None for size in named.sizes)
         # A rate within one class rests on that class alone.
         alone = claim.measure if "cutoff" in named.details else None

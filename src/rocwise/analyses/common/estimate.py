@@ -7,6 +7,7 @@ from rocwise.document import Document, Facts, Interval, PValue, Section
 from rocwise.stats.inference.method import Method
 from rocwise.stats.inference.normal import critical_value
 from rocwise.stats.inference.recipe import Limits, Term
+from rocwise.stats.inference.settling import growth_of_limits, growth_of_term
 
 
 def percent(share: float) -> str:
@@ -41,6 +42,8 @@ class Estimate(Result):
     method: str
     notes: tuple[str, ...] = ()
     how: Method | None = field(default=None, kw_only=True, compare=False, metadata=INTERNAL)
+    # What gives its limits in a larger sample, where that is kept.
+    term: Term | None = field(default=None, kw_only=True, compare=False, metadata=INTERNAL)
 
     @staticmethod
     def of(found: Term, level: float, notes: tuple[str, ...] = ()) -> "Estimate":
@@ -64,6 +67,12 @@ class Estimate(Result):
     def method_label(self) -> str:
         """The method as it is printed."""
         return self.method if self.how is None else self.how.label
+
+    def growth_to_settle(self, bound: float, scale: str = "identity") -> float | None:
+        """Return how many times larger a study would likely put the interval clear of `bound`."""
+        if self.term is not None:
+            return growth_of_term(self.term, bound, self.level)
+        return growth_of_limits(self.value, (self.low, self.high), bound, self.level, scale)
 
     def __float__(self) -> float:
         return float(self.value)

@@ -164,10 +164,11 @@ class Estimates:
             if options.measure is not None:
                 alike = "agree on every row that the measure rests on"
             notes.append(f"{first} and {second} {alike}.")
+        difference = Estimate.by(how, gap.value, limits, found.se, options.level)
         pair = Pair(
             first=first,
             second=second,
-            difference=Estimate.by(how, gap.value, limits, found.se, options.level),
+            difference=replace(difference, term=gap.textbook() if options.is_classic else gap),
             statistic=z,
             p_value=p,
             notes=(*notes,),

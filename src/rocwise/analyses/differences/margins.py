@@ -13,7 +13,7 @@ from rocwise.analyses.differences.pairs import (
     verdict_of,
 )
 from rocwise.stats.inference.differences import Difference
-from rocwise.stats.inference.settling import growth_to_settle, rounded_size
+from rocwise.stats.inference.settling import rounded_size
 
 
 def judged(pair: Pair, gap: Difference, options: ComparisonOptions, n_positive: int | None) -> Pair:
@@ -28,7 +28,7 @@ def judged(pair: Pair, gap: Difference, options: ComparisonOptions, n_positive: 
         pair = replace(pair, notes=(*pair.notes, note))
     if (verdict := verdict_of(found.low, found.high, margin)) != "inconclusive":
         return replace(pair, verdict=verdict)
-    growth = growth_to_settle(found.value, (found.low, found.high), -margin, found.level)
+    growth = found.growth_to_settle(-margin)
     needed = rounded_size(n_positive, growth) if n_positive and growth else None
     return replace(pair, positives_needed=needed)
 

@@ -8,7 +8,7 @@ from rocwise.analyses.plan.declaration import ALPHA, PLAN_GOAL, SIDES
 from rocwise.analyses.plan.request import PlanRequest, declared_planner
 from rocwise.analyses.plan.result import Plan
 from rocwise.core.errors import InputError
-from rocwise.stats.planning.goal import Claim, Goal
+from rocwise.stats.planning.goal import Goal, RateGoal
 
 _RATES = ("sensitivity", "specificity")
 
@@ -100,7 +100,7 @@ def goal(
             "sensitivity",
         )
     tail = request.take_test(power, n_positive, alpha, sides)
-    first, second = (None if rate is None else Claim(*rate, tail) for rate in rates)
+    first, second = (None if rate is None else RateGoal(*rate, tail) for rate in rates)
     design = Goal((first, second), request.take_allocation(ratio, prevalence, n_negative, dropout))
     if not all(rates) and not design.allocation.cohort:
         other = "negatives" if rates[0] else "positives"

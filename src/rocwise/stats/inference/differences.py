@@ -24,7 +24,7 @@ from rocwise.stats.inference.influence import (
     row_products,
 )
 from rocwise.stats.inference.method import Component, Method
-from rocwise.stats.inference.normal import critical_value, crossing, probit
+from rocwise.stats.inference.normal import critical_value, probit
 from rocwise.stats.inference.recipe import (
     Estimated,
     Limits,
@@ -45,7 +45,6 @@ FEW_EVENTS = 10 - 1e-9
 # A variance this far under the two estimates' own is rounding error.
 ROUNDING = 1e-13
 USUAL_Z = tuple(map(critical_value, (0.8, 0.9, 0.95, 0.99)))
-_MOST_DOUBLINGS = 40
 # Up to this many statistics, taking the pairs in turn is faster than products of matrices.
 _FEW_STATISTICS = 4
 
@@ -419,17 +418,3 @@ def _percentiles(resampled: Floats, t: float) -> Limits:
     # Beyond the last resample, only their spread can say how much further to go.
     further = max(0.0, t - last) * float(resampled.std(ddof=1))
     return low - further, high + further
-
-
-def growth_to_settle(difference: Term, margin: float, z: float) -> float | None:
-    """Return how many times larger a sample would put the limits at z clear of -`margin`."""
-    value = difference.value
-
-    def clearance(doublings: float) -> float:
-        """Return the log of the distance to -`margin` over the half-width: nearly linear."""
-        low, high = difference.grown(2**doublings).limits(z)
-        return math.log(abs(gap) / max(value - low if gap > 0 else high - value, ROUNDING))
-
-    if not (gap := value + margin) or clearance(_MOST_DOUBLINGS) <= 0:
-        return None
-    return 2 ** crossing(clearance, 0, _MOST_DOUBLINGS)

@@ -3,22 +3,36 @@
 import math
 from collections.abc import Callable, Mapping
 
-from rocwise.stats.inference.normal import critical_value, logit, probit
-from rocwise.stats.inference.recipe import Limits
+from rocwise.stats.inference.normal import critical_value, crossing, logit, probit
+from rocwise.stats.inference.recipe import Limits, Term
 
 SETTLING_POWER = 0.8
-# Beyond this many times the size, the estimate is as good as at the bound.
-_MOST_GROWTH = 1e6
+_MOST_DOUBLINGS = 40
+_ROUNDING = 1e-13
 _LINKS: Mapping[str, tuple[Callable[[float], float], float]] = {
     "logit": (logit, 1),
     "log": (math.log, math.inf),
 }
 
 
-def growth_to_settle(
+def growth_of_term(term: Term, bound: float, level: float) -> float | None:
+    """Return the factor on the size that gives `SETTLING_POWER`, by the term's own limits."""
+    value, z = term.value, critical_value(level) + probit(SETTLING_POWER)
+
+    def clearance(doublings: float) -> float:
+        """Return the log of the distance to the bound over the half-width: nearly linear."""
+        low, high = term.grown(2**doublings).limits(z)
+        return math.log(abs(gap) / max(value - low if gap > 0 else high - value, _ROUNDING))
+
+    if not (gap := value - bound) or clearance(_MOST_DOUBLINGS) <= 0:
+        return None
+    return 2 ** crossing(clearance, 0, _MOST_DOUBLINGS)
+
+
+def growth_of_limits(
     value: float, limits: Limits, bound: float, level: float, scale: str = "identity"
 ) -> float | None:
-    """Return the factor on the size that gives `SETTLING_POWER`, if `value` is the truth.
+    """Return that factor from the limits alone. Where events are few, it is too large.
 
     The half-width towards the bound is taken to shrink as 1/sqrt(n), on `scale`. That of a share of
     exactly 0 or 1 shrinks as 1/n, and has no chance in it.
@@ -35,7 +49,7 @@ def growth_to_settle(
         growth = math.log(limit) / math.log(bound)
     elif scale != "logit" or value:
         growth = (growth * (1 + probit(SETTLING_POWER) / critical_value(level))) ** 2
-    return growth if growth <= _MOST_GROWTH else None
+    return growth if growth <= 2**_MOST_DOUBLINGS else None
 
 
 def rounded_size(size: int, growth: float) -> int:

@@ -20,7 +20,7 @@ LARGEST_TOTAL = 10_000_000
 _BLOCK = 512
 
 
-class Claim(NamedTuple):
+class RateGoal(NamedTuple):
     """That a rate, expected at `assumed`, is above `goal`, by a one-sided test at `alpha`."""
 
     assumed: float
@@ -72,7 +72,7 @@ class Claim(NamedTuple):
 
 
 @lru_cache(maxsize=2 * LONGEST_TABLE // _BLOCK)
-def _powers(claim: Claim, block: int) -> Floats:
+def _powers(claim: RateGoal, block: int) -> Floats:
     sizes = np.arange(block * _BLOCK, (block + 1) * _BLOCK)
     return binomial_cdf(claim.most_errors(sizes), sizes, 1 - claim.assumed)
 
@@ -80,7 +80,7 @@ def _powers(claim: Claim, block: int) -> Floats:
 class Goal(NamedTuple):
     """Will every claim be shown? `claims` are on sensitivity and on specificity, or None."""
 
-    claims: tuple[Claim | None, Claim | None]
+    claims: tuple[RateGoal | None, RateGoal | None]
     allocation: Allocation
 
     def _splits(self, m: int, n: int) -> tuple[Array, Floats]:
