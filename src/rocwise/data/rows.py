@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise, product
+from itertools import chain, pairwise, product
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,7 @@ from rocwise.data.groups import check_groups
 from rocwise.data.labels import BLANK
 from rocwise.data.losses import check_losses, tally
 from rocwise.data.request import DESIGN, DataRequest
+from rocwise.data.times import TimeColumns
 from rocwise.document import InputTable
 
 _CODED = ("label", "group", "identifier", "predictor", "category")
@@ -262,7 +263,8 @@ def _in_use(request: DataRequest, columns: Sequence[CheckedColumn]) -> dict[str,
     for need, column in zip(request.all_needs, columns, strict=True):
         labels = () if need.role == "identifier" else filter(None, column.labels or ())
         name = column.name if need.name is None or need.option == "by" else need.name
-        found[name] = list(dict.fromkeys([*found.get(name, ()), *labels]))
+        for each in chain(*need.spec) if isinstance(need.spec, TimeColumns) else [name]:
+            found[each] = list(dict.fromkeys([*found.get(each, ()), *labels]))
     return found
 
 

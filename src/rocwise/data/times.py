@@ -1,7 +1,7 @@
 """The length of follow-up, from numbers, durations or dates, in one column or several."""
 
 import re
-from collections.abc import Sequence, Sized
+from collections.abc import Callable, Sequence, Sized
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -48,6 +48,18 @@ def _first_filled(columns: Sequence[Column], table: Columns, notes: list[str]) -
     return Column(" or ".join(each.name for each in columns), values, unit=columns[0].unit)
 
 
+class TimeColumns(NamedTuple):
+    """The names of the columns behind a length of follow-up: its ends, and any date of entry."""
+
+    ends: Sequence[str]
+    start: Sequence[str] = ()
+
+    def title(self, printed: Callable[[str], str] = str) -> str:
+        ends = " or ".join(map(printed, self.ends))
+        ends = f"({ends})" if self.start and self.ends[1:] else ends
+        return " - ".join([ends, *map(printed, self.start)])
+
+
 class Timing(NamedTuple):
     """The options that give the length of follow-up."""
 
@@ -76,9 +88,12 @@ class Timing(NamedTuple):
         places = [at for at, need in enumerate(request.needs) if need.option in ("start", "time")]
         first, end, notes = places[0], places[-1] + 1, list(table.notes)
         columns = table.columns[first:end]
+        sources = TimeColumns([each.name for each in columns])
         if self.start is not None:
+            sources = TimeColumns(sources.ends[1:], sources.ends[:1])
             with explaining(table.assumed):
-                columns = [self._days_between(columns, table, notes)]
+                days = self._days_between(columns, table, notes)
+            columns = [Column(sources.title(), days, unit="days")]
         units = [each.unit or stated_unit(each.name) for each in columns]
         known = next(filter(None, units), "")
         unit = self.time_unit or known
@@ -87,11 +102,15 @@ class Timing(NamedTuple):
             for column, own in zip(columns, units, strict=True)
         ]
         time = _first_filled(converted, table, notes)
-        needs = [*request.needs[:first], Need("time", "time", time.name), *request.needs[end:]]
+        needs = [
+            *request.needs[:first],
+            Need("time", "time", sources, time.name),
+            *request.needs[end:],
+        ]
         columns = [*table.columns[:first], time, *table.columns[end:]]
         return replace(request, needs=needs), replace(table, columns=columns, notes=notes)
 
-    def _days_between(self, columns: Sequence[Column], table: Columns, notes: list[str]) -> Column:
+    def _days_between(self, columns: Sequence[Column], table: Columns, notes: list[str]) -> Floats:
         from rocwise.data.dates import read_dates
 
         dates, zoned = [], set()
@@ -121,8 +140,7 @@ class Timing(NamedTuple):
                     "there stands for a missing one, leave it blank."
                 )
             )
-        name = f"({end.name})" if dates[2:] else end.name
-        return Column(f"{name} - {entry.name}", days, unit="days")
+        return days
 
 
 def _converted(column: Column, own: str, unit: str, notes: list[str]) -> Column:

@@ -17,7 +17,7 @@ from rocwise.core.threads import map_threads
 from rocwise.data.checks import CENSORED, EVENT, CheckedColumn
 from rocwise.data.request import DataOptions, Need, Spec, named_columns, needs_of, spec_name
 from rocwise.data.rows import CheckedRows
-from rocwise.data.times import Timing
+from rocwise.data.times import TimeColumns, Timing
 from rocwise.document import Cell
 from rocwise.samples.marker import Marker, cutoff_text
 from rocwise.samples.memory_source import MemorySource
@@ -135,6 +135,7 @@ class Cohort:
     time: str
     competing: str
     follow_up: FollowUp
+    time_columns: TimeColumns
     unit: str = ""
     terms: Callable[[], CoxTerms] | None = None
     modelled: tuple[Sequence[str], Sequence[str]] = ((), ())
@@ -153,7 +154,8 @@ class Cohort:
             )
         follow_up = FollowUp.of(time.values, codes == EVENT, codes == CENSORED, cluster)
         sample = Sample.of(rows.account, status.name, event, censored)
-        return cls(sample, time.name, competing, follow_up, time.unit)
+        sources = next(x.spec for x in rows.request.needs if isinstance(x.spec, TimeColumns))
+        return cls(sample, time.name, competing, follow_up, sources, time.unit)
 
     def weighted_by(
         self, model: str, scores: Sequence["RankedScore"], rows: CheckedRows, last_horizon: float

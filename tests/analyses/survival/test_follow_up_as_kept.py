@@ -111,6 +111,11 @@ def test_a_bad_date_is_named(form, cell, message):
         run(start=ENTRY, time=end)
 
 
+def test_each_column_of_dates_takes_a_printed_name():
+    result = run(start=ENTRY, time=EXIT, names={"start": "Entry", "time": "Last seen"})
+    assert "Last seen - Entry, from" in str(result)
+
+
 def test_an_order_is_honoured_or_refused():
     with pytest.raises(rw.InputError, match="is not month-first"):
         run(start=written(ENTRY, "%d/%m/%Y"), time=EXIT, date_order="month-first")

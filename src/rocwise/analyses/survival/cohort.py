@@ -26,7 +26,7 @@ def printed_cohort(cohort: Cohort, names: Names) -> Cohort:
     return replace(
         cohort,
         sample=names.sample(cohort.sample),
-        time=names.short(cohort.time),
+        time=cohort.time_columns.title(names.short),
         unit=cohort.unit or stated_unit(names.heading(cohort.time)),
         competing=names.label(cohort.sample.truth, cohort.competing),
         modelled=(scores, covariates),
