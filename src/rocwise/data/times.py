@@ -125,7 +125,7 @@ class Timing(NamedTuple):
                 "all, or to none.",
                 "start",
             )
-        days = (end.values - entry.values) / SECONDS_A_DAY
+        days: Floats = (end.values - entry.values) / SECONDS_A_DAY
         if (early := days < 0).any():
             raise InputError(
                 f"{end.name} is before {entry.name} in {counted(int(early.sum()), 'row')} (first "
