@@ -253,6 +253,16 @@ def test_of_many_scores_the_first_is_held_against_each_other(rows):
     assert [x.estimate for x in result.claims] == [x.difference for x in result.pairs[:29]]
 
 
+def test_a_test_table_too_thin_for_a_claim_does_not_leave_it_to_the_first(rows):
+    first, rest = rows[:500], rows[500:]
+    test = pl.concat([rest.filter(y=1)[:1], rest.filter(y=0)[:20]])
+    assert verdicts(rw.analyze("y", "new", data=first, test=test, goal={"auc": 0.6})) == [
+        "inconclusive"
+    ]
+    with pytest.raises(rw.InputError, match="no difference"):
+        rw.analyze("y", TWO, data=first, test=test, margin=0.1)
+
+
 def test_a_margin_needs_a_pair(rows):
     with pytest.raises(rw.InputError, match="has none"):
         rw.analyze("y", "new", data=rows, by="market", margin=0.1)

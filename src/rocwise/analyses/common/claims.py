@@ -135,7 +135,7 @@ def exact_proportions(goal: Goal, options: Mapping[str, Any]) -> bool:
 def _form(entry: Entry) -> tuple[Any, ...]:
     """Return what tells apart the entries of one measure, score and group, such as a horizon."""
     details = sorted(item for item in entry.details.items() if item[0] not in _CUTOFFS)
-    return entry.sample, entry.setting, *details
+    return entry.setting, *details
 
 
 def _subject(entry: Entry) -> _Subject:
@@ -149,16 +149,16 @@ def _can_be_claimed(entry: Entry) -> bool:
 
 
 def _leading(entries: Sequence[Entry]) -> list[Entry]:
-    """Return those of a test table if there are any, and the main ones if there are any."""
-    judged = [each for each in entries if each.sample == "test"] or entries
-    return [each for each in judged if each.main] or [*judged]
+    """Return the main entries or, if none is, all."""
+    return [each for each in entries if each.main] or [*entries]
 
 
 class _Judge:
     """Finds the entries that claims are about. A claim that has none is inconclusive."""
 
     def __init__(self, entries: Sequence[Entry], scope: Scope, each_group: bool) -> None:
-        entries = list(filter(_can_be_claimed, entries))
+        of_test = [each for each in entries if each.sample == "test"]
+        entries = list(filter(_can_be_claimed, of_test or entries))
         self.scope, self.found = scope, {(x.measure, _form(x), _subject(x)): x for x in entries}
         self.own = [x for x in entries if x.against is None and x.group is None]
         self.scores = list(dict.fromkeys(x.score for x in _leading(self.own)))
@@ -178,7 +178,7 @@ class _Judge:
         return list({_form(x): x for x in _leading(like)}.values())
 
     def _lacks(self, option: str, measure: str, among: Sequence[Entry]) -> InputError:
-        known = listing(dict.fromkeys(x.measure for x in among), 30)
+        known = listing(dict.fromkeys(x.measure for x in among), 30) or "none"
         what = "estimate" if option == "goal" else "difference"
         fix = "Claim one of those, or set the option that asks for this measure."
         if measure in PROPORTIONS:
