@@ -37,7 +37,7 @@ def _cell(claim: Claim) -> Cell:
     return found.to_cell(next(clear, 6))
 
 
-def _to_settle(claim: Claim) -> str:
+def _to_settle(claim: Claim, sampled: str) -> str:
     if not isinstance(found := claim.estimate, Estimate):
         return "The data are too few for an interval."
     if found.low == found.high:
@@ -48,6 +48,7 @@ def _to_settle(claim: Claim) -> str:
     sizes = zip(needed, claim.entry.sizes, ("positives", "negatives"), strict=True)
     size = " and ".join(f"{n:,} {whom} (now {now:,})" for n, now, whom in sizes if n)
     size = size or f"{claim.growth:,.1f} times as many subjects"
+    size += f", with {sampled} in proportion," if sampled else ""
     is_better = (found.value > claim.bound) == (MEASURES[claim.measure].better == "higher")
     outcome = "it is met" if is_better else "it is not met"
     return f"If the estimate is the truth, about {size} would likely show that {outcome}."
@@ -56,6 +57,7 @@ def _to_settle(claim: Claim) -> str:
 class ClaimWords(NamedTuple):
     claims: Sequence[Claim]
     words: EntryWords
+    also_sampled: str
 
     @property
     def failed(self) -> list[Claim]:
@@ -92,7 +94,7 @@ class ClaimWords(NamedTuple):
         of_test = " in the test table" if claim.sample == "test" else ""
         kind = "goal" if claim.against is None else "claim of non-inferiority"
         said = f"{start} {found}{of_test}, so the {kind} ({_side(claim)}) is"
-        more = f" {_to_settle(claim)}" if claim.verdict == INCONCLUSIVE else ""
+        more = f" {_to_settle(claim, self.also_sampled)}" if claim.verdict == INCONCLUSIVE else ""
         return f"{said} {claim.verdict}.{more}"
 
     def _sentences(self, claims: Sequence[Claim]) -> list[str]:

@@ -91,12 +91,20 @@ class Claiming(Report):
         hidden = () if bare(margin) is None else _without_rates(claims, scope)
         return replace(self, _claims=claims, _claim_notes=tuple(hidden))
 
+    def _also_sampled(self) -> str:
+        """Return what a larger study needs more of besides subjects, such as "readers"."""
+        return ""
+
+    @property
+    def _claim_words(self) -> ClaimWords:
+        return ClaimWords(self._claims, self._words, self._also_sampled())
+
     def gate_lines(self) -> list[str]:
         warnings = (f"Warning: {respell(note, {})}" for note in self._claim_notes)
-        return [*ClaimWords(self._claims, self._words).gate(), *warnings]
+        return [*self._claim_words.gate(), *warnings]
 
     def _claims_dict(self) -> dict[str, Any]:
         return {"claims": plain(self._claims), "passed": self.passed}
 
     def _opened_by_claims(self, document: Document) -> Document:
-        return ClaimWords(self._claims, self._words).opening(document) if self._claims else document
+        return self._claim_words.opening(document) if self._claims else document

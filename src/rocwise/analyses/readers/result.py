@@ -255,6 +255,9 @@ class ReaderStudy(AnalysisResult):
             **{name: getattr(self, name) for name in ("margin", "n_positive", "n_negative")},
         }
 
+    def _also_sampled(self) -> str:
+        return "" if self.inference.fixed else self.inference.design.terms.readers
+
     def _scope(self) -> Scope:
         return super()._scope()._replace(pairs=[(x.first, x.second) for x in self.pairs])
 
