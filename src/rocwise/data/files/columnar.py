@@ -15,7 +15,7 @@ import polars as pl
 from rocwise.data.files.content import Content, Format
 from rocwise.data.files.table import Batch, RawTable, typed_batch
 
-_BATCH_ROWS = 2**21
+_BATCH_ROWS = 2**20
 _BATCH_CELLS = 20_000_000
 
 

@@ -97,7 +97,7 @@ def iter_columns(
 ) -> Iterator[Columns]:
     """Yield the wanted columns in parts, by the rules of `read_columns`.
 
-    A part covers about 4 MB of a text file, or 2 million rows of a Parquet or Arrow file. Each
+    A part covers about 4 MB of a text file, or a million rows of a Parquet or Arrow file. Each
     has its own labels and `row_numbers`, and whole numbers are integers only in a part that has one
     beyond 2^53. `limits` and `notes` grow from part to part: the last, which has no rows, has
     them all. What a part settles stays settled, so a later one that needs another decimal mark or
