@@ -66,7 +66,7 @@ def _filled(column: Column, found: Mask, labels: Sequence[Any]) -> Column:
 def _as_score(column: Column) -> Column:
     """Read text in memory as a file's would be."""
     if column.labels is None:
-        return to_column(np.ma.array(column.values, mask=absent(column)), column.name, "score")
+        return replace(to_column(column.values, column.name, "score"), missing=column.missing)
     texts = pl.Series(column.labels, dtype=pl.String).gather(column.values)
     if column.missing is not None:
         texts = texts.set(pl.Series(column.missing), None)

@@ -18,7 +18,16 @@ from docx.oxml.ns import qn
 from docx.oxml.table import CT_Tc
 from docx.shared import Inches, Pt, RGBColor
 
-from rocwise.document import Document, Facts, Figure, Section, Table, count_main, is_subheading
+from rocwise.document import (
+    Document,
+    Facts,
+    Figure,
+    FlowChart,
+    Section,
+    Table,
+    count_main,
+    is_subheading,
+)
 from rocwise.render.abridge import abridge
 from rocwise.render.images import image_bytes
 from rocwise.render.text import (
@@ -293,6 +302,11 @@ def _start_columns(file: WordFile, count: int) -> None:
 def _figures(
     file: WordFile, figures: Sequence[Figure], numbers: Iterator[str], scale: float = 1
 ) -> None:
+    if scale < 1 and figures and any(isinstance(x, FlowChart) for x in figures[-1].layers):
+        # A diagram of text is not legible when it is set small.
+        _figures(file, figures[:-1], numbers, scale)
+        _figures(file, figures[-1:], numbers)
+        return
     images = [image_bytes(figure, "png") for figure in figures[:_MOST_FIGURES]]
     widest = max((Image.from_blob(each).width for each in images), default=0)
     # Figures that are set small stand in two columns, if that leaves them legible.

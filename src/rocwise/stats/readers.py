@@ -189,7 +189,8 @@ class Panel(NamedTuple):
     @classmethod
     def of(cls, readers: Iterable[tuple[Floats, Floats, Array]], n_units: int) -> "Panel":
         """Take each reader's results, the influences on them, and the units that have those."""
-        values, own, summed = [], [], np.zeros(0)
+        values: list[Floats] = []
+        own, summed = [], np.zeros(0)
         for results, influence, units in readers:
             summed = summed if values else np.zeros((len(results), n_units))
             summed[:, units] += influence

@@ -120,12 +120,13 @@ class Characteristics(NamedTuple):
         }
 
     def section(self, names: Names, table_name: str) -> Section:
-        headings = ["", f"All (n = {sum(self.outcomes.values()):,})"]
-        for label, size in self.outcomes.items():
+        headings = ["", "All"]
+        for label in self.outcomes:
             name = names.label(self.truth, label) or "blank"
             column = f"{names.short(self.truth)}: " if self.truth and name == label else ""
-            headings.append(f"{column}{name} (n = {size:,})")
-        rows: list[list[Cell]] = []
+            headings.append(column + name)
+        sizes = sum(self.outcomes.values()), *self.outcomes.values()
+        rows: list[list[Cell]] = [["n", *(f"{size:,}" for size in sizes)]]
         for column, own in self.columns.items():
             rows += [subheading(names.heading(column), len(headings)), *_rows(column, own, names)]
         footnote = "Percentages are of those with a value. IQR, first to third quartile."

@@ -186,7 +186,7 @@ def _complete_readers(people: Readings, besides: str) -> tuple[Array, Array, Arr
                 "`modality`. If one is an algorithm's, name that reader in `standalone`.",
                 "modality",
             )
-    readers = (used.all(axis=0) & used.any(axis=0)).nonzero()[0]
+    readers = np.flatnonzero(used.all(axis=0) & used.any(axis=0))
     if len(readers) < 2:
         besides += f" with all of {listing(map(repr, names))}" if names[1:] else ""
         raise UndefinedError(
@@ -194,7 +194,7 @@ def _complete_readers(people: Readings, besides: str) -> tuple[Array, Array, Arr
             "reader study needs two or more. For one reader, compare the ratings as scores.",
             "reader",
         )
-    return modalities, readers, (~used.all(axis=0)).nonzero()[0]
+    return modalities, readers, np.flatnonzero(~used.all(axis=0))
 
 
 def _table(own: Readings, modalities: Array, place: Array, n_cases: int) -> tuple[Array, Mask]:

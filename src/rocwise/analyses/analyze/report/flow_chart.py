@@ -30,7 +30,7 @@ def _calls(paper: Paper, report: CurveReport, side: int) -> str:
 
 def _chart(paper: Paper, cohort: AnalysedTable, title: str) -> FlowChart:
     # Those with an indeterminate result were tested, so they stay in the diagram to its end.
-    sample, without = cohort.sample, [x for each in cohort.whole if (x := each.indeterminate)]
+    sample, without = cohort.sample, [x.indeterminate for x in cohort.whole if x.indeterminate]
     sizes = without[0].sizes if without else cohort.sizes
     exclusions = [x for x in sample.exclusions if all(x.reason != y.reason for y in without)]
     total, dropped = sum(sizes), sum(each.count for each in exclusions)
@@ -62,4 +62,7 @@ def flow_figure(paper: Paper) -> Figure:
         Figure("flow", title, Axis(""), Axis(""), [_chart(paper, cohort, name)])
         for name, cohort in paper.cohorts.items()
     ]
-    return replace(panels[0], below=panels[1:])
+    caption = "Indeterminate results are shown here, and were left out of the main analysis."
+    return replace(
+        panels[0], below=panels[1:], caption=caption if paper.first.whole[0].indeterminate else ""
+    )

@@ -61,7 +61,8 @@ def findings(paper: Paper, cohort: AnalysedTable) -> Iterator[str]:
         yield (
             f"The result of {name} was indeterminate for {without:,} of "
             f"{counted(sum(found.sizes), paper.noun)} ({100 * without / sum(found.sizes):.3g}%): "
-            f"{found.n_positive:,} positive and {found.n_negative:,} negative."
+            f"{found.n_positive:,} positive and {found.n_negative:,} negative by the reference "
+            "standard."
         )
         for side, point in found.bounds.items():
             rates = [cell_text(each) for each in point.rate_cells()]
