@@ -56,6 +56,7 @@ def test_labels_and_scores_pair_in_the_order_of_their_ticks(page, tmp_path):
 @pytest.mark.parametrize("analysis", ["compare", "survival"])
 def test_a_rule_out_cutoff_is_in_the_list_of_every_form(page, analysis):
     choose(page, EXAMPLES / "cohort.csv")
+    page.get_by_label("Analysis", exact=True).select_option("analyze")
     rules = field(page, "cutoff").locator("select")
     rules.select_option(label="Rule out: keep a least sensitivity")
     field(page, "min_sensitivity").get_by_role("textbox").fill("0.9")
