@@ -72,13 +72,27 @@ def test_rubins_rules_match_mice(textbook):
 
 @pytest.mark.parametrize("textbook", [True, False])
 def test_random_effects_match_metafor(textbook):
-    # metafor::rma(method = "REML", test = "knha"), and predict(predtype = "Riley")
+    # metafor::rma(method = "REML", test = "knha"), and from it b ± qt(0.975, 3) * sqrt(tau2 + se^2)
     found = pooling.over_centres(
         five_parts(), IDENTITY, np.ones(5), smooth=False, textbook=textbook
     )
-    assert (found.value, *found.limits(Z), found.tau, *found.prediction(Z)) == pytest.approx(
-        (0.9815123347, 0.5463793649, 1.4166453045, 0.2033212627, 0.1645364466, 1.7984882228)
-    )
+    expected = 0.9815123347, 0.5463793649, 1.4166453045, 0.2033212627
+    assert (found.value, *found.limits(Z), found.tau) == pytest.approx(expected)
+    if textbook:
+        assert found.prediction(Z) == pytest.approx((0.164536446584, 1.798488222781))
+
+
+def test_prediction_limits_match_draws_from_metafors_confidence_distribution():
+    values, errors, *_ = parts = five_parts()
+    # confint(level = 80)
+    ends = pooling.plausible_between(values, errors**2, np.array([0.1, 0.9]))
+    assert ends == pytest.approx([0, 0.5585533510953])
+    rng = np.random.default_rng(0)
+    between = pooling.plausible_between(values, errors**2, rng.random(40_000))
+    weights = 1 / (errors**2 + between[:, None])
+    draws = rng.normal(weights @ values / weights.sum(1), np.sqrt(between + 1 / weights.sum(1)))
+    found = pooling.over_centres(parts, IDENTITY, np.ones(5), smooth=False, textbook=False)
+    assert found.prediction(Z) == pytest.approx(np.quantile(draws, [0.025, 0.975]), abs=0.04)
 
 
 def test_reference_values(reference, cli):

@@ -48,6 +48,11 @@ _PREDICTION = (
     "Prediction intervals for the true value in a new centre are on k − 2 degrees of freedom for k "
     "centres (Higgins et al. 2009)."
 )
+_PLAUSIBLE = (
+    "Prediction intervals for the true value in a new centre integrate over the confidence "
+    "distribution of the variance between centres (Viechtbauer 2007), which is rocwise's own "
+    "adaptation of a bootstrap (Nagashima et al. 2019)."
+)
 _CENSORING = {"cox": "a Cox model", "kaplan-meier": "the Kaplan-Meier estimate"}
 
 
@@ -257,7 +262,7 @@ class PooledReport:
             yield f"{_SCALES}, as is the mean, unless a value lay at an end of its range."
         elif self.over == "centres":
             yield f"{_SCALES}, as is the model."
-            yield from (_PREDICTION,) if pooling.textbook else (_CENTRES, _PREDICTION)
+            yield from (_PREDICTION,) if pooling.textbook else (_CENTRES, _PLAUSIBLE)
         elif not pooling.textbook:
             yield f"{_SCALES}."
         if self.whole:

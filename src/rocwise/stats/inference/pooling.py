@@ -16,6 +16,7 @@ from rocwise.stats.inference.student import t_from_z
 
 _MOST_STEPS = 200
 _CONVERGED = 1e-8
+_NODES = 400
 
 _RUBIN = (
     "Rubin's rules (Rubin 1987) with Barnard and Rubin's degrees of freedom (Barnard and Rubin "
@@ -155,6 +156,45 @@ def reml(values: Floats, variances: Floats) -> float:
     return crossing(fall, 0.0, float(np.ptp(values) ** 2 + variances.max()))
 
 
+def plausible_between(values: Floats, variances: Floats, shares: Floats) -> Floats:
+    """Return quantiles of the confidence distribution of the variance between studies.
+
+    They are the limits of the Q-profile method (Viechtbauer 2007). Q is convex and falls as that
+    variance rises, so Newton's steps from 0 approach each from below.
+    """
+    from scipy.special import chdtri
+
+    targets, between = chdtri(len(values) - 1, shares), np.zeros(len(shares))
+    for _ in range(_MOST_STEPS):
+        weights = 1 / (variances + between[:, None])
+        residuals = values - (weights @ values / weights.sum(axis=1))[:, None]
+        excess = np.maximum(np.sum(weights * residuals**2, axis=1) - targets, 0)
+        if excess.max() < _CONVERGED:
+            break
+        between += excess / np.sum((weights * residuals) ** 2, axis=1)
+    return between
+
+
+def _predicted(values: Floats, variances: Floats, link: Link, z: float) -> Limits:
+    """Return prediction limits that allow for not knowing the variance between studies.
+
+    Nagashima et al. (2019) draw it from its confidence distribution; this integrates over it.
+    """
+    from scipy.special import ndtr
+
+    between = plausible_between(values, variances, (np.arange(_NODES) + 0.5) / _NODES)
+    weights = 1 / (variances + between[:, None])
+    centres = weights @ values / weights.sum(axis=1)
+    spreads = np.sqrt(between + 1 / weights.sum(axis=1))
+    ends = float((centres - z * spreads).min()), float((centres + z * spreads).max())
+
+    def quantile(share: float) -> float:
+        found = crossing(lambda x: float(ndtr((x - centres) / spreads).mean() - share), *ends)
+        return link.back(found)
+
+    return quantile(ndtr(-z)), quantile(ndtr(z))
+
+
 def smoothed_variances(parts: Parts, link: Link, sizes: Floats) -> Floats:
     """Return each part's variance for a unit of the link's variance function, such as p(1 - p).
 
@@ -216,15 +256,17 @@ def over_centres(
     error = classic * math.sqrt(weights @ (values - centre) ** 2 / (count - 1))
     student = _student(link, centre, error, count - 1)
     normal = _student(link, centre, 0.0 if textbook else classic, math.inf)
-    spread = math.sqrt(between + (error if textbook else max(error, classic)) ** 2)
+    prediction: Callable[[float], Limits] = partial(_predicted, values, variances, link)
+    if textbook:
+        prediction = _student(link, centre, math.sqrt(between + error**2), count - 2)
     value = link.back(centre)
     return Combined(
         value,
-        error / link.slope(value),
+        (error if textbook else max(error, classic)) / link.slope(value),
         lambda z: hull(student(z), normal(z)),
         REML if textbook else PQL,
         tau=math.sqrt(between),
-        prediction=_student(link, centre, spread, count - 2) if count > 2 else None,
+        prediction=prediction if count > 2 else None,
     )
 
 
