@@ -132,6 +132,19 @@ def test_a_study_with_gaps_and_a_group_of_one_class():
     assert_same(*both(rw.analyze, rows, "new", by="site", cutoff=0.5, **options))
 
 
+def test_a_class_in_one_cluster_has_no_correlation_with_the_other():
+    rows = pl.DataFrame(
+        {
+            "truth": [1] * 7 + [0] * 10,
+            "score": [1, 1, 1, 0, 0, 0, 0] + [1, 1] + [0] * 7 + [1],
+            "id": [0] * 14 + [1] * 3,
+        }
+    )
+    for curve in both(rw.roc, rows, "score", cluster="id"):
+        marker = curve.marker
+        assert marker.design_table(None, marker.scale.threshold(1), 0.95)[1].correlation == 0
+
+
 def test_ids_that_one_file_has_as_text_and_another_as_numbers(tmp_path):
     rows = clustered(300)
     rows[:100].write_parquet(tmp_path / "a.parquet")

@@ -15,9 +15,10 @@ from rocwise.core.threads import map_threads
 from rocwise.stats.curves.auc_intervals import error_of_sum, sum_margins
 from rocwise.stats.cutoffs.effective_size import ShareSize
 from rocwise.stats.cutoffs.proportions import Bounded, proportion, ratio_limits, score_proportion
-from rocwise.stats.inference.influence import ClusterSums, Linearized, centred
+from rocwise.stats.inference.influence import ClusterSums, Linearized, centred, row_products
 from rocwise.stats.inference.normal import critical_value
 from rocwise.stats.inference.recipe import hull
+from rocwise.stats.inference.shared_clusters import correlations
 from rocwise.stats.inference.unsampled import swapped, weights_vary
 
 PROPORTIONS = ("sensitivity", "specificity", "ppv", "npv", "accuracy")
@@ -108,14 +109,12 @@ class Precision(NamedTuple):
         sizes = dict(zip(PROPORTIONS, found, strict=True))
         if not clustered:
             return cls.of_sizes(sizes)
-        hits = (called[0], ~called[1])
         influences = [
-            centred(hit.astype(float), stratum.mass)[None]
-            for hit, stratum in zip(hits, rows.strata, strict=True)
+            centred(hit.astype(float), mass)[None] / (len(hit) if mass is None else mass.sum())
+            for hit, mass in ((called[0], rows.strata[0].mass), (~called[1], rows.strata[1].mass))
         ]
-        first, second = (each[0] for each in Linearized(rows.strata, influences).cluster_totals())
-        scale = math.sqrt(np.sum(first * first) * np.sum(second * second))
-        return cls.of_sizes(sizes, float(np.sum(first * second) / scale) if scale else 0.0)
+        totals = np.concatenate(Linearized(rows.strata, influences).cluster_totals())
+        return cls.of_sizes(sizes, float(correlations(row_products(totals, totals))[0, 1]))
 
     def textbook(self) -> "Precision":
         """Return the sizes that give the classic variances, with no guard."""

@@ -4,7 +4,6 @@ It is made of sums over rows and over clusters. One pass finds the typical weigh
 rows above it.
 """
 
-import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar, cast
@@ -17,6 +16,7 @@ from rocwise.stats.cutoffs.effective_size import ShareSize, share_influences
 from rocwise.stats.cutoffs.two_by_two import PROPORTIONS, Cells, Domains, Precision, measures
 from rocwise.stats.inference.influence import ClusterSums, Linearized, effective_size
 from rocwise.stats.inference.recipe import ClusterPowers, Uncertainty
+from rocwise.stats.inference.shared_clusters import correlations
 from rocwise.stats.inference.unsampled import Moments, heavy_sums, unseen_moves
 
 # The arguments of `Uncertainty.of`, and a function that yields them for each statistic of a part.
@@ -172,8 +172,7 @@ def _clustered_shares(
                 unseen=spread.unseen, classic=spread.classic
             )
         found[-1] = found[-1]._replace(uncertainty=spread)
-    scale = math.sqrt(products[0, 0] * products[1, 1]) if both else 0.0
-    return found, float(products[0, 1]) / scale if scale else 0.0
+    return found, float(correlations(products)[0, 1]) if both else 0.0
 
 
 def table_of_parts(parts: DesignParts, calls: Calls, level: float) -> tuple[Cells, Precision]:

@@ -1,4 +1,4 @@
-"""How the statistics of groups move together when clusters have rows in several groups."""
+"""How the statistics of groups, or of the two classes, move together when they share clusters."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,11 +9,20 @@ from rocwise.core.arrays import Array, Floats
 from rocwise.stats.inference.influence import ClusterSums
 from rocwise.stats.inference.recipe import cluster_influences
 
+# Influences that cancel within each cluster leave a smaller error than this, by rounding alone.
+_ROUNDING = 1e-13
+
 
 def _inverse_norms(products: Floats) -> Floats:
     norms = np.sqrt(products.diagonal())
-    inverse: Floats = 1 / np.where(norms > 0, norms, 1)
+    inverse: Floats = 1 / np.where(norms > _ROUNDING, norms, np.inf)
     return inverse
+
+
+def correlations(products: Floats) -> Floats:
+    """Return those of shares, given the products of their influences. A constant one has none."""
+    scale = _inverse_norms(products)
+    return products * scale * scale[:, None]
 
 
 class GroupProducts(NamedTuple):
@@ -48,8 +57,7 @@ class GroupProducts(NamedTuple):
         return cls(len(held), *((left @ right.T).toarray() for left, right in pairs))
 
     def correlation(self) -> Floats:
-        scale = _inverse_norms(self.classic)
-        return self.classic * scale * scale[:, None]
+        return correlations(self.classic)
 
     def scaled(self, errors: Floats) -> tuple[Floats, Floats, Floats]:
         """Return `products`, `even` and `odd` for statistics with these standard errors."""
