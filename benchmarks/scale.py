@@ -1,7 +1,7 @@
 """Time exact answers on data that stay outside memory, and print a Markdown table.
 
     python benchmarks/scale.py [--capped-rows 3e8] [--cap-gib 2] [--rows 1e7 1e8] [--spark-rows 1e7]
-                               [--gate-rows 1e8]
+                               [--gate-rows 1e8] [--user-rows 1e8] [--risk-rows 1e8]
 
 A size of 0 skips that target. Each job is a process of its own, and its time leaves out the start
 of Python and of Spark. The data are synthetic, and are written to a temporary folder. Needs Linux.
@@ -25,7 +25,20 @@ from pathlib import Path
 # The Parquet file, and the scratch files of an analysis.
 DISK_BYTES_PER_ROW = 36
 GATE_BYTES_PER_ROW = 240
+USER_BYTES_PER_ROW = 100
 WARM_UP_ROWS = 100_000
+
+# The columns of users that `write_users` makes.
+USERS = {"usual": "50 rows a user", "skewed": "a third in one user", "many": "4 rows a user"}
+# Wilcoxon's rank sum in each user. The two windows share one sort, and give ties their mean rank.
+WINDOW_QUERY = """
+    SELECT avg((ranks - m * (m + 1) / 2) / m / n) FROM (
+        SELECT sum(truth * twice) / 2 AS ranks, sum(truth) AS m, sum(1 - truth) AS n FROM (
+            SELECT {user}, truth, rank() OVER sorted + count(*) OVER sorted AS twice FROM log
+            WINDOW sorted AS (PARTITION BY {user} ORDER BY score)
+        ) GROUP BY {user}
+    ) WHERE m > 0 AND n > 0
+"""
 
 
 def write(path: str, rows: int) -> dict:
@@ -83,6 +96,25 @@ def write_log(path: str, twins: int) -> dict:
     return {"path": str(log)}
 
 
+def write_users(path: str, rows: int) -> dict:
+    """Replace the scores at `path` by the same with `USERS`, and return their Brier score."""
+    import numpy as np
+    import pyarrow as pa
+    from pyarrow import parquet
+
+    random, errors, source = np.random.default_rng(2), 0.0, parquet.ParquetFile(path)
+    schema = pa.schema([*source.schema_arrow, *((name, pa.int64()) for name in USERS)])
+    with parquet.ParquetWriter(f"{path}.new", schema, use_dictionary=["truth"]) as writer:
+        for batch in source.iter_batches(2**20):
+            truth, score = (each.to_numpy() for each in batch.columns)
+            usual, many = (random.integers(0, rows // size, len(score)) for size in (50, 4))
+            skewed = usual * (random.random(len(score)) > 1 / 3)
+            writer.write_table(pa.table([truth, score, usual, skewed, many], schema=schema))
+            errors += float(np.square(score - truth).sum())
+    Path(f"{path}.new").replace(path)
+    return {"brier": errors / rows}
+
+
 def timed(work) -> dict:
     start = time.perf_counter()
     auc = work()
@@ -131,10 +163,40 @@ def gate(path: str, cap: int) -> dict:
     return found | {"seconds": time.perf_counter() - start} | usage()
 
 
-def on_spark(path: str, bins: int) -> dict:
-    """Time rocwise if `bins` is negative, and otherwise Spark's evaluator."""
+def mean_within(data, user: str) -> float:
+    import rocwise as rw
+
+    return rw.grouped_auc("truth", "score", within=user, data=data).auc.value
+
+
+def within(path: str, cap: int, user: str) -> dict:
+    warm_up(cap)
+    return timed(lambda: mean_within(path, user)) | usage()
+
+
+def within_on_duckdb(path: str, _: int, user: str) -> dict:
+    import duckdb
+
+    with tempfile.TemporaryDirectory() as scratch:
+        connection = duckdb.connect(config={"temp_directory": scratch})
+        connection.execute("SET enable_progress_bar = false")
+        connection.read_parquet(path).create_view("log")
+        return (
+            timed(lambda: connection.sql(WINDOW_QUERY.format(user=user)).fetchall()[0][0]) | usage()
+        )
+
+
+def risks(path: str, cap: int) -> dict:
+    warm_up(cap)
+    import rocwise as rw
+
+    found = timed(lambda: rw.risk("truth", "score", data=path).models["score"])
+    return found | {"auc": found["auc"].auc.value, "brier": found["auc"].brier.value} | usage()
+
+
+def timed_on_spark(path: str, prepare) -> dict:
+    """Time the work that `prepare` returns once Spark runs, after a trial on a few rows."""
     os.environ |= {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
-    from pyspark.ml.evaluation import BinaryClassificationEvaluator
     from pyspark.sql import SparkSession
 
     settings = {
@@ -145,22 +207,39 @@ def on_spark(path: str, bins: int) -> dict:
         "spark.ui.showConsoleProgress": "false",
     }
     spark = SparkSession.builder.master("local[*]").config(map=settings).getOrCreate()
-    frame = spark.read.parquet(path)
-    evaluator = BinaryClassificationEvaluator(
-        rawPredictionCol="score", labelCol="truth", numBins=max(bins, 0)
-    )
-    work = with_interval if bins < 0 else evaluator.evaluate
+    frame, work = spark.read.parquet(path), prepare()
     work(frame.sample(min(1.0, WARM_UP_ROWS / frame.count()), seed=0))
     result = timed(lambda: work(frame))
     spark.stop()
     return result
 
 
-JOBS = {job.__name__: job for job in (write, write_log, local, gate, on_spark)}
+def on_spark(path: str, bins: int) -> dict:
+    """Time rocwise if `bins` is negative, and otherwise Spark's evaluator."""
+    from pyspark.ml.evaluation import BinaryClassificationEvaluator as Evaluator
+
+    def evaluator():
+        return Evaluator(rawPredictionCol="score", labelCol="truth", numBins=bins).evaluate
+
+    return timed_on_spark(path, evaluator if bins >= 0 else lambda: with_interval)
 
 
-def run(job, path: Path, number: int) -> dict:
-    command = [sys.executable, __file__, "--job", job.__name__, str(path), str(number)]
+def within_on_spark(path: str, as_sql: int) -> dict:
+    def work(frame) -> float:
+        if not as_sql:
+            return mean_within(frame, "usual")
+        frame.createOrReplaceTempView("log")
+        return frame.sparkSession.sql(WINDOW_QUERY.format(user="usual")).first()[0]
+
+    return timed_on_spark(path, lambda: work)
+
+
+_OF_USERS = (write_users, within, within_on_duckdb, within_on_spark, risks)
+JOBS = {job.__name__: job for job in (write, write_log, local, gate, on_spark, *_OF_USERS)}
+
+
+def run(job, path: Path, number: int, *more: str) -> dict:
+    command = [sys.executable, __file__, "--job", job.__name__, str(path), str(number), *more]
     done = subprocess.run(command, capture_output=True, text=True, timeout=1_800)
     if done.returncode:
         sys.exit(f"{job.__name__} failed:\n{done.stderr[-4_000:]}")
@@ -221,6 +300,46 @@ def gate_under_a_cap(parent: str, rows: int, gib: float) -> None:
         )
 
 
+def with_users(parent: str, rows: int) -> Data:
+    data = Data(parent, min(rows, shutil.disk_usage(parent).free // USER_BYTES_PER_ROW))
+    data.brier = run(write_users, data.file, data.rows)["brier"]
+    return data
+
+
+def within_against_duckdb(parent: str, rows: int, gib: float) -> None:
+    with with_users(parent, rows) as data:
+        for user, shape in USERS.items():
+            theirs = run(within_on_duckdb, data.file, 0, user)
+            data.auc = theirs["auc"]
+            ours = data.checked(run(within, data.folder, int(gib * 2**30), user), 1e-10)
+            outcome = f"met, in {ours['cpu']:.0f} s of CPU time"
+            show(f"AUC within users, {shape}, capped", data, ours, f"runs in {gib:g} GiB", outcome)
+            ratio, cpu = (theirs[key] / ours[key] for key in ("seconds", "cpu"))
+            outcome = f"rocwise is {ratio:.1f}× as fast ({cpu:.1f}× in CPU time)"
+            judged = "rocwise 3× as fast", f"{outcome}, {verdict(ratio >= 3)}"
+            show("DuckDB's window query", data, theirs, *judged)
+
+
+def within_against_spark(parent: str, rows: int) -> None:
+    with with_users(parent, rows) as data:
+        theirs = run(within_on_spark, data.folder, 1)
+        data.auc = theirs["auc"]
+        ours = data.checked(run(within_on_spark, data.folder, 0), 1e-10)
+        show("Spark, AUC within users", data, ours)
+        ratio = theirs["seconds"] / ours["seconds"]
+        outcome = f"rocwise is {ratio:.1f}× as fast, {verdict(ratio >= 2)}"
+        show("Spark SQL's window query", data, theirs, "rocwise 2× as fast", outcome)
+
+
+def risks_under_a_cap(parent: str, rows: int, gib: float) -> None:
+    with with_users(parent, rows) as data:
+        result = data.checked(run(risks, data.folder, int(gib * 2**30)))
+        if abs(result["brier"] - data.brier) > 1e-10:
+            sys.exit(f"The Brier score is {data.brier}, not {result['brier']}.")
+        outcome = f"met, in {result['cpu']:.0f} s of CPU time"
+        show("Validation of risks, capped", data, result, f"runs in {gib:g} GiB", outcome)
+
+
 def growth(parent: str, fewer: int, more: int) -> None:
     per_row = []
     for rows in (fewer, more):
@@ -252,14 +371,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--capped-rows", type=count, default=300_000_000)
     parser.add_argument("--gate-rows", type=count, default=100_000_000)
+    parser.add_argument("--user-rows", type=count, default=100_000_000)
+    parser.add_argument("--risk-rows", type=count, default=100_000_000)
     parser.add_argument("--cap-gib", type=float, default=2)
     parser.add_argument("--rows", type=count, nargs=2, default=[10_000_000, 100_000_000])
     parser.add_argument("--spark-rows", type=count, default=10_000_000)
-    parser.add_argument("--job", nargs=3, help=argparse.SUPPRESS)
+    parser.add_argument("--job", nargs="+", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.job:
-        name, path, number = options.job
-        print(json.dumps(JOBS[name](path, int(number))))
+        name, path, number, *more = options.job
+        print(json.dumps(JOBS[name](path, int(number), *more)))
         return
     named = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     print(f"{named[1] if named else platform.machine()}, {len(os.sched_getaffinity(0))} cores\n")
@@ -270,10 +391,15 @@ def main() -> None:
             under_a_cap(parent, options.capped_rows, options.cap_gib)
         if options.gate_rows:
             gate_under_a_cap(parent, options.gate_rows, options.cap_gib)
+        if options.user_rows:
+            within_against_duckdb(parent, options.user_rows, options.cap_gib)
+        if options.risk_rows:
+            risks_under_a_cap(parent, options.risk_rows, options.cap_gib)
         if all(options.rows):
             growth(parent, *options.rows)
         if options.spark_rows:
             against_spark(parent, options.spark_rows)
+            within_against_spark(parent, options.spark_rows)
 
 
 if __name__ == "__main__":
