@@ -36,8 +36,8 @@ def part_block(plan: RangePlan, cells: Array, part: Part) -> Block:
     return [cells & 1 == 0, part.frequency, part.weight, *(x.scores(own) for x, own in pairs)]
 
 
-def taken(block: Block, rows: Array | slice) -> Block:
-    return [None if each is None else each[rows] for each in block]
+def taken(block: Block, rows: Array) -> Block:
+    return [None if each is None else each.take(rows, mode="clip") for each in block]
 
 
 def joined(blocks: list[tuple[int, Block]]) -> Block:
@@ -53,12 +53,12 @@ def rows_of(block: Any) -> Rows:
 
 def _pieces(number: int, block: Any) -> Iterator[Block]:
     for start in range(0, len(block[0]), PIECE):
-        yield taken(block, slice(start, start + PIECE))
+        yield [None if each is None else each[start : start + PIECE] for each in block]
 
 
 def _analysed(plan: RangePlan, number: int, part: Part) -> Iterator[Block]:
     block = part_block(plan, cells := plan.cells[number].take(part.kind), part)
-    return _pieces(number, block if (kept := cells < 2).all() else taken(block, kept))
+    return _pieces(number, block if (kept := cells < 2).all() else taken(block, kept.nonzero()[0]))
 
 
 def _by_group(

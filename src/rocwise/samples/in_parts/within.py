@@ -17,6 +17,7 @@ import numpy as np
 from rocwise.core.arrays import Array
 from rocwise.core.deferred import Deferred, StoredPieces, by_piece
 from rocwise.core.scale import Scale
+from rocwise.core.sorting import PIECE
 from rocwise.data.engines.detect import EngineKind
 from rocwise.data.engines.keys import Identifiers, scrambled
 from rocwise.data.engines.parts import Part
@@ -27,6 +28,7 @@ from rocwise.samples.in_parts.dataset import LazyDataset, dataset_of
 from rocwise.samples.in_parts.rows import Block, joined, part_block, rows_of, taken
 from rocwise.samples.in_parts.source import summarize
 from rocwise.samples.within import GroupTable
+from rocwise.stats.averages.ranking import GROUP_LIMIT
 from rocwise.stats.curves import auc as areas
 
 # Up to this many AUCs are brought back, and any more stay where they were found.
@@ -57,22 +59,26 @@ class _Buckets(NamedTuple):
         return cls(plan, starts, keys[counts > step // 2], name)
 
     def _is_large(self, keys: Array) -> Array:
-        return np.isin(keys, self.large, kind="sort")
+        found: Array = self.large.take(self.large.searchsorted(keys), mode="clip") == keys
+        return found
 
     def scatter(self, number: int, part: Part) -> Iterator[tuple[int, tuple[int, Block]]]:
         ids, cells = part.identifiers["within"], self.plan.cells[number].take(part.kind)
-        subgroups, end = (cells >> 2 if self.plan.n_groups > 1 else 0), int(self.starts[-1])
-        buckets = (scrambled(ids.keys) >> 32).view(np.int64)
-        buckets *= np.diff(self.starts)[subgroups]
-        buckets >>= 32
-        buckets += self.starts[subgroups]
-        buckets = buckets.astype(np.min_scalar_type(end))
+        end = int(self.starts[-1])
+        buckets = np.empty(len(cells), np.min_scalar_type(end))
+        for rows in (slice(at, at + PIECE) for at in range(0, len(cells), PIECE)):
+            own = cells[rows] >> 2 if self.plan.n_groups > 1 else 0
+            hashes = (scrambled(ids.keys[rows]) >> 32).view(np.int64)
+            buckets[rows] = (hashes * np.diff(self.starts)[own] >> 32) + self.starts[own]
         buckets[cells == 2] = end
         if len(self.large):
             buckets[self._is_large(ids.keys)] = end
         order = buckets.argsort(kind="stable")
-        edges = buckets.take(order).searchsorted(np.arange(end + 1, dtype=buckets.dtype))
-        block = [ids.keys, ids.spellings, *part_block(self.plan, cells, part)]
+        edges = buckets.searchsorted(np.arange(end + 1, dtype=buckets.dtype), sorter=order)
+        # Most ids fit in half of the bytes, which are written and read once more.
+        fits = len(order) and 0 <= ids.keys.min() <= ids.keys.max() < GROUP_LIMIT
+        keys = ids.keys.astype(np.int32) if fits else ids.keys
+        block = [keys, ids.spellings, *part_block(self.plan, cells, part)]
         for bucket, (start, stop) in enumerate(pairwise(edges.tolist())):
             if start < stop:
                 yield bucket, (number, taken(block, order[start:stop]))
