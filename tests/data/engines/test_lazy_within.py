@@ -76,9 +76,18 @@ def test_one_score_and_a_comparison(collected, options):
         found, expected = (
             analyse("truth", scores, within="user", data=x, **options) for x in (rows.lazy(), rows)
         )
-        assert_agrees(found, expected)
         assert_agrees(pickle.loads(pickle.dumps(found)), expected)
     assert found.aucs["old"].se == pytest.approx(expected.aucs["old"].se, rel=1e-9)
+
+
+def test_very_many_groups_on_spark(spark, monkeypatch):
+    monkeypatch.setattr(within, "MOST_COLLECTED", 0)
+    rows = log(600)
+    found, expected = (
+        rw.compare("truth", ["new", "old"], within="user", data=x).pairs[0].difference
+        for x in (spark.createDataFrame(rows.to_arrow()), rows)
+    )
+    assert (found.low, found.high) == pytest.approx((expected.low, expected.high), rel=1e-9)
 
 
 def test_text_ids_gaps_and_twins(collected):

@@ -4,12 +4,13 @@ import math
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import NamedTuple, Self, cast
+from itertools import combinations
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 
 from rocwise.core.arrays import Array, Floats, Mask
-from rocwise.core.deferred import ends, reduced
+from rocwise.core.deferred import Deferred, ends, reduced
 from rocwise.core.source import Stratum
 from rocwise.stats.curves.auc_intervals import FEW_EVENTS as FEW_IN_ONE
 from rocwise.stats.curves.auc_intervals import EstimatedAuc, events
@@ -223,16 +224,30 @@ class _GroupDifference(Difference):
 
 class _JointMeans(Joint):
     means: Sequence[GroupMean]
+    known: dict[tuple[int, int], tuple[float, float, float]]
+
+    def __getstate__(self) -> dict[str, Any]:
+        if isinstance(self.means[0].aucs, Deferred):
+            for pair in combinations(range(len(self.means)), 2):
+                self._discordance(*pair)
+        return vars(self)
+
+    def _discordance(self, i: int, j: int) -> tuple[float, float, float]:
+        """Return `gained`, `lost` and `size` of a `_GroupDifference`."""
+        if (i, j) not in self.known:
+            mean = self.means[i]
+            gaps, shares = mean.aucs - self.means[j].aucs, mean.shares
+            gained, lost = (_dot(shares, np.maximum(side, 0)) for side in (gaps, -gaps))
+            size = 1 / _dot(shares, shares, 1 / mean.n_positive / mean.n_negative)
+            self.known[i, j] = gained, lost, size
+        return self.known[i, j]
 
     def difference(self, terms: Sequence[Term], i: int, j: int) -> Difference:
         gap = super().difference(terms, i, j)
         if gap.first is not terms[i] or gap.second is not terms[j]:
             # A constant score is known, and twins cannot differ.
             return gap
-        mean = self.means[i]
-        gaps, shares = mean.aucs - self.means[j].aucs, mean.shares
-        gained, lost = (_dot(shares, np.maximum(side, 0)) for side in (gaps, -gaps))
-        size = 1 / _dot(shares, shares, 1 / mean.n_positive / mean.n_negative)
+        gained, lost, size = self._discordance(i, j)
         return _GroupDifference(
             gap.first, gap.second, gap.paired, gap.correlation, gained=gained, lost=lost, size=size
         )
@@ -253,7 +268,7 @@ def joint_means(
 
     found = Joint.of_clusters(*reduced(_joint_sums, shares, *(x.influences() for x in means)))
     joint = _JointMeans(*found.with_moves(moves)._replace(twins=twins, constant=constant))
-    joint.means = means
+    joint.means, joint.known = means, {}
     return joint
 
 
