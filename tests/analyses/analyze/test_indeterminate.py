@@ -96,6 +96,14 @@ def test_groups_other_scores_and_a_test_table_have_their_own():
     json.dumps(study.to_dict(), allow_nan=False)
 
 
+def test_the_printed_rule_gives_the_table_of_all_who_were_tested():
+    scores = {"a": [1, 2, 3.01, 5.77, 8, 9, 5.5], "b": [1, 2, 3, 4, 5, 6, "invalid"]}
+    study = rw.analyze([0, 0, 0, 1, 1, 1, 0], scores, indeterminate="invalid", validate=False)
+    point = study.curves[0].indeterminate.as_positive
+    assert (point.tp, point.fp) == (3, 0)
+    assert 5.5 < float(point.printed_cutoff) <= 5.77
+
+
 def test_each_centre_of_a_file_has_its_own(cli, tmp_path):
     ROWS.write_csv(tmp_path / "a.csv")
     flags = ["--truth", "ill", "--score", "crp", "--cutoff", 0.5, "--indeterminate", "invalid"]
@@ -129,7 +137,7 @@ def test_the_report_has_the_three_by_two_table_and_keeps_them_in_the_flow():
     [
         (ROWS.lazy(), {}, "indeterminate needs all rows in memory"),
         (ROWS.filter("fails"), {}, "no result that is not indeterminate"),
-        (ROWS, {"indeterminate": "equivocal"}, "'Invalid'.*not a number"),
+        (ROWS, {"indeterminate": "equivocal"}, "'Invalid'.*not a number.*set indeterminate"),
     ],
 )
 def test_refuses_with_the_cause(rows, options, message):

@@ -18,7 +18,7 @@ from rocwise.samples.memory import MemoryDataset, in_memory
 if TYPE_CHECKING:
     from rocwise.data.indeterminate import ResultRows
 
-_RULE = ("cutoff", "rule", "inclusive", "score", "operator", "roundings")
+_RULE = ("cutoff", "rule", "inclusive", "score", "operator")
 
 
 def _calls(tested: "ResultRows", whole: CurveReport) -> MemoryDataset:
@@ -34,8 +34,23 @@ def _calls(tested: "ResultRows", whole: CurveReport) -> MemoryDataset:
     return in_memory(replace(rows, columns=[graded if x is score else x for x in rows.columns]))
 
 
+def _roundings(tested: "ResultRows", whole: CurveReport) -> tuple[float, ...]:
+    """Return the shorter cutoffs that also suit the rows that only another score lacks."""
+    if (point := whole.operating_point) is None or point.cutoff is None or not point.roundings:
+        return ()
+    score, kept = tested.rows.several("score")[whole.score], tested.rows.kept
+    values = score.values[~tested.indeterminate[whole.score] & (True if kept is None else kept)]
+    thresholds = map(score.scale.threshold, (point.cutoff, *point.roundings))
+    own, *others = (calls_of(values, each).sum() for each in thresholds)
+    return tuple(x for x, called in zip(point.roundings, others, strict=True) if called == own)
+
+
 def _bounds(
-    rows: Dataset, report: CurveReport, reason: str, options: TableOptions
+    rows: Dataset,
+    report: CurveReport,
+    reason: str,
+    roundings: tuple[float, ...],
+    options: TableOptions,
 ) -> Indeterminate:
     assert isinstance(rows, MemoryDataset)
     without = rows.scores[report.score].values == 1
@@ -44,7 +59,9 @@ def _bounds(
 
     def called_from(grade: int) -> OperatingPoint | None:
         found = point and point_at(marker, grade, True, options)
-        return found and replace(found, **{name: getattr(point, name) for name in _RULE})
+        return found and replace(
+            found, roundings=roundings, **{x: getattr(point, x) for x in _RULE}
+        )
 
     return Indeterminate(m, n, called_from(1), called_from(2), rows.sizes, reason)
 
@@ -65,8 +82,11 @@ def with_indeterminate(
             for label in table.group_sizes[by]:
                 rows[whole.score, by, label] = parts.get(label) or alike[name_key(label)]
 
+    roundings = {whole.score: _roundings(tested, whole) for whole in table.whole}
+
     def bounded(report: CurveReport) -> CurveReport:
-        found = _bounds(rows[report.place], report, tested.reason(report.score), options)
+        score = report.score
+        found = _bounds(rows[report.place], report, tested.reason(score), roundings[score], options)
         return replace(report, indeterminate=found)
 
     whole_rows, groups = (tuple(map(bounded, each)) for each in (table.whole, table.groups))

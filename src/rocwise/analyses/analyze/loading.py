@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from rocwise.analyses.common.held_out import Reading
+from rocwise.core.errors import InputError
 from rocwise.data.engines.detect import beyond_memory, needs_memory
 from rocwise.data.load import read_rows
 from rocwise.data.request import Need
@@ -20,6 +21,17 @@ def load_table(
     reading: Reading, described: Sequence[Need], indeterminate: Sequence[Any]
 ) -> tuple[Dataset, "ResultRows | None"]:
     """Return the rows to analyse and, if some labels are `indeterminate`, all that were tested."""
+    try:
+        return _load(reading, described, indeterminate)
+    except InputError as error:
+        if error.option in ("missing_code", "score_order"):
+            error.append("For a label that means that a test gave no result, set `indeterminate`.")
+        raise
+
+
+def _load(
+    reading: Reading, described: Sequence[Need], indeterminate: Sequence[Any]
+) -> tuple[Dataset, "ResultRows | None"]:
     if not described and not indeterminate:
         return reading.load(), None
     request = request_for(*reading)

@@ -25,7 +25,7 @@ def _calls(paper: Paper, report: CurveReport, side: int) -> str:
     low, high = bounds.get("negative", point), bounds.get("positive", point)
     counts = [getattr(low, called), getattr(high, uncalled)]
     counts += [getattr(high, called) - counts[0]] if bounds else []
-    return f"{paper.rule(point)}: {' / '.join(map(cell_text, counts))}"
+    return f"{paper.rule(high)}: {' / '.join(map(cell_text, counts))}"
 
 
 def _chart(paper: Paper, cohort: AnalysedTable, title: str) -> FlowChart:
