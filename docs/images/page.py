@@ -1,4 +1,4 @@
-"""Take the guide's screenshot anew: `python docs/images/page.py`. Needs Playwright and Chromium."""
+"""Take the guide's screenshots anew: `python docs/images/page.py`. Needs Playwright and Chromium."""
 
 import shutil
 import subprocess
@@ -18,8 +18,10 @@ def main() -> None:
     ):
         try:
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-            page = browser.new_page(viewport={"width": 1380, "height": 1100})
+            page = browser.new_page(viewport={"width": 1280, "height": 760})
             page.goto(server.stdout.readline().split()[-1])
+            page.screenshot(path=Path(__file__).with_name("start.png"))
+            page.set_viewport_size({"width": 1280, "height": 1300})
             page.get_by_role("button", name=rw.EXAMPLES["markers"].title).click()
             page.locator(".results img").evaluate("image => image.decode()")
             page.screenshot(path=Path(__file__).with_suffix(".png"))

@@ -49,8 +49,10 @@ def browser():
 
 
 @pytest.fixture
-def page(browser, address):
+def page(browser, address, monkeypatch):
     """The open page. It must end with no script error, policy violation or outside request."""
+    # Waiting for a busy worker costs far less than starting another.
+    monkeypatch.setattr("rocwise.web.workers._PATIENCE", 10)
     context = browser.new_context(base_url=address, viewport={"width": 1280, "height": 800})
     context.grant_permissions(["clipboard-read", "clipboard-write"])
     faults = []

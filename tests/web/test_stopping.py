@@ -10,11 +10,13 @@ from web.using import analyse, choose, field, more_options, press_analyse, resul
 
 import rocwise as rw
 from rocwise.render.progress import report_to
+from rocwise.web.workers import _PATIENCE
 
 
 @pytest.fixture
-def working(page, services, tmp_path):
+def working(page, services, tmp_path, monkeypatch):
     """A page whose analysis would take minutes."""
+    monkeypatch.setattr("rocwise.web.workers._PATIENCE", _PATIENCE)
     random = np.random.default_rng(0)
     ill = random.integers(2, size=5_000)
     pl.DataFrame({"ill": ill, "x": random.normal(ill)}).write_parquet(tmp_path / "many.parquet")

@@ -20,6 +20,7 @@ from rocwise.core.deferred import Deferred, ends
 from rocwise.core.errors import InputError, counted
 from rocwise.core.notes import Caution
 from rocwise.data.engines.detect import EngineKind, beyond_memory, needs_memory
+from rocwise.data.labels import ManyLabelsError
 from rocwise.data.load import read_rows
 from rocwise.data.request import (
     DataOptions,
@@ -280,7 +281,16 @@ def risk(
         raise needs_memory(kind, "A validation of risks at a `horizon`")
     if kind and any(need.option == "describe" for need in needs):
         raise needs_memory(kind, "`describe`", "describe")
-    loaded, opened = _in_parts(request, kind) if kind else _in_memory(request, timing)
+    try:
+        loaded, opened = _in_parts(request, kind) if kind else _in_memory(request, timing)
+    except ManyLabelsError as error:
+        if timing:
+            raise
+        raise InputError(
+            "If the outcome is how each follow-up ended, set `time`, `horizon` and `censored`: "
+            f"leaving out those who left early would bias the result. Otherwise: {error.marked}",
+            "time",
+        ) from None
     rows = loaded.analysed()
     if not kind:
         check_risks(_risks(rows), rows)
