@@ -1,4 +1,4 @@
-"""Take the guide's screenshots anew: `python docs/images/page.py`. Needs Playwright and Chromium."""
+"""Take the screenshots anew: `python docs/images/page.py`. Needs Playwright and Chromium."""
 
 import shutil
 import subprocess

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
@@ -116,6 +117,18 @@ class Upload:
 
     name: str
     content: bytes = field(repr=False)
+
+
+def library(value: Any) -> str:
+    """Return the package that a value's type, or the nearest of its bases, comes from."""
+    kind: type = type(value)
+    return _library_of(kind)
+
+
+@lru_cache(64)
+def _library_of(kind: type) -> str:
+    packages = (base.__module__.partition(".")[0] for base in kind.__mro__)
+    return next((name for name in packages if name in ("pandas", "polars", "pyarrow")), "")
 
 
 def as_file(data: Any) -> Path | Upload | None:

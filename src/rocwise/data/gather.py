@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from rocwise.core.errors import InputError, listing
-from rocwise.data.column import Columns, Upload, as_file
+from rocwise.data.column import Columns, Upload, as_file, library
 from rocwise.data.file_part import FilePart
 from rocwise.data.imputations import refuse_stacked
 from rocwise.data.names import find_column, find_places, twins_error
 from rocwise.data.request import DataRequest, Need
-from rocwise.data.values import library, to_column
+from rocwise.data.values import to_column
 
 
 def _frame_columns(data: Any, wanted: Iterable[Need]) -> Iterator[Any]:
@@ -25,7 +25,7 @@ def _frame_columns(data: Any, wanted: Iterable[Need]) -> Iterator[Any]:
     names = list(data if isinstance(data, Mapping) else getattr(data, "column_names", data.columns))
     texts = [str(each) for each in names]
     counts, own = Counter(texts), dict(zip(texts, names, strict=True))
-    refuse_stacked(data, texts, lambda name: data[own[name]])
+    refuse_stacked(data, texts, lambda name: to_column(data[own[name]], name, "label"))
     for name in (str(need.spec) for need in wanted):
         if counts[name] == 1:
             yield data[own[name]]

@@ -1,13 +1,12 @@
 """A table of stacked imputations has each subject several times, so it is refused whole."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from rocwise.core.errors import InputError
-from rocwise.data.column import Column, as_file
+from rocwise.data.column import Column, as_file, library
 from rocwise.data.labels import labels_of
 from rocwise.data.names import MISSING_WORDS, name_key
-from rocwise.data.values import library, to_column
 
 # As mice, SAS, SPSS, Stata's mi and Stata's ice name the number of the imputation.
 _NAMES = frozenset({".imp", "_imputation_", "imputation_", "_mi_m", "_mj"})
@@ -41,8 +40,8 @@ def stacked_error(name: str, data: Any) -> InputError:
     )
 
 
-def refuse_stacked(data: Any, names: Sequence[str], values_of: Callable[[str], Any]) -> None:
-    """Refuse a frame with several imputations. `values_of` gives a column's (distinct) values."""
+def refuse_stacked(data: Any, names: Iterable[str], read: Callable[[str], Column]) -> None:
+    """Refuse a frame with several imputations. `read` gives a column, or its distinct values."""
     for name in imputation_columns(names):
-        if len(imputations_in(to_column(values_of(name), name, "label"))) > 1:
+        if len(imputations_in(read(name))) > 1:
             raise stacked_error(name, data)

@@ -8,7 +8,6 @@ from collections.abc import Mapping, Set
 from dataclasses import replace
 from datetime import date, timedelta
 from decimal import Decimal
-from functools import lru_cache
 from itertools import count
 from typing import Any
 
@@ -26,22 +25,11 @@ from rocwise.data.column import (
     Column,
     ReadAs,
     date_advice,
+    library,
 )
 from rocwise.data.labels import yes_no_order
 from rocwise.data.names import MISSING_WORDS
 from rocwise.data.tensors import from_tensor
-
-
-def library(value: Any) -> str:
-    """Return the package that a value's type, or the nearest of its bases, comes from."""
-    kind: type = type(value)
-    return _library_of(kind)
-
-
-@lru_cache(64)
-def _library_of(kind: type) -> str:
-    packages = (base.__module__.partition(".")[0] for base in kind.__mro__)
-    return next((name for name in packages if name in ("pandas", "polars", "pyarrow")), "")
 
 
 def to_column(values: Any, name: str, role: ReadAs) -> Column:

@@ -122,14 +122,15 @@ def to_report(document: Document) -> str:
         pictures.append(Picture(figure, source))
     script = asset("explorer.js")
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    assets = {"style": Markup(asset("report.css")), "script": Markup(script), "digest": digest}
     return _render(
         "report.html",
         document,
         pictures,
         len(figures),
         most_dropped=_DROPPED_IN_REPORT,
-        **assets,
+        style=Markup(asset("report.css")),
+        script=Markup(script),
+        digest=digest,
     )
 
 

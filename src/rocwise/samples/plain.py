@@ -15,9 +15,10 @@ from rocwise.core.errors import InputError
 from rocwise.core.sorting import PIECE
 from rocwise.core.source import Stratum
 from rocwise.data.checks import CheckedColumn
+from rocwise.data.column import library
 from rocwise.data.labels import choose_classes, class_name, merge_spellings
 from rocwise.data.request import spec_name
-from rocwise.data.values import library, two_texts
+from rocwise.data.values import two_texts
 from rocwise.data.weights import all_usual
 from rocwise.samples.memory import MemoryDataset
 from rocwise.samples.sample import Sample

@@ -44,7 +44,7 @@ def describe(data: Upload, arguments: Mapping[str, Any]) -> dict[str, Any]:
     except InputError as error:
         raise USUAL.worded(error) from None
     notes = [respell(note, USUAL.labels) for note in overview.reader_notes]
-    found = overview.to_dict() | {"reader_notes": notes}
+    found: dict[str, Any] = overview.to_dict() | {"reader_notes": notes}
     names = [each["name"] for each in found["columns"]]
     outcomes = [x for x in found["columns"] if 1 < x["n_distinct"] == len(x["labels"]) < len(names)]
     outcomes.sort(key=lambda x: (x["kind"] == "numbers", -x["n_distinct"]))

@@ -9,13 +9,12 @@ from rocwise.core.arrays import Array, Mask
 from rocwise.core.errors import InputError, counted, listing
 from rocwise.data.checks import Checks
 from rocwise.data.codes import absent
-from rocwise.data.column import Column
+from rocwise.data.column import Column, library
 from rocwise.data.gather import gather
 from rocwise.data.labels import distinct_in, labels_of, natural_order, plain_positive, rows_with
 from rocwise.data.names import MISSING_WORDS
 from rocwise.data.request import DataRequest, Need
 from rocwise.data.tensors import from_tensor
-from rocwise.data.values import library
 
 _MOST_LABELS = 1_000
 _NOT_NUMBERS = "score is text or categories, but an Accumulator takes numbers. Pass their ranks."

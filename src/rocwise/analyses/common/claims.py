@@ -196,7 +196,8 @@ class _Judge:
                 _Subject(self.scores[0], second, by, first, True)
                 for (by, first), (_, second) in combinations(named, 2)
             ]
-        pairs = self.scope.pairs or [(self.scores[0], other) for other in self.scores[1:]]
+        against_first = [(self.scores[0], other) for other in self.scores[1:]]
+        pairs = self.scope.pairs or against_first
         return [_Subject(*pair, *place) for place in self.places for pair in pairs]
 
     def bare_forms(self, pair: _Subject) -> list[Entry]:
@@ -240,7 +241,7 @@ class _Judge:
         claim = Claim(
             **{key: getattr(named, key) for key in keys},
             bound=bound,
-            estimate=entry and entry.estimate,
+            estimate=entry.estimate if entry else None,
             verdict=INCONCLUSIVE,
             entry=named,
         )

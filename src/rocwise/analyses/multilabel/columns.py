@@ -12,10 +12,10 @@ from rocwise.core.arrays import Array
 from rocwise.core.errors import InputError, counted
 from rocwise.core.folding import fold_text
 from rocwise.core.threads import map_threads
+from rocwise.data.column import library
 from rocwise.data.labels import JOINED_FIX
 from rocwise.data.request import Spec
 from rocwise.data.tensors import from_tensor
-from rocwise.data.values import library
 
 MOST_LABELS = 100_000
 _CELLS_AT_ONCE = 2**17

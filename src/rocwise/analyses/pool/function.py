@@ -148,12 +148,10 @@ def pool(
     _check_alike(parts)
     _check_subjects(parts, over, repeats)
     made = [each.provenance for each in parts.values()]
-    inner, shared = made[0].options, {"goal": goal, "margin": margin, "each_group": each_group}
-    shared = (
-        {k: inner.get(k, x) for k, x in shared.items()}
-        if goal is margin is None and not each_group
-        else shared
-    )
+    inner = made[0].options
+    shared: dict[str, Any] = {"goal": goal, "margin": margin, "each_group": each_group}
+    if goal is None and margin is None and not each_group:
+        shared = {name: inner.get(name, default) for name, default in shared.items()}
     shared["names"] = inner.get("names") if names is None else names
     shared = {each.name: each.checked(shared[each.name]) for each in SHARED}
     own = {"over": over, "level": level, "method": method, "repeats": repeats}

@@ -152,7 +152,7 @@ class PooledReport:
                 row[self.over.capitalize()] = found.n_parts
             if self.whole:
                 whole = self._in_whole(entry)
-                row[with_interval("All rows", level)] = whole and whole.estimate.to_cell()
+                row[with_interval("All rows", level)] = whole.estimate.to_cell() if whole else None
             return row
 
         subjects: dict[str, list[Entry]] = {}
@@ -341,7 +341,7 @@ class PooledReport:
             )
         if any(each.entry.chosen for each in self.shown):
             yield "The cutoff was chosen on these rows, so its rates look better than they are."
-        cautions: dict[str, list[str]] = {}
+        cautions: dict[Caution, list[str]] = {}
         for name, part in ({"": self.whole} if self.whole else self.parts).items():
             for note in (x for x in part.notes if isinstance(x, Caution)):
                 cautions.setdefault(note, []).append(name)

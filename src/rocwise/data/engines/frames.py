@@ -14,6 +14,7 @@ from rocwise.data.files.typed import arrow_series, from_polars, refuse_long_deci
 from rocwise.data.imputations import refuse_stacked
 from rocwise.data.names import find_column
 from rocwise.data.request import DataRequest
+from rocwise.data.values import to_column
 
 # DuckDB's Arrow form of these wraps around, or is opaque, so they travel as text.
 _LONG_INTEGERS = ("hugeint", "uhugeint", "bignum", "varint")
@@ -39,7 +40,8 @@ class Selection(NamedTuple):
     @classmethod
     def of(cls, request: DataRequest, names: Sequence[str]) -> Self:
         require_polars()
-        refuse_stacked(request.data, names, partial(_some_distinct, request.data))
+        distinct = partial(_some_distinct, request.data)
+        refuse_stacked(request.data, names, lambda name: to_column(distinct(name), name, "label"))
         places: dict[int, int] = {}
         uses = []
         for need in request.all_needs:
