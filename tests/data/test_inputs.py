@@ -210,7 +210,7 @@ def test_a_misspelt_option_is_refused():
         (lambda: rw.auc_interval(70, n_positive=9, n_negative=9), "For 70%, write 0.7"),
         (lambda: rw.auc_interval(0.7, n_positive=1, n_negative=9), "n_positive is 1"),
         (lambda: rw.auc_interval(0.7, n_positive=9, n_negative=9, level=95), "write 0.95"),
-        (lambda: rw.roc(TRUTH, SCORE).interval(method="wald"), "'auto', 'delong'"),
+        (lambda: rw.roc(TRUTH, SCORE).interval(method="wald"), "'auto', 'textbook', 'delong'"),
         (lambda: rw.roc(TRUTH, SCORE).interval(level=1), "below 1"),
         (lambda: rw.roc(TRUTH, SCORE).interval(method="bootstrap", resamples=1), "at least 20"),
         (lambda: rw.roc(TRUTH, SCORE).test(0.7, method="mann-whitney"), "only of an AUC of 0.5"),
