@@ -58,7 +58,7 @@ def five_parts():
         np.array([0.62, 1.31, 0.95, 1.7, 0.88]),
         np.sqrt([0.04, 0.09, 0.02, 0.16, 0.05]),
     )
-    return pooling.Parts(values, errors, values[:, None] + np.outer(errors, [-Z, Z]), Z)
+    return pooling.PartEstimates(values, errors, values[:, None] + np.outer(errors, [-Z, Z]), Z)
 
 
 @pytest.mark.parametrize("textbook", [True, False])

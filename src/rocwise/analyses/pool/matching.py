@@ -135,7 +135,7 @@ class Pooling:
         found = [each.estimate for each in entries]
         table = np.array([(x.value, x.se, x.low, x.high) for x in found], float)
         z = critical_value(results[0].level)
-        parts = pooling.Parts(table[:, 0], table[:, 1], table[:, 2:], z)
+        parts = pooling.PartEstimates(table[:, 0], table[:, 1], table[:, 2:], z)
         if self.over == "imputations":
             subjects = round(fmean(sum(filter(None, each.sizes)) for each in entries))
             return pooling.over_imputations(parts, link, subjects, textbook=self.textbook)

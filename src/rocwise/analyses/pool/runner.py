@@ -77,7 +77,7 @@ def _check_independent(rows: CheckedRows, option: str) -> None:
             )
 
 
-class _Splitter(NamedTuple):
+class _PartRunner(NamedTuple):
     """Runs an analysis on some rows of a file, pooled over the columns that are left to split."""
 
     analysis: Analysis
@@ -168,7 +168,7 @@ def run(analysis: Analysis, arguments: Mapping[str, Any]) -> Pooled:
         _check_independent(rows, option)
     apart = {"data", *shared, *(each.name for each in POOLING)}
     own = {name: value for name, value in arguments.items() if name not in apart}
-    pooled = _Splitter(analysis, own, file, rows).result(list(splits), np.arange(rows.n_rows))
+    pooled = _PartRunner(analysis, own, file, rows).result(list(splits), np.arange(rows.n_rows))
     assert isinstance(pooled, Pooled)
     made = replace(
         pooled.provenance,

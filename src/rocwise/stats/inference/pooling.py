@@ -55,7 +55,7 @@ MOVER_OF_MEAN = Component(
 )
 
 
-class Parts(NamedTuple):
+class PartEstimates(NamedTuple):
     """One estimate in each part. `limits` has a row for each, at the normal critical value `z`."""
 
     values: Floats
@@ -93,7 +93,7 @@ def _student(link: Link, centre: float, error: float, df: float) -> Callable[[fl
     return partial(_around, link, centre, (error, error), (df, df))
 
 
-def _recovered(parts: Parts, link: Link) -> Limits:
+def _recovered(parts: PartEstimates, link: Link) -> Limits:
     """Return the mean variances that the lower and the upper limits imply on the link's scale."""
     margins = _each(link.forward, parts.limits) - _each(link.forward, parts.values)[:, None]
     below, above = np.mean((margins / parts.z) ** 2, axis=0).tolist()
@@ -106,7 +106,9 @@ def barnard_rubin(share: float, imputations: int, complete_df: float) -> float:
     return 1 / (share**2 / (imputations - 1) + 1 / observed) if observed else imputations - 1
 
 
-def over_imputations(parts: Parts, link: Link, subjects: int, *, textbook: bool) -> Combined:
+def over_imputations(
+    parts: PartEstimates, link: Link, subjects: int, *, textbook: bool
+) -> Combined:
     """Return Rubin's rules on the link's scale, or on the plain one if the link cannot map all.
 
     By default the variance within is taken from each limit, so that the pooled interval keeps the
@@ -136,7 +138,7 @@ def over_imputations(parts: Parts, link: Link, subjects: int, *, textbook: bool)
     )
 
 
-def _without_variance(parts: Parts, inflation: float = 1.0) -> Combined:
+def _without_variance(parts: PartEstimates, inflation: float = 1.0) -> Combined:
     """Return the mean of parts that all lack variance, as where every AUC is perfect."""
     value, factor = float(parts.values.mean()), inflation / len(parts.values)
     below, above = (math.sqrt(factor * each) for each in _recovered(parts, IDENTITY))
@@ -195,7 +197,7 @@ def _predicted(values: Floats, variances: Floats, link: Link, z: float) -> Limit
     return quantile(ndtr(-z)), quantile(ndtr(z))
 
 
-def smoothed_variances(parts: Parts, link: Link, sizes: Floats) -> Floats:
+def smoothed_variances(parts: PartEstimates, link: Link, sizes: Floats) -> Floats:
     """Return each part's variance for a unit of the link's variance function, such as p(1 - p).
 
     It is taken as one constant over the part's size (Berkey et al. 1995), so that it does not
@@ -229,7 +231,7 @@ def _linearized(values: Floats, link: Link, dispersions: Floats) -> tuple[Floats
 
 
 def over_centres(
-    parts: Parts, link: Link, sizes: Floats, *, smooth: bool, textbook: bool
+    parts: PartEstimates, link: Link, sizes: Floats, *, smooth: bool, textbook: bool
 ) -> Combined:
     """Return the random-effects mean, with a prediction interval (Higgins et al. 2009).
 
@@ -285,7 +287,7 @@ def ledell_variance(folds: Sequence[Summary]) -> float:
 
 
 def over_folds(
-    parts: Parts, link: Link, repeats: int, variance: float | None = None, *, textbook: bool
+    parts: PartEstimates, link: Link, repeats: int, variance: float | None = None, *, textbook: bool
 ) -> Combined:
     """Return the plain mean. Repeats of the cross-validation do not narrow its interval.
 
