@@ -43,7 +43,7 @@ def test_a_new_declaration_gets_a_working_form(page, monkeypatch, tmp_path):
     ]
     choose(page, write_csv(tmp_path / "a.csv", [("ill", "who", "p", "q", "site", "arm"), *rows]))
     page.get_by_label("Analysis", exact=True).select_option("new")
-    page.get_by_label("Reader").select_option("who")
+    page.get_by_label("Reader", exact=True).select_option("who")
     page.get_by_label("Algorithm").select_option("c")
     for score in "pq":
         tick(page, "scores", score)

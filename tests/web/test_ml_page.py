@@ -12,11 +12,12 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 
 def test_several_labels(page, tmp_path):
     choose(page, file := EXAMPLES / "photos.csv")
-    page.get_by_label("Analysis", exact=True).select_option("multilabel")
+    expect(page.get_by_label("Analysis", exact=True)).to_have_value("multilabel")
+    # The columns suggest the three labels that have both classes.
+    for name, column in (("truth", "{}"), ("scores", "p_{}")):
+        field(page, name).locator(f"input[value={column.format('fox')}]").uncheck()
+        tick(page, name, column.format("owl"))
     tags = ["cat", "dog", "owl"]
-    for tag in tags:
-        tick(page, "truth", tag)
-        tick(page, "scores", f"p_{tag}")
     expected = rw.multilabel(tags, [f"p_{tag}" for tag in tags], data=file, missing="drop")
     expect(analyse(page)).to_contain_text(interval_text(expected.auc.to_dict()))
     assert download(page, "Word", tmp_path).suffix == ".docx"

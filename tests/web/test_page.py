@@ -108,6 +108,7 @@ def test_a_workbook_is_explored_and_reported(page, tmp_path):
     expect(result(page).locator("[data-part=Results]")).to_contain_text(f"crp ≥ {dragged:g}")
     expect(page.get_by_label("Picked from these data")).to_be_checked()
     expect(result(page).locator(".methods")).to_contain_text(f"{dragged:g} was exploratory")
+    figures = result(page).locator("figure:not(.further *) img").count()
     word = download(page, "Word", tmp_path)
     assert word.name == "study-report.docx"
     assert docx.Document(word).tables
@@ -119,7 +120,8 @@ def test_a_workbook_is_explored_and_reported(page, tmp_path):
     assert check_slider(page) == dragged
     page.get_by_role("slider").press("End")
     assert np.unique(CRP)[-2] < check_slider(page) <= CRP.max()
-    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 3
+    assert figures > 1
+    assert page.evaluate("[...document.images].filter(each => each.naturalWidth).length") == figures
 
 
 def test_the_calculators_give_the_published_answers_and_live_in_the_address(page):
@@ -246,7 +248,7 @@ def test_a_test_table_is_a_sheet_or_a_file_and_can_be_removed(page, tmp_path):
     page.get_by_label("Analysis", exact=True).select_option("fit")
     tick(page, "predictors", "crp")
     more_options(page)
-    page.get_by_label("Test table").select_option(label="Sheet Late")
+    page.get_by_label("Test table", exact=True).select_option(label="Sheet Late")
     expect(analyse(page)).to_contain_text("0.889 (")
     origin = page.locator(".origin")
     expect(origin).to_have_text(
@@ -258,7 +260,7 @@ def test_a_test_table_is_a_sheet_or_a_file_and_can_be_removed(page, tmp_path):
     expect(field(page, "test").locator("option:checked")).to_have_text("other.csv")
     expect(analyse(page)).to_contain_text("0.750 (")
 
-    page.get_by_label("Test table").select_option("")
+    page.get_by_label("Test table", exact=True).select_option("")
     analyse(page)
     expect(origin).to_have_text(re.compile(r"^book.xlsx, sheet Early, read [^;]+$"))
 

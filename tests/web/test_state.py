@@ -41,7 +41,7 @@ def test_a_slow_sheet_does_not_replace_the_one_chosen_after_it(page, tmp_path):
     let_go(page, held)
     expect(page.get_by_label("Sheet", exact=True)).to_have_value("First")
     expect(page.locator("#file-size")).to_have_text("5 rows, 2 columns")
-    expect(result(page).locator(".origin")).to_have_text("two.xlsx, sheet First")
+    expect(result(page).locator(".origin")).to_contain_text("two.xlsx, sheet First, read")
 
 
 def test_a_run_waits_for_the_sheet_that_is_being_read(page, tmp_path):
@@ -52,7 +52,7 @@ def test_a_run_waits_for_the_sheet_that_is_being_read(page, tmp_path):
     wait_until(page, lambda: held)
     let_go(page, held)
     expect(result(page)).to_contain_text("1.000 (")
-    expect(result(page).locator(".origin")).to_have_text("two.xlsx, sheet Slow")
+    expect(result(page).locator(".origin")).to_contain_text("two.xlsx, sheet Slow, read")
 
 
 def test_a_slow_file_does_not_replace_the_one_chosen_after_it(page, tmp_path):
