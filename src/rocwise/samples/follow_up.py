@@ -363,7 +363,7 @@ class TimedMarker(Marker):
         known, (strata, influences) = np.zeros(len(self.follow_up.times)), self._linearized[1]
         for places, stratum, influence in zip(self.places, strata, influences, strict=True):
             known[places] = influence[0] * stratum.weight
-        return self.follow_up.allowing(known, self.n_ended)
+        return self.follow_up.whole_influence(known, self.n_ended)
 
     @cached_property
     def effective_rows(self) -> list[float]:

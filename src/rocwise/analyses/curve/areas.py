@@ -19,7 +19,7 @@ from rocwise.core.source import RankedRows
 from rocwise.document import Axis, Document, Facts, Figure, Layer, Line, Section
 from rocwise.options.inference import LEVEL, METHOD
 from rocwise.samples.marker import Marker
-from rocwise.stats.curves.areas import AveragePrecision, Measured, PartialArea
+from rocwise.stats.curves.areas import AveragePrecision, PartialArea, WithInfluence
 
 if TYPE_CHECKING:
     from polars import DataFrame
@@ -128,7 +128,7 @@ class PrecisionRecall(Result):
         """The sensitivity."""
         return read_only(self._marker.cutoffs.tp / self._marker.source.totals[0])
 
-    def measured(self, rows: RankedRows | None) -> Measured:
+    def measured(self, rows: RankedRows | None) -> WithInfluence:
         """Return the average precision with its influences, on `rows` if those are needed."""
         steps = self._marker.steps("The interval of the average precision")
         self._marker.require_two_per_class()

@@ -19,7 +19,7 @@ from rocwise.core.errors import InputError
 from rocwise.core.source import RankedRows
 from rocwise.options.areas import MEASURE_OPTIONS
 from rocwise.samples.marker import Marker
-from rocwise.stats.curves.areas import Measured, PartialArea, influences
+from rocwise.stats.curves.areas import PartialArea, WithInfluence, influences
 from rocwise.stats.curves.auc import resampled_areas
 from rocwise.stats.curves.auc_intervals import events
 from rocwise.stats.curves.measure_terms import (
@@ -56,7 +56,7 @@ class Measure(NamedMeasure, Protocol):
 
     def measured(
         self, marker: Marker, rows: RankedRows | None, level: float
-    ) -> tuple[Estimate, Measured | Anchored]:
+    ) -> tuple[Estimate, WithInfluence | Anchored]:
         """Return it with its own interval, and as a term of a difference.
 
         `rows` is None only for a group of independent subjects, which needs no row's influence.
@@ -80,7 +80,7 @@ def measure_each(
     level: float,
     rows: Sequence[RankedRows] = (),
     textbook: Percentile | None = None,
-) -> tuple[Mapping[str, Estimate], dict[str, Measured | Anchored]]:
+) -> tuple[Mapping[str, Estimate], dict[str, WithInfluence | Anchored]]:
     """Return the estimate and the term of each curve. Scores on the same rows give their `rows`."""
     estimates, terms = {}, {}
     for place, (name, marker) in enumerate(markers.items()):
@@ -128,7 +128,7 @@ class PartialAreaMeasure(NamedTuple):
 
     def measured(
         self, marker: Marker, rows: RankedRows | None, level: float
-    ) -> tuple[Estimate, Measured]:
+    ) -> tuple[Estimate, WithInfluence]:
         term = PartialArea(self.focus, *self.bounds).measured(marker.steps(_PURPOSE), rows)
         return Estimate.of(term, level), term
 
@@ -140,7 +140,7 @@ class AveragePrecisionMeasure(NamedTuple):
 
     def measured(
         self, marker: Marker, rows: RankedRows | None, level: float
-    ) -> tuple[Estimate, Measured]:
+    ) -> tuple[Estimate, WithInfluence]:
         term = PrecisionRecall(marker, None).measured(rows)
         return Estimate.of(term, level), term
 

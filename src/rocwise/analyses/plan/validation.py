@@ -122,7 +122,7 @@ def _censoring(pilot: Risk | None) -> tuple[dict[str, float], str]:
         follow_up.is_event & (np.arange(len(risk)) < n_ended),
         log_odds,
         follow_up.weights_at(n_ended),
-        partial(follow_up.allowing, n_ended=n_ended),
+        partial(follow_up.whole_influence, n_ended=n_ended),
     )
     first, second, third = (f"{effect:.2f}" for effect in effects.values())
     return effects, (

@@ -82,7 +82,7 @@ def validated_at(
         positive,
         follow_up.design,
         factor=follow_up.weights_at(n_ended),
-        carry=partial(follow_up.allowing, n_ended=n_ended),
+        carry=partial(follow_up.whole_influence, n_ended=n_ended),
         textbook=options.method == "textbook",
     )
     found = Risk.of(

@@ -63,7 +63,7 @@ _TOP_NEGATIVE_ALONE = _PADDED_AREA_ALONE._replace(
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Measured(Estimated):
+class WithInfluence(Estimated):
     """An estimate with the influences behind it: the arguments of `Uncertainty.of`."""
 
     found: Linearized
@@ -233,7 +233,7 @@ class PartialArea(NamedTuple):
         chance = 1 - (self.low + self.high) / 2
         return (1 + (area / (self.high - self.low) - chance) / (1 - chance)) / 2
 
-    def measured(self, steps: Steps, rows: RankedRows | None) -> Measured:
+    def measured(self, steps: Steps, rows: RankedRows | None) -> WithInfluence:
         """Return the area on the arcsine scale, as the logit's limits are too wide near 0 and 1."""
         steps = steps if rows else self.focused(steps)
         found, crossed = influences(self.gradient, steps, rows)
@@ -255,7 +255,7 @@ class PartialArea(NamedTuple):
                 spread = _padded_uncertainty(self.gradient, padded, rows and resized, uncertainty)
                 ends.append(Estimated(self.value(padded), Uncertainty(spread.variance), link))
             small = SmallSample(_PADDED_AREA_ALONE, partial(_outer_limits, ends), _PADDED_AREA)
-        return Measured(
+        return WithInfluence(
             value, uncertainty, link, (0, width), small, count, found=found, crossed=crossed
         )
 
@@ -310,7 +310,7 @@ class AveragePrecision(NamedTuple):
         spread = _padded_uncertainty(self.gradient, padded, None if plain else scaled, uncertainty)
         return Estimated(self.value(padded), spread, LOGIT)
 
-    def measured(self, steps: Steps, rows: RankedRows | None, value: float) -> Measured:
+    def measured(self, steps: Steps, rows: RankedRows | None, value: float) -> WithInfluence:
         """Return the estimate, whose `value` is known, on the logit scale.
 
         Precision is decided by the top negatives that together weigh as much as the positives.
@@ -329,7 +329,7 @@ class AveragePrecision(NamedTuple):
             padded = self._with_top_negative(steps, m, n, uncertainty, plain=rows is None)
             lowered = partial(_lowered, padded, value)
             small = SmallSample(_TOP_NEGATIVE_ALONE, lowered, _TOP_NEGATIVE)
-        return Measured(
+        return WithInfluence(
             value, uncertainty, LOGIT, (0, 1), small, count, found=found, crossed=crossed
         )
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rocwise.core.counts import Steps
-from rocwise.stats.curves.areas import Measured, PartialArea, arcsine
+from rocwise.stats.curves.areas import PartialArea, WithInfluence, arcsine
 from rocwise.stats.curves.order_statistics import ORDER_STATISTICS
 from rocwise.stats.inference.differences import Difference, Joint
 from rocwise.stats.inference.influence import Gradient, Linearized
@@ -87,7 +87,7 @@ class Anchored:
     """A rate whose limits at the level `ANCHOR` come from order statistics.
 
     A test needs limits at many levels, and those are scaled from these on the arcsine scale.
-    `roughness` and `tied` are from `SensitivityAt`, and the influences as in `Measured`.
+    `roughness` and `tied` are from `SensitivityAt`, and the influences as in `WithInfluence`.
     """
 
     value: float
@@ -133,7 +133,7 @@ class _JointSensitivities(Joint):
         return _SensitivityDifference(**{x.name: getattr(gap, x.name) for x in fields(gap)})
 
 
-def joint(each: Sequence[Measured | Anchored], twins: Sequence[Hashable]) -> Joint:
+def joint(each: Sequence[WithInfluence | Anchored], twins: Sequence[Hashable]) -> Joint:
     """Return that of measures of the same rows. Equal `twins` mark equal curves."""
     found = Joint.of_each([(x.found, x.crossed) for x in each])._replace(twins=twins)
     rough = [x.roughness for x in each if isinstance(x, Anchored)]

@@ -102,8 +102,8 @@ def point_limits(
     from scipy.special import betainc
 
     m, n, tail = sizes[0], max(1, round(sizes[1])), (1 - level) / 2
-    mean, reach = n * (1 - fixed), 7 * math.sqrt(n * fixed * (1 - fixed)) + 12
-    span = np.linspace(max(0, mean - reach), min(n, mean + reach), _MOST_RANKS)
+    mean, half_width = n * (1 - fixed), 7 * math.sqrt(n * fixed * (1 - fixed)) + 12
+    span = np.linspace(max(0, mean - half_width), min(n, mean + half_width), _MOST_RANKS)
     ranks = np.unique(span.round())
     # A rank stands for the values of K that are nearest to it.
     last = (ranks[:-1] + ranks[1:]) // 2

@@ -30,7 +30,7 @@ class RowBlock(NamedTuple):
     terms: Floats
     weight: Floats | None
 
-    def weighed(self, values: Floats) -> Floats:
+    def weighted(self, values: Floats) -> Floats:
         return values if self.weight is None else values * self.weight
 
     def chances(self, coefficients: Floats) -> tuple[Floats, Floats, Floats]:
@@ -89,9 +89,9 @@ def _surface(blocks: Sequence[RowBlock], coefficients: Floats) -> Surface:
     def part(block: RowBlock) -> Surface:
         log_odds, right, wrong = block.chances(coefficients)
         heights = np.log(np.maximum(right, wrong)) + np.minimum(log_odds, 0)
-        residual = block.weighed(wrong)
+        residual = block.weighted(wrong)
         return Surface(
-            block.weighed(heights).sum(),
+            block.weighted(heights).sum(),
             block.terms @ residual,
             block.squares(residual * right),
             bool(log_odds.min() > 0),
@@ -151,7 +151,7 @@ def _runs_off(blocks: Sequence[RowBlock], coefficients: Floats, step: Floats) ->
     def moments(block: RowBlock) -> tuple[float, float]:
         _, right, wrong = block.chances(coefficients)
         moves = np.square(step @ block.terms)
-        gains = block.weighed(right * wrong) * moves
+        gains = block.weighted(right * wrong) * moves
         return gains.sum(), (gains * moves).sum()
 
     gain, spread = reduced(lambda own: np.sum(over(own, moments), axis=0), blocks)
@@ -191,7 +191,7 @@ def maximise_penalised(blocks: Sequence[RowBlock], free: Mask) -> Floats:
         def extra(block: RowBlock) -> tuple[Floats, Floats]:
             _, right, wrong = block.chances(coefficients)
             distance = np.einsum("ij,ij->j", inverse @ block.terms, block.terms).clip(0)
-            leverage = block.weighed(right * wrong) * distance
+            leverage = block.weighted(right * wrong) * distance
             return block.terms @ (leverage * (wrong - 0.5)), block.squares(leverage * right * wrong)
 
         gradients, informations = zip(*over(blocks, extra), strict=True)

@@ -105,7 +105,9 @@ class Regression:
         """Return the recipe's uncertainty of estimates that move by `levers` times the score."""
 
         def influences(block: RowBlock) -> Floats:
-            found: Floats = levers @ block.terms * block.weighed(block.chances(fit.coefficients)[2])
+            found: Floats = (
+                levers @ block.terms * block.weighted(block.chances(fit.coefficients)[2])
+            )
             return found
 
         def powers(block: RowBlock) -> list[Floats]:

@@ -90,8 +90,11 @@ class Accuracy(NamedTuple):
             return np.array([m]), np.ones(1)
         total, prevalence = m + n, float(self.allocation.prevalence)
         mean = total * prevalence
-        reach = 6 * math.sqrt(mean * (1 - prevalence)) + 6
-        first, last = max(0, math.floor(mean - reach)), min(total, math.ceil(mean + reach))
+        half_width = 6 * math.sqrt(mean * (1 - prevalence)) + 6
+        first, last = (
+            max(0, math.floor(mean - half_width)),
+            min(total, math.ceil(mean + half_width)),
+        )
         step = (last - first) // _MOST_SPLITS + 1
         edges = np.arange(first - 1, last + step, step)
         middles = np.minimum(edges[1:] - step // 2, total)

@@ -95,8 +95,8 @@ class Goal(NamedTuple):
         from scipy.special import gammaln
 
         total, share = m + n, float(self.allocation.prevalence)
-        reach = int(7 * math.sqrt(m * (1 - share))) + 12
-        counts = np.arange(max(0, m - reach), min(total, m + reach) + 1)
+        half_width = int(7 * math.sqrt(m * (1 - share))) + 12
+        counts = np.arange(max(0, m - half_width), min(total, m + half_width) + 1)
         logs = counts * math.log(self.allocation.ratio**-1)
         logs -= gammaln(counts + 1) + gammaln(total - counts + 1)
         chances = np.exp(logs - logs.max())

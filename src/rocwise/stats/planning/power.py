@@ -46,10 +46,10 @@ def _value(scores: Scores) -> float:
     return scores.aucs[0] - sum(scores.aucs[1:])
 
 
-def _logit_test(auc: float, reference: float, reach: float) -> float:
+def _logit_test(auc: float, reference: float, half_width: float) -> float:
     """Return how far `auc` lies past the AUC at which the logit test turns significant.
 
-    `reach` is z times the SE at `auc`. A study's SE moves with the AUC that it finds, much as a
+    `half_width` is z times the SE at `auc`. A study's SE moves with the AUC that it finds, as a
     proportion's does. So it is taken at that critical AUC, and the distance is rescaled by the SE
     half way there.
     """
@@ -60,7 +60,7 @@ def _logit_test(auc: float, reference: float, reach: float) -> float:
     side = math.copysign(1, auc - reference)
     critical = auc
     for _ in range(2):
-        step = side * reach * relative_se(critical) / (critical * (1 - critical))
+        step = side * half_width * relative_se(critical) / (critical * (1 - critical))
         critical = expit(max(-_LARGEST_LOGIT, min(logit(reference) + step, _LARGEST_LOGIT)))
     return side * (auc - critical) / relative_se((auc + critical) / 2)
 

@@ -30,7 +30,7 @@ _TINY_GROUP = 8
 _newcombe_limits = lru_cache(maxsize=2**14)(intervals.newcombe_limits)
 
 
-class _Evidence(EstimatedAuc):
+class _SimulatedAuc(EstimatedAuc):
     """EstimatedAuc that remembers Newcombe's limits, since small studies repeat their AUCs."""
 
     __slots__ = ()
@@ -180,7 +180,7 @@ def _findings(
     for m, aucs, covariances, df in stream_threads(batch, starts, elements=studies * size):
         groups = m.tolist(), (size - m).tolist()
         curves = [
-            map(_Evidence.of_variance, aucs[i].tolist(), covariances[i, i].tolist(), *groups)
+            map(_SimulatedAuc.of_variance, aucs[i].tolist(), covariances[i, i].tolist(), *groups)
             for i in range(len(aucs))
         ]
         if len(curves) == 1:

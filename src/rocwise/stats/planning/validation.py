@@ -74,12 +74,12 @@ def normal_for(auc: float, prevalence: float) -> tuple[float, float]:
 
 
 def censoring_effects(
-    positive: Mask, log_odds: Floats, weights: Floats, allowing: Callable[[Floats], Floats]
+    positive: Mask, log_odds: Floats, weights: Floats, whole_influence: Callable[[Floats], Floats]
 ) -> dict[str, float]:
     """Return each measure's variance in a censored pilot, over that with complete follow-up.
 
     With influence values u and censoring weights w, the second is estimated by the sum of w u².
-    `allowing` turns w u into the influence that also allows for the estimated weights.
+    `whole_influence` turns w u into the influence that also allows for the estimated weights.
     """
     codes = np.unique(log_odds, return_inverse=True)[1]
     cases, controls = (np.bincount(codes, weights * each) for each in (positive, ~positive))
@@ -99,7 +99,7 @@ def censoring_effects(
         # A pilot with no overlap says nothing of the AUC's spread, so Kish's factor stands in.
         effect = np.sum(weights * weights) / weights.sum()
         if complete > _ROUNDING:
-            effect = np.sum(allowing(weights * u) ** 2) / complete
+            effect = np.sum(whole_influence(weights * u) ** 2) / complete
         effects[name] = max(1.0, float(effect))
     return effects
 

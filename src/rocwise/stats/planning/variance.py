@@ -51,11 +51,11 @@ def joint_excess(first: float, second: float, correlation: float) -> float:
     """
     if correlation == 1:
         return min(first, second) * (1 - max(first, second))
-    x, y, reach = probit(first), probit(second), math.asin(correlation)
+    x, y, limit = probit(first), probit(second), math.asin(correlation)
     nodes, weights = _quadrature()
-    angles = reach * nodes
+    angles = limit * nodes
     heights = np.exp((2 * x * y * np.sin(angles) - x * x - y * y) / (2 * np.cos(angles) ** 2))
-    return reach * float(weights @ heights) / (2 * math.pi)
+    return limit * float(weights @ heights) / (2 * math.pi)
 
 
 def _continuous(first: float, second: float, sd_ratio: float, correlation: float) -> Parts:
@@ -130,8 +130,8 @@ def model_variance(model: str, scores: Scores) -> Parts:
     return _correlated_difference(own[0], own[1], _placement_correlations(scores))
 
 
-def _solve(too_small: Callable[[float], bool], reach: float) -> float:
-    return last_true(too_small, -reach, reach)
+def _solve(too_small: Callable[[float], bool], limit: float) -> float:
+    return last_true(too_small, -limit, limit)
 
 
 class Pilot(NamedTuple):

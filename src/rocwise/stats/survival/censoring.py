@@ -123,30 +123,32 @@ class FollowUp(NamedTuple):
         """Return the mean weight before scaling: near 1 if anyone could have been followed."""
         return 1.0 if self.cox is None else float(self._cox_weights(self.cox, n_ended).mean())
 
-    def censoring_errors(self, pulls: Floats, n_ended: int) -> Floats:
+    def censoring_errors(self, derivatives: Floats, n_ended: int) -> Floats:
         """Return each row's influence on a statistic by way of Kaplan and Meier's G.
 
-        `pulls` are the statistic's derivatives by the logarithm of each row's 1/G. A censoring
+        `derivatives` are those of the statistic by the logarithm of each row's 1/G. A censoring
         raises the weights of all later rows, and each row at risk of it lowers them.
         """
-        n, places = len(pulls), self.censored_among(min(n_ended, len(pulls) - 1))
-        later = totals_from_the_end(pulls[:n_ended]).take(places) + pulls[n_ended:].sum()
+        n, places = len(derivatives), self.censored_among(min(n_ended, len(derivatives) - 1))
+        later = (
+            totals_from_the_end(derivatives[:n_ended]).take(places) + derivatives[n_ended:].sum()
+        )
         raised = later / (n - 1 - places)
         lowered = np.append(0.0, np.cumsum(raised / (places - n)))
         errors: Floats = lowered.repeat(np.diff(places, prepend=0, append=n))
         errors[places] += raised
         return errors
 
-    def allowing(self, pulls: Floats, n_ended: int) -> Floats:
+    def whole_influence(self, derivatives: Floats, n_ended: int) -> Floats:
         """Return each row's whole influence, given its weight times its influence at known G.
 
         Cox weights are taken as known, which is conservative (Robins et al. 1994). Allowing for
         their estimation undercovers with few at risk, and more so if hazards are not proportional.
         """
         if self.cox is not None:
-            return pulls
-        errors = self.censoring_errors(pulls, n_ended)
-        errors += pulls
+            return derivatives
+        errors = self.censoring_errors(derivatives, n_ended)
+        errors += derivatives
         return errors
 
     def linearized(self, errors: Floats, is_case: Mask | None = None) -> Linearized:

@@ -42,7 +42,7 @@ def timed_precision(
         mass = weights * domain
         total = float(mass.sum())
         share = float(mass.sum(where=right)) / total
-        errors = follow_up.allowing(mass * (right - share) / total, n_ended)[None]
+        errors = follow_up.whole_influence(mass * (right - share) / total, n_ended)[None]
         spread = Uncertainty.of(follow_up.linearized(errors, domain))
         if follow_up.cox is not None and design.cluster is None:
             # Weights that are taken as known leave a margin that stands in for Student's t.
