@@ -35,7 +35,7 @@ def run_edges(keys: Array) -> Array | None:
     is_edge = np.empty(len(keys) + 1, dtype=bool)
     is_edge[0] = is_edge[-1] = True
     np.not_equal(keys[1:], keys[:-1], out=is_edge[1:-1])
-    return None if is_edge[is_edge.argmin()] else is_edge.nonzero()[0]
+    return None if is_edge.all() else is_edge.nonzero()[0]
 
 
 class Tally(NamedTuple):

@@ -124,7 +124,7 @@ def _from_array(array: Array, name: str, role: ReadAs) -> Column:
             "",
             array.astype(str) if kind == "m" else np.datetime_as_string(array, "auto"),
         )
-    if array.dtype.kind == "U" and (two := two_texts(array)):
+    if array.dtype.kind == "U" and (two := _two_texts(array)):
         return _from_codes(*two, name, role)
     items = array.tolist()
     places: dict[Any, int] = defaultdict(count().__next__)
@@ -135,7 +135,7 @@ def _from_array(array: Array, name: str, role: ReadAs) -> Column:
     return _from_codes(codes, list(places), name, role)
 
 
-def two_texts(array: Array) -> tuple[Array, list[Any]] | None:
+def _two_texts(array: Array) -> tuple[Array, list[Any]] | None:
     """Return codes and labels if there are just two, comparing numbers instead of strings."""
     found = np.unique(array[:: max(1, len(array) // 1000)])
     if len(found) != 2:

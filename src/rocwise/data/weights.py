@@ -23,14 +23,10 @@ def _error(option: str, name: str, problem: str, where: str) -> InputError:
     return InputError(f"{name} has a value that is {problem}{where}. {fix}", option)
 
 
-def all_usual(values: Array, most: float = _HEAVIEST) -> bool:
-    """Return whether some weights are cleared by their two ends, which NaN fails too."""
-    return bool(_LIGHTEST <= values.item(values.argmin()) <= values.item(values.argmax()) < most)
-
-
 def _problems(values: Array, *, counts: bool) -> Iterator[tuple[str, Mask]]:
     most = MOST_SUBJECTS if counts else _HEAVIEST
-    if len(values) and not all_usual(values, most):
+    # The two ends clear most weights, and NaN fails them.
+    if len(values) and not _LIGHTEST <= values.min().item() <= values.max().item() < most:
         yield "missing", np.isnan(values)
         yield "negative", values < 0
         yield "infinite or too large", values > np.float64(most)

@@ -8,6 +8,7 @@ from hashlib import sha256
 import numpy as np
 
 from rocwise.core.arrays import Array, Mask
+from rocwise.core.counts import flip
 from rocwise.core.scale import Threshold
 from rocwise.core.sorting import select
 from rocwise.core.source import RankedRows, Stratum
@@ -22,6 +23,7 @@ from rocwise.samples.dataset import BOOTSTRAP, Paired, Subgroups
 from rocwise.samples.marker import Marker
 from rocwise.samples.memory_source import MemorySource, Ranking
 from rocwise.samples.sample import Sample
+from rocwise.stats.averages.ranking import auc_of_rows, has_many_ties, weighted_auc_of_rows
 from rocwise.stats.curves.auc import area, double_losses
 from rocwise.stats.curves.auc_intervals import events
 from rocwise.stats.inference.differences import FEW_EVENTS, Joint, stacked, stratum_sums
@@ -89,6 +91,17 @@ class MemoryDataset:
         return Marker(
             name, MemorySource.of_subjects(score.values, score.scale, self.masks), score.scale
         )
+
+    def auc(self, name: str) -> float:
+        """Return a score's AUC alone, which one sort of all rows gives sooner than its curve."""
+        score, (n_rows, frequency, weight, _) = self.scores[name], self.design
+        is_whole = frequency is None and sum(map(np.count_nonzero, self.masks)) == n_rows
+        if not is_whole or (weight is None and has_many_ties(score.values)):
+            return self.marker(name).auc
+        values = score.values if score.scale.direction == "higher" else flip(score.values)
+        if weight is None:
+            return auc_of_rows(self.masks[0], values)
+        return weighted_auc_of_rows(self.masks[0], values, weight)
 
     def linearized(self, name: str) -> tuple[Marker, RankedRows, Linearized]:
         """Return a score with the influence of each row on its AUC."""

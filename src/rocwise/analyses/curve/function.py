@@ -4,15 +4,14 @@ import inspect
 import sys
 from collections.abc import Iterator
 from types import FrameType
-from typing import Any, Unpack
+from typing import Any, Unpack, cast
 
 from rocwise.analyses.curve.result import Roc
 from rocwise.core.errors import InputError
 from rocwise.core.folding import fold
 from rocwise.data.request import DataOptions, Spec, spec_name
-from rocwise.samples.dataset import Dataset
 from rocwise.samples.load import load_dataset
-from rocwise.samples.plain import plain_rows
+from rocwise.samples.memory import MemoryDataset
 
 
 def callers(*packages: str) -> Iterator[FrameType]:
@@ -51,11 +50,7 @@ def _curve(
     truth: Spec, score: Spec, options: DataOptions, counts: tuple[Spec, Spec] = (None, None)
 ) -> Roc:
     name = spec_name(score, "score")
-    dataset: Dataset
-    if rows := plain_rows(truth, score, options):
-        dataset = rows.dataset(name, truth, options.get("sample_weight"))
-    else:
-        dataset = load_dataset(truth, {name: score}, options, counts=counts)
+    dataset = load_dataset(truth, {name: score}, options, counts=counts)
     return Roc(dataset.marker(name), dataset.sample)
 
 
@@ -82,18 +77,18 @@ def auc(
     if pos_label is not None and options.setdefault("positive", pos_label) is not pos_label:
         raise InputError("Give either positive or pos_label, not both.", "positive")
     options["sample_weight"] = sample_weight
-    if rows := plain_rows(truth, score, options):
-        # Of 0 and 1, scikit-learn too takes 1 for positive.
-        if rows.labels != ("1", "0") or "positive" in options:
-            refuse_other_column(rows.labels[0], score)
-        return rows.auc()
+    name = spec_name(score, "score")
     try:
-        curve = roc(truth, score, **options)
+        dataset = load_dataset(truth, {name: score}, cast(DataOptions, options))
     except InputError as error:
         if error.option == "positive" and "positive" not in options:
             error.append("In make_scorer, set pos_label instead, or use rw.scorer.")
         raise
-    return curve.auc
+    if not isinstance(dataset, MemoryDataset):
+        return dataset.marker(name).auc
+    if dataset.scores[name].scale.direction == "higher":
+        refuse_other_column(dataset.sample.positive, score)
+    return dataset.auc(name)
 
 
 def roc(truth: Spec, score: Spec, **options: Unpack[DataOptions]) -> Roc:

@@ -10,7 +10,6 @@ from rocwise.analyses.common.averages import estimate_by, own_auc
 from rocwise.analyses.common.estimate import BareEstimate, Estimate
 from rocwise.analyses.multilabel.labels import LabelRows
 from rocwise.core.arrays import Floats, Mask
-from rocwise.core.counts import flip
 from rocwise.core.errors import InputError
 from rocwise.core.sorting import select
 from rocwise.core.source import Stratum
@@ -19,7 +18,6 @@ from rocwise.data.checks import CheckedColumn
 from rocwise.samples.marker import Marker
 from rocwise.samples.memory import MemoryDataset
 from rocwise.stats.averages.mean_auc import LabelMean
-from rocwise.stats.averages.ranking import auc_of_rows
 from rocwise.stats.curves.auc_intervals import EstimatedAuc
 from rocwise.stats.inference.influence import Linearized, n_units
 
@@ -55,13 +53,7 @@ class Averaged:
         return self.rows.design.n_rows * len(self.used)
 
     def _auc(self, name: str) -> float:
-        if self.rows.design.mass is not None:
-            return self.rows.dataset(name).marker(name).auc
-        score, is_positive, kept, _ = self.rows.labels[name]
-        values = score.values if score.scale.direction == "higher" else flip(score.values)
-        if kept is not None:
-            is_positive, values = select(is_positive, kept), select(values, kept)
-        return auc_of_rows(is_positive, values)
+        return self.rows.dataset(name).auc(name)
 
     @cached_property
     def _aucs(self) -> Floats:

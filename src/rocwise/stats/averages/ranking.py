@@ -155,8 +155,28 @@ def _with_classes(is_positive: Mask, scores: Array) -> Array:
     return packed
 
 
+def has_many_ties(scores: Array) -> bool:
+    """Return whether a sample of the scores has ties, which are faster to group than to pair."""
+    seen = np.sort(scores[:: 1 + len(scores) // 1_000])
+    return int(np.count_nonzero(seen[1:] == seen[:-1])) > 2
+
+
+def _auc_if_sorted(is_positive: Mask, scores: Array) -> float | None:
+    rising = scores[0] < scores[-1]
+    before = np.less if rising else np.greater
+    # A glance at the first rows spares unsorted scores the full comparison.
+    if not all(before(part[:-1], part[1:]).all() for part in (scores[:50], scores)):
+        return None
+    places = is_positive.nonzero()[0]
+    m, n = len(places), len(scores) - len(places)
+    below = int(places.sum(dtype=np.uint64)) - m * (m - 1) // 2
+    return area(2 * (m * n - below if rising else below), m, n)
+
+
 def auc_of_rows(is_positive: Mask, scores: Array) -> float:
     """Return the AUC of rows of both classes, with a higher score for a positive."""
+    if (found := _auc_if_sorted(is_positive, scores)) is not None:
+        return found
     try:
         packed = _with_classes(is_positive, _sortable(scores))
     except ArithmeticError:

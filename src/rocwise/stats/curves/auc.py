@@ -43,19 +43,6 @@ def double_below(scores: Array, others: Array) -> Array:
     return doubled
 
 
-def area_of_sorted(positives: Array, negatives: Array) -> float:
-    """Return the AUC of a few ascending scores, for which grouping ties would not pay."""
-    return int(np.add.reduce(double_below(positives, negatives))) / (
-        2 * len(positives) * len(negatives)
-    )
-
-
-def area_of_ranks(positive_ranks: Array, n_rows: int) -> float:
-    """Return the AUC of scores without ties, from the positives' ranks counted from 0."""
-    m = len(positive_ranks)
-    return (int(positive_ranks.sum(dtype=np.uint64)) - m * (m - 1) // 2) / (m * (n_rows - m))
-
-
 def resampled_areas(steps: Steps) -> Floats:
     """Return the AUC of each resample."""
     pairs = np.multiply(steps.n_positive, steps.n_negative, dtype=np.float64)[..., 0]

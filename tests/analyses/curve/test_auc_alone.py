@@ -1,4 +1,6 @@
-"""The short cuts for clean columns give what the general path gives, or leave it the word."""
+"""`auc` builds no curve, and must still give the curve's area or its refusal."""
+
+import re
 
 import numpy as np
 import pandas as pd
@@ -9,7 +11,6 @@ from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
 import rocwise as rw
-from rocwise.samples.plain import plain_rows
 from rocwise.stats.averages import ranking
 
 LABELS = [
@@ -50,35 +51,26 @@ def calls(draw):
         return draw(st.sampled_from(FORMS))(name, values)
 
     positive = draw(st.sampled_from([None, None, None, 1, 0, True, "1", "ill", "NA", ["yes"]]))
-    options = {"sample_weight": column("w", WEIGHTS), "positive": positive}
+    options = {
+        "sample_weight": column("w", WEIGHTS),
+        "positive": positive,
+        "direction": draw(st.sampled_from(["higher", "lower"])),
+        "missing": draw(st.sampled_from(["raise", "drop"])),
+    }
     return column("y", LABELS), column("s", SCORES), options
 
 
-def outcome(function, *arguments, **options):
-    try:
-        found = function(*arguments, **options)
-    except rw.InputError as error:
-        return str(error)
-    return found if function is rw.auc else (found.to_dict(), found.sample)
-
-
-@settings(max_examples=600)
+@settings(max_examples=200)
 @given(calls())
-def test_both_ways_agree(call):
+def test_the_auc_alone_is_that_of_the_curve(call):
     truth, score, options = call
-    # Any other option, even at its default, takes the general path.
-    general = options | {"missing": "raise"}
-    assert plain_rows(truth, score, general) is None
-
-    assert outcome(rw.roc, truth, score, **options) == outcome(rw.roc, truth, score, **general)
-    found, expected = (outcome(rw.auc, truth, score, **each) for each in (options, general))
-    assert found == (expected if isinstance(expected, str) else pytest.approx(expected, abs=1e-14))
-
-
-@pytest.mark.parametrize("form", [np.array, pd.Series, pl.Series])
-def test_clean_columns_take_the_short_cut(form):
-    options = {"sample_weight": form([1, 2, 3])}
-    assert plain_rows(form([0, 1, 1]), form([0.1, 0.2, 0.3]), options).labels == ("1", "0")
+    try:
+        expected = rw.roc(truth, score, **options).auc
+    except rw.InputError as error:
+        with pytest.raises(rw.InputError, match=re.escape(str(error))):
+            rw.auc(truth, score, **options)
+    else:
+        assert rw.auc(truth, score, **options) == pytest.approx(expected, abs=1e-14)
 
 
 def test_a_curve_does_not_follow_later_changes_to_its_arrays():
@@ -129,7 +121,10 @@ def test_one_sort_in_short_spans_matches_brute_force(rows, recode):
 
 @pytest.mark.parametrize(
     "recode",
-    [np.positive, np.exp, np.float32, np.round, lambda x: x.round(6), lambda x: 1 + x * 1e-9],
+    [
+        *(np.positive, np.exp, np.float32, np.round, np.sort),
+        *(lambda x: x.round(6), lambda x: 1 + x * 1e-9, lambda x: -np.sort(x)),
+    ],
 )
 def test_long_columns_match_scikit_learn(recode):
     random = np.random.default_rng(0)
