@@ -16,6 +16,7 @@ from rocwise.render.markdown import to_summary
 from .test_shape import CASES, readings, subjects
 
 TWO = ["new", "old"]
+PARTIAL = {"measure": "partial-auc", "partial_specificity": (0.9, 1)}
 
 
 @pytest.fixture(scope="module")
@@ -34,6 +35,10 @@ def rows():
 def calls(right, of):
     """Return a yes/no test with so many right calls among the positives, and 1 wrong of 50 else."""
     return np.arange(of + 50) < of, np.r_[np.arange(of) < right, np.arange(50) < 1].astype(int)
+
+
+def halves(data):
+    return [data[start::2] for start in (0, 1)]
 
 
 def verdicts(result):
@@ -131,6 +136,97 @@ def test_no_group_is_passed_over(rows, function):
     assert result.passed is False
 
 
+@pytest.mark.parametrize("name", ["compare", "risk", "survival", "adjusted", "grouped_auc"])
+def test_a_group_whose_scores_are_all_missing_is_not_passed_over(name):
+    function, *columns, options = CASES[name]
+    data = subjects().with_columns(qq_new=pl.when(qq_site="qq_north").then("qq_new"))
+    claims = {"by": "qq_site", "goal": {"auc": 0.01}, "each_group": True, "missing": "drop"}
+    result = getattr(rw, function)(*columns, data=data, **options, **claims)
+
+    assert {x.group for x in result.claims if x.verdict != "met"} == {"qq_south"}
+
+
+def test_a_group_without_weight_is_not_passed_over(rows):
+    data = rows.filter(pl.col("market") < "c").with_columns(w=(pl.col("market") == "a") * 1.0)
+    result = rw.compare(
+        "y", TWO, data=data, by="market", sample_weight="w", margin=0.1, each_group=True
+    )
+    assert verdicts(result) == ["met", "met", "inconclusive"]
+
+
+@pytest.mark.parametrize("later", [[], [5]])
+@pytest.mark.parametrize("margin", [0.3, {"auc": 0.3}])
+def test_a_horizon_with_one_event_is_not_passed_over(margin, later):
+    data = subjects()
+    first = data.filter(qq_y="qq_ill")["qq_time"].min()
+    _, *columns, options = CASES["survival"]
+    result = rw.survival(
+        *columns, data=data, margin=margin, **options | {"horizons": [first, *later]}
+    )
+    assert [(x.measure, x.at, x.verdict) for x in result.claims] == [
+        ("auc", first, "inconclusive"),
+        *(("auc", at, "met") for at in later),
+    ]
+
+
+def test_a_score_that_cannot_be_pooled_is_not_passed_over(rows):
+    data = rows.with_columns(wrong=-pl.col("y") * 99 + pl.col("new"))
+    parts = [rw.compare("y", ["wrong", "new"], data=x, method="textbook") for x in halves(data)]
+    pooled = rw.pool(parts, over="centres", method="textbook", goal={"auc": 0.5})
+
+    assert [(x.score, x.verdict) for x in pooled.claims] == [
+        ("wrong", "inconclusive"),
+        ("new", "met"),
+    ]
+
+
+def test_a_pool_takes_the_claims_of_its_parts_to_each_group(rows):
+    def parts(*goals):
+        pairs = zip(halves(rows), goals, strict=True)
+        return [rw.analyze("y", "new", data=x, by="market", cutoff=1, goal=g) for x, g in pairs]
+
+    goal = {"auc": 0.6}
+    pooled = rw.pool(parts(goal, goal), over="folds", each_group=True)
+    assert {x.group for x in pooled.claims} == {None, "a", "b", "c", "(missing)"}
+    for goals, message in (((None, None), "needs a claim"), ((None, goal), "different claims")):
+        with pytest.raises(rw.InputError, match=message):
+            rw.pool(parts(*goals), over="folds", each_group=True)
+
+
+def test_a_bare_margin_on_yes_no_tests_never_rests_on_the_auc_of_risks_or_of_a_pool(rows):
+    data = rows.with_columns(a=(pl.col("new") > 1.3) * 1, b=(pl.col("new") > 0.7) * 1)
+    with pytest.raises(rw.InputError, match="has two values"):
+        rw.risk("y", ["a", "b"], data=data, margin=0.1)
+    slipped, clean = halves(data)
+    slipped[0, "a"], slipped[0, "b"] = 2, 2
+    parts = [rw.compare("y", ["a", "b"], data=x) for x in (slipped, clean)]
+    with pytest.raises(rw.InputError, match="may be slips"):
+        rw.pool(parts, over="centres", margin=0.1)
+    with pytest.raises(rw.InputError, match="there is none for old"):
+        rw.compare("y", ["a", "b", "old"], data=data, goal={"sensitivity": 0.5})
+
+
+def test_a_gate_warns_of_what_its_claims_leave_out(rows):
+    data = rows.with_columns(call=pl.when(pl.col("user") > 9).then(pl.col("new") > 1).cast(int))
+    study = rw.analyze("y", "call", data=data.fill_null(9), indeterminate=[9], goal={"auc": 0.5})
+    assert "leave out indeterminate" in study.gate_lines()[-1]
+
+    _, *columns, _ = CASES["multiclass"]
+    data = subjects().filter((pl.col("qq_kind") != "qq_dog") | (pl.col("qq_site") == "qq_north"))
+    classes = rw.multiclass(*columns, data=data, by="qq_site", goal={"auc": 0.5}, each_group=True)
+    assert "For qq_site = qq_south, the claimed average lacks" in classes.gate_lines()[-1]
+
+
+def test_a_real_loss_is_told_ahead_of_many_thin_groups(rows):
+    data = rows.with_columns(
+        slice=pl.when(pl.col("user") < 60).then(pl.col("user") // 2).otherwise(99)
+    )
+    result = rw.compare("y", TWO[::-1], data=data, by="slice", margin=0.01, each_group=True)
+
+    assert verdicts(result).count("inconclusive") > 12
+    assert any("slice = 99" in line for line in result.gate_lines())
+
+
 def test_a_margin_between_groups_is_inconclusive_for_a_group_without_a_curve(rows):
     result = rw.compare_groups("y", "new", by="market", data=rows, margin=0.2)
     found = {(each.group, each.against): each.verdict for each in result.claims}
@@ -224,6 +320,7 @@ def test_readers_claim_both_rates_of_yes_no_calls_in_one_run():
         ({"goal": {"ppv": 0.8}}, "cutoff"),
         ({"margin": {"ppv": 0.1}}, "cutoff"),
         ({"margin": {"auc": -0.1}}, "from 0 to 1"),
+        (PARTIAL | {"margin": {"partial_auc": 0.1}}, "at most 0.1"),
         ({"goal": {"auc": 0.8}, "each_group": True}, "needs the groups"),
         ({"by": "market", "each_group": True}, "needs a claim"),
     ],

@@ -39,7 +39,9 @@ def _cell(claim: Claim) -> Cell:
 
 def _to_settle(claim: Claim, sampled: str) -> str:
     if not isinstance(found := claim.estimate, Estimate):
-        return "The data are too few for an interval."
+        if claim.group is None:
+            return "There is no interval; see the notes."
+        return "There is no interval, as when a group has too few data."
     if found.low == found.high:
         return "An interval with no width shows nothing."
     if claim.growth is None:
@@ -61,7 +63,10 @@ class ClaimWords(NamedTuple):
 
     @property
     def failed(self) -> list[Claim]:
-        return [each for each in self.claims if each.verdict != MET]
+        """Those that are not met, ahead of the inconclusive ones."""
+        return [
+            x for verdict in (NOT_MET, INCONCLUSIVE) for x in self.claims if x.verdict == verdict
+        ]
 
     def _first(self, most: int) -> Sequence[Claim]:
         return self.claims if len(self.claims) <= most else self.failed[:most]
@@ -81,9 +86,10 @@ class ClaimWords(NamedTuple):
         return f"{names.short(by)} = {' minus '.join(labels)}"
 
     def _what(self, claim: Claim) -> str:
-        """Return such as "AUC of new minus old"."""
-        subject, label = self.words.subject(claim.entry), self._measure(claim)
-        return f"{label} of {subject}" if subject else f"average {label}"
+        """Return such as "AUC of new minus old at 5 years"."""
+        subject, measure = self.words.subject(claim.entry), self._measure(claim)
+        before, label, after = measure.partition(MEASURES[claim.measure].label)
+        return f"{before}{label} of {subject}{after}" if subject else f"average {measure}"
 
     def sentence(self, claim: Claim) -> str:
         what = self._what(claim)
@@ -92,7 +98,8 @@ class ClaimWords(NamedTuple):
         start = f"For {group}, {what}" if group else _capital(what)
         found = "has no estimate" if claim.estimate is None else f"was {cell_text(_cell(claim))}"
         of_test = " in the test table" if claim.sample == "test" else ""
-        kind = "goal" if claim.against is None else "claim of non-inferiority"
+        of_pair = "claim of non-inferiority" if claim.bound else "claim of superiority"
+        kind = "goal" if claim.against is None else of_pair
         said = f"{start} {found}{of_test}, so the {kind} ({_side(claim)}) is"
         more = f" {_to_settle(claim, self.also_sampled)}" if claim.verdict == INCONCLUSIVE else ""
         return f"{said} {claim.verdict}.{more}"
@@ -152,17 +159,15 @@ class ClaimWords(NamedTuple):
         if len(rows) < len(self.claims):
             supplement.insert(0, Section("All claims", [self._table(self.claims)]))
             footnote = "These failed. The supplement of a full report has all claims."
-        told = self._sentences(self.claims)
-        if len(self.claims) > _MOST_SENTENCES:
-            told = [self.summary, *self._sentences(self.failed)]
+        met = [x for x in self.claims if x.verdict == MET and len(self.claims) <= _MOST_SENTENCES]
+        told = self._sentences([*self.failed, *met])
+        if self.claims[1:]:
+            told.insert(0, self.summary)
         table = [self._table(rows, footnote)] if rows else []
         return replace(
             document,
             findings=[*document.findings, self.summary],
-            sections=[
-                Section("Claims", [*table, *told]),
-                *document.sections,
-            ],
+            sections=[Section("Claims", [*table, *told]), *document.sections],
             supplement=supplement,
             methods=[*document.methods, NEW_PARAGRAPH, *self._methods()],
         )

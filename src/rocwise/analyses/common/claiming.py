@@ -1,6 +1,7 @@
 """The part of a result that judges goals and margins on its entries."""
 
 from abc import abstractmethod
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -13,7 +14,7 @@ from rocwise.analyses.common.claims import MET, Claim, Margin, Scope, bare, judg
 from rocwise.analyses.common.entries import Entry
 from rocwise.analyses.common.entry_tables import EntryWords
 from rocwise.analyses.common.result import Report, plain
-from rocwise.core.errors import respell
+from rocwise.core.errors import listing, respell
 from rocwise.core.notes import Caution
 from rocwise.document import Document
 from rocwise.samples.marker import Marker
@@ -44,8 +45,23 @@ def _without_rates(claims: Sequence[Claim], scope: Scope) -> Iterator[Caution]:
     for name in sorted(scope.yes_no.intersection(chain(*pairs))):
         yield Caution(
             f"{name} has two values, so a margin on the whole curve can hide a loss of sensitivity "
-            "or specificity. Give each score a `cutoff` to judge both."
+            "or specificity. `compare` judges both if each score has a `cutoff`."
         )
+
+
+def _left_out(claims: Sequence[Claim], entries: Sequence[Entry]) -> Iterator[Caution]:
+    """Warn where claims are judged on less than a reader would think."""
+    terms = Counter(x.group for x in entries)
+    averaged = (x for x in claims if x.score is None and x.estimate is not None)
+    if short := dict.fromkeys(
+        f"{x.by} = {x.group}" for x in averaged if terms[x.group] < terms[None]
+    ):
+        yield Caution(
+            f"For {listing(short)}, the claimed average lacks classes or labels that have no AUC "
+            "there."
+        )
+    if any("indeterminate" in each.details for each in entries):
+        yield Caution("The claims are for conclusive results, and leave out indeterminate ones.")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -87,9 +103,10 @@ class Claiming(Report):
         if goal is None and margin is None:
             return self
         scope = self._scope()
-        claims = judge_claims(self._claimed_entries(margin), goal, margin, bool(each_group), scope)
+        entries = self._claimed_entries(margin)
+        claims = judge_claims(entries, goal, margin, bool(each_group), scope)
         hidden = () if bare(margin) is None else _without_rates(claims, scope)
-        return replace(self, _claims=claims, _claim_notes=tuple(hidden))
+        return replace(self, _claims=claims, _claim_notes=(*hidden, *_left_out(claims, entries)))
 
     def _also_sampled(self) -> str:
         """Return what a larger study needs more of besides subjects, such as "readers"."""

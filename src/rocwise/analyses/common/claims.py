@@ -1,5 +1,6 @@
 """Goals and margins, judged on the entries of any result."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
@@ -102,6 +103,11 @@ class _Subject(NamedTuple):
     group: str | None = None
     between_groups: bool = False
 
+    @property
+    def scores(self) -> set[str | None]:
+        is_alone = self.between_groups or self.against is None
+        return {self.score} if is_alone else {self.score, self.against}
+
 
 def verdict_of(low: float, high: float, bound: float, better: str | None = "higher") -> str:
     """Return the verdict on an interval that is claimed to lie on the better side of `bound`."""
@@ -162,7 +168,12 @@ class _Judge:
         self.scope, self.found = scope, {(x.measure, _form(x), _subject(x)): x for x in entries}
         self.own = [x for x in entries if x.against is None and x.group is None]
         self.scores = list(dict.fromkeys(x.score for x in _leading(self.own)))
-        self.gaps = [x for x in entries if x.against is not None and x.group is None]
+        self.at_cutoff = {x.score for x in self.own if "cutoff" in x.details}
+        gaps = [x for x in entries if x.against is not None and x.group is None]
+        compared = {x.measure for x in gaps}
+        # A horizon with too few events for a difference is claimed all the same.
+        timed = (x for x in self.own if x.setting is not None)
+        self.gaps = [*(x for x in timed if x.main or x.measure in compared), *gaps]
         if scope.between_groups:  # Groups may all be too thin for a difference.
             self.gaps = [x for x in self.own if x.main or x.measure in PROPORTIONS]
         self.places = [(None, None), *(scope.groups if each_group else ())]
@@ -183,6 +194,8 @@ class _Judge:
         fix = "Claim one of those, or set the option that asks for this measure."
         if measure in PROPORTIONS:
             fix = "Rates need a `cutoff`; `analyze` and `compare` have them all, with differences."
+        if measure in CLASS_RATES and self.scope.pairs:
+            fix = "Add it to `measure`, or name the measure of `margin`."
         return InputError(
             f"`{option}` has {measure}, but this analysis has no {what} of it. It has {known}. "
             f"{fix}",
@@ -202,8 +215,7 @@ class _Judge:
 
     def bare_forms(self, pair: _Subject) -> list[Entry]:
         """Return what a bare margin is for: the measure compared, and the rates of yes/no tests."""
-        scores = {pair.score} if pair.between_groups else {pair.score, pair.against}
-        curve = [x for x in self.gaps if "cutoff" not in x.details]
+        scores, curve = pair.scores, [x for x in self.gaps if "cutoff" not in x.details]
         if self.scope.pairs or not curve:  # A reader study's measures were all asked for.
             measures = dict.fromkeys(x.measure for x in self.gaps or self.own[:1])
             return [x for name in measures for x in self.forms("margin", name, self.gaps)]
@@ -216,19 +228,24 @@ class _Judge:
             return [*(() if is_implied and not own[0].details else own), *_leading(rates)]
         if scores <= self.scope.yes_no or scores & self.scope.nearly_yes_no:
             name = min(map(str, scores & self.scope.nearly_yes_no or scores))
-            but = "" if name in self.scope.yes_no else " but for a few rows, which may be slips"
+            but, fix = " but for a few rows, which may be slips", "Correct any slip"
+            if name in self.scope.yes_no:
+                but, fix = "", "Use `compare`, which judges both"
             raise InputError(
                 f"{name} has two values{but}. So a bare `margin` could hide a loss of sensitivity "
-                "behind a gain in specificity. Correct any slip, or name the measures, as in "
-                "sensitivity=0.05 with a `cutoff`, or auc=0.05.",
+                f"behind a gain in specificity. {fix}, or name the measure, as in auc=0.05.",
                 "margin",
             )
         return own
 
-    def claim(self, like: Entry, subject: _Subject, bound: float) -> Claim:
-        entry = self.found.get((like.measure, _form(like), subject))
-        scores = {subject.score} if subject.between_groups else {subject.score, subject.against}
-        if entry and entry.chosen and not scores - {None} <= self.scope.yes_no:
+    def _check_cutoffs(self, like: Entry, entry: Entry | None, scores: set[str | None]) -> None:
+        if "cutoff" in like.details and (without := scores - self.at_cutoff):
+            raise InputError(
+                f"A claim on {MEASURES[like.measure].label} needs a cutoff for every score, but "
+                f"there is none for {listing(sorted(map(str, without)))}. Set `cutoff`.",
+                "cutoff",
+            )
+        if entry and entry.chosen and not scores <= self.scope.yes_no:
             raise InputError(
                 f"A claim on {MEASURES[like.measure].label} needs a cutoff that was fixed "
                 "beforehand, but this one was chosen on the same rows, where it looks better than "
@@ -236,12 +253,16 @@ class _Judge:
                 "a chosen one on a `test` table.",
                 "cutoff",
             )
+
+    def claim(self, like: Entry, subject: _Subject, bound: float) -> Claim:
+        entry = self.found.get((like.measure, _form(like), subject))
+        self._check_cutoffs(like, entry, subject.scores)
         named = entry or replace(like, **subject._asdict(), at=like.setting, timed=True)
         keys = ("measure", "score", "against", "by", "group", "sample", "at")
         claim = Claim(
             **{key: getattr(named, key) for key in keys},
             bound=bound,
-            estimate=entry.estimate if entry else None,
+            estimate=entry.estimate if entry and not math.isnan(entry.estimate.value) else None,
             verdict=INCONCLUSIVE,
             entry=named,
         )

@@ -11,6 +11,7 @@ from rocwise.analyses.common.entries import Entry
 from rocwise.analyses.common.entry_tables import EntryWords
 from rocwise.core.errors import UndefinedError, listing
 from rocwise.data.checks import EVENT
+from rocwise.data.names import NO_GROUP
 from rocwise.data.request import Need, Spec, spec_name
 from rocwise.data.rows import CheckedRows
 from rocwise.document import Cell, Figure, Section
@@ -35,6 +36,16 @@ def positive_of_all(rows: CheckedRows) -> str:
         (rows["truth"].values == EVENT) * (1 if design.frequency is None else design.frequency)
     )
     return f"{int(positives):,} / {design.n_subjects:,}"
+
+
+def _emptied(rows: CheckedRows) -> list[str]:
+    """Return the groups whose rows were all dropped, or have no weight."""
+    by, weight = rows["by"], rows.design.weight
+    left = np.ones(rows.n_rows, bool) if weight is None else weight > 0
+    for lost in rows.dropped.values():
+        left[lost] = False
+    codes = np.setdiff1d(by.values[~left], by.values[left]) if not left.all() else ()
+    return [label for code in codes if (label := (by.labels or ())[code]) != NO_GROUP]
 
 
 class GroupSize(NamedTuple):
@@ -83,6 +94,9 @@ class Groups(Generic[Found]):
                 results[label] = analyse(part)
             except UndefinedError as error:
                 notes.append(f"{by.name} = {label} is in the overall results only. {error.marked}")
+        for label in _emptied(rows):
+            sizes[label] = "0"
+            notes.append(f"Every row of {by.name} = {label} was left out, so it has no results.")
         return cls(by.name, results, sizes, size.heading, notes)
 
     @property

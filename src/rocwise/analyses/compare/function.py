@@ -19,7 +19,13 @@ from rocwise.analyses.cutoff.request import CutoffRequest
 from rocwise.analyses.cutoff.rounding import narrowed
 from rocwise.analyses.cutoff.validation import has_choice
 from rocwise.analyses.differences.at_cutoff import yes_no_cutoff
-from rocwise.analyses.differences.measures import Measure, bootstraps, measure_each, measure_of
+from rocwise.analyses.differences.measures import (
+    Measure,
+    PartialAreaMeasure,
+    bootstraps,
+    measure_each,
+    measure_of,
+)
 from rocwise.analyses.differences.pairs import ComparisonOptions
 from rocwise.analyses.grouped.declaration import WEIGHTS
 from rocwise.analyses.grouped.groups import load_grouped_rows
@@ -41,6 +47,17 @@ def _settled(method: str, measure: Measure | None, resampling: Resampling) -> tu
         fix = "Choose another `measure`" if measure and wanted == "bootstrap" else None
         resampling.refuse(fix or f'Set `method` to "{wanted}"')
     return resampling.settled()
+
+
+def _check_can_fail(measure: Measure | None, margin: Margin) -> None:
+    if isinstance(measure, PartialAreaMeasure) and isinstance(margin, Mapping):
+        most = measure.bounds[1] - measure.bounds[0]
+        if margin.get("partial_auc", 0) > most - 1e-9:
+            raise InputError(
+                f"The {measure.label} is a raw area of at most {most:g}, so no score could lose "
+                "more than `margin`. Give a smaller one, in those units.",
+                "margin",
+            )
 
 
 def _check_divides(marker: Marker, cutoff: Cutoff) -> None:
@@ -135,6 +152,7 @@ def compare(
         See `AnalysisOptions`. A row that is missing in one score is dropped for all.
     """
     compared = measure_of(measure, partial_specificity, partial_sensitivity, specificity)
+    _check_can_fail(compared, margin)
     drawn = _settled(method, compared, Resampling(resamples, seed))
     loss = bare(margin)
     comparing = ComparisonOptions(level, method, adjust, alternative, loss, *drawn, compared)
@@ -210,6 +228,7 @@ def compare_groups(
     pairs.
     """
     compared = measure_of(measure, partial_specificity, partial_sensitivity, specificity)
+    _check_can_fail(compared, margin)
     drawn = _settled(method, compared, Resampling(resamples, seed))
     loss = bare(margin)
     comparing = ComparisonOptions(level, method, adjust, alternative, loss, *drawn, compared)

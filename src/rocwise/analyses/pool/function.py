@@ -11,6 +11,7 @@ from rocwise.analyses.pool.matching import Pooling
 from rocwise.analyses.pool.result import Pooled
 from rocwise.core.errors import InputError, check_choice, check_whole, listing
 from rocwise.document import Provenance
+from rocwise.options.claims import CLAIMS, check_each_group
 from rocwise.options.data import FILE, SHARED
 from rocwise.options.inference import LEVEL, METHOD
 from rocwise.stats.risk.decision import usual_thresholds
@@ -74,6 +75,18 @@ def _check_alike(parts: Mapping[str, AnalysisResult]) -> None:
             )
 
 
+def _claims_of(parts: Mapping[str, AnalysisResult]) -> dict[str, Any]:
+    first, *others = (
+        {x.name: part.provenance.options.get(x.name, x.default) for x in CLAIMS}
+        for part in parts.values()
+    )
+    if any(each != first for each in others):
+        raise InputError(
+            "The parts have different claims. Set `goal` or `margin` for the pooled result.", "goal"
+        )
+    return first
+
+
 def _check_subjects(parts: Mapping[str, AnalysisResult], over: str, repeats: int) -> None:
     """Refuse imputations of different subjects, and other parts that plainly share subjects."""
     if over == "imputations":
@@ -135,7 +148,7 @@ def pool(
     repeats
         How many times the cross-validation was repeated on the same subjects. They count once.
     goal, margin, each_group, names
-        See `AnalysisOptions`. By default, those of the parts.
+        See `AnalysisOptions`. Without `goal` and `margin`, the claims are those of the parts.
     """
     check_choice("over", over, OVER)
     level, method = LEVEL.checked(level), METHOD.checked(method)
@@ -150,10 +163,12 @@ def pool(
     made = [each.provenance for each in parts.values()]
     inner = made[0].options
     shared: dict[str, Any] = {"goal": goal, "margin": margin, "each_group": each_group}
-    if goal is None and margin is None and not each_group:
-        shared = {name: inner.get(name, default) for name, default in shared.items()}
+    if goal is None and margin is None:
+        shared = _claims_of(parts)
+        shared["each_group"] = each_group or shared["each_group"]
     shared["names"] = inner.get("names") if names is None else names
     shared = {each.name: each.checked(shared[each.name]) for each in SHARED}
+    check_each_group(shared | {"by": next(iter(parts.values())).by})
     own = {"over": over, "level": level, "method": method, "repeats": repeats}
     call = Provenance(
         function="pool",

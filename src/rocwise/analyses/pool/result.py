@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from rocwise.analyses.common.claims import Scope
+from rocwise.analyses.common.claims import Margin, Scope
 from rocwise.analyses.common.entries import Entry
 from rocwise.analyses.common.entry_tables import EntryWords
+from rocwise.analyses.common.estimate import BareEstimate
 from rocwise.analyses.common.report import AnalysisResult
 from rocwise.analyses.common.result import FrozenMapping, plain
 from rocwise.analyses.pool.matching import Match, Pooling
@@ -78,7 +79,9 @@ class Pooled(AnalysisResult):
             parts = {name: x.groups[label] for name, x in self.parts.items() if label in x.groups}
             if len(parts) > 1:
                 matches = tuple(self._pooling.matches(parts))
-                own = replace(self, parts=FrozenMapping(parts), _matches=matches, _claims=())
+                own = replace(
+                    self, parts=FrozenMapping(parts), _matches=matches, _claims=(), _claim_notes=()
+                )
                 whole = self.all_rows and self.all_rows.groups.get(label)
                 found[label] = replace(own, all_rows=whole, provenance=self._provenance_in(own))
         return FrozenMapping(found)
@@ -113,11 +116,27 @@ class Pooled(AnalysisResult):
         if self.all_rows:
             return self.all_rows._scope()
         scopes = [each._scope() for each in self.parts.values()]
+        yes_no = frozenset.intersection(*(each.yes_no for each in scopes))
+        # A stray cell may be in one part only.
+        votes = Counter(x for each in scopes for x in each.yes_no | each.nearly_yes_no)
         return scopes[0]._replace(
             groups=tuple(dict.fromkeys(x for each in scopes for x in each.groups)),
-            yes_no=frozenset.intersection(*(each.yes_no for each in scopes)),
-            nearly_yes_no=frozenset.intersection(*(each.nearly_yes_no for each in scopes)),
+            yes_no=yes_no,
+            nearly_yes_no=frozenset(x for x in votes if 2 * votes[x] >= len(scopes)) - yes_no,
         )
+
+    def _claimed_entries(self, margin: Margin) -> list[Entry]:
+        """Return the pooled entries and, with no value, those that could not be pooled."""
+        return [
+            replace(
+                each.entry,
+                estimate=BareEstimate(np.nan),
+                chosen=any(x.chosen for x in each.parts.values()),
+            )
+            if each.reason
+            else each.entry
+            for each in self._matches
+        ]
 
     def _entries(self) -> Iterator[Entry]:
         return (each.entry for each in self._matches if not each.reason)

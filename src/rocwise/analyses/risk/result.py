@@ -25,6 +25,7 @@ from rocwise.core.errors import listing
 from rocwise.core.notes import Caution
 from rocwise.document import NEW_PARAGRAPH, Document, Facts, Figure, Section
 from rocwise.samples.follow_up import Cohort
+from rocwise.samples.marker import Marker
 from rocwise.samples.sample import Sample
 from rocwise.stats.risk.overall import ENRICHED
 
@@ -141,6 +142,9 @@ class Risk(AnalysisResult):
         if cohort := self.followed and self.followed.cohort:
             settled |= {"censoring": cohort.censoring, "time_unit": cohort.unit or None}
         return settled
+
+    def _markers(self) -> list[Marker]:
+        return [each.marker for each in self._discrimination.traces]
 
     def _entries(self) -> Iterator[Entry]:
         sizes = self.n_positive, self.n_negative
