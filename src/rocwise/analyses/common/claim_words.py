@@ -160,7 +160,10 @@ class ClaimWords(NamedTuple):
             supplement.insert(0, Section("All claims", [self._table(self.claims)]))
             footnote = "These failed. The supplement of a full report has all claims."
         met = [x for x in self.claims if x.verdict == MET and len(self.claims) <= _MOST_SENTENCES]
-        told = self._sentences([*self.failed, *met])
+        told = [
+            *self._sentences(self.failed),
+            *([" ".join(map(self.sentence, met))] if met else ()),
+        ]
         if self.claims[1:]:
             told.insert(0, self.summary)
         table = [self._table(rows, footnote)] if rows else []

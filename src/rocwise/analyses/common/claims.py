@@ -250,7 +250,7 @@ class _Judge:
                 f"A claim on {MEASURES[like.measure].label} needs a cutoff that was fixed "
                 "beforehand, but this one was chosen on the same rows, where it looks better than "
                 "it is. Give `cutoff` the value that the protocol states. `analyze` can also judge "
-                "a chosen one on a `test` table.",
+                "a chosen one on other subjects, given as `test`.",
                 "cutoff",
             )
 
