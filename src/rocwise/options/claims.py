@@ -11,9 +11,9 @@ from rocwise.options.typed import read_number
 
 
 def read_bounds(option: str, entries: Iterable[str]) -> float | dict[str, float]:
-    """Read entries such as `sensitivity=0.8`, or one bare number."""
+    """Read entries such as `sensitivity=0.8`, or a margin's one bare number."""
     pairs = [entry.split("=", 1) for entry in entries if entry.strip()]
-    if len(pairs) == 1 and len(pairs[0]) == 1:
+    if option == "margin" and len(pairs) == 1 and len(pairs[0]) == 1:
         return read_number(option, pairs[0][0])
     if any(len(x) < 2 or "=" in x[1] for x in pairs) or len(dict(pairs)) < len(pairs):
         raise InputError(

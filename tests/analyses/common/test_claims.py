@@ -211,6 +211,10 @@ def test_a_gate_warns_of_what_its_claims_leave_out(rows):
     study = rw.analyze("y", "call", data=data.fill_null(9), indeterminate=[9], goal={"auc": 0.5})
     assert "leave out indeterminate" in study.gate_lines()[-1]
 
+    study = rw.analyze("y", "call", data=data, missing="drop", goal={"auc": 0.5})
+    assert "leave out 30 dropped rows" in study.gate_lines()[-1]
+    assert "leave out 30 dropped rows" in to_summary(study.to_document())
+
     _, *columns, _ = CASES["multiclass"]
     data = subjects().filter((pl.col("qq_kind") != "qq_dog") | (pl.col("qq_site") == "qq_north"))
     classes = rw.multiclass(*columns, data=data, by="qq_site", goal={"auc": 0.5}, each_group=True)

@@ -60,6 +60,12 @@ class ClaimWords(NamedTuple):
     claims: Sequence[Claim]
     words: EntryWords
     also_sampled: str
+    n_dropped: int
+
+    @property
+    def _dropped(self) -> list[str]:
+        rows = counted(self.n_dropped, "dropped row")
+        return [f"The claims leave out {rows}."] if self.n_dropped else []
 
     @property
     def failed(self) -> list[Claim]:
@@ -170,7 +176,7 @@ class ClaimWords(NamedTuple):
         return replace(
             document,
             findings=[*document.findings, self.summary],
-            sections=[Section("Claims", [*table, *told]), *document.sections],
+            sections=[Section("Claims", [*table, *told, *self._dropped]), *document.sections],
             supplement=supplement,
             methods=[*document.methods, NEW_PARAGRAPH, *self._methods()],
         )
@@ -187,4 +193,5 @@ class ClaimWords(NamedTuple):
         return [
             f"Gate {'failed' if self.failed else 'passed'}: {said}.",
             *self._sentences(self.failed),
+            *self._dropped,
         ]

@@ -18,6 +18,7 @@ from rocwise.core.errors import listing, respell
 from rocwise.core.notes import Caution
 from rocwise.document import Document
 from rocwise.samples.marker import Marker
+from rocwise.samples.sample import Sample
 from rocwise.stats.cutoffs.two_values import MOST_VALUES, is_nearly_two_valued
 
 
@@ -76,6 +77,9 @@ class Claiming(Report):
         @property
         def entries(self) -> Sequence[Entry]: ...
 
+        @property
+        def sample(self) -> Sample: ...
+
     @property
     @abstractmethod
     def _words(self) -> EntryWords: ...
@@ -110,11 +114,11 @@ class Claiming(Report):
 
     def _also_sampled(self) -> str:
         """Return what a larger study needs more of besides subjects, such as "readers"."""
-        return ""
+        return "clusters" if self.sample.cluster else ""
 
     @property
     def _claim_words(self) -> ClaimWords:
-        return ClaimWords(self._claims, self._words, self._also_sampled())
+        return ClaimWords(self._claims, self._words, self._also_sampled(), self.sample.n_dropped)
 
     def gate_lines(self) -> list[str]:
         warnings = (f"Warning: {respell(note, {})}" for note in self._claim_notes)

@@ -138,6 +138,9 @@ class Pooled(AnalysisResult):
             for each in self._matches
         ]
 
+    def _also_sampled(self) -> str:
+        return self.over if self.over == "centres" else self._first._also_sampled()
+
     def _entries(self) -> Iterator[Entry]:
         return (each.entry for each in self._matches if not each.reason)
 
