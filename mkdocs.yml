@@ -32,6 +32,7 @@ nav:
       - A device study: guide-plan.md
       - Gating a model release: guide-gate.md
       - From training to release: guide-training.md
+      - Pooling: guide-pooling.md
       - Understanding ROC curves: understanding.md
       - Coming from other tools: coming-from.md
   - Topics:
