@@ -45,27 +45,30 @@ def imputations(rng, subjects, auc, lost):
         }
 
 
-def centres(rng, count, positives, auc, tau):
-    """Logit AUCs vary by `tau`. Centres have from half to twice `positives`, and thrice the rest.
+def centres(rng, count, positives, auc, tau, spread=2):
+    """Logit AUCs vary by `tau`. Centres have `positives` within a factor `spread`, 1 in 4 subjects.
 
     A second score has the same AUC less 0.05, and half of its noise in common.
     """
     standard = FEW_CLUSTERS if count < 25 else STANDARD
+    prediction, promised = "Centres, prediction interval", standard
+    if count >= 25 and positives < 10:  # A known miss, which docs/validation.md reports.
+        prediction, promised = f"{prediction}, many tiny centres", CLASSIC
     while True:
         results = []
         for own in expit(rng.normal(logit(auc), tau, count)):
-            size = round(positives * 2 ** rng.uniform(-1, 1))
+            size = round(positives * spread ** rng.uniform(-1, 1))
             truth = np.arange(4 * size) < size
             noise = (rng.normal(size=(2, 4 * size)) + rng.normal(size=4 * size)) / np.sqrt(2)
             scores = {"a": noise[0] + shift(own) * truth, "b": noise[1] + shift(own - 0.05) * truth}
             results.append(rw.compare(truth, scores))
         found, new = pooled(results, "centres"), expit(rng.normal(logit(auc), tau))
         mean = found["auc", "a", None]
-        inside = mean.tau is not None and mean.prediction_low <= new <= mean.prediction_high
+        low, high = mean.prediction_low, mean.prediction_high
         yield {
             "Centres, AUC": covers(mean, auc, standard),
             "Centres, difference": covers(found["auc", "a", "b"], 0.05, standard),
-            "Centres, prediction interval": happened(inside, CLASSIC),
+            prediction: None if low is None else happened(low <= new <= high, promised),
         }
 
 
@@ -110,6 +113,7 @@ def never(*_):
     return False
 
 
+FRESH_CENTRES = [(2, 60, 0.8, 0.2), (7, 30, 0.7, 0.4, 10), (15, 25, 0.9, 0.5, 4)]
 PARTS = {
     "pool-imputations": Part(
         imputations,
@@ -126,9 +130,11 @@ PARTS = {
             (12, 30, 0.8, 0.15),
             (30, 30, 0.75, 0.3),
             (30, 8, 0.9, 0.3),
+            *FRESH_CENTRES,
         ],
         lambda count, *_: count >= 25,
         most=1200,
+        fresh=FRESH_CENTRES,
     ),
     "pool-centres-risk": Part(
         centres_of_risks, [(5, 200, 0.3), (30, 100, 0.3)], lambda count, *_: count >= 25, most=1200

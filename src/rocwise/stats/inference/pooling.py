@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ from rocwise.stats.inference.student import t_from_z
 
 _MOST_STEPS = 200
 _CONVERGED = 1e-8
-_NODES = 400
+_DRAWS = 10_000
 
 _RUBIN = (
     "Rubin's rules (Rubin 1987) with Barnard and Rubin's degrees of freedom (Barnard and Rubin "
@@ -27,7 +27,10 @@ _HARTUNG_KNAPP = "Hartung and Knapp's limits (Hartung and Knapp 2001)"
 _LEDELL = "the variance of the influence values within the folds (LeDell et al. 2015)"
 RUBIN = Component("rubin", "Rubin's rules", _RUBIN)
 RUBIN_MOVER = Component(
-    "rubin-mover", "Rubin's rules", f"{_RUBIN}, on variances within the imputations {_RECOVERED}"
+    "rubin-mover",
+    "Rubin's rules",
+    f"{_RUBIN}, on variances within the imputations {_RECOVERED}, which is rocwise's own "
+    "combination",
 )
 REML = Component(
     "reml",
@@ -158,43 +161,40 @@ def reml(values: Floats, variances: Floats) -> float:
     return crossing(fall, 0.0, float(np.ptp(values) ** 2 + variances.max()))
 
 
-def plausible_between(values: Floats, variances: Floats, shares: Floats) -> Floats:
-    """Return quantiles of the confidence distribution of the variance between studies.
+@lru_cache(1)
+def _draws(count: int) -> tuple[Floats, Floats, Floats]:
+    """Return chi-square, normal and Student's draws for `count` studies, the same every time."""
+    rng = np.random.default_rng(0)
+    normal, student = rng.standard_normal((2, _DRAWS)), rng.standard_t(count - 1, (2, _DRAWS))
+    squares = rng.standard_normal((_DRAWS, count - 1)) ** 2
+    return squares, np.r_[normal, -normal], np.r_[student, -student]
 
-    They are the limits of the Q-profile method (Viechtbauer 2007). Q is convex and falls as that
-    variance rises, so Newton's steps from 0 approach each from below.
+
+def plausible_between(values: Floats, variances: Floats) -> Floats:
+    """Return draws from the exact confidence distribution of the variance between studies, τ².
+
+    Cochran's Q is a sum of k - 1 chi-squares with weights 1 + τ²e, where e are the eigenvalues of
+    its quadratic form. Each draw of those is solved for the τ² that gives the observed Q.
     """
-    from scipy.special import chdtri
-
-    targets, between = chdtri(len(values) - 1, shares), np.zeros(len(shares))
-    for _ in range(_MOST_STEPS):
-        weights = 1 / (variances + between[:, None])
-        residuals = values - (weights @ values / weights.sum(axis=1))[:, None]
-        excess = np.maximum(np.sum(weights * residuals**2, axis=1) - targets, 0)
-        if excess.max() < _CONVERGED:
-            break
-        between += excess / np.sum((weights * residuals) ** 2, axis=1)
-    return between
+    weights, squares = 1 / variances, _draws(len(values))[0]
+    q = weights @ (values - np.average(values, weights=weights)) ** 2
+    form = np.diag(weights) - np.outer(weights, weights) / weights.sum()
+    between: Floats = (q - squares.sum(axis=1)) / (squares @ np.linalg.eigvalsh(form)[1:])
+    return np.maximum(between, 0)
 
 
-def _predicted(values: Floats, variances: Floats, link: Link, z: float) -> Limits:
-    """Return prediction limits that allow for not knowing the variance between studies.
-
-    Nagashima et al. (2019) draw it from its confidence distribution; this integrates over it.
-    """
-    from scipy.special import ndtr
-
-    between = plausible_between(values, variances, (np.arange(_NODES) + 0.5) / _NODES)
+def predicted(values: Floats, variances: Floats, z: float) -> Limits:
+    """Return the bootstrap limits of Nagashima et al. (2019) for the true value in a new study."""
+    count, between = len(values), plausible_between(values, variances)
     weights = 1 / (variances + between[:, None])
-    centres = weights @ values / weights.sum(axis=1)
-    spreads = np.sqrt(between + 1 / weights.sum(axis=1))
-    ends = float((centres - z * spreads).min()), float((centres + z * spreads).max())
-
-    def quantile(share: float) -> float:
-        found = crossing(lambda x: float(ndtr((x - centres) / spreads).mean() - share), *ends)
-        return link.back(found)
-
-    return quantile(ndtr(-z)), quantile(ndtr(z))
+    totals = weights.sum(axis=1)
+    centres = weights @ values / totals
+    spreads = np.einsum("ij,ij->i", weights, (values - centres[:, None]) ** 2) / totals
+    _, normal, student = _draws(count)
+    draws = centres + normal * np.sqrt(between) + student * np.sqrt(spreads / (count - 1))
+    tail = math.erfc(z / math.sqrt(2)) / 2
+    low, high = np.quantile(draws, [tail, 1 - tail]).tolist()
+    return low, high
 
 
 def smoothed_variances(parts: PartEstimates, link: Link, sizes: Floats) -> Floats:
@@ -233,7 +233,7 @@ def _linearized(values: Floats, link: Link, dispersions: Floats) -> tuple[Floats
 def over_centres(
     parts: PartEstimates, link: Link, sizes: Floats, *, smooth: bool, textbook: bool
 ) -> Combined:
-    """Return the random-effects mean, with a prediction interval (Higgins et al. 2009).
+    """Return the random-effects mean, with a prediction interval from three centres on.
 
     The textbook takes each part on the link's scale, so all need a variance. By default a part
     without one gets a smoothed variance, and with `smooth` all do.
@@ -258,14 +258,21 @@ def over_centres(
     error = classic * math.sqrt(weights @ (values - centre) ** 2 / (count - 1))
     student = _student(link, centre, error, count - 1)
     normal = _student(link, centre, 0.0 if textbook else classic, math.inf)
-    prediction: Callable[[float], Limits] = partial(_predicted, values, variances, link)
-    if textbook:
-        prediction = _student(link, centre, math.sqrt(between + error**2), count - 2)
+
+    def limits(z: float) -> Limits:
+        return hull(student(z), normal(z))
+
+    def prediction(z: float) -> Limits:
+        if textbook:  # Higgins et al. (2009)
+            return _student(link, centre, math.sqrt(between + error**2), count - 2)(z)
+        low, high = map(link.back, predicted(values, variances, z))
+        return hull((low, high), limits(z))
+
     value = link.back(centre)
     return Combined(
         value,
         (error if textbook else max(error, classic)) / link.slope(value),
-        lambda z: hull(student(z), normal(z)),
+        limits,
         REML if textbook else PQL,
         tau=math.sqrt(between),
         prediction=prediction if count > 2 else None,
