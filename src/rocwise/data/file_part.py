@@ -14,10 +14,11 @@ from rocwise.data.column import Columns, FileOptions, ReadAs, Upload
 
 @dataclass(frozen=True, slots=True, eq=False)
 class FilePart(Upload):
-    """The rows of `file` with these `numbers`, or all of them. `splits` are the dividing columns.
+    """The rows of `file` with these `numbers`, or all of them. `splits` are the columns in use.
 
-    The file is read once for all its parts, which share `tables`. Its columns are checked whole, so
-    that a label means the same in a part that lacks another.
+    They pick the sheet, and one may number imputations. The file is read once for all its parts,
+    which share `tables`. Its columns are checked whole, so that a label means the same in a part
+    that lacks another.
     """
 
     file: Path | Upload

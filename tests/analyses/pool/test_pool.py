@@ -5,9 +5,12 @@ import pickle
 import numpy as np
 import polars as pl
 import pytest
+import xlsxwriter
 from scipy.special import expit
+from scipy.stats import sem
 
 import rocwise as rw
+from rocwise.document import Rule
 from rocwise.stats.inference import pooling
 from rocwise.stats.inference.recipe import IDENTITY
 
@@ -82,17 +85,31 @@ def test_random_effects_match_metafor(textbook):
         assert found.prediction(Z) == pytest.approx((0.164536446584, 1.798488222781))
 
 
-def test_prediction_limits_match_draws_from_metafors_confidence_distribution():
-    values, errors, *_ = parts = five_parts()
-    # confint(level = 80)
-    ends = pooling.plausible_between(values, errors**2, np.array([0.1, 0.9]))
-    assert ends == pytest.approx([0, 0.5585533510953])
-    rng = np.random.default_rng(0)
-    between = pooling.plausible_between(values, errors**2, rng.random(40_000))
-    weights = 1 / (errors**2 + between[:, None])
-    draws = rng.normal(weights @ values / weights.sum(1), np.sqrt(between + 1 / weights.sum(1)))
-    found = pooling.over_centres(parts, IDENTITY, np.ones(5), smooth=False, textbook=False)
-    assert found.prediction(Z) == pytest.approx(np.quantile(draws, [0.025, 0.975]), abs=0.04)
+def test_the_variance_between_centres_is_drawn_from_its_confidence_distribution():
+    values, errors, *_ = five_parts()
+    weights, noise = errors**-2, np.random.default_rng(1).normal(size=(40_000, 5))
+
+    def cochran(x):
+        return (x - np.average(x, axis=1, weights=weights)[:, None]) ** 2 @ weights
+
+    drawn = pooling.plausible_between(values, errors**2)
+    for between in (0, 0.05, 0.2, 1):
+        beyond = np.mean(cochran(noise * np.sqrt(errors**2 + between)) >= cochran(values[None]))
+        assert np.mean(drawn <= between) == pytest.approx(beyond, abs=0.015)
+
+
+def test_precise_centres_predict_as_a_normal_sample_does():
+    values, rng = five_parts().values, np.random.default_rng(1)
+    between = 4 * values.var(ddof=1) / rng.chisquare(4, 200_000)
+    new = rng.normal(values.mean() + rng.standard_t(4, 200_000) * sem(values), np.sqrt(between))
+    found = pooling.predicted(values, np.full(5, 1e-8), Z)
+    assert found == pytest.approx(np.quantile(new, [0.025, 0.975]), abs=0.05)
+
+
+def test_a_centre_without_information_does_not_stretch_the_prediction_interval():
+    values, errors, *_ = five_parts()
+    without = np.ptp(pooling.predicted(values, errors**2, Z))
+    assert np.ptp(pooling.predicted(np.r_[values, 9], np.r_[errors, 6] ** 2, Z)) < 1.3 * without
 
 
 def test_reference_values(reference, cli):
@@ -180,12 +197,15 @@ def test_repeats_are_not_more_subjects(cli, saved):
         rw.pool(parts * 2, over="folds")
     stacked = pl.concat(cohort().with_columns(repeat=each) for each in (1, 2))
     named = stacked.with_columns(part=pl.format("Fold{}.Rep{}", "part", "repeat")).drop("repeat")
-    for data in (stacked, named):
+    with_ids = pl.concat(
+        cohort().with_row_index("ID").with_columns(pl.col("part").shuffle(seed)) for seed in (1, 2)
+    )
+    for data in (stacked, named, with_ids):
         run = cli(
             "compare", saved(data), "--truth", "y", "--score", "a", "--score", "b", "--fold", "part"
         )
         assert run.status == 2
-        assert "repeats of the same subjects" in run.err
+        assert "repeat" in run.err
 
 
 @pytest.mark.parametrize(
@@ -239,6 +259,41 @@ def test_a_command_is_pool_of_its_parts(command, flags, options, flag, cli, save
     document = pickle.loads(pickle.dumps(expected)).to_document()
     assert {"roc", "forest"} <= {figure.name for figure in document.figures()}
     assert document.references
+
+
+@pytest.mark.parametrize("flag", ["--centre", "--fold"])
+def test_imputations_are_not_centres_or_folds(flag, cli, saved):
+    file = saved(cohort().rename({"part": ".imp"}))
+    run = cli("analyze", file, "--truth", "y", "--score", "a", flag, ".imp")
+    assert run.status == 2
+    assert "several imputations" in run.err
+
+
+def test_the_split_is_read_from_the_sheet_of_the_analysis(cli, saved, tmp_path):
+    data = cohort(2, 40).drop("sex")
+    with xlsxwriter.Workbook(book := tmp_path / "book.xlsx") as workbook:
+        pl.DataFrame({"part": [1, 2] * 40, "staff": 3}).write_excel(workbook, "Visits")
+        data.write_excel(workbook, "Patients")
+    flags = "--truth", "y", "--score", "a", "--cutoff", 0.4, "--centre", "part", "--json"
+    found, expected = (row(cli("analyze", file, *flags).json) for file in (book, saved(data)))
+    assert limits(found) == pytest.approx(limits(expected))
+
+
+def test_follow_up_counts_the_censored():
+    data = cohort(2, 60)
+    parts = each_part(
+        data, lambda y, x, data: rw.survival(y, time="years", scores=x, horizons=3, data=data)
+    )
+    findings = rw.pool(parts, over="centres").to_document().findings[0]
+    assert f"of 120 subjects, {data['y'].sum()} of them with the event" in findings
+
+
+def test_the_forest_plot_of_a_difference_marks_zero():
+    pooled = rw.pool(each_part(cohort()), over="centres")
+    figures = {each.name: each for each in pooled.to_document().figures()}
+    assert figures["forest"].layers[0] == Rule(0.5)
+    assert figures["forest-difference"].layers[0] == Rule(0)
+    assert any("as few as 4 centres" in note for note in pooled.notes)
 
 
 def test_claims_are_judged_on_the_pooled_intervals(cli, saved):

@@ -124,9 +124,8 @@ class Pooling:
         if any(None in each for each in found):
             return None, None
         positives, negatives = np.sum(np.array(found), axis=0).tolist()
-        return round(positives / times), round((positives + negatives) / times) - round(
-            positives / times
-        )
+        once = round(positives / times)
+        return once, round((positives + negatives) / times) - once
 
     def _combined(
         self, entries: Sequence[Entry], results: Sequence[AnalysisResult]

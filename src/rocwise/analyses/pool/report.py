@@ -1,6 +1,6 @@
 """The tables, paragraphs, notes and forest plots of a pooled result."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import cast
@@ -16,23 +16,28 @@ from rocwise.core.errors import listing
 from rocwise.core.notes import Caution, about
 from rocwise.document import (
     NEW_PARAGRAPH,
+    Axis,
     Cell,
     Document,
     Facts,
     Figure,
     Forest,
     Interval,
+    Layer,
     PValue,
+    Rule,
     Section,
     Table,
     subheading,
 )
+from rocwise.options.measures import MEASURES
 from rocwise.render.text import cell_text, exact, p_words
 from rocwise.samples.sample import Sample
-from rocwise.stats.inference.method import describe
+from rocwise.stats.inference.method import LOG_STUDENT, LOGIT_STUDENT, STUDENT, Method, describe
 
 _MOST_TOLD = 3
 _MOST_FORESTS = 12
+_FEW_CENTRES = 25
 # Net benefit at more thresholds than this is left to its figure and to `tidy()`.
 _MOST_THRESHOLDS = 10
 _SCALES = (
@@ -41,17 +46,16 @@ _SCALES = (
 )
 _CENTRES = (
     "For areas, concordance, net benefit and differences, and wherever a centre's own variance was "
-    "zero, as with a perfect AUC, the variance within a centre was smoothed by its size (after "
-    "Berkey et al. 1995)."
+    "zero, as with a perfect AUC, the variance within a centre was smoothed by its size, in "
+    "rocwise's own adaptation of Berkey et al. 1995."
 )
 _PREDICTION = (
     "Prediction intervals for the true value in a new centre are on k − 2 degrees of freedom for k "
     "centres (Higgins et al. 2009)."
 )
-_PLAUSIBLE = (
-    "Prediction intervals for the true value in a new centre integrate over the confidence "
-    "distribution of the variance between centres (Viechtbauer 2007), which is rocwise's own "
-    "adaptation of a bootstrap (Nagashima et al. 2019)."
+_BOOTSTRAP = (
+    "Prediction intervals for the true value in a new centre are by a parametric bootstrap "
+    "(Nagashima et al. 2019), and at least as wide as the confidence interval."
 )
 _CENSORING = {"cox": "a Cox model", "kaplan-meier": "the Kaplan-Meier estimate"}
 
@@ -63,6 +67,18 @@ def _pooled(entry: Entry) -> PooledEstimate:
 def _prediction(entry: Entry) -> str | None:
     low, high = _pooled(entry).prediction_low, _pooled(entry).prediction_high
     return None if low is None else f"{cell_text(low)} to {cell_text(high)}"
+
+
+def _census(part: AnalysisResult) -> Entry:
+    """Return an entry that counts every subject. One at a horizon leaves out the censored."""
+    return next((x for x in part.entries if x.measure == "harrell"), part.entries[0])
+
+
+def _without_scale(how: Method | None) -> Method | None:
+    """Return one method for Student's t on any scale, as the scales have their own sentence."""
+    if how and how.interval in (LOG_STUDENT, LOGIT_STUDENT):
+        return how._replace(interval=STUDENT)
+    return how
 
 
 def _sentence_case(text: str) -> str:
@@ -89,6 +105,10 @@ class PooledReport:
     @property
     def noun(self) -> str:
         return self.over.removesuffix("s")
+
+    @property
+    def is_followed(self) -> bool:
+        return _census(next(iter(self.parts.values()))).measure == "harrell"
 
     @cached_property
     def shown(self) -> list[Match]:
@@ -135,6 +155,7 @@ class PooledReport:
 
     def _table(self, entries: Sequence[Entry]) -> Table:
         level, has_p = self.pooling.level, any(x.p_value is not None for x in entries)
+        predicts = any(map(_prediction, entries))
 
         def cells(entry: Entry) -> dict[str, Cell]:
             found = _pooled(entry)
@@ -146,8 +167,10 @@ class PooledReport:
                 row["p"] = PValue(entry.p_value)
             if found.missing_information is not None:
                 row["Missing information"] = f"{found.missing_information:.0%}"
+            if predicts:
+                row["Prediction interval"] = _prediction(entry)
             if self.over == "centres":
-                row |= {"Prediction interval": _prediction(entry), "Tau": found.tau}
+                row["Tau"] = found.tau
             if any(_pooled(x).n_parts < len(self.parts) for x in entries):
                 row[self.over.capitalize()] = found.n_parts
             if self.whole:
@@ -164,38 +187,49 @@ class PooledReport:
                 rows.append(subheading(subject, len(headings)))
             rows += (list(cells(each).values()) for each in own)
         notes = ["The p-values are not adjusted for multiplicity."] if has_p else []
-        if self.over == "centres":
+        if predicts:
             notes.append(
-                f"The {percent(level)} prediction interval is for the true value in a new centre. "
-                "Tau is the SD between centres, on the scale of pooling."
+                f"The {percent(level)} prediction interval is for the true value in a new centre."
             )
+        if self.over == "centres":
+            notes.append("Tau is the SD between centres, on the scale of pooling.")
         return Table(headings, rows, " ".join(notes))
 
     def _sizes(self) -> tuple[int | None, ...]:
-        return self.pooling.sizes(each.entries[0].sizes for each in self.parts.values())
+        return self.pooling.sizes(_census(each).sizes for each in self.parts.values())
 
     def _sections(self) -> Iterator[Section]:
         tables: dict[str, list[Entry]] = {}
-        for entry in (x.entry for x in self.shown if x.entry.main or x.entry.group is None):
+        entries = [x.entry for x in self.shown if x.entry.main or x.entry.group is None]
+        for entry in sorted(entries, key=lambda x: (x.by is not None, x.against is not None)):
             what = "estimates" if entry.against is None else "differences"
             by = "" if entry.by is None else f" by {self.words.names.short(entry.by)}"
             tables.setdefault(f"Pooled {what}{by}", []).append(entry)
-        yield from (Section(title, [self._table(entries)]) for title, entries in tables.items())
+        yield from (Section(title, [self._table(own)]) for title, own in tables.items())
         facts: list[tuple[str, Cell]] = [(self.over.capitalize(), len(self.parts))]
         positives, negatives = self._sizes()
-        if self.sample.positive and positives is not None and negatives is not None:
+        if self.is_followed:
+            facts += [("With the event", positives), ("Without the event", negatives)]
+            facts += self.sample.design_facts()
+        elif self.sample.positive and positives is not None and negatives is not None:
             facts += self.sample.facts(positives, negatives)
         yield Section("Who was analysed", [Facts(facts)], background=True)
 
     def _each_part(self) -> Iterator[Section]:
         starts: dict[str | None, list[Cell]] = {
-            name: [self._name(name), *each.entries[0].sizes] for name, each in self.parts.items()
+            name: [self._name(name), *_census(each).sizes] for name, each in self.parts.items()
         }
-        starts |= {name: [self._name(name), None, None] for name in self.thin}
         own = [replace(x, group=name) for each in self.leading for name, x in each.parts.items()]
         if own:
-            table = self.words.table([self.noun.capitalize(), "Positive", "Negative"], starts, own)
+            counts = ("Events", "Others") if self.is_followed else ("Positive", "Negative")
+            table = self.words.table([self.noun.capitalize(), *counts], starts, own)
             yield Section(f"Each {self.noun}", [table])
+
+    def _the(self, entry: Entry) -> str:
+        measure = self._measure(entry)
+        if entry.against is not None:
+            return f"the difference in {measure}"
+        return measure if "'s " in MEASURES[entry.measure].label else f"the {measure}"
 
     def _stated(self, entry: Entry) -> str:
         found = _pooled(entry)
@@ -204,32 +238,35 @@ class PooledReport:
             more.append(p_words(entry.p_value))
         if prediction := _prediction(entry):
             more.append(f"prediction interval {prediction}")
-        what = "the " + ("" if entry.against is None else "difference in ") + self._measure(entry)
-        return f"{what} was {cell_text(found.value)} ({'; '.join(more)})"
+        if found.n_parts < len(self.parts):
+            more.append(f"{found.n_parts} {self.over}")
+        return f"{self._the(entry)} was {cell_text(found.value)} ({'; '.join(more)})"
 
     def _findings(self) -> Iterator[str]:
         positives, negatives = self._sizes()
         who = ""
         if positives is not None and negatives is not None:
-            who = f" of {positives + negatives:,} subjects, {positives:,} of them positive"
+            cases = "with the event" if self.is_followed else "positive"
+            who = f" of {positives + negatives:,} subjects, {positives:,} of them {cases}"
         sentences = [f"Results were pooled over {len(self.parts):,} {self.over}{who}."]
         if self.thin:
             names = listing(map(self._name, self.thin), 20)
-            sentences.append(f"Too few data left {names} in the analysis of all rows only.")
+            sentences.append(f"Left out of the pooling, for too few data: {names}.")
         subjects: dict[str, list[Entry]] = {}
         for each in self.leading or self.shown[:_MOST_TOLD]:
             subjects.setdefault(self._subject(each.entry), []).append(each.entry)
         told = list(subjects.items())[:_MOST_TOLD]
         sentences += (f"For {name}, {in_words(list(map(self._stated, x)))}." for name, x in told)
-        shares = [_pooled(x).missing_information for _, own in told for x in own]
+        if told and (whole := self._in_whole(told[0][1][0])):
+            sentences.append(
+                f"In all rows together, {self._the(whole)} of {told[0][0]} was "
+                f"{cell_text(whole.estimate.to_cell())}."
+            )
+        imputed = ((self._in_whole(x) or x).estimate for _, own in told for x in own)
+        shares = (x.missing_information for x in imputed if isinstance(x, PooledEstimate))
         if known := [each for each in shares if each is not None]:
             span = " to ".join(dict.fromkeys(f"{x:.0%}" for x in (min(known), max(known))))
             sentences.append(f"The share of information that was missing was {span}.")
-        if told and (whole := self._in_whole(told[0][1][0])):
-            sentences.append(
-                f"In all rows together, the {self._measure(whole)} of {told[0][0]} was "
-                f"{cell_text(whole.estimate.to_cell())}."
-            )
         yield " ".join(sentences)
         grouped = [x.entry for x in self.shown if x.entry.group and x.entry.against is None]
         first = [x for x in grouped if self._measure(x) == self._measure(grouped[0])]
@@ -240,6 +277,8 @@ class PooledReport:
         first, pooling = next(iter(self.parts.values())), self.pooling
         column = f" of {self.words.names.short(self.column)}" if self.column else ""
         yield f"The analysis was run in each of the {len(self.parts):,} {self.over}{column}."
+        if inner := first.provenance.options.get("over"):
+            yield f"The {inner} were pooled first, within each {self.noun}."
         if self.over == "folds":
             times = "once" if pooling.repeats == 1 else f"in each of {pooling.repeats} repeats"
             yield f"Each subject was held out {times}, and counts once in the intervals."
@@ -255,14 +294,16 @@ class PooledReport:
                     "(Blanche et al. 2013)."
                 )
             own = (x.estimate.how for each in self.leading for x in each.parts.values())
-            yield from describe(f"Within each {self.noun}, intervals were", own)
+            yield from describe(
+                f"Within each {self.noun}, intervals were", map(_without_scale, own)
+            )
         hows = (each.entry.estimate.how for each in self.matches if not each.reason)
         yield from describe(f"The {self.over}' estimates were pooled by", hows)
         if self.over == "imputations":
             yield f"{_SCALES}, as is the mean, unless a value lay at an end of its range."
         elif self.over == "centres":
             yield f"{_SCALES}, as is the model."
-            yield from (_PREDICTION,) if pooling.textbook else (_CENTRES, _PLAUSIBLE)
+            yield from (_PREDICTION,) if pooling.textbook else (_CENTRES, _BOOTSTRAP)
         elif not pooling.textbook:
             yield f"{_SCALES}."
         if self.whole:
@@ -271,20 +312,26 @@ class PooledReport:
 
     def _forest(self, name: str, match: Match) -> Figure:
         entry, found = match.entry, _pooled(match.entry)
-        rows = [(self._name(part), each) for part, each in match.parts.items()]
-        title = f"{_sentence_case(self._measure(entry))} of {self._subject(entry)}"
-        figure = self.words.forest(name, title, rows)
-        cells = [(label, each.estimate.to_cell()) for label, each in rows]
-        cells.append(("Pooled", found.to_cell()))
-        caption = f"{title} in each {self.noun}, and pooled. {figure.caption}"
+        rows = [(self._name(part), each.estimate.to_cell()) for part, each in match.parts.items()]
+        summaries = [("Pooled", found.to_cell())]
+        caption = (
+            f"The estimate in each {self.noun} and the pooled one, with {percent(found.level)} "
+            "confidence intervals."
+        )
         if found.prediction_low is not None:
             span = Interval(found.value, found.prediction_low, found.prediction_high)
-            cells.append(("Prediction interval", span))
+            summaries.append(("Prediction interval", span))
             caption += " The prediction interval is for the true value in a new centre."
         if whole := self._in_whole(entry):
-            cells.append(("All rows", whole.estimate.to_cell()))
-        layers = [*figure.layers[:-1], Forest(cells, len(cells) - len(rows))]
-        return replace(figure, layers=layers, caption=caption)
+            summaries.append(("All rows", whole.estimate.to_cell()))
+        layers: list[Layer] = [Forest([*rows, *summaries], len(summaries))]
+        mark = MEASURES[entry.measure].reference if entry.against is None else (0, "no difference")
+        if mark:
+            layers.insert(0, Rule(mark[0]))
+            caption += f" The dashed line is {mark[1]}."
+        axis = _sentence_case(self._the(entry).removeprefix("the "))
+        title = f"{_sentence_case(self._measure(entry))} of {self._subject(entry)}"
+        return Figure(name, title, Axis(axis), Axis(""), layers, caption)
 
     def _figures(self) -> list[Figure]:
         forests: list[Figure] = []
@@ -310,15 +357,19 @@ class PooledReport:
             *forests[:1],
         ]
 
-    def _what(self, matches: Iterable[Match]) -> str:
-        def label(entry: Entry) -> str:
-            measure = self.words.measure(replace(entry, at=None, details={}))
-            where = "" if entry.group is None else " in some subgroups"
-            return (
-                measure + ("" if entry.measure != "net_benefit" else " at some thresholds") + where
-            )
+    def _what(self, matches: Sequence[Match]) -> str:
+        entries = [each.entry for each in matches]
+        overall = {each.measure for each in entries if each.group is None}
 
-        return listing(dict.fromkeys(label(each.entry) for each in matches))
+        def label(measure: str) -> str:
+            where = "" if measure in overall else " in some subgroups"
+            at = " at some thresholds" if measure == "net_benefit" else ""
+            return MEASURES[measure].label + at + where
+
+        measures = in_words(list(dict.fromkeys(label(each.measure) for each in entries)))
+        if {x.score for x in entries} == {x.entry.score for x in self.matches}:
+            return measures
+        return f"{measures} of {listing(dict.fromkeys(map(self.words.subject, entries)))}"
 
     def notes(self) -> Iterator[str]:
         for name, reason in self.thin.items():
@@ -338,6 +389,12 @@ class PooledReport:
             yield kind(
                 f"Pooled without {self.noun} {listing(names, 20)}, for lack of an estimate with a "
                 f"standard error there: {self._what(matches)}."
+            )
+        if self.over == "centres" and len(self.parts) < _FEW_CENTRES:
+            three = " A prediction interval needs three." if len(self.parts) == 2 else ""
+            yield (
+                f"With as few as {len(self.parts)} centres, the variance between them is poorly "
+                f"known, and intervals may be a little too narrow.{three}"
             )
         if any(each.entry.chosen for each in self.shown):
             yield "The cutoff was chosen on these rows, so its rates look better than they are."

@@ -12,16 +12,17 @@ from rocwise.analyses.common.report import AnalysisResult
 from rocwise.analyses.pool.function import INCOMPLETE_NOTE, is_incomplete, pool
 from rocwise.analyses.pool.result import Pooled
 from rocwise.core.arrays import Array
-from rocwise.core.errors import InputError, counted
+from rocwise.core.errors import InputError, UndefinedError, counted
 from rocwise.core.notes import Caution
 from rocwise.data.column import Upload, as_file
 from rocwise.data.engines.detect import beyond_memory, needs_memory
 from rocwise.data.file_part import FilePart
 from rocwise.data.files.content import locate
 from rocwise.data.files.reading import open_table
+from rocwise.data.imputations import imputation_columns
 from rocwise.data.load import read_rows
 from rocwise.data.names import name_key
-from rocwise.data.request import DataOptions, DataRequest, Need
+from rocwise.data.request import DataOptions, DataRequest, Need, several
 from rocwise.data.rows import CheckedRows
 from rocwise.options.analysis import Analysis
 from rocwise.options.claims import check_each_group
@@ -33,10 +34,22 @@ from rocwise.render.progress import track
 MOST_PARTS = 1_000
 # Figures that only the analysis of all rows can show.
 _OF_ALL_ROWS = ("band", "binormal", "net_benefit")
-# The columns that number the repeats of a cross-validation, and those of caret and tidymodels
-# that number its rows.
+# The columns that number the repeats of a cross-validation, and those that name its subjects. The
+# first two are caret's and tidymodels'.
 _REPEATS = ("rep", "repeat", "repeats", "repetition")
-_ROW_NUMBERS = ("rowindex", ".row")
+_SUBJECTS = ("rowindex", ".row", ".id", "id", "subject", "subject_id", "patient", "patient_id")
+_IF_REPEATED = " Of a repeated cross-validation, keep one repeat, or pass repeats= to rw.pool."
+
+
+def _columns(analysis: Analysis, arguments: Mapping[str, Any]) -> list[str]:
+    """Return the columns in use, so that the split and the parts read the same sheet and header.
+
+    A column that numbers imputations is among them only as `imputation`: otherwise it is refused.
+    """
+    options = (x.name for x in analysis.options.values() if x.kind in ("column", "columns"))
+    named = [name for option in options for name in several(arguments.get(option))]
+    stacked = set(imputation_columns(named)) - {arguments.get("imputation")}
+    return [name for name in named if name not in stacked]
 
 
 def _split(file: FilePart, splits: Mapping[str, str], arguments: Mapping[str, Any]) -> CheckedRows:
@@ -46,7 +59,7 @@ def _split(file: FilePart, splits: Mapping[str, str], arguments: Mapping[str, An
     needs = [Need(option, "label", column, sparse=True) for option, column in splits.items()]
     if "fold" in splits:
         names = open_table(file.file, file.splits, DataRequest(needs, options).file_options).names
-        for option, known in (("repeat", _REPEATS), ("subject", _ROW_NUMBERS)):
+        for option, known in (("repeat", _REPEATS), ("subject", _SUBJECTS)):
             own = (name for name in names if name_key(name) in known)
             needs += (Need(option, "identifier", name, sparse=True) for name in own)
     if arguments.get("cluster"):
@@ -58,21 +71,19 @@ def _check_independent(rows: CheckedRows, option: str) -> None:
     """Refuse centres or folds that share subjects."""
     for name, column in rows.several("repeat").items():
         if np.ptp(column.values):
-            raise InputError(
-                f"{name} shows repeats of the same subjects, who count only once. Keep one repeat, "
-                "or in Python pass `repeats` to rw.pool.",
-                option,
-            )
+            raise InputError(f"{name} shows repeats of the same subjects.{_IF_REPEATED}", option)
     split = rows[option]
     for name, column in rows.several("subject").items():
         known = np.ones(rows.n_rows, bool)
         for gaps in (x.missing for x in (column, split) if x.missing is not None):
             known &= ~gaps
-        pairs = np.unique(np.c_[column.values, split.values][known], axis=0)
-        if len(np.unique(pairs[:, 0])) < len(pairs):
+        copies = [x.values for x in rows.several("imputation").values()]
+        places = np.unique(np.column_stack([split.values, column.values, *copies])[known], axis=0)
+        if len(np.unique(places[:, 1:], axis=0)) < len(places):
+            fix = f" If {name} does not name subjects, rename it.{_IF_REPEATED}"
             raise InputError(
                 f"The same {name} is in several {option}s, so they are not independent. Keep each "
-                f"in one {option}.",
+                f"in one {option}.{fix if option == 'fold' else ''}",
                 option,
             )
 
@@ -131,9 +142,10 @@ class _PartRunner(NamedTuple):
                 parts[label] = each_part.result(inner, own)
             except InputError as error:
                 if whole is None:
-                    raise type(error)(
-                        f"With {column} = {label}: {error.marked}", error.option
-                    ) from None
+                    if option == "fold" and isinstance(error, UndefinedError):
+                        error.append("Use fewer, stratified folds, or leave `fold` out.")
+                    cause = f"With {column} = {label}: {error.marked}"
+                    raise type(error)(cause, error.option) from None
                 thin[label] = error.marked
         method = "textbook" if self.arguments.get("method") == "textbook" else "auto"
         level = self.arguments.get("level", LEVEL.default)
@@ -162,7 +174,7 @@ def run(analysis: Analysis, arguments: Mapping[str, Any]) -> Pooled:
         raise needs_memory(kind, "Pooling")
     if isinstance(source, Path) and isinstance(content := locate(source).source, bytes):
         source = Upload(source.name, content)  # A pipe can be read only once.
-    file = FilePart(source.name, b"", source, list(splits.values()))
+    file = FilePart(source.name, b"", source, _columns(analysis, arguments))
     rows = _split(file, splits, arguments)
     for option in splits.keys() - {"imputation"}:
         _check_independent(rows, option)
