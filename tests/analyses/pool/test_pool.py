@@ -296,6 +296,24 @@ def test_the_forest_plot_of_a_difference_marks_zero():
     assert any("as few as 4 centres" in note for note in pooled.notes)
 
 
+def test_the_positive_class_may_be_spelled_differently():
+    first, second = cohort(2).partition_by("part")
+    parts = [rw.compare("y", ["a", "b"], data=first), None]
+    parts[1] = rw.compare("y", ["a", "b"], data=second, positive=1)
+    assert row(rw.pool(parts, over="folds"))["n_parts"] == 2
+    parts[1] = rw.compare("y", ["a", "b"], data=second, positive=0)
+    with pytest.raises(rw.InputError, match="has positive"):
+        rw.pool(parts, over="folds")
+
+
+def test_a_claim_on_net_benefit_needs_thresholds(cli, saved):
+    words = "--truth", "y", "--risk", "a", "--fold", "part", "--goal", "net_benefit=0.1"
+    assert "Set --thresholds" in cli("risk", saved(cohort(2)), *words).err
+    parts = [rw.risk("y", "a", data=each) for each in cohort(2).partition_by("part")]
+    with pytest.raises(rw.InputError, match="thresholds"):
+        rw.pool(parts, over="folds", goal={"net_benefit": 0.1})
+
+
 def test_claims_are_judged_on_the_pooled_intervals(cli, saved):
     low = row(rw.pool(each_part(cohort()), over="centres"))["low"]
     words = "--truth", "y", "--score", "a", "--cutoff", 0.4, "--centre", "part", "--gate", "--goal"

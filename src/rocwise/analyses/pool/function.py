@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from rocwise.analyses.common.claims import Goal, Margin
+from rocwise.analyses.common.claims import Goal, Margin, check_thresholds
 from rocwise.analyses.common.report import AnalysisResult
 from rocwise.analyses.common.result import FrozenMapping
 from rocwise.analyses.pool.matching import Pooling
@@ -61,7 +61,8 @@ def _settings(result: AnalysisResult) -> dict[str, Any]:
     # By default a part with a rare outcome has further thresholds.
     if set(usual_thresholds(0.5)) <= set(found.get("thresholds") or ()):
         found["thresholds"] = None
-    return {"function": made.function} | found
+    # As it was understood: 1, "1" and none at all may name the same class.
+    return {"function": made.function} | found | {"positive": result.sample.positive}
 
 
 def _check_alike(parts: Mapping[str, AnalysisResult]) -> None:
@@ -168,7 +169,10 @@ def pool(
         shared["each_group"] = each_group or shared["each_group"]
     shared["names"] = inner.get("names") if names is None else names
     shared = {each.name: each.checked(shared[each.name]) for each in SHARED}
-    check_each_group(shared | {"by": next(iter(parts.values())).by})
+    first = next(iter(parts.values()))
+    check_each_group(shared | {"by": first.by})
+    if "thresholds" in inner:
+        check_thresholds(_settings(first) | shared)
     own = {"over": over, "level": level, "method": method, "repeats": repeats}
     call = Provenance(
         function="pool",

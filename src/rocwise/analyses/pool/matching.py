@@ -31,7 +31,8 @@ SMOOTHED = (
 )
 
 _DIFFERENT_CUTOFFS = "The cutoffs differ between the {over}; give one `cutoff` to pool its rates."
-_SOME_HAVE = "Only the {over} with rare positives have it; set `precision_recall` for all."
+# By default, only a part with rare positives has these. The option gives them to all.
+_IF_RARE = {"average_precision": "precision_recall", "net_benefit": "thresholds"}
 _NO_ERROR = "There is no standard error."
 _TOO_FEW = "Too few {over} have an estimate with a standard error."
 
@@ -186,10 +187,9 @@ class Pooling:
             used = [name for name, entry in found.items() if self._is_usable(entry)]
             if not _share_cutoffs(found.values()):
                 yield Match(first, found, reason=_DIFFERENT_CUTOFFS)
-            elif (
-                first.measure == "average_precision" and not first.group and len(found) < len(parts)
-            ):
-                yield Match(first, found, reason=_SOME_HAVE)
+            elif first.measure in _IF_RARE and not first.group and len(found) < len(parts):
+                fix = f"set `{_IF_RARE[first.measure]}` for all."
+                yield Match(first, found, reason="Only {over} with rare positives have it; " + fix)
             elif len(used) < fewest:
                 yield Match(first, found, reason=_TOO_FEW if used else _NO_ERROR)
             else:

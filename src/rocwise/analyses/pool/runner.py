@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from rocwise.analyses.common.call import can_be_typed, describe_call
+from rocwise.analyses.common.claims import check_thresholds
 from rocwise.analyses.common.report import AnalysisResult
 from rocwise.analyses.pool.function import INCOMPLETE_NOTE, is_incomplete, pool
 from rocwise.analyses.pool.result import Pooled
@@ -77,9 +78,8 @@ def _check_independent(rows: CheckedRows, option: str) -> None:
         known = np.ones(rows.n_rows, bool)
         for gaps in (x.missing for x in (column, split) if x.missing is not None):
             known &= ~gaps
-        copies = [x.values for x in rows.several("imputation").values()]
-        places = np.unique(np.column_stack([split.values, column.values, *copies])[known], axis=0)
-        if len(np.unique(places[:, 1:], axis=0)) < len(places):
+        pairs = np.unique(np.c_[column.values, split.values][known], axis=0)
+        if len(np.unique(pairs[:, 0])) < len(pairs):
             fix = f" If {name} does not name subjects, rename it.{_IF_REPEATED}"
             raise InputError(
                 f"The same {name} is in several {option}s, so they are not independent. Keep each "
@@ -166,6 +166,8 @@ def run(analysis: Analysis, arguments: Mapping[str, Any]) -> Pooled:
         if arguments.get(name):
             raise InputError(f"`{name}` has no pooled form. Run it without pooling.", name)
     check_each_group(arguments)
+    if "thresholds" in analysis.options:
+        check_thresholds(arguments)
     shared = {x.name: x.checked(arguments.get(x.name, x.default)) for x in SHARED}
     source = as_file(arguments["data"])
     assert source is not None
