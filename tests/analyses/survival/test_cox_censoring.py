@@ -75,7 +75,6 @@ def test_the_auc_is_its_definition(rows, horizon):
     event = (time <= horizon) & (status == 1)
     assume(event.any() and time.max() > horizon and 0 in status)
     terms = np.column_stack((normal_scores(score), np.eye(3)[site]))
-    weight = cox_weights(time, status, terms, 1, horizon, horizon, np.ones(len(time)))
     found = rw.survival(
         status,
         score,
@@ -83,6 +82,9 @@ def test_the_auc_is_its_definition(rows, horizon):
         horizons=horizon,
         censoring_covariates={"site": np.array(list("abc"))[site]},
     )
+    # A trace of a penalty settles the coefficients of the collinear indicators.
+    penalty = 1 if "ridge" in " ".join(found.to_document().methods) else 1e-9
+    weight = cox_weights(time, status, terms, penalty, horizon, horizon, np.ones(len(time)))
     assert found.horizons[horizon].curves["score"].auc == pytest.approx(
         weighted_auc(score, event, weight), abs=1e-5
     )
@@ -115,15 +117,21 @@ def test_an_ordinary_study_is_reproduced_from_its_methods_paragraph():
     assert "rocwise's own" not in " ".join(study.to_document().methods)
 
 
-def test_a_ridge_is_taken_and_named_only_with_few_or_separated_censorings():
+def test_a_ridge_is_taken_and_named_only_where_the_plain_fit_does_not_exist():
     rows = dependent(300).sort("score", descending=True).with_row_index()
     top = pl.col("index") < 40
     separated = rows.with_columns(
         time=pl.when(top).then(1e-6 * (1 + pl.col("index"))).otherwise("event"),
         status=(~top).cast(int),
     )
-    for each, named in ((rows, False), (dependent(15), True), (separated, True)):
-        study = rw.survival("status", "score", data=each, horizons=1, **CALL)
+    one, five = (
+        rows.with_columns(
+            time=pl.when(chosen).then(0.01).otherwise("event"), status=(~chosen).cast(int)
+        )
+        for chosen in (pl.col("index") == 150, pl.col("index") % 60 == 30)
+    )
+    for each, named in ((rows, False), (five, False), (one, True), (separated, True)):
+        study = rw.survival("status", ["score", "other"], data=each, horizons=1, **CALL)
         assert ("ridge" in " ".join(study.to_document().methods)) == named
 
 

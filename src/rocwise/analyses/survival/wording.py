@@ -68,9 +68,9 @@ def _weight_sentences(cohort: Cohort) -> list[str]:
     if cox.is_penalised:
         others = " for a score and 1 for a standardised covariate or category" if covariates else ""
         sentences.append(
-            "As censorings were few or separated from the rest, the model took a ridge penalty "
-            f"(Verweij and van Houwelingen 1994) of {len(scores):,}{others}; this rule is "
-            "rocwise's own."
+            "As the censorings were separated from the rest or fewer than the terms, the model "
+            f"took a ridge penalty (Verweij and van Houwelingen 1994) of {len(scores):,}{others}; "
+            "this rule is rocwise's own."
         )
     if cohort.follow_up.n_truncated(int(cox.places[-1]) + 1):
         sentences.append(

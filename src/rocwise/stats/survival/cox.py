@@ -1,8 +1,9 @@
 """A Cox (1972) model of censoring, and its weights.
 
 Rows are in order of time, with the censored last at a tied time. Tied censorings take Efron's
-(1977) approximation, which amounts to averaging over them before any running total. With few
-censorings, or under separation, the fit takes a ridge penalty (Verweij and van Houwelingen 1994).
+(1977) approximation, which amounts to averaging over them before any running total. Under
+separation, or with fewer censorings than terms, the fit takes a ridge penalty (Verweij and van
+Houwelingen 1994).
 """
 
 from collections.abc import Callable, Iterator
@@ -20,8 +21,6 @@ from rocwise.stats.models.algebra import serial_algebra
 _CONVERGED = 1e-10
 _MOST_STEPS = 200
 _LARGEST_EXPONENT = 200
-# The usual rule of ten events for each term.
-_CENSORINGS_PER_TERM = 10
 # This much penalty for each censoring only settles the coefficients of collinear terms.
 _NEGLIGIBLE = 1e-9
 # Hazards that differ by more than this ratio mean that a coefficient is running to infinity.
@@ -149,7 +148,7 @@ class CoxCensoring:
         terms, sets = self.build_terms(), _RiskSets(self.places, run_edges(self.times))
         n_terms, n_censorings = len(terms.values), len(self.places)
         with serial_algebra():
-            if n_censorings >= _CENSORINGS_PER_TERM * n_terms:
+            if n_censorings >= n_terms:
                 slight = np.full(n_terms, _NEGLIGIBLE * n_censorings)
                 fit = _maximised(terms._replace(penalties=slight), sets)
                 if fit.hazard_ratios.max() < _SEPARATED * fit.hazard_ratios.min():
