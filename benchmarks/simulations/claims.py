@@ -99,6 +99,45 @@ def one_score_at_the_bound(rng, size, shift):
         )
 
 
+def rare_at_the_bound(rng, size, prevalence):
+    """Few events skew these estimates, which a one-sided claim feels more than an interval."""
+    x = np.linspace(-9, 11, 40001)
+    positives, negatives = (
+        share * np.exp(-((x - mean) ** 2) / 2) / math.sqrt(2 * math.pi) * (x[1] - x[0])
+        for share, mean in ((prevalence, SHIFT), (1 - prevalence, 0))
+    )
+    risk, tp, fp = positives / (positives + negatives), ndtr(SHIFT - x), ndtr(-x)
+    precision = prevalence * tp / (prevalence * tp + (1 - prevalence) * fp)
+    benefit = positives - negatives * prevalence / (1 - prevalence)
+    brier = float(risk @ negatives)
+    of_risks = {
+        "auc": _population(SHIFT)["auc"],
+        "brier": brier,
+        "scaled_brier": 1 - brier / (prevalence * (1 - prevalence)),
+        "net_benefit": float(benefit[risk >= prevalence].sum()),
+    }
+    of_ranks = {"average_precision": float(np.average(precision, weights=positives))}
+    while True:
+        truth = rng.random(size) < prevalence
+        risks = np.interp(rng.normal(SHIFT * truth), x, risk)
+        if truth.sum() > 1:
+            found = rw.risk(truth, risks, thresholds=[prevalence], goal=of_risks)
+            ranked = rw.analyze(truth, risks, cutoff=prevalence, goal=of_ranks)
+            yield _observed(found, ", rare outcome") | _observed(ranked, ", rare outcome")
+
+
+def clusters_at_the_bound(rng, n_clusters):
+    """Half of a score's variance is shared by the rows of one class in a cluster."""
+    true, cluster = _population(SHIFT), np.arange(8 * n_clusters) // 8
+    goal = {name: true[name] for name in ("auc", "sensitivity")}
+    while True:
+        truth = rng.random(len(cluster)) < 0.5
+        shared = rng.normal(size=(n_clusters, 2))[cluster, truth.astype(int)]
+        score = SHIFT * truth + rng.normal(shared) / math.sqrt(2)
+        found = rw.analyze(truth, score, cutoff=CUTOFF, cluster=cluster, goal=goal)
+        yield _observed(found, " with clusters")
+
+
 def average_at_the_bound(rng, analysis, size):
     """Every class, label, user and value of the covariate has the same AUC."""
     goal, users = {"auc": _population(SHIFT)["auc"]}, np.arange(size) // 6
@@ -205,6 +244,8 @@ PARTS = {
     ),
     "claims-bound": Part(at_the_bound, grid(["compare", "risk"], [80, 400], [1.8]), _never),
     "claims-one-score": Part(one_score_at_the_bound, [(80, SHIFT), (200, 2.5)], _never),
+    "claims-rare": Part(rare_at_the_bound, [(300, 0.05), (1000, 0.05)], _never),
+    "claims-clusters": Part(clusters_at_the_bound, grid([15, 40]), _never),
     "claims-averages": Part(
         average_at_the_bound,
         grid(["multiclass", "multilabel", "grouped_auc", "adjusted"], [180]),
