@@ -240,7 +240,6 @@ PARTS = {
             ((0.92, 0.8), (0.65, 0.5), 0.8, 0.35),
         ],
         _never,
-        most=2000,
     ),
     "claims-bound": Part(at_the_bound, grid(["compare", "risk"], [80, 400], [1.8]), _never),
     "claims-one-score": Part(one_score_at_the_bound, [(80, SHIFT), (200, 2.5)], _never),
