@@ -39,8 +39,9 @@ def test_an_assumed_code_page_is_named():
     ]:
         with pytest.raises(rw.InputError, match=r"Windows-1252.*set encoding"):
             rw.roc(truth, score, data=file, **options)
+    file = upload("truth,p,q\nléčen,2,1\nb,1,2\n".encode("cp1250"))
     with pytest.raises(rw.InputError, match="Windows-1252"):
-        rw.multiclass("truth", {"léčen": "score", "b": "score"}, data=file)
+        rw.multiclass("truth", {"léčen": "p", "b": "q"}, data=file)
 
 
 @pytest.mark.parametrize("method", ["write_sav", "write_dta", "write_xport"])
