@@ -206,3 +206,20 @@ def test_a_report_on_seeds_never_says_readers(named):
 
     assert "4 seeds" in document.findings[0]
     assert not re.findall("reader|modalit|reading", " ".join(texts), re.IGNORECASE)
+
+
+@pytest.mark.parametrize("stray", [case + 1, case % 7 + 50])
+def test_ids_and_ages_are_not_taken_for_readers(stray):
+    sheet = WIDE.select("truth", pl.col("^r._A$") * 10 + 10)
+    assert round(wide(sheet, wide="{reader}").modalities["readers"].value, 6) == 0.740370
+    with pytest.raises(rw.InputError, match=r"'other' fits wide.*unlike the others"):
+        wide(sheet.hstack(WIDE.select(other=stray)), wide="{reader}")
+
+
+@pytest.mark.parametrize("form", ["Dr_van_{}_{}", "Reader {} {}", "{1}_R{0}", "R{}_{}_AI"])
+def test_columns_suggests_a_wide_sheet_however_it_is_named(form, tmp_path):
+    names = {x: form.format(x[1], x[3]) for x in WIDE.columns[2:]}
+    timed = WIDE.rename(names).with_columns((case * 7).alias(form.format(0, "time")))
+    timed.write_csv(path := tmp_path / "a.csv")
+    study = rw.readers(**rw.columns(path).arguments, data=path)
+    assert [round(x.value, 6) for x in study.modalities.values()] == [0.740370, 0.844444]

@@ -182,3 +182,35 @@ def test_no_subject_of_a_random_table_is_taken_for_its_header():
         assert rw.columns(upload(text([*row, i / 7] for i, row in enumerate(body)))).n_rows == len(
             body
         )
+
+
+RATINGS = [(1, 5, 4, 3, 2), (0, 1, 2, 1, 3), (1, 4, 5, 2, 4)]
+
+
+@pytest.mark.parametrize("writer", [text, xlsx])
+@pytest.mark.parametrize(
+    "head",
+    [
+        [("y", "Lee", "", "Ng", ""), ("", "CT", "MR", "CT", "MR")],
+        [("A study", "", "", "", ""), ("", "Lee", "", "Ng", ""), ("y", "CT", "MR", "CT", "MR")],
+        [("y", "Lee", "Lee", "Ng", "Ng"), ("y", "CT", "MR", "CT", "MR")],
+    ],
+)
+def test_a_header_in_two_rows_is_joined(writer, head):
+    file = upload(writer([*head, *RATINGS]))
+    names = [each.name for each in rw.columns(file).columns]
+    assert names == ["y", "Lee_CT", "Lee_MR", "Ng_CT", "Ng_MR"]
+    found = read(file, [("y", "number"), ("Ng_CT", "score")])
+    assert list(map(cells, found.columns)) == [[1, 0, 1], [3, 1, 2]]
+    assert row_numbers(found)[0] == len(head) + 1
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [("y", "a", "b", "c", "d"), ("", "mg", "mg", "kg", "kg"), *RATINGS],
+        [("y", "a", "", "b", ""), *[(at % 2, "pos", "neg", "pos", "neg") for at in range(4)]],
+    ],
+)
+def test_units_and_data_are_no_second_row_of_a_header(rows):
+    assert "a" in [each.name for each in rw.columns(upload(text(rows))).columns]

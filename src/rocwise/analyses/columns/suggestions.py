@@ -11,7 +11,7 @@ from rocwise.analyses.multilabel.declaration import MULTILABEL
 from rocwise.analyses.readers.declaration import READERS
 from rocwise.analyses.survival.declaration import SURVIVAL
 from rocwise.core.errors import InputError
-from rocwise.data.labels import choose_classes, merge_spellings, names_no_event
+from rocwise.data.labels import BLANK, choose_classes, merge_spellings, names_no_event
 from rocwise.data.names import named_after
 from rocwise.options.analysis import Analysis
 
@@ -26,7 +26,15 @@ _IDENTIFIER = (
 _READER = r"^(reader|radiologist|pathologist|rater|observer|seed)( ?(id|no|name))?$"
 _CASE = r"^(case|patient|subject|image|exam|scan|lesion|example|item|sample)( ?(id|no))?$|^id$"
 _MODALITY = r"modality|treatment|^(arm|condition|mode|model|method|session|test|aided)$"
-_WIDE = re.compile(r"(?:r|rad|reader|rater) ?\d+([_ .-])[^\W_]+", re.IGNORECASE)
+_TITLED = r"(reader|radiologist|pathologist|rater|observer)[_ ]?\d+"
+_ONE_READER = rf"({_TITLED}|r(ad)? ?\d+|dr[_ .].+)"
+# The patterns of a wide sheet, each with its mark and the names that suggest it.
+_WIDE = [
+    *((f"{{reader}}{x}{{modality}}", x, f"{_ONE_READER}[{x}].+") for x in "_ .-"),
+    *((f"{{modality}}{x}{{reader}}", x, f".+[{x}]{_ONE_READER}") for x in "_ .-"),
+    ("{reader}", "", _TITLED),
+]
+_NO_RATING = r"\b(time|seconds|duration|date|comments?|notes?)\b"
 _STATUS = r"status|event|dead|death|died|outcome|cnsr|cens|relapse|recurr|^fustat$"
 _TIME = (
     r"^(time|days|weeks|months|years|[a-z]{1,4}time|aval|tte|time (in )?(days|weeks|months|years))$"
@@ -78,6 +86,8 @@ def _outcome(truth: ColumnSummary) -> tuple[dict[str, Any], str]:
 
 def _endings(status: ColumnSummary) -> dict[str, Any]:
     """Return the likely labels of the event and of the censored, if they need naming."""
+    if status.n_distinct == 1:
+        return {"positive": next(iter(status.labels)), "censored": BLANK}
     if _is_plain(status) and not names_no_event(status.name, followed=True):
         return {}
     censored, event = (
@@ -116,7 +126,12 @@ class Suggester:
         )
         self.scores = sorted(
             filter(self._may_be_score, columns),
-            key=lambda x: (not _named(x, _SCORE), n_rows > 30 and self._span(x) > 0, -x.n_distinct),
+            key=lambda x: (
+                3 * x.n_missing > n_rows,
+                not _named(x, _SCORE),
+                n_rows > 30 and self._span(x) > 0,
+                -x.n_distinct,
+            ),
         )
 
     def _span(self, column: ColumnSummary) -> float:
@@ -168,15 +183,21 @@ class Suggester:
         return Suggestion(READERS, arguments | {x: y.name for x, y in named.items() if y}, note)
 
     def _wide(self) -> Suggestion | None:
-        found = [x for each in self.columns if (x := _WIDE.fullmatch(each.name))]
-        truths = [each for each in self.truths if not _WIDE.fullmatch(each.name)]
-        if len(found) < 4 or not truths:
-            return None
-        arguments, note = _outcome(truths[0])
-        arguments["wide"] = f"{{reader}}{found[0][1]}{{modality}}"
-        if sum(found[0][1] in each.name for each in self.columns) > len(found):
-            arguments["score"] = [each[0] for each in found]
-        return Suggestion(READERS, arguments, note)
+        for pattern, mark, names in _WIDE:
+            own = [x for x in self.columns if re.fullmatch(names, x.name, re.IGNORECASE)]
+            ratings = [each.name for each in own if not _named(each, _NO_RATING)]
+            truth = next((x for x in self.truths if x not in own), None)
+            if len(ratings) < (4 if mark else 3) or truth is None:
+                continue
+            arguments, note = _outcome(truth)
+            arguments["wide"] = pattern
+            case = _first((x for x in self.columns if x.n_distinct == self.n_rows), _CASE)
+            arguments |= {"case": case.name} if case else {}
+            others = (x for x in self.columns if x is not truth and x is not case)
+            if sum(mark in each.name for each in others) > len(ratings):
+                arguments["score"] = ratings
+            return Suggestion(READERS, arguments, note)
+        return None
 
     def _follow_up(self) -> Suggestion | None:
         dates = [each for each in self.columns if each.kind == "dates"]
@@ -185,6 +206,7 @@ class Suggester:
         times = self.times or (ends if start else [])
         few = [x for x in self.columns if 1 < x.n_distinct + bool(x.n_missing) <= _MOST_STATUSES]
         few = [x for x in few if not _named(x, "smok|marital|node|receptor|performance|ecog")]
+        few.sort(key=lambda each: each.n_distinct == 1)
         if not times or (status := _first(few, _STATUS)) is None:
             return None
         # OS_STATUS goes with OS_MONTHS, and not with DFS_MONTHS.

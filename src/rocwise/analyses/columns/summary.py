@@ -69,6 +69,8 @@ def summarize(
             notes += likely_codes(column := read("score"))
             return _of_numbers(column, most)
     except InputError as error:
+        if error.option == "missing_code":
+            error.append("If it means that a test gave no result, analyze has `indeterminate`.")
         kind, problem = "unclear", error.marked
     try:
         return _of_labels(read("label"), kind, problem, lacking, most)

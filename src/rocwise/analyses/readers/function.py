@@ -16,7 +16,7 @@ from rocwise.analyses.readers.inference import Inference
 from rocwise.analyses.readers.measure import check_cutoffs, measure_of
 from rocwise.analyses.readers.readings import readings_of
 from rocwise.analyses.readers.result import ReaderStudy
-from rocwise.analyses.readers.wide import WideColumns, wide_columns
+from rocwise.analyses.readers.wide import WideColumns, refuse_unlike, wide_columns
 from rocwise.core.arrays import Array
 from rocwise.core.errors import InputError
 from rocwise.core.scale import Cutoff
@@ -113,6 +113,8 @@ def _load(
     wide = wide_columns(pattern, score, DataRequest(needs, unscored), standalone)
     needs += needs_of("score", "score", wide.specs, sparse=True)
     rows = load_rows(DataRequest(needs, options), "A reader study")
+    if score is None and list(wide.fields) == ["reader"]:
+        refuse_unlike(rows.several("score"), standalone)
     account = replace(rows.account, remarks=(*rows.account.remarks, *wide.notes))
     return replace(rows, account=account), wide
 

@@ -5,9 +5,12 @@ from collections.abc import Collection, Mapping, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from rocwise.core.errors import InputError, listing
 from rocwise.core.folding import fold
 from rocwise.core.notes import Caution
+from rocwise.data.checks import CheckedColumn
 from rocwise.data.load import column_names
 from rocwise.data.names import name_key
 from rocwise.data.request import DataRequest, Spec, named_scores
@@ -91,7 +94,7 @@ def wide_columns(pattern: str, score: Any, others: DataRequest, standalone: Any)
     else:
         used = {name_key(str(need.spec)) for need in others.all_needs if need.is_named}
         names = column_names(others, "A reader study")
-        specs = {name: name for name in names if name_key(name) not in used}
+        specs = {name: name for name in names if name and name_key(name) not in used}
     # An algorithm's one column may be called just by its name.
     alone = [x for x in specs if "reader" in fields and _is_algorithm({"reader": x}, standalone)]
     headings = _one_split(pattern, [x for x in specs if x not in alone], standalone)
@@ -119,3 +122,30 @@ def wide_columns(pattern: str, score: Any, others: DataRequest, standalone: Any)
         )
     headings |= {name: dict.fromkeys(fields, name) for name in alone}
     return WideColumns({name: specs[name] for name in headings}, headings, fields, notes)
+
+
+def refuse_unlike(columns: Mapping[str, CheckedColumn], standalone: Any) -> None:
+    """Refuse a column that would count as a reader by its name, but holds ids or ages."""
+    ratings = {
+        name: values.astype(float)
+        for name, x in columns.items()
+        if len(values := x.values if x.missing is None else x.values[~x.missing])
+        and (standalone is None or fold(standalone) not in fold(name))
+    }
+    if len(ratings) < 3:
+        return
+    low, high = np.median([(each.min(), each.max()) for each in ratings.values()], axis=0)
+    ids = [
+        name
+        for name, each in ratings.items()
+        if len(each) > 3 and np.array_equal(np.sort(each), each.min() + np.arange(len(each)))
+    ]
+    for name, each in ratings.items():
+        is_id = name in ids and 2 * len(ids) < len(ratings)
+        if is_id or np.mean((each < low) | (each > high)) > 0.5:
+            raise InputError(
+                f"The column {name!r} fits `wide`, but it {'counts' if is_id else 'runs'} from "
+                f"{each.min():g} to {each.max():g}, unlike the others. List the readers' columns "
+                "in `score`.",
+                "score",
+            )

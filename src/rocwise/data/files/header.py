@@ -1,7 +1,9 @@
 """Which of a sheet's or text file's leading rows is the header, if any is."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from rocwise.core.errors import InputError
@@ -20,12 +22,14 @@ class Header(NamedTuple):
     """The place of the header among the leading rows, or `None` if there is none.
 
     `in_doubt` is set for a row such as `0,1`, which pandas writes as a header. Without a header,
-    `titles` counts the rows above the data.
+    `titles` counts the rows above the data. `joined` has the names of a header in two rows, of
+    which `at` is the lower.
     """
 
     at: int | None
     in_doubt: bool = False
     titles: int = 0
+    joined: Sequence[str] = ()
 
     @property
     def body(self) -> int:
@@ -124,7 +128,7 @@ class _Row:
         self.signs_of_data = self.labels + (0 if rises else codes + bool(self.numbers))
         # A column of row names has no heading.
         self.is_indexed = not row[0] and (self.counts or (len(self.words) > 1 and not self.numbers))
-        self.likeness: float = len(self.words) + self.is_indexed
+        self.likeness: float = len(set(self.words)) + self.is_indexed
         # "Site:" more likely starts a title.
         self.likeness -= sum(word.endswith(":") for word in self.words) / 2
 
@@ -147,7 +151,36 @@ class _Row:
         return Header(at, in_doubt=True) if self.counts else Header(None if self.numbers else at)
 
 
+def _joined(upper: Sequence[str], lower: Sequence[str], body: Sequence[Sequence[str]]) -> list[str]:
+    """Return names such as Lee_CT, if headings that repeat stand under ones that span them."""
+    counts = Counter(filter(is_word, filter(_folded, lower)))
+    names, spans, over = [], Counter[str](), ""
+    for at, (top, own) in enumerate(zip_longest(upper, lower, fillvalue="")):
+        if counts[own] < 2:
+            over = ""
+            names.append(own or top)
+            continue
+        if not (over := top or over) or any(own in row[at : at + 1] for row in body):
+            return []
+        spans[over] += 1
+        names.append(f"{over}_{own}")
+    filled = list(filter(None, names))
+    is_grid = len(spans) > 1 and min(spans.values()) > 1 and len(set(filled)) == len(filled)
+    return names if is_grid else []
+
+
 def find_header(rows: Sequence[Sequence[str]], wanted: Sequence[str]) -> Header:
+    """Return the header: one row, or that and the one above or below it."""
+    found = _one_row(rows, wanted)
+    for at in () if found.at is None else (found.at, found.at + 1):
+        if 0 < at < len(rows) - 1:
+            upper, lower = ([cell.strip() for cell in row] for row in rows[at - 1 : at + 1])
+            if names := _joined(upper, lower, rows[at + 1 :]):
+                return Header(at, joined=names)
+    return found
+
+
+def _one_row(rows: Sequence[Sequence[str]], wanted: Sequence[str]) -> Header:
     """Return the first row that holds the wanted names, or else the one most like a header."""
     wanted = [name for name in wanted if not is_numbered(name)]
     cells = [[_folded(cell) for cell in row[:_COLUMNS_JUDGED]] for row in rows]

@@ -153,7 +153,7 @@ def _candidate(
             starts[found.titles] - 1,
         )
     else:
-        header, row, header_lines = rows[at], starts[at], lasts[at]
+        header, row, header_lines = list(found.joined or rows[at]), starts[at], lasts[at]
     doubt = doubt_error(row) if found.in_doubt else None
     names = [cell.strip() for cell in header]
     widths = Counter(map(len, body)) or Counter([len(names)])

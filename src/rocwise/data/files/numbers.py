@@ -13,7 +13,7 @@ from rocwise.data.files.limits import Side
 from rocwise.data.files.missing import MissingCodes
 from rocwise.data.files.notation import Parsed, parse
 from rocwise.data.files.table import RawCell, RawCells, number_text
-from rocwise.data.names import name_key
+from rocwise.data.names import MISSING_WORDS, name_key
 
 DATE = r"(?i)^\s*(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}:\d\d|\d{1,2}(-(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)|\s?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\s?\d{4}))"  # noqa: E501
 TOTAL = r"(?i)^\W*((grand|sub|column|col\.?)[ -]?)?(totals?|totale|totaal|sum|summe|gesamt)\b"
@@ -270,5 +270,6 @@ def mostly_numbers(cells: RawCells, codes: MissingCodes) -> bool:
 
 
 def mostly_dates(texts: pl.Series) -> bool:
-    """Return whether most of the cells start as a date or time."""
+    """Return whether most of the filled cells start as a date or time."""
+    texts = texts.filter(~texts.str.strip_chars().str.to_lowercase().is_in(list(MISSING_WORDS)))
     return bool(2 * texts.str.contains(DATE).sum() > len(texts))

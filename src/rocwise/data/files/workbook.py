@@ -98,7 +98,7 @@ class _Sheet:
         numbers, rows = [n for n, _ in leading], [list(map(_text, row)) for _, row in leading]
         found = find_header(rows, wanted) if named_row is None else named_header(numbers, named_row)
         at, body, first = found.at, rows[found.body :], numbers[found.titles]
-        header = [""] * len(rows[0]) if at is None else rows[at]
+        header = [""] * len(rows[0]) if at is None else found.joined or rows[at]
         row = 0 if at is None else numbers[at]
         self.header_row = row or first - 1
         self.names = column_names(header, body, self.left + 1)
