@@ -21,7 +21,7 @@ from rocwise.data.request import DataRequest, Need, several
 from rocwise.data.weights import checked_weights
 
 MOST_GROUPS = 10_000
-MOST_STATUSES = 100
+MOST_STATUSES, _USUAL_STATUSES = 100, 10
 MOST_DESCRIBED = 50
 # A characteristic with at most this many whole numbers is one of categories, such as a stage.
 MOST_CODES = 5
@@ -170,10 +170,14 @@ class Checks(NamedTuple):
         if options.get("negative") is not None:
             raise InputError("A status has no negative class. Set censored instead.", "negative")
         present = labels.keys() - self.request.missing_words - {BLANK}
-        if len(present) > MOST_STATUSES:
+        if len(present) > MOST_STATUSES or (
+            len(present) > _USUAL_STATUSES and options.get("positive") is None
+        ):
             raise InputError(
-                f"{column.name} has {len(present):,} distinct values, but a status has at most "
-                f"{MOST_STATUSES}. Give how follow-up ended as `truth`, and when as `time`.",
+                f"{column.name} has {len(present):,} distinct values, but a status has a few, and "
+                f"at most {MOST_STATUSES}. Give how follow-up ended as `truth`, and when as `time`."
+                " If it is the time of the event, and blank without one, name it first in `time` "
+                "too, and then the column of the last contact.",
                 need.option,
             )
         positive, censored = options.get("positive"), need.censored

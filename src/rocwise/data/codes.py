@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from rocwise.core.arrays import Array, Mask
+from rocwise.core.arrays import Array, Floats, Mask
 from rocwise.core.notes import Caution
 from rocwise.core.sorting import sort_order
 from rocwise.data.column import Column
@@ -20,6 +20,12 @@ def absent(column: Column) -> Mask | None:
     if values.dtype.kind != "f" or not len(values) or not np.isnan(values.min()):
         return column.missing
     return np.isnan(values) if column.missing is None else np.isnan(values) | column.missing
+
+
+def as_floats(column: Column) -> Floats:
+    """Return numbers, with NaN where they are missing."""
+    values, gaps = column.values.astype(float), absent(column)
+    return values if gaps is None else np.where(gaps, np.nan, values)
 
 
 def likely_codes(column: Column, *, in_file: bool = True) -> list[str]:

@@ -1,10 +1,11 @@
 """A column of dates as seconds. The order of day, month and year is never guessed."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 
 import numpy as np
+import polars as pl
 from dateutil import parser
 
 from rocwise.core.arrays import Floats
@@ -17,11 +18,14 @@ from rocwise.data.names import MISSING_WORDS
 MOST_WRITTEN_DATES = 100_000
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d|(19|20)\d{6}(T|$)")
+_TIMESTAMP = r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:[0-5]\d(\.\d+)?$"
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d*)?")
 # Three numbers that do not start with a whole year, such as 01/02/2024 or 1.2.24.
 _UNORDERED = re.compile(r"(\d\d?)[-/. ]+(\d\d?)[-/. ]+(\d{4}|\d\d?)(?![\d:])")
 # Which of those numbers are the day and the month.
 _ORDERS = {"day-first": (1, 2), "month-first": (2, 1), "year-first": (3, 2)}
+# SAS writes 15NOV2023:08:30:00.
+_SAS_COLON = re.compile(r"(?i)^(\d\d?[a-z]{3}(?:\d\d){1,2}):")
 # A date that lacks a part differs under these. Both are in leap years, and in long months.
 _DEFAULTS = datetime(2000, 1, 1), datetime(2004, 3, 2)
 
@@ -33,7 +37,7 @@ def _parse(text: str, order: str | None = None) -> datetime:
         raise ValueError(text)
     first, second = (
         parser.parse(
-            text,
+            _SAS_COLON.sub(r"\1 ", text),
             default=default,
             dayfirst=order == "day-first",
             yearfirst=order == "year-first",
@@ -84,6 +88,17 @@ def _settled_order(
     return fitting[0]
 
 
+def _all_iso(labels: Sequence[str]) -> Floats | None:
+    """Return the seconds of timestamps that are all like 2024-01-31 08:30:00, in one pass."""
+    texts = pl.Series(labels, dtype=pl.String)
+    if not texts.str.contains(_TIMESTAMP).all():
+        return None
+    moments = texts.str.replace(" ", "T").str.to_datetime(
+        "%Y-%m-%dT%H:%M:%S%.f", time_unit="us", strict=False, cache=False
+    )
+    return None if moments.has_nulls() else moments.dt.epoch("us").to_numpy() / 1e6
+
+
 def read_dates(
     column: Column, table: Columns, option: str, date_order: str | None
 ) -> tuple[Floats, set[bool]]:
@@ -91,6 +106,8 @@ def read_dates(
     if column.unit:
         return column.values, {column.unit == UTC_SECONDS}
     gaps = absent(column)
+    if column.labels and (at_once := _all_iso(column.labels)) is not None:
+        return np.where(False if gaps is None else gaps, np.nan, at_once[column.values]), {False}
     rows = np.arange(len(column.values)) if gaps is None else (~gaps).nonzero()[0]
     raws, codes = dense_codes(column.values[rows])
     labels = column.labels

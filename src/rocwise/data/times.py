@@ -10,9 +10,10 @@ import numpy as np
 from rocwise.core.arrays import Floats
 from rocwise.core.errors import InputError, counted
 from rocwise.core.notes import Caution
-from rocwise.data.codes import absent
+from rocwise.data.codes import as_floats
 from rocwise.data.column import SECONDS_A_DAY, Column, Columns, explaining
-from rocwise.data.request import DataRequest, Need, Spec, spec_name
+from rocwise.data.request import DataRequest, Need, Spec, several, spec_name
+from rocwise.data.status import status_doubts, status_from_time
 
 _DAYS = {"hours": 1 / 24, "days": 1, "weeks": 7, "months": 30.4375, "years": 365.25}
 _UNIT = re.compile(rf"(\d[\W_]*)?(?<![a-z])({'|'.join(_DAYS)})(?![a-z])")
@@ -25,17 +26,16 @@ def stated_unit(column: str) -> str:
     return units[0] if len(units) == 1 else ""
 
 
-def _floats(column: Column) -> Floats:
-    values, gaps = column.values.astype(float), absent(column)
-    return values if gaps is None else np.where(gaps, np.nan, values)
+def _written(seconds: float) -> str:
+    return str(np.datetime_as_string(np.datetime64(int(seconds), "s"), "auto"))
 
 
 def _first_filled(columns: Sequence[Column], table: Columns, notes: list[str]) -> Column:
     if len(columns) == 1:
         return columns[0]
-    values = _floats(columns[0])
+    values = as_floats(columns[0])
     for column in columns[1:]:
-        further = _floats(column)
+        further = as_floats(column)
         if (later := further > values).any():
             notes.append(
                 Caution(
@@ -87,19 +87,28 @@ class Timing(NamedTuple):
         """Replace the columns of `needs` by one of lengths, in the unit of the horizons."""
         places = [at for at, need in enumerate(request.needs) if need.option in ("start", "time")]
         first, end, notes = places[0], places[-1] + 1, list(table.notes)
-        columns = table.columns[first:end]
-        sources = TimeColumns([each.name for each in columns])
+        before, ends = list(table.columns[:first]), table.columns[first:end]
+        sources, lengths = TimeColumns([each.name for each in ends]), ends
         if self.start is not None:
             sources = TimeColumns(sources.ends[1:], sources.ends[:1])
             with explaining(table.assumed):
-                days = self._days_between(columns, table, notes)
-            columns = [Column(sources.title(), days, unit="days")]
-        units = [each.unit or stated_unit(each.name) for each in columns]
+                entry, *ends = self._dates(ends, table)
+            days = _days_between(entry, _first_filled(ends, table, notes), table, notes)
+            lengths = [Column(sources.title(), days, unit="days")]
+        for at, need in enumerate(request.needs):
+            if need.role != "status":
+                continue
+            if ends[1:] and need.is_named and before[at].name == ends[0].name:
+                before[at] = status_from_time(before[at], ends[0], table)
+            else:
+                named = [*several(request.options.get("positive")), *several(need.censored)]
+                notes += status_doubts(before[at], named, ends, table)
+        units = [each.unit or stated_unit(each.name) for each in lengths]
         known = next(filter(None, units), "")
         unit = self.time_unit or known
         converted = [
             _converted(column, own or known or unit, unit, notes)
-            for column, own in zip(columns, units, strict=True)
+            for column, own in zip(lengths, units, strict=True)
         ]
         time = _first_filled(converted, table, notes)
         needs = [
@@ -107,10 +116,10 @@ class Timing(NamedTuple):
             Need("time", "time", sources, time.name),
             *request.needs[end:],
         ]
-        columns = [*table.columns[:first], time, *table.columns[end:]]
+        columns = [*before, time, *table.columns[end:]]
         return replace(request, needs=needs), replace(table, columns=columns, notes=notes)
 
-    def _days_between(self, columns: Sequence[Column], table: Columns, notes: list[str]) -> Floats:
+    def _dates(self, columns: Sequence[Column], table: Columns) -> list[Column]:
         from rocwise.data.dates import read_dates
 
         dates, zoned = [], set()
@@ -118,29 +127,33 @@ class Timing(NamedTuple):
             seconds, own = read_dates(column, table, "time" if at else "start", self.date_order)
             dates.append(Column(column.name, seconds))
             zoned |= own
-        entry, end = dates[0], _first_filled(dates[1:], table, notes)
         if len(zoned) > 1:
             raise InputError(
-                f"Only some dates of {entry.name} and {end.name} have a time zone. Give one to "
-                "all, or to none.",
+                f"Only some dates of {' and '.join(each.name for each in dates)} have a time zone. "
+                "Give one to all, or to none.",
                 "start",
             )
-        days: Floats = (end.values - entry.values) / SECONDS_A_DAY
-        if (early := days < 0).any():
-            raise InputError(
-                f"{end.name} is before {entry.name} in {counted(int(early.sum()), 'row')} (first "
-                f"in {table.place(early)}). Correct the dates. `start` holds those of entry, and "
-                "`time` those of exit.",
-                "start",
+        return dates
+
+
+def _days_between(entry: Column, end: Column, table: Columns, notes: list[str]) -> Floats:
+    days: Floats = (end.values - entry.values) / SECONDS_A_DAY
+    if (early := days < 0).any():
+        exited, entered = (_written(each.values[early.argmax()]) for each in (end, entry))
+        raise InputError(
+            f"{end.name} is before {entry.name} in {counted(int(early.sum()), 'row')} (first in "
+            f"{table.place(early)}, read as {exited} and {entered}). Correct the dates. `start` "
+            "holds those of entry, and `time` those of exit.",
+            "start",
+        )
+    if (long := days > _LONGEST_YEARS * _DAYS["years"]).any():
+        notes.append(
+            Caution(
+                f"Follow-up is over {_LONGEST_YEARS} years in {table.place(long)}. If a date "
+                "there stands for a missing one, leave it blank."
             )
-        if (long := days > _LONGEST_YEARS * _DAYS["years"]).any():
-            notes.append(
-                Caution(
-                    f"Follow-up is over {_LONGEST_YEARS} years in {table.place(long)}. If a date "
-                    "there stands for a missing one, leave it blank."
-                )
-            )
-        return days
+        )
+    return days
 
 
 def _converted(column: Column, own: str, unit: str, notes: list[str]) -> Column:
@@ -153,4 +166,4 @@ def _converted(column: Column, own: str, unit: str, notes: list[str]) -> Column:
     notes.append(
         note if column.unit else Caution(f"{note} Only its name says that it is in {own}.")
     )
-    return Column(column.name, _floats(column) * _DAYS[own] / _DAYS[unit], unit=unit)
+    return Column(column.name, as_floats(column) * _DAYS[own] / _DAYS[unit], unit=unit)

@@ -96,7 +96,7 @@ def test_dates_that_read_two_ways_get_a_question(order, form):
         ("%Y-%m-%d", "2021-02-30", "'2021-02-30' in row 3, which is not a date"),
         ("%Y-%m-%d", "March 2021", "not a date with a day, month and year"),
         ("%Y-%m-%d", "44000", "leave start out"),
-        ("%Y-%m-%d", "2001-01-01", r"time is before start in 1 row \(first in row 3\)"),
+        ("%Y-%m-%d", "2001-01-01", r"time is before start in 1 row \(first in row 3,"),
         ("%Y-%m-%d", "2024-01-01T00:00Z", "time zone"),
         ("%d/%m/%Y", "2024-01-02", "swapped their day and month"),
         ("%d/%m/%Y", "01/13/2024", "'01/13/2024' in row 3 is not day-first"),
@@ -203,3 +203,65 @@ def test_percentages_under_a_heading_with_a_percent_sign():
     unclear = rw.risk(STATUS, {"Risk (%)": RISK}, by=group, thresholds=0.2345)
     assert values(unclear) == values(expected)
     assert any("never above 1" in note for note in unclear.notes)
+
+
+@pytest.mark.parametrize("form", ["%d%b%Y:%H:%M:%S", "%Y-%m-%d %H:%M:%S.%f", "%Y-%m-%dT%H:%M:%S"])
+def test_timestamps_keep_their_time_of_day(form):
+    entry = pd.to_datetime(ENTRY) + pd.Timedelta(hours=18)
+    given = {"start": written(entry, form), "time": [None, *written(EXIT[1:], form)]}
+    expected = run(time=np.r_[np.nan, DAYS[1:] - 0.75], missing="drop")
+    assert values(run(**given, missing="drop")) == values(expected)
+
+
+def test_an_exit_before_the_entry_shows_the_dates_as_read():
+    with pytest.raises(rw.InputError, match="read as 2018-03-02 and 2019-02-03"):
+        run(start=["3 Feb 19"] * N, time=["2 Mar 18"] * N)
+
+
+def registry():
+    end = pd.Series(pd.to_datetime(EXIT))
+    columns = {"entry": pd.to_datetime(ENTRY), "marker": MARKER, "status": STATUS}
+    return pd.DataFrame(columns | {"death": end.where(STATUS == 1), "seen": end.where(STATUS == 0)})
+
+
+def from_registry(truth, data, time=("death", "seen"), **options):
+    options |= {"data": data, "start": "entry", "time": list(time), "horizons": 365}
+    return rw.survival(truth, "marker", **options)
+
+
+def test_the_date_of_the_event_serves_as_the_status(tmp_path):
+    registry().to_excel(tmp_path / "a.xlsx")
+    registry().to_csv(tmp_path / "a.csv", na_rep="?")
+    for data in (registry(), pl.from_pandas(registry()), tmp_path / "a.xlsx"):
+        assert values(from_registry("death", data)) == PLAIN
+    with pytest.raises(rw.InputError, match="no event or one at an unknown time"):
+        from_registry("death", tmp_path / "a.csv", missing_code="?")
+    with pytest.raises(rw.InputError, match="name it first in time"):
+        from_registry("death", tmp_path / "a.xlsx", time=["seen"])
+
+
+def test_a_status_that_disagrees_with_its_column_of_time_is_named():
+    rows, at = registry(), STATUS.argmax()
+    assert "Check their status" not in repr(from_registry("status", rows))
+    rows.loc[at, "status"] = 0
+    said = " ".join(repr(from_registry("status", rows)).split())
+    assert f"mostly that of seen, but in 1 row (first in row {at}) it is that of death" in said
+
+
+def test_columns_finds_dates_that_are_mostly_blank_and_a_blank_status(tmp_path):
+    rows = registry().rename(columns={"seen": "last seen"}).replace({"status": {0: None}})
+    rows.to_excel(tmp_path / "a.xlsx", index=False)
+    arguments = {**rw.columns(tmp_path / "a.xlsx").arguments, "horizons": 365}
+    assert values(rw.survival(**arguments, data=tmp_path / "a.xlsx")) == PLAIN
+
+
+def test_a_mistyped_status_is_no_silent_competing_event():
+    def with_first(label, positive="dead"):
+        status = [label, *np.where(STATUS, "dead", "alive")[1:]]
+        options = {"time": DAYS, "horizons": 365, "positive": positive, "censored": "alive"}
+        return " ".join(repr(rw.survival(status, MARKER, **options)).split())
+
+    with pytest.raises(rw.InputError, match=r"'Dead\.' in row 0.*If it means 'dead'"):
+        with_first("Dead.")
+    assert "If it means 'alive'" in with_first("alve")
+    assert "If it means" not in with_first("transplant") + with_first("died", ["dead", "died"])
