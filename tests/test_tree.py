@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import rocwise
@@ -25,3 +26,16 @@ def test_the_folders_of_tests_mirror_those_of_the_source():
     assert {name for name in packages if "/" not in name} <= {x.split("/")[0] for x in tested}
     # These two have their code in folders, and so their tests.
     assert not tested & {"analyses", "stats"}
+
+
+def test_no_modules_of_stats_import_each_other_in_a_circle():
+    source, imports = Path(rocwise.__file__).parent, {}
+    for file in (source / "stats").rglob("*.py"):
+        found = re.findall(r"from rocwise\.(\S+) import (\([^)]*\)|.*)", file.read_text("utf-8"))
+        # What follows `import` may be a module too.
+        named = {f"{of}.{x}" for of, rest in found for x in re.findall(r"(?<!as )\b\w+", rest)}
+        module = ".".join(file.relative_to(source).with_suffix("").parts)
+        imports[module] = named | {of for of, _ in found}
+
+    assert "stats.inference.recipe" in imports["stats.risk.overall"]
+    TopologicalSorter(imports).prepare()

@@ -33,20 +33,20 @@ def _parameter(option: Option) -> click.Option:
     """Every option collects all its uses, so that a second one is never silently the winner."""
     text = option.help
     if option.kind in ("flag", "switch"):
-        flags = option.flag + f"/--no-{option.flag[2:]}" * (option.kind == "switch")
+        flags = option.flag + (f"/--no-{option.flag[2:]}" if option.kind == "switch" else "")
         return click.Option(
             [flags, option.name], is_flag=True, multiple=True, default=(), help=text
         )
-    if option.default is not None:
+    if option.default is not None and option.kind != "numbers":
         usual = option.default[0] if option.kind in LIST_KINDS else option.default
-        text += f" Default: {usual}." * (option.kind != "numbers")
+        text += f" Default: {usual}."
     if option.kind in LIST_KINDS and option.kind not in ("order", "numbers"):
         text += " Repeatable."
     listed = option.choices and option.kind != "cutoff"
     placeholder = (
         "|".join(option.choices) if listed else _PLACEHOLDERS.get(option.kind, option.placeholder)
     )
-    metavar = "[COL=]" * option.each + placeholder
+    metavar = f"[COL=]{placeholder}" if option.each else placeholder
     return click.Option([option.flag, option.name], multiple=True, metavar=metavar, help=text)
 
 
@@ -62,11 +62,11 @@ class AnalysisCommand(click.Command):
         }
         reads_file = analysis.rows == "data"
         examples = (f"  rocwise {analysis.command} {each}" for each in analysis.examples)
-        paragraphs = [analysis.purpose, *[_FILES] * reads_file]
+        paragraphs = [analysis.purpose, _FILES] if reads_file else [analysis.purpose]
         super().__init__(
             analysis.command.split()[-1],
             params=[
-                *[click.Argument(["data"], metavar="FILE")] * reads_file,
+                *([click.Argument(["data"], metavar="FILE")] if reads_file else []),
                 *(parameter for group in self.groups.values() for parameter in group),
             ],
             help="\n\n".join([*paragraphs, "\n".join(["\b\nExamples:", *examples])]),

@@ -44,7 +44,8 @@ _GATE = Option(
 def options_of(analysis: Analysis) -> list[Option]:
     table = [] if analysis.csv is None else [analysis.csv]
     gate = [_GATE] if EACH_GROUP.name in analysis.options else []
-    return [*(_PLOT, _FIGURE) * analysis.plots, _REPORT, *table, _JSON, *gate]
+    plots = [_PLOT, _FIGURE] if analysis.plots else []
+    return [*plots, _REPORT, *table, _JSON, *gate]
 
 
 def _flags(analysis: Analysis) -> dict[str, str]:

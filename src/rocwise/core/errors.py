@@ -3,7 +3,7 @@
 import math
 import numbers
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 
 # An option's name in backticks, unless it stands in quoted text, which is the user's own.
 _QUOTED_OR_OPTION = re.compile(r"""(?<!\w)(['"]).*?\1(?!\w)|`([a-z][a-z_0-9]*)`""")
@@ -57,6 +57,16 @@ def check_choice(option: str, value: object, choices: Collection[str]) -> None:
         )
 
 
+def check_among(option: str, names: Iterable[str], known: Collection[str], nouns: str) -> None:
+    """Refuse names that are not among the `known` ones, which are such as "predictors"."""
+    if strays := [name for name in names if name not in known]:
+        raise InputError(
+            f"`{option}` names {listing(map(repr, strays))}, but the {nouns} are "
+            f"{listing(map(repr, known))}.",
+            option,
+        )
+
+
 def check_number(option: str, value: object) -> float:
     """Return `value` as a float, refusing text, booleans, NaN and infinities."""
     if isinstance(value, bool) or not isinstance(value, numbers.Real) or not math.isfinite(value):
@@ -80,6 +90,18 @@ def check_positive(option: str, value: object) -> float:
     if number <= 0:
         raise InputError(f"`{option}` is {number:g}, but it must be above 0.", option)
     return number
+
+
+def check_numbers(
+    option: str, given: object, check: Callable[[str, object], float], *, most: int
+) -> list[float]:
+    """Return one number or several, distinct and in order, with whole ones as integers."""
+    given = given.tolist() if hasattr(given, "tolist") else given
+    values = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    found = sorted({check(option, each) for each in values})
+    if not 0 < len(found) <= most:
+        raise InputError(f"`{option}` has {len(found):,} values. Give from 1 to {most}.", option)
+    return [int(each) if each.is_integer() else each for each in found]
 
 
 def check_whole(option: str, value: object, *, least: int, most: int = 2**53) -> int:

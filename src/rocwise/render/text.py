@@ -5,7 +5,7 @@ import numbers
 import re
 from collections.abc import Sequence
 
-from rocwise.core.errors import counted
+from rocwise.core.errors import counted, listing
 from rocwise.core.version import VERSION
 from rocwise.document import Cell, Exact, Figure, Interval, Provenance, PValue, Table
 
@@ -33,10 +33,22 @@ def typeset(text: str) -> str:
     return _OPERATORS.sub(lambda found: "≥" if found[0] == ">=" else "≤", clean(text))
 
 
+def in_words(items: Sequence[str], most: int = 20) -> str:
+    """Join items as a sentence does."""
+    if not 1 < len(items) <= most:
+        return listing(items, most)
+    return f"{', '.join(items[:-1])} and {items[-1]}"
+
+
+def capitalised(words: str) -> str:
+    """Return words as the start of a sentence. Unlike `str.capitalize`, it lowers no letter."""
+    return words[:1].upper() + words[1:]
+
+
 def caption(figure: Figure) -> tuple[str, str]:
-    """Return a figure's title as a sentence, and what its caption adds to that."""
+    """Return a figure's title as a sentence, and its caption."""
     title = shorten(clean(figure.title), 200).rstrip(".") + "."
-    return title, shorten(clean(figure.caption).removeprefix(title).strip(), 800)
+    return title, shorten(clean(figure.caption).strip(), 800)
 
 
 def origin_lines(origin: Provenance) -> list[str]:
@@ -91,8 +103,11 @@ def interval_decimals(cell: Interval) -> int:
     return max(cell.decimals, math.ceil(-math.log10(width / 2)))
 
 
-def interval(cell: Interval) -> str:
-    """Return `0.731 (0.619 to 0.820)`, or the estimate alone when it has no limits."""
+def interval(cell: Interval, *, before: str = "", after: str = "") -> str:
+    """Return `0.731 (0.619 to 0.820)`, or the estimate alone when it has no limits.
+
+    `before` and `after` stand beside the limits, within the parentheses.
+    """
     parts = (cell.value, cell.low, cell.high)
     scale = max((abs(part) for part in parts if part and math.isfinite(part)), default=0.0)
     decimals = interval_decimals(cell)
@@ -100,7 +115,7 @@ def interval(cell: Interval) -> str:
         number(0.0 if part and abs(part) < _NOISE * min(scale, 1) else part, decimals)
         for part in parts
     )
-    return value if low == high == UNDEFINED else f"{value} ({low} to {high})"
+    return value if low == high == UNDEFINED else f"{value} ({before}{low} to {high}{after})"
 
 
 def p_value(value: float | None) -> str:

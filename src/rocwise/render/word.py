@@ -228,7 +228,7 @@ def _split(table: Table, headed: bool, layout: _Layout) -> list[_Part]:
     parts = split_columns(sizes, layout.line, 0) if headed else [[0, 1]]
     return [
         _Part(
-            [[row[index] for index in shown] for row in [headings] * headed + body],
+            [[row[index] for index in shown] for row in ([headings, *body] if headed else body)],
             [sizes[index] for index in shown],
             [right[index] for index in shown],
             headed,
@@ -282,7 +282,8 @@ def _table(file: WordFile, part: _Part) -> None:
                 (len(rows) < 18 or index < 5 or index > len(rows) - 3)
                 and (not is_last or bool(part.footnote))
             )
-            _rule(held, ["top"] * (index == 0) + ["bottom"] * (is_heading or is_last))
+            sides = {"top": index == 0, "bottom": is_heading or is_last}
+            _rule(held, [side for side, is_ruled in sides.items() if is_ruled])
 
 
 def _rule(cell: CT_Tc, sides: Sequence[str]) -> None:

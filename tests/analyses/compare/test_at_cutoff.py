@@ -208,7 +208,7 @@ def test_a_margin_on_yes_no_tests_is_for_both_rates():
 
 def test_a_margin_on_measurements_stays_with_the_auc_at_a_cutoff(rows):
     pair = rw.compare("y", ["a", "b"], data=rows, cutoff=0.7, margin=0.01).pairs[0]
-    assert pair.verdict_text == "non-inferior in AUC"
+    assert (pair.verdict, pair.verdict_on) == ("non-inferior", ("AUC",))
     assert not any(each.verdict for each in pair.at_cutoff.values())
 
 

@@ -67,7 +67,8 @@ def test_a_stray_value_does_not_move_a_margin_from_the_rates_to_the_auc():
     with pytest.raises(rw.InputError, match="strict has two values but for a few"):
         rw.compare(truth, scores, margin=0.1)
     pair = rw.compare(truth, scores, margin=0.1, cutoff=1).pairs[0]
-    assert (pair.verdict_text, pair.own_verdict) == ("inferior in sensitivity", "non-inferior")
+    assert (pair.verdict, pair.verdict_on) == ("inferior", ("sensitivity",))
+    assert pair.own_verdict == "non-inferior"
     mixed = rw.compare(truth, {"x": x, "lax": scores["lax"]}, margin=0.1)
     assert any("can hide a loss" in note for note in mixed.notes)
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from rocwise.analyses.adjusted.declaration import MOST_LISTED
 from rocwise.analyses.common.names import Names
 from rocwise.core.arrays import Array
 from rocwise.core.counts import flip
@@ -23,7 +24,6 @@ MOST_COVARIATE_TERMS = 200
 MOST_COVARIATE_VALUES = 300_000_000
 _NEGATIVES_PER_TERM = 5
 _LARGEST = 1e100
-_MOST_LISTED = 200
 
 
 def _categories(column: CheckedColumn) -> tuple[Array, Sequence[str]] | None:
@@ -174,9 +174,9 @@ class CovariateRows:
                 f"number takes values; every category is listed anyway. {numbers}",
                 "cutoffs_at",
             )
-        if (count := math.prod(map(len, given.values()))) > _MOST_LISTED:
+        if (count := math.prod(map(len, given.values()))) > MOST_LISTED:
             raise InputError(
-                f"`cutoffs_at` asks for {count:,} cutoffs. The most is {_MOST_LISTED}.",
+                f"`cutoffs_at` asks for {count:,} cutoffs. The most is {MOST_LISTED}.",
                 "cutoffs_at",
             )
         return dict(given)

@@ -1,22 +1,13 @@
 """`adjusted`: its options, command and form."""
 
-from typing import Any
+from functools import partial
 
-from rocwise.core.errors import InputError, check_number, check_share
+from rocwise.core.errors import check_number, check_numbers, check_share
 from rocwise.options import data, inference
 from rocwise.options.analysis import Analysis
 from rocwise.options.option import Option
 
-
-def _check_values(name: str, value: Any) -> list[float]:
-    value = value.tolist() if hasattr(value, "tolist") else value
-    given = value if isinstance(value, list | tuple | range) else [value]
-    if not given:
-        raise InputError(f"`{name}` is empty. Give values such as 40, 50 and 60.", name)
-    numbers = sorted({check_number(name, each) for each in given})
-    return [int(each) if each.is_integer() else each for each in numbers]
-
-
+MOST_LISTED = 200
 SPECIFICITY = Option(
     "specificity",
     "Specificity of the cutoffs",
@@ -60,7 +51,7 @@ ADJUSTED = Analysis(
                 "Cutoffs at",
                 "numbers",
                 "The values of a covariate at which to list the cutoffs, such as 40,50,60.",
-                check=_check_values,
+                check=partial(check_numbers, check=check_number, most=MOST_LISTED),
                 of="covariates",
                 each=True,
                 main=True,

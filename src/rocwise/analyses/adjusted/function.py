@@ -14,7 +14,7 @@ from rocwise.analyses.common.estimate import Estimate
 from rocwise.analyses.common.groups import Groups, by_need
 from rocwise.analyses.common.report import AnalysisOptions
 from rocwise.analyses.fit.predictors import subject_rows
-from rocwise.core.errors import InputError, listing
+from rocwise.core.errors import InputError, check_among
 from rocwise.data.labels import one_class_error
 from rocwise.data.load import load_rows
 from rocwise.data.names import name_key
@@ -41,12 +41,7 @@ def _covariate_needs(
     named = named_columns(covariates, data, "covariates")
     if named.get("score") is covariates and not isinstance(covariates, str):
         named = {spec_name(covariates, "covariate"): covariates}
-    if strays := [name for name in categorical if name not in named]:
-        raise InputError(
-            f"`categorical` names {listing(map(repr, strays))}, but the covariates are "
-            f"{listing(map(repr, named))}.",
-            "categorical",
-        )
+    check_among("categorical", categorical, named, "covariates")
     keys = {name_key(spec) for spec in named.values() if isinstance(spec, str)}
     for role, spec in taken.items():
         if isinstance(spec, str) and name_key(spec) in keys:

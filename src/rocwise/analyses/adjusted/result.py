@@ -10,12 +10,12 @@ import numpy as np
 
 from rocwise.analyses.adjusted import wording
 from rocwise.analyses.adjusted.cohort import CovariateRows
-from rocwise.analyses.common.entries import Entry
-from rocwise.analyses.common.estimate import Estimate, percent, with_interval
+from rocwise.analyses.common.entries import Entry, summary_frame
+from rocwise.analyses.common.estimate import Estimate, percent, text_of, with_interval
 from rocwise.analyses.common.report import AnalysisResult
-from rocwise.analyses.common.result import INTERNAL, frame, plain, read_only
+from rocwise.analyses.common.result import INTERNAL, plain, read_only
 from rocwise.analyses.curve.figures import Trace, legend_entry, roc_figure
-from rocwise.analyses.curve.wording import auc_methods, in_words
+from rocwise.analyses.curve.wording import auc_methods
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.counts import flip
 from rocwise.core.errors import InputError, listing
@@ -33,7 +33,7 @@ from rocwise.document import (
     Section,
     Table,
 )
-from rocwise.render.text import cell_text
+from rocwise.render.text import in_words
 from rocwise.samples.marker import Marker, cutoff_text
 from rocwise.samples.sample import Sample
 from rocwise.stats.adjusted.cutoffs import CutoffRule
@@ -220,11 +220,8 @@ class Adjusted(AnalysisResult):
 
     def summary(self) -> "DataFrame":
         """Return the name, sizes, AUC and limits of both curves, as a Polars frame."""
-        both = (self.auc, self.unadjusted)
-        sizes = {"n_positive": [self.n_positive] * 2, "n_negative": [self.n_negative] * 2}
-        ends = {"auc": "value", "low": "low", "high": "high"}
-        columns = {name: [getattr(each, end) for each in both] for name, end in ends.items()}
-        return frame({"name": ["adjusted", "unadjusted"], **sizes, **columns})
+        names, aucs = ["adjusted", "unadjusted"], (self.auc, self.unadjusted)
+        return summary_frame({"name": names}, [self._marker.sizes] * 2, aucs)
 
     def _to_dict(self) -> dict[str, Any]:
         names = ["auc", "specificity", "n_positive", "n_negative", "unadjusted", "covariates"]
@@ -314,8 +311,8 @@ class Adjusted(AnalysisResult):
         sizes, (sensitivity, specificity) = (self.n_positive, self.n_negative), self.achieved
         findings = [
             f"Adjusted for {names}, the {with_interval('AUC', level)} of {name} was "
-            f"{cell_text(self.auc.to_cell())}; unadjusted, it was "
-            f"{cell_text(self.unadjusted.to_cell())}. Cutoffs set for {percent(self.specificity)} "
+            f"{text_of(self.auc)}; unadjusted, it was "
+            f"{text_of(self.unadjusted)}. Cutoffs set for {percent(self.specificity)} "
             f"specificity at each value of {names} gave a sensitivity of {sensitivity:.1%} and a "
             f"specificity of {specificity:.1%} in the same subjects."
         ]

@@ -4,9 +4,9 @@ import numpy as np
 
 from rocwise.analyses.adjusted.cohort import CovariateRows
 from rocwise.analyses.common.estimate import percent
-from rocwise.analyses.curve.wording import in_words
 from rocwise.core.errors import counted
 from rocwise.core.notes import Caution
+from rocwise.render.text import in_words
 from rocwise.stats.adjusted.model import MANY_OUTSIDE, MISFIT_P_VALUE, Adjustment
 
 

@@ -10,7 +10,8 @@ from rocwise.analyses.analyze.curve_report import CurveReport, Place
 from rocwise.analyses.analyze.each_curve import CurveOptions
 from rocwise.analyses.common.result import FrozenMapping
 from rocwise.analyses.compare.comparisons import group_comparison, paired_comparison
-from rocwise.analyses.compare.result import Comparison, CutoffOrigins
+from rocwise.analyses.compare.report import CutoffOrigins
+from rocwise.analyses.compare.result import Comparison
 from rocwise.analyses.curve.result import Roc
 from rocwise.analyses.cutoff.choice import point_like
 from rocwise.analyses.cutoff.operating_point import OperatingPoint
@@ -88,10 +89,16 @@ class AnalysedTable:
     def _explained(self, comparison: Comparison) -> Comparison:
         """Return a comparison that can be printed alone, with the origin of its cutoffs."""
         scores = {comparison.curves[name].score for name in comparison.operating_points}
-        reports = [x for x in self.whole if x.was_chosen and not x.is_picked and x.score in scores]
-        points = {x.score: point for x in reports if (point := x.operating_point)}
-        criteria = {score: point.criterion for score, point in points.items()}
-        origins = CutoffOrigins(criteria, {score: x.roundings for score, x in points.items()})
+        points = {
+            x: point for x in self.whole if x.score in scores and (point := x.operating_point)
+        }
+        criteria = {
+            x.score: point.criterion
+            for x, point in points.items()
+            if x.was_chosen and not x.is_picked
+        }
+        roundings = {x.score: point.roundings for x, point in points.items()}
+        origins = CutoffOrigins(criteria, tuple(criteria), roundings)
         return comparison.explained(origins, ()) if points else comparison
 
     @cached_property

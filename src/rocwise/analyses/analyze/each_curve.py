@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from rocwise.analyses.analyze.curve_report import CurveReport, Place
 from rocwise.analyses.common.auc_estimates import auc_estimate
 from rocwise.analyses.common.estimate import BareEstimate
-from rocwise.analyses.common.resampling_options import Resampling
+from rocwise.analyses.common.percentile import Resampling
 from rocwise.analyses.common.result import FrozenMapping
 from rocwise.analyses.curve.areas import PartialAuc
 from rocwise.analyses.curve.result import Roc, curve_notes

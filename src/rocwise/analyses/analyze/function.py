@@ -6,20 +6,16 @@ from typing import Any, Unpack
 from rocwise.analyses.analyze.cohort import Analyst
 from rocwise.analyses.analyze.declaration import ANALYZE
 from rocwise.analyses.analyze.each_curve import CurveOptions
-from rocwise.analyses.analyze.held_out import (
-    check_other_subjects,
-    label_notes,
-)
 from rocwise.analyses.analyze.indeterminate import with_indeterminate
-from rocwise.analyses.analyze.loading import load_table
+from rocwise.analyses.analyze.loading import check_other_subjects, label_notes, load_table
 from rocwise.analyses.analyze.report.paper import Paper
 from rocwise.analyses.analyze.result import Study
 from rocwise.analyses.common.characteristics import describe_needs
 from rocwise.analyses.common.claims import Goal, exact_proportions
 from rocwise.analyses.common.declared import declared
 from rocwise.analyses.common.held_out import Reading, in_test_table, options_of_test
+from rocwise.analyses.common.percentile import Resampling
 from rocwise.analyses.common.report import MarginOptions
-from rocwise.analyses.common.resampling_options import Resampling
 from rocwise.analyses.compare.declaration import DIFFERENCE_METHOD
 from rocwise.analyses.cutoff.request import CutoffRequest
 from rocwise.analyses.differences.pairs import ComparisonOptions

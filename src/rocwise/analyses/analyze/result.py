@@ -19,20 +19,20 @@ from rocwise.analyses.analyze.report.supplement import supplement
 from rocwise.analyses.common.auc_estimates import calculator
 from rocwise.analyses.common.claiming import scope_of
 from rocwise.analyses.common.claims import Margin, Scope
-from rocwise.analyses.common.entries import Entry
+from rocwise.analyses.common.entries import Entry, summary_frame
 from rocwise.analyses.common.report import AnalysisResult
 from rocwise.analyses.common.result import FrozenMapping, Tabular, frame, plain
-from rocwise.analyses.compare.result import Comparison, summary_frame
+from rocwise.analyses.compare.result import Comparison
 from rocwise.analyses.curve.result import score_notes
-from rocwise.analyses.curve.wording import in_words
 from rocwise.analyses.cutoff.operating_point import UNPRINTED_NOTES
 from rocwise.analyses.cutoff.table import cutoff_columns, cutoff_table
-from rocwise.analyses.differences.tables import differences_table, rate_rows
+from rocwise.analyses.differences.pairs import differences_table, rate_rows
 from rocwise.core.arrays import Array
 from rocwise.core.errors import respell
 from rocwise.core.notes import about
 from rocwise.core.version import VERSION
 from rocwise.document import CutoffTable, Document, Section
+from rocwise.render.text import in_words
 from rocwise.samples.sample import Sample
 
 if TYPE_CHECKING:
@@ -236,7 +236,7 @@ class Study(AnalysisResult, Tabular):
         reports = self.curves
         keys = {"name": "label"} | {key: key for key in self._keys}
         names = {key: [getattr(each, name) for each in reports] for key, name in keys.items()}
-        return summary_frame(names, [each.roc for each in reports], [each.auc for each in reports])
+        return summary_frame(names, (x.roc.marker.sizes for x in reports), [x.auc for x in reports])
 
     def to_frame(self) -> "DataFrame":
         """Return every cutoff of every curve with its measures, as a Polars frame."""

@@ -1,13 +1,16 @@
-"""The estimates of any analysis as one list, and its two flat forms: a frame, and metrics."""
+"""The estimates of any analysis as one list, and its flat forms: frames, and metrics."""
 
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol
 
+import numpy as np
+
 from rocwise.analyses.common.estimate import BareEstimate, Estimate
+from rocwise.analyses.common.result import frame
 from rocwise.core.forks import require_polars
 from rocwise.render.text import exact
 
@@ -135,6 +138,24 @@ def tidy_frame(entries: Sequence[Entry]) -> "DataFrame":
         *map(detail, dict.fromkeys(name for each in details for name in each)),
     ]
     return pl.DataFrame(columns).fill_nan(None)
+
+
+def summary_frame(
+    names: Mapping[str, Sequence[str | None]],
+    sizes: Iterable[tuple[int, int]],
+    estimates: Collection[Estimate | BareEstimate | None],
+    measure: str = "auc",
+) -> "DataFrame":
+    """Return a row for each curve: the columns that name it, its sizes, and its AUC with limits."""
+    import polars as pl
+
+    labels = {key: pl.Series(column, dtype=pl.String) for key, column in names.items()}
+    positives, negatives = np.array(list(sizes), np.int64).reshape(-1, 2).T
+    ends = {
+        key: np.array([getattr(each, end, None) for each in estimates], float)
+        for key, end in ((measure, "value"), ("low", "low"), ("high", "high"))
+    }
+    return frame(labels | {"n_positive": positives, "n_negative": negatives} | ends)
 
 
 def _metric_name(entry: Entry) -> str:

@@ -8,7 +8,7 @@ from rocwise.analyses.common.estimate import percent
 from rocwise.analyses.common.names import Names
 from rocwise.document import Axis, Cell, Figure, Forest, Layer, Rule, Table, subheading
 from rocwise.options.measures import MEASURES
-from rocwise.render.text import exact
+from rocwise.render.text import capitalised, exact
 
 
 class EntryWords(NamedTuple):
@@ -31,8 +31,7 @@ class EntryWords(NamedTuple):
         return f"{label} at {exact(at)} {unit.removesuffix('s') if at == 1 else unit}".rstrip()
 
     def heading(self, entry: Entry) -> str:
-        words = self.measure(entry)
-        return words[0].upper() + words[1:]
+        return capitalised(self.measure(entry))
 
     def subject(self, entry: Entry) -> str:
         """Return the score, or the pair of scores. An average has none."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from rocwise.analyses.common.result import INTERNAL, Result
 from rocwise.document import Document, Facts, Interval, PValue, Section
+from rocwise.render.text import UNDEFINED, interval
 from rocwise.stats.inference.method import Method
 from rocwise.stats.inference.normal import critical_value
 from rocwise.stats.inference.recipe import Limits, Term
@@ -113,6 +114,14 @@ class BareEstimate(Result):
 
 def cell_of(estimate: Estimate | BareEstimate | None) -> Interval | None:
     return None if estimate is None else estimate.to_cell()
+
+
+def text_of(estimate: Estimate | BareEstimate | None, *, labelled: bool = False) -> str:
+    """Return an estimate for a sentence. If `labelled`, its limits follow such as "95% CI"."""
+    if estimate is None:
+        return UNDEFINED
+    label = f"{percent(estimate.level)} CI " if labelled and estimate.level else ""
+    return interval(estimate.to_cell(), before=label)
 
 
 def with_interval(name: str, level: float) -> str:

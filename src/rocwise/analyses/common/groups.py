@@ -9,6 +9,7 @@ import numpy as np
 
 from rocwise.analyses.common.entries import Entry
 from rocwise.analyses.common.entry_tables import EntryWords
+from rocwise.analyses.common.estimate import text_of
 from rocwise.core.errors import UndefinedError, listing
 from rocwise.data.checks import EVENT
 from rocwise.data.names import NO_GROUP
@@ -16,7 +17,6 @@ from rocwise.data.request import Need, Spec, spec_name
 from rocwise.data.rows import CheckedRows
 from rocwise.document import Cell, Figure, Section
 from rocwise.render.progress import track
-from rocwise.render.text import cell_text
 
 Found = TypeVar("Found")
 
@@ -130,7 +130,7 @@ class Groups(Generic[Found]):
 
         def stated(entry: Entry) -> str:
             group = self._name(words, entry.group or "")
-            return f"{cell_text(entry.estimate.to_cell())} for {group}"
+            return f"{text_of(entry.estimate)} for {group}"
 
         sentences = []
         for subject, own in list(told.items())[:_MOST_TOLD]:
@@ -145,13 +145,15 @@ class Groups(Generic[Found]):
                 )
         return [" ".join(sentences)] if sentences else []
 
+    def _but_thin(self, words: EntryWords) -> str:
+        thin = listing((self._name(words, label) for label in self.thin), 20)
+        return f" but {thin}, which had too few data" if thin else ""
+
     def methods(self, words: EntryWords) -> str:
         by = words.names.short(self.column or "")
         if not self.results:
             return f"No group of {by} had enough data for an analysis of its own."
-        thin = listing((self._name(words, label) for label in self.thin), 20)
-        but = f" but {thin}, which had too few data" if thin else ""
-        return f"The analysis was repeated within each group of {by}{but}."
+        return f"The analysis was repeated within each group of {by}{self._but_thin(words)}."
 
     def figures(self, words: EntryWords, entries: Sequence[Entry]) -> Iterator[Figure]:
         """Yield a forest plot for each main measure, with the entries of all rows last."""
@@ -161,7 +163,8 @@ class Groups(Generic[Found]):
         for entry in entries:
             if entry.against is None:
                 label = "All" if entry.group is None else self._name(words, entry.group)
-                slug = f"forest-{entry.measure}".removesuffix("-auc").replace("_", "-")
+                slug = "forest" if entry.measure == "auc" else f"forest-{entry.measure}"
+                slug = slug.replace("_", "-")
                 slug += f"-{entry.at:g}" if kinds[entry.measure] > 1 else ""
                 figures.setdefault(slug, []).append((label, entry))
         for slug, rows in figures.items():

@@ -1,4 +1,4 @@
-"""The textbook's interval for a measure of one curve: the percentile bootstrap."""
+"""The options of resampling, and the percentile bootstrap of a measure of one curve."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from rocwise.analyses.common.estimate import Estimate
-from rocwise.analyses.common.resampling_options import Resampling
 from rocwise.core.arrays import Floats
 from rocwise.core.counts import Steps
+from rocwise.core.errors import InputError
 from rocwise.core.source import RankedRows
-from rocwise.options.inference import METHOD
+from rocwise.options.inference import METHOD, RESAMPLES, SEED
 from rocwise.render.progress import track
 from rocwise.samples.marker import Marker
 from rocwise.stats.inference.method import PERCENTILE, Method
@@ -24,6 +24,34 @@ from rocwise.stats.inference.resampling import (
     paired_replicates,
     percentile_limits,
 )
+
+
+class Resampling(NamedTuple):
+    """`resamples` and `seed` as the user gave them: None where left out."""
+
+    resamples: int | None
+    seed: int | None
+
+    def settled(self) -> tuple[int, int]:
+        """Return both, checked and with their defaults."""
+        resamples, seed = self
+        return (
+            RESAMPLES.default if resamples is None else RESAMPLES.checked(resamples),
+            SEED.default if seed is None else SEED.checked(seed),
+        )
+
+    @property
+    def given(self) -> list[str]:
+        return [name for name, value in self._asdict().items() if value is not None]
+
+    def refuse(self, fix: str) -> None:
+        """Raise if either was given, for a call that resamples nothing."""
+        for name in self.given:
+            raise InputError(
+                f"`{name}` has no effect, because nothing here is resampled. {fix}, or leave "
+                f"`{name}` out.",
+                name,
+            )
 
 
 class Percentile(NamedTuple):

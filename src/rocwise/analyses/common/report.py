@@ -15,8 +15,7 @@ from rocwise.analyses.common.entries import Entry, flat_metrics, tidy_frame
 from rocwise.analyses.common.entry_tables import EntryWords
 from rocwise.analyses.common.groups import Groups
 from rocwise.analyses.common.names import Names
-from rocwise.analyses.common.record import record
-from rocwise.analyses.common.result import FrozenMapping, plain
+from rocwise.analyses.common.result import FrozenMapping, plain, record
 from rocwise.core.notes import about, capped
 from rocwise.data.request import DataOptions
 from rocwise.data.rows import CheckedRows

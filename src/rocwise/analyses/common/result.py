@@ -5,14 +5,17 @@ from __future__ import annotations
 import dataclasses
 import math
 import os
+import platform
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 
 from rocwise.core.arrays import Array
 from rocwise.core.forks import require_polars
+from rocwise.core.version import VERSION
 from rocwise.data.account import Exclusion
 from rocwise.document import Document, Provenance
 
@@ -74,6 +77,31 @@ def frame(columns: Mapping[str, Any]) -> DataFrame:
         return [str(cell) for cell in column] if mixed else column
 
     return pl.DataFrame({name: typed(column) for name, column in columns.items()}).fill_nan(None)
+
+
+# Those that a number can depend on.
+_LIBRARIES = ("numpy", "scipy", "polars", "scikit-learn")
+
+
+@cache
+def _libraries() -> dict[str, str]:
+    from importlib.metadata import version
+
+    return {"python": platform.python_version(), **{name: version(name) for name in _LIBRARIES}}
+
+
+def record(provenance: Provenance) -> dict[str, Any]:
+    """Return the record of `to_dict()`."""
+    return {
+        "version": VERSION,
+        "libraries": dict(_libraries()),
+        "function": provenance.function,
+        "options": provenance.options,
+        "inputs": [
+            {name: value for name, value in table._asdict().items() if value is not None}
+            for table in provenance.tables
+        ],
+    }
 
 
 # Marks a field that other parts of rocwise read, and that is no part of the output.
@@ -153,7 +181,6 @@ class Report(Result):
         """Return the public attributes as strict JSON data, and the record of any call."""
         if self.provenance.function is None:
             return super().to_dict()
-        from rocwise.analyses.common.record import record
 
         return super().to_dict() | {"record": plain(record(self.provenance))}
 

@@ -78,5 +78,5 @@ COMPARE = Analysis(
         "--each-group --gate",
         "holdout.csv --truth y --score new --score old --measure sensitivity --specificity 0.99",
     ),
-    runner="rocwise.analyses.compare.runner:run",
+    runner="rocwise.analyses.compare.function:run",
 )

@@ -1,17 +1,18 @@
 """Comparisons of scores on the same rows, and of groups."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, Unpack
 
 from rocwise.analyses.common.claims import Goal, Margin, bare, exact_proportions
 from rocwise.analyses.common.declared import declared
 from rocwise.analyses.common.groups import Groups
+from rocwise.analyses.common.percentile import Resampling
 from rocwise.analyses.common.report import ReportOptions
-from rocwise.analyses.common.resampling_options import Resampling
 from rocwise.analyses.compare.comparisons import group_comparison, paired_comparison
 from rocwise.analyses.compare.declaration import COMPARE, MEASURE
-from rocwise.analyses.compare.result import Comparison, CutoffOrigins
+from rocwise.analyses.compare.report import CutoffOrigins
+from rocwise.analyses.compare.result import Comparison
 from rocwise.analyses.compare.within import comparison_within
 from rocwise.analyses.curve.result import Roc
 from rocwise.analyses.cutoff.choice import best_cutoffs
@@ -88,7 +89,7 @@ def _cutoffs(
                 chosen[marker.name] = narrowed(marker, cutoffs[marker.name], None)
         if margin is not None:
             _check_divides(marker, cutoffs[marker.name])
-    return cutoffs, CutoffOrigins(criteria, chosen), notes
+    return cutoffs, CutoffOrigins(criteria, tuple(chosen), chosen), notes
 
 
 @declared(COMPARE)
@@ -160,8 +161,7 @@ def compare(
     named = named_scores(scores, options.get("data"))
     if len(named) < 2:
         raise InputError(
-            "A comparison needs two or more scores: a list of column names, or a {name: values} "
-            "mapping.",
+            "A comparison needs two or more `scores`. Add another.",
             "scores",
         )
     request = CutoffRequest(list(named), cutoff, min_sensitivity, min_specificity, cost_ratio)
@@ -248,3 +248,19 @@ def compare_groups(
     if compared is not None and not whole.too_thin:
         estimate = measure_each(compared, {name: whole}, level, (), comparing.percentile)[0][name]
     return comparison.with_whole(Roc(whole, dataset.sample), estimate, groups.datasets)
+
+
+def run(
+    compare: Callable[..., Comparison],
+    *,
+    scores: Sequence[str],
+    by: str | None = None,
+    **arguments: Any,
+) -> Comparison:
+    """Run the one command and form: a single score with `by` is compared between its groups."""
+    if by is None or len(scores) > 1:
+        return compare(scores=scores, by=by, **arguments)
+    within, weights = arguments.pop("within", None), arguments.pop("weights", WEIGHTS.default)
+    if within is not None or weights != WEIGHTS.default:
+        raise InputError("`within` and `weights` compare scores. Give two or more.", "scores")
+    return compare_groups(score=scores[0], by=by, **arguments)

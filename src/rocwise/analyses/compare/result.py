@@ -9,35 +9,29 @@ import numpy as np
 
 from rocwise.analyses.common.auc_estimates import auc_estimate
 from rocwise.analyses.common.claims import Margin, Scope
-from rocwise.analyses.common.entries import Entry
-from rocwise.analyses.common.estimate import (
-    BareEstimate,
-    Estimate,
-    Test,
-)
+from rocwise.analyses.common.entries import Entry, entries_of, summary_frame
+from rocwise.analyses.common.estimate import BareEstimate, Estimate, Test
 from rocwise.analyses.common.report import AnalysisResult
-from rocwise.analyses.common.result import FrozenMapping, frame, plain
-from rocwise.analyses.compare.entries import curve_entries
-from rocwise.analyses.compare.report import ComparisonReport
-from rocwise.analyses.compare.report import CutoffOrigins as CutoffOrigins
+from rocwise.analyses.common.result import FrozenMapping, plain
+from rocwise.analyses.compare.report import ComparisonReport, CutoffOrigins, difference_blocks
+from rocwise.analyses.compare.wording import MeanWithin, rate_methods
 from rocwise.analyses.curve.result import Roc, curve_notes
 from rocwise.analyses.cutoff.operating_point import OperatingPoint
 from rocwise.analyses.differences.at_cutoff import (
+    CLASS_RATES,
+    RATE_LABELS,
     ScoresAtCutoffs,
     yes_no_cutoff,
 )
-from rocwise.analyses.differences.estimates import MANY_PAIRS, Estimates
-from rocwise.analyses.differences.estimates import MOST_PAIRS_SHOWN as MOST_PAIRS_SHOWN
+from rocwise.analyses.differences.estimates import MANY_PAIRS, MOST_PAIRS_SHOWN, Estimates
+from rocwise.analyses.differences.measures import NamedMeasure, entry_key
 from rocwise.analyses.differences.pairs import Pair
 from rocwise.core.arrays import Floats
 from rocwise.core.errors import InputError
 from rocwise.core.notes import about
 from rocwise.core.scale import Cutoff
 from rocwise.data.names import NO_GROUP
-from rocwise.document import (
-    Block,
-    Document,
-)
+from rocwise.document import Block, Document
 from rocwise.samples.dataset import Dataset
 from rocwise.samples.marker import Marker
 from rocwise.samples.sample import Sample
@@ -50,24 +44,6 @@ _CHOSEN = (
     "A cutoff that was chosen on all of these rows looks better on them than it is. The "
     "differences are for the very cutoffs shown, as if they had been given."
 )
-
-
-def summary_frame(
-    names: Mapping[str, Sequence[str | None]],
-    curves: Collection[object],
-    aucs: Collection[Estimate | BareEstimate],
-    measure: str = "auc",
-) -> "DataFrame":
-    """Return a row for each curve: the columns that name it, its sizes, and its AUC with limits."""
-    import polars as pl
-
-    labels = {key: pl.Series(column, dtype=pl.String) for key, column in names.items()}
-    sizes = {key: [getattr(each, key) for each in curves] for key in ("n_positive", "n_negative")}
-    ends = {
-        key: np.array([getattr(each, end) for each in aucs], float)
-        for key, end in ((measure, "value"), ("low", "low"), ("high", "high"))
-    }
-    return frame(labels | sizes | ends)
 
 
 def _total_sizes(curves: Sequence[Roc]) -> tuple[int, int]:
@@ -205,7 +181,7 @@ class Comparison(AnalysisResult):
         if (count := self._contrasts.n_pairs) > MOST_PAIRS_SHOWN:
             notes.append(
                 f"The {count:,} pairs are too many to show. JSON lists up to "
-                f"{MOST_PAIRS_IN_JSON:,}, and `.pairs` in Python has them all."
+                f"{MOST_PAIRS_IN_JSON:,}, and Python's .pairs has them all."
             )
         for name, each in (self._estimates or {}).items():
             notes += (about(name, note) for note in each.notes)
@@ -276,9 +252,9 @@ class Comparison(AnalysisResult):
     def summary(self) -> "DataFrame":
         """Return each curve's name, sizes, AUC (or other measure) and limits as a Polars frame."""
         found = self.estimates
-        curves = [self.curves[name] for name in found]
+        sizes = (self.curves[name].marker.sizes for name in found)
         column = self.measure.replace("-", "_")
-        return summary_frame({"name": list(found)}, curves, found.values(), column)
+        return summary_frame({"name": list(found)}, sizes, found.values(), column)
 
     def to_frame(self) -> "DataFrame":
         """Return the pairs as a Polars frame. For a row for each curve, see `summary`."""
@@ -295,7 +271,7 @@ class Comparison(AnalysisResult):
 
     def _entries_with(self, pairs: Sequence[Pair]) -> Iterator[Entry]:
         measure, chosen = self._contrasts.options.measure, self._origins.chosen
-        own = curve_entries(self, pairs, measure, chosen, self._sizes)
+        own = _curve_entries(self, pairs, measure, chosen, self._sizes)
         if self.paired:
             yield from own
             return
@@ -338,20 +314,82 @@ class Comparison(AnalysisResult):
             **{name: plain(getattr(options, name)) for name in ("adjust", "alternative", "margin")},
         }
 
-    @property
-    def _report(self) -> ComparisonReport:
-        sizes = _total_sizes([*self._whole.curves.values()]) if self._whole else self._sizes
-        return ComparisonReport(
-            self, self._contrasts, self._origins, self._names, self._between, self._whole, sizes
+    def _name(self, curve: str) -> str:
+        return (
+            self._names.label(self._between, curve) if self._between else self._names.short(curve)
         )
+
+    @property
+    def _label(self) -> str:
+        options = self._contrasts.options
+        measure = options.measure
+        return measure.named(self._names) if isinstance(measure, MeanWithin) else options.label
 
     def blocks(self) -> list[Block]:
         """Return the pairs and the overall test."""
-        return self._report.blocks()
+        pairs = self.shown_pairs
+        return difference_blocks(self._contrasts, pairs, self.overall, self._name, self._label)
 
     def methods(self) -> list[str]:
         """Return the sentences on how the curves were compared."""
-        return self._report.methods()
+        design = "scores of the same observations"
+        if self._between:
+            design = f"the groups of {self._names.short(self._between)}"
+        return self._contrasts.methods(design, label=self._label) + rate_methods(self.shown_pairs)
 
     def _document(self) -> Document:
-        return self._report.document()
+        return ComparisonReport(
+            curves=self.curves,
+            aucs=self.aucs,
+            estimates=self.estimates,
+            points=self.operating_points,
+            pairs=self.shown_pairs,
+            overall=self.overall,
+            contrasts=self._contrasts,
+            origins=self._origins,
+            sample=self.sample,
+            n_analysed=_total_sizes([*self._whole.curves.values()]) if self._whole else self._sizes,
+            between=self._between,
+            whole=self._whole.estimates.values() if self._whole else (),
+            names=self._names,
+            name=self._name,
+            label=self._label,
+        ).document(self.blocks(), self.methods())
+
+
+def _at(found: Comparison, chosen: Collection[str], first: str, *second: str) -> dict[str, Any]:
+    """Return the fields of an entry at the cutoff of a curve, or at those of two."""
+    cutoff, names = found.operating_points[first].cutoff, (first, *second)
+    details = {"cutoff": cutoff}
+    if second and found.paired:
+        details["against_cutoff"] = found.operating_points[second[0]].cutoff
+    return {
+        "at": None if isinstance(cutoff, str) else cutoff,
+        "details": details,
+        "chosen": any(found.curves[name].score in chosen for name in names),
+    }
+
+
+def _curve_entries(
+    found: Comparison,
+    pairs: Sequence[Pair],
+    measure: NamedMeasure | None,
+    chosen: Collection[str],
+    sizes: tuple[int, int],
+) -> Iterator[Entry]:
+    """Yield the entries of the curves and their pairs, each under its name as the score."""
+    key, details = entry_key(measure)
+    if isinstance(measure, MeanWithin):
+        key, details = "auc", {"within": measure.grouped.within}
+    yield from entries_of(key, found.estimates, pairs, sizes, details=details)
+    if key != "auc":
+        yield from entries_of("auc", found.aucs, (), sizes, main=False)
+    for rate in RATE_LABELS:
+        main = rate in CLASS_RATES
+        for name, point in found.operating_points.items():
+            own = {name: getattr(point, rate)}
+            yield from entries_of(rate, own, (), sizes, main=main, **_at(found, chosen, name))
+        for pair in pairs:
+            if pair.at_cutoff and (gap := pair.at_cutoff[rate]):
+                common = _at(found, chosen, pair.first, pair.second)
+                yield from entries_of(rate, {}, [gap], sizes, main=main, **common)

@@ -3,16 +3,15 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from rocwise.analyses.common.estimate import BareEstimate, Estimate, percent
+from rocwise.analyses.common.estimate import BareEstimate, Estimate, percent, text_of
 from rocwise.analyses.common.names import Names
-from rocwise.analyses.curve.wording import in_words
 from rocwise.analyses.cutoff.wording import origin_sentences
 from rocwise.analyses.differences.at_cutoff import CLASS_RATES
 from rocwise.analyses.differences.pairs import HOLM as HOLM
 from rocwise.analyses.differences.pairs import Pair
 from rocwise.analyses.grouped.groups import Grouped
 from rocwise.analyses.grouped.wording import group_methods
-from rocwise.render.text import cell_text, p_words
+from rocwise.render.text import in_words, p_words
 from rocwise.stats.cutoffs.choice import Criterion
 from rocwise.stats.inference.method import describe
 
@@ -42,7 +41,7 @@ def estimate_findings(
     subject: str, estimates: Mapping[str, Estimate | BareEstimate], level: float
 ) -> list[str]:
     """Return the sentence that starts with `subject`, such as "The AUC"."""
-    stated = {name: f"{cell_text(x.to_cell())} for {name}" for name, x in estimates.items()}
+    stated = {name: f"{text_of(x)} for {name}" for name, x in estimates.items()}
     brackets = f"with {percent(level)} confidence intervals in brackets"
     if len(stated) <= _MOST_TOLD:
         return [f"{subject} was {in_words([*stated.values()])}, {brackets}."] if stated else []
@@ -56,7 +55,7 @@ def difference_findings(pairs: Sequence[Pair], name: Callable[[str], str], label
     def stated(measure: str, pair: Pair) -> str:
         holm = "" if pair.adjusted_p_value == pair.p_value else "Holm-adjusted "
         test = "" if pair.p_value is None else f", {holm}{p_words(pair.adjusted_p_value)}"
-        return f"in {measure} was {cell_text(pair.difference.to_cell())}{test}"
+        return f"in {measure} was {text_of(pair.difference)}{test}"
 
     sentences = []
     for pair in pairs if len(pairs) <= _MOST_TOLD else ():

@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocwise.analyses.common.estimate import BareEstimate, Estimate, percent
+from rocwise.analyses.common.estimate import BareEstimate, Estimate, percent, text_of
 from rocwise.analyses.cutoff.figures import UNIT, rates
 from rocwise.analyses.cutoff.operating_point import OperatingPoint
 from rocwise.core.arrays import Floats
 from rocwise.document import Axis, Figure, Forest, Layer, Line, Points, Ribbon, Rule
 from rocwise.render.palette import MOST_NAMED_CURVES
-from rocwise.render.text import cell_text
 from rocwise.samples.marker import Marker
 
 
@@ -26,7 +25,7 @@ class Trace(NamedTuple):
 
 
 def legend_entry(label: str, name: str, estimate: Estimate | BareEstimate) -> str:
-    return f"{label}: {name} {cell_text(estimate.to_cell())}"
+    return f"{label}: {name} {text_of(estimate)}"
 
 
 def roc_figure(
@@ -44,20 +43,20 @@ def roc_figure(
             layers.append(Points(np.array([point.fp / n]), np.array([point.tp / m]), rule, series))
     level = next((trace.auc.level for trace in traces if trace.auc.level), None)
     title = ("ROC curves" if len(traces) > 1 else "ROC curve") + where
-    caption = f"{title}."
+    caption = []
     if level and len(traces) <= MOST_NAMED_CURVES:
-        caption += f" The legend gives the AUC with its {percent(level)} confidence interval."
+        caption.append(f"The legend gives the AUC with its {percent(level)} confidence interval.")
     if any(trace.point for trace in traces):
-        caption += " A symbol marks each cutoff." if traces[1:] else " A dot marks the cutoff."
+        caption.append("A symbol marks each cutoff." if traces[1:] else "A dot marks the cutoff.")
     if any(trace.band for trace in traces):
-        caption += " Shading is a confidence band for the whole curve at once."
+        caption.append("Shading is a confidence band for the whole curve at once.")
     return Figure(
         name,
         title,
         Axis("1 − specificity (false positive rate)", UNIT),
         Axis("Sensitivity (true positive rate)", UNIT),
         [*layers, *extra],
-        caption,
+        " ".join(caption),
         square=True,
         legend="lower right",
     )

@@ -7,10 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from rocwise.analyses.common.auc_estimates import auc_estimate, auc_test
 from rocwise.analyses.common.estimate import Estimate, Test, with_interval
-from rocwise.analyses.common.percentile import Percentile
-from rocwise.analyses.common.record import record
-from rocwise.analyses.common.resampling_options import Resampling
-from rocwise.analyses.common.result import Result, frame, plain, read_only
+from rocwise.analyses.common.percentile import Percentile, Resampling
+from rocwise.analyses.common.result import Result, frame, plain, read_only, record
 from rocwise.analyses.curve.areas import PartialAuc, PrecisionRecall
 from rocwise.analyses.curve.figures import Trace, roc_figure
 from rocwise.analyses.curve.low_errors import equal_error_rate, low_error_figures

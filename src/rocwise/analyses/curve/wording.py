@@ -1,19 +1,13 @@
 """Sentences that the methods paragraphs of several results share."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 from rocwise.analyses.common.estimate import BareEstimate, Estimate
-from rocwise.analyses.curve.result import Roc
 from rocwise.core.errors import listing
 from rocwise.core.scale import DIRECTIONS, Scale
+from rocwise.render.text import capitalised
+from rocwise.render.text import in_words as in_words
 from rocwise.stats.inference.method import describe
-
-
-def in_words(items: Sequence[str], most: int = 20) -> str:
-    """Join items as a sentence does."""
-    if not 1 < len(items) <= most:
-        return listing(items, most)
-    return f"{', '.join(items[:-1])} and {items[-1]}"
 
 
 def auc_methods(estimates: Iterable[Estimate | BareEstimate]) -> list[str]:
@@ -24,10 +18,6 @@ def auc_methods(estimates: Iterable[Estimate | BareEstimate]) -> list[str]:
     ]
 
 
-def index_tests(curves: Iterable[Roc]) -> str:
-    return scored_by({each.score: each.marker.scale for each in curves})
-
-
 def scored_by(scales: Mapping[str, Scale]) -> str:
     pointing = {
         direction: in_words([name for name, x in scales.items() if x.direction == direction])
@@ -35,7 +25,7 @@ def scored_by(scales: Mapping[str, Scale]) -> str:
     }
     values = ", and ".join(f"{side} values of {names}" for side, names in pointing.items() if names)
     sentence = (
-        f"{values[0].upper()}{values[1:]} were taken to point to the positive class; this was not "
+        f"{capitalised(values)} were taken to point to the positive class; this was not "
         "chosen from the data."
     )
     return " ".join(

@@ -6,12 +6,12 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from rocwise.analyses.common.citations import cited_in
-from rocwise.analyses.common.estimate import Estimate, percent, with_interval
+from rocwise.analyses.common.estimate import Estimate, cell_of, percent, with_interval
 from rocwise.analyses.common.result import Result, frame
 from rocwise.analyses.cutoff.choice import tables_between
-from rocwise.analyses.cutoff.operating_point import TableOptions, cell_of, ratio_cell
+from rocwise.analyses.cutoff.operating_point import TableOptions, ratio_cell
 from rocwise.core.counts import Mass
-from rocwise.core.errors import InputError, UndefinedError, listing
+from rocwise.core.errors import InputError, UndefinedError, listing, respell
 from rocwise.core.scale import Cutoff
 from rocwise.data.request import several
 from rocwise.document import Document, Section, Table
@@ -51,7 +51,8 @@ def _positions(marker: Marker, edges: Sequence[Cutoff]) -> list[int | float]:
     try:
         positions = [marker.scale.threshold(edge).position for edge in edges]
     except InputError as error:
-        raise InputError(error.marked.replace("`cutoff`", "One of `edges`"), "edges") from None
+        message = respell(error.marked, {"cutoff": "One of `edges`"}, keep_marks=True)
+        raise InputError(message, "edges") from None
     if any(low >= high for low, high in pairwise(positions)):
         raise InputError(
             f"The `edges` of {marker.name} are {listing(edges)}. Give each once, lowest first.",

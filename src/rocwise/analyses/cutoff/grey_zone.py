@@ -2,15 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from rocwise.analyses.common.estimate import Estimate, percent, with_interval
+from rocwise.analyses.common.estimate import Estimate, cell_of, percent, with_interval
 from rocwise.analyses.common.result import INTERNAL, Result
 from rocwise.analyses.cutoff.choice import best_point, criterion_of, point_like, tables_between
-from rocwise.analyses.cutoff.operating_point import (
-    OperatingPoint,
-    TableOptions,
-    cell_of,
-    ratio_cell,
-)
+from rocwise.analyses.cutoff.operating_point import OperatingPoint, TableOptions, ratio_cell
 from rocwise.core.counts import Mass
 from rocwise.core.scale import Direction
 from rocwise.document import Block, Cell, Document, Facts, Section, Table

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from rocwise.analyses.common.citations import cited_in
 from rocwise.analyses.common.entries import Entry
-from rocwise.analyses.common.estimate import Estimate, percent, with_interval
-from rocwise.analyses.common.percentile import Percentile
-from rocwise.analyses.common.resampling_options import Resampling
+from rocwise.analyses.common.estimate import Estimate, cell_of, percent, with_interval
+from rocwise.analyses.common.percentile import Percentile, Resampling
 from rocwise.analyses.common.result import INTERNAL, Report, frame
 from rocwise.analyses.cutoff.rounding import shortest
 from rocwise.core.counts import Mass
@@ -58,10 +57,6 @@ _WALD = Component("wald", "Wald", "the Wald interval")
 _WOOLF = Component("woolf", "Woolf", "the log interval (Woolf 1955)")
 # The notes on measures that a study's tables leave out.
 UNPRINTED_NOTES = (_SAMPLES_OWN, _ZERO_CELL)
-
-
-def cell_of(estimate: Estimate | None) -> Cell:
-    return None if estimate is None else estimate.to_cell()
 
 
 def ratio_cell(ratio: Estimate | None) -> Cell:

@@ -7,7 +7,7 @@ from typing import Any
 
 from rocwise.analyses.cutoff.choice import best_point, criterion_of, point_at
 from rocwise.analyses.cutoff.operating_point import OperatingPoint, TableOptions
-from rocwise.core.errors import InputError, listing
+from rocwise.core.errors import InputError, check_among, listing
 from rocwise.core.scale import Cutoff, as_stored
 from rocwise.options.cutoffs import CUTOFF
 from rocwise.samples.marker import Marker, cutoff_text
@@ -23,12 +23,8 @@ def of_score(given: Any, score: str) -> Any:
 
 def check_scores(option: str, given: object, scores: Collection[str]) -> None:
     """Refuse a mapping by score that names something else."""
-    if isinstance(given, Mapping) and (strays := sorted(set(map(str, given)) - set(scores))):
-        raise InputError(
-            f"`{option}` names {listing(map(repr, strays))}, but the scores are "
-            f"{listing(map(repr, scores))}.",
-            option,
-        )
+    if isinstance(given, Mapping):
+        check_among(option, sorted(map(str, given)), scores, "scores")
 
 
 def outside_range(marker: Marker, value: Cutoff) -> str | None:

@@ -1,21 +1,22 @@
-"""The tested difference of two estimates, and the options of a comparison."""
+"""The tested difference of two estimates, their table, and the options of a comparison."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from rocwise.analyses.common.estimate import Estimate
+from rocwise.analyses.common.estimate import Estimate, with_interval
 from rocwise.analyses.common.percentile import Percentile
 from rocwise.analyses.common.result import INTERNAL, Result
 from rocwise.analyses.cutoff.operating_point import TableOptions
+from rocwise.analyses.differences.at_cutoff import RATE_LABELS
 from rocwise.analyses.differences.measures import NamedMeasure, bootstraps
-from rocwise.analyses.differences.tables import differences_table, pair_rows, rate_rows
 from rocwise.core.arrays import Floats
-from rocwise.document import Document, Provenance, Section
+from rocwise.document import Cell, Document, Provenance, PValue, Section, Table, subheading
 from rocwise.options.cutoffs import PROPORTION_METHOD
 from rocwise.options.inference import ADJUST, ALTERNATIVE, LEVEL, RESAMPLES, SEED
+from rocwise.render.text import capitalised
 from rocwise.samples.sample import Sample
 from rocwise.stats.inference import overall_tests as several
 from rocwise.stats.inference.method import Method
@@ -109,11 +110,6 @@ class Pair(Result):
         """The verdict on `difference` itself, if the margin applies to it."""
         return self.verdict if self.verdict_alone is None else self.verdict_alone or None
 
-    @property
-    def verdict_text(self) -> str:
-        """The verdict with its measure, such as "inferior in sensitivity"."""
-        return f"{self.verdict} in {' and '.join(self.verdict_on or [self.label])}"
-
     def to_document(self) -> Document:
         sections = [Section("", [differences_table([*pair_rows([self]), *rate_rows([self])])])]
         return Document(title="", sections=sections, notes=self.notes)
@@ -177,3 +173,68 @@ def pairs_of(
         )
         pairs.append(pair)
     return with_adjusted(pairs, options)
+
+
+class DifferenceRow(NamedTuple):
+    """`subject` is such as "new minus old". A difference that does not exist has no `pair`."""
+
+    subject: str
+    measure: str
+    pair: Pair | None
+
+
+def _subject(pair: Pair, name: Callable[[str], str]) -> str:
+    return f"{name(pair.first)} minus {name(pair.second)}"
+
+
+def pair_rows(
+    pairs: Iterable[Pair], name: Callable[[str], str] = str, label: str | None = None
+) -> Iterator[DifferenceRow]:
+    """Yield each pair's own difference. `name` gives the printed name of a score or group."""
+    return (DifferenceRow(_subject(pair, name), label or pair.label, pair) for pair in pairs)
+
+
+def rate_rows(pairs: Iterable[Pair], name: Callable[[str], str] = str) -> Iterator[DifferenceRow]:
+    """Yield the differences in rates of those pairs that have cutoffs."""
+    for pair in pairs:
+        for rate, each in (pair.at_cutoff or {}).items():
+            yield DifferenceRow(_subject(pair, name), RATE_LABELS[rate], each)
+
+
+def differences_table(rows: Iterable[tuple[str, str, Pair | None]], footnote: str = "") -> Table:
+    """Return a row for each pair or, if there are several measures, for each of them under it."""
+    subjects: dict[str, list[tuple[str, Pair | None]]] = {}
+    for subject, measure, pair in rows:
+        subjects.setdefault(subject, []).append((measure, pair))
+    every = [row for own in subjects.values() for row in own]
+    measures, pairs = {measure for measure, _ in every}, [pair for _, pair in every if pair]
+    several = len(measures) > 1
+    difference = "Difference" if several else f"Difference in {every[0][0]}"
+    headings = ["Measure" if several else "Pair"]
+    headings += [with_interval(difference, pairs[0].difference.level), "p"]
+    if adjusted := any(pair.adjusted_p_value != pair.p_value for pair in pairs):
+        headings.append("Holm p")
+    if judged := any(pair.own_verdict for pair in pairs):
+        headings.append("Verdict")
+
+    def cells(measure: str, pair: Pair | None) -> list[Cell]:
+        if pair is None:
+            return [None] * (len(headings) - 1)
+        row: list[Cell] = [pair.difference.to_cell(), PValue(pair.p_value)]
+        if adjusted:
+            row.append(PValue(pair.adjusted_p_value))
+        if judged:
+            on = pair.label if several else measure
+            row.append(f"{pair.own_verdict} in {on}" if pair.own_verdict else "")
+        return row
+
+    table: list[list[Cell]] = []
+    for subject, own in subjects.items():
+        if several:
+            table.append(subheading(subject, len(headings)))
+        for measure, pair in own:
+            start = capitalised(measure) if several else subject
+            table.append([start, *cells(measure, pair)])
+    if several and adjusted:
+        footnote = f"Holm's adjustment is over the pairs of one measure. {footnote}".rstrip()
+    return Table(headings, table, footnote)

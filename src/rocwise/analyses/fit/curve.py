@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from rocwise.analyses.common.auc_estimates import default_test, textbook_test
 from rocwise.analyses.common.estimate import Estimate, Test
-from rocwise.analyses.common.resampling_options import Resampling
+from rocwise.analyses.common.percentile import Resampling
 from rocwise.analyses.curve.figures import Trace
 from rocwise.analyses.curve.result import Roc
 from rocwise.analyses.cutoff.choice import point_at

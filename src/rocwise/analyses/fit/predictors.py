@@ -11,7 +11,7 @@ from rocwise.analyses.common.groups import by_need
 from rocwise.analyses.common.held_out import Reading, Subjects, cluster_labels, in_test_table
 from rocwise.analyses.common.names import Names
 from rocwise.core.arrays import Array, Floats, Mask
-from rocwise.core.errors import InputError, listing
+from rocwise.core.errors import InputError, check_among, listing
 from rocwise.core.folding import fold
 from rocwise.core.source import Stratum
 from rocwise.data.checks import CheckedColumn
@@ -19,14 +19,7 @@ from rocwise.data.column import as_file
 from rocwise.data.labels import one_class_error
 from rocwise.data.load import load_rows
 from rocwise.data.names import name_key
-from rocwise.data.request import (
-    DataOptions,
-    DataRequest,
-    Need,
-    Spec,
-    for_table,
-    named_columns,
-)
+from rocwise.data.request import DataOptions, DataRequest, Need, Spec, for_table, named_columns
 from rocwise.data.rows import CheckedRows
 from rocwise.samples.memory import MemoryDataset, sample_of
 from rocwise.samples.sample import Sample
@@ -208,13 +201,8 @@ def training_cases(
     if not isinstance(reference, Mapping | None):
         raise InputError("Give reference as a {predictor: category} mapping.", "reference")
     reference = reference or {}
-    for option, names in (("categorical", categorical), ("reference", reference)):
-        if strays := [name for name in names if name not in named]:
-            raise InputError(
-                f"`{option}` names {listing(map(repr, strays))}, but the predictors are "
-                f"{listing(map(repr, named))}.",
-                option,
-            )
+    check_among("categorical", categorical, named, "predictors")
+    check_among("reference", reference, named, "predictors")
     if as_file(test):
         options = for_table(options, options.get("data"))
     cases = _load(truth, named, [*categorical, *reference], by if test is None else None, options)

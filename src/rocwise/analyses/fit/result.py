@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rocwise.analyses.common.entries import Entry
-from rocwise.analyses.common.estimate import percent, with_interval
+from rocwise.analyses.common.estimate import percent, text_of, with_interval
 from rocwise.analyses.common.report import AnalysisResult
 from rocwise.analyses.common.result import Tabular, frame, plain
 from rocwise.analyses.cutoff.operating_point import MEASURE_LABELS, OperatingPoint
@@ -26,7 +26,7 @@ from rocwise.core.errors import listing
 from rocwise.core.notes import about
 from rocwise.core.version import VERSION
 from rocwise.document import Cell, CutoffTable, Document, Facts, Section, Table
-from rocwise.render.text import cell_text, p_words
+from rocwise.render.text import p_words
 from rocwise.samples.marker import cutoff_text
 from rocwise.samples.sample import Sample
 from rocwise.stats.models.folds import MOST_BENEFIT_INFLATION
@@ -189,14 +189,14 @@ class Fit(AnalysisResult, Tabular):
     def _findings(self) -> str:
         positives, negatives = self._first.roc.marker.sizes
         where = f"In {self._scheme}," if self.folds else "In the test table,"
-        aucs = [f"{cell_text(x.auc.to_cell())} for {name}" for name, x in self.models.items()]
+        aucs = [f"{text_of(x.auc)} for {name}" for name, x in self.models.items()]
         sentences = [
             f"{where} with {positives:,} positive and {negatives:,} negative observations, the "
             f"{with_interval('AUC', self.level)} was {'; '.join(aucs)}."
         ]
         sentences += [
             f"Adding {self._added} to {self._listed(self.baseline, 5)} changed the AUC of {name} "
-            f"by {cell_text(each.difference.to_cell())}, {p_words(each.p_value)}."
+            f"by {text_of(each.difference)}, {p_words(each.p_value)}."
             for name, each in (self.added_value or {}).items()
         ]
         return " ".join(sentences)

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from rocwise.analyses.common.entries import Entry
-from rocwise.analyses.common.estimate import BareEstimate, Estimate, with_interval
+from rocwise.analyses.common.estimate import BareEstimate, Estimate, text_of, with_interval
 from rocwise.analyses.common.report import AnalysisResult
 from rocwise.analyses.common.result import frame, plain
 from rocwise.analyses.curve.result import below_chance
@@ -16,7 +16,6 @@ from rocwise.analyses.grouped.wording import group_facts, group_methods, groups_
 from rocwise.core.errors import counted
 from rocwise.core.sorting import sort_order
 from rocwise.document import Document, Facts, Section
-from rocwise.render.text import cell_text
 from rocwise.samples.sample import Sample
 
 if TYPE_CHECKING:
@@ -106,7 +105,7 @@ class GroupedAuc(AnalysisResult):
         ]
         finding = (
             f"Within the {counted(self.n_groups, 'group')} of {within} with both classes, "
-            f"the mean {heading} of {score} was {cell_text(auc.to_cell())}."
+            f"the mean {heading} of {score} was {text_of(auc)}."
         )
         facts = [(f"Mean {heading}", auc.to_cell()), *group_facts(grouped, names)]
         return Document(

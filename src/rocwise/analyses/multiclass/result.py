@@ -4,9 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from rocwise.analyses.common.averages import summary_of
-from rocwise.analyses.common.entries import Entry
-from rocwise.analyses.common.estimate import BareEstimate, Estimate, with_interval
+from rocwise.analyses.common.entries import Entry, summary_frame
+from rocwise.analyses.common.estimate import BareEstimate, Estimate, text_of, with_interval
 from rocwise.analyses.common.report import AnalysisResult
 from rocwise.analyses.common.result import plain
 from rocwise.analyses.curve.figures import Trace, forest_figure, roc_figure
@@ -14,7 +13,6 @@ from rocwise.analyses.curve.result import Roc, score_notes
 from rocwise.analyses.curve.wording import auc_methods, scored_by
 from rocwise.core.errors import listing
 from rocwise.document import Document, Facts, Figure, Section, Table
-from rocwise.render.text import cell_text
 from rocwise.samples.sample import Sample
 from rocwise.stats.inference.method import describe
 
@@ -83,7 +81,7 @@ class Multiclass(AnalysisResult):
 
     def summary(self) -> "DataFrame":
         """Return each class's name, sizes, AUC against the rest and limits, as a Polars frame."""
-        return summary_of(self._sizes, self.aucs)
+        return summary_frame({"name": list(self.aucs)}, self._sizes.values(), self.aucs.values())
 
     def to_frame(self) -> "DataFrame":
         """Return each class's AUC against the rest as a Polars frame."""
@@ -104,9 +102,9 @@ class Multiclass(AnalysisResult):
         least, *_, most = sorted(traces, key=lambda each: each.auc.value)
         finding = (
             f"Over the {len(traces)} classes of {sample.truth}, the {label} average {heading} was "
-            f"{cell_text(self.auc.to_cell())}. Against the rest, the AUC ranged from "
-            f"{cell_text(least.auc.to_cell())} for {least.label} to "
-            f"{cell_text(most.auc.to_cell())} for {most.label}."
+            f"{text_of(self.auc)}. Against the rest, the AUC ranged from "
+            f"{text_of(least.auc)} for {least.label} to "
+            f"{text_of(most.auc)} for {most.label}."
         )
         methods = [
             f"The reference standard ({sample.truth}) had {len(rows)} classes.",

@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from rocwise.analyses.common.averages import summary_of
-from rocwise.analyses.common.entries import Entry
-from rocwise.analyses.common.estimate import BareEstimate, Estimate, cell_of, with_interval
+from rocwise.analyses.common.entries import Entry, summary_frame
+from rocwise.analyses.common.estimate import BareEstimate, Estimate, cell_of, text_of, with_interval
 from rocwise.analyses.common.report import AnalysisResult
 from rocwise.analyses.common.result import FrozenMapping, plain
 from rocwise.analyses.curve.figures import Trace, forest_figure, roc_figure
@@ -121,7 +120,8 @@ class Multilabel(AnalysisResult):
 
     def summary(self) -> "DataFrame":
         """Return each label's name, sizes, AUC and limits as a Polars frame; null if skipped."""
-        return summary_of(self._averaged.sizes, self._averaged.estimates)
+        sizes, aucs = self._averaged.sizes, self._averaged.estimates
+        return summary_frame({"name": list(sizes)}, sizes.values(), list(map(aucs.get, sizes)))
 
     def _to_dict(self) -> dict[str, Any]:
         labels = self._averaged.rows.labels
@@ -199,7 +199,7 @@ class Multilabel(AnalysisResult):
         values = [each.value for each in averaged.estimates.values()]
         finding = (
             f"The {self.average} average {heading if self.auc.level else 'AUC'} was "
-            f"{cell_text(self.auc.to_cell())}. Among the {counted(len(values), 'label')} with both "
+            f"{text_of(self.auc)}. Among the {counted(len(values), 'label')} with both "
             f"classes, the AUC ranged from {cell_text(min(values))} to {cell_text(max(values))}."
         )
         return Document(

@@ -20,6 +20,7 @@ from rocwise.analyses.plan.simulation import Simulation
 from rocwise.core.errors import InputError, check_whole
 from rocwise.document import Block, Facts, Table
 from rocwise.options.inference import LEVEL, SEED
+from rocwise.render.text import capitalised
 from rocwise.stats.cutoffs.proportions import wilson_limits
 from rocwise.stats.inference.normal import critical_value
 from rocwise.stats.planning.allocation import SMALLEST_GROUP, Allocation, enrolled, exact
@@ -80,7 +81,7 @@ class ValidationPlan(Plan):
     def _sizes(self) -> list[Block]:
         rows: Any = [
             [
-                _NAMES[name][0].upper() + _NAMES[name][1:],
+                capitalised(_NAMES[name]),
                 f"{self.design.aims[name]:g}",
                 size,
                 fine(self.widths[name]),
@@ -227,7 +228,8 @@ def validation(
         if log_odds_mean is not None or log_odds_sd is not None:
             raise InputError("A `pilot` gives the log odds. Leave out their mean and SD.", "pilot")
         log_odds, own_prevalence, own_auc = _from_pilot(request, pilot)
-        request.chosen = ("prevalence",) * (prevalence is None) + ("auc",) * (auc is None)
+        given = {"prevalence": prevalence, "auc": auc}
+        request.chosen = tuple(name for name, value in given.items() if value is None)
         prevalence = own_prevalence if prevalence is None else prevalence
         auc = own_auc if auc is None else auc
     if prevalence is None:

@@ -110,7 +110,7 @@ def _goals(given: Assumptions) -> str:
         if name in given
     ]
     return (
-        f"{'both ' * (len(claims) > 1)}{_joined(claims)}, {'each ' * (len(claims) > 1)}in a "
+        f"{'both ' if claims[1:] else ''}{_joined(claims)}, {'each ' if claims[1:] else ''}in a "
         f"one-sided exact binomial test at alpha {typed(tail)} (the lower limit of the two-sided "
         f"{percent(1 - 2 * tail)} Clopper-Pearson interval lies above the goal)"
     )

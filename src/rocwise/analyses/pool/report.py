@@ -9,7 +9,6 @@ from rocwise.analyses.common.entries import Entry
 from rocwise.analyses.common.entry_tables import EntryWords
 from rocwise.analyses.common.estimate import percent, with_interval
 from rocwise.analyses.common.report import AnalysisResult
-from rocwise.analyses.curve.wording import in_words
 from rocwise.analyses.pool.curves import risk_figures, roc_figures
 from rocwise.analyses.pool.matching import Match, PooledEstimate, Pooling, identity
 from rocwise.core.errors import listing
@@ -31,7 +30,7 @@ from rocwise.document import (
     subheading,
 )
 from rocwise.options.measures import MEASURES
-from rocwise.render.text import cell_text, exact, p_words
+from rocwise.render.text import cell_text, exact, in_words, p_words
 from rocwise.samples.sample import Sample
 from rocwise.stats.inference.method import LOG_STUDENT, LOGIT_STUDENT, STUDENT, Method, describe
 

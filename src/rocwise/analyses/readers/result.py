@@ -12,7 +12,7 @@ from rocwise.analyses.common.estimate import Estimate, Test, with_interval
 from rocwise.analyses.common.names import Names
 from rocwise.analyses.common.report import AnalysisResult
 from rocwise.analyses.common.result import frame, plain
-from rocwise.analyses.differences.tables import differences_table, pair_rows
+from rocwise.analyses.differences.pairs import differences_table, pair_rows
 from rocwise.analyses.readers import wording
 from rocwise.analyses.readers.design import Design, ReaderWords, absences
 from rocwise.analyses.readers.figures import figures

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from rocwise.analyses.common.estimate import percent
-from rocwise.analyses.curve.wording import in_words, ranking_sentences
+from rocwise.analyses.curve.wording import ranking_sentences
 from rocwise.analyses.readers.design import Design
 from rocwise.analyses.readers.inference import Inference, ReaderPair
 from rocwise.core.errors import counted, listing
-from rocwise.render.text import cell_text, p_words
+from rocwise.render.text import cell_text, in_words, p_words
 from rocwise.stats.inference.method import CLUSTERED, KISH_CAP, OBUCHOWSKI, Method, describe
 
 # Beyond this many, pairs are left to their table.

@@ -1,9 +1,8 @@
 """`risk`: its options, command and form."""
 
-from collections.abc import Iterable
-from typing import Any
+from functools import partial
 
-from rocwise.core.errors import InputError, check_positive, check_share
+from rocwise.core.errors import check_numbers, check_positive, check_share
 from rocwise.options import cutoffs, data, follow_up, inference
 from rocwise.options.analysis import Analysis
 from rocwise.options.option import GIVEN, Option
@@ -13,23 +12,12 @@ MOST_THRESHOLDS = 200
 _FOLLOWED = ("time", GIVEN)
 
 
-def _check_thresholds(name: str, value: Any) -> list[float]:
-    given = value.tolist() if hasattr(value, "tolist") else value
-    is_list = isinstance(given, Iterable) and not isinstance(given, str)
-    risks = sorted({check_share(name, each) for each in (given if is_list else [given])})
-    if not 0 < len(risks) <= MOST_THRESHOLDS:
-        raise InputError(
-            f"`{name}` has {len(risks):,} risks, but takes from 1 to {MOST_THRESHOLDS}.", name
-        )
-    return risks
-
-
 THRESHOLDS = Option(
     "thresholds",
     "Risk thresholds",
     "numbers",
     "The risks at which one would treat, such as 0.1,0.2; by default 0.01 to 0.99.",
-    check=_check_thresholds,
+    check=partial(check_numbers, check=check_share, most=MOST_THRESHOLDS),
     hint="The risks at which one would treat, such as 0.1; 0.2.",
     main=True,
 )

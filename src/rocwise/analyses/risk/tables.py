@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from rocwise.analyses.common.estimate import cell_of, percent
-from rocwise.analyses.differences.pairs import Pair
-from rocwise.analyses.differences.tables import DifferenceRow, differences_table, pair_rows
+from rocwise.analyses.differences.pairs import DifferenceRow, Pair, differences_table, pair_rows
 from rocwise.analyses.risk.model import Gap, Performance
 from rocwise.document import Table
 from rocwise.options.measures import MEASURES

@@ -2,20 +2,16 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from rocwise.analyses.common.estimate import BareEstimate, Estimate, percent
+from rocwise.analyses.common.estimate import BareEstimate, Estimate, percent, text_of
 from rocwise.analyses.differences.pairs import Pair
 from rocwise.analyses.risk.figures import CalibrationCurve
 from rocwise.analyses.risk.judging import RiskPair
 from rocwise.analyses.risk.model import Gap, Performance
 from rocwise.core.errors import listing
 from rocwise.options.measures import MEASURES
-from rocwise.render.text import cell_text, number, p_words
+from rocwise.render.text import number, p_words
 from rocwise.stats.inference.method import LOG_STUDENT, LOGIT_STUDENT, STUDENT, Method, describe
 from rocwise.stats.risk.overall import RISK_MEASURES
-
-
-def _text(estimate: Estimate | BareEstimate | None) -> str:
-    return "undefined" if estimate is None else cell_text(estimate.to_cell())
 
 
 def _useful_range(model: Performance) -> str:
@@ -37,12 +33,12 @@ def _useful_range(model: Performance) -> str:
 
 
 def model_findings(model: Performance, cases: str) -> str:
-    overall = (f"the {MEASURES[name].label} {_text(x)}" for name, x in model.overall.items())
+    overall = (f"the {MEASURES[name].label} {text_of(x)}" for name, x in model.overall.items())
     return (
-        f"For {model.name}, the AUC was {_text(model.auc)}, the calibration slope "
-        f"{_text(model.slope)}, the calibration intercept {_text(model.intercept)} and the ratio "
-        f"of observed to expected {cases} {_text(model.observed_expected)}. The mean absolute "
-        f"calibration error was {number(model.mean_error)}, and {' and '.join(overall)}. "
+        f"For {model.name}, the AUC was {text_of(model.auc)}, the calibration slope "
+        f"{text_of(model.slope)}, the calibration intercept {text_of(model.intercept)} and the "
+        f"ratio of observed to expected {cases} {text_of(model.observed_expected)}. The mean "
+        f"absolute calibration error was {number(model.mean_error)}, and {' and '.join(overall)}. "
         f"{_useful_range(model)}"
     )
 
@@ -51,7 +47,8 @@ def pair_findings(pair: RiskPair, *, adjusted: bool) -> str:
     gaps: dict[str, Pair | Gap | None] = {"auc": pair, **pair.overall}
     holm = "Holm-adjusted " if adjusted else ""
     told = (
-        f"in {MEASURES[name].label} was {_text(x.difference)}, {holm}{p_words(x.adjusted_p_value)}"
+        f"in {MEASURES[name].label} was {text_of(x.difference)}, "
+        f"{holm}{p_words(x.adjusted_p_value)}"
         for name, x in gaps.items()
         if x
     )

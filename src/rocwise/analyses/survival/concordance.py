@@ -8,8 +8,7 @@ from typing import Any
 from rocwise.analyses.common.entries import Entry, entries_of
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, with_interval
 from rocwise.analyses.common.result import FrozenMapping, Result
-from rocwise.analyses.differences.pairs import ComparisonOptions, Pair
-from rocwise.analyses.differences.tables import differences_table, pair_rows
+from rocwise.analyses.differences.pairs import ComparisonOptions, Pair, differences_table, pair_rows
 from rocwise.analyses.survival.estimates import ScoreMeasure, TimedEstimates
 from rocwise.core.threads import map_threads
 from rocwise.document import Document, Facts, Section

@@ -1,9 +1,8 @@
 """`survival`: its options, command and form."""
 
-from collections.abc import Iterable
-from typing import Any
+from functools import partial
 
-from rocwise.core.errors import InputError, check_positive
+from rocwise.core.errors import check_numbers, check_positive
 from rocwise.options import cutoffs, data, follow_up, inference
 from rocwise.options.analysis import Analysis
 from rocwise.options.option import Option
@@ -12,21 +11,12 @@ from rocwise.options.pooling import POOLING
 MOST_HORIZONS = 200
 
 
-def _check_horizons(name: str, value: Any) -> list[float]:
-    value = value.tolist() if hasattr(value, "tolist") else value
-    given = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
-    if not 0 < len(given) <= MOST_HORIZONS:
-        raise InputError(f"`{name}` has {len(given):,} times. Give 1 to {MOST_HORIZONS}.", name)
-    horizons = sorted({check_positive(name, each) for each in given})
-    return [int(each) if each.is_integer() else each for each in horizons]
-
-
 HORIZONS = Option(
     "horizons",
     "Horizons",
     "numbers",
     "The times at which to judge the scores, in the unit of time.",
-    check=_check_horizons,
+    check=partial(check_numbers, check=check_positive, most=MOST_HORIZONS),
     singular="horizon",
     required=True,
     hint="Such as 1; 5, in the unit of the follow-up time. For dates that is days, unless set.",

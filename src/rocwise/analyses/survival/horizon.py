@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from rocwise.analyses.common.entries import summary_frame
 from rocwise.analyses.common.estimate import BareEstimate, Estimate
 from rocwise.analyses.common.names import Names
 from rocwise.analyses.common.result import FrozenMapping, Result, plain
-from rocwise.analyses.compare.result import MOST_PAIRS_IN_JSON, summary_frame
+from rocwise.analyses.compare.result import MOST_PAIRS_IN_JSON
 from rocwise.analyses.curve.figures import roc_figure
 from rocwise.analyses.differences.pairs import Pair
 from rocwise.analyses.survival.cohort import printed_cohort
@@ -71,7 +72,8 @@ class Horizon(AtHorizon, Result):
 
     def summary(self) -> "DataFrame":
         """Return each curve's name, sizes, AUC and limits as a Polars frame."""
-        return summary_frame({"name": list(self.curves)}, self.curves.values(), self.aucs.values())
+        sizes = ((each.n_positive, each.n_negative) for each in self.curves.values())
+        return summary_frame({"name": list(self.curves)}, sizes, self.aucs.values())
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -86,8 +88,7 @@ class Horizon(AtHorizon, Result):
         traces = [curve.trace(names) for curve in self.curves.values()]
         figure = roc_figure(traces, name=f"roc-{cutoff_text(self.time)}")
         moment = printed_cohort(self.cohort, names).moment(self.time)
-        legend = figure.caption.removeprefix(f"{figure.title}.")
-        caption = f"Those with the event by {moment} are set against all others.{legend}"
+        caption = f"Those with the event by {moment} are set against all others. {figure.caption}"
         return replace(figure, title=f"{figure.title} at {moment}", caption=caption, main=True)
 
     def to_document(self) -> Document:

@@ -8,7 +8,8 @@ from rocwise.analyses.common.entries import Entry, entries_of
 from rocwise.analyses.common.entry_tables import EntryWords
 from rocwise.analyses.common.report import AnalysisResult
 from rocwise.analyses.common.result import plain
-from rocwise.analyses.compare.result import MOST_PAIRS_IN_JSON, MOST_PAIRS_SHOWN
+from rocwise.analyses.compare.result import MOST_PAIRS_IN_JSON
+from rocwise.analyses.differences.estimates import MOST_PAIRS_SHOWN
 from rocwise.analyses.survival import tables, wording
 from rocwise.analyses.survival.cohort import printed_cohort
 from rocwise.analyses.survival.concordance import Concordance, ConcordancePair, Concordances

@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from rocwise.analyses.common.estimate import cell_of, percent
 from rocwise.analyses.common.names import Names
 from rocwise.analyses.cutoff.operating_point import OperatingPoint
-from rocwise.analyses.differences.tables import differences_table, pair_rows
+from rocwise.analyses.differences.at_cutoff import RATE_LABELS
+from rocwise.analyses.differences.pairs import differences_table, pair_rows
 from rocwise.analyses.survival.estimates import TimedEstimates
 from rocwise.document import Cell, Section, Table, subheading
 
 _MOST_COLUMNS = 4
-_RATES = {"sensitivity": "Sensitivity", "specificity": "Specificity", "ppv": "PPV", "npv": "NPV"}
 
 
 def _grouped(headings: list[str], groups: Mapping[str, list[list[Cell]]], footnote: str) -> Table:
@@ -57,7 +57,8 @@ def cutoff_sections(points: Mapping[str, Sequence[OperatingPoint]], names: Names
         return []
     groups: dict[str, list[list[Cell]]] = {
         label: [
-            [printed_rule(x, names), *(cell_of(getattr(x, name)) for name in _RATES)] for x in own
+            [printed_rule(x, names), *(cell_of(getattr(x, name)) for name in RATE_LABELS)]
+            for x in own
         ]
         for label, own in points.items()
     }
@@ -68,7 +69,7 @@ def cutoff_sections(points: Mapping[str, Sequence[OperatingPoint]], names: Names
     )
     if any(point.criterion for point in every):
         footnote += " A cutoff chosen from these data will do less well in new subjects."
-    tables = [_grouped(["Called positive when", *_RATES.values()], groups, footnote)]
+    tables = [_grouped(["Called positive when", *RATE_LABELS.values()], groups, footnote)]
     at_minimums: dict[str, list[list[Cell]]] = {
         label: [
             [f"{printed_rule(x, names)}: {words}", cell]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from rocwise.analyses.common.estimate import BareEstimate, Estimate, percent
+from rocwise.analyses.common.estimate import text_of
 from rocwise.analyses.common.names import Names
 from rocwise.analyses.curve.wording import ranking_sentences
 from rocwise.analyses.cutoff.operating_point import OperatingPoint
@@ -15,7 +15,7 @@ from rocwise.analyses.survival.tables import printed_rule
 from rocwise.core.errors import counted, listing
 from rocwise.data.times import stated_unit
 from rocwise.document import NEW_PARAGRAPH
-from rocwise.render.text import cell_text, number, p_words
+from rocwise.render.text import in_words, p_words
 from rocwise.samples.follow_up import Cohort
 from rocwise.stats.inference.method import describe
 
@@ -80,23 +80,16 @@ def _weight_sentences(cohort: Cohort) -> list[str]:
     return sentences
 
 
-def _with_limits(estimate: Estimate | BareEstimate, *, named: bool) -> str:
-    if named and estimate.level:
-        value, low, high = map(number, (estimate.value, estimate.low, estimate.high))
-        return f"{value} ({percent(estimate.level)} CI {low} to {high})"
-    return cell_text(estimate.to_cell())
-
-
 def _values(measured: TimedEstimates, names: Names, *, named: bool = False) -> str:
     parts = [
-        f"{_with_limits(estimate, named=named and not place)} for {names.short(name)}"
+        f"{text_of(estimate, labelled=named and not place)} for {names.short(name)}"
         for place, (name, estimate) in enumerate(measured.estimates.items())
     ]
     if len(parts) > _MOST_IN_PROSE:
         best = max(measured.values, key=measured.values.__getitem__)
-        highest = _with_limits(measured.estimates[best], named=named)
+        highest = text_of(measured.estimates[best], labelled=named)
         return f"highest for {names.short(best)}, at {highest}"
-    return " and ".join(filter(None, (", ".join(parts[:-1]), parts[-1])))
+    return in_words(parts)
 
 
 def census_sentence(cohort: Cohort, horizon: float) -> str:
@@ -127,7 +120,7 @@ def findings(
         sentences.append(f"The AUC was {_values(horizon.measured, names, named=not place)}.")
         if horizon.measured.n_pairs == 1:
             pair = horizon.pairs[0]
-            gap = cell_text(pair.difference.to_cell())
+            gap = text_of(pair.difference)
             sentences.append(f"The difference was {gap}, {p_words(pair.p_value)}.")
     return [" ".join(sentences), concordance_findings(concordance, names)]
 

@@ -6,21 +6,16 @@ from rocwise.analyses.analyze.cohort import AnalysedTable
 from rocwise.analyses.analyze.curve_report import CurveReport, Place
 from rocwise.analyses.analyze.report import indeterminate
 from rocwise.analyses.analyze.report.paper import Paper, in_validation, is_yes_no
-from rocwise.analyses.common.estimate import BareEstimate, Estimate, percent
-from rocwise.analyses.curve.wording import in_words
+from rocwise.analyses.common.estimate import percent, text_of
 from rocwise.analyses.cutoff.grey_zone import Zone
-from rocwise.analyses.cutoff.operating_point import OperatingPoint, cell_of
+from rocwise.analyses.cutoff.operating_point import OperatingPoint
 from rocwise.analyses.differences.pairs import Pair
 from rocwise.core.errors import counted
 from rocwise.data.names import NO_GROUP
-from rocwise.render.text import cell_text, p_words
+from rocwise.render.text import cell_text, in_words, interval, p_words
 
 # Beyond these, prose gives a range or an overall test, and leaves the rest to the tables.
 _MOST_SCORES, _MOST_PAIRS, _MOST_GROUPS = 4, 3, 3
-
-
-def _text(estimate: Estimate | BareEstimate | None) -> str:
-    return cell_text(None if estimate is None else estimate.to_cell())
 
 
 def _who(paper: Paper, cohort: AnalysedTable, title: str) -> Iterator[str]:
@@ -42,16 +37,16 @@ def _who(paper: Paper, cohort: AnalysedTable, title: str) -> Iterator[str]:
 
 
 def _rates(point: OperatingPoint) -> str:
-    sensitivity, specificity = _text(point.sensitivity), _text(point.specificity)
+    sensitivity, specificity = text_of(point.sensitivity), text_of(point.specificity)
     return f"a sensitivity of {sensitivity} and a specificity of {specificity}"
 
 
 def _areas(paper: Paper, cohort: AnalysedTable) -> str:
-    names, aucs = [paper.curve(x) for x in cohort.whole], [_text(x.auc) for x in cohort.whole]
+    names, aucs = [paper.curve(x) for x in cohort.whole], [text_of(x.auc) for x in cohort.whole]
     area = "AUC"
     if cohort is paper.first:
         area = "area under the ROC curve (AUC)"
-        aucs[0] = aucs[0].replace("(", f"({percent(paper.level)} CI ")
+        aucs[0] = text_of(cohort.whole[0].auc, labelled=True)
     if len(names) == 1:
         return f"The {area} of {names[0]} was {aucs[0]}."
     each = [f"{auc} for {name}" for auc, name in zip(aucs, names, strict=True)]
@@ -73,7 +68,7 @@ def _cutoffs(paper: Paper, cohort: AnalysedTable) -> Iterator[str]:
 
 def _range(named: list[tuple[str, CurveReport]]) -> str:
     low, high = (end(named, key=lambda each: each[1].auc.value) for end in (min, max))
-    return f"from {_text(low[1].auc)} for {low[0]} to {_text(high[1].auc)} for {high[0]}"
+    return f"from {text_of(low[1].auc)} for {low[0]} to {text_of(high[1].auc)} for {high[0]}"
 
 
 def _difference(pair: Pair) -> str:
@@ -81,7 +76,7 @@ def _difference(pair: Pair) -> str:
     test = p_words(pair.p_value)
     if adjusted and (second := p_words(pair.adjusted_p_value)) != test:
         test += f", adjusted {second}"
-    return f"{cell_text(cell_of(pair.difference)).removesuffix(')')}; {test})"
+    return interval(pair.difference.to_cell(), after=f"; {test}")
 
 
 def _gaps(pair: Pair, *, with_auc: bool) -> str:
@@ -124,7 +119,7 @@ def _accuracy(paper: Paper, cohort: AnalysedTable, title: str) -> Iterator[str]:
 def _predictive(zone: Zone, side: str) -> str:
     if zone.predictive_value is None:
         return "applied to nobody"
-    return f"had a {side} predictive value of {_text(zone.predictive_value)}"
+    return f"had a {side} predictive value of {text_of(zone.predictive_value)}"
 
 
 def _grey_zones(paper: Paper, cohort: AnalysedTable) -> Iterator[str]:
@@ -157,7 +152,7 @@ def _subgroups(paper: Paper, cohort: AnalysedTable) -> Iterator[str]:
         if len(named) > _MOST_GROUPS:
             yield f"{start} AUC of {name} ranged {_range(named)}{test}."
         else:
-            aucs = in_words([f"{_text(each.auc)} for {group}" for group, each in named])
+            aucs = in_words([f"{text_of(each.auc)} for {group}" for group, each in named])
             yield f"{start} AUC of {name} was {aucs}{test}."
         if told_next:
             pair = comparison.shown_pairs[0]

@@ -7,10 +7,11 @@ from rocwise.analyses.analyze.curve_report import test_methods
 from rocwise.analyses.analyze.report.paper import Paper, in_validation, is_yes_no
 from rocwise.analyses.compare.result import Comparison
 from rocwise.analyses.compare.wording import HOLM, rate_methods
-from rocwise.analyses.curve.wording import auc_methods, in_words, scored_by
+from rocwise.analyses.curve.wording import auc_methods, scored_by
 from rocwise.analyses.cutoff.wording import cited_criterion
 from rocwise.data.names import NO_GROUP
 from rocwise.document import NEW_PARAGRAPH
+from rocwise.render.text import in_words
 from rocwise.stats.inference.method import BCA
 
 

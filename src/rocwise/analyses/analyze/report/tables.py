@@ -4,16 +4,10 @@ from collections.abc import Iterator
 
 from rocwise.analyses.analyze.cohort import AnalysedTable
 from rocwise.analyses.analyze.curve_report import CurveReport, Place
-from rocwise.analyses.analyze.report.paper import (
-    Item,
-    Paper,
-    is_yes_no,
-    side_by_side,
-    within,
-)
-from rocwise.analyses.common.estimate import percent
+from rocwise.analyses.analyze.report.paper import Item, Paper, is_yes_no, side_by_side, within
+from rocwise.analyses.common.estimate import cell_of, percent
 from rocwise.analyses.compare.result import Comparison
-from rocwise.analyses.cutoff.operating_point import OperatingPoint, cell_of, ratio_cell
+from rocwise.analyses.cutoff.operating_point import OperatingPoint, ratio_cell
 from rocwise.analyses.differences.at_cutoff import RATE_LABELS
 from rocwise.analyses.differences.pairs import Pair
 from rocwise.document import Cell, PValue, Section, Table, subheading
