@@ -31,20 +31,12 @@ validate: $(VENV)/with-test
 coverage: $(VENV)/with-base
 	$(BIN)/python benchmarks/coverage.py
 
-# Takes about 25 minutes, and needs Chromium and Java 17. Also uses R if present, with pROC, rms,
-# riskRegression and MRMCaov. speed.py comes last, as it exits 1 on a missed target.
+# Needs Chromium and Java 17. Also uses R if present, with pROC, rms, riskRegression and MRMCaov.
+# Runs every script, and then fails if any missed a target.
 bench: $(VENV)/with-bench
-	$(BIN)/python benchmarks/reading.py
-	$(BIN)/python benchmarks/planning.py --only speed
-	$(BIN)/python benchmarks/ml.py --large
-	$(BIN)/python benchmarks/survival.py
-	$(BIN)/python benchmarks/risk.py
-	$(BIN)/python benchmarks/measures.py
-	$(BIN)/python benchmarks/adjusted.py
-	$(BIN)/python benchmarks/readers.py
-	$(BIN)/python benchmarks/page.py
-	$(BIN)/python benchmarks/scale.py
-	$(BIN)/python benchmarks/speed.py
+	failed=0; for script in speed commands scale; do \
+		$(BIN)/python benchmarks/$$script.py || failed=1; \
+	done; exit $$failed
 
 wheel: $(VENV)/with-lint
 	$(BIN)/python .ci/check_install.py

@@ -1,18 +1,14 @@
-"""Check plans against studies analysed by the public functions, and time the planners.
+"""Check plans against studies analysed by the public functions.
 
-    python benchmarks/planning.py [--studies 4000] [--only promises|speed]
+    python benchmarks/planning.py [--studies 4000]
 
-Prints the tables of docs/planning.md. The exit status is 1 if a promise or a target is missed.
+Prints the table of docs/planning.md. The exit status is 1 if a promise is missed.
 """
 
 import argparse
-import itertools
 import math
 import statistics
-import subprocess
 import sys
-import time
-from functools import partial
 
 import numpy as np
 
@@ -92,73 +88,7 @@ def promises(studies):
     return kept
 
 
-def seconds(*jobs, repeats):
-    """Return the least time of each job, taking them in turn."""
-    times = [[] for _ in jobs]
-    for _, (job, taken) in itertools.product(range(repeats), zip(jobs, times, strict=True)):
-        start = time.perf_counter()
-        job()
-        taken.append(time.perf_counter() - start)
-    return [min(taken) for taken in times]
-
-
-def python(*words):
-    subprocess.run([sys.executable, *words], check=True, capture_output=True)
-
-
-def speed():
-    truth = np.arange(1660) < 830
-    (score,) = normal_scores(np.random.default_rng(0), truth, [0.7])
-    # A new seed each time, since a plan remembers its simulation.
-    seeds = itertools.count(1)
-    formula = partial(rw.plan.width, auc=0.7)
-    rows = [
-        (
-            "Formula plan, 41 billion subjects",
-            "the same for 1,660",
-            1.5,
-            seconds(partial(formula, width=1e-5), partial(formula, width=0.05), repeats=200),
-        ),
-        (
-            "Assurance plan, AUC 0.7, width 0.05",
-            "5,000 analyses of 830 + 830",
-            1,
-            seconds(
-                lambda: formula(width=0.05, assurance=0.9, seed=next(seeds)),
-                lambda: [rw.roc(truth, score).interval() for _ in range(5_000)],
-                repeats=5,
-            ),
-        ),
-        (
-            "`rocwise plan width`",
-            '`python -c "import numpy, click"`',
-            2,
-            seconds(
-                partial(python, "-m", "rocwise", "plan", "width", "--auc=0.7", "--width=0.05"),
-                partial(python, "-c", "import numpy, click"),
-                repeats=10,
-            ),
-        ),
-    ]
-    print("| Work | ms | Against | ms | Ratio | Target |\n|---|---|---|---|---|---|")
-    for work, against, target, (own, other) in rows:
-        cells = f"{own * 1e3:,.1f} | {against} | {other * 1e3:,.1f} | {own / other:.2f}"
-        print(f"| {work} | {cells} | at most {target} |")
-    return all(own <= target * other for _, _, target, (own, other) in rows)
-
-
-def main():
+if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--studies", type=int, default=4_000)
-    parser.add_argument("--only", choices=["promises", "speed"])
-    arguments = parser.parse_args()
-    met = True
-    for name, part in (("promises", partial(promises, arguments.studies)), ("speed", speed)):
-        if arguments.only in (None, name):
-            met &= part()
-            print()
-    return 0 if met else 1
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(not promises(parser.parse_args().studies))
