@@ -449,14 +449,18 @@ def whole_risk(rw, d):
     return in_full(rw.risk(d.event, risks, time=d.time, horizon=1)).models["a"].auc.value
 
 
-def cox_score(columns, asked):
-    """Return riskRegression's job with our censoring model, whose weights are taken as known."""
+def cox_score(columns, horizons, asked):
+    """Return riskRegression's job with our model of censoring.
+
+    That is fitted to normal scores up to the last horizon, and its weights are taken as known.
+    """
     return R(
         "riskRegression",
         f"{columns} time event",
+        f"at <- c({horizons}); d$event[d$time > max(at)] <- 1; "
         "d[c('a', 'b')] <- lapply(d[1:2], function(x) qnorm((rank(x) - 0.5) / nrow(d))); "
         "Score(list(d[[1]], d[[2]]), Surv(time, event) ~ a + b, data = d, cens.model = 'cox', "
-        f"conservative = TRUE, {asked})$AUC$score$AUC[1]",
+        f"times = at, conservative = TRUE, {asked})$AUC$score$AUC[1]",
     )
 
 
@@ -501,7 +505,8 @@ RISKS_AND_TIMES = [
         {
             "riskRegression": cox_score(
                 "s other",
-                "times = c(0.5, 1, 2), metrics = 'auc', plots = 'ROC', null.model = FALSE",
+                "0.5, 1, 2",
+                "metrics = 'auc', plots = 'ROC', null.model = FALSE",
             )
         },
         least=10,
@@ -513,7 +518,7 @@ RISKS_AND_TIMES = [
         whole_risk,
         {
             "riskRegression": cox_score(
-                "risk second_risk", "times = 1, summary = 'ipa', plots = c('ROC', 'calibration')"
+                "risk second_risk", "1", "summary = 'ipa', plots = c('ROC', 'calibration')"
             )
         },
         least=10,

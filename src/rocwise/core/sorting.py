@@ -111,15 +111,41 @@ def sort_order(keys: Array, *, stable: bool = True) -> tuple[Array, Array]:
     return order, ordered
 
 
+def _merged_places(among: Array, keys: Array) -> Array:
+    """Return `among.searchsorted(keys)` for sorted keys.
+
+    If they are many, it is faster to round both to 31 bits and sort them together. That places a
+    key too early where it ties only by rounding, and just those keys are searched for.
+    """
+    if len(keys) < 2_000 or not 0 < len(among) < 6 * len(keys) or among.itemsize > 8:
+        return among.searchsorted(keys)
+    least = min(float(among[0]), float(keys[0]))
+    span = max(float(among[-1]), float(keys[-1])) - least
+    if not 1e-200 < span < 1e200:
+        return among.searchsorted(keys)
+    both = np.concatenate((keys, among), dtype=np.float64)
+    both -= least
+    both *= (2**31 - 2) / span
+    packed = both.astype(np.int32).view(np.uint32)
+    packed <<= 1
+    packed[len(keys) :] |= 1
+    packed.sort()
+    places: Array = (packed & 1 == 0).nonzero()[0]
+    places -= np.arange(len(keys))
+    early = (among.take(places, mode="clip") < keys).nonzero()[0]
+    places[early] = among.searchsorted(keys[early])
+    return places
+
+
 def places_among(among: Array, keys: Array) -> Array:
     """Return `among.searchsorted(keys)` for sorted keys, on all cores if they are many."""
     if len(keys) <= PIECE:
-        return among.searchsorted(keys)
+        return _merged_places(among, keys)
     places = np.empty(len(keys), np.intp)
 
     def search(rows: slice) -> None:
         first, last = among.searchsorted(keys[rows][[0, -1]])
-        np.add(among[first:last].searchsorted(keys[rows]), first, out=places[rows])
+        np.add(_merged_places(among[first:last], keys[rows]), first, out=places[rows])
 
     in_pieces(search, len(keys))
     return places

@@ -29,7 +29,11 @@ def mid_ranks(values: Array, mass: Floats | None) -> tuple[Array, Array, Floats]
 
 def unsorted(values: Array, order: Array) -> Array:
     found = np.empty_like(values)
-    in_pieces(lambda rows: found.put(order[rows], values[rows], mode="clip"), len(order))
+
+    def put(rows: slice) -> None:
+        found[order[rows]] = values[rows]
+
+    in_pieces(put, len(order))
     return found
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rocwise.core.arrays import Array, Floats, Mask
-from rocwise.core.sorting import gather, sort_order
+from rocwise.core.sorting import gather, select, sort_order
 from rocwise.core.source import Stratum
 from rocwise.stats.inference.differences import Joint
 from rocwise.stats.inference.influence import Linearized, totals_from_the_end
@@ -157,7 +157,7 @@ class FollowUp(NamedTuple):
             return Linearized([self.design], [errors])
         classes = is_case, ~is_case
         strata = [self.design.select(each) for each in classes]
-        return Linearized(strata, [errors.compress(each, axis=1) for each in classes])
+        return Linearized(strata, [np.array([select(x, each) for x in errors]) for each in classes])
 
     def joint(self, errors: Floats, is_case: Mask | None = None) -> Joint:
         """Return the uncertainty of k statistics. The textbook's variance is Blanche's (2013)."""

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from rocwise.core.arrays import Array, Mask
+from rocwise.core.sorting import select
 from rocwise.stats.cutoffs.effective_size import ShareSize
 from rocwise.stats.cutoffs.two_by_two import PROPORTIONS, Precision
 from rocwise.stats.inference.influence import Linearized, effective_size, n_units
@@ -34,15 +35,18 @@ def timed_precision(
         return Precision({name: int(x.sum()) for name, x in zip(PROPORTIONS, domains, strict=True)})
     sizes, rates = {}, []
     for name, domain in zip(PROPORTIONS, domains, strict=True):
-        rows, hits = design._replace(weight=weights).select(domain), right[domain]
+        rows, hits = design._replace(weight=weights).select(domain), select(right, domain)
         if n_units(rows) < 2 or hits.all() or not hits.any():
             size = effective_size(rows) if rows.n_rows else 0.0
             sizes[name] = ShareSize(size, size, size)
             continue
-        mass = weights * domain
-        total = float(mass.sum())
-        share = float(mass.sum(where=right)) / total
-        errors = follow_up.whole_influence(mass * (right - share) / total, n_ended)[None]
+        assert rows.weight is not None
+        total = float(rows.weight.sum())
+        share = float(select(rows.weight, hits).sum()) / total
+        derivatives = (right - share) / total
+        derivatives *= weights
+        derivatives *= domain
+        errors = follow_up.whole_influence(derivatives, n_ended)[None]
         spread = Uncertainty.of(follow_up.linearized(errors, domain))
         if follow_up.cox is not None and design.cluster is None:
             # Weights that are taken as known leave a margin that stands in for Student's t.

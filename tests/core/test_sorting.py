@@ -1,0 +1,28 @@
+"""The searches that are made faster by sorting give exactly what NumPy's own search does."""
+
+import numpy as np
+import pytest
+
+from rocwise.core.sorting import places_among
+
+RECODINGS = {
+    "floats": np.positive,
+    "float32": np.float32,
+    "ties": lambda x: x.round(2),
+    "one value": np.zeros_like,
+    "crowded": lambda x: np.exp(20 * x),
+    "infinite": lambda x: np.where(np.abs(x) > 3, x * np.inf, x),
+    "vast": lambda x: x * 3e307,
+    "tiny": lambda x: x * 1e-320,
+    "bytes": lambda x: (x * 20).astype(np.int8),
+    "beyond floats": lambda x: 2**62 + (x * 3_000).astype(np.int64),
+    "unsigned": lambda x: np.abs(x).view(np.uint64) << 1,
+}
+
+
+@pytest.mark.parametrize("recode", RECODINGS.values(), ids=RECODINGS)
+@pytest.mark.parametrize(("n_among", "n_keys"), [(9_000, 4_000), (3, 4_000), (50_000, 70_000)])
+def test_places_are_those_of_a_binary_search(recode, n_among, n_keys):
+    random = np.random.default_rng(0)
+    among, keys = (np.sort(recode(random.normal(size=n))) for n in (n_among, n_keys))
+    assert np.array_equal(places_among(among, keys), among.searchsorted(keys))
