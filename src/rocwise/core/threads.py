@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import operator
 import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -72,6 +73,14 @@ def map_threads(
         if not helper.cancel():
             helper.result()
     return [outcomes[place] for place in range(len(items))]
+
+
+def side_by_side(
+    first: Callable[[], Item], second: Callable[[], Outcome], *, elements: float
+) -> tuple[Item, Outcome]:
+    """Return the outcomes of two calls, made as in `map_threads`."""
+    found: list[Any] = map_threads(operator.call, (first, second), elements=elements)
+    return found[0], found[1]
 
 
 def _next(waiting: deque[int]) -> int | None:

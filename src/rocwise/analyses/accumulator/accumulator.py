@@ -14,6 +14,7 @@ from rocwise.core.folding import fold
 from rocwise.core.growing import GrowingKeys, counts_of
 from rocwise.core.scale import DIRECTIONS, Direction, Scale
 from rocwise.core.sorting import PIECE
+from rocwise.core.threads import map_threads
 from rocwise.data.account import Exclusion
 from rocwise.data.labels import BLANK, one_class_error
 from rocwise.data.request import several
@@ -216,7 +217,8 @@ class Accumulator:
             " or ".join(sorted(text for key, text in self._labels.items() if (key in chosen) == x))
             for x in (True, False)
         )
-        source = SortedSource(ScoreCounts(*(keys.sorted() for keys in self._classes)))
+        tallies = map_threads(GrowingKeys.sorted, self._classes, elements=sum(sizes))
+        source = SortedSource(ScoreCounts(*tallies))
         left_out = Exclusion(
             "truth is neither positive nor negative", self._n_left_out, np.empty(0, np.int64)
         )

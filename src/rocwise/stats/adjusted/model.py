@@ -6,14 +6,16 @@ covariates, so that whatever the spline misses cancels. The linear model is used
 """
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.counts import run_edges
-from rocwise.core.sorting import in_pieces
+from rocwise.core.sorting import in_pieces, sort
 from rocwise.core.source import Stratum
+from rocwise.core.threads import side_by_side
 from rocwise.stats.adjusted.placements import ROUNDING, Placements, bands, mid_ranks, unsorted
 from rocwise.stats.adjusted.regression import Covariates, LeastSquares, Terms, combined, misfit
 from rocwise.stats.curves.auc_intervals import EstimatedAuc
@@ -52,7 +54,7 @@ class CovariateScores(NamedTuple):
         return self.covariates.take(slice(self.m, None))
 
     def tied(self) -> bool:
-        ordered = np.sort(self.scores[self.m :])
+        sort(ordered := self.scores[self.m :].copy())
         edges, n = run_edges(ordered), len(ordered)
         return edges is not None and bool(np.sum(np.diff(edges) ** 2) - n > _TIED * n * (n - 1))
 
@@ -197,9 +199,15 @@ def _ranked(
     regression: tuple[Floats, LeastSquares] | None = None,
 ) -> Adjustment:
     found = Placements.of(residuals, groups, subjects.m, subjects.mass)
-    auc, positives, negatives = found.influences(independent=subjects.strata[0].cluster is None)
-    if regression is not None:
-        negatives += _through_coefficients(subjects, found, groups, *regression, residuals)
+    influences = partial(found.influences, independent=subjects.strata[0].cluster is None)
+    if regression is None:
+        auc, positives, negatives = influences()
+    else:
+        by_fit = partial(_through_coefficients, subjects, found, groups, *regression, residuals)
+        (auc, positives, negatives), more = side_by_side(
+            influences, by_fit, elements=len(residuals)
+        )
+        negatives += more
     return Adjustment(model, residuals, found, _estimated(subjects, auc, positives, negatives))
 
 
@@ -238,8 +246,12 @@ def _is_linear_function(subjects: CovariateScores) -> bool:
 
 
 def _banded(subjects: CovariateScores, *, tied: bool) -> Adjustment:
-    m, cells, terms = subjects.m, subjects.cells, Terms.curved(subjects.negatives)
-    scores, values = NormalScores.of(subjects)
+    m, cells = subjects.m, subjects.cells
+    (scores, values), terms = side_by_side(
+        partial(NormalScores.of, subjects),
+        partial(Terms.curved, subjects.negatives),
+        elements=len(subjects.scores),
+    )
     matrix, fit, residuals = _regression(subjects, terms, values)
     if cells is not None:
         sizes = np.bincount(cells[m:], minlength=cells.max() + 1)

@@ -8,7 +8,8 @@ import numpy as np
 
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.counts import run_edges, running_total
-from rocwise.core.sorting import in_pieces, places_among, sort_order
+from rocwise.core.sorting import in_pieces, places_among, select, sort_order
+from rocwise.core.threads import map_threads
 from rocwise.stats.inference.normal import crossing
 
 CURVE_POINTS = 2_001
@@ -41,7 +42,8 @@ def by_group(values: Floats, groups: Array | None) -> Floats:
     """Return keys that sort by group, then by value. The values must have no far outliers."""
     if groups is None:
         return values
-    keys: Floats = groups * (2 * np.ptp(values) + 1) + values
+    keys, step = np.empty(len(values)), 2 * np.ptp(values) + 1
+    in_pieces(lambda rows: np.add(groups[rows] * step, values[rows], out=keys[rows]), len(keys))
     return keys
 
 
@@ -54,7 +56,7 @@ def bands(index: Floats, cells: Array | None, m: int, size: Callable[[int], floa
     firsts = [0] if cells is None else running_total(np.bincount(cells))[:-1].tolist()
     is_negative, starts = order >= m, []
     for start, stop in pairwise([*firsts, len(keys)]):
-        own = keys[start:stop].compress(is_negative[start:stop])
+        own = select(keys[start:stop], is_negative[start:stop])
         count = max(1, int(len(own) / size(len(own))))
         # A run of equal values goes to the side of an even cut that holds most of it.
         cuts = np.arange(1, count) * len(own) / count
@@ -133,11 +135,11 @@ class Placements(NamedTuple):
             sizes = [len(own)] if groups is None else np.bincount(groups[rows], minlength=count)
             return Ranked.of(own, None if mass is None else mass[rows], np.asarray(sizes))
 
-        positives, negatives = ranked(slice(m)), ranked(slice(m, None))
+        positives, negatives = map_threads(ranked, (slice(m), slice(m, None)), elements=len(keys))
 
         def passed(places: Array) -> Floats:
-            counts = np.bincount(places, minlength=len(negatives.keys) + 1)[:-1]
-            return positives.shares(counts.cumsum(), negatives)
+            lengths = np.diff(places, prepend=0, append=len(negatives.keys))
+            return positives.shares(np.arange(len(lengths)).repeat(lengths), negatives)
 
         below = places_among(negatives.keys, positives.keys)
         beats = beats_or_ties = negatives.shares(below, positives)
