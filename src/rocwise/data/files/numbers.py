@@ -264,9 +264,14 @@ def mostly_numbers(cells: RawCells, codes: MissingCodes) -> bool:
     plain = cells.series.cast(pl.Float64, strict=False).is_not_nan().sum()
     if not codes.numbers and 2 * plain >= cells.series.count():
         return True
-    point, comma = (parse(cells.series, mark, codes, cells.stored) for mark in ".,")
+    texts, counts = cells.series, np.ones(len(cells.series), np.uint32)
+    if cells.stored is None:
+        # Labels repeat, and each is taken apart only once.
+        tally = texts.alias("text").value_counts()
+        texts, counts = tally["text"], tally["count"].to_numpy()
+    point, comma = (parse(texts, mark, codes, cells.stored) for mark in ".,")
     numbers = ~np.isnan(point.values) | ~np.isnan(comma.values)
-    return bool(numbers.sum() >= len(np.intersect1d(point.misfits, comma.misfits)))
+    return bool(counts[numbers].sum() >= counts[np.intersect1d(point.misfits, comma.misfits)].sum())
 
 
 def mostly_dates(texts: pl.Series) -> bool:

@@ -247,11 +247,12 @@ def _is_linear_function(subjects: CovariateScores) -> bool:
 
 def _banded(subjects: CovariateScores, *, tied: bool) -> Adjustment:
     m, cells = subjects.m, subjects.cells
-    (scores, values), terms = side_by_side(
+    transformed, terms = side_by_side(
         partial(NormalScores.of, subjects),
         partial(Terms.curved, subjects.negatives),
         elements=len(subjects.scores),
     )
+    scores, values = transformed
     matrix, fit, residuals = _regression(subjects, terms, values)
     if cells is not None:
         sizes = np.bincount(cells[m:], minlength=cells.max() + 1)

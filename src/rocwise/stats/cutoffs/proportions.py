@@ -33,11 +33,12 @@ def wilson_limits(share: float, size: float, z: float) -> Limits:
 
 @lru_cache(maxsize=64)
 def _poisson_limit(hits: int, z: float) -> float:
-    """Return the mean at which `hits` or more have the two-sided tail area of z."""
+    """Return the mean at which `hits` or more, up to three, have the two-sided tail area of z."""
+    tail = p_value(z)
 
     def excess(mean: float) -> float:
-        fewer = math.exp(-mean) * sum(mean**k / math.factorial(k) for k in range(hits))
-        return 1 - fewer - p_value(z)
+        fewer = math.exp(-mean) * sum((1, mean, mean * mean / 2)[:hits])
+        return 1 - fewer - tail
 
     return crossing(excess, 0.0, hits)
 
