@@ -107,7 +107,8 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             # A label may hold characters that the console's encoding lacks.
             stream.reconfigure(errors="backslashreplace")
-    # Spares the search for garbage at exit, which is a tenth of a small analysis.
+    # The searches for garbage during imports and at exit are each a tenth of a small analysis.
+    gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     try:
         _run()
