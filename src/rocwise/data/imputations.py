@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from rocwise.core.errors import InputError
-from rocwise.data.column import Column, as_file, library
+from rocwise.data.column import Column, Upload, as_file, library
 from rocwise.data.labels import labels_of
 from rocwise.data.names import MISSING_WORDS, name_key
 
@@ -22,20 +22,23 @@ def imputations_in(column: Column) -> set[str]:
 
 def stacked_error(name: str, data: Any) -> InputError:
     """Return the refusal, with the way to split this kind of table."""
-    split = f"pl.read_csv(FILE).group_by({name!r})"
-    fix = (
-        "The commands and forms of analyze, compare, risk and survival pool them: set "
-        f"`imputation` to {name!r}. In Python"
+    by_option = (
+        f"Set `imputation` to {name!r} in the command or form of `analyze`, `compare`, `risk` or "
+        "`survival`"
     )
+    fix, split = f"{by_option}. In Python", f"pl.read_csv(FILE).group_by({name!r})"
     if as_file(data) is None:
         fix = "Analyse each imputation and pool the results"
         split = f"data.groupby([{name!r}])"
         if library(data) != "pandas":
             split = f"polars_frame.group_by({name!r})"
+    fix += (
+        f": rw.pool({{m: rw.analyze(..., data=rows) for (m,), rows in {split} if m != 0}}, "
+        "over='imputations')"
+    )
     return InputError(
         f"Column {name!r} numbers several imputations, so each subject has several rows and "
-        f"intervals would be too narrow. {fix}: rw.pool({{m: rw.analyze(..., data=rows) for (m,), "
-        f"rows in {split} if m != 0}}, over='imputations').",
+        f"intervals would be too narrow. {by_option if isinstance(data, Upload) else fix}.",
         "imputation",
     )
 

@@ -73,10 +73,7 @@ def distinct(values: Array) -> tuple[Array, Array]:
     return np.unique(values, return_counts=True)
 
 
-JOINED_FIX = (
-    "Give each label a 0/1 column of its own, as pandas' str.get_dummies('|') does, and use "
-    "multilabel."
-)
+JOINED_FIX = "Give each label a 0/1 column of its own, and use `multilabel`."
 # Stands for the label of the censored, where there are none.
 NOBODY = "none"
 # The label of blank cells, where a class is named by it or by "".

@@ -13,11 +13,11 @@ def check_range(option: str, given: object) -> tuple[float, float]:
         or not isinstance(given, Collection)
         or len(given) != 2
     ):
-        raise InputError(f"{option} is {given!r}. Give two numbers, such as (0.9, 1).", option)
+        raise InputError(f"`{option}` is {given!r}. Give two numbers, such as (0.9, 1).", option)
     low, high = (check_share(option, end, ends=True) for end in given)
     if low >= high:
         raise InputError(
-            f"{option} runs from {low:g} to {high:g}. Give the lower end first.", option
+            f"`{option}` runs from {low:g} to {high:g}. Give the lower end first.", option
         )
     return low, high
 

@@ -154,6 +154,7 @@ ANALYZE = Analysis(
                 name="proportion_method",
                 help="The interval of proportions; by default wilson-brown, or wilson under the "
                 "textbook method.",
+                hint="Automatic is Wilson with Brown's modification, or plain under Textbook.",
                 default=None,
                 unset="Automatic",
                 choices={

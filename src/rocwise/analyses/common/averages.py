@@ -74,6 +74,7 @@ def refuse_shared_scores(
             name = spec_name(spec, "")
             raise InputError(
                 f"{f'Column {name!r}' if name else 'One array'} is the score of both {one!r} and "
-                f"{other!r}. Give each its own column. For one score of two classes, use analyze.",
+                f"{other!r}. Give each its own column. For one score of two classes, use "
+                "`analyze`.",
                 "scores",
             )

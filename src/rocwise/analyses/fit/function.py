@@ -183,9 +183,8 @@ def _already_a_risk(cases: Cases) -> tuple[str, ...]:
     ):
         return ()
     note = Caution(
-        f"{name} lies between 0 and 1. If it is already a predicted risk, validate it with the "
-        "risk analysis (rw.risk, or rocwise risk): a fit recalibrates it, so the calibration shown "
-        "here is not its own."
+        f"{name} lies between 0 and 1. If it is already a predicted risk, use the `risk` "
+        "analysis: a fit recalibrates it, so the calibration shown here is not its own."
     )
     return (note,)
 

@@ -138,7 +138,7 @@ def paired(truth: NamedColumns, scores: NamedColumns) -> dict[str, str]:
     if len(labels) == 1 < len(names):
         raise InputError(
             f"`truth` has 1 column and `scores` has {len(names):,}. Does it list a row's labels, "
-            f"joined by a bar as in a|b? {JOINED_FIX} If each row has just one, use multiclass.",
+            f"joined by a bar as in a|b? {JOINED_FIX} If each row has just one, use `multiclass`.",
             "truth",
         )
     if len(labels) != len(names) or not labels:

@@ -168,7 +168,7 @@ VARIANCE = Option(
     "choice",
     "The model of the AUC's variance; by default continuous.",
     choices={
-        "continuous": "Exact, for normal scores",
+        "continuous": "Continuous (normal scores)",
         "hanley-mcneil": "Hanley and McNeil",
         "binormal": "Obuchowski and McClish",
     },
@@ -226,7 +226,10 @@ PLAN_WIDTH = planner(
         "Aim": (AUC, WIDTH, inference.LEVEL, ASSURANCE),
         "Groups": ALLOCATION,
         "Scores": (
-            VARIANCE.but(help="By default hanley-mcneil, where that size is enough."),
+            VARIANCE.but(
+                help="By default hanley-mcneil, where that size is enough.",
+                hint="By default Hanley and McNeil's, where that size is enough.",
+            ),
             SD_RATIO,
         ),
         **_PILOT_GROUP,
@@ -317,6 +320,7 @@ PLAN_ACCURACY = planner(
                 "choice",
                 "By default buderer, where that size is enough.",
                 choices={"buderer": "Buderer", "wilson": "Wilson"},
+                hint="By default Buderer's, where that size is enough.",
             ),
         ),
         "Groups": ALLOCATION,

@@ -111,7 +111,7 @@ def _by_group(paper: Paper) -> list[Figure]:
     for place, whole in enumerate(paper.first.whole[:_MOST_SCORES], 1):
         if own := [each for each in curves if each[1].score == whole.score]:
             figures.append(_roc(paper, own, f"roc-groups-{place}", f" of {short(whole.score)}{by}"))
-    return [*figures, flow_figure(paper)]
+    return figures
 
 
 def study_figures(paper: Paper) -> list[Figure]:
