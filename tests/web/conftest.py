@@ -38,8 +38,8 @@ def client(address):
         yield opened
 
 
-# Not for the session: Playwright keeps an event loop running in this thread.
-@pytest.fixture(scope="module")
+# From its first use on, Playwright keeps an event loop running in this thread.
+@pytest.fixture(scope="session")
 def browser():
     chromium = program("chromium", "chromium-browser", "google-chrome")
     from playwright.sync_api import sync_playwright
@@ -49,7 +49,12 @@ def browser():
 
 
 @pytest.fixture
-def page(browser, address, monkeypatch):
+def figures():
+    """Have the page fetch its figures, which take longer than most analyses."""
+
+
+@pytest.fixture
+def page(browser, address, monkeypatch, request):
     """The open page. It must end with no script error, policy violation or outside request."""
     # Waiting for a busy worker costs far less than starting another.
     monkeypatch.setattr("rocwise.web.workers._PATIENCE", 10)
@@ -57,14 +62,18 @@ def page(browser, address, monkeypatch):
     context.grant_permissions(["clipboard-read", "clipboard-write"])
     faults = []
 
-    def check_request(request):
-        if not request.url.startswith((address, "blob:", "data:", "file:", "about:")):
-            faults.append(request.url)
+    def check_request(sent):
+        if not sent.url.startswith((address, "blob:", "data:", "file:", "about:")):
+            faults.append(sent.url)
 
     context.on("request", check_request)
     context.on("weberror", lambda error: faults.append(error.error))
     context.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
     opened = context.new_page()
+    if "figures" not in request.fixturenames:
+        session = context.new_cdp_session(opened)
+        session.send("Network.enable")
+        session.send("Network.setBlockedURLs", {"urls": ["*/results/*.svg"]})
     opened.goto("/")
     yield opened
     context.close()

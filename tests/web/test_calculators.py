@@ -164,7 +164,7 @@ def test_what_was_typed_outlives_leaving_and_reloading(page):
     expect(entry(page, "auc")).to_have_value("0.83")
 
 
-def test_a_ratio_takes_a_colon_and_the_answer_stands_above_the_figure(page):
+def test_a_ratio_takes_a_colon_and_the_answer_stands_above_the_figure(page, figures):
     page.set_viewport_size({"width": 380, "height": 700})
     page.goto("/#width?auc=0.7&width=0.1&ratio=1:4")
     cells = result(page).locator("td")

@@ -12,7 +12,9 @@ from web.using import (
     interval_text,
     paste,
     press_analyse,
+    refusal,
     result,
+    switch_to,
     tick,
     wait_until,
     write_csv,
@@ -21,10 +23,6 @@ from web.using import (
 import rocwise as rw
 
 RANDOM = np.random.default_rng(2)
-
-
-def switch_to(page, analysis):
-    page.get_by_label("Analysis", exact=True).select_option(analysis)
 
 
 def test_sixty_classes_pair_with_their_columns_unasked(page, tmp_path):
@@ -43,16 +41,23 @@ def test_sixty_classes_pair_with_their_columns_unasked(page, tmp_path):
     assert last.locator("option").count() > 60
 
 
+def test_one_column_is_not_the_score_of_two_classes(page):
+    choose(page, rw.example("pets"))
+    field(page, "scores").locator("select").first.select_option("p_cat")
+    expect(refusal(page, "scores")).to_contain_text('use "ROC curves and cutoffs"')
+
+
 def test_a_third_label_of_a_risk_leads_to_the_follow_up(page):
     choose(page, file := rw.example("cohort"))
     switch_to(page, "risk")
     field(page, "truth").locator("select").select_option("status")
     field(page, "time").locator("select").first.select_option("")
+    expect(page.locator("#notices")).to_contain_text('an entry under "Follow-up time"')
     tick(page, "risks", "risk_5y")
     tick(page, "positive", "died")
     press_analyse(page)
     expect(field(page, "time").get_by_role("alert")).to_contain_text('set "Follow-up time"')
-    field(page, "time").locator("select").select_option("years")
+    page.get_by_role("button", name="Fill it in").click()
     field(page, "horizon").get_by_role("textbox").fill("5")
     expect(field(page, "negative")).to_be_hidden()
     tick(page, "censored", "alive")
@@ -120,6 +125,7 @@ def test_no_table_is_cut_and_every_figure_can_be_had(page, tmp_path):
         fit = "all => all.every(each => each.scrollWidth <= each.clientWidth + 1)"
         wait_until(page, partial(result(page).locator(".scroll").evaluate_all, fit))
     result(page).get_by_role("button", name="Supplement").click()
+    expect(result(page).locator("figcaption", has_text="Flow of subjects")).to_have_count(1)
     further = result(page).locator(".further details", has_text="sex").first
     further.locator("summary").click()
     assert "marker_0" in page.request.get(further.locator("img").get_attribute("src")).text()

@@ -1,14 +1,18 @@
 """A form follows from its declaration."""
 
 import json
+import re
 
 import pytest
 from web.using import choose, field, hold, more_options, press_analyse, tick, wait_until, write_csv
 
 from rocwise.analyses.catalog import ANALYSES
+from rocwise.core.errors import InputError
+from rocwise.data.column import Upload
 from rocwise.options import cutoffs, data
 from rocwise.options.analysis import Analysis
 from rocwise.options.option import Option
+from rocwise.web import jobs
 from rocwise.web.fields import read_fields
 from rocwise.web.forms import FORMS, form_of
 
@@ -71,3 +75,23 @@ def test_a_new_declaration_gets_a_working_form(page, monkeypatch, tmp_path):
         "by": ["site", "arm"],
         "names": {"q": "CRP"},
     }
+
+
+@pytest.mark.parametrize(
+    ("form", "entries", "words"),
+    [
+        ("analyze", {"partial_specificity": (1, 0.9)}, '"Partial AUC over specificity" runs'),
+        ("analyze", {"goal": {"harrell": 0.7}}, "has Harrell's C"),
+        ("analyze", {"scores": ["x"], "truth": "tags"}, 'use "Several labels"'),
+        ("compare", {"goal": {"ppv": 0.7}}, '"Compare scores or groups"'),
+        ("compare", {"stacked": True}, 'Set "Imputations" to'),
+    ],
+)
+def test_a_message_has_the_pages_words_and_no_internal_name(form, entries, words):
+    rows = [f"{at % 2},{at},{at % 5},{('a', 'b', 'a|b')[at % 3]},{at // 10}" for at in range(20)]
+    given = {"truth": "ill", "scores": ["x", "y"]} | entries
+    heading = "ill,x,y,tags," + (".imp" if given.pop("stacked", False) else "part")
+    file = Upload("a.csv", "\n".join([heading, *rows]).encode())
+    with pytest.raises(InputError, match=words) as caught:
+        jobs.show(form, {"data": file, **given}, "")
+    assert not re.search(r"[_`{]|rw\.|\b(analyze|multilabel|auc)\b", str(caught.value))

@@ -12,6 +12,7 @@ from web.using import (
     more_options,
     press_analyse,
     result,
+    switch_to,
     wait_until,
     write_csv,
 )
@@ -77,10 +78,20 @@ def test_an_entry_that_is_set_is_in_sight_in_every_form(page):
     more_options(page)
     expect(field(page, "fixed_readers")).to_be_visible()
     page.get_by_label("Analysis", exact=True).select_option("plan-readers")
-    expect(field(page, "margin")).to_be_visible()
+    expect(field(page, "margin").get_by_role("textbox")).to_have_value("")
     page.get_by_label("Only these readers").uncheck()
     expect(field(page, "fixed_readers")).to_be_visible()
     expect(field(page, "alpha")).to_be_hidden()
+
+
+def test_a_picked_cutoff_does_not_pass_to_a_form_that_would_take_it_as_given(page, tmp_path):
+    choose(page, write_csv(tmp_path / "a.csv", PERFECT))
+    analyse(page).get_by_role("button", name="Explore").click()
+    page.get_by_role("slider").press("End")
+    page.get_by_role("button", name="Report this cutoff").click()
+    expect(result(page).locator(".methods")).to_contain_text("was exploratory")
+    switch_to(page, "compare")
+    expect(field(page, "cutoff_value").get_by_role("textbox")).to_have_value("")
 
 
 def test_a_run_outlives_an_edit_and_its_entries_can_be_had_back(page, tmp_path):

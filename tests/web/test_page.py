@@ -124,7 +124,7 @@ def test_a_workbook_is_explored_and_reported(page, tmp_path):
     assert page.evaluate("[...document.images].filter(each => each.naturalWidth).length") == figures
 
 
-def test_the_calculators_give_the_published_answers_and_live_in_the_address(page):
+def test_the_calculators_give_the_published_answers_and_live_in_the_address(page, figures):
     page.get_by_role("link", name="Calculators").click()
     for name, entry in (("auc", "0,889515"), ("n_positive", "527"), ("n_negative", "279")):
         field(page, name).locator("input").fill(entry)
@@ -179,7 +179,7 @@ def test_a_dropped_file_that_cannot_be_read_gets_a_message(page):
     expect(page.locator("#drop").get_by_role("alert")).to_contain_text("e.csv")
 
 
-def test_each_view_fits_a_phone_and_labels_its_controls(page):
+def test_each_view_fits_a_phone_and_labels_its_controls(page, figures):
     page.set_viewport_size({"width": 360, "height": 740})
     page.get_by_role("button", name=rw.EXAMPLES["markers"].title).click()
     for view, ready in (("analyse", "article"), ("explore", "#lesson svg"), ("compare", "article")):

@@ -13,6 +13,7 @@ import socket
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import httpx
@@ -188,7 +189,8 @@ def test_long_work_blocks_no_other_and_ends_with_its_process():
         assert await workers.run(partial(print, "a library's chatter", flush=True), print) is None
         workers.close()
 
-    asyncio.run(check())
+    with ThreadPoolExecutor() as pool:  # This thread may have the browser's event loop.
+        pool.submit(asyncio.run, check()).result()
 
 
 def test_work_within_a_step_fills_only_its_part_of_the_whole():

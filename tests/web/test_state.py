@@ -25,10 +25,12 @@ GRADED = [("outcome", "crp", "albumin", "grade")] + [
 ]
 
 
-def let_go(page, held):
+def let_go(held):
+    """Return once each request has been answered, unless the page has withdrawn it."""
     for route in held:
         route.continue_()
-    page.wait_for_timeout(500)
+        if response := route.request.response():
+            response.finished()
 
 
 def test_a_slow_sheet_does_not_replace_the_one_chosen_after_it(page, tmp_path):
@@ -38,7 +40,7 @@ def test_a_slow_sheet_does_not_replace_the_one_chosen_after_it(page, tmp_path):
     wait_until(page, lambda: held)
     page.get_by_label("Sheet", exact=True).select_option("First")
     expect(analyse(page)).to_contain_text("0.500 (")
-    let_go(page, held)
+    let_go(held)
     expect(page.get_by_label("Sheet", exact=True)).to_have_value("First")
     expect(page.locator("#file-size")).to_have_text("5 rows, 2 columns")
     expect(result(page).locator(".origin")).to_contain_text("two.xlsx, sheet First, read")
@@ -50,7 +52,7 @@ def test_a_run_waits_for_the_sheet_that_is_being_read(page, tmp_path):
     page.get_by_label("Sheet", exact=True).select_option("Slow")
     press_analyse(page)
     wait_until(page, lambda: held)
-    let_go(page, held)
+    let_go(held)
     expect(result(page)).to_contain_text("1.000 (")
     expect(result(page).locator(".origin")).to_contain_text("two.xlsx, sheet Slow, read")
 
@@ -60,7 +62,7 @@ def test_a_slow_file_does_not_replace_the_one_chosen_after_it(page, tmp_path):
     page.get_by_label("Choose a file").set_input_files(write_csv(tmp_path / "slow.csv", PERFECT))
     wait_until(page, lambda: held)
     choose(page, write_csv(tmp_path / "quick.csv", USELESS))
-    let_go(page, held)
+    let_go(held)
     expect(analyse(page)).to_contain_text("0.500 (")
     expect(page.locator("#file-name")).to_have_text("quick.csv")
 

@@ -2,7 +2,7 @@
 
 import polars as pl
 from playwright.sync_api import expect
-from web.using import analyse, choose, field, interval_text, press_analyse, tick
+from web.using import analyse, choose, field, interval_text, refusal, tick
 
 import rocwise as rw
 
@@ -17,9 +17,9 @@ def test_a_cohort_is_analysed_and_a_late_horizon_is_named_at_its_field(page):
     tick(page, "time", "years")
     field(page, "scores").locator("input[value=risk_5y]").uncheck()
     tick(page, "scores", "bilirubin")
-    page.get_by_label("Horizons").fill("2; 50")
-    press_analyse(page)
-    expect(field(page, "horizons").get_by_role("alert")).to_contain_text("Nobody was followed")
+    for entry, words in (("5,10", "one number or several"), ("2; 50", "Nobody was followed")):
+        page.get_by_label("Horizons").fill(entry)
+        expect(refusal(page, "horizons")).to_contain_text(words)
     page.get_by_label("Horizons").fill("2; 5")
     expected = rw.survival(
         "status",
@@ -52,11 +52,15 @@ def test_dates_get_a_question_and_a_blank_status_is_censored(page, tmp_path):
     tick(page, "positive", "died")
     tick(page, "censored", "")
     page.get_by_label("Horizons").fill("900")
-    press_analyse(page)
-    expect(field(page, "date_order").get_by_role("alert")).to_contain_text("Which comes first?")
+    expect(refusal(page, "date_order")).to_contain_text("Which comes first?")
     field(page, "date_order").locator("select").select_option("day-first")
     expected = rw.survival(
         "status", "bilirubin", data=rows, time="days", horizons=900, positive="died", censored=""
     )
     auc = expected.horizons[900].aucs["bilirubin"]
     expect(analyse(page)).to_contain_text(interval_text(auc.to_dict()))
+
+    # 29.57 months are 900.04 days.
+    field(page, "time_unit").locator("select").select_option("months")
+    page.get_by_label("Horizons").fill("29.57")
+    expect(analyse(page)).to_contain_text(f"29.57 months{interval_text(auc.to_dict())}")

@@ -27,7 +27,9 @@ def tick(page, name, value):
 
 
 def analyse(page):
-    press_analyse(page)
+    # An event is noticed at once, while `expect` looks only now and then.
+    with page.expect_response("**/api/run/*"):
+        press_analyse(page)
     expect(result(page)).to_be_visible()
     return result(page)
 
@@ -67,8 +69,19 @@ def more_options(page):
     page.locator("form:visible summary").click()
 
 
+def switch_to(page, analysis):
+    page.get_by_label("Analysis", exact=True).select_option(analysis)
+
+
+def refusal(page, name):
+    """Press Analyse, and return the message at that field."""
+    press_analyse(page)
+    return field(page, name).get_by_role("alert")
+
+
 def choose(page, path):
-    page.get_by_label("Choose a file").set_input_files(path)
+    with page.expect_response("**/api/columns*"):
+        page.get_by_label("Choose a file").set_input_files(path)
     expect(page.locator("#file-name:visible")).to_have_text(path.name)
 
 

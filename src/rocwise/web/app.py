@@ -23,13 +23,12 @@ from rocwise.analyses.examples import WORKED
 from rocwise.core.errors import InputError
 from rocwise.core.version import VERSION
 from rocwise.data.column import Upload
-from rocwise.options.measures import MEASURES
 from rocwise.render.html import asset
 from rocwise.render.text import clean
 from rocwise.web import jobs
 from rocwise.web.bodies import LARGEST_UPLOAD, Bodies
 from rocwise.web.fields import read_fields
-from rocwise.web.forms import FORMS, READING, USUAL
+from rocwise.web.forms import CLAIMED, FORMS, READING, USUAL
 from rocwise.web.guard import SECURITY_HEADERS, RequestGuard
 from rocwise.web.store import Store, new_token
 from rocwise.web.workers import Workers
@@ -130,7 +129,7 @@ def _page(request: Request) -> Response:
             {"file": file, "analysis": command.replace(" ", "-"), "ready": dict(each.arguments)}
             for command, file, each in WORKED
         ],
-        "measures": {name: each.heading for name, each in MEASURES.items() if each.better},
+        "measures": CLAIMED,
         "usual": USUAL.name,
         "largest": LARGEST_UPLOAD,
     }

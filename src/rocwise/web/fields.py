@@ -126,9 +126,22 @@ def _argument(field: Field, entry: Any) -> Any:
                 raise InputError("Separate values with ; and write decimals like 9.9.", field.name)
             return [text.strip() for text in _SEPARATOR.split(entry) if text.strip()]
         case "bounds":
-            return read_bounds(field.name, entry.split(";"))
+            return _bounds(field, entry.split(";"))
         case "flag" | "switch":
             return entry == YES
         case "labels" if len(entry) == 1:
             return entry[0]
     return entry
+
+
+def _bounds(field: Field, lines: Sequence[str]) -> float | dict[str, float]:
+    """Read the lines of a goal or a margin, whose faults are named as the page shows them."""
+    measures, _, numbers = zip(*(line.strip().rpartition("=") for line in lines), strict=True)
+    if not all(numbers):
+        raise InputError("Enter a value beside each measure.", field.name)
+    # A margin may be a bare number.
+    if not all(measures) and (lines[1:] or field.name != "margin"):
+        raise InputError("Choose a measure beside each value.", field.name)
+    if len(set(measures)) < len(measures):
+        raise InputError("Choose each measure only once.", field.name)
+    return read_bounds(field.name, lines)

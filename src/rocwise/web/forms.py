@@ -1,5 +1,6 @@
 """The form of each analysis, which follows from its declaration."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -8,12 +9,16 @@ from rocwise.analyses.catalog import ANALYSES
 from rocwise.core.errors import InputError, respell
 from rocwise.options.analysis import Analysis
 from rocwise.options.data import FILE
+from rocwise.options.measures import MEASURES
 from rocwise.options.option import GIVEN, Option
 from rocwise.web.fields import ANY, NO, YES, Field
 
 # What starts a switch, and no heading or choice.
 _SWITCH = "\t"
 _OWN_VALUE = "A value that I enter"
+# The measures that a goal or a margin can be for, as their list calls them.
+CLAIMED = {name: each.heading for name, each in MEASURES.items() if each.better}
+_MEASURE = re.compile(rf"\b({'|'.join(CLAIMED)})\b")
 
 
 @dataclass(frozen=True)
@@ -36,16 +41,21 @@ class Form:
     def worded(self, error: InputError) -> InputError:
         """Return an error that calls options by their labels, and names the field's argument."""
         option = self.analysis.option(error.option or "")
-        return InputError(
-            respell(error.marked, self.labels), option.name if option else error.option
-        )
+        message = respell(error.marked, self.labels)
+        if option and option.kind == "bounds":
+            message = _MEASURE.sub(lambda found: MEASURES[found[0]].label, message)
+        return InputError(message, option.name if option else error.option)
 
     @property
     def labels(self) -> dict[str, str]:
-        """What a message calls each option."""
-        offered = [each for each in self.analysis.options.values() if each.only != "command"]
-        names = ((name, each) for each in offered for name in (each.singular, each.name) if name)
-        return {name: f'"{each.label}"' for name, each in names}
+        """What a message calls each analysis and each option, even one of another form."""
+        options = (
+            each for form in (*ANALYSES[::-1], self.analysis) for each in form.options.values()
+        )
+        offered = [each for each in options if each.only != "command"]
+        labels = {name: x.label for x in offered for name in (x.singular, x.name) if name}
+        labels |= {each.command: each.title for each in ANALYSES}
+        return {name: f'"{label}"' for name, label in labels.items()}
 
     def to_dict(self) -> dict[str, Any]:
         """Describe the form for the page's script. Only a calculator has an address."""

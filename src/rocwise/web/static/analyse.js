@@ -35,7 +35,7 @@ const running = new Purpose(render);
 const questions = analyses.map(({ name, title, purpose }) => {
   const node = button(make("b", {}, title), () => {
     $("questions").open = false;
-    edit(() => (state.analysis = name));
+    edit(() => switchTo(name));
     $("kind").focus();
   });
   node.append(make("span", {}, purpose));
@@ -93,22 +93,45 @@ function restoreChoices() {
   attempt(form, read);
 }
 
-/** Open the analysis that the columns suggest, with those columns. Classes are never guessed. */
+/** A cutoff that was picked from the data does not pass to a form that would take it as given. */
+function switchTo(name) {
+  const flag = ({ fields }) => fields.find((field) => field.name === "exploratory");
+  const before = chosen();
+  state.analysis = name;
+  if (!flag(before) || flag(chosen()) || !state.entries[keyOf(flag(before))]) return;
+  for (const field of before.fields) {
+    if (field === flag(before) || field.kind === "cutoff") delete state.entries[keyOf(field)];
+  }
+}
+
+const suggested = () => analyses.find(({ name }) => name === overview.analysis);
+/** The options for which the file suggests a column. Classes are never guessed. */
+const suggestedNames = () => (suggested()?.fields ?? [])
+  .filter(({ name, kind }) => name in overview.arguments && ["column", "columns", "classes", "text"].includes(kind))
+  .map(({ name }) => name);
+/** Those that tell of follow-up or of readings, without which the answer would be wrong. */
+const design = () => suggestedNames().filter((name) => !["truth", "score", "scores"].includes(name));
+const suitsSuggestion = () => chosen() === suggested()
+  || (design().length > 0 && design().every((name) => chosen().fields.some((field) => field.name === name)));
+
+/** Enter the suggested columns, in the suggested analysis unless the open one takes them too. */
 function takeSuggestion() {
-  state.analysis = overview.analysis;
-  const isColumn = ({ name, kind }) => name in overview.arguments && ["column", "columns", "classes", "text"].includes(kind);
-  const names = chosen().fields.filter(isColumn).map(({ name }) => name);
-  Object.assign(state.entries, entriesFor(chosen().fields, Object.fromEntries(names.map((name) => [name, overview.arguments[name]]))));
+  if (!suitsSuggestion()) switchTo(overview.analysis);
+  const values = Object.fromEntries(suggestedNames().map((name) => [name, overview.arguments[name]]));
+  Object.assign(state.entries, entriesFor(chosen().fields, values));
 }
 
 /** What the columns suggest, unless it is the usual analysis, which its fields suggest anyway. */
 function advice() {
-  const suggested = analyses.find(({ name }) => name === overview.analysis);
-  if (!suggested || suggested === usual || state.file.isExample) return [];
-  if (suggested === chosen()) return state.result ? [] : [[`The columns suggest "${suggested.title}". Check the entries and complete them, or pick another analysis.`]];
-  // Readings and follow-up would give a wrong answer as plain scores, so that advice stays.
-  if (state.result && chosen() !== usual) return [];
-  return [[`The columns suggest "${suggested.title}": ${suggested.purpose}`, "Use that analysis", () => edit(takeSuggestion)]];
+  if (!suggested() || suggested() === usual || state.file.isExample) return [];
+  const { title, purpose, fields } = suggested();
+  if (chosen() === suggested()) return state.result ? [] : [[`The columns suggest "${title}". Check the entries and complete them, or pick another analysis.`]];
+  if (state.result && !design().length && chosen() !== usual) return [];
+  const take = () => edit(takeSuggestion);
+  if (!suitsSuggestion()) return [[`The columns suggest "${title}": ${purpose}`, "Use that analysis", take]];
+  if (design().some((name) => name in toSend(applying()))) return [];
+  const { label } = fields.find(({ name }) => name === design()[0]);
+  return [[`The columns suggest an entry under "${label}".`, "Fill it in", take]];
 }
 
 /** Say why what is on show may not be that of the entries and of the files on disk. */
@@ -275,9 +298,9 @@ export async function open(fetch, { analysis, ready, unsaved } = {}) {
     overview = found;
     // A corrected copy keeps its choices. For any other file they start from its columns.
     const isNew = ready || isEmpty(entries);
-    state.analysis = analysis ?? (ready ? usual.name : isNew ? (found.analysis ?? usual.name) : state.analysis);
+    switchTo(analysis ?? (ready ? usual.name : isNew ? (found.analysis ?? usual.name) : state.analysis));
     if (ready) state.entries = entriesFor(chosen().fields, ready);
-    else if (isNew && state.analysis === found.analysis && chosen() !== usual) takeSuggestion();
+    else if (isNew && chosen() !== usual && suitsSuggestion()) takeSuggestion();
     file.isExample = Boolean(ready);
   };
   if (!(await attempt($("start"), () => opening.start("Reading the file", take)))) return;
@@ -319,7 +342,7 @@ async function resume() {
 
 $("questions").lastElementChild.append(...questions);
 $("kind").append(...analyses.map(({ name, title }) => make("option", { value: name }, title)));
-$("kind").addEventListener("input", ({ target }) => edit(() => (state.analysis = target.value)));
+$("kind").addEventListener("input", ({ target }) => edit(() => switchTo(target.value)));
 form.addEventListener("submit", (event) => {
   event.preventDefault();
   if (!running.busy || underWay !== request()) run();

@@ -8,7 +8,7 @@ const MOST_NAMED = 12;
 // Under `when`: any entry that is not empty.
 const ANY = "\t*";
 const LISTS = ["choices", "columns", "labels", "order"];
-// Of these kinds, one value serves for all scores where they agree.
+// Of these kinds, one value can serve for all scores.
 const SHARED = ["choice", "cutoff"];
 
 export const isList = (field) => LISTS.includes(field.kind);
@@ -153,7 +153,7 @@ const tableOf = ({ options, value }) => options.find((each) => each.value === va
 function sent({ field, rows }, by) {
   const [first] = rows;
   if (field.kind === "table") return first.value && { file: tableOf(first).source[by], sheet: tableOf(first).sheet };
-  const agreed = SHARED.includes(field.kind) && rows.every(({ value }) => value === first.value);
+  const agreed = field.kind === "cutoff" ? rows.length === 1 : field.kind === "choice" && rows.every(({ value }) => value === first.value);
   if (agreed || !hasRows(field)) return first.options && !isSet(field, first.value) ? "" : first.value;
   const given = rows.filter(({ value }) => isSet(field, value));
   return Object.fromEntries(given.map(({ item, value }) => [item, value]));

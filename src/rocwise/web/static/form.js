@@ -1,6 +1,6 @@
 // A form on the page, drawn from the fields that apply, with errors beside them.
 
-import { all, make, same } from "./basics.js";
+import { all, button, make, same } from "./basics.js";
 import { control } from "./controls.js";
 import { hasRows, isList, isSet } from "./entries.js";
 import { Refusal } from "./requests.js";
@@ -30,9 +30,13 @@ class Box {
     this.node.hidden = !rows;
     if (!rows) return;
     const offer = rows.map(({ item, options }, at) => [item, at && options === rows[0].options ? 0 : options]);
-    if (!same(offer, this.offer)) this.#build(rows);
+    const isNew = !same(offer, this.offer);
+    if (isNew) this.#build(rows);
     this.offer = offer;
     rows.forEach(({ value }, at) => this.controls[at].show(value));
+    // A suggested tick may be far down a long list.
+    const tick = isNew && this.holder.querySelector("label:has(input:checked)");
+    if (tick) this.holder.scrollTop += tick.getBoundingClientRect().bottom + 30 - this.holder.getBoundingClientRect().bottom;
   }
 
   #build(rows) {
@@ -41,7 +45,7 @@ class Box {
     this.holder.replaceChildren(...rows.map(({ item }, at) => {
       const { node } = this.controls[at];
       if (item === undefined) return node;
-      if (!isList(field)) return make("label", {}, make("span", {}, item), node);
+      if (!isList(field)) return make("label", {}, make("span", {}, ...item.split(/(?<=:)/).flatMap((part) => [part, make("wbr")])), node);
       return make("div", { role: "group", "aria-label": item }, make("small", {}, item), node);
     }));
     const described = this.grouped ? this.node : Object.assign(this.controls[0].node, { id });
@@ -64,13 +68,15 @@ export function build(form, fields, actions) {
   const grid = (group) => make("div", { class: "fields" }, ...boxes.filter(({ field }) => field.group === group).map(({ node }) => node));
   const groups = [...new Set(fields.map(({ group }) => group))].filter(Boolean);
   const sections = groups.map((group) => make("section", {}, make("h2", {}, group), grid(group)));
-  const more = make("details", {}, make("summary", {}, "More options"), ...sections);
+  const jumps = groups.map((group, at) => button(group, () => sections[at].scrollIntoView()));
+  const index = make("nav", { "aria-label": "Groups of options" }, ...jumps);
+  const more = make("details", {}, make("summary", {}, "More options"), index, ...sections);
   const folded = boxes.filter(({ field }) => field.group);
   // While the options are folded, those that are set stand above them: no entry acts unseen.
   const inSight = make("div", { class: "fields in-sight" });
   let set = [];
   function arrange() {
-    for (const section of sections) section.hidden = !section.querySelector(".field:not([hidden])");
+    sections.forEach((each, at) => (each.hidden = jumps[at].hidden = !each.querySelector(".field:not([hidden])")));
     if (more.open) return;
     inSight.append(...set.map(({ node }) => node).filter((node) => node.parentNode !== inSight));
   }
