@@ -149,5 +149,5 @@ def test_bad_options_are_refused(options, message):
 
 def test_a_lone_risk_is_pointed_to_risk():
     weight = TABLE[:, 0]
-    assert "risk analysis" in rw.fit(TRUTH, {"p": weight / 50}, repeats=1).notes[0]
+    assert "`risk` analysis" in rw.fit(TRUTH, {"p": weight / 50}, repeats=1).notes[0]
     assert "risk analysis" not in str(rw.fit(TRUTH, {"p": weight}, repeats=1))
