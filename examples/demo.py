@@ -1,4 +1,4 @@
-"""Analyse three measurements of breast masses. Writes demo-roc.png in the current folder."""
+"""Analyse two measurements of breast masses. Writes demo-roc.png in the current folder."""
 
 from sklearn.datasets import load_breast_cancer
 
@@ -8,7 +8,7 @@ cancer = load_breast_cancer()
 columns = dict(zip(cancer.feature_names.tolist(), cancer.data.T, strict=True))
 columns["diagnosis"] = cancer.target_names[cancer.target]
 
-scores = ["mean radius", "mean texture", "mean smoothness"]
+scores = ["mean radius", "mean texture"]
 study = rw.analyze("diagnosis", scores, data=columns, positive="malignant")
 print(study)
 study.plot().figure.savefig("demo-roc.png", dpi=150)

@@ -93,14 +93,14 @@ def read_outputs(
         )
     if outputs.keys() <= {"json", "gate"}:
         return outputs
-    from rocwise.render.save import check_target
+    from rocwise.render.save import check_report, check_target
 
     tables = ["data", *(name for name, each in analysis.options.items() if each.kind == "table")]
     inputs: list[Path | bytes] = []
     for table in filter(None, map(arguments.get, tables)):
         inputs += [table] if isinstance(table, Path) else [Path("/dev/stdin"), table.content]
     for path in outputs.get("report", ()):
-        check_target(path, "report", inputs)
+        check_report(path, inputs, has_tidy=EACH_GROUP.name in analysis.options)
     if "plot" in outputs:
         check_target(outputs["plot"], "figure", inputs)
     if "table" in outputs:

@@ -11,6 +11,12 @@ class Caution(str):
     __slots__ = ()
 
 
+class BelowChance(Caution):
+    """That an AUC is under 0.5, which in a small subgroup is often chance."""
+
+    __slots__ = ()
+
+
 def reworded(note: str, text: str) -> str:
     """Return `text` as a note of the same kind."""
     return type(note)(text)

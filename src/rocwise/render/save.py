@@ -40,6 +40,10 @@ _OPTIONS: Mapping[OutputKind, str | None] = {"report": "report", "figure": "plot
 # What a spreadsheet would run. A plain number, or signs alone such as "++", it would not.
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 _HARMLESS = r"^([+-]+|[+-](inf|\d*\.?\d+([eE][+-]?\d+)?))$"
+_NO_TIDY = (
+    "A .csv report is the table of estimates of an analysis such as analyze or compare, and this "
+    "result has none. Use .xlsx for a spreadsheet, or .json."
+)
 _MOST_FIGURES, _SCREEN_DPI = 16, 150
 
 
@@ -94,6 +98,12 @@ def check_target(path: Target, kind: OutputKind, inputs: Sequence[Path | bytes] 
     return FORMATS[kind][target.suffix.lower()]
 
 
+def check_report(path: Target, inputs: Sequence[Path | bytes] = (), *, has_tidy: bool) -> None:
+    """Refuse a report that could not be written, before any work is spent on it."""
+    if check_target(path, "report", inputs) == "csv" and not has_tidy:
+        raise InputError(_NO_TIDY, "report")
+
+
 def _unwritable(path: Target, kind: OutputKind, reason: str | None) -> InputError:
     return InputError(
         f"{path} cannot be written: {reason}. Close it if it is open in another program, "
@@ -123,11 +133,7 @@ def report_bytes(document: Document, result: Reported, kind: str) -> bytes:
     """Return a report that is one file: "html", "xlsx", "docx", "csv" or "json"."""
     if kind == "csv":
         if not isinstance(result, HasTidy):
-            raise InputError(
-                "A .csv report is the table of estimates of an analysis such as analyze or "
-                "compare, and this result has none. Use .xlsx for a spreadsheet, or .json.",
-                "report",
-            )
+            raise InputError(_NO_TIDY, "report")
         return table_bytes({column.name: column for column in result.tidy()})
     if kind == "html":
         from rocwise.render.html import to_report

@@ -208,6 +208,10 @@ class Cohort:
         unit = _SINGULAR.get(self.unit, "") if length == 1 else self.unit
         return f"{cutoff_text(length)} {unit}".rstrip()
 
+    def rounded(self, length: float) -> str:
+        """Return a `duration` that was observed, to four digits or in whole units."""
+        return self.duration(round(length) if length >= 1000 else float(f"{length:.4g}"))
+
     def moment(self, horizon: float) -> str:
         """Return "5 years", or "time = 5" if the unit is not known."""
         return self.duration(horizon) if self.unit else f"{self.time} = {self.duration(horizon)}"
@@ -237,7 +241,7 @@ class Cohort:
     def facts(self) -> list[tuple[str, Cell]]:
         sample, (_, times, is_event, censorings, *_) = self.sample, self.follow_up
         events, censored = int(np.count_nonzero(is_event)), len(censorings)
-        median = self.follow_up.median()
+        median, first = self.follow_up.median(), self.rounded(times[0])
         endings = {
             "Event": (sample.positive, events),
             "Competing event": (self.competing, len(times) - events - censored),
@@ -246,8 +250,8 @@ class Cohort:
         return [
             ("Status", sample.truth),
             *((kind, f"{label} (n = {n:,})") for kind, (label, n) in endings.items() if n),
-            ("Follow-up", f"{self.time}, from {times[0]:g} to {times[-1]:g} {self.unit}".rstrip()),
-            *([] if median is None else [("Median follow-up", f"{median:g} {self.unit}".rstrip())]),
+            ("Follow-up", f"{self.time}, from {first} to {self.rounded(times[-1])}"),
+            *([] if median is None else [("Median follow-up", self.rounded(median))]),
             *sample.design_facts(),
         ]
 

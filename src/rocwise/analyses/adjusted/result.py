@@ -16,6 +16,7 @@ from rocwise.analyses.common.report import AnalysisResult
 from rocwise.analyses.common.result import INTERNAL, plain, read_only
 from rocwise.analyses.curve.figures import Trace, legend_entry, roc_figure
 from rocwise.analyses.curve.wording import auc_methods
+from rocwise.analyses.cutoff.choice import chosen_text
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.counts import flip
 from rocwise.core.errors import InputError, listing
@@ -34,7 +35,7 @@ from rocwise.document import (
     Table,
 )
 from rocwise.render.text import in_words
-from rocwise.samples.marker import Marker, cutoff_text
+from rocwise.samples.marker import Marker
 from rocwise.samples.sample import Sample
 from rocwise.stats.adjusted.cutoffs import CutoffRule
 from rocwise.stats.adjusted.model import Adjustment
@@ -279,7 +280,9 @@ class Adjusted(AnalysisResult):
         def text(cutoff: Cutoff | None) -> str:
             if cutoff is None:
                 return "no cutoff"
-            return cutoff_text(cutoff) if self._found.model.scores else f"{cutoff:.6g}"
+            return (
+                chosen_text(self._marker, cutoff) if self._found.model.scores else f"{cutoff:.6g}"
+            )
 
         def cell(column: str, x: str | float) -> str:
             return names.label(column, x) if isinstance(x, str) else f"{x:.6g}"

@@ -196,9 +196,8 @@ class Analyst:
         ) -> CurveReport:
             if first is not None:
                 return options.held_out(curve, place, label, first.at.get(place), whole)
-            return options.report(
-                curve, place, label, whole, detailed=count + len(curves) <= MOST_DETAILED
-            )
+            n_curves = len(curves) if whole is None else len(curves) + count
+            return options.report(curve, place, label, whole, detailed=n_curves <= MOST_DETAILED)
 
         # Each column of subgroups goes through all rows once more.
         scope = ", all rows" if subgroups else ""

@@ -22,13 +22,10 @@ from rocwise.core.errors import InputError, UndefinedError
 from rocwise.data.request import several
 from rocwise.options.cutoffs import PROPORTION_METHOD
 from rocwise.samples.marker import Marker
+from rocwise.stats.curves.areas import RARE_SHARE
+from rocwise.stats.cutoffs.choice import VALIDATED_BELOW
 
 Outcome = TypeVar("Outcome")
-
-# Unless asked for, the optimism of a cutoff is shown only where it is large enough to matter,
-# and precision only where positives are rare.
-VALIDATED_BELOW = 2_000
-RARE_SHARE = 0.1
 
 
 @dataclass

@@ -113,7 +113,8 @@ def analyze(
         The AUC to test against.
     validate
         Whether to correct a chosen cutoff for optimism. By default it is done when the smaller
-        class has under 2,000 rows and there are at most 12 curves and no `test`.
+        class has under 2,000 rows and there are at most 12 scores and no `test`; in the groups
+        of `by`, at most 12 curves.
     grey_zone
         The least sensitivity to rule out and the least specificity to rule in.
     likelihood_ratios, edges

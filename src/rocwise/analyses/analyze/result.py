@@ -20,6 +20,8 @@ from rocwise.analyses.common.auc_estimates import calculator
 from rocwise.analyses.common.claiming import scope_of
 from rocwise.analyses.common.claims import Margin, Scope
 from rocwise.analyses.common.entries import Entry, summary_frame
+from rocwise.analyses.common.groups import subgroup_notes
+from rocwise.analyses.common.names import Names
 from rocwise.analyses.common.report import AnalysisResult
 from rocwise.analyses.common.result import FrozenMapping, Tabular, frame, plain
 from rocwise.analyses.compare.result import Comparison
@@ -46,8 +48,9 @@ _DERIVATION_GROUPS = "The workbook and the JSON also have the subgroups of the d
 def _notes(cohort: AnalysedTable) -> Iterator[str]:
     """Yield the notes, less those that a group repeats. Each curve keeps all of its own."""
     yield from (*cohort.sample.notes, *cohort.remarks)
-    yield from (note for each in cohort.comparisons.values() for note in each.own_notes)
-    for (_, by), each in cohort.by_group.items():
+    yield from cohort.paired.own_notes if cohort.paired else ()
+    for (score, by), each in cohort.by_group.items():
+        yield from (about(f"{score} by {by}", note) for note in each.own_notes)
         if each.shown_pairs and len(each.curves) > tables.MOST_GROUPS_IN_PAIRS:
             yield f"The workbook and the JSON have the differences between the groups of {by}."
     shared = set.intersection(*(set(each.notes) for each in cohort.whole))
@@ -61,7 +64,8 @@ def _notes(cohort: AnalysedTable) -> Iterator[str]:
             said = shared.union(point.notes if point else (), cohort.at[Place(report.score)].notes)
             if report.grey_zone and len(cohort.whole) > 1:
                 said.update(report.grey_zone.notes)  # The report leaves that zone out.
-            yield from (about(report.label, note) for note in notes if note not in said)
+            own = subgroup_notes(notes, [report.auc])
+            yield from (about(report.label, note) for note in own if note not in said)
 
 
 def _one_class(cohort: AnalysedTable) -> list[dict[str, Any]]:
@@ -158,25 +162,35 @@ class Study(AnalysisResult, Tabular):
         """With `by`, a report for each score on all rows."""
         return self._paper.first.whole if self._paper.first.groups else ()
 
-    @property
+    def _named(self, comparison: Comparison) -> Comparison:
+        return comparison if self._names == Names() else replace(comparison, _names=self._names)
+
+    def _comparison(self, table: AnalysedTable | None) -> Comparison | None:
+        return self._named(table.comparison) if table and table.comparison else None
+
+    def _group_comparisons(self, table: AnalysedTable | None) -> Mapping[str, Comparison]:
+        found = table.group_comparisons if table else {}
+        return FrozenMapping({name: self._named(each) for name, each in found.items()})
+
+    @cached_property
     def comparison(self) -> Comparison | None:
         """Of the scores if there are several, otherwise of the first column's groups, or None."""
-        return self._paper.first.comparison
+        return self._comparison(self._paper.first)
 
-    @property
+    @cached_property
     def group_comparisons(self) -> Mapping[str, Comparison]:
         """With `by`, the groups compared for each score, or for each "score by column"."""
-        return self._paper.first.group_comparisons
+        return self._group_comparisons(self._paper.first)
 
-    @property
+    @cached_property
     def held_out_comparison(self) -> Comparison | None:
         """With `test`, the `comparison` on its rows."""
-        return None if self._paper.test is None else self._paper.test.comparison
+        return self._comparison(self._paper.test)
 
-    @property
+    @cached_property
     def held_out_group_comparisons(self) -> Mapping[str, Comparison]:
         """With `test`, the `group_comparisons` on its rows."""
-        return FrozenMapping({}) if self._paper.test is None else self._paper.test.group_comparisons
+        return self._group_comparisons(self._paper.test)
 
     @property
     def sample(self) -> Sample:

@@ -54,14 +54,16 @@ class EntryWords(NamedTuple):
         cells = {(self.subject(x), x.group, self.heading(x)): x.estimate.to_cell() for x in entries}
         subjects = _distinct(subject for subject, *_ in cells)
         measures = _distinct(measure for *_, measure in cells)
-        held = {key[:2] for key in cells}
+        held = {(subject, measure) for subject, _, measure in cells}
         rows: list[list[Cell]] = []
         for subject in subjects:
             if len(subjects) > 1:
                 rows.append(subheading(subject or "Average", len(headings) + len(measures)))
             for group, start in starts.items():
-                lacking = "" if (subject, group) in held else None
-                rows.append([*start, *(cells.get((subject, group, x), lacking) for x in measures)])
+                own = (
+                    cells.get((subject, group, x)) if (subject, x) in held else "" for x in measures
+                )
+                rows.append([*start, *own])
         brackets = f"In brackets: {percent(self.level)} confidence intervals."
         return Table([*headings, *measures], rows, f"{brackets} {footnote}".rstrip())
 

@@ -1,7 +1,7 @@
 """Subgroups for any analysis: the same analysis on each group of `by`, and how it is reported."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, TypeVar
 
@@ -9,14 +9,16 @@ import numpy as np
 
 from rocwise.analyses.common.entries import Entry
 from rocwise.analyses.common.entry_tables import EntryWords
-from rocwise.analyses.common.estimate import text_of
+from rocwise.analyses.common.estimate import BareEstimate, Estimate, text_of
 from rocwise.core.errors import UndefinedError, listing
+from rocwise.core.notes import BelowChance
 from rocwise.data.checks import EVENT
 from rocwise.data.names import NO_GROUP
 from rocwise.data.request import Need, Spec, spec_name
 from rocwise.data.rows import CheckedRows
 from rocwise.document import Cell, Figure, Section
 from rocwise.render.progress import track
+from rocwise.render.text import in_words
 
 Found = TypeVar("Found")
 
@@ -46,6 +48,14 @@ def _emptied(rows: CheckedRows) -> list[str]:
         left[lost] = False
     codes = np.setdiff1d(by.values[~left], by.values[left]) if not left.all() else ()
     return [label for code in codes if (label := (by.labels or ())[code]) != NO_GROUP]
+
+
+def subgroup_notes(notes: Sequence[str], aucs: Iterable[Estimate | BareEstimate]) -> Sequence[str]:
+    """Return a subgroup's notes. It warns of an AUC under 0.5 only if a whole interval is."""
+    others = [note for note in notes if not isinstance(note, BelowChance)]
+    if len(others) < len(notes) and any(x.high is not None and x.high < 0.5 for x in aucs):
+        return notes
+    return others
 
 
 class GroupSize(NamedTuple):
@@ -115,8 +125,15 @@ class Groups(Generic[Found]):
         note = "A group without estimates has too few data; see the notes." if self.thin else ""
         own = [each for each in entries if each.against is None]
         yield Section(f"By {by}", [words.table([by, self.size_heading], starts, own, note)])
-        if pairs := [each for each in entries if each.against is not None]:
-            starts = {label: start[:1] for label, start in starts.items()}
+        by_pair: dict[str, list[Entry]] = {}
+        for entry in (each for each in entries if each.against is not None):
+            by_pair.setdefault(words.subject(entry), []).append(entry)
+        # Pairs share a table if they have the same measures.
+        tables: dict[frozenset[str], list[Entry]] = {}
+        for pairs in by_pair.values():
+            tables.setdefault(frozenset(map(words.measure, pairs)), []).extend(pairs)
+        starts = {label: start[:1] for label, start in starts.items()}
+        for pairs in tables.values():
             subject = listing(dict.fromkeys(map(words.subject, pairs)), _MOST_TOLD)
             yield Section(f"Differences by {by}: {subject}", [words.table([by], starts, pairs)])
 
@@ -136,7 +153,7 @@ class Groups(Generic[Found]):
         for subject, own in list(told.items())[:_MOST_TOLD]:
             what = f"the {words.measure(own[0])}" + (f" of {subject}" if subject else "")
             if len(own) <= _MOST_TOLD:
-                sentences.append(f"By {by}, {what} was {'; '.join(map(stated, own))}.")
+                sentences.append(f"By {by}, {what} was {in_words([*map(stated, own)])}.")
             else:
                 least, *_, most = sorted(own, key=lambda each: each.estimate.value)
                 sentences.append(
@@ -156,7 +173,7 @@ class Groups(Generic[Found]):
         return f"The analysis was repeated within each group of {by}{self._but_thin(words)}."
 
     def figures(self, words: EntryWords, entries: Sequence[Entry]) -> Iterator[Figure]:
-        """Yield a forest plot for each main measure, with the entries of all rows last."""
+        """Yield a forest plot for each main measure that has intervals, with all rows last."""
         by = words.names.short(self.column or "")
         figures: dict[str, list[tuple[str, Entry]]] = {}
         kinds = Counter(measure for measure, _ in {(x.measure, words.measure(x)) for x in entries})
@@ -168,6 +185,8 @@ class Groups(Generic[Found]):
                 slug += f"-{entry.at:g}" if kinds[entry.measure] > 1 else ""
                 figures.setdefault(slug, []).append((label, entry))
         for slug, rows in figures.items():
+            if all(entry.estimate.low is None for _, entry in rows):
+                continue
             order = {entry.score: at for at, (_, entry) in reversed(list(enumerate(rows)))}
             rows.sort(key=lambda row: order[row[1].score])
             yield words.forest(slug, f"{words.heading(rows[0][1])} by {by}", rows)

@@ -13,7 +13,8 @@ from rocwise.analyses.common.claiming import Claiming, scope_of
 from rocwise.analyses.common.claims import Goal, Margin, Scope
 from rocwise.analyses.common.entries import Entry, flat_metrics, tidy_frame
 from rocwise.analyses.common.entry_tables import EntryWords
-from rocwise.analyses.common.groups import Groups
+from rocwise.analyses.common.estimate import BareEstimate, Estimate
+from rocwise.analyses.common.groups import Groups, subgroup_notes
 from rocwise.analyses.common.names import Names
 from rocwise.analyses.common.result import FrozenMapping, plain, record
 from rocwise.core.notes import about, capped
@@ -145,10 +146,13 @@ class AnalysisResult(Claiming):
         in_groups = (
             about(f"{self.by} = {label}", note)
             for label, each in self._groups.results.items()
-            for note in each.notes
+            for note in subgroup_notes(each.notes, each._aucs())  # noqa: SLF001
             if note not in own and note not in each.sample.notes
         )
         return capped([*own, *self._groups.notes, *in_groups])
+
+    def _aucs(self) -> Iterator[Estimate | BareEstimate]:
+        yield from (x.estimate for x in self.entries if x.measure == "auc" and x.against is None)
 
     def _group_entries(self) -> Iterator[Entry]:
         for label, each in self._groups.results.items():
@@ -208,6 +212,7 @@ class AnalysisResult(Claiming):
         guards = dict.fromkeys(guard.sentence for how in hows if how for guard in how.guards)
         said = " ".join(document.methods)
         unsaid = [sentence for sentence in guards if sentence not in said]
+        sections = [*document.sections, *groups.sections(words, shown)]
 
         def figures() -> list[Figure]:
             whole = [each for each in self._entries() if each.main] if shown else []
@@ -219,7 +224,7 @@ class AnalysisResult(Claiming):
         return replace(
             document,
             findings=[*document.findings, *groups.findings(words, shown)],
-            sections=[*document.sections, *groups.sections(words, shown)],
+            sections=sorted(sections, key=lambda section: section.background),
             methods=[*document.methods, groups.methods(words), *unsaid],
             figures=figures,
         )

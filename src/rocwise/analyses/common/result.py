@@ -150,8 +150,9 @@ class Result(ABC):
 
         It is .html, .docx, .xlsx, .json, .md with its figures beside it, or `tidy()` as .csv.
         """
-        from rocwise.render.save import save_report
+        from rocwise.render.save import HasTidy, check_report, save_report
 
+        check_report(path, has_tidy=isinstance(self, HasTidy))
         save_report(self.to_document().respelled({}), self, path)
 
     def __repr__(self) -> str:

@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, Unpack
 
+import numpy as np
+
 from rocwise.analyses.common.claims import Goal, Margin, bare, exact_proportions
 from rocwise.analyses.common.declared import declared
 from rocwise.analyses.common.groups import Groups
@@ -32,7 +34,8 @@ from rocwise.analyses.grouped.declaration import WEIGHTS
 from rocwise.analyses.grouped.groups import load_grouped_rows
 from rocwise.core.errors import InputError
 from rocwise.core.scale import Cutoff
-from rocwise.data.request import Spec, named_scores, spec_name
+from rocwise.data.request import Spec, named_columns, named_scores, spec_name
+from rocwise.data.tensors import from_tensor
 from rocwise.options.inference import ADJUST, ALTERNATIVE, LEVEL, METHOD
 from rocwise.samples.load import load_dataset
 from rocwise.samples.marker import Marker
@@ -59,6 +62,27 @@ def _check_can_fail(measure: Measure | None, margin: Margin) -> None:
                 "more than `margin`. Give a smaller one, in those units.",
                 "margin",
             )
+
+
+def _named_scores(scores: Any, data: Any) -> dict[str, Spec]:
+    """Return the scores by name. Those of a matrix are x1, x2 and so on."""
+    matrix = from_tensor(scores, "scores")
+    if not isinstance(matrix, np.ndarray) or matrix.ndim != 2:
+        return named_scores(scores, data)
+    if matrix.shape[1] > len(matrix):
+        raise InputError(
+            f"`scores` has the shape {matrix.shape}. Give a row for each subject and a column for "
+            "each score, or a {name: values} mapping.",
+            "scores",
+        )
+    # The tolerance is that of 16-bit floats.
+    if matrix.dtype.kind == "f" and matrix[:, 1:].size and np.allclose(matrix.sum(1), 1, atol=0.01):
+        raise InputError(
+            "Each row of `scores` adds up to 1, as the classes of one model do. To compare models, "
+            "give each one's column of the positive class; for several classes, use multiclass.",
+            "scores",
+        )
+    return named_columns(matrix, data, "scores")
 
 
 def _check_divides(marker: Marker, cutoff: Cutoff) -> None:
@@ -123,7 +147,8 @@ def compare(
     Parameters
     ----------
     scores
-        A list of column names, or a `{name: values}` mapping.
+        A list of column names, a `{name: values}` mapping, or a matrix or tensor, whose columns
+        are called x1, x2 and so on.
     by
         A column of subgroups. `groups` then has the same comparison within each, at the cutoffs
         of all rows. To compare the groups themselves, see `compare_groups`.
@@ -158,7 +183,7 @@ def compare(
     loss = bare(margin)
     comparing = ComparisonOptions(level, method, adjust, alternative, loss, *drawn, compared)
     comparing = comparing.exact() if exact_proportions(goal, options) else comparing
-    named = named_scores(scores, options.get("data"))
+    named = _named_scores(scores, options.get("data"))
     if len(named) < 2:
         raise InputError(
             "A comparison needs two or more `scores`. Add another.",

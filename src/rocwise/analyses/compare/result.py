@@ -11,6 +11,7 @@ from rocwise.analyses.common.auc_estimates import auc_estimate
 from rocwise.analyses.common.claims import Margin, Scope
 from rocwise.analyses.common.entries import Entry, entries_of, summary_frame
 from rocwise.analyses.common.estimate import BareEstimate, Estimate, Test
+from rocwise.analyses.common.groups import subgroup_notes
 from rocwise.analyses.common.report import AnalysisResult
 from rocwise.analyses.common.result import FrozenMapping, plain
 from rocwise.analyses.compare.report import ComparisonReport, CutoffOrigins, difference_blocks
@@ -192,8 +193,12 @@ class Comparison(AnalysisResult):
     def _notes(self) -> Iterator[str]:
         yield from self.own_notes
         for name, curve in self.curves.items():
-            for note in curve_notes(curve.marker):
-                yield note if self.paired else about(f"{self.by} = {name}", note)
+            notes = curve_notes(curve.marker)
+            if self.paired:
+                yield from notes
+            elif notes:
+                own = subgroup_notes(notes, [self.aucs[name]])
+                yield from (about(f"{self.by} = {name}", note) for note in own)
 
     def at_cutoffs(
         self, cutoffs: Mapping[str, Cutoff], dataset: Dataset, yes_no: frozenset[str] | None = None

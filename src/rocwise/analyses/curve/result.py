@@ -22,7 +22,7 @@ from rocwise.analyses.cutoff.table import cutoff_columns
 from rocwise.analyses.cutoff.validation import Validation
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.errors import InputError
-from rocwise.core.notes import Caution
+from rocwise.core.notes import BelowChance, Caution
 from rocwise.core.scale import Cutoff, Direction
 from rocwise.data.account import Exclusion
 from rocwise.data.request import DESIGN
@@ -430,7 +430,7 @@ def curve_notes(marker: Marker) -> list[str]:
 def below_chance(name: str, auc: float, direction: Direction) -> list[str]:
     """Return the note on an AUC under 0.5, if it is."""
     other = "lower" if direction == "higher" else "higher"
-    note = Caution(
+    note = BelowChance(
         f"The AUC of {name} is under 0.5. If a {other} score is known to point to the positive "
         f'class, set `direction` to "{other}"; it is never chosen from the data.'
     )

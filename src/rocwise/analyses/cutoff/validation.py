@@ -14,7 +14,7 @@ from rocwise.core.errors import UndefinedError
 from rocwise.document import Block, Document, Facts, Section, Table
 from rocwise.render.progress import track
 from rocwise.samples.marker import Marker
-from rocwise.stats.cutoffs.choice import Criterion, repeat_choice
+from rocwise.stats.cutoffs.choice import LEAST_USABLE, MOSTLY_USABLE, Criterion, repeat_choice
 from rocwise.stats.cutoffs.proportions import proportion
 from rocwise.stats.cutoffs.two_by_two import measures
 from rocwise.stats.inference.method import Component
@@ -69,7 +69,7 @@ class Validation(Result):
         best = best_cutoffs(marker, criterion)
         units = Units.of(steps, marker.source.rows)
         trials = repeat_choice(units, criterion, resamples, seed, track)
-        if (counted := len(trials.steps)) < resamples // 10:
+        if (counted := len(trials.steps)) < int(LEAST_USABLE * resamples):
             raise UndefinedError(
                 "The cutoff cannot be validated: hardly any resample has both classes and a "
                 "cutoff that meets the minimums."
@@ -89,7 +89,7 @@ class Validation(Result):
             interval = Component("optimism-corrected", "corrected for optimism", method.words)
             rates.append(table_options.estimate(rate, method._replace(interval=interval)))
         notes: tuple[str, ...] = () if has_choice(marker) else (no_choice_note(marker),)
-        if counted < 0.95 * resamples:
+        if counted < MOSTLY_USABLE * resamples:
             notes += (
                 f"Only {counted:,} of {resamples:,} resamples count towards the validation; "
                 "the others had no cutoff that meets the minimums, or lacked a class.",

@@ -26,7 +26,7 @@ from rocwise.core.errors import listing
 from rocwise.core.notes import about
 from rocwise.core.version import VERSION
 from rocwise.document import Cell, CutoffTable, Document, Facts, Section, Table
-from rocwise.render.text import p_words
+from rocwise.render.text import in_words, p_words
 from rocwise.samples.marker import cutoff_text
 from rocwise.samples.sample import Sample
 from rocwise.stats.models.folds import MOST_BENEFIT_INFLATION
@@ -192,7 +192,7 @@ class Fit(AnalysisResult, Tabular):
         aucs = [f"{text_of(x.auc)} for {name}" for name, x in self.models.items()]
         sentences = [
             f"{where} with {positives:,} positive and {negatives:,} negative observations, the "
-            f"{with_interval('AUC', self.level)} was {'; '.join(aucs)}."
+            f"{with_interval('AUC', self.level)} was {in_words(aucs)}."
         ]
         sentences += [
             f"Adding {self._added} to {self._listed(self.baseline, 5)} changed the AUC of {name} "
@@ -214,7 +214,7 @@ class Fit(AnalysisResult, Tabular):
                 "Training rows": facts,
                 "Test rows": tested.facts(*self._first.roc.marker.sizes),
             }
-        return [Section(title, [Facts(each)]) for title, each in parts.items()]
+        return [Section(title, [Facts(each)], background=True) for title, each in parts.items()]
 
     def _held_out(self) -> list[Section]:
         models, level = self.models, self.level

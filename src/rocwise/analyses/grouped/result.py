@@ -113,7 +113,7 @@ class GroupedAuc(AnalysisResult):
             title=f"AUC of {score} within {within}",
             sections=[
                 Section("Mean over groups", [Facts(facts)]),
-                Section("Who was analysed", [Facts(sample.facts(*grouped.sizes))]),
+                Section("Who was analysed", [Facts(sample.facts(*grouped.sizes))], background=True),
             ],
             methods=methods,
             figures=lambda: [groups_figure(grouped, names)],

@@ -19,12 +19,13 @@ from rocwise.core.arrays import Floats, Mask
 from rocwise.core.errors import InputError, UndefinedError, listing
 from rocwise.core.folding import fold
 from rocwise.core.threads import stream_threads
+from rocwise.data.checks import CheckedColumn
 from rocwise.data.codes import dense_codes
 from rocwise.data.column import explaining
 from rocwise.data.labels import refuse_joined
 from rocwise.data.load import load_rows
 from rocwise.data.names import named_after
-from rocwise.data.request import DataRequest, Need, Spec, named_scores, needs_of
+from rocwise.data.request import DataRequest, Need, Spec, named_columns, named_scores, needs_of
 from rocwise.data.rows import CheckedRows
 from rocwise.data.tensors import from_tensor
 from rocwise.options.inference import LEVEL, METHOD
@@ -51,6 +52,18 @@ def _class_masks(rows: CheckedRows, named: Collection[str], kept: Mask) -> dict[
             )
     masks = {x: kept & (outcome.values == places[fold(x)]) for x in named if fold(x) in places}
     return {name: mask for name, mask in masks.items() if mask.any()}
+
+
+def _check_numbered(outcome: CheckedColumn, n_columns: int) -> None:
+    """Refuse a matrix of scores, unless the classes are exactly the numbers of its columns."""
+    labels = outcome.labels or ()
+    if set(map(fold, labels)) != set(map(fold, range(n_columns))):
+        raise InputError(
+            f"`scores` is a matrix, so its columns are for the classes 0 to {n_columns - 1}, but "
+            f"{outcome.name} has {listing(map(repr, labels))}. Name each column's class: pass "
+            "dict(zip(model.classes_, proba.T)) or, for classes from 0, dict(enumerate(proba.T)).",
+            "scores",
+        )
 
 
 def _analyse(
@@ -113,7 +126,7 @@ def multiclass(
     scores
         A mapping from each class to its score (a column name or values), or a frame or list of
         columns that are named after the classes, such as p_cat and p_dog. A class with no rows is
-        left out, with a note.
+        left out, with a note. For classes numbered from 0, also a matrix or a tensor.
     by
         The column of subgroups. Each is averaged over the classes that it has.
     average
@@ -123,18 +136,17 @@ def multiclass(
     **options
         See `AnalysisOptions`.
     """
-    if isinstance(from_tensor(scores, "scores"), np.ndarray):
-        raise InputError(
-            "Scores are matched to classes by name, and a matrix has no names. Pass "
-            "dict(zip(model.classes_, proba.T)) or, for classes from 0, dict(enumerate(proba.T)).",
-            "scores",
-        )
+    if is_matrix := isinstance(matrix := from_tensor(scores, "scores"), np.ndarray):
+        columns = named_columns(matrix, None, "scores").values()
+        scores = {str(place): column for place, column in enumerate(columns)}
     for option in ("positive", "negative"):
         if options.get(option) is not None:
             raise InputError(f"With several classes there is no `{option}`. Leave it out.", option)
     needs = needs_of("score", "score", named_scores(scores, options.get("data")))
     request = DataRequest([Need("truth", "label", truth), *needs, *by_need(by)], options)
     rows = load_rows(request, "A multiclass analysis")
+    if is_matrix:
+        _check_numbered(rows["truth"], len(scores))
     refuse_shared_scores(request, rows.columns)
     titles = rows.several("score").keys()
     classes = {} if isinstance(scores, Mapping) else named_after(rows["truth"].labels or (), titles)

@@ -127,7 +127,7 @@ class Multiclass(AnalysisResult):
             sections=[
                 Section("Average", [Facts([(f"{heading}, {label}", self.auc.to_cell())])]),
                 Section("Each class against the rest", [Table(["Class", "n", heading], rows)]),
-                Section("Who was analysed", [Facts(analysed)]),
+                Section("Who was analysed", [Facts(analysed)], background=True),
             ],
             methods=methods,
             figures=figures,

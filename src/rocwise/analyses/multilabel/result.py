@@ -14,7 +14,7 @@ from rocwise.analyses.curve.result import Roc
 from rocwise.analyses.curve.wording import auc_methods, scored_by
 from rocwise.analyses.multilabel.averages import Averaged
 from rocwise.core.errors import counted, listing
-from rocwise.core.notes import Caution
+from rocwise.core.notes import BelowChance
 from rocwise.document import Cell, Document, Facts, Figure, Section, Table
 from rocwise.render.text import cell_text
 from rocwise.samples.sample import Sample
@@ -116,7 +116,7 @@ class Multilabel(AnalysisResult):
             yield note.format(*some(bare))
         if low := [name for name, auc in aucs.items() if auc.value < 0.5]:
             note = "The AUC is under 0.5 for {}: {}. `direction` is never chosen from the data."
-            yield Caution(note.format(*some(low)))
+            yield BelowChance(note.format(*some(low)))
 
     def summary(self) -> "DataFrame":
         """Return each label's name, sizes, AUC and limits as a Polars frame; null if skipped."""
@@ -208,7 +208,7 @@ class Multilabel(AnalysisResult):
             sections=[
                 Section("Average", [Facts(overall)]),
                 Section("Each label", [self._table(heading)]),
-                Section("Who was analysed", [Facts(analysed)]),
+                Section("Who was analysed", [Facts(analysed)], background=True),
             ],
             methods=self._methods(),
             figures=figures,

@@ -9,7 +9,7 @@ from rocwise.analyses.risk.judging import RiskPair
 from rocwise.analyses.risk.model import Gap, Performance
 from rocwise.core.errors import listing
 from rocwise.options.measures import MEASURES
-from rocwise.render.text import number, p_words
+from rocwise.render.text import in_words, number, p_words
 from rocwise.stats.inference.method import LOG_STUDENT, LOGIT_STUDENT, STUDENT, Method, describe
 from rocwise.stats.risk.overall import RISK_MEASURES
 
@@ -33,13 +33,13 @@ def _useful_range(model: Performance) -> str:
 
 
 def model_findings(model: Performance, cases: str) -> str:
-    overall = (f"the {MEASURES[name].label} {text_of(x)}" for name, x in model.overall.items())
+    overall = [f"the {MEASURES[name].label} {text_of(x)}" for name, x in model.overall.items()]
+    errors = [f"The mean absolute calibration error was {number(model.mean_error)}", *overall]
     return (
         f"For {model.name}, the AUC was {text_of(model.auc)}, the calibration slope "
         f"{text_of(model.slope)}, the calibration intercept {text_of(model.intercept)} and the "
-        f"ratio of observed to expected {cases} {text_of(model.observed_expected)}. The mean "
-        f"absolute calibration error was {number(model.mean_error)}, and {' and '.join(overall)}. "
-        f"{_useful_range(model)}"
+        f"ratio of observed to expected {cases} {text_of(model.observed_expected)}. "
+        f"{in_words(errors)}. {_useful_range(model)}"
     )
 
 

@@ -210,7 +210,8 @@ class TimedRoc(Result):
 
     def trace(self, names: Names) -> Trace:
         name, point = names.short(self.score), self.operating_point
-        return Trace(name, self.marker, self._estimate, point and replace(point, score=name))
+        point = point and replace(point, score=name, unit=names.unit(self.score))
+        return Trace(name, self.marker, self._estimate, point)
 
     def brief_dict(self) -> dict[str, Any]:
         names = ("score", "direction", "auc", "n_positive", "n_negative", "operating_point")

@@ -106,8 +106,7 @@ def census_sentence(cohort: Cohort, horizon: float) -> str:
 def median_sentence(cohort: Cohort) -> list[str]:
     if (median := cohort.follow_up.median()) is None:
         return []
-    length = cohort.duration(float(f"{median:.4g}"))
-    return [f"Median follow-up was {length} (reverse Kaplan-Meier)."]
+    return [f"Median follow-up was {cohort.rounded(median)} (reverse Kaplan-Meier)."]
 
 
 def findings(

@@ -27,6 +27,8 @@ from rocwise.stats.inference.recipe import (
 )
 from rocwise.stats.inference.unsampled import crossed_rows
 
+# Under this share of positives, the average precision is shown unasked.
+RARE_SHARE = 0.1
 _ROUNDING = 1e-12
 # The part of a subject that is added to each class, for a partial area with few events.
 _ADDED_SUBJECT = 0.6

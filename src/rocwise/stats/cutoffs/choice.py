@@ -11,6 +11,10 @@ from rocwise.stats.inference.resampling import Draw, Track, Units, resample
 
 # Merits and rates this close may differ by rounding alone.
 _ROUNDING = 1e-13
+# With a class under this size, a chosen cutoff's optimism is large enough to show unasked.
+VALIDATED_BELOW = 2_000
+# A validation needs the first share of its resamples, and gets a note under the second.
+LEAST_USABLE, MOSTLY_USABLE = 0.1, 0.95
 
 
 class Criterion(NamedTuple):
