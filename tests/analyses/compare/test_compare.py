@@ -299,10 +299,10 @@ def test_multiclass_matches_scikit_learn_and_the_delta_method(average, peer):
     )
 
 
-def test_multiclass_matches_columns_by_name_only():
+def test_multiclass_never_guesses_the_class_of_a_column():
     truth, chances = class_probabilities()
-    with pytest.raises(rw.InputError, match="no names"):
-        rw.multiclass(truth, chances)
+    with pytest.raises(rw.InputError, match="Name each column"):
+        rw.multiclass(truth + 1, chances)
     with pytest.raises(
         rw.InputError, match="classes '0', '1', '2', but the scores are for '0', '1'"
     ):

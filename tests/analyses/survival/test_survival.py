@@ -135,7 +135,7 @@ def test_what_cannot_allow_for_censoring_is_refused(result, ask):
         ({"status": [0] * 8}, "has no event"),
         ({"horizons": 0.5}, "no event by the horizon 0.5.*at least 1 and at most 8"),
         ({"horizons": [3, 9]}, "Nobody was followed beyond the horizon 9"),
-        ({"horizons": []}, "Give 1 to"),
+        ({"horizons": []}, "from 1 to"),
         ({"horizons": -1}, "above 0"),
         ({"horizons": "5 years"}, "finite number"),
         ({"frequency": [2] * 8}, "cannot honour frequency"),
