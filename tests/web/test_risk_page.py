@@ -3,7 +3,16 @@
 from pathlib import Path
 
 from playwright.sync_api import expect
-from web.using import analyse, choose, download, field, interval_text, press_analyse, tick
+from web.using import (
+    analyse,
+    choose,
+    download,
+    field,
+    interval_text,
+    more_options,
+    press_analyse,
+    tick,
+)
 
 import rocwise as rw
 
@@ -14,6 +23,8 @@ def test_risks_are_validated_and_a_marker_is_refused_at_its_field(page, tmp_path
     choose(page, FILE)
     page.get_by_label("Analysis", exact=True).select_option("risk")
     field(page, "truth").locator("select").select_option("event")
+    more_options(page)
+    expect(field(page, "censoring_covariates")).to_be_hidden()  # There is no follow-up.
     tick(page, "risks", "age")
     press_analyse(page)
     expect(field(page, "risks").get_by_role("alert")).to_contain_text("A risk lies from 0 to 1")

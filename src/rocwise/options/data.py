@@ -41,7 +41,7 @@ POSITIVE = Option(
     "Positive class",
     "labels",
     "The class to detect, unless it is 1, true or yes.",
-    hint="The one to detect, unless it is 1, true or yes.",
+    hint="The one to detect; by default 1, true or yes.",
     of="truth",
     main=True,
 )

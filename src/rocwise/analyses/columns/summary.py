@@ -70,7 +70,7 @@ def summarize(
             return _of_numbers(column, most)
     except InputError as error:
         if error.option == "missing_code":
-            error.append("If it means that a test gave no result, analyze has `indeterminate`.")
+            error.append("If it means that a test gave no result, `analyze` has `indeterminate`.")
         kind, problem = "unclear", error.marked
     try:
         return _of_labels(read("label"), kind, problem, lacking, most)

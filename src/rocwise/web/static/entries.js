@@ -123,12 +123,16 @@ function rowsOf(field, entry, context) {
 /** The fields that apply, by name, each with its rows of { item, options, value }. */
 export function resolve(fields, entries, file, overview) {
   const shown = new Map();
+  const closed = new Set();
   const taken = [];
   const values = (name) => shown.get(name)?.rows.flatMap(({ value }) => value) ?? [];
   for (const field of fields) {
     const [first = "", ...others] = values(field.when?.[0]);
     const opens = (value) => field.when[1].includes(value) || (value && field.when[1].includes(ANY));
-    if (field.when && ![first, ...others].some(opens)) continue;
+    if (field.when && (closed.has(field.when[0]) || ![first, ...others].some(opens))) {
+      closed.add(field.name);
+      continue;
+    }
     if (field.unless && values(field.unless[0]).includes(field.unless[1])) continue;
     // A table with a column for each class has one score, and no column of it.
     const about = field.each && !shown.has(field.of) && SHARED.includes(field.kind)
