@@ -21,7 +21,7 @@ def main() -> None:
             page = browser.new_page(viewport={"width": 1280, "height": 760})
             page.goto(server.stdout.readline().split()[-1])
             page.screenshot(path=Path(__file__).with_name("start.png"))
-            page.set_viewport_size({"width": 1280, "height": 1300})
+            page.set_viewport_size({"width": 1280, "height": 1420})
             page.get_by_role("button", name=rw.EXAMPLES["markers"].title).click()
             page.locator(".results img").evaluate("image => image.decode()")
             page.screenshot(path=Path(__file__).with_suffix(".png"))
