@@ -42,7 +42,7 @@ nav:
       - Claims and gates: claims.md
       - Validating predicted risks: risks.md
       - Fitting models: models.md
-      - Batches, labels and users: machine-learning.md
+      - Batches, classes, labels and users: machine-learning.md
       - Time to an event: survival.md
       - Adjusting for covariates: adjusted.md
       - Reader studies: readers.md

@@ -39,7 +39,9 @@ class Exclusion:
         where = ""
         if len(self.rows):
             more = ", ..." if self.count > _ROWS_IN_TEXT else ""
-            where = f" (row{'s' * (self.count > 1)} {listing(self.rows[:_ROWS_IN_TEXT])}{more})"
+            where = (
+                f" (row{'s' if self.count > 1 else ''} {listing(self.rows[:_ROWS_IN_TEXT])}{more})"
+            )
         note = f"Dropped {counted(self.count, 'row')} where {self.reason}{where}."
         outcomes = listing(f"{n:,} with {label!r}" for label, n in self.by_outcome.items())
         return f"{note} By outcome: {outcomes}." if outcomes else note

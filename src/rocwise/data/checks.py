@@ -247,7 +247,8 @@ class Checks(NamedTuple):
         if (wrong := wrong if missing is None else wrong & ~missing).any():
             raise InputError(
                 f"{column.name} is {values[wrong.argmax()]:g} in {self.table.place(wrong)}, but "
-                f"it must be finite{' and at least 0' * (need.role == 'time')}. Correct the cell.",
+                f"it must be finite{' and at least 0' if need.role == 'time' else ''}. "
+                "Correct the cell.",
                 need.option,
             )
         return CheckedColumn(column.name, values, missing, unit=column.unit)

@@ -186,7 +186,7 @@ def yes_no_order(labels: Iterable[object]) -> tuple[str, str] | None:
 def one_class_error(
     subject: str, n_positive: int, n_negative: int, *, dropped: bool = False
 ) -> UndefinedError:
-    subject += " after dropping rows" * dropped
+    subject += " after dropping rows" if dropped else ""
     if not n_positive and not n_negative:
         return UndefinedError(f"{subject} has no rows to analyse.")
     found = (

@@ -17,6 +17,7 @@ from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.oxml.table import CT_Tc
 from docx.shared import Inches, Pt, RGBColor
+from docx.text.paragraph import Paragraph
 
 from rocwise.document import (
     Document,
@@ -169,8 +170,8 @@ def _blank(title: str) -> WordFile:
     return file
 
 
-def _caption(file: WordFile, label: str, text: str, *, above: bool) -> None:
-    paragraph = file.add_paragraph(style="Caption")
+def _caption(paragraph: Paragraph, label: str, text: str, *, above: bool) -> None:
+    paragraph.style = "Caption"
     paragraph.add_run(label).bold = True
     paragraph.add_run(" " + typeset(text))
     paragraph.paragraph_format.keep_with_next = above
@@ -191,7 +192,7 @@ def _section(file: WordFile, section: Section, numbers: Iterator[str], title: st
     for index, part in enumerate(parts):
         letter = ascii_lowercase[index] if index < len(ascii_lowercase) else f"-{index + 1}"
         label = f"Table {number}{letter * (len(parts) > 1)}."
-        _caption(file, label, section.heading or title, above=True)
+        _caption(file.add_paragraph(), label, section.heading or title, above=True)
         _table(file, part)
         if part.footnote:
             file.add_paragraph(typeset(part.footnote), "Small Table Text")
@@ -328,7 +329,11 @@ def _figures(
             Inches(side.inches * shrink) for side in (picture.width, picture.height)
         )
         file.element.xpath("//wp:docPr")[-1].set("descr", clean(figure.title))
-        _caption(file, f"Figure {number}.", " ".join(caption(figure)), above=False)
+        # In columns, LibreOffice keeps a picture with its caption only within one paragraph.
+        if paired:
+            holder.add_run().add_break()
+        below = holder if paired else file.add_paragraph()
+        _caption(below, f"Figure {number}.", " ".join(caption(figure)), above=False)
     if paired:
         _start_columns(file, 1)
     if len(figures) > _MOST_FIGURES:

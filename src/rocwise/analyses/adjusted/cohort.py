@@ -17,12 +17,11 @@ from rocwise.core.folding import fold
 from rocwise.data.checks import CheckedColumn
 from rocwise.data.codes import dense_codes
 from rocwise.samples.memory import MemoryDataset
-from rocwise.stats.adjusted.model import CovariateScores
+from rocwise.stats.adjusted.model import NEGATIVES_PER_TERM, CovariateScores
 from rocwise.stats.adjusted.regression import Covariates, LeastSquares, Terms
 
 MOST_COVARIATE_TERMS = 200
 MOST_COVARIATE_VALUES = 300_000_000
-_NEGATIVES_PER_TERM = 5
 _LARGEST = 1e100
 
 
@@ -122,7 +121,7 @@ class CovariateRows:
                 f"{MOST_COVARIATE_VALUES:,} values. Use fewer covariates, or merge categories.",
                 "covariates",
             )
-        if n < (needed := _NEGATIVES_PER_TERM * (n_terms + 1)):
+        if n < (needed := NEGATIVES_PER_TERM * (n_terms + 1)):
             raise UndefinedError(
                 f"A regression with {counted(n_terms, 'term')} needs at least {needed} negatives, "
                 f"and there are {n}. Use fewer covariates, or merge categories.",

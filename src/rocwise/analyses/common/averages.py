@@ -2,22 +2,17 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rocwise.analyses.common.estimate import BareEstimate, Estimate
 from rocwise.analyses.common.groups import GroupSize
-from rocwise.analyses.common.result import frame
 from rocwise.core.errors import InputError
 from rocwise.data.checks import CheckedColumn
 from rocwise.data.names import name_key
 from rocwise.data.request import DataRequest, Spec, spec_name
 from rocwise.samples.marker import Marker
 from rocwise.stats.inference.recipe import Term
-
-if TYPE_CHECKING:
-    from polars import DataFrame
 
 # The size of a subgroup whose rows have no one positive class.
 SUBJECTS = GroupSize("n", lambda rows: f"{rows.design.n_subjects:,}")
@@ -35,18 +30,6 @@ def own_auc(marker: Marker, level: float, method: str) -> Estimate | BareEstimat
     if marker.too_thin:
         return BareEstimate(marker.auc)
     return estimate_by(marker.evidence, level, method)
-
-
-def summary_of(
-    sizes: Mapping[str, tuple[int, int]], aucs: Mapping[str, Estimate | BareEstimate]
-) -> "DataFrame":
-    """Return a row for each class or label, with nulls for one that has no AUC."""
-    positives, negatives = zip(*sizes.values(), strict=True)
-    ends = {
-        column: np.array([getattr(aucs.get(name), end, None) for name in sizes], float)
-        for column, end in (("auc", "value"), ("low", "low"), ("high", "high"))
-    }
-    return frame({"name": list(sizes), "n_positive": positives, "n_negative": negatives, **ends})
 
 
 def _origin(spec: Spec) -> Hashable:

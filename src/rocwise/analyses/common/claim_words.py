@@ -10,17 +10,13 @@ from rocwise.analyses.common.estimate import Estimate, cell_of, percent, with_in
 from rocwise.core.errors import counted
 from rocwise.document import NEW_PARAGRAPH, Cell, Document, Section, Table, subheading
 from rocwise.options.measures import MEASURES
-from rocwise.render.text import cell_text, exact
+from rocwise.render.text import capitalised, cell_text, exact
 from rocwise.stats.inference.settling import SETTLING_POWER
 
 # Of more claims than these, those that failed come first; the rest are in the supplement.
 _MOST_ROWS, _MOST_SENTENCES = 60, 12
 _OF_GOAL = {MET: "goal met", NOT_MET: "goal not met", INCONCLUSIVE: INCONCLUSIVE}
 OF_MARGIN = {MET: "non-inferior", NOT_MET: "inferior", INCONCLUSIVE: INCONCLUSIVE}
-
-
-def _capital(text: str) -> str:
-    return text[0].upper() + text[1:]
 
 
 def _side(claim: Claim) -> str:
@@ -101,7 +97,7 @@ class ClaimWords(NamedTuple):
         what = self._what(claim)
         what = what if "'s " in MEASURES[claim.measure].label else f"the {what}"
         group = self._group(claim)
-        start = f"For {group}, {what}" if group else _capital(what)
+        start = f"For {group}, {what}" if group else capitalised(what)
         found = "has no estimate" if claim.estimate is None else f"was {cell_text(_cell(claim))}"
         of_test = " in the test table" if claim.sample == "test" else ""
         of_pair = "claim of non-inferiority" if claim.bound else "claim of superiority"
@@ -135,7 +131,7 @@ class ClaimWords(NamedTuple):
         for group, own in groups.items():
             if grouped:
                 rows.append(subheading(group, len(headings)))
-            rows += ([_capital(self._what(x)), _cell(x), _side(x), x.verdict] for x in own)
+            rows += ([capitalised(self._what(x)), _cell(x), _side(x), x.verdict] for x in own)
         return Table(headings, rows, footnote)
 
     def _methods(self) -> list[str]:

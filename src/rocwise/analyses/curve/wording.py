@@ -5,8 +5,7 @@ from collections.abc import Iterable, Mapping
 from rocwise.analyses.common.estimate import BareEstimate, Estimate
 from rocwise.core.errors import listing
 from rocwise.core.scale import DIRECTIONS, Scale
-from rocwise.render.text import capitalised
-from rocwise.render.text import in_words as in_words
+from rocwise.render.text import capitalised, in_words
 from rocwise.stats.inference.method import describe
 
 

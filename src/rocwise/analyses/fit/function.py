@@ -27,7 +27,7 @@ from rocwise.analyses.fit.result import Fit
 from rocwise.analyses.fit.training import Split, Trained, named_models, train, within_group
 from rocwise.analyses.risk.judging import Judge
 from rocwise.core.arrays import Array, Floats
-from rocwise.core.errors import InputError, UndefinedError, counted, listing
+from rocwise.core.errors import InputError, UndefinedError, counted
 from rocwise.core.notes import Caution
 from rocwise.data.request import DataOptions, Spec, for_table, several
 from rocwise.data.rows import CheckedRows
@@ -45,11 +45,9 @@ class HeldOutGroups(Groups[Fit]):
 
     def methods(self, words: EntryWords) -> str:
         by = words.names.short(self.column or "")
-        thin = listing((self._name(words, label) for label in self.thin), 20)
-        but = f" but {thin}, which had too few data" if thin else ""
         return (
             "The models were fitted to all groups together, and their held-out scores were judged "
-            f"within each group of {by}{but}."
+            f"within each group of {by}{self._but_thin(words)}."
         )
 
 

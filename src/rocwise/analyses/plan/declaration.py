@@ -379,10 +379,10 @@ def _check_log_odds(name: str, value: object) -> float:
     return number
 
 
-def _width(name: str, label: str, default: float) -> Option:
+def _width(name: str, label: str, default: float, short: str = "") -> Option:
     return WIDTH.but(
         name=f"{name}_width",
-        label=f"Total width: {label.replace('observed/expected', 'O/E')}",
+        label=f"Total width: {short or label}",
         help=f"The whole interval of the {label}.",
         default=default,
         check=WIDTH.check if name == "auc" else check_positive,
@@ -393,7 +393,7 @@ def _width(name: str, label: str, default: float) -> Option:
 WIDTHS = {
     "auc": _width("auc", "AUC", 0.1),
     "slope": _width("slope", "calibration slope", 0.2),
-    "observed_expected": _width("observed_expected", "observed/expected ratio", 0.2),
+    "observed_expected": _width("observed_expected", "observed/expected ratio", 0.2, "O/E ratio"),
 }
 _PILOT_ROWS = tuple(
     each.but(singular="risk", help="The column of the model's risks.")

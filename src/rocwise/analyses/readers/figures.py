@@ -11,6 +11,7 @@ from rocwise.analyses.readers.inference import Inference
 from rocwise.core.arrays import Floats
 from rocwise.core.counts import ScoreCounts, Tally
 from rocwise.document import Axis, Figure, Layer, Line, Points
+from rocwise.render.text import capitalised
 from rocwise.stats.readers import average_curve
 
 _MOST_NAMED_READERS = 7
@@ -75,7 +76,7 @@ def _readers_figure(found: Inference, slug: str) -> Figure:
         slug,
         f"Each {who}'s {label}",
         Axis("", (-0.3, n - 0.3), {place: design.modalities[at] for place, at in enumerate(order)}),
-        Axis(label[0].upper() + label[1:]),
+        Axis(capitalised(label)),
         layers,
         f"A grey line joins the results of one {who}." if n > 1 else "",
     )

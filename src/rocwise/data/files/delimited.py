@@ -224,7 +224,7 @@ class _Splitter:
             is_first = row == self.layout.header_lines + 1 and len(record) == most + 1
             raise InputError(
                 f"{found}: {shown!r}. Put quotes around any cell that holds a {separator!r}, or "
-                f"give every column a heading.{f' {ROW_NAMES_FIX}' * is_first}",
+                f"give every column a heading.{f' {ROW_NAMES_FIX}' if is_first else ''}",
                 "data",
             )
         if len(record) >= min(headed, self.width):

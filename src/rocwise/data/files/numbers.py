@@ -251,7 +251,7 @@ class NumberReader:
                     "a score, list its values from lowest to highest in `score_order`.",
                     "score_order",
                 )
-        units = " If the row holds units, delete it." * (cell.row == self.first_row)
+        units = " If the row holds units, delete it." if cell.row == self.first_row else ""
         return InputError(
             f"{start}, which is not a number. Correct the cell or, if it means that the value is "
             f"missing, set `missing_code` to it.{units}",

@@ -56,7 +56,7 @@ def without_footer(
     if end < size:
         notes.append(
             "Left out as a summary or remark under the table: "
-            f"row{'s' * (size - end > 1)} {listing(last.rows[end:], _LONGEST_FOOTER)}."
+            f"row{'s' if size - end > 1 else ''} {listing(last.rows[end:], _LONGEST_FOOTER)}."
         )
         cells = {
             at: RawCells(x.series[:end], x.rows[:end], None if x.stored is None else x.stored[:end])

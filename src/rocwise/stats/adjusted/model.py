@@ -23,6 +23,8 @@ from rocwise.stats.inference.influence import Linearized, centred
 from rocwise.stats.inference.normal import expit, logit
 from rocwise.stats.inference.recipe import Uncertainty, effective_rows
 
+# The regression needs this many negatives for each coefficient.
+NEGATIVES_PER_TERM = 5
 # A note is given under this p-value of misfit, or over this share of positives out of range.
 MISFIT_P_VALUE, MANY_OUTSIDE = 0.01, 0.1
 # Scores count as tied when two negatives tie this often. Subtracting a fit would break the ties.
