@@ -1,5 +1,6 @@
 """Where the rows of an analysis came from, and which were left out."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,6 +13,10 @@ from rocwise.render.text import clean
 
 _ROWS_IN_JSON = 10_000
 _ROWS_IN_TEXT = 8
+# The parts of an `Exclusion.reason`. A column's own name may hold " is ".
+REASON = re.compile(
+    r"(?P<column>.*?) is (?P<state>missing|indeterminate|neither positive nor negative.*)", re.S
+)
 
 
 @dataclass(frozen=True, repr=False, eq=False)

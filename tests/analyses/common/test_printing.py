@@ -92,6 +92,14 @@ def test_the_subgroups_of_a_fit_have_no_blank_cells_and_no_forest_without_interv
     assert document.sections[-1].heading == "Who was analysed"
 
 
+def test_the_reason_for_an_exclusion_keeps_the_name_of_its_column():
+    rows = ROWS | {"old is high": np.r_[np.nan, ROWS["new"][1:]]}
+    options = {"cutoff": 0, "missing": "drop", "names": {"old": "Standard"}}
+    study = rw.analyze("ill", ["old", "old is high"], data=rows, **options)
+
+    assert "excluded because old is high was missing." in study.to_document().findings[0]
+
+
 def test_follow_up_is_printed_to_four_digits():
     rows = ROWS | {"years": np.r_[1 / 7, np.linspace(1, 31 / 3, 199)]}
     found = rw.survival("ill", "new", time="years", horizons=5, data=rows)

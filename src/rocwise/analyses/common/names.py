@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from rocwise.core.errors import InputError, listing
+from rocwise.data.account import REASON
 from rocwise.data.names import name_key
 from rocwise.data.request import DESIGN
 from rocwise.samples.sample import Sample
@@ -82,7 +83,7 @@ class Names:
     def sample(self, sample: Sample) -> Sample:
         """Return a sample that describes itself by these names."""
         design: Any = {x: self.short(column) for x in DESIGN if (column := getattr(sample, x))}
-        dropped = (replace(x, reason=self._of_reason(x.reason)) for x in sample.exclusions)
+        dropped = (replace(x, reason=self.in_reason(x.reason, "is")) for x in sample.exclusions)
         return replace(
             sample,
             truth=self.short(sample.truth),
@@ -92,11 +93,8 @@ class Names:
             **design,
         )
 
-    def _of_reason(self, reason: str) -> str:
-        column = max((x for x in self.columns if reason.startswith(f"{x} ")), key=len, default="")
-        return self.short(column) + reason[len(column) :]
-
-    def in_reason(self, reason: str) -> str:
+    def in_reason(self, reason: str, verb: str = "was") -> str:
         """Return why rows were left out, such as "crp is missing", as a manuscript says it."""
-        column = max((x for x in self.columns if reason.startswith(f"{x} ")), key=len, default="")
-        return self.short(column) + reason[len(column) :].replace(" is ", " was ", 1)
+        if (parts := REASON.fullmatch(reason)) is None:
+            return reason
+        return f"{self.short(parts['column'])} {verb} {parts['state']}"

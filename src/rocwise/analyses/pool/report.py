@@ -30,7 +30,7 @@ from rocwise.document import (
     subheading,
 )
 from rocwise.options.measures import MEASURES
-from rocwise.render.text import cell_text, exact, in_words, p_words
+from rocwise.render.text import capitalised, cell_text, exact, in_words, p_words
 from rocwise.samples.sample import Sample
 from rocwise.stats.inference.method import LOG_STUDENT, LOGIT_STUDENT, STUDENT, Method, describe
 
@@ -78,10 +78,6 @@ def _without_scale(how: Method | None) -> Method | None:
     if how and how.interval in (LOG_STUDENT, LOGIT_STUDENT):
         return how._replace(interval=STUDENT)
     return how
-
-
-def _sentence_case(text: str) -> str:
-    return text[0].upper() + text[1:]
 
 
 @dataclass(frozen=True)
@@ -159,7 +155,7 @@ class PooledReport:
         def cells(entry: Entry) -> dict[str, Cell]:
             found = _pooled(entry)
             row: dict[str, Cell] = {
-                "Measure": _sentence_case(self._measure(entry)),
+                "Measure": capitalised(self._measure(entry)),
                 with_interval("Pooled", level): found.to_cell(),
             }
             if has_p:
@@ -328,8 +324,8 @@ class PooledReport:
         if mark:
             layers.insert(0, Rule(mark[0]))
             caption += f" The dashed line is {mark[1]}."
-        axis = _sentence_case(self._the(entry).removeprefix("the "))
-        title = f"{_sentence_case(self._measure(entry))} of {self._subject(entry)}"
+        axis = capitalised(self._the(entry).removeprefix("the "))
+        title = f"{capitalised(self._measure(entry))} of {self._subject(entry)}"
         return Figure(name, title, Axis(axis), Axis(""), layers, caption)
 
     def _figures(self) -> list[Figure]:
