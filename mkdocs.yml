@@ -6,6 +6,8 @@ theme:
 markdown_extensions:
   - attr_list
   - tables
+exclude_docs: "*.py"
+hooks: [docs/hooks.py]
 plugins:
   - search
   - mkdocstrings:
@@ -17,10 +19,16 @@ plugins:
             docstring_options:
               warn_missing_types: false
               warn_unknown_params: false
-            filters: ["!^_", "!^(of|both|marker|sample|provenance|brief_dict|own_notes|blocks|line|methods|sections|to_cell|to_facts|rate_cells|to_document|called|with_groups|without_record|entries)$"]
+            extensions: [docs/hooks.py]
+            filters:
+              - "!^_"
+              - "!^(of|both|marker|sample|provenance|brief_dict|own_notes|blocks|line|methods|sections|to_cell|to_facts|rate_cells|to_document|called|with_groups|without_record|entries)$"
+              - "!^(append|with_claims|describing|compared|at_cutoffs|as_yes_no_tests|of_group|explained|with_whole|covariance_parts|variance_parts|growth_to_settle|method_label|own_verdict)$"
+              - "!^(printed_rule|minimum_facts|proportion_methods|judged_on|on_its_own|measured|cells|drawn|more_answers|reproduced_by)$"
             heading_level: 3
             inherited_members: true
             members_order: source
+            show_bases: false
             show_root_full_path: false
             show_root_heading: true
             show_root_toc_entry: false

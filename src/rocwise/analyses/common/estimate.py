@@ -61,7 +61,7 @@ class Estimate(Result):
         level: float,
         notes: tuple[str, ...] = (),
     ) -> "Estimate":
-        """Return an estimate whose limits were found by some method."""
+        # No docstring, so that the reference leaves out this internal constructor.
         return Estimate(value, *limits, se, level, how.name, notes, how=how)
 
     @property
