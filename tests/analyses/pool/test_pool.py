@@ -188,6 +188,12 @@ def test_perfect_and_one_class_centres_are_neither_lost_nor_dominant(cli, saved)
     assert any("part = 9" in note for note in found["notes"])
 
 
+def test_a_centre_does_not_gain_weight_by_its_own_events():
+    risk = np.tile([0.3, 0.4, 0.5, 0.6, 0.7], 12)
+    parts = [rw.risk(np.arange(60) < events, risk, thresholds=0.4) for events in (27, 30, 33)]
+    assert row(rw.pool(parts, over="centres"), "observed_expected")["value"] == pytest.approx(1)
+
+
 def test_repeats_are_not_more_subjects(cli, saved):
     parts = list(each_part(cohort()).values())
     once, twice = rw.pool(parts, over="folds"), rw.pool(parts * 2, over="folds", repeats=2)

@@ -28,6 +28,7 @@ SMOOTHED = (
     "harrell",
     "uno",
     "net_benefit",
+    "observed_expected",
 )
 
 _DIFFERENT_CUTOFFS = "The cutoffs differ between the {over}; give one `cutoff` to pool its rates."
@@ -85,7 +86,7 @@ def _link(entry: Entry) -> Link:
 def _size(entry: Entry) -> float:
     """Return a number of subjects to which the entry's precision is about proportional."""
     positives, negatives = (max(size or 0, 1) for size in entry.sizes)
-    if entry.measure in ("net_benefit", "brier", "ppv", "npv"):
+    if entry.measure in ("net_benefit", "observed_expected", "brier", "ppv", "npv"):
         return positives + negatives
     of_class = {"sensitivity": positives, "specificity": negatives}
     return of_class.get(entry.measure, positives * negatives / (positives + negatives))

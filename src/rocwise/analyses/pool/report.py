@@ -44,9 +44,9 @@ _SCALES = (
     "scale for ratios"
 )
 _CENTRES = (
-    "For areas, concordance, net benefit and differences, and wherever a centre's own variance was "
-    "zero, as with a perfect AUC, the variance within a centre was smoothed by its size, in "
-    "rocwise's own adaptation of Berkey et al. 1995."
+    "For areas, concordance, net benefit, observed/expected and differences, and wherever a "
+    "centre's own variance was zero, as with a perfect AUC, the variance within a centre was "
+    "smoothed by its size, in rocwise's own adaptation of Berkey et al. 1995."
 )
 _PREDICTION = (
     "Prediction intervals for the true value in a new centre are on k − 2 degrees of freedom for k "
