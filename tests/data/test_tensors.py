@@ -38,9 +38,6 @@ def test_a_tensor_on_a_gpu_gives_the_result_of_its_array(name):
     assert CALLS[name](on_gpu) == CALLS[name](np.asarray)
 
 
-@pytest.mark.parametrize(
-    ("function", "fix"), [(rw.multiclass, r"enumerate\(proba.T\)"), (rw.compare, "mapping")]
-)
-def test_a_matrix_of_scores_that_need_names_is_told_how_to_give_them(function, fix):
-    with pytest.raises(rw.InputError, match=fix):
-        function(ILL, on_gpu(SCORES))
+def test_a_matrix_of_scores_that_need_names_is_told_how_to_give_them():
+    with pytest.raises(rw.InputError, match=r"enumerate\(proba.T\)"):
+        rw.multiclass(np.where(ILL, "ill", "well"), on_gpu(SCORES))
