@@ -37,12 +37,13 @@ def independent(rng, sizes, auc, kind):
     edges = mean / 2 + np.array(EDGES[kind])
     positives, negatives = shares(edges, mean), shares(edges, 0)
     bands = np.arange(len(edges) + 1)
+    standard = DISCRETE_TABLES.at_threshold(min(*sizes[0] * positives, *sizes[1] * negatives))
 
     @cache
     def bands_of(counts):
         curve = rw.roc(np.repeat([1, 0], len(bands)), np.tile(bands, 2), frequency=np.array(counts))
         found = curve.likelihood_ratios(bands[1:], prevalence=PREVALENCE)
-        return observed("Bands", found, positives / negatives, DISCRETE_TABLES)
+        return observed("Bands", found, positives / negatives, standard)
 
     while True:
         drawn = map(rng.multinomial, sizes, (positives, negatives))

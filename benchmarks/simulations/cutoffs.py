@@ -58,12 +58,13 @@ def table(rng, sizes, rates):
     """A cross-section of `sizes` on average, so that the table's own prevalence is random too."""
     (se, sp), share = rates, sizes[0] / sum(sizes)
     chances = [share * se, share * (1 - se), (1 - share) * sp, (1 - share) * (1 - sp)]
+    standard = DISCRETE_TABLES.at_threshold(sum(sizes) * min(chances))
 
     @cache
     def observed(*counts):
         cells = dict(zip(("tp", "fn", "tn", "fp"), counts, strict=True))
         points = rw.confusion(**cells), rw.confusion(**cells, prevalence=0.05)
-        return measured("2×2", *points, rates, share, DISCRETE_TABLES)
+        return measured("2×2", *points, rates, share, standard)
 
     while True:
         yield observed(*rng.multinomial(sum(sizes), chances).tolist())

@@ -8,7 +8,6 @@ from scipy.special import expit, log_ndtr, logit, ndtr
 import rocwise as rw
 from simulations.standard import (
     EQUAL_DIFFER,
-    SPARSE,
     STANDARD,
     Observation,
     Part,
@@ -130,7 +129,7 @@ def differences(rng, n, shape, mean, sd, sampling="cohort", equal=False):
             gap = true["benefit"][at] - true["second"][at]
             yield {
                 "Difference in Brier score": covers(brier.difference, true["brier difference"]),
-                "Difference in net benefit": covers(benefit.difference, gap, SPARSE),
+                "Difference in net benefit": covers(benefit.difference, gap),
             }
 
 
@@ -150,9 +149,7 @@ def added_marker(rng, n, n_baseline, effect):
         added = fit.added_value["logistic"]
         yield {
             "Fit: added Brier score over folds": covers(added.brier.difference, brier),
-            "Fit: added net benefit over folds": covers(
-                added.net_benefit[0.3].difference, benefit, SPARSE
-            ),
+            "Fit: added net benefit over folds": covers(added.net_benefit[0.3].difference, benefit),
         }
 
 

@@ -32,14 +32,16 @@ class Standard(NamedTuple):
     mean_width: float = math.inf
     by_chance: bool = False
 
+    def at_threshold(self, fewest):
+        """Lift `widest` for a sparse threshold: one where a cell expects under 5 subjects."""
+        return self._replace(widest=math.inf) if fewest < 5 else self
+
 
 STANDARD = Standard(0.92, 0.975, 1.25, 1.5)
-# Thresholds that few subjects pass, where no single design is held to a width.
-SPARSE = STANDARD._replace(widest=math.inf)
 # Under 25 clusters or groups, where the output says that they are few.
-FEW_CLUSTERS = SPARSE._replace(least=0.90, by_chance=True)
+FEW_CLUSTERS = STANDARD._replace(least=0.90, by_chance=True)
 ORDER_STATISTICS = Standard(0.92, 0.985, 1.4)
-DISCRETE_TABLES = Standard(0.90, 0.975, 1.25)
+DISCRETE_TABLES = STANDARD._replace(least=0.90)
 BAND = Standard(0.93)
 EQUAL_DIFFER = Standard(1 - 0.065)
 GATE_AT_MARGIN = Standard(1 - 0.045)
