@@ -48,27 +48,33 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium)
 
 
+@pytest.fixture(scope="session")
+def context(browser, address):
+    """One window for all tests: the page keeps nothing outside its own tab."""
+    window = browser.new_context(base_url=address, viewport={"width": 1280, "height": 800})
+    window.grant_permissions(["clipboard-read", "clipboard-write"])
+    return window
+
+
 @pytest.fixture
 def figures():
     """Have the page fetch its figures, which take longer than most analyses."""
 
 
 @pytest.fixture
-def page(browser, address, monkeypatch, request):
-    """The open page. It must end with no script error, policy violation or outside request."""
+def page(context, address, monkeypatch, request):
+    """A new tab. It must end with no script error, policy violation or outside request."""
     # Waiting for a busy worker costs far less than starting another.
     monkeypatch.setattr("rocwise.web.workers._PATIENCE", 10)
-    context = browser.new_context(base_url=address, viewport={"width": 1280, "height": 800})
-    context.grant_permissions(["clipboard-read", "clipboard-write"])
     faults = []
-
-    def check_request(sent):
-        if not sent.url.startswith((address, "blob:", "data:", "file:", "about:")):
-            faults.append(sent.url)
-
-    context.on("request", check_request)
-    context.on("weberror", lambda error: faults.append(error.error))
-    context.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
+    own = (address, "blob:", "data:", "file:", "about:")
+    listeners = {
+        "request": lambda sent: sent.url.startswith(own) or faults.append(sent.url),
+        "weberror": lambda error: faults.append(error.error),
+        "console": lambda line: "Security Policy" in line.text and faults.append(line.text),
+    }
+    for event, listener in listeners.items():
+        context.on(event, listener)
     opened = context.new_page()
     if "figures" not in request.fixturenames:
         session = context.new_cdp_session(opened)
@@ -76,5 +82,9 @@ def page(browser, address, monkeypatch, request):
         session.send("Network.setBlockedURLs", {"urls": ["*/results/*.svg"]})
     opened.goto("/")
     yield opened
-    context.close()
+    for tab in context.pages:
+        tab.close()
+    context.set_offline(False)
+    for event, listener in listeners.items():
+        context.remove_listener(event, listener)
     assert faults == []
