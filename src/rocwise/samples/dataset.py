@@ -1,6 +1,7 @@
 """The checked rows of an analysis, wherever they live."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Hashable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from rocwise.core.arrays import Array, Floats
@@ -9,9 +10,12 @@ from rocwise.core.source import RankedRows
 from rocwise.data.rows import CheckedRows
 from rocwise.samples.marker import Marker
 from rocwise.samples.sample import Sample
-from rocwise.stats.inference.differences import Joint
+from rocwise.stats.curves.auc_intervals import events
+from rocwise.stats.inference.differences import FEW_EVENTS, Joint
 
 BOOTSTRAP = "The bootstrap"
+# With fewer subjects in a class, different scores may order them alike by chance.
+_TELLING_SIZE = 20
 
 
 class Paired(NamedTuple):
@@ -55,6 +59,9 @@ class Dataset(Protocol):
     def paired(self, *, resampled: bool, purpose: str = BOOTSTRAP) -> Paired:
         """Return all scores with their covariance; if `resampled`, with rows for `purpose`."""
 
+    def ranking(self, name: str) -> Hashable:
+        """Return a digest that is equal for scores that put all rows in the same order."""
+
     def called_together(self, thresholds: Mapping[str, Threshold]) -> Array:
         """Return `mass_called` for the rules of some scores, positives first."""
 
@@ -63,3 +70,16 @@ class Dataset(Protocol):
 
     def groups(self, place: int = 0) -> Subgroups:
         """Return the subgroups of the request's `by`, or of the column at some place in it."""
+
+
+def with_twins(joint: Joint, dataset: Dataset, markers: Sequence[Marker]) -> Joint:
+    """Mark the scores that order all rows alike, where few events make that worth knowing."""
+    sizes = markers[0].effective_sizes
+
+    def ranking(own: Marker) -> Hashable | None:
+        if min(sizes) < _TELLING_SIZE or events(own.auc, *sizes) >= FEW_EVENTS:
+            return None
+        tied = sum(math.isclose(own.auc, other.auc, abs_tol=1e-9) for other in markers) > 1
+        return dataset.ranking(own.name) if tied else None
+
+    return joint._replace(twins=list(map(ranking, markers)))

@@ -19,7 +19,7 @@ from rocwise.stats.curves.curve import thin
 from rocwise.stats.cutoffs.rate_differences import (
     CellInfluences,
     cell_masses,
-    cell_uncertainty,
+    cell_uncertainties,
     pair_cells,
 )
 from rocwise.stats.cutoffs.two_by_two import Cells, Precision
@@ -193,13 +193,13 @@ class Marker:
 
     def pair_table(
         self, rule: Threshold, other: "Marker", other_rule: Threshold
-    ) -> tuple[Array, Callable[[CellInfluences], DesignUncertainty]]:
+    ) -> tuple[Array, Callable[[Sequence[CellInfluences]], list[DesignUncertainty]]]:
         """Under a design, return what `paired_difference` needs of two scores of the same rows."""
         rows, other_rows = self.source.rows, other.source.rows
         assert rows is not None
         assert other_rows is not None
         cells = pair_cells(calls_by_class(rows, rule), calls_by_class(other_rows, other_rule))
-        return cell_masses(rows.strata, cells), partial(cell_uncertainty, rows.strata, cells)
+        return cell_masses(rows.strata, cells), partial(cell_uncertainties, rows.strata, cells)
 
     def rate_influences(self, rule: Threshold, cells: Floats) -> Linearized:
         rows = self.source.rows

@@ -19,21 +19,18 @@ from rocwise.data.labels import one_class_error
 from rocwise.data.names import NO_GROUP
 from rocwise.data.rows import CheckedRows
 from rocwise.samples.calls import calls_of, mass_called
-from rocwise.samples.dataset import BOOTSTRAP, Paired, Subgroups
+from rocwise.samples.dataset import BOOTSTRAP, Paired, Subgroups, with_twins
 from rocwise.samples.marker import Marker
 from rocwise.samples.memory_source import MemorySource, Ranking
 from rocwise.samples.sample import Sample
 from rocwise.stats.averages.ranking import auc_of_rows, has_many_ties, weighted_auc_of_rows
 from rocwise.stats.curves.auc import area, double_losses
-from rocwise.stats.curves.auc_intervals import events
-from rocwise.stats.inference.differences import FEW_EVENTS, Joint, stacked, stratum_sums
+from rocwise.stats.inference.differences import Joint, stacked, stratum_sums
 from rocwise.stats.inference.influence import Linearized, auc_gradient
 from rocwise.stats.inference.method import DELONG, INFLUENCE
 from rocwise.stats.inference.recipe import as_sampled
 from rocwise.stats.inference.unsampled import weights_vary
 
-# With fewer subjects in a class, different scores may order them alike by chance.
-_TELLING_SIZE = 20
 COUNT_OPTIONS = ("positive_counts", "negative_counts")
 
 
@@ -136,21 +133,13 @@ class MemoryDataset:
             joint, parts = Joint.of_strata(self.sizes, sums, source), [*sums[:, 0]]
         if weights_vary(self.strata):
             joint = joint.with_unseen(found, stacked([each.influences[1] for each in markers]))
-        twins = [self._ranking_key(each, markers[0].effective_sizes) for each in markers]
-        return Paired(markers, joint._replace(twins=twins), parts, rows if resampled else None)
+        return Paired(markers, with_twins(joint, self, markers), parts, rows if resampled else None)
 
     def called_together(self, thresholds: Mapping[str, Threshold]) -> Array:
         calls = [calls_of(self.scores[name].values, rule) for name, rule in thresholds.items()]
         return mass_called(calls, self.masks, self.design.mass)
 
-    def _ranking_key(self, marker: Marker, sizes: tuple[float, float]) -> bytes | None:
-        """Return a digest of the order of all rows, where few events make it worth knowing."""
-        if min(sizes) < _TELLING_SIZE or events(marker.auc, *sizes) >= FEW_EVENTS:
-            return None
-        return self.ranking(marker.name)
-
     def ranking(self, name: str) -> bytes:
-        """Return a digest that is equal for scores that put all rows in the same order."""
         score = self.scores[name]
         keys = score.scale.to_keys(select(score.values, self.masks[0] | self.masks[1]))
         return sha256(dense_codes(keys)[1].tobytes()).digest()

@@ -96,6 +96,39 @@ def test_paired_scores_with_frequencies_and_skew(lazy):
     assert str(pickle.loads(pickle.dumps(found))) == str(found)
 
 
+@pytest.mark.parametrize("design", [{}, {"cluster": "user"}, {"by": "arm"}])
+def test_nearly_perfect_scores_that_order_all_rows_alike_cannot_differ(design):
+    rows = trial(600).with_columns(
+        pl.col("new") + 4 * pl.col("truth"), user=np.arange(600) // 2, arm=np.arange(600) % 2
+    )
+    rows = rows.with_columns(twin=pl.col("new").exp())
+    found, expected = (
+        rw.compare("truth", ["new", "twin"], data=x, **design) for x in (rows.lazy(), rows)
+    )
+
+    assert (found.pairs[0].difference.low, found.pairs[0].difference.high) == (0, 0)
+    assert_same(found, expected)
+
+
+def test_one_curve_and_one_order_in_each_part_do_not_make_twins(monkeypatch):
+    monkeypatch.setattr(engine, "SIZES", engine.Sizes(60, 60, (30, 30), 1))
+    # Parts have 20 rows, and the second score swaps the first two.
+    first = np.arange(80)
+    second = np.r_[first[20:40], first[:20], first[40:]]
+    rows = pl.DataFrame({"truth": first >= 40, "a": first, "b": second})
+    found, expected = (rw.compare("truth", ["a", "b"], data=x) for x in (rows.lazy(), rows))
+
+    assert found.pairs[0].difference.low < 0
+    assert_same(found, expected)
+
+
+def test_rows_of_no_subjects_are_not_counted_as_lacking_a_group():
+    rows = trial(200).with_columns(site=pl.when(pl.int_range(200) >= 40).then("site"))
+    found = rw.compare_groups("truth", "new", by="site", frequency="times", data=rows.lazy())
+
+    assert f"site is missing in {(rows['times'][:40] > 0).sum()} rows" in " ".join(found.notes)
+
+
 def untidy():
     rows, random = trial(900), np.random.default_rng(2)
     spellings = [["No", "no ", "NO"], ["Yes", " yes", "YES"]]
@@ -180,6 +213,18 @@ def test_a_whole_study(tmp_path):
     assert found.to_frame().equals(expected.to_frame())
     found.save(tmp_path / "study.html")
     assert str(pickle.loads(pickle.dumps(found))) == str(found)
+
+
+def test_a_study_compares_the_scores_within_each_group():
+    rows = trial(400)
+    options = {"by": "site", "cutoff": 0.5, "validate": False}
+    found = rw.analyze("truth", ["new", "old"], data=rows.lazy(), **options)
+
+    own = rows.filter(pl.col("site") == "site 10")
+    expected = rw.compare("truth", ["new", "old"], data=own, cutoff=0.5).pairs[0]
+    assert_same(found.groups["site 10"].comparison.pairs[0], expected)
+    whole = rw.analyze("truth", ["new", "old"], data=rows, **options)
+    assert_same(found.tidy().to_dicts(), whole.tidy().to_dicts())
 
 
 def test_a_long_curve_is_thinned_to_exact_points(monkeypatch):

@@ -24,6 +24,20 @@ def test_a_number_is_the_same_as_text_and_in_any_type():
     assert len({*keys, *of_numbers(7.25, 7.75, 1e300, dtype=float)}) == 8
 
 
+def test_a_text_has_one_key_whatever_is_beside_it():
+    plain = ["Ab-9", "~x!", "12", "-0", "+4"]
+    alone, beside = (of_texts(*plain, *more, option="within") for more in ([], ["É ", "٣"]))
+
+    assert alone.keys.tolist() == beside.keys[:5].tolist()
+    assert alone.spellings.tolist() == beside.spellings[:5].tolist()
+
+
+def test_narrow_keys_go_where_wide_ones_do():
+    keys = np.array([-(2**31), -1, 0, 2**31 - 1])
+    assert scrambled(keys.astype(np.int32)).tolist() == scrambled(keys).tolist()
+    assert of_numbers(2**31, 2**32, 0, dtype=np.int64) == [2**31, 2**32, 0]
+
+
 def test_spellings_in_different_chunks():
     assert of_texts("p1").keys == of_texts("P1 ").keys
     lower, upper, padded = (of_texts(x, "q", option="within") for x in ("p1", "P1", " P1"))

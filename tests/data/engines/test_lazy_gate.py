@@ -3,8 +3,23 @@
 import numpy as np
 import polars as pl
 import pytest
+from data.engines.test_lazy_clusters import clustered
 
 import rocwise as rw
+from rocwise.data.engines.local import LocalStore
+
+
+def test_the_four_rates_of_a_pair_share_their_passes(monkeypatch):
+    rows = clustered(300)
+    options = {"cutoff": 0.5, "cluster": "user", "sample_weight": "uneven"}
+    result = rw.compare("truth", ["new", "old"], data=rows.lazy(), **options)
+    passes, original = [], LocalStore.map
+    assert result.operating_points
+    monkeypatch.setattr(LocalStore, "map", lambda *given: passes.append(1) or original(*given))
+
+    assert result.pairs[0].at_cutoff
+    # The table, the moments, the heavy rows, and the two sides of one shuffle.
+    assert len(passes) == 5
 
 
 @pytest.mark.parametrize("function", [rw.compare, rw.analyze])

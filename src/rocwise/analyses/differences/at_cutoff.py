@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -23,12 +24,14 @@ from rocwise.stats.cutoffs.rate_differences import (
     MOVER_AT_PREVALENCE,
     RATES,
     RateDifference,
+    cell_influences,
     paired_difference,
     rate_influences,
     recovered_limits,
     wald_difference,
 )
 from rocwise.stats.cutoffs.two_by_two import predictive_value
+from rocwise.stats.inference.in_parts import DesignUncertainty
 from rocwise.stats.inference.method import Component, Method
 from rocwise.stats.inference.recipe import Estimated, Uncertainty
 
@@ -103,6 +106,19 @@ class ScoresAtCutoffs(AtCutoffs):
             yes_no = frozenset(x for x, each in named.items() if yes_no_cutoff([each]) is not None)
         return cls(named, cutoffs, options, yes_no, together)
 
+    @cached_property
+    def _designed(self) -> dict[tuple[str, str], tuple[Array, dict[str, DesignUncertainty]]]:
+        """Each pair's table, and the uncertainty of all its rates from the same passes."""
+        found = {}
+        for first, second in combinations(self.cutoffs, 2):
+            rule, other_rule = map(self._threshold, (first, second))
+            table, of_rows = self.markers[first].pair_table(rule, self.markers[second], other_rule)
+            rates = {
+                x: own for x in RATES if (own := cell_influences(x, table, self._prevalence(x)))
+            }
+            found[first, second] = table, dict(zip(rates, of_rows([*rates.values()]), strict=True))
+        return found
+
     def gap(self, rate: str, first: str, second: str) -> RateDifference | Estimated | None:
         prevalence, textbook = self._prevalence(rate), self.options.textbook
         if self.together is not None:
@@ -113,9 +129,8 @@ class ScoresAtCutoffs(AtCutoffs):
             return paired_difference(
                 rate, table.reshape(2, 2, 2), None, prevalence, textbook=textbook
             )
-        rule, other_rule = map(self._threshold, (first, second))
-        found = self.markers[first].pair_table(rule, self.markers[second], other_rule)
-        return paired_difference(rate, *found, prevalence, textbook=textbook)
+        table, designs = self._designed[first, second]
+        return paired_difference(rate, table, designs.get(rate), prevalence, textbook=textbook)
 
 
 class _GroupRate(NamedTuple):

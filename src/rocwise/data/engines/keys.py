@@ -1,7 +1,6 @@
 """Identifiers as 64-bit keys, which agree between chunks that never meet."""
 
 from collections.abc import Sequence
-from operator import eq
 from typing import NamedTuple
 
 import numpy as np
@@ -18,13 +17,20 @@ from rocwise.data.identifiers import TWO_SPELLINGS_FIX, spelling
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
-def _of_texts(texts: Sequence[str]) -> Array:
+def _spelled_and_folded(labels: Sequence[str]) -> tuple[pl.Series, pl.Series]:
+    texts = pl.Series(labels, dtype=pl.String)
+    if not texts.str.contains("[^!-~]").any():
+        # ASCII without spaces has one form, and needs no Python call for each id.
+        return texts, texts.str.to_lowercase()
+    return pl.Series([*map(spelling, labels)]), pl.Series(fold_texts(labels))
+
+
+def _of_texts(texts: pl.Series) -> Array:
     """Return a hash of each text, or the number that it spells, as another chunk may read it."""
-    series = pl.Series(texts, dtype=pl.String)
-    keys = series.hash(0).to_numpy().view(np.int64)
-    for dtype in (pl.UInt64, pl.Int64):
-        numbers = series.cast(dtype, strict=False)
-        is_number = (numbers.cast(pl.String) == series).fill_null(False).to_numpy()
+    keys = texts.hash(0).to_numpy().view(np.int64)
+    for dtype in (pl.UInt64, pl.Int64) if texts.str.contains("^-?[0-9]+$").any() else ():
+        numbers = texts.cast(dtype, strict=False)
+        is_number = (numbers.cast(pl.String) == texts).fill_null(False).to_numpy()
         keys = np.where(is_number, numbers.fill_null(0).to_numpy().view(np.int64), keys)
     return keys
 
@@ -36,6 +42,12 @@ def _of_numbers(values: Array) -> Array:
     with np.errstate(invalid="ignore"):
         whole = values.astype(np.int64)
     return np.where(whole == values, whole, values.view(np.int64))
+
+
+def _narrowed(keys: Array) -> Array:
+    """Most keys fit in half of the bytes, and each is written and read several times."""
+    narrow = keys.astype(np.int32)
+    return narrow if np.array_equal(narrow, keys) else keys
 
 
 class Identifiers(NamedTuple):
@@ -54,12 +66,12 @@ class Identifiers(NamedTuple):
         if not column.labels:
             keys, values = _of_numbers(column.values), column.values
             same = values.dtype.kind == "i" or ((keys == values) | np.isnan(values)).all()
-            return cls(keys, None, bool(same))
-        folded = fold_texts(column.labels)
+            return cls(_narrowed(keys), None, bool(same))
+        spelled, folded = _spelled_and_folded(column.labels)
         keys = _of_texts(folded)
-        if option == "cluster" or (spelled := list(map(spelling, column.labels))) == folded:
-            verbatim = option == "within" and all(map(eq, folded, map(str, keys.tolist())))
-            return cls(keys.take(column.values), None, verbatim)
+        if option == "cluster" or spelled.equals(folded):
+            verbatim = option == "within" and folded.equals(pl.Series(keys).cast(pl.String))
+            return cls(_narrowed(keys).take(column.values), None, verbatim)
         spellings = (_of_texts(spelled) - keys).astype(np.uint32)
         return cls(keys.take(column.values), spellings.take(column.values))
 
@@ -90,7 +102,7 @@ class Identifiers(NamedTuple):
 
 def scrambled(keys: Array) -> Array:
     """Return distinct keys for distinct keys, spread evenly over the unsigned integers."""
-    mixed: Array = keys.view(np.uint64) * _GOLDEN
+    mixed: Array = np.multiply(keys, _GOLDEN, dtype=np.uint64, casting="unsafe")
     return mixed
 
 

@@ -8,6 +8,7 @@ import weakref
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Generator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from operator import itemgetter
 from typing import IO, Any, NamedTuple
@@ -110,10 +111,13 @@ class LocalEngine(NamedTuple):
 
     def read(self, digest: Digest) -> LocalStore:
         scratch, notes = Scratch(), {}
-        with closing(self.chunks):
+        # One item is written while the next is read.
+        with closing(self.chunks), ThreadPoolExecutor(1) as writer:
+            written = writer.submit(lambda: None)
             for number, (item, note) in enumerate(digest(self.chunks)):
-                scratch.add(number, item)
-                notes[number] = note
+                written.result()
+                written, notes[number] = writer.submit(scratch.add, number, item), note
+            written.result()
         return LocalStore(scratch, itemgetter(0), notes)
 
     def exchange(

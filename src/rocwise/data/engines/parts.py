@@ -56,7 +56,7 @@ class Part(NamedTuple):
         starts = np.cumsum([0, *map(len, self.scores[0])])
         own = np.split(rows, rows.searchsorted(starts[1:-1]))
         scores = [
-            [piece[at - start] for piece, at, start in zip(pieces, own, starts, strict=False)]
+            [piece.take(at - start) for piece, at, start in zip(pieces, own, starts, strict=False)]
             for pieces in self.scores
         ]
         design = self.design.take(rows)
@@ -173,6 +173,8 @@ def _part(request: DataRequest, chunk: Columns, survey: PartSurvey) -> Part:
         checked = checks.checked(at)
         if need.role == "count":
             counts.append(checked.values)
+            if need.option == "frequency" and not checked.values.all():
+                gaps[at] = checked.values == 0
         elif need.role == "weight":
             weight = checked.values
             if not weight.all():

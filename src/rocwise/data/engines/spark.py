@@ -4,6 +4,7 @@ Objects travel as rows of a DataFrame, pickled and cut into fragments, so that n
 batch is large whatever the size of a part.
 """
 
+import gc
 import os
 import pickle
 import uuid
@@ -12,7 +13,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
-from functools import partial, reduce
+from functools import cache, partial, reduce
 from itertools import groupby
 from typing import Any, NamedTuple, TypeAlias
 
@@ -72,12 +73,19 @@ def _unpacked(batches: Batches) -> Iterator[_Parcel]:
         yield _Parcel(number, sender, pickled)
 
 
+@cache
+def _prepare_worker() -> None:
+    # Spark collects garbage after each task, and going through the imports outlasts a short one.
+    gc.freeze()
+
+
 def _stage(frame: DataFrame, work: Callable[[Batches], Iterable[_Parcel]]) -> DataFrame:
     """Run `work` on each partition. Bad input is passed on, since Spark would retry a failure."""
     # Spark shares the cache of equal plans, although the rows behind them may have changed.
     unique = uuid.uuid4().int >> 65
 
     def parcels(batches: Batches) -> Iterator[_Parcel]:
+        _prepare_worker()
         try:
             yield from work(batches)
         except InputError as error:

@@ -11,21 +11,22 @@ import numpy as np
 
 from rocwise.core.arrays import Array, Floats
 from rocwise.core.counts import Mass
-from rocwise.core.deferred import reduced
-from rocwise.core.scale import Scale, Threshold
+from rocwise.core.deferred import pickled_error
+from rocwise.core.scale import Threshold
 from rocwise.data.codes import dense_codes
 from rocwise.data.engines.detect import EngineKind, needs_memory
 from rocwise.data.engines.engine import ItemStore, changed_error
+from rocwise.data.engines.parts import Part
 from rocwise.data.engines.ranges import RANGES_PER_CURVE, RangePlan, combine
 from rocwise.data.engines.stored import StoredRows, store_rows
 from rocwise.data.request import DataRequest
 from rocwise.data.rows import CheckedRows
-from rocwise.samples.dataset import BOOTSTRAP, Dataset, Paired, Subgroups
+from rocwise.samples.dataset import BOOTSTRAP, Dataset, Paired, Subgroups, with_twins
 from rocwise.samples.in_parts.clusters import Pieces
 from rocwise.samples.in_parts.design import DesignMarker, DesignRows, design_pieces
 from rocwise.samples.in_parts.pairing import paired_sums, part_called
 from rocwise.samples.in_parts.rows import Rows, RowsInParts
-from rocwise.samples.in_parts.source import LazySource, pickled_error, summarize
+from rocwise.samples.in_parts.source import LazySource, summarize
 from rocwise.samples.marker import Marker
 from rocwise.samples.memory import in_memory
 from rocwise.samples.sample import Sample
@@ -111,8 +112,12 @@ class _Curves:
         return self._designs[key]
 
 
-def _ranking(scale: Scale, scores: Array) -> bytes:
-    return sha256(dense_codes(scale.to_keys(scores.copy()))[1].tobytes()).digest()
+def _part_order(plan: RangePlan, score: int, group: int, number: int, part: Part) -> bytes:
+    """Return a digest of the order in which a score puts one group's rows of a part."""
+    if (classes := plan.members(number, part).get(group)) is None:
+        return b""
+    keys = plan.keyings[score].keys(part.scores[score]).take(np.concatenate(classes))
+    return sha256(dense_codes(keys)[1].tobytes()).digest()
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,10 +162,11 @@ class LazyDataset:
         return self.curves.deferred.group(self.place)
 
     def ranking(self, name: str) -> Hashable:
-        """Return what is equal for scores with one curve, which order each piece's rows alike."""
-        marker, scores = self.marker(name), self.deferred.scores[self.curves.scores.index(name)]
-        digest = reduced(_ranking, marker.scale, scores, by=lambda x, y: sha256(x + y).digest())
-        return marker.source.summary().n_distinct, digest
+        """The order within each part, and the ranks that each part holds, settle the whole."""
+        curves, score = self.curves, self.curves.scores.index(name)
+        parts, work = curves.rows.parts, partial(_part_order, curves.plan, score, self.place)
+        orders = sha256(b"".join(parts.map(work, list(parts.notes)))).digest()
+        return orders, curves.sources[curves.plan.curve(score, self.place)].ranks_digest()
 
     def marker(self, name: str) -> Marker:
         score, plan = self.curves.scores.index(name), self.curves.plan
@@ -186,10 +192,11 @@ class LazyDataset:
         markers = [self.marker(name) for name in curves.scores]
         markers[0].require_two_per_class()
         if markers[0].design_option:
-            design = curves.design_rows(self.place, self._clustered)
-            return Paired(markers, *design.joint(self.sizes))
-        sums = curves.sums[self.place]
-        return Paired(markers, Joint.of_strata(self.sizes, sums, DELONG), [*sums[:, 0]])
+            joint, parts = curves.design_rows(self.place, self._clustered).joint(self.sizes)
+        else:
+            sums = curves.sums[self.place]
+            joint, parts = Joint.of_strata(self.sizes, sums, DELONG), [*sums[:, 0]]
+        return Paired(markers, with_twins(joint, self, markers), parts)
 
     def called_together(self, thresholds: Mapping[str, Threshold]) -> Array:
         called: Array = self.curves.called_together(thresholds)[self.place]

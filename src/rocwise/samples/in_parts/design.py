@@ -14,6 +14,7 @@ from typing import Any, Self
 import numpy as np
 
 from rocwise.core.arrays import Array, Floats, Mask
+from rocwise.core.deferred import pickled_error
 from rocwise.core.scale import Threshold
 from rocwise.core.source import Stratum
 from rocwise.data.engines.engine import ItemStore
@@ -21,7 +22,7 @@ from rocwise.data.engines.ranges import RangePlan
 from rocwise.data.engines.stored import StoredRows
 from rocwise.samples.in_parts.clusters import BucketGroup, GroupRows, Pieces, no_influences
 from rocwise.samples.in_parts.pairing import Piece, answer_pieces, piece_sums
-from rocwise.samples.in_parts.source import LazySource, pickled_error
+from rocwise.samples.in_parts.source import LazySource
 from rocwise.samples.marker import Marker
 from rocwise.stats.curves.auc_intervals import EstimatedAuc
 from rocwise.stats.cutoffs.rate_differences import CellInfluences, cell_masses, pair_cells
@@ -119,24 +120,28 @@ def _pair_table(rules: Sequence[tuple[int, Threshold]], piece: Piece) -> Array:
 
 def _cell_influences(
     rules: Sequence[tuple[int, Threshold]],
-    influences: CellInfluences,
+    influences: Sequence[CellInfluences],
     lightest: Sequence[float] | None,
     piece: Piece,
-) -> list[Influences]:
-    cells = pair_cells(*(piece.calls(*rule) for rule in rules))
-    others = swapped(piece.strata, lightest) if lightest else None
-    return [influences.of_rows(piece.strata, others, cells)]
+) -> Iterator[Influences]:
+    cells, strata = pair_cells(*(piece.calls(*rule) for rule in rules)), piece.strata
+    others = swapped(strata, lightest) if lightest else None
+    return (each.of_rows(strata, others, cells) for each in influences)
 
 
 def _pair_influences(
-    rules: Sequence[tuple[int, Threshold]], influences: CellInfluences, piece: Piece
+    rules: Sequence[tuple[int, Threshold]], influences: Sequence[CellInfluences], piece: Piece
 ) -> dict[int, Floats]:
-    found = _cell_influences(rules, influences, None, piece)[0][0]
-    return dict(zip(influences.sides, found.influences, strict=True))
+    cells = pair_cells(*(piece.calls(*rule) for rule in rules))
+    tables = np.stack([each.by_cell for each in influences], axis=1)
+    return {side: tables[side].take(own, axis=1) for side, own in enumerate(cells)}
 
 
-def _powers_of(sides: Sequence[int], sums: ClusterSums) -> ClusterPowers:
-    return ClusterPowers.of(ClusterSums([sums.totals[x] for x in sides], sums.shares[[*sides]]))
+def _cell_powers(influences: Sequence[CellInfluences], sums: ClusterSums) -> list[ClusterPowers]:
+    return [
+        ClusterPowers.of(ClusterSums([sums.totals[x][[at]] for x in sides], sums.shares[[*sides]]))
+        for at, (_, sides) in enumerate(influences)
+    ]
 
 
 def _rate_influences(score: int, rule: Threshold, cells: Floats, piece: Piece) -> dict[int, Floats]:
@@ -242,17 +247,16 @@ class DesignRows:
             parts = [*sums[:, 0]]
         return joint.with_moves(self._unseen) if self.varied else joint, parts
 
-    def cell_uncertainty(
-        self, rules: Sequence[tuple[int, Threshold]], influences: CellInfluences
-    ) -> DesignUncertainty:
-        (sums,) = summed_moments(self, partial(_cell_influences, rules, influences, self._crossing))
-        found = DesignUncertainty.of_moments(*sums)
+    def cell_uncertainties(
+        self, rules: Sequence[tuple[int, Threshold]], influences: Sequence[CellInfluences]
+    ) -> list[DesignUncertainty]:
+        sums = summed_moments(self, partial(_cell_influences, rules, influences, self._crossing))
+        found = [DesignUncertainty.of_moments(*each) for each in sums]
         if not self.clustered:
             return found
         by_class = partial(_pair_influences, rules, influences)
-        return found.in_clusters(
-            self.over_clusters(by_class, partial(_powers_of, influences.sides))
-        )
+        powers = self.over_clusters(by_class, partial(_cell_powers, influences))
+        return list(map(DesignUncertainty.in_clusters, found, powers))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -319,8 +323,8 @@ class DesignMarker(Marker):
 
     def pair_table(
         self, rule: Threshold, other: Marker, other_rule: Threshold
-    ) -> tuple[Array, Callable[[CellInfluences], DesignUncertainty]]:
+    ) -> tuple[Array, Callable[[Sequence[CellInfluences]], list[DesignUncertainty]]]:
         assert isinstance(other, DesignMarker)
         rules = (self.place, rule), (other.place, other_rule)
         rows = self.design
-        return rows.summed(partial(_pair_table, rules)), partial(rows.cell_uncertainty, rules)
+        return rows.summed(partial(_pair_table, rules)), partial(rows.cell_uncertainties, rules)

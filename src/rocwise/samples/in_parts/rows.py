@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rocwise.core.arrays import Array, Mask
-from rocwise.core.deferred import Deferred, StoredPieces, by_piece, reduced
+from rocwise.core.deferred import Deferred, StoredPieces, by_piece
 from rocwise.core.sorting import PIECE
 from rocwise.core.source import Stratum
 from rocwise.data.engines.engine import ItemStore
@@ -36,7 +36,9 @@ def part_block(plan: RangePlan, cells: Array, part: Part) -> Block:
     return [cells & 1 == 0, part.frequency, part.weight, *(x.scores(own) for x, own in pairs)]
 
 
-def taken(block: Block, rows: Array) -> Block:
+def taken(block: Block, rows: Array | slice) -> Block:
+    if isinstance(rows, slice):
+        return [None if each is None else each[rows] for each in block]
     return [None if each is None else each.take(rows, mode="clip") for each in block]
 
 
@@ -53,7 +55,7 @@ def rows_of(block: Any) -> Rows:
 
 def _pieces(number: int, block: Any) -> Iterator[Block]:
     for start in range(0, len(block[0]), PIECE):
-        yield [None if each is None else each[start : start + PIECE] for each in block]
+        yield taken(block, slice(start, start + PIECE))
 
 
 def _analysed(plan: RangePlan, number: int, part: Part) -> Iterator[Block]:
@@ -102,11 +104,7 @@ class RowsInParts:
     def _whole(self) -> Rows:
         parts, plan = self._stored.parts, self._plan
         split, n_rows = partial(_analysed, plan), int(self._counts[0])
-        pieces = StoredPieces(parts.map, list(parts.notes), split, n_rows)
-        if self._stored.condensed.account.frequency is not None:
-            # Rows with a frequency of zero were read, but not stored.
-            pieces = pieces._replace(n_rows=reduced(_length, Deferred(pieces)))
-        return self._deferred(pieces)
+        return self._deferred(StoredPieces(parts.map, list(parts.notes), split, n_rows))
 
     @cached_property
     def _groups(self) -> tuple[ItemStore, Mapping[int, list[int]]]:

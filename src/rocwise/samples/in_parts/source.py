@@ -2,10 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from itertools import accumulate
 from typing import Any, NamedTuple
 
+import numpy as np
+import polars as pl
+
 from rocwise.core.counts import Mass, ScoreCounts, ScoreRange
-from rocwise.core.deferred import pickled_error as pickled_error
+from rocwise.core.deferred import pickled_error
 from rocwise.core.source import Outcome, Summary
 from rocwise.data.engines.detect import EngineKind, needs_memory
 from rocwise.data.engines.engine import ItemStore
@@ -29,6 +33,16 @@ def _on_range(
     work: Callable[[ScoreRange], Outcome], offsets: Offsets, number: int, item: Range
 ) -> Outcome:
     return work(offsets.placed(number, item))
+
+
+def _hashed_ranks(firsts: Mapping[int, int], number: int, item: Range) -> int:
+    """Return a sum of hashes, one for each rank that each part holds, given each range's first."""
+    keys, total = np.union1d(*(tally.keys for tally in item.counts)), 0
+    for part, own in item.blocks:
+        for tally in own:
+            ranks = pl.Series(firsts[number] + keys.searchsorted(tally.keys))
+            total += int(ranks.hash(part).to_numpy().sum())
+    return total
 
 
 class LazySource:
@@ -59,9 +73,19 @@ class LazySource:
         return self._summary
 
     def map_ranges(self, work: Callable[[ScoreRange], Outcome]) -> list[Outcome]:
+        return self._map(partial(_on_range, work, self.offsets))
+
+    def _map(self, work: Callable[[int, Range], Outcome]) -> list[Outcome]:
         if self._store is None:
             raise pickled_error()
-        return self._store.map(partial(_on_range, work, self.offsets), list(self.offsets.before))
+        return self._store.map(work, list(self.offsets.before))
+
+    def ranks_digest(self) -> int:
+        """Return what is equal for curves of which each part holds the same dense ranks."""
+        assert self._store is not None
+        sizes = [self._store.notes[number].n_distinct for number in self.offsets.before]
+        firsts = dict(zip(self.offsets.before, accumulate(sizes, initial=0), strict=False))
+        return sum(self._map(partial(_hashed_ranks, firsts))) % 2**64
 
     def counts(self, purpose: str) -> ScoreCounts:
         raise needs_memory(self._kind, purpose)

@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from itertools import pairwise
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -19,6 +18,7 @@ from rocwise.core.deferred import Deferred, StoredPieces, by_piece
 from rocwise.core.scale import Scale
 from rocwise.core.sorting import PIECE
 from rocwise.data.engines.detect import EngineKind
+from rocwise.data.engines.engine import ItemStore
 from rocwise.data.engines.keys import Identifiers, scrambled
 from rocwise.data.engines.parts import Part
 from rocwise.data.engines.ranges import RANGES_PER_CURVE, RangePlan, combine, range_length
@@ -28,11 +28,14 @@ from rocwise.samples.in_parts.dataset import LazyDataset, dataset_of
 from rocwise.samples.in_parts.rows import Block, joined, part_block, rows_of, taken
 from rocwise.samples.in_parts.source import summarize
 from rocwise.samples.within import GroupTable
-from rocwise.stats.averages.ranking import GROUP_LIMIT
 from rocwise.stats.curves import auc as areas
 
 # Up to this many AUCs are brought back, and any more stay where they were found.
 MOST_COLLECTED = 2**22
+# Up to this many keys, a comparison with each is faster than a search.
+_FEW_LARGE = 32
+# The least that a piece should have for a bucket, on average.
+_ROWS_PER_RUN = 2**10
 
 
 class _Buckets(NamedTuple):
@@ -59,29 +62,36 @@ class _Buckets(NamedTuple):
         return cls(plan, starts, keys[counts > step // 2], name)
 
     def _is_large(self, keys: Array) -> Array:
+        if len(self.large) <= _FEW_LARGE:
+            return np.isin(keys, self.large, kind="sort")
         found: Array = self.large.take(self.large.searchsorted(keys), mode="clip") == keys
         return found
 
+    def _in_order(self, cells: Array, block: Any) -> tuple[list[int], Block]:
+        """Return where each bucket starts, and the rows in that order. Others come after all."""
+        keys, end = block[0], int(self.starts[-1])
+        own = cells >> 2 if self.plan.n_groups > 1 else 0
+        hashes = (scrambled(keys) >> 32).view(np.int64)
+        buckets = (hashes * np.diff(self.starts)[own] >> 32) + self.starts[own]
+        buckets = buckets.astype(kind := np.min_scalar_type(end))
+        np.maximum(buckets, ((cells == 2) | self._is_large(keys)) * kind.type(end), out=buckets)
+        order = buckets.argsort(kind="stable")
+        edges = buckets.searchsorted(np.arange(end + 1, dtype=kind), sorter=order).tolist()
+        return edges, taken(block, order[: edges[-1]])
+
     def scatter(self, number: int, part: Part) -> Iterator[tuple[int, tuple[int, Block]]]:
         ids, cells = part.identifiers["within"], self.plan.cells[number].take(part.kind)
-        end = int(self.starts[-1])
-        buckets = np.empty(len(cells), np.min_scalar_type(end))
-        for rows in (slice(at, at + PIECE) for at in range(0, len(cells), PIECE)):
-            own = cells[rows] >> 2 if self.plan.n_groups > 1 else 0
-            hashes = (scrambled(ids.keys[rows]) >> 32).view(np.int64)
-            buckets[rows] = (hashes * np.diff(self.starts)[own] >> 32) + self.starts[own]
-        buckets[cells == 2] = end
-        if len(self.large):
-            buckets[self._is_large(ids.keys)] = end
-        order = buckets.argsort(kind="stable")
-        edges = buckets.searchsorted(np.arange(end + 1, dtype=buckets.dtype), sorter=order)
-        # Most ids fit in half of the bytes, which are written and read once more.
-        fits = len(order) and 0 <= ids.keys.min() <= ids.keys.max() < GROUP_LIMIT
-        keys = ids.keys.astype(np.int32) if fits else ids.keys
-        block = [keys, ids.spellings, *part_block(self.plan, cells, part)]
-        for bucket, (start, stop) in enumerate(pairwise(edges.tolist())):
-            if start < stop:
-                yield bucket, (number, taken(block, order[start:stop]))
+        block = [ids.keys, ids.spellings, *part_block(self.plan, cells, part)]
+        # Rows are put in order a piece at a time, which stays in the cache.
+        step = max(PIECE, _ROWS_PER_RUN * int(self.starts[-1]))
+        pieces = [
+            self._in_order(cells[rows], taken(block, rows))
+            for rows in (slice(at, at + step) for at in range(0, len(cells), step))
+        ]
+        for at in range(self.starts[-1]):
+            runs = [taken(own, slice(x[at], x[at + 1])) for x, own in pieces if x[at] < x[at + 1]]
+            if runs:
+                yield at, (number, joined(list(enumerate(runs))))
 
     def measured(self, blocks: list[tuple[int, Any]]) -> GroupTable:
         ids = Identifiers.joined([Identifiers(block[0], block[1]) for _, block in sorted(blocks)])
@@ -109,6 +119,17 @@ def _large_census(buckets: _Buckets, number: int, part: Part) -> tuple[Array, Id
     return np.bincount(own.kind, own.frequency, size), ids.take(firsts)
 
 
+def _large_subjects(parts: ItemStore, buckets: _Buckets) -> Array | None:
+    """Return those of each class of each curve, unless they are its mass. Refuse two spellings."""
+    sampled = (each.sampled for each in parts.notes.values())
+    if all(x.weight is None and x.identifiers["within"].spellings is None for x in sampled):
+        return None
+    census, ids = zip(*parts.map(partial(_large_census, buckets), list(parts.notes)), strict=True)
+    Identifiers.joined(ids).refuse_two_spellings(buckets.name, "within")
+    subjects: Array = np.sum(census, axis=0).astype(np.int64).reshape(-1, 4)[:, :2]
+    return subjects
+
+
 def _large_blocks(buckets: _Buckets, plan: RangePlan, number: int, part: Part) -> Any:
     return plan.scatter(number, buckets.large_rows(number, part))
 
@@ -116,10 +137,7 @@ def _large_blocks(buckets: _Buckets, plan: RangePlan, number: int, part: Part) -
 def _large_tables(stored: StoredRows, buckets: _Buckets) -> dict[int, list[GroupTable]]:
     """Return a table of one row, or of none, for each large group in each subgroup."""
     parts, n_large = stored.parts, len(buckets.large)
-    n_curves = buckets.plan.n_groups * n_large
-    census, ids = zip(*parts.map(partial(_large_census, buckets), list(parts.notes)), strict=True)
-    Identifiers.joined(ids).refuse_two_spellings(buckets.name, "within")
-    subjects = np.sum(census, axis=0).astype(np.int64).reshape(-1, 4)[:, :2]
+    n_curves, counted = buckets.plan.n_groups * n_large, _large_subjects(parts, buckets)
     cells = np.arange(4 * n_curves, dtype=np.min_scalar_type(4 * n_curves))
     plan = buckets.plan._replace(cells=dict.fromkeys(parts.notes, cells), n_groups=n_curves)
     surveys = {
@@ -132,12 +150,13 @@ def _large_tables(stored: StoredRows, buckets: _Buckets) -> dict[int, list[Group
     summaries, tables = defaultdict(list), defaultdict(list)
     for number, summary in ranges.notes.items():
         summaries[number // RANGES_PER_CURVE].append(summary)
-    for curve in subjects.any(axis=1).nonzero()[0].tolist():
+    for curve in [each for each in summaries if each < n_curves]:
         found = [areas.merge(summaries[plan.curve(at, curve)]) for at in range(len(plan.keyings))]
         subgroup, place = divmod(curve, n_large)
-        m, n, used = found[0].n_positive, found[0].n_negative, int(subjects[curve].all())
+        m, n = found[0].n_positive, found[0].n_negative
+        subjects, used = (m, n) if counted is None else counted[curve], int(m > 0 and n > 0)
         key, *mass, positives, negatives = (
-            np.full(used, x) for x in (buckets.large[place], m, n, *subjects[curve])
+            np.full(used, x) for x in (buckets.large[place], m, n, *subjects)
         )
         aucs = [np.full(used, areas.area(x.double_losses, m, n) if used else 0.0) for x in found]
         tables[subgroup].append(

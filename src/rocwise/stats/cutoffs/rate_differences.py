@@ -227,12 +227,12 @@ def cell_masses(strata: Sequence[Stratum], cells: Sequence[Array]) -> Array:
     return np.reshape(masses, (2, 2, 2))
 
 
-def cell_uncertainty(
-    strata: Sequence[Stratum], cells: Sequence[Array], influences: CellInfluences
-) -> DesignUncertainty:
-    """Return the uncertainty of rows in memory, given their `pair_cells`."""
+def cell_uncertainties(
+    strata: Sequence[Stratum], cells: Sequence[Array], influences: Sequence[CellInfluences]
+) -> list[DesignUncertainty]:
+    """Return the uncertainty of each statistic of rows in memory, given their `pair_cells`."""
     others = swapped(strata) if weights_vary(strata) else None
-    return DesignUncertainty.of(*influences.of_rows(strata, others, cells))
+    return [DesignUncertainty.of(*each.of_rows(strata, others, cells)) for each in influences]
 
 
 def _effective_per_mass(
@@ -256,6 +256,12 @@ def _paired_influences(
         return None
     value = first[0] - second[0] if abs(first[0] - second[0]) > _ROUNDING**1.2 else 0.0
     return value, first[1][:, :, None], second[1][:, None, :]
+
+
+def cell_influences(rate: str, table: Array, prevalence: float | None) -> CellInfluences | None:
+    """Return those on the difference in a rate, or None if either test lacks that rate."""
+    found = _paired_influences(rate, table, prevalence)
+    return found and CellInfluences((found[1] - found[2]).reshape(2, 4), _CLASSES[rate])
 
 
 def _at_prevalence(rate: str, table: Array, prevalence: float) -> Callable[[float], Limits]:
@@ -300,21 +306,20 @@ def _score_test(
 def paired_difference(
     rate: str,
     table: Array,
-    of_rows: Callable[[CellInfluences], DesignUncertainty] | None = None,
+    design: DesignUncertainty | None = None,
     prevalence: float | None = None,
     *,
     textbook: bool = False,
 ) -> RateDifference | Estimated | None:
     """Return the first test's rate minus the second's, or None if either is undefined.
 
-    Under clusters or weights, `of_rows` gives the uncertainty. The table is then scaled to
-    the effective sample size. There, and at a stated `prevalence`,
-    the textbook has Wald's interval.
+    Under clusters or weights, `design` is the uncertainty of its `cell_influences`. The table is
+    then scaled to the effective sample size. There, and at a stated `prevalence`, the textbook has
+    Wald's interval.
     """
     if (found := _paired_influences(rate, table, prevalence)) is None:
         return None
     value, influences, sides = found[0], found[1] - found[2], _CLASSES[rate]
-    design = of_rows(CellInfluences(influences.reshape(2, 4), sides)) if of_rows else None
     spread = design.uncertainty if design else Uncertainty(float((table * influences**2).sum()))
     if textbook and (design or prevalence is not None):
         return wald_difference(value, spread)
