@@ -170,6 +170,8 @@ class _Judge:
         self.scores = list(dict.fromkeys(x.score for x in _leading(self.own)))
         self.at_cutoff = {x.score for x in self.own if "cutoff" in x.details}
         gaps = [x for x in entries if x.against is not None and x.group is None]
+        # The readers that an algorithm is set against have no entry of their own.
+        self.at_cutoff |= {x.against for x in gaps if "against_cutoff" in x.details}
         compared = {x.measure for x in gaps}
         # A horizon with too few events for a difference is claimed all the same.
         timed = (x for x in self.own if x.setting is not None)
