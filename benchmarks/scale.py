@@ -1,10 +1,11 @@
 """Time exact answers on data that stay outside memory, and print a Markdown table.
 
-    python benchmarks/scale.py [--capped-rows 3e8] [--cap-gib 2] [--rows 1e7 1e8] [--spark-rows 1e7]
-                               [--gate-rows 1e8] [--user-rows 1e8] [--risk-rows 1e8]
+    python benchmarks/scale.py [--only auc gate within risk spark] [--rows 1e8] [--cap-gib 2]
 
-A size of 0 skips that target. Each job is a process of its own, and its time leaves out the start
-of Python and of Spark. The data are synthetic, and are written to a temporary folder. Needs Linux.
+Exits 1 if a target is missed or an answer is wrong. The capped AUC has three times the rows, and
+Spark a tenth. Each job is a process of its own, and its time leaves out the start of Python and of
+Spark. The data are synthetic, and are written to a temporary folder. Needs Linux, 20 GB of disk,
+and 8 GB of memory for the answers that rocwise is checked against.
 """
 
 import argparse
@@ -20,15 +21,15 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 
-# The Parquet file, and the scratch files of an analysis.
-DISK_BYTES_PER_ROW = 36
-GATE_BYTES_PER_ROW = 240
-USER_BYTES_PER_ROW = 100
+# The gate's log and scratch files.
+DISK_BYTES_PER_ROW = 200
 WARM_UP_ROWS = 100_000
 
-# The columns of users that `write_users` makes.
+# The columns of users that `write` makes.
 USERS = {"usual": "50 rows a user", "skewed": "a third in one user", "many": "4 rows a user"}
 # Wilcoxon's rank sum in each user. The two windows share one sort, and give ties their mean rank.
 WINDOW_QUERY = """
@@ -41,162 +42,147 @@ WINDOW_QUERY = """
 """
 
 
-def write(path: str, rows: int) -> dict:
-    """Write distinct scores in random-looking order, whose AUC is known without sorting them.
+def scores(rows: int):
+    """Yield batches of ranks, with distinct scores of those ranks and their outcomes.
 
-    The ranks are 0 to rows - 1, shuffled by a multiplier with no factor in common with `rows`. So
-    the ranks of the positives give the AUC by Wilcoxon's rank sum.
+    The ranks are 0 to rows - 1, shuffled by a multiplier with no factor in common with `rows`.
     """
     import numpy as np
-    import pyarrow as pa
-    from pyarrow import parquet
 
     multiplier = next(x for x in range(int(rows * 0.618), 2 * rows) if math.gcd(x, rows) == 1)
-    random, m, rank_sum = np.random.default_rng(0), 0, 0
-    schema = pa.schema({"truth": pa.int8(), "score": pa.float64()})
-    with parquet.ParquetWriter(path, schema, use_dictionary=["truth"]) as writer:
-        for start in range(0, rows, 2**20):
-            rank = np.arange(start, min(rows, start + 2**20)) * multiplier % rows
-            score = (rank + random.random(len(rank)) / 2) / rows
-            truth = random.random(len(rank)) < 0.9 * score**2
-            m, rank_sum = m + int(truth.sum()), rank_sum + int(rank @ truth)
-            writer.write_table(pa.table([truth.view(np.int8), score], schema=schema))
-    return {"auc": (rank_sum - m * (m - 1) // 2) / (m * (rows - m))}
+    random = np.random.default_rng(0)
+    for start in range(0, rows, 2**20):
+        rank = np.arange(start, min(rows, start + 2**20)) * multiplier % rows
+        score = (rank + random.random(len(rank)) / 2) / rows
+        yield rank, score, (random.random(len(rank)) < 0.9 * score**2).view(np.int8)
 
 
-def write_log(path: str, twins: int) -> dict:
-    """Write a log of two models beside the scores at `path`, with a user for each of their rows.
-
-    The first `twins` users get a second, equal row at the log's end. Each user's weights add up to
-    4, so the gate must find what a plain comparison finds with one row a user.
-    """
-    import numpy as np
+def write_parquet(folder: str, batches) -> None:
     import pyarrow as pa
     from pyarrow import parquet
 
-    def tables(second: bool):
+    first = next(tables := map(pa.table, batches))
+    path, coded = Path(folder, "rows.parquet"), ["truth", "weight"]
+    with parquet.ParquetWriter(path, first.schema, use_dictionary=coded) as writer:
+        for table in itertools.chain([first], tables):
+            writer.write_table(table)
+
+
+def write(folder: str, rows: int, with_users: bool) -> dict:
+    """Write scores, and return their Brier score and their AUC by Wilcoxon's rank sum."""
+    import numpy as np
+
+    random, m, rank_sum, errors = np.random.default_rng(2), 0, 0, 0.0
+
+    def batches():
+        nonlocal m, rank_sum, errors
+        for rank, score, truth in scores(rows):
+            m, rank_sum = m + int(truth.sum()), rank_sum + int(rank @ truth)
+            errors += float(np.square(score - truth).sum())
+            columns = {"truth": truth, "score": score}
+            if with_users:
+                usual, many = (random.integers(0, rows // size, len(score)) for size in (50, 4))
+                skewed = usual * (random.random(len(score)) > 1 / 3)
+                columns |= {"usual": usual, "skewed": skewed, "many": many}
+            yield columns
+
+    write_parquet(folder, batches())
+    return {"auc": (rank_sum - m * (m - 1) // 2) / (m * (rows - m)), "brier": errors / rows}
+
+
+def write_log(folder: str, rows: int) -> dict:
+    """Write a log of two models, whose last tenth repeats the rows of its first users.
+
+    Each user's weights add up to 4, so the gate must find what is returned: a plain comparison in
+    memory, with one row a user.
+    """
+    import numpy as np
+    import polars as pl
+
+    import rocwise as rw
+
+    twins = rows // 10
+
+    def batches(second: bool):
         random, start = np.random.default_rng(1), 0
-        for batch in parquet.ParquetFile(path).iter_batches(2**20):
-            truth, new = (each.to_numpy() for each in batch.columns)
+        for _, new, truth in scores(rows - twins):
             user = np.arange(start, start := start + len(new))
             old, weight = new + random.normal(0, 0.1, len(new)), 1.0 + user % 3
             weight = 4 - weight if second else np.where(user < twins, weight, 4)
             columns = {"truth": truth, "new": new, "old": old, "user": user, "weight": weight}
-            table = pa.table(columns | {"second": np.full(len(new), second)})
-            yield table.filter(user < twins) if second else table
+            yield {name: x[user < twins] for name, x in columns.items()} if second else columns
             if second and start >= twins:
                 return
 
-    log = Path(path).with_name("log.parquet")
-    with parquet.ParquetWriter(
-        log, next(tables(False)).schema, use_dictionary=["weight"]
-    ) as writer:
-        for table in itertools.chain(tables(False), tables(True)):
-            writer.write_table(table)
-    return {"path": str(log)}
+    write_parquet(folder, itertools.chain(batches(False), batches(True)))
+    once = pl.read_parquet(folder, columns=["truth", "new", "old"], n_rows=rows - twins)
+    return difference(rw.compare("truth", ["new", "old"], data=once))
 
 
-def write_users(path: str, rows: int) -> dict:
-    """Replace the scores at `path` by the same with `USERS`, and return their Brier score."""
-    import numpy as np
-    import pyarrow as pa
-    from pyarrow import parquet
-
-    random, errors, source = np.random.default_rng(2), 0.0, parquet.ParquetFile(path)
-    schema = pa.schema([*source.schema_arrow, *((name, pa.int64()) for name in USERS)])
-    with parquet.ParquetWriter(f"{path}.new", schema, use_dictionary=["truth"]) as writer:
-        for batch in source.iter_batches(2**20):
-            truth, score = (each.to_numpy() for each in batch.columns)
-            usual, many = (random.integers(0, rows // size, len(score)) for size in (50, 4))
-            skewed = usual * (random.random(len(score)) > 1 / 3)
-            writer.write_table(pa.table([truth, score, usual, skewed, many], schema=schema))
-            errors += float(np.square(score - truth).sum())
-    Path(f"{path}.new").replace(path)
-    return {"brier": errors / rows}
-
-
-def timed(work) -> dict:
-    start = time.perf_counter()
-    auc = work()
-    return {"auc": auc, "seconds": time.perf_counter() - start}
-
-
-def with_interval(data) -> float:
-    import rocwise as rw
-
-    return rw.roc("truth", "score", data=data).interval().value
-
-
-def warm_up(cap: int) -> None:
-    """Set a limit on the address space, which is stricter than one on resident memory."""
-    if cap:
-        resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
-    import polars as pl
-
-    with_interval(pl.LazyFrame({"truth": [0, 0, 1, 1], "score": [1, 3, 2, 4]}))
-
-
-def usage() -> dict:
-    peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
-    return {"peak": int(peak[1]) * 1024, "cpu": time.process_time()}
-
-
-def local(path: str, cap: int) -> dict:
-    warm_up(cap)
-    return timed(lambda: with_interval(path)) | usage()
-
-
-def gate(path: str, cap: int) -> dict:
-    """Run the gate on a log or, without a cap, the plain comparison that it must agree with."""
-    warm_up(cap)
-    import polars as pl
-
-    import rocwise as rw
-
-    options = {"data": path, "cluster": "user", "sample_weight": "weight"}
-    if not cap:
-        options = {"data": pl.scan_parquet(path).filter(~pl.col("second"))}
-    start = time.perf_counter()
-    result = rw.compare("truth", ["new", "old"], margin=0.005, **options)
+def difference(result) -> dict:
     gap = result.pairs[0].difference
-    found = {"auc": result.curves["new"].auc, "gap": [gap.value, gap.se]}
-    return found | {"seconds": time.perf_counter() - start} | usage()
+    return {"auc": result.curves["new"].auc, "gap": gap.value, "se": gap.se}
 
 
-def mean_within(data, user: str) -> float:
+def timed(work, *arguments) -> dict:
+    start, cpu = time.perf_counter(), time.process_time()
+    found = work(*arguments)
+    found |= {"seconds": time.perf_counter() - start, "cpu": time.process_time() - cpu}
+    peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
+    return found | {"peak": int(peak[1]) * 1024}
+
+
+def auc(data) -> dict:
     import rocwise as rw
 
-    return rw.grouped_auc("truth", "score", within=user, data=data).auc.value
+    return {"auc": rw.roc("truth", "score", data=data).interval().value}
 
 
-def within(path: str, cap: int, user: str) -> dict:
-    warm_up(cap)
-    return timed(lambda: mean_within(path, user)) | usage()
+def gate(data) -> dict:
+    import rocwise as rw
+
+    design = {"cluster": "user", "sample_weight": "weight"}
+    return difference(rw.compare("truth", ["new", "old"], data=data, margin=0.005, **design))
 
 
-def within_on_duckdb(path: str, _: int, user: str) -> dict:
+def within(data, user: str = "usual") -> dict:
+    import rocwise as rw
+
+    return {"auc": rw.grouped_auc("truth", "score", within=user, data=data).auc.value}
+
+
+def risk(data) -> dict:
+    import rocwise as rw
+
+    model = rw.risk("truth", "score", data=data).models["score"]
+    return {"auc": model.auc.value, "brier": model.brier.value}
+
+
+def capped(folder: str, cap: int, work: str, *arguments) -> dict:
+    """Time work under a limit on the address space, which is stricter than one on memory in use."""
+    resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
+    import polars as pl
+
+    auc(pl.LazyFrame({"truth": [0, 0, 1, 1], "score": [1, 3, 2, 4]}))
+    return timed(globals()[work], folder, *arguments)
+
+
+def on_duckdb(folder: str, user: str) -> dict:
     import duckdb
 
     with tempfile.TemporaryDirectory() as scratch:
         connection = duckdb.connect(config={"temp_directory": scratch})
         connection.execute("SET enable_progress_bar = false")
-        connection.read_parquet(path).create_view("log")
-        return (
-            timed(lambda: connection.sql(WINDOW_QUERY.format(user=user)).fetchall()[0][0]) | usage()
+        connection.read_parquet(f"{folder}/*.parquet").create_view("log")
+        return timed(
+            lambda: {"auc": connection.sql(WINDOW_QUERY.format(user=user)).fetchall()[0][0]}
         )
 
 
-def risks(path: str, cap: int) -> dict:
-    warm_up(cap)
-    import rocwise as rw
-
-    found = timed(lambda: rw.risk("truth", "score", data=path).models["score"])
-    return found | {"auc": found["auc"].auc.value, "brier": found["auc"].brier.value} | usage()
-
-
-def timed_on_spark(path: str, prepare) -> dict:
-    """Time the work that `prepare` returns once Spark runs, after a trial on a few rows."""
+def on_spark(folder: str) -> dict:
+    """Time rocwise and Spark's own tools in one session, each after a trial on a few rows."""
     os.environ |= {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
+    from pyspark.ml.evaluation import BinaryClassificationEvaluator as Evaluator
     from pyspark.sql import SparkSession
 
     settings = {
@@ -207,199 +193,149 @@ def timed_on_spark(path: str, prepare) -> dict:
         "spark.ui.showConsoleProgress": "false",
     }
     spark = SparkSession.builder.master("local[*]").config(map=settings).getOrCreate()
-    frame, work = spark.read.parquet(path), prepare()
-    work(frame.sample(min(1.0, WARM_UP_ROWS / frame.count()), seed=0))
-    result = timed(lambda: work(frame))
-    spark.stop()
-    return result
 
+    def evaluator(frame) -> dict:
+        exact = Evaluator(rawPredictionCol="score", labelCol="truth", numBins=0)
+        return {"auc": exact.evaluate(frame)}
 
-def on_spark(path: str, bins: int) -> dict:
-    """Time rocwise if `bins` is negative, and otherwise Spark's evaluator."""
-    from pyspark.ml.evaluation import BinaryClassificationEvaluator as Evaluator
-
-    def evaluator():
-        return Evaluator(rawPredictionCol="score", labelCol="truth", numBins=bins).evaluate
-
-    return timed_on_spark(path, evaluator if bins >= 0 else lambda: with_interval)
-
-
-def within_on_spark(path: str, as_sql: int) -> dict:
-    def work(frame) -> float:
-        if not as_sql:
-            return mean_within(frame, "usual")
+    def sql(frame) -> dict:
         frame.createOrReplaceTempView("log")
-        return frame.sparkSession.sql(WINDOW_QUERY.format(user="usual")).first()[0]
+        return {"auc": spark.sql(WINDOW_QUERY.format(user="usual")).first()[0]}
 
-    return timed_on_spark(path, lambda: work)
+    frame, found = spark.read.parquet(folder), {}
+    trial = frame.sample(min(1.0, WARM_UP_ROWS / frame.count()), seed=0)
+    for work in (auc, within, sql, evaluator):
+        work(trial)
+        # Java and the workers are other processes, so the driver's CPU time and memory say nothing.
+        found[work.__name__] = timed(work, frame) | {"cpu": None, "peak": None}
+    spark.stop()
+    return found
 
 
-_OF_USERS = (write_users, within, within_on_duckdb, within_on_spark, risks)
-JOBS = {job.__name__: job for job in (write, write_log, local, gate, on_spark, *_OF_USERS)}
-
-
-def run(job, path: Path, number: int, *more: str) -> dict:
-    command = [sys.executable, __file__, "--job", job.__name__, str(path), str(number), *more]
+def run(job, *arguments) -> dict:
+    command = [sys.executable, __file__, "--job", json.dumps([job.__name__, *arguments])]
     done = subprocess.run(command, capture_output=True, text=True, timeout=1_800)
     if done.returncode:
-        sys.exit(f"{job.__name__} failed:\n{done.stderr[-4_000:]}")
+        raise ChildProcessError(f"{job.__name__}{arguments} failed:\n{done.stderr[-4_000:]}")
     return json.loads(done.stdout.splitlines()[-1])
 
 
-class Data:
-    """A folder with one Parquet file, and its true AUC. A folder is always read in parts."""
+class Bench:
+    """The targets, each of which prints its rows of the table."""
 
-    def __init__(self, parent: str, rows: int) -> None:
-        self.rows = min(rows, shutil.disk_usage(parent).free // DISK_BYTES_PER_ROW)
-        self.folder = Path(tempfile.mkdtemp(dir=parent))
-        self.file = self.folder / "scores.parquet"
-        self.auc = run(write, self.file, self.rows)["auc"]
+    def __init__(self, parent: str, rows: int, gib: float) -> None:
+        self.parent, self.rows, self.gib = parent, rows, gib
+        self.missed: list[str] = []
+        self.data = cache(self._data)
 
-    def __enter__(self) -> "Data":
-        return self
+    def _data(self, rows: int, *, with_users: bool = True) -> tuple[str, dict]:
+        """Return a folder, which is always read in parts, and the right answers."""
+        folder = tempfile.mkdtemp(dir=self.parent)
+        return folder, run(write, folder, rows, with_users)
 
-    def __exit__(self, *_) -> None:
-        shutil.rmtree(self.folder)
+    def show(self, job: str, rows: int, found: dict, target="", figure="", met=True) -> None:
+        cpu, peak = found["cpu"], found["peak"]
+        cells = [job, f"{rows:,}", f"{found['seconds']:.1f}", f"{cpu:.1f}" if cpu else ""]
+        cells += [f"{peak / 2**20:,.0f}" if peak else "", target]
+        verdict = ("met" if met else "MISSED") if target else ""
+        print(f"| {' | '.join(cells)} | {', '.join(filter(None, (figure, verdict)))} |", flush=True)
+        self.missed += [] if met else [job]
 
-    def checked(self, result: dict, tolerance: float = 0.0) -> dict:
-        if abs(result["auc"] - self.auc) > tolerance:
-            sys.exit(f"The AUC of {self.rows:,} rows is {self.auc}, not {result['auc']}.")
-        return result
+    def check(self, job: str, found: dict, expected: dict, tolerance: float = 1e-10) -> None:
+        for key in found.keys() & expected.keys() & {"auc", "brier", "gap", "se"}:
+            # Rows and clusters correct a variance for their number in slightly different ways.
+            slack = 10 / self.rows if key == "se" else 0
+            if not math.isclose(found[key], expected[key], rel_tol=tolerance + slack):
+                self.missed.append(f"{job}: {key} is {found[key]}, not {expected[key]}")
 
+    def under_the_cap(self, job: str, rows: int, folder: str, expected: dict, *work: str) -> dict:
+        found = run(capped, folder, int(self.gib * 2**30), *work)
+        self.check(job, found, expected)
+        self.show(job, rows, found, f"runs in {self.gib:g} GiB")
+        return found
 
-def show(job: str, data: Data, result: dict, target: str = "", outcome: str = "") -> None:
-    seconds, peak = result["seconds"], result.get("peak")
-    cells = [job, f"{data.rows:,}", f"{seconds:.2f}", f"{seconds / data.rows * 1e9:,.0f}"]
-    cells += [f"{peak / 2**20:,.0f}" if peak else "", f"{abs(result['auc'] - data.auc):.2g}"]
-    print(f"| {' | '.join([*cells, target, outcome])} |", flush=True)
-
-
-def verdict(met: bool) -> str:
-    return "met" if met else "missed"
-
-
-def under_a_cap(parent: str, rows: int, gib: float) -> None:
-    with Data(parent, rows) as data:
-        result = data.checked(run(local, data.file, int(gib * 2**30)))
-        show("Parquet file, capped", data, result, f"runs in {gib:g} GiB", "met")
-
-
-def gate_under_a_cap(parent: str, rows: int, gib: float) -> None:
-    rows = min(rows, shutil.disk_usage(parent).free // GATE_BYTES_PER_ROW)
-    with Data(parent, rows - rows // 10) as data:
-        log = run(write_log, data.file, rows // 10)["path"]
-        result = data.checked(run(gate, log, int(gib * 2**30)), 1e-10)
-        # The two correct for the number of users in slightly different ways.
-        expected, tolerance = run(gate, log, 0)["gap"], 1e-9 + 10 / rows
-        if any(abs(a / b - 1) > tolerance for a, b in zip(result["gap"], expected, strict=True)):
-            sys.exit(f"The difference and its error are {expected}, not {result['gap']}.")
-        data.rows = rows
-        outcome = f"met, in {result['cpu']:.0f} s of CPU time"
-        show(
-            "Gate with clusters and weights, capped", data, result, f"runs in {gib:g} GiB", outcome
-        )
-
-
-def with_users(parent: str, rows: int) -> Data:
-    data = Data(parent, min(rows, shutil.disk_usage(parent).free // USER_BYTES_PER_ROW))
-    data.brier = run(write_users, data.file, data.rows)["brier"]
-    return data
-
-
-def within_against_duckdb(parent: str, rows: int, gib: float) -> None:
-    with with_users(parent, rows) as data:
-        for user, shape in USERS.items():
-            theirs = run(within_on_duckdb, data.file, 0, user)
-            data.auc = theirs["auc"]
-            ours = data.checked(run(within, data.folder, int(gib * 2**30), user), 1e-10)
-            outcome = f"met, in {ours['cpu']:.0f} s of CPU time"
-            show(f"AUC within users, {shape}, capped", data, ours, f"runs in {gib:g} GiB", outcome)
-            ratio, cpu = (theirs[key] / ours[key] for key in ("seconds", "cpu"))
-            outcome = f"rocwise is {ratio:.1f}× as fast ({cpu:.1f}× in CPU time)"
-            judged = "rocwise 3× as fast", f"{outcome}, {verdict(ratio >= 3)}"
-            show("DuckDB's window query", data, theirs, *judged)
-
-
-def within_against_spark(parent: str, rows: int) -> None:
-    with with_users(parent, rows) as data:
-        theirs = run(within_on_spark, data.folder, 1)
-        data.auc = theirs["auc"]
-        ours = data.checked(run(within_on_spark, data.folder, 0), 1e-10)
-        show("Spark, AUC within users", data, ours)
+    def against(self, peer: str, rows: int, theirs: dict, ours: dict, times: int) -> None:
         ratio = theirs["seconds"] / ours["seconds"]
-        outcome = f"rocwise is {ratio:.1f}× as fast, {verdict(ratio >= 2)}"
-        show("Spark SQL's window query", data, theirs, "rocwise 2× as fast", outcome)
+        figure = f"{ratio:.1f}×"
+        if theirs["cpu"]:
+            figure += f" ({theirs['cpu'] / ours['cpu']:.1f}× in CPU time)"
+        self.show(peer, rows, theirs, f"rocwise {times}× as fast", figure, ratio >= times)
 
+    def _best_auc(self, rows: int) -> dict:
+        folder, expected = self.data(rows)
+        runs = [run(capped, folder, int(self.gib * 2**30), "auc") for _ in range(2)]
+        self.check(f"The AUC of {rows:,} rows", runs[0], expected, 0)
+        return min(runs, key=lambda each: each["seconds"])
 
-def risks_under_a_cap(parent: str, rows: int, gib: float) -> None:
-    with with_users(parent, rows) as data:
-        result = data.checked(run(risks, data.folder, int(gib * 2**30)))
-        if abs(result["brier"] - data.brier) > 1e-10:
-            sys.exit(f"The Brier score is {data.brier}, not {result['brier']}.")
-        outcome = f"met, in {result['cpu']:.0f} s of CPU time"
-        show("Validation of risks, capped", data, result, f"runs in {gib:g} GiB", outcome)
+    def auc(self) -> None:
+        job, rows = "AUC with its interval", self.rows
+        fewer = self._best_auc(rows // 10)
+        self.show(job, rows // 10, fewer)
+        more = self._best_auc(rows)
+        ratio = more["seconds"] / fewer["seconds"] / 10
+        self.show(job, rows, more, "time per row within 1.5×", f"{ratio:.2f}×", ratio <= 1.5)
+        folder, expected = self._data(3 * rows, with_users=False)
+        self.under_the_cap(job, 3 * rows, folder, expected, "auc")
+        shutil.rmtree(folder)
 
+    def within(self) -> None:
+        folder, _ = self.data(self.rows)
+        for user, shape in USERS.items():
+            theirs, job = run(on_duckdb, folder, user), f"AUC within users, {shape}"
+            ours = self.under_the_cap(job, self.rows, folder, theirs, "within", user)
+            self.against(f"DuckDB's window query, {shape}", self.rows, theirs, ours, 3)
 
-def growth(parent: str, fewer: int, more: int) -> None:
-    per_row = []
-    for rows in (fewer, more):
-        with Data(parent, rows) as data:
-            results = [data.checked(run(local, data.folder, 0)) for _ in range(2)]
-            result = min(results, key=lambda each: each["seconds"])
-            per_row.append(result["seconds"] / data.rows)
-            ratio = per_row[-1] / per_row[0]
-            judged = ("time per row within 1.5×", f"{ratio:.2f}×, {verdict(ratio <= 1.5)}")
-            show("Parquet folder", data, result, *judged * (len(per_row) > 1))
+    def risk(self) -> None:
+        self.under_the_cap("`risk`", self.rows, *self.data(self.rows), "risk")
 
+    def gate(self) -> None:
+        with tempfile.TemporaryDirectory(dir=self.parent) as folder:
+            expected = run(write_log, folder, self.rows)
+            self.under_the_cap(
+                "Gate with clusters and weights", self.rows, folder, expected, "gate"
+            )
 
-def against_spark(parent: str, rows: int) -> None:
-    with Data(parent, rows) as data:
-        ours = data.checked(run(on_spark, data.folder, -1))
-        show("Spark, rocwise with interval", data, ours)
-        for bins, tolerance in ((0, 1e-9), (1_000, 1e-3)):
-            theirs = data.checked(run(on_spark, data.folder, bins), tolerance)
-            ratio = theirs["seconds"] / ours["seconds"]
-            outcome = f"rocwise is {ratio:.1f}× as fast" + f", {verdict(ratio >= 2)}" * (not bins)
-            job = f"Spark, `BinaryClassificationEvaluator(numBins={bins})`"
-            show(job, data, theirs, "" if bins else "rocwise 2× as fast", outcome)
+    def spark(self) -> None:
+        folder, expected = self.data(rows := self.rows // 10)
+        found = run(on_spark, folder)
+        for job, ours, peer, theirs, right in (
+            ("AUC with its interval", "auc", "Spark's exact evaluator", "evaluator", expected),
+            ("AUC within users", "within", "Spark SQL's window query", "sql", found["sql"]),
+        ):
+            self.check(f"{job} on Spark", found[ours], right)
+            self.check(peer, found[theirs], right, 1e-9)
+            self.show(f"{job} on Spark", rows, found[ours])
+            self.against(peer, rows, found[theirs], found[ours], 2)
 
 
 def main() -> None:
-    def count(text: str) -> int:
-        return int(float(text))
-
+    targets = ["auc", "within", "risk", "gate", "spark"]
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--capped-rows", type=count, default=300_000_000)
-    parser.add_argument("--gate-rows", type=count, default=100_000_000)
-    parser.add_argument("--user-rows", type=count, default=100_000_000)
-    parser.add_argument("--risk-rows", type=count, default=100_000_000)
+    parser.add_argument("--only", nargs="+", choices=targets, default=targets)
+    parser.add_argument("--rows", type=lambda text: int(float(text)), default=10**8)
     parser.add_argument("--cap-gib", type=float, default=2)
-    parser.add_argument("--rows", type=count, nargs=2, default=[10_000_000, 100_000_000])
-    parser.add_argument("--spark-rows", type=count, default=10_000_000)
-    parser.add_argument("--job", nargs="+", help=argparse.SUPPRESS)
+    parser.add_argument("--job", type=json.loads, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.job:
-        name, path, number, *more = options.job
-        print(json.dumps(JOBS[name](path, int(number), *more)))
+        print(json.dumps(globals()[options.job[0]](*options.job[1:])))
         return
+    if shutil.disk_usage(tempfile.gettempdir()).free < DISK_BYTES_PER_ROW * options.rows:
+        sys.exit(f"{tempfile.gettempdir()} has too little room. Set TMPDIR, or fewer --rows.")
     named = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    print(f"{named[1] if named else platform.machine()}, {len(os.sched_getaffinity(0))} cores\n")
-    print("| Job | Rows | Seconds | ns per row | Peak MiB | Error of AUC | Target | Result |")
-    print("|---|--:|--:|--:|--:|--:|---|---|")
+    peers = ", ".join(f"{name} {version(name)}" for name in ("polars", "duckdb", "pyspark"))
+    cores = len(os.sched_getaffinity(0))
+    print(f"{named[1] if named else platform.machine()}, {cores} cores, {peers}\n")
+    print("| Job | Rows | Seconds | CPU seconds | Peak MiB | Target | Result |")
+    print("|---|--:|--:|--:|--:|---|---|", flush=True)
     with tempfile.TemporaryDirectory() as parent:
-        if options.capped_rows:
-            under_a_cap(parent, options.capped_rows, options.cap_gib)
-        if options.gate_rows:
-            gate_under_a_cap(parent, options.gate_rows, options.cap_gib)
-        if options.user_rows:
-            within_against_duckdb(parent, options.user_rows, options.cap_gib)
-        if options.risk_rows:
-            risks_under_a_cap(parent, options.risk_rows, options.cap_gib)
-        if all(options.rows):
-            growth(parent, *options.rows)
-        if options.spark_rows:
-            against_spark(parent, options.spark_rows)
-            within_against_spark(parent, options.spark_rows)
+        bench = Bench(parent, options.rows, options.cap_gib)
+        for name in options.only:
+            try:
+                getattr(bench, name)()
+            except ChildProcessError as error:
+                bench.missed.append(str(error))
+    if bench.missed:
+        sys.exit("\nMissed:\n" + "\n".join(bench.missed))
 
 
 if __name__ == "__main__":
