@@ -10,7 +10,8 @@ from typing import NamedTuple, Self, TypeAlias
 import numpy as np
 
 from rocwise.core.arrays import Array
-from rocwise.core.sorting import gather, places_among, sort, sort_order
+from rocwise.core.sorting import PIECE, gather, in_pieces, places_among, sort, sort_order
+from rocwise.core.threads import map_threads
 
 Mass: TypeAlias = int | float
 
@@ -27,6 +28,22 @@ def running_total(mass: Array) -> Array:
     running = np.empty((*mass.shape[:-1], mass.shape[-1] + 1), dtype=kind)
     running[..., 0] = 0
     np.add.accumulate(mass, axis=-1, dtype=kind, out=running[..., 1:])
+    return running
+
+
+def _running_in_pieces(mass: Array) -> Array:
+    """Return the `running_total` of a column, on all cores."""
+    if len(mass) <= PIECE or mass.dtype != np.float64:
+        return running_total(mass)
+    running = np.empty(len(mass) + 1)
+    running[0], through = 0, running[1:]
+    in_pieces(lambda rows: np.add.accumulate(mass[rows], out=through[rows]), len(mass))
+    starts = running[::PIECE].cumsum()
+
+    def shift(rows: slice) -> None:
+        through[rows] += starts[rows.start // PIECE]
+
+    in_pieces(shift, len(mass))
     return running
 
 
@@ -64,7 +81,7 @@ class Tally(NamedTuple):
 
     def weighed(self, mass: Array) -> "Tally":
         """Give each of the subjects counted, in sorted order, its own mass."""
-        running = running_total(mass)
+        running = _running_in_pieces(mass)
         return Tally(self.keys, running if self.running is None else running.take(self.running))
 
     @property
@@ -187,18 +204,13 @@ class ScoreCounts(NamedTuple):
         bounds = np.union1d(positives.keys[size // 2 :: size // 2], negatives.keys[size::size])
         starts = [np.r_[0, tally.keys.searchsorted(bounds), len(tally.keys)] for tally in self]
         offsets = [tally.mass_before(at).tolist() for tally, at in zip(self, starts, strict=True)]
-        return [
-            ScoreRange(
-                ScoreCounts(
-                    positives.between(starts[0][i], starts[0][i + 1]),
-                    negatives.between(starts[1][i], starts[1][i + 1]),
-                ),
-                offsets[0][i],
-                offsets[1][i],
-                *totals,
-            )
-            for i in range(len(bounds) + 1)
-        ]
+
+        def cut(i: int) -> ScoreRange:
+            own = (tally.between(at[i], at[i + 1]) for tally, at in zip(self, starts, strict=True))
+            return ScoreRange(ScoreCounts(*own), offsets[0][i], offsets[1][i], *totals)
+
+        copied = sum(len(tally.running) for tally in self if tally.running is not None)
+        return map_threads(cut, range(len(bounds) + 1), elements=copied)
 
 
 class ScoreRange(NamedTuple):
