@@ -1,5 +1,6 @@
 """Settings and fixtures that all tests share."""
 
+import gc
 import json
 import os
 import sys
@@ -11,9 +12,16 @@ import pytest
 from hypothesis import settings
 
 os.environ["MPLBACKEND"] = "Agg"
+# Each core has a worker of its own, which OpenBLAS's idle threads would slow by spinning.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector the modules and the collected tests, which all stay."""
+    gc.freeze()
 
 
 @dataclass
