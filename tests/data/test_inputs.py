@@ -184,6 +184,8 @@ def test_one_order_for_several_scores_goes_to_the_text_ones():
         ([0, 1], [1, 2], {"sample_weight": [1, 1e-200]}, "too small"),
         ([0, 1], [1, 2], {"frequency": [2**52, 2**52 + 2]}, "total is over"),
         ([0, 1], [None, None], {"missing": "drop"}, "score is missing in every row"),
+        ([None, None], [1, 2], {"positive": "ill"}, "truth is missing in every row"),
+        ([np.nan, np.nan], [1, 2], {"positive": 1}, "truth is missing in every row"),
         (np.array(["no", "yep"] + ["no"] * 2999 + ["yes"] * 2999), range(6000), {}, "'yep'"),
         ([0, 1], [1, 2], {"sample_weight": [1, 0]}, "only one class"),
     ],

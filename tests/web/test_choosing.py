@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from playwright.sync_api import expect
+from sklearn.metrics import roc_auc_score
 from web.using import (
     ALBUMIN,
     CRP,
@@ -92,3 +93,33 @@ def test_a_duplicated_tab_takes_nothing_from_the_first(page, tmp_path):
     twin.get_by_role("button", name="Change").click()
     choose(twin, EXAMPLES / "cohort.csv")
     assert download(page, "JSON", tmp_path).name == "mice-report.json"
+
+
+@pytest.mark.parametrize(("analysis", "name"), [("analyze", "negative"), ("survival", "censored")])
+def test_blank_outcomes_are_missing_until_they_are_ticked(page, tmp_path, analysis, name):
+    outcomes = np.where(np.arange(60) % 10 == 0, "", ILL.astype(int))
+    rows = zip(outcomes, CRP, np.arange(1, 61), strict=True)
+    choose(page, write_csv(tmp_path / "gaps.csv", [("died", "crp", "months"), *rows]))
+    page.get_by_label("Analysis", exact=True).select_option(analysis)
+    expect(field(page, name).get_by_label("Blank cells")).not_to_be_checked()
+    expect(field(page, name).locator(":checked")).to_have_count(0)
+
+
+def test_a_blank_outcome_is_left_out_or_negative_as_in_the_library(page, tmp_path):
+    outcomes = np.where(np.arange(60) % 10 == 0, "", ILL.astype(int))
+    path = write_csv(tmp_path / "gaps.csv", [("ill", "crp"), *zip(outcomes, CRP, strict=True)])
+    choose(page, path)
+    known = outcomes != ""
+    expect(analyse(page)).to_contain_text(f"{roc_auc_score(ILL[known], CRP[known]):.3f} (")
+    tick(page, "positive", "1")
+    tick(page, "negative", "0")
+    field(page, "negative").get_by_label("Blank cells").check()
+    expect(analyse(page)).to_contain_text(f"{roc_auc_score(ILL & known, CRP):.3f} (")
+
+
+def test_a_status_called_none_is_offered_once(page, tmp_path):
+    rows = zip(np.where(ILL, "relapse", "none"), CRP, np.arange(1, 61), strict=True)
+    choose(page, write_csv(tmp_path / "none.csv", [("event", "crp", "months"), *rows]))
+    page.get_by_label("Analysis", exact=True).select_option("survival")
+    field(page, "truth").locator("select").select_option("event")
+    expect(field(page, "censored").locator("input[value=none]")).to_have_count(1)

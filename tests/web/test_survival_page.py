@@ -50,7 +50,7 @@ def test_dates_get_a_question_and_a_blank_status_is_censored(page, tmp_path):
     choose(page, path)
     expect(page.get_by_label("Analysis", exact=True)).to_have_value("survival")
     tick(page, "positive", "died")
-    tick(page, "censored", "")
+    tick(page, "censored", "(blank)")
     page.get_by_label("Horizons").fill("900")
     expect(refusal(page, "date_order")).to_contain_text("Which comes first?")
     field(page, "date_order").locator("select").select_option("day-first")

@@ -15,8 +15,8 @@ from rocwise.data.bands import are_bands, band_order
 from rocwise.data.codes import absent, dense_codes, recoded
 from rocwise.data.column import Column, Columns
 from rocwise.data.identifiers import identifier_codes
-from rocwise.data.labels import BLANK, NOBODY, Classes, Label, distinct_in, labels_of, rows_with
-from rocwise.data.names import MISSING_WORDS, NO_GROUP
+from rocwise.data.labels import Classes, Label, distinct_in, labels_of, rows_with
+from rocwise.data.names import BLANK, MISSING_WORDS, NO_GROUP, NOBODY
 from rocwise.data.request import DataRequest, Need, several
 from rocwise.data.weights import checked_weights
 
@@ -196,7 +196,7 @@ class Checks(NamedTuple):
                 unnamed[0],
             )
         found, classes = self._two_classes(column, labels, censored, "censored")
-        nobody_censored = not any(label.n_rows for label in classes.negative)
+        nobody_censored = present and not any(label.n_rows for label in classes.negative)
         if found.missing is not None and nobody_censored and not several(need.censored):
             blanks = counted(self.table.count(found.missing.nonzero()[0]), "row")
             raise InputError(

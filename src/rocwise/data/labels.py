@@ -11,7 +11,7 @@ from rocwise.core.arrays import Array, Mask
 from rocwise.core.errors import InputError, UndefinedError, counted, listing
 from rocwise.core.folding import fold
 from rocwise.data.column import Column
-from rocwise.data.names import MISSING_WORDS
+from rocwise.data.names import BLANK, MISSING_WORDS, NOBODY
 
 # Negative and positive, folded.
 _PLAIN_PAIRS = (("0", "1"), ("-1", "1"), ("no", "yes"), ("negative", "positive"))
@@ -74,10 +74,6 @@ def distinct(values: Array) -> tuple[Array, Array]:
 
 
 JOINED_FIX = "Give each label a 0/1 column of its own, and use `multilabel`."
-# Stands for the label of the censored, where there are none.
-NOBODY = "none"
-# The label of blank cells, where a class is named by it or by "".
-BLANK = "(blank)"
 
 
 class Label(NamedTuple):
@@ -156,6 +152,8 @@ def _named(
     for label in given:
         key = fold(label) or BLANK
         key = key if key in labels else by_code.get(key, key)
+        if key not in labels and all(fold(x.text) in MISSING_WORDS for x in labels.values()):
+            raise InputError(f"{name} is missing in every row. Check that it is the right column.")
         if key not in labels:
             raise InputError(
                 f"`{option}` is {label!r}, but {name} holds only {tally_text(labels.values())}. "

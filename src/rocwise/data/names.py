@@ -12,6 +12,10 @@ from rocwise.core.folding import fold, fold_text
 MISSING_WORDS = frozenset({"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "#null!", "."})
 # The group of the rows that lack `by`. It comes last, and is in no comparison between groups.
 NO_GROUP = "(missing)"
+# Stands for the label of the censored, where there are none.
+NOBODY = "none"
+# The label of blank cells, where a class is named by it or by "".
+BLANK = "(blank)"
 
 
 def name_key(name: str) -> str:

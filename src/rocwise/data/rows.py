@@ -18,8 +18,8 @@ from rocwise.data.codes import likely_codes
 from rocwise.data.column import Columns, as_file, explaining
 from rocwise.data.file_part import FilePart
 from rocwise.data.groups import check_groups
-from rocwise.data.labels import BLANK
 from rocwise.data.losses import check_losses, tally
+from rocwise.data.names import BLANK
 from rocwise.data.request import DESIGN, DataRequest
 from rocwise.data.times import TimeColumns
 from rocwise.document import InputTable

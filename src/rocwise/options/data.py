@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from rocwise.core.errors import InputError
+from rocwise.data.names import BLANK
 from rocwise.options.claims import CLAIMS
 from rocwise.options.option import GIVEN, Option
 
@@ -54,7 +55,7 @@ NEGATIVE = Option(
     of="truth",
     main=True,
     fewest=3,
-    more_labels={"": "Blank cells"},
+    more_labels={BLANK: "Blank cells"},
 )
 DIRECTION = Option(
     "direction",

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from rocwise.data.names import BLANK, NOBODY
 from rocwise.options.option import Option
 
 
@@ -56,7 +57,7 @@ CENSORED = Option(
     "Blank cells are called (blank).",
     of="truth",
     main=True,
-    more_labels={"": "Blank cells", "none": "Nobody was censored"},
+    more_labels={BLANK: "Blank cells", NOBODY: "Nobody was censored"},
     hint="No event by the end of follow-up. Any other status is a competing event.",
 )
 CENSORING = Option(

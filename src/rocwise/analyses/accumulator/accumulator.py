@@ -16,7 +16,8 @@ from rocwise.core.scale import DIRECTIONS, Direction, Scale
 from rocwise.core.sorting import PIECE
 from rocwise.core.threads import map_threads
 from rocwise.data.account import Exclusion
-from rocwise.data.labels import BLANK, one_class_error
+from rocwise.data.labels import one_class_error
+from rocwise.data.names import BLANK
 from rocwise.data.request import several
 from rocwise.data.tensors import from_tensor
 from rocwise.samples.marker import Marker

@@ -11,8 +11,8 @@ from rocwise.analyses.multilabel.declaration import MULTILABEL
 from rocwise.analyses.readers.declaration import READERS
 from rocwise.analyses.survival.declaration import SURVIVAL
 from rocwise.core.errors import InputError
-from rocwise.data.labels import BLANK, choose_classes, merge_spellings, names_no_event
-from rocwise.data.names import named_after
+from rocwise.data.labels import choose_classes, merge_spellings, names_no_event
+from rocwise.data.names import BLANK, named_after
 from rocwise.options.analysis import Analysis
 
 # Patterns for the words of a name, in lower case with a space between them.

@@ -54,7 +54,7 @@ function ticks(field, { item = "", options }, enter) {
   const node = make("div", {}, ...options.map(tick));
   const inputs = all(node, "input");
   node.addEventListener("input", ({ target }) => {
-    const isAlone = (input) => isSingle || (input.value && Object.hasOwn(field.more_labels, input.value));
+    const isAlone = (input) => isSingle || options[inputs.indexOf(input)].alone;
     const isKept = (input) => input === target || !(isAlone(input) || isAlone(target));
     const values = inputs.filter((each) => each.checked && isKept(each)).map((each) => each.value);
     enter(ordered ? [...new Set([...ticked.filter((each) => values.includes(each)), ...values])] : values);

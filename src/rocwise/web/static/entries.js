@@ -7,6 +7,8 @@ const MOST_CATEGORIES = 50;
 const MOST_NAMED = 12;
 // Under `when`: any entry that is not empty.
 const ANY = "\t*";
+// The label that the library gives to blank cells.
+const BLANK = "(blank)";
 const LISTS = ["choices", "columns", "labels", "order"];
 // Of these kinds, one value can serve for all scores.
 const SHARED = ["choice", "cutoff"];
@@ -23,12 +25,12 @@ const choice = (value, text = value, aside = "") => ({ value, text, aside });
 const labelsOf = (column) => Object.entries(column?.labels ?? {}).map(([text, n]) => choice(text, text, count(n)));
 const isWorded = ({ kind }) => ["labels", "unclear"].includes(kind);
 
-/** A column's labels and the field's own, of which the blank one needs blank cells. */
+/** A column's labels and the field's own: the blank one needs blank cells, the others stand alone. */
 function withMoreLabels(field, column) {
   const labels = labelsOf(column);
   const more = Object.entries(field.more_labels)
-    .filter(([value]) => value || column?.n_missing)
-    .map(([value, text]) => choice(value, text, value ? "" : count(column.n_missing)));
+    .filter(([value]) => (value === BLANK ? column?.n_missing : !labels.some((each) => each.value.toLowerCase() === value)))
+    .map(([value, text]) => (value === BLANK ? choice(value, text, count(column.n_missing)) : { ...choice(value, text), alone: true }));
   const isOfUse = labels.length >= field.fewest || (labels.length && more.length);
   return isOfUse ? [...labels, ...more] : [];
 }
