@@ -5,7 +5,7 @@ from scipy.special import expit, logit, ndtr
 
 import rocwise as rw
 from simulations.populations import shift
-from simulations.standard import CLASSIC, FEW_CLUSTERS, STANDARD, Part, covers, happened
+from simulations.standard import FEW_CLUSTERS, STANDARD, Part, covers, happened
 
 NODES, MASSES = np.polynomial.hermite_e.hermegauss(60)
 MASSES = MASSES / MASSES.sum()
@@ -51,9 +51,6 @@ def centres(rng, count, positives, auc, tau, spread=2):
     A second score has the same AUC less 0.05, and half of its noise in common.
     """
     standard = FEW_CLUSTERS if count < 25 else STANDARD
-    prediction, promised = "Centres, prediction interval", standard
-    if count >= 25 and positives < 10:  # A known miss, which docs/validation.md reports.
-        prediction, promised = f"{prediction}, many tiny centres", CLASSIC
     while True:
         results = []
         for own in expit(rng.normal(logit(auc), tau, count)):
@@ -68,7 +65,9 @@ def centres(rng, count, positives, auc, tau, spread=2):
         yield {
             "Centres, AUC": covers(mean, auc, standard),
             "Centres, difference": covers(found["auc", "a", "b"], 0.05, standard),
-            prediction: None if low is None else happened(low <= new <= high, promised),
+            "Centres, prediction interval": (
+                None if low is None else happened(low <= new <= high, standard)
+            ),
         }
 
 
@@ -109,10 +108,6 @@ def folds(rng, count, positives, predictors, auc):
         }
 
 
-def never(*_):
-    return False
-
-
 FRESH_CENTRES = [(2, 60, 0.8, 0.2), (7, 30, 0.7, 0.4, 10), (15, 25, 0.9, 0.5, 4)]
 PARTS = {
     "pool-imputations": Part(
@@ -143,7 +138,7 @@ PARTS = {
     "pool-folds": Part(
         folds,
         [(5, 50, 10, 0.5), (10, 50, 2, 0.55), (5, 100, 20, 0.65), (10, 30, 5, 0.98)],
-        never,
+        lambda count, positives, *_: positives >= 100,
         most=1200,
     ),
 }
