@@ -53,3 +53,11 @@ def test_buckets_are_even_and_follow_the_scrambled_keys(step):
 
     assert np.bincount(found) == pytest.approx([1_000] * 10, rel=0.1)
     assert (found[scrambled(keys).argsort()] == np.sort(found)).all()
+
+
+def test_numbers_that_have_the_same_bits_are_different_ids():
+    signed, unsigned = [-1, -2, -(2**63), 1, 0x3FE0 << 48], [2**64 - 1, 2**64 - 2, 2**63]
+    keys = of_numbers(*signed, dtype=np.int64) + of_numbers(*unsigned, dtype=np.uint64)
+
+    assert of_texts(*map(str, signed + unsigned)).keys.tolist() == keys
+    assert len({*keys, *of_numbers(5e-324, 0.5, dtype=float)}) == 10

@@ -15,6 +15,9 @@ from rocwise.data.identifiers import TWO_SPELLINGS_FIX, spelling
 
 # 2^64 over the golden ratio. It is odd, so multiplying by it never joins two keys.
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+# A number that is no int64 is keyed by its bits with these flipped. That keeps such numbers
+# distinct, and away from the integers that have the same bits, as -1 has those of 2^64 - 1.
+_FLIPPED = np.int64(0x6A09E667F3BCC909)
 
 
 def _spelled_and_folded(labels: Sequence[str]) -> tuple[pl.Series, pl.Series]:
@@ -31,17 +34,20 @@ def _of_texts(texts: pl.Series) -> Array:
     for dtype in (pl.UInt64, pl.Int64) if texts.str.contains("^-?[0-9]+$").any() else ():
         numbers = texts.cast(dtype, strict=False)
         is_number = (numbers.cast(pl.String) == texts).fill_null(False).to_numpy()
-        keys = np.where(is_number, numbers.fill_null(0).to_numpy().view(np.int64), keys)
+        keys = np.where(is_number, _of_numbers(numbers.fill_null(0).to_numpy()), keys)
     return keys
 
 
 def _of_numbers(values: Array) -> Array:
+    if values.dtype == np.uint64:
+        bits = values.view(np.int64)
+        return np.where(bits < 0, bits ^ _FLIPPED, bits)
     if values.dtype.kind != "f":
         return values.astype(np.int64, copy=False)
     values = values.astype(np.float64, copy=False)
     with np.errstate(invalid="ignore"):
         whole = values.astype(np.int64)
-    return np.where(whole == values, whole, values.view(np.int64))
+    return np.where(whole == values, whole, values.view(np.int64) ^ _FLIPPED)
 
 
 def _narrowed(keys: Array) -> Array:
