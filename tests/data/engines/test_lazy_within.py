@@ -124,3 +124,15 @@ def test_no_group_with_both_classes(collected):
     rows = log().with_columns(user=pl.int_range(pl.len())).lazy()
     with pytest.raises(rw.InputError, match="None of the 2,000 groups of user has both"):
         rw.grouped_auc("truth", "new", within="user", data=rows)
+
+
+def test_a_constant_second_score_is_exactly_at_chance_in_large_weighted_groups():
+    weights = np.random.default_rng(0).random(2_000)
+    rows = log().with_columns(constant=0.0, weight=weights, user=pl.int_range(pl.len()) % 5)
+    options = {"within": "user", "sample_weight": "weight", "method": "textbook"}
+    found, expected = (
+        rw.compare("truth", ["new", "constant"], data=x, **options) for x in (rows.lazy(), rows)
+    )
+
+    assert (found.aucs["constant"].value, found.aucs["constant"].se) == (0.5, 0)
+    assert found.notes == expected.notes

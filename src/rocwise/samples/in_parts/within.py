@@ -158,7 +158,7 @@ def _large_tables(stored: StoredRows, buckets: _Buckets) -> dict[int, list[Group
         key, *mass, positives, negatives = (
             np.full(used, x) for x in (buckets.large[place], m, n, *subjects)
         )
-        aucs = [np.full(used, areas.area(x.double_losses, m, n) if used else 0.0) for x in found]
+        aucs = [np.full(used, areas.auc(x) if used else 0.0) for x in found]
         tables[subgroup].append(
             GroupTable(key, mass[0], mass[1], positives, negatives, aucs, 1 - used)
         )
