@@ -123,3 +123,27 @@ def test_a_status_called_none_is_offered_once(page, tmp_path):
     page.get_by_label("Analysis", exact=True).select_option("survival")
     field(page, "truth").locator("select").select_option("event")
     expect(field(page, "censored").locator("input[value=none]")).to_have_count(1)
+
+
+@pytest.mark.parametrize(
+    ("analysis", "design", "name"),
+    [
+        ("adjusted", [], "score"),
+        ("grouped-auc", [], "score"),
+        ("survival", ["months"], "scores"),
+        ("readers", ["reader", "case"], "score"),
+    ],
+)
+@pytest.mark.parametrize(("markers", "entered"), [(["crp"], ["crp"]), (["crp", "albumin"], [])])
+def test_only_a_lone_candidate_is_entered_as_the_score(
+    page, tmp_path, analysis, design, name, markers, entered
+):
+    row = np.arange(60)
+    columns = {"died": np.where(ILL, "yes", "no"), "crp": CRP, "albumin": ALBUMIN}
+    columns |= {"months": row + 1, "reader": row % 3, "case": row // 3}
+    names = ["died", *design, *markers]
+    rows = zip(*(columns[each] for each in names), strict=True)
+    choose(page, write_csv(tmp_path / "ward.csv", [names, *rows]))
+    page.get_by_label("Analysis", exact=True).select_option(analysis)
+    values = field(page, name).locator(":checked").evaluate_all("all => all.map(x => x.value)")
+    assert list(filter(None, values)) == entered

@@ -15,7 +15,6 @@ def test_a_cohort_is_analysed_and_a_late_horizon_is_named_at_its_field(page):
     tick(page, "positive", "died")
     tick(page, "censored", "alive")
     tick(page, "time", "years")
-    field(page, "scores").locator("input[value=risk_5y]").uncheck()
     tick(page, "scores", "bilirubin")
     for entry, words in (("5,10", "one number or several"), ("2; 50", "Nobody was followed")):
         page.get_by_label("Horizons").fill(entry)

@@ -114,10 +114,18 @@ const design = () => suggestedNames().filter((name) => !["truth", "score", "scor
 const suitsSuggestion = () => chosen() === suggested()
   || (design().length > 0 && design().every((name) => chosen().fields.some((field) => field.name === name)));
 
+/** Whether the suggested score is one of several columns of numbers that have no other use. */
+function isGuess(name) {
+  const used = Object.values(overview.arguments).flat();
+  return ["score", "scores"].includes(name) && typeof overview.arguments[name] === "string"
+    && overview.columns.some((column) => column.kind === "numbers" && !used.includes(column.name));
+}
+
 /** Enter the suggested columns, in the suggested analysis unless the open one takes them too. */
 function takeSuggestion() {
   if (!suitsSuggestion()) switchTo(overview.analysis);
-  const values = Object.fromEntries(suggestedNames().map((name) => [name, overview.arguments[name]]));
+  const names = suggestedNames().filter((name) => !isGuess(name));
+  const values = Object.fromEntries(names.map((name) => [name, overview.arguments[name]]));
   Object.assign(state.entries, entriesFor(chosen().fields, values));
 }
 

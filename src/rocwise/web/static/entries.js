@@ -82,9 +82,9 @@ function tableRow({ other, chosen } = {}, { file, overview }) {
   return { options, value: options.some(({ value }) => value === chosen) ? chosen : "" };
 }
 
-// Of several columns only a lone candidate is ticked, so that no tick has to be undone.
+// Only a lone candidate is entered as the score: a guess among several would be analysed unasked.
 function suggestion(field, options, overview) {
-  const unsure = isList(field) && options?.filter(({ aside }) => aside === "numbers").length > 1;
+  const unsure = field.suggested === "score" && options?.filter(({ aside }) => aside === "numbers").length > 1;
   return (field.suggested && !unsure && overview[field.suggested]) || field.start;
 }
 
