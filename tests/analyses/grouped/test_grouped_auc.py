@@ -156,3 +156,13 @@ def test_the_textbook_interval_is_the_mean_and_its_standard_error():
     assert (result.auc.low, result.auc.high) == pytest.approx(expected)
     perfect = rw.grouped_auc([0, 1] * 3, [0, 1] * 3, within=np.arange(6) // 2, method="textbook")
     assert "has no width" in perfect.notes[-1]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_rounded_weights_leave_a_perfect_score_perfect_and_its_reverse_at_zero(seed):
+    rng = np.random.default_rng(seed)
+    truth, weight = rng.random(200) < 0.3, rng.lognormal(size=200)
+    score, users = truth + rng.random(200) / 2, rng.integers(10, size=200)
+    found = rw.grouped_auc(truth, score, within=users, sample_weight=weight).auc
+    assert (found.value, found.se or 0) == (1, 0)
+    assert rw.roc(truth, -score, sample_weight=weight).auc == 0

@@ -387,3 +387,16 @@ def test_nothing_seen_still_has_an_interval():
     assert judged(truth, truth).brier.high == pytest.approx(1.96**2 / (100 + 1.96**2), rel=1e-3)
     untreated = judged(truth, risk / 2).net_benefit[0.6]
     assert untreated.low < untreated.value == 0 < untreated.high
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_limits_of_net_benefit_do_not_depend_on_the_unit_of_the_weights(seed):
+    rng = np.random.default_rng(seed)
+    truth, weight, risk = rng.random(200) < 0.3, np.exp(rng.uniform(0, 5, 200)), rng.random(200)
+
+    def limits(unit):
+        found = rw.risk(truth, risk, sample_weight=weight * unit, thresholds=[0.2, 0.9]).tidy()
+        return found.filter(measure="net_benefit")["low", "high"].to_numpy()
+
+    for unit in (1.1, 3, 7, 0.01):
+        assert limits(unit) == pytest.approx(limits(1), abs=1e-12)

@@ -261,4 +261,6 @@ def weighted_aucs_within(groups: Array, is_positive: Mask, scores: Array, mass: 
     aucs = np.full(len(m), np.nan)
     wins = np.add.reduceat(positives * (below + shares / 2), firsts)
     np.divide(wins, m, out=aucs, where=(m > 0) & (n > 0))
-    return GroupAucs(codes[firsts], m, n, aucs.clip(0, 1))
+    # Rounding must not give a perfect or a constant score a variance.
+    halves = (2 * aucs).round() / 2
+    return GroupAucs(codes[firsts], m, n, np.where(abs(aucs - halves) < 1e-13, halves, aucs))

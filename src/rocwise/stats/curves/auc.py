@@ -34,7 +34,11 @@ def range_losses(part: ScoreRange) -> Mass:
 def area(losses: Mass, n_positive: Mass, n_negative: Mass) -> float:
     """Return the AUC from the double losses, correctly rounded for counts."""
     pairs = 2 * n_positive * n_negative
-    return min(1.0, max(0.0, (pairs - losses) / pairs))
+    found = (pairs - losses) / pairs
+    # Rounded sums of weights must not give a score that loses every pair a trace of a win.
+    if isinstance(losses, float) and found < 1e-13:
+        return 0.0
+    return min(1.0, max(0.0, found))
 
 
 def double_below(scores: Array, others: Array) -> Array:

@@ -114,7 +114,9 @@ class Bins:
         assert design.weight is not None
         logs = np.log(design.weight)
         least, most = ends(logs)
-        codes = ((logs - least) * ((_WEIGHT_STEPS - 1) / (most - least or 1))).astype(np.intp)
+        # A weight on the edge of a step, as the heaviest is, must not fall below it by rounding.
+        per_log = (_WEIGHT_STEPS - 1 + 1e-9) / (most - least or 1)
+        codes = ((logs - least) * per_log).astype(np.intp)
         codes += self._codes * _WEIGHT_STEPS
         counts, mass = (
             np.bincount(codes, each, 2 * self._width * _WEIGHT_STEPS)
