@@ -140,3 +140,26 @@ def test_an_outcome_that_is_mostly_1_or_blank_gets_a_warning():
 
     assert warned(blanked("dead", (dead == 0) & (row > 20)))
     assert not warned(blanked("dead", row < 30))
+
+
+@pytest.mark.parametrize("form", [pl.DataFrame.clone, pl.DataFrame.lazy])
+@pytest.mark.parametrize(("negatives", "is_noted"), [(5, True), (30, False)])
+def test_blanks_are_set_against_negatives_row_by_row(form, negatives, is_noted):
+    rows = pl.DataFrame({"y": [1] * 50 + [0] * negatives + [None] * 20}).with_row_index("x")
+    found = rw.roc("y", "x", data=form(rows), missing="drop")
+    assert ("missing more often" in " ".join(found.notes)) == is_noted
+
+
+@pytest.mark.parametrize(
+    ("label", "censored", "is_warned"),
+    [
+        ("Lost to follow-up", "Alive", True),
+        ("withdrew", "Alive", True),
+        ("Lost to follow-up", ["Alive", "lost to follow-up"], False),
+        ("Transplant", "Alive", False),
+    ],
+)
+def test_a_competing_event_that_reads_as_censoring_is_warned_of(label, censored, is_warned):
+    rows = COHORT.with_columns(dead=pl.Series(["Alive", "Dead", "Dead", label] * 50))
+    found = followed(rows, positive="Dead", censored=censored)
+    assert (f"{label!r} in 50 rows" in " ".join(found.notes)) == is_warned

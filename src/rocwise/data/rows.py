@@ -321,8 +321,8 @@ def _loss_notes(rows: CheckedRows) -> list[str]:
     reasons = [each.reason for each in rows.account.exclusions if each.by_outcome]
     with explaining(_further_times(rows.request, rows.columns)):
         notes = check_losses(outcome, lost, rows.design.frequency, reasons)
-    blanks = 0 if outcome.missing is None else outcome.missing.sum()
-    without, *with_event = tally(outcome, slice(None), None)
+    blanks = 0 if outcome.missing is None else rows.table.count(outcome.missing.nonzero()[0])
+    without, *with_event = tally(outcome, slice(None), rows.table.repeats)
     is_status = any(need.role == "status" for need in rows.request.needs)
     if 0 < without < blanks and (is_status or without < sum(with_event)):
         option = "censored" if is_status else "negative"

@@ -1,5 +1,6 @@
 """How follow-up ended: a status made from the time of the event, or checked for slips."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any
@@ -17,6 +18,7 @@ from rocwise.data.names import MISSING_WORDS
 
 # A label in more rows than this is taken as meant.
 _MOST_MISTYPED = 2
+_NO_EVENT = re.compile(r"\b(lost|ltfu|withdr[ae]w|censor|drop(ped)?.?out|emigrat|moved|alive)")
 
 
 def status_from_time(cells: Column, event: Column, table: Columns) -> Column:
@@ -50,6 +52,19 @@ def _mistyped(
             yield Caution(text)
 
 
+def _likely_censored(
+    status: Column, labels: Mapping[str, Label], named: Sequence[Any]
+) -> Iterator[str]:
+    """Warn of a competing event whose label says that follow-up merely ended."""
+    for key in sorted(labels.keys() - set(map(fold, named))):
+        if _NO_EVENT.search(key):
+            yield Caution(
+                f"{status.name} is {labels[key].text!r} in {counted(labels[key].n_rows, 'row')}, "
+                "which counts as a competing event, and so lowers the risk of the event. If "
+                "follow-up merely ended, add it to `censored`."
+            )
+
+
 def _odd_times(
     status: Column, labels: Mapping[str, Label], ends: Sequence[Column], table: Columns
 ) -> Iterator[str]:
@@ -77,5 +92,6 @@ def status_doubts(
     if len((found := distinct_in(status))[0]) <= MOST_STATUSES:
         labels = labels_of(status, found)
         yield from _mistyped(status, labels, named, table)
+        yield from _likely_censored(status, labels, named)
         if ends[1:]:
             yield from _odd_times(status, labels, ends, table)
