@@ -95,8 +95,8 @@ CLUSTERED = Component(
 )
 
 _SATTERTHWAITE = (
-    "with Satterthwaite's degrees of freedom estimated from the variance of the squared influence "
-    "values (Pan and Wall 2002) and at most their number less one"
+    "with Satterthwaite's 2V²/(G·s²) degrees of freedom, at most G − 1, where s² is the sample "
+    "variance of the G independent units' contributions to the variance V (Pan and Wall 2002)"
 )
 WALD = Component("wald", "Wald", "the Wald interval on {variance}")
 LOGIT = Component("logit", "logit", "the logit interval on {variance}")
