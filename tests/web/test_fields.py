@@ -81,3 +81,8 @@ def test_a_list_that_reads_one_way_is_taken(entry, numbers):
 def test_codes_that_could_be_one_number_are_refused():
     with pytest.raises(InputError, match="Separate values with ;"):
         read_fields(READING, {"missing_code": "99,999"}, None)
+
+
+def test_a_time_typed_with_its_unit_is_told_to_drop_it():
+    with pytest.raises(InputError, match="number alone, in the unit of the data"):
+        read_number("horizons", "2 years")

@@ -55,6 +55,7 @@ NEGATIVE = Option(
     of="truth",
     main=True,
     fewest=3,
+    hint="The other class, if there are more labels. Rows in neither are left out.",
     more_labels={BLANK: "Blank cells"},
 )
 DIRECTION = Option(

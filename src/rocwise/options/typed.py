@@ -30,8 +30,10 @@ def read_number(option: str, entry: str, *, whole: bool = False) -> int | float:
         value = Decimal(text.removesuffix("%").replace(",", "."))
         return float(value / 100 if text.endswith("%") else value)
     except (ArithmeticError, ValueError):
-        example = "120" if whole else "0.85"
-        raise InputError(f"{entry!r} is not a number. Write it like {example}.", option) from None
+        fix = f"Write it like {'120' if whole else '0.85'}"
+        if re.fullmatch(r"\d[\d.,]* ?(day|week|month|year)s?", entry.strip(), re.IGNORECASE):
+            fix = "Write the number alone, in the unit of the data"
+        raise InputError(f"{entry!r} is not a number. {fix}.", option) from None
 
 
 def split_numbers(option: str, entry: str, *, positive: bool) -> list[str]:

@@ -91,3 +91,14 @@ def test_a_very_large_file_is_described_by_its_first_rows(monkeypatch):
 def test_only_a_file_is_described():
     with pytest.raises(InputError, match="path of a file"):
         columns({"a": [1]})
+
+
+def test_the_technique_of_a_reading_is_not_taken_for_its_outcome():
+    rows = [("Case", "Radiologist", "Technique", "BI-RADS", "Biopsy")] + [
+        (case, reader, technique, 1 + (case + len(reader)) % 5, ("benign", "cancer")[case < 8])
+        for case in range(20)
+        for reader in ("A", "Bb", "Ccc")
+        for technique in ("2D", "3D")
+    ]
+    found = columns(upload(text(rows))).arguments
+    assert (found["truth"], found["modality"]) == ("Biopsy", "Technique")

@@ -16,7 +16,10 @@ from rocwise.data.names import BLANK, named_after
 from rocwise.options.analysis import Analysis
 
 # Patterns for the words of a name, in lower case with a space between them.
-_TRUTH = r"outcome|truth|label|class|target|status|diagnos|disease|event|dead|died|^y( true)?$"
+_TRUTH = (
+    r"outcome|truth|label|class|target|status|diagnos|disease|event|dead|died|^y( true)?$"
+    r"|biopsy|histology|pathology|(gold|reference) standard"
+)
 _SCORE = r"score|prob|pred|risk|marker|rating"
 _IDENTIFIER = (
     r"\b(id|no|nr|number|row|patient|subject|case|sample|record|reader|fold|year)$"
@@ -25,7 +28,9 @@ _IDENTIFIER = (
 )
 _READER = r"^(reader|radiologist|pathologist|rater|observer|seed)( ?(id|no|name))?$"
 _CASE = r"^(case|patient|subject|image|exam|scan|lesion|example|item|sample)( ?(id|no))?$|^id$"
-_MODALITY = r"modality|treatment|^(arm|condition|mode|model|method|session|test|aided)$"
+_MODALITY = (
+    r"modality|treatment|technique|protocol|^(arm|condition|mode|model|method|session|test|aided)$"
+)
 _TITLED = r"(reader|radiologist|pathologist|rater|observer)[_ ]?\d+"
 _ONE_READER = rf"({_TITLED}|r(ad)? ?\d+|dr[_ .].+)"
 # The patterns of a wide sheet, each with its mark and the names that suggest it.

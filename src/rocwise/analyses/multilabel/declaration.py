@@ -39,7 +39,7 @@ MULTILABEL = Analysis(
                 hint="Tick one for each label, in the same order.",
                 suggested=None,
             ),
-            data.POSITIVE.but(**_AS_TEXT),
+            data.POSITIVE.but(**_AS_TEXT | {"main": True}),
             data.NEGATIVE.but(
                 help="The other class, if there are more values. Cells in neither are left out. "
                 "Blank cells are called (blank).",
