@@ -81,7 +81,9 @@ def centres_of_risks(rng, count, subjects, tau):
         results = []
         for offset in rng.normal(0, tau, count):
             odds = rng.normal(-1.2, 1, round(subjects * 2 ** rng.uniform(-1, 1)))
-            results.append(validated(rng.random(len(odds)) < expit(odds + offset), expit(odds)))
+            truth = rng.random(len(odds)) < expit(odds + offset)
+            if truth.any():  # A centre without an event has no result to pool.
+                results.append(validated(truth, expit(odds)))
         found = pooled(results, "centres")
         yield {f"Centres, {x}": covers(found[x, "risk", None], true[x], standard) for x in true}
 
