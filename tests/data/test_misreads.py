@@ -2,6 +2,7 @@
 
 import numpy as np
 import polars as pl
+import pyreadstat
 import pytest
 
 import rocwise as rw
@@ -163,3 +164,11 @@ def test_a_competing_event_that_reads_as_censoring_is_warned_of(label, censored,
     rows = COHORT.with_columns(dead=pl.Series(["Alive", "Dead", "Dead", label] * 50))
     found = followed(rows, positive="Dead", censored=censored)
     assert (f"{label!r} in 50 rows" in " ".join(found.notes)) == is_warned
+
+
+def test_a_label_that_was_named_by_its_code_is_no_competing_event(tmp_path):
+    labels = {"dead": {0: "Alive", 1: "Dead"}}
+    pyreadstat.write_sav(COHORT.to_pandas(), tmp_path / "a.sav", variable_value_labels=labels)
+    found = followed(tmp_path / "a.sav", positive=1, censored=0)
+    assert found.horizons[150].n_competing == 0
+    assert "competing" not in " ".join(found.notes)

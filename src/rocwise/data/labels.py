@@ -140,6 +140,15 @@ class Classes(NamedTuple):
     other: list[Label]
 
 
+def named_keys(
+    given: Iterable[Any], labels: Mapping[str, Label], aliases: Mapping[str, str]
+) -> list[str]:
+    """Return the key of each label that was named by its text, or by the code behind it."""
+    by_code = {fold(code): fold(label) for label, code in aliases.items()}
+    keys = (fold(label) or BLANK for label in given)
+    return [key if key in labels else by_code.get(key, key) for key in keys]
+
+
 def _named(
     option: str,
     given: list[Any],
@@ -147,21 +156,18 @@ def _named(
     aliases: Mapping[str, str],
     name: str,
 ) -> list[str]:
-    by_code = {fold(code): fold(label) for label, code in aliases.items()}
-    keys = []
-    for label in given:
-        key = fold(label) or BLANK
-        key = key if key in labels else by_code.get(key, key)
-        if key not in labels and all(fold(x.text) in MISSING_WORDS for x in labels.values()):
+    keys = named_keys(given, labels, aliases)
+    for label, key in zip(given, keys, strict=True):
+        if key in labels:
+            continue
+        if all(fold(each.text) in MISSING_WORDS for each in labels.values()):
             raise InputError(f"{name} is missing in every row. Check that it is the right column.")
-        if key not in labels:
-            raise InputError(
-                f"`{option}` is {label!r}, but {name} holds only {tally_text(labels.values())}. "
-                f"Set `{option}` to one of them"
-                + (f', or to "{NOBODY}" if nobody was.' if option == "censored" else "."),
-                option,
-            )
-        keys.append(key)
+        raise InputError(
+            f"`{option}` is {label!r}, but {name} holds only {tally_text(labels.values())}. "
+            f"Set `{option}` to one of them"
+            + (f', or to "{NOBODY}" if nobody was.' if option == "censored" else "."),
+            option,
+        )
     return list(dict.fromkeys(keys))
 
 

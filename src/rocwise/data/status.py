@@ -13,7 +13,7 @@ from rocwise.core.notes import Caution
 from rocwise.data.checks import MOST_STATUSES
 from rocwise.data.codes import as_floats
 from rocwise.data.column import Column, Columns
-from rocwise.data.labels import Label, distinct_in, labels_of, rows_with
+from rocwise.data.labels import Label, distinct_in, labels_of, named_keys, rows_with
 from rocwise.data.names import MISSING_WORDS
 
 # A label in more rows than this is taken as meant.
@@ -56,7 +56,7 @@ def _likely_censored(
     status: Column, labels: Mapping[str, Label], named: Sequence[Any]
 ) -> Iterator[str]:
     """Warn of a competing event whose label says that follow-up merely ended."""
-    for key in sorted(labels.keys() - set(map(fold, named))):
+    for key in sorted(labels.keys() - set(named_keys(named, labels, status.aliases))):
         if _NO_EVENT.search(key):
             yield Caution(
                 f"{status.name} is {labels[key].text!r} in {counted(labels[key].n_rows, 'row')}, "
