@@ -18,7 +18,7 @@ AVERAGE = Option(
     main=True,
     hint="",
 )
-_AS_TEXT = {"kind": "texts", "of": None, "main": False, "fewest": 1, "placeholder": "LABEL"}
+_AS_TEXT = {"kind": "texts", "of": None, "fewest": 1, "placeholder": "LABEL"}
 
 MULTILABEL = Analysis(
     command="multilabel",
@@ -39,10 +39,12 @@ MULTILABEL = Analysis(
                 hint="Tick one for each label, in the same order.",
                 suggested=None,
             ),
-            data.POSITIVE.but(**_AS_TEXT | {"main": True}),
+            data.POSITIVE.but(**_AS_TEXT),
             data.NEGATIVE.but(
                 help="The other class, if there are more values. Cells in neither are left out. "
                 "Blank cells are called (blank).",
+                hint=None,
+                main=False,
                 **_AS_TEXT,
             ),
             data.DIRECTION.but(main=False),

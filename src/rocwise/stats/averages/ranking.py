@@ -15,7 +15,7 @@ from rocwise.core.arrays import Array, Floats, Mask
 from rocwise.core.counts import Mass, run_edges, running_total
 from rocwise.core.sorting import PIECE, in_pieces, sort, sort_order
 from rocwise.core.threads import map_threads
-from rocwise.stats.curves.auc import area
+from rocwise.stats.curves.auc import WEIGHT_ROUNDING, area
 
 # Groups are whole numbers under this.
 GROUP_LIMIT = 2**31
@@ -263,4 +263,5 @@ def weighted_aucs_within(groups: Array, is_positive: Mask, scores: Array, mass: 
     np.divide(wins, m, out=aucs, where=(m > 0) & (n > 0))
     # Rounding must not give a perfect or a constant score a variance.
     halves = (2 * aucs).round() / 2
-    return GroupAucs(codes[firsts], m, n, np.where(abs(aucs - halves) < 1e-13, halves, aucs))
+    aucs = np.where(abs(aucs - halves) < WEIGHT_ROUNDING, halves, aucs)
+    return GroupAucs(codes[firsts], m, n, aucs)

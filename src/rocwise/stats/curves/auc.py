@@ -10,6 +10,9 @@ from rocwise.core.arrays import Array, Floats
 from rocwise.core.counts import Mass, ScoreCounts, ScoreRange, Steps
 from rocwise.core.source import Summary
 
+# Rounded sums of weights move an AUC by less than this.
+WEIGHT_ROUNDING = 1e-13
+
 
 def _pairs(steps: Steps, negatives: Array) -> Mass:
     """Return the sum of gain times `negatives`: exact for counts, however large."""
@@ -36,7 +39,7 @@ def area(losses: Mass, n_positive: Mass, n_negative: Mass) -> float:
     pairs = 2 * n_positive * n_negative
     found = (pairs - losses) / pairs
     # Rounded sums of weights must not give a score that loses every pair a trace of a win.
-    if isinstance(losses, float) and found < 1e-13:
+    if isinstance(losses, float) and found < WEIGHT_ROUNDING:
         return 0.0
     return min(1.0, max(0.0, found))
 

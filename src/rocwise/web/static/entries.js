@@ -28,9 +28,11 @@ const isWorded = ({ kind }) => ["labels", "unclear"].includes(kind);
 /** A column's labels and the field's own: the blank one needs blank cells, the others stand alone. */
 function withMoreLabels(field, column) {
   const labels = labelsOf(column);
-  const more = Object.entries(field.more_labels)
-    .filter(([value]) => (value === BLANK ? column?.n_missing : !labels.some((each) => each.value.toLowerCase() === value)))
-    .map(([value, text]) => (value === BLANK ? choice(value, text, count(column.n_missing)) : { ...choice(value, text), alone: true }));
+  const more = Object.entries(field.more_labels).flatMap(([value, text]) => {
+    if (value === BLANK) return column?.n_missing ? choice(value, text, count(column.n_missing)) : [];
+    const isTaken = labels.some((each) => each.value.toLowerCase() === value);
+    return isTaken ? [] : { ...choice(value, text), alone: true };
+  });
   const isOfUse = labels.length >= field.fewest || (labels.length && more.length);
   return isOfUse ? [...labels, ...more] : [];
 }
