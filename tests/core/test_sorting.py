@@ -1,9 +1,9 @@
-"""The searches that are made faster by sorting give exactly what NumPy's own search does."""
+"""The faster sorts and searches give exactly what NumPy's own do."""
 
 import numpy as np
 import pytest
 
-from rocwise.core.sorting import bins_of, places_among
+from rocwise.core.sorting import CountingSort, bins_of, places_among
 
 RECODINGS = {
     "floats": np.positive,
@@ -34,3 +34,16 @@ def test_bins_are_those_of_a_binary_search(kind, n_edges):
     keys = RECODINGS[kind](np.random.default_rng(0).normal(size=70_000))
     edges = np.sort(keys[:n_edges])
     assert np.array_equal(bins_of(edges, keys), edges.searchsorted(keys))
+
+
+@pytest.mark.parametrize("recode", [*RECODINGS.values(), np.signbit], ids=[*RECODINGS, "signs"])
+@pytest.mark.parametrize(("n_rows", "n_codes"), [(0, 3), (1, 1), (40, 256), (9_000, 7)])
+def test_a_counting_sort_is_a_stable_sort(recode, n_rows, n_codes):
+    random = np.random.default_rng(0)
+    codes, values = random.integers(0, n_codes, n_rows), recode(random.normal(size=2 * n_rows))[::2]
+    values.flags.writeable = False
+    sort = CountingSort(codes, n_codes)
+
+    expected = values[codes.argsort(kind="stable")]
+    np.testing.assert_array_equal(sort.ordered(values), expected, strict=True)
+    assert sort.edges.tolist() == [0, *np.bincount(codes, minlength=n_codes).cumsum()]

@@ -119,6 +119,30 @@ def sort_order(keys: Array, *, stable: bool = True) -> tuple[Array, Array]:
     return order, ordered
 
 
+class CountingSort:
+    """Puts arrays in the stable order of codes from 0, in half the time of `argsort` and `take`.
+
+    SciPy does this when it stores a sparse matrix by columns: here one with an entry in each row,
+    in the column of that row's code.
+    """
+
+    # Where each code starts, and then the end. It is known once an array has been ordered.
+    edges: Array
+
+    def __init__(self, codes: Array, n_codes: int) -> None:
+        self._shape, kind = (len(codes), n_codes), np.int32 if len(codes) < 2**31 else np.int64
+        self._places = codes.astype(kind, copy=False), np.arange(len(codes) + 1, dtype=kind)
+
+    def ordered(self, values: Array) -> Array:
+        from scipy.sparse import csr_array
+
+        bits: Array = values.view(f"u{values.itemsize}")
+        matrix = csr_array((bits, *self._places), self._shape).tocsc()
+        self.edges = matrix.indptr
+        found: Array = matrix.data.view(values.dtype)
+        return found
+
+
 def _merged_places(among: Array, keys: Array) -> Array:
     """Return `among.searchsorted(keys)` for sorted keys.
 

@@ -6,7 +6,7 @@ import operator
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -124,15 +124,15 @@ def stream_threads(
         yield from map_threads(work, items, elements=elements * (workers == cores()))
     else:
         fills_cores = workers == cores() and len(items) >= 4 * workers
-        yield from _in_order(_streamers(workers, fills_cores=fills_cores), work, items, 4 * workers)
+        yield from in_order(_streamers(workers, fills_cores=fills_cores), work, items, 4 * workers)
 
 
-def _in_order(
-    pool: ThreadPoolExecutor, work: Callable[[Item], Outcome], items: Sequence[Item], ahead: int
+def in_order(
+    pool: ThreadPoolExecutor, work: Callable[[Item], Outcome], items: Iterable[Item], ahead: int
 ) -> Iterator[Outcome]:
     """Like `pool.map`, but only so many items `ahead` of the reader.
 
-    The pool is shared, so other streams would wait for all of a long one, even an abandoned one.
+    In a shared pool, other streams would wait for all of a long one, even an abandoned one.
     """
     queued: deque[Future[Outcome]] = deque()
     try:

@@ -10,6 +10,7 @@ from rocwise.core.sorting import sort_order
 from rocwise.data.column import Column
 from rocwise.data.labels import Label, shown
 
+_FEW_ENTRIES = 4
 _USUAL_CODES = [sign * (10.0**digits - 1) for digits in range(2, 9) for sign in (1, -1)]
 _USUAL_CODES += [-9, 99.9, 999.9, -99.9, -999.9]
 
@@ -69,6 +70,19 @@ def recoded(column: Column, codes: Mapping[str, int], labels: Mapping[str, Label
         found = np.where(raws[places] == values, targets[places], -1).astype(kind)
     if column.missing is not None:
         found[column.missing] = -1
+    return found
+
+
+def looked_up(table: Array, codes: Array) -> Array:
+    """Return `table.take(codes)`. If few entries are not zero, comparisons find them faster."""
+    if len(marked := table.nonzero()[0]) > _FEW_ENTRIES:
+        return table.take(codes)
+    if table.dtype == bool and len(marked) == 1:
+        found: Array = codes == int(marked[0])
+        return found
+    found = np.zeros(len(codes), table.dtype)
+    for code in marked.tolist():
+        found += (codes == code) * table[code]
     return found
 
 

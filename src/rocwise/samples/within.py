@@ -58,8 +58,11 @@ class GroupTable(NamedTuple):
 
     @classmethod
     def joined(cls, tables: Sequence["GroupTable"]) -> "GroupTable":
-        ids, positives, negatives, m, n = (
-            np.concatenate([x[at] for x in tables]) for at in range(5)
-        )
+        def column(at: int) -> Array:
+            return np.concatenate([x[at] for x in tables])
+
+        ids, positives, negatives = map(column, range(3))
+        weighted = any(x.n_positive is not x.positives for x in tables)
+        m, n = map(column, (3, 4)) if weighted else (positives, negatives)
         aucs = list(map(np.concatenate, zip(*(each.aucs for each in tables), strict=True)))
         return cls(ids, positives, negatives, m, n, aucs, sum(each.n_skipped for each in tables))

@@ -155,24 +155,25 @@ def test_scratch_is_private_holds_no_labels_and_goes_away(monkeypatch, tmp_path)
     monkeypatch.setattr(scratch, "_discard", lambda file: None)
     rw.roc("truth", "score", data=rows.lazy(), positive="leprosy")
 
-    assert len(files) == 2
     assert not list(tmp_path.iterdir())
+    content = b""
     for file in files:
         assert stat.S_IMODE(os.fstat(file.fileno()).st_mode) == 0o600
         file.seek(0)
-        content = file.read()
-        assert ROWS["score"].to_numpy()[:1].tobytes()[:7] in content
-        assert b"leprosy" not in content
+        content += file.read()
         file.close()
+    # Once as it was read, and once in its range.
+    assert content.count(ROWS["score"].to_numpy()[:1].tobytes()[:7]) >= 2
+    assert b"leprosy" not in content
 
 
 def test_scratch_is_closed_with_the_result():
     curve = rw.roc("truth", "score", data=ROWS.lazy())
-    file = curve.marker.source._store.scratch.file.stream
-    assert not file.closed
+    files = [file.stream for file in curve.marker.source._store.scratch.files]
+    assert not any(file.closed for file in files)
     del curve
     gc.collect()
-    assert file.closed
+    assert all(file.closed for file in files)
 
 
 def test_a_scratch_folder_that_cannot_be_written(monkeypatch, tmp_path):

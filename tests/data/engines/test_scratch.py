@@ -1,5 +1,7 @@
 """Objects come back from a scratch file as they went in."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
@@ -30,6 +32,14 @@ def test_arrays_of_every_layout(store):
         np.testing.assert_array_equal(each, expected, strict=True)
 
 
+def test_long_arrays_from_several_threads(store):
+    arrays = [np.arange(at, 30_001 + 7 * at) / 3 for at in range(40)]
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(store.add, range(40), arrays))
+    for at, expected in enumerate(arrays):
+        np.testing.assert_array_equal(store.get(at)[0], expected)
+
+
 def test_an_array_that_is_there_twice_stays_one(store):
     store.add(0, (NUMBERS, NUMBERS))
     ((first, second),) = store.get(0)
@@ -53,6 +63,6 @@ def test_reads_that_stop_early(monkeypatch):
     )
     np.testing.assert_array_equal(store.get(0)[0], NUMBERS / 7)
 
-    store.file.stream.truncate(100)
+    store.files[0].stream.truncate(100)
     with pytest.raises(EOFError):
         store.get(0)

@@ -52,8 +52,9 @@ def split(chunk: Columns, most_cells: int) -> Iterator[Columns]:
         yield replace(chunk, columns=columns, locate=partial(_shifted, chunk, start))
 
 
-# Yields items for a store, each with a small note that goes back to the caller.
-Digest: TypeAlias = Callable[[Iterable[Columns]], Iterable[tuple[Any, Any]]]
+# Makes an item for a store, with a small note that goes back to the caller. Any thread may call it.
+Finish: TypeAlias = Callable[[], tuple[Any, Any]]
+Digest: TypeAlias = Callable[[Iterable[Columns]], Iterable[Finish]]
 # Given an item and its number, yields at most one block for each number in the next store.
 Scatter: TypeAlias = Callable[[int, Any], Iterable[tuple[int, Any]]]
 # Given an item with its number, returns the block of one run of its rows, or None if that is empty.

@@ -50,8 +50,8 @@ def _of_numbers(values: Array) -> Array:
 
 def _narrowed(keys: Array) -> Array:
     """Most keys fit in half of the bytes, and each is written and read several times."""
-    narrow = keys.astype(np.int32)
-    return narrow if np.array_equal(narrow, keys) else keys
+    fit = keys.min(initial=0) >= -(2**31) and keys.max(initial=0) < 2**31
+    return keys.astype(np.int32) if fit else keys
 
 
 class Identifiers(NamedTuple):
@@ -107,7 +107,10 @@ class Identifiers(NamedTuple):
 
 def buckets(keys: Array, n_buckets: int) -> Array:
     """Return the bucket of each key. It rises with the `scrambled` key."""
-    found = np.empty(len(keys), np.min_scalar_type(n_buckets - 1))
+    found = np.empty(len(keys), np.int32)
     for rows in (slice(at, at + PIECE) for at in range(0, len(keys), PIECE)):
-        found[rows] = (scrambled(keys[rows]) >> 32) * n_buckets >> 32
+        hashes = scrambled(keys[rows])
+        hashes >>= 32
+        hashes *= n_buckets
+        np.right_shift(hashes, 32, out=found[rows], casting="unsafe")
     return found

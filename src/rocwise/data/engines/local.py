@@ -6,22 +6,22 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from rocwise.core.source import Outcome
-from rocwise.core.threads import new_pool, stream_threads
+from rocwise.core.threads import in_order, new_pool, stream_threads
 from rocwise.data.column import Columns
 from rocwise.data.engines.capacity import free_memory
-from rocwise.data.engines.engine import Combine, Cut, Describe, Digest, Scatter
-from rocwise.data.engines.scratch import Scratch
+from rocwise.data.engines.engine import Combine, Cut, Describe, Digest, Finish, Scatter
+from rocwise.data.engines.scratch import WRITERS, Scratch
 from rocwise.render.progress import track
 
 # Less work than this is not worth a thread, and the work on one part or range takes no more.
 _THREADED_BYTES = 2**20
 _WORKER_BYTES = 2**28
-# Rows as they were read need less: so many times their size, or a quarter of the above.
+# Rows as they were read need less: so many times their size, or an eighth of the above.
 _GROWTH = 5
 
 
 def _bytes_for_rows(n_bytes: int) -> int:
-    return max(_GROWTH * n_bytes, _WORKER_BYTES // 4)
+    return max(_GROWTH * n_bytes, _WORKER_BYTES // 8)
 
 
 def _in_turns(
@@ -45,6 +45,12 @@ class LocalStore(NamedTuple):
     notes: Mapping[int, Any]
     worker_bytes: int = _WORKER_BYTES
 
+    @classmethod
+    def of_rows(cls, scratch: Scratch, notes: Mapping[int, Any]) -> "LocalStore":
+        """Return a store whose items were written whole, and hold rows."""
+        largest = max(scratch.n_bytes.values(), default=0)
+        return cls(scratch, itemgetter(0), notes, _bytes_for_rows(largest))
+
     def map(
         self,
         work: Callable[[int, Any], Outcome],
@@ -65,16 +71,18 @@ class LocalEngine(NamedTuple):
     chunks: Generator[Columns, None, None]
 
     def read(self, digest: Digest) -> LocalStore:
-        scratch, notes = Scratch(), {}
-        # One item is written while the next is read.
-        with closing(self.chunks), new_pool(1) as writer:
-            written = writer.submit(lambda: None)
-            for number, (item, note) in enumerate(digest(self.chunks)):
-                written.result()
-                written, notes[number] = writer.submit(scratch.add, number, item), note
-            written.result()
-        largest = max(scratch.n_bytes.values(), default=0)
-        return LocalStore(scratch, itemgetter(0), notes, _bytes_for_rows(largest))
+        scratch = Scratch()
+
+        def write(numbered: tuple[int, Finish]) -> tuple[int, Any]:
+            number, finish = numbered
+            item, note = finish()
+            scratch.add(number, item)
+            return number, note
+
+        # Items are finished and written while the next is read.
+        with closing(self.chunks), new_pool(WRITERS) as writers:
+            notes = dict(in_order(writers, write, enumerate(digest(self.chunks)), WRITERS))
+        return LocalStore.of_rows(scratch, notes)
 
     def exchange(
         self,
@@ -118,4 +126,4 @@ class LocalEngine(NamedTuple):
 
         size = sum(parts.scratch.n_bytes.values())
         _in_turns(bring_together, range(n_runs), size, "Merging", _bytes_for_rows(size // n_runs))
-        return LocalStore(scratch, itemgetter(0), dict(sorted(notes.items())))
+        return LocalStore.of_rows(scratch, dict(sorted(notes.items())))

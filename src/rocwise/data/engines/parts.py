@@ -1,18 +1,21 @@
 """Check chunks of rows, and pack them into parts that hold numbers only."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rocwise.core.arrays import Array, Mask
 from rocwise.core.errors import InputError
+from rocwise.core.sorting import CountingSort
 from rocwise.core.source import Stratum
 from rocwise.data.checks import CheckedColumn, Checks
-from rocwise.data.codes import dense_codes, recoded
+from rocwise.data.codes import dense_codes, looked_up, recoded
 from rocwise.data.column import Column, Columns, explaining
-from rocwise.data.engines.engine import Sizes, split
+from rocwise.data.engines.engine import Finish, Sizes, split
 from rocwise.data.engines.keys import Identifiers, buckets
 from rocwise.data.engines.scores import ScoreSurvey
 from rocwise.data.labels import Label, rows_with
@@ -23,7 +26,7 @@ from rocwise.data.rows import FEW_CLUSTERS
 _FEW_LABELS = 8
 # Every kind of row is usually among the first few.
 _FIRST_ROWS = 2**12
-# One for each value of a byte, which NumPy sorts in one pass.
+# Few enough that the end of every run stays in the cache while rows are put in order.
 N_RUNS = 2**8
 
 
@@ -53,18 +56,21 @@ class Part(NamedTuple):
         """The frequencies and weights. Clusters have no dense codes here."""
         return Stratum(len(self.kind), self.frequency, self.weight)
 
-    def between(self, start: int, stop: int) -> "Part":
-        """Return a run of a part whose scores are in one piece."""
+    def picked(self, pick: Callable[[Array], Array]) -> "Part":
+        """Return what `pick` takes from each column of a part whose scores are in one piece."""
 
-        def run(values: Any) -> Any:
-            return None if values is None else values[start:stop]
+        def own(values: Any) -> Any:
+            return None if values is None else pick(values)
 
         ids = {
-            option: Identifiers(run(keys), run(spellings), verbatim)
+            option: Identifiers(own(keys), own(spellings), verbatim)
             for option, (keys, spellings, verbatim) in self.identifiers.items()
         }
-        scores = [[run(whole)] for (whole,) in self.scores]
-        return Part(run(self.kind), run(self.frequency), run(self.weight), scores, ids)
+        scores = [[own(whole)] for (whole,) in self.scores]
+        return Part(own(self.kind), own(self.frequency), own(self.weight), scores, ids)
+
+    def between(self, start: int, stop: int) -> "Part":
+        return self.picked(itemgetter(slice(start, stop)))
 
     def take(self, rows: Array) -> "Part":
         """Return the rows at some positions, which must rise if a score has several pieces."""
@@ -181,7 +187,7 @@ def _surveyed(
     codes = survey.add(kinds, totals[cells[first]])
     lookup = np.zeros(len(totals), np.min_scalar_type(2 * len(survey.kinds)))
     lookup[cells[first]] = 2 * codes
-    return lookup.take(cells)
+    return looked_up(lookup, cells)
 
 
 def _part(request: DataRequest, chunk: Columns, survey: PartSurvey) -> Part:
@@ -227,7 +233,7 @@ def _part(request: DataRequest, chunk: Columns, survey: PartSurvey) -> Part:
         values = [[score.values] for score in scores]
         whole = Part(kind + 1 if side else kind, mass, weight, values, identifiers)
         sides.append(whole if kept.all() else whole.take(kept.nonzero()[0]))
-    part = _joined(sides) if len(sides) > 1 else sides[0]
+    part = _joined(sides)
     survey.names = [column.name for column in chunk.columns]
     survey.scores = survey.scores or [ScoreSurvey() for _ in scores]
     for found, score, pieces in zip(survey.scores, scores, part.scores, strict=True):
@@ -236,6 +242,8 @@ def _part(request: DataRequest, chunk: Columns, survey: PartSurvey) -> Part:
 
 
 def _joined(parts: list[Part]) -> Part:
+    if len(parts) == 1:
+        return parts[0]
     kind, frequency, weight, scores, identifiers = zip(*parts, strict=True)
     return Part(
         np.concatenate(kind),
@@ -265,15 +273,14 @@ def _in_runs(part: Part) -> tuple[Part, Array | None]:
     """
     if any(len({piece.dtype for piece in pieces}) > 1 for pieces in part.scores):
         return part, None
-    runs = buckets(part.identifiers["within"].keys, N_RUNS)
-    order = runs.argsort(kind="stable")
-    starts = runs.searchsorted(np.arange(N_RUNS, dtype=np.uint8), sorter=order)
-    part = part._replace(scores=[[np.concatenate(pieces)] for pieces in part.scores])
-    return part.take(order), np.append(starts, len(order))
+    sort = CountingSort(buckets(part.identifiers["within"].keys, N_RUNS), N_RUNS)
+    part = part._replace(scores=[[np.concatenate(x)] if x[1:] else x for x in part.scores])
+    return part.picked(sort.ordered), sort.edges
 
 
 def _finished(pieces: list[Part], survey: PartSurvey, sizes: Sizes) -> tuple[Part, PartSurvey]:
     part = _joined(pieces)
+    pieces.clear()
     n_rows = len(part.kind)
     # At random, since every n-th row could fall in step with a pattern in the data.
     drawn = np.random.default_rng(0).random(-(-n_rows // sizes.sampled_one_in)) * n_rows
@@ -284,10 +291,8 @@ def _finished(pieces: list[Part], survey: PartSurvey, sizes: Sizes) -> tuple[Par
     return part, survey
 
 
-def digest(
-    request: DataRequest, sizes: Sizes, chunks: Iterable[Columns]
-) -> Iterator[tuple[Part, PartSurvey]]:
-    """Yield the parts of a stream of chunks, each with its survey."""
+def digest(request: DataRequest, sizes: Sizes, chunks: Iterable[Columns]) -> Iterator[Finish]:
+    """Check a stream of chunks, and yield the calls that make its parts, each with its survey."""
     pieces, survey, n_cells = [], PartSurvey(), 0
     for chunk in (piece for whole in chunks for piece in split(whole, sizes.chunk_cells)):
         n_rows = len(chunk.columns[0].values)
@@ -301,7 +306,7 @@ def digest(
             raise InputError(f"{error.marked}{counted_in}", error.option) from None
         n_cells += n_rows * len(chunk.columns)
         if n_cells >= sizes.part_cells:
-            yield _finished(pieces, survey, sizes)
+            yield partial(_finished, pieces, survey, sizes)
             pieces, survey, n_cells = [], PartSurvey(), 0
     if pieces:
-        yield _finished(pieces, survey, sizes)
+        yield partial(_finished, pieces, survey, sizes)

@@ -197,10 +197,12 @@ class FileStream:
 
     def _refuse_mixed_types(self, file: Path, schema: pl.Schema, column: Column) -> None:
         """Refuse text beside numbers, on which no rule for percentages or limits could be held."""
+        is_text = schema[find_column(column.name, schema.names())] in (pl.String, pl.Categorical)
+        if (key := (name_key(column.name), is_text)) in self._stored_as:
+            return
         if (gaps := absent(column)) is not None and gaps.all():
             return
-        is_text = schema[find_column(column.name, schema.names())] in (pl.String, pl.Categorical)
-        self._stored_as[name_key(column.name), is_text] = file
+        self._stored_as[key] = file
         if other := self._stored_as.get((name_key(column.name), not is_text)):
             raise InputError(
                 f"Column {column.name!r} is text in some files and numbers in others: see {file} "

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocwise.core.arrays import Array
+from rocwise.core.arrays import Array, Mask
 from rocwise.core.counts import ScoreCounts, Tally
+from rocwise.data.codes import looked_up
 from rocwise.data.engines.engine import Sizes
 from rocwise.data.engines.parts import Part, PartSurvey
 from rocwise.data.engines.scores import Keying
@@ -91,6 +92,11 @@ class RangePlan(NamedTuple):
 
     def curve(self, score: int, group: int) -> int:
         return score * self.n_groups + group
+
+    def left_out(self, number: int, part: Part) -> Mask | None:
+        """Return the rows of a part that are in neither class, or None if it can have none."""
+        neither = self.cells[number] == 2
+        return looked_up(neither, part.kind) if neither.any() else None
 
     def members(self, number: int, part: Part) -> dict[int, tuple[Array, Array]]:
         """Return the positive and the negative rows of each group in a part."""

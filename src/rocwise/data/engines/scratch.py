@@ -10,6 +10,7 @@ from array import array
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
+from queue import LifoQueue
 from typing import IO, Any
 
 import numpy as np
@@ -17,8 +18,13 @@ import numpy as np
 from rocwise.core.arrays import Array
 from rocwise.core.errors import InputError
 
-# Scratch up to this size stays in memory.
-_UNSPILLED_BYTES = 2**24
+# A file takes one write at a time, and the system can be slow to find memory for its cache.
+WRITERS = 2
+# A file up to this size stays in memory.
+_UNSPILLED_BYTES = 2**23
+# Linux caches a short write in small blocks of memory. A virtual machine has those at hand, but
+# hands large free ones back to its host, and can take ten times as long to fill them.
+_WRITTEN_BYTES = 2**16
 # A smaller array is not worth a read of its own.
 _APART_BYTES = 2**12
 
@@ -42,7 +48,8 @@ class _File:
         with self._lock:
             start = self.stream.seek(self._end)
             try:
-                self._end += self.stream.write(content)
+                for at in range(0, len(content), _WRITTEN_BYTES):
+                    self._end += self.stream.write(content[at : at + _WRITTEN_BYTES])
                 self.stream.flush()
             except OSError as error:
                 raise InputError(
@@ -98,7 +105,7 @@ class _Writer(pickle.Pickler):
         if values.dtype.kind not in "biuf" or values.strides != (values.itemsize,):
             return None
         if id(values) not in self.arrays:
-            self.arrays[id(values)] = values, self._file.append(values.data)
+            self.arrays[id(values)] = values, self._file.append(values.view(np.uint8).data)
         return self.arrays[id(values)][1], len(values), values.dtype.str
 
 
@@ -120,22 +127,29 @@ class Scratch:
     """Numbered lists of objects."""
 
     def __init__(self) -> None:
-        self.file, self._lock = _File(), threading.Lock()
-        # Where each object of a list starts, and its size without its long arrays.
+        self.files, self._lock = [_File() for _ in range(WRITERS)], threading.Lock()
+        self._idle = LifoQueue[int]()
+        for at in reversed(range(WRITERS)):
+            self._idle.put(at)
+        # The file of each object of a list, its start, and its size without its long arrays.
         self._places: defaultdict[int, array[int]] = defaultdict(lambda: array("q"))
         self.n_bytes: defaultdict[int, int] = defaultdict(int)
 
     def add(self, number: int, content: Any) -> None:
-        (writer := _Writer(self.file)).dump(content)
-        start, size = self.file.append(writer.pickled.getbuffer()), writer.pickled.tell()
+        file = self.files[at := self._idle.get()]
+        try:
+            (writer := _Writer(file)).dump(content)
+            start, size = file.append(writer.pickled.getbuffer()), writer.pickled.tell()
+        finally:
+            self._idle.put(at)
         with self._lock:
-            self._places[number].extend((start, size))
+            self._places[number].extend((at, start, size))
             self.n_bytes[number] += size + sum(x.nbytes for x, _ in writer.arrays.values())
 
     def get(self, number: int, *, unread: bool = False) -> list[Any]:
         """With `unread`, long arrays stay in the file, and can only be sliced."""
         places = self._places[number]
         return [
-            _Reader(self.file, start, size, unread=unread).load()
-            for start, size in zip(places[::2], places[1::2], strict=True)
+            _Reader(self.files[at], start, size, unread=unread).load()
+            for at, start, size in zip(places[::3], places[1::3], places[2::3], strict=True)
         ]

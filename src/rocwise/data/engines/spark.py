@@ -249,8 +249,8 @@ class SparkEngine:
 
         def parts(batches: Batches) -> Iterator[_Parcel]:
             first = _task().partitionId() * _PARTS_PER_PARTITION
-            for number, (item, note) in enumerate(digest(chunks(batches)), first):
-                yield from _stored(number, item, note)
+            for number, finish in enumerate(digest(chunks(batches)), first):
+                yield from _stored(number, *finish())
 
         with _rows_not_weighed(self._frame):
             return SparkStore(_stage(self._frame, parts))

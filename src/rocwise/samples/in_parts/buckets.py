@@ -80,12 +80,12 @@ class Buckets(NamedTuple):
         edges = buckets.searchsorted(np.arange(end + 1, dtype=kind), sorter=order).tolist()
         return edges, taken(block, order[: edges[-1]])
 
-    def _block(self, number: int, part: Part) -> tuple[Array, Any]:
-        ids, cells = part.identifiers["within"], self.plan.cells[number].take(part.kind)
-        return cells, [ids.keys, ids.spellings, *part_block(self.plan, cells, part)]
+    def _block(self, number: int, part: Part) -> Any:
+        ids = part.identifiers["within"]
+        return [ids.keys, ids.spellings, *part_block(self.plan, number, part)]
 
     def scatter(self, number: int, part: Part) -> Iterator[tuple[int, tuple[int, Block]]]:
-        cells, block = self._block(number, part)
+        cells, block = self.plan.cells[number].take(part.kind), self._block(number, part)
         # Rows are put in order a piece at a time, which stays in the cache.
         step = max(PIECE, _ROWS_PER_RUN * int(self.starts[-1]))
         pieces = [
@@ -99,11 +99,13 @@ class Buckets(NamedTuple):
 
     def cut(self, edges: Mapping[int, list[int]], number: int, part: Part, bucket: int) -> Any:
         """Return what `scatter` would send to a bucket, from a part that has it between `edges`."""
-        cells, block = self._block(number, part.between(*edges[number][bucket : bucket + 2]))
-        left_out = (cells == 2) | self._is_large(block[0])
-        if (n_left_out := np.count_nonzero(left_out)) == len(cells):
-            return None
-        return number, taken(block, (~left_out).nonzero()[0]) if n_left_out else block
+        run = part.between(*edges[number][bucket : bucket + 2])
+        block, left_out = self._block(number, run), self.plan.left_out(number, run)
+        if len(self.large) and (large := self._is_large(block[0])).any():
+            left_out = large if left_out is None else left_out | large
+        if left_out is not None:
+            block = taken(block, (~left_out).nonzero()[0])
+        return (number, block) if len(block[0]) else None
 
     def measured(self, blocks: list[tuple[int, Any]]) -> GroupTable:
         ids = Identifiers.joined([Identifiers(block[0], block[1]) for _, block in sorted(blocks)])
@@ -114,11 +116,14 @@ class Buckets(NamedTuple):
 
     def large_rows(self, number: int, part: Part) -> Part:
         """Return the rows of large groups, with the cell of their curve and class as `kind`."""
-        keys, cells = part.identifiers["within"].keys, self.plan.cells[number].take(part.kind)
-        rows = (self._is_large(keys) & (cells != 2)).nonzero()[0]
-        keys, cells = keys.take(rows), cells.take(rows).astype(np.intp)
-        kind = ((cells >> 2) * len(self.large) + self.large.searchsorted(keys)) * 4 + (cells & 1)
-        return part.take(rows)._replace(kind=kind)
+        wanted = self._is_large(part.identifiers["within"].keys)
+        if (left_out := self.plan.left_out(number, part)) is not None:
+            wanted &= ~left_out
+        own, cells = part.take(wanted.nonzero()[0]), self.plan.cells[number].astype(np.intp)
+        kind = ((cells >> 2) * len(self.large) * 4 + (cells & 1)).take(own.kind)
+        if len(self.large) > 1:
+            kind += 4 * self.large.searchsorted(own.identifiers["within"].keys)
+        return own._replace(kind=kind)
 
 
 class TableNote(NamedTuple):

@@ -12,6 +12,7 @@ from rocwise.core.arrays import Array, Mask
 from rocwise.core.deferred import Deferred, StoredPieces, by_piece
 from rocwise.core.sorting import PIECE
 from rocwise.core.source import Stratum
+from rocwise.data.codes import looked_up
 from rocwise.data.engines.engine import ItemStore
 from rocwise.data.engines.parts import Part
 from rocwise.data.engines.ranges import RangePlan
@@ -30,10 +31,11 @@ class Rows(NamedTuple):
     scores: Sequence[Array]
 
 
-def part_block(plan: RangePlan, cells: Array, part: Part) -> Block:
+def part_block(plan: RangePlan, number: int, part: Part) -> Block:
     """Return a part's classes, frequencies and weights, and then each score."""
     pairs = zip(plan.keyings, part.scores, strict=True)
-    return [cells & 1 == 0, part.frequency, part.weight, *(x.scores(own) for x, own in pairs)]
+    positive = looked_up(plan.cells[number] & 1 == 0, part.kind)
+    return [positive, part.frequency, part.weight, *(x.scores(own) for x, own in pairs)]
 
 
 def taken(block: Block, rows: Array | slice) -> Block:
@@ -59,14 +61,14 @@ def _pieces(number: int, block: Any) -> Iterator[Block]:
 
 
 def _analysed(plan: RangePlan, number: int, part: Part) -> Iterator[Block]:
-    block = part_block(plan, cells := plan.cells[number].take(part.kind), part)
-    return _pieces(number, block if (kept := cells < 2).all() else taken(block, kept.nonzero()[0]))
+    block, left_out = part_block(plan, number, part), plan.left_out(number, part)
+    return _pieces(number, block if left_out is None else taken(block, (~left_out).nonzero()[0]))
 
 
 def _by_group(
     plan: RangePlan, places: Mapping[int, int], strides: Sequence[int], number: int, part: Part
 ) -> Iterator[tuple[int, tuple[int, Block]]]:
-    block = part_block(plan, plan.cells[number].take(part.kind), part)
+    block = part_block(plan, number, part)
     for group, classes in plan.members(number, part).items():
         receiver = group * _ITEMS_PER_GROUP + places[number] // strides[group]
         yield receiver, (number, taken(block, np.concatenate(classes)))

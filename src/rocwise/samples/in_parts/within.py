@@ -78,10 +78,9 @@ def _large_tables(stored: StoredRows, buckets: Buckets) -> dict[int, list[GroupT
         found = [areas.merge(summaries[plan.curve(at, curve)]) for at in range(len(plan.keyings))]
         subgroup, place = divmod(curve, n_large)
         m, n = found[0].n_positive, found[0].n_negative
-        subjects, used = (m, n) if counted is None else counted[curve], int(m > 0 and n > 0)
-        key, *mass, positives, negatives = (
-            np.full(used, x) for x in (buckets.large[place], m, n, *subjects)
-        )
+        used = int(m > 0 and n > 0)
+        key, *mass = (np.full(used, x) for x in (buckets.large[place], m, n))
+        positives, negatives = mass if counted is None else np.tile(counted[curve], (used, 1)).T
         aucs = [np.full(used, areas.auc(x) if used else 0.0) for x in found]
         tables[subgroup].append(
             GroupTable(key, mass[0], mass[1], positives, negatives, aucs, 1 - used)
@@ -103,13 +102,13 @@ def _tables(stored: StoredRows, by: int | None) -> dict[int, GroupTable]:
     for number in store.notes:
         numbers[int(buckets.starts.searchsorted(number, "right")) - 1].append(number)
     if sum(note.n_used for note in store.notes.values()) <= most_collected:
-        found = {at: widened(at, x.table) for at, x in store.notes.items() if x.table is not None}
+        found = {at: x.table for at, x in store.notes.items() if x.table is not None}
         if longer := [number for number in store.notes if number not in found]:
             found |= zip(longer, store.map(widened, longer), strict=True)
         for subgroup, own in numbers.items():
             tables[subgroup] += [found[number] for number in own]
         numbers.clear()
-    joint = {at: GroupTable.joined(own) for at, own in tables.items()}
+    joint = {at: widened(at, GroupTable.joined(own)) for at, own in tables.items()}
     for subgroup, own in numbers.items():
         large = tables[subgroup]
         counts = [store.notes[at][:2] for at in own] + [(len(x.ids), x.n_skipped) for x in large]

@@ -37,7 +37,7 @@ def _ordered(scores: Array) -> Array:
         return scores
     sign = np.dtype(f"i{size}").type(-(2 ** (8 * size - 1)))
     bits = scores.view(sign.dtype)
-    if scores.dtype.kind == "f":
+    if scores.dtype.kind == "f" and bits.min(initial=0) < 0:
         # From sign and size to two's complement, where the two zeros are one.
         negative = bits >> (8 * size - 1)
         bits = bits & ~sign
@@ -52,14 +52,6 @@ def _ranks(scores: Array) -> Array:
     ranks = np.zeros(len(scores), np.uint32 if len(scores) <= 2**32 else np.uint64)
     ranks[order[1:]] = np.cumsum(ordered[1:] != ordered[:-1])
     return ranks
-
-
-def _packed(is_positive: Mask, scores: Array, lost: int) -> Array:
-    """Return the scores less their last `lost` bits, with the class below them."""
-    bits = _ordered(scores)
-    packed: Array = np.left_shift(bits >> lost if lost else bits, 1, dtype=np.uint64)
-    packed |= is_positive
-    return packed
 
 
 def _positive_places(packed: Array) -> Array:
@@ -116,7 +108,7 @@ def _spans(ordered: Array, shift: int) -> list[slice]:
 
 
 def _with_classes(is_positive: Mask, scores: Array) -> Array:
-    """Return `_packed` with no bit lost. Raise `ArithmeticError` if scores have none to spare."""
+    """Return each score above its class. Raise `ArithmeticError` if scores have no bit to spare."""
     least = float(scores.min())
     # Without a negative score, as among probabilities, the class takes the room of the sign.
     signless = scores.dtype.kind != "u" and least >= 0
@@ -248,8 +240,13 @@ def aucs_within(groups: Array, is_positive: Mask, scores: Array) -> GroupAucs:
     lost, packed = 8 * scores.itemsize - kept, np.empty(len(scores), np.uint64)
 
     def pack(rows: slice) -> None:
-        part = np.left_shift(groups[rows], kept + 1, packed[rows], dtype="u8", casting="unsafe")
-        part |= _packed(is_positive[rows], scores[rows], lost)
+        part = packed[rows]
+        part[:] = groups[rows]
+        part <<= kept
+        bits = _ordered(scores[rows])
+        part |= bits >> lost if lost else bits
+        part <<= 1
+        part |= is_positive[rows]
 
     def count(span: slice) -> tuple[Array, ...]:
         part = packed[span]
