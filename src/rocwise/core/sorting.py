@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 
@@ -136,8 +137,8 @@ class CountingSort:
     def ordered(self, values: Array) -> Array:
         from scipy.sparse import csr_array
 
-        bits: Array = values.view(f"u{values.itemsize}")
-        matrix = csr_array((bits, *self._places), self._shape).tocsc()
+        entries: Any = (values.view(f"u{values.itemsize}"), *self._places)
+        matrix = csr_array(entries, self._shape).tocsc()
         self.edges = matrix.indptr
         found: Array = matrix.data.view(values.dtype)
         return found

@@ -77,12 +77,9 @@ def looked_up(table: Array, codes: Array) -> Array:
     """Return `table.take(codes)`. If few entries are not zero, comparisons find them faster."""
     if len(marked := table.nonzero()[0]) > _FEW_ENTRIES:
         return table.take(codes)
-    if table.dtype == bool and len(marked) == 1:
-        found: Array = codes == int(marked[0])
-        return found
     found = np.zeros(len(codes), table.dtype)
     for code in marked.tolist():
-        found += (codes == code) * table[code]
+        found += codes == code if table.dtype == bool else (codes == code) * table[code]
     return found
 
 

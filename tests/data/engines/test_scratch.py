@@ -50,7 +50,19 @@ def test_an_array_that_is_there_twice_stays_one(store):
 @pytest.mark.parametrize("rows", [slice(0, 0), slice(5, 900), slice(5_990, 7_000), slice(None)])
 def test_slices_of_an_unread_array(store, rows):
     store.add(0, {"before": NUMBERS / 2, "numbers": NUMBERS})
-    np.testing.assert_array_equal(store.get(0, unread=True)[0]["numbers"][rows], NUMBERS[rows])
+    unread = store.get(0, unread=True)[0]["numbers"][rows]
+    assert len(unread) == len(NUMBERS[rows])
+    np.testing.assert_array_equal(np.asarray(unread), NUMBERS[rows], strict=True)
+
+
+@pytest.mark.parametrize("other", ["i8", "i4", "f4"])
+def test_unread_arrays_are_joined_as_others_are(store, other):
+    def joined(first, second):
+        return np.concatenate([first[5:900][7:], np.arange(3), second[9:], first[:0], first[:11]])
+
+    store.add(0, arrays := (NUMBERS, -NUMBERS.astype(other)))
+    found = joined(*store.get(0, unread=True)[0])
+    np.testing.assert_array_equal(found, joined(*arrays), strict=True)
 
 
 @pytest.mark.skipif(not hasattr(scratch.os, "preadv"), reason="needs preadv")

@@ -13,17 +13,19 @@ from rocwise.data.column import Columns
 class Sizes(NamedTuple):
     """How much is handled at once. A cell is one row of one column."""
 
-    chunk_cells: int = 2**21
+    chunk_cells: int = 3 * 2**20
     part_cells: int = 2**22
     # Short ranges keep every core busy; long ones keep the blocks of a large job few.
     range_rows: tuple[int, int] = (2**20, 2**23)
     # The ranges are chosen from one row in this many.
     sampled_one_in: int = 2**14
+    # Putting the rows of a part in order takes more memory, so such a part ends sooner.
+    ordered_cells: int = 2**21
 
 
 SIZES = Sizes()
 # Every part sends a block to every range, so the largest jobs need larger parts.
-CLUSTER_SIZES = Sizes(part_cells=2**24)
+CLUSTER_SIZES = Sizes(part_cells=2**24, ordered_cells=2**24)
 
 
 def changed_error() -> InputError:
@@ -58,7 +60,7 @@ Digest: TypeAlias = Callable[[Iterable[Columns]], Iterable[Finish]]
 # Given an item and its number, yields at most one block for each number in the next store.
 Scatter: TypeAlias = Callable[[int, Any], Iterable[tuple[int, Any]]]
 # Given an item with its number, returns the block of one run of its rows, or None if that is empty.
-# It may use the item's arrays only by taking slices of them.
+# Its arrays may be unread: they can be sliced, and `np.asarray` or `np.concatenate` reads them.
 Cut: TypeAlias = Callable[[int, Any, int], Any]
 # Makes an item of the blocks that were sent to its number, in no particular order.
 Combine: TypeAlias = Callable[[list[Any]], Any]

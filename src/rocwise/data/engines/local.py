@@ -16,8 +16,8 @@ from rocwise.render.progress import track
 # Less work than this is not worth a thread, and the work on one part or range takes no more.
 _THREADED_BYTES = 2**20
 _WORKER_BYTES = 2**28
-# Rows as they were read need less: so many times their size, or an eighth of the above.
-_GROWTH = 5
+# Sorting or merging rows needs less: so many times their size, or an eighth of the above.
+_GROWTH = 6
 
 
 def _bytes_for_rows(n_bytes: int) -> int:
@@ -48,8 +48,7 @@ class LocalStore(NamedTuple):
     @classmethod
     def of_rows(cls, scratch: Scratch, notes: Mapping[int, Any]) -> "LocalStore":
         """Return a store whose items were written whole, and hold rows."""
-        largest = max(scratch.n_bytes.values(), default=0)
-        return cls(scratch, itemgetter(0), notes, _bytes_for_rows(largest))
+        return cls(scratch, itemgetter(0), notes, _bytes_for_rows(scratch.largest))
 
     def map(
         self,
@@ -109,7 +108,8 @@ class LocalEngine(NamedTuple):
                 store.scratch.add(number, item)
             return describe(item)
 
-        notes = received.map(noted, numbers, "Merging")
+        need = _WORKER_BYTES if kept else _bytes_for_rows(scratch.largest)
+        notes = received._replace(worker_bytes=need).map(noted, numbers, "Merging")
         return store._replace(notes=dict(zip(numbers, notes, strict=True)))
 
     def regroup(

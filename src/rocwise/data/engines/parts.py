@@ -51,6 +51,19 @@ class Part(NamedTuple):
     scores: list[list[Array]]
     identifiers: Mapping[str, Identifiers]
 
+    @classmethod
+    def joined(cls, parts: Sequence["Part"]) -> "Part":
+        if len(parts) == 1:
+            return parts[0]
+        kind, frequency, weight, scores, ids = zip(*parts, strict=True)
+        return cls(
+            np.concatenate(kind),
+            None if frequency[0] is None else np.concatenate(frequency),
+            None if weight[0] is None else np.concatenate(weight),
+            [[piece for pieces in each for piece in pieces] for each in zip(*scores, strict=True)],
+            {option: Identifiers.joined([x[option] for x in ids]) for option in ids[0]},
+        )
+
     @property
     def design(self) -> Stratum:
         """The frequencies and weights. Clusters have no dense codes here."""
@@ -233,25 +246,12 @@ def _part(request: DataRequest, chunk: Columns, survey: PartSurvey) -> Part:
         values = [[score.values] for score in scores]
         whole = Part(kind + 1 if side else kind, mass, weight, values, identifiers)
         sides.append(whole if kept.all() else whole.take(kept.nonzero()[0]))
-    part = _joined(sides)
+    part = Part.joined(sides)
     survey.names = [column.name for column in chunk.columns]
     survey.scores = survey.scores or [ScoreSurvey() for _ in scores]
     for found, score, pieces in zip(survey.scores, scores, part.scores, strict=True):
         found.add(score.name, score.scale, pieces)
     return part
-
-
-def _joined(parts: list[Part]) -> Part:
-    if len(parts) == 1:
-        return parts[0]
-    kind, frequency, weight, scores, identifiers = zip(*parts, strict=True)
-    return Part(
-        np.concatenate(kind),
-        None if frequency[0] is None else np.concatenate(frequency),
-        None if weight[0] is None else np.concatenate(weight),
-        [[piece for pieces in each for piece in pieces] for each in zip(*scores, strict=True)],
-        {option: Identifiers.joined([x[option] for x in identifiers]) for option in identifiers[0]},
-    )
 
 
 def _some_clusters(part: Part) -> dict[int, Array]:
@@ -266,20 +266,24 @@ def _some_clusters(part: Part) -> dict[int, Array]:
     return found
 
 
+def runs_of(keys: Array) -> Array:
+    return buckets(keys, N_RUNS)
+
+
 def _in_runs(part: Part) -> tuple[Part, Array | None]:
-    """Return the rows in the order of their groups' `buckets`, and the edges of those runs.
+    """Return the rows in the order of their groups' runs, and the edges of those runs.
 
     Scores whose type changes within the part cannot be joined yet, so their rows stay as they are.
     """
     if any(len({piece.dtype for piece in pieces}) > 1 for pieces in part.scores):
         return part, None
-    sort = CountingSort(buckets(part.identifiers["within"].keys, N_RUNS), N_RUNS)
+    sort = CountingSort(runs_of(part.identifiers["within"].keys), N_RUNS)
     part = part._replace(scores=[[np.concatenate(x)] if x[1:] else x for x in part.scores])
     return part.picked(sort.ordered), sort.edges
 
 
 def _finished(pieces: list[Part], survey: PartSurvey, sizes: Sizes) -> tuple[Part, PartSurvey]:
-    part = _joined(pieces)
+    part = Part.joined(pieces)
     pieces.clear()
     n_rows = len(part.kind)
     # At random, since every n-th row could fall in step with a pattern in the data.
@@ -293,7 +297,9 @@ def _finished(pieces: list[Part], survey: PartSurvey, sizes: Sizes) -> tuple[Par
 
 def digest(request: DataRequest, sizes: Sizes, chunks: Iterable[Columns]) -> Iterator[Finish]:
     """Check a stream of chunks, and yield the calls that make its parts, each with its survey."""
-    pieces, survey, n_cells = [], PartSurvey(), 0
+    pieces, survey, n_cells, enough = [], PartSurvey(), 0, sizes.part_cells
+    if any(need.option == "within" for need in request.all_needs):
+        enough = min(enough, sizes.ordered_cells)
     for chunk in (piece for whole in chunks for piece in split(whole, sizes.chunk_cells)):
         n_rows = len(chunk.columns[0].values)
         try:
@@ -305,7 +311,7 @@ def digest(request: DataRequest, sizes: Sizes, chunks: Iterable[Columns]) -> Ite
             counted_in = f" (The check stopped at a batch of {n_rows:,} rows.)"
             raise InputError(f"{error.marked}{counted_in}", error.option) from None
         n_cells += n_rows * len(chunk.columns)
-        if n_cells >= sizes.part_cells:
+        if n_cells >= enough:
             yield partial(_finished, pieces, survey, sizes)
             pieces, survey, n_cells = [], PartSurvey(), 0
     if pieces:

@@ -59,12 +59,14 @@ class Keying(NamedTuple):
 
     def scores(self, pieces: Sequence[Array]) -> Array:
         cast = [*map(self._cast, pieces)]
-        return cast[0] if len(cast) == 1 else np.concatenate(cast)
+        return np.asarray(cast[0]) if len(cast) == 1 else np.concatenate(cast)
 
     def _cast(self, piece: Array) -> Array:
+        if piece.dtype == self.dtype:
+            return piece
         with np.errstate(invalid="ignore"):
-            cast = piece.astype(self.dtype, copy=False)
-        if cast is not piece and not np.array_equal(cast, piece):
+            cast = (piece := np.asarray(piece)).astype(self.dtype)
+        if not np.array_equal(cast, piece):
             raise InputError(
                 f"{self.name} has whole numbers beyond 2^53, and other values that no 64-bit type "
                 "holds exactly beside them. Subtract a constant, or replace them by their ranks."

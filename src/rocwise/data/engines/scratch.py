@@ -8,6 +8,7 @@ import threading
 import weakref
 from array import array
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from queue import LifoQueue
@@ -59,11 +60,9 @@ class _File:
                 ) from error
         return start
 
-    def read(self, start: int, length: int, dtype: np.dtype[Any]) -> Array:
-        found = np.empty(length, dtype)
+    def read_into(self, rest: memoryview, start: int) -> None:
         if self._end > _UNSPILLED_BYTES and hasattr(os, "preadv"):
             # Threads and forked processes share a file's position, which this leaves alone.
-            rest = found.view(np.uint8).data
             # A read may stop early: at 2 GiB, or on a network's disk.
             while rest:
                 if not (size := os.preadv(self.stream.fileno(), [rest], start)):
@@ -72,22 +71,46 @@ class _File:
         else:
             with self._lock:
                 self.stream.seek(start)
-                self.stream.readinto(found.data)
-        return found
+                self.stream.readinto(rest)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class _Unread:
-    """An array in a file. Taking a slice reads just that."""
+    """An array in a file, or a slice of one. `np.asarray` and `np.concatenate` read it."""
 
     file: _File
     start: int
     length: int
     dtype: np.dtype[Any]
 
-    def __getitem__(self, rows: slice) -> Array:
+    def __len__(self) -> int:
+        return self.length
+
+    def __getitem__(self, rows: slice) -> "_Unread":
         first, stop, _ = rows.indices(self.length)
-        return self.file.read(self.start + first * self.dtype.itemsize, stop - first, self.dtype)
+        start = self.start + first * self.dtype.itemsize
+        return _Unread(self.file, start, stop - first, self.dtype)
+
+    def __array__(self, *_: Any, **__: Any) -> Array:
+        return _read([self], self.dtype)
+
+    def __array_function__(self, function: Any, _: Any, arguments: Any, options: Any) -> Any:
+        if function is not np.concatenate or options or len(arguments) > 1:
+            return NotImplemented
+        return _read(arguments[0], np.result_type(*{each.dtype for each in arguments[0]}))
+
+
+def _read(pieces: Sequence[Array | _Unread], dtype: np.dtype[Any]) -> Array:
+    """Return the pieces as one array. Those of its type are read straight into their places."""
+    found, size = np.empty(sum(map(len, pieces)), dtype), dtype.itemsize
+    content, stop = found.view(np.uint8).data, 0
+    for piece in pieces:
+        start, stop = stop, stop + len(piece)
+        if isinstance(piece, _Unread) and piece.dtype == dtype:
+            piece.file.read_into(content[start * size : stop * size], piece.start)
+        else:
+            found[start:stop] = np.asarray(piece)
+    return found
 
 
 class _Writer(pickle.Pickler):
@@ -111,7 +134,8 @@ class _Writer(pickle.Pickler):
 
 class _Reader(pickle.Unpickler):
     def __init__(self, file: _File, start: int, size: int, *, unread: bool) -> None:
-        super().__init__(io.BytesIO(file.read(start, size, np.dtype(np.uint8)).data))
+        file.read_into(pickled := memoryview(bytearray(size)), start)
+        super().__init__(io.BytesIO(pickled))
         self._file, self._unread = file, unread
         self._arrays: dict[int, Array | _Unread] = {}
 
@@ -119,7 +143,7 @@ class _Reader(pickle.Unpickler):
         start, length, dtype = place
         if start not in self._arrays:
             values = _Unread(self._file, start, length, np.dtype(dtype))
-            self._arrays[start] = values if self._unread else values[:]
+            self._arrays[start] = values if self._unread else np.asarray(values)
         return self._arrays[start]
 
 
@@ -135,6 +159,11 @@ class Scratch:
         self._places: defaultdict[int, array[int]] = defaultdict(lambda: array("q"))
         self.n_bytes: defaultdict[int, int] = defaultdict(int)
 
+    @property
+    def largest(self) -> int:
+        """The bytes of the largest list."""
+        return max(self.n_bytes.values(), default=0)
+
     def add(self, number: int, content: Any) -> None:
         file = self.files[at := self._idle.get()]
         try:
@@ -147,7 +176,7 @@ class Scratch:
             self.n_bytes[number] += size + sum(x.nbytes for x, _ in writer.arrays.values())
 
     def get(self, number: int, *, unread: bool = False) -> list[Any]:
-        """With `unread`, long arrays stay in the file, and can only be sliced."""
+        """With `unread`, long arrays stay in the file; see `_Unread`."""
         places = self._places[number]
         return [
             _Reader(self.files[at], start, size, unread=unread).load()

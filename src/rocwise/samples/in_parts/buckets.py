@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from rocwise.core.arrays import Array
 from rocwise.core.sorting import PIECE, scrambled
 from rocwise.data.engines.engine import ItemStore
 from rocwise.data.engines.keys import Identifiers
-from rocwise.data.engines.parts import N_RUNS, Part
+from rocwise.data.engines.parts import N_RUNS, Part, runs_of
 from rocwise.data.engines.ranges import RangePlan, range_length
 from rocwise.data.engines.stored import StoredRows
 from rocwise.samples.in_parts.rows import Block, joined, part_block, rows_of, taken
@@ -60,7 +61,7 @@ class Buckets(NamedTuple):
         starts, name = np.r_[0, n_buckets.cumsum()], stored.condensed["within"].name
         return cls(plan, starts, keys[counts > step // 2], name)
 
-    def _is_large(self, keys: Array) -> Array:
+    def is_large(self, keys: Array) -> Array:
         if not len(self.large):
             return np.zeros(len(keys), bool)
         if len(self.large) <= _FEW_LARGE:
@@ -75,17 +76,17 @@ class Buckets(NamedTuple):
         hashes = (scrambled(keys) >> 32).view(np.int64)
         buckets = (hashes * np.diff(self.starts)[own] >> 32) + self.starts[own]
         buckets = buckets.astype(kind := np.min_scalar_type(end))
-        np.maximum(buckets, ((cells == 2) | self._is_large(keys)) * kind.type(end), out=buckets)
+        np.maximum(buckets, ((cells == 2) | self.is_large(keys)) * kind.type(end), out=buckets)
         order = buckets.argsort(kind="stable")
         edges = buckets.searchsorted(np.arange(end + 1, dtype=kind), sorter=order).tolist()
         return edges, taken(block, order[: edges[-1]])
 
-    def _block(self, number: int, part: Part) -> Any:
+    def block(self, number: int, part: Part) -> Any:
         ids = part.identifiers["within"]
         return [ids.keys, ids.spellings, *part_block(self.plan, number, part)]
 
     def scatter(self, number: int, part: Part) -> Iterator[tuple[int, tuple[int, Block]]]:
-        cells, block = self.plan.cells[number].take(part.kind), self._block(number, part)
+        cells, block = self.plan.cells[number].take(part.kind), self.block(number, part)
         # Rows are put in order a piece at a time, which stays in the cache.
         step = max(PIECE, _ROWS_PER_RUN * int(self.starts[-1]))
         pieces = [
@@ -97,26 +98,20 @@ class Buckets(NamedTuple):
             if runs:
                 yield at, (number, joined(list(enumerate(runs))))
 
-    def cut(self, edges: Mapping[int, list[int]], number: int, part: Part, bucket: int) -> Any:
-        """Return what `scatter` would send to a bucket, from a part that has it between `edges`."""
-        run = part.between(*edges[number][bucket : bucket + 2])
-        block, left_out = self._block(number, run), self.plan.left_out(number, run)
-        if len(self.large) and (large := self._is_large(block[0])).any():
-            left_out = large if left_out is None else left_out | large
-        if left_out is not None:
-            block = taken(block, (~left_out).nonzero()[0])
-        return (number, block) if len(block[0]) else None
-
-    def measured(self, blocks: list[tuple[int, Any]]) -> GroupTable:
-        ids = Identifiers.joined([Identifiers(block[0], block[1]) for _, block in sorted(blocks)])
-        ids.refuse_two_spellings(self.name, "within")
-        positive, design, scores = rows_of(joined([(at, block[2:]) for at, block in blocks]))
+    def measured(self, block: Any) -> GroupTable:
+        Identifiers(*block[:2]).refuse_two_spellings(self.name, "within")
+        positive, design, scores = rows_of(block[2:])
         scaled = [(x, keying.scale) for x, keying in zip(scores, self.plan.keyings, strict=True)]
-        return _as_integers(GroupTable.of(ids.keys, positive, scaled, design), _narrow)
+        return _as_integers(GroupTable.of(block[0], positive, scaled, design), _narrow)
+
+    def of_blocks(self, blocks: list[tuple[int, Any]]) -> GroupTable:
+        """Return the table of what `scatter` sent to a bucket."""
+        ids = Identifiers.joined([Identifiers(block[0], block[1]) for _, block in sorted(blocks)])
+        return self.measured([*ids[:2], *joined([(at, block[2:]) for at, block in blocks])])
 
     def large_rows(self, number: int, part: Part) -> Part:
         """Return the rows of large groups, with the cell of their curve and class as `kind`."""
-        wanted = self._is_large(part.identifiers["within"].keys)
+        wanted = self.is_large(part.identifiers["within"].keys)
         if (left_out := self.plan.left_out(number, part)) is not None:
             wanted &= ~left_out
         own, cells = part.take(wanted.nonzero()[0]), self.plan.cells[number].astype(np.intp)
@@ -124,6 +119,50 @@ class Buckets(NamedTuple):
         if len(self.large) > 1:
             kind += 4 * self.large.searchsorted(own.identifiers["within"].keys)
         return own._replace(kind=kind)
+
+
+class _Runs(NamedTuple):
+    """Buckets that take whole runs of the parts, whose rows are then not sent one by one.
+
+    `edges` has where each bucket starts in each part, and `crowded` those with a large group.
+    Parts number their kinds of rows in their own ways, of which there are usually few. `joint`
+    takes all the ways as part 0, in which the kinds of a part start at its entry in `shifts`.
+    """
+
+    buckets: Buckets
+    edges: Mapping[int, list[int]]
+    crowded: set[int]
+    joint: Buckets
+    shifts: Mapping[int, int]
+
+    @classmethod
+    def of(cls, buckets: Buckets, runs: Mapping[int, Array]) -> "_Runs":
+        plan, n_buckets = buckets.plan, int(buckets.starts[-1])
+        firsts = np.arange(n_buckets + 1) * N_RUNS // n_buckets
+        edges = {number: own[firsts].tolist() for number, own in runs.items()}
+        crowded = firsts.searchsorted(runs_of(buckets.large), "right") - 1
+        ways = {cells.tobytes(): cells for cells in plan.cells.values()}
+        starts = dict(zip(ways, accumulate(map(len, ways.values()), initial=0), strict=False))
+        shifts = {number: starts[cells.tobytes()] for number, cells in plan.cells.items()}
+        joint = buckets._replace(plan=plan._replace(cells={0: np.concatenate([*ways.values()])}))
+        return cls(buckets, edges, set(crowded.tolist()), joint, shifts)
+
+    def cut(self, number: int, part: Part, bucket: int) -> tuple[int, Part] | None:
+        run = part.between(*self.edges[number][bucket : bucket + 2])
+        if bucket in self.crowded or 2 in self.buckets.plan.cells[number].tolist():
+            run = run.picked(np.asarray)
+            kept = self.buckets.plan.cells[number].take(run.kind) != 2
+            kept &= ~self.buckets.is_large(run.identifiers["within"].keys)
+            run = run.take(kept.nonzero()[0])
+        return (number, run) if len(run.kind) else None
+
+    def measured(self, runs: list[tuple[int, Part]]) -> GroupTable:
+        numbers, parts = zip(*sorted(runs), strict=True)
+        kind = np.min_scalar_type(len(self.joint.plan.cells[0]))
+        shifts = np.array([self.shifts[x] for x in numbers], kind)
+        whole = Part.joined(parts) if parts[1:] else parts[0].picked(np.asarray)
+        whole = whole._replace(kind=whole.kind + shifts.repeat([len(x.kind) for x in parts]))
+        return self.joint.measured(self.joint.block(0, whole))
 
 
 class TableNote(NamedTuple):
@@ -153,7 +192,6 @@ def bucket_tables(stored: StoredRows, buckets: Buckets, most_noted: int) -> Item
     runs = {number: survey.runs for number, survey in parts.notes.items()}
     if buckets.plan.n_groups > 1 or n_buckets > N_RUNS or any(x is None for x in runs.values()):
         senders, tasks = [(parts, buckets.scatter)], buckets.plan.n_tasks
-        return engine.exchange(senders, buckets.measured, note, tasks=tasks, kept=True)
-    firsts = np.arange(n_buckets + 1) * N_RUNS // n_buckets
-    cut = partial(buckets.cut, {number: x[firsts].tolist() for number, x in runs.items()})
-    return engine.regroup(parts, cut, n_buckets, buckets.measured, note)
+        return engine.exchange(senders, buckets.of_blocks, note, tasks=tasks, kept=True)
+    by_runs = _Runs.of(buckets, runs)
+    return engine.regroup(parts, by_runs.cut, n_buckets, by_runs.measured, note)
