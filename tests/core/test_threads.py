@@ -81,3 +81,21 @@ def test_a_stream_raises_its_first_error_and_stops(monkeypatch):
     with pytest.raises(ValueError, match=r"^3$"):
         list(threads.stream_threads(work, range(1000), elements=1e9))
     assert len(started) < 20
+
+
+def test_the_error_is_that_of_the_first_item_that_fails(monkeypatch):
+    monkeypatch.setattr(threads, "cores", lambda: 2)
+    last_has_failed = threading.Event()
+
+    def work(k):
+        if k == 1:
+            last_has_failed.wait(10)
+        if k == 2:
+            last_has_failed.set()
+        if k:
+            raise ValueError(k)
+
+    for _ in range(20):
+        last_has_failed.clear()
+        with pytest.raises(ValueError, match=r"^1$"):
+            threads.map_threads(work, range(3), elements=1e9)

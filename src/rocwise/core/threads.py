@@ -71,17 +71,21 @@ def map_threads(
     """Return `work(item)` for every item. `elements` is the size of the whole job.
 
     The caller works through the items, and idle threads of a shared pool join in. So calls may
-    nest, and a large item takes over the cores that small ones leave.
+    nest, and a large item takes over the cores that small ones leave. If several items fail, the
+    error is that of the first.
     """
     if elements < THREADED_FROM or len(items) < 2:
         return list(map(work, items))
     outcomes: dict[int, Outcome] = {}
+    errors: dict[int, Exception] = {}
     waiting = deque(range(len(items)))
 
     def drain() -> None:
         try:
             for place in iter(partial(_next, waiting), None):
                 outcomes[place] = work(items[place])
+        except Exception as error:
+            errors[place] = error
         finally:
             # After an error or an interrupt, nobody starts another item.
             waiting.clear()
@@ -91,6 +95,8 @@ def map_threads(
     for helper in helpers:
         if not helper.cancel():
             helper.result()
+    if errors:
+        raise errors[min(errors)]
     return [outcomes[place] for place in range(len(items))]
 
 

@@ -12,6 +12,7 @@ from rocwise.core.arrays import Array, Mask
 from rocwise.core.errors import InputError, counted, listing
 from rocwise.core.notes import Caution
 from rocwise.core.source import Stratum
+from rocwise.core.threads import map_threads
 from rocwise.data.account import Exclusion, RowAccount
 from rocwise.data.checks import CheckedColumn, Checks
 from rocwise.data.codes import likely_codes
@@ -272,7 +273,9 @@ def check_rows(request: DataRequest, table: Columns) -> CheckedRows:
     """Check each column in its role, and drop or refuse the rows that lack a value."""
     checks = Checks(request, table)
     with explaining(table.assumed):
-        columns = [checks.checked(at) for at in range(len(table.columns))]
+        # Most checks take a tenth of the time of other work on as many elements.
+        size = sum(len(column.values) for column in table.columns) / 10
+        columns = map_threads(checks.checked, range(len(table.columns)), elements=size)
     if isinstance(request.data, FilePart):
         columns, table = request.data.taken(columns, table)
     dropped, remarks, names = _dropped(request, columns, table), list(table.notes), {}

@@ -112,8 +112,8 @@ def _with_classes(is_positive: Mask, scores: Array) -> Array:
     least = float(scores.min())
     # Without a negative score, as among probabilities, the class takes the room of the sign.
     signless = scores.dtype.kind != "u" and least >= 0
-    packed = np.empty(len(scores), f"u{scores.itemsize if signless else 8}")
     full, factor = scores.itemsize == 8 and not signless, 1.0
+    packed = np.empty(len(scores), "i8" if full else f"u{scores.itemsize if signless else 8}")
     if full:
         largest = max(-least, float(scores.max()))
         limit = 2.0**1000 if scores.dtype.kind == "f" else 2**61
@@ -123,15 +123,19 @@ def _with_classes(is_positive: Mask, scores: Array) -> Array:
         factor = 2.0 ** -max(0, math.frexp(largest)[1])
 
     def pack(rows: slice) -> None:
-        part = scores[rows]
+        part, out = scores[rows], packed[rows]
         if full and part.dtype.kind == "f":
             with np.errstate(under="raise"):
-                part = part * factor
-        bits = part.view(packed.dtype) if signless else _ordered(part)
-        if full:
-            bits -= 2**62
-        np.left_shift(bits, 1, out=packed[rows], dtype=packed.dtype)
-        packed[rows] |= is_positive[rows]
+                np.multiply(part, factor, out=out.view(np.float64))
+            # From sign and size to two's complement, as in `_ordered`.
+            negative = out >> 63
+            out <<= 1
+            out ^= negative
+            out -= negative
+        else:
+            bits = part.view(out.dtype) if signless or full else _ordered(part)
+            np.left_shift(bits, 1, out=out, dtype=out.dtype)
+        out |= is_positive[rows]
 
     in_pieces(pack, len(packed))
     return packed

@@ -40,7 +40,7 @@ class Draw(NamedTuple):
         return self.times if per_draw is None else self.times * per_draw
 
 
-def _draw_units(rng: np.random.Generator, resamples: int, units: int) -> Array:
+def _draw_units(rng: "np.random.Generator", resamples: int, units: int) -> Array:
     drawn = rng.integers(units, size=(resamples, units))
     if resamples > 1:
         drawn += np.arange(0, resamples * units, units)[:, None]
@@ -50,7 +50,7 @@ def _draw_units(rng: np.random.Generator, resamples: int, units: int) -> Array:
     return times.reshape(drawn.shape)
 
 
-def _draw_subjects(rng: np.random.Generator, resamples: int, stratum: Stratum) -> Array:
+def _draw_subjects(rng: "np.random.Generator", resamples: int, stratum: Stratum) -> Array:
     if stratum.frequency is None:
         return _draw_units(rng, resamples, stratum.n_rows)
     total = stratum.n_subjects
