@@ -8,6 +8,7 @@ import numpy as np
 from rocwise.core.arrays import Array, Floats, Mask
 from rocwise.core.counts import flip
 from rocwise.core.scale import Scale
+from rocwise.core.sorting import places_among
 from rocwise.core.source import Stratum
 from rocwise.data.codes import dense_codes
 from rocwise.stats.averages.ranking import GROUP_LIMIT, aucs_within, weighted_aucs_within
@@ -42,19 +43,18 @@ class GroupTable(NamedTuple):
                 if mass is None
                 else weighted_aucs_within(codes, positive, rising, mass)
             )
-        used = (~np.isnan(found[0].aucs)).nonzero()[0]
-        groups, positives, negatives = (each.take(used) for each in found[0][:3])
+        groups, positives, negatives, _, n_skipped = found[0]
         m, n = positives, negatives
         if design.weight is not None:
             held, places = dense_codes(codes)
+            used = places_among(held, groups)
             subjects = 1 if design.frequency is None else design.frequency
             m, n = (
                 np.bincount(places, mask * subjects, len(held)).take(used).astype(np.int64)
                 for mask in (positive, ~positive)
             )
-        aucs, n_skipped = [x.aucs.take(used) for x in found], len(found[0].aucs) - len(used)
         groups = groups if present is None else present.take(groups)
-        return cls(groups, positives, negatives, m, n, aucs, n_skipped)
+        return cls(groups, positives, negatives, m, n, [each.aucs for each in found], n_skipped)
 
     @classmethod
     def joined(cls, tables: Sequence["GroupTable"]) -> "GroupTable":

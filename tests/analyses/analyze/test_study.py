@@ -234,7 +234,8 @@ def test_light_commands_load_nothing_heavy(arguments):
     command = [sys.executable, "-X", "importtime", "-m", "rocwise", *arguments.split()]
     loaded = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "click" in loaded
-    assert [name for name in ("polars", "scipy", "matplotlib", "sklearn") if name in loaded] == []
+    heavy = ("polars", "scipy", "matplotlib", "sklearn", "numpy.random")
+    assert [name for name in heavy if name in loaded] == []
 
 
 def test_every_result_prints_pickles_and_is_strict_json():

@@ -22,12 +22,13 @@ _SPAN = PIECE
 
 
 class GroupAucs(NamedTuple):
-    """Each group's number, its mass of each class, and its AUC, which is NaN if it lacks one."""
+    """The rising numbers of the groups that hold both classes, their mass of each, and AUCs."""
 
     groups: Array
     n_positive: Array
     n_negative: Array
     aucs: Floats
+    n_skipped: int
 
 
 def _ordered(scores: Array) -> Array:
@@ -66,19 +67,25 @@ def _ties(packed: Array) -> tuple[Array, Array]:
     return starts, negatives * (packed.searchsorted(packed[starts], "right") - starts)
 
 
-def _count(packed: Array, edges: Array) -> tuple[Array, Array, Floats, Mask]:
-    """Return the positives, negatives and AUC between edges, and whether the classes tie there."""
+def _count(packed: Array, shift: int) -> tuple[GroupAucs, Mask]:
+    """Measure sorted rows whose group is above `shift` bits. Return too where the classes tie."""
+    edges = run_edges(codes := (packed >> shift).view(np.int64))
+    edges = np.arange(len(packed) + 1) if edges is None else edges
     positives_below = running_total((packed & 1).view(np.int64))
-    before, sizes = positives_below.take(edges), np.diff(edges)
-    m = np.diff(before)
-    n = sizes - m
+    m = np.diff(positives_below.take(edges))
+    used = ((m > 0) & (m < np.diff(edges))).nonzero()[0]
+    starts, stops, m = edges.take(used), edges[1:].take(used), m.take(used)
+    n, running = (sizes := stops - starts) - m, running_total(positives_below[:-1])
     # Mann and Whitney's count, in which a tie is a win so far.
-    below = np.diff(running_total(positives_below[:-1]).take(edges)) - sizes * before[:-1]
-    double_wins = 2 * (m * n - below) + m * (m - 1)
-    starts, pairs = _ties(packed)
-    tied = np.diff(running_total(pairs)[starts.searchsorted(edges)]) if len(starts) else 0 * m
-    with np.errstate(invalid="ignore"):
-        return m, n, (double_wins - tied) / (2 * m * n), tied > 0
+    below = running.take(stops) - running.take(starts) - sizes * positives_below.take(starts)
+    double_wins, tied = 2 * ((pairs := m * n) - below) + m * (m - 1), np.zeros(len(m), bool)
+    places, sizes = _ties(packed)
+    if len(places):
+        running = running_total(sizes)
+        ties = running.take(places.searchsorted(stops)) - running.take(places.searchsorted(starts))
+        double_wins, tied = double_wins - ties, ties > 0
+    n_skipped = len(edges) - 1 - len(used)
+    return GroupAucs(codes.take(starts), m, n, double_wins / (2 * pairs), n_skipped), tied
 
 
 def _merges_scores(scores: Array, lost: int) -> bool:
@@ -238,7 +245,7 @@ def weighted_auc_of_rows(is_positive: Mask, scores: Array, weight: Array) -> flo
 
 
 def aucs_within(groups: Array, is_positive: Mask, scores: Array) -> GroupAucs:
-    """Return the exact AUC of every group that has a row, with a higher score for a positive."""
+    """Return the exact AUC within each group, with a higher score for a positive."""
     scores = _sortable(scores)
     kept = min(8 * scores.itemsize, 63 - max(1, int(groups.max()).bit_length()))
     lost, packed = 8 * scores.itemsize - kept, np.empty(len(scores), np.uint64)
@@ -252,25 +259,18 @@ def aucs_within(groups: Array, is_positive: Mask, scores: Array) -> GroupAucs:
         part <<= 1
         part |= is_positive[rows]
 
-    def count(span: slice) -> tuple[Array, ...]:
-        part = packed[span]
-        codes = (part >> (kept + 1)).view(np.int64)
-        edges = run_edges(codes)
-        edges = np.arange(len(part) + 1) if edges is None else edges
-        return codes[edges[:-1]], *_count(part, edges)
-
     in_pieces(pack, len(packed))
     sort(packed)
     spans = _spans(packed, kept + 1)
-    parts = zip(*map_threads(count, spans, elements=len(packed)), strict=True)
-    *columns, tied = map(np.concatenate, parts)
-    found = GroupAucs(*columns)
+    counted = map_threads(lambda span: _count(packed[span], kept + 1), spans, elements=len(packed))
+    columns = zip(*((*own[:4], tied) for own, tied in counted), strict=True)
+    codes, m, n, aucs, tied = map(np.concatenate, columns)
     if lost and tied.any():
         # The lost bits may have made these ties, so their groups are counted again by rank.
-        rows = np.isin(groups, found.groups[tied]).nonzero()[0]
+        rows = np.isin(groups, codes[tied]).nonzero()[0]
         if _merges_scores(doubtful := scores.take(rows), lost):
-            found.aucs[tied] = aucs_within(groups[rows], is_positive[rows], _ranks(doubtful)).aucs
-    return found
+            aucs[tied] = aucs_within(groups[rows], is_positive[rows], _ranks(doubtful)).aucs
+    return GroupAucs(codes, m, n, aucs, sum(own.n_skipped for own, _ in counted))
 
 
 def weighted_aucs_within(groups: Array, is_positive: Mask, scores: Array, mass: Array) -> GroupAucs:
@@ -288,10 +288,9 @@ def weighted_aucs_within(groups: Array, is_positive: Mask, scores: Array, mass: 
     steps[firsts + lengths - 1] -= n > 0
     below = running_total(steps)[:-1]
     below -= below[firsts].repeat(lengths)
-    aucs = np.full(len(m), np.nan)
-    wins = np.add.reduceat(positives * (below + shares / 2), firsts)
-    np.divide(wins, m, out=aucs, where=(m > 0) & (n > 0))
+    used = ((m > 0) & (n > 0)).nonzero()[0]
+    aucs = np.add.reduceat(positives * (below + shares / 2), firsts)[used] / m[used]
     # Rounding must not give a perfect or a constant score a variance.
     halves = (2 * aucs).round() / 2
     aucs = np.where(abs(aucs - halves) < WEIGHT_ROUNDING, halves, aucs)
-    return GroupAucs(codes[firsts], m, n, aucs)
+    return GroupAucs(codes[firsts[used]], m[used], n[used], aucs, len(m) - len(used))
