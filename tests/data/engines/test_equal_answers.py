@@ -248,7 +248,7 @@ def test_no_range_swells_when_one_score_holds_half_the_rows(arrange):
     source = rw.compare("truth", ["a", "b"], data=rows).curves["a"].marker.source
 
     def received(_, item):
-        return sum(len(tally.keys) for block in item.blocks for tally in block.counts)
+        return sum(len(keys) for block in item.blocks for keys in block.keys)
 
     sizes = source._store.map(received, list(source.offsets.before))
     assert 0 < max(sizes) < 3 * engine.SIZES.range_rows[1]

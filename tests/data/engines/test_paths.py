@@ -13,7 +13,8 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import rocwise as rw
-from rocwise.data.engines import capacity, detect, paths
+from rocwise.core import capacity
+from rocwise.data.engines import detect, paths
 from rocwise.data.files import columnar
 from rocwise.render import progress
 

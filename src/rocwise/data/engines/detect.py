@@ -5,9 +5,9 @@ import sys
 from pathlib import Path
 from typing import Literal, TypeAlias
 
+from rocwise.core.capacity import free_memory
 from rocwise.core.errors import InputError
 from rocwise.data.column import as_file
-from rocwise.data.engines.capacity import free_memory
 from rocwise.data.request import DataRequest
 
 EngineKind: TypeAlias = Literal["polars", "duckdb", "spark", "folder", "file"]

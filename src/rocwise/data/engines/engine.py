@@ -1,5 +1,6 @@
 """What an engine does: keep numbered items outside memory, and move blocks between them."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -19,13 +20,11 @@ class Sizes(NamedTuple):
     range_rows: tuple[int, int] = (2**20, 2**23)
     # The ranges are chosen from one row in this many.
     sampled_one_in: int = 2**14
-    # Putting the rows of a part in order takes more memory, so such a part ends sooner.
-    ordered_cells: int = 2**21
 
 
 SIZES = Sizes()
 # Every part sends a block to every range, so the largest jobs need larger parts.
-CLUSTER_SIZES = Sizes(part_cells=2**24, ordered_cells=2**24)
+CLUSTER_SIZES = Sizes(part_cells=2**24)
 
 
 def changed_error() -> InputError:
@@ -41,9 +40,10 @@ def _shifted(chunk: Columns, start: int, position: int) -> str:
 
 
 def split(chunk: Columns, most_cells: int) -> Iterator[Columns]:
-    """Cut a chunk of consecutive rows into shorter ones."""
-    size = max(1, most_cells // len(chunk.columns))
-    for start in range(0, len(chunk.columns[0].values), size):
+    """Cut a chunk of consecutive rows into shorter ones of one length."""
+    n_rows, most = len(chunk.columns[0].values), max(1, most_cells // len(chunk.columns))
+    size = math.ceil(n_rows / math.ceil(n_rows / most)) if n_rows else most
+    for start in range(0, n_rows, size):
         rows = slice(start, start + size)
         columns = [
             replace(

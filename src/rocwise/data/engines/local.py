@@ -5,10 +5,10 @@ from contextlib import closing
 from operator import itemgetter
 from typing import Any, NamedTuple
 
+from rocwise.core.capacity import free_memory
 from rocwise.core.source import Outcome
 from rocwise.core.threads import in_order, new_pool, stream_threads
 from rocwise.data.column import Columns
-from rocwise.data.engines.capacity import free_memory
 from rocwise.data.engines.engine import Combine, Cut, Describe, Digest, Finish, Scatter
 from rocwise.data.engines.scratch import WRITERS, Scratch
 from rocwise.render.progress import track

@@ -297,9 +297,7 @@ def _finished(pieces: list[Part], survey: PartSurvey, sizes: Sizes) -> tuple[Par
 
 def digest(request: DataRequest, sizes: Sizes, chunks: Iterable[Columns]) -> Iterator[Finish]:
     """Check a stream of chunks, and yield the calls that make its parts, each with its survey."""
-    pieces, survey, n_cells, enough = [], PartSurvey(), 0, sizes.part_cells
-    if any(need.option == "within" for need in request.all_needs):
-        enough = min(enough, sizes.ordered_cells)
+    pieces, survey, n_cells = [], PartSurvey(), 0
     for chunk in (piece for whole in chunks for piece in split(whole, sizes.chunk_cells)):
         n_rows = len(chunk.columns[0].values)
         try:
@@ -311,7 +309,7 @@ def digest(request: DataRequest, sizes: Sizes, chunks: Iterable[Columns]) -> Ite
             counted_in = f" (The check stopped at a batch of {n_rows:,} rows.)"
             raise InputError(f"{error.marked}{counted_in}", error.option) from None
         n_cells += n_rows * len(chunk.columns)
-        if n_cells >= enough:
+        if n_cells >= sizes.part_cells:
             yield partial(_finished, pieces, survey, sizes)
             pieces, survey, n_cells = [], PartSurvey(), 0
     if pieces:

@@ -33,11 +33,18 @@ class RangeBlock(NamedTuple):
     counts: ScoreCounts
 
 
+class BlockKeys(NamedTuple):
+    """The keys of each class in a `RangeBlock`."""
+
+    part: int
+    keys: Sequence[Array]
+
+
 class Range(NamedTuple):
     """The counts in a range and, if rows need their influences, the blocks that they came from."""
 
     counts: ScoreCounts
-    blocks: Sequence[RangeBlock]
+    blocks: Sequence[BlockKeys]
 
 
 class RangePlan(NamedTuple):
@@ -156,4 +163,5 @@ def combine(keep_blocks: bool, blocks: list[RangeBlock]) -> Range:
     # In a fixed order, sums of weights round alike each time.
     blocks = sorted(blocks, key=lambda block: block.part)
     counts = ScoreCounts(*map(_merged, zip(*(block.counts for block in blocks), strict=True)))
-    return Range(counts, blocks if keep_blocks else ())
+    kept = blocks if keep_blocks else ()
+    return Range(counts, [BlockKeys(part, [x.keys for x in own]) for part, own in kept])

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+from rocwise.core.capacity import free_memory
 from rocwise.core.errors import InputError
 from rocwise.data.column import Columns, as_file
 from rocwise.data.engines import engine as settings
@@ -19,6 +20,8 @@ from rocwise.data.request import DataRequest
 from rocwise.data.rows import CheckedRows
 
 _ROLES = ("outcome", "count", "weight", "score", "number", "group", "identifier")
+# With less memory free, parts are shorter, although they then send more blocks.
+_AMPLE_BYTES = 2**30
 
 
 class StoredRows(NamedTuple):
@@ -44,6 +47,10 @@ def store_rows(request: DataRequest, kind: EngineKind) -> StoredRows:
                 need.option,
             )
     sizes, files = settings.CLUSTER_SIZES if kind == "spark" else settings.SIZES, None
+    # Parts are put in the order of any groups, on several threads at once.
+    has_groups = any(need.option == "within" for need in request.all_needs)
+    if kind != "spark" and (has_groups or free_memory() < _AMPLE_BYTES):
+        sizes = sizes._replace(part_cells=sizes.part_cells // 2)
     engine: Engine
     if kind == "spark":
         from rocwise.data.engines.spark import SparkEngine

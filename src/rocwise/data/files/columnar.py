@@ -10,13 +10,23 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
+from rocwise.core.capacity import free_memory
 from rocwise.data.files.content import Content, Format
 from rocwise.data.files.table import Batch, RawTable, typed_batch
 
 _BATCH_ROWS = 2**20
-_BATCH_CELLS = 20_000_000
+_BATCH_CELLS = 1_000_000, 20_000_000
+# Polars takes about so much memory for each cell of a batch, and keeps it.
+_BYTES_PER_CELL = 100
+
+
+def _batch_rows(n_columns: int) -> int:
+    """Return a power of two, as row groups often are. Each batch reads its row groups whole."""
+    cells = int(np.clip(free_memory() // _BYTES_PER_CELL, *_BATCH_CELLS))
+    return min(_BATCH_ROWS, 1 << (cells // n_columns >> 1).bit_length())
 
 
 @contextmanager
@@ -49,7 +59,7 @@ def open_columnar(content: Content, kind: Format) -> RawTable:
     names = schema.names()
 
     def batches(positions: Sequence[int]) -> Iterator[Batch]:
-        size = min(_BATCH_ROWS, _BATCH_CELLS // len(positions))
+        size = _batch_rows(len(positions))
         with _refusing_damage(content, kind):
             categorical = {
                 at: _categorical(partial(_arrow_chunks, source, kind, at, names[at]), size)

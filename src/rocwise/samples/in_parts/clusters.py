@@ -76,10 +76,12 @@ def _blocks(
 def _bucket_group(masses: Sequence[float], blocks: Sequence[_ClusterBlock]) -> BucketGroup:
     keys, codes = dense_codes(np.concatenate([each.keys for each in blocks]))
     codes += np.repeat([x.side * len(keys) for x in blocks], [len(x.keys) for x in blocks])
-    rows = (np.concatenate(each) for each in zip(*(block.sums for block in blocks), strict=True))
-    sums = np.stack([np.bincount(codes, row, 2 * len(keys)).reshape(2, -1) for row in rows], axis=1)
-    shares = sums[:, 0] / [[mass or 1] for mass in masses]
-    return BucketGroup(keys, ClusterSums([*sums[:, 1:]], shares))
+    sums = np.zeros((len(blocks[0].sums), 2 * len(keys)))
+    for total, rows in zip(sums, zip(*(block.sums for block in blocks), strict=True), strict=True):
+        np.add.at(total, codes, np.concatenate(rows))
+    by_side = sums.reshape(len(sums), 2, -1)
+    by_side[0] /= [[mass or 1] for mass in masses]
+    return BucketGroup(keys, ClusterSums([by_side[1:, 0], by_side[1:, 1]], by_side[0]))
 
 
 def _on_bucket(

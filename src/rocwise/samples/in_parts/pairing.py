@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rocwise.core.arrays import Array, Floats, Mask
-from rocwise.core.counts import Mass, ScoreCounts, Tally
+from rocwise.core.counts import Mass, ScoreCounts, Tally, run_edges
 from rocwise.core.scale import Threshold
 from rocwise.core.sorting import sort_order
 from rocwise.core.source import Stratum
@@ -31,6 +31,7 @@ from rocwise.stats.inference.influence import Linearized, range_influences
 PIECES_PER_GROUP = 2**44
 # A placement this close to the mean differs from it by rounding alone.
 _ROUNDING = 1e-14
+_KEYS_AT_ONCE = 2**17
 
 
 class Reply(NamedTuple):
@@ -46,10 +47,11 @@ class Reply(NamedTuple):
 def _fill(found: Floats, keys: Array, replies: Sequence[Floats]) -> None:
     """Give each row of one class, on the last axis, what the sorted replies say of its key."""
     order, ordered = sort_order(keys)
-    edges = Tally.of_sorted(ordered).running
+    sizes = None if (edges := run_edges(ordered)) is None else np.diff(edges)
+    del keys, ordered, edges
     for at, own in enumerate(found):
-        at_keys = np.concatenate([each[at] for each in replies])
-        own[order] = at_keys if edges is None else at_keys.repeat(np.diff(edges))
+        at_keys = np.concatenate([each[at] for each in replies]) if replies[1:] else replies[0][at]
+        own[order] = at_keys if sizes is None else at_keys.repeat(sizes)
 
 
 class Piece(NamedTuple):
@@ -110,16 +112,28 @@ def _replies(
     placed = offsets.placed(number, item)
 
     def as_either_class(tally: Tally) -> Floats:
-        both = np.array(range_influences(placed, ScoreCounts(tally, tally), losses))
-        both[np.abs(both) * np.array(offsets.totals)[:, None] < _ROUNDING] = 0
-        return both
+        found = np.empty((2, len(tally.keys)))
+        for start in range(0, len(tally.keys), _KEYS_AT_ONCE):
+            own = Tally(tally.keys[rows := slice(start, start + _KEYS_AT_ONCE)])
+            both = np.array(range_influences(placed, ScoreCounts(own, own), losses))
+            both[np.abs(both) * np.array(offsets.totals)[:, None] < _ROUNDING] = 0
+            found[:, rows] = both
+        return found
 
-    for part, own in item.blocks:
-        if weighted:
-            sides = [as_either_class(own.positives), as_either_class(own.negatives)[::-1]]
-        else:
-            sides = [each[None] for each in range_influences(placed, own, losses)]
-        yield curve % n_groups * PIECES_PER_GROUP + part, Reply(number, sides)
+    def by_block(side: int, at_keys: Floats) -> list[Floats]:
+        keys = [block.keys[side] for block in item.blocks]
+        edges = np.cumsum([*map(len, keys)])
+        _fill(found := np.empty((len(at_keys), edges[-1])), np.concatenate(keys), [at_keys])
+        return np.split(found, edges[:-1], axis=1)
+
+    if weighted:
+        positives = by_block(0, as_either_class(item.counts.positives))
+        negatives = by_block(1, as_either_class(item.counts.negatives)[::-1])
+    else:
+        both = enumerate(range_influences(placed, item.counts, losses))
+        positives, negatives = (by_block(side, each[None]) for side, each in both)
+    for block, *sides in zip(item.blocks, positives, negatives, strict=True):
+        yield curve % n_groups * PIECES_PER_GROUP + block.part, Reply(number, sides)
 
 
 def _answered(n_groups: int, keep: Callable[[Piece], Any], blocks: list[Piece | Reply]) -> Any:

@@ -39,8 +39,8 @@ def _hashed_ranks(firsts: Mapping[int, int], number: int, item: Range) -> int:
     """Return a sum of hashes, one for each rank that each part holds, given each range's first."""
     keys, total = np.union1d(*(tally.keys for tally in item.counts)), 0
     for part, own in item.blocks:
-        for tally in own:
-            ranks = pl.Series(firsts[number] + keys.searchsorted(tally.keys))
+        for each in own:
+            ranks = pl.Series(firsts[number] + keys.searchsorted(each))
             total += int(ranks.hash(part).to_numpy().sum())
     return total
 
