@@ -39,12 +39,16 @@ def cores() -> int:
     return os.cpu_count() or 1
 
 
-def new_pool(workers: int, *, fills_cores: bool = False) -> ThreadPoolExecutor:
-    from concurrent.futures import ThreadPoolExecutor
-
+def reuse_freed_memory() -> None:
     # glibc hands freed memory back at once until it has seen a larger block freed, and the page
     # faults on every temporary array can double a worker's time. This block is never touched.
     np.empty(2**25 - 2**16, np.uint8)
+
+
+def new_pool(workers: int, *, fills_cores: bool = False) -> ThreadPoolExecutor:
+    from concurrent.futures import ThreadPoolExecutor
+
+    reuse_freed_memory()
 
     def start() -> None:
         _thread.is_pooled, _thread.is_one_of_many = True, fills_cores

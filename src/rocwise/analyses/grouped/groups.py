@@ -149,7 +149,7 @@ class GroupedRows:
                 "classes, so none has an AUC. Set `within` to a column that several rows share.",
                 "within",
             )
-        worth = table.positives + table.negatives * (weights == "rows")
+        worth = table.positives + table.negatives if weights == "rows" else table.positives
         worth = worth > 0 if weights == "equal" else worth
         shares, names = worth / worth.sum(), rows.several("score")
         means = [GroupMean(x, shares, table.n_positive, table.n_negative) for x in table.aucs]

@@ -7,6 +7,7 @@ batch is large whatever the size of a part.
 import gc
 import os
 import pickle
+import sys
 import uuid
 import weakref
 import zlib
@@ -25,6 +26,7 @@ from pyspark.sql import DataFrame
 from rocwise.core.errors import InputError
 from rocwise.core.forks import fork_error
 from rocwise.core.source import Outcome
+from rocwise.core.threads import reuse_freed_memory
 from rocwise.data.column import Columns
 from rocwise.data.engines.engine import Combine, Cut, Describe, Digest, Scatter, changed_error
 from rocwise.data.engines.frames import Selection
@@ -77,9 +79,10 @@ def _unpacked(batches: Batches) -> Iterator[_Parcel]:
 
 
 @cache
-def _prepare_worker() -> None:
+def _prepare_worker(n_modules: int) -> None:
     # Spark collects garbage after each task, and going through the imports outlasts a short one.
     gc.freeze()
+    reuse_freed_memory()
 
 
 def _stage(frame: DataFrame, work: Callable[[Batches], Iterable[_Parcel]]) -> DataFrame:
@@ -88,7 +91,7 @@ def _stage(frame: DataFrame, work: Callable[[Batches], Iterable[_Parcel]]) -> Da
     unique = uuid.uuid4().int >> 65
 
     def parcels(batches: Batches) -> Iterator[_Parcel]:
-        _prepare_worker()
+        _prepare_worker(len(sys.modules))
         try:
             yield from work(batches)
         except InputError as error:

@@ -25,14 +25,22 @@ _ROWS_PER_RUN = 2**10
 
 def _narrow(values: Array) -> Array:
     """Most counts fit in a byte, which spares the scratch file half of a table."""
+    if values.dtype.kind not in "iu":
+        return values
     ends = values.min(initial=0), values.max(initial=0)
     kind = np.result_type(*map(np.min_scalar_type, ends))
     return values.astype(kind) if kind.itemsize < 8 else values
 
 
-def _as_integers(table: GroupTable, cast: Callable[[Array], Array]) -> GroupTable:
+def widened(values: Array) -> Array:
+    """Return stored integers in a type that no sum or product overflows."""
+    return values.astype(np.int64, copy=False) if values.dtype.kind in "iu" else values
+
+
+def recast(table: GroupTable, cast: Callable[[Array], Array]) -> GroupTable:
+    """Cast the ids and the counts of a table. Columns that are one array stay one."""
     distinct = {id(each): each for each in table[:5]}
-    found = {key: cast(x) if x.dtype.kind in "iu" else x for key, x in distinct.items()}
+    found = {key: cast(each) for key, each in distinct.items()}
     ids, positives, negatives, m, n = (found[id(each)] for each in table[:5])
     return GroupTable(ids, positives, negatives, m, n, table.aucs, table.n_skipped)
 
@@ -102,7 +110,7 @@ class Buckets(NamedTuple):
         Identifiers(*block[:2]).refuse_two_spellings(self.name, "within")
         positive, design, scores = rows_of(block[2:])
         scaled = [(x, keying.scale) for x, keying in zip(scores, self.plan.keyings, strict=True)]
-        return _as_integers(GroupTable.of(block[0], positive, scaled, design), _narrow)
+        return recast(GroupTable.of(block[0], positive, scaled, design), _narrow)
 
     def of_blocks(self, blocks: list[tuple[int, Any]]) -> GroupTable:
         """Return the table of what `scatter` sent to a bucket."""
@@ -175,11 +183,6 @@ class TableNote(NamedTuple):
     @classmethod
     def of(cls, most_used: int, table: GroupTable) -> "TableNote":
         return cls(len(table.ids), table.n_skipped, table if len(table.ids) <= most_used else None)
-
-
-def widened(number: int, table: GroupTable) -> GroupTable:
-    """Return a stored table with integers that no sum or product overflows."""
-    return _as_integers(table, partial(np.asarray, dtype=np.int64))
 
 
 def bucket_tables(stored: StoredRows, buckets: Buckets, most_noted: int) -> ItemStore:

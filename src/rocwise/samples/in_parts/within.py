@@ -23,7 +23,7 @@ from rocwise.data.engines.parts import Part
 from rocwise.data.engines.ranges import RANGES_PER_CURVE, RangePlan, combine
 from rocwise.data.engines.stored import StoredRows, store_rows
 from rocwise.data.request import DataRequest
-from rocwise.samples.in_parts.buckets import Buckets, bucket_tables, widened
+from rocwise.samples.in_parts.buckets import Buckets, bucket_tables, recast, widened
 from rocwise.samples.in_parts.dataset import LazyDataset, dataset_of
 from rocwise.samples.in_parts.source import summarize
 from rocwise.samples.within import GroupTable
@@ -88,8 +88,12 @@ def _large_tables(stored: StoredRows, buckets: Buckets) -> dict[int, list[GroupT
     return tables
 
 
+def _table(number: int, table: GroupTable) -> GroupTable:
+    return table
+
+
 def _pieces(more: Mapping[int, Sequence[GroupTable]], number: int, table: GroupTable) -> Any:
-    return [each for each in (widened(number, table), *more.get(number, ())) if len(each.ids)]
+    return [each for each in (table, *more.get(number, ())) if len(each.ids)]
 
 
 def _tables(stored: StoredRows, by: int | None) -> dict[int, GroupTable]:
@@ -104,17 +108,18 @@ def _tables(stored: StoredRows, by: int | None) -> dict[int, GroupTable]:
     if sum(note.n_used for note in store.notes.values()) <= most_collected:
         found = {at: x.table for at, x in store.notes.items() if x.table is not None}
         if longer := [number for number in store.notes if number not in found]:
-            found |= zip(longer, store.map(widened, longer), strict=True)
+            found |= zip(longer, store.map(_table, longer), strict=True)
         for subgroup, own in numbers.items():
             tables[subgroup] += [found[number] for number in own]
         numbers.clear()
-    joint = {at: widened(at, GroupTable.joined(own)) for at, own in tables.items()}
+    joint = {at: recast(GroupTable.joined(own), widened) for at, own in tables.items()}
     for subgroup, own in numbers.items():
         large = tables[subgroup]
         counts = [store.notes[at][:2] for at in own] + [(len(x.ids), x.n_skipped) for x in large]
         n_used, n_skipped = np.sum(counts, axis=0).tolist()
         root = Deferred(StoredPieces(store.map, own, partial(_pieces, {own[0]: large}), n_used))
-        ids, positives, negatives, m, n, aucs = (by_piece(itemgetter(at), root) for at in range(6))
+        *columns, aucs = (by_piece(itemgetter(at), root) for at in range(6))
+        ids, positives, negatives, m, n = (by_piece(widened, each) for each in columns)
         aucs = [by_piece(itemgetter(at), aucs) for at in range(n_scores)]
         joint[subgroup] = GroupTable(ids, positives, negatives, m, n, aucs, n_skipped)
     return joint
