@@ -288,6 +288,46 @@ def test_centres_with_few_events_count_in_observed_expected(imputed, weighted, c
     assert any("biases" in x and "observed/expected" in x for x in classic["notes"])
 
 
+def test_subgroups_with_few_events_count_in_observed_expected(cli, saved, tmp_path):
+    # Each sex expects 2 events in each centre, and every centre has enough of the two together.
+    events = np.array([[0, 4], [1, 3], [2, 2], [2, 2], [2, 2], [3, 1], [3, 2], [2, 2]])
+    data = pl.DataFrame(
+        {
+            "part": np.repeat(np.arange(8), 40),
+            "sex": np.tile(np.repeat(["F", "M"], 20), 8),
+            "y": (np.arange(20) < events[..., None]).ravel(),
+            "a": np.tile([0.05, 0.15], 160),
+        }
+    )
+    flags = "--truth", "y", "--risk", "a", "--thresholds", 0.1, "--centre", "part", "--by", "sex"
+    found = cli("risk", saved(data), *flags, "--json", "--report", tmp_path / "r.md").json
+    for sex, total in zip("FM", events.sum(axis=0), strict=True):
+        ratio = row(found, "observed_expected", group=sex)
+        assert (ratio["n_parts"], ratio["n_positive"]) == (8, total)
+        assert ratio["value"] == pytest.approx(total / 16)
+    assert "Centres, or their subgroups, with too few" in (tmp_path / "r.md").read_text("utf-8")
+
+
+def test_centres_with_few_events_by_a_horizon_count_in_observed_expected(cli, saved):
+    # Of 25 subjects, 5 leave at once and the rest are followed beyond the horizon. So Kaplan and
+    # Meier's risk is the events over 20, against an expected 0.1. The last centre ends too soon.
+    events, place = np.array([0, 1, 2, 2, 2, 3, 3, 2, 1]), np.tile(np.arange(25), 9)
+    early = place < events.repeat(25)
+    data = pl.DataFrame(
+        {
+            "part": np.repeat(np.arange(9), 25),
+            "y": early.astype(int),
+            "years": np.select([early, place >= 20], [1 + place / 10, 0.5], 6.0),
+            "a": np.tile([*[0.05, 0.15] * 10, *[0.1] * 5], 9),
+        }
+    ).with_columns(pl.when(part=8).then(pl.col("years").clip(0, 4)).otherwise("years"))
+    flags = "--truth", "y", "--risk", "a", "--thresholds", 0.1, "--time", "years", "--horizon", 5
+    flags += "--censoring", "kaplan-meier", "--centre", "part", "--json"
+    ratio = row(cli("risk", saved(data), *flags).json, "observed_expected")
+    assert (ratio["n_parts"], ratio["n_positive"]) == (8, 15)
+    assert ratio["value"] == pytest.approx(15 / 16, rel=0.01)
+
+
 def test_a_weighted_centre_of_only_events_counts_in_observed_expected(cli, saved):
     # In some of these centres, the weighted share of events rounds to just over 1.
     data = cohort(12, 30).with_columns(y=pl.when(pl.col("part") > 3).then(1).otherwise("y"))
@@ -325,6 +365,21 @@ def test_likelihood_ratios_keep_the_parts_without_false_calls(over):
     assert positive["se"] / positive["value"] == pytest.approx(negative["se"] / negative["value"])
     perfect = rw.pool([called(0, 0), called(0, 0)], over=over)
     assert any(note.startswith("Not pooled: LR+ and LR-") for note in perfect.notes)
+
+
+def test_likelihood_ratios_keep_the_imputations_without_false_calls():
+    def imputed(*errors):
+        return rw.pool([called(4, x) for x in errors], over="imputations")
+
+    some, perfect = (row(x, "lr_positive") for x in (imputed(0, 1, 2), imputed(0, 0)))
+    assert some["value"] == pytest.approx(0.8 / 0.05)
+    assert some["low"] < row(called(4, 1), "lr_positive")["low"]
+    assert perfect["value"] == perfect["high"] == np.inf
+    assert perfect["low"] == pytest.approx(row(called(4, 0), "lr_positive")["low"], rel=0.05)
+    centres = [imputed(*x) for x in ((0, 0), (0, 1), (1, 1), (1, 1), (1, 2), (2, 2))]
+    pooled = row(rw.pool(centres, over="centres"), "lr_positive")
+    assert pooled["n_parts"] == 6
+    assert pooled["value"] == pytest.approx(0.8 / 0.05, rel=0.02)
 
 
 def test_centres_at_opposite_ends_differ_though_none_has_a_variance():

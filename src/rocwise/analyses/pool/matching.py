@@ -74,12 +74,14 @@ class Match(NamedTuple):
     """One row of `tidy()` in each part that has it, and those parts that were `used`.
 
     `entry` is the pooled row or, if there is a `reason` why there is none, the first part's.
+    Those that were `added` have no result for it, and their estimates no limits.
     """
 
     entry: Entry
     parts: Mapping[str, Entry]
     used: Sequence[str] = ()
     reason: str = ""
+    added: Sequence[str] = ()
 
 
 def identity(entry: Entry) -> tuple[object, ...]:
@@ -87,6 +89,13 @@ def identity(entry: Entry) -> tuple[object, ...]:
     details = sorted(x for x in entry.details.items() if not x[0].endswith("cutoff"))
     place = entry.by, entry.group, entry.sample, entry.setting, entry.between_groups
     return entry.measure, entry.score, entry.against, *place, *details
+
+
+def _by_identity(rows: Iterable[tuple[str, Entry]]) -> dict[object, dict[str, Entry]]:
+    found: dict[object, dict[str, Entry]] = {}
+    for name, entry in rows:
+        found.setdefault(identity(entry), {})[name] = entry
+    return found
 
 
 def _link(entry: Entry) -> Link:
@@ -128,6 +137,14 @@ def _error_ratio(entry: Entry) -> list[float]:
     return [value, se if value else 0.0, low, high]
 
 
+def _is_likelihood_ratio(entry: Entry) -> bool:
+    return entry.measure in _LIKELIHOOD_RATIOS and entry.against is None
+
+
+def _is_perfect_ratio(entry: Entry) -> bool:
+    return _is_likelihood_ratio(entry) and _error_ratio(entry)[0] == 0
+
+
 def _inverted(found: pooling.Combined) -> pooling.Combined:
     def of(limits: Callable[[float], Limits]) -> Callable[[float], Limits]:
         def inverse(z: float) -> Limits:
@@ -137,8 +154,8 @@ def _inverted(found: pooling.Combined) -> pooling.Combined:
         return inverse
 
     return found._replace(
-        value=1 / found.value,
-        se=found.se / found.value**2,
+        value=_inverse(found.value),
+        se=found.se * _inverse(found.value) ** 2,
         limits=of(found.limits),
         prediction=of(found.prediction) if found.prediction else None,
     )
@@ -161,13 +178,19 @@ class Pooling:
     repeats: int = 1
     alternative: str = "two-sided"
 
-    def _takes_error_ratio(self, entry: Entry) -> bool:
-        is_ratio = entry.measure in _LIKELIHOOD_RATIOS and entry.against is None
-        return is_ratio and self.over != "imputations" and not self.textbook
+    def _takes_error_ratio(self, entries: Sequence[Entry]) -> bool:
+        """Imputations need it only where one is perfect, as their log scale treats both alike."""
+        is_needed = self.over != "imputations" or any(map(_is_perfect_ratio, entries))
+        return _is_likelihood_ratio(entries[0]) and is_needed and not self.textbook
+
+    def _has_no_error(self, entries: Sequence[Entry]) -> bool:
+        # A centre whose imputations are all perfect must still count among the centres.
+        is_kept = self.over == "imputations" and any(map(_is_perfect_ratio, entries))
+        return not is_kept and all(each.estimate.se is None for each in entries)
 
     def _is_usable(self, entry: Entry) -> bool:
         found = entry.estimate
-        if self._takes_error_ratio(entry) and _error_ratio(entry)[0] == 0:
+        if _is_perfect_ratio(entry) and not self.textbook:
             return True
         if found.se is None or not math.isfinite(found.value + found.se):
             return False
@@ -191,7 +214,7 @@ class Pooling:
         self, entries: Sequence[Entry], results: Sequence[AnalysisResult]
     ) -> pooling.Combined:
         first, link = entries[0], _link(entries[0])
-        numbers = _error_ratio if self._takes_error_ratio(first) else _numbers
+        numbers = _error_ratio if self._takes_error_ratio(entries) else _numbers
         table = np.array(list(map(numbers, entries)), float)
         z = critical_value(results[0].level)
         parts = pooling.PartEstimates(table[:, 0], table[:, 1], table[:, 2:], z)
@@ -207,7 +230,7 @@ class Pooling:
 
     def _pooled(self, entries: Sequence[Entry], results: Sequence[AnalysisResult]) -> Entry:
         first, found = entries[0], self._combined(entries, results)
-        if first.measure == "lr_positive" and self._takes_error_ratio(first):
+        if first.measure == "lr_positive" and self._takes_error_ratio(entries):
             found = _inverted(found)
         z, how, within = critical_value(self.level), Method(found.method), _link(first).domain
         if first.against is not None and MEASURES[first.measure].scale == "logit":
@@ -219,7 +242,7 @@ class Pooling:
         estimate = PooledEstimate(
             found.value,
             *clipped(found.limits(z), within),
-            found.se,
+            None if all(map(_is_perfect_ratio, entries)) else found.se,
             self.level,
             how.name,
             how=how,
@@ -239,21 +262,25 @@ class Pooling:
         )
 
     def extended(
-        self, match: Match, rows: Iterable[tuple[str, Entry]], results: Sequence[AnalysisResult]
-    ) -> Match:
-        """Return the match with those of the `rows` that are its own, of centres with no result."""
-        more = {name: x for name, x in rows if identity(x) == identity(match.entry)}
-        if match.reason or not more:
-            return match
-        parts, used = {**match.parts, **more}, [*match.used, *more]
-        return Match(self._pooled([parts[x] for x in used], results), parts, used)
+        self,
+        matches: Iterable[Match],
+        rows: Iterable[tuple[str, Entry]],
+        results: Sequence[AnalysisResult],
+    ) -> Iterator[Match]:
+        """Yield each match with those of its `rows` whose centres have none in it."""
+        offered = _by_identity(rows)
+        for match in matches:
+            own = offered.get(identity(match.entry), {})
+            more = {name: x for name, x in own.items() if name not in match.parts}
+            if match.reason or not more:
+                yield match
+                continue
+            parts, used = {**match.parts, **more}, [*match.used, *more]
+            yield Match(self._pooled([parts[x] for x in used], results), parts, used, added=[*more])
 
     def matches(self, parts: Mapping[str, AnalysisResult]) -> Iterator[Match]:
         """Yield a match for each row that any part has."""
-        rows: dict[object, dict[str, Entry]] = {}
-        for name, part in parts.items():
-            for entry in part.entries:
-                rows.setdefault(identity(entry), {})[name] = entry
+        rows = _by_identity((name, x) for name, part in parts.items() for x in part.entries)
         fewest = len(parts) if self.over == "imputations" else 2
         for found in rows.values():
             first = next(iter(found.values()))
@@ -263,7 +290,7 @@ class Pooling:
             elif first.measure in _IF_RARE and not first.group and len(found) < len(parts):
                 fix = f"set `{_IF_RARE[first.measure]}` for all."
                 yield Match(first, found, reason="Only {over} with rare positives have it; " + fix)
-            elif all(found[x].estimate.se is None for x in used):
+            elif self._has_no_error([found[x] for x in used]):
                 yield Match(first, found, reason=_NO_ERROR)
             elif len(used) < fewest:
                 yield Match(first, found, reason=_TOO_FEW)

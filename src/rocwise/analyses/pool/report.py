@@ -133,7 +133,7 @@ class PooledReport:
     @cached_property
     def rescued(self) -> set[str]:
         """The centres with no result that still count in observed/expected."""
-        return {name for each in self.matches for name in each.used if name in self.thin}
+        return {name for each in self.matches for name in each.added if name in self.thin}
 
     def _in_whole(self, entry: Entry) -> Entry | None:
         found = self.of_whole.get(identity(entry))
@@ -288,8 +288,10 @@ class PooledReport:
         yield f"The analysis was run in each of the {len(self.parts):,} {self.over}{column}."
         if inner := first.provenance.options.get("over"):
             yield f"The {inner} were pooled first, within each {self.noun}."
-        if self.rescued:
-            yield "Centres with too few subjects in a class gave observed/expected alone."
+        if any(each.added for each in self.matches):
+            by_km = ", by Kaplan and Meier's weights" if self.is_followed else ""
+            who = "Centres, or their subgroups," if first.by else "Centres"
+            yield f"{who} with too few subjects in a class gave observed/expected alone{by_km}."
         if self.over == "folds":
             times = "once" if pooling.repeats == 1 else f"in each of {pooling.repeats} repeats"
             yield f"Each subject was held out {times}, and counts once in the intervals."
@@ -329,7 +331,7 @@ class PooledReport:
     def _forest(self, name: str, match: Match) -> Figure:
         entry, found = match.entry, _pooled(match.entry)
         cells = {part: each.estimate.to_cell() for part, each in match.parts.items()}
-        bare = {x: Interval(cells[x].value, None, None) for x in self.rescued & cells.keys()}
+        bare = {x: Interval(cells[x].value, None, None) for x in match.added}
         rows = [(self._name(part), cell) for part, cell in (cells | bare).items()]
         summaries = [("Pooled", found.to_cell())]
         caption = (
@@ -397,7 +399,7 @@ class PooledReport:
             yield Caution(f"{self.column} = {name} is not pooled{but}. {reason}")
         overall = (x for x in self.matches if not x.reason and x.entry.group is None)
         selected = [x for x in overall if x.entry.measure in _FOLLOW_EVENTS]
-        if self.thin and (biased := [x for x in selected if not self.rescued & x.parts.keys()]):
+        if self.thin and (biased := [x for x in selected if not x.added]):
             yield Caution(
                 "Leaving out centres in which either outcome is rare biases the pooled "
                 f"{self._what(biased)}. Merge small centres, or see the analysis of all rows."

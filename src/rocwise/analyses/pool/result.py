@@ -78,7 +78,14 @@ class Pooled(AnalysisResult):
             label = f"{by}:{group}" if several else group
             parts = {name: x.groups[label] for name, x in self.parts.items() if label in x.groups}
             if len(parts) > 1:
-                matches = tuple(self._pooling.matches(parts))
+                added = (
+                    (name, replace(each.parts[name], by=None, group=None))
+                    for each in self._matches
+                    if (each.entry.by, each.entry.group) == (by, group)
+                    for name in each.added
+                )
+                pooling = self._pooling
+                matches = tuple(pooling.extended(pooling.matches(parts), added, [*parts.values()]))
                 own = replace(
                     self, parts=FrozenMapping(parts), _matches=matches, _claims=(), _claim_notes=()
                 )

@@ -10,7 +10,7 @@ import numpy as np
 from rocwise.analyses.common.call import can_be_typed, describe_call
 from rocwise.analyses.common.claims import check_thresholds
 from rocwise.analyses.common.report import AnalysisResult
-from rocwise.analyses.pool.few_events import has_plain_counts, ratios
+from rocwise.analyses.pool.few_events import is_of_a_cohort, ratios
 from rocwise.analyses.pool.function import INCOMPLETE_NOTE, is_incomplete, pool
 from rocwise.analyses.pool.result import Pooled
 from rocwise.core.arrays import Array
@@ -126,12 +126,12 @@ class _PartRunner(NamedTuple):
         return parts, notes
 
     def _with_thin(self, pooled: Pooled, is_imputed: bool, among: Array) -> Pooled:
-        """Add to the pooled observed/expected the centres that have no result."""
+        """Add to the pooled observed/expected the centres and subgroups that have no result."""
         copies = list(self._parts("imputation", among)[0].values()) if is_imputed else [among]
         data = replace(self.file, numbers=self.rows.numbers(np.sort(np.concatenate(copies))))
-        rows = ratios({**self.arguments, "data": data}, pooled._column, pooled._thin, len(copies))
-        results = list(pooled.parts.values())
-        matches = (pooled._pooling.extended(each, rows, results) for each in pooled._matches)
+        arguments, centres = {**self.arguments, "data": data}, {*pooled.parts, *pooled._thin}
+        rows = ratios(arguments, pooled._column, centres, len(copies))
+        matches = pooled._pooling.extended(pooled._matches, rows, list(pooled.parts.values()))
         return replace(pooled, _matches=tuple(matches))
 
     def result(self, options: list[str], among: Array) -> AnalysisResult:
@@ -165,7 +165,8 @@ class _PartRunner(NamedTuple):
             error.append(*(f"With {column} = {x}: {why}" for x, why in list(thin.items())[:1]))
             raise InputError(error.marked, option) from None
         pooled = replace(pooled, all_rows=whole, _thin=thin, _remarks=notes, _column=column)
-        if thin and has_plain_counts(self.arguments):
+        has_gaps = thin or (whole is not None and self.arguments.get("by"))
+        if has_gaps and is_of_a_cohort(self.arguments):
             return self._with_thin(pooled, bool(inner), among)
         return pooled
 
