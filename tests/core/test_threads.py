@@ -1,5 +1,8 @@
+import contextlib
+import gc
 import multiprocessing
 import threading
+import weakref
 
 import brute
 import numpy as np
@@ -99,3 +102,20 @@ def test_the_error_is_that_of_the_first_item_that_fails(monkeypatch):
         last_has_failed.clear()
         with pytest.raises(ValueError, match=r"^1$"):
             threads.map_threads(work, range(3), elements=1e9)
+
+
+def test_an_error_keeps_nothing_alive(monkeypatch):
+    monkeypatch.setattr(threads, "cores", lambda: 1)
+    held = []
+
+    def work(k):
+        held.append(weakref.ref(values := np.zeros(3)))
+        raise ValueError(len(values))
+
+    gc.disable()
+    try:
+        with contextlib.suppress(ValueError):
+            threads.map_threads(work, range(2), elements=1e9)
+        assert held[0]() is None
+    finally:
+        gc.enable()

@@ -26,6 +26,10 @@ class TestTextIds:
         ids = ["a", " a ", "\u00e9", "e\u0301", "7", "7", "007", "007"]
         assert analysis(kind(ids)) == analysis(NUMBERS)
 
+    def test_a_whole_number_may_have_a_point(self, analysis, kind):
+        ids = ["1", "1.0", "-10.00", " -10", "1.01", "1.01", "1.010", "1.010"]
+        assert analysis(kind(ids)) == analysis(NUMBERS)
+
     def test_missing_words_may_differ_in_case(self, analysis, kind):
         found = analysis(kind(["NA", "na", "b", "b", "c", "c", "d", "d"]), missing="drop")
         assert found == analysis([None, None, *NUMBERS[2:]], missing="drop")

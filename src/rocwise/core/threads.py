@@ -100,7 +100,11 @@ def map_threads(
         if not helper.cancel():
             helper.result()
     if errors:
-        raise errors[min(errors)]
+        try:
+            raise errors[min(errors)]
+        finally:
+            # A traceback refers to this frame, and the cycle would keep the work's arrays.
+            errors.clear()
     return [outcomes[place] for place in range(len(items))]
 
 

@@ -1,5 +1,6 @@
 """Which texts name the same cluster, case or user."""
 
+import re
 from collections.abc import Sequence
 from unicodedata import normalize
 
@@ -11,6 +12,14 @@ from rocwise.core.folding import fold_texts
 from rocwise.data.column import Column
 
 TWO_SPELLINGS_FIX = "If one, spell them alike; if two, replace the ids by numbers."
+_WITH_A_POINT = re.compile(r"\s*(-?\d+)\.0+\s*")
+
+
+def without_points(labels: Sequence[str]) -> Sequence[str]:
+    """Return 7.0 as 7, since pandas saves whole numbers so in a table that has a blank."""
+    if ".0" not in "".join(labels):
+        return labels
+    return [found[1] if (found := _WITH_A_POINT.fullmatch(x)) else x for x in labels]
 
 
 def spelling(label: str) -> str:
@@ -23,7 +32,7 @@ def identifier_codes(column: Column, option: str, lacking: frozenset[str]) -> Ar
     Typed ids such as p1 and P1 are one, and hashed ones are two, so such a pair is refused.
     Only clusters are joined, which moves no estimate and leaves every interval valid.
     """
-    labels: Sequence[str] = column.labels or ()
+    labels = without_points(column.labels or ())
     keys = fold_texts(labels)
     if len(set(keys)) == len(keys) and lacking.isdisjoint(keys):
         return column.values

@@ -25,6 +25,11 @@ def test_a_number_is_the_same_as_text_and_in_any_type():
     assert len({*keys, *of_numbers(7.25, 7.75, 1e300, dtype=float)}) == 8
 
 
+def test_a_whole_number_may_have_a_point():
+    found = of_texts("7.0", "-30.00", "7", option="within")
+    assert (found.keys.tolist(), found.spellings, found.verbatim) == ([7, -30, 7], None, True)
+
+
 def test_a_text_has_one_key_whatever_is_beside_it():
     plain = ["Ab-9", "~x!", "12", "-0", "+4"]
     alone, beside = (of_texts(*plain, *more, option="within") for more in ([], ["É ", "٣"]))

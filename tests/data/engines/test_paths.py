@@ -314,3 +314,11 @@ def test_a_file_whose_scores_are_all_missing_may_have_any_type(tmp_path):
     empty = ROWS.with_columns(score=pl.lit(None, pl.String))
     data = folder_of(tmp_path, {"a.parquet": empty, "b.parquet": ROWS})
     assert rw.auc("truth", "score", data=data, missing="drop") == 8 / 9
+
+
+def test_a_part_of_two_rows_has_no_total(tmp_path):
+    first = {"y": [0, 1, 0, 1], "s": [1.0, 2, 3, 4], "w": [1.0, 2, 3, 4]}
+    for name, rows in {"a": first, "b": {"y": [0, 1], "s": [1.0, None], "w": [1.0, 1]}}.items():
+        pl.DataFrame(rows, strict=False).write_parquet(tmp_path / f"{name}.parquet")
+    # The positives weigh 2 and 4, and beat negatives that weigh 2 and 5 of 5.
+    assert rw.auc("y", "s", sample_weight="w", missing="drop", data=tmp_path) == pytest.approx(0.8)

@@ -11,7 +11,7 @@ from rocwise.core.errors import InputError
 from rocwise.core.folding import fold_texts
 from rocwise.core.sorting import PIECE, scrambled, sort_order
 from rocwise.data.checks import CheckedColumn
-from rocwise.data.identifiers import TWO_SPELLINGS_FIX, spelling
+from rocwise.data.identifiers import TWO_SPELLINGS_FIX, spelling, without_points
 
 # A number that is no int64 is keyed by its bits with these flipped. That keeps such numbers
 # distinct, and away from the integers that have the same bits, as -1 has those of 2^64 - 1.
@@ -71,7 +71,7 @@ class Identifiers(NamedTuple):
             keys, values = _of_numbers(column.values), column.values
             same = values.dtype.kind == "i" or ((keys == values) | np.isnan(values)).all()
             return cls(_narrowed(keys), None, bool(same))
-        spelled, folded = _spelled_and_folded(column.labels)
+        spelled, folded = _spelled_and_folded(without_points(column.labels))
         keys = _of_texts(folded)
         if option == "cluster" or spelled.equals(folded):
             verbatim = option == "within" and folded.equals(pl.Series(keys).cast(pl.String))

@@ -115,7 +115,7 @@ class LocalEngine(NamedTuple):
     def regroup(
         self, parts: LocalStore, cut: Cut, n_runs: int, combine: Combine, describe: Describe
     ) -> LocalStore:
-        """Each run is read from the file of the parts, so no row is written again."""
+        """Each run is read from the files of the parts, so no row is written again."""
         items = {number: parts.scratch.get(number, unread=True)[0] for number in parts.notes}
         scratch, notes = Scratch(), {}
 

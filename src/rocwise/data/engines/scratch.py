@@ -1,4 +1,4 @@
-"""Objects in a scratch file. Long arrays are written as they lie in memory, and read in slices."""
+"""Objects in scratch files. Long arrays are written as they lie in memory, and read in slices."""
 
 import io
 import os

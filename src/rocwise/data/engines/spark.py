@@ -81,6 +81,7 @@ def _unpacked(batches: Batches) -> Iterator[_Parcel]:
 @cache
 def _prepare_worker(n_modules: int) -> None:
     # Spark collects garbage after each task, and going through the imports outlasts a short one.
+    # The argument makes this run again after further imports.
     gc.freeze()
     reuse_freed_memory()
 

@@ -123,7 +123,7 @@ class TotalsCheck:
         last = filled[-1]
         words = [*last_batch.whole_row(position)]
         words += [c.labels[c.values[last]] for c in others if c.labels and not is_missing(c)[last]]
-        adds_up = np.allclose(self.sums / 2, counts[:, last], rtol=1e-9, atol=0)
+        adds_up = self.n_rows > 2 and np.allclose(self.sums / 2, counts[:, last], rtol=1e-9, atol=0)
         signs = (
             any(re.match(TOTAL, word) for word in words),
             any(is_missing(column)[last] for column in others),

@@ -45,7 +45,7 @@ class Reply(NamedTuple):
 
 
 def _fill(found: Floats, keys: Array, replies: Sequence[Floats]) -> None:
-    """Give each row of one class, on the last axis, what the sorted replies say of its key."""
+    """Give each key, on the last axis, what the replies say of it. They follow the sorted keys."""
     order, ordered = sort_order(keys)
     sizes = None if (edges := run_edges(ordered)) is None else np.diff(edges)
     del keys, ordered, edges
