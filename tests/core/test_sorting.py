@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from rocwise.core.sorting import CountingSort, bins_of, places_among
+from rocwise.core.sorting import CountingSort, bins_of, places_among, sort_order
 
 RECODINGS = {
     "floats": np.positive,
@@ -47,3 +47,12 @@ def test_a_counting_sort_is_a_stable_sort(recode, n_rows, n_codes):
     expected = values[codes.argsort(kind="stable")]
     np.testing.assert_array_equal(sort.ordered(values), expected, strict=True)
     assert sort.edges.tolist() == [0, *np.bincount(codes, minlength=n_codes).cumsum()]
+
+
+@pytest.mark.parametrize("recode", RECODINGS.values(), ids=RECODINGS)
+def test_the_order_is_that_of_a_stable_sort(recode):
+    # Rounding leaves zeros of both signs.
+    keys = recode(np.random.default_rng(0).normal(size=9_000))
+    order, ordered = sort_order(keys)
+    assert np.array_equal(order, keys.argsort(kind="stable"))
+    assert np.array_equal(ordered, np.sort(keys))

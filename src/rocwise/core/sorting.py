@@ -63,18 +63,20 @@ def sort(values: Array, threads: int = 0) -> None:
     map_threads(partial(sort, threads=threads // 2), halves, elements=len(values))
 
 
-def pack_places(keys: Array, places: Array, mask: int, out: Array) -> None:
+def pack_places(
+    keys: Array, places: Array, mask: int, out: Array, *, falling: bool = False
+) -> None:
     """Write integers that sort as `keys` do, with their last bits, `mask`, replaced by `places`.
 
     They must be sorted as integers. As floats, zeros would turn into denormals, which compare
     equal in a process that has loaded any library built with fast math.
     """
     bits = keys.astype(np.float64, copy=False).view(np.int64)
-    # Negative floats run backwards, so all their bits but the sign are inverted.
-    np.right_shift(bits, 63, out=out)
-    out &= _BELOW_THE_SIGN
-    out ^= bits
-    out &= ~mask
+    # From sign and size to two's complement, where the two zeros are one.
+    negative = bits >> 63
+    np.bitwise_and(bits, _BELOW_THE_SIGN & ~mask, out=out)
+    out ^= negative
+    np.subtract(*((negative, out) if falling else (out, negative)), out=out)
     out |= places
 
 

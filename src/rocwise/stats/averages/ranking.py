@@ -5,7 +5,7 @@ are never sorted as floats; see `core.sorting.pack_places`.
 """
 
 import math
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -13,12 +13,14 @@ import numpy as np
 from rocwise.core.arrays import Array, Floats, Mask
 from rocwise.core.counts import Steps, flip, run_edges, running_total
 from rocwise.core.sorting import PIECE, in_pieces, pack_places, sort, sort_order
-from rocwise.core.threads import map_threads
+from rocwise.core.threads import cores, map_threads
 from rocwise.stats.curves.auc import WEIGHT_ROUNDING, area, double_losses
 
 # Groups are whole numbers under this.
 GROUP_LIMIT = 2**31
-_SPAN = PIECE
+_SPAN = 2 * PIECE
+# The weights of so many spans are fetched in a row, which keeps up to so many bytes in the cache.
+_SPANS_AT_ONCE, _CACHED_BYTES = 4, 2**24
 
 
 class GroupAucs(NamedTuple):
@@ -211,12 +213,9 @@ def weighted_steps(is_positive: Mask, scores: Array, weight: Array) -> list[Step
     def pack(rows: slice) -> None:
         below = np.arange(2 * rows.start, 2 * (rows.start + len(packed[rows])), 2)
         below |= is_positive[rows]
-        # Unlike negation, this makes one zero of the two.
-        pack_places(np.subtract(0, scores[rows], dtype=np.float64), below, low_bits, packed[rows])
+        pack_places(scores[rows], below, low_bits, packed[rows], falling=True)
 
-    def climb(span: slice) -> Steps:
-        tied = _untangled(part := packed[span], scores, low_bits)
-        run = weight.take((part & low_bits) >> 1, mode="clip")
+    def climb(part: Array, tied: Array, run: Array) -> Steps:
         gain = run.take(places := _positive_places(part))
         run[places] = 0
         fp = fp_before = (across := running_total(run)).take(places)
@@ -228,9 +227,20 @@ def weighted_steps(is_positive: Mask, scores: Array, weight: Array) -> list[Step
         tp = running_total(gain)
         return Steps(scores[:0], gain, tp[1:], fp_before, fp, tp[-1], across[-1])
 
+    def climb_all(parts: list[Array]) -> list[Steps]:
+        tied = [_untangled(part, scores, low_bits) for part in parts]
+        if weight.nbytes <= _CACHED_BYTES:
+            # A pass in order fills the cache several times faster than the jumps that follow.
+            weight.max()
+        runs = [weight.take((part & low_bits) >> 1, mode="wrap") for part in parts]
+        return list(map(climb, parts, tied, runs))
+
     in_pieces(pack, len(packed))
     sort(packed)
-    pieces = map_threads(climb, _spans(packed, shift), elements=len(packed))
+    parts = [packed[span] for span in _spans(packed, shift)]
+    step = min(_SPANS_AT_ONCE, math.ceil(len(parts) / cores()))
+    shares = [parts[at : at + step] for at in range(0, len(parts), step)]
+    pieces = [*chain(*map_threads(climb_all, shares, elements=len(packed)))]
     tp, fp = (
         running_total(np.array(x)).tolist() for x in zip(*(x[-2:] for x in pieces), strict=True)
     )

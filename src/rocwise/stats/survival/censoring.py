@@ -45,8 +45,7 @@ class FollowUp(NamedTuple):
     ) -> "FollowUp":
         n, kinds = len(times), (is_event, ~(is_event | is_censored), is_censored)
         by_kind = np.concatenate([kind.nonzero()[0] for kind in kinds])
-        # Adding zero turns -0.0 into 0.0, which the stable sort would keep apart.
-        places, times = sort_order(times.take(by_kind) + 0)
+        places, times = sort_order(times.take(by_kind))
         censorings = (places >= n - np.count_nonzero(is_censored)).nonzero()[0]
         # Each censored row hands its weight on to those after it.
         handing = censorings[censorings < n - 1]
