@@ -68,15 +68,16 @@ def pack_places(
 ) -> None:
     """Write integers that sort as `keys` do, with their last bits, `mask`, replaced by `places`.
 
-    They must be sorted as integers. As floats, zeros would turn into denormals, which compare
-    equal in a process that has loaded any library built with fast math.
+    With `falling`, the order is the reverse. They must be sorted as integers. As floats, zeros
+    would turn into denormals, which compare equal after any library built with fast math is loaded.
     """
     bits = keys.astype(np.float64, copy=False).view(np.int64)
     # From sign and size to two's complement, where the two zeros are one.
     negative = bits >> 63
     np.bitwise_and(bits, _BELOW_THE_SIGN & ~mask, out=out)
     out ^= negative
-    np.subtract(*((negative, out) if falling else (out, negative)), out=out)
+    first, second = (negative, out) if falling else (out, negative)
+    np.subtract(first, second, out=out)
     out |= places
 
 

@@ -19,8 +19,9 @@ from rocwise.stats.curves.auc import WEIGHT_ROUNDING, area, double_losses
 # Groups are whole numbers under this.
 GROUP_LIMIT = 2**31
 _SPAN = 2 * PIECE
-# The weights of so many spans are fetched in a row, which keeps up to so many bytes in the cache.
-_SPANS_AT_ONCE, _CACHED_BYTES = 4, 2**24
+# The weights of several spans are fetched together, before other work pushes them out of the cache.
+_SPANS_AT_ONCE = 4
+_CACHED_BYTES = 2**24
 
 
 class GroupAucs(NamedTuple):
