@@ -279,7 +279,7 @@ class Cohort:
         first, last = f"{times[is_event.argmax()]:.10g}", f"{times[-1]:.10g}"
         cause = "Nobody was followed beyond" if census.n_events else "There is no event by"
         unit = self.unit or f"the unit of {self.time}"
-        end = "at most" if len(times) - 1 in self.follow_up.censorings[-1:] else "under"
+        end = "at most" if self.follow_up.ends_censored else "under"
         fix = f"Set `{option}` to at least {first} and {end} {last}, in {unit}."
         if first == last:
             fix = f"No horizon has both, so check that {self.time} is the length of follow-up."

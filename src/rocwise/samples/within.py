@@ -62,6 +62,7 @@ class GroupTable(NamedTuple):
             return np.concatenate([x[at] for x in tables])
 
         ids, positives, negatives = map(column, range(3))
+        # Without weights, the mass and the subjects of a class are one array.
         weighted = any(x.n_positive is not x.positives for x in tables)
         m, n = map(column, (3, 4)) if weighted else (positives, negatives)
         aucs = list(map(np.concatenate, zip(*(each.aucs for each in tables), strict=True)))

@@ -50,7 +50,7 @@ def _observed(rows: CheckedRows, horizon: float | None) -> tuple[float, int, int
     census, follow_up = cohort.census(horizon), cohort.follow_up
     ended = slice(follow_up.ended_by(horizon))
     share = follow_up.weights[ended][follow_up.is_event[ended]].sum() / rows.n_rows
-    if not census.n_at_risk and rows.n_rows - 1 in follow_up.censorings[-1:]:
+    if not census.n_at_risk and follow_up.ends_censored:
         share = math.nan
     return float(share), census.n_events, census.n_competing + census.n_at_risk
 

@@ -82,10 +82,10 @@ def _count(packed: Array, shift: int) -> tuple[GroupAucs, Mask]:
     # Mann and Whitney's count, in which a tie is a win so far.
     below = running.take(stops) - running.take(starts) - sizes * positives_below.take(starts)
     double_wins, tied = 2 * ((pairs := m * n) - below) + m * (m - 1), np.zeros(len(m), bool)
-    places, sizes = _ties(packed)
+    places, tied_pairs = _ties(packed)
     if len(places):
-        running = running_total(sizes)
-        ties = running.take(places.searchsorted(stops)) - running.take(places.searchsorted(starts))
+        before = running_total(tied_pairs)
+        ties = before.take(places.searchsorted(stops)) - before.take(places.searchsorted(starts))
         double_wins, tied = double_wins - ties, ties > 0
     n_skipped = len(edges) - 1 - len(used)
     return GroupAucs(codes.take(starts), m, n, double_wins / (2 * pairs), n_skipped), tied

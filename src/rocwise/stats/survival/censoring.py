@@ -82,9 +82,14 @@ class FollowUp(NamedTuple):
         """Return the time at which G falls to a half, if it does: the median follow-up."""
         # A row's weight is from before it, so the row ahead is the one that lowered G.
         place = int(self.weights.searchsorted(2 - 1e-9)) - 1
-        if place < len(self.times) - 1 or place in self.censorings[-1:]:
+        if place < len(self.times) - 1 or self.ends_censored:
             return float(self.times[place])
         return None
+
+    @property
+    def ends_censored(self) -> bool:
+        """Whether the longest follow-up was censored."""
+        return len(self.times) - 1 in self.censorings[-1:]
 
     def censored_among(self, n_ended: int) -> Array:
         return self.censorings[: self.censorings.searchsorted(n_ended)]
